@@ -1,0 +1,1 @@
+"""Formula and frame to terms to columns. Levels and transform state are remembered for prediction."""

@@ -1,0 +1,65 @@
+"""A model formula, cut into its parts: `response ~ regressors | effects | endogenous ~ instruments`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from nbreg.errors import NbregError
+from nbreg.language.syntax import Chain, Group, Name, Node, Number, Prefix, joined, split
+
+DOT = Name(".")
+_SHAPE = (
+    "A formula is `y ~ x`, `y ~ x | effects`, `y ~ x | endogenous ~ instruments` or"
+    " `y ~ x | effects | endogenous ~ instruments`."
+)
+
+
+def is_formula(node: Node) -> bool:
+    return (isinstance(node, Chain) and node.operators[0] == "~") or (
+        isinstance(node, Prefix) and node.operator == "~"
+    )
+
+
+@dataclass(frozen=True)
+class Formula:
+    response: Node
+    regressors: Node
+    effects: Node | None = None
+    endogenous: Node | None = None
+    instruments: Node | None = None
+
+    @classmethod
+    def of(cls, node: Node) -> Formula:
+        sides = split(node, "~")
+        if len(sides) == 1:
+            raise NbregError("A formula has a response, `~` and regressors, as in `y ~ x`.", node.place)
+        parts = split(sides[1], "|")
+        instrumented = len(sides) > 2
+        if len(sides) > 3 or not 0 < len(parts) - instrumented < 3 or (instrumented and split(sides[2], "|")[1:]):
+            raise NbregError(_SHAPE, node.place)
+        effects = parts[1] if len(parts) - instrumented == 2 and parts[1] != Number(0) else None
+        return cls(sides[0], parts[0], effects, *((parts[-1], sides[2]) if instrumented else ()))
+
+    @cached_property
+    def node(self) -> Node:
+        middle = joined("|", [part for part in (self.regressors, self.effects, self.endogenous) if part])
+        return joined("~", [part for part in (self.response, middle, self.instruments) if part])
+
+    @property
+    def text(self) -> str:
+        return self.node.text
+
+    @cached_property
+    def effect_list(self) -> tuple[Node, ...]:
+        """Each effect is a variable, or `a^b` for the combinations of several."""
+        effects = tuple(dict.fromkeys(split(self.effects, "+"))) if self.effects else ()
+        for effect in effects:
+            for part in split(effect, "^"):
+                if isinstance(part, Chain | Prefix | Group | Number) or part == DOT:
+                    message = "Effects are columns joined by `+`; write `a^b` for their combinations."
+                    raise NbregError(message, part.place)
+        return effects
+
+    def with_regressors(self, regressors: Node) -> Formula:
+        return replace(self, regressors=regressors)

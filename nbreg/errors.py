@@ -1,0 +1,77 @@
+"""The one exception that users can cause, and helpers for wording it."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+_EXCERPT_MARGIN = 60
+
+
+@dataclass(frozen=True)
+class Place:
+    """A stretch of the text that the user typed."""
+
+    source: str
+    start: int
+    end: int
+
+    def excerpt(self) -> str:
+        """The line that holds the place, with carets under it."""
+        line_start = self.source.rfind("\n", 0, self.start) + 1
+        line = self.source[line_start:].partition("\n")[0].replace("\t", " ")
+        column = self.start - line_start
+        first = max(0, column - _EXCERPT_MARGIN)
+        shown = line[first : column + _EXCERPT_MARGIN]
+        number = self.source.count("\n", 0, self.start) + 1
+        prefix = f"  line {number}: " if "\n" in self.source else "  "
+        carets = "^" * max(1, min(self.end - self.start, len(shown) - column + first))
+        return f"{prefix}{shown}\n{' ' * (len(prefix) + column - first)}{carets}"
+
+
+class NbregError(ValueError):
+    """A mistake in a formula, an option or the data. The message names the cause and the remedy.
+
+    >>> try:
+    ...     nbreg.lm("wage ~ eduk", nbreg.dataset("wage1"))
+    ... except nbreg.NbregError as error:
+    ...     print(error.message)
+    There is no column `eduk`. Did you mean `educ`?
+    """
+
+    def __init__(self, message: str, place: Place | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.place = place
+
+    def __str__(self) -> str:
+        return f"{self.message}\n{self.place.excerpt()}" if self.place else self.message
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the closest choice, or nothing."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    close = difflib.get_close_matches(word.casefold()[:100], by_folded, n=1, cutoff=0.65)
+    return f" Did you mean `{by_folded[close[0]]}`?" if close else ""
+
+
+def listing(items: Iterable[object], most: int = 6) -> str:
+    """`a, b and c`, cut short when there are many."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def one_of(name: str, value: object, choices: Iterable[str]) -> str:
+    """Check an option that takes one of a few words."""
+    allowed = list(choices)
+    if not isinstance(value, str) or value not in allowed:
+        quoted = ", ".join(f'"{choice}"' for choice in allowed)
+        raise NbregError(f"`{name}` can't be {value!r}. Choose one of {quoted}.")
+    return value

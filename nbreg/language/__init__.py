@@ -1,0 +1,1 @@
+"""R expressions: grammar, syntax tree, values and evaluator. Nothing here calls `eval`."""

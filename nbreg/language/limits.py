@@ -1,0 +1,16 @@
+"""How much one model may ask for. Each limit is checked before the memory is taken."""
+
+from nbreg.errors import NbregError
+
+TEXT_LENGTH = 50_000
+NESTING = 50
+TERMS = 5_000
+COLUMNS = 5_000
+DEGREE = 100
+VECTOR_LENGTH = 50_000_000
+DENSE_CELLS = 500_000_000
+
+
+def require_within(amount: float, limit: int, what: str, remedy: str) -> None:
+    if amount > limit:
+        raise NbregError(f"Too many {what}: {amount:,.0f}, and the limit is {limit:,}. {remedy}")

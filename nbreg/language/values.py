@@ -1,0 +1,148 @@
+"""What an expression evaluates to: numbers, or categories."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from nbreg.errors import NbregError
+from nbreg.language.syntax import number_text
+
+Rows: TypeAlias = np.ndarray | slice
+
+
+@dataclass(frozen=True, eq=False)
+class Vector:
+    """Numbers, logicals (0 or 1) or dates (days since 1970), with NaN for missing.
+
+    `values` keeps a column's own dtype, so that reading it copies nothing; arithmetic uses `floats`.
+    A matrix is a two-dimensional Vector with `columns`.
+    """
+
+    values: np.ndarray
+    kind: Literal["number", "logical", "date"] = "number"
+    names: pd.Index | None = None
+    columns: tuple[str, ...] | None = None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def floats(self) -> np.ndarray:
+        return np.asarray(self.values, dtype=float)
+
+    def missing(self) -> np.ndarray:
+        flags = np.isnan(self.values)
+        return np.asarray(flags.any(axis=1)) if flags.ndim == 2 else flags
+
+    def take(self, rows: Rows) -> Vector:
+        return Vector(self.values[rows], self.kind, None, self.columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """Codes into `keys`, with -1 for missing. Text is held the same way, its keys not yet sorted."""
+
+    codes: np.ndarray
+    keys: np.ndarray
+    kind: Literal["factor", "ordered", "text"] = "factor"
+    names: pd.Index | None = None
+    source: str = ""  # the column that text came from, for messages
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @cached_property
+    def levels(self) -> list[str]:
+        """Labels are made on demand, since a million cluster IDs never need any."""
+        keys = self.keys.tolist()
+        return keys if self.keys.dtype == object else [label_of(key) for key in keys]
+
+    def missing(self) -> np.ndarray:
+        return self.codes < 0
+
+    def take(self, rows: Rows) -> Factor:
+        return replace(self, codes=self.codes[rows], names=None)
+
+    def spread(self, per_level: Iterable[float] | np.ndarray, missing: float = np.nan) -> np.ndarray:
+        """Give each row its level's entry."""
+        table = per_level if isinstance(per_level, np.ndarray) else np.array(list(per_level), type(missing))
+        return np.asarray(np.append(table, missing)[self.codes])
+
+    def with_levels(self, levels: list[str]) -> Factor:
+        """The same rows under other levels. A row whose level is not among them becomes missing."""
+        position = {level: code for code, level in enumerate(levels)}
+        codes = self.spread((position.get(level, -1) for level in self.levels), -1)
+        return replace(self, codes=codes, keys=np.array(levels, dtype=object))
+
+    def without_unused(self) -> Factor:
+        used = np.zeros(len(self.keys) + 1, dtype=bool)
+        used[self.codes] = True
+        if used[:-1].all():
+            return self
+        return replace(self, codes=self.spread(np.cumsum(used[:-1]) - 1, -1), keys=self.keys[used[:-1]])
+
+    def labels(self) -> np.ndarray:
+        return np.asarray(np.array([*self.levels, None], dtype=object)[self.codes])
+
+
+Value: TypeAlias = Vector | Factor
+
+
+def label_of(number: float) -> str:
+    """A number as a factor level: whole numbers in full, others to 15 digits."""
+    whole = abs(number) < 1e15 and number == int(number)
+    return str(int(number)) if whole or isinstance(number, int) else number_text(float(f"{number:.15g}"))
+
+
+def scalar(number: float) -> Vector:
+    return Vector(np.array([number], dtype=float))
+
+
+def logical(flags: np.ndarray | list[float], missing: np.ndarray | None = None) -> Vector:
+    values = np.asarray(flags)
+    return Vector(np.where(missing, np.nan, values) if missing is not None and missing.any() else values, "logical")
+
+
+def text(words: Iterable[str | None] | np.ndarray) -> Factor:
+    codes, keys = pd.factorize(words if isinstance(words, np.ndarray) else np.array(list(words), dtype=object))
+    return Factor(codes, np.asarray(keys, dtype=object), "text")
+
+
+def as_value(thing: object) -> Value:
+    if isinstance(thing, Vector | Factor):
+        return thing
+    name = "NULL" if thing is None else f"a {type(thing).__name__}"
+    raise NbregError(f"A column or a number is needed here, not {name}.")
+
+
+def one_number(value: object, name: str) -> float:
+    if not isinstance(value, Vector) or value.values.size != 1 or np.isnan(value.floats).any():
+        raise NbregError(f"`{name}` must be a single number.")
+    return float(value.floats.item())
+
+
+def one_whole(value: object, name: str, least: int, most: int) -> int:
+    number = one_number(value, name)
+    if not least <= number <= most or number % 1:
+        raise NbregError(f"`{name}` is {number_text(number)}. Give a whole number from {least} to {most:,}.")
+    return int(number)
+
+
+def one_flag(value: object, name: str, default: bool = False) -> bool:
+    if value is None:
+        return default
+    if not isinstance(value, Vector) or value.values.size != 1 or value.floats.item() not in (0, 1):
+        raise NbregError(f"`{name}` must be TRUE or FALSE.")
+    return bool(value.floats.item())
+
+
+def one_word(value: object, name: str) -> str:
+    if not isinstance(value, Factor) or len(value) != 1 or value.codes[0] < 0:
+        raise NbregError(f"`{name}` must be a single piece of text in quotes.")
+    return value.levels[int(value.codes[0])]
