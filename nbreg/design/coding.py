@@ -176,10 +176,16 @@ def _part(variable: Node, value: Value, contrasted: bool) -> Part:
     return Part(variable, degrees[: len(value.keys) - 1], value.levels, contrasted, polynomial=True)
 
 
-def code(terms: Terms, values: Mapping[Node, Value], intercept: bool, constant: bool) -> Design:
-    """`constant` says whether an intercept or fixed effects make one dummy of the first factor redundant."""
+def code(terms: Terms, values: Mapping[Node, Value], intercept: bool, constant: bool, after: Terms | None = None) -> Design:
+    """`constant` says whether an intercept or fixed effects make one dummy of the first factor redundant.
+
+    `after` are terms that stand before these in the same regression.
+    """
     coded: list[Term] = []
     earlier: dict[Node, list[frozenset[Node]]] = {}
+    for variables in after.terms if after else ():
+        for variable in variables:
+            earlier.setdefault(variable, []).append(frozenset(variables))
     start, cells = int(intercept), 0
     for variables in terms.terms:
         parts, whole = [], frozenset(variables)

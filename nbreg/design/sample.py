@@ -97,7 +97,7 @@ def _chosen(subset: Node, value: Value, rows: int) -> np.ndarray:
     return np.delete(np.arange(rows), positions) if (chosen < 0).any() else positions
 
 
-def _refuse_infinite(node: Node, value: Value, frame: Frame, rows: Rows) -> None:
+def refuse_infinite(node: Node, value: Value, frame: Frame, rows: Rows) -> None:
     if isinstance(value, Factor) or not (infinite := np.isinf(value.values)).any():
         return
     bad = np.arange(len(frame))[rows][infinite.reshape(len(value), -1).any(axis=1)]
@@ -212,7 +212,7 @@ def select(
         misreadings.refuse_totals(frame.source, [c.values for c in columns if isinstance(c, Vector) and c.values.ndim == 1])
     for node in values:
         if node in suspects and (node != weights or node in variables):
-            _refuse_infinite(node, values[node], frame, rows)
+            refuse_infinite(node, values[node], frame, rows)
     weighting = None
     if weights is not None:
         weighting = checked_weights(weights, values[weights], frame.index[rows])

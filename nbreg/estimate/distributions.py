@@ -43,3 +43,24 @@ def normal_below(z: float) -> float:
 
 def normal_quantiles(shares: np.ndarray) -> np.ndarray:
     return np.asarray(_special().ndtri(shares))
+
+
+def quadratic_form_below_zero(weights: np.ndarray) -> float:
+    """The chance that a weighted sum of squared standard normals is negative.
+
+    The moment generating function is inverted along the line through its saddle point, which keeps
+    the digits of a far tail.
+    """
+    from scipy import integrate, optimize
+
+    if weights.sum() < 0:
+        return 1 - quadratic_form_below_zero(-weights)
+    if weights.min() >= -1e-12:
+        return 0.0
+
+    def log_integrand(s: Any) -> Any:
+        return -np.log(1 + 2 * s * weights).sum() / 2 - np.log(s)
+
+    saddle = optimize.minimize_scalar(log_integrand, bounds=(0, -0.5 / weights.min()), method="bounded")
+    area = integrate.quad(lambda u: np.exp(log_integrand(saddle.x * (1 + 1j * u)) - saddle.fun).real, 0, np.inf)[0]
+    return float(area * saddle.x * np.exp(saddle.fun) / np.pi)

@@ -67,6 +67,13 @@ class Matrix:
         dummies = tuple(block for block in self.dummies if block.at.max() < width)
         return Matrix(self.rows, width, columns, dummies, self.intercept, self.shift)
 
+    def keeping(self, kept: np.ndarray) -> Matrix:
+        """The flagged columns, numbered afresh."""
+        place = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
+        columns = {int(place[at]): values for at, values in self.columns.items() if kept[at]}
+        dummies = tuple(replace(block, at=place[block.at]) for block in self.dummies)
+        return Matrix(self.rows, int(kept.sum()), columns, dummies, self.intercept and bool(kept[0]))
+
     def take(self, rows: np.ndarray) -> Matrix:
         columns = {at: values[rows] for at, values in self.columns.items()}
         return replace(self, rows=len(rows), columns=columns, dummies=tuple(b.take(rows) for b in self.dummies))

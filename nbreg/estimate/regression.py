@@ -34,6 +34,21 @@ class Problem:
     def with_columns(self, columns: list[np.ndarray]) -> Problem:
         return replace(self.ordinary(), x=self.x.with_columns(columns))
 
+    def with_constant(self) -> Problem:
+        if self.x.intercept or self.effects:
+            return self
+        return replace(self, x=Matrix.of(self.x.rows, [], intercept=True).beside(self.x))
+
+    def take(self, rows: np.ndarray) -> Problem:
+        return replace(
+            self,
+            x=self.x.take(rows),
+            y=self.y[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            effects=tuple(np.unique(codes[rows], return_inverse=True)[1] for codes in self.effects),
+            instruments=self.instruments and self.instruments.take(rows),
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Regression:

@@ -71,12 +71,13 @@ def _number_remedy(name: str, words: list[str]) -> str:
     return f'such as "{words[0]}". Convert it with `pd.to_numeric`, or write `as.numeric({name})`.'
 
 
-def refuse_disguised(value: Factor) -> None:
+def refuse_disguised(value: Factor, as_response: bool = False) -> None:
     """Refuse a text column that holds numbers or dates."""
     words = value.keys[:_LEVELS_INSPECTED].tolist()
     if not value.source or not words:
         return
-    name, on_purpose = value.source, f" If these are categories, write `factor({value.source})`."
+    name = value.source
+    on_purpose = "" if as_response else f" If these are categories, write `factor({name})`."
     dates = [word for word in words if _DATE.fullmatch(word.strip())]
     if 2 * len(dates) >= len(words):
         raise NbregError(

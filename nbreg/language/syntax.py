@@ -218,3 +218,18 @@ def joined(operator: str, operands: list[Node]) -> Node:
 def split(node: Node, operator: str) -> list[Node]:
     """The operands of `a op b op c`; any other expression is its own single operand."""
     return list(node.operands) if isinstance(node, Chain) and set(node.operators) == {operator} else [node]
+
+
+def substituted(node: Node, old: Node, new: Node) -> Node:
+    if node == old:
+        return new
+    match node:
+        case Group(inner):
+            return Group(substituted(inner, old, new))
+        case Prefix(operator, operand):
+            return Prefix(operator, substituted(operand, old, new))
+        case Chain(operators, operands):
+            return Chain(operators, tuple(substituted(operand, old, new) for operand in operands))
+        case Call(function, arguments) if old in node.walk():
+            return Call(function, tuple(Argument(a.name, substituted(a.value, old, new)) for a in arguments))
+    return node

@@ -1,0 +1,1 @@
+"""Tests, diagnostics, marginal effects and tables built on a fit."""

@@ -1,0 +1,107 @@
+"""Weights estimated from a first OLS fit. To add a scheme, enter it in `SCHEMES`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from nbreg.design.frame import Frame
+from nbreg.design.sample import Sample
+from nbreg.errors import NbregError, count, listing, one_of
+from nbreg.estimate import variance_models
+from nbreg.estimate.regression import Problem, regress
+from nbreg.estimate.variance_models import Pilot
+from nbreg.language.calls import Functions
+from nbreg.language.evaluator import Evaluator
+from nbreg.language.syntax import Call, Name, Node, String
+
+SCHEMES = Functions()
+
+
+@dataclass(frozen=True)
+class Scheme:
+    variances: Callable[[Pilot, np.ndarray], np.ndarray]  # given the codes of `group`
+    failure: Callable[[Sample, np.ndarray], str]  # given the rows that have no variance
+    assumes: str
+    in_r: str  # the variances, from the OLS fit `ols`
+    group: Node | None = None
+
+
+def _not_positive(sample: Sample, rows: np.ndarray) -> str:
+    return (
+        f'`fgls("abs")` fits a spread that is not positive in {count(int(rows.sum()), "row")}, first in row'
+        f' {sample.index[rows.argmax()]}, so those rows have no weight. Use `fgls("log")`, which is always positive.'
+    )
+
+
+_FGLS = {
+    "log": Scheme(
+        lambda pilot, codes: variance_models.from_log_squares(pilot),
+        lambda sample, rows: "OLS fits exactly, so there is no variance to estimate. Leave out the weights.",
+        "log variance linear in the regressors",
+        "exp(fitted(lm(log(resid(ols)^2) ~ model.matrix(ols))))",
+    ),
+    "abs": Scheme(
+        lambda pilot, codes: variance_models.from_absolute_values(pilot),
+        _not_positive,
+        "standard deviation linear in the fitted values",
+        "fitted(lm(abs(resid(ols)) ~ fitted(ols)))^2",
+    ),
+}
+
+
+@SCHEMES.add("fgls", quoted=["method"])
+def fgls(method: Node | None = None) -> Scheme:
+    word = "log" if method is None else method.value if isinstance(method, String) else method.text
+    return _FGLS[one_of("fgls", word.lower(), _FGLS)]
+
+
+@SCHEMES.add("group_variance", quoted=["g"])
+def group_variance(g: Node) -> Scheme:
+    group = Name(g.value, place=g.place) if isinstance(g, String) else g
+
+    def failure(sample: Sample, rows: np.ndarray) -> str:
+        names = listing(f'"{level}"' for level in sample.groups[group].take(rows).without_unused().levels)
+        return f"`{group.text}` has no residual variance in {names}. Merge such groups with others, or leave them out."
+
+    in_r = "ave(resid(ols)^2, {group}[names(resid(ols))])"
+    return Scheme(variance_models.from_groups, failure, f"one variance for each {group.text}", in_r, group)
+
+
+def is_scheme(node: Node | None) -> bool:
+    return isinstance(node, Call) and node.function in SCHEMES
+
+
+def scheme_of(weights: Node | None) -> Scheme | None:
+    """None for weights that are known, not estimated."""
+    if weights is None:
+        return None
+    if is_scheme(weights):
+        return cast(Scheme, Evaluator(Frame.of_values(pd.RangeIndex(0), {}), SCHEMES).evaluate(weights))
+    if nested := next(filter(is_scheme, weights.walk()), None):
+        raise NbregError(f"`{nested.text}` must be the whole of `weights`, with nothing around it.", nested.place)
+    return None
+
+
+def estimated_weights(scheme: Scheme, problem: Problem, sample: Sample, offset: np.ndarray | None) -> np.ndarray:
+    if problem.endogenous:
+        raise NbregError('Estimated weights start from OLS, which instruments rule out. Use `vcov = "HC1"`.')
+
+    def explain(values: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+        auxiliary = replace(problem.with_constant(), y=values)
+        if rows is None:
+            return np.asarray(values - regress(auxiliary).resid)
+        fitted = values.copy()
+        fitted[rows] -= regress(auxiliary.take(np.flatnonzero(rows))).resid
+        return fitted
+
+    resid = regress(problem).resid
+    pilot = Pilot(problem.y - resid + (0 if offset is None else offset), resid, explain)
+    variances = scheme.variances(pilot, sample.codes(scheme.group) if scheme.group else np.empty(0))
+    if (undefined := ~(variances > 0)).any():
+        raise NbregError(scheme.failure(sample, undefined))
+    return 1 / variances

@@ -1,0 +1,64 @@
+"""Numbers as nbreg's own tables show them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+
+STARS = (0.05, 0.01, 0.001)
+_MOST_DECIMALS = 8
+_MOST_DIGITS = 11
+
+
+def stars(p: float, thresholds: Sequence[float] = STARS) -> str:
+    return "*" * sum(p < threshold for threshold in thresholds)
+
+
+def star_legend(thresholds: Sequence[float] = STARS) -> str:
+    levels = enumerate(sorted(thresholds, reverse=True), start=1)
+    return ", ".join(f"{'*' * rank} p < {threshold:g}" for rank, threshold in levels)
+
+
+def decimals_for(scale: float, digits: int) -> int:
+    """The decimals that show `scale` to this many significant digits."""
+    if not scale or not math.isfinite(scale):
+        return digits
+    return max(0, digits - 1 - math.floor(math.log10(abs(scale))))
+
+
+def fixed(value: float, decimals: int) -> str:
+    """Scientific notation takes over where a row of zeros would be unreadable."""
+    if not math.isfinite(value):
+        return "NA" if math.isnan(value) else "Inf" if value > 0 else "-Inf"
+    if decimals > _MOST_DECIMALS or abs(value) >= 10**_MOST_DIGITS:
+        return f"{value:.5g}" if abs(value) >= 1e-4 or not value else f"{value:.3e}"
+    return f"{value:z.{decimals}f}"
+
+
+def significant(value: float, digits: int = 4) -> str:
+    return fixed(value, decimals_for(value, digits))
+
+
+def brief(value: float, digits: int = 3) -> str:
+    """For sentences: no trailing zeros, and thousands set apart."""
+    if not 1e-4 <= abs(value) < 1e15:
+        return "NA" if math.isnan(value) else f"{value:z.{digits}g}"
+    text = f"{value:,.{decimals_for(value, digits)}f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def row_decimals(estimates: Iterable[float], errors: Iterable[float], digits: int) -> list[int]:
+    """Decimals for each row: the same for all, so that points line up, unless the scales are too far apart."""
+    pairs = list(zip(estimates, errors, strict=True))
+    own = [decimals_for(error if error > 1e-9 * abs(value) else value, digits) for value, error in pairs]
+    shown = [decimals for decimals, (value, _) in zip(own, pairs, strict=True) if not math.isnan(value)]
+    most = max(shown, default=digits)
+    return [most] * len(own) if most <= _MOST_DECIMALS and most - min(shown, default=0) <= 4 else own
+
+
+def p_value(p: float) -> str:
+    return "<2e-16" if p < 2.2e-16 else f"{p:.2e}" if p < 1e-4 else significant(p, 3)
+
+
+def p_equals(p: float) -> str:
+    return "p < 2e-16" if p < 2.2e-16 else f"p = {p_value(p)}"
