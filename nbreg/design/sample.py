@@ -52,6 +52,10 @@ class Sample:
     def of_counted(self, values: np.ndarray) -> np.ndarray:
         return values if self.counted is None else values[self.counted]
 
+    @property
+    def counted_index(self) -> pd.Index:
+        return self.index if self.counted is None else self.index[self.counted]
+
     def codes(self, group: Node) -> np.ndarray:
         """Group numbers without gaps for the counted rows."""
         return self._counted_groups[group].codes

@@ -39,7 +39,7 @@ def _sequential(model: Model) -> pd.DataFrame:
 
 def row_difference(first: Model, second: Model) -> str:
     """Which rows only one of two fits uses; empty if they use the same."""
-    one, other = (m.sample.index if m.sample.counted is None else m.sample.index[m.sample.counted] for m in (first, second))
+    one, other = first.sample.counted_index, second.sample.counted_index
     if one.equals(other):
         return ""
     odd = one[~one.isin(other)].append(other[~other.isin(one)])

@@ -98,6 +98,13 @@ class Fit:
         return self._by_row(np.ones(len(sample)) if sample.weights is None else sample.weights, "weights")
 
     @property
+    def clusters(self) -> pd.DataFrame:
+        """The cluster of each row that counts, numbered from 0, with a column for each way of clustering."""
+        sample = self.model.sample
+        codes = {cluster.text: sample.codes(cluster) for cluster in self.model.spec.vcov.clusters}
+        return pd.DataFrame(codes, sample.counted_index.view())
+
+    @property
     def nobs(self) -> int:
         return self.model.regression.nobs
 

@@ -79,7 +79,7 @@ def _heteroskedastic(vcov: Vcov, regression: Regression, sample: Sample, as_fixe
         if regression.first_stages:
             raise NbregError(f'{vcov.kind} needs leverages, which 2SLS does not have. Use `vcov = "HC1"`.')
         if (exact := regression.leverage == 1).any():
-            rows = sample.frame.index[sample.of_counted(sample.positions)[exact]]
+            rows = sample.counted_index[exact]
             raise NbregError(
                 f"{vcov.kind} is undefined, because the model fits {count(len(rows), 'row')} exactly (leverage"
                 f' 1): {listing(rows)}. Use `vcov = "HC1"`, or drop the term that singles them out.'

@@ -7,7 +7,7 @@ import io
 import textwrap
 from collections.abc import Sequence
 from html import escape
-from typing import Any
+from typing import Any, cast
 
 import matplotlib
 import numpy as np
@@ -16,6 +16,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
+from nbreg.errors import NbregError, count
 from nbreg.report.page import Page
 from nbreg.report.scene import INK, Mark, Scene
 
@@ -114,6 +115,15 @@ def figure(scenes: Sequence[Scene]) -> Figure:
     for at, scene in enumerate(scenes, start=1):
         draw(scene, result.add_subplot(lines, columns, at))
     return result
+
+
+def draw_in(scenes: Sequence[Scene], given: Any) -> Figure:
+    axes = list(np.ravel(np.array(given, dtype=object)))
+    if len(axes) != len(scenes) or not all(isinstance(ax, Axes) for ax in axes):
+        raise NbregError(f"This plot has {count(len(scenes), 'panel')}. Give `ax` one matplotlib Axes for each.")
+    for scene, ax in zip(scenes, axes, strict=True):
+        draw(scene, ax)
+    return cast(Figure, axes[0].figure.figure)
 
 
 def picture(scenes: Sequence[Scene]) -> Page:

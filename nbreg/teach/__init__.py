@@ -1,0 +1,1 @@
+"""The teaching instruments' statistics: the derivation, numerical minimisation and the Monte Carlo."""
