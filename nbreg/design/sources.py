@@ -37,16 +37,16 @@ def _library(thing: object) -> str:
     return type(thing).__module__.partition(".")[0]
 
 
+def is_table(thing: object) -> bool:
+    kinds = {("polars", "DataFrame"), ("pyarrow", "Table"), ("pyarrow", "RecordBatch")}
+    return isinstance(thing, pd.DataFrame) or (_library(thing), type(thing).__name__) in kinds
+
+
 def column_names(thing: Any) -> list[Any] | None:
     """The column labels of a pandas, Polars or Arrow table; None for anything else."""
     if isinstance(thing, pd.DataFrame):
         return thing.columns.tolist()
-    match _library(thing), type(thing).__name__:
-        case "polars", "DataFrame":
-            return list(thing.columns)
-        case "pyarrow", "Table" | "RecordBatch":
-            return list(thing.column_names)
-    return None
+    return list(thing.column_names if _library(thing) == "pyarrow" else thing.columns) if is_table(thing) else None
 
 
 def _from_mapping(data: Mapping[Any, Any]) -> Source:
@@ -81,3 +81,12 @@ def snapshot(data: Any) -> Source:
     labels = table.attrs.get("labels")
     table.attrs = {}  # pandas would copy them at every column access
     return Source(table, keys, table.index, labels if isinstance(labels, dict) else {})
+
+
+def named_frames(namespace: Mapping[str, Any]) -> dict[str, Any]:
+    """Each table once, under its first name. IPython's output history starts with an underscore."""
+    found: dict[int, tuple[str, Any]] = {}
+    for name, thing in list(namespace.items()):
+        if not str(name).startswith("_") and is_table(thing):
+            found.setdefault(id(thing), (name, thing))
+    return dict(found.values())

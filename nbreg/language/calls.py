@@ -22,7 +22,8 @@ def _python_spelling(name: str) -> str:
 class Function:
     """A Python function that expressions may call, with `na_rm` standing for R's `na.rm`.
 
-    A first parameter named `site` receives the `CallSite`. Those in `quoted` receive syntax, unevaluated.
+    A first parameter named `site` receives the `CallSite`. Those in `quoted` receive syntax, unevaluated;
+    "*" there stands for `*args`, and "**" for every parameter.
     """
 
     run: Callable[..., object]
@@ -48,14 +49,14 @@ class Function:
     def _parameter_for(self, call: Call, argument: Argument) -> str:
         """An exact name, else the start of exactly one."""
         given = _python_spelling(argument.name or "")
-        known = [parameter.name for parameter in self.parameters]
+        known = {_python_spelling(parameter.name): parameter.name for parameter in self.parameters}
         if given in known:
-            return given
+            return known[given]
         if self._has(inspect.Parameter.VAR_KEYWORD) and argument.name != "site":
             return argument.name or ""
         partial = [name for name in known if given and name.startswith(given)]
         if len(partial) == 1:
-            return partial[0]
+            return known[partial[0]]
         takes = listing((f"`{name.replace('_', '.')}`" for name in known), most=12) or "none by name"
         message = f"nbreg's `{call.function}` has no argument `{argument.name}`. It takes {takes}."
         raise NbregError(message, argument.place)
@@ -78,7 +79,7 @@ class Function:
             raise NbregError(message, rest[0].place)
         for parameter in self.parameters:
             if parameter.default is parameter.empty and parameter.name not in named:
-                raise NbregError(f"`{call.function}` needs its argument `{parameter.name.replace('_', '.')}`.")
+                raise NbregError(f"`{call.function}` needs its argument `{_python_spelling(parameter.name).replace('_', '.')}`.")
         return rest, named
 
 

@@ -154,7 +154,7 @@ class Evaluator:
             raise self._unknown_function(call)
 
         def passed(name: str, argument: Argument) -> object:
-            if name in function.quoted:
+            if name in function.quoted or "**" in function.quoted:
                 return argument.value
             return (self.value if function.values_only else self.evaluate)(argument.value)
 

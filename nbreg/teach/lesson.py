@@ -11,7 +11,19 @@ from nbreg.errors import count
 from nbreg.model.fitting import Model
 from nbreg.plots.clouds import Cloud
 from nbreg.report import numbers
-from nbreg.report.scene import BLUE, GREEN, GREY, INK, PINK, VERMILION, Axis, Mark, Scene, horizontal, vertical
+from nbreg.report.scene import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    PINK,
+    VERMILION,
+    Axis,
+    Mark,
+    Scene,
+    horizontal,
+    vertical,
+)
 from nbreg.report.table import Cell, Row, Table
 from nbreg.teach.monte_carlo import ESTIMATORS, Experiment
 from nbreg.teach.world import World
