@@ -74,10 +74,10 @@ def coefficient_rows(model: Model, level: float, digits: int) -> list[Row]:
     return rows
 
 
-def fit_table(model: Model) -> Table:
+def fit_table(model: Model, level: float = 0.95) -> Table:
     spec, frame = model.spec, model.sample.frame
     details = [model.estimator, *([f"data = {frame.name}"] if frame.name else [])]
     details += [option.text for option in spec.options() if option.name != "vcov"]
-    header = ["", "Estimate", "Std. error", "t", "p", "2.5%", "97.5%"]
-    rows = coefficient_rows(model, 0.95, 4)
+    header = ["", "Estimate", "Std. error", "t", "p", f"{50 - 50 * level:g}%", f"{50 + 50 * level:g}%"]
+    rows = coefficient_rows(model, level, 4)
     return Table(header, rows, spec.formula.text, ", ".join(details), facts(model), footnotes(model))

@@ -45,6 +45,9 @@ def _mark(mark: Mark, scene: Scene) -> dict[str, Any]:
     return fields
 
 
-def scene(scene: Scene) -> dict[str, Any]:
+def scene(scene: Scene | str) -> dict[str, Any] | str:
+    """Text in place of a scene says why there is none."""
+    if isinstance(scene, str):
+        return scene
     marks = [_mark(mark, scene) for mark in scene.marks]
     return {"title": scene.title, "caption": scene.caption, "x": _axis(scene.x), "y": _axis(scene.y), "marks": marks}

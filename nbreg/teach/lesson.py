@@ -104,14 +104,14 @@ def interval_scene(experiment: Experiment, estimator: str) -> Scene:
     return Scene(f"The first {len(slopes)} intervals, 95%", across, _slope_axis(experiment.world, 5), marks, caption)
 
 
-def coefficient_table(world: World, models: list[Model]) -> Table:
+def coefficient_table(world: World, models: list[Model], trouble: str) -> Table:
     rows = []
     for at, (name, truth) in enumerate((("(Intercept)", world.b0), ("x", world.b1))):
         places = 2 + at
         rows.append(Row(name, [Cell(f"{truth:g}"), *(Cell(numbers.fixed(model.coef[at], places)) for model in models)]))
         rows.append(Row("", [Cell(), *(Cell(f"({numbers.fixed(model.se[at], places)})") for model in models)], "beneath"))
     header = ["This sample", "True", *(model.estimator for model in models)]
-    return Table(header, rows, notes=["Classical standard errors in parentheses."], centred=True)
+    return Table(header, rows, notes=[trouble.replace("`", "") or "Classical standard errors in parentheses."], centred=True)
 
 
 def _remarks(experiment: Experiment) -> Iterator[str]:

@@ -1,0 +1,29 @@
+"""What the user calls a frame, so that the code a widget prints runs as it stands."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+from IPython.core.getipython import get_ipython
+
+from nbreg.design.frame import Frame
+from nbreg.design.sources import named_frames
+from nbreg.language.syntax import Name
+
+
+def notebook_frames() -> dict[str, Any]:
+    shell = get_ipython()
+    return {} if shell is None else named_frames(shell.user_ns)
+
+
+def named(frame: Frame, original: object) -> Frame:
+    """A fit holds a copy of its frame, so that one is known by its contents."""
+    if frame.name is not None:
+        return frame
+    frames, table = notebook_frames(), frame.source.table
+    itself = (name for name, other in frames.items() if other is original)
+    equal = (name for name, other in frames.items() if isinstance(table, pd.DataFrame) and table.equals(other))
+    name = next(itself, None) or next(equal, None)
+    return replace(frame, name=Name(name).text) if name else frame
