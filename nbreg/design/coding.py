@@ -43,7 +43,9 @@ class Part:
         if isinstance(value, Vector):
             return list(value.values.T) if value.values.ndim == 2 else [value.values]
         scores = np.arange(len(value.keys), dtype=float)
-        return [value.spread(contrast) for contrast in Orthogonal.over(scores, len(self.suffixes)).at(scores).T]
+        return [
+            value.spread(contrast) for contrast in Orthogonal.over(scores, len(self.suffixes)).at(scores).T
+        ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +89,11 @@ class Term:
             stride *= len(part.suffixes)
         for choice in product(*numeric):
             start = self.start + sum(step for step, _ in choice)
-            entries = reduce(lambda a, b: np.multiply(a, b, dtype=float), (c for _, c in choice)) if choice else None
+            entries = (
+                reduce(lambda a, b: np.multiply(a, b, dtype=float), (c for _, c in choice))
+                if choice
+                else None
+            )
             if codes is not None:
                 entries = None if entries is None else np.asarray(entries, dtype=float)
                 yield Dummies(codes, np.where(at < 0, -1, at + start), entries)
@@ -95,7 +101,9 @@ class Term:
                 yield start, entries
 
 
-def build(terms: Sequence[Term], values: Mapping[Node, Value], rows: int, width: int, intercept: bool = False) -> Matrix:
+def build(
+    terms: Sequence[Term], values: Mapping[Node, Value], rows: int, width: int, intercept: bool = False
+) -> Matrix:
     blocks = [block for term in terms for block in term.blocks(values)]
     columns = dict(block for block in blocks if isinstance(block, tuple))
     return Matrix(rows, width, columns, tuple(b for b in blocks if isinstance(b, Dummies)), intercept)
@@ -132,7 +140,9 @@ class Design:
             return on_levels(variable, value, list(part.levels))
         values = numbers(value)
         if math.prod(values.shape[1:]) != (len(part.suffixes) if part else 1):
-            raise NbregError(f"`{variable.text}` has another number of columns than in the fit.", variable.place)
+            raise NbregError(
+                f"`{variable.text}` has another number of columns than in the fit.", variable.place
+            )
         return Vector(values)
 
 
@@ -171,12 +181,16 @@ def _part(variable: Node, value: Value, contrasted: bool) -> Part:
     if not (contrasted and value.kind == "ordered"):
         return Part(variable, value.levels[contrasted:], value.levels, contrasted)
     remedy = f"Write `factor({variable.text}, ordered = FALSE)` for dummies."
-    limits.require_within(len(value.keys), _MOST_ORDERED_LEVELS, f"ordered levels in `{variable.text}`", remedy)
+    limits.require_within(
+        len(value.keys), _MOST_ORDERED_LEVELS, f"ordered levels in `{variable.text}`", remedy
+    )
     degrees = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, len(value.keys)))]
     return Part(variable, degrees[: len(value.keys) - 1], value.levels, contrasted, polynomial=True)
 
 
-def code(terms: Terms, values: Mapping[Node, Value], intercept: bool, constant: bool, after: Terms | None = None) -> Design:
+def code(
+    terms: Terms, values: Mapping[Node, Value], intercept: bool, constant: bool, after: Terms | None = None
+) -> Design:
     """`constant` says whether an intercept or fixed effects make one dummy of the first factor redundant.
 
     `after` are terms that stand before these in the same regression.
@@ -193,7 +207,9 @@ def code(terms: Terms, values: Mapping[Node, Value], intercept: bool, constant: 
             value, contrasted = values[variable], False
             if isinstance(value, Factor):
                 rest = whole - {variable}
-                contrasted = constant and (not rest or any(rest <= t for t in earlier.get(next(iter(rest)), ())))
+                contrasted = constant and (
+                    not rest or any(rest <= t for t in earlier.get(next(iter(rest)), ()))
+                )
                 constant = True
             parts.append(_part(variable, value, contrasted))
         for variable in variables:

@@ -101,4 +101,6 @@ def read_variable(thing: Any, name: str) -> Value:
     names = thing.index if isinstance(thing, pd.Series) else None
     if isinstance(value, Vector):
         return replace(value, values=value.values.copy(), names=names)
-    return replace(value, codes=value.codes.copy(), names=names, source=value.source if len(value) > 1 else "")
+    return replace(
+        value, codes=value.codes.copy(), names=names, source=value.source if len(value) > 1 else ""
+    )

@@ -25,7 +25,9 @@ def _periods(time: Value) -> np.ndarray:
         seen = dates.dropna()
         monthly = (seen == seen.normalize()).all() and (seen.day.nunique() == 1 or seen.is_month_end.all())
         values = (dates.year * 12 + dates.month).to_numpy(float) if monthly else np.round(values * 86_400)
-    if (np.nan_to_num(values, posinf=0.5, neginf=0.5) % 1).any() or np.nanmax(np.abs(values), initial=0) > 2**50:
+    if (np.nan_to_num(values, posinf=0.5, neginf=0.5) % 1).any() or np.nanmax(
+        np.abs(values), initial=0
+    ) > 2**50:
         raise NbregError("`time` must hold whole numbers or dates. Number the periods first.")
     elapsed = values - np.nanmin(values, initial=np.inf)
     return np.asarray(elapsed / max(1, np.gcd.reduce(elapsed[~np.isnan(elapsed)].astype(np.int64))))
@@ -52,7 +54,14 @@ def _earlier_rows(rows: int, steps: int, by: Value | None, time: Value | None) -
 
 
 @LAGS.add("lag")
-def lag(x: Value, k: Value | None = None, *, n: Value | None = None, by: Value | None = None, time: Value | None = None) -> Value:
+def lag(
+    x: Value,
+    k: Value | None = None,
+    *,
+    n: Value | None = None,
+    by: Value | None = None,
+    time: Value | None = None,
+) -> Value:
     """`n` is dplyr's name for `k`."""
     given = k if n is None else n
     steps = 1 if given is None else one_whole(given, "k", -limits.VECTOR_LENGTH, limits.VECTOR_LENGTH)

@@ -55,8 +55,12 @@ def updated(old: Formula, change: Node, frame: Frame) -> Formula:
         found = expand(response, substituted(after, DOT, Group(before or Number(1))), ())
         return written_out(found) if found.terms else None
 
-    result = replace(result, effects=side(old.effects, new.effects) if new.effects or not new.endogenous else old.effects)
+    result = replace(
+        result, effects=side(old.effects, new.effects) if new.effects or not new.endogenous else old.effects
+    )
     if new.endogenous is None:
         return result
     endogenous, instruments = side(old.endogenous, new.endogenous), side(old.instruments, new.instruments)
-    return replace(result, endogenous=endogenous, instruments=(instruments or Number(1)) if endogenous else None)
+    return replace(
+        result, endogenous=endogenous, instruments=(instruments or Number(1)) if endogenous else None
+    )

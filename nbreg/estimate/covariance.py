@@ -128,7 +128,9 @@ def clustered(regression: Regression, clusters: list[np.ndarray], as_fixest: boo
         middle += sign * groups / (groups - 1) * (totals @ totals.T)
     middle *= (regression.nobs - 1) / (regression.nobs - _clustered_parameters(regression, clusters))
     repaired = _repaired(solution.root[regression.kept], middle) if as_fixest and clusters[1:] else None
-    return Covariance(middle if repaired is None else repaired, min(sizes) - 1, tuple(sizes), repaired is not None)
+    return Covariance(
+        middle if repaired is None else repaired, min(sizes) - 1, tuple(sizes), repaired is not None
+    )
 
 
 def newey_west(regression: Regression, lag: int) -> Covariance:
@@ -137,6 +139,10 @@ def newey_west(regression: Regression, lag: int) -> Covariance:
     running = solution.x.times(solution.factors.root)
     running *= _scores(regression)[:, None]
     np.cumsum(running, axis=0, out=running)
-    windows = [running[: lag + 1], running[lag + 1 :] - running[: n - lag - 1], running[-1] - running[n - lag - 1 : -1]]
+    windows = [
+        running[: lag + 1],
+        running[lag + 1 :] - running[: n - lag - 1],
+        running[-1] - running[n - lag - 1 : -1],
+    ]
     middle = sum(sums.T @ sums for sums in windows) / (lag + 1)
     return Covariance(middle * n / regression.df_resid, regression.df_resid)

@@ -24,7 +24,19 @@ from nbreg.model.fit import Fit, model_of
 from nbreg.model.fitting import Model
 from nbreg.model.prediction import Aliases
 
-_STEP_FUNCTIONS = {"cut", "factor", "as.factor", "C", "ordered", "as.ordered", "interaction", "round", "floor", "ceiling", "is.na"}
+_STEP_FUNCTIONS = {
+    "cut",
+    "factor",
+    "as.factor",
+    "C",
+    "ordered",
+    "as.ordered",
+    "interaction",
+    "round",
+    "floor",
+    "ceiling",
+    "is.na",
+}
 _STEP_OPERATORS = {"==", "!=", "<", "<=", ">", ">=", "%in%", "%%", "%/%", "&", "|"}
 
 
@@ -36,11 +48,15 @@ def is_discrete(value: Value) -> bool:
     """Categories, logicals and 0/1 dummies change in whole steps."""
     if isinstance(value, Factor) or value.kind == "logical":
         return True
-    return value.values.ndim == 1 and all(((part == 0) | (part == 1)).all() for part in (value.values[:50], value.values))
+    return value.values.ndim == 1 and all(
+        ((part == 0) | (part == 1)).all() for part in (value.values[:50], value.values)
+    )
 
 
 def _is_step(node: Node) -> bool:
-    return function_name(node) in _STEP_FUNCTIONS or (isinstance(node, Chain) and node.operators[0] in _STEP_OPERATORS)
+    return function_name(node) in _STEP_FUNCTIONS or (
+        isinstance(node, Chain) and node.operators[0] in _STEP_OPERATORS
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +75,9 @@ def _contrasts(averages: Averages, node: Node) -> Iterator[Change]:
     limits.require_within(len(grid), limits.COLUMNS, f"levels in `{node.text}`", "Is it an ID?")
     lines, bare = averages.along(node, grid), grid.kind == "number" and coded.levels == ["0", "1"]
     for level, line in zip(coded.levels[1:], lines[1:], strict=True):
-        yield Change(node, plain_name(node) + ("" if bare else level), line - lines[0], level, coded.levels[0])
+        yield Change(
+            node, plain_name(node) + ("" if bare else level), line - lines[0], level, coded.levels[0]
+        )
 
 
 class Changes:
@@ -94,7 +112,9 @@ def _settings(averages: Averages, at: Mapping[str, Any]) -> dict[Node, Value]:
         if isinstance(observed, Factor):
             value = categories(value)
         if not len(value) or value.missing().any() or type(value) is not type(observed):
-            raise NbregError(f"`at` needs values of the kind that `{name}` has in the data, none of them missing.")
+            raise NbregError(
+                f"`at` needs values of the kind that `{name}` has in the data, none of them missing."
+            )
         settings[known[name]] = value
     limits.require_within(math.prod(map(len, settings.values())), 1000, "combinations in `at`", "Give fewer.")
     return settings
@@ -107,7 +127,9 @@ def _unknowable(model: Model, lines: np.ndarray) -> np.ndarray:
         return np.zeros(len(lines), dtype=bool)
     aliases, lines = Aliases.of(model), lines[:, : len(kept)]
     relation = aliases.mixture - aliases.regression.solution.coef
-    return np.asarray(lines[:, ~kept].any(axis=1) & (np.abs(lines @ relation) > 1e-6 * (np.abs(lines) @ np.abs(relation))))
+    return np.asarray(
+        lines[:, ~kept].any(axis=1) & (np.abs(lines @ relation) > 1e-6 * (np.abs(lines) @ np.abs(relation)))
+    )
 
 
 def margins(fit: Fit, at: Mapping[str, Any] | None = None, level: float = 0.95) -> pd.DataFrame:
@@ -126,8 +148,14 @@ def margins(fit: Fit, at: Mapping[str, Any] | None = None, level: float = 0.95) 
     settings, found = _settings(Averages(model), at or {}), []
     with np.errstate(all="ignore"):
         for choice in product(*(range(len(value)) for value in settings.values())):
-            fixed = {node: repeated(value, pick, 1) for (node, value), pick in zip(settings.items(), choice, strict=True)}
-            labels = [value.labels()[0] if isinstance(value, Factor) else value.values[0] for value in fixed.values()]
+            fixed = {
+                node: repeated(value, pick, 1)
+                for (node, value), pick in zip(settings.items(), choice, strict=True)
+            }
+            labels = [
+                value.labels()[0] if isinstance(value, Factor) else value.values[0]
+                for value in fixed.values()
+            ]
             changes = Changes(model, fixed)
             found += [(change, labels) for node in changes.plain.users for change in changes.of(node)]
         rank = {name: place for place, name in enumerate(dict.fromkeys(change.name for change, _ in found))}
@@ -138,5 +166,9 @@ def margins(fit: Fit, at: Mapping[str, Any] | None = None, level: float = 0.95) 
     errors[unknown] = np.nan
     index = pd.Index([change.name for change, _ in found], name="variable")
     if any(len(value) > 1 for value in settings.values()):
-        index = pd.MultiIndex.from_tuples([(c.name, *labels) for c, labels in found], names=["variable", *map(plain_name, settings)])
-    return pd.DataFrame(statistics.inference(estimates, errors, model.covariance.df, level).T, index, statistics.TIDY.view())
+        index = pd.MultiIndex.from_tuples(
+            [(c.name, *labels) for c, labels in found], names=["variable", *map(plain_name, settings)]
+        )
+    return pd.DataFrame(
+        statistics.inference(estimates, errors, model.covariance.df, level).T, index, statistics.TIDY.view()
+    )

@@ -57,12 +57,22 @@ def equation(fit: Fit, digits: int | None = None) -> Equation:
         lead = f" {sign}{' ' * bool(maths)}"
         bottom = bottom.ljust(len(top) + len(lead) - 1) + f"({error})"
         top = f"{top}{lead}{size} {variable}".rstrip().ljust(len(bottom))
-        maths.append(rf"{sign} \underset{{({maths_number(error)})}}{{{maths_number(size)}}}" + (rf"\,{_typeset(name)}" if variable else ""))
-    effects = [t.label for t in model.design.terms if titles[t.start]] + [e.text for e in model.spec.formula.effect_list]
-    for rest in [*(offset.text for offset in model.design.offsets), *([f"{listing(effects)} effects"] if effects else [])]:
+        maths.append(
+            rf"{sign} \underset{{({maths_number(error)})}}{{{maths_number(size)}}}"
+            + (rf"\,{_typeset(name)}" if variable else "")
+        )
+    effects = [t.label for t in model.design.terms if titles[t.start]] + [
+        e.text for e in model.spec.formula.effect_list
+    ]
+    for rest in [
+        *(offset.text for offset in model.design.offsets),
+        *([f"{listing(effects)} effects"] if effects else []),
+    ]:
         maths.append(f"+ {maths_name(rest)}")
         top += f" + {rest}"
-    lines = [" ".join(maths[start : start + _TERMS_PER_LINE]) for start in range(0, len(maths), _TERMS_PER_LINE)]
+    lines = [
+        " ".join(maths[start : start + _TERMS_PER_LINE]) for start in range(0, len(maths), _TERMS_PER_LINE)
+    ]
     errors = f"{model.spec.vcov.label} standard errors in parentheses"
     r2, kind = numbers.fixed(fit.r2, 3), r2_label(model).removeprefix("R²")
     facts = rf"n = {fit.nobs},\quad R^2{maths_name(kind)} = {r2},\quad {maths_name(errors)}"

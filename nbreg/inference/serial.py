@@ -30,16 +30,26 @@ def breusch_godfrey(fit: Fit, order: int = 1) -> Test:
     if not isinstance(order, int | np.integer) or not 1 <= order <= most:
         raise NbregError(f"`order` is {order!r}. Give a whole number from 1 to {most}.")
     weights, weighted = regression.problem.weights, regression.weighted_resid
-    lags = [np.append(np.zeros(lag), weighted[:-lag]) / (1 if weights is None else np.sqrt(weights)) for lag in range(1, order + 1)]
+    lags = [
+        np.append(np.zeros(lag), weighted[:-lag]) / (1 if weights is None else np.sqrt(weights))
+        for lag in range(1, order + 1)
+    ]
     auxiliary = regress(replace(regression.problem.with_columns(lags), y=regression.resid))
-    claim = Claim("Breusch-Godfrey test", f"the errors have no serial correlation up to order {order}", "they have some")
+    claim = Claim(
+        "Breusch-Godfrey test", f"the errors have no serial correlation up to order {order}", "they have some"
+    )
     statistic = regression.nobs * auxiliary.r2
     return Test.chi_squared(claim, statistic, int(order), WEIGHTED * (weights is not None))
 
 
 def _durbin_watson_below(statistic: float, regression: Regression) -> float:
     """The statistic is a ratio of quadratic forms in the part of the errors that the regressors leave."""
-    n, df, solution, weights = regression.nobs, regression.df_resid, regression.solution, regression.problem.weights
+    n, df, solution, weights = (
+        regression.nobs,
+        regression.df_resid,
+        regression.solution,
+        regression.problem.weights,
+    )
     limits.require_within(n * regression.rank, limits.DENSE_CELLS, "cells", "Use `breusch_godfrey`.")
     basis = solution.x.times(solution.factors.root)
     if weights is not None:
@@ -50,7 +60,10 @@ def _durbin_watson_below(statistic: float, regression: Regression) -> float:
     steps = np.diff(basis, axis=0)
     inner = steps.T @ steps
     twice = 2 * np.trace(inner) - 2 * np.vdot(steps[1:], steps[:-1])
-    trace, trace_of_square = 2 * (n - 1) - np.trace(inner), 2 * (3 * n - 4) - 2 * twice + np.vdot(inner, inner)
+    trace, trace_of_square = (
+        2 * (n - 1) - np.trace(inner),
+        2 * (3 * n - 4) - 2 * twice + np.vdot(inner, inner),
+    )
     variance = 2 * (trace_of_square - trace**2 / df) / (df * (df + 2))
     return normal_below((statistic - trace / df) / variance**0.5)
 
@@ -68,6 +81,8 @@ def durbin_watson(fit: Fit, alternative: str = "greater") -> Test:
     steps = np.diff(model.regression.weighted_resid)
     statistic = float(steps @ steps / model.regression.rss)
     below = _durbin_watson_below(statistic, model.regression)
-    p, sign = {"greater": (below, "positively "), "less": (1 - below, "negatively ")}.get(side, (2 * min(below, 1 - below), ""))
+    p, sign = {"greater": (below, "positively "), "less": (1 - below, "negatively ")}.get(
+        side, (2 * min(below, 1 - below), "")
+    )
     claim = Claim("Durbin-Watson test", "neighbouring errors are uncorrelated", f"they are {sign}correlated")
     return Test(claim, "DW", statistic, None, p, WEIGHTED * (model.sample.weights is not None))

@@ -79,7 +79,9 @@ class Function:
             raise NbregError(message, rest[0].place)
         for parameter in self.parameters:
             if parameter.default is parameter.empty and parameter.name not in named:
-                raise NbregError(f"`{call.function}` needs its argument `{_python_spelling(parameter.name).replace('_', '.')}`.")
+                raise NbregError(
+                    f"`{call.function}` needs its argument `{_python_spelling(parameter.name).replace('_', '.')}`."
+                )
         return rest, named
 
 

@@ -136,7 +136,9 @@ def _variance(values: np.ndarray) -> float:
     return float(np.var(values, ddof=1)) if len(values) > 1 else np.nan
 
 
-def _summarise(site: CallSite, statistic: Callable[[np.ndarray], float], x: Value, na_rm: Value | None) -> Vector:
+def _summarise(
+    site: CallSite, statistic: Callable[[np.ndarray], float], x: Value, na_rm: Value | None
+) -> Vector:
     def learn() -> float:
         values = numbers(x).ravel()
         present = values[~np.isnan(values)]

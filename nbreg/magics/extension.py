@@ -47,7 +47,12 @@ def _run_line(verb: str, line: str, workspace: Workspace) -> object:
     if verb == "lm" and not arguments:
         raise NbregError("`%lm` needs a formula, as in `%lm wage ~ educ, data = wage1`.")
     node = Call(verb, arguments, place=Place(line, 0, len(line)))
-    if verb == "lm" and len(arguments) == 1 and isinstance(whole := arguments[0].value, Call) and whole.function in ("lm", "feols"):
+    if (
+        verb == "lm"
+        and len(arguments) == 1
+        and isinstance(whole := arguments[0].value, Call)
+        and whole.function in ("lm", "feols")
+    ):
         node = whole
     return Script(Names(workspace), VERBS).evaluate(node)
 
@@ -58,7 +63,9 @@ def _shared_arguments(line: str) -> tuple[Argument, ...]:
         name = argument.name or ("data" if "~" not in argument.text else "")
         if name not in _SHARED or name in seen:
             advice = did_you_mean(name, set(_SHARED) - seen) or " Put the models on the lines below."
-            raise NbregError(f"The first line of `%%lm` takes {', '.join(_SHARED)}, each once.{advice}", argument.place)
+            raise NbregError(
+                f"The first line of `%%lm` takes {', '.join(_SHARED)}, each once.{advice}", argument.place
+            )
         seen.add(name)
     return arguments
 
@@ -117,7 +124,9 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
 
     @context_matcher(identifier="nbreg", priority=100)
     def complete(context: CompletionContext) -> Any:
-        found = completions(Workspace(shell.user_ns), context.full_text, context.line_with_cursor, context.cursor_position)
+        found = completions(
+            Workspace(shell.user_ns), context.full_text, context.line_with_cursor, context.cursor_position
+        )
         if found is None:
             return {"completions": []}
         matches = [SimpleCompletion(name, type=kind) for name, kind in found[1].items()]
@@ -125,4 +134,7 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
 
     shell.register_magics(RegressionMagics)
     matchers = shell.Completer.custom_matchers
-    matchers[:] = [*(each for each in matchers if getattr(each, "matcher_identifier", "") != "nbreg"), complete]
+    matchers[:] = [
+        *(each for each in matchers if getattr(each, "matcher_identifier", "") != "nbreg"),
+        complete,
+    ]

@@ -41,13 +41,17 @@ def formula_of(script: Script, node: Node) -> Node:
 
 def _given(site: CallSite, **nodes: Node | None) -> dict[str, Node]:
     """The evaluator passes over `NULL`, which here switches an option off."""
-    nulls = {argument.name: _NULL for argument in site.call.arguments if argument.value == _NULL and argument.name}
+    nulls = {
+        argument.name: _NULL for argument in site.call.arguments if argument.value == _NULL and argument.name
+    }
     return nulls | {name: node for name, node in nodes.items() if node is not None}
 
 
 def _options(script: Script, given: Mapping[str, Node]) -> dict[str, object]:
     """`vcov` and `tol` may be held in a variable."""
-    options: dict[str, object] = {name: None if given[name] == _NULL else given[name] for name in OPTIONS if name in given}
+    options: dict[str, object] = {
+        name: None if given[name] == _NULL else given[name] for name in OPTIONS if name in given
+    }
     for name in ("vcov", "tol"):
         node = given.get(name)
         if isinstance(node, Name) and isinstance(held := script.scope.find(node), str | float):
@@ -71,13 +75,26 @@ def _new_fit(script: Script, spec: Spec, own: Mapping[str, Node]) -> Fit:
     frame = None if given["data"] == _NULL else script.frame(given["data"])
     if frame is not None and "data" not in own:  # a model of the cell's own vectors keeps their rows
         names = [name.name for node in spec.expressions() for name in free_names(node, script)]
-        if all(name not in frame and name in script.scope.workspace.variables for name in names) and "." not in spec.formula.node.names:
+        if (
+            all(name not in frame and name in script.scope.workspace.variables for name in names)
+            and "." not in spec.formula.node.names
+        ):
             frame = None
     return fitted(script, spec, frame)
 
 
 @MODELS.add("lm", quoted=_ARGUMENTS)
-def lm(site: CallSite, formula: Node, data: Node | None = None, subset: Node | None = None, weights: Node | None = None, *, vcov: Node | None = None, tol: Node | None = None, na_action: Node | None = None) -> Fit:
+def lm(
+    site: CallSite,
+    formula: Node,
+    data: Node | None = None,
+    subset: Node | None = None,
+    weights: Node | None = None,
+    *,
+    vcov: Node | None = None,
+    tol: Node | None = None,
+    na_action: Node | None = None,
+) -> Fit:
     if na_action not in (None, Name("na.omit"), String("na.omit")):
         raise NbregError("nbreg's `na.action` is always `na.omit`. Leave the argument out.")
     script = Script.at(site)
@@ -91,8 +108,16 @@ def without_tilde(node: Node | None) -> Node | None:
 
 def clustering(node: Node) -> Node:
     """`~g`, from that, from `"g"`, from `c("g", "h")` or from a vector."""
-    parts = [argument.value for argument in node.arguments] if isinstance(node, Call) and node.function == "c" else [without_tilde(node) or node]
-    return Prefix("~", joined("+", [Name(p.value, place=p.place) if isinstance(p, String) else p for p in parts]), place=node.place)
+    parts = (
+        [argument.value for argument in node.arguments]
+        if isinstance(node, Call) and node.function == "c"
+        else [without_tilde(node) or node]
+    )
+    return Prefix(
+        "~",
+        joined("+", [Name(p.value, place=p.place) if isinstance(p, String) else p for p in parts]),
+        place=node.place,
+    )
 
 
 def fixest_vcov(formula: Formula, vcov: Node | None, cluster: Node | None) -> Node | None:
@@ -105,7 +130,9 @@ def fixest_vcov(formula: Formula, vcov: Node | None, cluster: Node | None) -> No
         case String("cluster" | "twoway" as word):
             ways = 1 + (word == "twoway")
             if len(formula.effect_list) < ways:
-                raise NbregError(f'"{word}" clusters by the fixed effects. Name the clusters: `vcov = ~g`.', vcov.place)
+                raise NbregError(
+                    f'"{word}" clusters by the fixed effects. Name the clusters: `vcov = ~g`.', vcov.place
+                )
             return Prefix("~", joined("+", list(formula.effect_list[:ways])))
         case Chain(("~",), (Name("cluster" | "twoway"), side)):
             return Prefix("~", side)
@@ -115,14 +142,26 @@ def fixest_vcov(formula: Formula, vcov: Node | None, cluster: Node | None) -> No
 
 
 @MODELS.add("feols", quoted=_ARGUMENTS)
-def feols(site: CallSite, fml: Node, data: Node | None = None, vcov: Node | None = None, weights: Node | None = None, *, subset: Node | None = None, cluster: Node | None = None, se: Node | None = None) -> Fit:
+def feols(
+    site: CallSite,
+    fml: Node,
+    data: Node | None = None,
+    vcov: Node | None = None,
+    weights: Node | None = None,
+    *,
+    subset: Node | None = None,
+    cluster: Node | None = None,
+    se: Node | None = None,
+) -> Fit:
     script = Script.at(site)
     formula = Formula.of(formula_of(script, fml))
     if vcov and se:
         raise NbregError("`vcov` and `se` both choose the standard errors. Keep one.", se.place)
     vcov = fixest_vcov(formula, vcov or se, cluster)
     if isinstance(vcov, Call | String) and Vcov.of(vcov).kind == "NW":
-        raise NbregError("fixest's Newey-West is not implemented. Use `lm` with `vcov = NW(lag)`.", vcov.place)
+        raise NbregError(
+            "fixest's Newey-West is not implemented. Use `lm` with `vcov = NW(lag)`.", vcov.place
+        )
     given = _given(site, data=data, vcov=vcov, weights=without_tilde(weights), subset=without_tilde(subset))
     return _new_fit(script, Spec(formula, feols=True), given)
 
@@ -137,19 +176,37 @@ def current_frame(script: Script, fit: Fit) -> Frame:
 
 
 @MODELS.add("update", quoted=_ARGUMENTS, values_only=False)
-def update(site: CallSite, object_: object = None, formula: Node | None = None, *, data: Node | None = None, subset: Node | None = None, weights: Node | None = None, vcov: Node | None = None, tol: Node | None = None) -> Fit:
+def update(
+    site: CallSite,
+    object_: object = None,
+    formula: Node | None = None,
+    *,
+    data: Node | None = None,
+    subset: Node | None = None,
+    weights: Node | None = None,
+    vcov: Node | None = None,
+    tol: Node | None = None,
+) -> Fit:
     script, fit = Script.at(site), Fit(model_of(object_))
     frame, spec = current_frame(script, fit) if data is None else script.frame(data), fit.model.spec
     if formula is not None:
-        spec = replace(spec, formula=updated(spec.formula, formula_of(script, formula), fit.model.sample.frame))
-    return fitted(script, _specified(script, spec, _given(site, subset=subset, weights=weights, vcov=vcov, tol=tol)), frame)
+        spec = replace(
+            spec, formula=updated(spec.formula, formula_of(script, formula), fit.model.sample.frame)
+        )
+    return fitted(
+        script,
+        _specified(script, spec, _given(site, subset=subset, weights=weights, vcov=vcov, tol=tol)),
+        frame,
+    )
 
 
 def with_vcov(script: Script, fit: Fit, vcov: Node) -> Fit:
     """The same estimates with other standard errors."""
     other = fitted(script, _specified(script, fit.model.spec, {"vcov": vcov}), fit.model.sample.frame)
     if other.nobs != fit.nobs:
-        raise NbregError("The clusters are missing in some rows of the fit. Give `vcov =` to `lm`, which drops them.")
+        raise NbregError(
+            "The clusters are missing in some rows of the fit. Give `vcov =` to `lm`, which drops them."
+        )
     return other
 
 

@@ -27,7 +27,9 @@ def is_data(thing: object) -> bool:
 
 
 def to_value(thing: object, name: str) -> Value:
-    return as_value(thing) if thing is None or isinstance(thing, Vector | Factor) else read_variable(thing, name)
+    return (
+        as_value(thing) if thing is None or isinstance(thing, Vector | Factor) else read_variable(thing, name)
+    )
 
 
 def to_array(value: Value) -> Any:
@@ -51,7 +53,11 @@ def to_python(thing: object) -> Any:
         return pd.DataFrame(array, thing.names, thing.columns and list(thing.columns))
     if thing.names is not None:
         return pd.Series(array, thing.names)
-    return pd.Series(array).tolist()[0] if len(thing) == 1 and not thing.missing().any() and thing.kind != "date" else array
+    return (
+        pd.Series(array).tolist()[0]
+        if len(thing) == 1 and not thing.missing().any() and thing.kind != "date"
+        else array
+    )
 
 
 def to_argument(thing: object) -> Any:

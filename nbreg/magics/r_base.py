@@ -89,7 +89,13 @@ def na_omit(x: object) -> Any:
 def head(site: CallSite, x: object, n: object = None) -> object:
     size = 6 if n is None else one_whole(to_value(n, "n"), "n", -limits.VECTOR_LENGTH, limits.VECTOR_LENGTH)
     x = to_python(x)
-    table = to_frame(x) if is_frame(x) else x if isinstance(x, pd.Series) else pd.Series(to_array(flat(to_value(x, "x"))))
+    table = (
+        to_frame(x)
+        if is_frame(x)
+        else x
+        if isinstance(x, pd.Series)
+        else pd.Series(to_array(flat(to_value(x, "x"))))
+    )
     return table.tail(size) if site.call.function == "tail" else table.head(size)
 
 
@@ -125,12 +131,20 @@ def seq(from_: Value, to: Value, by: Value | None = None, length_out: Value | No
     step = (1 if stop >= start else -1) if by is None else one_number(by, "by")
     if length_out is not None or not step or not (stop - start) / step >= 0:
         raise NbregError("Give `seq` either `length.out`, or a step `by` that leads from `from` to `to`.")
-    limits.require_within((stop - start) / step, limits.VECTOR_LENGTH, "values in a sequence", "Use a shorter one.")
+    limits.require_within(
+        (stop - start) / step, limits.VECTOR_LENGTH, "values in a sequence", "Use a shorter one."
+    )
     return Vector(start + step * np.arange(int((stop - start) / step + 1e-10) + 1))
 
 
 @BASE.add("all.equal")
-def all_equal(target: Value, current: Value, tolerance: Value | None = None, check_attributes: Value | None = None, check_names: Value | None = None) -> bool | str:
+def all_equal(
+    target: Value,
+    current: Value,
+    tolerance: Value | None = None,
+    check_attributes: Value | None = None,
+    check_names: Value | None = None,
+) -> bool | str:
     """True, or how the values differ. Labels are not compared."""
     one_flag(check_attributes, "check.attributes"), one_flag(check_names, "check.names")
     if isinstance(target, Factor) or isinstance(current, Factor):

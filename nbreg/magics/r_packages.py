@@ -39,7 +39,9 @@ def _flag(given: object, name: str, default: bool) -> bool:
 def _sandwich(site: CallSite, x: object, vcov: Node) -> pd.DataFrame:
     fit = as_fit(x)
     if fit.model.spec.as_fixest:
-        raise NbregError(f"`{site.call.function}` is for `lm` fits. Give this model its `vcov =` when you fit it.")
+        raise NbregError(
+            f"`{site.call.function}` is for `lm` fits. Give this model its `vcov =` when you fit it."
+        )
     kept = fit.model.regression.kept
     return models.with_vcov(Script.at(site), fit, vcov).vcov.loc[kept, kept]
 
@@ -61,7 +63,9 @@ def vcov_cl(site: CallSite, x: object, cluster: Node | None = None, type_: objec
 
 
 @PACKAGES.add("NeweyWest", values_only=False)
-def newey_west(site: CallSite, x: object, lag: object = None, *, prewhite: object = None, adjust: object = None) -> pd.DataFrame:
+def newey_west(
+    site: CallSite, x: object, lag: object = None, *, prewhite: object = None, adjust: object = None
+) -> pd.DataFrame:
     if lag is None or _flag(prewhite, "prewhite", True):
         raise NbregError(
             "R's defaults, an automatic `lag` and `prewhite = TRUE`, are not implemented. Write"
@@ -75,9 +79,17 @@ def newey_west(site: CallSite, x: object, lag: object = None, *, prewhite: objec
 def _given_covariance(site: CallSite, fit: Fit, vcov: Node, extra: dict[str, Node]) -> np.ndarray:
     """`vcov` is a matrix, or the name of a function that gets the model and `extra`."""
     script, kept = Script.at(site), fit.model.regression.kept
-    if isinstance(vcov, Name) and vcov.name.rpartition("::")[2] in script.functions and script.scope.find(vcov) is None:
-        model = next(argument.value for argument in site.call.arguments if argument.name in (None, "x", "model"))
-        vcov = Call(vcov.name, (Argument(None, model), *(Argument(*pair) for pair in extra.items())), place=vcov.place)
+    if (
+        isinstance(vcov, Name)
+        and vcov.name.rpartition("::")[2] in script.functions
+        and script.scope.find(vcov) is None
+    ):
+        model = next(
+            argument.value for argument in site.call.arguments if argument.name in (None, "x", "model")
+        )
+        vcov = Call(
+            vcov.name, (Argument(None, model), *(Argument(*pair) for pair in extra.items())), place=vcov.place
+        )
     elif extra:
         raise NbregError(f"`{next(iter(extra))}` belongs inside the call that makes the covariance matrix.")
     matrix = script.value(vcov)
@@ -90,7 +102,17 @@ def _given_covariance(site: CallSite, fit: Fit, vcov: Node, extra: dict[str, Nod
 
 
 @PACKAGES.add("coeftest", quoted=["vcov", "type_", "cluster", "lag", "prewhite", "adjust"], values_only=False)
-def coeftest(site: CallSite, x: object, vcov: Node | None = None, *, type_: Node | None = None, cluster: Node | None = None, lag: Node | None = None, prewhite: Node | None = None, adjust: Node | None = None) -> pd.DataFrame:
+def coeftest(
+    site: CallSite,
+    x: object,
+    vcov: Node | None = None,
+    *,
+    type_: Node | None = None,
+    cluster: Node | None = None,
+    lag: Node | None = None,
+    prewhite: Node | None = None,
+    adjust: Node | None = None,
+) -> pd.DataFrame:
     given = {"type": type_, "cluster": cluster, "lag": lag, "prewhite": prewhite, "adjust": adjust}
     fit, extra = as_fit(x), {name: node for name, node in given.items() if node is not None}
     if vcov is None:
@@ -102,7 +124,15 @@ def coeftest(site: CallSite, x: object, vcov: Node | None = None, *, type_: Node
 
 
 @PACKAGES.add("linearHypothesis", "lht", quoted=["vcov"], values_only=False)
-def linear_hypothesis(site: CallSite, model: object, hypothesis_matrix: object, *, test: object = None, vcov: Node | None = None, white_adjust: object = None) -> Test:
+def linear_hypothesis(
+    site: CallSite,
+    model: object,
+    hypothesis_matrix: object,
+    *,
+    test: object = None,
+    vcov: Node | None = None,
+    white_adjust: object = None,
+) -> Test:
     word(test, "test", ["F"])
     fit, restrictions, adjust = as_fit(model), to_argument(hypothesis_matrix), to_argument(white_adjust)
     if adjust:
@@ -115,7 +145,9 @@ def linear_hypothesis(site: CallSite, model: object, hypothesis_matrix: object, 
     matrix, kept = _given_covariance(site, fit, vcov, {}), fit.model.regression.kept
     scales, root = np.sqrt(np.abs(matrix.diagonal())), np.zeros((len(kept), len(matrix)))
     root[kept] = np.diag(scales)
-    result = hypotheses.wald(fit.model, restrictions, Covariance(matrix / np.outer(scales, scales), fit.df_resid), root)
+    result = hypotheses.wald(
+        fit.model, restrictions, Covariance(matrix / np.outer(scales, scales), fit.df_resid), root
+    )
     return replace(result, note=f"Covariance: {vcov.text}.")
 
 
@@ -139,7 +171,13 @@ def _on_the_same_rows(model: Model, side: Node) -> Node:
 
 
 @PACKAGES.add("bptest", quoted=["formula", "varformula", "data"], values_only=False)
-def bptest(site: CallSite, formula: Node, varformula: Node | None = None, studentize: object = None, data: Node | None = None) -> Test:
+def bptest(
+    site: CallSite,
+    formula: Node,
+    varformula: Node | None = None,
+    studentize: object = None,
+    data: Node | None = None,
+) -> Test:
     if not _flag(studentize, "studentize", True):
         raise NbregError("`studentize = FALSE` is not implemented. Leave it out for the studentised test.")
     script, fit = Script.at(site), _for_lmtest(site, formula, data, "breusch_pagan")
@@ -148,24 +186,38 @@ def bptest(site: CallSite, formula: Node, varformula: Node | None = None, studen
     model = diagnostics.with_residuals(fit, "Breusch-Pagan test")
     side = Formula(model.spec.formula.response, models.without_tilde(varformula) or varformula)
     side = side.with_regressors(_on_the_same_rows(model, side.regressors))
-    other = models.fitted(script, Spec(side, subset=model.spec.subset), models.current_frame(script, fit) if data is None else script.frame(data)).model
+    other = models.fitted(
+        script,
+        Spec(side, subset=model.spec.subset),
+        models.current_frame(script, fit) if data is None else script.frame(data),
+    ).model
     if not other.design.intercept or not other.sample.index.equals(model.sample.index):
-        raise NbregError("`varformula` needs an intercept, and a value in every row of the fit.", varformula.place)
+        raise NbregError(
+            "`varformula` needs an intercept, and a value in every row of the fit.", varformula.place
+        )
     return diagnostics.variance_test("Breusch-Pagan test", model, other.regression.problem.x)
 
 
 @PACKAGES.add("resettest", quoted=["formula", "data"], values_only=False)
-def resettest(site: CallSite, formula: Node, power: object = None, type_: object = None, data: Node | None = None) -> Test:
+def resettest(
+    site: CallSite, formula: Node, power: object = None, type_: object = None, data: Node | None = None
+) -> Test:
     word(type_, "type", ["fitted"])
     given = to_value(np.array([2, 3]) if power is None else power, "power")
     powers = [one_whole(given.take(slice(at, at + 1)), "power", 2, 10) for at in range(min(len(given), 10))]
-    return diagnostics.powers_test(diagnostics.with_residuals(_for_lmtest(site, formula, data, "reset"), "RESET test"), powers)
+    return diagnostics.powers_test(
+        diagnostics.with_residuals(_for_lmtest(site, formula, data, "reset"), "RESET test"), powers
+    )
 
 
 @PACKAGES.add("bgtest", quoted=["formula", "data"], values_only=False)
-def bgtest(site: CallSite, formula: Node, order: object = None, *, type_: object = None, data: Node | None = None) -> Test:
+def bgtest(
+    site: CallSite, formula: Node, order: object = None, *, type_: object = None, data: Node | None = None
+) -> Test:
     word(type_, "type", ["Chisq"])
-    return serial.breusch_godfrey(_for_lmtest(site, formula, data, "breusch_godfrey"), 1 if order is None else to_argument(order))
+    return serial.breusch_godfrey(
+        _for_lmtest(site, formula, data, "breusch_godfrey"), 1 if order is None else to_argument(order)
+    )
 
 
 @PACKAGES.add("dwtest", quoted=["formula", "data"], values_only=False)
@@ -178,21 +230,43 @@ def dwtest(site: CallSite, formula: Node, *, alternative: object = None, data: N
 def vif(mod: object) -> pd.Series[float] | pd.DataFrame:
     fit = as_fit(mod)
     found, df = diagnostics.vif(fit), np.array([term.width for term in fit.model.design.terms])
-    return found if (df == 1).all() else pd.DataFrame({"GVIF": found, "Df": df, "GVIF^(1/(2*Df))": found ** (0.5 / df)})
+    return (
+        found
+        if (df == 1).all()
+        else pd.DataFrame({"GVIF": found, "Df": df, "GVIF^(1/(2*Df))": found ** (0.5 / df)})
+    )
 
 
 @PACKAGES.add("htmlreg", "screenreg", "texreg", values_only=False)
-def texreg(site: CallSite, l_: object, *, custom_model_names: object = None, digits: object = None, stars: object = None, caption: object = None, doctype: object = None) -> Table | Page:
+def texreg(
+    site: CallSite,
+    l_: object,
+    *,
+    custom_model_names: object = None,
+    digits: object = None,
+    stars: object = None,
+    caption: object = None,
+    doctype: object = None,
+) -> Table | Page:
     if _flag(doctype, "doctype", False):
-        raise NbregError("`doctype = TRUE` is not implemented: the table is shown in the notebook. Leave it out.")
+        raise NbregError(
+            "`doctype = TRUE` is not implemented: the table is shown in the notebook. Leave it out."
+        )
     fits = list(l_.values()) if isinstance(l_, dict) else l_ if isinstance(l_, list) else [l_]
     names = list(l_) if isinstance(l_, dict) else [f"Model {at + 1}" for at in range(len(fits))]
     if custom_model_names is not None:
         names = [str(name) for name in np.ravel(to_argument(custom_model_names))]
     if len(names) != len(fits):
-        raise NbregError(f"There are {len(names)} `custom.model.names` for {len(fits)} models. Give one each.")
-    places, thresholds = 2 if digits is None else to_argument(digits), True if stars is None else to_argument(stars)
-    table = comparison.compare(*map(as_fit, fits), digits=places, stars=thresholds, title=to_argument(caption) or "")
+        raise NbregError(
+            f"There are {len(names)} `custom.model.names` for {len(fits)} models. Give one each."
+        )
+    places, thresholds = (
+        2 if digits is None else to_argument(digits),
+        True if stars is None else to_argument(stars),
+    )
+    table = comparison.compare(
+        *map(as_fit, fits), digits=places, stars=thresholds, title=to_argument(caption) or ""
+    )
     table = replace(table, header=["", *names])
     texts = {"screenreg": repr(table), "texreg": table.to_latex()}
     return Page.verbatim(texts[name]) if (name := site.call.function.rpartition("::")[2]) in texts else table

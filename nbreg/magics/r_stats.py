@@ -82,12 +82,17 @@ def coef(object_: object) -> object:
 @STATS.add("AIC", "BIC", values_only=False)
 def information_criterion(site: CallSite, *fits: object) -> object:
     name = site.call.function[-3:]
-    rows = [(fit.model.regression.parameters + 1, getattr(fit, name.lower())) for fit in map(as_fit, fits or [None])]
+    rows = [
+        (fit.model.regression.parameters + 1, getattr(fit, name.lower()))
+        for fit in map(as_fit, fits or [None])
+    ]
     return pd.DataFrame(rows, [a.text for a in site.call.arguments], ["df", name]) if rows[1:] else rows[0][1]
 
 
 @STATS.add("summary", quoted=["vcov", "cluster"], values_only=False)
-def summary(site: CallSite, object_: object, *, vcov: Node | None = None, cluster: Node | None = None) -> Summary:
+def summary(
+    site: CallSite, object_: object, *, vcov: Node | None = None, cluster: Node | None = None
+) -> Summary:
     if not isinstance(object_, Fit):
         raise NbregError("nbreg's `summary` takes a fit. For data, use `.describe()` in a Python cell.")
     chosen = fixest_vcov(object_.model.spec.formula, vcov, cluster)
@@ -101,7 +106,15 @@ def confint(object_: object, parm: object = None, level: object = None) -> pd.Da
 
 
 @STATS.add("predict", quoted=["weights"], values_only=False)
-def predict(site: CallSite, object_: object, newdata: object = None, *, interval: object = None, level: object = None, weights: Node | None = None) -> Any:
+def predict(
+    site: CallSite,
+    object_: object,
+    newdata: object = None,
+    *,
+    interval: object = None,
+    level: object = None,
+    weights: Node | None = None,
+) -> Any:
     script, fit, weights = Script.at(site), as_fit(object_), without_tilde(weights)
     frame = None if newdata is None else Frame.of(to_python(newdata))
     kind, given = word(interval, "interval", ["none", "confidence", "prediction"]), None

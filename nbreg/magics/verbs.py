@@ -67,7 +67,9 @@ def _call_own(script: Script, site: Call) -> object:
         raise NbregError(_FORMS[name])
     function = getattr(nbreg, name)
     signature = inspect.signature(function)
-    named = [p.name for p in signature.parameters.values() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+    named = [
+        p.name for p in signature.parameters.values() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
+    ]
     positional = [p.name for p in signature.parameters.values() if p.kind == p.POSITIONAL_OR_KEYWORD]
     takes_fits, given, options = "fits" in signature.parameters, [], {}
     for argument in site.arguments:
@@ -75,8 +77,15 @@ def _call_own(script: Script, site: Call) -> object:
         if name == "optim" and given and not isinstance(given[0], Fit):
             raise NbregError(_FORMS[name])
         value = _argument(script, key, argument.value)
-        if argument.name is None and takes_fits and isinstance(value, Fit) and isinstance(argument.value, Name):
-            key = "" if argument.value.name in [*named, *options] else argument.value.name  # its name is its title
+        if (
+            argument.name is None
+            and takes_fits
+            and isinstance(value, Fit)
+            and isinstance(argument.value, Name)
+        ):
+            key = (
+                "" if argument.value.name in [*named, *options] else argument.value.name
+            )  # its name is its title
         if not key or (argument.name is None and not takes_fits):
             given.append(value)
         elif key in options:
@@ -90,7 +99,9 @@ def _call_own(script: Script, site: Call) -> object:
     try:
         signature.bind(*given, **options)
     except TypeError as error:
-        raise NbregError(f"The call of `{name}` doesn't fit: {error}. It takes {listing(named, 14)}.") from None
+        raise NbregError(
+            f"The call of `{name}` doesn't fit: {error}. It takes {listing(named, 14)}."
+        ) from None
     return function(*given, **options)
 
 
@@ -101,7 +112,9 @@ def own(site: CallSite, *unnamed: Node, **named: Node) -> object:
 
 def _model_or_data(script: Script, site: Call, arguments: Mapping[str, Node]) -> Any:
     first = next((a.value for a in site.arguments if a.name in (None, "formula")), None)
-    if first is not None and (is_formula(first) or isinstance(script.evaluate(first), str) or isinstance(first, String)):
+    if first is not None and (
+        is_formula(first) or isinstance(script.evaluate(first), str) or isinstance(first, String)
+    ):
         own = tuple(a for a in site.arguments if a.name in (None, "formula", "data", *OPTIONS))
         return script.evaluate(replace(site, function="lm", arguments=own))
     if first is not None and not is_frame(found := script.evaluate(first)):

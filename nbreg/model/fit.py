@@ -59,11 +59,15 @@ class Fit:
 
     @property
     def t(self) -> pd.Series[float]:
-        return self._by_term(statistics.t_and_p(self.model.coef, self.model.se, self.model.covariance.df)[0], "t")
+        return self._by_term(
+            statistics.t_and_p(self.model.coef, self.model.se, self.model.covariance.df)[0], "t"
+        )
 
     @property
     def p(self) -> pd.Series[float]:
-        return self._by_term(statistics.t_and_p(self.model.coef, self.model.se, self.model.covariance.df)[1], "p")
+        return self._by_term(
+            statistics.t_and_p(self.model.coef, self.model.se, self.model.covariance.df)[1], "p"
+        )
 
     @property
     def vcov(self) -> pd.DataFrame:
@@ -173,7 +177,9 @@ class Fit:
         [0.1648]
         """
         test, has_likelihood = self.f_test, not self.model.regression.first_stages
-        row = {name: getattr(self, name) for name in ("nobs", "df_resid", "sigma", "r2", "adj_r2", "within_r2")}
+        row = {
+            name: getattr(self, name) for name in ("nobs", "df_resid", "sigma", "r2", "adj_r2", "within_r2")
+        }
         row |= {"statistic": test.statistic, "p": test.p}
         row |= {name: getattr(self, name) if has_likelihood else np.nan for name in ("loglik", "aic", "bic")}
         return pd.DataFrame([row | {"vcov": self.model.spec.vcov.text}])
@@ -193,7 +199,9 @@ class Fit:
                 columns[name][sample.counted] = values
         return pd.DataFrame(columns, sample.index.view())
 
-    def predict(self, newdata: Any = None, interval: str | None = None, level: float = 0.95, weights: Any = None) -> pd.Series[float] | pd.DataFrame:
+    def predict(
+        self, newdata: Any = None, interval: str | None = None, level: float = 0.95, weights: Any = None
+    ) -> pd.Series[float] | pd.DataFrame:
         """Predictions; with `interval` "confidence" or "prediction", the columns `fit`, `lower` and `upper`.
 
         >>> nbreg.lm("wage ~ educ", nbreg.dataset("wage1")).predict({"educ": [12, 16]}).round(2).tolist()
@@ -234,7 +242,14 @@ class Fit:
         return self._table._repr_html_()
 
 
-def lm(formula: str, data: Any, weights: Any = None, subset: Any = None, vcov: str = "iid", tol: float = DEFAULT_TOL) -> Fit:
+def lm(
+    formula: str,
+    data: Any,
+    weights: Any = None,
+    subset: Any = None,
+    vcov: str = "iid",
+    tol: float = DEFAULT_TOL,
+) -> Fit:
     """Fit a linear model, as R's `lm` does.
 
     `data` is a pandas or Polars frame, an Arrow table or a dict of arrays. `weights` (inverse variances) and

@@ -49,8 +49,12 @@ def _terms(model: Model) -> Iterator[str]:
         yield f"In a formula, `{power.text}` means just `{power.operands[0].text}`. For the power, write `I({power.text})`."
     if model.spec.formula.response in split(model.spec.formula.regressors, "+"):
         yield "The response also stands on the right-hand side, where it is dropped."
-    contrasted = {p.variable.text: p for term in model.design.terms for p in term.parts if p.contrasted and p.levels}
-    if baselines := [f'{name} = "{p.levels[0]}"' for name, p in contrasted.items() if p.levels and p.is_dummies]:
+    contrasted = {
+        p.variable.text: p for term in model.design.terms for p in term.parts if p.contrasted and p.levels
+    }
+    if baselines := [
+        f'{name} = "{p.levels[0]}"' for name, p in contrasted.items() if p.levels and p.is_dummies
+    ]:
         yield f"Baseline: {listing(baselines)}."
     for name, part in contrasted.items():
         if part.polynomial:
@@ -60,7 +64,11 @@ def _terms(model: Model) -> Iterator[str]:
             )
     if regression.absorber:
         for node in model.spec.formula.node.walk():
-            if isinstance(node, Call) and function_name(node) in ("lag", "diff") and not any(a.name == "by" for a in node.arguments):
+            if (
+                isinstance(node, Call)
+                and function_name(node) in ("lag", "diff")
+                and not any(a.name == "by" for a in node.arguments)
+            ):
                 yield f"`{node.text}` runs across units. To keep it within each, add `by =`."
 
 

@@ -53,7 +53,9 @@ def constants(model: Model) -> dict[str, Value]:
 
 def _effect_codes(model: Model, effect: Node, values: dict[Node, Value]) -> np.ndarray:
     parts = [categories(values[part]) for part in split(effect, "^")]
-    return on_levels(effect, crossed(parts) if parts[1:] else parts[0], model.sample.groups[effect].levels).codes
+    return on_levels(
+        effect, crossed(parts) if parts[1:] else parts[0], model.sample.groups[effect].levels
+    ).codes
 
 
 def _refuse_unknowable(model: Model, x: Matrix, effects: list[np.ndarray], index: pd.Index) -> None:
@@ -77,10 +79,14 @@ def _new_rows(model: Model, frame: Frame) -> tuple[np.ndarray, Matrix, np.ndarra
     variables = [*design.parts, *design.offsets]
     for part in (part for variable in variables for part in inputs(variable, model.sample.frame)):
         if isinstance(part, Member | Index):
-            raise NbregError(f"New data can't stand in for `{part.text}`. Fit again with `data =` and plain names.")
+            raise NbregError(
+                f"New data can't stand in for `{part.text}`. Fit again with `data =` and plain names."
+            )
     grouping = [part for effect in effects for part in split(effect, "^")]
     found = {node: evaluate(node, frame, memory) for node in [*variables, *grouping]}
-    rows = np.flatnonzero(~np.any([np.zeros(len(frame), bool), *(v.missing() for v in found.values())], axis=0))
+    rows = np.flatnonzero(
+        ~np.any([np.zeros(len(frame), bool), *(v.missing() for v in found.values())], axis=0)
+    )
     if len(rows) < len(frame):
         found = {node: value.take(rows) for node, value in found.items()}
     for node, value in found.items():
@@ -108,10 +114,14 @@ def _noise(model: Model, frame: Frame | None, weights: object) -> np.ndarray | f
     if node is None:
         return variance if sample.weights is None else variance / sample.weights
     rows = sample.rows if frame is None else slice(None)
-    return variance / checked_weights(node, evaluate(node, known, sample.memory.frozen()).take(rows), known.index[rows])
+    return variance / checked_weights(
+        node, evaluate(node, known, sample.memory.frozen()).take(rows), known.index[rows]
+    )
 
 
-def predict(model: Model, newdata: object, interval: str | None, level: float, weights: object) -> pd.Series[float] | pd.DataFrame:
+def predict(
+    model: Model, newdata: object, interval: str | None, level: float, weights: object
+) -> pd.Series[float] | pd.DataFrame:
     frame = None if newdata is None else Frame.of(newdata)
     if frame is None:
         index, fitted = model.sample.index, model.fitted.copy()

@@ -83,11 +83,15 @@ def scheme_of(weights: Node | None) -> Scheme | None:
     if is_scheme(weights):
         return cast(Scheme, Evaluator(Frame.of_values(pd.RangeIndex(0), {}), SCHEMES).evaluate(weights))
     if nested := next(filter(is_scheme, weights.walk()), None):
-        raise NbregError(f"`{nested.text}` must be the whole of `weights`, with nothing around it.", nested.place)
+        raise NbregError(
+            f"`{nested.text}` must be the whole of `weights`, with nothing around it.", nested.place
+        )
     return None
 
 
-def estimated_weights(scheme: Scheme, problem: Problem, sample: Sample, offset: np.ndarray | None) -> np.ndarray:
+def estimated_weights(
+    scheme: Scheme, problem: Problem, sample: Sample, offset: np.ndarray | None
+) -> np.ndarray:
     if problem.endogenous:
         raise NbregError('Estimated weights start from OLS, which instruments rule out. Use `vcov = "HC1"`.')
 

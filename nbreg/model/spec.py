@@ -63,7 +63,11 @@ class Spec:
             if name in ("weights", "subset"):
                 changes[name], frame = per_row(given, name, frame)
             elif name == "vcov":
-                changes[name] = Vcov() if given is None or (isinstance(given, str) and given in ("", "iid")) else Vcov.of(expression(given, name))
+                changes[name] = (
+                    Vcov()
+                    if given is None or (isinstance(given, str) and given in ("", "iid"))
+                    else Vcov.of(expression(given, name))
+                )
             elif name == "tol":
                 tol = given.value if isinstance(given, Number) else given
                 if not isinstance(tol, float | int) or not 0 <= tol < 1:

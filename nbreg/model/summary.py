@@ -28,7 +28,11 @@ def _residuals(model: Model) -> Iterator[str]:
     elif df <= _FEW_DEGREES:
         # R numbers rows from 1, where pandas has given them no other labels.
         sample = model.sample
-        labels = sample.positions + 1 if sample.frame.index.dtype.kind == "i" and sample.frame.index.name is None else sample.index
+        labels = (
+            sample.positions + 1
+            if sample.frame.index.dtype.kind == "i" and sample.frame.index.name is None
+            else sample.index
+        )
         yield from r_style.named_vector([str(label) for label in labels], r_style.together(resid, 4))
     else:
         quartiles = np.quantile(resid, [0, 0.25, 0.5, 0.75, 1]).tolist()

@@ -58,14 +58,19 @@ def _scenes(models: list[tuple[str, Model]], kind: str, x: Node | None, look: Lo
         return [coefficient_scene(models, look.level)]
     if kind == "fit":
         if len({model.spec.formula.response for _, model in models}) > 1:
-            raise NbregError("These fits have different responses, so they can't share a plot. Plot them apart.")
+            raise NbregError(
+                "These fits have different responses, so they can't share a plot. Plot them apart."
+            )
         focus = checked_focus(models[0][1], x)
         for _, model in models:
             checked_focus(model, focus)
         return [fit_scene(models, focus, look)]
     if kind != "diagnostics":
         scenes = [(label, PANELS[kind](model, x, look)) for label, model in models]
-        return [replace(scene, title=f"{scene.title}: {label}") if models[1:] else scene for label, scene in scenes]
+        return [
+            replace(scene, title=f"{scene.title}: {label}") if models[1:] else scene
+            for label, scene in scenes
+        ]
     if models[1:]:
         raise NbregError("The diagnostics are for one fit. Plot each in turn.")
     return [PANELS[panel](last, None, replace(look, loess=True, labels=True)) for panel in _DIAGNOSTICS]
@@ -98,6 +103,12 @@ def plot(
     one_of("kind", kind, ["fit", *PANELS, "coefficients", "diagnostics"])
     models = _labelled(fits, named)
     last = models[-1][1]
-    look = Look(level, one_of("band", band or "none", BANDS), bool(loess), variable(last, colour, "colour"), weighted=bool(weighted))
+    look = Look(
+        level,
+        one_of("band", band or "none", BANDS),
+        bool(loess),
+        variable(last, colour, "colour"),
+        weighted=bool(weighted),
+    )
     scenes = _scenes(models, kind, variable(last, x, "x"), look)
     return as_figure.figure(scenes) if ax is None else as_figure.draw_in(scenes, ax)

@@ -42,7 +42,11 @@ class Look:
 def focus_choices(model: Model) -> list[Node]:
     """The variables along which a line can be drawn."""
     frame = model.sample.frame
-    return [n for n in Averages(model).users if not (isinstance(v := frame.outside.get(n.text), Vector) and v.values.ndim == 2)]
+    return [
+        n
+        for n in Averages(model).users
+        if not (isinstance(v := frame.outside.get(n.text), Vector) and v.values.ndim == 2)
+    ]
 
 
 def checked_focus(model: Model, focus: Node | None) -> Node | None:
@@ -50,7 +54,9 @@ def checked_focus(model: Model, focus: Node | None) -> Node | None:
     if focus is None or focus in choices:
         return focus or next(iter(choices), None)
     names = [node.text for node in choices]
-    advice = did_you_mean(focus.text, names) or f" Choose from {listing(f'`{name}`' for name in names) or 'none'}."
+    advice = (
+        did_you_mean(focus.text, names) or f" Choose from {listing(f'`{name}`' for name in names) or 'none'}."
+    )
     raise NbregError(f"`{focus.text}` is not a predictor of this model.{advice}")
 
 
@@ -60,7 +66,10 @@ def has_prediction_band(model: Model) -> bool:
 
 
 def _is_categorical(averages: Averages, focus: Node) -> bool:
-    wrapped = (any(function_name(part) in _FACTORS and part.names == focus.names for part in v.walk()) for v in averages.users[focus])
+    wrapped = (
+        any(function_name(part) in _FACTORS and part.names == focus.names for part in v.walk())
+        for v in averages.users[focus]
+    )
     return is_discrete(averages.observed(focus)) or any(wrapped)
 
 
@@ -116,7 +125,11 @@ class _Pen:
         if banded and self.look.band != "none" and np.isfinite(reach).all():
             band = Mark("band", "band", x, y - reach, y2=y + reach, colour=style.colour, opacity=0.18)
             yield band if self.levels is None else replace(band, kind="rects", x=left, x2=right, width=0)
-        yield replace(style, x=x, y=y) if self.levels is None else replace(style, kind="segments", x=left, y=y, x2=right, y2=y)
+        yield (
+            replace(style, x=x, y=y)
+            if self.levels is None
+            else replace(style, kind="segments", x=left, y=y, x2=right, y2=y)
+        )
 
     def lines(self, model: Model, style: Mark, main: bool, groups: Factor | None) -> Iterator[Mark]:
         """With colours, a line through each group that the model tells apart."""
@@ -135,7 +148,9 @@ class _Pen:
 def _boxes(coded: Factor, y: np.ndarray) -> Iterator[Mark]:
     """Quartiles and medians."""
     if len(coded.keys) <= _MOST_BOXES:
-        low, median, high = np.array([np.quantile(y[coded.codes == at], [0.25, 0.5, 0.75]) for at in range(len(coded.keys))]).T
+        low, median, high = np.array(
+            [np.quantile(y[coded.codes == at], [0.25, 0.5, 0.75]) for at in range(len(coded.keys))]
+        ).T
         left, right = np.arange(len(median)) - 0.28, np.arange(len(median)) + 0.28
         yield Mark("rects", "boxes", left, low, right, high, INK, width=1, opacity=0)
         yield Mark("segments", "medians", left, median, right, median, INK, width=1)
@@ -158,38 +173,59 @@ def _without_focus(model: Model) -> Scene:
     rows = model.sample.positions
     cloud = Cloud(rows + 1.0, model.y, rows)
     across, up = Axis.around("Row", cloud.x), Axis.around(model.spec.formula.response.text, cloud.y)
-    mean = Mark("line", "fit", np.array([across.low, across.high]), np.full(2, model.fitted.mean()), colour=BLUE)
+    mean = Mark(
+        "line", "fit", np.array([across.low, across.high]), np.full(2, model.fitted.mean()), colour=BLUE
+    )
     caption = "With no predictor to draw against, the line is the mean fitted value."
-    return Scene("Data and fit", across, up, [*cloud.marks(across, up), mean], f"{caption} {cloud.caption}".strip())
+    return Scene(
+        "Data and fit", across, up, [*cloud.marks(across, up), mean], f"{caption} {cloud.caption}".strip()
+    )
 
 
-def fit_scene(models: Sequence[tuple[str, Model]], focus: Node | None, look: Look, ghost: Model | None = None) -> Scene:
+def fit_scene(
+    models: Sequence[tuple[str, Model]], focus: Node | None, look: Look, ghost: Model | None = None
+) -> Scene:
     """The last model's rows and band, and every model's line. `ghost` is that model with no rows left out."""
     main = models[-1][1]
     if (focus := checked_focus(main, focus)) is None:
         return _without_focus(main)
     if look.band == "prediction" and not has_prediction_band(main):
-        raise NbregError("A prediction band needs an unweighted fit without absorbed effects. Choose another band.")
+        raise NbregError(
+            "A prediction band needs an unweighted fit without absorbed effects. Choose another band."
+        )
     whole, name = ghost or main, plain_name(focus)
     everyone, rows = Averages(whole, slice(None)), whole.sample.positions
     coded = everyone.levels(focus)[0] if _is_categorical(everyone, focus) else None
-    placed = positions.of_categories(name, coded, rows) if coded else positions.of_value(name, everyone.observed(focus), rows)
+    placed = (
+        positions.of_categories(name, coded, rows)
+        if coded
+        else positions.of_value(name, everyone.observed(focus), rows)
+    )
     groups = colour_groups(whole, look.colour)
     cloud = Cloud(placed.values, whole.y, rows, groups, whole.sample.weights if look.sizes else None)
-    pen, style = _Pen(focus, coded.levels if coded else None, look), Mark("line", "fit", np.empty(0), np.empty(0), width=2.5)
+    pen, style = (
+        _Pen(focus, coded.levels if coded else None, look),
+        Mark("line", "fit", np.empty(0), np.empty(0), width=2.5),
+    )
     marks = list(_boxes(coded, whole.y)) if coded else []
     if ghost:
         used = np.isin(rows, main.sample.positions)
         out, cloud = np.flatnonzero(~used)[:MOST_POINTS], cloud.only(used)
-        marks += pen.marks(Averages(ghost), replace(style, name="ghost", dashed=True, label="all rows"), banded=False)
-        marks.append(Mark("rings", "left-out", placed.values[out], whole.y[out], colour=INK, width=3.5, rows=rows[out]))
+        marks += pen.marks(
+            Averages(ghost), replace(style, name="ghost", dashed=True, label="all rows"), banded=False
+        )
+        marks.append(
+            Mark("rings", "left-out", placed.values[out], whole.y[out], colour=INK, width=3.5, rows=rows[out])
+        )
     for at, (label, model) in enumerate(models):
         own = replace(style, colour=PALETTE[at % len(PALETTE)], label=label if models[1:] or ghost else "")
         marks += pen.lines(model, own, model is main, groups)
     cloud = cloud.only(~np.isnan(cloud.x))
     if look.loess and not coded:
         marks.append(cloud.smooth("loess"))
-    up = Axis.around(main.spec.formula.response.text, whole.y, *(mark.y for mark in marks if mark.name == "fit"))
+    up = Axis.around(
+        main.spec.formula.response.text, whole.y, *(mark.y for mark in marks if mark.name == "fit")
+    )
     colours = [f"Colour: {plain_name(look.colour)}."] if look.colour else []
     colours += [f"Dashed: {models[0][0]}."] * bool(look.colour and models[1:])
     caption = " ".join([*_caption(everyone, focus, look, coded is not None), *colours, cloud.caption]).strip()

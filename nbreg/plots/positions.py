@@ -32,7 +32,12 @@ def _dated(axis: Axis) -> Axis:
             break
     moments = np.arange(first + 1, last + 1, max(1, -(-steps // 5)))
     days = moments.astype("datetime64[s]").astype(float) / 86_400
-    return replace(axis, ticks=[(float(day), str(moment).replace("T", " ")) for day, moment in zip(days, moments, strict=True)])
+    return replace(
+        axis,
+        ticks=[
+            (float(day), str(moment).replace("T", " ")) for day, moment in zip(days, moments, strict=True)
+        ],
+    )
 
 
 def of_categories(label: str, coded: Factor, rows: np.ndarray) -> Positions:

@@ -16,7 +16,11 @@ def table(table: Table) -> dict[str, Any]:
     return {
         "header": list(table.header),
         "groups": [
-            {"fold": fold, "rows": [[row.label, row.kind, row.cells] for row in rows[:_MOST_FOLDED_ROWS]], "more": len(rows[_MOST_FOLDED_ROWS:])}
+            {
+                "fold": fold,
+                "rows": [[row.label, row.kind, row.cells] for row in rows[:_MOST_FOLDED_ROWS]],
+                "more": len(rows[_MOST_FOLDED_ROWS:]),
+            }
             for fold, rows in table.folds()
         ],
         "facts": list(table.facts),
@@ -31,8 +35,17 @@ def _axis(axis: Axis) -> dict[str, Any]:
 
 def _mark(mark: Mark, scene: Scene) -> dict[str, Any]:
     """Positions travel as shares of their axis, which single precision holds well at any scale."""
-    placed = {"x": (mark.x, scene.x), "x2": (mark.x2, scene.x), "y": (mark.y, scene.y), "y2": (mark.y2, scene.y)}
-    arrays = {name: np.clip(axis.share(values), -1e3, 1e3) for name, (values, axis) in placed.items() if values is not None}
+    placed = {
+        "x": (mark.x, scene.x),
+        "x2": (mark.x2, scene.x),
+        "y": (mark.y, scene.y),
+        "y2": (mark.y2, scene.y),
+    }
+    arrays = {
+        name: np.clip(axis.share(values), -1e3, 1e3)
+        for name, (values, axis) in placed.items()
+        if values is not None
+    }
     if mark.sizes is not None:
         arrays["sizes"] = mark.sizes
     plain = ("kind", "name", "colour", "label", "width", "opacity", "dashed")
@@ -50,4 +63,10 @@ def scene(scene: Scene | str) -> dict[str, Any] | str:
     if isinstance(scene, str):
         return scene
     marks = [_mark(mark, scene) for mark in scene.marks]
-    return {"title": scene.title, "caption": scene.caption, "x": _axis(scene.x), "y": _axis(scene.y), "marks": marks}
+    return {
+        "title": scene.title,
+        "caption": scene.caption,
+        "x": _axis(scene.x),
+        "y": _axis(scene.y),
+        "marks": marks,
+    }

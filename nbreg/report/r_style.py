@@ -78,14 +78,19 @@ def _matrix(labels: Sequence[str], columns: list[list[str]]) -> list[str]:
     return [line for block in blocks for line in block]
 
 
-def coefficient_matrix(names: Sequence[str], estimate: np.ndarray, se: np.ndarray, t: np.ndarray, p: np.ndarray) -> list[str]:
+def coefficient_matrix(
+    names: Sequence[str], estimate: np.ndarray, se: np.ndarray, t: np.ndarray, p: np.ndarray
+) -> list[str]:
     both = np.concatenate([estimate, se])
     sizes = np.abs(both[np.isfinite(both) & (both != 0)])
     decimals = max(1, 3 - math.floor(math.log10(sizes.min()))) if len(sizes) else 3
     texts = together([round(value, decimals) for value in both.tolist()], 4)
     body = [texts[: len(names)], texts[len(names) :], together(np.round(t, 3), 4), p_values(p, 3)]
     columns = [
-        [title, *("NA" if aliased else text for text, aliased in zip(column, np.isnan(estimate), strict=True))]
+        [
+            title,
+            *("NA" if aliased else text for text, aliased in zip(column, np.isnan(estimate), strict=True)),
+        ]
         for title, column in zip(["Estimate", "Std. Error", "t value", "Pr(>|t|)"], body, strict=True)
     ]
     if not (p < 0.1).any():

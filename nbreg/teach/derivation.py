@@ -30,15 +30,24 @@ def _elided(value: pd.Series[float] | pd.DataFrame) -> Table:
     columns, values = _picked(frame.shape[1]), frame.to_numpy()
 
     def cell(line: int | None, column: int | None) -> Cell:
-        return Cell("⋮" if line is None else "⋯" if column is None else numbers.brief(values[line, column], 5))
+        return Cell(
+            "⋮" if line is None else "⋯" if column is None else numbers.brief(values[line, column], 5)
+        )
 
-    rows = [Row("⋮" if at is None else str(frame.index[at]), [cell(at, c) for c in columns]) for at in _picked(len(frame))]
+    rows = [
+        Row("⋮" if at is None else str(frame.index[at]), [cell(at, c) for c in columns])
+        for at in _picked(len(frame))
+    ]
     size = f"{frame.shape[0]:,} × {frame.shape[1]:,}"
     return Table([size, *("⋯" if at is None else str(frame.columns[at]) for at in columns)], rows)
 
 
 def _html(number: int, step: Step) -> str:
-    value = as_html.paragraph(numbers.brief(step.value, 7), "font-weight:600;font-size:1.15em") if np.isscalar(step.value) else _elided(step.value).to_html()
+    value = (
+        as_html.paragraph(numbers.brief(step.value, 7), "font-weight:600;font-size:1.15em")
+        if np.isscalar(step.value)
+        else _elided(step.value).to_html()
+    )
     code = "".join(
         f'<div style="display:flex;gap:8px;align-items:baseline"><span style="flex:0 0 3.2em;opacity:0.85">{name}</span>'
         f"{as_html.preformatted(line)}</div>"
@@ -71,7 +80,10 @@ class Derivation(Mapping[str, Any]):
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in self._steps:
-            raise AttributeError(f"There is no step `{name}`." + ("" if name.startswith("_") else did_you_mean(name, self._steps)))
+            raise AttributeError(
+                f"There is no step `{name}`."
+                + ("" if name.startswith("_") else did_you_mean(name, self._steps))
+            )
         return self[name]
 
     def __dir__(self) -> list[str]:
@@ -80,7 +92,9 @@ class Derivation(Mapping[str, Any]):
     @property
     def code(self) -> str:
         """It expects the fit under the name `fit`."""
-        return "\n".join(["import numpy as np", "from scipy import stats", *(step.numpy for step in self._steps.values())])
+        return "\n".join(
+            ["import numpy as np", "from scipy import stats", *(step.numpy for step in self._steps.values())]
+        )
 
     @property
     def r_code(self) -> str:
@@ -97,7 +111,9 @@ class Derivation(Mapping[str, Any]):
     def _repr_html_(self) -> str:
         head = as_html.paragraph(self._title, "font-weight:600;font-size:1.1em")
         head += as_html.paragraph("The code calls the model `fit`, and needs numpy as np and scipy's stats.")
-        return f"<div>{head}{''.join(_html(*pair) for pair in enumerate(self._steps.values(), start=1))}</div>"
+        return (
+            f"<div>{head}{''.join(_html(*pair) for pair in enumerate(self._steps.values(), start=1))}</div>"
+        )
 
 
 def steps(fit: Fit) -> Derivation:
@@ -110,6 +126,10 @@ def steps(fit: Fit) -> Derivation:
     model = model_of(fit)
     model.require_ordinary("This derivation")
     if not model.regression.rank or not model.regression.df_resid:
-        raise NbregError("The derivation needs a coefficient, and more rows than coefficients. Change the model.")
-    limits.require_within(model.design.width, _MOST_COLUMNS, "columns to derive by hand", "Use a smaller model.")
+        raise NbregError(
+            "The derivation needs a coefficient, and more rows than coefficients. Change the model."
+        )
+    limits.require_within(
+        model.design.width, _MOST_COLUMNS, "columns to derive by hand", "Use a smaller model."
+    )
     return Derivation(f"{model.estimator} by matrix algebra: {fit.formula}", list(derive(fit)))

@@ -37,7 +37,9 @@ class Board:
         model.require_ordinary("Fitting a line by hand")
         design, problem = model.design, model.regression.problem
         if not design.intercept or design.width != 2 or design.offsets or not model.regression.kept.all():
-            raise NbregError("`by_hand` fits a straight line. Give it a fit with one predictor, such as `y ~ x`.")
+            raise NbregError(
+                "`by_hand` fits a straight line. Give it a fit with one predictor, such as `y ~ x`."
+            )
         limits.require_within(len(problem.y), MOST_POINTS, "points to fit by hand", "Use a `subset`.")
         x, y = problem.x.column(1), problem.y
         across, up = Axis.around(design.names[1], x), Axis.around(model.spec.formula.response.text, y)
@@ -65,7 +67,10 @@ class Board:
         spread = float(self.y.std()) or 1.0
         slope = 1.5 * spread / self.x.std()
         reaches = abs(self.x.mean()) * slope + 1.5 * spread, slope
-        first, second = (Axis(name, best - reach, best + reach) for name, best, reach in zip(("Intercept", "Slope"), self.bowl.best, reaches, strict=True))
+        first, second = (
+            Axis(name, best - reach, best + reach)
+            for name, best, reach in zip(("Intercept", "Slope"), self.bowl.best, reaches, strict=True)
+        )
         return first, second
 
     def path_from(self, line: np.ndarray) -> np.ndarray:
@@ -97,17 +102,34 @@ class Attempt:
         gaps = self.line[0] + self.line[1] * board.x - board.y
         sides = gaps if board.weights is None else gaps * np.sqrt(board.weights / board.weights.mean())
         faint = float(np.clip(2 / len(gaps) ** 0.7, 0.01, 0.2))
-        marks = [Mark("squares", "squares", board.x, board.y, y2=board.y + sides, colour=VERMILION, width=0.8 if len(gaps) <= 100 else 0.2, opacity=faint)]
+        marks = [
+            Mark(
+                "squares",
+                "squares",
+                board.x,
+                board.y,
+                y2=board.y + sides,
+                colour=VERMILION,
+                width=0.8 if len(gaps) <= 100 else 0.2,
+                opacity=faint,
+            )
+        ]
         marks += Cloud(board.x, board.y, np.arange(len(gaps))).marks(board.across, board.up)
         if self.moved is not None:
-            marks.append(replace(self._drawn("before", original.bowl.best, GREY, "before the move"), dashed=True))
+            marks.append(
+                replace(self._drawn("before", original.bowl.best, GREY, "before the move"), dashed=True)
+            )
         if self.revealed or self.moved is not None:
             marks.append(self._drawn("best", bowl.best, BLUE, board.fit.model.estimator))
         marks.append(self._drawn("yours", self.line, VERMILION, "your line"))
-        caption = "Each square's area is a squared residual" + ("." if board.weights is None else ", times its weight.")
+        caption = "Each square's area is a squared residual" + (
+            "." if board.weights is None else ", times its weight."
+        )
         if self.moved is not None:
             leverage = board.fit.model.regression.leverage[self.moved]
-            caption += f" The point you moved has leverage {leverage:.2g}; the average is {2 / len(gaps):.2g}."
+            caption += (
+                f" The point you moved has leverage {leverage:.2g}; the average is {2 / len(gaps):.2g}."
+            )
         return Scene("Your line", board.across, board.up, marks, caption)
 
     def map_scene(self, axes: tuple[Axis, Axis], path: np.ndarray) -> Scene:
@@ -120,15 +142,24 @@ class Attempt:
             marks.append(Mark("line", "path", *path.T, colour=GREEN, label="the optimiser"))
         if self.revealed:
             marks.append(Mark("rings", "best", *bowl.best[:, None], colour=INK, label="least", width=7))
-        marks.append(Mark("points", "yours", *self.line[:, None], colour=VERMILION, label="your line", width=6))
+        marks.append(
+            Mark("points", "yours", *self.line[:, None], colour=VERMILION, label="your line", width=6)
+        )
         return Scene("Sum of squares", *axes, marks, "Lines on one contour have the same sum of squares.")
 
     def table(self) -> Table:
         bowl, estimator = self.board.bowl, self.board.fit.model.estimator
         shown = self.revealed or self.moved is not None
-        lines = [("Your line", *self.line, self.sum_of_squares), (f"Least possible ({estimator})", *bowl.best, bowl.least)]
+        lines = [
+            ("Your line", *self.line, self.sum_of_squares),
+            (f"Least possible ({estimator})", *bowl.best, bowl.least),
+        ]
         rows = [
-            Row(label, [Cell(numbers.significant(v) if shown or not at else "?") for v in line] + [Cell(numbers.significant(squares, 6))])
+            Row(
+                label,
+                [Cell(numbers.significant(v) if shown or not at else "?") for v in line]
+                + [Cell(numbers.significant(squares, 6))],
+            )
             for at, (label, *line, squares) in enumerate(lines)
         ]
         return Table(["", "Intercept", "Slope", "Sum of squares"], rows)
@@ -137,4 +168,8 @@ class Attempt:
         excess, least = self.board.bowl.excess(self.line), self.board.bowl.least
         if excess <= 1e-6 * least:
             return "This is the least-squares line: no other has a smaller sum of squares."
-        return f"Your sum of squares is {numbers.brief(100 * excess / least)}% above the least possible." if least else "One line passes through every point."
+        return (
+            f"Your sum of squares is {numbers.brief(100 * excess / least)}% above the least possible."
+            if least
+            else "One line passes through every point."
+        )

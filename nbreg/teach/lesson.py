@@ -28,7 +28,12 @@ from nbreg.report.table import Cell, Row, Table
 from nbreg.teach.monte_carlo import ESTIMATORS, Experiment
 from nbreg.teach.world import World
 
-LABELS = {"ols": "OLS, classical SE", "robust": "OLS, robust SE (HC3)", "wls": "WLS, chosen weights", "true_wls": "WLS, true weights"}
+LABELS = {
+    "ols": "OLS, classical SE",
+    "robust": "OLS, robust SE (HC3)",
+    "wls": "WLS, chosen weights",
+    "true_wls": "WLS, true weights",
+}
 _COLOURS = {"OLS": BLUE, "WLS": VERMILION}
 _INTERVALS = 100
 _BINS = 45
@@ -54,7 +59,17 @@ def sample_scene(world: World, models: list[Model]) -> Scene:
     lines = [Mark("line", "true", ends, truth, colour=INK, label="true", dashed=True)]
     for model in models:
         name = model.estimator
-        lines.append(Mark("line", name.lower(), ends, model.coef[0] + model.coef[1] * ends, colour=_COLOURS[name], label=name, width=2.5))
+        lines.append(
+            Mark(
+                "line",
+                name.lower(),
+                ends,
+                model.coef[0] + model.coef[1] * ends,
+                colour=_COLOURS[name],
+                label=name,
+                width=2.5,
+            )
+        )
     return Scene("This sample", across, up, [*cloud.marks(across, up), *lines], caption)
 
 
@@ -70,13 +85,23 @@ def residual_scene(world: World, model: Model, weighted: bool) -> Scene:
     x, first = np.unique(world.xs, return_index=True)
     picked = np.unique(np.linspace(0, len(x) - 1, 200).astype(int))
     spread = (2 * world.sd * scale)[first[picked]]
-    envelope = Mark("band", "envelope", x[picked], -spread, y2=spread, colour=GREEN, label="true ±2 sd", opacity=0.2)
-    return Scene(f"{model.estimator} residuals", across, up, [envelope, *cloud.marks(across, up), horizontal("zero", across, 0)], caption)
+    envelope = Mark(
+        "band", "envelope", x[picked], -spread, y2=spread, colour=GREEN, label="true ±2 sd", opacity=0.2
+    )
+    return Scene(
+        f"{model.estimator} residuals",
+        across,
+        up,
+        [envelope, *cloud.marks(across, up), horizontal("zero", across, 0)],
+        caption,
+    )
 
 
 def _slope_axis(world: World, spreads: float) -> Axis:
     centred = world.xs - world.xs.mean()
-    sd = max(np.linalg.norm(centred * replace(world, power=power).sd) for power in (0, 4)) / (centred @ centred)
+    sd = max(np.linalg.norm(centred * replace(world, power=power).sd) for power in (0, 4)) / (
+        centred @ centred
+    )
     return Axis("Estimated slope", world.b1 - spreads * sd, world.b1 + spreads * sd)
 
 
@@ -86,32 +111,78 @@ def distribution_scene(experiment: Experiment) -> Scene:
     for name, slopes in (("OLS", experiment.slopes[0]), ("WLS", experiment.slopes[2])):
         if len(known := slopes[~np.isnan(slopes)]):
             shares = np.histogram(known, _BINS, (across.low, across.high))[0] / len(known)
-            marks.append(Mark("rects", name.lower(), edges[:-1], np.zeros(_BINS), edges[1:], 100 * shares, _COLOURS[name], name, 0, 0.5))
+            marks.append(
+                Mark(
+                    "rects",
+                    name.lower(),
+                    edges[:-1],
+                    np.zeros(_BINS),
+                    edges[1:],
+                    100 * shares,
+                    _COLOURS[name],
+                    name,
+                    0,
+                    0.5,
+                )
+            )
     up = Axis("% of samples", 0, max(25, 1.05 * max(np.max(np.asarray(mark.y2)) for mark in marks)))
     title = f"The slope in {len(experiment.slopes[0]):,} samples"
-    return Scene(title, across, up, [*marks, vertical("true", up, experiment.world.b1)], "Dashed: the true slope.")
+    return Scene(
+        title, across, up, [*marks, vertical("true", up, experiment.world.b1)], "Dashed: the true slope."
+    )
 
 
 def interval_scene(experiment: Experiment, estimator: str) -> Scene:
     at = ESTIMATORS.index(estimator)
-    slopes, reach, covered = (each[at, :_INTERVALS] for each in (experiment.slopes, experiment.reach, experiment.covered))
+    slopes, reach, covered = (
+        each[at, :_INTERVALS] for each in (experiment.slopes, experiment.reach, experiment.covered)
+    )
     number, missed = np.arange(1.0, len(slopes) + 1), ~covered & ~np.isnan(slopes)
     across, marks = Axis("Sample", -1, len(slopes) + 2), []
     for name, own, colour, width in (("covers", covered, GREY, 1.3), ("misses", missed, PINK, 3)):
-        marks.append(Mark("segments", name, number[own], (slopes - reach)[own], number[own], (slopes + reach)[own], colour, name, width))
+        marks.append(
+            Mark(
+                "segments",
+                name,
+                number[own],
+                (slopes - reach)[own],
+                number[own],
+                (slopes + reach)[own],
+                colour,
+                name,
+                width,
+            )
+        )
     caption = f"{LABELS[estimator]}: {missed.sum()} of {(covered | missed).sum()} miss the true slope."
     marks.append(horizontal("true", across, experiment.world.b1))
-    return Scene(f"The first {len(slopes)} intervals, 95%", across, _slope_axis(experiment.world, 5), marks, caption)
+    return Scene(
+        f"The first {len(slopes)} intervals, 95%", across, _slope_axis(experiment.world, 5), marks, caption
+    )
 
 
 def coefficient_table(world: World, models: list[Model], trouble: str) -> Table:
     rows = []
     for at, (name, truth) in enumerate((("(Intercept)", world.b0), ("x", world.b1))):
         places = 2 + at
-        rows.append(Row(name, [Cell(f"{truth:g}"), *(Cell(numbers.fixed(model.coef[at], places)) for model in models)]))
-        rows.append(Row("", [Cell(), *(Cell(f"({numbers.fixed(model.se[at], places)})") for model in models)], "beneath"))
+        rows.append(
+            Row(
+                name, [Cell(f"{truth:g}"), *(Cell(numbers.fixed(model.coef[at], places)) for model in models)]
+            )
+        )
+        rows.append(
+            Row(
+                "",
+                [Cell(), *(Cell(f"({numbers.fixed(model.se[at], places)})") for model in models)],
+                "beneath",
+            )
+        )
     header = ["This sample", "True", *(model.estimator for model in models)]
-    return Table(header, rows, notes=[trouble.replace("`", "") or "Classical standard errors in parentheses."], centred=True)
+    return Table(
+        header,
+        rows,
+        notes=[trouble.replace("`", "") or "Classical standard errors in parentheses."],
+        centred=True,
+    )
 
 
 def _remarks(experiment: Experiment) -> Iterator[str]:
@@ -127,20 +198,40 @@ def _remarks(experiment: Experiment) -> Iterator[str]:
 
 def results_table(experiment: Experiment) -> Table:
     rows = [
-        Row(LABELS[name], [*(Cell(numbers.fixed(value, 3)) for value in line[:3]), Cell("NA" if np.isnan(line[3]) else f"{line[3]:.1%}")])
+        Row(
+            LABELS[name],
+            [
+                *(Cell(numbers.fixed(value, 3)) for value in line[:3]),
+                Cell("NA" if np.isnan(line[3]) else f"{line[3]:.1%}"),
+            ],
+        )
         for name, line in zip(ESTIMATORS, experiment.results.to_numpy(), strict=True)
     ]
-    return Table(["Slope, repeated samples", "Mean", "SD", "Mean SE", "Coverage"], rows, notes=list(_remarks(experiment)))
+    return Table(
+        ["Slope, repeated samples", "Mean", "SD", "Mean SE", "Coverage"],
+        rows,
+        notes=list(_remarks(experiment)),
+    )
 
 
 def sentence(experiment: Experiment) -> str:
     (_, ols_sd, _, classical), (*_, robust), (_, wls_sd, *_), _ = experiment.results.to_numpy()
     chance = 2.6 * (0.95 * 0.05 / len(experiment.slopes[0])) ** 0.5
-    verdict = "as they should" if abs(classical - 0.95) <= chance else "too seldom" if classical < 0.95 else "more often than they claim"
+    verdict = (
+        "as they should"
+        if abs(classical - 0.95) <= chance
+        else "too seldom"
+        if classical < 0.95
+        else "more often than they claim"
+    )
     claim = f"OLS's classical 95% intervals cover the true slope in {classical:.1%} of samples, {verdict}"
     claim += "" if np.isnan(robust) else f", and robust ones in {robust:.1%}"
     if np.isnan(wls_sd):
         return f"{claim}; the chosen weights can't be computed here."
     change = wls_sd / ols_sd - 1
-    spread = "about as much as" if abs(change) < 0.03 else f"{abs(change):.0%} {'more' if change > 0 else 'less'} than"
+    spread = (
+        "about as much as"
+        if abs(change) < 0.03
+        else f"{abs(change):.0%} {'more' if change > 0 else 'less'} than"
+    )
     return f"{claim}; with the chosen weights the slope varies {spread} under OLS."

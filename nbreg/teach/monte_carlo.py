@@ -72,7 +72,12 @@ class Experiment:
         lines = np.full((len(ESTIMATORS), 4), np.nan)
         for line, slopes, errors, covered in zip(lines, self.slopes, self.errors, self.covered, strict=True):
             if (known := ~np.isnan(slopes + errors)).sum() > 1:
-                line[:] = slopes[known].mean(), slopes[known].std(ddof=1), errors[known].mean(), covered[known].mean()
+                line[:] = (
+                    slopes[known].mean(),
+                    slopes[known].std(ddof=1),
+                    errors[known].mean(),
+                    covered[known].mean(),
+                )
         return pd.DataFrame(lines, list(ESTIMATORS), ["mean", "sd", "mean_se", "coverage"])
 
 
@@ -82,11 +87,17 @@ def _weigher(world: World, weights: Node | None) -> tuple[Callable[[Lines], np.n
     if weights is None:
         return lambda ols: ones, world.n
     if "y" in weights.names:
-        raise NbregError("In repeated samples, weights can depend on `x` but not on `y`. Use `fgls()` to estimate them.")
+        raise NbregError(
+            "In repeated samples, weights can depend on `x` but not on `y`. Use `fgls()` to estimate them."
+        )
     frame, scheme = Frame.of({"x": world.xs}), scheme_of(weights)
-    sample = select(frame, [Name("x")], (), [scheme.group] if scheme and scheme.group else (), None if scheme else weights)
+    sample = select(
+        frame, [Name("x")], (), [scheme.group] if scheme and scheme.group else (), None if scheme else weights
+    )
     if len(sample) < world.n:
-        raise NbregError(f"`{weights.text}` is missing for some x. Give those rows a weight, zero if need be.")
+        raise NbregError(
+            f"`{weights.text}` is missing for some x. Give those rows a weight, zero if need be."
+        )
     if scheme is None:
         known = np.asarray(sample.weights)
         return lambda ols: known, int(np.count_nonzero(known))
@@ -98,7 +109,9 @@ def _weigher(world: World, weights: Node | None) -> tuple[Callable[[Lines], np.n
     return lambda ols: 1 / scheme.variances(Pilot(ols.fitted, ols.resid, explain), codes), world.n
 
 
-def run(world: World, weights: Node | None, reps: int, kept: KeptDraws, progress: Callable[[int], object]) -> Experiment:
+def run(
+    world: World, weights: Node | None, reps: int, kept: KeptDraws, progress: Callable[[int], object]
+) -> Experiment:
     """`progress` hears how many replications each block adds."""
     require_between("reps", reps, 2, MOST_REPLICATIONS, whole=True)
     limits.require_within(reps * world.n, _MOST_DRAWS, "draws (reps × n)", "Use fewer of either.")
@@ -115,7 +128,12 @@ def run(world: World, weights: Node | None, reps: int, kept: KeptDraws, progress
             ols = Lines(x, y, ones)
             wls, true = Lines(x, y, weigh(ols)), Lines(x, y, true_weights)
             slopes[:, block] = ols.slope, ols.slope, wls.slope, true.slope
-            errors[:, block] = ols.classical_se(dfs[0]), ols.sandwich_se(scales), wls.classical_se(dfs[2]), true.classical_se(dfs[3])
+            errors[:, block] = (
+                ols.classical_se(dfs[0]),
+                ols.sandwich_se(scales),
+                wls.classical_se(dfs[2]),
+                true.classical_se(dfs[3]),
+            )
             progress(len(draws))
     slopes[~(errors > 0) | np.isinf(errors)] = np.nan
     return Experiment(world, slopes, errors, dfs)

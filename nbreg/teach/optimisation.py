@@ -38,7 +38,9 @@ class Bowl:
     @classmethod
     def of(cls, model: Model) -> Bowl:
         regression, kept = model.regression, model.regression.kept
-        return cls(regression.solution.coef[kept], np.linalg.inv(regression.solution.root[kept]), regression.rss)
+        return cls(
+            regression.solution.coef[kept], np.linalg.inv(regression.solution.root[kept]), regression.rss
+        )
 
     def excess(self, coef: np.ndarray) -> Any:
         away = (coef - self.best) @ self.triangle.T
@@ -94,23 +96,48 @@ class Optimum:
 
     def _table(self) -> Table:
         rows = [
-            Row(str(name), [Cell(numbers.significant(found, 7)), Cell(numbers.significant(exact, 7)), Cell(f"{found - exact:.1e}")])
+            Row(
+                str(name),
+                [
+                    Cell(numbers.significant(found, 7)),
+                    Cell(numbers.significant(exact, 7)),
+                    Cell(f"{found - exact:.1e}"),
+                ],
+            )
             for name, found, exact in zip(self.coef.index, self.coef, self.exact, strict=True)
             if not np.isnan(exact)
         ]
-        facts = [("Evaluations", f"{self.evaluations:,}"), ("Sum of squares", numbers.significant(self.sums_of_squares[-1], 8))]
+        facts = [
+            ("Evaluations", f"{self.evaluations:,}"),
+            ("Sum of squares", numbers.significant(self.sums_of_squares[-1], 8)),
+        ]
         facts += [("Least possible", numbers.significant(self.sums_of_squares[-1] - self.excess[-1], 8))]
         verdict = "The search reached the minimum that the closed form gives in one step."
         if not self.converged:
             verdict = "The search stopped short of the minimum. Try another `method`, or scale the regressors alike."
-        return Table(["", self.method, "Closed form", "Gap"], rows, "Least squares by numerical search", "", facts, [verdict])
+        return Table(
+            ["", self.method, "Closed form", "Gap"],
+            rows,
+            "Least squares by numerical search",
+            "",
+            facts,
+            [verdict],
+        )
 
     def scene(self) -> Scene:
-        steps, heights = np.arange(len(self.excess)), np.log10(np.maximum(self.excess, self.excess.max() * 1e-20 or 1e-20))
+        steps, heights = (
+            np.arange(len(self.excess)),
+            np.log10(np.maximum(self.excess, self.excess.max() * 1e-20 or 1e-20)),
+        )
         up = Axis.around("Sum of squares above the least", heights)
         powers = range(int(np.ceil(up.low)), int(np.floor(up.high)) + 1, max(1, int(up.high - up.low) // 5))
         up = Axis(up.label, up.low, up.high, [(power, f"1e{power}") for power in powers])
-        return Scene("Convergence", Axis.around("Step", steps), up, [Mark("line", "excess", steps, heights, colour=BLUE)])
+        return Scene(
+            "Convergence",
+            Axis.around("Step", steps),
+            up,
+            [Mark("line", "excess", steps, heights, colour=BLUE)],
+        )
 
     @cached_property
     def _page(self) -> Page:
@@ -145,15 +172,26 @@ def optim(fit: Fit, method: str = "Nelder-Mead", start: Any = None) -> Optimum:
     """
     model = model_of(fit)
     model.require_ordinary("A search over the sum of squares")
-    method = one_of("method", next((known for known in METHODS if known.lower() == str(method).lower()), method), METHODS)
+    method = one_of(
+        "method", next((known for known in METHODS if known.lower() == str(method).lower()), method), METHODS
+    )
     regression, names = model.regression, model.design.names
     if not regression.rank:
         raise NbregError("The model has no coefficient to search for. Add a term.")
-    limits.require_within(regression.rank, _MOST_COEFFICIENTS, "coefficients to search for", "Use a smaller model.")
+    limits.require_within(
+        regression.rank, _MOST_COEFFICIENTS, "coefficients to search for", "Use a smaller model."
+    )
     bowl = Bowl.of(model)
-    enough = max(_CLOSE_ENOUGH**2 * np.nan_to_num(regression.variance), 1e-18 * bowl.excess(np.zeros(regression.rank)))
+    enough = max(
+        _CLOSE_ENOUGH**2 * np.nan_to_num(regression.variance), 1e-18 * bowl.excess(np.zeros(regression.rank))
+    )
     visited, evaluations = search(bowl, method, _start(start, names, regression.kept), enough)
     path, excess = np.full((len(visited), len(names)), np.nan), bowl.excess(visited)
     path[:, regression.kept] = visited
-    coef, steps = pd.Series(path[-1], names, name="estimate"), pd.DataFrame(path, columns=names).rename_axis("step")
-    return Optimum(method, coef, fit.coef, steps, bowl.least + excess, excess, evaluations, bool(excess[-1] <= enough))
+    coef, steps = (
+        pd.Series(path[-1], names, name="estimate"),
+        pd.DataFrame(path, columns=names).rename_axis("step"),
+    )
+    return Optimum(
+        method, coef, fit.coef, steps, bowl.least + excess, excess, evaluations, bool(excess[-1] <= enough)
+    )

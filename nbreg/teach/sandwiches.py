@@ -47,7 +47,9 @@ def _newey_west(lag: int, score: str, times_w: str) -> Meat:
 def _clustered(model: Model, score: str, times_w: str) -> Meat:
     clusters = model.spec.vcov.clusters
     if model.spec.as_fixest and clusters[1:]:
-        raise NbregError("The derivation follows `lm`'s two-way clusters, not fixest's. Fit the model with `lm`.")
+        raise NbregError(
+            "The derivation follows `lm`'s two-way clusters, not fixest's. Fit the model with `lm`."
+        )
     numpy = [
         "def part(g):",
         "    g = np.unique(g, return_inverse=True)[1]; G = g.max() + 1",
@@ -55,9 +57,15 @@ def _clustered(model: Model, score: str, times_w: str) -> Meat:
         "    return S.T @ S * G / (G - 1) * (n - 1) / (n - k)",
         "g = fit.clusters.to_numpy().T",
     ]
-    r = [f"part <- function(g) {{ S <- rowsum(X * {times_w}resid, g); G <- nrow(S); crossprod(S) * G / (G - 1) * (n - 1) / (n - k) }}"]
-    r += [f"g <- model.frame(~ {' + '.join(c.text if isinstance(c, Name) else f'I({c.text})' for c in clusters)}, eval(fit$call$data), na.action = NULL)[rownames(X), , drop = FALSE]"]
-    meaning = "Errors may be correlated within a cluster, so each of the G clusters counts as one observation."
+    r = [
+        f"part <- function(g) {{ S <- rowsum(X * {times_w}resid, g); G <- nrow(S); crossprod(S) * G / (G - 1) * (n - 1) / (n - k) }}"
+    ]
+    r += [
+        f"g <- model.frame(~ {' + '.join(c.text if isinstance(c, Name) else f'I({c.text})' for c in clusters)}, eval(fit$call$data), na.action = NULL)[rownames(X), , drop = FALSE]"
+    ]
+    meaning = (
+        "Errors may be correlated within a cluster, so each of the G clusters counts as one observation."
+    )
     if clusters[1:]:
         meaning += " Two ways, the sums for both are added and the sum for their overlap is taken off."
     numpy += ["meat = part(g[0])" + " + part(g[1]) - part(g[0] * n + g[1])" * len(clusters[1:])]

@@ -51,11 +51,17 @@ def _inflation(fit: Fit) -> tuple[str, str, bool]:
     if found.empty:
         raise NbregError("There is no regressor.")
     high = bool(found.max() > _HIGH_INFLATION)
-    return numbers.brief(found.max()), f"{found.idxmax()} overlaps with the rest" if high else "little overlap", high
+    return (
+        numbers.brief(found.max()),
+        f"{found.idxmax()} overlaps with the rest" if high else "little overlap",
+        high,
+    )
 
 
 _CHECKS: dict[str, Callable[[Fit], tuple[str, str, bool]]] = {
-    "Breusch-Pagan": lambda fit: _verdict(diagnostics.breusch_pagan(fit), "uneven variance", "variance looks even"),
+    "Breusch-Pagan": lambda fit: _verdict(
+        diagnostics.breusch_pagan(fit), "uneven variance", "variance looks even"
+    ),
     "RESET": lambda fit: _verdict(diagnostics.reset(fit), "the form misses a curve", "no missed curve found"),
     "Largest VIF": _inflation,
 }
@@ -82,18 +88,32 @@ class Fits:
                 (value, meaning, alarming), reason = check(self.fit), ""
             except NbregError as error:
                 value, meaning, alarming, reason = "", "not defined here", False, error.message
-            found.append({"name": name, "value": value, "meaning": meaning, "alarming": alarming, "reason": reason})
+            found.append(
+                {"name": name, "value": value, "meaning": meaning, "alarming": alarming, "reason": reason}
+            )
         return found
 
     def table(self, level: float) -> Table:
         model = self.fit.model
         table, rows = display.fit_table(model, level), []
-        others = {} if self.unweighted is None else {r.label: r.cells[:2] for r in display.coefficient_rows(self.unweighted, level, 4)}
+        others = (
+            {}
+            if self.unweighted is None
+            else {r.label: r.cells[:2] for r in display.coefficient_rows(self.unweighted, level, 4)}
+        )
         for row in table.rows:
             estimate, se, t, p, lower, upper = row.cells
-            leading = [*others.get(row.label, [Cell(), Cell()]), estimate, se] if self.unweighted else [estimate, se, t]
+            leading = (
+                [*others.get(row.label, [Cell(), Cell()]), estimate, se]
+                if self.unweighted
+                else [estimate, se, t]
+            )
             rows.append(row._replace(cells=[*leading, p, Cell(f"{lower.text} to {upper.text}")]))
-        header = ["Unweighted" if model.regression.first_stages else "OLS", "SE", model.estimator, "SE"] if self.unweighted else ["Estimate", "SE", "t"]
+        header = (
+            ["Unweighted" if model.regression.first_stages else "OLS", "SE", model.estimator, "SE"]
+            if self.unweighted
+            else ["Estimate", "SE", "t"]
+        )
         return replace(table, header=["", *header, "p", f"{100 * level:g}% interval"], rows=rows)
 
     def row_extras(self, level: float) -> dict[str, Any]:
@@ -106,7 +126,10 @@ class Fits:
         ends = statistics.inference(model.coef, model.se, model.covariance.df, level)[[4, 0, 5]]
         with np.errstate(all="ignore"):
             bars = np.round(ends / np.abs(ends).max(axis=0), 3).T.tolist()
-        return {name: [target, bar if all(map(math.isfinite, bar)) else None] for name, target, bar in zip(model.design.names, targets, bars, strict=True)}
+        return {
+            name: [target, bar if all(map(math.isfinite, bar)) else None]
+            for name, target, bar in zip(model.design.names, targets, bars, strict=True)
+        }
 
     def _details(self, row: int) -> Iterator[tuple[str, str]]:
         model, frame = self.fit.model, self.fit.model.sample.frame
@@ -114,7 +137,12 @@ class Fits:
         for _, name in zip(range(_MOST_DETAILS), names, strict=False):
             value = frame.column(name).take(slice(row, row + 1))
             plain = isinstance(value, Vector) and value.kind == "number"
-            yield name, numbers.brief(float(np.ravel(value.floats)[0]), 5) if isinstance(value, Vector) and plain else str(categories(value).labels()[0])
+            yield (
+                name,
+                numbers.brief(float(np.ravel(value.floats)[0]), 5)
+                if isinstance(value, Vector) and plain
+                else str(categories(value).labels()[0]),
+            )
         for at in np.flatnonzero(model.sample.positions == row):
             yield "fitted", numbers.brief(model.fitted[at], 4)
             yield "residual", numbers.brief(model.resid[at], 4)
@@ -123,7 +151,11 @@ class Fits:
 
     def details(self, row: int) -> dict[str, Any]:
         """What hovering shows. `row` is a position in the data."""
-        return {"row": row, "label": str(self.fit.model.sample.frame.index[row]), "values": list(self._details(row))}
+        return {
+            "row": row,
+            "label": str(self.fit.model.sample.frame.index[row]),
+            "values": list(self._details(row)),
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,7 +182,9 @@ class Exploration:
     @cached_property
     def side_scene(self) -> Scene | str:
         model = self.fits.fit.model
-        return _or_reason(lambda: PANELS[self.panel](model, variable(model, self.residual_x, "residual_x"), self.look))
+        return _or_reason(
+            lambda: PANELS[self.panel](model, variable(model, self.residual_x, "residual_x"), self.look)
+        )
 
     @cached_property
     def reading(self) -> str:

@@ -15,6 +15,7 @@ from nbreg.errors import NbregError, one_of
 from nbreg.estimate.distributions import t_critical
 from nbreg.inference.effects import plain_name
 from nbreg.language.parser import parse
+from nbreg.language.syntax import Name
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model, estimate
 from nbreg.model.spec import OPTIONS, Spec, expression
@@ -34,7 +35,17 @@ from nbreg.widgets.pins import Pinned
 from nbreg.widgets.traits import Flag, Quantity, Text
 
 _MOST_PINS = 8
-_EDITS = ("include", "reshape", "rebase", "interact", "respond", "log_response", "absorb", "instrument_for", "instrument_with")
+_EDITS = (
+    "include",
+    "reshape",
+    "rebase",
+    "interact",
+    "respond",
+    "log_response",
+    "absorb",
+    "instrument_for",
+    "instrument_with",
+)
 _EXPORTS: dict[str, Callable[[Explorer], str]] = {
     "lm": lambda explorer: explorer.code,
     "python": lambda explorer: code.python_call(explorer.fit.model),
@@ -96,13 +107,19 @@ class Explorer(Live[Exploration]):
 
     def _fits(self) -> Fits:
         options = {"weights": self.weights, "subset": self.subset, "vcov": self.vcov}
-        spec = replace(self._spec, formula=Formula.of(parse(self.formula))).with_options(self._frame, options)[0]
+        spec = replace(self._spec, formula=Formula.of(parse(self.formula))).with_options(
+            self._frame, options
+        )[0]
         spec = replace(spec, feols=spec.feols and bool(spec.vcov.clusters[1:]))
         if self._last and self.fit.model.spec == spec:
             return self._last.fits
         fit, subset = Fit(self._model(spec)), Subset.of(self.subset)
         unweighted = self._companion(replace(spec, weights=None)) if spec.weights else None
-        return Fits(fit, unweighted, self._companion(replace(spec, subset=subset.typed)) if subset.is_pointed else None)
+        return Fits(
+            fit,
+            unweighted,
+            self._companion(replace(spec, subset=subset.typed)) if subset.is_pointed else None,
+        )
 
     def _compute(self) -> Exploration:
         try:
@@ -118,14 +135,21 @@ class Explorer(Live[Exploration]):
         t_critical(self.level, 1)
         band = one_of("band", self.band or "none", BANDS)
         band = "confidence" if band == "prediction" and not has_prediction_band(model) else band
-        look = Look(self.level, band, self.loess, variable(model, self.colour, "colour"), self.sizes, self.weighted)
-        return Exploration(fits, focus, look, self.added_variable, one_of("panel", self.panel, PANELS), self.residual_x)
+        look = Look(
+            self.level, band, self.loess, variable(model, self.colour, "colour"), self.sizes, self.weighted
+        )
+        return Exploration(
+            fits, focus, look, self.added_variable, one_of("panel", self.panel, PANELS), self.residual_x
+        )
 
     def _editor(self) -> Editor:
         """On the formula in the box, or on the last good one if that can't be read."""
         with suppress(NbregError):
             editor = Editor(Formula.of(parse(self.formula)), self._frame)
-            if all(name in self._frame or name in self._frame.outside for name in editor.own) or not self._last:
+            if (
+                all(name in self._frame or name in self._frame.outside for name in editor.own)
+                or not self._last
+            ):
                 return editor
         return Editor(self.fit.model.spec.formula, self._frame)
 
@@ -139,7 +163,11 @@ class Explorer(Live[Exploration]):
 
     def _point(self, change: Callable[[Subset], Subset]) -> None:
         subset = change(self._subset())
-        if subset.is_pointed and subset.typed and evaluate(subset.typed, self._frame, None, positions=True).kind != "logical":
+        if (
+            subset.is_pointed
+            and subset.typed
+            and evaluate(subset.typed, self._frame, None, positions=True).kind != "logical"
+        ):
             raise NbregError("Rows can't be left out of a subset of row numbers. Write it as a condition.")
         self.subset = subset.text
 
@@ -159,7 +187,14 @@ class Explorer(Live[Exploration]):
             self._point(lambda _: Subset(typed.typed, pointed.rows | typed.rows, pointed.boxes + typed.boxes))
 
     def _weigh(self, kind: str, column: str) -> None:
-        self.weights = weighting.written(kind, column or self.focus or next(iter(self._frame.keys), ""), self._frame)
+        self.weights = weighting.written(
+            kind, column or self.focus or next(iter(self._frame.keys), ""), self._frame
+        )
+
+    def _cluster(self, name: str, wanted: bool) -> None:
+        kept = [node.text for node in self.fit.model.spec.vcov.clusters if plain_name(node) != name]
+        kept += [Name(name).text] * wanted
+        self.vcov = f"~{' + '.join(kept)}" if kept else "iid"
 
     def pin(self) -> None:
         """Add the present model to `pinned`."""
@@ -187,6 +222,7 @@ class Explorer(Live[Exploration]):
             **{name: partial(self._edit, name) for name in _EDITS},
             **{action.__name__: action for action in (self.pin, self.unpin, self.undo, self.redo)},
             "weigh": self._weigh,
+            "cluster": self._cluster,
             "type_subset": self._type_subset,
             "toggle_row": lambda row: self._point(lambda subset: subset.toggling(row + 1)),
             "brush": self._brush,
@@ -205,7 +241,11 @@ class Explorer(Live[Exploration]):
     def _render(self) -> dict[str, Any]:
         state, subset = self._state, self._subset()
         fits, model = state.fits, self.fit.model
-        typed = (subset.typed.text if subset.typed else "") if subset.is_pointed and subset.text == self.subset else self.subset
+        typed = (
+            (subset.typed.text if subset.typed else "")
+            if subset.is_pointed and subset.text == self.subset
+            else self.subset
+        )
         return {
             "table": as_json.table(state.table),
             "extras": list(fits.row_extras(state.look.level).items()),
@@ -217,6 +257,7 @@ class Explorer(Live[Exploration]):
             "focusChoices": [plain_name(node) for node in focus_choices(model)],
             "weighting": weighting.described(self.weights),
             "canPredict": has_prediction_band(model),
+            "clusters": [plain_name(node) for node in model.spec.vcov.clusters],
             "typedSubset": typed,
             "leftOut": len(fits.ghost.sample) - len(model.sample) if fits.ghost else len(subset.rows),
             "isPointed": subset.is_pointed,
@@ -233,7 +274,9 @@ class Explorer(Live[Exploration]):
         return [Page.verbatim(self.code), self._state.table, *pinned]
 
     def _scenes(self) -> Sequence[Scene]:
-        return [scene for scene in (self._state.main_scene, self._state.side_scene) if isinstance(scene, Scene)]
+        return [
+            scene for scene in (self._state.main_scene, self._state.side_scene) if isinstance(scene, Scene)
+        ]
 
     def close(self) -> None:
         super().close()
@@ -253,7 +296,9 @@ def explore(data_or_fit: Any, formula: str | None = None, **options: Any) -> Exp
         spec, frame = fit.model.spec, fit.model.sample.frame
     else:
         frame = Frame.of(data_or_fit)
-        spec = Spec(picks.first_formula(frame) if formula is None else Formula.of(expression(formula, "formula")))
+        spec = Spec(
+            picks.first_formula(frame) if formula is None else Formula.of(expression(formula, "formula"))
+        )
     given = {name: options.pop(name) for name in OPTIONS if name in options}
     spec, frame = spec.with_options(named(frame, data_or_fit), given)
     typed = {name: text for name, text in given.items() if isinstance(text, str) and name != "tol"}

@@ -13,13 +13,21 @@ _BOX = [(">=",), ("<=",), (">=",), ("<=",)]
 
 
 def _negated(node: Node) -> Node | None:
-    return node.operand.inner if isinstance(node, Prefix) and node.operator == "!" and isinstance(node.operand, Group) else None
+    return (
+        node.operand.inner
+        if isinstance(node, Prefix) and node.operator == "!" and isinstance(node.operand, Group)
+        else None
+    )
 
 
 def _listed_rows(node: Node) -> list[int] | None:
     match _negated(node):
         case Chain(("%in%",), (left, Call("c", arguments))) if left == _ROW_NUMBER:
-            rows = [int(a.value.value) for a in arguments if isinstance(a.value, Number) and a.value.value.is_integer()]
+            rows = [
+                int(a.value.value)
+                for a in arguments
+                if isinstance(a.value, Number) and a.value.value.is_integer()
+            ]
             return rows if len(rows) == len(arguments) else None
     return None
 
@@ -71,5 +79,7 @@ class Subset:
 
     def without_box(self, x: Node, y: Node, left: float, right: float, bottom: float, top: float) -> Subset:
         across, up = (Group(node).text if isinstance(node, Chain | Prefix) else node.text for node in (x, y))
-        box = parse(f"!({across} >= {left:.12g} & {across} <= {right:.12g} & {up} >= {bottom:.12g} & {up} <= {top:.12g})")
+        box = parse(
+            f"!({across} >= {left:.12g} & {across} <= {right:.12g} & {up} >= {bottom:.12g} & {up} <= {top:.12g})"
+        )
         return replace(self, boxes=(*self.boxes, box))

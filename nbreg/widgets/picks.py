@@ -23,8 +23,13 @@ _COLUMNS_TRIED = 50
 def variables(frame: Frame) -> list[list[str]]:
     """Each name that the pickers offer, with its label."""
     indexed = [name for name in frame.index.names if isinstance(name, str)]
-    outside = [text for text, value in frame.outside.items() if text.isidentifier() and len(value) == len(frame)]
-    return [[name, str(frame.source.labels.get(name, ""))] for name in dict.fromkeys([*frame.keys, *indexed, *outside])]
+    outside = [
+        text for text, value in frame.outside.items() if text.isidentifier() and len(value) == len(frame)
+    ]
+    return [
+        [name, str(frame.source.labels.get(name, ""))]
+        for name in dict.fromkeys([*frame.keys, *indexed, *outside])
+    ]
 
 
 def _varying_numbers(frame: Frame) -> Iterator[tuple[str, bool]]:
@@ -33,8 +38,17 @@ def _varying_numbers(frame: Frame) -> Iterator[tuple[str, bool]]:
             value = frame.column(name)
         except NbregError:
             continue
-        usable = isinstance(value, Vector) and not name.startswith("Unnamed: ") and not np.isinf(value.values).any()
-        if usable and isinstance(value, Vector) and len(value) and np.fmin.reduce(value.floats) < np.fmax.reduce(value.floats):
+        usable = (
+            isinstance(value, Vector)
+            and not name.startswith("Unnamed: ")
+            and not np.isinf(value.values).any()
+        )
+        if (
+            usable
+            and isinstance(value, Vector)
+            and len(value)
+            and np.fmin.reduce(value.floats) < np.fmax.reduce(value.floats)
+        ):
             yield name, bool((value.floats[:100] % 1 > 0).any())
 
 
@@ -42,7 +56,9 @@ def first_formula(frame: Frame) -> Formula:
     """`y` or the first measurement, on the first other number."""
     found = dict(_varying_numbers(frame))
     if not found:
-        raise NbregError("These data have no numeric column to explain. Check how the file was read (`sep`, `decimal`, `header`).")
+        raise NbregError(
+            "These data have no numeric column to explain. Check how the file was read (`sep`, `decimal`, `header`)."
+        )
     response = max(found, key=lambda name: (name == "y", found[name]))
     return Formula(Name(response), next((Name(name) for name in found if name != response), Number(1)))
 

@@ -58,7 +58,11 @@ class Simulator(Live[Simulation]):
 
     def __init__(self, inputs: Mapping[str, Any]) -> None:
         self._draws = KeptDraws()
-        fixed = {"kind": "simulator", "weightings": weighting.LABELS, "estimators": list(lesson.LABELS.items())}
+        fixed = {
+            "kind": "simulator",
+            "weightings": weighting.LABELS,
+            "estimators": list(lesson.LABELS.items()),
+        }
         super().__init__(inputs, fixed)
 
     @property
@@ -110,7 +114,11 @@ class Simulator(Live[Simulation]):
             lesson.interval_scene(experiment, self.intervals),
         ]
         tables = [lesson.coefficient_table(world, models, trouble), lesson.results_table(experiment)]
-        changed = {name: trait for name, trait in self.traits(input=True).items() if getattr(self, name) != trait.default_value}
+        changed = {
+            name: trait
+            for name, trait in self.traits(input=True).items()
+            if getattr(self, name) != trait.default_value
+        }
         call = f"nbreg.simulate({', '.join(f'{name}={getattr(self, name)!r}' for name in changed)})"
         return Simulation(experiment, models, scenes, tables, call)
 
@@ -121,10 +129,16 @@ class Simulator(Live[Simulation]):
         """The new x may have zeros, which a chosen 1/x must allow for."""
         chosen, self.x = weighting.described(self.weights)["kind"], kind
         if chosen not in ("typed", "fgls_log"):
-            self.weights = weighting.written(chosen, "x", Frame.of({"x": World(n=self.n, seed=self.seed, x=kind).xs}))
+            self.weights = weighting.written(
+                chosen, "x", Frame.of({"x": World(n=self.n, seed=self.seed, x=kind).xs})
+            )
 
     def _actions(self) -> Mapping[str, Callable[..., object]]:
-        return {"weigh": self._weigh, "reshape_x": self._reshape_x, "resample": lambda: setattr(self, "seed", self.seed + 1)}
+        return {
+            "weigh": self._weigh,
+            "reshape_x": self._reshape_x,
+            "resample": lambda: setattr(self, "seed", self.seed + 1),
+        }
 
     def _render(self) -> dict[str, Any]:
         state = self._state
@@ -138,7 +152,11 @@ class Simulator(Live[Simulation]):
 
     def _tables(self) -> Sequence[Displayable]:
         state = self._state
-        return [Page.verbatim(f"{state.call}\n{self.code}"), *state.tables, Table(subtitle=lesson.sentence(state.experiment))]
+        return [
+            Page.verbatim(f"{state.call}\n{self.code}"),
+            *state.tables,
+            Table(subtitle=lesson.sentence(state.experiment)),
+        ]
 
     def _scenes(self) -> Sequence[Scene]:
         return self._state.scenes
@@ -148,7 +166,14 @@ class Simulator(Live[Simulation]):
         self._draws = KeptDraws()
 
 
-def simulate(power: float = 2, n: int = 200, reps: int = 2000, seed: int = 0, weights: str | None = "fgls()", **options: Any) -> Simulator:
+def simulate(
+    power: float = 2,
+    n: int = 200,
+    reps: int = 2000,
+    seed: int = 0,
+    weights: str | None = "fgls()",
+    **options: Any,
+) -> Simulator:
     """The heteroskedasticity simulator: y = b0 + b1 x + e, with Var(e | x) proportional to x^power.
 
     `options` are `noise`, `b0`, `b1`, `x` ("even", "poisson", "lognormal"), `shape` ("rising", "falling",

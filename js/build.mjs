@@ -1,0 +1,17 @@
+import { readFileSync } from "node:fs";
+import { build } from "esbuild";
+
+const notice = (name) => `/*! ${name}\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}*/`;
+
+await build({
+  entryPoints: [
+    { in: "src/index.tsx", out: "widget" },
+    { in: "src/widget.css", out: "widget" },
+  ],
+  outdir: process.argv[2] ?? "../nbreg/widgets/static",
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: "es2022",
+  footer: { js: ["preact", "d3-array"].map(notice).join("\n") },
+});

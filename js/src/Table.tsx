@@ -1,0 +1,112 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import type { TableData, TableRow } from "./types";
+
+interface Props {
+  table: TableData;
+  name: string;
+  label?: (text: string) => ComponentChildren;
+  title?: (text: string, column: number) => ComponentChildren;
+  /** One more cell at the end of each row. */
+  last?: (label: string) => ComponentChildren;
+  isChosen?: (label: string) => boolean;
+  onChoose?: (label: string) => void;
+}
+
+/** Python's messages put code between backticks. */
+export function Message({ text }: { text: string }) {
+  return <>{text.split(/`([^`]+)`/).map((piece, at) => (at % 2 ? <code key={at}>{piece}</code> : piece))}</>;
+}
+
+export function Table({ table, name, label, title, last, isChosen, onChoose }: Props) {
+  const [opened, setOpened] = useState<string[]>([]);
+  const rows = table.groups.flatMap((group) => group.rows);
+  const starred = table.header.slice(1).map((_, at) => rows.some(([, , cells]) => cells[at]?.[1]));
+  const span = table.header.length + (last ? 1 : 0);
+
+  const line = ([text, kind, cells]: TableRow, at: number) => (
+    <tr
+      key={at}
+      data-term={text}
+      class={`nbreg-${kind}${isChosen?.(text) ? " nbreg-chosen" : ""}`}
+      onClick={() => onChoose?.(text)}
+    >
+      {text ? <th scope="row">{label ? label(text) : text}</th> : <td />}
+      {cells.map(([value, stars], column) => (
+        <td key={column}>
+          {value}
+          {starred[column] && <sup>{stars}</sup>}
+        </td>
+      ))}
+      {last && <td>{last(text)}</td>}
+    </tr>
+  );
+
+  return (
+    <div class="nbreg-table" data-table={name}>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must take the keyboard */}
+      <section class="nbreg-scroll" aria-label={name} tabIndex={0}>
+        <table class={table.centred ? "nbreg-centred" : undefined}>
+          <thead>
+            <tr>
+              {table.header.map((text, at) =>
+                text ? (
+                  <th key={at} scope="col">
+                    {title ? title(text, at - 1) : text}
+                    {starred[at - 1] && <sup />}
+                  </th>
+                ) : (
+                  <td key={at} />
+                ),
+              )}
+              {last && <td />}
+            </tr>
+          </thead>
+          {table.groups.map(({ fold, rows, more }, at) => {
+            const isOpen = !fold || opened.includes(fold);
+            return (
+              <tbody key={at}>
+                {fold && (
+                  <tr>
+                    <td colSpan={span} class="nbreg-fold">
+                      <button
+                        type="button"
+                        class="nbreg-bare"
+                        aria-expanded={isOpen}
+                        onClick={() =>
+                          setOpened(isOpen ? opened.filter((each) => each !== fold) : [...opened, fold])
+                        }
+                      >
+                        {isOpen ? "▾" : "▸"} {fold}
+                      </button>
+                    </td>
+                  </tr>
+                )}
+                {isOpen && rows.map(line)}
+                {isOpen && more > 0 && (
+                  <tr>
+                    <td colSpan={span} class="nbreg-fold">
+                      and {more} more, in <code>.fit.tidy()</code>
+                    </td>
+                  </tr>
+                )}
+              </tbody>
+            );
+          })}
+        </table>
+      </section>
+      <p class="nbreg-facts">
+        {table.facts.map(([fact, value]) => (
+          <span key={fact}>
+            {fact} <b>{value}</b>{" "}
+          </span>
+        ))}
+      </p>
+      {table.notes.map((note) => (
+        <p key={note} class="nbreg-note">
+          <Message text={note} />
+        </p>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,62 @@
+// From shares of an axis to pixels, and finding points.
+
+import { ticks } from "d3-array";
+import type { Axis, Mark, Scene } from "./types";
+
+export interface Box {
+  left: number;
+  top: number;
+  width: number;
+  height: number;
+}
+
+export interface Point {
+  row: number;
+  x: number;
+  y: number;
+}
+
+export const toX = (box: Box, share: number) => box.left + share * box.width;
+export const toY = (box: Box, share: number) => box.top + (1 - share) * box.height;
+
+// A buffer may start at any byte, and a typed array may not, so it is copied.
+const bytes = (view: DataView) => view.buffer.slice(view.byteOffset, view.byteOffset + view.byteLength);
+export const floats = (view?: DataView) =>
+  new Float32Array(view ? (bytes(view) as ArrayBuffer) : new ArrayBuffer(0));
+
+/** Each tick's share of the axis, and its label. */
+export function axisTicks(axis: Axis, count: number): [number, string][] {
+  const share = (value: number) => (value - axis.low) / (axis.high - axis.low);
+  if (axis.ticks.length) {
+    const every = Math.ceil(axis.ticks.length / (2 * count));
+    return axis.ticks.filter((_, at) => at % every === 0).map(([value, label]) => [share(value), label]);
+  }
+  const values = ticks(axis.low, axis.high, count);
+  const largest = Math.max(...values.map(Math.abs));
+  const label = (value: number) =>
+    value && (largest >= 1e7 || largest < 1e-3) ? value.toExponential().replace("+", "") : String(value);
+  return values.map((value) => [share(value), label(value).replace(/^-/, "−")]);
+}
+
+function markPoints(mark: Mark): Point[] {
+  if (!mark.rows) return [];
+  const [x, y] = [floats(mark.x), floats(mark.y)];
+  return Array.from(new Int32Array(bytes(mark.rows) as ArrayBuffer), (row, at) => ({
+    row,
+    x: x[at] ?? 0,
+    y: y[at] ?? 0,
+  }));
+}
+
+/** The points that stand for rows of the data, from left to right. */
+export const rowPoints = (scene: Scene) =>
+  scene.marks.flatMap(markPoints).sort((a, b) => a.x - b.x || a.y - b.y);
+
+export function nearest(points: Point[], box: Box, x: number, y: number, reach: number): Point | undefined {
+  let [best, least]: [Point | undefined, number] = [undefined, reach];
+  for (const point of points) {
+    const distance = Math.hypot((point.x - x) * box.width, (point.y - y) * box.height);
+    if (distance < least) [best, least] = [point, distance];
+  }
+  return best;
+}

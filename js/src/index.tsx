@@ -1,0 +1,63 @@
+import type { AnyWidget } from "@anywidget/types";
+import { render } from "preact";
+import { ByHand } from "./ByHand";
+import { Explorer } from "./Explorer";
+import { Link } from "./link";
+import { Simulator } from "./Simulator";
+
+const VIEWS = { explorer: Explorer, simulator: Simulator, by_hand: ByHand };
+
+/** Typing must not trigger the notebook's shortcuts, but saving must still work. */
+function keepKeys(event: KeyboardEvent) {
+  if (!((event.ctrlKey || event.metaKey) && event.key === "s")) event.stopPropagation();
+}
+
+function App({ link }: { link: Link<never> }) {
+  const Chosen = VIEWS[link.fixed.kind];
+  const { revision, stale } = (link as Link).view;
+  return (
+    <div
+      class={`nbreg nbreg-${link.fixed.kind}`}
+      data-revision={revision}
+      data-stale={stale}
+      aria-busy={link.isBusy}
+    >
+      {/* The static twin is for a notebook that is opened without this view. */}
+      <style>{`.${link.fixed.twin}{display:none}`}</style>
+      <div class="nbreg-busy" role="status">
+        {link.isBusy && (
+          <span>Working… {link.aside.progress && `${Math.round(100 * link.aside.progress)}%`}</span>
+        )}
+      </div>
+      <Chosen link={link} />
+      {link.isAway && (
+        <p class="nbreg-error">
+          This page was reloaded, so saving no longer records changes made here. Copy the code into the cell
+          and run it.
+        </p>
+      )}
+    </div>
+  );
+}
+
+const widget: AnyWidget = () => {
+  let link: Link<never>;
+  return {
+    initialize({ model }) {
+      link = new Link(model);
+      return () => link.dispose();
+    },
+    render({ el }) {
+      const draw = () => render(<App link={link} />, el);
+      const unsubscribe = link.subscribe(draw);
+      el.addEventListener("keydown", keepKeys);
+      draw();
+      return () => {
+        unsubscribe();
+        render(null, el);
+      };
+    },
+  };
+};
+
+export default widget;

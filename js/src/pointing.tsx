@@ -1,0 +1,160 @@
+// Layers over a plot that take the pointer and the keyboard.
+
+import type { ComponentChildren } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import { type Box, nearest, rowPoints } from "./geometry";
+import type { Details, Scene } from "./types";
+
+const REACH = 12;
+const LEAST_BRUSH = 5;
+
+export type Shares = [x: number, y: number];
+
+const percent = (share: number) => `${100 * share}%`;
+export const placed = (x: number, y: number) => ({ left: percent(x), top: percent(1 - y) });
+export const clamped = (share: number) => Math.min(1, Math.max(0, share));
+
+export function sharesOf(event: PointerEvent): Shares {
+  const area = (event.currentTarget as Element).getBoundingClientRect();
+  return [
+    clamped((event.clientX - area.left) / area.width),
+    clamped((area.bottom - event.clientY) / area.height),
+  ];
+}
+
+interface SurfaceProps {
+  label: string;
+  onDown: (at: Shares) => void;
+  onMove: (at: Shares) => void;
+  onUp: (at: Shares) => void;
+  onLeave?: () => void;
+  /** Returns whether the key was used. */
+  onKey: (event: KeyboardEvent) => boolean;
+  cursor?: string;
+  children?: ComponentChildren;
+}
+
+export function Surface({ label, onDown, onMove, onUp, onLeave, onKey, cursor, children }: SurfaceProps) {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: an application region takes the keys itself
+    <div
+      class="nbreg-surface"
+      role="application"
+      tabIndex={0}
+      aria-label={label}
+      style={{ cursor }}
+      onPointerDown={(event) => {
+        if (event.button) return;
+        event.currentTarget.setPointerCapture(event.pointerId);
+        onDown(sharesOf(event));
+      }}
+      onPointerMove={(event) => onMove(sharesOf(event))}
+      onPointerUp={(event) => onUp(sharesOf(event))}
+      onPointerLeave={onLeave}
+      onBlur={onLeave}
+      onKeyDown={(event) => onKey(event) && event.preventDefault()}
+    >
+      {children}
+    </div>
+  );
+}
+
+interface RowsProps {
+  scene: Scene;
+  box: Box;
+  hovered: number | null;
+  details?: Details;
+  onHover: (row: number | null) => void;
+  onToggle: (row: number) => void;
+  onBrush: (rows: number[], region: number[]) => void;
+}
+
+/** Hover to see a row, and click or brush to leave rows out. */
+export function Rows({ scene, box, hovered, details, onHover, onToggle, onBrush }: RowsProps) {
+  const [brush, setBrush] = useState<[Shares, Shares] | null>(null);
+  const [isHere, setHere] = useState(false);
+  const isNeeded = isHere || hovered !== null;
+  const points = useMemo(() => (isNeeded ? rowPoints(scene) : []), [scene, isNeeded]);
+  const marked = points.find((point) => point.row === hovered);
+  const region = ([from, to]: [Shares, Shares]) =>
+    [
+      Math.min(from[0], to[0]),
+      Math.max(from[0], to[0]),
+      Math.min(from[1], to[1]),
+      Math.max(from[1], to[1]),
+    ] as const;
+
+  function finish(at: Shares) {
+    if (!brush) return;
+    const [left, right, bottom, top] = region([brush[0], at]);
+    const all = rowPoints(scene);
+    setBrush(null);
+    if (Math.max((right - left) * box.width, (top - bottom) * box.height) >= LEAST_BRUSH) {
+      const inside = all.filter(({ x, y }) => x >= left && x <= right && y >= bottom && y <= top);
+      onBrush(
+        inside.map((point) => point.row),
+        [left, right, bottom, top],
+      );
+      return;
+    }
+    const point = nearest(all, box, ...at, REACH);
+    if (point) onToggle(point.row);
+  }
+
+  function step({ key }: KeyboardEvent): boolean {
+    const all = rowPoints(scene);
+    const now = all.findIndex((point) => point.row === hovered);
+    const last = all.length - 1;
+    const next = {
+      ArrowRight: now + 1,
+      ArrowLeft: now - 1,
+      PageDown: now + 20,
+      PageUp: now - 20,
+      Home: 0,
+      End: last,
+    }[key];
+    setHere(true);
+    if (next !== undefined) onHover(all[Math.max(0, Math.min(last, next))]?.row ?? null);
+    else if (key === "Enter" && hovered !== null) onToggle(hovered);
+    else return false;
+    return true;
+  }
+
+  const [left, right, bottom, top] = brush ? region(brush) : [0, 0, 0, 0];
+  return (
+    <Surface
+      label={`${scene.title}. Arrow keys go through the rows, and Enter leaves one out.`}
+      cursor={marked ? "pointer" : "crosshair"}
+      onDown={(at) => setBrush([at, at])}
+      onMove={(at) => {
+        setHere(true);
+        if (brush) setBrush([brush[0], at]);
+        else onHover(nearest(points.length ? points : rowPoints(scene), box, ...at, REACH)?.row ?? null);
+      }}
+      onUp={finish}
+      onLeave={() => {
+        setHere(false);
+        onHover(null);
+      }}
+      onKey={step}
+    >
+      {brush && (
+        <div
+          class="nbreg-brush"
+          style={{ ...placed(left, top), width: percent(right - left), height: percent(top - bottom) }}
+        />
+      )}
+      {marked && <div class="nbreg-marked" data-row={marked.row} style={placed(marked.x, marked.y)} />}
+      {marked && isHere && details?.row === hovered && (
+        <div class="nbreg-tip" role="status" style={{ [marked.x > 0.5 ? "left" : "right"]: "4px" }}>
+          <b>Row {details.label}</b>
+          {details.values.map(([name, value]) => (
+            <div key={name}>
+              <span>{name}</span> {value}
+            </div>
+          ))}
+        </div>
+      )}
+    </Surface>
+  );
+}
