@@ -28,18 +28,14 @@ def main() -> None:
         epilog="Other options, written as --port=8890, go to JupyterLab.",
         allow_abbrev=False,
     )
-    lab.add_argument(
-        "folder", nargs="?", type=Path, default=Path.home() / "nbreg-labs", help="default: ~/nbreg-labs"
-    )
+    lab.add_argument("folder", nargs="?", type=Path, default=Path.home() / "nbreg-labs", help="default: ~/nbreg-labs")
     lab.add_argument("--copy-only", action="store_true", help="don't open JupyterLab")
     arguments, for_jupyter = parser.parse_known_args()
     folder = arguments.folder.expanduser().resolve()
     try:
         copied = copy_labs(folder)
     except OSError as error:
-        sys.exit(
-            f"The labs can't be copied to {folder}: {error.strerror}. Name another folder: nbreg lab FOLDER"
-        )
+        sys.exit(f"The labs can't be copied to {folder}: {error.strerror}. Name another folder: nbreg lab FOLDER")
     print(f"The labs are in {folder} ({len(copied)} new).", flush=True)
     if arguments.copy_only:
         return
@@ -47,9 +43,8 @@ def main() -> None:
         sys.exit("JupyterLab is not installed. Run: pip install jupyterlab")
     from jupyterlab.labapp import LabApp
 
-    LabApp.launch_instance(
-        [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{TOUR}", *for_jupyter]
-    )
+    options = [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{TOUR}", *for_jupyter]
+    LabApp.launch_instance(options)  # type: ignore[no-untyped-call]
 
 
 if __name__ == "__main__":

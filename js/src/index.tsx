@@ -20,6 +20,7 @@ function App({ link }: { link: Link<never> }) {
       class={`nbreg nbreg-${link.fixed.kind}`}
       data-revision={revision}
       data-stale={stale}
+      data-pending={link.isPending}
       aria-busy={link.isBusy}
     >
       {/* The static twin is for a notebook that is opened without this view. */}

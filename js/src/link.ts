@@ -52,6 +52,10 @@ export class Link<V extends View = View> {
     return this.model.get("error");
   }
 
+  get isPending(): boolean {
+    return this.flying.length > 0;
+  }
+
   /** Only the page that ran the cell can refresh the output that the notebook saves. */
   get isAway(): boolean {
     return this.view.home !== "" && this.view.home !== this.page;

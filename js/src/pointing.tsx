@@ -36,10 +36,10 @@ interface SurfaceProps {
 
 export function Surface({ label, onDown, onMove, onUp, onLeave, onKey, cursor, children }: SurfaceProps) {
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: an application region takes the keys itself
     <div
       class="nbreg-surface"
       role="application"
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: an application region takes the keys itself
       tabIndex={0}
       aria-label={label}
       style={{ cursor }}

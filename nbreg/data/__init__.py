@@ -98,7 +98,5 @@ def datasets() -> pd.DataFrame:
     'x, y'
     """
     entries = catalogue()
-    rows = [
-        (entry.rows, len(entry.labels), ", ".join(entry.labels), entry.source) for entry in entries.values()
-    ]
+    rows = [(entry.rows, len(entry.labels), ", ".join(entry.labels), entry.source) for entry in entries.values()]
     return pd.DataFrame(rows, pd.Index(entries, name="name"), ["rows", "columns", "variables", "source"])

@@ -20,9 +20,7 @@ BASES = Functions()
 def _present(values: np.ndarray) -> np.ndarray:
     present: np.ndarray = values[~np.isnan(values)]
     if not len(present) or np.isinf(present).any():
-        raise NbregError(
-            "This needs finite values, and gets " + ("infinite ones." if len(present) else "none.")
-        )
+        raise NbregError("This needs finite values, and gets " + ("infinite ones." if len(present) else "none."))
     return present
 
 
@@ -47,9 +45,7 @@ def scale(site: CallSite, x: Value, center: Value | None = None, scale: Value | 
     def learn() -> tuple[float, float]:
         present = _present(values)
         middle = setting(center, "center", float(present.mean()), 0)
-        spread = setting(
-            scale, "scale", float(np.sqrt(((present - middle) ** 2).sum() / max(1, len(present) - 1))), 1
-        )
+        spread = setting(scale, "scale", float(np.sqrt(((present - middle) ** 2).sum() / max(1, len(present) - 1))), 1)
         if not spread:
             raise NbregError("A constant can't be scaled. Leave it out of the model.")
         return middle, spread
@@ -100,11 +96,7 @@ def _exponents(variables: int, most: int) -> Iterator[tuple[int, ...]]:
 
 @BASES.add("poly")
 def poly(
-    site: CallSite,
-    *values: Value,
-    x: Value | None = None,
-    degree: Value | None = None,
-    raw: Value | None = None,
+    site: CallSite, *values: Value, x: Value | None = None, degree: Value | None = None, raw: Value | None = None
 ) -> Vector:
     given = [*([] if x is None else [x]), *values]
     if degree is None and len(given) == 2 and site.remember(lambda: len(given[1]) == 1, "degree"):
@@ -129,9 +121,7 @@ def poly(
     return Vector(result.T, columns=tuple(".".join(map(str, cell)) for cell in cells))
 
 
-def _knots(
-    values: np.ndarray, df: Value | None, knots: Value | None, boundary: Value | None, spare: int
-) -> np.ndarray:
+def _knots(values: np.ndarray, df: Value | None, knots: Value | None, boundary: Value | None, spare: int) -> np.ndarray:
     """The boundary knots with the inner ones between. `spare` columns need no inner knot."""
     present = _present(values)
     ends = np.array([present.min(), present.max()]) if boundary is None else np.sort(numbers(flat(boundary)))
@@ -150,9 +140,7 @@ def _knots(
     for end in ends:
         if (inner == end).any():
             if (inner == end).all():
-                raise NbregError(
-                    f"Every knot falls on {end:g}, where most of the values are. Give the `knots`."
-                )
+                raise NbregError(f"Every knot falls on {end:g}, where most of the values are. Give the `knots`.")
             others = inner[inner != end]
             inner[inner == end] += (others[np.abs(others - end).argmin()] - end) / 8
     return np.concatenate([[low], inner, [high]])

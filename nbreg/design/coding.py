@@ -43,9 +43,7 @@ class Part:
         if isinstance(value, Vector):
             return list(value.values.T) if value.values.ndim == 2 else [value.values]
         scores = np.arange(len(value.keys), dtype=float)
-        return [
-            value.spread(contrast) for contrast in Orthogonal.over(scores, len(self.suffixes)).at(scores).T
-        ]
+        return [value.spread(contrast) for contrast in Orthogonal.over(scores, len(self.suffixes)).at(scores).T]
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,11 +87,7 @@ class Term:
             stride *= len(part.suffixes)
         for choice in product(*numeric):
             start = self.start + sum(step for step, _ in choice)
-            entries = (
-                reduce(lambda a, b: np.multiply(a, b, dtype=float), (c for _, c in choice))
-                if choice
-                else None
-            )
+            entries = reduce(lambda a, b: np.multiply(a, b, dtype=float), (c for _, c in choice)) if choice else None
             if codes is not None:
                 entries = None if entries is None else np.asarray(entries, dtype=float)
                 yield Dummies(codes, np.where(at < 0, -1, at + start), entries)
@@ -140,9 +134,7 @@ class Design:
             return on_levels(variable, value, list(part.levels))
         values = numbers(value)
         if math.prod(values.shape[1:]) != (len(part.suffixes) if part else 1):
-            raise NbregError(
-                f"`{variable.text}` has another number of columns than in the fit.", variable.place
-            )
+            raise NbregError(f"`{variable.text}` has another number of columns than in the fit.", variable.place)
         return Vector(values)
 
 
@@ -169,7 +161,9 @@ def as_regressor(variable: Node, value: Value) -> Value:
     except NbregError as error:
         raise NbregError(error.message, variable.place) from None
     if isinstance(coded, Factor) and len(coded.keys) < 2:
-        message = f'`{variable.text}` has only the level "{coded.levels[0]}" in the rows used. Leave it out of the model.'
+        message = (
+            f'`{variable.text}` has only the level "{coded.levels[0]}" in the rows used. Leave it out of the model.'
+        )
         raise NbregError(message, variable.place)
     return coded
 
@@ -181,9 +175,7 @@ def _part(variable: Node, value: Value, contrasted: bool) -> Part:
     if not (contrasted and value.kind == "ordered"):
         return Part(variable, value.levels[contrasted:], value.levels, contrasted)
     remedy = f"Write `factor({variable.text}, ordered = FALSE)` for dummies."
-    limits.require_within(
-        len(value.keys), _MOST_ORDERED_LEVELS, f"ordered levels in `{variable.text}`", remedy
-    )
+    limits.require_within(len(value.keys), _MOST_ORDERED_LEVELS, f"ordered levels in `{variable.text}`", remedy)
     degrees = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, len(value.keys)))]
     return Part(variable, degrees[: len(value.keys) - 1], value.levels, contrasted, polynomial=True)
 
@@ -207,9 +199,7 @@ def code(
             value, contrasted = values[variable], False
             if isinstance(value, Factor):
                 rest = whole - {variable}
-                contrasted = constant and (
-                    not rest or any(rest <= t for t in earlier.get(next(iter(rest)), ()))
-                )
+                contrasted = constant and (not rest or any(rest <= t for t in earlier.get(next(iter(rest)), ())))
                 constant = True
             parts.append(_part(variable, value, contrasted))
         for variable in variables:

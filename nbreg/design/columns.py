@@ -53,7 +53,7 @@ def _read_series(column: pd.Series[Any], name: str) -> Value:
     if isinstance(dtype, np.dtype) and dtype.kind in "fiub":
         return Vector(column.to_numpy(), "logical" if dtype.kind == "b" else "number")
     if isinstance(dtype, pd.ArrowDtype):
-        return _read_series(column.array.__arrow_array__().to_pandas(), name)  # type: ignore[attr-defined]
+        return _read_series(column.array.__arrow_array__().to_pandas(), name)
     if isinstance(dtype, pd.CategoricalDtype):
         return _categorical(column)
     if isinstance(dtype, pd.PeriodDtype):
@@ -101,6 +101,4 @@ def read_variable(thing: Any, name: str) -> Value:
     names = thing.index if isinstance(thing, pd.Series) else None
     if isinstance(value, Vector):
         return replace(value, values=value.values.copy(), names=names)
-    return replace(
-        value, codes=value.codes.copy(), names=names, source=value.source if len(value) > 1 else ""
-    )
+    return replace(value, codes=value.codes.copy(), names=names, source=value.source if len(value) > 1 else "")

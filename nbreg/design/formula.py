@@ -16,9 +16,7 @@ _SHAPE = (
 
 
 def is_formula(node: Node) -> bool:
-    return (isinstance(node, Chain) and node.operators[0] == "~") or (
-        isinstance(node, Prefix) and node.operator == "~"
-    )
+    return (isinstance(node, Chain) and node.operators[0] == "~") or (isinstance(node, Prefix) and node.operator == "~")
 
 
 @dataclass(frozen=True)
@@ -36,11 +34,7 @@ class Formula:
             raise NbregError("A formula has a response, `~` and regressors, as in `y ~ x`.", node.place)
         parts = split(sides[1], "|")
         instrumented = len(sides) > 2
-        if (
-            len(sides) > 3
-            or not 0 < len(parts) - instrumented < 3
-            or (instrumented and split(sides[2], "|")[1:])
-        ):
+        if len(sides) > 3 or not 0 < len(parts) - instrumented < 3 or (instrumented and split(sides[2], "|")[1:]):
             raise NbregError(_SHAPE, node.place)
         effects = parts[1] if len(parts) - instrumented == 2 and parts[1] != Number(0) else None
         return cls(sides[0], parts[0], effects, *((parts[-1], sides[2]) if instrumented else ()))

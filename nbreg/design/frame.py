@@ -60,15 +60,9 @@ class Frame:
 
     def column(self, name: str) -> Value:
         if name not in self._read:
-            repeated = (
-                len(self.keys) < len(self.source.keys) and Counter(map(str, self.source.keys))[name] > 1
-            )
+            repeated = len(self.keys) < len(self.source.keys) and Counter(map(str, self.source.keys))[name] > 1
             misreadings.refuse_repeated(name, self.keys, repeated)
-            raw = (
-                self.source.column(self.keys[name])
-                if name in self.keys
-                else self.index.get_level_values(name)
-            )
+            raw = self.source.column(self.keys[name]) if name in self.keys else self.index.get_level_values(name)
             self._read[name] = read_column(raw, name)
         return self._read[name]
 

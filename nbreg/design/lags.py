@@ -25,9 +25,7 @@ def _periods(time: Value) -> np.ndarray:
         seen = dates.dropna()
         monthly = (seen == seen.normalize()).all() and (seen.day.nunique() == 1 or seen.is_month_end.all())
         values = (dates.year * 12 + dates.month).to_numpy(float) if monthly else np.round(values * 86_400)
-    if (np.nan_to_num(values, posinf=0.5, neginf=0.5) % 1).any() or np.nanmax(
-        np.abs(values), initial=0
-    ) > 2**50:
+    if (np.nan_to_num(values, posinf=0.5, neginf=0.5) % 1).any() or np.nanmax(np.abs(values), initial=0) > 2**50:
         raise NbregError("`time` must hold whole numbers or dates. Number the periods first.")
     elapsed = values - np.nanmin(values, initial=np.inf)
     return np.asarray(elapsed / max(1, np.gcd.reduce(elapsed[~np.isnan(elapsed)].astype(np.int64))))
@@ -55,12 +53,7 @@ def _earlier_rows(rows: int, steps: int, by: Value | None, time: Value | None) -
 
 @LAGS.add("lag")
 def lag(
-    x: Value,
-    k: Value | None = None,
-    *,
-    n: Value | None = None,
-    by: Value | None = None,
-    time: Value | None = None,
+    x: Value, k: Value | None = None, *, n: Value | None = None, by: Value | None = None, time: Value | None = None
 ) -> Value:
     """`n` is dplyr's name for `k`."""
     given = k if n is None else n

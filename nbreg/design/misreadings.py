@@ -26,11 +26,7 @@ def _squashed(name: str) -> str:
 def _separator_in(cell: str, name: str) -> str | None:
     """The `sep` that would cut `name` out of `cell`."""
     wanted = _squashed(name)
-    found = (
-        sep
-        for mark, sep in _SEPARATORS.items()
-        if mark in cell and wanted in map(_squashed, cell.split(mark))
-    )
+    found = (sep for mark, sep in _SEPARATORS.items() if mark in cell and wanted in map(_squashed, cell.split(mark)))
     return next(found, None)
 
 
@@ -60,8 +56,7 @@ def missing_column(name: str, source: Source) -> NbregError:
         if sep or _squashed(cell) == _squashed(name):
             return NbregError(
                 f"{absent}, but that name stands in row {row + 1} of the data. If a title lies above the column"
-                f" names, read the file again with `header={row + 1}`"
-                + (f" and `sep={sep}`." if sep else ".")
+                f" names, read the file again with `header={row + 1}`" + (f" and `sep={sep}`." if sep else ".")
             )
     known = f" The columns are {listing((f'`{other}`' for other in names), most=8)}." if names else ""
     return NbregError(f"{absent}.{did_you_mean(name, names) or known}")

@@ -80,13 +80,9 @@ class Sample:
 def _not_finite(values: dict[Node, Value]) -> set[Node]:
     """The variables with a gap or an infinity. Columns go side by side, as they may share memory."""
     found = {node for node, value in values.items() if isinstance(value, Factor) and value.codes.min() < 0}
-    floats = [
-        (n, v.values) for n, v in values.items() if isinstance(v, Vector) and v.values.dtype.kind == "f"
-    ]
+    floats = [(n, v.values) for n, v in values.items() if isinstance(v, Vector) and v.values.dtype.kind == "f"]
     for start in range(0, len(floats[0][1]) if floats else 0, _SCAN_ROWS):
-        found.update(
-            node for node, array in floats if not np.isfinite(array[start : start + _SCAN_ROWS]).all()
-        )
+        found.update(node for node, array in floats if not np.isfinite(array[start : start + _SCAN_ROWS]).all())
     return found
 
 
@@ -112,9 +108,7 @@ def refuse_infinite(node: Node, value: Value, frame: Frame, rows: Rows) -> None:
     bad = np.arange(len(frame))[rows][infinite.reshape(len(value), -1).any(axis=1)]
     where = f"{count(len(bad), 'row')}, first in row {frame.index[bad[0]]}"
     if isinstance(node, Name):
-        raise NbregError(
-            f"`{node.name}` is infinite in {where}. Replace inf with NaN, or use `subset`.", node.place
-        )
+        raise NbregError(f"`{node.name}` is infinite in {where}. Replace inf with NaN, or use `subset`.", node.place)
     causes = [
         f"{part.text} is {categories(evaluate(part, frame, None).take(bad[:1])).labels()[0]}"
         for part in dict.fromkeys(inputs(node, frame))
@@ -136,7 +130,7 @@ def checked_weights(node: Node, value: Value, index: pd.Index) -> np.ndarray:
             if bad.any():
                 raise NbregError(
                     f"The weight `{node.text}` is {fault} in {count(int(bad.sum()), 'row')}, first in row"
-                    f" {index[bad.argmax()]} ({weights[bad.argmax()]:g}). {remedy}",
+                    f" {index[int(bad.argmax())]} ({weights[int(bad.argmax())]:g}). {remedy}",
                     node.place,
                 )
     return weights
@@ -177,9 +171,7 @@ def _no_rows(gaps: dict[Node, np.ndarray], subset: Node | None) -> NbregError:
     return NbregError(f"No rows are left: `{subset.text}` holds for none. Widen the subset.", subset.place)
 
 
-def _refuse_unlabelled(
-    frame: Frame, nodes: Iterable[Node], rows: np.ndarray, gaps: dict[Node, np.ndarray]
-) -> None:
+def _refuse_unlabelled(frame: Frame, nodes: Iterable[Node], rows: np.ndarray, gaps: dict[Node, np.ndarray]) -> None:
     """A Series may lack a row's label only if that row is dropped anyway."""
     lacking = {node: [p for p in node.walk() if frame.unlabelled_rows(p) is not None] for node in nodes}
     dropped = [positions for node, positions in gaps.items() if not lacking[node]]
@@ -212,11 +204,7 @@ def select(
     suspects, gaps = _not_finite(values), {}
     if suspects or subset is not None:
         chosen = np.arange(len(frame))[rows]
-        absent = {
-            node: flags
-            for node in values
-            if node in suspects and (flags := values[node].missing()[rows]).any()
-        }
+        absent = {node: flags for node in values if node in suspects and (flags := values[node].missing()[rows]).any()}
         gaps = {node: chosen[flags] for node, flags in absent.items()}
         if frame.outside:
             _refuse_unlabelled(frame, values, chosen, gaps)
@@ -236,9 +224,7 @@ def select(
     if weights is not None:
         weighting = checked_weights(weights, values[weights], frame.index[rows])
         if not weighting.any():
-            raise NbregError(
-                "Every weight is zero, so no rows are left. Give positive weights.", weights.place
-            )
+            raise NbregError("Every weight is zero, so no rows are left. Give positive weights.", weights.place)
     coded = {group: _group(group, values) for group in groups}
     sample = Sample(frame, rows, memory, values, coded, weighting, gaps)
     return _without_singletons(sample, effects) if effects else sample

@@ -46,11 +46,7 @@ def column_names(thing: Any) -> list[Any] | None:
     """The column labels of a pandas, Polars or Arrow table; None for anything else."""
     if isinstance(thing, pd.DataFrame):
         return thing.columns.tolist()
-    return (
-        list(thing.column_names if _library(thing) == "pyarrow" else thing.columns)
-        if is_table(thing)
-        else None
-    )
+    return list(thing.column_names if _library(thing) == "pyarrow" else thing.columns) if is_table(thing) else None
 
 
 def _from_mapping(data: Mapping[Any, Any]) -> Source:
@@ -61,12 +57,8 @@ def _from_mapping(data: Mapping[Any, Any]) -> Source:
     rows = max(lengths.values(), default=min(1, len(data)))
     for key, length in lengths.items():
         if length != rows:
-            raise NbregError(
-                f"In `data`, `{key}` has {length:,} values and others {rows:,}. Give all one length."
-            )
-    table = {
-        key: copy.deepcopy(column) if key in lengths else [column] * rows for key, column in data.items()
-    }
+            raise NbregError(f"In `data`, `{key}` has {length:,} values and others {rows:,}. Give all one length.")
+    table = {key: copy.deepcopy(column) if key in lengths else [column] * rows for key, column in data.items()}
     return Source(table, list(table), indexes[0] if indexes else pd.RangeIndex(rows))
 
 
@@ -75,10 +67,7 @@ def snapshot(data: Any) -> Source:
         return _from_mapping(data)
     keys = column_names(data)
     if keys is None:
-        advice = {
-            "str": " nbreg reads no files: use `pd.read_csv` or `nbreg.dataset`.",
-            "LazyFrame": " Collect it.",
-        }
+        advice = {"str": " nbreg reads no files: use `pd.read_csv` or `nbreg.dataset`.", "LazyFrame": " Collect it."}
         kind = type(data).__name__
         raise NbregError(
             f"`data` must be a pandas or Polars frame, an Arrow table or a dict of arrays, not a {kind}."

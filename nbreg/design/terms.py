@@ -73,9 +73,7 @@ class _Expansion:
     def _power(self, node: Chain, adding: bool) -> dict[int, None]:
         base, exponent = self.expand(node.operands[0], adding), node.operands[1]
         if not isinstance(exponent, Number) or exponent.value < 2 or exponent.value % 1:
-            message = (
-                f"In a formula, `^` takes a whole number from 2 and crosses terms. Write `I({node.text})`."
-            )
+            message = f"In a formula, `^` takes a whole number from 2 and crosses terms. Write `I({node.text})`."
             raise NbregError(message, node.place)
         if len(base) == 1:
             self.idle_powers.append(node)
@@ -127,9 +125,7 @@ class _Expansion:
                 for operator, operand in node.steps():
                     terms = self._apply(operator, terms, self.expand(operand, adding != (operator == "-")))
                 return terms
-        raise NbregError(
-            "The only numbers that are terms are 0 and 1. Put arithmetic inside `I()`.", node.place
-        )
+        raise NbregError("The only numbers that are terms are 0 and 1. Put arithmetic inside `I()`.", node.place)
 
 
 def expand(response: Node, side: Node, dot: tuple[str, ...]) -> Terms:
@@ -141,6 +137,4 @@ def expand(response: Node, side: Node, dot: tuple[str, ...]) -> Terms:
     unwanted = reduce(or_, (expansion.bits[offset] for offset in offsets), 0)
     kept = sorted((term for term in found if term != 1 and not term & unwanted), key=int.bit_count)
     terms = tuple(tuple(variables[bit] for bit in _bits(term)) for term in kept)
-    return Terms(
-        tuple(variables[1:]), terms, expansion.intercept, tuple(offsets), tuple(expansion.idle_powers)
-    )
+    return Terms(tuple(variables[1:]), terms, expansion.intercept, tuple(offsets), tuple(expansion.idle_powers))

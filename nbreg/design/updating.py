@@ -61,6 +61,4 @@ def updated(old: Formula, change: Node, frame: Frame) -> Formula:
     if new.endogenous is None:
         return result
     endogenous, instruments = side(old.endogenous, new.endogenous), side(old.instruments, new.instruments)
-    return replace(
-        result, endogenous=endogenous, instruments=(instruments or Number(1)) if endogenous else None
-    )
+    return replace(result, endogenous=endogenous, instruments=(instruments or Number(1)) if endogenous else None)

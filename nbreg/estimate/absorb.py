@@ -93,9 +93,7 @@ class Absorber:
             column -= means[main]
             levels[self.main][:, at] = means
         if self.others:
-            sums = [
-                np.concatenate([self._sums(which, column) for which in self.others]) for column in columns
-            ]
+            sums = [np.concatenate([self._sums(which, column) for which in self.others]) for column in columns]
             solved = self._solve_others(np.column_stack(sums), norms)
             moved = -(self._links[0] @ solved) / self.totals[self.main][:, None]
             levels[self.main] += moved

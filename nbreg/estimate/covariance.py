@@ -32,7 +32,7 @@ class Covariance:
     repaired: bool = False
 
     def _spread(self, lines: np.ndarray) -> np.ndarray:
-        return lines * self.middle if isinstance(self.middle, float) else lines @ self.middle
+        return np.asarray(lines * self.middle if isinstance(self.middle, float) else lines @ self.middle)
 
     def of(self, lines: np.ndarray) -> np.ndarray:
         """The covariance of the combinations `lines @ effects`."""
@@ -128,9 +128,7 @@ def clustered(regression: Regression, clusters: list[np.ndarray], as_fixest: boo
         middle += sign * groups / (groups - 1) * (totals @ totals.T)
     middle *= (regression.nobs - 1) / (regression.nobs - _clustered_parameters(regression, clusters))
     repaired = _repaired(solution.root[regression.kept], middle) if as_fixest and clusters[1:] else None
-    return Covariance(
-        middle if repaired is None else repaired, min(sizes) - 1, tuple(sizes), repaired is not None
-    )
+    return Covariance(middle if repaired is None else repaired, min(sizes) - 1, tuple(sizes), repaired is not None)
 
 
 def newey_west(regression: Regression, lag: int) -> Covariance:
@@ -139,10 +137,6 @@ def newey_west(regression: Regression, lag: int) -> Covariance:
     running = solution.x.times(solution.factors.root)
     running *= _scores(regression)[:, None]
     np.cumsum(running, axis=0, out=running)
-    windows = [
-        running[: lag + 1],
-        running[lag + 1 :] - running[: n - lag - 1],
-        running[-1] - running[n - lag - 1 : -1],
-    ]
+    windows = [running[: lag + 1], running[lag + 1 :] - running[: n - lag - 1], running[-1] - running[n - lag - 1 : -1]]
     middle = sum(sums.T @ sums for sums in windows) / (lag + 1)
     return Covariance(middle * n / regression.df_resid, regression.df_resid)

@@ -20,7 +20,7 @@ def t_below(t: np.ndarray | float, df: int) -> np.ndarray:
 
 
 def t_two_sided(t: np.ndarray | float, df: int) -> np.ndarray:
-    return 2 * t_below(-np.abs(t), df)
+    return np.asarray(2 * t_below(-np.abs(t), df))
 
 
 def t_critical(level: float, df: int) -> float:
@@ -62,7 +62,5 @@ def quadratic_form_below_zero(weights: np.ndarray) -> float:
         return -np.log(1 + 2 * s * weights).sum() / 2 - np.log(s)
 
     saddle = optimize.minimize_scalar(log_integrand, bounds=(0, -0.5 / weights.min()), method="bounded")
-    area = integrate.quad(
-        lambda u: np.exp(log_integrand(saddle.x * (1 + 1j * u)) - saddle.fun).real, 0, np.inf
-    )[0]
+    area = integrate.quad(lambda u: np.exp(log_integrand(saddle.x * (1 + 1j * u)) - saddle.fun).real, 0, np.inf)[0]
     return float(area * saddle.x * np.exp(saddle.fun) / np.pi)

@@ -104,7 +104,7 @@ def _by_cholesky(
     squares = np.zeros(len(suspects))
     for rows, left in both.products(relations):
         squares += (left**2).sum(axis=0) if weights is None else weights[rows] @ left**2
-    return result if all(map(aliasing.holds, suspects, np.sqrt(squares))) else None
+    return result if all(map(aliasing.holds, suspects.tolist(), np.sqrt(squares))) else None
 
 
 def _by_qr(both: Matrix, weights: np.ndarray | None, gram: np.ndarray, aliasing: _Aliasing) -> Factorisation:
@@ -112,7 +112,7 @@ def _by_qr(both: Matrix, weights: np.ndarray | None, gram: np.ndarray, aliasing:
     for rows, chunk in both.chunks():
         if weights is not None:
             chunk *= np.sqrt(weights[rows])
-        triangle = np.linalg.qr(np.hstack([triangle.T, chunk]).T, mode="r")
+        triangle = np.asarray(np.linalg.qr(np.hstack([triangle.T, chunk]).T, mode="r"))
     kept, rank = np.zeros(both.width - 1, dtype=bool), 0
     for at in range(both.width - 1):
         # Each skipped column leaves one more entry below the diagonal, which a reflection folds back.

@@ -53,9 +53,7 @@ class Lines:
         return np.asarray(self.y - self.fitted)
 
     def leverage(self) -> np.ndarray:
-        return np.asarray(
-            self.weights / self._total[..., None] + self._pull * self._centred / self.spread[..., None]
-        )
+        return np.asarray(self.weights / self._total[..., None] + self._pull * self._centred / self.spread[..., None])
 
     def classical_se(self, df: int) -> np.ndarray:
         return np.asarray(np.sqrt(np.vecdot(self.weights, self.resid**2) / df / self.spread))

@@ -76,9 +76,7 @@ class Matrix:
 
     def take(self, rows: np.ndarray) -> Matrix:
         columns = {at: values[rows] for at, values in self.columns.items()}
-        return replace(
-            self, rows=len(rows), columns=columns, dummies=tuple(b.take(rows) for b in self.dummies)
-        )
+        return replace(self, rows=len(rows), columns=columns, dummies=tuple(b.take(rows) for b in self.dummies))
 
     def centred(self) -> Matrix:
         """Numeric columns moved near zero, which an intercept makes harmless."""

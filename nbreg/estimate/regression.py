@@ -138,9 +138,7 @@ class Regression:
         return slopes + total_effect(self.effect_levels, effects) if effects else slopes
 
 
-def _two_stages(
-    problem: Problem, swept: Problem, absorber: Absorber | None, norms: np.ndarray | None
-) -> Regression:
+def _two_stages(problem: Problem, swept: Problem, absorber: Absorber | None, norms: np.ndarray | None) -> Regression:
     """`norms` are those of the regressors, the instruments and the response before absorption."""
     assert swept.instruments is not None
     width = swept.x.width

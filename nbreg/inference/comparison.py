@@ -44,10 +44,7 @@ def _r2(value: float, fit: Fit) -> str:
 
 STATISTICS: dict[str, tuple[str, Callable[[Fit], str]]] = {
     "response": ("Response", lambda fit: fit.model.spec.formula.response.text),
-    "instruments": (
-        "Instruments",
-        lambda fit: node.text if (node := fit.model.spec.formula.instruments) else "",
-    ),
+    "instruments": ("Instruments", lambda fit: node.text if (node := fit.model.spec.formula.instruments) else ""),
     "weights": ("Weights", lambda fit: node.text if (node := fit.model.spec.weights) else "none"),
     "vcov": ("Standard errors", lambda fit: fit.model.spec.vcov.label),
     "r2": ("R²", lambda fit: _r2(fit.r2, fit)),
@@ -86,9 +83,7 @@ def _words(given: object, name: str) -> list[str]:
 def _require_known(words: Iterable[str], known: Iterable[str], option: str) -> None:
     known = list(known)
     if unknown := [word for word in words if word not in known]:
-        advice = (
-            did_you_mean(str(unknown[0]), known) or f" Choose from {listing((f'`{k}`' for k in known), 15)}."
-        )
+        advice = did_you_mean(str(unknown[0]), known) or f" Choose from {listing((f'`{k}`' for k in known), 15)}."
         raise NbregError(f"`{option}` names `{unknown[0]}`, which the table doesn't have.{advice}")
 
 
@@ -109,9 +104,7 @@ class _Style:
         ]
         yield Row(label, top, fold=fold)
         if self.beneath != "none":
-            below = [
-                Cell(self._under(line, places) if line and not math.isnan(line[0]) else "") for line in lines
-            ]
+            below = [Cell(self._under(line, places) if line and not math.isnan(line[0]) else "") for line in lines]
             yield Row("", below, "beneath", fold)
 
     def _under(self, line: list[float], places: int) -> str:
@@ -204,18 +197,14 @@ def compare(
         if isinstance(stars, float)
         else stars
     )
-    if not isinstance(thresholds, Sequence) or not all(
-        isinstance(each, float) and 0 < each < 1 for each in thresholds
-    ):
+    if not isinstance(thresholds, Sequence) or not all(isinstance(each, float) and 0 < each < 1 for each in thresholds):
         raise NbregError("`stars` takes False, or thresholds such as [0.1, 0.05, 0.01].")
     if not isinstance(labels, Mapping | None):
         raise NbregError('`labels` maps names to new ones, as in {"educ": "Education"}.')
     chosen = None if statistics is None else _words(statistics, "statistics")
     _require_known(chosen or (), STATISTICS, "statistics")
     style = _Style(one_of("beneath", beneath or "none", _BENEATH), checked_digits(digits), thresholds, level)
-    layout = Layout(
-        chosen, dict(labels or {}), _words(order, "order"), _words(collapse, "collapse"), str(title)
-    )
+    layout = Layout(chosen, dict(labels or {}), _words(order, "order"), _words(collapse, "collapse"), str(title))
     return side_by_side(named_fits(fits, named), style, layout)
 
 
@@ -234,9 +223,7 @@ def side_by_side(titled: list[tuple[str, Fit]], style: _Style, layout: Layout) -
     tidy = [
         dict(
             zip(
-                m.design.names,
-                statistics.inference(m.coef, m.se, m.covariance.df, style.level).T.tolist(),
-                strict=True,
+                m.design.names, statistics.inference(m.coef, m.se, m.covariance.df, style.level).T.tolist(), strict=True
             )
         )
         for m in models
@@ -244,14 +231,9 @@ def side_by_side(titled: list[tuple[str, Fit]], style: _Style, layout: Layout) -
     for model, lines in zip(models, tidy, strict=True):
         if len(lines) < model.design.width:
             twice = next(name for name in lines if model.design.names.count(name) > 1)
-            raise NbregError(
-                f"Two coefficients are called `{twice}`, so rows can't be matched. Rename a column."
-            )
+            raise NbregError(f"Two coefficients are called `{twice}`, so rows can't be matched. Rename a column.")
     folded = {name: fold for m in models for name, fold in zip(m.design.names, folds(m), strict=True)}
-    terms, effects = (
-        _term_columns(models),
-        dict.fromkeys(e for m in models for e in m.spec.formula.effect_list),
-    )
+    terms, effects = (_term_columns(models), dict.fromkeys(e for m in models for e in m.spec.formula.effect_list))
     _require_known(layout.collapse, terms, "collapse")
     _require_known(layout.order, [*folded, *terms], "order")
     _require_known(layout.labels, [*folded, *terms, *(effect.text for effect in effects)], "labels")
@@ -262,23 +244,13 @@ def side_by_side(titled: list[tuple[str, Fit]], style: _Style, layout: Layout) -
         return str(layout.labels.get(name, name))
 
     names = [name for name in dict.fromkeys([*first, *folded]) if name not in hidden]
-    rows = [
-        row for name in names for row in style.rows(label(name), folded[name], [t.get(name) for t in tidy])
-    ]
+    rows = [row for name in names for row in style.rows(label(name), folded[name], [t.get(name) for t in tidy])]
+    rows += [_yes_or_no(label(term), (not terms[term].keys().isdisjoint(t) for t in tidy)) for term in layout.collapse]
     rows += [
-        _yes_or_no(label(term), (not terms[term].keys().isdisjoint(t) for t in tidy))
-        for term in layout.collapse
-    ]
-    rows += [
-        _yes_or_no(f"{label(e.text)} fixed effects", (e in m.spec.formula.effect_list for m in models))
-        for e in effects
+        _yes_or_no(f"{label(e.text)} fixed effects", (e in m.spec.formula.effect_list for m in models)) for e in effects
     ]
     rows += _statistic_rows(fits, layout.statistics)
     notes = _notes(models, rows, style, _USUAL if layout.statistics is None else layout.statistics)
     return Table(
-        ["", *(title for title, _ in titled)],
-        rows,
-        layout.title,
-        notes=list(filter(None, notes)),
-        centred=True,
+        ["", *(title for title, _ in titled)], rows, layout.title, notes=list(filter(None, notes)), centred=True
     )

@@ -39,20 +39,12 @@ def variance_test(name: str, model: Model, x: Matrix) -> Test:
     if auxiliary.rank < 2:
         raise NbregError(f"The {name} needs a regressor that the variance could depend on. Add one.")
     if not auxiliary.df_resid:
-        raise NbregError(
-            f"The {name} needs more rows than its {count(auxiliary.rank, 'term')}. Use fewer regressors."
-        )
-    claim = Claim(
-        name, "the error variance is constant", "it changes with the regressors (heteroskedasticity)"
-    )
+        raise NbregError(f"The {name} needs more rows than its {count(auxiliary.rank, 'term')}. Use fewer regressors.")
+    claim = Claim(name, "the error variance is constant", "it changes with the regressors (heteroskedasticity)")
     statistic = (
-        0.0
-        if np.ptp(auxiliary.problem.y) <= 1e-12 * auxiliary.problem.y.max()
-        else auxiliary.nobs * auxiliary.r2
+        0.0 if np.ptp(auxiliary.problem.y) <= 1e-12 * auxiliary.problem.y.max() else auxiliary.nobs * auxiliary.r2
     )
-    return Test.chi_squared(
-        claim, statistic, auxiliary.rank - 1, WEIGHTED * (model.sample.weights is not None)
-    )
+    return Test.chi_squared(claim, statistic, auxiliary.rank - 1, WEIGHTED * (model.sample.weights is not None))
 
 
 def breusch_pagan(fit: Fit) -> Test:
@@ -86,9 +78,7 @@ def white(fit: Fit) -> Test:
     limits.require_within(width, limits.COLUMNS // 2, "squares and products", instead)
     limits.require_within(width * x.rows, limits.DENSE_CELLS, "cells", instead)
     columns = [values - typical(values) for values in map(x.column, slopes)]
-    return variance_test(
-        "White test", model, Matrix.of(x.rows, [*columns, *_products(columns)], intercept=True)
-    )
+    return variance_test("White test", model, Matrix.of(x.rows, [*columns, *_products(columns)], intercept=True))
 
 
 def _added_columns_test(claim: Claim, model: Model, wider: Problem, if_idle: str) -> Test:
@@ -163,16 +153,12 @@ def vif(fit: Fit) -> pd.Series[float]:
     model = model_of(fit)
     model.require_ordinary("Variance inflation", effects_too=False)
     if not (kept := model.regression.kept).all():
-        raise NbregError(
-            f"`{model.design.names[kept.argmin()]}` is aliased, so its inflation is infinite. Drop it."
-        )
+        raise NbregError(f"`{model.design.names[kept.argmin()]}` is aliased, so its inflation is infinite. Drop it.")
     first, root = int(model.design.intercept), model.regression.solution.factors.root
     # Without the intercept's line, the root and its inverse factor the centred (X'X)⁻¹ and X'X.
     root = root[first:, first:] / np.linalg.norm(root[first:], axis=1, keepdims=True)
     inverse, found = np.linalg.inv(root).T, {}
     for term in model.design.terms:
         own = slice(term.start - first, term.span.stop - first)
-        found[term.label] = np.exp(
-            sum(np.linalg.slogdet(half[own] @ half[own].T)[1] for half in (root, inverse))
-        )
+        found[term.label] = np.exp(sum(np.linalg.slogdet(half[own] @ half[own].T)[1] for half in (root, inverse)))
     return pd.Series(found, name="vif", dtype=float)

@@ -54,9 +54,7 @@ def is_discrete(value: Value) -> bool:
 
 
 def _is_step(node: Node) -> bool:
-    return function_name(node) in _STEP_FUNCTIONS or (
-        isinstance(node, Chain) and node.operators[0] in _STEP_OPERATORS
-    )
+    return function_name(node) in _STEP_FUNCTIONS or (isinstance(node, Chain) and node.operators[0] in _STEP_OPERATORS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,9 +73,7 @@ def _contrasts(averages: Averages, node: Node) -> Iterator[Change]:
     limits.require_within(len(grid), limits.COLUMNS, f"levels in `{node.text}`", "Is it an ID?")
     lines, bare = averages.along(node, grid), grid.kind == "number" and coded.levels == ["0", "1"]
     for level, line in zip(coded.levels[1:], lines[1:], strict=True):
-        yield Change(
-            node, plain_name(node) + ("" if bare else level), line - lines[0], level, coded.levels[0]
-        )
+        yield Change(node, plain_name(node) + ("" if bare else level), line - lines[0], level, coded.levels[0])
 
 
 class Changes:
@@ -112,9 +108,7 @@ def _settings(averages: Averages, at: Mapping[str, Any]) -> dict[Node, Value]:
         if isinstance(observed, Factor):
             value = categories(value)
         if not len(value) or value.missing().any() or type(value) is not type(observed):
-            raise NbregError(
-                f"`at` needs values of the kind that `{name}` has in the data, none of them missing."
-            )
+            raise NbregError(f"`at` needs values of the kind that `{name}` has in the data, none of them missing.")
         settings[known[name]] = value
     limits.require_within(math.prod(map(len, settings.values())), 1000, "combinations in `at`", "Give fewer.")
     return settings
@@ -149,13 +143,9 @@ def margins(fit: Fit, at: Mapping[str, Any] | None = None, level: float = 0.95) 
     with np.errstate(all="ignore"):
         for choice in product(*(range(len(value)) for value in settings.values())):
             fixed = {
-                node: repeated(value, pick, 1)
-                for (node, value), pick in zip(settings.items(), choice, strict=True)
+                node: repeated(value, pick, 1) for (node, value), pick in zip(settings.items(), choice, strict=True)
             }
-            labels = [
-                value.labels()[0] if isinstance(value, Factor) else value.values[0]
-                for value in fixed.values()
-            ]
+            labels = [value.labels()[0] if isinstance(value, Factor) else value.values[0] for value in fixed.values()]
             changes = Changes(model, fixed)
             found += [(change, labels) for node in changes.plain.users for change in changes.of(node)]
         rank = {name: place for place, name in enumerate(dict.fromkeys(change.name for change, _ in found))}

@@ -46,7 +46,8 @@ def equation(fit: Fit, digits: int | None = None) -> Equation:
     """
     model, digits = model_of(fit), checked_digits(digits)
     response, titles = model.spec.formula.response.text, folds(model)
-    maths, top, bottom = [], f"{response} =", " " * (len(response) + 2)
+    maths: list[str] = []
+    top, bottom = f"{response} =", " " * (len(response) + 2)
     for name, value, se, fold in zip(model.design.names, model.coef, model.se, titles, strict=True):
         if fold or math.isnan(value):
             continue
@@ -70,9 +71,7 @@ def equation(fit: Fit, digits: int | None = None) -> Equation:
     ]:
         maths.append(f"+ {maths_name(rest)}")
         top += f" + {rest}"
-    lines = [
-        " ".join(maths[start : start + _TERMS_PER_LINE]) for start in range(0, len(maths), _TERMS_PER_LINE)
-    ]
+    lines = [" ".join(maths[start : start + _TERMS_PER_LINE]) for start in range(0, len(maths), _TERMS_PER_LINE)]
     errors = f"{model.spec.vcov.label} standard errors in parentheses"
     r2, kind = numbers.fixed(fit.r2, 3), r2_label(model).removeprefix("R²")
     facts = rf"n = {fit.nobs},\quad R^2{maths_name(kind)} = {r2},\quad {maths_name(errors)}"

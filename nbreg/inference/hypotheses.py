@@ -56,9 +56,5 @@ def hypothesis(fit: Fit, restrictions: str | Sequence[str], alternative: str = "
         return test
     if test.t is None:
         raise NbregError("A joint test has no sides. Test one restriction, or leave out `alternative`.")
-    claim = replace(
-        test.claim, name="One-sided linear hypothesis", otherwise=f"the left side is {side} than the right"
-    )
-    return replace(
-        test, claim=claim, p=float(t_below(-test.t if side == "greater" else test.t, model.covariance.df))
-    )
+    claim = replace(test.claim, name="One-sided linear hypothesis", otherwise=f"the left side is {side} than the right")
+    return replace(test, claim=claim, p=float(t_below(-test.t if side == "greater" else test.t, model.covariance.df)))

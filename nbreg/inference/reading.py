@@ -38,9 +38,7 @@ def _turn(averages: Averages, focus: Node) -> str:
     """For a plain quadratic: its slope's sign changes at one point."""
     design, square = averages.model.design, parse(f"I({focus.text}^2)")
     terms = {
-        term.label: term.start
-        for term in design.terms
-        if any(focus in averages.uses[p.variable] for p in term.parts)
+        term.label: term.start for term in design.terms if any(focus in averages.uses[p.variable] for p in term.parts)
     }
     if set(terms) != {focus.text, square.text}:
         return ""
@@ -74,22 +72,16 @@ def reading(model: Model, focus: Node) -> str:
     )
     variables = averages.users[focus]
     if found[0].level is not None:
-        shown = listing(
-            _contrast(model, c, value) for c, value in zip(found[:_MOST_CONTRASTS], values, strict=False)
-        )
+        shown = listing(_contrast(model, c, value) for c, value in zip(found[:_MOST_CONTRASTS], values, strict=False))
         more = f" (and {len(found) - _MOST_CONTRASTS} more levels)" * (len(found) > _MOST_CONTRASTS)
         claim, curved = f"compared with {found[0].baseline}, {shown}{more}", False
     elif len(variables) == 1 and logged(variables[0]) == focus:
-        per_log = averages.estimates(Averages(model, whole=variables[0].__eq__).slope(variables[0])[None])[0][
-            0
-        ]
+        per_log = averages.estimates(Averages(model, whole=variables[0].__eq__).slope(variables[0])[None])[0][0]
         claim, curved = f"1% more {name} goes with {_outcome(model, per_log * math.log(1.01))}", False
     else:
         unit = "day" if averages.observed(focus).kind == "date" else f"unit of {name}"
         claim = f"one more {unit} goes with {_outcome(model, values[0])}"
-        curved = any(
-            v != focus and function_name(v) != "scale" and averages.uses[v] == (focus,) for v in variables
-        )
+        curved = any(v != focus and function_name(v) != "scale" and averages.uses[v] == (focus,) for v in variables)
     others = len(averages.users) > 1 or model.regression.absorber
     sentence = ("Holding the rest fixed, " + claim) if others else claim[0].upper() + claim[1:]
     varies = [name] * curved + list(partners)

@@ -44,12 +44,7 @@ def breusch_godfrey(fit: Fit, order: int = 1) -> Test:
 
 def _durbin_watson_below(statistic: float, regression: Regression) -> float:
     """The statistic is a ratio of quadratic forms in the part of the errors that the regressors leave."""
-    n, df, solution, weights = (
-        regression.nobs,
-        regression.df_resid,
-        regression.solution,
-        regression.problem.weights,
-    )
+    n, df, solution, weights = (regression.nobs, regression.df_resid, regression.solution, regression.problem.weights)
     limits.require_within(n * regression.rank, limits.DENSE_CELLS, "cells", "Use `breusch_godfrey`.")
     basis = solution.x.times(solution.factors.root)
     if weights is not None:
@@ -60,10 +55,7 @@ def _durbin_watson_below(statistic: float, regression: Regression) -> float:
     steps = np.diff(basis, axis=0)
     inner = steps.T @ steps
     twice = 2 * np.trace(inner) - 2 * np.vdot(steps[1:], steps[:-1])
-    trace, trace_of_square = (
-        2 * (n - 1) - np.trace(inner),
-        2 * (3 * n - 4) - 2 * twice + np.vdot(inner, inner),
-    )
+    trace, trace_of_square = (2 * (n - 1) - np.trace(inner), 2 * (3 * n - 4) - 2 * twice + np.vdot(inner, inner))
     variance = 2 * (trace_of_square - trace**2 / df) / (df * (df + 2))
     return normal_below((statistic - trace / df) / variance**0.5)
 

@@ -37,12 +37,7 @@ def _labelled(value: Factor, labels: Value | None) -> Factor:
 
 @FACTORS.add("factor", "as.factor", "C")
 def factor(
-    site: CallSite,
-    x: Value,
-    levels: Value | None = None,
-    labels: Value | None = None,
-    *,
-    ordered: Value | None = None,
+    site: CallSite, x: Value, levels: Value | None = None, labels: Value | None = None, *, ordered: Value | None = None
 ) -> Factor:
     if levels is not None:
         wanted = _words(levels, "levels")
@@ -67,9 +62,7 @@ def ordered(site: CallSite, x: Value, levels: Value | None = None, labels: Value
 @FACTORS.add("relevel")
 def relevel(site: CallSite, x: Value, ref: Value) -> Factor:
     if isinstance(x, Vector) or x.kind == "ordered":
-        raise NbregError(
-            "`relevel` needs an unordered factor. Write `relevel(factor(x, ordered = FALSE), ...)`."
-        )
+        raise NbregError("`relevel` needs an unordered factor. Write `relevel(factor(x, ordered = FALSE), ...)`.")
     coded = plain_categories(x)
 
     def baseline() -> str:
@@ -161,7 +154,5 @@ def cut(
         return Vector(np.where(codes < 0, np.nan, codes + 1), names=x.names)
     digits = 3 if dig_lab is None else one_whole(dig_lab, "dig.lab", 1, 17)
     keys = np.array(_interval_labels(edges, to_right, closed, digits), dtype=object)
-    binned = Factor(
-        codes, keys, "ordered" if one_flag(ordered_result, "ordered_result") else "factor", x.names
-    )
+    binned = Factor(codes, keys, "ordered" if one_flag(ordered_result, "ordered_result") else "factor", x.names)
     return _labelled(binned, labels)

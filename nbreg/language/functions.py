@@ -46,7 +46,7 @@ def offset(x: Value) -> Vector:
 def log(x: Value, base: Value | None = None) -> Vector:
     def in_base(values: np.ndarray, bases: np.ndarray) -> np.ndarray:
         # log(1000)/log(10) falls just short of 3.
-        return np.where(bases == 10, np.log10(values), np.log2(values) / np.log2(bases))
+        return np.asarray(np.where(bases == 10, np.log10(values), np.log2(values) / np.log2(bases)))
 
     return elementwise(np.log, x) if base is None else elementwise(in_base, x, base)
 
@@ -136,9 +136,7 @@ def _variance(values: np.ndarray) -> float:
     return float(np.var(values, ddof=1)) if len(values) > 1 else np.nan
 
 
-def _summarise(
-    site: CallSite, statistic: Callable[[np.ndarray], float], x: Value, na_rm: Value | None
-) -> Vector:
+def _summarise(site: CallSite, statistic: Callable[[np.ndarray], float], x: Value, na_rm: Value | None) -> Vector:
     def learn() -> float:
         values = numbers(x).ravel()
         present = values[~np.isnan(values)]

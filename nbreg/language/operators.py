@@ -119,9 +119,7 @@ def _member_of(left: Value, right: Value) -> Vector:
 
 def _sequence(left: Value, right: Value) -> Vector:
     if len(left) != 1 or len(right) != 1:
-        raise NbregError(
-            "Inside a call, `a:b` counts from one number to another. To multiply, write `a * b`."
-        )
+        raise NbregError("Inside a call, `a:b` counts from one number to another. To multiply, write `a * b`.")
     start, stop = one_number(left, "from"), one_number(right, "to")
     length = np.nan_to_num(abs(stop - start), nan=np.inf, posinf=np.inf) + 1 + 1e-10
     limits.require_within(length, limits.VECTOR_LENGTH, "values in a sequence", "Use a shorter one.")

@@ -101,9 +101,7 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
 
     def number(self, parts: list[Token]) -> Node:
         value = float(parts[0].rstrip("L"))
-        return (
-            self._node(Number, parts, value) if math.isfinite(value) else self._node(Constant, parts, "Inf")
-        )
+        return self._node(Number, parts, value) if math.isfinite(value) else self._node(Constant, parts, "Inf")
 
     def string(self, parts: list[Token]) -> Node:
         return self._node(String, parts, _unescaped(parts[0]))

@@ -106,15 +106,11 @@ def scalar(number: float) -> Vector:
 
 def logical(flags: np.ndarray | list[float], missing: np.ndarray | None = None) -> Vector:
     values = np.asarray(flags)
-    return Vector(
-        np.where(missing, np.nan, values) if missing is not None and missing.any() else values, "logical"
-    )
+    return Vector(np.where(missing, np.nan, values) if missing is not None and missing.any() else values, "logical")
 
 
 def text(words: Iterable[str | None] | np.ndarray) -> Factor:
-    codes, keys = pd.factorize(
-        words if isinstance(words, np.ndarray) else np.array(list(words), dtype=object)
-    )
+    codes, keys = pd.factorize(words if isinstance(words, np.ndarray) else np.array(list(words), dtype=object))
     return Factor(codes, np.asarray(keys, dtype=object), "text")
 
 

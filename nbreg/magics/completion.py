@@ -43,9 +43,7 @@ def completions(workspace: Workspace, cell: str, line: str, cursor: int) -> tupl
         return None
     typed = re.findall(r"[\w.]*$", line[:cursor])[0]
     found: dict[str, str] = {}
-    for name, kind in _candidates(
-        workspace, cell if is_script else line, line[: cursor - len(typed)], is_script
-    ):
+    for name, kind in _candidates(workspace, cell if is_script else line, line[: cursor - len(typed)], is_script):
         if name.lstrip("`").startswith(typed):
             found.setdefault(name, kind)
     return typed, found

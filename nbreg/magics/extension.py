@@ -58,14 +58,12 @@ def _run_line(verb: str, line: str, workspace: Workspace) -> object:
 
 
 def _shared_arguments(line: str) -> tuple[Argument, ...]:
-    arguments, seen = _arguments(line), set()
+    arguments, seen = _arguments(line), set[str]()
     for argument in arguments:
         name = argument.name or ("data" if "~" not in argument.text else "")
         if name not in _SHARED or name in seen:
             advice = did_you_mean(name, set(_SHARED) - seen) or " Put the models on the lines below."
-            raise NbregError(
-                f"The first line of `%%lm` takes {', '.join(_SHARED)}, each once.{advice}", argument.place
-            )
+            raise NbregError(f"The first line of `%%lm` takes {', '.join(_SHARED)}, each once.{advice}", argument.place)
         seen.add(name)
     return arguments
 
@@ -122,7 +120,7 @@ class RegressionMagics(magic.Magics):
 def load_ipython_extension(shell: InteractiveShell) -> None:
     """Register `%lm`, `%%lm` and `%explore`. IPython calls this for `%load_ext nbreg`."""
 
-    @context_matcher(identifier="nbreg", priority=100)
+    @context_matcher(identifier="nbreg", priority=100)  # type: ignore[untyped-decorator]
     def complete(context: CompletionContext) -> Any:
         found = completions(
             Workspace(shell.user_ns), context.full_text, context.line_with_cursor, context.cursor_position
@@ -134,7 +132,4 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
 
     shell.register_magics(RegressionMagics)
     matchers = shell.Completer.custom_matchers
-    matchers[:] = [
-        *(each for each in matchers if getattr(each, "matcher_identifier", "") != "nbreg"),
-        complete,
-    ]
+    matchers[:] = [*(each for each in matchers if getattr(each, "matcher_identifier", "") != "nbreg"), complete]

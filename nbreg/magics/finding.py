@@ -38,9 +38,7 @@ def _none_has(script: Script, needed: list[Name], frames: dict[str, Any]) -> Nbr
     bundled = [key for key, entry in catalogue().items() if set(words) <= set(entry.labels)]
     bundled.sort(key=lambda key: not key.startswith(words[0]))
     advice = (
-        f" The bundled data set `{bundled[0]}` has what the model needs: add `data = {bundled[0]}`."
-        if bundled
-        else ""
+        f" The bundled data set `{bundled[0]}` has what the model needs: add `data = {bundled[0]}`." if bundled else ""
     )
     variables = script.scope.workspace.variables
     if frames:
@@ -63,12 +61,8 @@ def frame_for(script: Script, spec: Spec) -> Frame | None:
     loose = [name for name in names if is_column(held[name])]
     # A single number, such as a loop's leftover `x`, can't be a whole term.
     terms = [formula.response, *split(formula.regressors, "+")]
-    needed = [
-        n for n in names if n not in loose and (n in terms or not (is_data(held[n]) or n.name in PREDEFINED))
-    ]
-    wanted = {
-        name.name for name in needed or [name for name in loose if name in free_names(formula.node, script)]
-    }
+    needed = [n for n in names if n not in loose and (n in terms or not (is_data(held[n]) or n.name in PREDEFINED))]
+    wanted = {name.name for name in needed or [name for name in loose if name in free_names(formula.node, script)]}
     frames = workspace.frames()
     having = {key: table for key, table in frames.items() if wanted and wanted <= _columns(table)}
     if needed and not having:

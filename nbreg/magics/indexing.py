@@ -51,17 +51,13 @@ def positions(chosen: Value | None, labels: pd.Index) -> np.ndarray:
     numbers = chosen.floats
     if chosen.kind == "logical":
         if len(chosen) not in (1, size):
-            raise NbregError(
-                f"The condition has {count(len(chosen), 'value')} for {size:,} entries. Give one each."
-            )
+            raise NbregError(f"The condition has {count(len(chosen), 'value')} for {size:,} entries. Give one each.")
         return np.flatnonzero(np.broadcast_to(numbers == 1, size))
     if (
         not ((np.abs(numbers) >= 1) & (np.abs(numbers) <= size) & (numbers % 1 == 0)).all()
         or len(set(np.sign(numbers))) > 1
     ):
-        raise NbregError(
-            f"Positions run from 1 to {size:,} here. Give such whole numbers, or negative ones only."
-        )
+        raise NbregError(f"Positions run from 1 to {size:,} here. Give such whole numbers, or negative ones only.")
     at = np.abs(numbers).astype(np.intp) - 1
     return np.delete(np.arange(size), at) if (numbers < 0).any() else at
 
@@ -120,9 +116,7 @@ def with_column(table: object, name: str, value: Value | None) -> pd.DataFrame:
 def _with_entries(old: Value, chosen: Value | None, new: Value) -> Value:
     at = positions(chosen, _labels(old))
     if len(new) not in (1, len(at)):
-        raise NbregError(
-            f"There are {count(len(new), 'value')} for {count(len(at), 'place')}. Give one, or one each."
-        )
+        raise NbregError(f"There are {count(len(new), 'value')} for {count(len(at), 'place')}. Give one, or one each.")
     sources = np.arange(len(old))
     sources[at] = len(old) + np.arange(len(new))
     if isinstance(old, Vector) and new.missing().all():

@@ -80,8 +80,6 @@ def member(owner: object, name: str) -> object:
         raise NbregError(f"`$` takes a part of a frame, a fit, a summary or a test, and this is a {kind}.")
     matches = [name] if name in known else [other for other in known if str(other).startswith(name)]
     if len(matches) != 1:
-        raise NbregError(
-            f"There is no part `{name}` here. There are {listing((f'`{k}`' for k in known), 12)}."
-        )
+        raise NbregError(f"There is no part `{name}` here. There are {listing((f'`{k}`' for k in known), 12)}.")
     found = known[matches[0]]
     return found if known is owner else found(Fit(owner.model) if isinstance(owner, Summary) else owner)

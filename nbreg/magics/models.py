@@ -41,9 +41,7 @@ def formula_of(script: Script, node: Node) -> Node:
 
 def _given(site: CallSite, **nodes: Node | None) -> dict[str, Node]:
     """The evaluator passes over `NULL`, which here switches an option off."""
-    nulls = {
-        argument.name: _NULL for argument in site.call.arguments if argument.value == _NULL and argument.name
-    }
+    nulls = {argument.name: _NULL for argument in site.call.arguments if argument.value == _NULL and argument.name}
     return nulls | {name: node for name, node in nodes.items() if node is not None}
 
 
@@ -130,9 +128,7 @@ def fixest_vcov(formula: Formula, vcov: Node | None, cluster: Node | None) -> No
         case String("cluster" | "twoway" as word):
             ways = 1 + (word == "twoway")
             if len(formula.effect_list) < ways:
-                raise NbregError(
-                    f'"{word}" clusters by the fixed effects. Name the clusters: `vcov = ~g`.', vcov.place
-                )
+                raise NbregError(f'"{word}" clusters by the fixed effects. Name the clusters: `vcov = ~g`.', vcov.place)
             return Prefix("~", joined("+", list(formula.effect_list[:ways])))
         case Chain(("~",), (Name("cluster" | "twoway"), side)):
             return Prefix("~", side)
@@ -159,9 +155,7 @@ def feols(
         raise NbregError("`vcov` and `se` both choose the standard errors. Keep one.", se.place)
     vcov = fixest_vcov(formula, vcov or se, cluster)
     if isinstance(vcov, Call | String) and Vcov.of(vcov).kind == "NW":
-        raise NbregError(
-            "fixest's Newey-West is not implemented. Use `lm` with `vcov = NW(lag)`.", vcov.place
-        )
+        raise NbregError("fixest's Newey-West is not implemented. Use `lm` with `vcov = NW(lag)`.", vcov.place)
     given = _given(site, data=data, vcov=vcov, weights=without_tilde(weights), subset=without_tilde(subset))
     return _new_fit(script, Spec(formula, feols=True), given)
 
@@ -190,13 +184,9 @@ def update(
     script, fit = Script.at(site), Fit(model_of(object_))
     frame, spec = current_frame(script, fit) if data is None else script.frame(data), fit.model.spec
     if formula is not None:
-        spec = replace(
-            spec, formula=updated(spec.formula, formula_of(script, formula), fit.model.sample.frame)
-        )
+        spec = replace(spec, formula=updated(spec.formula, formula_of(script, formula), fit.model.sample.frame))
     return fitted(
-        script,
-        _specified(script, spec, _given(site, subset=subset, weights=weights, vcov=vcov, tol=tol)),
-        frame,
+        script, _specified(script, spec, _given(site, subset=subset, weights=weights, vcov=vcov, tol=tol)), frame
     )
 
 
@@ -204,9 +194,7 @@ def with_vcov(script: Script, fit: Fit, vcov: Node) -> Fit:
     """The same estimates with other standard errors."""
     other = fitted(script, _specified(script, fit.model.spec, {"vcov": vcov}), fit.model.sample.frame)
     if other.nobs != fit.nobs:
-        raise NbregError(
-            "The clusters are missing in some rows of the fit. Give `vcov =` to `lm`, which drops them."
-        )
+        raise NbregError("The clusters are missing in some rows of the fit. Give `vcov =` to `lm`, which drops them.")
     return other
 
 

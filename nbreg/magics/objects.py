@@ -19,7 +19,7 @@ from nbreg.language.values import Factor, Value, Vector, as_value
 def is_column(thing: object) -> bool:
     if isinstance(thing, type) or is_table(thing):
         return False
-    return isinstance(thing, list | tuple | range) or (hasattr(thing, "__array__") and np.shape(thing) != ())  # type: ignore[call-overload]
+    return isinstance(thing, list | tuple | range) or (hasattr(thing, "__array__") and np.shape(thing) != ())
 
 
 def is_data(thing: object) -> bool:
@@ -27,16 +27,14 @@ def is_data(thing: object) -> bool:
 
 
 def to_value(thing: object, name: str) -> Value:
-    return (
-        as_value(thing) if thing is None or isinstance(thing, Vector | Factor) else read_variable(thing, name)
-    )
+    return as_value(thing) if thing is None or isinstance(thing, Vector | Factor) else read_variable(thing, name)
 
 
 def to_array(value: Value) -> Any:
     if isinstance(value, Factor):
         if value.kind == "text":
             return value.labels()
-        return pd.Categorical.from_codes(value.codes, pd.Index(value.levels), ordered=value.kind == "ordered")  # type: ignore[arg-type]
+        return pd.Categorical.from_codes(value.codes, pd.Index(value.levels), ordered=value.kind == "ordered")
     if value.kind == "date":
         return pd.to_datetime(np.round(value.floats * SECONDS_PER_DAY, 6), unit="s").to_numpy()
     if value.kind == "logical" and value.values.ndim == 1:

@@ -37,9 +37,7 @@ def _values(node: Node, script: Script, frame: Frame, by_row: bool) -> Iterator[
     """Row labels are kept only where they are to be lined up with the frame's."""
     if isinstance(node, Name):
         wanted = node.name not in frame and is_data(script.scope.workspace.variables.get(node.name))
-    elif function_name(node) in _SUMMARIES and not any(
-        name.name in frame for name in free_names(node, script)
-    ):
+    elif function_name(node) in _SUMMARIES and not any(name.name in frame for name in free_names(node, script)):
         wanted = all(is_data(script.scope.find(name)) for name in free_names(node, script))
     else:
         wanted = needs_script(node, script)
@@ -60,7 +58,5 @@ def with_outside_values(script: Script, frame: Frame | None, expressions: Iterab
         return frame.knowing(values)
     rows = next((value for value in values.values() if len(value) > 1), None)
     labels = (value.names for value in values.values() if rows is not None and len(value) == len(rows))
-    index = next(
-        (names for names in labels if names is not None), pd.RangeIndex(1 if rows is None else len(rows))
-    )
+    index = next((names for names in labels if names is not None), pd.RangeIndex(1 if rows is None else len(rows)))
     return replace(Frame.of_values(index, values), name="")

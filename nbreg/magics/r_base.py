@@ -53,7 +53,8 @@ def list_(*items: object, **named: object) -> object:
 @BASE.add("data.frame", "cbind", "tibble", values_only=False)
 def data_frame(site: CallSite, *unnamed: object, **named: object) -> pd.DataFrame:
     named.pop("stringsAsFactors", None)  # text and factors give the same model
-    things, columns = iter(unnamed), {}
+    things = iter(unnamed)
+    columns: dict[str, Value] = {}
     for argument in site.call.arguments:
         thing = to_python(next(things, None) if argument.name is None else named.get(argument.name))
         if is_frame(thing):
@@ -90,11 +91,7 @@ def head(site: CallSite, x: object, n: object = None) -> object:
     size = 6 if n is None else one_whole(to_value(n, "n"), "n", -limits.VECTOR_LENGTH, limits.VECTOR_LENGTH)
     x = to_python(x)
     table = (
-        to_frame(x)
-        if is_frame(x)
-        else x
-        if isinstance(x, pd.Series)
-        else pd.Series(to_array(flat(to_value(x, "x"))))
+        to_frame(x) if is_frame(x) else x if isinstance(x, pd.Series) else pd.Series(to_array(flat(to_value(x, "x"))))
     )
     return table.tail(size) if site.call.function == "tail" else table.head(size)
 
@@ -131,9 +128,7 @@ def seq(from_: Value, to: Value, by: Value | None = None, length_out: Value | No
     step = (1 if stop >= start else -1) if by is None else one_number(by, "by")
     if length_out is not None or not step or not (stop - start) / step >= 0:
         raise NbregError("Give `seq` either `length.out`, or a step `by` that leads from `from` to `to`.")
-    limits.require_within(
-        (stop - start) / step, limits.VECTOR_LENGTH, "values in a sequence", "Use a shorter one."
-    )
+    limits.require_within((stop - start) / step, limits.VECTOR_LENGTH, "values in a sequence", "Use a shorter one.")
     return Vector(start + step * np.arange(int((stop - start) / step + 1e-10) + 1))
 
 

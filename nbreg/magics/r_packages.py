@@ -39,9 +39,7 @@ def _flag(given: object, name: str, default: bool) -> bool:
 def _sandwich(site: CallSite, x: object, vcov: Node) -> pd.DataFrame:
     fit = as_fit(x)
     if fit.model.spec.as_fixest:
-        raise NbregError(
-            f"`{site.call.function}` is for `lm` fits. Give this model its `vcov =` when you fit it."
-        )
+        raise NbregError(f"`{site.call.function}` is for `lm` fits. Give this model its `vcov =` when you fit it.")
     kept = fit.model.regression.kept
     return models.with_vcov(Script.at(site), fit, vcov).vcov.loc[kept, kept]
 
@@ -79,17 +77,9 @@ def newey_west(
 def _given_covariance(site: CallSite, fit: Fit, vcov: Node, extra: dict[str, Node]) -> np.ndarray:
     """`vcov` is a matrix, or the name of a function that gets the model and `extra`."""
     script, kept = Script.at(site), fit.model.regression.kept
-    if (
-        isinstance(vcov, Name)
-        and vcov.name.rpartition("::")[2] in script.functions
-        and script.scope.find(vcov) is None
-    ):
-        model = next(
-            argument.value for argument in site.call.arguments if argument.name in (None, "x", "model")
-        )
-        vcov = Call(
-            vcov.name, (Argument(None, model), *(Argument(*pair) for pair in extra.items())), place=vcov.place
-        )
+    if isinstance(vcov, Name) and vcov.name.rpartition("::")[2] in script.functions and script.scope.find(vcov) is None:
+        model = next(argument.value for argument in site.call.arguments if argument.name in (None, "x", "model"))
+        vcov = Call(vcov.name, (Argument(None, model), *(Argument(*pair) for pair in extra.items())), place=vcov.place)
     elif extra:
         raise NbregError(f"`{next(iter(extra))}` belongs inside the call that makes the covariance matrix.")
     matrix = script.value(vcov)
@@ -145,9 +135,7 @@ def linear_hypothesis(
     matrix, kept = _given_covariance(site, fit, vcov, {}), fit.model.regression.kept
     scales, root = np.sqrt(np.abs(matrix.diagonal())), np.zeros((len(kept), len(matrix)))
     root[kept] = np.diag(scales)
-    result = hypotheses.wald(
-        fit.model, restrictions, Covariance(matrix / np.outer(scales, scales), fit.df_resid), root
-    )
+    result = hypotheses.wald(fit.model, restrictions, Covariance(matrix / np.outer(scales, scales), fit.df_resid), root)
     return replace(result, note=f"Covariance: {vcov.text}.")
 
 
@@ -172,11 +160,7 @@ def _on_the_same_rows(model: Model, side: Node) -> Node:
 
 @PACKAGES.add("bptest", quoted=["formula", "varformula", "data"], values_only=False)
 def bptest(
-    site: CallSite,
-    formula: Node,
-    varformula: Node | None = None,
-    studentize: object = None,
-    data: Node | None = None,
+    site: CallSite, formula: Node, varformula: Node | None = None, studentize: object = None, data: Node | None = None
 ) -> Test:
     if not _flag(studentize, "studentize", True):
         raise NbregError("`studentize = FALSE` is not implemented. Leave it out for the studentised test.")
@@ -192,9 +176,7 @@ def bptest(
         models.current_frame(script, fit) if data is None else script.frame(data),
     ).model
     if not other.design.intercept or not other.sample.index.equals(model.sample.index):
-        raise NbregError(
-            "`varformula` needs an intercept, and a value in every row of the fit.", varformula.place
-        )
+        raise NbregError("`varformula` needs an intercept, and a value in every row of the fit.", varformula.place)
     return diagnostics.variance_test("Breusch-Pagan test", model, other.regression.problem.x)
 
 
@@ -230,11 +212,7 @@ def dwtest(site: CallSite, formula: Node, *, alternative: object = None, data: N
 def vif(mod: object) -> pd.Series[float] | pd.DataFrame:
     fit = as_fit(mod)
     found, df = diagnostics.vif(fit), np.array([term.width for term in fit.model.design.terms])
-    return (
-        found
-        if (df == 1).all()
-        else pd.DataFrame({"GVIF": found, "Df": df, "GVIF^(1/(2*Df))": found ** (0.5 / df)})
-    )
+    return found if (df == 1).all() else pd.DataFrame({"GVIF": found, "Df": df, "GVIF^(1/(2*Df))": found ** (0.5 / df)})
 
 
 @PACKAGES.add("htmlreg", "screenreg", "texreg", values_only=False)
@@ -249,24 +227,15 @@ def texreg(
     doctype: object = None,
 ) -> Table | Page:
     if _flag(doctype, "doctype", False):
-        raise NbregError(
-            "`doctype = TRUE` is not implemented: the table is shown in the notebook. Leave it out."
-        )
+        raise NbregError("`doctype = TRUE` is not implemented: the table is shown in the notebook. Leave it out.")
     fits = list(l_.values()) if isinstance(l_, dict) else l_ if isinstance(l_, list) else [l_]
     names = list(l_) if isinstance(l_, dict) else [f"Model {at + 1}" for at in range(len(fits))]
     if custom_model_names is not None:
         names = [str(name) for name in np.ravel(to_argument(custom_model_names))]
     if len(names) != len(fits):
-        raise NbregError(
-            f"There are {len(names)} `custom.model.names` for {len(fits)} models. Give one each."
-        )
-    places, thresholds = (
-        2 if digits is None else to_argument(digits),
-        True if stars is None else to_argument(stars),
-    )
-    table = comparison.compare(
-        *map(as_fit, fits), digits=places, stars=thresholds, title=to_argument(caption) or ""
-    )
+        raise NbregError(f"There are {len(names)} `custom.model.names` for {len(fits)} models. Give one each.")
+    places, thresholds = (2 if digits is None else to_argument(digits), True if stars is None else to_argument(stars))
+    table = comparison.compare(*map(as_fit, fits), digits=places, stars=thresholds, title=to_argument(caption) or "")
     table = replace(table, header=["", *names])
     texts = {"screenreg": repr(table), "texreg": table.to_latex()}
     return Page.verbatim(texts[name]) if (name := site.call.function.rpartition("::")[2]) in texts else table

@@ -82,17 +82,12 @@ def coef(object_: object) -> object:
 @STATS.add("AIC", "BIC", values_only=False)
 def information_criterion(site: CallSite, *fits: object) -> object:
     name = site.call.function[-3:]
-    rows = [
-        (fit.model.regression.parameters + 1, getattr(fit, name.lower()))
-        for fit in map(as_fit, fits or [None])
-    ]
+    rows = [(fit.model.regression.parameters + 1, getattr(fit, name.lower())) for fit in map(as_fit, fits or [None])]
     return pd.DataFrame(rows, [a.text for a in site.call.arguments], ["df", name]) if rows[1:] else rows[0][1]
 
 
 @STATS.add("summary", quoted=["vcov", "cluster"], values_only=False)
-def summary(
-    site: CallSite, object_: object, *, vcov: Node | None = None, cluster: Node | None = None
-) -> Summary:
+def summary(site: CallSite, object_: object, *, vcov: Node | None = None, cluster: Node | None = None) -> Summary:
     if not isinstance(object_, Fit):
         raise NbregError("nbreg's `summary` takes a fit. For data, use `.describe()` in a Python cell.")
     chosen = fixest_vcov(object_.model.spec.formula, vcov, cluster)

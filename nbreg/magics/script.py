@@ -24,9 +24,7 @@ from nbreg.magics.workspace import Workspace
 _INSTEAD = {
     **dict.fromkeys(["stargazer", "etable", "modelsummary"], "For a table, write `compare(a, b)`."),
     **dict.fromkeys(["abline", "lines", "ggplot"], 'To draw a fit, write `plot(m, kind = "fit")`.'),
-    **dict.fromkeys(
-        ["read.csv", "read_csv", "read_dta", "read_excel"], "Read the file with pandas, in a Python cell."
-    ),
+    **dict.fromkeys(["read.csv", "read_csv", "read_dta", "read_excel"], "Read the file with pandas, in a Python cell."),
     **dict.fromkeys(["ivreg", "tsls"], "For instruments, write `y ~ x | endogenous ~ z`."),
     **dict.fromkeys(["plm", "felm"], "For fixed effects, write `y ~ x | id`."),
     "attach": "Start the cell with `%%lm data = d` instead.",
@@ -65,12 +63,8 @@ class Names:
 
     def not_found(self, name: Name) -> NbregError:
         frames = self.workspace.frames()
-        if owner := next(
-            (key for key, table in frames.items() if name.name in (column_names(table) or ())), None
-        ):
-            return NbregError(
-                f"There is no variable `{name.name}`. For the column, write `{owner}${name.text}`."
-            )
+        if owner := next((key for key, table in frames.items() if name.name in (column_names(table) or ())), None):
+            return NbregError(f"There is no variable `{name.name}`. For the column, write `{owner}${name.text}`.")
         columns = [key for frame in (self.nearest, self.shared) if frame is not None for key in frame.keys]
         known = [*columns, *(key for key in self.workspace.variables if not key.startswith("_"))]
         advice = did_you_mean(name.name, known) or " Run the cell that makes it, or check its spelling."

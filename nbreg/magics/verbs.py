@@ -67,25 +67,18 @@ def _call_own(script: Script, site: Call) -> object:
         raise NbregError(_FORMS[name])
     function = getattr(nbreg, name)
     signature = inspect.signature(function)
-    named = [
-        p.name for p in signature.parameters.values() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
-    ]
+    named = [p.name for p in signature.parameters.values() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
     positional = [p.name for p in signature.parameters.values() if p.kind == p.POSITIONAL_OR_KEYWORD]
-    takes_fits, given, options = "fits" in signature.parameters, [], {}
+    takes_fits = "fits" in signature.parameters
+    given: list[Any] = []
+    options: dict[str, Any] = {}
     for argument in site.arguments:
         key = argument.name or (positional[len(given)] if len(given) < len(positional) else "")
         if name == "optim" and given and not isinstance(given[0], Fit):
             raise NbregError(_FORMS[name])
         value = _argument(script, key, argument.value)
-        if (
-            argument.name is None
-            and takes_fits
-            and isinstance(value, Fit)
-            and isinstance(argument.value, Name)
-        ):
-            key = (
-                "" if argument.value.name in [*named, *options] else argument.value.name
-            )  # its name is its title
+        if argument.name is None and takes_fits and isinstance(value, Fit) and isinstance(argument.value, Name):
+            key = "" if argument.value.name in [*named, *options] else argument.value.name  # its name is its title
         if not key or (argument.name is None and not takes_fits):
             given.append(value)
         elif key in options:
@@ -99,9 +92,7 @@ def _call_own(script: Script, site: Call) -> object:
     try:
         signature.bind(*given, **options)
     except TypeError as error:
-        raise NbregError(
-            f"The call of `{name}` doesn't fit: {error}. It takes {listing(named, 14)}."
-        ) from None
+        raise NbregError(f"The call of `{name}` doesn't fit: {error}. It takes {listing(named, 14)}.") from None
     return function(*given, **options)
 
 

@@ -77,9 +77,7 @@ class Averages:
         examples[coded.codes] = np.arange(self.size)
         return coded, value.take(examples[:-1])
 
-    def _values(
-        self, variables: Iterable[Node], changes: Mapping[Node, Value], size: int
-    ) -> dict[Node, Value]:
+    def _values(self, variables: Iterable[Node], changes: Mapping[Node, Value], size: int) -> dict[Node, Value]:
         changes, values = {**self.fixed, **changes}, {}
         for variable in variables:
             if not any(part in changes for part in self.uses[variable]):
@@ -102,7 +100,7 @@ class Averages:
     def mean(self) -> np.ndarray:
         mean = self._matrix(self.terms, {}, self.size, self.width).sums() / self.size
         mean[: int(self.model.design.intercept)] = 1
-        return mean
+        return np.asarray(mean)
 
     def _term_along(self, term: Term, focus: Node, grid: Value) -> np.ndarray:
         moving = [focus in self.uses[part.variable] for part in term.parts]
@@ -111,10 +109,8 @@ class Averages:
         if any(self.uses[part.variable] != (focus,) for part in own.parts):
             # A variable such as I(x * z) must be recomputed on every row at each point.
             changes = ({focus: repeated(grid, at, self.size)} for at in range(len(grid)))
-            sums = [
-                self._matrix([Term(term.parts)], change, self.size, term.width).sums() for change in changes
-            ]
-            return np.array(sums) / self.size
+            sums = [self._matrix([Term(term.parts)], change, self.size, term.width).sums() for change in changes]
+            return np.asarray(np.array(sums) / self.size)
         along = self._matrix([own], {focus: grid}, len(grid), own.width).dense()
         if not rest.parts:
             return along
@@ -122,9 +118,7 @@ class Averages:
         # An axis for each part, last first, so that the product's columns come out in the term's order.
         sizes = [(len(part.suffixes), moves) for part, moves in zip(term.parts, moving, strict=True)][::-1]
         left = along.reshape(len(grid), *(size if moves else 1 for size, moves in sizes))
-        return np.asarray(left * means.reshape([1 if moves else size for size, moves in sizes])).reshape(
-            len(grid), -1
-        )
+        return np.asarray(left * means.reshape([1 if moves else size for size, moves in sizes])).reshape(len(grid), -1)
 
     def along(self, focus: Node, grid: Value) -> np.ndarray:
         """A line for each value of `grid`."""
@@ -147,9 +141,7 @@ class Averages:
             line[at] = np.subtract(values, below.columns[at], dtype=float) @ scale
         for upper, lower in zip(above.dummies, below.dummies, strict=True):
             if upper.values is not None and lower.values is not None:
-                line[upper.at] = np.bincount(
-                    upper.codes, (upper.values - lower.values) * scale, len(upper.at)
-                )
+                line[upper.at] = np.bincount(upper.codes, (upper.values - lower.values) * scale, len(upper.at))
         return line[:-1]  # baselines went to the spare last entry
 
     def estimates(self, lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -30,9 +30,7 @@ def errors_label(model: Model) -> str:
 
 
 def r2_label(model: Model) -> str:
-    kinds = ["weighted"] * (model.sample.weights is not None) + ["uncentred"] * (
-        not model.regression.has_constant
-    )
+    kinds = ["weighted"] * (model.sample.weights is not None) + ["uncentred"] * (not model.regression.has_constant)
     return f"R² ({', '.join(kinds)})" if kinds else "R²"
 
 
@@ -45,17 +43,11 @@ def facts(model: Model) -> list[tuple[str, str]]:
     ]
     if regression.absorber:
         found.append(("Within R²", numbers.fixed(statistics.within_r2(model), 4)))
-    found.append(
-        ("Residual SE", f"{numbers.significant(regression.variance**0.5)} on {regression.df_resid:,} df")
-    )
+    found.append(("Residual SE", f"{numbers.significant(regression.variance**0.5)} on {regression.df_resid:,} df"))
     if not math.isnan(test.statistic):
-        found.append(
-            (test.distribution, f"{numbers.significant(test.statistic)}, {numbers.p_equals(test.p)}")
-        )
+        found.append((test.distribution, f"{numbers.significant(test.statistic)}, {numbers.p_equals(test.p)}"))
     stages = first_stage_tests(model).items()
-    return found + [
-        (f"First-stage F ({name})", numbers.significant(stage.statistic)) for name, stage in stages
-    ]
+    return found + [(f"First-stage F ({name})", numbers.significant(stage.statistic)) for name, stage in stages]
 
 
 def footnotes(model: Model) -> list[str]:
@@ -64,11 +56,7 @@ def footnotes(model: Model) -> list[str]:
         effects = zip(model.spec.formula.effect_list, absorber.sizes, strict=True)
         found.append(f"Fixed effects: {listing(f'{node.text} ({size:,})' for node, size in effects)}.")
     test = overall_f(model)
-    if (
-        model.covariance.clusters
-        and math.isnan(test.statistic)
-        and model.regression.rank > model.design.intercept
-    ):
+    if model.covariance.clusters and math.isnan(test.statistic) and model.regression.rank > model.design.intercept:
         found.append(f"No overall F. {test.note}")
     return found + notes(model)
 
@@ -82,9 +70,7 @@ def coefficient_rows(model: Model, level: float, digits: int) -> list[Row]:
         estimate, se, t, p, lower, upper = line
         rest = [numbers.fixed(se, places), numbers.fixed(t, 3), numbers.p_value(p)]
         rest += [numbers.fixed(lower, places), numbers.fixed(upper, places)]
-        rows.append(
-            Row(name, [Cell(numbers.fixed(estimate, places), numbers.stars(p)), *map(Cell, rest)], fold=fold)
-        )
+        rows.append(Row(name, [Cell(numbers.fixed(estimate, places), numbers.stars(p)), *map(Cell, rest)], fold=fold))
     return rows
 
 

@@ -59,15 +59,11 @@ class Fit:
 
     @property
     def t(self) -> pd.Series[float]:
-        return self._by_term(
-            statistics.t_and_p(self.model.coef, self.model.se, self.model.covariance.df)[0], "t"
-        )
+        return self._by_term(statistics.t_and_p(self.model.coef, self.model.se, self.model.covariance.df)[0], "t")
 
     @property
     def p(self) -> pd.Series[float]:
-        return self._by_term(
-            statistics.t_and_p(self.model.coef, self.model.se, self.model.covariance.df)[1], "p"
-        )
+        return self._by_term(statistics.t_and_p(self.model.coef, self.model.se, self.model.covariance.df)[1], "p")
 
     @property
     def vcov(self) -> pd.DataFrame:
@@ -177,9 +173,7 @@ class Fit:
         [0.1648]
         """
         test, has_likelihood = self.f_test, not self.model.regression.first_stages
-        row = {
-            name: getattr(self, name) for name in ("nobs", "df_resid", "sigma", "r2", "adj_r2", "within_r2")
-        }
+        row = {name: getattr(self, name) for name in ("nobs", "df_resid", "sigma", "r2", "adj_r2", "within_r2")}
         row |= {"statistic": test.statistic, "p": test.p}
         row |= {name: getattr(self, name) if has_likelihood else np.nan for name in ("loglik", "aic", "bic")}
         return pd.DataFrame([row | {"vcov": self.model.spec.vcov.text}])
@@ -243,12 +237,7 @@ class Fit:
 
 
 def lm(
-    formula: str,
-    data: Any,
-    weights: Any = None,
-    subset: Any = None,
-    vcov: str = "iid",
-    tol: float = DEFAULT_TOL,
+    formula: str, data: Any, weights: Any = None, subset: Any = None, vcov: str = "iid", tol: float = DEFAULT_TOL
 ) -> Fit:
     """Fit a linear model, as R's `lm` does.
 

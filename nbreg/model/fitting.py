@@ -79,9 +79,7 @@ class Model:
         if self.regression.first_stages:
             reason = "a model with instruments: its formula assumes that the regressors are exogenous"
         elif self.regression.absorber and effects_too:
-            reason = (
-                "a model with absorbed effects, whose residuals and fitted values carry the groups' noise"
-            )
+            reason = "a model with absorbed effects, whose residuals and fitted values carry the groups' noise"
             instead = instead or "With a few large groups, enter them as `factor()`."
         else:
             return
@@ -109,9 +107,7 @@ def _sides(spec: Spec, frame: Frame) -> list[Terms]:
     for side in filter(None, (formula.endogenous, formula.instruments)):
         terms = expand(formula.response, side, ())
         if DOT.name in side.names or terms.offsets:
-            raise NbregError(
-                "Name endogenous regressors and instruments one by one, with no offset.", side.place
-            )
+            raise NbregError("Name endogenous regressors and instruments one by one, with no offset.", side.place)
         sides.append(terms)
     if sides[1:]:
         if not sides[1].terms:
@@ -119,26 +115,18 @@ def _sides(spec: Spec, frame: Frame) -> list[Terms]:
         for other, role in ((sides[0], "an exogenous regressor"), (sides[2], "an instrument")):
             if both := [term for term in sides[1].terms if term in other.terms]:
                 label = ":".join(variable.text for variable in both[0])
-                raise NbregError(
-                    f"`{label}` is both endogenous and {role}. Keep it in one place.", both[0][0].place
-                )
+                raise NbregError(f"`{label}` is both endogenous and {role}. Keep it in one place.", both[0][0].place)
     return sides
 
 
 def estimate(spec: Spec, frame: Frame) -> Model:
     formula, sides, scheme = spec.formula, _sides(spec, frame), scheme_of(spec.weights)
     variables = [formula.response, *(variable for side in sides for variable in side.variables)]
-    groups = [*spec.vcov.clusters, *filter(None, [scheme and scheme.group])]
-    sample = select(
-        frame, variables, formula.effect_list, groups, None if scheme else spec.weights, spec.subset
-    )
+    groups = [*spec.vcov.clusters, *([scheme.group] if scheme and scheme.group else [])]
+    sample = select(frame, variables, formula.effect_list, groups, None if scheme else spec.weights, spec.subset)
     y = _response(formula.response, sample.values[formula.response])
     used = dict.fromkeys(variable for side in sides for term in side.terms for variable in term)
-    coded = {
-        v: coding.as_regressor(v, sample.values[v])
-        for v in used
-        if v != formula.response and not is_offset(v)
-    }
+    coded = {v: coding.as_regressor(v, sample.values[v]) for v in used if v != formula.response and not is_offset(v)}
     sample = replace(sample, values=sample.values | coded)
     with np.errstate(all="ignore"):
         design, problem = _problem(spec, sides, sample, y)

@@ -46,15 +46,12 @@ def _terms(model: Model) -> Iterator[str]:
         others = "the fixed effects or earlier terms" if regression.absorber else "earlier terms"
         yield f"Aliased, so not estimated: {names}. Nothing is left of such a term once {others} are in."
     for power in model.terms.idle_powers:
-        yield f"In a formula, `{power.text}` means just `{power.operands[0].text}`. For the power, write `I({power.text})`."
+        base = power.operands[0].text
+        yield f"In a formula, `{power.text}` means just `{base}`. For the power, write `I({power.text})`."
     if model.spec.formula.response in split(model.spec.formula.regressors, "+"):
         yield "The response also stands on the right-hand side, where it is dropped."
-    contrasted = {
-        p.variable.text: p for term in model.design.terms for p in term.parts if p.contrasted and p.levels
-    }
-    if baselines := [
-        f'{name} = "{p.levels[0]}"' for name, p in contrasted.items() if p.levels and p.is_dummies
-    ]:
+    contrasted = {p.variable.text: p for term in model.design.terms for p in term.parts if p.contrasted and p.levels}
+    if baselines := [f'{name} = "{p.levels[0]}"' for name, p in contrasted.items() if p.levels and p.is_dummies]:
         yield f"Baseline: {listing(baselines)}."
     for name, part in contrasted.items():
         if part.polynomial:

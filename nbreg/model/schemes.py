@@ -34,7 +34,8 @@ class Scheme:
 def _not_positive(sample: Sample, rows: np.ndarray) -> str:
     return (
         f'`fgls("abs")` fits a spread that is not positive in {count(int(rows.sum()), "row")}, first in row'
-        f' {sample.index[rows.argmax()]}, so those rows have no weight. Use `fgls("log")`, which is always positive.'
+        f" {sample.index[int(rows.argmax())]}, so those rows have no weight."
+        ' Use `fgls("log")`, which is always positive.'
     )
 
 
@@ -83,15 +84,11 @@ def scheme_of(weights: Node | None) -> Scheme | None:
     if is_scheme(weights):
         return cast(Scheme, Evaluator(Frame.of_values(pd.RangeIndex(0), {}), SCHEMES).evaluate(weights))
     if nested := next(filter(is_scheme, weights.walk()), None):
-        raise NbregError(
-            f"`{nested.text}` must be the whole of `weights`, with nothing around it.", nested.place
-        )
+        raise NbregError(f"`{nested.text}` must be the whole of `weights`, with nothing around it.", nested.place)
     return None
 
 
-def estimated_weights(
-    scheme: Scheme, problem: Problem, sample: Sample, offset: np.ndarray | None
-) -> np.ndarray:
+def estimated_weights(scheme: Scheme, problem: Problem, sample: Sample, offset: np.ndarray | None) -> np.ndarray:
     if problem.endogenous:
         raise NbregError('Estimated weights start from OLS, which instruments rule out. Use `vcov = "HC1"`.')
 
@@ -108,4 +105,4 @@ def estimated_weights(
     variances = scheme.variances(pilot, sample.codes(scheme.group) if scheme.group else np.empty(0))
     if (undefined := ~(variances > 0)).any():
         raise NbregError(scheme.failure(sample, undefined))
-    return 1 / variances
+    return np.asarray(1 / variances)

@@ -20,9 +20,7 @@ def t_and_p(estimates: np.ndarray, errors: np.ndarray, df: int) -> tuple[np.ndar
 def inference(estimates: np.ndarray, errors: np.ndarray, df: int, level: float = 0.95) -> np.ndarray:
     """A line for each of `TIDY`."""
     reach = t_critical(level, df) * errors
-    return np.array(
-        [estimates, errors, *t_and_p(estimates, errors, df), estimates - reach, estimates + reach]
-    )
+    return np.array([estimates, errors, *t_and_p(estimates, errors, df), estimates - reach, estimates + reach])
 
 
 def adjusted_r2(model: Model) -> float:

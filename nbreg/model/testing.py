@@ -53,9 +53,7 @@ class Test:
         return cls(claim, "χ²", statistic, df, chi_squared_above(statistic, df), note)
 
     @classmethod
-    def f(
-        cls, claim: Claim, statistic: float, restrictions: int, model: Model, covariance: Covariance
-    ) -> Test:
+    def f(cls, claim: Claim, statistic: float, restrictions: int, model: Model, covariance: Covariance) -> Test:
         note = f"Standard errors: {model.spec.vcov.label}."
         if math.isnan(statistic):
             note = _why_undefined(restrictions, model, covariance)
@@ -129,9 +127,7 @@ def first_stage_tests(model: Model) -> dict[str, Test]:
     exogenous = model.design.width - len(stages)
     claim = Claim("First-stage F test", "the instruments don't predict the regressor", "they do")
     names = model.design.names[exogenous:]
-    return {
-        name: trailing_f(claim, model, stage, exogenous) for name, stage in zip(names, stages, strict=True)
-    }
+    return {name: trailing_f(claim, model, stage, exogenous) for name, stage in zip(names, stages, strict=True)}
 
 
 def is_weak(test: Test) -> bool:

@@ -91,29 +91,19 @@ def _clustered(vcov: Vcov, regression: Regression, sample: Sample, as_fixest: bo
     codes = [sample.codes(cluster) for cluster in vcov.clusters]
     for cluster, each in zip(vcov.clusters, codes, strict=True):
         if not each.any():
-            message = (
-                f"`{cluster.text}` has one value, and that is too few clusters. Cluster by another variable."
-            )
+            message = f"`{cluster.text}` has one value, and that is too few clusters. Cluster by another variable."
             raise NbregError(message, cluster.place)
     groups = regression.nobs if codes[1:] else int(codes[0].max())
-    limits.require_within(
-        groups * regression.rank, limits.DENSE_CELLS, "cluster totals", "Absorb the dummies."
-    )
+    limits.require_within(groups * regression.rank, limits.DENSE_CELLS, "cluster totals", "Absorb the dummies.")
     return covariance.clustered(regression, codes, as_fixest)
 
 
 def _newey_west(vcov: Vcov, regression: Regression, sample: Sample, as_fixest: bool) -> Covariance:
     if regression.absorber:
-        raise NbregError(
-            "Newey-West is for one time series, and this is a panel. Cluster by the unit: `vcov = ~id`."
-        )
+        raise NbregError("Newey-West is for one time series, and this is a panel. Cluster by the unit: `vcov = ~id`.")
     if vcov.lag >= regression.nobs:
-        raise NbregError(
-            f"The lag {vcov.lag:,} is too long for {count(regression.nobs, 'row')}. Use a shorter one."
-        )
-    limits.require_within(
-        regression.nobs * regression.rank, limits.DENSE_CELLS, "cells", "Use fewer columns."
-    )
+        raise NbregError(f"The lag {vcov.lag:,} is too long for {count(regression.nobs, 'row')}. Use a shorter one.")
+    limits.require_within(regression.nobs * regression.rank, limits.DENSE_CELLS, "cells", "Use fewer columns.")
     return covariance.newey_west(regression, vcov.lag)
 
 

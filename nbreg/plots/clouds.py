@@ -45,9 +45,7 @@ class Cloud:
         if kept.all():
             return self
         weights = None if self.weights is None else self.weights[kept]
-        return Cloud(
-            self.x[kept], self.y[kept], self.rows[kept], self.groups and self.groups.take(kept), weights
-        )
+        return Cloud(self.x[kept], self.y[kept], self.rows[kept], self.groups and self.groups.take(kept), weights)
 
     def _density(self, across: Axis, up: Axis) -> tuple[Mark, np.ndarray]:
         cells = np.empty(len(self.x), dtype=np.intp)
@@ -66,14 +64,8 @@ class Cloud:
         if self.dense:
             image, shown = self._density(across, up)
             marks.append(image)
-        radius, opacity = (
-            (3.4, 0.75) if len(self.x) <= 250 else (2.8, 0.6) if len(self.x) <= 1500 else (2, 0.5)
-        )
-        sizes = (
-            None
-            if self.weights is None
-            else np.clip(np.sqrt(self.weights[shown] / self.weights.mean()), 0.4, 4)
-        )
+        radius, opacity = (3.4, 0.75) if len(self.x) <= 250 else (2.8, 0.6) if len(self.x) <= 1500 else (2, 0.5)
+        sizes = None if self.weights is None else np.clip(np.sqrt(self.weights[shown] / self.weights.mean()), 0.4, 4)
         parts = [(np.ones(len(shown), dtype=bool), GREY, "")]
         if self.groups is not None:
             codes = self.groups.codes[shown]
@@ -81,12 +73,8 @@ class Cloud:
             parts += [(codes < 0, GREY, "missing")] * bool((codes < 0).any())
         for part, colour, label in parts:
             own = shown[part]
-            points = Mark(
-                "points", "points", self.x[own], self.y[own], colour=colour, label=label, rows=self.rows[own]
-            )
-            marks.append(
-                replace(points, width=radius, opacity=opacity, sizes=None if sizes is None else sizes[part])
-            )
+            points = Mark("points", "points", self.x[own], self.y[own], colour=colour, label=label, rows=self.rows[own])
+            marks.append(replace(points, width=radius, opacity=opacity, sizes=None if sizes is None else sizes[part]))
         return marks
 
     def smooth(self, label: str = "") -> Mark:
@@ -94,12 +82,7 @@ class Cloud:
         heights = loess(self.x, self.y, grid)
         known = np.isfinite(heights)
         return Mark(
-            "line",
-            "loess",
-            grid[known],
-            heights[known],
-            colour=GREEN if self.groups is None else INK,
-            label=label,
+            "line", "loess", grid[known], heights[known], colour=GREEN if self.groups is None else INK, label=label
         )
 
 

@@ -31,24 +31,14 @@ def coefficient_scene(models: Sequence[tuple[str, Model]], level: float) -> Scen
     height, marks = {name: -float(at) for at, name in enumerate(names)}, []
     for at, (label, model) in enumerate(models):
         own = [column for column, name in enumerate(model.design.names) if name in height]
-        estimate, *_, lower, upper = statistics.inference(
-            model.coef[own], model.se[own], model.covariance.df, level
+        estimate, *_, lower, upper = statistics.inference(model.coef[own], model.se[own], model.covariance.df, level)
+        y = np.array([height[model.design.names[column]] for column in own]) - (at - (len(models) - 1) / 2) * 0.5 / len(
+            models
         )
-        y = np.array([height[model.design.names[column]] for column in own]) - (
-            at - (len(models) - 1) / 2
-        ) * 0.5 / len(models)
         colour = PALETTE[at % len(PALETTE)]
         marks.append(Mark("segments", "intervals", lower, y, upper, y, colour))
         marks.append(
-            Mark(
-                "points",
-                "estimates",
-                estimate,
-                y,
-                colour=colour,
-                label=label if models[1:] else "",
-                width=4.5,
-            )
+            Mark("points", "estimates", estimate, y, colour=colour, label=label if models[1:] else "", width=4.5)
         )
     across = Axis.around(
         "Estimate", [0], *(mark.x for mark in marks), *(mark.x2 for mark in marks if mark.x2 is not None)

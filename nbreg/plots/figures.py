@@ -36,9 +36,9 @@ def variable(model: Model, given: object, what: str) -> Node | None:
     """A column's or a coefficient's name as it stands, or else an expression."""
     if given is None or (isinstance(given, str) and not given):
         return None
-    if isinstance(given, str) and given not in (node.text for node in model.design.parts):
-        if given in model.sample.frame or given in model.design.names:
-            return Name(given)
+    is_name = isinstance(given, str) and (given in model.sample.frame or given in model.design.names)
+    if is_name and all(given != node.text for node in model.design.parts):
+        return Name(str(given))
     return expression(given, what)
 
 
@@ -58,19 +58,14 @@ def _scenes(models: list[tuple[str, Model]], kind: str, x: Node | None, look: Lo
         return [coefficient_scene(models, look.level)]
     if kind == "fit":
         if len({model.spec.formula.response for _, model in models}) > 1:
-            raise NbregError(
-                "These fits have different responses, so they can't share a plot. Plot them apart."
-            )
+            raise NbregError("These fits have different responses, so they can't share a plot. Plot them apart.")
         focus = checked_focus(models[0][1], x)
         for _, model in models:
             checked_focus(model, focus)
         return [fit_scene(models, focus, look)]
     if kind != "diagnostics":
         scenes = [(label, PANELS[kind](model, x, look)) for label, model in models]
-        return [
-            replace(scene, title=f"{scene.title}: {label}") if models[1:] else scene
-            for label, scene in scenes
-        ]
+        return [replace(scene, title=f"{scene.title}: {label}") if models[1:] else scene for label, scene in scenes]
     if models[1:]:
         raise NbregError("The diagnostics are for one fit. Plot each in turn.")
     return [PANELS[panel](last, None, replace(look, loess=True, labels=True)) for panel in _DIAGNOSTICS]

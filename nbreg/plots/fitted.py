@@ -54,9 +54,7 @@ def checked_focus(model: Model, focus: Node | None) -> Node | None:
     if focus is None or focus in choices:
         return focus or next(iter(choices), None)
     names = [node.text for node in choices]
-    advice = (
-        did_you_mean(focus.text, names) or f" Choose from {listing(f'`{name}`' for name in names) or 'none'}."
-    )
+    advice = did_you_mean(focus.text, names) or f" Choose from {listing(f'`{name}`' for name in names) or 'none'}."
     raise NbregError(f"`{focus.text}` is not a predictor of this model.{advice}")
 
 
@@ -173,26 +171,18 @@ def _without_focus(model: Model) -> Scene:
     rows = model.sample.positions
     cloud = Cloud(rows + 1.0, model.y, rows)
     across, up = Axis.around("Row", cloud.x), Axis.around(model.spec.formula.response.text, cloud.y)
-    mean = Mark(
-        "line", "fit", np.array([across.low, across.high]), np.full(2, model.fitted.mean()), colour=BLUE
-    )
+    mean = Mark("line", "fit", np.array([across.low, across.high]), np.full(2, model.fitted.mean()), colour=BLUE)
     caption = "With no predictor to draw against, the line is the mean fitted value."
-    return Scene(
-        "Data and fit", across, up, [*cloud.marks(across, up), mean], f"{caption} {cloud.caption}".strip()
-    )
+    return Scene("Data and fit", across, up, [*cloud.marks(across, up), mean], f"{caption} {cloud.caption}".strip())
 
 
-def fit_scene(
-    models: Sequence[tuple[str, Model]], focus: Node | None, look: Look, ghost: Model | None = None
-) -> Scene:
+def fit_scene(models: Sequence[tuple[str, Model]], focus: Node | None, look: Look, ghost: Model | None = None) -> Scene:
     """The last model's rows and band, and every model's line. `ghost` is that model with no rows left out."""
     main = models[-1][1]
     if (focus := checked_focus(main, focus)) is None:
         return _without_focus(main)
     if look.band == "prediction" and not has_prediction_band(main):
-        raise NbregError(
-            "A prediction band needs an unweighted fit without absorbed effects. Choose another band."
-        )
+        raise NbregError("A prediction band needs an unweighted fit without absorbed effects. Choose another band.")
     whole, name = ghost or main, plain_name(focus)
     everyone, rows = Averages(whole, slice(None)), whole.sample.positions
     coded = everyone.levels(focus)[0] if _is_categorical(everyone, focus) else None
@@ -211,21 +201,15 @@ def fit_scene(
     if ghost:
         used = np.isin(rows, main.sample.positions)
         out, cloud = np.flatnonzero(~used)[:MOST_POINTS], cloud.only(used)
-        marks += pen.marks(
-            Averages(ghost), replace(style, name="ghost", dashed=True, label="all rows"), banded=False
-        )
-        marks.append(
-            Mark("rings", "left-out", placed.values[out], whole.y[out], colour=INK, width=3.5, rows=rows[out])
-        )
+        marks += pen.marks(Averages(ghost), replace(style, name="ghost", dashed=True, label="all rows"), banded=False)
+        marks.append(Mark("rings", "left-out", placed.values[out], whole.y[out], colour=INK, width=3.5, rows=rows[out]))
     for at, (label, model) in enumerate(models):
         own = replace(style, colour=PALETTE[at % len(PALETTE)], label=label if models[1:] or ghost else "")
         marks += pen.lines(model, own, model is main, groups)
     cloud = cloud.only(~np.isnan(cloud.x))
     if look.loess and not coded:
         marks.append(cloud.smooth("loess"))
-    up = Axis.around(
-        main.spec.formula.response.text, whole.y, *(mark.y for mark in marks if mark.name == "fit")
-    )
+    up = Axis.around(main.spec.formula.response.text, whole.y, *(mark.y for mark in marks if mark.name == "fit"))
     colours = [f"Colour: {plain_name(look.colour)}."] if look.colour else []
     colours += [f"Dashed: {models[0][0]}."] * bool(look.colour and models[1:])
     caption = " ".join([*_caption(everyone, focus, look, coded is not None), *colours, cloud.caption]).strip()

@@ -33,10 +33,7 @@ def _dated(axis: Axis) -> Axis:
     moments = np.arange(first + 1, last + 1, max(1, -(-steps // 5)))
     days = moments.astype("datetime64[s]").astype(float) / 86_400
     return replace(
-        axis,
-        ticks=[
-            (float(day), str(moment).replace("T", " ")) for day, moment in zip(days, moments, strict=True)
-        ],
+        axis, ticks=[(float(day), str(moment).replace("T", " ")) for day, moment in zip(days, moments, strict=True)]
     )
 
 

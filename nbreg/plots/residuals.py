@@ -29,15 +29,11 @@ def _cloud(model: Model, x: np.ndarray, y: np.ndarray, look: Look) -> Cloud:
         groups = groups.take(sample.counted)
     cloud = Cloud(x, y, sample.of_counted(sample.positions), groups).only(np.isfinite(x) & np.isfinite(y))
     if not len(cloud.x):
-        raise NbregError(
-            "The model fits every row exactly, so this plot has nothing to show. Use fewer terms."
-        )
+        raise NbregError("The model fits every row exactly, so this plot has nothing to show. Use fewer terms.")
     return cloud
 
 
-def _scene(
-    title: str, cloud: Cloud, axes: tuple[Axis, Axis], marks: Sequence[Mark], caption: str = ""
-) -> Scene:
+def _scene(title: str, cloud: Cloud, axes: tuple[Axis, Axis], marks: Sequence[Mark], caption: str = "") -> Scene:
     return Scene(title, *axes, [*cloud.marks(*axes), *marks], f"{caption} {cloud.caption}".strip())
 
 
@@ -89,16 +85,10 @@ def qq_scene(model: Model, x: Node | None, look: Look) -> Scene:
 
 
 def scale_location_scene(model: Model, x: Node | None, look: Look) -> Scene:
-    cloud = _cloud(
-        model, model.sample.of_counted(model.fitted), np.sqrt(np.abs(influence(model)["std_resid"])), look
-    )
+    cloud = _cloud(model, model.sample.of_counted(model.fitted), np.sqrt(np.abs(influence(model)["std_resid"])), look)
     axes = Axis.around("Fitted value", cloud.x), Axis.around("√|standardised residual|", cloud.y, [0])
     return _scene(
-        "Scale-location",
-        cloud,
-        axes,
-        _guides(model, cloud, cloud.y, look),
-        "A constant variance gives a level cloud.",
+        "Scale-location", cloud, axes, _guides(model, cloud, cloud.y, look), "A constant variance gives a level cloud."
     )
 
 
@@ -112,9 +102,7 @@ def leverage_scene(model: Model, x: Node | None, look: Look) -> Scene:
         for side in (heights, -heights):
             if ((side > up.low) & (side < up.high)).any():
                 marks.append(Mark("line", "cook", grid, side, colour=VERMILION, width=1, dashed=True))
-    caption = (
-        "Dashed curves: Cook's distance 0.5 and 1." if marks[1:] else "Every Cook's distance is under 0.5."
-    )
+    caption = "Dashed curves: Cook's distance 0.5 and 1." if marks[1:] else "Every Cook's distance is under 0.5."
     if exact := model.regression.nobs - len(cloud.x):
         caption += f" Not shown: {exact:,} with leverage 1."
     marks += _guides(model, cloud, cloud.y**2 * cloud.x / (1 - cloud.x), look)
@@ -129,13 +117,11 @@ def _column_of(model: Model, x: Node | None) -> int:
     else:
         focus = checked_focus(model, x)
         terms = [
-            term for term in model.design.terms if any(focus in part.variable.walk() for part in term.parts)
+            term for term in model.design.terms if any(focus and focus in part.variable.walk() for part in term.parts)
         ]
         columns = [at for term in terms for at in range(term.start, term.span.stop)]
     if not (estimated := [at for at in columns if kept[at]]):
-        raise NbregError(
-            "An added-variable plot needs a regressor that is not aliased. Add one, or choose another."
-        )
+        raise NbregError("An added-variable plot needs a regressor that is not aliased. Add one, or choose another.")
     return estimated[0]
 
 
@@ -159,9 +145,5 @@ def added_variable_scene(model: Model, x: Node | None, look: Look) -> Scene:
         *_guides(model, cloud, np.abs(regression.resid), look),
     ]
     return _scene(
-        "Added variable",
-        cloud,
-        axes,
-        marks,
-        f"The line's slope is the coefficient of {name}, {significant(slope)}.",
+        "Added variable", cloud, axes, marks, f"The line's slope is the coefficient of {name}, {significant(slope)}."
     )

@@ -41,9 +41,7 @@ def _boxes(mark: Mark, scene: Scene) -> np.ndarray:
     assert mark.y2 is not None
     right = mark.x2
     if right is None:  # squares, on a plot of about this shape
-        right = mark.x + np.abs(mark.y2 - mark.y) * 0.7 * (scene.x.high - scene.x.low) / (
-            scene.y.high - scene.y.low
-        )
+        right = mark.x + np.abs(mark.y2 - mark.y) * 0.7 * (scene.x.high - scene.x.low) / (scene.y.high - scene.y.low)
     corners = [(mark.x, mark.y), (right, mark.y), (right, mark.y2), (mark.x, mark.y2)]
     return np.array(corners).transpose(2, 0, 1)
 
@@ -62,17 +60,13 @@ def _draw_mark(ax: Axes, mark: Mark, scene: Scene) -> Any:
         case "line":
             return ax.plot(mark.x, mark.y, **stroke)[0]
         case "band":
-            return ax.fill_between(
-                mark.x, mark.y, np.asarray(mark.y2), color=colour, alpha=mark.opacity, linewidth=0
-            )
+            return ax.fill_between(mark.x, mark.y, np.asarray(mark.y2), color=colour, alpha=mark.opacity, linewidth=0)
         case "segments":
             ends = np.array([(mark.x, mark.y), (mark.x2, mark.y2)]).transpose(2, 0, 1)
             return ax.add_collection(LineCollection(list(ends), **stroke))
         case "rects" | "squares":
             fill = to_rgba(colour, mark.opacity)
-            boxes = PolyCollection(
-                list(_boxes(mark, scene)), facecolors=fill, edgecolors=colour, linewidths=width
-            )
+            boxes = PolyCollection(list(_boxes(mark, scene)), facecolors=fill, edgecolors=colour, linewidths=width)
             return ax.add_collection(boxes)
         case "density":
             image = np.empty((*np.shape(np.asarray(mark.shades)), 4))
@@ -82,11 +76,7 @@ def _draw_mark(ax: Axes, mark: Mark, scene: Scene) -> Any:
             return ax.imshow(image, origin="lower", extent=extent, aspect="auto", interpolation="nearest")
     for x, y, text in zip(mark.x, mark.y, mark.texts, strict=True):
         side = -1 if scene.x.share(x) > 0.5 else 1
-        place: dict[str, Any] = {
-            "textcoords": "offset points",
-            "ha": "right" if side < 0 else "left",
-            "va": "center",
-        }
+        place: dict[str, Any] = {"textcoords": "offset points", "ha": "right" if side < 0 else "left", "va": "center"}
         ax.annotate(text, (x, y), (5 * side, 0), color=colour, fontsize="small", **place, **_LITERAL)
     return None
 
@@ -130,9 +120,7 @@ def figure(scenes: Sequence[Scene]) -> Figure:
 def draw_in(scenes: Sequence[Scene], given: Any) -> Figure:
     axes = list(np.ravel(np.array(given, dtype=object)))
     if len(axes) != len(scenes) or not all(isinstance(ax, Axes) for ax in axes):
-        raise NbregError(
-            f"This plot has {count(len(scenes), 'panel')}. Give `ax` one matplotlib Axes for each."
-        )
+        raise NbregError(f"This plot has {count(len(scenes), 'panel')}. Give `ax` one matplotlib Axes for each.")
     for scene, ax in zip(scenes, axes, strict=True):
         draw(scene, ax)
     return cast(Figure, axes[0].figure.figure)

@@ -33,9 +33,7 @@ class _Grid:
         self.starred, self.ruled = table.starred(), table.first_statistic
         self.widths = [""] * len(table.header)
         if folded and any(row.fold for row in table.rows):
-            texts = zip(
-                table.header, *([r.label, *(c.text for c in r.cells)] for r in table.rows), strict=True
-            )
+            texts = zip(table.header, *([r.label, *(c.text for c in r.cells)] for r in table.rows), strict=True)
             ems = [_DIGIT_EMS * max(map(len, column)) + 1.5 for column in texts]
             sizes = [em + 1.5 * stars for em, stars in zip(ems, [False, *self.starred], strict=True)]
             self.widths = [f"width:{size:.1f}em;box-sizing:border-box;" for size in sizes]
@@ -60,9 +58,7 @@ class _Grid:
         for row in rows:
             style = "padding:0 9px 4px" if row.kind == "beneath" else "padding:2px 9px"
             style += f";border-top:{_RULE}" if row is self.ruled else ""
-            lines.append(
-                self.line("td", [escape(row.label), *self.contents(row.cells)], style, row is rows[0])
-            )
+            lines.append(self.line("td", [escape(row.label), *self.contents(row.cells)], style, row is rows[0]))
         return "".join(lines)
 
     def fold(self, title: str, rows: Sequence[Row]) -> str:
@@ -77,9 +73,7 @@ def _grid(table: Table, folded: bool) -> str:
     grid = _Grid(table, folded)
     titles = [escape(table.header[0]), *grid.contents((title, "") for title in table.header[1:])]
     head = grid.line("th", titles, f"padding:4px 9px;border-bottom:{_RULE}", sized=True)
-    body = "".join(
-        grid.fold(fold, rows) if fold and folded else grid.body(rows) for fold, rows in table.folds()
-    )
+    body = "".join(grid.fold(fold, rows) if fold and folded else grid.body(rows) for fold, rows in table.folds())
     style = f"{_TABLE};border-top:{_HEAVY_RULE};border-bottom:{_HEAVY_RULE};white-space:nowrap"
     return f'<table style="{style}"><thead>{head}</thead><tbody>{body}</tbody></table>'
 

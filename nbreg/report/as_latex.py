@@ -59,11 +59,7 @@ def maths_name(text: str) -> str:
 def maths_number(text: str) -> str:
     """A formatted number, with any exponent as a power of ten."""
     mantissa, _, power = text.partition("e")
-    return (
-        rf"{mantissa} \times 10^{{{int(power)}}}"
-        if power
-        else re.sub(r"NA|Inf", lambda m: maths_name(m[0]), text)
-    )
+    return rf"{mantissa} \times 10^{{{int(power)}}}" if power else re.sub(r"NA|Inf", lambda m: maths_name(m[0]), text)
 
 
 def _cell(cell: Cell) -> str:
@@ -77,9 +73,7 @@ def table(table: Table) -> str:
 
     def across(texts: list[str], size: str) -> list[str]:
         pieces = (piece for text in texts for piece in textwrap.wrap(text, _NOTE_WIDTH))
-        return [
-            line([rf"\multicolumn{{{len(table.header)}}}{{l}}{{{size}{escaped(piece)}}}"]) for piece in pieces
-        ]
+        return [line([rf"\multicolumn{{{len(table.header)}}}{{l}}{{{size}{escaped(piece)}}}"]) for piece in pieces]
 
     lines = [rf"\begin{{tabular}}{{l{('c' if table.centred else 'r') * (len(table.header) - 1)}}}"]
     lines += [*across([table.title, table.subtitle], ""), r"\toprule"]

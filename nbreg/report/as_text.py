@@ -20,9 +20,7 @@ def _one_line(text: str) -> str:
 
 def _grid(table: Table) -> list[str]:
     room = [3 * starred for starred in table.starred()]
-    lines = [
-        [table.header[0], *(title + " " * gap for title, gap in zip(table.header[1:], room, strict=True))]
-    ]
+    lines = [[table.header[0], *(title + " " * gap for title, gap in zip(table.header[1:], room, strict=True))]]
     for row in table.rows:
         cells = (cell.text + cell.stars.ljust(gap) for cell, gap in zip(row.cells, room, strict=True))
         lines.append([row.label, *cells])
@@ -38,9 +36,7 @@ def _grid(table: Table) -> list[str]:
 
 def table(table: Table) -> str:
     footer = (textwrap.fill(line, _NOTE_WIDTH, break_on_hyphens=False) for line in table.footer)
-    return "\n".join(
-        filter(None, [table.title, table.subtitle, *(_grid(table) if table.header else []), *footer])
-    )
+    return "\n".join(filter(None, [table.title, table.subtitle, *(_grid(table) if table.header else []), *footer]))
 
 
 def _escaped(text: str) -> str:
@@ -48,10 +44,7 @@ def _escaped(text: str) -> str:
 
 
 def markdown(table: Table) -> str:
-    lines = [
-        table.header,
-        *([row.label, *(cell.text + cell.stars for cell in row.cells)] for row in table.rows),
-    ]
+    lines = [table.header, *([row.label, *(cell.text + cell.stars for cell in row.cells)] for row in table.rows)]
     head, *body = (f"| {' | '.join(map(_escaped, line))} |" for line in lines)
     rule = "|:--|" + (":-:|" if table.centred else "--:|") * (len(table.header) - 1)
     above = [_escaped(text) for text in (table.title, table.subtitle) if text]

@@ -87,10 +87,7 @@ def coefficient_matrix(
     texts = together([round(value, decimals) for value in both.tolist()], 4)
     body = [texts[: len(names)], texts[len(names) :], together(np.round(t, 3), 4), p_values(p, 3)]
     columns = [
-        [
-            title,
-            *("NA" if aliased else text for text, aliased in zip(column, np.isnan(estimate), strict=True)),
-        ]
+        [title, *("NA" if aliased else text for text, aliased in zip(column, np.isnan(estimate), strict=True))]
         for title, column in zip(["Estimate", "Std. Error", "t value", "Pr(>|t|)"], body, strict=True)
     ]
     if not (p < 0.1).any():

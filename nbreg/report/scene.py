@@ -51,9 +51,7 @@ class Axis:
     @classmethod
     def around(cls, label: str, *arrays: np.ndarray | Sequence[float]) -> Axis:
         filled = [np.asarray(array) for array in arrays if len(array)]
-        ends = np.array(
-            [reduce.reduce(array, axis=None) for array in filled for reduce in (np.fmin, np.fmax)], float
-        )
+        ends = np.array([reduce.reduce(array, axis=None) for array in filled for reduce in (np.fmin, np.fmax)], float)
         ends = ends[np.isfinite(ends)]
         low, high = (float(ends.min()), float(ends.max())) if len(ends) else (0.0, 1.0)
         margin = (high - low) * _MARGIN if high - low > 1e-13 * abs(high) else abs(high) * _MARGIN or 1.0
@@ -61,7 +59,7 @@ class Axis:
 
     def share(self, values: np.ndarray) -> np.ndarray:
         """How far along the axis each value lies, from 0 to 1."""
-        return (values - np.float64(self.low)) / (self.high - self.low)
+        return np.asarray((values - np.float64(self.low)) / (self.high - self.low))
 
     def at(self, share: float) -> float:
         return self.low + share * (self.high - self.low)
@@ -78,12 +76,8 @@ class Scene:
 
 def horizontal(name: str, axis: Axis, height: float) -> Mark:
     """A reference line across the plot."""
-    return Mark(
-        "line", name, np.array([axis.low, axis.high]), np.full(2, height), colour=INK, width=1, dashed=True
-    )
+    return Mark("line", name, np.array([axis.low, axis.high]), np.full(2, height), colour=INK, width=1, dashed=True)
 
 
 def vertical(name: str, axis: Axis, place: float) -> Mark:
-    return Mark(
-        "line", name, np.full(2, place), np.array([axis.low, axis.high]), colour=INK, width=1, dashed=True
-    )
+    return Mark("line", name, np.full(2, place), np.array([axis.low, axis.high]), colour=INK, width=1, dashed=True)

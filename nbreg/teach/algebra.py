@@ -35,9 +35,7 @@ class _Notation:
         self.W, self.w, self.times_w = ("W", "w_i ", "w * ") if self.weighted else ("", "", "")
         self.Xt, self.r_Xt = ("(X.T * w)", "t(X * w)") if self.weighted else ("X.T", "t(X)")
         some_zero = model.sample.counted is not None
-        self.rows, self.r_rows = (
-            ("[fit.weights.to_numpy() > 0]", "weights(fit) > 0") if some_zero else ("", "")
-        )
+        self.rows, self.r_rows = ("[fit.weights.to_numpy() > 0]", "weights(fit) > 0") if some_zero else ("", "")
         self.counted = fit.weights.to_numpy() > 0
         self.X = fit.X.loc[self.counted, self.kept]
 
@@ -50,9 +48,7 @@ class _Notation:
 
 def _data(n: _Notation) -> Iterator[Step]:
     offsets, r_rows = n.model.design.offsets, n.r_rows and f"[{n.r_rows}]"
-    meaning = "The response, one value for each row that counts." + " The offset is taken off first." * bool(
-        offsets
-    )
+    meaning = "The response, one value for each row that counts." + " The offset is taken off first." * bool(offsets)
     # What the columns of X don't explain of the fitted values is the offset.
     y = "(fit.resid + fit.X @ fit.coef.fillna(0))" if offsets else "fit.y"
     r_y = "(model.response(model.frame(fit)) - fit$offset)" if offsets else "model.response(model.frame(fit))"
@@ -241,12 +237,8 @@ def _uncertainty(n: _Notation) -> Iterator[Step]:
 def _goodness(n: _Notation) -> Iterator[Step]:
     fit, regression, w, times = n.fit, n.model.regression, n.w, n.times_w
     one = int(regression.has_constant)
-    mean, r_mean = (
-        ("np.average(y, weights=w)", "weighted.mean(y, w)") if n.weighted else ("y.mean()", "mean(y)")
-    )
-    about, spread, r_spread = (
-        (r"(y_i - \bar y)", f"(y - {mean})", f"(y - {r_mean})") if one else ("y_i", "y", "y")
-    )
+    mean, r_mean = ("np.average(y, weights=w)", "weighted.mean(y, w)") if n.weighted else ("y.mean()", "mean(y)")
+    about, spread, r_spread = (r"(y_i - \bar y)", f"(y - {mean})", f"(y - {r_mean})") if one else ("y_i", "y", "y")
     less = " - 1" * one
     yield Step(
         "sigma",
@@ -262,8 +254,7 @@ def _goodness(n: _Notation) -> Iterator[Step]:
         "The total sum of squares",
         rf"\mathrm{{TSS}} = \sum {w}{about}^2",
         regression.explained + regression.rss,
-        "How much the response varies"
-        + (" about its mean." if one else " about zero, as there is no intercept."),
+        "How much the response varies" + (" about its mean." if one else " about zero, as there is no intercept."),
         f"tss = np.sum({times}{spread}**2)",
         f"tss <- sum({times}{r_spread}^2)",
     )
@@ -315,13 +306,7 @@ def _goodness(n: _Notation) -> Iterator[Step]:
         line = f"beta[{one}:] @ np.linalg.solve(vcov[{one}:, {one}:], beta[{one}:]) / (k{less})"
         r_line = f"sum(beta[{slopes}] * solve(vcov[{slopes}, {slopes}], beta[{slopes}])) / (k{less})"
     yield Step(
-        "f",
-        "The F statistic",
-        maths,
-        test.statistic,
-        f"It tests whether {test.null}.",
-        f"f = {line}",
-        f"f <- {r_line}",
+        "f", "The F statistic", maths, test.statistic, f"It tests whether {test.null}.", f"f = {line}", f"f <- {r_line}"
     )
     yield Step(
         "f_p",

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from html import escape
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError, did_you_mean
@@ -30,13 +29,10 @@ def _elided(value: pd.Series[float] | pd.DataFrame) -> Table:
     columns, values = _picked(frame.shape[1]), frame.to_numpy()
 
     def cell(line: int | None, column: int | None) -> Cell:
-        return Cell(
-            "⋮" if line is None else "⋯" if column is None else numbers.brief(values[line, column], 5)
-        )
+        return Cell("⋮" if line is None else "⋯" if column is None else numbers.brief(values[line, column], 5))
 
     rows = [
-        Row("⋮" if at is None else str(frame.index[at]), [cell(at, c) for c in columns])
-        for at in _picked(len(frame))
+        Row("⋮" if at is None else str(frame.index[at]), [cell(at, c) for c in columns]) for at in _picked(len(frame))
     ]
     size = f"{frame.shape[0]:,} × {frame.shape[1]:,}"
     return Table([size, *("⋯" if at is None else str(frame.columns[at]) for at in columns)], rows)
@@ -45,11 +41,12 @@ def _elided(value: pd.Series[float] | pd.DataFrame) -> Table:
 def _html(number: int, step: Step) -> str:
     value = (
         as_html.paragraph(numbers.brief(step.value, 7), "font-weight:600;font-size:1.15em")
-        if np.isscalar(step.value)
+        if isinstance(step.value, float)
         else _elided(step.value).to_html()
     )
     code = "".join(
-        f'<div style="display:flex;gap:8px;align-items:baseline"><span style="flex:0 0 3.2em;opacity:0.85">{name}</span>'
+        f'<div style="display:flex;gap:8px;align-items:baseline">'
+        f'<span style="flex:0 0 3.2em;opacity:0.85">{name}</span>'
         f"{as_html.preformatted(line)}</div>"
         for name, line in (("numpy", step.numpy), ("R", step.r))
     )
@@ -70,7 +67,7 @@ class Derivation(Mapping[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         value = self._steps[name].value
-        return value if np.isscalar(value) else value.copy()
+        return value if isinstance(value, float) else value.copy()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._steps)
@@ -81,8 +78,7 @@ class Derivation(Mapping[str, Any]):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in self._steps:
             raise AttributeError(
-                f"There is no step `{name}`."
-                + ("" if name.startswith("_") else did_you_mean(name, self._steps))
+                f"There is no step `{name}`." + ("" if name.startswith("_") else did_you_mean(name, self._steps))
             )
         return self[name]
 
@@ -103,7 +99,7 @@ class Derivation(Mapping[str, Any]):
     def __repr__(self) -> str:
         blocks = (
             f"{number}. {step.title}\n{step.meaning}\nnumpy: {step.numpy}\nR:     {step.r}\n"
-            + (numbers.brief(step.value, 7) if np.isscalar(step.value) else repr(_elided(step.value)))
+            + (numbers.brief(step.value, 7) if isinstance(step.value, float) else repr(_elided(step.value)))
             for number, step in enumerate(self._steps.values(), start=1)
         )
         return "\n\n".join([self._title, *blocks])
@@ -111,9 +107,7 @@ class Derivation(Mapping[str, Any]):
     def _repr_html_(self) -> str:
         head = as_html.paragraph(self._title, "font-weight:600;font-size:1.1em")
         head += as_html.paragraph("The code calls the model `fit`, and needs numpy as np and scipy's stats.")
-        return (
-            f"<div>{head}{''.join(_html(*pair) for pair in enumerate(self._steps.values(), start=1))}</div>"
-        )
+        return f"<div>{head}{''.join(_html(*pair) for pair in enumerate(self._steps.values(), start=1))}</div>"
 
 
 def steps(fit: Fit) -> Derivation:
@@ -126,10 +120,6 @@ def steps(fit: Fit) -> Derivation:
     model = model_of(fit)
     model.require_ordinary("This derivation")
     if not model.regression.rank or not model.regression.df_resid:
-        raise NbregError(
-            "The derivation needs a coefficient, and more rows than coefficients. Change the model."
-        )
-    limits.require_within(
-        model.design.width, _MOST_COLUMNS, "columns to derive by hand", "Use a smaller model."
-    )
+        raise NbregError("The derivation needs a coefficient, and more rows than coefficients. Change the model.")
+    limits.require_within(model.design.width, _MOST_COLUMNS, "columns to derive by hand", "Use a smaller model.")
     return Derivation(f"{model.estimator} by matrix algebra: {fit.formula}", list(derive(fit)))

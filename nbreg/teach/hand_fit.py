@@ -37,9 +37,7 @@ class Board:
         model.require_ordinary("Fitting a line by hand")
         design, problem = model.design, model.regression.problem
         if not design.intercept or design.width != 2 or design.offsets or not model.regression.kept.all():
-            raise NbregError(
-                "`by_hand` fits a straight line. Give it a fit with one predictor, such as `y ~ x`."
-            )
+            raise NbregError("`by_hand` fits a straight line. Give it a fit with one predictor, such as `y ~ x`.")
         limits.require_within(len(problem.y), MOST_POINTS, "points to fit by hand", "Use a `subset`.")
         x, y = problem.x.column(1), problem.y
         across, up = Axis.around(design.names[1], x), Axis.around(model.spec.formula.response.text, y)
@@ -116,20 +114,14 @@ class Attempt:
         ]
         marks += Cloud(board.x, board.y, np.arange(len(gaps))).marks(board.across, board.up)
         if self.moved is not None:
-            marks.append(
-                replace(self._drawn("before", original.bowl.best, GREY, "before the move"), dashed=True)
-            )
+            marks.append(replace(self._drawn("before", original.bowl.best, GREY, "before the move"), dashed=True))
         if self.revealed or self.moved is not None:
             marks.append(self._drawn("best", bowl.best, BLUE, board.fit.model.estimator))
         marks.append(self._drawn("yours", self.line, VERMILION, "your line"))
-        caption = "Each square's area is a squared residual" + (
-            "." if board.weights is None else ", times its weight."
-        )
+        caption = "Each square's area is a squared residual" + ("." if board.weights is None else ", times its weight.")
         if self.moved is not None:
             leverage = board.fit.model.regression.leverage[self.moved]
-            caption += (
-                f" The point you moved has leverage {leverage:.2g}; the average is {2 / len(gaps):.2g}."
-            )
+            caption += f" The point you moved has leverage {leverage:.2g}; the average is {2 / len(gaps):.2g}."
         return Scene("Your line", board.across, board.up, marks, caption)
 
     def map_scene(self, axes: tuple[Axis, Axis], path: np.ndarray) -> Scene:
@@ -137,30 +129,27 @@ class Attempt:
         ring = np.linalg.solve(bowl.triangle, np.array([np.cos(angles), np.sin(angles)]))
         widest = (axes[1].high - axes[1].low) / 2 / np.abs(ring[1]).max()
         radii = 3 * widest * (np.arange(1, _CONTOURS + 1) / _CONTOURS) ** 1.6
-        marks = [Mark("line", "contour", *(bowl.best[:, None] + radius * ring), width=1) for radius in radii]
+        contours = (bowl.best[:, None] + radius * ring for radius in radii)
+        marks = [Mark("line", "contour", intercepts, slopes, width=1) for intercepts, slopes in contours]
         if len(path):
-            marks.append(Mark("line", "path", *path.T, colour=GREEN, label="the optimiser"))
+            marks.append(Mark("line", "path", path[:, 0], path[:, 1], colour=GREEN, label="the optimiser"))
         if self.revealed:
-            marks.append(Mark("rings", "best", *bowl.best[:, None], colour=INK, label="least", width=7))
+            marks.append(Mark("rings", "best", bowl.best[:1], bowl.best[1:], colour=INK, label="least", width=7))
         marks.append(
-            Mark("points", "yours", *self.line[:, None], colour=VERMILION, label="your line", width=6)
+            Mark("points", "yours", self.line[:1], self.line[1:], colour=VERMILION, label="your line", width=6)
         )
         return Scene("Sum of squares", *axes, marks, "Lines on one contour have the same sum of squares.")
 
     def table(self) -> Table:
         bowl, estimator = self.board.bowl, self.board.fit.model.estimator
-        shown = self.revealed or self.moved is not None
-        lines = [
-            ("Your line", *self.line, self.sum_of_squares),
-            (f"Least possible ({estimator})", *bowl.best, bowl.least),
-        ]
+
+        def row(label: str, line: np.ndarray, squares: float, shown: bool) -> Row:
+            cells = [Cell(numbers.significant(value) if shown else "?") for value in line]
+            return Row(label, [*cells, Cell(numbers.significant(squares, 6))])
+
         rows = [
-            Row(
-                label,
-                [Cell(numbers.significant(v) if shown or not at else "?") for v in line]
-                + [Cell(numbers.significant(squares, 6))],
-            )
-            for at, (label, *line, squares) in enumerate(lines)
+            row("Your line", self.line, self.sum_of_squares, True),
+            row(f"Least possible ({estimator})", bowl.best, bowl.least, self.revealed or self.moved is not None),
         ]
         return Table(["", "Intercept", "Slope", "Sum of squares"], rows)
 

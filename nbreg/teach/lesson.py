@@ -11,19 +11,7 @@ from nbreg.errors import count
 from nbreg.model.fitting import Model
 from nbreg.plots.clouds import Cloud
 from nbreg.report import numbers
-from nbreg.report.scene import (
-    BLUE,
-    GREEN,
-    GREY,
-    INK,
-    PINK,
-    VERMILION,
-    Axis,
-    Mark,
-    Scene,
-    horizontal,
-    vertical,
-)
+from nbreg.report.scene import BLUE, GREEN, GREY, INK, PINK, VERMILION, Axis, Mark, Scene, horizontal, vertical
 from nbreg.report.table import Cell, Row, Table
 from nbreg.teach.monte_carlo import ESTIMATORS, Experiment
 from nbreg.teach.world import World
@@ -85,9 +73,7 @@ def residual_scene(world: World, model: Model, weighted: bool) -> Scene:
     x, first = np.unique(world.xs, return_index=True)
     picked = np.unique(np.linspace(0, len(x) - 1, 200).astype(int))
     spread = (2 * world.sd * scale)[first[picked]]
-    envelope = Mark(
-        "band", "envelope", x[picked], -spread, y2=spread, colour=GREEN, label="true ±2 sd", opacity=0.2
-    )
+    envelope = Mark("band", "envelope", x[picked], -spread, y2=spread, colour=GREEN, label="true ±2 sd", opacity=0.2)
     return Scene(
         f"{model.estimator} residuals",
         across,
@@ -99,9 +85,7 @@ def residual_scene(world: World, model: Model, weighted: bool) -> Scene:
 
 def _slope_axis(world: World, spreads: float) -> Axis:
     centred = world.xs - world.xs.mean()
-    sd = max(np.linalg.norm(centred * replace(world, power=power).sd) for power in (0, 4)) / (
-        centred @ centred
-    )
+    sd = max(np.linalg.norm(centred * replace(world, power=power).sd) for power in (0, 4)) / (centred @ centred)
     return Axis("Estimated slope", world.b1 - spreads * sd, world.b1 + spreads * sd)
 
 
@@ -127,9 +111,7 @@ def distribution_scene(experiment: Experiment) -> Scene:
             )
     up = Axis("% of samples", 0, max(25, 1.05 * max(np.max(np.asarray(mark.y2)) for mark in marks)))
     title = f"The slope in {len(experiment.slopes[0]):,} samples"
-    return Scene(
-        title, across, up, [*marks, vertical("true", up, experiment.world.b1)], "Dashed: the true slope."
-    )
+    return Scene(title, across, up, [*marks, vertical("true", up, experiment.world.b1)], "Dashed: the true slope.")
 
 
 def interval_scene(experiment: Experiment, estimator: str) -> Scene:
@@ -155,33 +137,20 @@ def interval_scene(experiment: Experiment, estimator: str) -> Scene:
         )
     caption = f"{LABELS[estimator]}: {missed.sum()} of {(covered | missed).sum()} miss the true slope."
     marks.append(horizontal("true", across, experiment.world.b1))
-    return Scene(
-        f"The first {len(slopes)} intervals, 95%", across, _slope_axis(experiment.world, 5), marks, caption
-    )
+    return Scene(f"The first {len(slopes)} intervals, 95%", across, _slope_axis(experiment.world, 5), marks, caption)
 
 
 def coefficient_table(world: World, models: list[Model], trouble: str) -> Table:
     rows = []
     for at, (name, truth) in enumerate((("(Intercept)", world.b0), ("x", world.b1))):
         places = 2 + at
+        rows.append(Row(name, [Cell(f"{truth:g}"), *(Cell(numbers.fixed(model.coef[at], places)) for model in models)]))
         rows.append(
-            Row(
-                name, [Cell(f"{truth:g}"), *(Cell(numbers.fixed(model.coef[at], places)) for model in models)]
-            )
-        )
-        rows.append(
-            Row(
-                "",
-                [Cell(), *(Cell(f"({numbers.fixed(model.se[at], places)})") for model in models)],
-                "beneath",
-            )
+            Row("", [Cell(), *(Cell(f"({numbers.fixed(model.se[at], places)})") for model in models)], "beneath")
         )
     header = ["This sample", "True", *(model.estimator for model in models)]
     return Table(
-        header,
-        rows,
-        notes=[trouble.replace("`", "") or "Classical standard errors in parentheses."],
-        centred=True,
+        header, rows, notes=[trouble.replace("`", "") or "Classical standard errors in parentheses."], centred=True
     )
 
 
@@ -208,9 +177,7 @@ def results_table(experiment: Experiment) -> Table:
         for name, line in zip(ESTIMATORS, experiment.results.to_numpy(), strict=True)
     ]
     return Table(
-        ["Slope, repeated samples", "Mean", "SD", "Mean SE", "Coverage"],
-        rows,
-        notes=list(_remarks(experiment)),
+        ["Slope, repeated samples", "Mean", "SD", "Mean SE", "Coverage"], rows, notes=list(_remarks(experiment))
     )
 
 
@@ -229,9 +196,5 @@ def sentence(experiment: Experiment) -> str:
     if np.isnan(wls_sd):
         return f"{claim}; the chosen weights can't be computed here."
     change = wls_sd / ols_sd - 1
-    spread = (
-        "about as much as"
-        if abs(change) < 0.03
-        else f"{abs(change):.0%} {'more' if change > 0 else 'less'} than"
-    )
+    spread = "about as much as" if abs(change) < 0.03 else f"{abs(change):.0%} {'more' if change > 0 else 'less'} than"
     return f"{claim}; with the chosen weights the slope varies {spread} under OLS."

@@ -72,12 +72,7 @@ class Experiment:
         lines = np.full((len(ESTIMATORS), 4), np.nan)
         for line, slopes, errors, covered in zip(lines, self.slopes, self.errors, self.covered, strict=True):
             if (known := ~np.isnan(slopes + errors)).sum() > 1:
-                line[:] = (
-                    slopes[known].mean(),
-                    slopes[known].std(ddof=1),
-                    errors[known].mean(),
-                    covered[known].mean(),
-                )
+                line[:] = (slopes[known].mean(), slopes[known].std(ddof=1), errors[known].mean(), covered[known].mean())
         return pd.DataFrame(lines, list(ESTIMATORS), ["mean", "sd", "mean_se", "coverage"])
 
 
@@ -95,9 +90,7 @@ def _weigher(world: World, weights: Node | None) -> tuple[Callable[[Lines], np.n
         frame, [Name("x")], (), [scheme.group] if scheme and scheme.group else (), None if scheme else weights
     )
     if len(sample) < world.n:
-        raise NbregError(
-            f"`{weights.text}` is missing for some x. Give those rows a weight, zero if need be."
-        )
+        raise NbregError(f"`{weights.text}` is missing for some x. Give those rows a weight, zero if need be.")
     if scheme is None:
         known = np.asarray(sample.weights)
         return lambda ols: known, int(np.count_nonzero(known))

@@ -38,9 +38,7 @@ class Bowl:
     @classmethod
     def of(cls, model: Model) -> Bowl:
         regression, kept = model.regression, model.regression.kept
-        return cls(
-            regression.solution.coef[kept], np.linalg.inv(regression.solution.root[kept]), regression.rss
-        )
+        return cls(regression.solution.coef[kept], np.linalg.inv(regression.solution.root[kept]), regression.rss)
 
     def excess(self, coef: np.ndarray) -> Any:
         away = (coef - self.best) @ self.triangle.T
@@ -116,12 +114,7 @@ class Optimum:
         if not self.converged:
             verdict = "The search stopped short of the minimum. Try another `method`, or scale the regressors alike."
         return Table(
-            ["", self.method, "Closed form", "Gap"],
-            rows,
-            "Least squares by numerical search",
-            "",
-            facts,
-            [verdict],
+            ["", self.method, "Closed form", "Gap"], rows, "Least squares by numerical search", "", facts, [verdict]
         )
 
     def scene(self) -> Scene:
@@ -133,10 +126,7 @@ class Optimum:
         powers = range(int(np.ceil(up.low)), int(np.floor(up.high)) + 1, max(1, int(up.high - up.low) // 5))
         up = Axis(up.label, up.low, up.high, [(power, f"1e{power}") for power in powers])
         return Scene(
-            "Convergence",
-            Axis.around("Step", steps),
-            up,
-            [Mark("line", "excess", steps, heights, colour=BLUE)],
+            "Convergence", Axis.around("Step", steps), up, [Mark("line", "excess", steps, heights, colour=BLUE)]
         )
 
     @cached_property
@@ -178,20 +168,11 @@ def optim(fit: Fit, method: str = "Nelder-Mead", start: Any = None) -> Optimum:
     regression, names = model.regression, model.design.names
     if not regression.rank:
         raise NbregError("The model has no coefficient to search for. Add a term.")
-    limits.require_within(
-        regression.rank, _MOST_COEFFICIENTS, "coefficients to search for", "Use a smaller model."
-    )
+    limits.require_within(regression.rank, _MOST_COEFFICIENTS, "coefficients to search for", "Use a smaller model.")
     bowl = Bowl.of(model)
-    enough = max(
-        _CLOSE_ENOUGH**2 * np.nan_to_num(regression.variance), 1e-18 * bowl.excess(np.zeros(regression.rank))
-    )
+    enough = max(_CLOSE_ENOUGH**2 * np.nan_to_num(regression.variance), 1e-18 * bowl.excess(np.zeros(regression.rank)))
     visited, evaluations = search(bowl, method, _start(start, names, regression.kept), enough)
     path, excess = np.full((len(visited), len(names)), np.nan), bowl.excess(visited)
     path[:, regression.kept] = visited
-    coef, steps = (
-        pd.Series(path[-1], names, name="estimate"),
-        pd.DataFrame(path, columns=names).rename_axis("step"),
-    )
-    return Optimum(
-        method, coef, fit.coef, steps, bowl.least + excess, excess, evaluations, bool(excess[-1] <= enough)
-    )
+    coef, steps = (pd.Series(path[-1], names, name="estimate"), pd.DataFrame(path, columns=names).rename_axis("step"))
+    return Optimum(method, coef, fit.coef, steps, bowl.least + excess, excess, evaluations, bool(excess[-1] <= enough))

@@ -35,9 +35,11 @@ def _heteroskedastic(kind: str, score: str, times_w: str, bread: str) -> Meat:
 
 def _newey_west(lag: int, score: str, times_w: str) -> Meat:
     return Meat(
-        rf"M = \frac{{n}}{{n - k}} \sum_{{|i - j| \le L}} \Big(1 - \frac{{|i - j|}}{{L + 1}}\Big) s_i s_j', \quad s_i = {score} x_i",
+        rf"M = \frac{{n}}{{n - k}} \sum_{{|i - j| \le L}} \Big(1 - \frac{{|i - j|}}{{L + 1}}\Big) s_i s_j',"
+        rf" \quad s_i = {score} x_i",
         f"Rows up to L = {lag} apart may have correlated errors, and count less the further apart they are.",
-        f"S = (X.T * {times_w}resid).T\nnear = sum((1 - l / {lag + 1}) * S[l:].T @ S[:n - l] for l in range({lag + 1}))\n"
+        f"S = (X.T * {times_w}resid).T\n"
+        f"near = sum((1 - l / {lag + 1}) * S[l:].T @ S[:n - l] for l in range({lag + 1}))\n"
         "meat = (near + near.T - S.T @ S) * n / (n - k)",
         f"S <- X * {times_w}resid\nnear <- Reduce(`+`, lapply(0:{lag}, function(l) (1 - l / {lag + 1}) * "
         "crossprod(tail(S, n - l), head(S, n - l))))\nmeat <- (near + t(near) - crossprod(S)) * n / (n - k)",
@@ -47,9 +49,7 @@ def _newey_west(lag: int, score: str, times_w: str) -> Meat:
 def _clustered(model: Model, score: str, times_w: str) -> Meat:
     clusters = model.spec.vcov.clusters
     if model.spec.as_fixest and clusters[1:]:
-        raise NbregError(
-            "The derivation follows `lm`'s two-way clusters, not fixest's. Fit the model with `lm`."
-        )
+        raise NbregError("The derivation follows `lm`'s two-way clusters, not fixest's. Fit the model with `lm`.")
     numpy = [
         "def part(g):",
         "    g = np.unique(g, return_inverse=True)[1]; G = g.max() + 1",
@@ -58,19 +58,19 @@ def _clustered(model: Model, score: str, times_w: str) -> Meat:
         "g = fit.clusters.to_numpy().T",
     ]
     r = [
-        f"part <- function(g) {{ S <- rowsum(X * {times_w}resid, g); G <- nrow(S); crossprod(S) * G / (G - 1) * (n - 1) / (n - k) }}"
+        f"part <- function(g) {{ S <- rowsum(X * {times_w}resid, g); G <- nrow(S);"
+        " crossprod(S) * G / (G - 1) * (n - 1) / (n - k) }"
     ]
-    r += [
-        f"g <- model.frame(~ {' + '.join(c.text if isinstance(c, Name) else f'I({c.text})' for c in clusters)}, eval(fit$call$data), na.action = NULL)[rownames(X), , drop = FALSE]"
-    ]
-    meaning = (
-        "Errors may be correlated within a cluster, so each of the G clusters counts as one observation."
-    )
+    named = " + ".join(cluster.text if isinstance(cluster, Name) else f"I({cluster.text})" for cluster in clusters)
+    r += [f"g <- model.frame(~ {named}, eval(fit$call$data), na.action = NULL)[rownames(X), , drop = FALSE]"]
+    meaning = "Errors may be correlated within a cluster, so each of the G clusters counts as one observation."
     if clusters[1:]:
         meaning += " Two ways, the sums for both are added and the sum for their overlap is taken off."
     numpy += ["meat = part(g[0])" + " + part(g[1]) - part(g[0] * n + g[1])" * len(clusters[1:])]
     r += ["meat <- part(g[[1]])" + " + part(g[[2]]) - part(paste(g[[1]], g[[2]]))" * len(clusters[1:])]
-    maths = rf"M = \frac{{G}}{{G - 1}} \frac{{n - 1}}{{n - k}} \sum_g s_g s_g', \quad s_g = \sum_{{i \in g}} {score} x_i"
+    maths = (
+        rf"M = \frac{{G}}{{G - 1}} \frac{{n - 1}}{{n - k}} \sum_g s_g s_g', \quad s_g = \sum_{{i \in g}} {score} x_i"
+    )
     return Meat(maths, meaning, "\n".join(numpy), "\n".join(r))
 
 

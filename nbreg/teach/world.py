@@ -36,7 +36,7 @@ ERRORS: dict[str, Callable[[np.random.Generator, tuple[int, int]], np.ndarray]] 
 
 def require_between(name: str, value: object, low: float, high: float, whole: bool = False) -> None:
     kinds = int | np.integer if whole else int | float | np.integer | np.floating
-    if not isinstance(value, kinds) or not low <= value <= high:  # type: ignore[operator]
+    if not isinstance(value, kinds) or not low <= value <= high:
         raise NbregError(f"`{name}` is {value!r}. Give a {'whole ' * whole}number from {low:,} to {high:,}.")
 
 

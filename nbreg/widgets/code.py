@@ -28,9 +28,7 @@ _IN_R = {
 def lm_line(model: Model) -> str:
     arguments = model.spec.arguments(model.sample.frame)
     # Only the small-sample rule for clusters tells a plain `feols` from `lm`.
-    return (
-        f"%lm feols({arguments})" if model.spec.feols and model.spec.vcov.clusters[1:] else f"%lm {arguments}"
-    )
+    return f"%lm feols({arguments})" if model.spec.feols and model.spec.vcov.clusters[1:] else f"%lm {arguments}"
 
 
 def python_call(model: Model) -> str:
@@ -43,19 +41,16 @@ def python_call(model: Model) -> str:
         for option in spec.options()
     }
     values |= {"vcov": spec.vcov.text} if "vcov" in values else {}
-    line = f"nbreg.lm({', '.join([repr(spec.formula.text), data, *(f'{name}={value!r}' for name, value in values.items())])})"
+    arguments = [repr(spec.formula.text), data, *(f"{name}={value!r}" for name, value in values.items())]
+    line = f"nbreg.lm({', '.join(arguments)})"
     outside = [
-        text
-        for text in frame.outside
-        if any(text == part.text for node in spec.expressions() for part in node.walk())
+        text for text in frame.outside if any(text == part.text for node in spec.expressions() for part in node.walk())
     ]
     return f"# First make {listing(map(repr, outside), 99)} part of the data.\n{line}" if outside else line
 
 
 def _in_r(node: Node, data: str) -> str:
-    for part in reversed(
-        [part for part in node.walk() if isinstance(part, Call) and part.function != "row_number"]
-    ):
+    for part in reversed([part for part in node.walk() if isinstance(part, Call) and part.function != "row_number"]):
         if (name := _IN_R.get(part.function, part.function.removeprefix("np."))) != part.function:
             return _in_r(substituted(node, part, replace(part, function=name)), data)
     return substituted(node, call("row_number"), call("seq_len", call("nrow", Name(data)))).text

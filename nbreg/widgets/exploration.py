@@ -51,17 +51,11 @@ def _inflation(fit: Fit) -> tuple[str, str, bool]:
     if found.empty:
         raise NbregError("There is no regressor.")
     high = bool(found.max() > _HIGH_INFLATION)
-    return (
-        numbers.brief(found.max()),
-        f"{found.idxmax()} overlaps with the rest" if high else "little overlap",
-        high,
-    )
+    return (numbers.brief(found.max()), f"{found.idxmax()} overlaps with the rest" if high else "little overlap", high)
 
 
 _CHECKS: dict[str, Callable[[Fit], tuple[str, str, bool]]] = {
-    "Breusch-Pagan": lambda fit: _verdict(
-        diagnostics.breusch_pagan(fit), "uneven variance", "variance looks even"
-    ),
+    "Breusch-Pagan": lambda fit: _verdict(diagnostics.breusch_pagan(fit), "uneven variance", "variance looks even"),
     "RESET": lambda fit: _verdict(diagnostics.reset(fit), "the form misses a curve", "no missed curve found"),
     "Largest VIF": _inflation,
 }
@@ -88,9 +82,7 @@ class Fits:
                 (value, meaning, alarming), reason = check(self.fit), ""
             except NbregError as error:
                 value, meaning, alarming, reason = "", "not defined here", False, error.message
-            found.append(
-                {"name": name, "value": value, "meaning": meaning, "alarming": alarming, "reason": reason}
-            )
+            found.append({"name": name, "value": value, "meaning": meaning, "alarming": alarming, "reason": reason})
         return found
 
     def table(self, level: float) -> Table:
@@ -103,11 +95,7 @@ class Fits:
         )
         for row in table.rows:
             estimate, se, t, p, lower, upper = row.cells
-            leading = (
-                [*others.get(row.label, [Cell(), Cell()]), estimate, se]
-                if self.unweighted
-                else [estimate, se, t]
-            )
+            leading = [*others.get(row.label, [Cell(), Cell()]), estimate, se] if self.unweighted else [estimate, se, t]
             rows.append(row._replace(cells=[*leading, p, Cell(f"{lower.text} to {upper.text}")]))
         header = (
             ["Unweighted" if model.regression.first_stages else "OLS", "SE", model.estimator, "SE"]
@@ -151,11 +139,7 @@ class Fits:
 
     def details(self, row: int) -> dict[str, Any]:
         """What hovering shows. `row` is a position in the data."""
-        return {
-            "row": row,
-            "label": str(self.fit.model.sample.frame.index[row]),
-            "values": list(self._details(row)),
-        }
+        return {"row": row, "label": str(self.fit.model.sample.frame.index[row]), "values": list(self._details(row))}
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,9 +166,7 @@ class Exploration:
     @cached_property
     def side_scene(self) -> Scene | str:
         model = self.fits.fit.model
-        return _or_reason(
-            lambda: PANELS[self.panel](model, variable(model, self.residual_x, "residual_x"), self.look)
-        )
+        return _or_reason(lambda: PANELS[self.panel](model, variable(model, self.residual_x, "residual_x"), self.look))
 
     @cached_property
     def reading(self) -> str:

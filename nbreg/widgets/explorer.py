@@ -107,19 +107,13 @@ class Explorer(Live[Exploration]):
 
     def _fits(self) -> Fits:
         options = {"weights": self.weights, "subset": self.subset, "vcov": self.vcov}
-        spec = replace(self._spec, formula=Formula.of(parse(self.formula))).with_options(
-            self._frame, options
-        )[0]
+        spec = replace(self._spec, formula=Formula.of(parse(self.formula))).with_options(self._frame, options)[0]
         spec = replace(spec, feols=spec.feols and bool(spec.vcov.clusters[1:]))
         if self._last and self.fit.model.spec == spec:
             return self._last.fits
         fit, subset = Fit(self._model(spec)), Subset.of(self.subset)
         unweighted = self._companion(replace(spec, weights=None)) if spec.weights else None
-        return Fits(
-            fit,
-            unweighted,
-            self._companion(replace(spec, subset=subset.typed)) if subset.is_pointed else None,
-        )
+        return Fits(fit, unweighted, self._companion(replace(spec, subset=subset.typed)) if subset.is_pointed else None)
 
     def _compute(self) -> Exploration:
         try:
@@ -135,21 +129,14 @@ class Explorer(Live[Exploration]):
         t_critical(self.level, 1)
         band = one_of("band", self.band or "none", BANDS)
         band = "confidence" if band == "prediction" and not has_prediction_band(model) else band
-        look = Look(
-            self.level, band, self.loess, variable(model, self.colour, "colour"), self.sizes, self.weighted
-        )
-        return Exploration(
-            fits, focus, look, self.added_variable, one_of("panel", self.panel, PANELS), self.residual_x
-        )
+        look = Look(self.level, band, self.loess, variable(model, self.colour, "colour"), self.sizes, self.weighted)
+        return Exploration(fits, focus, look, self.added_variable, one_of("panel", self.panel, PANELS), self.residual_x)
 
     def _editor(self) -> Editor:
         """On the formula in the box, or on the last good one if that can't be read."""
         with suppress(NbregError):
             editor = Editor(Formula.of(parse(self.formula)), self._frame)
-            if (
-                all(name in self._frame or name in self._frame.outside for name in editor.own)
-                or not self._last
-            ):
+            if all(name in self._frame or name in self._frame.outside for name in editor.own) or not self._last:
                 return editor
         return Editor(self.fit.model.spec.formula, self._frame)
 
@@ -187,9 +174,7 @@ class Explorer(Live[Exploration]):
             self._point(lambda _: Subset(typed.typed, pointed.rows | typed.rows, pointed.boxes + typed.boxes))
 
     def _weigh(self, kind: str, column: str) -> None:
-        self.weights = weighting.written(
-            kind, column or self.focus or next(iter(self._frame.keys), ""), self._frame
-        )
+        self.weights = weighting.written(kind, column or self.focus or next(iter(self._frame.keys), ""), self._frame)
 
     def _cluster(self, name: str, wanted: bool) -> None:
         kept = [node.text for node in self.fit.model.spec.vcov.clusters if plain_name(node) != name]
@@ -274,9 +259,7 @@ class Explorer(Live[Exploration]):
         return [Page.verbatim(self.code), self._state.table, *pinned]
 
     def _scenes(self) -> Sequence[Scene]:
-        return [
-            scene for scene in (self._state.main_scene, self._state.side_scene) if isinstance(scene, Scene)
-        ]
+        return [scene for scene in (self._state.main_scene, self._state.side_scene) if isinstance(scene, Scene)]
 
     def close(self) -> None:
         super().close()
@@ -296,9 +279,7 @@ def explore(data_or_fit: Any, formula: str | None = None, **options: Any) -> Exp
         spec, frame = fit.model.spec, fit.model.sample.frame
     else:
         frame = Frame.of(data_or_fit)
-        spec = Spec(
-            picks.first_formula(frame) if formula is None else Formula.of(expression(formula, "formula"))
-        )
+        spec = Spec(picks.first_formula(frame) if formula is None else Formula.of(expression(formula, "formula")))
     given = {name: options.pop(name) for name in OPTIONS if name in options}
     spec, frame = spec.with_options(named(frame, data_or_fit), given)
     typed = {name: text for name, text in given.items() if isinstance(text, str) and name != "tol"}

@@ -23,11 +23,7 @@ def _negated(node: Node) -> Node | None:
 def _listed_rows(node: Node) -> list[int] | None:
     match _negated(node):
         case Chain(("%in%",), (left, Call("c", arguments))) if left == _ROW_NUMBER:
-            rows = [
-                int(a.value.value)
-                for a in arguments
-                if isinstance(a.value, Number) and a.value.value.is_integer()
-            ]
+            rows = [int(a.value.value) for a in arguments if isinstance(a.value, Number) and a.value.value.is_integer()]
             return rows if len(rows) == len(arguments) else None
     return None
 

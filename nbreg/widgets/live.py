@@ -87,13 +87,7 @@ class Live(anywidget.AnyWidget, Generic[State]):
 
     def _publish(self, stale: bool) -> None:
         self._revision += 1
-        self.view = {
-            **self._render(),
-            "stale": stale,
-            "ack": self._ack,
-            "home": self._home,
-            "revision": self._revision,
-        }
+        self.view = {**self._render(), "stale": stale, "ack": self._ack, "home": self._home, "revision": self._revision}
 
     @contextmanager
     def _changing(self, from_browser: bool = False) -> Iterator[None]:

@@ -23,13 +23,8 @@ _COLUMNS_TRIED = 50
 def variables(frame: Frame) -> list[list[str]]:
     """Each name that the pickers offer, with its label."""
     indexed = [name for name in frame.index.names if isinstance(name, str)]
-    outside = [
-        text for text, value in frame.outside.items() if text.isidentifier() and len(value) == len(frame)
-    ]
-    return [
-        [name, str(frame.source.labels.get(name, ""))]
-        for name in dict.fromkeys([*frame.keys, *indexed, *outside])
-    ]
+    outside = [text for text, value in frame.outside.items() if text.isidentifier() and len(value) == len(frame)]
+    return [[name, str(frame.source.labels.get(name, ""))] for name in dict.fromkeys([*frame.keys, *indexed, *outside])]
 
 
 def _varying_numbers(frame: Frame) -> Iterator[tuple[str, bool]]:
@@ -38,11 +33,7 @@ def _varying_numbers(frame: Frame) -> Iterator[tuple[str, bool]]:
             value = frame.column(name)
         except NbregError:
             continue
-        usable = (
-            isinstance(value, Vector)
-            and not name.startswith("Unnamed: ")
-            and not np.isinf(value.values).any()
-        )
+        usable = isinstance(value, Vector) and not name.startswith("Unnamed: ") and not np.isinf(value.values).any()
         if (
             usable
             and isinstance(value, Vector)

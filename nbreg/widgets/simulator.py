@@ -58,11 +58,7 @@ class Simulator(Live[Simulation]):
 
     def __init__(self, inputs: Mapping[str, Any]) -> None:
         self._draws = KeptDraws()
-        fixed = {
-            "kind": "simulator",
-            "weightings": weighting.LABELS,
-            "estimators": list(lesson.LABELS.items()),
-        }
+        fixed = {"kind": "simulator", "weightings": weighting.LABELS, "estimators": list(lesson.LABELS.items())}
         super().__init__(inputs, fixed)
 
     @property
@@ -115,9 +111,7 @@ class Simulator(Live[Simulation]):
         ]
         tables = [lesson.coefficient_table(world, models, trouble), lesson.results_table(experiment)]
         changed = {
-            name: trait
-            for name, trait in self.traits(input=True).items()
-            if getattr(self, name) != trait.default_value
+            name: trait for name, trait in self.traits(input=True).items() if getattr(self, name) != trait.default_value
         }
         call = f"nbreg.simulate({', '.join(f'{name}={getattr(self, name)!r}' for name in changed)})"
         return Simulation(experiment, models, scenes, tables, call)
@@ -129,9 +123,7 @@ class Simulator(Live[Simulation]):
         """The new x may have zeros, which a chosen 1/x must allow for."""
         chosen, self.x = weighting.described(self.weights)["kind"], kind
         if chosen not in ("typed", "fgls_log"):
-            self.weights = weighting.written(
-                chosen, "x", Frame.of({"x": World(n=self.n, seed=self.seed, x=kind).xs})
-            )
+            self.weights = weighting.written(chosen, "x", Frame.of({"x": World(n=self.n, seed=self.seed, x=kind).xs}))
 
     def _actions(self) -> Mapping[str, Callable[..., object]]:
         return {
@@ -167,12 +159,7 @@ class Simulator(Live[Simulation]):
 
 
 def simulate(
-    power: float = 2,
-    n: int = 200,
-    reps: int = 2000,
-    seed: int = 0,
-    weights: str | None = "fgls()",
-    **options: Any,
+    power: float = 2, n: int = 200, reps: int = 2000, seed: int = 0, weights: str | None = "fgls()", **options: Any
 ) -> Simulator:
     """The heteroskedasticity simulator: y = b0 + b1 x + e, with Var(e | x) proportional to x^power.
 

@@ -37,7 +37,7 @@ class Whole(Input[int]):
     def validate(self, owner: Any, value: object) -> int:
         if not isinstance(value, Real) or not float(value).is_integer():
             raise NbregError(f"`{self.name}` must be a whole number, not {value!r}.")
-        return math.floor(value)
+        return int(value if isinstance(value, Integral) else float(value))
 
 
 class Flag(Input[bool]):

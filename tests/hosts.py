@@ -1,0 +1,172 @@
+"""Real notebook servers on loopback, and a Chromium that can reach nothing else.
+
+The browser tests, the redraw benchmark and the screenshot script share these.
+"""
+
+import ast
+import json
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import nbformat
+from playwright.sync_api import expect, sync_playwright
+
+SETUP = "%load_ext nbreg\nimport nbreg, numpy as np, pandas as pd\nwage1 = nbreg.dataset('wage1')"
+PANEL = "window.jupyterapp.shell.currentWidget"
+expect.set_options(timeout=30_000)
+
+
+def write_notebook(path, cells):
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(c) for c in cells], metadata=kernel), path)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def server(command, port, folder):
+    """Runs `command` with settings of its own, so that the user's Jupyter is neither read nor changed."""
+    private = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR", "XDG_CONFIG_HOME")
+    environment = os.environ | {name: str(folder / f".{name.lower()}") for name in private}
+    environment |= {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", "NBREG_STATIC": ""}
+    with (folder / ".log").open("w") as log:
+        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+    try:
+        deadline = time.monotonic() + 120
+        while True:
+            assert process.poll() is None and time.monotonic() < deadline, (folder / ".log").read_text()
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.2)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        process.terminate()
+        process.wait(60)
+
+
+@contextmanager
+def chromium():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=flags)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def offline_page(browser, width=1400, height=1300, scale=1):
+    """`page.blocked` lists the requests that tried to leave loopback, and `page.errors` uncaught exceptions."""
+    context = browser.new_context(
+        viewport={"width": width, "height": height},
+        device_scale_factor=scale,
+        permissions=["clipboard-read", "clipboard-write"],
+    )
+    page = context.new_page()
+    page.blocked, page.errors = [], []
+
+    def block(route):
+        page.blocked.append(route.request.url)
+        route.abort()
+
+    context.route(lambda url: url.startswith("http") and urlsplit(url).hostname != "127.0.0.1", block)
+    page.on("pageerror", lambda error: page.errors.append(error.stack or error.message))
+    try:
+        yield page
+    finally:
+        context.close()
+
+
+class Jupyter:
+    """JupyterLab, or Notebook 7 with `app="notebook"`."""
+
+    def __init__(self, url, token, folder, app):
+        self.url, self.token, self.folder, self.app = url, token, folder, app
+
+    @classmethod
+    @contextmanager
+    def start(cls, folder, app="jupyterlab"):
+        port, token = free_port(), secrets.token_hex(16)
+        settings = folder / ".jupyter_config_dir/lab/user-settings/@jupyterlab"
+        for plugin, values in {
+            "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+            "apputils-extension/themes": {"adaptive-theme": True},
+            "notebook-extension/tracker": {"windowingMode": "none"},
+        }.items():
+            (settings / plugin).parent.mkdir(parents=True, exist_ok=True)
+            (settings / f"{plugin}.jupyterlab-settings").write_text(json.dumps(values))
+        name = "LabApp" if app == "jupyterlab" else "JupyterNotebookApp"
+        options = [f"--port={port}", "--ip=127.0.0.1", f"--IdentityProvider.token={token}", "--no-browser"]
+        options += ["--allow-root", f"--{name}.expose_app_in_browser=True", "--LabApp.extension_manager=readonly"]
+        with server([sys.executable, "-m", app, *options], port, folder) as url:
+            yield cls(url, token, folder, app)
+
+    def open(self, page, name):
+        route = f"lab/workspaces/{secrets.token_hex(4)}/tree" if self.app == "jupyterlab" else "notebooks"
+        page.goto(f"{self.url}/{route}/{name}?token={self.token}")
+        page.wait_for_function(f"window.jupyterapp && {PANEL}?.sessionContext?.session?.kernel?.status === 'idle'", timeout=90_000)
+        notebook = Notebook(page, self.folder / name)
+        if self.app == "jupyterlab":
+            page.evaluate("window.jupyterapp.shell.collapseLeft()")
+            page.locator("#jupyterlab-splash").wait_for(state="detached")
+        return notebook
+
+    def run(self, page, *cells):
+        name = f"{secrets.token_hex(4)}.ipynb"
+        write_notebook(self.folder / name, [SETUP, *cells])
+        notebook = self.open(page, name)
+        notebook.command("notebook:run-all-cells")
+        return notebook
+
+
+class Notebook:
+    def __init__(self, page, path):
+        self.page, self.path = page, path
+
+    def command(self, name):
+        self.page.evaluate("async (name) => { await window.jupyterapp.commands.execute(name); }", name)
+
+    def python(self, expression, before=""):
+        """The value of an expression in the notebook's kernel, which must print as a literal."""
+        reply = self.page.evaluate(
+            f"""async ([code, value]) => (await {PANEL}.sessionContext.session.kernel.requestExecute(
+                {{code, user_expressions: {{value}}, store_history: false}}).done).content""",
+            [before, f"repr({expression})"],
+        )
+        value = reply.get("user_expressions", {}).get("value", reply)
+        assert value["status"] == "ok", value
+        return ast.literal_eval(ast.literal_eval(value["data"]["text/plain"]))
+
+    def widget(self, number=0):
+        found = self.page.locator(".nbreg").nth(number)
+        expect(found).to_be_visible()
+        found.scroll_into_view_if_needed()
+        return found
+
+    def output(self, cell):
+        return self.page.locator(".jp-CodeCell").nth(cell).locator(".jp-OutputArea")
+
+    def shut_down(self):
+        self.page.evaluate(f"{PANEL}.sessionContext.shutdown()")
+
+
+@contextmanager
+def redrawn(widget):
+    """Waits for the view that answers whatever is done inside."""
+    before = widget.get_attribute("data-revision")
+    yield
+    expect(widget).not_to_have_attribute("data-revision", before)
+    expect(widget).to_have_attribute("data-pending", "false")
