@@ -58,7 +58,7 @@ function Drawing({ scene, height, overlay }: Props) {
   const longest = Math.max(4, ...axisTicks(scene.y, 5).map(([, text]) => text.length));
   const left = 26 + LETTER_WIDTH * longest;
   const box = useMemo(
-    () => ({ left, top: 4, width: Math.max(40, width - left - 10), height: height - 46 }),
+    () => ({ left, top: 8, width: Math.max(40, width - left - 10), height: height - 50 }),
     [left, width, height],
   );
 

@@ -73,7 +73,7 @@ def catalogue() -> dict[str, Entry]:
 @cache
 def _read(name: str) -> pd.DataFrame:
     entry = catalogue()[name]
-    frame = pd.read_csv(entry.path, na_values=["."], float_precision="round_trip").rename(columns=_MANGLED)
+    frame = pd.read_csv(entry.path, na_values=["."]).rename(columns=_MANGLED)
     frame.attrs["labels"] = {column: label for column, label in entry.labels.items() if column in frame}
     return frame
 

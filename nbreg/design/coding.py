@@ -43,7 +43,9 @@ class Part:
         if isinstance(value, Vector):
             return list(value.values.T) if value.values.ndim == 2 else [value.values]
         scores = np.arange(len(value.keys), dtype=float)
-        return [value.spread(contrast) for contrast in Orthogonal.over(scores, len(self.suffixes)).at(scores).T]
+        contrasts = Orthogonal.over(scores, len(self.suffixes)).at(scores).T
+        # A zero that rounding has left at 1e-17 would pass for a column of its own in an interaction.
+        return [value.spread(contrast) for contrast in np.where(np.abs(contrasts) < 1e-12, 0, contrasts)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,7 +33,7 @@ class Absorber:
 
     def __init__(self, effects: tuple[np.ndarray, ...], weights: np.ndarray | None) -> None:
         self.effects, self.weights = effects, weights
-        self.totals = [np.bincount(codes, weights) for codes in effects]
+        self.totals = [np.bincount(codes, weights).astype(float) for codes in effects]
         self.sizes = [len(total) for total in self.totals]
         self.main = int(np.argmax(self.sizes))
         self.others = [which for which in range(len(effects)) if which != self.main]

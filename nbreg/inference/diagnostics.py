@@ -90,8 +90,8 @@ def _added_columns_test(claim: Claim, model: Model, wider: Problem, if_idle: str
 
 def powers_test(model: Model, powers: list[int]) -> Test:
     fitted = model.sample.of_counted(model.fitted)
-    if model.design.intercept and not model.design.offsets and powers == list(range(2, len(powers) + 2)):
-        fitted = fitted - typical(fitted)  # the same test, with better conditioned powers
+    if model.design.intercept:  # as in lmtest
+        fitted = fitted - fitted.mean()
     fitted = fitted / (np.abs(fitted).max() or 1)
     claim = Claim("RESET test", "powers of the fitted values add nothing", "the functional form is wrong")
     idle = "Powers of the fitted values only repeat the regressors, so RESET has nothing to test."

@@ -122,9 +122,11 @@ def _breaks(values: np.ndarray, breaks: Value) -> np.ndarray:
 
 def _interval_labels(edges: np.ndarray, right: bool, closed: bool, least_digits: int) -> list[str]:
     for digits in range(least_digits, max(least_digits, 17) + 1):
-        ends = [f"{edge + 0.0:.{digits}g}".replace("inf", " Inf").replace("- ", "-") for edge in edges]
+        ends = [f"{edge + 0.0:.{digits}g}".replace("inf", "Inf") for edge in edges]
         if len(set(ends)) == len(ends):
             break
+    if ends[0] == "-Inf" and ends[-1] == "Inf":  # R pads the two to one width
+        ends[-1] = " Inf"
     labels = [f"({low},{high}]" if right else f"[{low},{high})" for low, high in pairwise(ends)]
     if closed:
         end = 0 if right else -1

@@ -109,7 +109,7 @@ def distribution_scene(experiment: Experiment) -> Scene:
                     0.5,
                 )
             )
-    up = Axis("% of samples", 0, max(25, 1.05 * max(np.max(np.asarray(mark.y2)) for mark in marks)))
+    up = Axis("% of samples", 0, max(16, 1.05 * max(np.max(np.asarray(mark.y2)) for mark in marks)))
     title = f"The slope in {len(experiment.slopes[0]):,} samples"
     return Scene(title, across, up, [*marks, vertical("true", up, experiment.world.b1)], "Dashed: the true slope.")
 
@@ -141,17 +141,12 @@ def interval_scene(experiment: Experiment, estimator: str) -> Scene:
 
 
 def coefficient_table(world: World, models: list[Model], trouble: str) -> Table:
-    rows = []
-    for at, (name, truth) in enumerate((("(Intercept)", world.b0), ("x", world.b1))):
-        places = 2 + at
-        rows.append(Row(name, [Cell(f"{truth:g}"), *(Cell(numbers.fixed(model.coef[at], places)) for model in models)]))
-        rows.append(
-            Row("", [Cell(), *(Cell(f"({numbers.fixed(model.se[at], places)})") for model in models)], "beneath")
-        )
-    header = ["This sample", "True", *(model.estimator for model in models)]
-    return Table(
-        header, rows, notes=[trouble.replace("`", "") or "Classical standard errors in parentheses."], centred=True
-    )
+    rows = [Row("True", [Cell(f"{world.b0:g}"), Cell(f"{world.b1:g}")])]
+    for model in models:
+        rows.append(Row(model.estimator, [Cell(numbers.fixed(value, 2 + at)) for at, value in enumerate(model.coef)]))
+        rows.append(Row("", [Cell(f"({numbers.fixed(se, 2 + at)})") for at, se in enumerate(model.se)], "beneath"))
+    note = trouble or "In this sample, with classical standard errors in parentheses."
+    return Table(["", "Intercept", "Slope"], rows, notes=[note], centred=True)
 
 
 def _remarks(experiment: Experiment) -> Iterator[str]:

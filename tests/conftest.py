@@ -1,0 +1,53 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.capture import capture_output
+from traitlets.config import Config
+
+import nbreg
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=100, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+pytest.register_assert_rewrite("answers")
+
+
+@pytest.fixture
+def wage1():
+    return nbreg.dataset("wage1")
+
+
+class Session:
+    """An IPython shell with the extension loaded and nothing else in it."""
+
+    def __init__(self, shell):
+        self.shell, self.names = shell, shell.user_ns
+
+    def __getitem__(self, name):
+        return self.names[name]
+
+    def line(self, text, magic="lm"):
+        return self.shell.run_line_magic(magic, text)
+
+    def cell(self, body, first=""):
+        """What the cell displays, as mime bundles."""
+        with capture_output() as captured:
+            self.shell.run_cell_magic("lm", first, body)
+        return [output.data for output in captured.outputs]
+
+    def value(self, script):
+        """The value of a script's last line."""
+        *before, last = script.splitlines()
+        self.cell("\n".join([*before, f"result <- {last}"]))
+        return self["result"]
+
+
+@pytest.fixture
+def session():
+    shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
+    shell.reset()
+    shell.user_ns["nbreg"] = nbreg
+    nbreg.load_ipython_extension(shell)
+    yield Session(shell)
+    shell.reset()
