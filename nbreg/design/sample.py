@@ -92,7 +92,7 @@ def _chosen(subset: Node, value: Value, rows: int) -> np.ndarray:
     if value.kind == "logical":
         return np.flatnonzero(chosen)
     sizes = np.abs(chosen)
-    valid = ((sizes >= 1) & (sizes <= rows) & (sizes % 1 == 0)).all() and len(np.unique(sizes)) == len(sizes)
+    valid = ((sizes >= 1) & (sizes <= rows) & (sizes == np.floor(sizes))).all() and len(np.unique(sizes)) == len(sizes)
     if not valid or (chosen.min(initial=1) < 0 < chosen.max(initial=-1)):
         raise NbregError(
             f"`subset` must be a condition, such as `x == 1`, or different row numbers from 1 to {rows:,}.",

@@ -172,6 +172,7 @@ def _two_stages(problem: Problem, swept: Problem, absorber: Absorber | None, nor
     return Regression(problem, solution, resid, absorber, tuple(stages))
 
 
+@np.errstate(all="ignore")  # overflow is refused by name in `factorise`
 def regress(problem: Problem) -> Regression:
     swept, absorber, norms = problem, None, None
     if problem.effects:

@@ -57,7 +57,7 @@ def _durbin_watson_below(statistic: float, regression: Regression) -> float:
     twice = 2 * np.trace(inner) - 2 * np.vdot(steps[1:], steps[:-1])
     trace, trace_of_square = (2 * (n - 1) - np.trace(inner), 2 * (3 * n - 4) - 2 * twice + np.vdot(inner, inner))
     variance = 2 * (trace_of_square - trace**2 / df) / (df * (df + 2))
-    return normal_below((statistic - trace / df) / variance**0.5)
+    return normal_below((statistic - trace / df) / max(variance, 1e-30) ** 0.5)
 
 
 def durbin_watson(fit: Fit, alternative: str = "greater") -> Test:

@@ -54,7 +54,7 @@ def positions(chosen: Value | None, labels: pd.Index) -> np.ndarray:
             raise NbregError(f"The condition has {count(len(chosen), 'value')} for {size:,} entries. Give one each.")
         return np.flatnonzero(np.broadcast_to(numbers == 1, size))
     if (
-        not ((np.abs(numbers) >= 1) & (np.abs(numbers) <= size) & (numbers % 1 == 0)).all()
+        not ((np.abs(numbers) >= 1) & (np.abs(numbers) <= size) & (numbers == np.floor(numbers))).all()
         or len(set(np.sign(numbers))) > 1
     ):
         raise NbregError(f"Positions run from 1 to {size:,} here. Give such whole numbers, or negative ones only.")

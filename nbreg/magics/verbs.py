@@ -57,7 +57,7 @@ def _as_r_means_it(name: str, given: list[Any], options: dict[str, Any]) -> None
         if not isinstance(which := options.pop("which"), int) or which not in _R_PANELS:
             raise NbregError("`which` is one of 1, 2, 3 and 5. Leave it out for all four panels.")
         options |= {"kind": _R_PANELS[which], "loess": True}
-    elif name == "plot" and len(fits) == 1 and not options.keys() - {"ax"}:
+    elif name == "plot" and len(fits) == 1 and all(isinstance(thing, Fit) for thing in options.values()):
         options["kind"] = "diagnostics"
 
 

@@ -103,9 +103,6 @@ class Editor:
     def _spelled_out(self) -> Node:
         return written_out(self.terms) if DOT.name in self.formula.regressors.names else self.formula.regressors
 
-    def _then(self, formula: Formula) -> Editor:
-        return Editor(formula, self.frame)
-
     def _adding(self, *summands: Node) -> Formula:
         return self.formula.with_regressors(_summed([*_signed(self.formula.regressors), *(("+", s) for s in summands)]))
 
@@ -130,7 +127,7 @@ class Editor:
         return next((form for form, make in FORMS.items() if set(make(Name(name))) == set(own)), "typed")
 
     def partners(self, name: str) -> list[str]:
-        pairs = (term for term in self.terms.terms if len(term) == 2 and any(v in self.own[name] for v in term))
+        pairs = (term for term in self.terms.terms if len(term) == 2 and any(v in self.own.get(name, ()) for v in term))
         return list(dict.fromkeys(other for term in pairs for v in term for other in v.names if other != name))
 
     def include(self, name: str, wanted: bool) -> Formula:
@@ -159,7 +156,7 @@ class Editor:
 
     def interact(self, name: str, other: str, wanted: bool) -> Formula:
         if wanted:
-            both = self._then(self.include(other, True))
+            both = Editor(Editor(self.include(name, True), self.frame).include(other, True), self.frame)
             pair = [(both.own.get(each) or [Name(each)])[0] for each in (name, other)]
             return both.formula if other in both.partners(name) else both._adding(joined(":", pair))
 

@@ -48,7 +48,7 @@ class Live(anywidget.AnyWidget, Generic[State]):
         self._assign(inputs)
         self._fixed = {**fixed, "twin": self._twin_id}
         self._last = self._compute()
-        self._publish(stale=False)
+        self._publish(self._render(), stale=False)
         self._is_paused = False
         super().__init__()
         self.observe(self._input_changed, self._input_names)
@@ -85,9 +85,9 @@ class Live(anywidget.AnyWidget, Generic[State]):
                 raise NbregError(f"There is no option `{name}`.{advice}")
             setattr(self, name, value)
 
-    def _publish(self, stale: bool) -> None:
+    def _publish(self, view: dict[str, Any], stale: bool) -> None:
         self._revision += 1
-        self.view = {**self._render(), "stale": stale, "ack": self._ack, "home": self._home, "revision": self._revision}
+        self.view = {**view, "stale": stale, "ack": self._ack, "home": self._home, "revision": self._revision}
 
     @contextmanager
     def _changing(self, from_browser: bool = False) -> Iterator[None]:
@@ -95,20 +95,22 @@ class Live(anywidget.AnyWidget, Generic[State]):
         if self._is_paused:
             yield
             return
-        self._state  # noqa: B018 (a closed widget refuses)
+        last = self._state
         with self.hold_sync():
-            self._is_paused, self.error, stale = True, "", True
+            self._is_paused, self.error = True, ""
             try:
                 yield
-                self._last, stale = self._compute(), False
+                self._last = self._compute()
+                self._publish(self._render(), stale=False)
             except NbregError as error:
-                self.error = str(error)
-            except Exception as error:
-                self.error = f"nbreg failed here, through no fault of yours: {error!r}"
+                self._last, self.error = last, str(error)
+                self._publish(self._render(), stale=True)
+            except BaseException as error:  # an interrupt or a fault: the browser must still get its answer
+                self._last, self.error = last, f"The computation stopped: {error!r}"
+                self._publish(self.view, stale=True)
                 raise
             finally:
                 self._is_paused = False
-                self._publish(stale)
         if not from_browser:  # the browser says when its controls have settled
             self._refresh_twin()
 

@@ -1,0 +1,88 @@
+"""Themes, widths, several widgets, and hosts other than JupyterLab."""
+
+import sys
+
+import pytest
+from hosts import SETUP, Jupyter, free_port, server, write_notebook
+from pages import button, control, inked, numbers, press, serious_findings, tick
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.system
+
+
+@pytest.mark.parametrize(("theme", "width"), [("light", 1920), ("dark", 600)])
+def test_accessible_in_each_theme_and_width(run, page, theme, width):
+    page.emulate_media(color_scheme=theme)
+    page.set_viewport_size({"width": width, "height": 1300})
+    notebook = run("%explore wage ~ educ, weights = 1/exper", "nbreg.simulate()", "nbreg.by_hand(nbreg.lm('wage ~ educ', wage1))")
+    explorer = notebook.widget()
+    for name in ("Standard errors and rows", "Plot options", "Effects and instruments", "Shape educ"):
+        button(explorer, name).click()
+    press(explorer, "Pin")
+    for widget in map(notebook.widget, range(3)):
+        paper = widget.evaluate("(root) => +getComputedStyle(root).backgroundColor.match(/\\d+/)[0]")
+        assert (paper < 128) == (theme == "dark")
+        assert widget.evaluate("(root) => root.scrollWidth <= root.clientWidth")
+        assert serious_findings(widget) == []
+
+
+def test_the_keyboard_works_the_widget_and_not_the_notebook(run, page):
+    notebook = run("w = %explore wage ~ educ\nw")
+    widget = notebook.widget()
+    control(widget, "Search predictors").focus()
+    for key in ["Tab", "Tab", "Tab", "Space", "a", "b", "d", "d", "x", "m"]:
+        page.keyboard.press(key)
+    expect(control(widget, "Formula")).to_have_value("wage ~ educ + exper")
+    expect(page.locator(".jp-CodeCell")).to_have_count(2)
+
+
+def test_widgets_do_not_interfere(run):
+    notebook = run("a = %explore wage ~ educ\na", "a", "b = %explore wage ~ educ\nb")
+    first, again, other = map(notebook.widget, range(3))
+    tick(again, "exper")
+    expect(control(first, "Formula")).to_have_value("wage ~ educ + exper")
+    expect(control(other, "Formula")).to_have_value("wage ~ educ")
+    notebook.python("a.close()")
+    expect(notebook.page.locator(".nbreg")).to_have_count(1)
+    expect(notebook.output(1).get_by_text("%lm wage ~ educ + exper")).to_be_visible()
+    tick(notebook.widget(), "tenure")
+
+
+def test_a_link_in_a_box(run):
+    notebook = run("import ipywidgets as iw\ns, slider = nbreg.simulate(), iw.IntSlider(2, 0, 4)\niw.link((slider, 'value'), (s, 'power'))\niw.VBox([slider, s])")
+    inner, outer = control(notebook.widget(), "Heteroskedasticity"), notebook.page.locator(".noUi-handle")
+    outer.press("ArrowRight")
+    expect(inner).to_have_value("3")
+    inner.press("Home")
+    expect(notebook.page.locator(".widget-readout")).to_have_text("0")
+
+
+def assert_explores(page):
+    widget = page.locator(".nbreg")
+    expect(widget).to_be_visible(timeout=90_000)
+    tick(widget, "exper")
+    assert numbers(widget, "educ")[0] == 0.64427
+    assert inked(widget.locator(".nbreg-plot").first) > 2000
+
+
+def test_notebook_7(page, tmp_path):
+    with Jupyter.start(tmp_path, "notebook") as jupyter:
+        jupyter.run(page, "%explore wage ~ educ")
+        assert_explores(page)
+
+
+def test_voila(page, tmp_path):
+    write_notebook(tmp_path / "app.ipynb", [SETUP, "%explore wage ~ educ"])
+    port = free_port()
+    with server([sys.executable, "-m", "voila", "app.ipynb", "--no-browser", f"--port={port}", "--Voila.ip=127.0.0.1"], port, tmp_path) as url:
+        page.goto(url)
+        assert_explores(page)
+
+
+def test_marimo(page, tmp_path):
+    cell = "import nbreg\n    nbreg.explore(nbreg.dataset('wage1'), 'wage ~ educ')\n    return"
+    (tmp_path / "app.py").write_text(f"import marimo\napp = marimo.App(width='full')\n\n@app.cell\ndef _():\n    {cell}\n")
+    port = free_port()
+    with server([sys.executable, "-m", "marimo", "run", "app.py", "--headless", f"--port={port}"], port, tmp_path) as url:
+        page.goto(url)
+        assert_explores(page)
