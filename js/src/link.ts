@@ -31,6 +31,7 @@ export class Link<V extends View = View> {
   private sent = 0;
   private hovered: number | null = null;
   private isAsking = false;
+  private isNotifying = false;
   private settleTimer?: ReturnType<typeof setTimeout>;
   private busyTimer?: ReturnType<typeof setTimeout>;
   private readonly listeners = new Set<() => void>();
@@ -148,6 +149,12 @@ export class Link<V extends View = View> {
   }
 
   private notify(): void {
-    for (const listener of this.listeners) listener();
+    if (this.isNotifying) return;
+    this.isNotifying = true;
+    // A listener draws, and drawing may move a control, so it must not run inside the move.
+    queueMicrotask(() => {
+      this.isNotifying = false;
+      for (const listener of this.listeners) listener();
+    });
   }
 }
