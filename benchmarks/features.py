@@ -62,7 +62,7 @@ def fit_rows(data):
 
 
 def plot_by_hand(result, data):
-    figure = Figure(figsize=(6.6, 4.5))
+    figure = Figure(figsize=(6.6, 4.5), layout="constrained")
     sm.graphics.plot_fit(result, "x5", ax=figure.add_subplot(), vlines=False)
     figure.savefig(io.BytesIO())
 

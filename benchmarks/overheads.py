@@ -1,7 +1,9 @@
 """What importing and the magic add, and how time and memory grow."""
 
+import os
 import subprocess
 import sys
+import tempfile
 import tracemalloc
 from statistics import median
 
@@ -11,7 +13,15 @@ from timing import milliseconds, print_row, shown
 
 import nbreg
 
-IMPORT = "import time, numpy, pandas, scipy.linalg; t = time.perf_counter(); import nbreg; print(time.perf_counter() - t)"
+IMPORT = "import time, numpy, pandas, scipy.linalg; t = time.perf_counter(); {}; print(time.perf_counter() - t)"
+
+
+def import_time(statement):
+    """With bytecode, as after an install."""
+    with tempfile.TemporaryDirectory() as cache:
+        settings = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": cache}
+        command = [sys.executable, "-c", IMPORT.format(statement)]
+        return 1000 * median(float(subprocess.check_output(command, env=settings)) for _ in range(7))
 
 
 def magic_overhead():
@@ -34,8 +44,8 @@ def cost(rows):
 
 def main():
     print_row("Measure", "Result", "Target", header=True)
-    imports = [float(subprocess.run([sys.executable, "-c", IMPORT], capture_output=True, check=True).stdout) for _ in range(7)]
-    print_row("`import nbreg`, after numpy, pandas and scipy.linalg", f"{shown(1000 * median(imports))} ms", "150 ms")
+    for statement in ("import nbreg", "from nbreg import lm"):
+        print_row(f"`{statement}`, after numpy, pandas and scipy.linalg", f"{shown(import_time(statement))} ms", "150 ms")
     print_row("`%lm` and its display add, among 22 frames", f"{shown(magic_overhead())} ms", "5 ms")
     (time, peak, size), (long_time, long_peak, _) = cost(1_000_000), cost(10_000_000)
     print_row("peak memory of 1,000,000 × 10, over its columns' size", f"{peak / size:.2f}×", "1.5×")

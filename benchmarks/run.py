@@ -15,7 +15,7 @@ if __name__ == "__main__":
     if unknown := set(chosen) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}")
     sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for hosts.py
-    warnings.simplefilter("ignore")
+    warnings.showwarning = lambda *details: None  # the peers' warnings would break the tables
     for part in chosen:
         print(f"\n### {part.title()}\n")
         import_module(part).main()

@@ -10,21 +10,20 @@ In a notebook, `%load_ext nbreg` adds the magics `%lm`, `%%lm` and `%explore`.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from nbreg.data import dataset, datasets
-from nbreg.errors import NbregError
-from nbreg.inference.comparison import compare
-from nbreg.inference.diagnostics import breusch_pagan, chow, reset, vif, white
-from nbreg.inference.effects import margins
-from nbreg.inference.equations import equation
-from nbreg.inference.hypotheses import hypothesis
-from nbreg.inference.instruments import first_stage, sargan, wu_hausman
-from nbreg.inference.serial import breusch_godfrey, durbin_watson
-from nbreg.inference.variance_tables import anova
-from nbreg.model.fit import Fit, lm
-from nbreg.model.testing import Test
-
 if TYPE_CHECKING:
+    from nbreg.data import dataset, datasets
+    from nbreg.errors import NbregError
+    from nbreg.inference.comparison import compare
+    from nbreg.inference.diagnostics import breusch_pagan, chow, reset, vif, white
+    from nbreg.inference.effects import margins
+    from nbreg.inference.equations import equation
+    from nbreg.inference.hypotheses import hypothesis
+    from nbreg.inference.instruments import first_stage, sargan, wu_hausman
+    from nbreg.inference.serial import breusch_godfrey, durbin_watson
+    from nbreg.inference.variance_tables import anova
     from nbreg.magics.extension import load_ipython_extension
+    from nbreg.model.fit import Fit, lm
+    from nbreg.model.testing import Test
     from nbreg.plots.figures import plot
     from nbreg.teach.derivation import steps
     from nbreg.teach.optimisation import optim
@@ -32,15 +31,27 @@ if TYPE_CHECKING:
     from nbreg.widgets.explorer import explore
     from nbreg.widgets.simulator import simulate
 
-# These need matplotlib, IPython or anywidget, which load at first use.
-_LAZY = {
-    "by_hand": "widgets.by_hand",
-    "explore": "widgets.explorer",
-    "load_ipython_extension": "magics.extension",
-    "optim": "teach.optimisation",
-    "plot": "plots.figures",
-    "simulate": "widgets.simulator",
-    "steps": "teach.derivation",
+# Each module loads at first use, so that a script which only fits never loads matplotlib or IPython.
+_HOMES = {
+    "data": ["dataset", "datasets"],
+    "errors": ["NbregError"],
+    "inference.comparison": ["compare"],
+    "inference.diagnostics": ["breusch_pagan", "chow", "reset", "vif", "white"],
+    "inference.effects": ["margins"],
+    "inference.equations": ["equation"],
+    "inference.hypotheses": ["hypothesis"],
+    "inference.instruments": ["first_stage", "sargan", "wu_hausman"],
+    "inference.serial": ["breusch_godfrey", "durbin_watson"],
+    "inference.variance_tables": ["anova"],
+    "magics.extension": ["load_ipython_extension"],
+    "model.fit": ["Fit", "lm"],
+    "model.testing": ["Test"],
+    "plots.figures": ["plot"],
+    "teach.derivation": ["steps"],
+    "teach.optimisation": ["optim"],
+    "widgets.by_hand": ["by_hand"],
+    "widgets.explorer": ["explore"],
+    "widgets.simulator": ["simulate"],
 }
 
 __all__ = [
@@ -58,6 +69,7 @@ def __dir__() -> list[str]:
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name not in _LAZY:
-            raise AttributeError(f"module 'nbreg' has no attribute {name!r}")
-        return getattr(import_module(f"nbreg.{_LAZY[name]}"), name)
+        for home, names in _HOMES.items():
+            if name in names:
+                return globals().setdefault(name, getattr(import_module(f"nbreg.{home}"), name))
+        raise AttributeError(f"module 'nbreg' has no attribute {name!r}")

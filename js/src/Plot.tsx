@@ -1,7 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { axisTicks, type Box, toX, toY } from "./geometry";
-import { paint, Shape, Swatch } from "./marks";
+import { Shape, Swatch } from "./marks";
+import { paint } from "./raster";
 import type { Scene } from "./types";
 
 const LETTER_WIDTH = 7;
@@ -72,13 +73,18 @@ function Drawing({ scene, height, overlay }: Props) {
 
   const ratio = globalThis.devicePixelRatio;
   useLayoutEffect(() => {
-    // Thousands of small circles are quicker without the graphics card.
     const context = canvas.current?.getContext("2d", { willReadFrequently: true });
     if (!context) return;
-    context.setTransform(ratio, 0, 0, ratio, 0, 0);
-    context.clearRect(0, 0, width, height);
-    paint(context, scene.marks, box);
-  }, [scene, box, width, height, ratio]);
+    const image = context.createImageData(context.canvas.width, context.canvas.height);
+    paint(image, scene.marks, ratio);
+    context.putImageData(image, 0, 0);
+  }, [scene, box, ratio]);
+  const area = {
+    left: `${box.left}px`,
+    top: `${box.top}px`,
+    width: `${box.width}px`,
+    height: `${box.height}px`,
+  };
 
   const drawing = useMemo(
     () => (
@@ -103,24 +109,12 @@ function Drawing({ scene, height, overlay }: Props) {
     <div class="nbreg-drawing" ref={holder} style={{ height: `${height}px` }}>
       <canvas
         ref={canvas}
-        width={width * ratio}
-        height={height * ratio}
-        style={{ width: `${width}px`, height: `${height}px` }}
+        width={Math.round(box.width * ratio)}
+        height={Math.round(box.height * ratio)}
+        style={area}
       />
       {drawing}
-      {overlay && (
-        <div
-          class="nbreg-overlay"
-          style={{
-            left: `${box.left}px`,
-            top: `${box.top}px`,
-            width: `${box.width}px`,
-            height: `${box.height}px`,
-          }}
-        >
-          {overlay(box)}
-        </div>
-      )}
+      {overlay && <div style={area}>{overlay(box)}</div>}
     </div>
   );
 }

@@ -1,40 +1,9 @@
-// Points and densities go on a canvas; everything else is one SVG path per mark.
+// Every mark but the points and densities is one SVG path.
 
 import { type Box, floats, toX, toY } from "./geometry";
 import type { Mark } from "./types";
 
-function paintDensity(context: CanvasRenderingContext2D, mark: Mark, box: Box) {
-  if (!mark.shades || !mark.across) return;
-  const [across, up] = [mark.across, mark.shades.byteLength / mark.across];
-  const image = new ImageData(across, up);
-  const colour = [1, 3, 5].map((at) => Number.parseInt(mark.colour.slice(at, at + 2), 16));
-  for (let cell = 0; cell < across * up; cell++) {
-    const pixel = 4 * ((up - 1 - Math.floor(cell / across)) * across + (cell % across));
-    image.data.set(colour, pixel);
-    image.data[pixel + 3] = mark.shades.getUint8(cell);
-  }
-  const tile = new OffscreenCanvas(across, up);
-  tile.getContext("2d")?.putImageData(image, 0, 0);
-  context.globalAlpha = 1;
-  context.drawImage(tile, box.left, box.top, box.width, box.height);
-}
-
-export function paint(context: CanvasRenderingContext2D, marks: Mark[], box: Box) {
-  for (const mark of marks) {
-    if (mark.kind === "density") paintDensity(context, mark, box);
-    if (mark.kind !== "points" || !mark.rows) continue;
-    const [y, sizes] = [floats(mark.y), floats(mark.sizes)];
-    context.fillStyle = mark.colour;
-    context.globalAlpha = mark.opacity;
-    floats(mark.x).forEach((x, at) => {
-      context.beginPath();
-      context.arc(toX(box, x), toY(box, y[at] ?? 0), mark.width * (sizes[at] ?? 1), 0, 2 * Math.PI);
-      context.fill();
-    });
-  }
-}
-
-export function outline(mark: Mark, box: Box): string {
+function outline(mark: Mark, box: Box): string {
   const across = (view?: DataView) =>
     Array.from(floats(view), (share) => Math.round(10 * toX(box, share)) / 10);
   const up = (view?: DataView) => Array.from(floats(view), (share) => Math.round(10 * toY(box, share)) / 10);

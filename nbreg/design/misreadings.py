@@ -95,10 +95,11 @@ def refuse_totals(source: Source, columns: list[np.ndarray]) -> None:
     """A last row that sums the others. `columns` are the model's numeric ones."""
 
     def summed(values: np.ndarray) -> bool:
-        last = abs(float(values[-1]))
-        # The first comparison spares most columns a pass.
-        plausible = last > 0 and last > np.abs(values[-4:-1].astype(float)).min()
-        return bool(plausible and abs(np.nansum(values[:-1], dtype=float) - float(values[-1])) <= 1e-6 * last)
+        *before, last = values[-4:].tolist()
+        if not abs(last) > min(map(abs, before)):  # this spares most columns a pass
+            return False
+        total = values[:-1].sum(dtype=float)
+        return bool(abs((np.nansum(values[:-1], dtype=float) if np.isnan(total) else total) - last) <= 1e-6 * abs(last))
 
     if len(source.index) < 5 or not columns or not summed(columns[0]):
         return

@@ -77,10 +77,10 @@ def snapshot(data: Any) -> Source:
         return Source(data.clone() if _library(data) == "polars" else data, keys, pd.RangeIndex(len(data)))
     if data.columns.nlevels > 1:
         raise NbregError("The frame has several `header` rows. Give each column one name.")
-    table = data.copy(deep=not (_PANDAS_3 or pd.get_option("mode.copy_on_write") is True))
-    labels = table.attrs.get("labels")
-    table.attrs = {}  # pandas would copy them at every column access
-    return Source(table, keys, table.index, labels if isinstance(labels, dict) else {})
+    # The constructor leaves `attrs` behind, which pandas would copy at every column access.
+    table = pd.DataFrame(data) if _PANDAS_3 else pd.DataFrame(data, copy=pd.get_option("mode.copy_on_write") is not True)
+    labels = data.attrs.get("labels")
+    return Source(table, keys, table.index, dict(labels) if isinstance(labels, dict) else {})
 
 
 def named_frames(namespace: Mapping[str, Any]) -> dict[str, Any]:

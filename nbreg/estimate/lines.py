@@ -44,6 +44,9 @@ class Lines:
 
     @cached_property
     def fitted(self) -> np.ndarray:
+        if self._centred.ndim == 1:  # a matrix product is quicker than broadcasting
+            basis = np.stack([np.ones(len(self._centred)), self._centred])
+            return np.asarray(np.stack([self._mean(self.y)[..., 0], self.slope], axis=-1) @ basis)
         fitted: np.ndarray = self.slope[..., None] * self._centred
         fitted += self._mean(self.y)
         return fitted
@@ -52,11 +55,15 @@ class Lines:
     def resid(self) -> np.ndarray:
         return np.asarray(self.y - self.fitted)
 
+    @cached_property
+    def _squares(self) -> np.ndarray:
+        return np.asarray(self.resid**2)
+
     def leverage(self) -> np.ndarray:
         return np.asarray(self.weights / self._total[..., None] + self._pull * self._centred / self.spread[..., None])
 
     def classical_se(self, df: int) -> np.ndarray:
-        return np.asarray(np.sqrt(np.vecdot(self.weights, self.resid**2) / df / self.spread))
+        return np.asarray(np.sqrt(np.vecdot(self.weights, self._squares) / df / self.spread))
 
     def sandwich_se(self, scales: np.ndarray | float) -> np.ndarray:
-        return np.asarray(np.sqrt(np.vecdot(scales * self._pull**2, self.resid**2)) / self.spread)
+        return np.asarray(np.sqrt(np.vecdot(scales * self._pull**2, self._squares)) / self.spread)

@@ -136,7 +136,9 @@ def chow(fit: Fit, by: Any) -> Test:
     )
     limits.require_within(problem.x.width * problem.x.rows, limits.DENSE_CELLS, "cells", "Use fewer columns.")
     places = (np.append(-1, at * extra + np.arange(extra)) for at in range(problem.x.width))
-    blocks = tuple(Dummies(groups.codes, place, problem.x.column(at)) for at, place in enumerate(places))
+    # Each group gets its own intercept, so centring the other columns changes only the conditioning.
+    shifts = model.regression.solution.x.shifts
+    blocks = tuple(Dummies(groups.codes, place, problem.x.column(at) - shifts[at]) for at, place in enumerate(places))
     wider = replace(problem, x=problem.x.beside(Matrix(problem.x.rows, problem.x.width * extra, {}, blocks)))
     claim = Claim("Chow test", f"the coefficients are the same in each group of {node.text}", "they differ")
     return _added_columns_test(

@@ -18,6 +18,7 @@ from nbreg.language.coercion import numbers
 from nbreg.language.evaluator import Evaluator
 from nbreg.language.functions import NUMERIC
 from nbreg.language.parser import parse
+from nbreg.language.syntax import Name, Number
 from nbreg.language.values import Value, Vector
 
 _TOKEN = r"\.b(\d+)"
@@ -65,6 +66,8 @@ def _linear(side: str, names: list[str]) -> np.ndarray:
     if unknown := [name for name in node.names if name not in tokens]:
         advice = did_you_mean(unknown[0], names) or f" The coefficients are {listing(f'`{n}`' for n in names)}."
         raise NbregError(f"There is no coefficient `{unknown[0]}`.{advice}")
+    if isinstance(node, Name | Number):
+        return np.eye(1, len(names) + 1, used[0] if used else len(names))[0] * getattr(node, "value", 1)
     checks = np.random.default_rng(0).uniform(1, 9, (2, len(used))) * [[1], [-1]]
     trials = np.vstack([np.zeros(len(used)), np.eye(len(used)), checks])
     columns: dict[str, Value] = {token: Vector(column) for token, column in zip(tokens, trials.T, strict=True)}

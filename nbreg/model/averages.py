@@ -129,12 +129,14 @@ class Averages:
 
     def slope(self, focus: Node) -> np.ndarray:
         """The average derivative of the row, by central differences."""
+        terms = self._terms_with(focus)
+        if [[part.variable for part in term.parts] for term in terms] == [[focus]]:
+            return np.eye(1, self.width, terms[0].start)[0]
         value = self.fixed.get(focus) or self.observed(focus)
         x, spread = numbers(value), float(np.nanstd(numbers(self.observed(focus)))) or 1.0
         # Near zero the step shrinks with x, so that it never leaves the domain of a log or a root.
         step = _STEP * (np.minimum(spread, x) if (x > 0).all() else spread)
         ends = x + step, x - step
-        terms = self._terms_with(focus)
         above, below = (self._matrix(terms, {focus: Vector(end)}, self.size, self.width) for end in ends)
         line, scale = np.zeros(self.width + 1), np.nan_to_num(1 / (ends[0] - ends[1])) / self.size
         for at, values in above.columns.items():

@@ -23,6 +23,8 @@ from nbreg.model.summary import Summary
 from nbreg.model.testing import Test, overall_f
 from nbreg.report.table import Table
 
+_BY_ROW = pd.Index(["fitted", "resid", "std_resid", "leverage", "cooks_d"])
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
@@ -37,7 +39,7 @@ class Fit:
 
     @cached_property
     def _names(self) -> pd.Index:
-        return pd.Index(self.model.design.names, dtype=object)
+        return pd.Index(np.array(self.model.design.names, dtype=object), dtype=object, copy=False)
 
     def _by_term(self, values: np.ndarray, name: str) -> pd.Series[float]:
         return pd.Series(values, self._names.view(), name=name, copy=True)
@@ -191,7 +193,7 @@ class Fit:
             if sample.counted is not None:
                 columns[name] = np.full(len(sample), np.nan if name == "std_resid" else 0.0)
                 columns[name][sample.counted] = values
-        return pd.DataFrame(columns, sample.index.view())
+        return pd.DataFrame(np.array(list(columns.values())).T, sample.index.view(), _BY_ROW.view(), copy=False)
 
     def predict(
         self, newdata: Any = None, interval: str | None = None, level: float = 0.95, weights: Any = None

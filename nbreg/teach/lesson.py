@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -30,7 +29,7 @@ _ROOM = 4.6  # in typical standard deviations, enough for the widest fan
 
 def _reach(world: World) -> float:
     """The same at every power, so that the axes hold still under the slider."""
-    return max(_ROOM * world.typical_sd, 2.1 * float(replace(world, power=4).sd.max()))
+    return max(_ROOM * world.typical_sd, 2.1 * float(world.sd_at(4).max()))
 
 
 def _within(cloud: Cloud, up: Axis) -> tuple[Cloud, str]:
@@ -85,7 +84,7 @@ def residual_scene(world: World, model: Model, weighted: bool) -> Scene:
 
 def _slope_axis(world: World, spreads: float) -> Axis:
     centred = world.xs - world.xs.mean()
-    sd = max(np.linalg.norm(centred * replace(world, power=power).sd) for power in (0, 4)) / (centred @ centred)
+    sd = max(np.linalg.norm(centred * world.sd_at(power)) for power in (0, 4)) / (centred @ centred)
     return Axis("Estimated slope", world.b1 - spreads * sd, world.b1 + spreads * sd)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from nbreg.errors import NbregError, one_of
 
 MOST_ROWS = 100_000
-_BLOCK_CELLS = 40_000  # one block of replications stays in the cache
+_BLOCK_CELLS = 80_000  # one block of replications stays in the cache
 _T_DEGREES = 5
 
 X_KINDS: dict[str, Callable[[np.random.Generator, int], np.ndarray]] = {
@@ -88,15 +88,18 @@ class World:
         """The same in every replication."""
         return X_KINDS[self.x](np.random.default_rng([self.seed, 0]), self.n)
 
-    @property
+    @cached_property
     def typical_sd(self) -> float:
         """The root of the average variance, which the shape and the power leave alone."""
         return float(self.noise * np.sqrt(np.mean(self.xs**2)))
 
+    def sd_at(self, power: float) -> np.ndarray:
+        shape = SHAPES[self.shape](self.xs) ** power
+        return np.asarray(self.typical_sd * np.sqrt(shape / shape.mean()))
+
     @cached_property
     def sd(self) -> np.ndarray:
-        shape = SHAPES[self.shape](self.xs) ** self.power
-        return np.asarray(self.typical_sd * np.sqrt(shape / shape.mean()))
+        return self.sd_at(self.power)
 
     def responses(self, draws: np.ndarray) -> np.ndarray:
         y = draws * self.sd

@@ -32,6 +32,7 @@ _LONG_RUN = 20_000_000  # draws; about half a second
 class Simulation:
     """`models` are OLS and, where this sample allows it, WLS. `call` makes the same widget again."""
 
+    asked: tuple[World, str, int]
     experiment: Experiment
     models: list[Model]
     scenes: list[Scene]
@@ -96,7 +97,8 @@ class Simulator(Live[Simulation]):
     def _compute(self) -> Simulation:
         world = World(**{field.name: getattr(self, field.name) for field in fields(World)})
         one_of("intervals", self.intervals, ESTIMATORS)
-        experiment = self._run(world)
+        last, asked = self._last, (world, self.weights, self.reps)
+        experiment = last.experiment if last and last.asked == asked else self._run(world)
         frame = Frame.of({"x": world.xs, "y": world.responses(next(self._draws.blocks(world.draws, 1))[0])})
         models, trouble = [lm("y ~ x", frame).model], ""
         try:
@@ -114,7 +116,7 @@ class Simulator(Live[Simulation]):
             name: trait for name, trait in self.traits(input=True).items() if getattr(self, name) != trait.default_value
         }
         call = f"nbreg.simulate({', '.join(f'{name}={getattr(self, name)!r}' for name in changed)})"
-        return Simulation(experiment, models, scenes, tables, call)
+        return Simulation(asked, experiment, models, scenes, tables, call)
 
     def _weigh(self, kind: str, column: str) -> None:
         self.weights = weighting.written(kind, "x", self.fit.model.sample.frame)

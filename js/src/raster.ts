@@ -1,0 +1,57 @@
+// Points and densities, written straight into pixels: several times quicker than a canvas path for each.
+
+import { floats } from "./geometry";
+import type { Mark } from "./types";
+
+type Colour = [red: number, green: number, blue: number];
+
+/** Lays `colour` over the pixel that starts at byte `at`. */
+function blend(pixels: Uint8ClampedArray, at: number, colour: Colour, opacity: number) {
+  const below = ((pixels[at + 3] ?? 0) / 255) * (1 - opacity);
+  const total = opacity + below;
+  for (let channel = 0; channel < 3; channel++) {
+    pixels[at + channel] = ((colour[channel] ?? 0) * opacity + (pixels[at + channel] ?? 0) * below) / total;
+  }
+  pixels[at + 3] = 255 * total;
+}
+
+function density({ data, width, height }: ImageData, shades: DataView, across: number, colour: Colour) {
+  const up = shades.byteLength / across;
+  for (let y = 0; y < height; y++) {
+    const line = across * Math.floor(((height - 0.5 - y) / height) * up);
+    for (let x = 0; x < width; x++) {
+      const shade = shades.getUint8(line + Math.floor(((x + 0.5) / width) * across));
+      if (shade) blend(data, 4 * (y * width + x), colour, shade / 255);
+    }
+  }
+}
+
+function disc(
+  { data, width, height }: ImageData,
+  x: number,
+  y: number,
+  radius: number,
+  colour: Colour,
+  opacity: number,
+) {
+  for (let row = Math.max(0, Math.floor(y - radius)); row < Math.min(height, y + radius); row++) {
+    for (let column = Math.max(0, Math.floor(x - radius)); column < Math.min(width, x + radius); column++) {
+      const covered = radius + 0.5 - Math.sqrt((column + 0.5 - x) ** 2 + (row + 0.5 - y) ** 2);
+      if (covered > 0) blend(data, 4 * (row * width + column), colour, opacity * Math.min(1, covered));
+    }
+  }
+}
+
+/** The image covers the plotting area. `ratio` is its pixels per CSS pixel. */
+export function paint(image: ImageData, marks: Mark[], ratio: number) {
+  for (const mark of marks) {
+    const colour = [1, 3, 5].map((at) => Number.parseInt(mark.colour.slice(at, at + 2), 16)) as Colour;
+    if (mark.shades && mark.across) density(image, mark.shades, mark.across, colour);
+    if (mark.kind !== "points" || !mark.rows) continue;
+    const [y, sizes] = [floats(mark.y), floats(mark.sizes)];
+    floats(mark.x).forEach((x, at) => {
+      const radius = ratio * mark.width * (sizes[at] ?? 1);
+      disc(image, x * image.width, (1 - (y[at] ?? 0)) * image.height, radius, colour, mark.opacity);
+    });
+  }
+}
