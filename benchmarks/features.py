@@ -23,11 +23,17 @@ def awkward(rows):
     """Correlated regressors on scales from 0.001 to 1,000,000, far from zero."""
     random = np.random.default_rng(rows)
     common, noise = random.normal(size=(2, rows))
-    data = pd.DataFrame({f"x{at}": (common + 0.1 * random.normal(size=rows) + 50) * 10.0 ** (2 * at - 3) for at in range(5)})
+    data = pd.DataFrame(
+        {f"x{at}": (common + 0.1 * random.normal(size=rows) + 50) * 10.0 ** (2 * at - 3) for at in range(5)}
+    )
     firm, z = random.integers(0, rows // 20, rows), random.normal(size=rows)
-    data = data.assign(x5=z + noise / 2, z=z, firm=firm, year=random.integers(0, 20, rows), w=random.uniform(0.1, 5, rows))
+    data = data.assign(
+        x5=z + noise / 2, z=z, firm=firm, year=random.integers(0, 20, rows), w=random.uniform(0.1, 5, rows)
+    )
     data = data.assign(text=[f"city {at}" for at in random.integers(0, 40, rows)], half=firm % 2)
-    return data.assign(y=common + data.x5 + firm % 7 + noise * data.w**-0.5, gappy=np.where(random.random(rows) < 0.1, np.nan, z))
+    return data.assign(
+        y=common + data.x5 + firm % 7 + noise * data.w**-0.5, gappy=np.where(random.random(rows) < 0.1, np.nan, z)
+    )
 
 
 def by_fgls(data):
@@ -43,7 +49,9 @@ def fit_rows(data):
     def peers(formula, weights=None, vcov="iid", **robust):
         found = {"pyfixest": lambda _: pyfixest.feols(formula, data, weights=weights, vcov=vcov).tidy()}
         if "|" not in formula:
-            model = (lambda: smf.wls(formula, data, weights=data[weights])) if weights else (lambda: smf.ols(formula, data))
+            model = (
+                (lambda: smf.wls(formula, data, weights=data[weights])) if weights else (lambda: smf.ols(formula, data))
+            )
             found["statsmodels"] = lambda _: statsmodels_table(model().fit(**robust))
         return found
 
@@ -76,7 +84,11 @@ def after_fit_rows(data):
     """Each gets a fit that nothing has been asked of yet."""
     new, columns, grid = data.sample(frac=1, random_state=0), range(1, 7), np.linspace(-2, 2, 80)
     yield "predict", lambda f: f.predict(new), lambda r: r.predict(new)
-    yield "prediction intervals", lambda f: f.predict(new, "prediction"), lambda r: r.get_prediction(new).conf_int(obs=True)
+    yield (
+        "prediction intervals",
+        lambda f: f.predict(new, "prediction"),
+        lambda r: r.get_prediction(new).conf_int(obs=True),
+    )
     yield "augment", lambda f: f.augment(), influence
     yield "hypothesis", lambda f: nbreg.hypothesis(f, ["x1 = x2", "x5 = 1"]), lambda r: r.f_test("x1 = x2, x5 = 1")
     yield "anova", nbreg.anova, sm.stats.anova_lm
@@ -85,12 +97,20 @@ def after_fit_rows(data):
     yield "RESET", nbreg.reset, lambda r: diagnostic.linear_reset(r, 3, use_f=True)
     yield "Breusch-Godfrey", lambda f: nbreg.breusch_godfrey(f, 2), lambda r: diagnostic.acorr_breusch_godfrey(r, 2)
     yield "Durbin-Watson (the peer gives no p)", nbreg.durbin_watson, lambda r: stattools.durbin_watson(r.resid)
-    yield "Chow", lambda f: nbreg.chow(f, "half"), lambda r: smf.ols(f"y ~ ({summed(6)}) * half", data).fit().compare_f_test(r)
+    yield (
+        "Chow",
+        lambda f: nbreg.chow(f, "half"),
+        lambda r: smf.ols(f"y ~ ({summed(6)}) * half", data).fit().compare_f_test(r),
+    )
     yield "VIF", nbreg.vif, lambda r: [outliers_influence.variance_inflation_factor(r.model.exog, at) for at in columns]
     glm = smf.glm(FORMULA, data).fit()  # statsmodels has marginal effects for GLM, not for OLS
     yield "margins", nbreg.margins, lambda r: glm.get_margeff().margeff_se
     x, y = data.x5.to_numpy(), data.y.to_numpy()
-    yield "loess (the peer's is linear)", lambda f: loess(x, y, grid), lambda r: sm.nonparametric.lowess(y, x, 0.75, it=0, xvals=grid)
+    yield (
+        "loess (the peer's is linear)",
+        lambda f: loess(x, y, grid),
+        lambda r: sm.nonparametric.lowess(y, x, 0.75, it=0, xvals=grid),
+    )
     yield "plot, to PNG", lambda f: nbreg.plot(f, x="x5").savefig(io.BytesIO()), lambda r: plot_by_hand(r, data)
     yield "compare", lambda f: nbreg.compare(f, f).to_html(), lambda r: summary_col([r, r], stars=True).as_html()
     yield "HTML display", lambda f: f._repr_html_(), lambda r: r.summary().as_html()
@@ -110,5 +130,9 @@ def main():
     for work, ours, peers in measured(awkward(200_000)):
         print_comparison(work, ours, peers, f"{small[work]:.1f}×")
     wide, formula = simulated(20_000, 500), f"y ~ {summed(500)}"
-    peers = {"statsmodels, no formula": milliseconds(lambda _: statsmodels_table(sm.OLS(wide.y, sm.add_constant(wide.iloc[:, :-1])).fit()))}
+    peers = {
+        "statsmodels, no formula": milliseconds(
+            lambda _: statsmodels_table(sm.OLS(wide.y, sm.add_constant(wide.iloc[:, :-1])).fit())
+        )
+    }
     print_comparison("20,000 × 500", milliseconds(lambda _: nbreg.lm(formula, wide).tidy()), peers, "")

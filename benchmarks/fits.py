@@ -28,10 +28,16 @@ def statsmodels_table(result):
 def compare_fits(work, target, formula, data, vcov="iid"):
     in_python = formula.replace("log(", "np.log(").replace("factor(", "C(")
     ours = milliseconds(lambda d: nbreg.lm(formula, d, vcov=vcov).tidy(), data.copy)
-    peers = {"pyfixest": milliseconds(lambda d: pyfixest.feols(in_python, d, vcov=vcov, context={"np": np}).tidy(), data.copy)}
+    peers = {
+        "pyfixest": milliseconds(
+            lambda d: pyfixest.feols(in_python, d, vcov=vcov, context={"np": np}).tidy(), data.copy
+        )
+    }
     if "|" not in formula:
         kind = "nonrobust" if vcov == "iid" else vcov
-        peers["statsmodels"] = milliseconds(lambda d: statsmodels_table(smf.ols(in_python, d).fit(cov_type=kind)), data.copy)
+        peers["statsmodels"] = milliseconds(
+            lambda d: statsmodels_table(smf.ols(in_python, d).fit(cov_type=kind)), data.copy
+        )
     if has_r():
         peers["fixest"] = in_r(f"coeftable(feols({formula}, d, vcov = '{vcov}'))", data)
         if "|" not in formula and vcov == "iid":

@@ -65,17 +65,28 @@ def timed(root, move, state, trials=40):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder, Jupyter.start(Path(folder)) as jupyter, chromium() as browser, offline_page(browser, height=900) as page:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Jupyter.start(Path(folder)) as jupyter,
+        chromium() as browser,
+        offline_page(browser, height=900) as page,
+    ):
         notebook = jupyter.run(page, EMPTY, INTERACT, "%explore wage ~ educ + tenure", "nbreg.simulate()", LARGE)
         explorer, simulator, large = map(notebook.widget, range(3))
         empty = timed(page.locator("#empty"), click("button"), "root.lastChild.textContent")
         peer = timed(page.locator(".widget-interact"), click("input"), "root.querySelector('img')?.src", 15)
         rows = [
-            ("explorer on wage1: tick a variable", timed(explorer, click("[aria-label=exper]"), REVISION), "8×, and 2 round trips"),
+            (
+                "explorer on wage1: tick a variable",
+                timed(explorer, click("[aria-label=exper]"), REVISION),
+                "8×, and 2 round trips",
+            ),
             ("the slider, with 2,000 replications", timed(simulator, SLIDE, REVISION), "5×"),
             ("explorer on 1,000,000 × 10", timed(large, click("[type=checkbox][aria-label=j]"), REVISION, 15), "1×"),
         ]
-    print(f"`interact` with statsmodels and matplotlib, on 200 rows: {shown(peer)} ms. An empty round trip: {shown(empty)} ms.\n")
+    print(
+        f"`interact` with statsmodels and matplotlib, on 200 rows: {shown(peer)} ms. An empty round trip: {shown(empty)} ms.\n"
+    )
     print_row("Work", "nbreg, ms", "Ratio to `interact`", "Round trips", "Target", header=True)
     for work, ours, target in rows:
         print_row(work, shown(ours), f"**{peer / ours:.1f}×**", f"{ours / empty:.1f}", target)

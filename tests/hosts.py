@@ -117,7 +117,9 @@ class Jupyter:
     def open(self, page, name):
         route = f"lab/workspaces/{secrets.token_hex(4)}/tree" if self.app == "jupyterlab" else "notebooks"
         page.goto(f"{self.url}/{route}/{name}?token={self.token}")
-        page.wait_for_function(f"window.jupyterapp && {PANEL}?.sessionContext?.session?.kernel?.status === 'idle'", timeout=90_000)
+        page.wait_for_function(
+            f"window.jupyterapp && {PANEL}?.sessionContext?.session?.kernel?.status === 'idle'", timeout=90_000
+        )
         notebook = Notebook(page, self.folder / name)
         if self.app == "jupyterlab":
             page.evaluate("window.jupyterapp.shell.collapseLeft()")

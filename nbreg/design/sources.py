@@ -78,7 +78,9 @@ def snapshot(data: Any) -> Source:
     if data.columns.nlevels > 1:
         raise NbregError("The frame has several `header` rows. Give each column one name.")
     # The constructor leaves `attrs` behind, which pandas would copy at every column access.
-    table = pd.DataFrame(data) if _PANDAS_3 else pd.DataFrame(data, copy=pd.get_option("mode.copy_on_write") is not True)
+    table = (
+        pd.DataFrame(data) if _PANDAS_3 else pd.DataFrame(data, copy=pd.get_option("mode.copy_on_write") is not True)
+    )
     labels = data.attrs.get("labels")
     return Source(table, keys, table.index, dict(labels) if isinstance(labels, dict) else {})
 

@@ -61,10 +61,10 @@ def footnotes(model: Model) -> list[str]:
     return found + notes(model)
 
 
-def coefficient_rows(model: Model, level: float, digits: int) -> list[Row]:
-    """Estimate, standard error, t, p and the interval's ends."""
+def coefficient_rows(model: Model, level: float, brief: bool) -> list[Row]:
+    """Estimate, standard error, t, p and the interval's ends. `brief` gives each row just the digits it needs."""
     lines = statistics.inference(model.coef, model.se, model.covariance.df, level).T.tolist()
-    decimals = numbers.row_decimals(model.coef.tolist(), model.se.tolist(), digits)
+    decimals = numbers.row_decimals(model.coef.tolist(), model.se.tolist(), 3 if brief else 4, aligned=not brief)
     rows = []
     for name, line, places, fold in zip(model.design.names, lines, decimals, folds(model), strict=True):
         estimate, se, t, p, lower, upper = line
@@ -74,10 +74,10 @@ def coefficient_rows(model: Model, level: float, digits: int) -> list[Row]:
     return rows
 
 
-def fit_table(model: Model, level: float = 0.95) -> Table:
+def fit_table(model: Model, level: float = 0.95, brief: bool = False) -> Table:
     spec, frame = model.spec, model.sample.frame
     details = [model.estimator, *([f"data = {frame.name}"] if frame.name else [])]
     details += [option.text for option in spec.options() if option.name != "vcov"]
     header = ["", "Estimate", "Std. error", "t", "p", f"{50 - 50 * level:g}%", f"{50 + 50 * level:g}%"]
-    rows = coefficient_rows(model, level, 4)
+    rows = coefficient_rows(model, level, brief)
     return Table(header, rows, spec.formula.text, ", ".join(details), facts(model), footnotes(model))

@@ -87,21 +87,15 @@ class Fits:
 
     def table(self, level: float) -> Table:
         model = self.fit.model
-        table, rows = display.fit_table(model, level), []
-        others = (
-            {}
-            if self.unweighted is None
-            else {r.label: r.cells[:2] for r in display.coefficient_rows(self.unweighted, level, 4)}
-        )
+        table, rows, header = display.fit_table(model, level, brief=True), [], ["Estimate", "SE", "t"]
+        others = {}
+        if self.unweighted:
+            others = {row.label: row.cells[:2] for row in display.coefficient_rows(self.unweighted, level, brief=True)}
+            header = ["Unweighted" if model.regression.first_stages else "OLS", "SE", model.estimator, "SE"]
         for row in table.rows:
             estimate, se, t, p, lower, upper = row.cells
-            leading = [*others.get(row.label, [Cell(), Cell()]), estimate, se] if self.unweighted else [estimate, se, t]
+            leading = [*others.get(row.label, [Cell(), Cell()]), estimate, se] if others else [estimate, se, t]
             rows.append(row._replace(cells=[*leading, p, Cell(f"{lower.text} to {upper.text}")]))
-        header = (
-            ["Unweighted" if model.regression.first_stages else "OLS", "SE", model.estimator, "SE"]
-            if self.unweighted
-            else ["Estimate", "SE", "t"]
-        )
         return replace(table, header=["", *header, "p", f"{100 * level:g}% interval"], rows=rows)
 
     def row_extras(self, level: float) -> dict[str, Any]:

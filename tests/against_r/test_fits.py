@@ -65,7 +65,9 @@ def test_statistics(side, options):
     ],
 )
 def test_estimated_weights(scheme, variance):
-    expected = R(f"m <- lm(y ~ x + z, d); e <- resid(m); d$v <- {variance}; coef(summary(lm(y ~ x + z, d, weights = 1/v)))")
+    expected = R(
+        f"m <- lm(y ~ x + z, d); e <- resid(m); d$v <- {variance}; coef(summary(lm(y ~ x + z, d, weights = 1/v)))"
+    )
     same(nbreg.lm("y ~ x + z", d, weights=scheme).tidy().iloc[:, :4], expected)
 
 
@@ -77,7 +79,9 @@ def test_gapminder_predictions():
     same(fit.predict(gapminder[gapminder.country == "United States"]), expected)
 
 
-@pytest.mark.parametrize(("data", "x", "y"), [("gapminder", "year", "lifeExp"), ("wage1", "exper", "wage"), ("hprice1", "sqrft", "price")])
+@pytest.mark.parametrize(
+    ("data", "x", "y"), [("gapminder", "year", "lifeExp"), ("wage1", "exper", "wage"), ("hprice1", "sqrft", "price")]
+)
 def test_loess(data, x, y):
     frame = nbreg.dataset(data)
     grid = f"data.frame({x} = seq(min({data}${x}), max({data}${x}), length.out = 12))"

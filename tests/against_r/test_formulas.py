@@ -77,7 +77,9 @@ def test_prediction_inside_and_beyond_the_data(terms):
         same(nbreg.lm(f"y ~ {terms}", d).predict(new, interval, 0.9), expected)
 
 
-@pytest.mark.parametrize("change", [". ~ . + z", "log(.) ~ . - u", "~ . * h", ". ~ . - x:u + 1", "z ~ .", ". ~ (. + z)^2"])
+@pytest.mark.parametrize(
+    "change", [". ~ . + z", "log(.) ~ . - u", "~ . * h", ". ~ . - x:u + 1", "z ~ .", ". ~ (. + z)^2"]
+)
 def test_update(change):
     fit = nbreg.lm("y ~ x * u + offset(w) - 1", d).update(change)
     same(fit.coef, R(f"coef(update(lm(y ~ x * u + offset(w) - 1, d), {change}))"))

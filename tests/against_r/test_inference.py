@@ -50,7 +50,11 @@ TESTS = {
 @pytest.mark.parametrize("call", TESTS)
 def test_diagnostic(call, rows):
     test = TESTS[call](nbreg.lm(MODEL, d[:rows]))
-    same([test.statistic, test.p], R(f"d <- d[1:{rows}, ]; m <- lm({MODEL}, d); t <- {call}; c(t$statistic, t$p.value)"), 1e-5)
+    same(
+        [test.statistic, test.p],
+        R(f"d <- d[1:{rows}, ]; m <- lm({MODEL}, d); t <- {call}; c(t$statistic, t$p.value)"),
+        1e-5,
+    )
 
 
 def test_diagnostics_of_a_weighted_fit_use_weighted_residuals():
@@ -64,7 +68,10 @@ def test_diagnostics_of_a_weighted_fit_use_weighted_residuals():
 
 @pytest.mark.parametrize("weights", [None, "w"])
 def test_chow_vif_and_nested_anova(weights):
-    fit, in_r = nbreg.lm("y ~ x + z + k", d, weights=weights), f"m <- lm(y ~ x + z + k, d, weights = {weights or 'NULL'});"
+    fit, in_r = (
+        nbreg.lm("y ~ x + z + k", d, weights=weights),
+        f"m <- lm(y ~ x + z + k, d, weights = {weights or 'NULL'});",
+    )
     same(nbreg.chow(fit, "h").p, R(f"{in_r} anova(m, update(m, ~ . * h))[2, 6]"))
     same(nbreg.vif(fit), R(f"{in_r} vif(m)[, 1]"))
     same(nbreg.hypothesis(fit, "k").p, R(f"{in_r} drop1(m, test = 'F')['k', 6]"))
@@ -79,4 +86,8 @@ def test_margins(side):
         " J <- rbind((X(x = x + 1e-5) - X(x = x - 1e-5))/2e-5, (X(z = z + 1e-5) - X(z = z - 1e-5))/2e-5, X(h = 'yes') - X(h = 'no'));"
         " cbind(J %*% coef(m), sqrt(diag(J %*% vcovHC(m, 'HC1') %*% t(J))))"
     )
-    same(nbreg.margins(nbreg.lm(f"y ~ {side}", d, vcov="HC1")).loc[["x", "z", "hyes"], ["estimate", "se"]], expected, 1e-6)
+    same(
+        nbreg.margins(nbreg.lm(f"y ~ {side}", d, vcov="HC1")).loc[["x", "z", "hyes"], ["estimate", "se"]],
+        expected,
+        1e-6,
+    )

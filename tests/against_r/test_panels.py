@@ -19,7 +19,9 @@ def in_r(formula, weights=None, vcov="iid"):
     return f"m <- feols({formula}, d, {options}, fixef.tol = 1e-10);"
 
 
-@pytest.mark.parametrize(("formula", "weights", "vcov"), list(itertools.product(FORMULAS, [None, "w", "w0"], COVARIANCES)))
+@pytest.mark.parametrize(
+    ("formula", "weights", "vcov"), list(itertools.product(FORMULAS, [None, "w", "w0"], COVARIANCES))
+)
 def test_coefficient_table(formula, weights, vcov):
     fit = nbreg.lm(formula, d, weights=weights, vcov=vcov)
     table, rows = R(f"{in_r(formula, weights, vcov)} list(coeftable(m), nobs(m))")

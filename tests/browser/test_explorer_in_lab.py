@@ -2,7 +2,22 @@ import nbformat
 import pytest
 from hosts import redrawn
 from nbconvert import HTMLExporter
-from pages import button, centre, choose, control, drag, enter, in_data, inked, marks, numbers, press, row, tick, vertices
+from pages import (
+    button,
+    centre,
+    choose,
+    control,
+    drag,
+    enter,
+    in_data,
+    inked,
+    marks,
+    numbers,
+    press,
+    row,
+    tick,
+    vertices,
+)
 from playwright.sync_api import expect
 
 import nbreg
@@ -38,7 +53,12 @@ def test_pickers_weights_and_plots(run, wage1, page):
     expect(control(widget, "Formula")).to_have_value("wage ~ educ + exper")
     expect(main).to_contain_text("averaged over exper")
 
-    for scheme, weights in [("inverse", "ifelse(educ > 0, 1/educ, 0)"), ("inverse_square", "ifelse(educ != 0, 1/educ^2, 0)"), ("column", "educ"), ("fgls_log", 'fgls("log")')]:
+    for scheme, weights in [
+        ("inverse", "ifelse(educ > 0, 1/educ, 0)"),
+        ("inverse_square", "ifelse(educ != 0, 1/educ^2, 0)"),
+        ("column", "educ"),
+        ("fgls_log", 'fgls("log")'),
+    ]:
         choose(widget, "Weights", scheme)
         expected = nbreg.lm("wage ~ educ + exper", wage1, weights)
         assert numbers(widget, "educ")[:3:2] == pytest.approx([0.64427, expected.coef["educ"]], abs=1e-5)
@@ -71,7 +91,12 @@ def test_building_a_model_by_pointing(run, wage1):
     formula = control(widget, "Formula")
     tick(widget, "log")
     button(widget, "Shape exper").click()
-    for form, term in [("log", "log(exper)"), ("spline", "ns(exper, df = 4)"), ("scale", "scale(exper)"), ("square", "exper + I(exper^2)")]:
+    for form, term in [
+        ("log", "log(exper)"),
+        ("spline", "ns(exper, df = 4)"),
+        ("scale", "scale(exper)"),
+        ("square", "exper + I(exper^2)"),
+    ]:
         choose(widget, "Form of exper", form)
         expect(formula).to_have_value(f"log(wage) ~ {term} + numdep")
     heights = [y for _, y in vertices(marks(widget, "fit"))]
@@ -121,7 +146,12 @@ def test_views_and_checks(run):
     even = inked(widget.locator(".nbreg-plot").first)
     tick(widget, "Size points by weight")
     assert inked(widget.locator(".nbreg-plot").first) != even
-    for panel, title in [("qq", "Normal Q-Q"), ("scale_location", "Scale-location"), ("leverage", "Residuals and leverage"), ("x:x", "Weighted residuals")]:
+    for panel, title in [
+        ("qq", "Normal Q-Q"),
+        ("scale_location", "Scale-location"),
+        ("leverage", "Residuals and leverage"),
+        ("x:x", "Weighted residuals"),
+    ]:
         choose(widget, "Residual plot", panel)
         assert inked(widget.locator(f'[data-plot="{title}"]')) > 1000
     tick(widget, "Added-variable view")
@@ -183,7 +213,12 @@ def test_pins_and_copies_are_in_the_saved_notebook(run, jupyter, page):
     press(widget, "Pin")
     assert numbers(widget, "N", "Pinned models") == [526, 252]
     expect(widget).to_contain_text("The models use different rows")
-    for kind, text in [("python", "nbreg.lm('wage ~ educ + tenure', wage1, subset='female == 1')"), ("r", "fit <- lm(wage ~ educ"), ("latex", r"\toprule"), ("word", "<table")]:
+    for kind, text in [
+        ("python", "nbreg.lm('wage ~ educ + tenure', wage1, subset='female == 1')"),
+        ("r", "fit <- lm(wage ~ educ"),
+        ("latex", r"\toprule"),
+        ("word", "<table"),
+    ]:
         choose(widget, "Copy as", kind)
         assert text in control(widget, "Code").input_value()
     button(widget, "Copy").click()
@@ -219,7 +254,7 @@ def test_a_reloaded_page_says_that_saving_no_longer_follows(run, jupyter, page):
 
 
 def test_names_and_levels_stay_text(run, page):
-    name, level = '<img src=x onerror="window.hit=1"> `a` \'b\'', "<b>$x$</b> \"q\" `"
+    name, level = "<img src=x onerror=\"window.hit=1\"> `a` 'b'", '<b>$x$</b> "q" `'
     table = f"t = wage1[['wage', 'educ']].assign(**{{{name!r}: np.where(wage1.female, {level!r}, 'plain')}})"
     notebook = run(table, "w = nbreg.explore(t)\nw", "w.fit")
     widget = notebook.widget()

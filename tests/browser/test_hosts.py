@@ -14,7 +14,9 @@ pytestmark = pytest.mark.system
 def test_accessible_in_each_theme_and_width(run, page, theme, width):
     page.emulate_media(color_scheme=theme)
     page.set_viewport_size({"width": width, "height": 1300})
-    notebook = run("%explore wage ~ educ, weights = 1/exper", "nbreg.simulate()", "nbreg.by_hand(nbreg.lm('wage ~ educ', wage1))")
+    notebook = run(
+        "%explore wage ~ educ, weights = 1/exper", "nbreg.simulate()", "nbreg.by_hand(nbreg.lm('wage ~ educ', wage1))"
+    )
     explorer = notebook.widget()
     for name in ("Standard errors and rows", "Plot options", "Effects and instruments", "Shape educ"):
         button(explorer, name).click()
@@ -49,7 +51,9 @@ def test_widgets_do_not_interfere(run):
 
 
 def test_a_link_in_a_box(run):
-    notebook = run("import ipywidgets as iw\ns, slider = nbreg.simulate(), iw.IntSlider(2, 0, 4)\niw.link((slider, 'value'), (s, 'power'))\niw.VBox([slider, s])")
+    notebook = run(
+        "import ipywidgets as iw\ns, slider = nbreg.simulate(), iw.IntSlider(2, 0, 4)\niw.link((slider, 'value'), (s, 'power'))\niw.VBox([slider, s])"
+    )
     inner, outer = control(notebook.widget(), "Heteroskedasticity"), notebook.page.locator(".noUi-handle")
     outer.press("ArrowRight")
     expect(inner).to_have_value("3")
@@ -74,15 +78,23 @@ def test_notebook_7(page, tmp_path):
 def test_voila(page, tmp_path):
     write_notebook(tmp_path / "app.ipynb", [SETUP, "%explore wage ~ educ"])
     port = free_port()
-    with server([sys.executable, "-m", "voila", "app.ipynb", "--no-browser", f"--port={port}", "--Voila.ip=127.0.0.1"], port, tmp_path) as url:
+    with server(
+        [sys.executable, "-m", "voila", "app.ipynb", "--no-browser", f"--port={port}", "--Voila.ip=127.0.0.1"],
+        port,
+        tmp_path,
+    ) as url:
         page.goto(url)
         assert_explores(page)
 
 
 def test_marimo(page, tmp_path):
     cell = "import nbreg\n    nbreg.explore(nbreg.dataset('wage1'), 'wage ~ educ')\n    return"
-    (tmp_path / "app.py").write_text(f"import marimo\napp = marimo.App(width='full')\n\n@app.cell\ndef _():\n    {cell}\n")
+    (tmp_path / "app.py").write_text(
+        f"import marimo\napp = marimo.App(width='full')\n\n@app.cell\ndef _():\n    {cell}\n"
+    )
     port = free_port()
-    with server([sys.executable, "-m", "marimo", "run", "app.py", "--headless", f"--port={port}"], port, tmp_path) as url:
+    with server(
+        [sys.executable, "-m", "marimo", "run", "app.py", "--headless", f"--port={port}"], port, tmp_path
+    ) as url:
         page.goto(url)
         assert_explores(page)

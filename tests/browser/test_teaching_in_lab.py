@@ -21,7 +21,9 @@ def test_dragging_the_slider(run, page):
     with redrawn(widget):
         drag(page, (x, y), (x + 300, y))
     expected = nbreg.simulate(power=4)
-    assert numbers(widget, "OLS, classical SE", RESULTS)[-1] == pytest.approx(100 * expected.results.loc["ols", "coverage"], abs=0.06)
+    assert numbers(widget, "OLS, classical SE", RESULTS)[-1] == pytest.approx(
+        100 * expected.results.loc["ols", "coverage"], abs=0.06
+    )
     assert len(vertices(marks(widget, "misses"))) == 2 * (~expected._state.experiment.covered[0, :100]).sum()
     assert plot.locator(".nbreg-axes").text_content() == ticks
 
@@ -46,7 +48,9 @@ def test_dragging_the_slider(run, page):
 
 @pytest.mark.parametrize("pause", [0, 2])
 def test_a_burst_of_moves_ends_on_the_last_with_no_replay(run, pause):
-    notebook = run("s = nbreg.simulate(power=0)\nseen = []\ns.observe(lambda change: seen.append(change.new), 'power')\ns")
+    notebook = run(
+        "s = nbreg.simulate(power=0)\nseen = []\ns.observe(lambda change: seen.append(change.new), 'power')\ns"
+    )
     widget = notebook.widget()
     with redrawn(widget):
         control(widget, "Heteroskedasticity").evaluate(
@@ -102,7 +106,9 @@ def test_dragging_the_line_and_a_point(run, page):
 
 
 def test_the_derivation_and_the_equation_are_typeset(run):
-    notebook = run("fit = %lm wage ~ educ + I(exper^2), weights = 1/exper, vcov = HC1\nnbreg.steps(fit)", "nbreg.equation(fit)")
+    notebook = run(
+        "fit = %lm wage ~ educ + I(exper^2), weights = 1/exper, vcov = HC1\nnbreg.steps(fit)", "nbreg.equation(fit)"
+    )
     expect(notebook.output(1).locator("mjx-container")).to_have_count(25)
     expect(notebook.output(2).locator("mjx-container")).to_have_count(1)
     expect(notebook.page.locator("mjx-merror")).to_have_count(0)

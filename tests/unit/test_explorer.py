@@ -48,7 +48,10 @@ def test_a_picker_edits_its_part_of_the_formula(before, action, after):
     assert (widget.formula, widget.error) == (after, "")
 
 
-@pytest.mark.parametrize("formula", ["y ~ (x + z)^2 - x:z + g %in% h - 1", "I(y/2) ~ 0 + ns(x, 3):g + offset(w)", "y ~ g/x | firm^h | p ~ z1"])
+@pytest.mark.parametrize(
+    "formula",
+    ["y ~ (x + z)^2 - x:z + g %in% h - 1", "I(y/2) ~ 0 + ns(x, 3):g + offset(w)", "y ~ g/x | firm^h | p ~ z1"],
+)
 def test_a_typed_formula_survives_the_pickers(formula):
     widget = nbreg.explore(d, typed := formula.replace(" + ", "+"))
     widget.weights, widget.loess = "w", True
@@ -112,14 +115,19 @@ def test_a_mistake_keeps_the_last_good_result():
     assert (widget.view["stale"], widget.error, widget.formula) == (False, "", "y ~ x")
 
 
-@pytest.mark.parametrize("options", [{"formula": "y ~ nothing"}, {"focus": "z"}, {"colur": "g"}, {"level": 95}, {"level": "high"}])
+@pytest.mark.parametrize(
+    "options", [{"formula": "y ~ nothing"}, {"focus": "z"}, {"colur": "g"}, {"level": 95}, {"level": "high"}]
+)
 def test_a_mistake_in_the_call_is_raised(options):
     with pytest.raises(nbreg.NbregError):
         nbreg.explore(d, **{"formula": "y ~ x"} | options)
 
 
 def test_an_array_appears_as_a_placeholder():
-    assert nbreg.explore(d.copy()[:50], "y ~ x", weights=np.ones(50)).code == "%lm y ~ x, data = your_data, weights = your_weights"
+    assert (
+        nbreg.explore(d.copy()[:50], "y ~ x", weights=np.ones(50)).code
+        == "%lm y ~ x, data = your_data, weights = your_weights"
+    )
 
 
 def test_pinned_is_a_table_and_a_sequence():
@@ -136,10 +144,18 @@ def test_pinned_is_a_table_and_a_sequence():
 def test_static_display_and_closing(make, monkeypatch):
     widget = make(nbreg.lm("y ~ x", d))
     data, metadata = widget._repr_mimebundle_()
-    assert ("application/vnd.jupyter.widget-view+json" in data, "<table" in data["text/html"], type(metadata)) == (True, True, dict)
+    assert ("application/vnd.jupyter.widget-view+json" in data, "<table" in data["text/html"], type(metadata)) == (
+        True,
+        True,
+        dict,
+    )
     monkeypatch.setenv("NBREG_STATIC", "1")
     data = widget._repr_mimebundle_()[0]
-    assert (sorted(data), "<img" in data["text/html"], "%lm y ~ x" in data["text/plain"]) == (["text/html", "text/plain"], True, True)
+    assert (sorted(data), "<img" in data["text/html"], "%lm y ~ x" in data["text/plain"]) == (
+        ["text/html", "text/plain"],
+        True,
+        True,
+    )
     frame = weakref.ref(widget.fit.model.sample.frame)
     widget.close()
     gc.collect()

@@ -54,7 +54,10 @@ def test_every_form_of_a_table_fits_alike(form, gap):
     assert_same_fit(nbreg.lm(FORMULA, FORMS[form](table)), nbreg.lm(FORMULA, CLEAN[GAP] if gap else CLEAN))
 
 
-@pytest.mark.parametrize("convert", [lambda t: t, lambda t: t.dt.date, lambda t: t.dt.tz_localize("UTC"), lambda t: t.astype("datetime64[s]")])
+@pytest.mark.parametrize(
+    "convert",
+    [lambda t: t, lambda t: t.dt.date, lambda t: t.dt.tz_localize("UTC"), lambda t: t.astype("datetime64[s]")],
+)
 def test_dates_count_in_days(convert):
     dates = convert(pd.to_datetime(d["count"], unit="D"))
     assert_same_fit(nbreg.lm("y ~ day", d.assign(day=dates)), nbreg.lm("y ~ count", d))
@@ -81,7 +84,10 @@ REFUSALS = {
     "stray text": ({"data": d.assign(x=TEXT.where(GAP, "n.a."))}, ["`x`", "n.a.", "na_values"]),
     "decimal commas": ({"data": d.assign(x=TEXT.str.replace(".", ","))}, ["`x`", 'decimal=","']),
     "currency": ({"data": d.assign(x="$" + TEXT)}, ["`x`", '"$', "currency"]),
-    "dates as text": ({"data": d.assign(x=[f"{1 + at % 28}/03/2020" for at in d.index])}, ["`x`", "1/03/2020", "to_datetime"]),
+    "dates as text": (
+        {"data": d.assign(x=[f"{1 + at % 28}/03/2020" for at in d.index])},
+        ["`x`", "1/03/2020", "to_datetime"],
+    ),
     "case of a level": ({"data": d.assign(g=d.g.where(GAP, "NORTH"))}, ["`g`", "NORTH", "factor(g)"]),
     "space in a level": ({"data": d.assign(g=d.g.where(GAP, "north "))}, ["`g`", '"north "']),
     "case of a name": ({"data": d.rename(columns={"x": " X"})}, ['" X"', "case"]),
@@ -96,8 +102,14 @@ REFUSALS = {
     "one level": ({"subset": "g == 'East'"}, ["`g`", '"East"']),
     "text response": ({"formula": "g ~ x"}, ["`g`", "numeric"]),
     "a path": ({"data": "wages.csv"}, ["read_csv"]),
-    "spread not positive": ({"data": {"x": range(9), "y": [0, 0, 0, 0, 0, 0, 9, -9, 40]}, "formula": "y ~ x", "weights": 'fgls("abs")'}, ['fgls("log")']),
-    "group of one": ({"formula": "y ~ factor(firm)", "weights": "group_variance(firm)"}, ['"30"', "no residual variance"]),
+    "spread not positive": (
+        {"data": {"x": range(9), "y": [0, 0, 0, 0, 0, 0, 9, -9, 40]}, "formula": "y ~ x", "weights": 'fgls("abs")'},
+        ['fgls("log")'],
+    ),
+    "group of one": (
+        {"formula": "y ~ factor(firm)", "weights": "group_variance(firm)"},
+        ['"30"', "no residual variance"],
+    ),
     "leverage one": ({"formula": "y ~ factor(firm)", "vcov": "HC3"}, ["117, 118 and 119", "HC1"]),
     "few instruments": ({"formula": "y ~ x | p + q ~ z1"}, ["1 instrument for 2 endogenous"]),
 }
@@ -121,7 +133,14 @@ def test_an_unseen_level_is_named():
         nbreg.lm("y ~ g", d).predict({"g": ["nort"]})
 
 
-SAVED = itertools.product([",", ";", "\t"], [".", ","], ["", "Survey 2020\n", "Survey,,,,\n,,,,\n"], [str, str.upper], ["\n", "\n\n", ",\n"], [False, True])
+SAVED = itertools.product(
+    [",", ";", "\t"],
+    [".", ","],
+    ["", "Survey 2020\n", "Survey,,,,\n,,,,\n"],
+    [str, str.upper],
+    ["\n", "\n\n", ",\n"],
+    [False, True],
+)
 
 
 @pytest.mark.parametrize(("sep", "decimal", "title", "case", "ending", "total"), list(SAVED))

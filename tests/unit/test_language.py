@@ -13,9 +13,42 @@ import nbreg
 from nbreg.design.variables import FUNCTIONS
 from nbreg.language.parser import parse
 
-ATOMS = ["x", "z", "g", "xm", "flag", "count", "`my var`", "größe", "0", "1", "2", "0.5", "1e308", "TRUE", "NA", "Inf", "'a'", ".", "NULL"]
+ATOMS = [
+    "x",
+    "z",
+    "g",
+    "xm",
+    "flag",
+    "count",
+    "`my var`",
+    "größe",
+    "0",
+    "1",
+    "2",
+    "0.5",
+    "1e308",
+    "TRUE",
+    "NA",
+    "Inf",
+    "'a'",
+    ".",
+    "NULL",
+]
 OPERATORS = ["+", "-", "*", "/", ":", "^", "%in%", "%%", "%/%", "<", "==", "&", "|", "~"]
-KEYWORDS = ["", "", "", "degree = ", "df = ", "knots = ", "levels = ", "labels = ", "by = ", "time = ", "na.rm = ", "ref = "]
+KEYWORDS = [
+    "",
+    "",
+    "",
+    "degree = ",
+    "df = ",
+    "knots = ",
+    "levels = ",
+    "labels = ",
+    "by = ",
+    "time = ",
+    "na.rm = ",
+    "ref = ",
+]
 
 
 def expressions(functions, atoms=ATOMS):
@@ -50,7 +83,10 @@ def test_any_text_gives_a_fit_or_an_error(text):
     fit_or_error(f"y ~ {text}")
 
 
-@given(EXPRESSIONS, st.sampled_from(["y ~ {}", "y ~ I({})", "{} ~ x", "y ~ x | {}", "y ~ x | p ~ {}", "weights", "subset", "vcov"]))
+@given(
+    EXPRESSIONS,
+    st.sampled_from(["y ~ {}", "y ~ I({})", "{} ~ x", "y ~ x | {}", "y ~ x | p ~ {}", "weights", "subset", "vcov"]),
+)
 @settings(max_examples=1500)
 def test_any_expression_gives_a_fit_or_an_error(text, place):
     if "{}" in place:
@@ -80,7 +116,11 @@ TERMS = ["x", "g", "poly(z, 2)", "ns(x, 3)", "bs(u, df = 4)", "scale(u)", "cut(x
          "xm", "relevel(factor(k), 'c')", "interaction(g, h)", "x:h", "offset(w)", "as.numeric(factor(k))", "I(u > median(u))"]  # fmt: skip
 
 
-@given(st.sets(st.sampled_from(TERMS), min_size=1, max_size=4), st.sets(st.integers(0, 100), min_size=1, max_size=6), st.sampled_from(["", " | year"]))
+@given(
+    st.sets(st.sampled_from(TERMS), min_size=1, max_size=4),
+    st.sets(st.integers(0, 100), min_size=1, max_size=6),
+    st.sampled_from(["", " | year"]),
+)
 def test_predicting_training_rows_gives_their_fitted_values(terms, rows, effects):
     fit = nbreg.lm(f"y ~ {' + '.join(sorted(terms))}{effects}", d)
     expected = fit.fitted.iloc[sorted(rows)]
@@ -108,7 +148,9 @@ def test_input_past_a_limit_is_refused_before_memory_is_taken(formula):
     assert peak < 60e6
 
 
-@pytest.mark.parametrize("formula", ["y ~ I(x.__class__(x))", "y ~ __import__('os')", "y ~ np.load('f')", "y ~ eval('1')"])
+@pytest.mark.parametrize(
+    "formula", ["y ~ I(x.__class__(x))", "y ~ __import__('os')", "y ~ np.load('f')", "y ~ eval('1')"]
+)
 def test_no_python_object_can_be_called(formula):
     with pytest.raises(nbreg.NbregError):
         nbreg.lm(formula, d)
@@ -117,7 +159,11 @@ def test_no_python_object_can_be_called(formula):
 def test_a_mistake_has_a_caret_and_a_suggestion(wage1):
     with pytest.raises(nbreg.NbregError) as caught:
         nbreg.lm("wage ~ eduk + exper", wage1)
-    assert str(caught.value).splitlines() == ["There is no column `eduk`. Did you mean `educ`?", "  wage ~ eduk + exper", "         ^^^^"]
+    assert str(caught.value).splitlines() == [
+        "There is no column `eduk`. Did you mean `educ`?",
+        "  wage ~ eduk + exper",
+        "         ^^^^",
+    ]
 
 
 def test_a_bare_power_keeps_its_meaning_and_gets_a_note():

@@ -144,7 +144,10 @@ def test_what_is_not_implemented_is_refused_by_name(session, script, words):
 
 def test_tables_of_texreg(session):
     script = "a <- wage ~ educ; b <- update(a, ~ . + exper)\n"
-    script += "\n".join(f"{verb}(list(a, b), custom.model.names = c('A', 'B'), doctype = F)" for verb in ("htmlreg", "screenreg", "texreg"))
+    script += "\n".join(
+        f"{verb}(list(a, b), custom.model.names = c('A', 'B'), doctype = F)"
+        for verb in ("htmlreg", "screenreg", "texreg")
+    )
     html, text, latex = session.cell(script, "data = wage1")
     assert ">B<" in html["text/html"]
     assert "0.54***" in text["text/plain"]
@@ -165,18 +168,37 @@ def test_nbregs_own_verbs(session):
     assert session.value("plot(m, kind = 'fit', x = exper)").axes[0].get_xlabel() == "exper"
     assert session.value("simulate(power = 1, reps = 50, weights = 1/x)").weights == "1/x"
     assert session.value("by_hand(update(m, ~ educ))").slope == 0
-    assert session.value("explore(m, focus = exper, weights = 1/exper)").code.endswith("data = wage1, weights = 1/exper")
+    assert session.value("explore(m, focus = exper, weights = 1/exper)").code.endswith(
+        "data = wage1, weights = 1/exper"
+    )
     assert session.value("all.equal(1, 1.05)") == "Mean relative difference: 0.05"
 
 
-@pytest.mark.parametrize("line", ["wage ~ educ", "wage ~ educ, data = wage1", "wage ~ educ, wage1", "wage1", "data = wage1", ""])
+@pytest.mark.parametrize(
+    "line", ["wage ~ educ", "wage ~ educ, data = wage1", "wage ~ educ, wage1", "wage1", "data = wage1", ""]
+)
 def test_explore(session, wage1, line):
     session.names["wage1"] = wage1
     assert session.line(line, "explore").code == "%lm wage ~ educ, data = wage1"
 
 
 SLOW = {"simulate", "explore", "by_hand", "plot", "datasets", "optim"}
-SCRIPT_ATOMS = [*ATOMS[:4], *ATOMS[8:], "m", "m", "m", "t", "t$x", "t$g", "m$coef", "vcov(m)[1, ]", "t[1:3, 2]", "y ~ x", "~firm", "summary(m)"]
+SCRIPT_ATOMS = [
+    *ATOMS[:4],
+    *ATOMS[8:],
+    "m",
+    "m",
+    "m",
+    "t",
+    "t$x",
+    "t$g",
+    "m$coef",
+    "vcov(m)[1, ]",
+    "t[1:3, 2]",
+    "y ~ x",
+    "~firm",
+    "summary(m)",
+]
 
 
 @given(text=expressions(sorted(VERBS.keys() - SLOW), SCRIPT_ATOMS))
@@ -201,6 +223,8 @@ def test_any_script_runs_or_gives_an_error(session, text):
 def test_tab_completion(session, wage1, text, offered, absent):
     session.names.update(wage1=wage1, d=d)
     with provisionalcompleter():
-        found = {each.text: text[: each.start] + each.text for each in session.shell.Completer.completions(text, len(text))}
+        found = {
+            each.text: text[: each.start] + each.text for each in session.shell.Completer.completions(text, len(text))
+        }
     assert absent not in found
     assert found[offered] in {text[:-size] + offered for size in (2, 3, 4)}

@@ -29,7 +29,9 @@ def exact_solution(x, y):
     return system[:, -1].astype(float)
 
 
-@pytest.mark.parametrize(("degree", "start", "noise"), [(2, 1e4, 1), (5, 0, 1e4), (5, 0, 0), (7, 3, 1e-3), (4, 100, 10)])
+@pytest.mark.parametrize(
+    ("degree", "start", "noise"), [(2, 1e4, 1), (5, 0, 1e4), (5, 0, 0), (7, 3, 1e-3), (4, 100, 10)]
+)
 def test_twelve_digits_on_ill_conditioned_polynomials(degree, start, noise):
     x = start + np.arange(21.0)
     powers = x[:, None] ** np.arange(degree + 1)
@@ -83,10 +85,14 @@ def test_a_row_of_leverage_one_gets_an_ordinary_estimated_weight():
 
 
 @pytest.mark.skipif(pd.__version__ < "3", reason="before copy-on-write, a fit must copy its frame")
-@pytest.mark.parametrize(("formula", "vcov"), [("y ~ .", "iid"), ("y ~ .", "HC3"), ("y ~ a + b + c + d + e + factor(g)", "iid")])
+@pytest.mark.parametrize(
+    ("formula", "vcov"), [("y ~ .", "iid"), ("y ~ .", "HC3"), ("y ~ a + b + c + d + e + factor(g)", "iid")]
+)
 def test_a_fit_peaks_under_one_and_a_half_times_its_columns(formula, vcov):
     random = np.random.default_rng(0)
-    data = pd.DataFrame(random.normal(size=(400_000, 6)), columns=list("yabcde")).assign(g=random.integers(0, 200, 400_000))
+    data = pd.DataFrame(random.normal(size=(400_000, 6)), columns=list("yabcde")).assign(
+        g=random.integers(0, 200, 400_000)
+    )
     nbreg.lm(formula, data[:5000], vcov=vcov).tidy()
     tracemalloc.start()
     nbreg.lm(formula, data, vcov=vcov).tidy()

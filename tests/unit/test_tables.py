@@ -34,7 +34,12 @@ def test_ols_beside_wls():
     ols = nbreg.lm("y ~ x", nbreg.dataset("fan_noise"))
     table = nbreg.compare(OLS=ols, WLS=ols.update(weights='fgls("abs")'))
     frame = table.to_frame()
-    assert frame[:4].to_numpy().tolist() == [["-2.60", "1.82"], ["(8.50)", "(2.26)"], ["1.30***", "1.20***"], ["(0.15)", "(0.10)"]]
+    assert frame[:4].to_numpy().tolist() == [
+        ["-2.60", "1.82"],
+        ["(8.50)", "(2.26)"],
+        ["1.30***", "1.20***"],
+        ["(0.15)", "(0.10)"],
+    ]
     assert frame.loc["N"].tolist() == ["200", "200"]
     assert frame.loc["R²", "WLS"].endswith("†")
     assert "not comparable" in repr(table)
@@ -53,7 +58,12 @@ def test_options():
 
 
 def test_names_stay_text_in_html(awkward):
-    for html in (awkward._repr_html_(), awkward.summary()._repr_html_(), nbreg.compare(awkward).to_html(), nbreg.steps(awkward)._repr_html_()):
+    for html in (
+        awkward._repr_html_(),
+        awkward.summary()._repr_html_(),
+        nbreg.compare(awkward).to_html(),
+        nbreg.steps(awkward)._repr_html_(),
+    ):
         text = Text(html)
         assert AWKWARD in "".join(text.pieces)
         assert "i" not in text.tags

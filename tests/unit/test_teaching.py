@@ -12,7 +12,9 @@ from matplotlib.figure import Figure
 import nbreg
 
 
-@pytest.mark.parametrize("weights", ["fgls()", 'fgls("abs")', "1/x", "group_variance(cut(x, 4))", "ifelse(x > 9, 1/x^2, 0)"])
+@pytest.mark.parametrize(
+    "weights", ["fgls()", 'fgls("abs")', "1/x", "group_variance(cut(x, 4))", "ifelse(x > 9, 1/x^2, 0)"]
+)
 def test_a_replication_equals_lm_on_that_sample(weights):
     simulator = nbreg.simulate(power=1, reps=10, weights=weights, errors="skewed")
     data, experiment = simulator.data, simulator._state.experiment
@@ -22,7 +24,9 @@ def test_a_replication_equals_lm_on_that_sample(weights):
     assert simulator.fit.coef["x"] == expected[2, 0]
 
 
-@pytest.mark.parametrize(("power", "coverage"), [(0, [0.95, 0.95, 0.95]), (2, [0.925, 0.948, 0.949]), (4, [0.879, 0.947, 0.95])])
+@pytest.mark.parametrize(
+    ("power", "coverage"), [(0, [0.95, 0.95, 0.95]), (2, [0.925, 0.948, 0.949]), (4, [0.879, 0.947, 0.95])]
+)
 def test_coverage_in_bounded_memory(power, coverage):
     tracemalloc.start()
     results = nbreg.simulate(power=power, reps=100_000).results
@@ -60,11 +64,15 @@ def test_undefined_weights_leave_the_view_alive():
 def test_true_weights_cover_in_every_population(x, shape):
     simulator = nbreg.simulate(x=x, shape=shape, errors="heavy")
     assert simulator.results.loc["true_wls", "coverage"] == pytest.approx(0.95, abs=0.02)
-    assert ("true variance is zero" in repr(simulator)) == ((x, shape) in [("poisson", "rising"), ("poisson", "falling")])
+    assert ("true variance is zero" in repr(simulator)) == (
+        (x, shape) in [("poisson", "rising"), ("poisson", "falling")]
+    )
 
 
 @pytest.mark.parametrize("vcov", ["iid", "HC0", "HC3", "~firm", "~firm + year", "NW(2)"])
-@pytest.mark.parametrize(("formula", "weights"), [("y ~ x + g", None), ("y ~ 0 + xm + z", "w0"), ("y ~ x + I(2 * x) + offset(z)", "fgls()")])
+@pytest.mark.parametrize(
+    ("formula", "weights"), [("y ~ x + g", None), ("y ~ 0 + xm + z", "w0"), ("y ~ x + I(2 * x) + offset(z)", "fgls()")]
+)
 def test_the_numpy_lines_give_the_values_shown(formula, weights, vcov):
     fit = nbreg.lm(formula, d, weights, vcov=vcov)
     derived, names = nbreg.steps(fit), {"fit": fit}
@@ -113,7 +121,9 @@ def test_residuals_of_a_weighted_fit_are_weighted_and_labelled():
     assert "√w·e" in axes.get_ylabel()
 
 
-@pytest.mark.parametrize("kind", ["fit", "residuals", "qq", "scale_location", "leverage", "added_variable", "coefficients", "diagnostics"])
+@pytest.mark.parametrize(
+    "kind", ["fit", "residuals", "qq", "scale_location", "leverage", "added_variable", "coefficients", "diagnostics"]
+)
 @pytest.mark.parametrize("side", ["`$\\\\bad{$` + g", "g * u", "u | firm"])
 def test_every_figure_draws_and_leaves_global_style_alone(kind, side):
     before = dict(matplotlib.rcParams.copy())

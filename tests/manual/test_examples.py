@@ -1,0 +1,58 @@
+"""Every example in the README, the docs and the docstrings runs."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+from pathlib import Path
+
+import pytest
+from IPython.utils.capture import capture_output
+
+import nbreg
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+MODULES = ["nbreg", *(module.name for module in pkgutil.walk_packages(nbreg.__path__, "nbreg."))]
+
+
+def run_cells(session, cells):
+    assert cells
+    for cell in cells:
+        with capture_output():
+            result = session.shell.run_cell(cell)
+        result.raise_error()
+
+
+def python_blocks(page):
+    return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.S)
+
+
+@pytest.mark.parametrize("page", filter(python_blocks, PAGES), ids=lambda page: page.name)
+def test_page(session, page):
+    run_cells(session, python_blocks(page))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_docstrings():
+    results = [doctest.testmod(importlib.import_module(name), extraglobs={"nbreg": nbreg}) for name in MODULES]
+    assert sum(result.failed for result in results) == 0
+    assert [name for name in nbreg.__all__ if ">>>" not in getattr(nbreg, name).__doc__] == ["load_ipython_extension"]
+
+
+@pytest.mark.parametrize("magic", ["lm", "explore"])
+def test_help_of_the_magics(session, magic):
+    blocks = re.findall(r"::\n\n((?: +\S.*\n)+)", session.shell.find_line_magic(magic).__doc__)
+    run_cells(session, [re.sub(r"(?m)^ +", "", block) for block in blocks])
+
+
+def test_the_docs_list_every_function_and_verb():
+    from nbreg.magics.verbs import VERBS
+
+    words = set(re.findall(r"[\w.]+", (ROOT / "docs/language.md").read_text(encoding="utf-8")))
+    assert sorted(name for name in VERBS if name not in words and not name.startswith("np.")) == []

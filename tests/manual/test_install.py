@@ -1,0 +1,78 @@
+"""Installs into clean environments outside the checkout."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from hosts import PANEL, chromium, free_port, offline_page, server
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.system
+ROOT = Path(__file__).parents[2]
+UV = Path(sys.executable).with_name("uv")
+
+
+def environment(folder):
+    """A new Python, and a function that installs into it with git, but not Node, on the PATH."""
+    subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, folder / "env"], check=True)
+    programs = folder / "env/bin"
+    (programs / "git").symlink_to(shutil.which("git"))
+
+    def install(*arguments):
+        command = [UV, "pip", "install", "--quiet", "--python", programs / "python", *arguments]
+        subprocess.run(command, check=True, cwd=folder, env=os.environ | {"PATH": str(programs)})
+
+    return programs, install
+
+
+def built_wheel(folder):
+    subprocess.run([UV, "build", "--quiet", "--out-dir", folder / "dist", ROOT], check=True)  # by way of the sdist
+    assert len(list(folder.glob("dist/*.tar.gz"))) == 1
+    return next(folder.glob("dist/*.whl")).as_uri()
+
+
+@pytest.mark.parametrize("source", [built_wheel, lambda folder: f"git+{ROOT.as_uri()}"], ids=["wheel", "git"])
+def test_nbreg_lab_opens_a_working_tour(source, tmp_path):
+    programs, install = environment(tmp_path)
+    install(f"nbreg[lab] @ {source(tmp_path)}")
+    port = free_port()
+    options = [
+        f"--port={port}",
+        "--ip=127.0.0.1",
+        "--no-browser",
+        "--allow-root",
+        "--LabApp.expose_app_in_browser=True",
+    ]
+    offline = [
+        "--LabApp.news_url=",
+        "--LabApp.extension_manager=readonly",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ]
+    command = [shutil.which("env"), f"PATH={programs}", programs / "nbreg", "lab", "labs", *options, *offline]
+    with server(command, port, tmp_path) as url, chromium() as browser, offline_page(browser) as page:
+        assert page.request.get(f"{url}/api/contents").status == 403
+        token = json.loads(next(tmp_path.glob(".jupyter_runtime_dir/jpserver-*.json")).read_text())["token"]
+        page.goto(f"{url}/?token={token}")
+        expect(page.get_by_role("heading", name="A ten-minute tour of nbreg")).to_be_visible(timeout=90_000)
+        page.wait_for_function(f"{PANEL}.sessionContext.session?.kernel?.status === 'idle'", timeout=90_000)
+        page.evaluate("async () => { await window.jupyterapp.commands.execute('notebook:run-all-cells'); }")
+        expect(page.locator(".nbreg-simulator")).to_be_visible()
+        assert "0.54136" in page.evaluate(f"JSON.stringify({PANEL}.model.toJSON())")
+    assert sorted(path.name for path in tmp_path.glob("labs/*.ipynb")) == sorted(
+        path.name for path in ROOT.glob("notebooks/*.ipynb")
+    )
+
+
+def test_the_lowest_versions_that_are_allowed(tmp_path):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    programs, install = environment(tmp_path)
+    install(*(need.replace(">=", "==") for need in project["dependencies"]), f"nbreg[test] @ {built_wheel(tmp_path)}")
+    tests = [ROOT / "tests" / part for part in ("unit", "against_r", "manual/test_examples.py")]
+    subprocess.run(
+        [programs / "pytest", "-q", "-m", "not system", "-p", "no:cacheprovider", *tests], check=True, cwd=tmp_path
+    )
