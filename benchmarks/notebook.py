@@ -12,7 +12,10 @@ import anywidget, traitlets
 class Empty(anywidget.AnyWidget):
     _esm = '''export default {render({model, el}) {
         el.innerHTML = '<div id="empty"><button>go</button><span></span></div>';
-        el.querySelector('button').onclick = () => { model.set('asked', model.get('asked') + 1); model.save_changes(); };
+        el.querySelector('button').onclick = () => {
+            model.set('asked', model.get('asked') + 1);
+            model.save_changes();
+        };
         model.on('change:answer', () => { el.querySelector('span').textContent = model.get('answer'); });
     }}'''
     asked, answer = traitlets.Int().tag(sync=True), traitlets.Int().tag(sync=True)
@@ -85,7 +88,8 @@ def main():
             ("explorer on 1,000,000 × 10", timed(large, click("[type=checkbox][aria-label=j]"), REVISION, 15), "1×"),
         ]
     print(
-        f"`interact` with statsmodels and matplotlib, on 200 rows: {shown(peer)} ms. An empty round trip: {shown(empty)} ms.\n"
+        "`interact` with statsmodels and matplotlib, "
+        f"on 200 rows: {shown(peer)} ms. An empty round trip: {shown(empty)} ms.\n"
     )
     print_row("Work", "nbreg, ms", "Ratio to `interact`", "Round trips", "Target", header=True)
     for work, ours, target in rows:

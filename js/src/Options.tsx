@@ -85,7 +85,7 @@ export function Options({ link, columns }: Props) {
             />
             <TextBox
               label="Subset"
-              hint="a condition, such as x > 0"
+              hint="such as x > 0"
               value={link.shown("typed", typedSubset)}
               onChange={(text) => link.move("typed", text, "type_subset", text)}
             />

@@ -74,7 +74,7 @@ def reading(model: Model, focus: Node) -> str:
     if found[0].level is not None:
         shown = listing(_contrast(model, c, value) for c, value in zip(found[:_MOST_CONTRASTS], values, strict=False))
         more = f" (and {len(found) - _MOST_CONTRASTS} more levels)" * (len(found) > _MOST_CONTRASTS)
-        claim, curved = f"compared with {found[0].baseline}, {shown}{more}", False
+        claim, curved = f"{shown}{more} than {plain_name(found[0].node)} = {found[0].baseline} does", False
     elif len(variables) == 1 and logged(variables[0]) == focus:
         per_log = averages.estimates(Averages(model, whole=variables[0].__eq__).slope(variables[0])[None])[0][0]
         claim, curved = f"1% more {name} goes with {_outcome(model, per_log * math.log(1.01))}", False
@@ -83,7 +83,11 @@ def reading(model: Model, focus: Node) -> str:
         claim = f"one more {unit} goes with {_outcome(model, values[0])}"
         curved = any(v != focus and function_name(v) != "scale" and averages.uses[v] == (focus,) for v in variables)
     others = len(averages.users) > 1 or model.regression.absorber
-    sentence = ("Holding the rest fixed, " + claim) if others else claim[0].upper() + claim[1:]
+    sentence = (
+        ("Holding the rest fixed, " + claim)
+        if others
+        else claim.replace("one more", "One more", claim.startswith("one more"))
+    )
     varies = [name] * curved + list(partners)
     sentence += f", on average over the sample; it varies with {listing(varies)}." if varies else "."
     caveat = (

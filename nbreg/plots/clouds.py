@@ -54,7 +54,7 @@ class Cloud:
             cells[run] = (up.share(self.y[run]) * _CELLS_UP).astype(np.intp) * _CELLS_ACROSS
             cells[run] += (across.share(self.x[run]) * _CELLS_ACROSS).astype(np.intp)
         counts = np.bincount(cells, minlength=_CELLS_ACROSS * _CELLS_UP)
-        shades = np.where(counts, 45 + 210 * np.sqrt(counts / counts.max()), 0).astype(np.uint8)
+        shades = np.where(counts, 50 + 205 * np.log1p(counts) / np.log1p(counts.max()), 0).astype(np.uint8)
         extent = np.array([across.low, across.high]), np.array([up.low, up.high])
         image = Mark("density", "density", *extent, shades=shades.reshape(_CELLS_UP, _CELLS_ACROSS))
         return image, np.flatnonzero(_loneliest(counts.reshape(_CELLS_UP, _CELLS_ACROSS))[cells])

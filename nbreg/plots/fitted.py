@@ -209,7 +209,10 @@ def fit_scene(models: Sequence[tuple[str, Model]], focus: Node | None, look: Loo
     cloud = cloud.only(~np.isnan(cloud.x))
     if look.loess and not coded:
         marks.append(cloud.smooth("loess"))
-    up = Axis.around(main.spec.formula.response.text, whole.y, *(mark.y for mark in marks if mark.name == "fit"))
+    heights = [mark.y for mark in marks if mark.name == "fit"]
+    if look.band == "prediction":
+        heights += [edge for mark in marks if mark.name == "band" and mark.y2 is not None for edge in (mark.y, mark.y2)]
+    up = Axis.around(main.spec.formula.response.text, whole.y, *heights)
     colours = [f"Colour: {plain_name(look.colour)}."] if look.colour else []
     colours += [f"Dashed: {models[0][0]}."] * bool(look.colour and models[1:])
     caption = " ".join([*_caption(everyone, focus, look, coded is not None), *colours, cloud.caption]).strip()

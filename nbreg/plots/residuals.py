@@ -105,7 +105,7 @@ def leverage_scene(model: Model, x: Node | None, look: Look) -> Scene:
     caption = "Dashed curves: Cook's distance 0.5 and 1." if marks[1:] else "Every Cook's distance is under 0.5."
     if exact := model.regression.nobs - len(cloud.x):
         caption += f" Not shown: {exact:,} with leverage 1."
-    marks += _guides(model, cloud, cloud.y**2 * cloud.x / (1 - cloud.x), look)
+    marks += _guides(model, cloud, cloud.y**2 * cloud.x / (1 - cloud.x), replace(look, loess=False))
     return _scene("Residuals and leverage", cloud, (across, up), marks, caption)
 
 

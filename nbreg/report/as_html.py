@@ -47,7 +47,7 @@ class _Grid:
         return f'<tr style="background:transparent">{"".join(cells)}</tr>'
 
     def contents(self, texts: Iterable[tuple[str, str]]) -> list[str]:
-        room = '<sup style="display:inline-block;width:1.7em;text-align:left">{}</sup>'
+        room = '<sup style="display:inline-block;width:1.7em;line-height:0;text-align:left">{}</sup>'
         return [
             escape(text) + (room.format(stars) if starred else "")
             for (text, stars), starred in zip(texts, self.starred, strict=True)

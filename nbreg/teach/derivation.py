@@ -106,7 +106,7 @@ class Derivation(Mapping[str, Any]):
 
     def _repr_html_(self) -> str:
         head = as_html.paragraph(self._title, "font-weight:600;font-size:1.1em")
-        head += as_html.paragraph("The code calls the model `fit`, and needs numpy as np and scipy's stats.")
+        head += as_html.paragraph("The code calls the model “fit”, and needs numpy as np and scipy's stats.")
         return f"<div>{head}{''.join(_html(*pair) for pair in enumerate(self._steps.values(), start=1))}</div>"
 
 

@@ -50,8 +50,13 @@ def _inflation(fit: Fit) -> tuple[str, str, bool]:
     found = diagnostics.vif(fit) ** (1 / np.array([term.width for term in fit.model.design.terms]))
     if found.empty:
         raise NbregError("There is no regressor.")
-    high = bool(found.max() > _HIGH_INFLATION)
-    return (numbers.brief(found.max()), f"{found.idxmax()} overlaps with the rest" if high else "little overlap", high)
+    if found.max() <= _HIGH_INFLATION:
+        return numbers.brief(found.max()), "little overlap", False
+    inputs = [{name for part in term.parts for name in part.variable.names} for term in fit.model.design.terms]
+    own = inputs.pop(int(found.argmax()))
+    if any(own & other for other in inputs):
+        return numbers.brief(found.max()), "usual for powers and products", False
+    return numbers.brief(found.max()), f"{found.idxmax()} overlaps with the rest", True
 
 
 _CHECKS: dict[str, Callable[[Fit], tuple[str, str, bool]]] = {
@@ -115,6 +120,7 @@ class Fits:
 
     def _details(self, row: int) -> Iterator[tuple[str, str]]:
         model, frame = self.fit.model, self.fit.model.sample.frame
+        yield "row_number()", str(row + 1)
         names = (name for name in model.spec.formula.node.names if name in frame)
         for _, name in zip(range(_MOST_DETAILS), names, strict=False):
             value = frame.column(name).take(slice(row, row + 1))

@@ -8,9 +8,16 @@ from answers import R, d, same
 import nbreg
 
 FORMULAS = [
-    "y ~ x + z | firm", "y ~ x + xm | firm + year", "y ~ x * h | firm + year + k", "y ~ x | g^h", "y ~ x | firm + region",
-    "y ~ x | p ~ z1 + z2", "y ~ x | p + q ~ z1 + z2 + z3", "y ~ x + xm | firm | p ~ z1 + z2", "y ~ 1 | firm + year | p ~ z1",
-]  # fmt: skip
+    "y ~ x + z | firm",
+    "y ~ x + xm | firm + year",
+    "y ~ x * h | firm + year + k",
+    "y ~ x | g^h",
+    "y ~ x | firm + region",
+    "y ~ x | p ~ z1 + z2",
+    "y ~ x | p + q ~ z1 + z2 + z3",
+    "y ~ x + xm | firm | p ~ z1 + z2",
+    "y ~ 1 | firm + year | p ~ z1",
+]
 COVARIANCES = ["iid", "HC1", "~firm", "~year", "~region", "~firm + year"]
 
 
@@ -33,7 +40,8 @@ def test_coefficient_table(formula, weights, vcov):
 def test_statistics_and_predictions_with_effects(formula, weights):
     fit = nbreg.lm(formula, d, weights=weights)
     r2, fitted, predicted = R(
-        f"{in_r(formula, weights)} list(r2(m, c('r2', 'ar2', 'wr2')), head(fitted(m)), predict(m, transform(d[4:9, ], x = 1)))"
+        f"{in_r(formula, weights)} list(r2(m, c('r2', 'ar2', 'wr2')), head(fitted(m)), predict(m, "
+        "transform(d[4:9, ], x = 1)))"
     )
     same([fit.r2, fit.adj_r2, fit.within_r2], r2)
     same(fit.fitted[:6], fitted)
@@ -44,7 +52,8 @@ def test_statistics_and_predictions_with_effects(formula, weights):
 def test_instrument_diagnostics(formula, vcov):
     fit = nbreg.lm(formula, d, vcov=vcov)
     first, hausman, sargan = R(
-        f"{in_r(formula, None, vcov)} list(sapply(fitstat(m, 'ivwald'), `[[`, 'stat'), fitstat(m, 'wh')$wh$stat, fitstat(m, 'sargan')$sargan$stat)"
+        f"{in_r(formula, None, vcov)} list(sapply(fitstat(m, 'ivwald'), `[[`, 'stat'), fitstat(m, "
+        "'wh')$wh$stat, fitstat(m, 'sargan')$sargan$stat)"
     )
     same(nbreg.first_stage(fit)["statistic"], first, names=False)
     same(nbreg.wu_hausman(fit.update(vcov="iid")).statistic, hausman)

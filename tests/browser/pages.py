@@ -74,7 +74,8 @@ def in_data(plot, mark):
 def inked(plot):
     """How many pixels of the plot's canvas are painted."""
     return plot.locator("canvas").evaluate(
-        "(c) => c.getContext('2d').getImageData(0, 0, c.width, c.height).data.filter((v, at) => v && at % 4 === 3).length"
+        "(c) => c.getContext('2d').getImageData(0, 0, c.width, c.height).data.filter((v, "
+        "at) => v && at % 4 === 3).length"
     )
 
 

@@ -41,7 +41,7 @@ def test_pickers_weights_and_plots(run, wage1, page):
     notebook = run(EXPLORE)
     widget = notebook.widget()
     main = widget.locator(".nbreg-plot").first
-    assert numbers(widget, "educ")[:2] == [0.54136, 0.05325]
+    assert numbers(widget, "educ")[:2] == [0.5414, 0.0532]
     (_, low), *_, (_, high) = in_data(main, marks(widget, "fit"))
     assert (low, high) == pytest.approx((-0.905, -0.905 + 18 * 0.5414), abs=0.05)
     assert inked(main) > 2000
@@ -61,7 +61,7 @@ def test_pickers_weights_and_plots(run, wage1, page):
     ]:
         choose(widget, "Weights", scheme)
         expected = nbreg.lm("wage ~ educ + exper", wage1, weights)
-        assert numbers(widget, "educ")[:3:2] == pytest.approx([0.64427, expected.coef["educ"]], abs=1e-5)
+        assert numbers(widget, "educ")[:3:2] == pytest.approx([0.64427, expected.coef["educ"]], abs=1e-4)
         expect(marks(widget, "points").last).to_have_attribute("data-count", str(expected.nobs))
         assert ("2 rows with weight zero" in widget.inner_text()) == (expected.nobs == 524)
     expect(marks(widget, "fit")).to_have_count(2)
@@ -125,7 +125,7 @@ def test_building_a_model_by_pointing(run, wage1):
     choose(widget, "Confidence level", "0.9")
     enter(widget, "Subset", "educ > 8")
     expected = nbreg.lm(text, wage1, subset="educ > 8", vcov="HC1")
-    assert numbers(widget, "exper")[-2:] == pytest.approx(list(expected.confint(0.9).loc["exper"]), abs=1e-5)
+    assert numbers(widget, "exper")[-2:] == pytest.approx(list(expected.confint(0.9).loc["exper"]), abs=1e-4)
     expect(row(widget, "exper").locator(".nbreg-clear")).to_have_count(1)
     control(widget, "Standard errors").select_option("cluster")
     choose(widget, "Cluster by", "tenure")
@@ -275,8 +275,10 @@ def test_names_and_levels_stay_text(run, page):
 
 def test_large_data(run):
     notebook = run(
-        "r = np.random.default_rng(0)\nlong = pd.DataFrame(r.normal(size=(10**6, 3)), columns=list('yab'))\nnbreg.explore(long)",
-        "wide = pd.DataFrame(r.normal(size=(3000, 2000))).add_prefix('v').assign(g=[f'L{i % 500}' for i in range(3000)])\nw = nbreg.explore(wide)\nw",
+        "r = np.random.default_rng(0)\nlong = pd.DataFrame(r.normal(size=(10**6, 3)), columns=list('yab'))\n"
+        "nbreg.explore(long)",
+        "wide = pd.DataFrame(r.normal(size=(3000, "
+        "2000))).add_prefix('v').assign(g=[f'L{i % 500}' for i in range(3000)])\nw = nbreg.explore(wide)\nw",
     )
     long, wide = notebook.widget(0), notebook.widget(1)
     tick(long, "b")

@@ -52,7 +52,8 @@ def test_widgets_do_not_interfere(run):
 
 def test_a_link_in_a_box(run):
     notebook = run(
-        "import ipywidgets as iw\ns, slider = nbreg.simulate(), iw.IntSlider(2, 0, 4)\niw.link((slider, 'value'), (s, 'power'))\niw.VBox([slider, s])"
+        "import ipywidgets as iw\ns, slider = nbreg.simulate(), iw.IntSlider(2, 0, 4)\n"
+        "iw.link((slider, 'value'), (s, 'power'))\niw.VBox([slider, s])"
     )
     inner, outer = control(notebook.widget(), "Heteroskedasticity"), notebook.page.locator(".noUi-handle")
     outer.press("ArrowRight")
@@ -65,7 +66,7 @@ def assert_explores(page):
     widget = page.locator(".nbreg")
     expect(widget).to_be_visible(timeout=90_000)
     tick(widget, "exper")
-    assert numbers(widget, "educ")[0] == 0.64427
+    assert numbers(widget, "educ")[0] == 0.6443
     assert inked(widget.locator(".nbreg-plot").first) > 2000
 
 

@@ -29,19 +29,32 @@ def wire_size(widget):
 @pytest.mark.parametrize(
     ("before", "action", "after"),
     [
-        ("y ~ 1", ("include", "my var", True), "y ~ `my var`"), ("y ~ x", ("include", "x", False), "y ~ 1"),
+        ("y ~ 1", ("include", "my var", True), "y ~ `my var`"),
+        ("y ~ x", ("include", "x", False), "y ~ 1"),
         ("y ~ x * g + poly(z, 2) - 1", ("include", "x", False), "y ~ g + poly(z, 2) - 1"),
-        ("y ~ (x + z + u)^2", ("include", "z", False), "y ~ (x + u)^2"), ("y ~ g/x", ("include", "x", False), "y ~ g"),
-        ("y ~ x + offset(x) + z", ("include", "x", False), "y ~ offset(x) + z"), ("y ~ x - 1", ("include", "x", False), "y ~ 1 - 1"),
-        ("y ~ x * g", ("reshape", "x", "square"), "y ~ (x + I(x^2)) * g"), ("y ~ x + g", ("reshape", "x", "square"), "y ~ x + I(x^2) + g"),
-        ("y ~ (z + I(z^2)) * g", ("reshape", "z", "log"), "y ~ log(z) * g"), ("y ~ poly(x, 3)", ("reshape", "x", "plain"), "y ~ x"),
-        ("y ~ g + x:g", ("rebase", "g", "south"), 'y ~ relevel(factor(g), ref = "south") + x:relevel(factor(g), ref = "south")'),
-        ("y ~ log(z)", ("interact", "z", "h", True), "y ~ log(z) + h + log(z):h"), ("y ~ x * h + z", ("interact", "x", "h", False), "y ~ x + h + z"),
-        ("y ~ x + z", ("respond", "z"), "z ~ x"), ("y ~ x", ("log_response", True), "log(y) ~ x"),
-        ("y ~ x + firm", ("absorb", "firm", True), "y ~ x | firm"), ("y ~ x | firm | p ~ z1", ("include", "z", True), "y ~ x + z | firm | p ~ z1"),
-        ("y ~ x | p ~ z1", ("instrument_with", "z2", True), "y ~ x | p ~ z1 + z2"), ("y ~ x | p ~ z1", ("instrument_for", "p", False), "y ~ x + p"),
+        ("y ~ (x + z + u)^2", ("include", "z", False), "y ~ (x + u)^2"),
+        ("y ~ g/x", ("include", "x", False), "y ~ g"),
+        ("y ~ x + offset(x) + z", ("include", "x", False), "y ~ offset(x) + z"),
+        ("y ~ x - 1", ("include", "x", False), "y ~ 1 - 1"),
+        ("y ~ x * g", ("reshape", "x", "square"), "y ~ (x + I(x^2)) * g"),
+        ("y ~ x + g", ("reshape", "x", "square"), "y ~ x + I(x^2) + g"),
+        ("y ~ (z + I(z^2)) * g", ("reshape", "z", "log"), "y ~ log(z) * g"),
+        ("y ~ poly(x, 3)", ("reshape", "x", "plain"), "y ~ x"),
+        (
+            "y ~ g + x:g",
+            ("rebase", "g", "south"),
+            'y ~ relevel(factor(g), ref = "south") + x:relevel(factor(g), ref = "south")',
+        ),
+        ("y ~ log(z)", ("interact", "z", "h", True), "y ~ log(z) + h + log(z):h"),
+        ("y ~ x * h + z", ("interact", "x", "h", False), "y ~ x + h + z"),
+        ("y ~ x + z", ("respond", "z"), "z ~ x"),
+        ("y ~ x", ("log_response", True), "log(y) ~ x"),
+        ("y ~ x + firm", ("absorb", "firm", True), "y ~ x | firm"),
+        ("y ~ x | firm | p ~ z1", ("include", "z", True), "y ~ x + z | firm | p ~ z1"),
+        ("y ~ x | p ~ z1", ("instrument_with", "z2", True), "y ~ x | p ~ z1 + z2"),
+        ("y ~ x | p ~ z1", ("instrument_for", "p", False), "y ~ x + p"),
     ],
-)  # fmt: skip
+)
 def test_a_picker_edits_its_part_of_the_formula(before, action, after):
     widget = nbreg.explore(d, before)
     act(widget, *action)
@@ -64,11 +77,15 @@ def test_a_typed_formula_survives_the_pickers(formula):
 @pytest.mark.parametrize(
     ("kind", "column", "weights", "assumes"),
     [
-        ("inverse", "z", "1/z", "∝ z"), ("inverse", "count", "ifelse(count > 0, 1/count, 0)", "∝ count"), ("inverse_square", "z", "1/z^2", "∝ z²"),
-        ("column", "w", "w", "∝ 1/w"), ("fgls_abs", "", 'fgls("abs")', "standard deviation linear"),
-        ("groups", "g", "group_variance(g)", "each g"), ("groups", "x", "group_variance(cut(x, 4))", "each cut(x, 4)"),
+        ("inverse", "z", "1/z", "∝ z"),
+        ("inverse", "count", "ifelse(count > 0, 1/count, 0)", "∝ count"),
+        ("inverse_square", "z", "1/z^2", "∝ z²"),
+        ("column", "w", "w", "∝ 1/w"),
+        ("fgls_abs", "", 'fgls("abs")', "standard deviation linear"),
+        ("groups", "g", "group_variance(g)", "each g"),
+        ("groups", "x", "group_variance(cut(x, 4))", "each cut(x, 4)"),
     ],
-)  # fmt: skip
+)
 def test_the_weight_selector(kind, column, weights, assumes):
     widget = nbreg.explore(d, "y ~ x")
     act(widget, "weigh", kind, column)
@@ -78,18 +95,51 @@ def test_the_weight_selector(kind, column, weights, assumes):
 
 NAMES = st.sampled_from(["x", "z", "g", "xm", "count", "flag", "my var", "firm", "p", "z1"])
 ACTIONS = st.one_of(
-    st.tuples(st.sampled_from(["include", "include", "absorb", "instrument_for", "instrument_with", "cluster"]), NAMES, st.booleans()),
+    st.tuples(
+        st.sampled_from(["include", "include", "absorb", "instrument_for", "instrument_with", "cluster"]),
+        NAMES,
+        st.booleans(),
+    ),
     st.tuples(st.just("reshape"), NAMES, st.sampled_from(["plain", "log", "square", "spline", "scale", "factor"])),
     st.tuples(st.just("interact"), NAMES, NAMES, st.booleans()),
-    st.tuples(st.just("weigh"), st.sampled_from(["none", "inverse", "inverse_square", "fgls_log", "fgls_abs", "groups"]), NAMES),
+    st.tuples(
+        st.just("weigh"),
+        st.sampled_from(["none", "inverse", "inverse_square", "fgls_log", "fgls_abs", "groups"]),
+        NAMES,
+    ),
     st.tuples(st.just("respond"), NAMES),
     st.tuples(st.just("toggle_row"), st.integers(0, 119)),
     st.tuples(st.just("type_subset"), st.sampled_from(["", "flag | x > 5", "xm > 0 & u < 1", "1:60", "x >", "x > 9"])),
     st.tuples(st.just("set"), st.dictionaries(st.sampled_from(["focus", "colour", "residual_x"]), NAMES, max_size=1)),
-    st.tuples(st.just("set"), st.sampled_from([{"vcov": "HC3"}, {"vcov": "NW(2)"}, {"panel": "leverage"}, {"panel": "qq"}, {"loess": True},
-        {"added_variable": True}, {"band": "prediction"}, {"sizes": True}, {"formula": "y ~ ("}, {"formula": "y ~ 0"}])),
-    st.sampled_from([("undo",), ("redo",), ("pin",), ("log_response", True), ("rebase", "g", "south"), ("brush", [1, 2, 3], [0, 0.5, 0, 0.5]), ("export", "r")]),
-)  # fmt: skip
+    st.tuples(
+        st.just("set"),
+        st.sampled_from(
+            [
+                {"vcov": "HC3"},
+                {"vcov": "NW(2)"},
+                {"panel": "leverage"},
+                {"panel": "qq"},
+                {"loess": True},
+                {"added_variable": True},
+                {"band": "prediction"},
+                {"sizes": True},
+                {"formula": "y ~ ("},
+                {"formula": "y ~ 0"},
+            ]
+        ),
+    ),
+    st.sampled_from(
+        [
+            ("undo",),
+            ("redo",),
+            ("pin",),
+            ("log_response", True),
+            ("rebase", "g", "south"),
+            ("brush", [1, 2, 3], [0, 0.5, 0, 0.5]),
+            ("export", "r"),
+        ]
+    ),
+)
 
 
 @given(actions=st.lists(ACTIONS, min_size=3, max_size=10))

@@ -12,10 +12,13 @@ from nbreg.language.syntax import Name
 @pytest.mark.parametrize(
     ("text", "weights", "target"),
     [
-        ("x", {"x": 1}, 0), ("x = gnorth", {"x": 1, "gnorth": -1}, 0), ("x + 2*I(x^2) = 0.1", {"x": 1, "I(x^2)": 2}, 0.1),
-        ("(Intercept) - 3 == x/2", {"(Intercept)": 1, "x": -0.5}, 3), ("2 I(x ** 2) = 1", {"I(x^2)": 2}, 1),
+        ("x", {"x": 1}, 0),
+        ("x = gnorth", {"x": 1, "gnorth": -1}, 0),
+        ("x + 2*I(x^2) = 0.1", {"x": 1, "I(x^2)": 2}, 0.1),
+        ("(Intercept) - 3 == x/2", {"(Intercept)": 1, "x": -0.5}, 3),
+        ("2 I(x ** 2) = 1", {"I(x^2)": 2}, 1),
     ],
-)  # fmt: skip
+)
 def test_restrictions_as_people_write_them(text, weights, target):
     fit = nbreg.lm("y ~ x + I(x^2) + g", d, vcov="HC1")
     line = np.array([weights.get(name, 0) for name in fit.coef.index])
@@ -71,7 +74,7 @@ def test_margins_at_chosen_values_and_with_effects():
     [
         ("wage ~ educ", "educ", "One more unit of educ goes with 0.541 higher wage."),
         ("log(wage) ~ educ", "educ", "8.63% higher wage"),  # exp(0.08274) - 1
-        ("wage ~ female", "female", "Compared with 0, female = 1 goes with 2.51 lower wage."),
+        ("wage ~ female", "female", "female = 1 goes with 2.51 lower wage than female = 0 does."),
         ("log(wage) ~ log(exper)", "exper", "1% more exper goes with 0.116% higher wage"),
         ("wage ~ exper + I(exper^2)", "exper", "peaks at exper = 24.3"),
         ("wage ~ educ * female", "educ", "it varies with female"),

@@ -112,8 +112,25 @@ def test_any_column_name_can_be_written(name):
     assert parse(Name(name).text) == Name(name)
 
 
-TERMS = ["x", "g", "poly(z, 2)", "ns(x, 3)", "bs(u, df = 4)", "scale(u)", "cut(x, 3)", "I(z - mean(z))", "ordered(k)", "factor(count > 2)",
-         "xm", "relevel(factor(k), 'c')", "interaction(g, h)", "x:h", "offset(w)", "as.numeric(factor(k))", "I(u > median(u))"]  # fmt: skip
+TERMS = [
+    "x",
+    "g",
+    "poly(z, 2)",
+    "ns(x, 3)",
+    "bs(u, df = 4)",
+    "scale(u)",
+    "cut(x, 3)",
+    "I(z - mean(z))",
+    "ordered(k)",
+    "factor(count > 2)",
+    "xm",
+    "relevel(factor(k), 'c')",
+    "interaction(g, h)",
+    "x:h",
+    "offset(w)",
+    "as.numeric(factor(k))",
+    "I(u > median(u))",
+]
 
 
 @given(
@@ -130,12 +147,19 @@ def test_predicting_training_rows_gives_their_fitted_values(terms, rows, effects
 @pytest.mark.parametrize(
     "formula",
     [
-        f"y ~ ({' + '.join(f'x{at}' for at in range(40))})^40", "y ~ poly(x0, 1e9)", "y ~ I(x0 %in% 1:1e12)",
-        "y ~ " + "(" * 10_000 + "x0" + ")" * 10_000, "y ~ I(" + "-" * 10_000 + "x0)", "y ~ factor(a):factor(b)",
-        "y ~ interaction(a, b)", "y ~ " + "x0 + " * 20_000 + "x1", "y ~ ns(x0, 1e9)", "y ~ cut(x0, 1e9)",
+        f"y ~ ({' + '.join(f'x{at}' for at in range(40))})^40",
+        "y ~ poly(x0, 1e9)",
+        "y ~ I(x0 %in% 1:1e12)",
+        "y ~ " + "(" * 10_000 + "x0" + ")" * 10_000,
+        "y ~ I(" + "-" * 10_000 + "x0)",
+        "y ~ factor(a):factor(b)",
+        "y ~ interaction(a, b)",
+        "y ~ " + "x0 + " * 20_000 + "x1",
+        "y ~ ns(x0, 1e9)",
+        "y ~ cut(x0, 1e9)",
     ],
     ids=lambda formula: formula[:25],
-)  # fmt: skip
+)
 def test_input_past_a_limit_is_refused_before_memory_is_taken(formula):
     random = np.random.default_rng(0)
     data = pd.DataFrame(random.normal(size=(3000, 41)), columns=["y", *(f"x{at}" for at in range(40))])

@@ -126,17 +126,32 @@ def test_a_new_column_is_seen_by_the_next_line_and_bound(session):
 @pytest.mark.parametrize(
     ("script", "words"),
     [
-        ("for (i in 1:3) print(i)", "Python cell"), ("f <- function(x) x", "Python cell"), ("set.seed(1)", "line 3"),
-        ("stargazer(m)", "compare"), ("optim(c(0, 0), ssr)", r"optim\(m"), ("optim(par = c(0, 0), fn = f)", r"optim\(m"),
-        ("simulate(m)", r"simulate\(power"), ("plot(wage1$educ, wage1$wage)", "draws fits"), ("NeweyWest(m)", "prewhite"),
-        ("vcovHC(m, type = 'HC4')", "HC4"), ("vcovCL(m, ~female, cadjust = FALSE)", "`cadjust`"), ("coeftest(m, df = Inf)", "`df`"),
-        ("bptest(m, studentize = FALSE)", "studentize"), ("bptest(update(m, weights = exper))", "breusch_pagan"),
-        ("predict(m, se.fit = TRUE)", "`se.fit`"), ("resid(m, type = 'pearson')", "`type`"), ("resettest(m, type = 'regressor')", "type"),
-        ("linearHypothesis(m, 'educ', test = 'Chisq')", "test"), ("htmlreg(list(m), file = 'a.html')", "`file`"),
-        ("lm(wage ~ educ, wage1, na.action = na.exclude)", "na.action"), ("coef(m)[9]", "1 to 2"), ("m$nothing", "residuals"),
-        ("margins(m, att = 1)", "`at`"), ("w <- 1/educ", "no variable"),
+        ("for (i in 1:3) print(i)", "Python cell"),
+        ("f <- function(x) x", "Python cell"),
+        ("set.seed(1)", "line 3"),
+        ("stargazer(m)", "compare"),
+        ("optim(c(0, 0), ssr)", r"optim\(m"),
+        ("optim(par = c(0, 0), fn = f)", r"optim\(m"),
+        ("simulate(m)", r"simulate\(power"),
+        ("plot(wage1$educ, wage1$wage)", "draws fits"),
+        ("NeweyWest(m)", "prewhite"),
+        ("vcovHC(m, type = 'HC4')", "HC4"),
+        ("vcovCL(m, ~female, cadjust = FALSE)", "`cadjust`"),
+        ("coeftest(m, df = Inf)", "`df`"),
+        ("bptest(m, studentize = FALSE)", "studentize"),
+        ("bptest(update(m, weights = exper))", "breusch_pagan"),
+        ("predict(m, se.fit = TRUE)", "`se.fit`"),
+        ("resid(m, type = 'pearson')", "`type`"),
+        ("resettest(m, type = 'regressor')", "type"),
+        ("linearHypothesis(m, 'educ', test = 'Chisq')", "test"),
+        ("htmlreg(list(m), file = 'a.html')", "`file`"),
+        ("lm(wage ~ educ, wage1, na.action = na.exclude)", "na.action"),
+        ("coef(m)[9]", "1 to 2"),
+        ("m$nothing", "residuals"),
+        ("margins(m, att = 1)", "`at`"),
+        ("w <- 1/educ", "no variable"),
     ],
-)  # fmt: skip
+)
 def test_what_is_not_implemented_is_refused_by_name(session, script, words):
     with pytest.raises(nbreg.NbregError, match=words):
         session.cell(f"m <- lm(wage ~ educ, wage1)\n{script}")
@@ -216,10 +231,14 @@ def test_any_script_runs_or_gives_an_error(session, text):
 @pytest.mark.parametrize(
     ("text", "offered", "absent"),
     [
-        ("%lm wage ~ ed", "educ", "exper"), ("fit = %lm wage~po", "poly", "pow"), ("%%lm data = gapminder\nm <- life", "lifeExp", "list"),
-        ("%%lm\nsumm", "summary", "sum"), ("%%lm\nd$my", "`my var`", "x"), ("%lm y ~ x, data = gap", "gapminder", "g"),
+        ("%lm wage ~ ed", "educ", "exper"),
+        ("fit = %lm wage~po", "poly", "pow"),
+        ("%%lm data = gapminder\nm <- life", "lifeExp", "list"),
+        ("%%lm\nsumm", "summary", "sum"),
+        ("%%lm\nd$my", "`my var`", "x"),
+        ("%lm y ~ x, data = gap", "gapminder", "g"),
     ],
-)  # fmt: skip
+)
 def test_tab_completion(session, wage1, text, offered, absent):
     session.names.update(wage1=wage1, d=d)
     with provisionalcompleter():
