@@ -67,7 +67,7 @@ def _linear(side: str, names: list[str]) -> np.ndarray:
         advice = did_you_mean(unknown[0], names) or f" The coefficients are {listing(f'`{n}`' for n in names)}."
         raise NbregError(f"There is no coefficient `{unknown[0]}`.{advice}")
     if isinstance(node, Name | Number):
-        return np.eye(1, len(names) + 1, used[0] if used else len(names))[0] * getattr(node, "value", 1)
+        return np.asarray(np.eye(1, len(names) + 1, used[0] if used else len(names))[0] * getattr(node, "value", 1))
     checks = np.random.default_rng(0).uniform(1, 9, (2, len(used))) * [[1], [-1]]
     trials = np.vstack([np.zeros(len(used)), np.eye(len(used)), checks])
     columns: dict[str, Value] = {token: Vector(column) for token, column in zip(tokens, trials.T, strict=True)}

@@ -131,7 +131,7 @@ class Averages:
         """The average derivative of the row, by central differences."""
         terms = self._terms_with(focus)
         if [[part.variable for part in term.parts] for term in terms] == [[focus]]:
-            return np.eye(1, self.width, terms[0].start)[0]
+            return np.asarray(np.eye(1, self.width, terms[0].start)[0])
         value = self.fixed.get(focus) or self.observed(focus)
         x, spread = numbers(value), float(np.nanstd(numbers(self.observed(focus)))) or 1.0
         # Near zero the step shrinks with x, so that it never leaves the domain of a log or a root.

@@ -39,7 +39,7 @@ class Fit:
 
     @cached_property
     def _names(self) -> pd.Index:
-        return pd.Index(np.array(self.model.design.names, dtype=object), dtype=object, copy=False)
+        return pd.Index(self.model.design.names, dtype=object)
 
     def _by_term(self, values: np.ndarray, name: str) -> pd.Series[float]:
         return pd.Series(values, self._names.view(), name=name, copy=True)
