@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
+from operator import eq
 from typing import Any
 
 import numpy as np
@@ -94,7 +96,7 @@ class Changes:
             yield Change(node, plain_name(node), self.stepped.slope(node))
         for variable in self.plain.users[node]:
             if variable in parts and parts[variable].levels and self.plain.uses[variable][0] == node:
-                own = Averages(self.plain.model, fixed=self.plain.fixed, whole=variable.__eq__)
+                own = Averages(self.plain.model, fixed=self.plain.fixed, whole=partial(eq, variable))
                 yield from _contrasts(own, variable)
 
 

@@ -21,7 +21,8 @@ def environment(folder):
     """A new Python, and a function that installs into it with git, but not Node, on the PATH."""
     subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, folder / "env"], check=True)
     programs = folder / "env/bin"
-    (programs / "git").symlink_to(shutil.which("git"))
+    for name in ("git", "git-upload-pack", "sh", "sed", "basename", "uname"):  # git's scripts call these
+        (programs / name).symlink_to(shutil.which(name))
 
     def install(*arguments):
         command = [UV, "pip", "install", "--quiet", "--python", programs / "python", *arguments]

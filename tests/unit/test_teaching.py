@@ -76,10 +76,11 @@ def test_true_weights_cover_in_every_population(x, shape):
 def test_the_numpy_lines_give_the_values_shown(formula, weights, vcov):
     fit = nbreg.lm(formula, d, weights, vcov=vcov)
     derived, names = nbreg.steps(fit), {"fit": fit}
-    exec(derived.code, names)
+    with np.errstate(invalid="ignore"):  # two-way clusters can give a negative variance
+        exec(derived.code, names)
     for name, value in derived.items():
         np.testing.assert_allclose(names["w" if name == "W" else name], value, rtol=1e-6, atol=1e-10, err_msg=name)
-    np.testing.assert_allclose(names["se"], fit.se.dropna())
+    np.testing.assert_allclose(names["se"], fit.se[fit.coef.notna()])
 
 
 @pytest.mark.parametrize("method", ["Nelder-Mead", "BFGS", "CG"])
