@@ -49,10 +49,10 @@ class NbregError(ValueError):
         return f"{self.message}\n{self.place.excerpt()}" if self.place else self.message
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
+def did_you_mean(word: str, choices: Iterable[str], closeness: float = 0.65) -> str:
     """A sentence that offers the closest choice, or nothing."""
     by_folded = {choice.casefold(): choice for choice in choices}
-    close = difflib.get_close_matches(word.casefold()[:100], by_folded, n=1, cutoff=0.65)
+    close = difflib.get_close_matches(word.casefold()[:100], by_folded, n=1, cutoff=closeness)
     return f" Did you mean `{by_folded[close[0]]}`?" if close else ""
 
 
@@ -66,6 +66,11 @@ def listing(items: Iterable[object], most: int = 6) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def a_kind(thing: object) -> str:
+    name = type(thing).__name__
+    return f"{'an' if name[0].lower() in 'aeiou' or name == 'ndarray' else 'a'} {name}"
 
 
 def one_of(name: str, value: object, choices: Iterable[str]) -> str:

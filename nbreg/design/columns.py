@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, a_kind
 from nbreg.language.coercion import relabelled
 from nbreg.language.syntax import Name
 from nbreg.language.values import Factor, Value, Vector, label_of, text
@@ -96,7 +96,7 @@ def read_variable(thing: Any, name: str) -> Value:
         values = np.column_stack([part.floats for part in parts if isinstance(part, Vector)])
         return Vector(values, names=thing.index, columns=tuple(map(str, thing.columns)))
     if not (np.isscalar(thing) or hasattr(thing, "__array__") or isinstance(thing, list | tuple | range)):
-        raise NbregError(f"`{name}` is a {type(thing).__name__}, and a column or a number is needed here.")
+        raise NbregError(f"`{name}` is {a_kind(thing)}, and a column or a number is needed here.")
     value = read_column(thing, name)
     names = thing.index if isinstance(thing, pd.Series) else None
     if isinstance(value, Vector):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, a_kind
 
 _PANDAS_3 = int(pd.__version__.partition(".")[0]) >= 3
 
@@ -70,7 +70,7 @@ def snapshot(data: Any) -> Source:
         advice = {"str": " nbreg reads no files: use `pd.read_csv` or `nbreg.dataset`.", "LazyFrame": " Collect it."}
         kind = type(data).__name__
         raise NbregError(
-            f"`data` must be a pandas or Polars frame, an Arrow table or a dict of arrays, not a {kind}."
+            f"`data` must be a pandas or Polars frame, an Arrow table or a dict of arrays, not {a_kind(data)}."
             + advice.get(kind, "")
         )
     if not isinstance(data, pd.DataFrame):

@@ -76,9 +76,8 @@ def reading(model: Model, focus: Node) -> str:
         more = f" (and {len(found) - _MOST_CONTRASTS} more levels)" * (len(found) > _MOST_CONTRASTS)
         claim, curved = f"{shown}{more} than {plain_name(found[0].node)} = {found[0].baseline} does", False
     elif len(variables) == 1 and logged(variables[0]) == focus:
-        per_log = averages.estimates(
-            Averages(model, whole=lambda node: node == variables[0]).slope(variables[0])[None]
-        )[0][0]
+        line = Averages(model, whole=lambda node: node == variables[0]).slope(variables[0])
+        per_log = averages.estimates(line[None])[0][0]
         claim, curved = f"1% more {name} goes with {_outcome(model, per_log * math.log(1.01))}", False
     else:
         unit = "day" if averages.observed(focus).kind == "date" else f"unit of {name}"

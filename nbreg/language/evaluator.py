@@ -143,7 +143,7 @@ class Evaluator:
         raise NbregError("`$` and `[` work in `%lm` and `%%lm` only. Here, name a column of the data.")
 
     def _unknown_function(self, call: Call) -> NbregError:
-        advice = did_you_mean(call.function, self.functions) or " Compute it in Python, as a new column."
+        advice = did_you_mean(call.function, self.functions, 0.75) or " Compute it in Python, as a new column."
         if call.function == "ln":
             advice = " The natural logarithm is `log`."
         return NbregError(f"There is no function `{call.function}`.{advice}")

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, a_kind
 from nbreg.language.syntax import number_text
 
 Rows: TypeAlias = np.ndarray | slice
@@ -117,7 +117,7 @@ def text(words: Iterable[str | None] | np.ndarray) -> Factor:
 def as_value(thing: object) -> Value:
     if isinstance(thing, Vector | Factor):
         return thing
-    name = "NULL" if thing is None else f"a {type(thing).__name__}"
+    name = "NULL" if thing is None else f"{a_kind(thing)}"
     raise NbregError(f"A column or a number is needed here, not {name}.")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -43,6 +44,8 @@ def _arguments(line: str) -> tuple[Argument, ...]:
 
 
 def _run_line(verb: str, line: str, workspace: Workspace) -> object:
+    if assigned := re.match(r"\s*(\w+)\s*<-", line):
+        raise NbregError(f"To keep the result, write `{assigned[1]} = %{verb} ...`, or use `<-` in a `%%lm` cell.")
     arguments = _arguments(line)
     if verb == "lm" and not arguments:
         raise NbregError("`%lm` needs a formula, as in `%lm wage ~ educ, data = wage1`.")
@@ -72,7 +75,6 @@ def _shared_arguments(line: str) -> tuple[Argument, ...]:
 class RegressionMagics(magic.Magics):
     shell: InteractiveShell
 
-    @magic.output_can_be_silenced
     @magic.no_var_expand
     @magic.needs_local_scope
     @magic.line_cell_magic

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError, listing
+from nbreg.errors import NbregError, a_kind, listing
 from nbreg.magics.indexing import column
 from nbreg.magics.objects import is_frame, to_python
 from nbreg.model import statistics
@@ -76,8 +76,8 @@ def member(owner: object, name: str) -> object:
         return column(owner, name)
     known = owner if isinstance(owner, Mapping) else _MEMBERS.get(type(owner))
     if known is None:
-        kind = type(to_python(owner)).__name__
-        raise NbregError(f"`$` takes a part of a frame, a fit, a summary or a test, and this is a {kind}.")
+        kind = a_kind(to_python(owner))
+        raise NbregError(f"`$` takes a part of a frame, a fit, a summary or a test, and this is {kind}.")
     matches = [name] if name in known else [other for other in known if str(other).startswith(name)]
     if len(matches) != 1:
         raise NbregError(f"There is no part `{name}` here. There are {listing((f'`{k}`' for k in known), 12)}.")

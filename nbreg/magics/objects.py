@@ -11,7 +11,7 @@ import pandas as pd
 from nbreg.design.columns import read_variable
 from nbreg.design.frame import Frame
 from nbreg.design.sources import is_table
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, a_kind
 from nbreg.language.coercion import SECONDS_PER_DAY
 from nbreg.language.values import Factor, Value, Vector, as_value
 
@@ -74,6 +74,6 @@ def to_frame(thing: object) -> pd.DataFrame:
     if isinstance(thing, pd.DataFrame):
         return thing
     if not (is_table(thing) or isinstance(thing, Mapping)):
-        raise NbregError(f"A data frame is needed here, not a {type(to_python(thing)).__name__}.")
+        raise NbregError(f"A data frame is needed here, not {a_kind(to_python(thing))}.")
     source = Frame.of(thing).source
     return pd.DataFrame({key: source.column(key) for key in source.keys}, source.index)

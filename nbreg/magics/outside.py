@@ -42,7 +42,8 @@ def _values(node: Node, script: Script, frame: Frame, by_row: bool) -> Iterator[
     else:
         wanted = needs_script(node, script)
     if wanted:
-        value = script.seeing(frame).value(node)
+        # A name means the variable here, even if the cell's shared data have such a column.
+        value = (script.apart() if isinstance(node, Name) else script.seeing(frame)).value(node)
         yield node.text, value if by_row and len(value) > 1 else replace(value, names=None)
     elif not (isinstance(node, Call) and node.function == "fgls"):
         is_membership = isinstance(node, Chain) and node.operators == ("%in%",)

@@ -65,6 +65,8 @@ class Names:
         frames = self.workspace.frames()
         if owner := next((key for key, table in frames.items() if name.name in (column_names(table) or ())), None):
             return NbregError(f"There is no variable `{name.name}`. For the column, write `{owner}${name.text}`.")
+        if (dotted := name.name.partition("."))[0] in frames:
+            return NbregError(f"In R's language a column is written `{dotted[0]}${dotted[2]}`, not with a dot.")
         columns = [key for frame in (self.nearest, self.shared) if frame is not None for key in frame.keys]
         known = [*columns, *(key for key in self.workspace.variables if not key.startswith("_"))]
         advice = did_you_mean(name.name, known) or " Run the cell that makes it, or check its spelling."
@@ -90,11 +92,15 @@ class Script(Evaluator):
         inner.shared = self.shared
         return inner
 
+    def apart(self) -> Script:
+        """The same variables, with no columns before them."""
+        return Script(Names(self.scope.workspace), self.functions)
+
     def frame(self, node: Node) -> Frame:
         """The table that `data =` names."""
         node = Name(node.value, place=node.place) if isinstance(node, String) else node
         # A column called like its frame must not hide the frame.
-        outer = Script(Names(self.scope.workspace), self.functions) if isinstance(node, Name) else self
+        outer = self.apart() if isinstance(node, Name) else self
         table = to_python(outer.evaluate(node))
         try:
             return Frame.of(table, node.text)
@@ -114,7 +120,7 @@ class Script(Evaluator):
     def _owner(self, node: Member | Index) -> object:
         """In `wage$educ`, the frame `wage` is meant, even where a column has that name too."""
         if isinstance(node.owner, Name) and (isinstance(node, Member) or node.slots[1:]):
-            return Script(Names(self.scope.workspace), self.functions).evaluate(node.owner)
+            return self.apart().evaluate(node.owner)
         return self.evaluate(node.owner)
 
     def _other(self, node: Node) -> object:
@@ -128,7 +134,9 @@ class Script(Evaluator):
 
     def _unknown_function(self, call: Call) -> NbregError:
         name = call.function.rpartition("::")[2]
-        advice = _INSTEAD.get(name) or f"{did_you_mean(name, self.functions)} {NOT_AN_INTERPRETER}".strip()
+        advice = (
+            _INSTEAD.get(name) or f"{did_you_mean(name, self.functions, closeness=0.8)} {NOT_AN_INTERPRETER}".strip()
+        )
         return NbregError(f"There is no function `{name}`. {advice}")
 
     def _assign(self, target: Node, result: object) -> None:

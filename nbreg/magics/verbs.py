@@ -53,6 +53,8 @@ def _as_r_means_it(name: str, given: list[Any], options: dict[str, Any]) -> None
     fits = [thing for thing in [*given, *options.values()] if isinstance(thing, Fit)]
     if (name == "simulate" and fits) or (name in ("optim", "plot") and not fits):
         raise NbregError(_FORMS[name])
+    if name == "plot" and given and isinstance(given[-1], int):
+        options["which"] = given.pop()
     if name == "plot" and "which" in options:
         if not isinstance(which := options.pop("which"), int) or which not in _R_PANELS:
             raise NbregError("`which` is one of 1, 2, 3 and 5. Leave it out for all four panels.")

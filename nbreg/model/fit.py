@@ -13,7 +13,7 @@ import pandas as pd
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
 from nbreg.design.updating import updated
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, a_kind
 from nbreg.language import limits
 from nbreg.model import display, prediction, statistics
 from nbreg.model.fitting import Model, estimate
@@ -259,5 +259,5 @@ def lm(
 def model_of(fit: object) -> Model:
     """The check at the door of every function that takes a fit."""
     if not isinstance(fit, Fit):
-        raise NbregError(f"A fitted model is needed here, not a {type(fit).__name__}. Make one with `lm`.")
+        raise NbregError(f"A fitted model is needed here, not {a_kind(fit)}. Make one with `lm`.")
     return fit.model

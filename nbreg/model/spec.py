@@ -9,7 +9,7 @@ from typing import Any
 from nbreg.design.columns import read_variable
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
-from nbreg.errors import NbregError, did_you_mean
+from nbreg.errors import NbregError, a_kind, did_you_mean
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Argument, Name, Node, Number, String
 from nbreg.model.vcov import Vcov
@@ -23,7 +23,7 @@ def expression(given: object, what: str) -> Node:
     if isinstance(given, Node):
         return given
     if not isinstance(given, str):
-        raise NbregError(f"`{what}` must be text in quotes, not a {type(given).__name__}.")
+        raise NbregError(f"`{what}` must be text in quotes, not {a_kind(given)}.")
     return parse(given)
 
 

@@ -8,6 +8,8 @@ from numbers import Real
 
 import numpy as np
 
+from nbreg.errors import a_kind
+
 _TOLERANCE = 0.005
 
 
@@ -26,7 +28,7 @@ def check(answer: object, key: str) -> None:
     if answer is ...:
         print("Not answered yet: put your answer in place of the dots.")
     elif not isinstance(answer, Real | np.ndarray) or np.size(answer) != 1:  # type: ignore[arg-type]
-        print(f"The answer is a single number, and this is a {type(answer).__name__}.")
+        print(f"The answer is a single number, and this is {a_kind(answer)}.")
     elif math.isclose(np.asarray(answer).item(), float(base64.b64decode(key)), rel_tol=_TOLERANCE):
         print("Right.")
     else:

@@ -31,6 +31,7 @@ class ByHand(Live[Attempt]):
 
     def __init__(self, fit: Fit) -> None:
         self._original = self._board = Board.of(fit.model)
+        self._given = fit
         self._moved: int | None = None
         self._path, self._map_axes = _NO_PATH, self._board.map_axes()
         self.code = f"%lm {fit.model.spec.arguments(named(fit.model.sample.frame, None))}"
@@ -39,7 +40,8 @@ class ByHand(Live[Attempt]):
     @property
     def fit(self) -> Fit:
         """The least-squares fit to the points as they now lie."""
-        return self._state.board.fit
+        state = self._state
+        return self._given if state.moved is None else state.board.fit
 
     @property
     def sum_of_squares(self) -> float:
@@ -106,7 +108,7 @@ class ByHand(Live[Attempt]):
 
     def close(self) -> None:
         super().close()
-        for name in ("_board", "_original"):
+        for name in ("_board", "_original", "_given"):
             self.__dict__.pop(name, None)
 
 

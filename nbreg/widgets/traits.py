@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from traitlets import TraitType
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, a_kind
 
 Held = TypeVar("Held")
 
@@ -22,7 +22,7 @@ class Input(TraitType[Held, Held]):
 class Text(Input[str]):
     def validate(self, owner: Any, value: object) -> str:
         if not isinstance(value, str | None):
-            raise NbregError(f"`{self.name}` must be text in quotes, not a {type(value).__name__}.")
+            raise NbregError(f"`{self.name}` must be text in quotes, not {a_kind(value)}.")
         return value or ""
 
 

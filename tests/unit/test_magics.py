@@ -51,6 +51,8 @@ def test_columns_come_before_variables_and_polars_is_a_frame(session):
         ({}, "y ~ x, data = nothing", ["no variable or data set `nothing`"]),
         ({}, "wage ~ educ, data = wage1, weigths = exper", ["`weigths`", "weights"]),
         ({"f": print}, "wage ~ f(educ), data = wage1", ["no function `f`"]),
+        ({}, "m <- wage ~ educ", ["m = %lm"]),
+        ({"a": d}, "y ~ x, data = a[a.flag, ]", ["`a$flag`"]),
         ({}, "wage educ", ["Unexpected `educ`"]),
         ({}, "wage, data = wage1", ["y ~ x"]),
     ],
@@ -114,6 +116,12 @@ def test_a_cell_that_fails_binds_and_changes_nothing(session):
     pd.testing.assert_frame_equal(table, d)
     assert session["t"] is table
     assert weights.tolist() == [1, 1, 1]
+
+
+def test_a_variable_is_not_mistaken_for_a_column_of_the_shared_data(session):
+    session.names.update(shared=d, other=d[["x", "y"]], w=d.z.to_numpy())
+    session.cell("m <- lm(y ~ x, other, weights = w)", "data = shared")
+    np.testing.assert_array_equal(session["m"].weights, d.z)
 
 
 def test_a_new_column_is_seen_by_the_next_line_and_bound(session):
@@ -180,6 +188,7 @@ def test_nbregs_own_verbs(session):
     assert session.value("steps(m)$sigma") == fit.sigma
     assert session.value("optim(m, method = 'BFGS')").converged
     assert len(session.value("plot(m)").axes) == 4
+    assert session.value("plot(m, 2)").axes[0].get_xlabel() == "Normal quantile"
     assert session.value("plot(m, kind = 'fit', x = exper)").axes[0].get_xlabel() == "exper"
     assert session.value("simulate(power = 1, reps = 50, weights = 1/x)").weights == "1/x"
     assert session.value("by_hand(update(m, ~ educ))").slope == 0
