@@ -38,7 +38,7 @@ def sort_key(word: str) -> tuple[str, str, str]:
 
 
 def folded(word: str) -> str:
-    return unicodedata.normalize("NFC", word).strip().casefold()
+    return " ".join(unicodedata.normalize("NFKC", word).split()).removesuffix(".").casefold()
 
 
 def looks_like_number(word: str) -> bool:
@@ -104,7 +104,7 @@ def refuse_respelled(value: Factor, wanted: list[str] | None = None) -> None:
         other = seen.setdefault(key, word) if wanted is None else seen.get(key, word)
         if other != word and word not in (wanted or ()):
             raise NbregError(
-                f'`{value.source.strip("`")}` has "{word}", which differs from "{other}" only in case or outer'
-                " spaces. Spell them alike, as `.str.strip().str.lower()` does. If they really differ,"
+                f'`{value.source.strip("`")}` has "{word}", which differs from "{other}" only in case,'
+                " spaces or a like detail. Spell them alike, as `.str.strip().str.lower()` does. If they really differ,"
                 f" write `factor({value.source})`."
             )
