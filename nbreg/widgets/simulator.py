@@ -147,7 +147,7 @@ class Simulator(Live[Simulation]):
     def _tables(self) -> Sequence[Displayable]:
         state = self._state
         return [
-            Page.verbatim(f"{state.call}\n{self.code}"),
+            Page.verbatim(state.call),
             *state.tables,
             Table(subtitle=lesson.sentence(state.experiment)),
         ]

@@ -28,6 +28,14 @@ def test_accessible_in_each_theme_and_width(run, page, theme, width):
         assert serious_findings(widget) == []
 
 
+def test_nothing_is_cut_off_at_600_pixels(run, page):
+    page.set_viewport_size({"width": 790, "height": 1300})
+    widget = run("%explore log(wage) ~ educ * female + exper, weights = fgls()").widget()
+    assert 590 < widget.bounding_box()["width"] < 620
+    assert widget.locator(".nbreg-scroll").first.evaluate("(box) => box.scrollWidth <= box.clientWidth")
+    assert control(widget, "Code").evaluate("(box) => box.scrollHeight <= box.clientHeight")
+
+
 def test_the_keyboard_works_the_widget_and_not_the_notebook(run, page):
     notebook = run("w = %explore wage ~ educ\nw")
     widget = notebook.widget()
