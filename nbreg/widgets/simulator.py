@@ -14,6 +14,7 @@ from nbreg.errors import NbregError, one_of
 from nbreg.language.parser import parse
 from nbreg.model.fit import Fit, lm
 from nbreg.model.fitting import Model
+from nbreg.model.spec import UNNAMED_DATA
 from nbreg.report import as_json
 from nbreg.report.page import Displayable, Page
 from nbreg.report.scene import Scene
@@ -147,7 +148,7 @@ class Simulator(Live[Simulation]):
     def _tables(self) -> Sequence[Displayable]:
         state = self._state
         return [
-            Page.verbatim(state.call),
+            Page.verbatim(f"{UNNAMED_DATA} = {state.call}.data\n{self.code}"),
             *state.tables,
             Table(subtitle=lesson.sentence(state.experiment)),
         ]

@@ -212,6 +212,13 @@ def test_static_display_and_closing(make, monkeypatch):
     assert frame() is None
 
 
+def test_the_lines_of_a_saved_simulator_give_its_fit(session):
+    widget = nbreg.simulate(power=3, reps=50, seed=4)
+    sample, model = repr(widget).splitlines()[:2]
+    session.shell.run_cell(f"import nbreg\n{sample}\nagain = {model}").raise_error()
+    assert session.names["again"].coef.tolist() == pytest.approx(widget.fit.coef.tolist())
+
+
 def test_a_thousand_changes_do_not_grow_memory():
     widget = nbreg.explore(d, "y ~ x")
 
