@@ -24,15 +24,23 @@ def awkward(rows):
     random = np.random.default_rng(rows)
     common, noise = random.normal(size=(2, rows))
     data = pd.DataFrame(
-        {f"x{at}": (common + 0.1 * random.normal(size=rows) + 50) * 10.0 ** (2 * at - 3) for at in range(5)}
+        {
+            f"x{at}": (common + 0.1 * random.normal(size=rows) + 50) * 10.0 ** (2 * at - 3)
+            for at in range(5)
+        }
     )
     firm, z = random.integers(0, rows // 20, rows), random.normal(size=rows)
     data = data.assign(
-        x5=z + noise / 2, z=z, firm=firm, year=random.integers(0, 20, rows), w=random.uniform(0.1, 5, rows)
+        x5=z + noise / 2,
+        z=z,
+        firm=firm,
+        year=random.integers(0, 20, rows),
+        w=random.uniform(0.1, 5, rows),
     )
     data = data.assign(text=[f"city {at}" for at in random.integers(0, 40, rows)], half=firm % 2)
     return data.assign(
-        y=common + data.x5 + firm % 7 + noise * data.w**-0.5, gappy=np.where(random.random(rows) < 0.1, np.nan, z)
+        y=common + data.x5 + firm % 7 + noise * data.w**-0.5,
+        gappy=np.where(random.random(rows) < 0.1, np.nan, z),
     )
 
 
@@ -47,25 +55,37 @@ def fit_rows(data):
         return lambda _: nbreg.lm(formula, data, **options).tidy()
 
     def peers(formula, weights=None, vcov="iid", **robust):
-        found = {"pyfixest": lambda _: pyfixest.feols(formula, data, weights=weights, vcov=vcov).tidy()}
+        found = {
+            "pyfixest": lambda _: pyfixest.feols(formula, data, weights=weights, vcov=vcov).tidy()
+        }
         if "|" not in formula:
             model = (
-                (lambda: smf.wls(formula, data, weights=data[weights])) if weights else (lambda: smf.ols(formula, data))
+                (lambda: smf.wls(formula, data, weights=data[weights]))
+                if weights
+                else (lambda: smf.ols(formula, data))
             )
             found["statsmodels"] = lambda _: statsmodels_table(model().fit(**robust))
         return found
 
     yield "correlated, badly scaled", table(FORMULA), peers(FORMULA)
-    for work, formula in [("missing values", f"{FORMULA} + gappy"), ("a text factor", f"{FORMULA} + text")]:
+    for work, formula in [
+        ("missing values", f"{FORMULA} + gappy"),
+        ("a text factor", f"{FORMULA} + text"),
+    ]:
         yield work, table(formula), peers(formula)
     yield "weights", table(FORMULA, weights="w"), peers(FORMULA, "w")
     yield "FGLS", table(FORMULA, weights="fgls()"), {"statsmodels": lambda _: by_fgls(data)}
-    clustered = peers(FORMULA, vcov={"CRV1": "firm"}, cov_type="cluster", cov_kwds={"groups": data.firm})
+    clustered = peers(
+        FORMULA, vcov={"CRV1": "firm"}, cov_type="cluster", cov_kwds={"groups": data.firm}
+    )
     yield "clusters", table(FORMULA, vcov="~firm"), clustered
     yield "HC3", table(FORMULA, vcov="HC3"), peers(FORMULA, vcov="HC3", cov_type="HC3")
     newey_west = peers(FORMULA, cov_type="HAC", cov_kwds={"maxlags": 4})["statsmodels"]
     yield "Newey-West", table(FORMULA, vcov="NW(4)"), {"statsmodels": newey_west}
-    for work, formula in [("two-way effects", f"{FORMULA} | firm + year"), ("2SLS", f"y ~ {summed(5)} | x5 ~ z")]:
+    for work, formula in [
+        ("two-way effects", f"{FORMULA} | firm + year"),
+        ("2SLS", f"y ~ {summed(5)} | x5 ~ z"),
+    ]:
         yield work, table(formula), peers(formula)
 
 
@@ -90,19 +110,41 @@ def after_fit_rows(data):
         lambda r: r.get_prediction(new).conf_int(obs=True),
     )
     yield "augment", lambda f: f.augment(), influence
-    yield "hypothesis", lambda f: nbreg.hypothesis(f, ["x1 = x2", "x5 = 1"]), lambda r: r.f_test("x1 = x2, x5 = 1")
+    yield (
+        "hypothesis",
+        lambda f: nbreg.hypothesis(f, ["x1 = x2", "x5 = 1"]),
+        lambda r: r.f_test("x1 = x2, x5 = 1"),
+    )
     yield "anova", nbreg.anova, sm.stats.anova_lm
-    yield "Breusch-Pagan", nbreg.breusch_pagan, lambda r: diagnostic.het_breuschpagan(r.resid, r.model.exog)
+    yield (
+        "Breusch-Pagan",
+        nbreg.breusch_pagan,
+        lambda r: diagnostic.het_breuschpagan(r.resid, r.model.exog),
+    )
     yield "White", nbreg.white, lambda r: diagnostic.het_white(r.resid, r.model.exog)
     yield "RESET", nbreg.reset, lambda r: diagnostic.linear_reset(r, 3, use_f=True)
-    yield "Breusch-Godfrey", lambda f: nbreg.breusch_godfrey(f, 2), lambda r: diagnostic.acorr_breusch_godfrey(r, 2)
-    yield "Durbin-Watson (the peer gives no p)", nbreg.durbin_watson, lambda r: stattools.durbin_watson(r.resid)
+    yield (
+        "Breusch-Godfrey",
+        lambda f: nbreg.breusch_godfrey(f, 2),
+        lambda r: diagnostic.acorr_breusch_godfrey(r, 2),
+    )
+    yield (
+        "Durbin-Watson (the peer gives no p)",
+        nbreg.durbin_watson,
+        lambda r: stattools.durbin_watson(r.resid),
+    )
     yield (
         "Chow",
         lambda f: nbreg.chow(f, "half"),
         lambda r: smf.ols(f"y ~ ({summed(6)}) * half", data).fit().compare_f_test(r),
     )
-    yield "VIF", nbreg.vif, lambda r: [outliers_influence.variance_inflation_factor(r.model.exog, at) for at in columns]
+    yield (
+        "VIF",
+        nbreg.vif,
+        lambda r: [
+            outliers_influence.variance_inflation_factor(r.model.exog, at) for at in columns
+        ],
+    )
     glm = smf.glm(FORMULA, data).fit()  # statsmodels has marginal effects for GLM, not for OLS
     yield "margins", nbreg.margins, lambda r: glm.get_margeff().margeff_se
     x, y = data.x5.to_numpy(), data.y.to_numpy()
@@ -111,8 +153,16 @@ def after_fit_rows(data):
         lambda f: loess(x, y, grid),
         lambda r: sm.nonparametric.lowess(y, x, 0.75, it=0, xvals=grid),
     )
-    yield "plot, to PNG", lambda f: nbreg.plot(f, x="x5").savefig(io.BytesIO()), lambda r: plot_by_hand(r, data)
-    yield "compare", lambda f: nbreg.compare(f, f).to_html(), lambda r: summary_col([r, r], stars=True).as_html()
+    yield (
+        "plot, to PNG",
+        lambda f: nbreg.plot(f, x="x5").savefig(io.BytesIO()),
+        lambda r: plot_by_hand(r, data),
+    )
+    yield (
+        "compare",
+        lambda f: nbreg.compare(f, f).to_html(),
+        lambda r: summary_col([r, r], stars=True).as_html(),
+    )
     yield "HTML display", lambda f: f._repr_html_(), lambda r: r.summary().as_html()
 
 
@@ -121,11 +171,17 @@ def measured(data):
         yield work, milliseconds(ours), {name: milliseconds(peer) for name, peer in peers.items()}
     model = smf.ols(FORMULA, data)
     for work, ours, peer in after_fit_rows(data):
-        yield work, milliseconds(ours, lambda: nbreg.lm(FORMULA, data)), {"statsmodels": milliseconds(peer, model.fit)}
+        yield (
+            work,
+            milliseconds(ours, lambda: nbreg.lm(FORMULA, data)),
+            {"statsmodels": milliseconds(peer, model.fit)},
+        )
 
 
 def main():
-    print_row("Work", "nbreg, ms", "Fastest peer", "Ratio", "Ratio on 500 rows", "Others", header=True)
+    print_row(
+        "Work", "nbreg, ms", "Fastest peer", "Ratio", "Ratio on 500 rows", "Others", header=True
+    )
     small = {work: min(peers.values()) / ours for work, ours, peers in measured(awkward(500))}
     for work, ours, peers in measured(awkward(200_000)):
         print_comparison(work, ours, peers, f"{small[work]:.1f}×")
@@ -135,4 +191,6 @@ def main():
             lambda _: statsmodels_table(sm.OLS(wide.y, sm.add_constant(wide.iloc[:, :-1])).fit())
         )
     }
-    print_comparison("20,000 × 500", milliseconds(lambda _: nbreg.lm(formula, wide).tidy()), peers, "")
+    print_comparison(
+        "20,000 × 500", milliseconds(lambda _: nbreg.lm(formula, wide).tidy()), peers, ""
+    )

@@ -57,17 +57,30 @@ def replications_by_statsmodels(_):
 
 def main():
     if not has_r():
-        print("R with fixest was not found, so it is left out. Put Rscript on the PATH, or set NBREG_RSCRIPT.\n")
+        print(
+            "R with fixest was not found, so it is left out. Put Rscript on the PATH, or set NBREG_RSCRIPT.\n"
+        )
     print_row("Work", "nbreg, ms", "Fastest peer", "Ratio", "Target", "Others", header=True)
     wage1, gapminder = nbreg.dataset("wage1"), nbreg.dataset("gapminder")
     wage1.attrs = gapminder.attrs = {}  # pandas would copy the labels at each of the peers' steps
-    compare_fits("wage1, 3 regressors", "1× R, 10× statsmodels", "wage ~ educ + exper + tenure", wage1)
-    compare_fits("gapminder, 145 columns", "3×", "lifeExp ~ year + country + log(pop) + gdpPercap", gapminder)
+    compare_fits(
+        "wage1, 3 regressors", "1× R, 10× statsmodels", "wage ~ educ + exper + tenure", wage1
+    )
+    compare_fits(
+        "gapminder, 145 columns", "3×", "lifeExp ~ year + country + log(pop) + gdpPercap", gapminder
+    )
     compare_fits("1,000,000 × 10", "4×", f"y ~ {summed(10)}", simulated(1_000_000, 10))
     compare_fits("the same, HC1", "3×", f"y ~ {summed(10)}", simulated(1_000_000, 10), "HC1")
-    compare_fits("200,000 × 5 and 500 dummies", "20×", f"y ~ {summed(5)} + factor(g)", simulated(200_000, 5, 500))
+    compare_fits(
+        "200,000 × 5 and 500 dummies",
+        "20×",
+        f"y ~ {summed(5)} + factor(g)",
+        simulated(200_000, 5, 500),
+    )
     compare_fits("the same, absorbed", "2×", f"y ~ {summed(5)} | g", simulated(200_000, 5, 500))
     simulator = nbreg.simulate()
     ours = milliseconds(lambda _: setattr(simulator, "seed", simulator.seed + 1))
     peer = milliseconds(lambda _: list(replications_by_statsmodels(_)))
-    print_comparison("2,000 replications, with new draws and the view", ours, {"statsmodels loop": peer}, "40×")
+    print_comparison(
+        "2,000 replications, with new draws and the view", ours, {"statsmodels loop": peer}, "40×"
+    )

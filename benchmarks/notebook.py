@@ -74,10 +74,14 @@ def main():
         chromium() as browser,
         offline_page(browser, height=900) as page,
     ):
-        notebook = jupyter.run(page, EMPTY, INTERACT, "%explore wage ~ educ + tenure", "nbreg.simulate()", LARGE)
+        notebook = jupyter.run(
+            page, EMPTY, INTERACT, "%explore wage ~ educ + tenure", "nbreg.simulate()", LARGE
+        )
         explorer, simulator, large = map(notebook.widget, range(3))
         empty = timed(page.locator("#empty"), click("button"), "root.lastChild.textContent")
-        peer = timed(page.locator(".widget-interact"), click("input"), "root.querySelector('img')?.src", 15)
+        peer = timed(
+            page.locator(".widget-interact"), click("input"), "root.querySelector('img')?.src", 15
+        )
         rows = [
             (
                 "explorer on wage1: tick a variable",
@@ -85,7 +89,11 @@ def main():
                 "8×, and 2 round trips",
             ),
             ("the slider, with 2,000 replications", timed(simulator, SLIDE, REVISION), "5×"),
-            ("explorer on 1,000,000 × 10", timed(large, click("[type=checkbox][aria-label=j]"), REVISION, 15), "1×"),
+            (
+                "explorer on 1,000,000 × 10",
+                timed(large, click("[type=checkbox][aria-label=j]"), REVISION, 15),
+                "1×",
+            ),
         ]
     print(
         "`interact` with statsmodels and matplotlib, "

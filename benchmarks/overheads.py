@@ -21,16 +21,22 @@ def import_time(statement):
     with tempfile.TemporaryDirectory() as cache:
         settings = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": cache}
         command = [sys.executable, "-c", IMPORT.format(statement)]
-        return 1000 * median(float(subprocess.check_output(command, env=settings)) for _ in range(7))
+        return 1000 * median(
+            float(subprocess.check_output(command, env=settings)) for _ in range(7)
+        )
 
 
 def magic_overhead():
     shell, wage1 = InteractiveShell.instance(), nbreg.dataset("wage1")
     shell.run_line_magic("load_ext", "nbreg")
     shell.user_ns.update(
-        {f"frame{at}": simulated(100_000 + at, 20) for at in range(20)}, wage1=wage1, wide=simulated(1000, 2000)
+        {f"frame{at}": simulated(100_000 + at, 20) for at in range(20)},
+        wage1=wage1,
+        wide=simulated(1000, 2000),
     )
-    magic = milliseconds(lambda _: shell.display_formatter.format(shell.run_line_magic("lm", "wage ~ educ + exper")))
+    magic = milliseconds(
+        lambda _: shell.display_formatter.format(shell.run_line_magic("lm", "wage ~ educ + exper"))
+    )
     return magic - milliseconds(lambda _: nbreg.lm("wage ~ educ + exper", wage1))
 
 
@@ -48,9 +54,17 @@ def main():
     print_row("Measure", "Result", "Target", header=True)
     for statement in ("import nbreg", "from nbreg import lm"):
         print_row(
-            f"`{statement}`, after numpy, pandas and scipy.linalg", f"{shown(import_time(statement))} ms", "150 ms"
+            f"`{statement}`, after numpy, pandas and scipy.linalg",
+            f"{shown(import_time(statement))} ms",
+            "150 ms",
         )
     print_row("`%lm` and its display add, among 22 frames", f"{shown(magic_overhead())} ms", "5 ms")
     (time, peak, size), (long_time, long_peak, _) = cost(1_000_000), cost(10_000_000)
-    print_row("peak memory of 1,000,000 × 10, over its columns' size", f"{peak / size:.2f}×", "1.5×")
-    print_row("ten times the rows: time, memory", f"{long_time / time:.1f}×, {long_peak / peak:.1f}×", "12×")
+    print_row(
+        "peak memory of 1,000,000 × 10, over its columns' size", f"{peak / size:.2f}×", "1.5×"
+    )
+    print_row(
+        "ten times the rows: time, memory",
+        f"{long_time / time:.1f}×, {long_peak / peak:.1f}×",
+        "12×",
+    )

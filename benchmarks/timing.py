@@ -30,13 +30,21 @@ def milliseconds(work, prepare=lambda: None):
 
 @cache
 def has_r():
-    return bool(RSCRIPT) and subprocess.run([RSCRIPT, "-e", "library(fixest)"], capture_output=True).returncode == 0
+    return (
+        bool(RSCRIPT)
+        and subprocess.run([RSCRIPT, "-e", "library(fixest)"], capture_output=True).returncode == 0
+    )
 
 
 def in_r(code, data):
     """Times `code` on the frame `d`. Text columns stay text, as `read.csv` leaves them."""
     with tempfile.TemporaryDirectory() as folder:
-        lines = ["suppressMessages(library(fixest))", "setFixest_nthreads(0)", "setFixest_notes(FALSE)", "d <- list()"]
+        lines = [
+            "suppressMessages(library(fixest))",
+            "setFixest_nthreads(0)",
+            "setFixest_notes(FALSE)",
+            "d <- list()",
+        ]
         for name, column in data.items():
             path = Path(folder, name)
             if pd.api.types.is_numeric_dtype(column):
@@ -54,7 +62,9 @@ def in_r(code, data):
             "cat(1000 * median(times[-1]))",
         ]
         (script := Path(folder, "time.R")).write_text("\n".join(lines))
-        return float(subprocess.run([RSCRIPT, script], capture_output=True, text=True, check=True).stdout)
+        return float(
+            subprocess.run([RSCRIPT, script], capture_output=True, text=True, check=True).stdout
+        )
 
 
 def shown(value):
@@ -68,4 +78,6 @@ def print_row(*cells, header=False):
 def print_comparison(work, ours, peers, *more):
     (name, fastest), *others = sorted(peers.items(), key=lambda peer: peer[1])
     rest = ", ".join(f"{other} {shown(time)}" for other, time in others)
-    print_row(work, shown(ours), f"{name} {shown(fastest)}", f"**{fastest / ours:.1f}×**", *more, rest)
+    print_row(
+        work, shown(ours), f"{name} {shown(fastest)}", f"**{fastest / ours:.1f}×**", *more, rest
+    )

@@ -17,7 +17,11 @@ def copy_labs(folder: Path) -> list[Path]:
     # A wheel has the labs inside the package, and a checkout beside it.
     labs = sorted(_HERE.glob("notebooks/*.ipynb")) or sorted(_HERE.parent.glob("notebooks/*.ipynb"))
     folder.mkdir(parents=True, exist_ok=True)
-    return [Path(shutil.copyfile(lab, folder / lab.name)) for lab in labs if not (folder / lab.name).exists()]
+    return [
+        Path(shutil.copyfile(lab, folder / lab.name))
+        for lab in labs
+        if not (folder / lab.name).exists()
+    ]
 
 
 def main() -> None:
@@ -28,14 +32,22 @@ def main() -> None:
         epilog="Other options, written as --port=8890, go to JupyterLab.",
         allow_abbrev=False,
     )
-    lab.add_argument("folder", nargs="?", type=Path, default=Path.home() / "nbreg-labs", help="default: ~/nbreg-labs")
+    lab.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        default=Path.home() / "nbreg-labs",
+        help="default: ~/nbreg-labs",
+    )
     lab.add_argument("--copy-only", action="store_true", help="don't open JupyterLab")
     arguments, for_jupyter = parser.parse_known_args()
     folder = arguments.folder.expanduser().resolve()
     try:
         copied = copy_labs(folder)
     except OSError as error:
-        sys.exit(f"The labs can't be copied to {folder}: {error.strerror}. Name another folder: nbreg lab FOLDER")
+        sys.exit(
+            f"The labs can't be copied to {folder}: {error.strerror}. Name another folder: nbreg lab FOLDER"
+        )
     print(f"The labs are in {folder} ({len(copied)} new).", flush=True)
     if arguments.copy_only:
         return
@@ -43,7 +55,11 @@ def main() -> None:
         sys.exit("JupyterLab is not installed. Run: pip install jupyterlab")
     from jupyterlab.labapp import LabApp
 
-    options = [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{TOUR}", *for_jupyter]
+    options = [
+        f"--ServerApp.root_dir={folder}",
+        f"--LabApp.default_url=/lab/tree/{TOUR}",
+        *for_jupyter,
+    ]
     LabApp.launch_instance(options)  # type: ignore[no-untyped-call]
 
 

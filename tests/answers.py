@@ -1,15 +1,16 @@
-"""`R(code)` gives what R answered to that code, as recorded in r/answers.json.
+"""`R(code)` gives what R answered to that code, as recorded in r/ for the test's module.
 
-To record again, with R and the packages that r/serve.R loads:
+To record a whole module again, with R and the packages that r/serve.R loads:
 
-    NBREG_RSCRIPT=Rscript .venv/bin/pytest tests/against_r
+    NBREG_RSCRIPT=Rscript .venv/bin/pytest tests/against_r/test_fits.py
 
-In R, `d` is r/sample.csv (simulated), and the bundled sets below have their own names.
+In R, `d` is r/sample.csv (simulated), and the bundled sets have their own names.
 """
 
 import atexit
 import json
 import os
+import re
 import subprocess
 import tempfile
 from functools import cache
@@ -19,38 +20,67 @@ import numpy as np
 import pandas as pd
 
 import nbreg
+from nbreg.data import catalogue
 
 _FOLDER = Path(__file__).parent / "r"
-_FILE = _FOLDER / "answers.json"
 _RSCRIPT = os.environ.get("NBREG_RSCRIPT")
-_BUNDLED = ["wage1", "gapminder", "hprice1", "fan_noise", "poisson_noise", "phillips"]
-_recorded = {} if _RSCRIPT else json.loads(_FILE.read_text(encoding="utf-8"))
 
 d = pd.read_csv(_FOLDER / "sample.csv")
 
 
-def _save():
-    lines = (f"{json.dumps(code)}: {json.dumps(answer, separators=',:')}" for code, answer in sorted(_recorded.items()))
-    _FILE.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+def _save(path, recorded):
+    lines = (
+        f"{json.dumps(code)}: {json.dumps(answer, separators=',:')}"
+        for code, answer in sorted(recorded.items())
+    )
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 
 
 @cache
-def _session():
-    folder = Path(tempfile.mkdtemp())
-    for name in _BUNDLED:
-        nbreg.dataset(name).to_csv(folder / f"{name}.csv", index=False)
-    atexit.register(_save)
-    command = [_RSCRIPT, _FOLDER / "serve.R", _FOLDER / "sample.csv", *folder.iterdir()]
+def _recorded(module):
+    path = _FOLDER / f"{module}.json"
+    if not _RSCRIPT:
+        return json.loads(path.read_text(encoding="utf-8"))
+    recorded = {}
+    atexit.register(_save, path, recorded)
+    return recorded
+
+
+@cache
+def _session(module):
+    """Each module has its own R, so the packages that it attaches mask nothing in another."""
+    command = [_RSCRIPT, _FOLDER / "serve.R", _FOLDER / "sample.csv"]
     english = os.environ | {"LANG": "en_US.UTF-8", "LC_ALL": "en_US.UTF-8"}
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8", env=english)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    return subprocess.Popen(command, **pipes, encoding="utf-8", env=english), set()
+
+
+def _ask(module, code):
+    process, _ = _session(module)
+    print(json.dumps(code), file=process.stdin, flush=True)
+    line = next(line for line in process.stdout if line.startswith("answer "))
+    return json.loads(line.removeprefix("answer "))
+
+
+def _send_data(module, code):
+    """Give R the bundled sets that the code names."""
+    _, sent = _session(module)
+    names = set(re.findall(r"\w+", code)) & set(catalogue())
+    with tempfile.TemporaryDirectory() as folder:
+        for name in names - sent:
+            path = f"{folder}/{name}.csv"
+            nbreg.dataset(name).to_csv(path, index=False)
+            _ask(module, f'assign("{name}", read_data("{path}"), globalenv()); 0')
+    sent |= names
 
 
 def R(code):
-    if _RSCRIPT and code not in _recorded:
-        print(json.dumps(code), file=_session().stdin, flush=True)
-        line = next(line for line in _session().stdout if line.startswith("answer "))
-        _recorded[code] = json.loads(line.removeprefix("answer "))
-    answer = _recorded[code]
+    module = Path(os.environ["PYTEST_CURRENT_TEST"].partition("::")[0]).stem.removeprefix("test_")
+    recorded = _recorded(module)
+    if _RSCRIPT and code not in recorded:
+        _send_data(module, code)
+        recorded[code] = _ask(module, code)
+    answer = recorded[code]
     assert "error" not in answer, f"R: {answer['error']}"
     return answer.get("parts", answer)
 

@@ -26,7 +26,12 @@ expect.set_options(timeout=30_000)
 
 def write_notebook(path, cells):
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
-    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(c) for c in cells], metadata=kernel), path)
+    nbformat.write(
+        nbformat.v4.new_notebook(
+            cells=[nbformat.v4.new_code_cell(c) for c in cells], metadata=kernel
+        ),
+        path,
+    )
 
 
 def free_port():
@@ -38,15 +43,26 @@ def free_port():
 @contextmanager
 def server(command, port, folder):
     """Runs `command` with settings of its own, so that the user's Jupyter is neither read nor changed."""
-    private = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR", "XDG_CONFIG_HOME")
+    private = (
+        "JUPYTER_CONFIG_DIR",
+        "JUPYTER_DATA_DIR",
+        "JUPYTER_RUNTIME_DIR",
+        "IPYTHONDIR",
+        "XDG_CONFIG_HOME",
+    )
     environment = os.environ | {name: str(folder / f".{name.lower()}") for name in private}
-    environment |= {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", "NBREG_STATIC": ""}
+    environment |= {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "NBREG_STATIC": "",
+    }
     with (folder / ".log").open("w") as log:
         process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
     try:
         deadline = time.monotonic() + 120
         while True:
-            assert process.poll() is None and time.monotonic() < deadline, (folder / ".log").read_text()
+            assert process.poll() is None and time.monotonic() < deadline, (
+                folder / ".log"
+            ).read_text()
             with socket.socket() as probe:
                 if probe.connect_ex(("127.0.0.1", port)) == 0:
                     break
@@ -60,7 +76,10 @@ def server(command, port, folder):
 @contextmanager
 def chromium():
     path = shutil.which("chromium") or shutil.which("chromium-browser")
-    flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    flags = [
+        "--disable-background-networking",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    ]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=flags)
         yield browser
@@ -82,7 +101,9 @@ def offline_page(browser, width=1400, height=1300, scale=1):
         page.blocked.append(route.request.url)
         route.abort()
 
-    context.route(lambda url: url.startswith("http") and urlsplit(url).hostname != "127.0.0.1", block)
+    context.route(
+        lambda url: url.startswith("http") and urlsplit(url).hostname != "127.0.0.1", block
+    )
     page.on("pageerror", lambda error: page.errors.append(error.stack or error.message))
     try:
         yield page
@@ -109,16 +130,30 @@ class Jupyter:
             (settings / plugin).parent.mkdir(parents=True, exist_ok=True)
             (settings / f"{plugin}.jupyterlab-settings").write_text(json.dumps(values))
         name = "LabApp" if app == "jupyterlab" else "JupyterNotebookApp"
-        options = [f"--port={port}", "--ip=127.0.0.1", f"--IdentityProvider.token={token}", "--no-browser"]
-        options += ["--allow-root", f"--{name}.expose_app_in_browser=True", "--LabApp.extension_manager=readonly"]
+        options = [
+            f"--port={port}",
+            "--ip=127.0.0.1",
+            f"--IdentityProvider.token={token}",
+            "--no-browser",
+        ]
+        options += [
+            "--allow-root",
+            f"--{name}.expose_app_in_browser=True",
+            "--LabApp.extension_manager=readonly",
+        ]
         with server([sys.executable, "-m", app, *options], port, folder) as url:
             yield cls(url, token, folder, app)
 
     def open(self, page, name):
-        route = f"lab/workspaces/{secrets.token_hex(4)}/tree" if self.app == "jupyterlab" else "notebooks"
+        route = (
+            f"lab/workspaces/{secrets.token_hex(4)}/tree"
+            if self.app == "jupyterlab"
+            else "notebooks"
+        )
         page.goto(f"{self.url}/{route}/{name}?token={self.token}")
         page.wait_for_function(
-            f"window.jupyterapp && {PANEL}?.sessionContext?.session?.kernel?.status === 'idle'", timeout=90_000
+            f"window.jupyterapp && {PANEL}?.sessionContext?.session?.kernel?.status === 'idle'",
+            timeout=90_000,
         )
         notebook = Notebook(page, self.folder / name)
         if self.app == "jupyterlab":
@@ -139,7 +174,9 @@ class Notebook:
         self.page, self.path = page, path
 
     def command(self, name):
-        self.page.evaluate("async (name) => { await window.jupyterapp.commands.execute(name); }", name)
+        self.page.evaluate(
+            "async (name) => { await window.jupyterapp.commands.execute(name); }", name
+        )
 
     def python(self, expression, before=""):
         """The value of an expression in the notebook's kernel, which must print as a literal."""

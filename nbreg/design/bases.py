@@ -20,21 +20,29 @@ BASES = Functions()
 def _present(values: np.ndarray) -> np.ndarray:
     present: np.ndarray = values[~np.isnan(values)]
     if not len(present) or np.isinf(present).any():
-        raise NbregError("This needs finite values, and gets " + ("infinite ones." if len(present) else "none."))
+        raise NbregError(
+            "This needs finite values, and gets " + ("infinite ones." if len(present) else "none.")
+        )
     return present
 
 
 def _require_room(rows: int, columns: float) -> None:
     limits.require_within(columns, limits.COLUMNS, "columns", "Use a lower degree or fewer knots.")
-    limits.require_within(rows * columns, limits.DENSE_CELLS, "cells", "Use a lower degree or fewer knots.")
+    limits.require_within(
+        rows * columns, limits.DENSE_CELLS, "cells", "Use a lower degree or fewer knots."
+    )
 
 
 def _numbered(matrix: np.ndarray, like: Value) -> Vector:
-    return Vector(matrix, names=like.names, columns=tuple(str(at + 1) for at in range(matrix.shape[1])))
+    return Vector(
+        matrix, names=like.names, columns=tuple(str(at + 1) for at in range(matrix.shape[1]))
+    )
 
 
 @BASES.add("scale")
-def scale(site: CallSite, x: Value, center: Value | None = None, scale: Value | None = None) -> Vector:
+def scale(
+    site: CallSite, x: Value, center: Value | None = None, scale: Value | None = None
+) -> Vector:
     values = numbers(flat(x))
 
     def setting(given: Value | None, name: str, computed: float, neutral: float) -> float:
@@ -45,7 +53,12 @@ def scale(site: CallSite, x: Value, center: Value | None = None, scale: Value | 
     def learn() -> tuple[float, float]:
         present = _present(values)
         middle = setting(center, "center", float(present.mean()), 0)
-        spread = setting(scale, "scale", float(np.sqrt(((present - middle) ** 2).sum() / max(1, len(present) - 1))), 1)
+        spread = setting(
+            scale,
+            "scale",
+            float(np.sqrt(((present - middle) ** 2).sum() / max(1, len(present) - 1))),
+            1,
+        )
         if not spread:
             raise NbregError("A constant can't be scaled. Leave it out of the model.")
         return middle, spread
@@ -65,7 +78,9 @@ class Orthogonal:
     @classmethod
     def over(cls, sample: np.ndarray, degree: int) -> Orthogonal:
         if len(np.unique(sample[:1000])) <= degree and len(np.unique(sample)) <= degree:
-            raise NbregError(f"A polynomial of degree {degree} needs more than {degree} different values.")
+            raise NbregError(
+                f"A polynomial of degree {degree} needs more than {degree} different values."
+            )
         centre, constant, steps = float(sample.mean()), len(sample) ** -0.5, []
         x, before, now, norm = sample - centre, np.zeros(1), np.full(len(sample), constant), 0.0
         for _ in range(degree):
@@ -96,7 +111,11 @@ def _exponents(variables: int, most: int) -> Iterator[tuple[int, ...]]:
 
 @BASES.add("poly")
 def poly(
-    site: CallSite, *values: Value, x: Value | None = None, degree: Value | None = None, raw: Value | None = None
+    site: CallSite,
+    *values: Value,
+    x: Value | None = None,
+    degree: Value | None = None,
+    raw: Value | None = None,
 ) -> Vector:
     given = [*([] if x is None else [x]), *values]
     if degree is None and len(given) == 2 and site.remember(lambda: len(given[1]) == 1, "degree"):
@@ -121,17 +140,25 @@ def poly(
     return Vector(result.T, columns=tuple(".".join(map(str, cell)) for cell in cells))
 
 
-def _knots(values: np.ndarray, df: Value | None, knots: Value | None, boundary: Value | None, spare: int) -> np.ndarray:
+def _knots(
+    values: np.ndarray, df: Value | None, knots: Value | None, boundary: Value | None, spare: int
+) -> np.ndarray:
     """The boundary knots with the inner ones between. `spare` columns need no inner knot."""
     present = _present(values)
-    ends = np.array([present.min(), present.max()]) if boundary is None else np.sort(numbers(flat(boundary)))
+    ends = (
+        np.array([present.min(), present.max()])
+        if boundary is None
+        else np.sort(numbers(flat(boundary)))
+    )
     if len(ends) != 2 or not np.isfinite(ends).all() or ends[0] == ends[1]:
         raise NbregError("A spline needs two different boundary knots, so its variable must vary.")
     low, high = ends
     if knots is not None:
         inner = np.sort(numbers(flat(knots)))
         if not ((inner > low) & (inner < high)).all():
-            raise NbregError(f"`knots` must lie strictly between the boundary knots, {low:g} and {high:g}.")
+            raise NbregError(
+                f"`knots` must lie strictly between the boundary knots, {low:g} and {high:g}."
+            )
         return np.concatenate([[low], inner, [high]])
     wanted = 0 if df is None else max(0, one_whole(df, "df", 1, limits.COLUMNS) - spare)
     inside = _present(np.where((present >= low) & (present <= high), present, np.nan))
@@ -140,18 +167,24 @@ def _knots(values: np.ndarray, df: Value | None, knots: Value | None, boundary: 
     for end in ends:
         if (inner == end).any():
             if (inner == end).all():
-                raise NbregError(f"Every knot falls on {end:g}, where most of the values are. Give the `knots`.")
+                raise NbregError(
+                    f"Every knot falls on {end:g}, where most of the values are. Give the `knots`."
+                )
             others = inner[inner != end]
             inner[inner == end] += (others[np.abs(others - end).argmin()] - end) / 8
     return np.concatenate([[low], inner, [high]])
 
 
-def _b_splines(values: np.ndarray, knots: np.ndarray, degree: int, derivative: int = 0) -> np.ndarray:
+def _b_splines(
+    values: np.ndarray, knots: np.ndarray, degree: int, derivative: int = 0
+) -> np.ndarray:
     from scipy.interpolate import BSpline
 
     width = len(knots) + degree - 1
     _require_room(len(values), width)
-    return np.asarray(BSpline(np.pad(knots, degree, mode="edge"), np.eye(width), degree)(values, derivative))
+    return np.asarray(
+        BSpline(np.pad(knots, degree, mode="edge"), np.eye(width), degree)(values, derivative)
+    )
 
 
 @BASES.add("bs")

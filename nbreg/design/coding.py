@@ -45,7 +45,9 @@ class Part:
         scores = np.arange(len(value.keys), dtype=float)
         contrasts = Orthogonal.over(scores, len(self.suffixes)).at(scores).T
         # A zero that rounding has left at 1e-17 would pass for a column of its own in an interaction.
-        return [value.spread(contrast) for contrast in np.where(np.abs(contrasts) < 1e-12, 0, contrasts)]
+        return [
+            value.spread(contrast) for contrast in np.where(np.abs(contrasts) < 1e-12, 0, contrasts)
+        ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +75,11 @@ class Term:
 
     def names(self) -> list[str]:
         named = [[part.variable.text + suffix for suffix in part.suffixes] for part in self.parts]
-        return [":".join(reversed(cell)) for cell in product(*reversed(named))] if named[1:] else named[0]
+        return (
+            [":".join(reversed(cell)) for cell in product(*reversed(named))]
+            if named[1:]
+            else named[0]
+        )
 
     def blocks(self, values: Mapping[Node, Value]) -> Iterator[tuple[int, np.ndarray] | Dummies]:
         numeric: list[list[tuple[int, np.ndarray]]] = []
@@ -82,14 +88,22 @@ class Term:
             value = values[part.variable]
             if isinstance(value, Factor) and part.is_dummies:
                 steps = (np.arange(len(value.keys)) - part.contrasted)[:, None]
-                codes = value.codes if codes is None else codes + len(at) * value.codes.astype(np.intp)
+                codes = (
+                    value.codes if codes is None else codes + len(at) * value.codes.astype(np.intp)
+                )
                 at = np.where((steps < 0) | (at < 0), -1, at + stride * steps).ravel()
             else:
-                numeric.append([(stride * step, column) for step, column in enumerate(part.columns(value))])
+                numeric.append(
+                    [(stride * step, column) for step, column in enumerate(part.columns(value))]
+                )
             stride *= len(part.suffixes)
         for choice in product(*numeric):
             start = self.start + sum(step for step, _ in choice)
-            entries = reduce(lambda a, b: np.multiply(a, b, dtype=float), (c for _, c in choice)) if choice else None
+            entries = (
+                reduce(lambda a, b: np.multiply(a, b, dtype=float), (c for _, c in choice))
+                if choice
+                else None
+            )
             if codes is not None:
                 entries = None if entries is None else np.asarray(entries, dtype=float)
                 yield Dummies(codes, np.where(at < 0, -1, at + start), entries)
@@ -98,11 +112,17 @@ class Term:
 
 
 def build(
-    terms: Sequence[Term], values: Mapping[Node, Value], rows: int, width: int, intercept: bool = False
+    terms: Sequence[Term],
+    values: Mapping[Node, Value],
+    rows: int,
+    width: int,
+    intercept: bool = False,
 ) -> Matrix:
     blocks = [block for term in terms for block in term.blocks(values)]
     columns = dict(block for block in blocks if isinstance(block, tuple))
-    return Matrix(rows, width, columns, tuple(b for b in blocks if isinstance(b, Dummies)), intercept)
+    return Matrix(
+        rows, width, columns, tuple(b for b in blocks if isinstance(b, Dummies)), intercept
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +147,11 @@ class Design:
         return build(self.terms, values, rows, self.width, self.intercept)
 
     def offset(self, values: Mapping[Node, Value]) -> np.ndarray | None:
-        return reduce(np.add, (numbers(values[node]) for node in self.offsets)) if self.offsets else None
+        return (
+            reduce(np.add, (numbers(values[node]) for node in self.offsets))
+            if self.offsets
+            else None
+        )
 
     def conformed(self, variable: Node, value: Value) -> Value:
         """A variable of new data, coded as it was in the fit."""
@@ -136,7 +160,9 @@ class Design:
             return on_levels(variable, value, list(part.levels))
         values = numbers(value)
         if math.prod(values.shape[1:]) != (len(part.suffixes) if part else 1):
-            raise NbregError(f"`{variable.text}` has another number of columns than in the fit.", variable.place)
+            raise NbregError(
+                f"`{variable.text}` has another number of columns than in the fit.", variable.place
+            )
         return Vector(values)
 
 
@@ -163,9 +189,7 @@ def as_regressor(variable: Node, value: Value) -> Value:
     except NbregError as error:
         raise NbregError(error.message, variable.place) from None
     if isinstance(coded, Factor) and len(coded.keys) < 2:
-        message = (
-            f'`{variable.text}` has only the level "{coded.levels[0]}" in the rows used. Leave it out of the model.'
-        )
+        message = f'`{variable.text}` has only the level "{coded.levels[0]}" in the rows used. Leave it out of the model.'
         raise NbregError(message, variable.place)
     return coded
 
@@ -173,17 +197,25 @@ def as_regressor(variable: Node, value: Value) -> Value:
 def _part(variable: Node, value: Value, contrasted: bool) -> Part:
     if isinstance(value, Vector):
         return Part(variable, value.columns or ("",) if value.values.ndim == 2 else ("",))
-    limits.require_within(len(value.keys), limits.COLUMNS, f"levels in `{variable.text}`", _ID_COLUMN)
+    limits.require_within(
+        len(value.keys), limits.COLUMNS, f"levels in `{variable.text}`", _ID_COLUMN
+    )
     if not (contrasted and value.kind == "ordered"):
         return Part(variable, value.levels[contrasted:], value.levels, contrasted)
     remedy = f"Write `factor({variable.text}, ordered = FALSE)` for dummies."
-    limits.require_within(len(value.keys), _MOST_ORDERED_LEVELS, f"ordered levels in `{variable.text}`", remedy)
+    limits.require_within(
+        len(value.keys), _MOST_ORDERED_LEVELS, f"ordered levels in `{variable.text}`", remedy
+    )
     degrees = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, len(value.keys)))]
     return Part(variable, degrees[: len(value.keys) - 1], value.levels, contrasted, polynomial=True)
 
 
 def code(
-    terms: Terms, values: Mapping[Node, Value], intercept: bool, constant: bool, after: Terms | None = None
+    terms: Terms,
+    values: Mapping[Node, Value],
+    intercept: bool,
+    constant: bool,
+    after: Terms | None = None,
 ) -> Design:
     """`constant` says whether an intercept or fixed effects make one dummy of the first factor redundant.
 
@@ -201,7 +233,9 @@ def code(
             value, contrasted = values[variable], False
             if isinstance(value, Factor):
                 rest = whole - {variable}
-                contrasted = constant and (not rest or any(rest <= t for t in earlier.get(next(iter(rest)), ())))
+                contrasted = constant and (
+                    not rest or any(rest <= t for t in earlier.get(next(iter(rest)), ()))
+                )
                 constant = True
             parts.append(_part(variable, value, contrasted))
         for variable in variables:
@@ -211,9 +245,15 @@ def code(
         limits.require_within(start, limits.COLUMNS, f"columns with `{term.label}`", _ID_COLUMN)
         if parts[1:] or term.has_factor:
             levels = math.prod(len(part.levels or ()) for part in parts if part.is_dummies)
-            limits.require_within(levels, 20 * limits.COLUMNS, f"cells in `{term.label}`", _ID_COLUMN)
-            cells += len(value) * math.prod(len(part.suffixes) for part in parts if not part.is_dummies)
-            limits.require_within(cells, limits.DENSE_CELLS, "cells in the design", "Use fewer interactions.")
+            limits.require_within(
+                levels, 20 * limits.COLUMNS, f"cells in `{term.label}`", _ID_COLUMN
+            )
+            cells += len(value) * math.prod(
+                len(part.suffixes) for part in parts if not part.is_dummies
+            )
+            limits.require_within(
+                cells, limits.DENSE_CELLS, "cells in the design", "Use fewer interactions."
+            )
     return Design(intercept, tuple(coded), terms.offsets)
 
 

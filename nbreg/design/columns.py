@@ -28,7 +28,9 @@ def _label(level: object) -> str:
 
 def _categorical(column: pd.Series[Any]) -> Factor:
     values = pd.Categorical(column)
-    coded = Factor(values.codes, np.arange(len(values.categories)), "ordered" if values.ordered else "factor")
+    coded = Factor(
+        values.codes, np.arange(len(values.categories)), "ordered" if values.ordered else "factor"
+    )
     return relabelled(coded, [_label(level) for level in values.categories.tolist()])
 
 
@@ -67,8 +69,14 @@ def _read_series(column: pd.Series[Any], name: str) -> Value:
         return Vector(pd.to_timedelta(column).to_numpy() / _DAY)
     if held == "complex":
         raise TypeError("complex numbers")
-    if held != "string" and pd.api.types.infer_dtype(present := column.dropna()) in _NUMBERS | {"boolean"}:
-        return _read_series(column.where(column.notna(), None), name) if len(present) else _text(column, name)
+    if held != "string" and pd.api.types.infer_dtype(present := column.dropna()) in _NUMBERS | {
+        "boolean"
+    }:
+        return (
+            _read_series(column.where(column.notna(), None), name)
+            if len(present)
+            else _text(column, name)
+        )
     return _text(column, name)
 
 
@@ -77,14 +85,18 @@ def read_column(column: Any, name: str) -> Value:
     try:
         if isinstance(column, pd.Series):
             return _read_series(column, name)
-        if isinstance(column, np.ma.MaskedArray | pd.Index | pd.api.extensions.ExtensionArray | list | tuple):
+        if isinstance(
+            column, np.ma.MaskedArray | pd.Index | pd.api.extensions.ExtensionArray | list | tuple
+        ):
             return _read_series(pd.Series(column), name)
         array = np.atleast_1d(np.asarray(column))
         if array.ndim == 2 and array.dtype.kind in "fiub":
             return Vector(array, columns=tuple(str(at + 1) for at in range(array.shape[1])))
         return _read_series(pd.Series(array, copy=False), name)
     except (TypeError, ValueError, OverflowError) as error:
-        raise NbregError(f"`{name}` must hold one number, text or date per row ({error}).") from None
+        raise NbregError(
+            f"`{name}` must hold one number, text or date per row ({error})."
+        ) from None
 
 
 def read_variable(thing: Any, name: str) -> Value:
@@ -92,13 +104,19 @@ def read_variable(thing: Any, name: str) -> Value:
     if isinstance(thing, pd.DataFrame):
         parts = [read_column(column, str(label)) for label, column in thing.items()]
         if not parts or not all(isinstance(part, Vector) for part in parts):
-            raise NbregError(f"`{name}` is a data frame. Take one of its columns, as in `{name}$x`.")
+            raise NbregError(
+                f"`{name}` is a data frame. Take one of its columns, as in `{name}$x`."
+            )
         values = np.column_stack([part.floats for part in parts if isinstance(part, Vector)])
         return Vector(values, names=thing.index, columns=tuple(map(str, thing.columns)))
-    if not (np.isscalar(thing) or hasattr(thing, "__array__") or isinstance(thing, list | tuple | range)):
+    if not (
+        np.isscalar(thing) or hasattr(thing, "__array__") or isinstance(thing, list | tuple | range)
+    ):
         raise NbregError(f"`{name}` is {a_kind(thing)}, and a column or a number is needed here.")
     value = read_column(thing, name)
     names = thing.index if isinstance(thing, pd.Series) else None
     if isinstance(value, Vector):
         return replace(value, values=value.values.copy(), names=names)
-    return replace(value, codes=value.codes.copy(), names=names, source=value.source if len(value) > 1 else "")
+    return replace(
+        value, codes=value.codes.copy(), names=names, source=value.source if len(value) > 1 else ""
+    )

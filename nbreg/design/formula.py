@@ -16,7 +16,9 @@ _SHAPE = (
 
 
 def is_formula(node: Node) -> bool:
-    return (isinstance(node, Chain) and node.operators[0] == "~") or (isinstance(node, Prefix) and node.operator == "~")
+    return (isinstance(node, Chain) and node.operators[0] == "~") or (
+        isinstance(node, Prefix) and node.operator == "~"
+    )
 
 
 @dataclass(frozen=True)
@@ -31,17 +33,25 @@ class Formula:
     def of(cls, node: Node) -> Formula:
         sides = split(node, "~")
         if len(sides) == 1:
-            raise NbregError("A formula has a response, `~` and regressors, as in `y ~ x`.", node.place)
+            raise NbregError(
+                "A formula has a response, `~` and regressors, as in `y ~ x`.", node.place
+            )
         parts = split(sides[1], "|")
         instrumented = len(sides) > 2
-        if len(sides) > 3 or not 0 < len(parts) - instrumented < 3 or (instrumented and split(sides[2], "|")[1:]):
+        if (
+            len(sides) > 3
+            or not 0 < len(parts) - instrumented < 3
+            or (instrumented and split(sides[2], "|")[1:])
+        ):
             raise NbregError(_SHAPE, node.place)
         effects = parts[1] if len(parts) - instrumented == 2 and parts[1] != Number(0) else None
         return cls(sides[0], parts[0], effects, *((parts[-1], sides[2]) if instrumented else ()))
 
     @cached_property
     def node(self) -> Node:
-        middle = joined("|", [part for part in (self.regressors, self.effects, self.endogenous) if part])
+        middle = joined(
+            "|", [part for part in (self.regressors, self.effects, self.endogenous) if part]
+        )
         return joined("~", [part for part in (self.response, middle, self.instruments) if part])
 
     @property
@@ -55,7 +65,9 @@ class Formula:
         for effect in effects:
             for part in split(effect, "^"):
                 if isinstance(part, Chain | Prefix | Group | Number) or part == DOT:
-                    message = "Effects are columns joined by `+`; write `a^b` for their combinations."
+                    message = (
+                        "Effects are columns joined by `+`; write `a^b` for their combinations."
+                    )
                     raise NbregError(message, part.place)
         return effects
 

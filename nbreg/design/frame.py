@@ -60,9 +60,16 @@ class Frame:
 
     def column(self, name: str) -> Value:
         if name not in self._read:
-            repeated = len(self.keys) < len(self.source.keys) and Counter(map(str, self.source.keys))[name] > 1
+            repeated = (
+                len(self.keys) < len(self.source.keys)
+                and Counter(map(str, self.source.keys))[name] > 1
+            )
             misreadings.refuse_repeated(name, self.keys, repeated)
-            raw = self.source.column(self.keys[name]) if name in self.keys else self.index.get_level_values(name)
+            raw = (
+                self.source.column(self.keys[name])
+                if name in self.keys
+                else self.index.get_level_values(name)
+            )
             self._read[name] = read_column(raw, name)
         return self._read[name]
 
@@ -70,7 +77,11 @@ class Frame:
         if isinstance(node, Name) and node.name in self:
             return self.column(node.name)
         value = self.outside.get(node.text) if self.outside else None
-        if value is None or value.names is None or (positions := self._positions(value.names)) is None:
+        if (
+            value is None
+            or value.names is None
+            or (positions := self._positions(value.names)) is None
+        ):
             return value
         taken = value.take(positions)
         if isinstance(positions, slice) or (positions >= 0).all():

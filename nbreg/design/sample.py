@@ -64,7 +64,9 @@ class Sample:
     def _counted_groups(self) -> dict[Node, Factor]:
         if self.counted is None:
             return self.groups
-        return {node: group.take(self.counted).without_unused() for node, group in self.groups.items()}
+        return {
+            node: group.take(self.counted).without_unused() for node, group in self.groups.items()
+        }
 
     @property
     def missing(self) -> int:
@@ -79,10 +81,22 @@ class Sample:
 
 def _not_finite(values: dict[Node, Value]) -> set[Node]:
     """The variables with a gap or an infinity. Columns go side by side, as they may share memory."""
-    found = {node for node, value in values.items() if isinstance(value, Factor) and value.codes.min() < 0}
-    floats = [(n, v.values) for n, v in values.items() if isinstance(v, Vector) and v.values.dtype.kind == "f"]
+    found = {
+        node
+        for node, value in values.items()
+        if isinstance(value, Factor) and value.codes.min() < 0
+    }
+    floats = [
+        (n, v.values)
+        for n, v in values.items()
+        if isinstance(v, Vector) and v.values.dtype.kind == "f"
+    ]
     for start in range(0, len(floats[0][1]) if floats else 0, _SCAN_ROWS):
-        found.update(node for node, array in floats if not np.isfinite(array[start : start + _SCAN_ROWS]).all())
+        found.update(
+            node
+            for node, array in floats
+            if not np.isfinite(array[start : start + _SCAN_ROWS]).all()
+        )
     return found
 
 
@@ -92,7 +106,9 @@ def _chosen(subset: Node, value: Value, rows: int) -> np.ndarray:
     if value.kind == "logical":
         return np.flatnonzero(chosen)
     sizes = np.abs(chosen)
-    valid = ((sizes >= 1) & (sizes <= rows) & (sizes == np.floor(sizes))).all() and len(np.unique(sizes)) == len(sizes)
+    valid = ((sizes >= 1) & (sizes <= rows) & (sizes == np.floor(sizes))).all() and len(
+        np.unique(sizes)
+    ) == len(sizes)
     if not valid or (chosen.min(initial=1) < 0 < chosen.max(initial=-1)):
         raise NbregError(
             f"`subset` must be a condition, such as `x == 1`, or different row numbers from 1 to {rows:,}.",
@@ -108,7 +124,10 @@ def refuse_infinite(node: Node, value: Value, frame: Frame, rows: Rows) -> None:
     bad = np.arange(len(frame))[rows][infinite.reshape(len(value), -1).any(axis=1)]
     where = f"{count(len(bad), 'row')}, first in row {frame.index[bad[0]]}"
     if isinstance(node, Name):
-        raise NbregError(f"`{node.name}` is infinite in {where}. Replace inf with NaN, or use `subset`.", node.place)
+        raise NbregError(
+            f"`{node.name}` is infinite in {where}. Replace inf with NaN, or use `subset`.",
+            node.place,
+        )
     causes = [
         f"{part.text} is {categories(evaluate(part, frame, None).take(bad[:1])).labels()[0]}"
         for part in dict.fromkeys(inputs(node, frame))
@@ -149,9 +168,13 @@ def _without_singletons(sample: Sample, effects: Sequence[Node]) -> Sample:
     if active.all():
         return sample
     if not active.any():
-        raise NbregError("Every row is alone in a fixed-effect group, so nothing is left. Drop that effect.")
+        raise NbregError(
+            "Every row is alone in a fixed-effect group, so nothing is left. Drop that effect."
+        )
     if not counted.all():  # a row of weight zero stays if its groups have effects
-        kept = active | (~counted & np.all([np.bincount(each, active)[each] > 0 for each in codes], axis=0))
+        kept = active | (
+            ~counted & np.all([np.bincount(each, active)[each] > 0 for each in codes], axis=0)
+        )
     return replace(
         sample,
         rows=sample.positions[kept],
@@ -166,14 +189,22 @@ def _no_rows(gaps: dict[Node, np.ndarray], subset: Node | None) -> NbregError:
     if gaps:
         worst = max(gaps, key=lambda node: len(gaps[node]))
         cause = f"`{worst.text}` is missing in {count(len(gaps[worst]), 'row')}"
-        return NbregError(f"No rows are left: {cause}. Leave it out, or check how it was read.", worst.place)
+        return NbregError(
+            f"No rows are left: {cause}. Leave it out, or check how it was read.", worst.place
+        )
     assert subset is not None
-    return NbregError(f"No rows are left: `{subset.text}` holds for none. Widen the subset.", subset.place)
+    return NbregError(
+        f"No rows are left: `{subset.text}` holds for none. Widen the subset.", subset.place
+    )
 
 
-def _refuse_unlabelled(frame: Frame, nodes: Iterable[Node], rows: np.ndarray, gaps: dict[Node, np.ndarray]) -> None:
+def _refuse_unlabelled(
+    frame: Frame, nodes: Iterable[Node], rows: np.ndarray, gaps: dict[Node, np.ndarray]
+) -> None:
     """A Series may lack a row's label only if that row is dropped anyway."""
-    lacking = {node: [p for p in node.walk() if frame.unlabelled_rows(p) is not None] for node in nodes}
+    lacking = {
+        node: [p for p in node.walk() if frame.unlabelled_rows(p) is not None] for node in nodes
+    }
     dropped = [positions for node, positions in gaps.items() if not lacking[node]]
     used = np.setdiff1d(rows, np.concatenate([np.empty(0, dtype=int), *dropped]))
     for part in (part for parts in lacking.values() for part in parts):
@@ -193,7 +224,11 @@ def select(
     if not len(frame):
         raise NbregError("The data have no rows. Check the filter or the file that they came from.")
     memory, groups = Memory(), list(dict.fromkeys([*effects, *groups]))
-    nodes = [*variables, *(part for group in groups for part in split(group, "^")), *filter(None, [weights])]
+    nodes = [
+        *variables,
+        *(part for group in groups for part in split(group, "^")),
+        *filter(None, [weights]),
+    ]
     values = {node: evaluate(node, frame, memory) for node in nodes}
     rows: Rows = slice(None)
     if subset is not None:
@@ -204,7 +239,11 @@ def select(
     suspects, gaps = _not_finite(values), {}
     if suspects or subset is not None:
         chosen = np.arange(len(frame))[rows]
-        absent = {node: flags for node in values if node in suspects and (flags := values[node].missing()[rows]).any()}
+        absent = {
+            node: flags
+            for node in values
+            if node in suspects and (flags := values[node].missing()[rows]).any()
+        }
         gaps = {node: chosen[flags] for node, flags in absent.items()}
         if frame.outside:
             _refuse_unlabelled(frame, values, chosen, gaps)
@@ -215,7 +254,8 @@ def select(
     if isinstance(rows, slice) or rows[-1] == len(frame) - 1:
         columns = (frame.column(name) for node in variables for name in node.names if name in frame)
         misreadings.refuse_totals(
-            frame.source, [c.values for c in columns if isinstance(c, Vector) and c.values.ndim == 1]
+            frame.source,
+            [c.values for c in columns if isinstance(c, Vector) and c.values.ndim == 1],
         )
     for node in values:
         if node in suspects and (node != weights or node in variables):
@@ -224,7 +264,9 @@ def select(
     if weights is not None:
         weighting = checked_weights(weights, values[weights], frame.index[rows])
         if not weighting.any():
-            raise NbregError("Every weight is zero, so no rows are left. Give positive weights.", weights.place)
+            raise NbregError(
+                "Every weight is zero, so no rows are left. Give positive weights.", weights.place
+            )
     coded = {group: _group(group, values) for group in groups}
     sample = Sample(frame, rows, memory, values, coded, weighting, gaps)
     return _without_singletons(sample, effects) if effects else sample

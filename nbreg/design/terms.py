@@ -54,7 +54,9 @@ class _Expansion:
 
     def _variable(self, node: Node) -> int:
         if isinstance(node, String):
-            raise NbregError(f"Write a column's name without quotes: {Name(node.value).text}.", node.place)
+            raise NbregError(
+                f"Write a column's name without quotes: {Name(node.value).text}.", node.place
+            )
         if isinstance(node, Constant):
             raise NbregError(f"`{node.text}` can't be a term. Remove it.", node.place)
         return self.bits.setdefault(node, 1 << len(self.bits))
@@ -62,7 +64,9 @@ class _Expansion:
     def _unique(self, terms: Iterable[int], work: int) -> dict[int, None]:
         self.work += work
         if self.work > _WORK:
-            raise NbregError(f"This expands into too many terms: the limit is {limits.TERMS:,}. {_FEWER}")
+            raise NbregError(
+                f"This expands into too many terms: the limit is {limits.TERMS:,}. {_FEWER}"
+            )
         unique = dict.fromkeys(terms)
         limits.require_within(len(unique), limits.TERMS, "terms", _FEWER)
         return unique
@@ -82,7 +86,9 @@ class _Expansion:
             terms = self._crossed(base, terms)
         return terms
 
-    def _apply(self, operator: str, left: dict[int, None], right: dict[int, None]) -> dict[int, None]:
+    def _apply(
+        self, operator: str, left: dict[int, None], right: dict[int, None]
+    ) -> dict[int, None]:
         match operator:
             case "+":
                 left.update(right)
@@ -99,13 +105,17 @@ class _Expansion:
             case "*" if left:
                 return self._unique([*left, *right, *self._crossed(left, right)], len(left))
             case "/" if left:
-                return self._unique([*left, *self._crossed({reduce(or_, left): None}, right)], len(left))
+                return self._unique(
+                    [*left, *self._crossed({reduce(or_, left): None}, right)], len(left)
+                )
         return {}
 
     def expand(self, node: Node, adding: bool = True) -> dict[int, None]:
         """The terms in order. `adding` is false on the right of a minus, where 1 removes the intercept."""
         if node == DOT:
-            limits.require_within(len(self.dot), limits.TERMS, "columns for `.`", "Name the ones you want.")
+            limits.require_within(
+                len(self.dot), limits.TERMS, "columns for `.`", "Name the ones you want."
+            )
             return {self._variable(Name(name, place=node.place)): None for name in self.dot}
         if not is_operation(node):
             return {self._variable(node): None}
@@ -123,9 +133,13 @@ class _Expansion:
             case Chain():
                 terms = self.expand(node.operands[0], adding)
                 for operator, operand in node.steps():
-                    terms = self._apply(operator, terms, self.expand(operand, adding != (operator == "-")))
+                    terms = self._apply(
+                        operator, terms, self.expand(operand, adding != (operator == "-"))
+                    )
                 return terms
-        raise NbregError("The only numbers that are terms are 0 and 1. Put arithmetic inside `I()`.", node.place)
+        raise NbregError(
+            "The only numbers that are terms are 0 and 1. Put arithmetic inside `I()`.", node.place
+        )
 
 
 def expand(response: Node, side: Node, dot: tuple[str, ...]) -> Terms:
@@ -137,4 +151,10 @@ def expand(response: Node, side: Node, dot: tuple[str, ...]) -> Terms:
     unwanted = reduce(or_, (expansion.bits[offset] for offset in offsets), 0)
     kept = sorted((term for term in found if term != 1 and not term & unwanted), key=int.bit_count)
     terms = tuple(tuple(variables[bit] for bit in _bits(term)) for term in kept)
-    return Terms(tuple(variables[1:]), terms, expansion.intercept, tuple(offsets), tuple(expansion.idle_powers))
+    return Terms(
+        tuple(variables[1:]),
+        terms,
+        expansion.intercept,
+        tuple(offsets),
+        tuple(expansion.idle_powers),
+    )

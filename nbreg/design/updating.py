@@ -26,7 +26,9 @@ def dot_columns(formula: Formula, frame: Frame) -> tuple[str, ...]:
                 " file with `index_col=0`, or name that column."
             )
     if not frame.keys:
-        raise NbregError("`.` stands for the other columns of `data`. Give `data`.", formula.regressors.place)
+        raise NbregError(
+            "`.` stands for the other columns of `data`. Give `data`.", formula.regressors.place
+        )
     return tuple(name for name in names if name not in unnamed)
 
 
@@ -56,9 +58,19 @@ def updated(old: Formula, change: Node, frame: Frame) -> Formula:
         return written_out(found) if found.terms else None
 
     result = replace(
-        result, effects=side(old.effects, new.effects) if new.effects or not new.endogenous else old.effects
+        result,
+        effects=side(old.effects, new.effects)
+        if new.effects or not new.endogenous
+        else old.effects,
     )
     if new.endogenous is None:
         return result
-    endogenous, instruments = side(old.endogenous, new.endogenous), side(old.instruments, new.instruments)
-    return replace(result, endogenous=endogenous, instruments=(instruments or Number(1)) if endogenous else None)
+    endogenous, instruments = (
+        side(old.endogenous, new.endogenous),
+        side(old.instruments, new.instruments),
+    )
+    return replace(
+        result,
+        endogenous=endogenous,
+        instruments=(instruments or Number(1)) if endogenous else None,
+    )

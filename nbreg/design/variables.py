@@ -38,7 +38,9 @@ def function_name(node: Node) -> str:
     return node.function.rpartition("::")[2] if isinstance(node, Call) else ""
 
 
-def inputs(node: Node, frame: Frame, whole: Callable[[Node], bool] = lambda node: False) -> Iterator[Node]:
+def inputs(
+    node: Node, frame: Frame, whole: Callable[[Node], bool] = lambda node: False
+) -> Iterator[Node]:
     """The parts from which `node` follows row by row: columns, outside vectors, lags, and any `whole` part."""
     if isinstance(node, Name) and node.name in frame:
         yield node

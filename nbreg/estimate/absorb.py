@@ -41,7 +41,9 @@ class Absorber:
         self.parameters = sum(self.sizes) - len(self.others)
 
     def _sums(self, which: int, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self.effects[which], values if self.weights is None else values * self.weights)
+        return np.bincount(
+            self.effects[which], values if self.weights is None else values * self.weights
+        )
 
     @cached_property
     def _links(self) -> tuple[Any, Any]:
@@ -50,14 +52,23 @@ class Absorber:
 
         rows = len(self.effects[0])
         weights = np.ones(rows) if self.weights is None else self.weights
-        placed = [self.effects[which] + start for which, start in zip(self.others, self.starts, strict=False)]
+        placed = [
+            self.effects[which] + start
+            for which, start in zip(self.others, self.starts, strict=False)
+        ]
 
         def shared(codes: np.ndarray, size: int, partners: list[np.ndarray]) -> Any:
             shape = (size, int(self.starts[-1]))
-            return sum(sparse.csr_array((weights, (codes, partner)), shape=shape) for partner in partners)
+            return sum(
+                sparse.csr_array((weights, (codes, partner)), shape=shape) for partner in partners
+            )
 
-        across = sum(shared(codes, self.starts[-1], placed[:at]) for at, codes in enumerate(placed) if at)
-        own = sparse.diags_array(np.concatenate([self.totals[which] for which in self.others])).tocsr()
+        across = sum(
+            shared(codes, self.starts[-1], placed[:at]) for at, codes in enumerate(placed) if at
+        )
+        own = sparse.diags_array(
+            np.concatenate([self.totals[which] for which in self.others])
+        ).tocsr()
         among = own + across + across.T if len(placed) > 1 else own  # type: ignore[union-attr]
         return shared(self.effects[self.main], self.sizes[self.main], placed), among
 
@@ -93,7 +104,10 @@ class Absorber:
             column -= means[main]
             levels[self.main][:, at] = means
         if self.others:
-            sums = [np.concatenate([self._sums(which, column) for which in self.others]) for column in columns]
+            sums = [
+                np.concatenate([self._sums(which, column) for which in self.others])
+                for column in columns
+            ]
             solved = self._solve_others(np.column_stack(sums), norms)
             moved = -(self._links[0] @ solved) / self.totals[self.main][:, None]
             levels[self.main] += moved
@@ -118,9 +132,13 @@ class Absorber:
 
     def identified(self, effects: list[np.ndarray]) -> np.ndarray:
         """Whether the data fix the sum of these levels' effects, which needs a chain of shared rows."""
-        made_up = [np.random.default_rng(which).normal(size=size) for which, size in enumerate(self.sizes)]
+        made_up = [
+            np.random.default_rng(which).normal(size=size) for which, size in enumerate(self.sizes)
+        ]
         found = self.levels(total_effect(made_up, list(self.effects)))
-        return np.asarray(np.abs(total_effect(made_up, effects) - total_effect(found, effects)) < 1e-5)
+        return np.asarray(
+            np.abs(total_effect(made_up, effects) - total_effect(found, effects)) < 1e-5
+        )
 
     def leverage(self) -> np.ndarray:
         """Each row's leverage in a regression on the effects' dummies, before its weight is applied."""
@@ -139,7 +157,9 @@ class Absorber:
         real = values > 1e-11 * among.diagonal().max()
         root = vectors[:, real] / np.sqrt(values[real])
         blocks = zip(self.others, self.starts, strict=False)
-        dummies = tuple(Dummies(self.effects[w], start + np.arange(self.sizes[w])) for w, start in blocks)
+        dummies = tuple(
+            Dummies(self.effects[w], start + np.arange(self.sizes[w])) for w, start in blocks
+        )
         for rows, product in Matrix(len(main), size, {}, dummies).products(root):
             product -= means[main[rows]] @ root
             leverage[rows] += np.vecdot(product, product)

@@ -32,7 +32,9 @@ class Covariance:
     repaired: bool = False
 
     def _spread(self, lines: np.ndarray) -> np.ndarray:
-        return np.asarray(lines * self.middle if isinstance(self.middle, float) else lines @ self.middle)
+        return np.asarray(
+            lines * self.middle if isinstance(self.middle, float) else lines @ self.middle
+        )
 
     def of(self, lines: np.ndarray) -> np.ndarray:
         """The covariance of the combinations `lines @ effects`."""
@@ -82,7 +84,9 @@ def heteroskedastic(regression: Regression, kind: str) -> Covariance:
     squares *= HC_SCALES[kind](lambda: regression.leverage, regression.nobs, regression.df_resid)
     if not factors.by_qr:
         return Covariance(factors.root.T @ x.gram(squares) @ factors.root, regression.df_resid)
-    middle = sum((whitened.T * squares[rows]) @ whitened for rows, whitened in x.products(factors.root))
+    middle = sum(
+        (whitened.T * squares[rows]) @ whitened for rows, whitened in x.products(factors.root)
+    )
     return Covariance(middle, regression.df_resid)
 
 
@@ -101,7 +105,11 @@ def _clustered_parameters(regression: Regression, clusters: list[np.ndarray]) ->
     for codes in clusters:
         same = {at for at, (effect, _) in enumerate(effects) if effect is codes}
         nested |= same or {at for at, effect in enumerate(effects) if _nested(*effect, codes)}
-    return regression.rank + 1 + sum(size - 1 for at, (_, size) in enumerate(effects) if at not in nested)
+    return (
+        regression.rank
+        + 1
+        + sum(size - 1 for at, (_, size) in enumerate(effects) if at not in nested)
+    )
 
 
 def _repaired(root: np.ndarray, middle: np.ndarray) -> np.ndarray | None:
@@ -126,9 +134,15 @@ def clustered(regression: Regression, clusters: list[np.ndarray], as_fixest: boo
         totals = solution.factors.root.T @ solution.x.group_sums(codes, size, scores)
         groups = min(sizes) if as_fixest else size
         middle += sign * groups / (groups - 1) * (totals @ totals.T)
-    middle *= (regression.nobs - 1) / (regression.nobs - _clustered_parameters(regression, clusters))
-    repaired = _repaired(solution.root[regression.kept], middle) if as_fixest and clusters[1:] else None
-    return Covariance(middle if repaired is None else repaired, min(sizes) - 1, tuple(sizes), repaired is not None)
+    middle *= (regression.nobs - 1) / (
+        regression.nobs - _clustered_parameters(regression, clusters)
+    )
+    repaired = (
+        _repaired(solution.root[regression.kept], middle) if as_fixest and clusters[1:] else None
+    )
+    return Covariance(
+        middle if repaired is None else repaired, min(sizes) - 1, tuple(sizes), repaired is not None
+    )
 
 
 def newey_west(regression: Regression, lag: int) -> Covariance:
@@ -137,6 +151,10 @@ def newey_west(regression: Regression, lag: int) -> Covariance:
     running = solution.x.times(solution.factors.root)
     running *= _scores(regression)[:, None]
     np.cumsum(running, axis=0, out=running)
-    windows = [running[: lag + 1], running[lag + 1 :] - running[: n - lag - 1], running[-1] - running[n - lag - 1 : -1]]
+    windows = [
+        running[: lag + 1],
+        running[lag + 1 :] - running[: n - lag - 1],
+        running[-1] - running[n - lag - 1 : -1],
+    ]
     middle = sum(sums.T @ sums for sums in windows) / (lag + 1)
     return Covariance(middle * n / regression.df_resid, regression.df_resid)

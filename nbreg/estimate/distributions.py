@@ -61,6 +61,10 @@ def quadratic_form_below_zero(weights: np.ndarray) -> float:
     def log_integrand(s: Any) -> Any:
         return -np.log(1 + 2 * s * weights).sum() / 2 - np.log(s)
 
-    saddle = optimize.minimize_scalar(log_integrand, bounds=(0, -0.5 / weights.min()), method="bounded")
-    area = integrate.quad(lambda u: np.exp(log_integrand(saddle.x * (1 + 1j * u)) - saddle.fun).real, 0, np.inf)[0]
+    saddle = optimize.minimize_scalar(
+        log_integrand, bounds=(0, -0.5 / weights.min()), method="bounded"
+    )
+    area = integrate.quad(
+        lambda u: np.exp(log_integrand(saddle.x * (1 + 1j * u)) - saddle.fun).real, 0, np.inf
+    )[0]
     return float(area * saddle.x * np.exp(saddle.fun) / np.pi)

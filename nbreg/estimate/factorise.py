@@ -35,7 +35,9 @@ class Factorisation:
 class _Aliasing:
     """A column is aliased when earlier ones leave less of it than `tol` times its norm."""
 
-    def __init__(self, both: Matrix, gram: np.ndarray, tol: float, norms: np.ndarray | None) -> None:
+    def __init__(
+        self, both: Matrix, gram: np.ndarray, tol: float, norms: np.ndarray | None
+    ) -> None:
         self.both = both
         squares = centred = gram.diagonal()
         if both.intercept:
@@ -56,7 +58,9 @@ class _Aliasing:
         return not (np.abs(values).max() < 2**53 and (values == np.round(values)).all())
 
 
-def _finished(kept: np.ndarray, triangle: np.ndarray, lengths: np.ndarray, by_qr: bool) -> Factorisation:
+def _finished(
+    kept: np.ndarray, triangle: np.ndarray, lengths: np.ndarray, by_qr: bool
+) -> Factorisation:
     """`triangle` has a line for each kept column, and a column for all of [X y]."""
     root = np.zeros((len(kept), len(triangle)))
     root[kept] = np.linalg.inv(triangle[:, :-1][:, kept])
@@ -86,7 +90,10 @@ def _by_cholesky(
     padded = gram.copy()
     padded[-1, -1] = 2 * gram[-1, -1] + 1  # a perfect fit must not stop the factorisation
     try:
-        kept, triangle = np.ones(len(gram) - 1, dtype=bool), np.linalg.cholesky(padded, upper=True)[:-1]
+        kept, triangle = (
+            np.ones(len(gram) - 1, dtype=bool),
+            np.linalg.cholesky(padded, upper=True)[:-1],
+        )
         pivots = triangle.diagonal()
         clear = aliasing.none_of(pivots) and (pivots > _SUSPECT**0.5 * lengths[:-1]).all()
     except np.linalg.LinAlgError:
@@ -107,7 +114,9 @@ def _by_cholesky(
     return result if all(map(aliasing.holds, suspects.tolist(), np.sqrt(squares))) else None
 
 
-def _by_qr(both: Matrix, weights: np.ndarray | None, gram: np.ndarray, aliasing: _Aliasing) -> Factorisation:
+def _by_qr(
+    both: Matrix, weights: np.ndarray | None, gram: np.ndarray, aliasing: _Aliasing
+) -> Factorisation:
     triangle = np.empty((0, both.width))
     for rows, chunk in both.chunks():
         if weights is not None:
@@ -137,8 +146,12 @@ def factorise(
     squares = gram.diagonal()
     if not 1e-280 < squares.min() <= squares.max() < 1e280:
         tiny = (at for at in both.columns if squares[at] <= 1e-280)
-        if not squares.max() < 1e280 or any((both.column(at) != both.shifts[at]).any() for at in tiny):
-            raise NbregError("Some values or weights are too large or too small to be squared. Rescale them.")
+        if not squares.max() < 1e280 or any(
+            (both.column(at) != both.shifts[at]).any() for at in tiny
+        ):
+            raise NbregError(
+                "Some values or weights are too large or too small to be squared. Rescale them."
+            )
     aliasing = _Aliasing(both, gram, tol, norms)
     fast = None if careful else _by_cholesky(both, weights, gram, aliasing)
     return fast or _by_qr(both, weights, gram, aliasing)

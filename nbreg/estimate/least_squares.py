@@ -18,7 +18,9 @@ _MOST_REFINEMENTS = 8
 
 
 def sum_of_squares(values: np.ndarray, weights: np.ndarray | None) -> float:
-    return float(values @ values if weights is None else np.einsum("i,i,i", weights, values, values))
+    return float(
+        values @ values if weights is None else np.einsum("i,i,i", weights, values, values)
+    )
 
 
 def _unshifted(x: Matrix, shifted: np.ndarray) -> np.ndarray:
@@ -101,6 +103,8 @@ def least_squares(
         coef[0] += both.shift[x.width]
     shifted = both.first(x.width)
     solution = Solution(shifted, factors, _unshifted(shifted, coef), coef, resid)
-    if careful or _relative_error(solution, weights) > (_WIDE_TOLERATED if both.wide else _TOLERATED):
+    if careful or _relative_error(solution, weights) > (
+        _WIDE_TOLERATED if both.wide else _TOLERATED
+    ):
         return _refined(solution, original, weights)
     return solution

@@ -36,7 +36,9 @@ class Lines:
         """The weighted sum of squares of x about its mean. Its inverse is the slope's entry of (X'WX)⁻¹."""
         squares = np.vecdot(self._pull, self._centred)
         # An x that is constant but for rounding has no slope.
-        return np.where(squares > 1e-24 * self._total * self._mean(self.x)[..., 0] ** 2, squares, np.inf)
+        return np.where(
+            squares > 1e-24 * self._total * self._mean(self.x)[..., 0] ** 2, squares, np.inf
+        )
 
     @cached_property
     def slope(self) -> np.ndarray:
@@ -60,7 +62,10 @@ class Lines:
         return np.asarray(self.resid**2)
 
     def leverage(self) -> np.ndarray:
-        return np.asarray(self.weights / self._total[..., None] + self._pull * self._centred / self.spread[..., None])
+        return np.asarray(
+            self.weights / self._total[..., None]
+            + self._pull * self._centred / self.spread[..., None]
+        )
 
     def classical_se(self, df: int) -> np.ndarray:
         return np.asarray(np.sqrt(np.vecdot(self.weights, self._squares) / df / self.spread))

@@ -13,7 +13,9 @@ def _pooled(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nd
     starts = np.flatnonzero(np.append(True, x[1:] != x[:-1]))
     if len(starts) > _MOST_POINTS:
         by_rank = np.linspace(0, len(x), _MOST_POINTS // 2, endpoint=False).astype(np.intp)
-        starts = np.union1d(by_rank, np.searchsorted(x, np.linspace(x[0], x[-1], _MOST_POINTS // 2)))
+        starts = np.union1d(
+            by_rank, np.searchsorted(x, np.linspace(x[0], x[-1], _MOST_POINTS // 2))
+        )
     counts = np.diff(starts, append=len(x))
     return np.add.reduceat(x, starts) / counts, counts, np.add.reduceat(y, starts)
 

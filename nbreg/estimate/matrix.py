@@ -29,10 +29,14 @@ class Dummies:
     values: np.ndarray | None = None
 
     def scaled(self, scale: np.ndarray | None) -> np.ndarray | None:
-        return scale if self.values is None else self.values if scale is None else self.values * scale
+        return (
+            scale if self.values is None else self.values if scale is None else self.values * scale
+        )
 
     def take(self, rows: np.ndarray | slice) -> Dummies:
-        return Dummies(self.codes[rows], self.at, None if self.values is None else self.values[rows])
+        return Dummies(
+            self.codes[rows], self.at, None if self.values is None else self.values[rows]
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +59,13 @@ class Matrix:
         """Both sets of columns. `other` has no intercept."""
         start = self.width
         columns = self.columns | {start + at: values for at, values in other.columns.items()}
-        moved = (replace(block, at=np.where(block.at < 0, -1, block.at + start)) for block in other.dummies)
-        return Matrix(self.rows, start + other.width, columns, (*self.dummies, *moved), self.intercept)
+        moved = (
+            replace(block, at=np.where(block.at < 0, -1, block.at + start))
+            for block in other.dummies
+        )
+        return Matrix(
+            self.rows, start + other.width, columns, (*self.dummies, *moved), self.intercept
+        )
 
     def with_columns(self, columns: Iterable[np.ndarray]) -> Matrix:
         return self.beside(Matrix.of(self.rows, columns))
@@ -72,15 +81,21 @@ class Matrix:
         place = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
         columns = {int(place[at]): values for at, values in self.columns.items() if kept[at]}
         dummies = tuple(replace(block, at=place[block.at]) for block in self.dummies)
-        return Matrix(self.rows, int(kept.sum()), columns, dummies, self.intercept and bool(kept[0]))
+        return Matrix(
+            self.rows, int(kept.sum()), columns, dummies, self.intercept and bool(kept[0])
+        )
 
     def take(self, rows: np.ndarray) -> Matrix:
         columns = {at: values[rows] for at, values in self.columns.items()}
-        return replace(self, rows=len(rows), columns=columns, dummies=tuple(b.take(rows) for b in self.dummies))
+        return replace(
+            self, rows=len(rows), columns=columns, dummies=tuple(b.take(rows) for b in self.dummies)
+        )
 
     def centred(self) -> Matrix:
         """Numeric columns moved near zero, which an intercept makes harmless."""
-        shift = {at: typical(values) for at, values in self.columns.items()} if self.intercept else {}
+        shift = (
+            {at: typical(values) for at, values in self.columns.items()} if self.intercept else {}
+        )
         return Matrix(self.rows, self.width, self.columns, self.dummies, self.intercept, shift)
 
     def column(self, at: int) -> np.ndarray:
@@ -89,7 +104,9 @@ class Matrix:
             return np.asarray(self.columns[at], dtype=float)
         for block in self.dummies:
             if (hit := block.at == at).any():
-                return np.where(hit[block.codes], 1.0 if block.values is None else block.values, 0.0)
+                return np.where(
+                    hit[block.codes], 1.0 if block.values is None else block.values, 0.0
+                )
         return np.ones(self.rows)
 
     @cached_property
@@ -113,7 +130,9 @@ class Matrix:
         held = self._narrow if narrow else np.arange(self.width)
         slot = np.full(self.width + 1, -1)  # the buffer's spare last line takes the baselines
         slot[held] = np.arange(len(held))
-        blocks = [(block, slot[block.at]) for block in self.dummies if not (narrow and block in self.wide)]
+        blocks = [
+            (block, slot[block.at]) for block in self.dummies if not (narrow and block in self.wide)
+        ]
         step = min(max(_CHUNK_CELLS // (len(held) + 1), _LEAST_CHUNK_ROWS), _MOST_CHUNK_ROWS)
         buffer = np.empty((len(held) + 1, min(step, self.rows)))
         for start in range(0, self.rows, step):

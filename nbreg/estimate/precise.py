@@ -44,7 +44,10 @@ def _product(vector: Pair, matrix: list[np.ndarray]) -> Pair:
     high, low = vector
     first, second, rest = _slices(high.copy(), _power_above(np.abs(high).max()))
     rest += low
-    top, middle = np.stack([first, second, rest]) @ matrix[0], np.stack([first, second + rest]) @ matrix[1]
+    top, middle = (
+        np.stack([first, second, rest]) @ matrix[0],
+        np.stack([first, second + rest]) @ matrix[1],
+    )
     return add(add((top[0], top[2] + middle[1] + high @ matrix[2]), top[1]), middle[0])
 
 

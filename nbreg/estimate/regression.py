@@ -99,7 +99,10 @@ class Regression:
         y, weights = self.problem.y, self.problem.weights
         if self.absorber is None and not self.first_stages:
             return sum_of_squares(self.solution.factors.effects[self.has_constant :], None)
-        return sum_of_squares(y - self.has_constant * np.average(y, weights=weights), weights) - self.rss
+        return (
+            sum_of_squares(y - self.has_constant * np.average(y, weights=weights), weights)
+            - self.rss
+        )
 
     @property
     def r2(self) -> float:
@@ -111,11 +114,17 @@ class Regression:
     @cached_property
     def perfect(self) -> bool:
         """Whether the residuals are nothing but the rounding of the response."""
-        return self.rss <= (16 * EPSILON) ** 2 * sum_of_squares(self.problem.y, self.problem.weights)
+        return self.rss <= (16 * EPSILON) ** 2 * sum_of_squares(
+            self.problem.y, self.problem.weights
+        )
 
     @property
     def weighted_resid(self) -> np.ndarray:
-        return self.resid if self.problem.weights is None else self.resid * np.sqrt(self.problem.weights)
+        return (
+            self.resid
+            if self.problem.weights is None
+            else self.resid * np.sqrt(self.problem.weights)
+        )
 
     @cached_property
     def leverage(self) -> np.ndarray:
@@ -138,7 +147,9 @@ class Regression:
         return slopes + total_effect(self.effect_levels, effects) if effects else slopes
 
 
-def _two_stages(problem: Problem, swept: Problem, absorber: Absorber | None, norms: np.ndarray | None) -> Regression:
+def _two_stages(
+    problem: Problem, swept: Problem, absorber: Absorber | None, norms: np.ndarray | None
+) -> Regression:
     """`norms` are those of the regressors, the instruments and the response before absorption."""
     assert swept.instruments is not None
     width = swept.x.width
@@ -168,7 +179,9 @@ def _two_stages(problem: Problem, swept: Problem, absorber: Absorber | None, nor
             " so its coefficient is not identified. Use other instruments, or drop that regressor."
         )
     slopes = solution.coef[exogenous.width :]
-    resid = solution.resid - sum(slope * stage.resid for slope, stage in zip(slopes, stages, strict=True))
+    resid = solution.resid - sum(
+        slope * stage.resid for slope, stage in zip(slopes, stages, strict=True)
+    )
     return Regression(problem, solution, resid, absorber, tuple(stages))
 
 
@@ -176,7 +189,11 @@ def _two_stages(problem: Problem, swept: Problem, absorber: Absorber | None, nor
 def regress(problem: Problem) -> Regression:
     swept, absorber, norms = problem, None, None
     if problem.effects:
-        absorber, rows, width = Absorber(problem.effects, problem.weights), len(problem.y), problem.x.width
+        absorber, rows, width = (
+            Absorber(problem.effects, problem.weights),
+            len(problem.y),
+            problem.x.width,
+        )
         everything = problem.x.beside(problem.instruments) if problem.instruments else problem.x
         (*columns, y), norms = absorber.within(everything.with_columns([problem.y]))
         x, instruments = Matrix.of(rows, columns[:width]), Matrix.of(rows, columns[width:])
@@ -186,4 +203,8 @@ def regress(problem: Problem) -> Regression:
     else:
         solution = least_squares(swept.x, swept.y, swept.weights, swept.tol, norms)
         result = Regression(problem, solution, solution.resid, absorber)
-    return replace(result, within_squares=sum_of_squares(swept.y, swept.weights)) if absorber else result
+    return (
+        replace(result, within_squares=sum_of_squares(swept.y, swept.weights))
+        if absorber
+        else result
+    )

@@ -23,7 +23,9 @@ class Pilot:
 
     def informative(self, squares: np.ndarray) -> np.ndarray:
         """The squared residuals that are more than rounding."""
-        rounding = 1e-16 * np.vecdot(self.resid, self.resid) + (16 * EPSILON) ** 2 * np.vecdot(self.fitted, self.fitted)
+        rounding = 1e-16 * np.vecdot(self.resid, self.resid) + (16 * EPSILON) ** 2 * np.vecdot(
+            self.fitted, self.fitted
+        )
         return np.asarray(squares > (rounding / self.resid.shape[-1])[..., None])
 
 

@@ -31,7 +31,9 @@ def wald(model: Model, restrictions: object, covariance: Covariance, root: np.nd
     lines, estimates = asked.weights @ root, asked.weights @ model.regression.solution.coef
     distance = estimates - asked.targets
     claim = Claim("Linear hypothesis", listing(asked.texts), "this does not hold")
-    test = defined(Test.f(claim, covariance.f_of_distance(lines, distance), len(lines), model, covariance))
+    test = defined(
+        Test.f(claim, covariance.f_of_distance(lines, distance), len(lines), model, covariance)
+    )
     if len(lines) > 1:
         return test
     se = covariance.errors(lines)[0]
@@ -50,11 +52,23 @@ def hypothesis(fit: Fit, restrictions: str | Sequence[str], alternative: str = "
     0.071
     """
     model = model_of(fit)
-    side = one_of("alternative", "two-sided" if alternative == "two.sided" else alternative, ALTERNATIVES)
+    side = one_of(
+        "alternative", "two-sided" if alternative == "two.sided" else alternative, ALTERNATIVES
+    )
     test = wald(model, restrictions, model.covariance, model.regression.solution.root)
     if side == "two-sided":
         return test
     if test.t is None:
-        raise NbregError("A joint test has no sides. Test one restriction, or leave out `alternative`.")
-    claim = replace(test.claim, name="One-sided linear hypothesis", otherwise=f"the left side is {side} than the right")
-    return replace(test, claim=claim, p=float(t_below(-test.t if side == "greater" else test.t, model.covariance.df)))
+        raise NbregError(
+            "A joint test has no sides. Test one restriction, or leave out `alternative`."
+        )
+    claim = replace(
+        test.claim,
+        name="One-sided linear hypothesis",
+        otherwise=f"the left side is {side} than the right",
+    )
+    return replace(
+        test,
+        claim=claim,
+        p=float(t_below(-test.t if side == "greater" else test.t, model.covariance.df)),
+    )

@@ -29,7 +29,9 @@ def first_stage(fit: Fit) -> pd.DataFrame:
     [55.4]
     """
     tests = {name: defined(test) for name, test in first_stage_tests(_instrumented(fit)).items()}
-    return pd.DataFrame([(t.statistic, t.df, t.p) for t in tests.values()], list(tests), ["statistic", "df", "p"])
+    return pd.DataFrame(
+        [(t.statistic, t.df, t.p) for t in tests.values()], list(tests), ["statistic", "df", "p"]
+    )
 
 
 def wu_hausman(fit: Fit) -> Test:
@@ -43,12 +45,21 @@ def wu_hausman(fit: Fit) -> Test:
     stages = model.regression.first_stages
     residuals = [stage.resid for stage in stages if not stage.perfect]
     if not residuals:
-        raise NbregError("The instruments predict the regressors exactly, so 2SLS is OLS and there is nothing to test.")
+        raise NbregError(
+            "The instruments predict the regressors exactly, so 2SLS is OLS and there is nothing to test."
+        )
     claim = Claim(
-        "Wu-Hausman test", "the instrumented regressors are exogenous", "they are endogenous, so OLS is biased"
+        "Wu-Hausman test",
+        "the instrumented regressors are exogenous",
+        "they are endogenous, so OLS is biased",
     )
     return defined(
-        trailing_f(claim, model, regress(model.regression.problem.with_columns(residuals)), model.design.width)
+        trailing_f(
+            claim,
+            model,
+            regress(model.regression.problem.with_columns(residuals)),
+            model.design.width,
+        )
     )
 
 
@@ -62,10 +73,18 @@ def sargan(fit: Fit) -> Test:
     model = _instrumented(fit)
     regression, stage = model.regression, model.regression.first_stages[0]
     if not (surplus := stage.rank - regression.rank):
-        raise NbregError("The Sargan test needs more instruments than endogenous regressors. Add an instrument.")
+        raise NbregError(
+            "The Sargan test needs more instruments than endogenous regressors. Add an instrument."
+        )
     if regression.perfect:
-        raise NbregError("The fit is perfect, so the Sargan test has no residuals to examine. Use fewer terms.")
-    auxiliary = regress(replace(stage.problem, x=stage.problem.x.keeping(stage.kept), y=regression.resid))
+        raise NbregError(
+            "The fit is perfect, so the Sargan test has no residuals to examine. Use fewer terms."
+        )
+    auxiliary = regress(
+        replace(stage.problem, x=stage.problem.x.keeping(stage.kept), y=regression.resid)
+    )
     claim = Claim("Sargan test", "every instrument is exogenous", "at least one is not")
-    note = "It assumes a constant error variance, whatever the `vcov`." * (model.spec.vcov.kind != "iid")
+    note = "It assumes a constant error variance, whatever the `vcov`." * (
+        model.spec.vcov.kind != "iid"
+    )
     return Test.chi_squared(claim, regression.nobs * auxiliary.r2, surplus, note)

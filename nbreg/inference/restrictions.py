@@ -61,31 +61,51 @@ def _with_tokens(text: str, names: list[str]) -> str:
 
 def _linear(side: str, names: list[str]) -> np.ndarray:
     """The weight of each coefficient and, last, the constant. They are found by trying values."""
-    node, used = parse(side), sorted({int(at) for at in re.findall(_TOKEN, side)} & set(range(len(names))))
+    node, used = (
+        parse(side),
+        sorted({int(at) for at in re.findall(_TOKEN, side)} & set(range(len(names)))),
+    )
     tokens = [f".b{at}" for at in used]
     if unknown := [name for name in node.names if name not in tokens]:
-        advice = did_you_mean(unknown[0], names) or f" The coefficients are {listing(f'`{n}`' for n in names)}."
+        advice = (
+            did_you_mean(unknown[0], names)
+            or f" The coefficients are {listing(f'`{n}`' for n in names)}."
+        )
         raise NbregError(f"There is no coefficient `{unknown[0]}`.{advice}")
     if isinstance(node, Name | Number):
-        return np.asarray(np.eye(1, len(names) + 1, used[0] if used else len(names))[0] * getattr(node, "value", 1))
+        return np.asarray(
+            np.eye(1, len(names) + 1, used[0] if used else len(names))[0]
+            * getattr(node, "value", 1)
+        )
     checks = np.random.default_rng(0).uniform(1, 9, (2, len(used))) * [[1], [-1]]
     trials = np.vstack([np.zeros(len(used)), np.eye(len(used)), checks])
-    columns: dict[str, Value] = {token: Vector(column) for token, column in zip(tokens, trials.T, strict=True)}
-    result = numbers(Evaluator(Frame.of_values(pd.RangeIndex(len(trials)), columns), NUMERIC).value(node))
+    columns: dict[str, Value] = {
+        token: Vector(column) for token, column in zip(tokens, trials.T, strict=True)
+    }
+    result = numbers(
+        Evaluator(Frame.of_values(pd.RangeIndex(len(trials)), columns), NUMERIC).value(node)
+    )
     if len(result) == (len(trials) if used else 1) and np.isfinite(result).all():
         slopes = result[1:-2] - result[0]
-        if not used or np.allclose(result[-2:], checks @ slopes + result[0], 1e-9, 1e-9 * np.abs(result).max()):
+        if not used or np.allclose(
+            result[-2:], checks @ slopes + result[0], 1e-9, 1e-9 * np.abs(result).max()
+        ):
             line = np.zeros(len(names) + 1)
             line[used], line[-1] = slopes, result[0]
             return line
-    raise NbregError("Only sums of coefficients times numbers can be tested. Multiply out any ratio.")
+    raise NbregError(
+        "Only sums of coefficients times numbers can be tested. Multiply out any ratio."
+    )
 
 
 def _whole_term(text: str, design: Design) -> list[int]:
     """The columns meant by a term's or a factor's name, alone or set to zero."""
     wanted = re.sub(r"==?0$", "", _squeezed(text))
     for term in design.terms:
-        labels = [term.label, *(term.parts[0].variable.names if not term.parts[1:] and term.width > 1 else ())]
+        labels = [
+            term.label,
+            *(term.parts[0].variable.names if not term.parts[1:] and term.width > 1 else ()),
+        ]
         if wanted in map(_squeezed, labels) and wanted not in map(_squeezed, design.names):
             return list(range(term.start, term.span.stop))
     return []
@@ -94,7 +114,9 @@ def _whole_term(text: str, design: Design) -> list[int]:
 def _lines(text: str, design: Design, kept: np.ndarray) -> Iterator[np.ndarray]:
     names = design.names
     if columns := _whole_term(text, design):
-        yield from (np.eye(1, len(names) + 1, at)[0] for at in [c for c in columns if kept[c]] or columns)
+        yield from (
+            np.eye(1, len(names) + 1, at)[0] for at in [c for c in columns if kept[c]] or columns
+        )
         return
     named = (
         re.sub(r"(?<![\w.(])[Ii]ntercept(?![\w.)])", INTERCEPT, text)
@@ -103,13 +125,17 @@ def _lines(text: str, design: Design, kept: np.ndarray) -> Iterator[np.ndarray]:
     )
     for equation in re.split(r"[,;]", _with_tokens(named, names)):
         if re.search(r"[<>!]", equation):
-            raise NbregError('A restriction is an equation. For one side only, add `alternative="greater"` or "less".')
+            raise NbregError(
+                'A restriction is an equation. For one side only, add `alternative="greater"` or "less".'
+            )
         sides = [_linear(side, names) for side in re.split(r"==?", equation)]
         yield from (left - right for left, right in pairwise(sides)) if sides[1:] else sides
 
 
 def read(restrictions: object, design: Design, kept: np.ndarray) -> Restrictions:
-    texts: list[Any] = list(restrictions) if isinstance(restrictions, list | tuple | pd.Index) else [restrictions]
+    texts: list[Any] = (
+        list(restrictions) if isinstance(restrictions, list | tuple | pd.Index) else [restrictions]
+    )
     if not texts or not all(isinstance(text, str) and text.strip() for text in texts):
         raise NbregError(f"A restriction is text, and several are a list. {_EXAMPLE}")
     lines: list[np.ndarray] = []
@@ -121,11 +147,15 @@ def read(restrictions: object, design: Design, kept: np.ndarray) -> Restrictions
             raise NbregError(f'In the restriction "{text}": {message}') from None
     weights = np.array(lines)[:, :-1]
     if (aliased := weights.any(axis=0) & ~kept).any():
-        raise NbregError(f"`{design.names[aliased.argmax()]}` is aliased, so it has no estimate to test. Leave it out.")
+        raise NbregError(
+            f"`{design.names[aliased.argmax()]}` is aliased, so it has no estimate to test. Leave it out."
+        )
     if not weights.any(axis=1).all():
         raise NbregError(f"A restriction involves no coefficient. {_EXAMPLE}")
     used = weights[:, weights.any(axis=0)]
     if np.linalg.matrix_rank(used / np.abs(used).max(axis=0)) < len(weights):
-        raise NbregError("These restrictions repeat or contradict each other. Leave out the one that is implied.")
+        raise NbregError(
+            "These restrictions repeat or contradict each other. Leave out the one that is implied."
+        )
     stated = [text if re.search(r"=[^)]*$", text) else f"{text} = 0" for text in texts]
     return Restrictions(weights, -np.array(lines)[:, -1], stated)

@@ -36,7 +36,9 @@ def breusch_godfrey(fit: Fit, order: int = 1) -> Test:
     ]
     auxiliary = regress(replace(regression.problem.with_columns(lags), y=regression.resid))
     claim = Claim(
-        "Breusch-Godfrey test", f"the errors have no serial correlation up to order {order}", "they have some"
+        "Breusch-Godfrey test",
+        f"the errors have no serial correlation up to order {order}",
+        "they have some",
     )
     statistic = regression.nobs * auxiliary.r2
     return Test.chi_squared(claim, statistic, int(order), WEIGHTED * (weights is not None))
@@ -44,8 +46,15 @@ def breusch_godfrey(fit: Fit, order: int = 1) -> Test:
 
 def _durbin_watson_below(statistic: float, regression: Regression) -> float:
     """The statistic is a ratio of quadratic forms in the part of the errors that the regressors leave."""
-    n, df, solution, weights = (regression.nobs, regression.df_resid, regression.solution, regression.problem.weights)
-    limits.require_within(n * regression.rank, limits.DENSE_CELLS, "cells", "Use `breusch_godfrey`.")
+    n, df, solution, weights = (
+        regression.nobs,
+        regression.df_resid,
+        regression.solution,
+        regression.problem.weights,
+    )
+    limits.require_within(
+        n * regression.rank, limits.DENSE_CELLS, "cells", "Use `breusch_godfrey`."
+    )
     basis = solution.x.times(solution.factors.root)
     if weights is not None:
         basis *= np.sqrt(weights)[:, None]
@@ -55,7 +64,10 @@ def _durbin_watson_below(statistic: float, regression: Regression) -> float:
     steps = np.diff(basis, axis=0)
     inner = steps.T @ steps
     twice = 2 * np.trace(inner) - 2 * np.vdot(steps[1:], steps[:-1])
-    trace, trace_of_square = (2 * (n - 1) - np.trace(inner), 2 * (3 * n - 4) - 2 * twice + np.vdot(inner, inner))
+    trace, trace_of_square = (
+        2 * (n - 1) - np.trace(inner),
+        2 * (3 * n - 4) - 2 * twice + np.vdot(inner, inner),
+    )
     variance = 2 * (trace_of_square - trace**2 / df) / (df * (df + 2))
     return normal_below((statistic - trace / df) / max(variance, 1e-30) ** 0.5)
 
@@ -67,14 +79,20 @@ def durbin_watson(fit: Fit, alternative: str = "greater") -> Test:
     0.8
     """
     model = with_residuals(fit, "Durbin-Watson test")
-    side = one_of("alternative", "two-sided" if alternative == "two.sided" else alternative, ALTERNATIVES)
+    side = one_of(
+        "alternative", "two-sided" if alternative == "two.sided" else alternative, ALTERNATIVES
+    )
     if model.regression.df_resid < 2:
-        raise NbregError("The Durbin-Watson test needs two residual degrees of freedom. Use more rows.")
+        raise NbregError(
+            "The Durbin-Watson test needs two residual degrees of freedom. Use more rows."
+        )
     steps = np.diff(model.regression.weighted_resid)
     statistic = float(steps @ steps / model.regression.rss)
     below = _durbin_watson_below(statistic, model.regression)
     p, sign = {"greater": (below, "positively "), "less": (1 - below, "negatively ")}.get(
         side, (2 * min(below, 1 - below), "")
     )
-    claim = Claim("Durbin-Watson test", "neighbouring errors are uncorrelated", f"they are {sign}correlated")
+    claim = Claim(
+        "Durbin-Watson test", "neighbouring errors are uncorrelated", f"they are {sign}correlated"
+    )
     return Test(claim, "DW", statistic, None, p, WEIGHTED * (model.sample.weights is not None))

@@ -58,31 +58,47 @@ def _require_nested(small: Model, big: Model) -> None:
         )
     weights = [model.regression.problem.weights for model in (small, big)]
     if not np.array_equal(small.sample.of_counted(small.y), big.sample.of_counted(big.y)):
-        raise NbregError("The fits have different responses, so their sums of squares don't compare. Use one.")
+        raise NbregError(
+            "The fits have different responses, so their sums of squares don't compare. Use one."
+        )
     one, other = (1 if each is None else each for each in weights)
     if not np.allclose(one, other, rtol=1e-12, atol=0):
-        raise NbregError("The fits have different weights. Give both the same, such as `weights=big.weights`.")
+        raise NbregError(
+            "The fits have different weights. Give both the same, such as `weights=big.weights`."
+        )
     if small.spec.vcov != big.spec.vcov:
         raise NbregError("The fits have different `vcov`. Give both the same.")
     # Between nested fits, the two residual vectors and their difference make a right triangle.
     gap = sum_of_squares(small.regression.resid - big.regression.resid, weights[0])
-    rounding = 1e-8 * small.regression.rss + 1e-24 * sum_of_squares(small.regression.problem.y, weights[0])
+    rounding = 1e-8 * small.regression.rss + 1e-24 * sum_of_squares(
+        small.regression.problem.y, weights[0]
+    )
     if abs(small.regression.rss - big.regression.rss - gap) > rounding:
-        raise NbregError("Neither model is a special case of the other, so no F test compares them. Compare their AIC.")
+        raise NbregError(
+            "Neither model is a special case of the other, so no F test compares them. Compare their AIC."
+        )
 
 
 def _robust_step(small: Model, big: Model) -> Test:
     regression = big.regression
-    added = regression.kept & ~np.isin(big.design.names, np.array(small.design.names)[small.regression.kept])
+    added = regression.kept & ~np.isin(
+        big.design.names, np.array(small.design.names)[small.regression.kept]
+    )
     if added.sum() != small.regression.df_resid - regression.df_resid:
-        raise NbregError("With this `vcov`, the larger model must just add terms. State the test with `hypothesis`.")
-    statistic = big.covariance.f_of_distance(regression.solution.root[added], regression.solution.coef[added])
+        raise NbregError(
+            "With this `vcov`, the larger model must just add terms. State the test with `hypothesis`."
+        )
+    statistic = big.covariance.f_of_distance(
+        regression.solution.root[added], regression.solution.coef[added]
+    )
     return _checked(statistic, int(added.sum()), big)
 
 
 def _nested(models: list[Model]) -> pd.DataFrame:
     """As in R, every classical test is scaled by the largest model."""
-    largest = min((model.regression for model in models), key=lambda regression: regression.df_resid)
+    largest = min(
+        (model.regression for model in models), key=lambda regression: regression.df_resid
+    )
     lines = [[np.nan] * len(_COLUMNS)]
     for before, after in pairwise(models):
         small, big = sorted((before, after), key=lambda model: -model.regression.df_resid)
@@ -98,8 +114,12 @@ def _nested(models: list[Model]) -> pd.DataFrame:
             test = _robust_step(small, big)
             statistic, p = test.statistic, test.p
         lines.append([df, squares, mean, statistic, p])
-    table = pd.DataFrame(lines, pd.Index([m.spec.formula.text for m in models], name="model"), _COLUMNS)
-    return table.assign(df_resid=[m.regression.df_resid for m in models], rss=[m.regression.rss for m in models])
+    table = pd.DataFrame(
+        lines, pd.Index([m.spec.formula.text for m in models], name="model"), _COLUMNS
+    )
+    return table.assign(
+        df_resid=[m.regression.df_resid for m in models], rss=[m.regression.rss for m in models]
+    )
 
 
 def anova(*fits: Fit) -> pd.DataFrame:
@@ -111,5 +131,7 @@ def anova(*fits: Fit) -> pd.DataFrame:
     """
     models = [model_of(fit) for fit in fits or [None]]
     for model in models:
-        model.require_ordinary("Analysis of variance", effects_too=False, instead="Use `hypothesis`.")
+        model.require_ordinary(
+            "Analysis of variance", effects_too=False, instead="Use `hypothesis`."
+        )
     return _nested(models) if models[1:] else _sequential(models[0])

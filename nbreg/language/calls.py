@@ -57,7 +57,9 @@ class Function:
         partial = [name for name in known if given and name.startswith(given)]
         if len(partial) == 1:
             return known[partial[0]]
-        takes = listing((f"`{name.replace('_', '.')}`" for name in known), most=12) or "none by name"
+        takes = (
+            listing((f"`{name.replace('_', '.')}`" for name in known), most=12) or "none by name"
+        )
         message = f"nbreg's `{call.function}` has no argument `{argument.name}`. It takes {takes}."
         raise NbregError(message, argument.place)
 
@@ -71,7 +73,11 @@ class Function:
                     raise NbregError(f"`{argument.name}` is given twice. Keep one.", argument.place)
                 named[name] = argument
         unnamed = [argument for argument in call.arguments if argument.name is None]
-        free = [p.name for p in self.parameters if p.kind == p.POSITIONAL_OR_KEYWORD and p.name not in named]
+        free = [
+            p.name
+            for p in self.parameters
+            if p.kind == p.POSITIONAL_OR_KEYWORD and p.name not in named
+        ]
         named.update(zip(free, unnamed, strict=False))
         rest = unnamed[len(free) :]
         if rest and not self._has(inspect.Parameter.VAR_POSITIONAL):

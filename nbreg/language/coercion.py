@@ -41,7 +41,9 @@ def _coded_numbers(values: np.ndarray) -> Factor:
     if values.dtype.kind == "i" and len(values):
         low, high = int(values.min()), int(values.max())
         if high - low < _DENSE_RANGE * len(values):  # IDs and years need no hashing
-            return Factor(values.astype(np.intp) - low, low + np.arange(high - low + 1)).without_unused()
+            return Factor(
+                values.astype(np.intp) - low, low + np.arange(high - low + 1)
+            ).without_unused()
     codes, keys = pd.factorize(values, sort=True)
     return Factor(codes, np.asarray(keys))
 
@@ -57,10 +59,15 @@ def categories(value: Value) -> Factor:
     coded = replace(_coded_numbers(value.values), names=value.names)
     if value.kind == "date" and np.isfinite(coded.keys).all():
         instants = np.round(coded.keys * SECONDS_PER_DAY).astype("datetime64[s]")
-        labels = [label.replace("T", " ").removesuffix(" 00:00:00") for label in instants.astype(str)]
+        labels = [
+            label.replace("T", " ").removesuffix(" 00:00:00") for label in instants.astype(str)
+        ]
         return relabelled(coded, labels)
     # 0.1 + 0.2 and 0.3 print alike, so they are one level.
-    near = coded.keys.dtype.kind == "f" and (np.diff(coded.keys) < 1e-14 * np.abs(coded.keys[1:])).any()
+    near = (
+        coded.keys.dtype.kind == "f"
+        and (np.diff(coded.keys) < 1e-14 * np.abs(coded.keys[1:])).any()
+    )
     return relabelled(coded, coded.levels) if near else coded
 
 
@@ -74,7 +81,9 @@ def as_factor(value: Value) -> Factor:
     coded = categories(value)
     if coded.kind != "text":
         return coded
-    return replace(coded.with_levels(sorted(coded.levels, key=spelling.sort_key)), kind="factor", source="")
+    return replace(
+        coded.with_levels(sorted(coded.levels, key=spelling.sort_key)), kind="factor", source=""
+    )
 
 
 def as_text(value: Value) -> Factor:
@@ -116,6 +125,8 @@ def common_names(*values: Value) -> pd.Index | None:
     for other in named[1:]:
         if not other.equals(named[0]):
             if other.isin(named[0]).all() and named[0].isin(other).all():
-                raise NbregError("These have the same labels in different orders. Sort them alike first.")
+                raise NbregError(
+                    "These have the same labels in different orders. Sort them alike first."
+                )
             return None
     return named[0] if named else None

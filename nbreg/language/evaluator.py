@@ -14,7 +14,18 @@ from nbreg.errors import NbregError, did_you_mean
 from nbreg.language import operators
 from nbreg.language.calls import Function
 from nbreg.language.coercion import as_text
-from nbreg.language.syntax import Argument, Call, Chain, Constant, Group, Name, Node, Number, Prefix, String
+from nbreg.language.syntax import (
+    Argument,
+    Call,
+    Chain,
+    Constant,
+    Group,
+    Name,
+    Node,
+    Number,
+    Prefix,
+    String,
+)
 from nbreg.language.values import Factor, Value, as_value, logical, scalar, text
 
 Remembered = TypeVar("Remembered")
@@ -75,7 +86,9 @@ class CallSite:
 
 
 class Evaluator:
-    def __init__(self, scope: Scope, functions: Mapping[str, Function], memory: Memory | None = None) -> None:
+    def __init__(
+        self, scope: Scope, functions: Mapping[str, Function], memory: Memory | None = None
+    ) -> None:
         self.scope = scope
         self.functions = functions
         self.memory = memory
@@ -140,10 +153,15 @@ class Evaluator:
         """Formulas, `$` and `[`, which only scripts evaluate."""
         if isinstance(node, Chain | Prefix):
             raise NbregError("A formula (`~`) can't stand here. To negate a condition, write `!`.")
-        raise NbregError("`$` and `[` work in `%lm` and `%%lm` only. Here, name a column of the data.")
+        raise NbregError(
+            "`$` and `[` work in `%lm` and `%%lm` only. Here, name a column of the data."
+        )
 
     def _unknown_function(self, call: Call) -> NbregError:
-        advice = did_you_mean(call.function, self.functions, 0.75) or " Compute it in Python, as a new column."
+        advice = (
+            did_you_mean(call.function, self.functions, 0.75)
+            or " Compute it in Python, as a new column."
+        )
         if call.function == "ln":
             advice = " The natural logarithm is `log`."
         return NbregError(f"There is no function `{call.function}`.{advice}")
@@ -158,7 +176,9 @@ class Evaluator:
                 return argument.value
             return (self.value if function.values_only else self.evaluate)(argument.value)
 
-        given = replace(call, arguments=tuple(a for a in call.arguments if a.value != Constant("NULL")))
+        given = replace(
+            call, arguments=tuple(a for a in call.arguments if a.value != Constant("NULL"))
+        )
         rest, named = function.match(given)
         options = {name: passed(name, argument) for name, argument in named.items()}
         leading = [CallSite(call, self)] if function.takes_site else []

@@ -11,7 +11,15 @@ import numpy as np
 from nbreg.errors import NbregError, did_you_mean
 from nbreg.language import limits, spelling
 from nbreg.language.calls import Functions
-from nbreg.language.coercion import as_factor, as_text, categories, common_length, flat, numbers, relabelled
+from nbreg.language.coercion import (
+    as_factor,
+    as_text,
+    categories,
+    common_length,
+    flat,
+    numbers,
+    relabelled,
+)
 from nbreg.language.evaluator import CallSite
 from nbreg.language.values import Factor, Value, Vector, one_flag, one_whole, one_word
 
@@ -31,13 +39,20 @@ def _labelled(value: Factor, labels: Value | None) -> Factor:
     if len(words) == 1 < needed:
         words = [f"{words[0]}{number + 1}" for number in range(needed)]
     if len(words) != needed:
-        raise NbregError(f"There are {len(words)} labels for {needed} levels. Give one label per level.")
+        raise NbregError(
+            f"There are {len(words)} labels for {needed} levels. Give one label per level."
+        )
     return relabelled(value, words)
 
 
 @FACTORS.add("factor", "as.factor", "C")
 def factor(
-    site: CallSite, x: Value, levels: Value | None = None, labels: Value | None = None, *, ordered: Value | None = None
+    site: CallSite,
+    x: Value,
+    levels: Value | None = None,
+    labels: Value | None = None,
+    *,
+    ordered: Value | None = None,
 ) -> Factor:
     if levels is not None:
         wanted = _words(levels, "levels")
@@ -55,21 +70,27 @@ def factor(
 
 
 @FACTORS.add("ordered", "as.ordered")
-def ordered(site: CallSite, x: Value, levels: Value | None = None, labels: Value | None = None) -> Factor:
+def ordered(
+    site: CallSite, x: Value, levels: Value | None = None, labels: Value | None = None
+) -> Factor:
     return replace(factor(site, x, levels, labels), kind="ordered")
 
 
 @FACTORS.add("relevel")
 def relevel(site: CallSite, x: Value, ref: Value) -> Factor:
     if isinstance(x, Vector) or x.kind == "ordered":
-        raise NbregError("`relevel` needs an unordered factor. Write `relevel(factor(x, ordered = FALSE), ...)`.")
+        raise NbregError(
+            "`relevel` needs an unordered factor. Write `relevel(factor(x, ordered = FALSE), ...)`."
+        )
     coded = plain_categories(x)
 
     def baseline() -> str:
         if isinstance(ref, Vector):
             return coded.levels[one_whole(ref, "ref", 1, len(coded.keys)) - 1]
         if (word := one_word(ref, "ref")) not in coded.levels:
-            raise NbregError(f'"{word}" is not a level of this factor.{did_you_mean(word, coded.levels)}')
+            raise NbregError(
+                f'"{word}" is not a level of this factor.{did_you_mean(word, coded.levels)}'
+            )
         return word
 
     return coded.with_levels(list(dict.fromkeys([site.remember(baseline), *coded.levels])))
@@ -89,14 +110,20 @@ def interaction(*values: Value, sep: Value | None = None, drop: Value | None = N
         raise NbregError("`interaction` needs at least one factor.")
     common_length(*values)
     cells = math.prod(max(1, len(categories(value).keys)) for value in values)
-    limits.require_within(cells, 20 * limits.COLUMNS, "combinations", "Is one of these an ID column?")
+    limits.require_within(
+        cells, 20 * limits.COLUMNS, "combinations", "Is one of these an ID column?"
+    )
     factors = [plain_categories(value) for value in values]
     codes, stride = np.zeros(1, dtype=np.intp), 1
     for part in factors:
-        codes = np.where((codes < 0) | (part.codes < 0), -1, codes + stride * part.codes.astype(np.intp))
+        codes = np.where(
+            (codes < 0) | (part.codes < 0), -1, codes + stride * part.codes.astype(np.intp)
+        )
         stride *= len(part.keys)
     joint = "." if sep is None else one_word(sep, "sep")
-    labels = [joint.join(reversed(cell)) for cell in product(*(part.levels for part in reversed(factors)))]
+    labels = [
+        joint.join(reversed(cell)) for cell in product(*(part.levels for part in reversed(factors)))
+    ]
     crossed = relabelled(Factor(codes, np.arange(len(labels))), labels)
     return crossed.without_unused() if one_flag(drop, "drop") else crossed
 
@@ -106,18 +133,24 @@ def _breaks(values: np.ndarray, breaks: Value) -> np.ndarray:
         limits.require_within(len(breaks), limits.COLUMNS, "breaks", "Use fewer.")
         edges = np.sort(numbers(flat(breaks)))
         if len(edges) < 2 or not (edges[1:] > edges[:-1]).all():
-            raise NbregError("`breaks` must be two or more different numbers, or a number of intervals.")
+            raise NbregError(
+                "`breaks` must be two or more different numbers, or a number of intervals."
+            )
         return edges
     intervals = one_whole(breaks, "breaks", 2, limits.COLUMNS)
     present = values[~np.isnan(values)]
     if not len(present) or np.isinf(present).any():
-        raise NbregError("`cut` needs finite values to divide their range. Give the `breaks` yourself.")
+        raise NbregError(
+            "`cut` needs finite values to divide their range. Give the `breaks` yourself."
+        )
     low, high = present.min(), present.max()
     # The range is widened by a thousandth, so that both extremes fall inside.
     margin = (high - low or abs(low) or 1) / 1000
     if low == high:
         return np.linspace(low - margin, high + margin, intervals + 1)
-    return np.concatenate([[low - margin], np.linspace(low, high, intervals + 1)[1:-1], [high + margin]])
+    return np.concatenate(
+        [[low - margin], np.linspace(low, high, intervals + 1)[1:-1], [high + margin]]
+    )
 
 
 def _interval_labels(edges: np.ndarray, right: bool, closed: bool, least_digits: int) -> list[str]:
@@ -147,7 +180,10 @@ def cut(
 ) -> Value:
     values = numbers(flat(x))
     edges = site.remember(lambda: _breaks(values, breaks))
-    to_right, closed = one_flag(right, "right", default=True), one_flag(include_lowest, "include.lowest")
+    to_right, closed = (
+        one_flag(right, "right", default=True),
+        one_flag(include_lowest, "include.lowest"),
+    )
     codes = np.searchsorted(edges, values, side="left" if to_right else "right") - 1
     if closed:
         codes[values == edges[0 if to_right else -1]] = 0 if to_right else len(edges) - 2
@@ -156,5 +192,7 @@ def cut(
         return Vector(np.where(codes < 0, np.nan, codes + 1), names=x.names)
     digits = 3 if dig_lab is None else one_whole(dig_lab, "dig.lab", 1, 17)
     keys = np.array(_interval_labels(edges, to_right, closed, digits), dtype=object)
-    binned = Factor(codes, keys, "ordered" if one_flag(ordered_result, "ordered_result") else "factor", x.names)
+    binned = Factor(
+        codes, keys, "ordered" if one_flag(ordered_result, "ordered_result") else "factor", x.names
+    )
     return _labelled(binned, labels)

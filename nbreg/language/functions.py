@@ -59,7 +59,9 @@ def round_(x: Value, digits: Value | None = None) -> Vector:
         # Scaling can carry a value across a half, so the two candidates are measured unscaled.
         below = np.floor(values * scale)
         down, up = below / scale, np.ceil(values * scale) / scale
-        take_down = (values - down < up - values) | ((values - down == up - values) & (below % 2 == 0))
+        take_down = (values - down < up - values) | (
+            (values - down == up - values) & (below % 2 == 0)
+        )
         return np.where(np.abs(below) < 2**52, np.where(take_down, down, up), values)
 
     return elementwise(nearest, x)
@@ -80,7 +82,11 @@ _add_parallel("pmax", np.maximum, np.fmax)
 
 def _shared_kind(values: list[Vector]) -> Vector:
     """The first value, with the kind that all have, else as numbers."""
-    return values[0] if len({value.kind for value in values}) == 1 else replace(values[0], kind="number")
+    return (
+        values[0]
+        if len({value.kind for value in values}) == 1
+        else replace(values[0], kind="number")
+    )
 
 
 @NUMERIC.add("ifelse", "np.where")
@@ -96,7 +102,9 @@ def ifelse(test: Value, yes: Value, no: Value) -> Value:
     words = np.where(flags != 0, as_text(yes).labels(), as_text(no).labels())
     words[np.isnan(flags)] = None
     # Text from a column is still checked for numbers in disguise.
-    source = next((side.source for side in (yes, no) if isinstance(side, Factor) and side.source), "")
+    source = next(
+        (side.source for side in (yes, no) if isinstance(side, Factor) and side.source), ""
+    )
     return replace(text(words), names=names, source=source)
 
 
@@ -108,7 +116,9 @@ def combine(*values: Value) -> Value:
         return text(np.concatenate([as_text(value).labels() for value in values]))
     if not vectors:
         return Vector(np.empty(0))
-    return Vector(np.concatenate([v.floats.ravel(order="F") for v in vectors]), _shared_kind(vectors).kind)
+    return Vector(
+        np.concatenate([v.floats.ravel(order="F") for v in vectors]), _shared_kind(vectors).kind
+    )
 
 
 @NUMERIC.add("is.na")
@@ -123,20 +133,29 @@ def as_numeric(site: CallSite, x: Value) -> Vector:
     if x.kind != "text":
         known = site.remember(lambda: len(x.keys))
         if (x.codes >= known).any():
-            raise NbregError(f'The level "{x.levels[x.codes.max()]}" was not in the data that were fitted.')
+            raise NbregError(
+                f'The level "{x.levels[x.codes.max()]}" was not in the data that were fitted.'
+            )
         return Vector(x.spread(np.arange(1.0, len(x.keys) + 1)), names=x.names)
     parsed = [spelling.plain_number(word) for word in x.levels]
     # "1,5" or "$3" would turn into missing values without a word.
-    if any(n is None and spelling.looks_like_number(word) for n, word in zip(parsed, x.levels, strict=True)):
+    if any(
+        n is None and spelling.looks_like_number(word)
+        for n, word in zip(parsed, x.levels, strict=True)
+    ):
         numbers(x)
-    return Vector(x.spread(np.nan if number is None else number for number in parsed), names=x.names)
+    return Vector(
+        x.spread(np.nan if number is None else number for number in parsed), names=x.names
+    )
 
 
 def _variance(values: np.ndarray) -> float:
     return float(np.var(values, ddof=1)) if len(values) > 1 else np.nan
 
 
-def _summarise(site: CallSite, statistic: Callable[[np.ndarray], float], x: Value, na_rm: Value | None) -> Vector:
+def _summarise(
+    site: CallSite, statistic: Callable[[np.ndarray], float], x: Value, na_rm: Value | None
+) -> Vector:
     def learn() -> float:
         values = numbers(x).ravel()
         present = values[~np.isnan(values)]
@@ -157,7 +176,9 @@ def _add_summary(name: str, statistic: Callable[[np.ndarray], float]) -> None:
 def _add_pooled_summary(name: str, statistic: Callable[[np.ndarray], float]) -> None:
     @NUMERIC.add(name)
     def summary(site: CallSite, *values: Value, na_rm: Value | None = None) -> Vector:
-        return _summarise(site, statistic, values[0] if len(values) == 1 else combine(*values), na_rm)
+        return _summarise(
+            site, statistic, values[0] if len(values) == 1 else combine(*values), na_rm
+        )
 
 
 _add_summary("mean", np.mean)
@@ -177,5 +198,7 @@ def row_number(site: CallSite) -> Vector:
     if trained.equals(index):
         return Vector(np.arange(1.0, len(index) + 1))
     if not trained.is_unique or (positions := trained.get_indexer(index)).min(initial=0) < 0:
-        raise NbregError("`row_number()` is unknown for new rows. Fit the trend on a column instead.")
+        raise NbregError(
+            "`row_number()` is unknown for new rows. Fit the trend on a column instead."
+        )
     return Vector(positions + 1.0)

@@ -11,7 +11,14 @@ import pandas as pd
 
 from nbreg.errors import NbregError
 from nbreg.language import limits, spelling
-from nbreg.language.coercion import SECONDS_PER_DAY, as_text, common_length, common_names, flat, numbers
+from nbreg.language.coercion import (
+    SECONDS_PER_DAY,
+    as_text,
+    common_length,
+    common_names,
+    flat,
+    numbers,
+)
 from nbreg.language.values import Factor, Value, Vector, logical, one_number
 
 Elementwise: TypeAlias = Callable[..., np.ndarray]
@@ -35,7 +42,9 @@ def _power(base: np.ndarray, exponent: np.ndarray) -> np.ndarray:
 
 
 def _both(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return np.where((left == 0) | (right == 0), 0.0, np.where(np.isnan(left) | np.isnan(right), np.nan, 1.0))
+    return np.where(
+        (left == 0) | (right == 0), 0.0, np.where(np.isnan(left) | np.isnan(right), np.nan, 1.0)
+    )
 
 
 def _not(flags: np.ndarray) -> np.ndarray:
@@ -64,7 +73,12 @@ _COMPARISONS: dict[str, Elementwise] = {
 
 def _in_terms_of(value: Value, other: Value) -> Value:
     """Read typed text as the dates or numbers that it is compared with: `day > "2020-01-31"`, `w == "Inf"`."""
-    if isinstance(value, Vector) or isinstance(other, Factor) or value.kind != "text" or value.source:
+    if (
+        isinstance(value, Vector)
+        or isinstance(other, Factor)
+        or value.kind != "text"
+        or value.source
+    ):
         return value
     if other.kind == "date":
         dates = pd.to_datetime(value.levels, format="ISO8601", errors="coerce", utc=True)
@@ -74,7 +88,9 @@ def _in_terms_of(value: Value, other: Value) -> Value:
     words = [{"TRUE": "1", "FALSE": "0"}.get(word, word) for word in value.levels]
     parsed = [number for word in words if (number := spelling.plain_number(word)) is not None]
     if len(parsed) < len(words):
-        raise NbregError(f'Numbers are compared with the text "{words[0]}". Compare them with a number.')
+        raise NbregError(
+            f'Numbers are compared with the text "{words[0]}". Compare them with a number.'
+        )
     return Vector(value.spread(parsed))
 
 
@@ -97,18 +113,26 @@ def _comparable(left: Value, right: Value, ordering: bool) -> tuple[Value, Value
         elif first.kind == second.kind == "text" and type(left) is type(right):
             levels.sort(key=spelling.sort_key)
         else:
-            raise NbregError("These categories have no common order. Use `==`, `%in%` or `ordered()` levels.")
+            raise NbregError(
+                "These categories have no common order. Use `==`, `%in%` or `ordered()` levels."
+            )
     rank = {level: float(position) for position, level in enumerate(levels)}
-    first_ranks, second_ranks = (side.spread(map(rank.__getitem__, side.levels)) for side in (first, second))
+    first_ranks, second_ranks = (
+        side.spread(map(rank.__getitem__, side.levels)) for side in (first, second)
+    )
     return Vector(first_ranks, names=first.names), Vector(second_ranks, names=second.names)
 
 
 def _compare(operator: str, left: Value, right: Value) -> Vector:
     def known(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return logical(_COMPARISONS[operator](first, second), np.isnan(first) | np.isnan(second)).values
+        return logical(
+            _COMPARISONS[operator](first, second), np.isnan(first) | np.isnan(second)
+        ).values
 
     common_length(left, right)
-    return replace(elementwise(known, *_comparable(left, right, operator[0] in "<>")), kind="logical")
+    return replace(
+        elementwise(known, *_comparable(left, right, operator[0] in "<>")), kind="logical"
+    )
 
 
 def _member_of(left: Value, right: Value) -> Vector:
@@ -119,10 +143,14 @@ def _member_of(left: Value, right: Value) -> Vector:
 
 def _sequence(left: Value, right: Value) -> Vector:
     if len(left) != 1 or len(right) != 1:
-        raise NbregError("Inside a call, `a:b` counts from one number to another. To multiply, write `a * b`.")
+        raise NbregError(
+            "Inside a call, `a:b` counts from one number to another. To multiply, write `a * b`."
+        )
     start, stop = one_number(left, "from"), one_number(right, "to")
     length = np.nan_to_num(abs(stop - start), nan=np.inf, posinf=np.inf) + 1 + 1e-10
-    limits.require_within(length, limits.VECTOR_LENGTH, "values in a sequence", "Use a shorter one.")
+    limits.require_within(
+        length, limits.VECTOR_LENGTH, "values in a sequence", "Use a shorter one."
+    )
     return Vector(start + np.sign(stop - start) * np.arange(int(length), dtype=float))
 
 
@@ -137,7 +165,9 @@ def binary(operator: str, left: Value, right: Value) -> Vector:
         return _member_of(left, right)
     if operator == ":":
         return _sequence(left, right)
-    raise NbregError(f"nbreg has no operator `{operator}`. Do this step in Python (`@` multiplies matrices).")
+    raise NbregError(
+        f"nbreg has no operator `{operator}`. Do this step in Python (`@` multiplies matrices)."
+    )
 
 
 def prefix(operator: str, operand: Value) -> Vector:

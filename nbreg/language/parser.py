@@ -32,12 +32,26 @@ from nbreg.language.syntax import (
     String,
 )
 
-_SPELLINGS = {"**": "^", "ˆ": "^", "∼": "~", "˜": "~", "−": "-", "–": "-", "∗": "*", "&&": "&", "||": "|"}
+_SPELLINGS = {
+    "**": "^",
+    "ˆ": "^",
+    "∼": "~",
+    "˜": "~",
+    "−": "-",
+    "–": "-",
+    "∗": "*",
+    "&&": "&",
+    "||": "|",
+}
 _OPERAND_ENDS = {"NAME", "BACKTICKED", "NUMBER", "STRING", "CLOSE", "CLOSE_SQUARE"}
 _BRACKETS = {"OPEN": 1, "OPEN_SQUARE": 1, "CLOSE": -1, "CLOSE_SQUARE": -1}
 _PROGRAMMING = re.compile(r"\b(function|for|while|if)\s*\(|[{}]|%>%|\|>")
-_TOO_DEEP = f"This is nested too deep: the limit is {limits.NESTING}. Compute a part of it as a column."
-NOT_AN_INTERPRETER = "nbreg runs the model part of an R script, not all of R: do this step in a Python cell."
+_TOO_DEEP = (
+    f"This is nested too deep: the limit is {limits.NESTING}. Compute a part of it as a column."
+)
+NOT_AN_INTERPRETER = (
+    "nbreg runs the model part of an R script, not all of R: do this step in a Python cell."
+)
 
 
 class _ContinuedLines(PostLex):
@@ -72,7 +86,9 @@ def _lark() -> Lark:
 
 
 def _unescaped(token: Token) -> str:
-    return re.sub(r"\\(.)", lambda m: {"n": "\n", "t": "\t"}.get(m[1], m[1]), token[1:-1], flags=re.S)
+    return re.sub(
+        r"\\(.)", lambda m: {"n": "\n", "t": "\t"}.get(m[1], m[1]), token[1:-1], flags=re.S
+    )
 
 
 def _as_argument(node: Node) -> Argument:
@@ -101,7 +117,11 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
 
     def number(self, parts: list[Token]) -> Node:
         value = float(parts[0].rstrip("L"))
-        return self._node(Number, parts, value) if math.isfinite(value) else self._node(Constant, parts, "Inf")
+        return (
+            self._node(Number, parts, value)
+            if math.isfinite(value)
+            else self._node(Constant, parts, "Inf")
+        )
 
     def string(self, parts: list[Token]) -> Node:
         return self._node(String, parts, _unescaped(parts[0]))
@@ -148,7 +168,9 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
 
     @staticmethod
     def _word(node: Node) -> str:
-        if isinstance(node, Name | String) and (word := node.name if isinstance(node, Name) else node.value):
+        if isinstance(node, Name | String) and (
+            word := node.name if isinstance(node, Name) else node.value
+        ):
             return word
         raise NbregError("A name is needed here. To compare two values, write `==`.", node.place)
 
@@ -171,7 +193,9 @@ def _syntax_error(source: str, error: UnexpectedInput) -> NbregError:
     elif token is None and found in "\"'`“‘":
         message = f"The quote {found} is never closed."
     elif token and token.type == "ASSIGN":
-        message = "`<-` assigns, and can't stand here. To compare with a negative number, write `< -`."
+        message = (
+            "`<-` assigns, and can't stand here. To compare with a negative number, write `< -`."
+        )
     elif token and token.type == "EQUALS":
         message = "Unexpected `=`. To compare two values, write `==`."
     elif token and token.type in _OPERAND_ENDS - _BRACKETS.keys():
@@ -184,7 +208,9 @@ def _syntax_error(source: str, error: UnexpectedInput) -> NbregError:
 
 @lru_cache(maxsize=256)
 def _parse(source: str, start: str) -> Any:
-    limits.require_within(len(source), limits.TEXT_LENGTH, "characters", "`y ~ .` stands for all columns.")
+    limits.require_within(
+        len(source), limits.TEXT_LENGTH, "characters", "`y ~ .` stands for all columns."
+    )
     try:
         tree = _lark().parse(source + "\n;" if start == "script" else source, start=start)
         return _Builder(source).transform(tree)

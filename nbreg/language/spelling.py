@@ -33,7 +33,9 @@ _MANY_MEASURES = 10
 def sort_key(word: str) -> tuple[str, str, str]:
     """Letters decide, then accents, then case with the lower first."""
     accented = unicodedata.normalize("NFD", word.casefold())
-    plain = accented if word.isascii() else "".join(c for c in accented if not unicodedata.combining(c))
+    plain = (
+        accented if word.isascii() else "".join(c for c in accented if not unicodedata.combining(c))
+    )
     return plain.translate(_SORTS_AS), accented, word.swapcase()
 
 
@@ -86,7 +88,9 @@ def refuse_disguised(value: Factor, as_response: bool = False) -> None:
         )
     numbers = sum(map(looks_like_number, words))
     measures = sum(_MEASURE.fullmatch(word.strip()) is not None for word in words)
-    if 2 * numbers >= len(words) or (measures > _MANY_MEASURES and 2 * (numbers + measures) >= len(words)):
+    if 2 * numbers >= len(words) or (
+        measures > _MANY_MEASURES and 2 * (numbers + measures) >= len(words)
+    ):
         remedy = _number_remedy(name, value.levels)
         raise NbregError(f"`{name.strip('`')}` holds numbers stored as text, {remedy}{on_purpose}")
 

@@ -66,7 +66,9 @@ class Name(Node):
     name: str
 
     def _print(self) -> str:
-        plain = _PLAIN_NAME.fullmatch(self.name) and self.name not in _RESERVED and "ˆ" not in self.name
+        plain = (
+            _PLAIN_NAME.fullmatch(self.name) and self.name not in _RESERVED and "ˆ" not in self.name
+        )
         return self.name if plain else _quoted(self.name, "`")
 
 
@@ -137,7 +139,10 @@ class Chain(Node):
         return zip(self.operators, self.operands[1:], strict=True)
 
     def _print(self) -> str:
-        rest = (f"{op}{node.text}" if op in _UNSPACED else f" {op} {node.text}" for op, node in self.steps())
+        rest = (
+            f"{op}{node.text}" if op in _UNSPACED else f" {op} {node.text}"
+            for op, node in self.steps()
+        )
         return self.operands[0].text + "".join(rest)
 
 
@@ -151,7 +156,9 @@ class Argument(Node):
         return (self.value,)
 
     def _print(self) -> str:
-        return self.value.text if self.name is None else f"{Name(self.name).text} = {self.value.text}"
+        return (
+            self.value.text if self.name is None else f"{Name(self.name).text} = {self.value.text}"
+        )
 
 
 @dataclass(frozen=True)
@@ -164,7 +171,9 @@ class Call(Node):
         return self.arguments
 
     def _print(self) -> str:
-        return f"{Name(self.function).text}({', '.join(argument.text for argument in self.arguments)})"
+        return (
+            f"{Name(self.function).text}({', '.join(argument.text for argument in self.arguments)})"
+        )
 
 
 @dataclass(frozen=True)
@@ -207,17 +216,25 @@ class Statement:
 
 
 def call(function: str, *positional: Node, **named: Node) -> Call:
-    arguments = [Argument(None, node) for node in positional] + [Argument(*pair) for pair in named.items()]
+    arguments = [Argument(None, node) for node in positional] + [
+        Argument(*pair) for pair in named.items()
+    ]
     return Call(function, tuple(arguments))
 
 
 def joined(operator: str, operands: list[Node]) -> Node:
-    return Chain((operator,) * (len(operands) - 1), tuple(operands)) if operands[1:] else operands[0]
+    return (
+        Chain((operator,) * (len(operands) - 1), tuple(operands)) if operands[1:] else operands[0]
+    )
 
 
 def split(node: Node, operator: str) -> list[Node]:
     """The operands of `a op b op c`; any other expression is its own single operand."""
-    return list(node.operands) if isinstance(node, Chain) and set(node.operators) == {operator} else [node]
+    return (
+        list(node.operands)
+        if isinstance(node, Chain) and set(node.operators) == {operator}
+        else [node]
+    )
 
 
 def substituted(node: Node, old: Node, new: Node) -> Node:
@@ -231,5 +248,7 @@ def substituted(node: Node, old: Node, new: Node) -> Node:
         case Chain(operators, operands):
             return Chain(operators, tuple(substituted(operand, old, new) for operand in operands))
         case Call(function, arguments) if old in node.walk():
-            return Call(function, tuple(Argument(a.name, substituted(a.value, old, new)) for a in arguments))
+            return Call(
+                function, tuple(Argument(a.name, substituted(a.value, old, new)) for a in arguments)
+            )
     return node

@@ -69,9 +69,15 @@ class Factor:
     def take(self, rows: Rows) -> Factor:
         return replace(self, codes=self.codes[rows], names=None)
 
-    def spread(self, per_level: Iterable[float] | np.ndarray, missing: float = np.nan) -> np.ndarray:
+    def spread(
+        self, per_level: Iterable[float] | np.ndarray, missing: float = np.nan
+    ) -> np.ndarray:
         """Give each row its level's entry."""
-        table = per_level if isinstance(per_level, np.ndarray) else np.array(list(per_level), type(missing))
+        table = (
+            per_level
+            if isinstance(per_level, np.ndarray)
+            else np.array(list(per_level), type(missing))
+        )
         return np.asarray(np.append(table, missing)[self.codes])
 
     def with_levels(self, levels: list[str]) -> Factor:
@@ -85,7 +91,9 @@ class Factor:
         used[self.codes] = True
         if used[:-1].all():
             return self
-        return replace(self, codes=self.spread(np.cumsum(used[:-1]) - 1, -1), keys=self.keys[used[:-1]])
+        return replace(
+            self, codes=self.spread(np.cumsum(used[:-1]) - 1, -1), keys=self.keys[used[:-1]]
+        )
 
     def labels(self) -> np.ndarray:
         return np.asarray(np.array([*self.levels, None], dtype=object)[self.codes])
@@ -97,7 +105,11 @@ Value: TypeAlias = Vector | Factor
 def label_of(number: float) -> str:
     """A number as a factor level: whole numbers in full, others to 15 digits."""
     whole = abs(number) < 1e15 and number == int(number)
-    return str(int(number)) if whole or isinstance(number, int) else number_text(float(f"{number:.15g}"))
+    return (
+        str(int(number))
+        if whole or isinstance(number, int)
+        else number_text(float(f"{number:.15g}"))
+    )
 
 
 def scalar(number: float) -> Vector:
@@ -106,11 +118,16 @@ def scalar(number: float) -> Vector:
 
 def logical(flags: np.ndarray | list[float], missing: np.ndarray | None = None) -> Vector:
     values = np.asarray(flags)
-    return Vector(np.where(missing, np.nan, values) if missing is not None and missing.any() else values, "logical")
+    return Vector(
+        np.where(missing, np.nan, values) if missing is not None and missing.any() else values,
+        "logical",
+    )
 
 
 def text(words: Iterable[str | None] | np.ndarray) -> Factor:
-    codes, keys = pd.factorize(words if isinstance(words, np.ndarray) else np.array(list(words), dtype=object))
+    codes, keys = pd.factorize(
+        words if isinstance(words, np.ndarray) else np.array(list(words), dtype=object)
+    )
     return Factor(codes, np.asarray(keys, dtype=object), "text")
 
 
@@ -130,7 +147,9 @@ def one_number(value: object, name: str) -> float:
 def one_whole(value: object, name: str, least: int, most: int) -> int:
     number = one_number(value, name)
     if not least <= number <= most or number % 1:
-        raise NbregError(f"`{name}` is {number_text(number)}. Give a whole number from {least} to {most:,}.")
+        raise NbregError(
+            f"`{name}` is {number_text(number)}. Give a whole number from {least} to {most:,}."
+        )
     return int(number)
 
 

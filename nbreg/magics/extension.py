@@ -45,7 +45,9 @@ def _arguments(line: str) -> tuple[Argument, ...]:
 
 def _run_line(verb: str, line: str, workspace: Workspace) -> object:
     if assigned := re.match(r"\s*(\w+)\s*<-", line):
-        raise NbregError(f"To keep the result, write `{assigned[1]} = %{verb} ...`, or use `<-` in a `%%lm` cell.")
+        raise NbregError(
+            f"To keep the result, write `{assigned[1]} = %{verb} ...`, or use `<-` in a `%%lm` cell."
+        )
     arguments = _arguments(line)
     if verb == "lm" and not arguments:
         raise NbregError("`%lm` needs a formula, as in `%lm wage ~ educ, data = wage1`.")
@@ -65,8 +67,13 @@ def _shared_arguments(line: str) -> tuple[Argument, ...]:
     for argument in arguments:
         name = argument.name or ("data" if "~" not in argument.text else "")
         if name not in _SHARED or name in seen:
-            advice = did_you_mean(name, set(_SHARED) - seen) or " Put the models on the lines below."
-            raise NbregError(f"The first line of `%%lm` takes {', '.join(_SHARED)}, each once.{advice}", argument.place)
+            advice = (
+                did_you_mean(name, set(_SHARED) - seen) or " Put the models on the lines below."
+            )
+            raise NbregError(
+                f"The first line of `%%lm` takes {', '.join(_SHARED)}, each once.{advice}",
+                argument.place,
+            )
         seen.add(name)
     return arguments
 
@@ -78,7 +85,9 @@ class RegressionMagics(magic.Magics):
     @magic.no_var_expand
     @magic.needs_local_scope
     @magic.line_cell_magic
-    def lm(self, line: str, cell: str | None = None, local_ns: dict[str, Any] | None = None) -> object:
+    def lm(
+        self, line: str, cell: str | None = None, local_ns: dict[str, Any] | None = None
+    ) -> object:
         """Fit a linear model. What follows `%lm` is the argument list of R's `lm`.
 
         ::
@@ -98,7 +107,9 @@ class RegressionMagics(magic.Magics):
             if cell is None:
                 return _run_line("lm", line, workspace)
             # The blank line stands for `%%lm`, so that line numbers are the editor's.
-            shown = Script(Names(workspace), VERBS, _shared_arguments(line)).run(parse_script("\n" + cell))
+            shown = Script(Names(workspace), VERBS, _shared_arguments(line)).run(
+                parse_script("\n" + cell)
+            )
         self.shell.user_ns.update(workspace.staged)
         for thing in shown:
             display(thing)
@@ -125,7 +136,10 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
     @context_matcher(identifier="nbreg", priority=100)  # type: ignore[untyped-decorator]
     def complete(context: CompletionContext) -> Any:
         found = completions(
-            Workspace(shell.user_ns), context.full_text, context.line_with_cursor, context.cursor_position
+            Workspace(shell.user_ns),
+            context.full_text,
+            context.line_with_cursor,
+            context.cursor_position,
         )
         if found is None:
             return {"completions": []}
@@ -134,4 +148,7 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
 
     shell.register_magics(RegressionMagics)
     matchers = shell.Completer.custom_matchers
-    matchers[:] = [*(each for each in matchers if getattr(each, "matcher_identifier", "") != "nbreg"), complete]
+    matchers[:] = [
+        *(each for each in matchers if getattr(each, "matcher_identifier", "") != "nbreg"),
+        complete,
+    ]

@@ -23,7 +23,10 @@ def _quoted(names: Any) -> str:
 
 
 def _columns(table: Any) -> set[str]:
-    return {*map(str, column_names(table) or ()), *getattr(getattr(table, "index", None), "names", ())}
+    return {
+        *map(str, column_names(table) or ()),
+        *getattr(getattr(table, "index", None), "names", ()),
+    }
 
 
 def _differs(variable: Any, table: Any, name: str) -> bool:
@@ -38,7 +41,9 @@ def _none_has(script: Script, needed: list[Name], frames: dict[str, Any]) -> Nbr
     bundled = [key for key, entry in catalogue().items() if set(words) <= set(entry.labels)]
     bundled.sort(key=lambda key: not key.startswith(words[0]))
     advice = (
-        f" The bundled data set `{bundled[0]}` has what the model needs: add `data = {bundled[0]}`." if bundled else ""
+        f" The bundled data set `{bundled[0]}` has what the model needs: add `data = {bundled[0]}`."
+        if bundled
+        else ""
     )
     variables = script.scope.workspace.variables
     if frames:
@@ -48,21 +53,34 @@ def _none_has(script: Script, needed: list[Name], frames: dict[str, Any]) -> Nbr
         error = Frame.of(frames[closest]).not_found(name)
         return NbregError(f"In `{closest}`: {error.message}{advice}", name.place)
     name = next(name for name in needed if not is_data(variables.get(name.name)))
-    advice = advice or did_you_mean(name.name, (key for key, thing in variables.items() if is_column(thing)))
+    advice = advice or did_you_mean(
+        name.name, (key for key, thing in variables.items() if is_column(thing))
+    )
     advice = advice or " Load a data frame first, or give `data =`."
-    return NbregError(f"No frame or variable in the notebook has `{name.name}`.{advice}", name.place)
+    return NbregError(
+        f"No frame or variable in the notebook has `{name.name}`.{advice}", name.place
+    )
 
 
 def frame_for(script: Script, spec: Spec) -> Frame | None:
     """None if the notebook's own variables make up the model."""
     workspace, formula = script.scope.workspace, spec.formula
-    names = list(dict.fromkeys(name for node in spec.expressions() for name in free_names(node, script)))
+    names = list(
+        dict.fromkeys(name for node in spec.expressions() for name in free_names(node, script))
+    )
     held = {name: workspace.variables.get(name.name) for name in names}
     loose = [name for name in names if is_column(held[name])]
     # A single number, such as a loop's leftover `x`, can't be a whole term.
     terms = [formula.response, *split(formula.regressors, "+")]
-    needed = [n for n in names if n not in loose and (n in terms or not (is_data(held[n]) or n.name in PREDEFINED))]
-    wanted = {name.name for name in needed or [name for name in loose if name in free_names(formula.node, script)]}
+    needed = [
+        n
+        for n in names
+        if n not in loose and (n in terms or not (is_data(held[n]) or n.name in PREDEFINED))
+    ]
+    wanted = {
+        name.name
+        for name in needed or [name for name in loose if name in free_names(formula.node, script)]
+    }
     frames = workspace.frames()
     having = {key: table for key, table in frames.items() if wanted and wanted <= _columns(table)}
     if needed and not having:
@@ -76,7 +94,9 @@ def frame_for(script: Script, spec: Spec) -> Frame | None:
             f"Several frames have these columns: {_quoted(having)}. Say which, as in `data = {next(iter(having))}`."
         )
     for key, table in having.items():
-        if clashes := [n for n in loose if n.name in _columns(table) and _differs(held[n], table, n.name)]:
+        if clashes := [
+            n for n in loose if n.name in _columns(table) and _differs(held[n], table, n.name)
+        ]:
             other = "rename the variable" if needed else "`data = NULL` for the variables"
             raise NbregError(
                 f"The notebook has its own {_quoted(name.name for name in clashes)}, and so has the frame `{key}`."

@@ -46,18 +46,26 @@ def positions(chosen: Value | None, labels: pd.Index) -> np.ndarray:
         place = {str(label): at for at, label in reversed(list(enumerate(labels)))}
         words = [_in_our_words(word, place) for word in chosen.labels()]
         if unknown := [word for word in words if word not in place]:
-            raise NbregError(f'Nothing here is called "{unknown[0]}".{did_you_mean(str(unknown[0]), place)}')
+            raise NbregError(
+                f'Nothing here is called "{unknown[0]}".{did_you_mean(str(unknown[0]), place)}'
+            )
         return np.array([place[word] for word in words], dtype=np.intp)
     numbers = chosen.floats
     if chosen.kind == "logical":
         if len(chosen) not in (1, size):
-            raise NbregError(f"The condition has {count(len(chosen), 'value')} for {size:,} entries. Give one each.")
+            raise NbregError(
+                f"The condition has {count(len(chosen), 'value')} for {size:,} entries. Give one each."
+            )
         return np.flatnonzero(np.broadcast_to(numbers == 1, size))
     if (
-        not ((np.abs(numbers) >= 1) & (np.abs(numbers) <= size) & (numbers == np.floor(numbers))).all()
+        not (
+            (np.abs(numbers) >= 1) & (np.abs(numbers) <= size) & (numbers == np.floor(numbers))
+        ).all()
         or len(set(np.sign(numbers))) > 1
     ):
-        raise NbregError(f"Positions run from 1 to {size:,} here. Give such whole numbers, or negative ones only.")
+        raise NbregError(
+            f"Positions run from 1 to {size:,} here. Give such whole numbers, or negative ones only."
+        )
     at = np.abs(numbers).astype(np.intp) - 1
     return np.delete(np.arange(size), at) if (numbers < 0).any() else at
 
@@ -89,7 +97,9 @@ def part(owner: object, slots: Sequence[Value | None], double: bool) -> object:
             raise NbregError("This is a vector, so it takes one index and no comma.")
         value = to_value(owner, "this")
         at = positions(slots[0], _labels(value))
-        return replace(value.take(at), names=None if value.names is None or len(at) == 1 else value.names[at])
+        return replace(
+            value.take(at), names=None if value.names is None or len(at) == 1 else value.names[at]
+        )
     table = _as_table(owner)
     rows = positions(slots[0], table.index) if slots[1:] else np.arange(len(table))
     columns = positions(slots[-1], table.columns)
@@ -116,7 +126,9 @@ def with_column(table: object, name: str, value: Value | None) -> pd.DataFrame:
 def _with_entries(old: Value, chosen: Value | None, new: Value) -> Value:
     at = positions(chosen, _labels(old))
     if len(new) not in (1, len(at)):
-        raise NbregError(f"There are {count(len(new), 'value')} for {count(len(at), 'place')}. Give one, or one each.")
+        raise NbregError(
+            f"There are {count(len(new), 'value')} for {count(len(at), 'place')}. Give one, or one each."
+        )
     sources = np.arange(len(old))
     sources[at] = len(old) + np.arange(len(new))
     if isinstance(old, Vector) and new.missing().all():
@@ -125,7 +137,9 @@ def _with_entries(old: Value, chosen: Value | None, new: Value) -> Value:
     if isinstance(old, Vector) or old.kind == "text":
         return merged
     assert isinstance(merged, Factor)
-    return replace(merged.with_levels(list(dict.fromkeys(old.levels + merged.levels))), kind=old.kind)
+    return replace(
+        merged.with_levels(list(dict.fromkeys(old.levels + merged.levels))), kind=old.kind
+    )
 
 
 def with_part(owner: object, slots: Sequence[Value | None], new: Value) -> object:
@@ -137,5 +151,7 @@ def with_part(owner: object, slots: Sequence[Value | None], new: Value) -> objec
         raise NbregError("Assign to one column by its name, as in `d$x[d$x < 0] <- NA`.")
     name = slots[-1].labels()[0]
     return with_column(
-        owner, name, _with_entries(column(owner, name), slots[0], new) if slots[1:] and slots[0] else new
+        owner,
+        name,
+        _with_entries(column(owner, name), slots[0], new) if slots[1:] and slots[0] else new,
     )

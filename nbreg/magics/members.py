@@ -77,9 +77,17 @@ def member(owner: object, name: str) -> object:
     known = owner if isinstance(owner, Mapping) else _MEMBERS.get(type(owner))
     if known is None:
         kind = a_kind(to_python(owner))
-        raise NbregError(f"`$` takes a part of a frame, a fit, a summary or a test, and this is {kind}.")
+        raise NbregError(
+            f"`$` takes a part of a frame, a fit, a summary or a test, and this is {kind}."
+        )
     matches = [name] if name in known else [other for other in known if str(other).startswith(name)]
     if len(matches) != 1:
-        raise NbregError(f"There is no part `{name}` here. There are {listing((f'`{k}`' for k in known), 12)}.")
+        raise NbregError(
+            f"There is no part `{name}` here. There are {listing((f'`{k}`' for k in known), 12)}."
+        )
     found = known[matches[0]]
-    return found if known is owner else found(Fit(owner.model) if isinstance(owner, Summary) else owner)
+    return (
+        found
+        if known is owner
+        else found(Fit(owner.model) if isinstance(owner, Summary) else owner)
+    )

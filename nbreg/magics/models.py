@@ -41,7 +41,11 @@ def formula_of(script: Script, node: Node) -> Node:
 
 def _given(site: CallSite, **nodes: Node | None) -> dict[str, Node]:
     """The evaluator passes over `NULL`, which here switches an option off."""
-    nulls = {argument.name: _NULL for argument in site.call.arguments if argument.value == _NULL and argument.name}
+    nulls = {
+        argument.name: _NULL
+        for argument in site.call.arguments
+        if argument.value == _NULL and argument.name
+    }
     return nulls | {name: node for name, node in nodes.items() if node is not None}
 
 
@@ -71,7 +75,9 @@ def _new_fit(script: Script, spec: Spec, own: Mapping[str, Node]) -> Fit:
     if "data" not in given:
         return fitted(script, spec, frame_for(script, spec))
     frame = None if given["data"] == _NULL else script.frame(given["data"])
-    if frame is not None and "data" not in own:  # a model of the cell's own vectors keeps their rows
+    if (
+        frame is not None and "data" not in own
+    ):  # a model of the cell's own vectors keeps their rows
         names = [name.name for node in spec.expressions() for name in free_names(node, script)]
         if (
             all(name not in frame and name in script.scope.workspace.variables for name in names)
@@ -97,7 +103,9 @@ def lm(
         raise NbregError("nbreg's `na.action` is always `na.omit`. Leave the argument out.")
     script = Script.at(site)
     spec = Spec(Formula.of(formula_of(script, formula)))
-    return _new_fit(script, spec, _given(site, data=data, subset=subset, weights=weights, vcov=vcov, tol=tol))
+    return _new_fit(
+        script, spec, _given(site, data=data, subset=subset, weights=weights, vcov=vcov, tol=tol)
+    )
 
 
 def without_tilde(node: Node | None) -> Node | None:
@@ -122,13 +130,18 @@ def fixest_vcov(formula: Formula, vcov: Node | None, cluster: Node | None) -> No
     """fixest's own spellings."""
     if cluster is not None:
         if vcov not in (None, String("cluster"), String("twoway")):
-            raise NbregError("`vcov` and `cluster` both choose the standard errors. Keep one.", cluster.place)
+            raise NbregError(
+                "`vcov` and `cluster` both choose the standard errors. Keep one.", cluster.place
+            )
         return clustering(cluster)
     match vcov:
         case String("cluster" | "twoway" as word):
             ways = 1 + (word == "twoway")
             if len(formula.effect_list) < ways:
-                raise NbregError(f'"{word}" clusters by the fixed effects. Name the clusters: `vcov = ~g`.', vcov.place)
+                raise NbregError(
+                    f'"{word}" clusters by the fixed effects. Name the clusters: `vcov = ~g`.',
+                    vcov.place,
+                )
             return Prefix("~", joined("+", list(formula.effect_list[:ways])))
         case Chain(("~",), (Name("cluster" | "twoway"), side)):
             return Prefix("~", side)
@@ -155,8 +168,12 @@ def feols(
         raise NbregError("`vcov` and `se` both choose the standard errors. Keep one.", se.place)
     vcov = fixest_vcov(formula, vcov or se, cluster)
     if isinstance(vcov, Call | String) and Vcov.of(vcov).kind == "NW":
-        raise NbregError("fixest's Newey-West is not implemented. Use `lm` with `vcov = NW(lag)`.", vcov.place)
-    given = _given(site, data=data, vcov=vcov, weights=without_tilde(weights), subset=without_tilde(subset))
+        raise NbregError(
+            "fixest's Newey-West is not implemented. Use `lm` with `vcov = NW(lag)`.", vcov.place
+        )
+    given = _given(
+        site, data=data, vcov=vcov, weights=without_tilde(weights), subset=without_tilde(subset)
+    )
     return _new_fit(script, Spec(formula, feols=True), given)
 
 
@@ -184,17 +201,25 @@ def update(
     script, fit = Script.at(site), Fit(model_of(object_))
     frame, spec = current_frame(script, fit) if data is None else script.frame(data), fit.model.spec
     if formula is not None:
-        spec = replace(spec, formula=updated(spec.formula, formula_of(script, formula), fit.model.sample.frame))
+        spec = replace(
+            spec, formula=updated(spec.formula, formula_of(script, formula), fit.model.sample.frame)
+        )
     return fitted(
-        script, _specified(script, spec, _given(site, subset=subset, weights=weights, vcov=vcov, tol=tol)), frame
+        script,
+        _specified(script, spec, _given(site, subset=subset, weights=weights, vcov=vcov, tol=tol)),
+        frame,
     )
 
 
 def with_vcov(script: Script, fit: Fit, vcov: Node) -> Fit:
     """The same estimates with other standard errors."""
-    other = fitted(script, _specified(script, fit.model.spec, {"vcov": vcov}), fit.model.sample.frame)
+    other = fitted(
+        script, _specified(script, fit.model.spec, {"vcov": vcov}), fit.model.sample.frame
+    )
     if other.nobs != fit.nobs:
-        raise NbregError("The clusters are missing in some rows of the fit. Give `vcov =` to `lm`, which drops them.")
+        raise NbregError(
+            "The clusters are missing in some rows of the fit. Give `vcov =` to `lm`, which drops them."
+        )
     return other
 
 

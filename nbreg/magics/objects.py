@@ -19,7 +19,9 @@ from nbreg.language.values import Factor, Value, Vector, as_value
 def is_column(thing: object) -> bool:
     if isinstance(thing, type) or is_table(thing):
         return False
-    return isinstance(thing, list | tuple | range) or (hasattr(thing, "__array__") and np.shape(thing) != ())
+    return isinstance(thing, list | tuple | range) or (
+        hasattr(thing, "__array__") and np.shape(thing) != ()
+    )
 
 
 def is_data(thing: object) -> bool:
@@ -27,18 +29,28 @@ def is_data(thing: object) -> bool:
 
 
 def to_value(thing: object, name: str) -> Value:
-    return as_value(thing) if thing is None or isinstance(thing, Vector | Factor) else read_variable(thing, name)
+    return (
+        as_value(thing)
+        if thing is None or isinstance(thing, Vector | Factor)
+        else read_variable(thing, name)
+    )
 
 
 def to_array(value: Value) -> Any:
     if isinstance(value, Factor):
         if value.kind == "text":
             return value.labels()
-        return pd.Categorical.from_codes(value.codes, pd.Index(value.levels), ordered=value.kind == "ordered")
+        return pd.Categorical.from_codes(
+            value.codes, pd.Index(value.levels), ordered=value.kind == "ordered"
+        )
     if value.kind == "date":
         return pd.to_datetime(np.round(value.floats * SECONDS_PER_DAY, 6), unit="s").to_numpy()
     if value.kind == "logical" and value.values.ndim == 1:
-        return pd.array(value.floats, dtype="boolean") if value.missing().any() else value.values.astype(bool)
+        return (
+            pd.array(value.floats, dtype="boolean")
+            if value.missing().any()
+            else value.values.astype(bool)
+        )
     return value.values.copy()
 
 

@@ -28,7 +28,9 @@ def free_names(node: Node, script: Script) -> Iterator[Name]:
     """Those that may be columns."""
     if isinstance(node, Name) and node != DOT:
         yield node
-    elif not needs_script(node, script) and not (isinstance(node, Call) and node.function == "fgls"):
+    elif not needs_script(node, script) and not (
+        isinstance(node, Call) and node.function == "fgls"
+    ):
         for child in node.children:
             yield from free_names(child, script)
 
@@ -37,7 +39,9 @@ def _values(node: Node, script: Script, frame: Frame, by_row: bool) -> Iterator[
     """Row labels are kept only where they are to be lined up with the frame's."""
     if isinstance(node, Name):
         wanted = node.name not in frame and is_data(script.scope.workspace.variables.get(node.name))
-    elif function_name(node) in _SUMMARIES and not any(name.name in frame for name in free_names(node, script)):
+    elif function_name(node) in _SUMMARIES and not any(
+        name.name in frame for name in free_names(node, script)
+    ):
         wanted = all(is_data(script.scope.find(name)) for name in free_names(node, script))
     else:
         wanted = needs_script(node, script)
@@ -54,10 +58,17 @@ def _values(node: Node, script: Script, frame: Frame, by_row: bool) -> Iterator[
 def with_outside_values(script: Script, frame: Frame | None, expressions: Iterable[Node]) -> Frame:
     """With no frame, the first vector that is named sets the rows."""
     known = Frame.of_values(pd.RangeIndex(0), {}) if frame is None else frame
-    values = dict(pair for node in expressions for pair in _values(node, script, known, by_row=True))
+    values = dict(
+        pair for node in expressions for pair in _values(node, script, known, by_row=True)
+    )
     if frame is not None:
         return frame.knowing(values)
     rows = next((value for value in values.values() if len(value) > 1), None)
-    labels = (value.names for value in values.values() if rows is not None and len(value) == len(rows))
-    index = next((names for names in labels if names is not None), pd.RangeIndex(1 if rows is None else len(rows)))
+    labels = (
+        value.names for value in values.values() if rows is not None and len(value) == len(rows)
+    )
+    index = next(
+        (names for names in labels if names is not None),
+        pd.RangeIndex(1 if rows is None else len(rows)),
+    )
     return replace(Frame.of_values(index, values), name="")

@@ -10,7 +10,7 @@ import pandas as pd
 from nbreg.design.formula import Formula, is_formula
 from nbreg.errors import NbregError
 from nbreg.estimate.covariance import Covariance
-from nbreg.inference import comparison, diagnostics, hypotheses, serial
+from nbreg.inference import diagnostics, hypotheses, serial
 from nbreg.language import limits
 from nbreg.language.calls import Functions
 from nbreg.language.coercion import numbers
@@ -26,6 +26,7 @@ from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model
 from nbreg.model.spec import Spec
 from nbreg.model.testing import Test
+from nbreg.present import comparison
 from nbreg.report.page import Page
 from nbreg.report.table import Table
 
@@ -39,7 +40,9 @@ def _flag(given: object, name: str, default: bool) -> bool:
 def _sandwich(site: CallSite, x: object, vcov: Node) -> pd.DataFrame:
     fit = as_fit(x)
     if fit.model.spec.as_fixest:
-        raise NbregError(f"`{site.call.function}` is for `lm` fits. Give this model its `vcov =` when you fit it.")
+        raise NbregError(
+            f"`{site.call.function}` is for `lm` fits. Give this model its `vcov =` when you fit it."
+        )
     kept = fit.model.regression.kept
     return models.with_vcov(Script.at(site), fit, vcov).vcov.loc[kept, kept]
 
@@ -55,7 +58,9 @@ def hccm(site: CallSite, model: object, type_: object = None) -> pd.DataFrame:
 
 
 @PACKAGES.add("vcovCL", quoted=["cluster"], values_only=False)
-def vcov_cl(site: CallSite, x: object, cluster: Node | None = None, type_: object = None) -> pd.DataFrame:
+def vcov_cl(
+    site: CallSite, x: object, cluster: Node | None = None, type_: object = None
+) -> pd.DataFrame:
     word(type_, "type", ["HC1"])
     return _sandwich(site, x, String("HC1") if cluster is None else models.clustering(cluster))
 
@@ -77,21 +82,41 @@ def newey_west(
 def _given_covariance(site: CallSite, fit: Fit, vcov: Node, extra: dict[str, Node]) -> np.ndarray:
     """`vcov` is a matrix, or the name of a function that gets the model and `extra`."""
     script, kept = Script.at(site), fit.model.regression.kept
-    if isinstance(vcov, Name) and vcov.name.rpartition("::")[2] in script.functions and script.scope.find(vcov) is None:
-        model = next(argument.value for argument in site.call.arguments if argument.name in (None, "x", "model"))
-        vcov = Call(vcov.name, (Argument(None, model), *(Argument(*pair) for pair in extra.items())), place=vcov.place)
+    if (
+        isinstance(vcov, Name)
+        and vcov.name.rpartition("::")[2] in script.functions
+        and script.scope.find(vcov) is None
+    ):
+        model = next(
+            argument.value
+            for argument in site.call.arguments
+            if argument.name in (None, "x", "model")
+        )
+        vcov = Call(
+            vcov.name,
+            (Argument(None, model), *(Argument(*pair) for pair in extra.items())),
+            place=vcov.place,
+        )
     elif extra:
-        raise NbregError(f"`{next(iter(extra))}` belongs inside the call that makes the covariance matrix.")
+        raise NbregError(
+            f"`{next(iter(extra))}` belongs inside the call that makes the covariance matrix."
+        )
     matrix = script.value(vcov)
     values, names = numbers(matrix), fit.coef.index
     if values.shape == (len(kept),) * 2:
         values = values[np.ix_(kept, kept)]
-    if values.shape != (kept.sum(),) * 2 or not (matrix.names is None or matrix.names.isin(names).all()):
-        raise NbregError("This is not a covariance matrix of this model's coefficients.", vcov.place)
+    if values.shape != (kept.sum(),) * 2 or not (
+        matrix.names is None or matrix.names.isin(names).all()
+    ):
+        raise NbregError(
+            "This is not a covariance matrix of this model's coefficients.", vcov.place
+        )
     return values
 
 
-@PACKAGES.add("coeftest", quoted=["vcov", "type_", "cluster", "lag", "prewhite", "adjust"], values_only=False)
+@PACKAGES.add(
+    "coeftest", quoted=["vcov", "type_", "cluster", "lag", "prewhite", "adjust"], values_only=False
+)
 def coeftest(
     site: CallSite,
     x: object,
@@ -124,18 +149,28 @@ def linear_hypothesis(
     white_adjust: object = None,
 ) -> Test:
     word(test, "test", ["F"])
-    fit, restrictions, adjust = as_fit(model), to_argument(hypothesis_matrix), to_argument(white_adjust)
+    fit, restrictions, adjust = (
+        as_fit(model),
+        to_argument(hypothesis_matrix),
+        to_argument(white_adjust),
+    )
     if adjust:
         if vcov is not None:
-            raise NbregError("`vcov.` and `white.adjust` both choose the standard errors. Keep one.")
-        kind = word(None if adjust is True else adjust, "white.adjust", ["hc3", "hc0", "hc1", "hc2"])
+            raise NbregError(
+                "`vcov.` and `white.adjust` both choose the standard errors. Keep one."
+            )
+        kind = word(
+            None if adjust is True else adjust, "white.adjust", ["hc3", "hc0", "hc1", "hc2"]
+        )
         fit = models.with_vcov(Script.at(site), fit, String(kind))
     if vcov is None:
         return hypotheses.hypothesis(fit, restrictions)
     matrix, kept = _given_covariance(site, fit, vcov, {}), fit.model.regression.kept
     scales, root = np.sqrt(np.abs(matrix.diagonal())), np.zeros((len(kept), len(matrix)))
     root[kept] = np.diag(scales)
-    result = hypotheses.wald(fit.model, restrictions, Covariance(matrix / np.outer(scales, scales), fit.df_resid), root)
+    result = hypotheses.wald(
+        fit.model, restrictions, Covariance(matrix / np.outer(scales, scales), fit.df_resid), root
+    )
     return replace(result, note=f"Covariance: {vcov.text}.")
 
 
@@ -149,7 +184,9 @@ def _for_lmtest(site: CallSite, formula: Node, data: Node | None, ours: str) -> 
             f"R's `{site.call.function}` doesn't test a fit with weights or an offset as it was fitted."
             f" Use `{ours}`, which does."
         )
-    return fit if fit.model.spec.vcov.kind == "iid" else models.with_vcov(script, fit, String("iid"))
+    return (
+        fit if fit.model.spec.vcov.kind == "iid" else models.with_vcov(script, fit, String("iid"))
+    )
 
 
 def _on_the_same_rows(model: Model, side: Node) -> Node:
@@ -160,10 +197,16 @@ def _on_the_same_rows(model: Model, side: Node) -> Node:
 
 @PACKAGES.add("bptest", quoted=["formula", "varformula", "data"], values_only=False)
 def bptest(
-    site: CallSite, formula: Node, varformula: Node | None = None, studentize: object = None, data: Node | None = None
+    site: CallSite,
+    formula: Node,
+    varformula: Node | None = None,
+    studentize: object = None,
+    data: Node | None = None,
 ) -> Test:
     if not _flag(studentize, "studentize", True):
-        raise NbregError("`studentize = FALSE` is not implemented. Leave it out for the studentised test.")
+        raise NbregError(
+            "`studentize = FALSE` is not implemented. Leave it out for the studentised test."
+        )
     script, fit = Script.at(site), _for_lmtest(site, formula, data, "breusch_pagan")
     if varformula is None:
         return diagnostics.breusch_pagan(fit)
@@ -176,17 +219,27 @@ def bptest(
         models.current_frame(script, fit) if data is None else script.frame(data),
     ).model
     if not other.design.intercept or not other.sample.index.equals(model.sample.index):
-        raise NbregError("`varformula` needs an intercept, and a value in every row of the fit.", varformula.place)
+        raise NbregError(
+            "`varformula` needs an intercept, and a value in every row of the fit.",
+            varformula.place,
+        )
     return diagnostics.variance_test("Breusch-Pagan test", model, other.regression.problem.x)
 
 
 @PACKAGES.add("resettest", quoted=["formula", "data"], values_only=False)
 def resettest(
-    site: CallSite, formula: Node, power: object = None, type_: object = None, data: Node | None = None
+    site: CallSite,
+    formula: Node,
+    power: object = None,
+    type_: object = None,
+    data: Node | None = None,
 ) -> Test:
     word(type_, "type", ["fitted"])
     given = to_value(np.array([2, 3]) if power is None else power, "power")
-    powers = [one_whole(given.take(slice(at, at + 1)), "power", 2, 10) for at in range(min(len(given), 10))]
+    powers = [
+        one_whole(given.take(slice(at, at + 1)), "power", 2, 10)
+        for at in range(min(len(given), 10))
+    ]
     return diagnostics.powers_test(
         diagnostics.with_residuals(_for_lmtest(site, formula, data, "reset"), "RESET test"), powers
     )
@@ -194,16 +247,24 @@ def resettest(
 
 @PACKAGES.add("bgtest", quoted=["formula", "data"], values_only=False)
 def bgtest(
-    site: CallSite, formula: Node, order: object = None, *, type_: object = None, data: Node | None = None
+    site: CallSite,
+    formula: Node,
+    order: object = None,
+    *,
+    type_: object = None,
+    data: Node | None = None,
 ) -> Test:
     word(type_, "type", ["Chisq"])
     return serial.breusch_godfrey(
-        _for_lmtest(site, formula, data, "breusch_godfrey"), 1 if order is None else to_argument(order)
+        _for_lmtest(site, formula, data, "breusch_godfrey"),
+        1 if order is None else to_argument(order),
     )
 
 
 @PACKAGES.add("dwtest", quoted=["formula", "data"], values_only=False)
-def dwtest(site: CallSite, formula: Node, *, alternative: object = None, data: Node | None = None) -> Test:
+def dwtest(
+    site: CallSite, formula: Node, *, alternative: object = None, data: Node | None = None
+) -> Test:
     side = word(alternative, "alternative", ["greater", "two.sided", "less"])
     return serial.durbin_watson(_for_lmtest(site, formula, data, "durbin_watson"), side)
 
@@ -212,7 +273,11 @@ def dwtest(site: CallSite, formula: Node, *, alternative: object = None, data: N
 def vif(mod: object) -> pd.Series[float] | pd.DataFrame:
     fit = as_fit(mod)
     found, df = diagnostics.vif(fit), np.array([term.width for term in fit.model.design.terms])
-    return found if (df == 1).all() else pd.DataFrame({"GVIF": found, "Df": df, "GVIF^(1/(2*Df))": found ** (0.5 / df)})
+    return (
+        found
+        if (df == 1).all()
+        else pd.DataFrame({"GVIF": found, "Df": df, "GVIF^(1/(2*Df))": found ** (0.5 / df)})
+    )
 
 
 @PACKAGES.add("htmlreg", "screenreg", "texreg", values_only=False)
@@ -227,15 +292,28 @@ def texreg(
     doctype: object = None,
 ) -> Table | Page:
     if _flag(doctype, "doctype", False):
-        raise NbregError("`doctype = TRUE` is not implemented: the table is shown in the notebook. Leave it out.")
+        raise NbregError(
+            "`doctype = TRUE` is not implemented: the table is shown in the notebook. Leave it out."
+        )
     fits = list(l_.values()) if isinstance(l_, dict) else l_ if isinstance(l_, list) else [l_]
     names = list(l_) if isinstance(l_, dict) else [f"Model {at + 1}" for at in range(len(fits))]
     if custom_model_names is not None:
         names = [str(name) for name in np.ravel(to_argument(custom_model_names))]
     if len(names) != len(fits):
-        raise NbregError(f"There are {len(names)} `custom.model.names` for {len(fits)} models. Give one each.")
-    places, thresholds = (2 if digits is None else to_argument(digits), True if stars is None else to_argument(stars))
-    table = comparison.compare(*map(as_fit, fits), digits=places, stars=thresholds, title=to_argument(caption) or "")
+        raise NbregError(
+            f"There are {len(names)} `custom.model.names` for {len(fits)} models. Give one each."
+        )
+    places, thresholds = (
+        2 if digits is None else to_argument(digits),
+        True if stars is None else to_argument(stars),
+    )
+    table = comparison.compare(
+        *map(as_fit, fits), digits=places, stars=thresholds, title=to_argument(caption) or ""
+    )
     table = replace(table, header=["", *names])
     texts = {"screenreg": repr(table), "texreg": table.to_latex()}
-    return Page.verbatim(texts[name]) if (name := site.call.function.rpartition("::")[2]) in texts else table
+    return (
+        Page.verbatim(texts[name])
+        if (name := site.call.function.rpartition("::")[2]) in texts
+        else table
+    )

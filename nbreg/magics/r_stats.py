@@ -82,14 +82,25 @@ def coef(object_: object) -> object:
 @STATS.add("AIC", "BIC", values_only=False)
 def information_criterion(site: CallSite, *fits: object) -> object:
     name = site.call.function[-3:]
-    rows = [(fit.model.regression.parameters + 1, getattr(fit, name.lower())) for fit in map(as_fit, fits or [None])]
-    return pd.DataFrame(rows, [a.text for a in site.call.arguments], ["df", name]) if rows[1:] else rows[0][1]
+    rows = [
+        (fit.model.regression.parameters + 1, getattr(fit, name.lower()))
+        for fit in map(as_fit, fits or [None])
+    ]
+    return (
+        pd.DataFrame(rows, [a.text for a in site.call.arguments], ["df", name])
+        if rows[1:]
+        else rows[0][1]
+    )
 
 
 @STATS.add("summary", quoted=["vcov", "cluster"], values_only=False)
-def summary(site: CallSite, object_: object, *, vcov: Node | None = None, cluster: Node | None = None) -> Summary:
+def summary(
+    site: CallSite, object_: object, *, vcov: Node | None = None, cluster: Node | None = None
+) -> Summary:
     if not isinstance(object_, Fit):
-        raise NbregError("nbreg's `summary` takes a fit. For data, use `.describe()` in a Python cell.")
+        raise NbregError(
+            "nbreg's `summary` takes a fit. For data, use `.describe()` in a Python cell."
+        )
     chosen = fixest_vcov(object_.model.spec.formula, vcov, cluster)
     return (object_ if chosen is None else with_vcov(Script.at(site), object_, chosen)).summary()
 
@@ -97,7 +108,9 @@ def summary(site: CallSite, object_: object, *, vcov: Node | None = None, cluste
 @STATS.add("confint", values_only=False)
 def confint(object_: object, parm: object = None, level: object = None) -> pd.DataFrame:
     table = as_fit(object_).confint(_level(level))
-    return table.iloc[indexing.positions(None if parm is None else to_value(parm, "parm"), table.index)]
+    return table.iloc[
+        indexing.positions(None if parm is None else to_value(parm, "parm"), table.index)
+    ]
 
 
 @STATS.add("predict", quoted=["weights"], values_only=False)
@@ -114,7 +127,9 @@ def predict(
     frame = None if newdata is None else Frame.of(to_python(newdata))
     kind, given = word(interval, "interval", ["none", "confidence", "prediction"]), None
     if weights is not None:
-        given = to_python(script.seeing(fit.model.sample.frame if frame is None else frame).value(weights))
+        given = to_python(
+            script.seeing(fit.model.sample.frame if frame is None else frame).value(weights)
+        )
     return fit.predict(frame, kind, _level(level), given)
 
 

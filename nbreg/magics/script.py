@@ -14,7 +14,17 @@ from nbreg.errors import NbregError, did_you_mean
 from nbreg.language.calls import Function
 from nbreg.language.evaluator import PREDEFINED, CallSite, Evaluator
 from nbreg.language.parser import NOT_AN_INTERPRETER
-from nbreg.language.syntax import Argument, Call, Chain, Index, Member, Name, Node, Statement, String
+from nbreg.language.syntax import (
+    Argument,
+    Call,
+    Chain,
+    Index,
+    Member,
+    Name,
+    Node,
+    Statement,
+    String,
+)
 from nbreg.language.values import Value
 from nbreg.magics import indexing
 from nbreg.magics.members import member
@@ -24,7 +34,10 @@ from nbreg.magics.workspace import Workspace
 _INSTEAD = {
     **dict.fromkeys(["stargazer", "etable", "modelsummary"], "For a table, write `compare(a, b)`."),
     **dict.fromkeys(["abline", "lines", "ggplot"], 'To draw a fit, write `plot(m, kind = "fit")`.'),
-    **dict.fromkeys(["read.csv", "read_csv", "read_dta", "read_excel"], "Read the file with pandas, in a Python cell."),
+    **dict.fromkeys(
+        ["read.csv", "read_csv", "read_dta", "read_excel"],
+        "Read the file with pandas, in a Python cell.",
+    ),
     **dict.fromkeys(["ivreg", "tsls"], "For instruments, write `y ~ x | endogenous ~ z`."),
     **dict.fromkeys(["plm", "felm"], "For fixed effects, write `y ~ x | id`."),
     "attach": "Start the cell with `%%lm data = d` instead.",
@@ -63,13 +76,23 @@ class Names:
 
     def not_found(self, name: Name) -> NbregError:
         frames = self.workspace.frames()
-        if owner := next((key for key, table in frames.items() if name.name in (column_names(table) or ())), None):
-            return NbregError(f"There is no variable `{name.name}`. For the column, write `{owner}${name.text}`.")
+        if owner := next(
+            (key for key, table in frames.items() if name.name in (column_names(table) or ())), None
+        ):
+            return NbregError(
+                f"There is no variable `{name.name}`. For the column, write `{owner}${name.text}`."
+            )
         if (dotted := name.name.partition("."))[0] in frames:
-            return NbregError(f"In R's language a column is written `{dotted[0]}${dotted[2]}`, not with a dot.")
-        columns = [key for frame in (self.nearest, self.shared) if frame is not None for key in frame.keys]
+            return NbregError(
+                f"In R's language a column is written `{dotted[0]}${dotted[2]}`, not with a dot."
+            )
+        columns = [
+            key for frame in (self.nearest, self.shared) if frame is not None for key in frame.keys
+        ]
         known = [*columns, *(key for key in self.workspace.variables if not key.startswith("_"))]
-        advice = did_you_mean(name.name, known) or " Run the cell that makes it, or check its spelling."
+        advice = (
+            did_you_mean(name.name, known) or " Run the cell that makes it, or check its spelling."
+        )
         return NbregError(f"There is no variable or data set `{name.name}`.{advice}")
 
 
@@ -78,7 +101,9 @@ class Script(Evaluator):
 
     scope: Names
 
-    def __init__(self, scope: Names, verbs: Mapping[str, Function], shared: Iterable[Argument] = ()) -> None:
+    def __init__(
+        self, scope: Names, verbs: Mapping[str, Function], shared: Iterable[Argument] = ()
+    ) -> None:
         super().__init__(scope, verbs)
         self.shared = {argument.name or "data": argument.value for argument in shared}
 
@@ -135,7 +160,8 @@ class Script(Evaluator):
     def _unknown_function(self, call: Call) -> NbregError:
         name = call.function.rpartition("::")[2]
         advice = (
-            _INSTEAD.get(name) or f"{did_you_mean(name, self.functions, closeness=0.8)} {NOT_AN_INTERPRETER}".strip()
+            _INSTEAD.get(name)
+            or f"{did_you_mean(name, self.functions, closeness=0.8)} {NOT_AN_INTERPRETER}".strip()
         )
         return NbregError(f"There is no function `{name}`. {advice}")
 
@@ -148,9 +174,13 @@ class Script(Evaluator):
                 self._assign(owner, indexing.with_column(self._owner(target), name, value))
             case Index(owner):
                 new = to_value(result, target.text)
-                self._assign(owner, indexing.with_part(self._owner(target), self._slots(target), new))
+                self._assign(
+                    owner, indexing.with_part(self._owner(target), self._slots(target), new)
+                )
             case _:
-                raise NbregError(f"Only a name, `d$x` or `x[i]` can be assigned to. {NOT_AN_INTERPRETER}")
+                raise NbregError(
+                    f"Only a name, `d$x` or `x[i]` can be assigned to. {NOT_AN_INTERPRETER}"
+                )
 
     def _run(self, statement: Statement) -> object:
         node = statement.value

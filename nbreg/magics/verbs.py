@@ -59,7 +59,11 @@ def _as_r_means_it(name: str, given: list[Any], options: dict[str, Any]) -> None
         if not isinstance(which := options.pop("which"), int) or which not in _R_PANELS:
             raise NbregError("`which` is one of 1, 2, 3 and 5. Leave it out for all four panels.")
         options |= {"kind": _R_PANELS[which], "loess": True}
-    elif name == "plot" and len(fits) == 1 and all(isinstance(thing, Fit) for thing in options.values()):
+    elif (
+        name == "plot"
+        and len(fits) == 1
+        and all(isinstance(thing, Fit) for thing in options.values())
+    ):
         options["kind"] = "diagnostics"
 
 
@@ -69,8 +73,14 @@ def _call_own(script: Script, site: Call) -> object:
         raise NbregError(_FORMS[name])
     function = getattr(nbreg, name)
     signature = inspect.signature(function)
-    named = [p.name for p in signature.parameters.values() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
-    positional = [p.name for p in signature.parameters.values() if p.kind == p.POSITIONAL_OR_KEYWORD]
+    named = [
+        p.name
+        for p in signature.parameters.values()
+        if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
+    ]
+    positional = [
+        p.name for p in signature.parameters.values() if p.kind == p.POSITIONAL_OR_KEYWORD
+    ]
     takes_fits = "fits" in signature.parameters
     given: list[Any] = []
     options: dict[str, Any] = {}
@@ -79,22 +89,38 @@ def _call_own(script: Script, site: Call) -> object:
         if name == "optim" and given and not isinstance(given[0], Fit):
             raise NbregError(_FORMS[name])
         value = _argument(script, key, argument.value)
-        if argument.name is None and takes_fits and isinstance(value, Fit) and isinstance(argument.value, Name):
-            key = "" if argument.value.name in [*named, *options] else argument.value.name  # its name is its title
+        if (
+            argument.name is None
+            and takes_fits
+            and isinstance(value, Fit)
+            and isinstance(argument.value, Name)
+        ):
+            key = (
+                "" if argument.value.name in [*named, *options] else argument.value.name
+            )  # its name is its title
         if not key or (argument.name is None and not takes_fits):
             given.append(value)
         elif key in options:
             raise NbregError(f"`{key}` is given twice. Keep one.", argument.place)
-        elif key in named or (takes_fits and isinstance(value, Fit)) or (name, key) == ("plot", "which"):
+        elif (
+            key in named
+            or (takes_fits and isinstance(value, Fit))
+            or (name, key) == ("plot", "which")
+        ):
             options[key] = value
         else:
-            advice = did_you_mean(key, named) or f" It takes {listing((f'`{each}`' for each in named), 14)}."
+            advice = (
+                did_you_mean(key, named)
+                or f" It takes {listing((f'`{each}`' for each in named), 14)}."
+            )
             raise NbregError(f"nbreg's `{name}` has no argument `{key}`.{advice}", argument.place)
     _as_r_means_it(name, given, options)
     try:
         signature.bind(*given, **options)
     except TypeError as error:
-        raise NbregError(f"The call of `{name}` doesn't fit: {error}. It takes {listing(named, 14)}.") from None
+        raise NbregError(
+            f"The call of `{name}` doesn't fit: {error}. It takes {listing(named, 14)}."
+        ) from None
     return function(*given, **options)
 
 
@@ -123,8 +149,12 @@ def _model_or_data(script: Script, site: Call, arguments: Mapping[str, Node]) ->
 def explore(site: CallSite, *unnamed: Node, **named: Node) -> object:
     script = Script.at(site)
     start = _model_or_data(script, site.call, named)
-    just_fitted = isinstance(start, Fit) and not (unnamed and script.scope.find(unnamed[0]) is start)
+    just_fitted = isinstance(start, Fit) and not (
+        unnamed and script.scope.find(unnamed[0]) is start
+    )
     taken = ("data", "formula", *OPTIONS) if just_fitted else ("data",)
-    options = {name: _argument(script, name, node) for name, node in named.items() if name not in taken}
+    options = {
+        name: _argument(script, name, node) for name, node in named.items() if name not in taken
+    }
     formula = [_argument(script, "formula", node) for node in unnamed[1:2] if not just_fitted]
     return nbreg.explore(start, *formula, **options)

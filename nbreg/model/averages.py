@@ -40,9 +40,13 @@ class Averages:
         whole: Callable[[Node], bool] = lambda node: False,
     ) -> None:
         self.model, design, sample = model, model.design, model.sample
-        self.rows = rows if rows is not None else slice(None) if sample.counted is None else sample.counted
+        self.rows = (
+            rows if rows is not None else slice(None) if sample.counted is None else sample.counted
+        )
         self.size = len(sample) if isinstance(self.rows, slice) else len(self.rows)
-        offsets = (Term((Part(node, ("",)),), design.width + at) for at, node in enumerate(design.offsets))
+        offsets = (
+            Term((Part(node, ("",)),), design.width + at) for at, node in enumerate(design.offsets)
+        )
         self.terms = (*design.terms, *offsets)
         self.width = design.width + len(design.offsets)
         variables = [*design.parts, *design.offsets]
@@ -77,24 +81,35 @@ class Averages:
         examples[coded.codes] = np.arange(self.size)
         return coded, value.take(examples[:-1])
 
-    def _values(self, variables: Iterable[Node], changes: Mapping[Node, Value], size: int) -> dict[Node, Value]:
+    def _values(
+        self, variables: Iterable[Node], changes: Mapping[Node, Value], size: int
+    ) -> dict[Node, Value]:
         changes, values = {**self.fixed, **changes}, {}
         for variable in variables:
             if not any(part in changes for part in self.uses[variable]):
                 values[variable] = self.observed(variable)
                 continue
-            given = {p.text: changes[p] if p in changes else self.observed(p) for p in self.uses[variable]}
+            given = {
+                p.text: changes[p] if p in changes else self.observed(p)
+                for p in self.uses[variable]
+            }
             frame = Frame.of_values(pd.RangeIndex(size), constants(self.model) | given)
             value = evaluate(variable, frame, self.model.sample.memory.frozen())
             values[variable] = self.model.design.conformed(variable, value)
         return values
 
-    def _matrix(self, terms: Sequence[Term], changes: Mapping[Node, Value], size: int, width: int) -> Matrix:
+    def _matrix(
+        self, terms: Sequence[Term], changes: Mapping[Node, Value], size: int, width: int
+    ) -> Matrix:
         variables = {part.variable for term in terms for part in term.parts}
         return build(terms, self._values(variables, changes, size), size, width)
 
     def _terms_with(self, focus: Node) -> list[Term]:
-        return [term for term in self.terms if any(focus in self.uses[part.variable] for part in term.parts)]
+        return [
+            term
+            for term in self.terms
+            if any(focus in self.uses[part.variable] for part in term.parts)
+        ]
 
     @cached_property
     def mean(self) -> np.ndarray:
@@ -105,20 +120,29 @@ class Averages:
     def _term_along(self, term: Term, focus: Node, grid: Value) -> np.ndarray:
         moving = [focus in self.uses[part.variable] for part in term.parts]
         own = Term(tuple(part for part, moves in zip(term.parts, moving, strict=True) if moves))
-        rest = Term(tuple(part for part, moves in zip(term.parts, moving, strict=True) if not moves))
+        rest = Term(
+            tuple(part for part, moves in zip(term.parts, moving, strict=True) if not moves)
+        )
         if any(self.uses[part.variable] != (focus,) for part in own.parts):
             # A variable such as I(x * z) must be recomputed on every row at each point.
             changes = ({focus: repeated(grid, at, self.size)} for at in range(len(grid)))
-            sums = [self._matrix([Term(term.parts)], change, self.size, term.width).sums() for change in changes]
+            sums = [
+                self._matrix([Term(term.parts)], change, self.size, term.width).sums()
+                for change in changes
+            ]
             return np.asarray(np.array(sums) / self.size)
         along = self._matrix([own], {focus: grid}, len(grid), own.width).dense()
         if not rest.parts:
             return along
         means = self._matrix([rest], {}, self.size, rest.width).sums() / self.size
         # An axis for each part, last first, so that the product's columns come out in the term's order.
-        sizes = [(len(part.suffixes), moves) for part, moves in zip(term.parts, moving, strict=True)][::-1]
+        sizes = [
+            (len(part.suffixes), moves) for part, moves in zip(term.parts, moving, strict=True)
+        ][::-1]
         left = along.reshape(len(grid), *(size if moves else 1 for size, moves in sizes))
-        return np.asarray(left * means.reshape([1 if moves else size for size, moves in sizes])).reshape(len(grid), -1)
+        return np.asarray(
+            left * means.reshape([1 if moves else size for size, moves in sizes])
+        ).reshape(len(grid), -1)
 
     def along(self, focus: Node, grid: Value) -> np.ndarray:
         """A line for each value of `grid`."""
@@ -137,13 +161,17 @@ class Averages:
         # Near zero the step shrinks with x, so that it never leaves the domain of a log or a root.
         step = _STEP * (np.minimum(spread, x) if (x > 0).all() else spread)
         ends = x + step, x - step
-        above, below = (self._matrix(terms, {focus: Vector(end)}, self.size, self.width) for end in ends)
+        above, below = (
+            self._matrix(terms, {focus: Vector(end)}, self.size, self.width) for end in ends
+        )
         line, scale = np.zeros(self.width + 1), np.nan_to_num(1 / (ends[0] - ends[1])) / self.size
         for at, values in above.columns.items():
             line[at] = np.subtract(values, below.columns[at], dtype=float) @ scale
         for upper, lower in zip(above.dummies, below.dummies, strict=True):
             if upper.values is not None and lower.values is not None:
-                line[upper.at] = np.bincount(upper.codes, (upper.values - lower.values) * scale, len(upper.at))
+                line[upper.at] = np.bincount(
+                    upper.codes, (upper.values - lower.values) * scale, len(upper.at)
+                )
         return line[:-1]  # baselines went to the spare last entry
 
     def estimates(self, lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -26,11 +26,15 @@ def folds(model: Model) -> list[str]:
 
 def errors_label(model: Model) -> str:
     sizes = model.covariance.clusters
-    return model.spec.vcov.label + (f" ({listing(f'{size:,}' for size in sizes)} clusters)" if sizes else "")
+    return model.spec.vcov.label + (
+        f" ({listing(f'{size:,}' for size in sizes)} clusters)" if sizes else ""
+    )
 
 
 def r2_label(model: Model) -> str:
-    kinds = ["weighted"] * (model.sample.weights is not None) + ["uncentred"] * (not model.regression.has_constant)
+    kinds = ["weighted"] * (model.sample.weights is not None) + ["uncentred"] * (
+        not model.regression.has_constant
+    )
     return f"R² ({', '.join(kinds)})" if kinds else "R²"
 
 
@@ -43,20 +47,38 @@ def facts(model: Model) -> list[tuple[str, str]]:
     ]
     if regression.absorber:
         found.append(("Within R²", numbers.fixed(statistics.within_r2(model), 4)))
-    found.append(("Residual SE", f"{numbers.significant(regression.variance**0.5)} on {regression.df_resid:,} df"))
+    found.append(
+        (
+            "Residual SE",
+            f"{numbers.significant(regression.variance**0.5)} on {regression.df_resid:,} df",
+        )
+    )
     if not math.isnan(test.statistic):
-        found.append((test.distribution, f"{numbers.significant(test.statistic)}, {numbers.p_equals(test.p)}"))
+        found.append(
+            (
+                test.distribution,
+                f"{numbers.significant(test.statistic)}, {numbers.p_equals(test.p)}",
+            )
+        )
     stages = first_stage_tests(model).items()
-    return found + [(f"First-stage F ({name})", numbers.significant(stage.statistic)) for name, stage in stages]
+    return found + [
+        (f"First-stage F ({name})", numbers.significant(stage.statistic)) for name, stage in stages
+    ]
 
 
 def footnotes(model: Model) -> list[str]:
     found = [f"Standard errors: {errors_label(model)}. {numbers.star_legend()}."]
     if absorber := model.regression.absorber:
         effects = zip(model.spec.formula.effect_list, absorber.sizes, strict=True)
-        found.append(f"Fixed effects: {listing(f'{node.text} ({size:,})' for node, size in effects)}.")
+        found.append(
+            f"Fixed effects: {listing(f'{node.text} ({size:,})' for node, size in effects)}."
+        )
     test = overall_f(model)
-    if model.covariance.clusters and math.isnan(test.statistic) and model.regression.rank > model.design.intercept:
+    if (
+        model.covariance.clusters
+        and math.isnan(test.statistic)
+        and model.regression.rank > model.design.intercept
+    ):
         found.append(f"No overall F. {test.note}")
     return found + notes(model)
 
@@ -64,13 +86,23 @@ def footnotes(model: Model) -> list[str]:
 def coefficient_rows(model: Model, level: float, brief: bool) -> list[Row]:
     """Estimate, standard error, t, p and the interval's ends. `brief` gives each row just the digits it needs."""
     lines = statistics.inference(model.coef, model.se, model.covariance.df, level).T.tolist()
-    decimals = numbers.row_decimals(model.coef.tolist(), model.se.tolist(), 3 if brief else 4, aligned=not brief)
+    decimals = numbers.row_decimals(
+        model.coef.tolist(), model.se.tolist(), 3 if brief else 4, aligned=not brief
+    )
     rows = []
-    for name, line, places, fold in zip(model.design.names, lines, decimals, folds(model), strict=True):
+    for name, line, places, fold in zip(
+        model.design.names, lines, decimals, folds(model), strict=True
+    ):
         estimate, se, t, p, lower, upper = line
         rest = [numbers.fixed(se, places), numbers.fixed(t, 3), numbers.p_value(p)]
         rest += [numbers.fixed(lower, places), numbers.fixed(upper, places)]
-        rows.append(Row(name, [Cell(numbers.fixed(estimate, places), numbers.stars(p)), *map(Cell, rest)], fold=fold))
+        rows.append(
+            Row(
+                name,
+                [Cell(numbers.fixed(estimate, places), numbers.stars(p)), *map(Cell, rest)],
+                fold=fold,
+            )
+        )
     return rows
 
 
@@ -78,6 +110,16 @@ def fit_table(model: Model, level: float = 0.95, brief: bool = False) -> Table:
     spec, frame = model.spec, model.sample.frame
     details = [model.estimator, *([f"data = {frame.name}"] if frame.name else [])]
     details += [option.text for option in spec.options() if option.name != "vcov"]
-    header = ["", "Estimate", "Std. error", "t", "p", f"{50 - 50 * level:g}%", f"{50 + 50 * level:g}%"]
+    header = [
+        "",
+        "Estimate",
+        "Std. error",
+        "t",
+        "p",
+        f"{50 - 50 * level:g}%",
+        f"{50 + 50 * level:g}%",
+    ]
     rows = coefficient_rows(model, level, brief)
-    return Table(header, rows, spec.formula.text, ", ".join(details), facts(model), footnotes(model))
+    return Table(
+        header, rows, spec.formula.text, ", ".join(details), facts(model), footnotes(model)
+    )

@@ -61,11 +61,15 @@ class Fit:
 
     @property
     def t(self) -> pd.Series[float]:
-        return self._by_term(statistics.t_and_p(self.model.coef, self.model.se, self.model.covariance.df)[0], "t")
+        return self._by_term(
+            statistics.t_and_p(self.model.coef, self.model.se, self.model.covariance.df)[0], "t"
+        )
 
     @property
     def p(self) -> pd.Series[float]:
-        return self._by_term(statistics.t_and_p(self.model.coef, self.model.se, self.model.covariance.df)[1], "p")
+        return self._by_term(
+            statistics.t_and_p(self.model.coef, self.model.se, self.model.covariance.df)[1], "p"
+        )
 
     @property
     def vcov(self) -> pd.DataFrame:
@@ -77,7 +81,9 @@ class Fit:
     @property
     def X(self) -> pd.DataFrame:
         sample, design = self.model.sample, self.model.design
-        limits.require_within(len(sample) * design.width, limits.DENSE_CELLS, "cells in X", "Fit fewer rows.")
+        limits.require_within(
+            len(sample) * design.width, limits.DENSE_CELLS, "cells in X", "Fit fewer rows."
+        )
         values = design.matrix(sample.values, len(sample)).dense()
         return pd.DataFrame(values, sample.index.view(), self._names.view(), copy=False)
 
@@ -97,7 +103,9 @@ class Fit:
     def weights(self) -> pd.Series[float]:
         """All ones for an unweighted fit."""
         sample = self.model.sample
-        return self._by_row(np.ones(len(sample)) if sample.weights is None else sample.weights, "weights")
+        return self._by_row(
+            np.ones(len(sample)) if sample.weights is None else sample.weights, "weights"
+        )
 
     @property
     def clusters(self) -> pd.DataFrame:
@@ -157,7 +165,9 @@ class Fit:
         >>> nbreg.lm("wage ~ educ", nbreg.dataset("wage1")).tidy().columns.tolist()
         ['estimate', 'se', 't', 'p', 'lower', 'upper']
         """
-        lines = statistics.inference(self.model.coef, self.model.se, self.model.covariance.df, level)
+        lines = statistics.inference(
+            self.model.coef, self.model.se, self.model.covariance.df, level
+        )
         return pd.DataFrame(lines.T, self._names.view(), statistics.TIDY.view(), copy=False)
 
     def confint(self, level: float = 0.95) -> pd.DataFrame:
@@ -175,9 +185,15 @@ class Fit:
         [0.1648]
         """
         test, has_likelihood = self.f_test, not self.model.regression.first_stages
-        row = {name: getattr(self, name) for name in ("nobs", "df_resid", "sigma", "r2", "adj_r2", "within_r2")}
+        row = {
+            name: getattr(self, name)
+            for name in ("nobs", "df_resid", "sigma", "r2", "adj_r2", "within_r2")
+        }
         row |= {"statistic": test.statistic, "p": test.p}
-        row |= {name: getattr(self, name) if has_likelihood else np.nan for name in ("loglik", "aic", "bic")}
+        row |= {
+            name: getattr(self, name) if has_likelihood else np.nan
+            for name in ("loglik", "aic", "bic")
+        }
         return pd.DataFrame([row | {"vcov": self.model.spec.vcov.text}])
 
     def augment(self) -> pd.DataFrame:
@@ -193,10 +209,16 @@ class Fit:
             if sample.counted is not None:
                 columns[name] = np.full(len(sample), np.nan if name == "std_resid" else 0.0)
                 columns[name][sample.counted] = values
-        return pd.DataFrame(np.array(list(columns.values())).T, sample.index.view(), _BY_ROW.view(), copy=False)
+        return pd.DataFrame(
+            np.array(list(columns.values())).T, sample.index.view(), _BY_ROW.view(), copy=False
+        )
 
     def predict(
-        self, newdata: Any = None, interval: str | None = None, level: float = 0.95, weights: Any = None
+        self,
+        newdata: Any = None,
+        interval: str | None = None,
+        level: float = 0.95,
+        weights: Any = None,
     ) -> pd.Series[float] | pd.DataFrame:
         """Predictions; with `interval` "confidence" or "prediction", the columns `fit`, `lower` and `upper`.
 
@@ -221,7 +243,9 @@ class Fit:
         """
         spec, frame = self.model.spec, self.model.sample.frame
         if formula is not None:
-            spec = replace(spec, formula=updated(spec.formula, expression(formula, "formula"), frame))
+            spec = replace(
+                spec, formula=updated(spec.formula, expression(formula, "formula"), frame)
+            )
         if "data" in options:
             new = Frame.of(options.pop("data"))
             frame = replace(new, outside={**prediction.constants(self.model), **new.outside})
@@ -239,7 +263,12 @@ class Fit:
 
 
 def lm(
-    formula: str, data: Any, weights: Any = None, subset: Any = None, vcov: str = "iid", tol: float = DEFAULT_TOL
+    formula: str,
+    data: Any,
+    weights: Any = None,
+    subset: Any = None,
+    vcov: str = "iid",
+    tol: float = DEFAULT_TOL,
 ) -> Fit:
     """Fit a linear model, as R's `lm` does.
 

@@ -41,7 +41,9 @@ class Model:
 
     @cached_property
     def se(self) -> np.ndarray:
-        return np.where(self.regression.kept, self.covariance.errors(self.regression.solution.root), np.nan)
+        return np.where(
+            self.regression.kept, self.covariance.errors(self.regression.solution.root), np.nan
+        )
 
     @cached_property
     def y(self) -> np.ndarray:
@@ -50,11 +52,15 @@ class Model:
     @cached_property
     def resid(self) -> np.ndarray:
         sample = self.sample
-        resid = self.regression.resid if self.regression.df_resid else np.zeros(self.regression.nobs)
+        resid = (
+            self.regression.resid if self.regression.df_resid else np.zeros(self.regression.nobs)
+        )
         if sample.counted is None:
             return resid
         effects = [sample.groups[effect].codes for effect in self.spec.formula.effect_list]
-        everywhere = self.y - self.regression.predict(self.design.matrix(sample.values, len(sample)), effects)
+        everywhere = self.y - self.regression.predict(
+            self.design.matrix(sample.values, len(sample)), effects
+        )
         offset = self.design.offset(sample.values)
         everywhere -= 0 if offset is None else offset
         everywhere[sample.counted] = resid
@@ -77,13 +83,17 @@ class Model:
     def require_ordinary(self, what: str, effects_too: bool = True, instead: str = "") -> None:
         """Refuse a statistic whose formula holds for least squares alone."""
         if self.regression.first_stages:
-            reason = "a model with instruments: its formula assumes that the regressors are exogenous"
+            reason = (
+                "a model with instruments: its formula assumes that the regressors are exogenous"
+            )
         elif self.regression.absorber and effects_too:
             reason = "a model with absorbed effects, whose residuals and fitted values carry the groups' noise"
             instead = instead or "With a few large groups, enter them as `factor()`."
         else:
             return
-        raise NbregError(f"{what} is not defined for {reason}. {instead or 'Use it on the OLS fit.'}")
+        raise NbregError(
+            f"{what} is not defined for {reason}. {instead or 'Use it on the OLS fit.'}"
+        )
 
 
 def _response(node: Node, value: Value) -> np.ndarray:
@@ -107,15 +117,22 @@ def _sides(spec: Spec, frame: Frame) -> list[Terms]:
     for side in filter(None, (formula.endogenous, formula.instruments)):
         terms = expand(formula.response, side, ())
         if DOT.name in side.names or terms.offsets:
-            raise NbregError("Name endogenous regressors and instruments one by one, with no offset.", side.place)
+            raise NbregError(
+                "Name endogenous regressors and instruments one by one, with no offset.", side.place
+            )
         sides.append(terms)
     if sides[1:]:
         if not sides[1].terms:
-            raise NbregError("Name the endogenous regressor before the second `~`.", formula.node.place)
+            raise NbregError(
+                "Name the endogenous regressor before the second `~`.", formula.node.place
+            )
         for other, role in ((sides[0], "an exogenous regressor"), (sides[2], "an instrument")):
             if both := [term for term in sides[1].terms if term in other.terms]:
                 label = ":".join(variable.text for variable in both[0])
-                raise NbregError(f"`{label}` is both endogenous and {role}. Keep it in one place.", both[0][0].place)
+                raise NbregError(
+                    f"`{label}` is both endogenous and {role}. Keep it in one place.",
+                    both[0][0].place,
+                )
     return sides
 
 
@@ -123,10 +140,16 @@ def estimate(spec: Spec, frame: Frame) -> Model:
     formula, sides, scheme = spec.formula, _sides(spec, frame), scheme_of(spec.weights)
     variables = [formula.response, *(variable for side in sides for variable in side.variables)]
     groups = [*spec.vcov.clusters, *([scheme.group] if scheme and scheme.group else [])]
-    sample = select(frame, variables, formula.effect_list, groups, None if scheme else spec.weights, spec.subset)
+    sample = select(
+        frame, variables, formula.effect_list, groups, None if scheme else spec.weights, spec.subset
+    )
     y = _response(formula.response, sample.values[formula.response])
     used = dict.fromkeys(variable for side in sides for term in side.terms for variable in term)
-    coded = {v: coding.as_regressor(v, sample.values[v]) for v in used if v != formula.response and not is_offset(v)}
+    coded = {
+        v: coding.as_regressor(v, sample.values[v])
+        for v in used
+        if v != formula.response and not is_offset(v)
+    }
     sample = replace(sample, values=sample.values | coded)
     with np.errstate(all="ignore"):
         design, problem = _problem(spec, sides, sample, y)
@@ -138,13 +161,17 @@ def estimate(spec: Spec, frame: Frame) -> Model:
     return Model(spec, sides[0], sample, design, regression, covariance)
 
 
-def _problem(spec: Spec, sides: list[Terms], sample: Sample, y: np.ndarray) -> tuple[Design, Problem]:
+def _problem(
+    spec: Spec, sides: list[Terms], sample: Sample, y: np.ndarray
+) -> tuple[Design, Problem]:
     effects, values, rows = spec.formula.effect_list, sample.values, len(sample)
     constant = sides[0].intercept or bool(effects)
     design = coding.code(sides[0], values, sides[0].intercept and not effects, constant)
     instruments, endogenous = None, 0
     if sides[1:]:
-        instrumented, outside = (coding.code(side, values, False, True, sides[0]) for side in sides[1:])
+        instrumented, outside = (
+            coding.code(side, values, False, True, sides[0]) for side in sides[1:]
+        )
         design, endogenous = coding.joined(design, instrumented), instrumented.width
         instruments = outside.matrix(values, rows)
     offset = design.offset(values)

@@ -25,7 +25,9 @@ def _gap(model: Model, node: Node, rows: np.ndarray) -> str:
         return f"`{node.name}` in {len(rows):,}"
     given = [evaluate(part, frame, None).take(rows).missing() for part in inputs(node, frame)]
     made = len(rows) - int(np.any(given, axis=0).sum())
-    return f"`{node.text}` in {len(rows):,}" + (f" (undefined for the values in {made:,})" if made else "")
+    return f"`{node.text}` in {len(rows):,}" + (
+        f" (undefined for the values in {made:,})" if made else ""
+    )
 
 
 def _rows(model: Model) -> Iterator[str]:
@@ -50,8 +52,15 @@ def _terms(model: Model) -> Iterator[str]:
         yield f"In a formula, `{power.text}` means just `{base}`. For the power, write `I({power.text})`."
     if model.spec.formula.response in split(model.spec.formula.regressors, "+"):
         yield "The response also stands on the right-hand side, where it is dropped."
-    contrasted = {p.variable.text: p for term in model.design.terms for p in term.parts if p.contrasted and p.levels}
-    if baselines := [f'{name} = "{p.levels[0]}"' for name, p in contrasted.items() if p.levels and p.is_dummies]:
+    contrasted = {
+        p.variable.text: p
+        for term in model.design.terms
+        for p in term.parts
+        if p.contrasted and p.levels
+    }
+    if baselines := [
+        f'{name} = "{p.levels[0]}"' for name, p in contrasted.items() if p.levels and p.is_dummies
+    ]:
         yield f"Baseline: {listing(baselines)}."
     for name, part in contrasted.items():
         if part.polynomial:
@@ -92,7 +101,11 @@ def _estimates(model: Model) -> Iterator[str]:
             " are left for standard errors."
         )
     elif regression.perfect:
-        cause = "The response is constant" if np.ptp(regression.problem.y) == 0 else "The fit is perfect"
+        cause = (
+            "The response is constant"
+            if np.ptp(regression.problem.y) == 0
+            else "The fit is perfect"
+        )
         yield f"{cause}: the residuals are only rounding, so standard errors and tests mean nothing."
     elif np.isnan(model.se[regression.kept]).any():
         yield "Two-way clustering gives some coefficients a negative variance, so they have no standard error."

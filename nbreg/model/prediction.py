@@ -32,7 +32,9 @@ class Aliases:
     @classmethod
     def of(cls, model: Model) -> Aliases:
         problem, aliased = model.regression.problem.ordinary(), ~model.regression.kept
-        sizes = np.array([np.abs(problem.x.column(at)).max() or 1.0 for at in np.flatnonzero(aliased).tolist()])
+        sizes = np.array(
+            [np.abs(problem.x.column(at)).max() or 1.0 for at in np.flatnonzero(aliased).tolist()]
+        )
         mixture = np.zeros(len(aliased))
         mixture[aliased] = np.random.default_rng(0).uniform(1, 2, len(sizes)) / sizes
         return cls(mixture, regress(replace(problem, y=problem.x.times(mixture))))
@@ -53,7 +55,9 @@ def constants(model: Model) -> dict[str, Value]:
 
 def _effect_codes(model: Model, effect: Node, values: dict[Node, Value]) -> np.ndarray:
     parts = [categories(values[part]) for part in split(effect, "^")]
-    return on_levels(effect, crossed(parts) if parts[1:] else parts[0], model.sample.groups[effect].levels).codes
+    return on_levels(
+        effect, crossed(parts) if parts[1:] else parts[0], model.sample.groups[effect].levels
+    ).codes
 
 
 def _refuse_unknowable(model: Model, x: Matrix, effects: list[np.ndarray], index: pd.Index) -> None:
@@ -64,7 +68,11 @@ def _refuse_unknowable(model: Model, x: Matrix, effects: list[np.ndarray], index
             f"The fit can't predict {count(int(broken.sum()), 'row')}, first row {index[int(broken.argmax())]}: the"
             f" result would depend on {aliased}, which the data could not estimate. Drop that term, or those rows."
         )
-    if regression.absorber and effects[1:] and not (known := regression.absorber.identified(effects)).all():
+    if (
+        regression.absorber
+        and effects[1:]
+        and not (known := regression.absorber.identified(effects)).all()
+    ):
         raise NbregError(
             f"The fit can't predict row {index[int(known.argmin())]}: no rows of the data connect its fixed effects,"
             " so their sum is unknown. Leave that row out."
@@ -73,20 +81,31 @@ def _refuse_unknowable(model: Model, x: Matrix, effects: list[np.ndarray], index
 
 def _new_rows(model: Model, frame: Frame) -> tuple[np.ndarray, Matrix, np.ndarray]:
     """The complete rows, their design and their predictions."""
-    design, effects, memory = model.design, model.spec.formula.effect_list, model.sample.memory.frozen()
+    design, effects, memory = (
+        model.design,
+        model.spec.formula.effect_list,
+        model.sample.memory.frozen(),
+    )
     variables = [*design.parts, *design.offsets]
     for part in (part for variable in variables for part in inputs(variable, model.sample.frame)):
         if isinstance(part, Member | Index):
-            raise NbregError(f"New data can't stand in for `{part.text}`. Fit again with `data =` and plain names.")
+            raise NbregError(
+                f"New data can't stand in for `{part.text}`. Fit again with `data =` and plain names."
+            )
     grouping = [part for effect in effects for part in split(effect, "^")]
     found = {node: evaluate(node, frame, memory) for node in [*variables, *grouping]}
-    rows = np.flatnonzero(~np.any([np.zeros(len(frame), bool), *(v.missing() for v in found.values())], axis=0))
+    rows = np.flatnonzero(
+        ~np.any([np.zeros(len(frame), bool), *(v.missing() for v in found.values())], axis=0)
+    )
     if len(rows) < len(frame):
         found = {node: value.take(rows) for node, value in found.items()}
     for node, value in found.items():
         refuse_infinite(node, value, frame, rows)
     values = {variable: design.conformed(variable, found[variable]) for variable in variables}
-    x, codes = design.matrix(values, len(rows)), [_effect_codes(model, effect, found) for effect in effects]
+    x, codes = (
+        design.matrix(values, len(rows)),
+        [_effect_codes(model, effect, found) for effect in effects],
+    )
     if not len(rows):
         return rows, x, np.empty(0)
     _refuse_unknowable(model, x, codes, frame.index[rows])
@@ -109,7 +128,10 @@ def _noise(model: Model, frame: Frame | None, weights: object) -> np.ndarray | f
         return variance if sample.weights is None else variance / sample.weights
     rows = sample.rows if frame is None else slice(None)
     return np.asarray(
-        variance / checked_weights(node, evaluate(node, known, sample.memory.frozen()).take(rows), known.index[rows])
+        variance
+        / checked_weights(
+            node, evaluate(node, known, sample.memory.frozen()).take(rows), known.index[rows]
+        )
     )
 
 

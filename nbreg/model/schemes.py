@@ -42,7 +42,9 @@ def _not_positive(sample: Sample, rows: np.ndarray) -> str:
 _FGLS = {
     "log": Scheme(
         lambda pilot, codes: variance_models.from_log_squares(pilot),
-        lambda sample, rows: "OLS fits exactly, so there is no variance to estimate. Leave out the weights.",
+        lambda sample, rows: (
+            "OLS fits exactly, so there is no variance to estimate. Leave out the weights."
+        ),
         "log variance linear in the regressors",
         "exp(fitted(lm(log(resid(ols)^2) ~ model.matrix(ols))))",
     ),
@@ -66,11 +68,15 @@ def group_variance(g: Node) -> Scheme:
     group = Name(g.value, place=g.place) if isinstance(g, String) else g
 
     def failure(sample: Sample, rows: np.ndarray) -> str:
-        names = listing(f'"{level}"' for level in sample.groups[group].take(rows).without_unused().levels)
+        names = listing(
+            f'"{level}"' for level in sample.groups[group].take(rows).without_unused().levels
+        )
         return f"`{group.text}` has no residual variance in {names}. Merge such groups with others, or leave them out."
 
     in_r = "ave(resid(ols)^2, {group}[names(resid(ols))])"
-    return Scheme(variance_models.from_groups, failure, f"one variance for each {group.text}", in_r, group)
+    return Scheme(
+        variance_models.from_groups, failure, f"one variance for each {group.text}", in_r, group
+    )
 
 
 def is_scheme(node: Node | None) -> bool:
@@ -82,15 +88,23 @@ def scheme_of(weights: Node | None) -> Scheme | None:
     if weights is None:
         return None
     if is_scheme(weights):
-        return cast(Scheme, Evaluator(Frame.of_values(pd.RangeIndex(0), {}), SCHEMES).evaluate(weights))
+        return cast(
+            Scheme, Evaluator(Frame.of_values(pd.RangeIndex(0), {}), SCHEMES).evaluate(weights)
+        )
     if nested := next(filter(is_scheme, weights.walk()), None):
-        raise NbregError(f"`{nested.text}` must be the whole of `weights`, with nothing around it.", nested.place)
+        raise NbregError(
+            f"`{nested.text}` must be the whole of `weights`, with nothing around it.", nested.place
+        )
     return None
 
 
-def estimated_weights(scheme: Scheme, problem: Problem, sample: Sample, offset: np.ndarray | None) -> np.ndarray:
+def estimated_weights(
+    scheme: Scheme, problem: Problem, sample: Sample, offset: np.ndarray | None
+) -> np.ndarray:
     if problem.endogenous:
-        raise NbregError('Estimated weights start from OLS, which instruments rule out. Use `vcov = "HC1"`.')
+        raise NbregError(
+            'Estimated weights start from OLS, which instruments rule out. Use `vcov = "HC1"`.'
+        )
 
     def explain(values: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         auxiliary = replace(problem.with_constant(), y=values)

@@ -37,7 +37,9 @@ def per_row(given: object, what: str, frame: Frame) -> tuple[Node | None, Frame]
         return expression(given, what), frame
     value, name = read_variable(given, what), f"your_{what}"
     if what == "subset" and value.kind != "logical":
-        raise NbregError("An array for `subset` must hold True or False for each row. Compare it: `x == 1`.")
+        raise NbregError(
+            "An array for `subset` must hold True or False for each row. Compare it: `x == 1`."
+        )
     while name in frame:
         name += "_"
     return Name(name), frame.knowing({name: value})

@@ -17,17 +17,23 @@ def t_and_p(estimates: np.ndarray, errors: np.ndarray, df: int) -> tuple[np.ndar
     return t, t_two_sided(t, df)
 
 
-def inference(estimates: np.ndarray, errors: np.ndarray, df: int, level: float = 0.95) -> np.ndarray:
+def inference(
+    estimates: np.ndarray, errors: np.ndarray, df: int, level: float = 0.95
+) -> np.ndarray:
     """A line for each of `TIDY`."""
     reach = t_critical(level, df) * errors
-    return np.array([estimates, errors, *t_and_p(estimates, errors, df), estimates - reach, estimates + reach])
+    return np.array(
+        [estimates, errors, *t_and_p(estimates, errors, df), estimates - reach, estimates + reach]
+    )
 
 
 def adjusted_r2(model: Model) -> float:
     regression = model.regression
     if not regression.df_resid:
         return np.nan
-    return 1 - (1 - regression.r2) * (regression.nobs - regression.has_constant) / regression.df_resid
+    return (
+        1 - (1 - regression.r2) * (regression.nobs - regression.has_constant) / regression.df_resid
+    )
 
 
 def within_r2(model: Model) -> float:

@@ -33,7 +33,9 @@ def _residuals(model: Model) -> Iterator[str]:
             if sample.frame.index.dtype.kind == "i" and sample.frame.index.name is None
             else sample.index
         )
-        yield from r_style.named_vector([str(label) for label in labels], r_style.together(resid, 4))
+        yield from r_style.named_vector(
+            [str(label) for label in labels], r_style.together(resid, 4)
+        )
     else:
         quartiles = np.quantile(resid, [0, 0.25, 0.5, 0.75, 1]).tolist()
         largest = max(map(abs, quartiles))
@@ -47,7 +49,9 @@ def _coefficients(model: Model) -> Iterator[str]:
         yield "No Coefficients"
         return
     aliased = model.design.width - model.regression.rank
-    yield "Coefficients:" + (f" ({aliased} not defined because of singularities)" if aliased else "")
+    yield "Coefficients:" + (
+        f" ({aliased} not defined because of singularities)" if aliased else ""
+    )
     t, p = statistics.t_and_p(model.coef, model.se, model.covariance.df)
     yield from r_style.coefficient_matrix(model.design.names, model.coef, model.se, t, p)
 
@@ -59,7 +63,10 @@ def _statistics(model: Model) -> Iterator[str]:
     if model.sample.missing:
         yield f"  ({count(model.sample.missing, 'observation').replace(',', '')} deleted due to missingness)"
     if regression.parameters > regression.has_constant:
-        r2, adjusted = r_style.general(regression.r2), r_style.general(statistics.adjusted_r2(model))
+        r2, adjusted = (
+            r_style.general(regression.r2),
+            r_style.general(statistics.adjusted_r2(model)),
+        )
         yield f"Multiple R-squared:  {r2},\tAdjusted R-squared:  {adjusted} "
     if regression.rank > model.design.intercept:
         degrees = f"{regression.rank - model.design.intercept} and {model.covariance.df}"
@@ -80,7 +87,13 @@ class Summary:
         call = f"lm(formula = {model.spec.arguments(model.sample.frame)})"
         remarks = [f"Standard errors: {errors_label(model)}"] * (model.spec.vcov.kind != "iid")
         remarks += [f"Note: {note}".replace("R²", "R-squared") for note in notes(model)]
-        blocks = [["Call:", call], _residuals(model), _coefficients(model), _statistics(model), remarks]
+        blocks = [
+            ["Call:", call],
+            _residuals(model),
+            _coefficients(model),
+            _statistics(model),
+            remarks,
+        ]
         return "\n\n".join(filter(None, map("\n".join, blocks)))
 
     def _repr_html_(self) -> str:

@@ -53,7 +53,9 @@ class Test:
         return cls(claim, "χ²", statistic, df, chi_squared_above(statistic, df), note)
 
     @classmethod
-    def f(cls, claim: Claim, statistic: float, restrictions: int, model: Model, covariance: Covariance) -> Test:
+    def f(
+        cls, claim: Claim, statistic: float, restrictions: int, model: Model, covariance: Covariance
+    ) -> Test:
         note = f"Standard errors: {model.spec.vcov.label}."
         if math.isnan(statistic):
             note = _why_undefined(restrictions, model, covariance)
@@ -78,8 +80,17 @@ class Test:
         return f"At the {ALPHA:.0%} level the null is not rejected: these data don't show that {self.claim.otherwise}."
 
     def _table(self) -> Table:
-        given = {"Estimate": self.estimate, "SE": self.se, "t": self.t, self.distribution: self.statistic}
-        facts = [(label, numbers.significant(value)) for label, value in given.items() if value is not None]
+        given = {
+            "Estimate": self.estimate,
+            "SE": self.se,
+            "t": self.t,
+            self.distribution: self.statistic,
+        }
+        facts = [
+            (label, numbers.significant(value))
+            for label, value in given.items()
+            if value is not None
+        ]
         return Table(
             title=self.claim.name,
             subtitle=f"Null hypothesis: {self.null}.",
@@ -109,7 +120,9 @@ def _why_undefined(restrictions: int, model: Model, covariance: Covariance) -> s
 
 def trailing_f(claim: Claim, model: Model, regression: Regression, after: int) -> Test:
     """The test that every coefficient of `regression` beyond the first `after` columns is zero."""
-    covariance = model.covariance if regression is model.regression else model.covariance_of(regression)
+    covariance = (
+        model.covariance if regression is model.regression else model.covariance_of(regression)
+    )
     start = int(regression.kept[:after].sum())
     statistic = covariance.f_of_effects(regression.solution.factors.effects, slice(start, None))
     return Test.f(claim, statistic, regression.rank - start, model, covariance)
@@ -117,7 +130,9 @@ def trailing_f(claim: Claim, model: Model, regression: Regression, after: int) -
 
 def overall_f(model: Model) -> Test:
     subject = "slope" if model.regression.has_constant else "coefficient"
-    claim = Claim("Overall F test", f"every {subject} is zero", "some regressor is related to the response")
+    claim = Claim(
+        "Overall F test", f"every {subject} is zero", "some regressor is related to the response"
+    )
     return trailing_f(claim, model, model.regression, int(model.design.intercept))
 
 
@@ -127,7 +142,10 @@ def first_stage_tests(model: Model) -> dict[str, Test]:
     exogenous = model.design.width - len(stages)
     claim = Claim("First-stage F test", "the instruments don't predict the regressor", "they do")
     names = model.design.names[exogenous:]
-    return {name: trailing_f(claim, model, stage, exogenous) for name, stage in zip(names, stages, strict=True)}
+    return {
+        name: trailing_f(claim, model, stage, exogenous)
+        for name, stage in zip(names, stages, strict=True)
+    }
 
 
 def is_weak(test: Test) -> bool:

@@ -32,13 +32,17 @@ class Vcov:
             case String(word) if word.strip():
                 return cls.of(parse(word))
             case Name(word):
-                plain = {kind.lower(): kind for kind in KINDS if kind not in ("cluster", "NW")} | _ALIASES
+                plain = {
+                    kind.lower(): kind for kind in KINDS if kind not in ("cluster", "NW")
+                } | _ALIASES
                 if word.lower() in plain:
                     return cls(plain[word.lower()])
             case Prefix("~", side) | Call("cluster", [Node(children=[side])]):
                 clusters = tuple(dict.fromkeys(split(side, "+")))
                 if len(clusters) > 2:
-                    raise NbregError("Clusters go one or two ways. Name at most two variables.", node.place)
+                    raise NbregError(
+                        "Clusters go one or two ways. Name at most two variables.", node.place
+                    )
                 return cls("cluster", clusters)
             case Call(name, [argument]) if name.upper() == "NW" and argument.name in (None, "lag"):
                 if isinstance(argument.value, Number) and not argument.value.value % 1:
@@ -74,10 +78,14 @@ def _classical(vcov: Vcov, regression: Regression, sample: Sample, as_fixest: bo
     return covariance.classical(regression)
 
 
-def _heteroskedastic(vcov: Vcov, regression: Regression, sample: Sample, as_fixest: bool) -> Covariance:
+def _heteroskedastic(
+    vcov: Vcov, regression: Regression, sample: Sample, as_fixest: bool
+) -> Covariance:
     if vcov.kind in ("HC2", "HC3"):
         if regression.first_stages:
-            raise NbregError(f'{vcov.kind} needs leverages, which 2SLS does not have. Use `vcov = "HC1"`.')
+            raise NbregError(
+                f'{vcov.kind} needs leverages, which 2SLS does not have. Use `vcov = "HC1"`.'
+            )
         if (exact := regression.leverage == 1).any():
             rows = sample.counted_index[exact]
             raise NbregError(
@@ -94,16 +102,24 @@ def _clustered(vcov: Vcov, regression: Regression, sample: Sample, as_fixest: bo
             message = f"`{cluster.text}` has one value, and that is too few clusters. Cluster by another variable."
             raise NbregError(message, cluster.place)
     groups = regression.nobs if codes[1:] else int(codes[0].max())
-    limits.require_within(groups * regression.rank, limits.DENSE_CELLS, "cluster totals", "Absorb the dummies.")
+    limits.require_within(
+        groups * regression.rank, limits.DENSE_CELLS, "cluster totals", "Absorb the dummies."
+    )
     return covariance.clustered(regression, codes, as_fixest)
 
 
 def _newey_west(vcov: Vcov, regression: Regression, sample: Sample, as_fixest: bool) -> Covariance:
     if regression.absorber:
-        raise NbregError("Newey-West is for one time series, and this is a panel. Cluster by the unit: `vcov = ~id`.")
+        raise NbregError(
+            "Newey-West is for one time series, and this is a panel. Cluster by the unit: `vcov = ~id`."
+        )
     if vcov.lag >= regression.nobs:
-        raise NbregError(f"The lag {vcov.lag:,} is too long for {count(regression.nobs, 'row')}. Use a shorter one.")
-    limits.require_within(regression.nobs * regression.rank, limits.DENSE_CELLS, "cells", "Use fewer columns.")
+        raise NbregError(
+            f"The lag {vcov.lag:,} is too long for {count(regression.nobs, 'row')}. Use a shorter one."
+        )
+    limits.require_within(
+        regression.nobs * regression.rank, limits.DENSE_CELLS, "cells", "Use fewer columns."
+    )
     return covariance.newey_west(regression, vcov.lag)
 
 

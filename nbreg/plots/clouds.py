@@ -45,7 +45,13 @@ class Cloud:
         if kept.all():
             return self
         weights = None if self.weights is None else self.weights[kept]
-        return Cloud(self.x[kept], self.y[kept], self.rows[kept], self.groups and self.groups.take(kept), weights)
+        return Cloud(
+            self.x[kept],
+            self.y[kept],
+            self.rows[kept],
+            self.groups and self.groups.take(kept),
+            weights,
+        )
 
     def _density(self, across: Axis, up: Axis) -> tuple[Mark, np.ndarray]:
         cells = np.empty(len(self.x), dtype=np.intp)
@@ -54,7 +60,9 @@ class Cloud:
             cells[run] = (up.share(self.y[run]) * _CELLS_UP).astype(np.intp) * _CELLS_ACROSS
             cells[run] += (across.share(self.x[run]) * _CELLS_ACROSS).astype(np.intp)
         counts = np.bincount(cells, minlength=_CELLS_ACROSS * _CELLS_UP)
-        shades = np.where(counts, 50 + 205 * np.log1p(counts) / np.log1p(counts.max()), 0).astype(np.uint8)
+        shades = np.where(counts, 50 + 205 * np.log1p(counts) / np.log1p(counts.max()), 0).astype(
+            np.uint8
+        )
         extent = np.array([across.low, across.high]), np.array([up.low, up.high])
         image = Mark("density", "density", *extent, shades=shades.reshape(_CELLS_UP, _CELLS_ACROSS))
         return image, np.flatnonzero(_loneliest(counts.reshape(_CELLS_UP, _CELLS_ACROSS))[cells])
@@ -64,17 +72,40 @@ class Cloud:
         if self.dense:
             image, shown = self._density(across, up)
             marks.append(image)
-        radius, opacity = (3.4, 0.75) if len(self.x) <= 250 else (2.8, 0.6) if len(self.x) <= 1500 else (2, 0.5)
-        sizes = None if self.weights is None else np.clip(np.sqrt(self.weights[shown] / self.weights.mean()), 0.4, 4)
+        radius, opacity = (
+            (3.4, 0.75) if len(self.x) <= 250 else (2.8, 0.6) if len(self.x) <= 1500 else (2, 0.5)
+        )
+        sizes = (
+            None
+            if self.weights is None
+            else np.clip(np.sqrt(self.weights[shown] / self.weights.mean()), 0.4, 4)
+        )
         parts = [(np.ones(len(shown), dtype=bool), GREY, "")]
         if self.groups is not None:
             codes = self.groups.codes[shown]
-            parts = [(codes == at, PALETTE[at], level) for at, level in enumerate(self.groups.levels)]
+            parts = [
+                (codes == at, PALETTE[at], level) for at, level in enumerate(self.groups.levels)
+            ]
             parts += [(codes < 0, GREY, "missing")] * bool((codes < 0).any())
         for part, colour, label in parts:
             own = shown[part]
-            points = Mark("points", "points", self.x[own], self.y[own], colour=colour, label=label, rows=self.rows[own])
-            marks.append(replace(points, width=radius, opacity=opacity, sizes=None if sizes is None else sizes[part]))
+            points = Mark(
+                "points",
+                "points",
+                self.x[own],
+                self.y[own],
+                colour=colour,
+                label=label,
+                rows=self.rows[own],
+            )
+            marks.append(
+                replace(
+                    points,
+                    width=radius,
+                    opacity=opacity,
+                    sizes=None if sizes is None else sizes[part],
+                )
+            )
         return marks
 
     def smooth(self, label: str = "") -> Mark:
@@ -82,7 +113,12 @@ class Cloud:
         heights = loess(self.x, self.y, grid)
         known = np.isfinite(heights)
         return Mark(
-            "line", "loess", grid[known], heights[known], colour=GREEN if self.groups is None else INK, label=label
+            "line",
+            "loess",
+            grid[known],
+            heights[known],
+            colour=GREEN if self.groups is None else INK,
+            label=label,
         )
 
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from nbreg.errors import NbregError, one_of
-from nbreg.inference.comparison import named_fits
 from nbreg.language.syntax import Name, Node
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model
@@ -15,6 +14,7 @@ from nbreg.model.spec import expression
 from nbreg.plots import residuals
 from nbreg.plots.coefficients import coefficient_scene
 from nbreg.plots.fitted import Look, checked_focus, fit_scene
+from nbreg.present.comparison import named_fits
 from nbreg.report.scene import Scene
 
 if TYPE_CHECKING:
@@ -36,7 +36,9 @@ def variable(model: Model, given: object, what: str) -> Node | None:
     """A column's or a coefficient's name as it stands, or else an expression."""
     if given is None or (isinstance(given, str) and not given):
         return None
-    is_name = isinstance(given, str) and (given in model.sample.frame or given in model.design.names)
+    is_name = isinstance(given, str) and (
+        given in model.sample.frame or given in model.design.names
+    )
     if is_name and all(given != node.text for node in model.design.parts):
         return Name(str(given))
     return expression(given, what)
@@ -46,7 +48,10 @@ def _labelled(fits: tuple[Fit, ...], named: dict[str, Fit]) -> list[tuple[str, M
     """Unnamed fits go by what tells them apart: the estimator, or else the formula."""
     titled = [(title, fit.model) for title, fit in named_fits(fits, named)]
     models = [model for _, model in titled]
-    for labels in ([model.estimator for model in models], [model.spec.formula.text for model in models]):
+    for labels in (
+        [model.estimator for model in models],
+        [model.spec.formula.text for model in models],
+    ):
         if not named and len(set(labels)) == len(models):
             return list(zip(labels, models, strict=True))
     return titled
@@ -58,17 +63,24 @@ def _scenes(models: list[tuple[str, Model]], kind: str, x: Node | None, look: Lo
         return [coefficient_scene(models, look.level)]
     if kind == "fit":
         if len({model.spec.formula.response for _, model in models}) > 1:
-            raise NbregError("These fits have different responses, so they can't share a plot. Plot them apart.")
+            raise NbregError(
+                "These fits have different responses, so they can't share a plot. Plot them apart."
+            )
         focus = checked_focus(models[0][1], x)
         for _, model in models:
             checked_focus(model, focus)
         return [fit_scene(models, focus, look)]
     if kind != "diagnostics":
         scenes = [(label, PANELS[kind](model, x, look)) for label, model in models]
-        return [replace(scene, title=f"{scene.title}: {label}") if models[1:] else scene for label, scene in scenes]
+        return [
+            replace(scene, title=f"{scene.title}: {label}") if models[1:] else scene
+            for label, scene in scenes
+        ]
     if models[1:]:
         raise NbregError("The diagnostics are for one fit. Plot each in turn.")
-    return [PANELS[panel](last, None, replace(look, loess=True, labels=True)) for panel in _DIAGNOSTICS]
+    return [
+        PANELS[panel](last, None, replace(look, loess=True, labels=True)) for panel in _DIAGNOSTICS
+    ]
 
 
 def plot(

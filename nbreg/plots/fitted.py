@@ -10,7 +10,7 @@ import numpy as np
 from nbreg.design.variables import function_name
 from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.estimate.distributions import t_critical
-from nbreg.inference.effects import is_discrete, plain_name
+from nbreg.inference.margins import is_discrete, plain_name
 from nbreg.language.coercion import as_text
 from nbreg.language.syntax import Node
 from nbreg.language.values import Factor, Value, Vector
@@ -54,7 +54,10 @@ def checked_focus(model: Model, focus: Node | None) -> Node | None:
     if focus is None or focus in choices:
         return focus or next(iter(choices), None)
     names = [node.text for node in choices]
-    advice = did_you_mean(focus.text, names) or f" Choose from {listing(f'`{name}`' for name in names) or 'none'}."
+    advice = (
+        did_you_mean(focus.text, names)
+        or f" Choose from {listing(f'`{name}`' for name in names) or 'none'}."
+    )
     raise NbregError(f"`{focus.text}` is not a predictor of this model.{advice}")
 
 
@@ -76,18 +79,26 @@ def _grid(averages: Averages, focus: Node) -> Vector:
     value, parts = averages.observed(focus), averages.model.design.parts
     assert isinstance(value, Vector)
     x, kind = value.floats, value.kind
-    if any(variable in parts and parts[variable].levels for variable in averages.users.get(focus, ())):
+    if any(
+        variable in parts and parts[variable].levels for variable in averages.users.get(focus, ())
+    ):
         seen = np.unique(x[~np.isnan(x)])
-        return Vector(seen[np.unique(np.linspace(0, len(seen) - 1, 4 * _GRID_POINTS).astype(int))], kind)
+        return Vector(
+            seen[np.unique(np.linspace(0, len(seen) - 1, 4 * _GRID_POINTS).astype(int))], kind
+        )
     return Vector(np.linspace(np.fmin.reduce(x), np.fmax.reduce(x), _GRID_POINTS), kind)
 
 
-def curve(averages: Averages, focus: Node, grid: Value, look: Look) -> tuple[np.ndarray, np.ndarray]:
+def curve(
+    averages: Averages, focus: Node, grid: Value, look: Look
+) -> tuple[np.ndarray, np.ndarray]:
     """The line's heights, and the half-width of its band."""
     model = averages.model
     with np.errstate(all="ignore"):
         lines = averages.along(focus, grid)
-        if model.regression.absorber:  # the effects have no standard errors, so the line turns about the mean
+        if (
+            model.regression.absorber
+        ):  # the effects have no standard errors, so the line turns about the mean
             heights, errors = averages.estimates(lines - averages.mean)
             heights += model.fitted[averages.rows].mean()
         else:
@@ -121,8 +132,14 @@ class _Pen:
         x, y, reach = x[known], y[known], reach[known]
         left, right = x - _HALF_STRIP, x + _HALF_STRIP
         if banded and self.look.band != "none" and np.isfinite(reach).all():
-            band = Mark("band", "band", x, y - reach, y2=y + reach, colour=style.colour, opacity=0.18)
-            yield band if self.levels is None else replace(band, kind="rects", x=left, x2=right, width=0)
+            band = Mark(
+                "band", "band", x, y - reach, y2=y + reach, colour=style.colour, opacity=0.18
+            )
+            yield (
+                band
+                if self.levels is None
+                else replace(band, kind="rects", x=left, x2=right, width=0)
+            )
         yield (
             replace(style, x=x, y=y)
             if self.levels is None
@@ -171,18 +188,34 @@ def _without_focus(model: Model) -> Scene:
     rows = model.sample.positions
     cloud = Cloud(rows + 1.0, model.y, rows)
     across, up = Axis.around("Row", cloud.x), Axis.around(model.spec.formula.response.text, cloud.y)
-    mean = Mark("line", "fit", np.array([across.low, across.high]), np.full(2, model.fitted.mean()), colour=BLUE)
+    mean = Mark(
+        "line",
+        "fit",
+        np.array([across.low, across.high]),
+        np.full(2, model.fitted.mean()),
+        colour=BLUE,
+    )
     caption = "With no predictor to draw against, the line is the mean fitted value."
-    return Scene("Data and fit", across, up, [*cloud.marks(across, up), mean], f"{caption} {cloud.caption}".strip())
+    return Scene(
+        "Data and fit",
+        across,
+        up,
+        [*cloud.marks(across, up), mean],
+        f"{caption} {cloud.caption}".strip(),
+    )
 
 
-def fit_scene(models: Sequence[tuple[str, Model]], focus: Node | None, look: Look, ghost: Model | None = None) -> Scene:
+def fit_scene(
+    models: Sequence[tuple[str, Model]], focus: Node | None, look: Look, ghost: Model | None = None
+) -> Scene:
     """The last model's rows and band, and every model's line. `ghost` is that model with no rows left out."""
     main = models[-1][1]
     if (focus := checked_focus(main, focus)) is None:
         return _without_focus(main)
     if look.band == "prediction" and not has_prediction_band(main):
-        raise NbregError("A prediction band needs an unweighted fit without absorbed effects. Choose another band.")
+        raise NbregError(
+            "A prediction band needs an unweighted fit without absorbed effects. Choose another band."
+        )
     whole, name = ghost or main, plain_name(focus)
     everyone, rows = Averages(whole, slice(None)), whole.sample.positions
     coded = everyone.levels(focus)[0] if _is_categorical(everyone, focus) else None
@@ -192,7 +225,9 @@ def fit_scene(models: Sequence[tuple[str, Model]], focus: Node | None, look: Loo
         else positions.of_value(name, everyone.observed(focus), rows)
     )
     groups = colour_groups(whole, look.colour)
-    cloud = Cloud(placed.values, whole.y, rows, groups, whole.sample.weights if look.sizes else None)
+    cloud = Cloud(
+        placed.values, whole.y, rows, groups, whole.sample.weights if look.sizes else None
+    )
     pen, style = (
         _Pen(focus, coded.levels if coded else None, look),
         Mark("line", "fit", np.empty(0), np.empty(0), width=2.5),
@@ -201,19 +236,42 @@ def fit_scene(models: Sequence[tuple[str, Model]], focus: Node | None, look: Loo
     if ghost:
         used = np.isin(rows, main.sample.positions)
         out, cloud = np.flatnonzero(~used)[:MOST_POINTS], cloud.only(used)
-        marks += pen.marks(Averages(ghost), replace(style, name="ghost", dashed=True, label="all rows"), banded=False)
-        marks.append(Mark("rings", "left-out", placed.values[out], whole.y[out], colour=INK, width=3.5, rows=rows[out]))
+        marks += pen.marks(
+            Averages(ghost),
+            replace(style, name="ghost", dashed=True, label="all rows"),
+            banded=False,
+        )
+        marks.append(
+            Mark(
+                "rings",
+                "left-out",
+                placed.values[out],
+                whole.y[out],
+                colour=INK,
+                width=3.5,
+                rows=rows[out],
+            )
+        )
     for at, (label, model) in enumerate(models):
-        own = replace(style, colour=PALETTE[at % len(PALETTE)], label=label if models[1:] or ghost else "")
+        own = replace(
+            style, colour=PALETTE[at % len(PALETTE)], label=label if models[1:] or ghost else ""
+        )
         marks += pen.lines(model, own, model is main, groups)
     cloud = cloud.only(~np.isnan(cloud.x))
     if look.loess and not coded:
         marks.append(cloud.smooth("loess"))
     heights = [mark.y for mark in marks if mark.name == "fit"]
     if look.band == "prediction":
-        heights += [edge for mark in marks if mark.name == "band" and mark.y2 is not None for edge in (mark.y, mark.y2)]
+        heights += [
+            edge
+            for mark in marks
+            if mark.name == "band" and mark.y2 is not None
+            for edge in (mark.y, mark.y2)
+        ]
     up = Axis.around(main.spec.formula.response.text, whole.y, *heights)
     colours = [f"Colour: {plain_name(look.colour)}."] if look.colour else []
     colours += [f"Dashed: {models[0][0]}."] * bool(look.colour and models[1:])
-    caption = " ".join([*_caption(everyone, focus, look, coded is not None), *colours, cloud.caption]).strip()
+    caption = " ".join(
+        [*_caption(everyone, focus, look, coded is not None), *colours, cloud.caption]
+    ).strip()
     return Scene("Data and fit", placed.axis, up, [*cloud.marks(placed.axis, up), *marks], caption)

@@ -33,14 +33,20 @@ def _dated(axis: Axis) -> Axis:
     moments = np.arange(first + 1, last + 1, max(1, -(-steps // 5)))
     days = moments.astype("datetime64[s]").astype(float) / 86_400
     return replace(
-        axis, ticks=[(float(day), str(moment).replace("T", " ")) for day, moment in zip(days, moments, strict=True)]
+        axis,
+        ticks=[
+            (float(day), str(moment).replace("T", " "))
+            for day, moment in zip(days, moments, strict=True)
+        ],
     )
 
 
 def of_categories(label: str, coded: Factor, rows: np.ndarray) -> Positions:
     """Strips, in which a row keeps its sideways place from one redraw to the next."""
     levels = list(enumerate(coded.levels))
-    ticks = [(float(at), level[:18]) for at, level in levels[:: -(-len(levels) // _MOST_TICKS) or 1]]
+    ticks = [
+        (float(at), level[:18]) for at, level in levels[:: -(-len(levels) // _MOST_TICKS) or 1]
+    ]
     values = np.where(coded.codes < 0, np.nan, coded.codes + (rows * _GOLDEN % 1 - 0.5) * _JITTER)
     return Positions(values, Axis(label, -0.6, len(levels) - 0.4, ticks))
 

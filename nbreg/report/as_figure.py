@@ -41,7 +41,9 @@ def _boxes(mark: Mark, scene: Scene) -> np.ndarray:
     assert mark.y2 is not None
     right = mark.x2
     if right is None:  # squares, on a plot of about this shape
-        right = mark.x + np.abs(mark.y2 - mark.y) * 0.7 * (scene.x.high - scene.x.low) / (scene.y.high - scene.y.low)
+        right = mark.x + np.abs(mark.y2 - mark.y) * 0.7 * (scene.x.high - scene.x.low) / (
+            scene.y.high - scene.y.low
+        )
     corners = [(mark.x, mark.y), (right, mark.y), (right, mark.y2), (mark.x, mark.y2)]
     return np.array(corners).transpose(2, 0, 1)
 
@@ -60,24 +62,36 @@ def _draw_mark(ax: Axes, mark: Mark, scene: Scene) -> Any:
         case "line":
             return ax.plot(mark.x, mark.y, **stroke)[0]
         case "band":
-            return ax.fill_between(mark.x, mark.y, np.asarray(mark.y2), color=colour, alpha=mark.opacity, linewidth=0)
+            return ax.fill_between(
+                mark.x, mark.y, np.asarray(mark.y2), color=colour, alpha=mark.opacity, linewidth=0
+            )
         case "segments":
             ends = np.array([(mark.x, mark.y), (mark.x2, mark.y2)]).transpose(2, 0, 1)
             return ax.add_collection(LineCollection(list(ends), **stroke))
         case "rects" | "squares":
             fill = to_rgba(colour, mark.opacity)
-            boxes = PolyCollection(list(_boxes(mark, scene)), facecolors=fill, edgecolors=colour, linewidths=width)
+            boxes = PolyCollection(
+                list(_boxes(mark, scene)), facecolors=fill, edgecolors=colour, linewidths=width
+            )
             return ax.add_collection(boxes)
         case "density":
             image = np.empty((*np.shape(np.asarray(mark.shades)), 4))
             image[...] = to_rgba(colour)
             image[..., 3] = np.asarray(mark.shades) / 255
             extent = (mark.x[0], mark.x[1], mark.y[0], mark.y[1])
-            return ax.imshow(image, origin="lower", extent=extent, aspect="auto", interpolation="nearest")
+            return ax.imshow(
+                image, origin="lower", extent=extent, aspect="auto", interpolation="nearest"
+            )
     for x, y, text in zip(mark.x, mark.y, mark.texts, strict=True):
         side = -1 if scene.x.share(x) > 0.5 else 1
-        place: dict[str, Any] = {"textcoords": "offset points", "ha": "right" if side < 0 else "left", "va": "center"}
-        ax.annotate(text, (x, y), (5 * side, 0), color=colour, fontsize="small", **place, **_LITERAL)
+        place: dict[str, Any] = {
+            "textcoords": "offset points",
+            "ha": "right" if side < 0 else "left",
+            "va": "center",
+        }
+        ax.annotate(
+            text, (x, y), (5 * side, 0), color=colour, fontsize="small", **place, **_LITERAL
+        )
     return None
 
 
@@ -96,13 +110,18 @@ def draw(scene: Scene, ax: Axes) -> None:
             side.set_ticks(places, labels, **slant, **_LITERAL)
     if labelled := [(artist, label) for artist, label in drawn if label]:
         # The labels are set afterwards, because `legend` drops any that starts with an underscore.
-        legend = ax.legend([artist for artist, _ in labelled], ["-"] * len(labelled), fontsize="small")
+        legend = ax.legend(
+            [artist for artist, _ in labelled], ["-"] * len(labelled), fontsize="small"
+        )
         for text, (_, label) in zip(legend.get_texts(), labelled, strict=True):
             text.set(text=label, **_LITERAL)
     if scene.caption:
         inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
         caption = textwrap.fill(scene.caption, max(30, int(inches * _CAPTION_LETTERS_PER_INCH)))
-        below: dict[str, Any] = {"xycoords": ("axes fraction", ax.xaxis.label), "textcoords": "offset points"}
+        below: dict[str, Any] = {
+            "xycoords": ("axes fraction", ax.xaxis.label),
+            "textcoords": "offset points",
+        }
         ax.annotate(caption, (0, 0), (0, -6), va="top", fontsize="small", **below, **_LITERAL)
 
 
@@ -111,7 +130,9 @@ def figure(scenes: Sequence[Scene]) -> Figure:
     columns, lines = min(2, len(scenes)), (len(scenes) + 1) // 2
     width, height = _PANEL_INCHES if scenes[1:] else _LONE_INCHES
     tallest = max(0.22 * len(scene.y.ticks) + 1.5 for scene in scenes)
-    result = NotebookFigure(figsize=(width * columns, max(height, tallest) * lines), layout="constrained")
+    result = NotebookFigure(
+        figsize=(width * columns, max(height, tallest) * lines), layout="constrained"
+    )
     for at, scene in enumerate(scenes, start=1):
         draw(scene, result.add_subplot(lines, columns, at))
     return result
@@ -120,7 +141,9 @@ def figure(scenes: Sequence[Scene]) -> Figure:
 def draw_in(scenes: Sequence[Scene], given: Any) -> Figure:
     axes = list(np.ravel(np.array(given, dtype=object)))
     if len(axes) != len(scenes) or not all(isinstance(ax, Axes) for ax in axes):
-        raise NbregError(f"This plot has {count(len(scenes), 'panel')}. Give `ax` one matplotlib Axes for each.")
+        raise NbregError(
+            f"This plot has {count(len(scenes), 'panel')}. Give `ax` one matplotlib Axes for each."
+        )
     for scene, ax in zip(scenes, axes, strict=True):
         draw(scene, ax)
     return cast(Figure, axes[0].figure.figure)
@@ -132,4 +155,6 @@ def picture(scenes: Sequence[Scene]) -> Page:
     figure(scenes).savefig(buffer, format="png", dpi=110)
     titles = "; ".join(scene.title for scene in scenes)
     source = "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
-    return Page(f'<img src="{source}" alt="{escape(titles)}" style="max-width:100%">', f"[Figure: {titles}]")
+    return Page(
+        f'<img src="{source}" alt="{escape(titles)}" style="max-width:100%">', f"[Figure: {titles}]"
+    )

@@ -35,9 +35,16 @@ def _axis(axis: Axis) -> dict[str, Any]:
 
 def _mark(mark: Mark, scene: Scene) -> dict[str, Any]:
     """Positions travel as shares of their axis, which single precision holds well at any scale."""
-    placed = {"x": (mark.x, scene.x), "x2": (mark.x2, scene.x), "y": (mark.y, scene.y), "y2": (mark.y2, scene.y)}
+    placed = {
+        "x": (mark.x, scene.x),
+        "x2": (mark.x2, scene.x),
+        "y": (mark.y, scene.y),
+        "y2": (mark.y2, scene.y),
+    }
     arrays = {
-        name: np.clip(axis.share(values), -1e3, 1e3) for name, (values, axis) in placed.items() if values is not None
+        name: np.clip(axis.share(values), -1e3, 1e3)
+        for name, (values, axis) in placed.items()
+        if values is not None
     }
     if mark.sizes is not None:
         arrays["sizes"] = mark.sizes
@@ -56,4 +63,10 @@ def scene(scene: Scene | str) -> dict[str, Any] | str:
     if isinstance(scene, str):
         return scene
     marks = [_mark(mark, scene) for mark in scene.marks]
-    return {"title": scene.title, "caption": scene.caption, "x": _axis(scene.x), "y": _axis(scene.y), "marks": marks}
+    return {
+        "title": scene.title,
+        "caption": scene.caption,
+        "x": _axis(scene.x),
+        "y": _axis(scene.y),
+        "marks": marks,
+    }

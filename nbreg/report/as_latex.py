@@ -37,7 +37,16 @@ _IN_TEXT = str.maketrans(
     _SPECIALS
     | {mark: f"${sign}$" for mark, sign in _SIGNS.items()}
     # A bracket or a star that opens a row would be read as an option of the line break before it.
-    | {"^": r"\^{}", "[": "{[}", "]": "{]}", "*": "{*}", "`": r"\`{}", '"': "''", "\n": " ", "\r": " "}
+    | {
+        "^": r"\^{}",
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+        "`": r"\`{}",
+        '"': "''",
+        "\n": " ",
+        "\r": " ",
+    }
 )
 _IN_MATHS = str.maketrans(
     _SPECIALS
@@ -52,14 +61,20 @@ def escaped(text: str) -> str:
 
 
 def maths_name(text: str) -> str:
-    accented = re.sub(r"[^\x00-\x7f]+", lambda letters: rf"\text{{{letters[0]}}}", text.translate(_IN_MATHS))
+    accented = re.sub(
+        r"[^\x00-\x7f]+", lambda letters: rf"\text{{{letters[0]}}}", text.translate(_IN_MATHS)
+    )
     return rf"\mathrm{{{accented}}}"
 
 
 def maths_number(text: str) -> str:
     """A formatted number, with any exponent as a power of ten."""
     mantissa, _, power = text.partition("e")
-    return rf"{mantissa} \times 10^{{{int(power)}}}" if power else re.sub(r"NA|Inf", lambda m: maths_name(m[0]), text)
+    return (
+        rf"{mantissa} \times 10^{{{int(power)}}}"
+        if power
+        else re.sub(r"NA|Inf", lambda m: maths_name(m[0]), text)
+    )
 
 
 def _cell(cell: Cell) -> str:
@@ -73,12 +88,19 @@ def table(table: Table) -> str:
 
     def across(texts: list[str], size: str) -> list[str]:
         pieces = (piece for text in texts for piece in textwrap.wrap(text, _NOTE_WIDTH))
-        return [line([rf"\multicolumn{{{len(table.header)}}}{{l}}{{{size}{escaped(piece)}}}"]) for piece in pieces]
+        return [
+            line([rf"\multicolumn{{{len(table.header)}}}{{l}}{{{size}{escaped(piece)}}}"])
+            for piece in pieces
+        ]
 
     lines = [rf"\begin{{tabular}}{{l{('c' if table.centred else 'r') * (len(table.header) - 1)}}}"]
     lines += [*across([table.title, table.subtitle], ""), r"\toprule"]
     lines += [line([escaped(title) for title in table.header]), r"\midrule"]
     ruled = table.first_statistic
     for row in table.rows:
-        lines += [r"\midrule"] * (row is ruled) + [line([escaped(row.label), *map(_cell, row.cells)])]
-    return "\n".join([*lines, r"\bottomrule", *across(table.footer, r"\footnotesize "), r"\end{tabular}"])
+        lines += [r"\midrule"] * (row is ruled) + [
+            line([escaped(row.label), *map(_cell, row.cells)])
+        ]
+    return "\n".join(
+        [*lines, r"\bottomrule", *across(table.footer, r"\footnotesize "), r"\end{tabular}"]
+    )

@@ -47,13 +47,24 @@ def brief(value: float, digits: int = 3) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
-def row_decimals(estimates: Iterable[float], errors: Iterable[float], digits: int, aligned: bool) -> list[int]:
+def row_decimals(
+    estimates: Iterable[float], errors: Iterable[float], digits: int, aligned: bool
+) -> list[int]:
     """Decimals for each row. `aligned` makes them the same for all, unless the scales are too far apart."""
     pairs = list(zip(estimates, errors, strict=True))
-    own = [decimals_for(error if error > 1e-9 * abs(value) else value, digits) for value, error in pairs]
-    shown = [decimals for decimals, (value, _) in zip(own, pairs, strict=True) if not math.isnan(value)]
+    own = [
+        decimals_for(error if error > 1e-9 * abs(value) else value, digits)
+        for value, error in pairs
+    ]
+    shown = [
+        decimals for decimals, (value, _) in zip(own, pairs, strict=True) if not math.isnan(value)
+    ]
     most = max(shown, default=digits)
-    return [most] * len(own) if aligned and most <= _MOST_DECIMALS and most - min(shown, default=0) <= 4 else own
+    return (
+        [most] * len(own)
+        if aligned and most <= _MOST_DECIMALS and most - min(shown, default=0) <= 4
+        else own
+    )
 
 
 def p_value(p: float) -> str:

@@ -23,7 +23,9 @@ class Page:
     @classmethod
     def of(cls, parts: Iterable[Displayable]) -> Page:
         parts = list(parts)
-        html = "".join(f'<div style="margin-bottom:10px">{part._repr_html_()}</div>' for part in parts)
+        html = "".join(
+            f'<div style="margin-bottom:10px">{part._repr_html_()}</div>' for part in parts
+        )
         return cls(html, "\n\n".join(map(repr, parts)))
 
     @classmethod

@@ -30,7 +30,9 @@ def together(values: Sequence[float] | np.ndarray, digits: int) -> list[str]:
     decimals = max([0, *(needed - 1 - power for needed, power in shapes)])
     mantissa = max((needed for needed, _ in shapes), default=1) - 1
     styles = [f"z.{decimals}f", f"z.{mantissa}e"]
-    style = min(styles, key=lambda style: max((len(format(value, style)) for value in finite), default=0))
+    style = min(
+        styles, key=lambda style: max((len(format(value, style)) for value in finite), default=0)
+    )
     return [format(value, style) if math.isfinite(value) else _word(value) for value in values]
 
 
@@ -74,7 +76,9 @@ def _matrix(labels: Sequence[str], columns: list[list[str]]) -> list[str]:
         width = max(map(len, column)) + 1
         if not blocks or len(blocks[-1][0]) + width > _CONSOLE_WIDTH:
             blocks.append(margin)
-        blocks[-1] = [line + text.rjust(width) for line, text in zip(blocks[-1], column, strict=True)]
+        blocks[-1] = [
+            line + text.rjust(width) for line, text in zip(blocks[-1], column, strict=True)
+        ]
     return [line for block in blocks for line in block]
 
 
@@ -87,11 +91,23 @@ def coefficient_matrix(
     texts = together([round(value, decimals) for value in both.tolist()], 4)
     body = [texts[: len(names)], texts[len(names) :], together(np.round(t, 3), 4), p_values(p, 3)]
     columns = [
-        [title, *("NA" if aliased else text for text, aliased in zip(column, np.isnan(estimate), strict=True))]
-        for title, column in zip(["Estimate", "Std. Error", "t value", "Pr(>|t|)"], body, strict=True)
+        [
+            title,
+            *(
+                "NA" if aliased else text
+                for text, aliased in zip(column, np.isnan(estimate), strict=True)
+            ),
+        ]
+        for title, column in zip(
+            ["Estimate", "Std. Error", "t value", "Pr(>|t|)"], body, strict=True
+        )
     ]
     if not (p < 0.1).any():
         return _matrix(names, columns)
     stars = [next((mark for limit, mark in _STARS if value <= limit), "") for value in p]
     width = max(map(len, stars))
-    return [*_matrix(names, [*columns, ["", *(mark.ljust(width) for mark in stars)]]), "---", _LEGEND]
+    return [
+        *_matrix(names, [*columns, ["", *(mark.ljust(width) for mark in stars)]]),
+        "---",
+        _LEGEND,
+    ]

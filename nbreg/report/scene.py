@@ -24,7 +24,9 @@ class Mark:
     (x2, y2). squares: the upright side from `y` to `y2`. density: the extent of the image `shades`.
     """
 
-    kind: Literal["points", "rings", "line", "text", "band", "segments", "rects", "squares", "density"]
+    kind: Literal[
+        "points", "rings", "line", "text", "band", "segments", "rects", "squares", "density"
+    ]
     name: str
     x: np.ndarray
     y: np.ndarray
@@ -51,10 +53,15 @@ class Axis:
     @classmethod
     def around(cls, label: str, *arrays: np.ndarray | Sequence[float]) -> Axis:
         filled = [np.asarray(array) for array in arrays if len(array)]
-        ends = np.array([reduce.reduce(array, axis=None) for array in filled for reduce in (np.fmin, np.fmax)], float)
+        ends = np.array(
+            [reduce.reduce(array, axis=None) for array in filled for reduce in (np.fmin, np.fmax)],
+            float,
+        )
         ends = ends[np.isfinite(ends)]
         low, high = (float(ends.min()), float(ends.max())) if len(ends) else (0.0, 1.0)
-        margin = (high - low) * _MARGIN if high - low > 1e-13 * abs(high) else abs(high) * _MARGIN or 1.0
+        margin = (
+            (high - low) * _MARGIN if high - low > 1e-13 * abs(high) else abs(high) * _MARGIN or 1.0
+        )
         return cls(label, low - margin, high + margin)
 
     def share(self, values: np.ndarray) -> np.ndarray:
@@ -76,8 +83,24 @@ class Scene:
 
 def horizontal(name: str, axis: Axis, height: float) -> Mark:
     """A reference line across the plot."""
-    return Mark("line", name, np.array([axis.low, axis.high]), np.full(2, height), colour=INK, width=1, dashed=True)
+    return Mark(
+        "line",
+        name,
+        np.array([axis.low, axis.high]),
+        np.full(2, height),
+        colour=INK,
+        width=1,
+        dashed=True,
+    )
 
 
 def vertical(name: str, axis: Axis, place: float) -> Mark:
-    return Mark("line", name, np.full(2, place), np.array([axis.low, axis.high]), colour=INK, width=1, dashed=True)
+    return Mark(
+        "line",
+        name,
+        np.full(2, place),
+        np.array([axis.low, axis.high]),
+        colour=INK,
+        width=1,
+        dashed=True,
+    )

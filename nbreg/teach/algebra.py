@@ -35,7 +35,9 @@ class _Notation:
         self.W, self.w, self.times_w = ("W", "w_i ", "w * ") if self.weighted else ("", "", "")
         self.Xt, self.r_Xt = ("(X.T * w)", "t(X * w)") if self.weighted else ("X.T", "t(X)")
         some_zero = model.sample.counted is not None
-        self.rows, self.r_rows = ("[fit.weights.to_numpy() > 0]", "weights(fit) > 0") if some_zero else ("", "")
+        self.rows, self.r_rows = (
+            ("[fit.weights.to_numpy() > 0]", "weights(fit) > 0") if some_zero else ("", "")
+        )
         self.counted = fit.weights.to_numpy() > 0
         self.X = fit.X.loc[self.counted, self.kept]
 
@@ -48,10 +50,17 @@ class _Notation:
 
 def _data(n: _Notation) -> Iterator[Step]:
     offsets, r_rows = n.model.design.offsets, n.r_rows and f"[{n.r_rows}]"
-    meaning = "The response, one value for each row that counts." + " The offset is taken off first." * bool(offsets)
+    meaning = (
+        "The response, one value for each row that counts."
+        + " The offset is taken off first." * bool(offsets)
+    )
     # What the columns of X don't explain of the fitted values is the offset.
     y = "(fit.resid + fit.X @ fit.coef.fillna(0))" if offsets else "fit.y"
-    r_y = "(model.response(model.frame(fit)) - fit$offset)" if offsets else "model.response(model.frame(fit))"
+    r_y = (
+        "(model.response(model.frame(fit)) - fit$offset)"
+        if offsets
+        else "model.response(model.frame(fit))"
+    )
     yield Step(
         "y",
         "The response",
@@ -61,7 +70,9 @@ def _data(n: _Notation) -> Iterator[Step]:
         f"y = {y}.to_numpy(){n.rows}",
         f"y <- {r_y}{r_rows}",
     )
-    columns, r_columns = ("", "") if n.kept.all() else (".loc[:, fit.coef.notna()]", "!is.na(coef(fit))")
+    columns, r_columns = (
+        ("", "") if n.kept.all() else (".loc[:, fit.coef.notna()]", "!is.na(coef(fit))")
+    )
     r_part = f"[{n.r_rows}, {r_columns}, drop = FALSE]" if n.r_rows or r_columns else ""
     meaning = "A row for each of the n observations and a column for each of the k coefficients."
     meaning += " Aliased columns are left out." * bool(columns)
@@ -71,7 +82,9 @@ def _data(n: _Notation) -> Iterator[Step]:
     )
     yield Step("X", "The design matrix", "X", n.X, meaning, numpy, r)
     if n.weighted:
-        meaning = "Each weight is 1 over a variance. Only the diagonal is kept, as the rest of W is zero."
+        meaning = (
+            "Each weight is 1 over a variance. Only the diagonal is kept, as the rest of W is zero."
+        )
         yield Step(
             "W",
             "The weights",
@@ -237,8 +250,14 @@ def _uncertainty(n: _Notation) -> Iterator[Step]:
 def _goodness(n: _Notation) -> Iterator[Step]:
     fit, regression, w, times = n.fit, n.model.regression, n.w, n.times_w
     one = int(regression.has_constant)
-    mean, r_mean = ("np.average(y, weights=w)", "weighted.mean(y, w)") if n.weighted else ("y.mean()", "mean(y)")
-    about, spread, r_spread = (r"(y_i - \bar y)", f"(y - {mean})", f"(y - {r_mean})") if one else ("y_i", "y", "y")
+    mean, r_mean = (
+        ("np.average(y, weights=w)", "weighted.mean(y, w)")
+        if n.weighted
+        else ("y.mean()", "mean(y)")
+    )
+    about, spread, r_spread = (
+        (r"(y_i - \bar y)", f"(y - {mean})", f"(y - {r_mean})") if one else ("y_i", "y", "y")
+    )
     less = " - 1" * one
     yield Step(
         "sigma",
@@ -254,7 +273,8 @@ def _goodness(n: _Notation) -> Iterator[Step]:
         "The total sum of squares",
         rf"\mathrm{{TSS}} = \sum {w}{about}^2",
         regression.explained + regression.rss,
-        "How much the response varies" + (" about its mean." if one else " about zero, as there is no intercept."),
+        "How much the response varies"
+        + (" about its mean." if one else " about zero, as there is no intercept."),
         f"tss = np.sum({times}{spread}**2)",
         f"tss <- sum({times}{r_spread}^2)",
     )
@@ -296,7 +316,10 @@ def _goodness(n: _Notation) -> Iterator[Step]:
     )
     if np.isnan((test := fit.f_test).statistic):
         return
-    maths, line = rf"F = \frac{{\mathrm{{ESS}} / (k{less})}}{{\hat\sigma^2}}", f"ess / (k{less}) / sigma2"
+    maths, line = (
+        rf"F = \frac{{\mathrm{{ESS}} / (k{less})}}{{\hat\sigma^2}}",
+        f"ess / (k{less}) / sigma2",
+    )
     r_line, degrees = line, str(n.model.covariance.df) if n.model.covariance.clusters else "n - k"
     if n.model.spec.vcov.kind != "iid":
         maths, slopes = (
@@ -304,9 +327,17 @@ def _goodness(n: _Notation) -> Iterator[Step]:
             f"{one + 1}:k",
         )
         line = f"beta[{one}:] @ np.linalg.solve(vcov[{one}:, {one}:], beta[{one}:]) / (k{less})"
-        r_line = f"sum(beta[{slopes}] * solve(vcov[{slopes}, {slopes}], beta[{slopes}])) / (k{less})"
+        r_line = (
+            f"sum(beta[{slopes}] * solve(vcov[{slopes}, {slopes}], beta[{slopes}])) / (k{less})"
+        )
     yield Step(
-        "f", "The F statistic", maths, test.statistic, f"It tests whether {test.null}.", f"f = {line}", f"f <- {r_line}"
+        "f",
+        "The F statistic",
+        maths,
+        test.statistic,
+        f"It tests whether {test.null}.",
+        f"f = {line}",
+        f"f <- {r_line}",
     )
     yield Step(
         "f_p",

@@ -29,10 +29,17 @@ def _elided(value: pd.Series[float] | pd.DataFrame) -> Table:
     columns, values = _picked(frame.shape[1]), frame.to_numpy()
 
     def cell(line: int | None, column: int | None) -> Cell:
-        return Cell("⋮" if line is None else "⋯" if column is None else numbers.brief(values[line, column], 5))
+        return Cell(
+            "⋮"
+            if line is None
+            else "⋯"
+            if column is None
+            else numbers.brief(values[line, column], 5)
+        )
 
     rows = [
-        Row("⋮" if at is None else str(frame.index[at]), [cell(at, c) for c in columns]) for at in _picked(len(frame))
+        Row("⋮" if at is None else str(frame.index[at]), [cell(at, c) for c in columns])
+        for at in _picked(len(frame))
     ]
     size = f"{frame.shape[0]:,} × {frame.shape[1]:,}"
     return Table([size, *("⋯" if at is None else str(frame.columns[at]) for at in columns)], rows)
@@ -78,7 +85,8 @@ class Derivation(Mapping[str, Any]):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in self._steps:
             raise AttributeError(
-                f"There is no step `{name}`." + ("" if name.startswith("_") else did_you_mean(name, self._steps))
+                f"There is no step `{name}`."
+                + ("" if name.startswith("_") else did_you_mean(name, self._steps))
             )
         return self[name]
 
@@ -89,7 +97,11 @@ class Derivation(Mapping[str, Any]):
     def code(self) -> str:
         """It expects the fit under the name `fit`."""
         return "\n".join(
-            ["import numpy as np", "from scipy import stats", *(step.numpy for step in self._steps.values())]
+            [
+                "import numpy as np",
+                "from scipy import stats",
+                *(step.numpy for step in self._steps.values()),
+            ]
         )
 
     @property
@@ -99,14 +111,20 @@ class Derivation(Mapping[str, Any]):
     def __repr__(self) -> str:
         blocks = (
             f"{number}. {step.title}\n{step.meaning}\nnumpy: {step.numpy}\nR:     {step.r}\n"
-            + (numbers.brief(step.value, 7) if isinstance(step.value, float) else repr(_elided(step.value)))
+            + (
+                numbers.brief(step.value, 7)
+                if isinstance(step.value, float)
+                else repr(_elided(step.value))
+            )
             for number, step in enumerate(self._steps.values(), start=1)
         )
         return "\n\n".join([self._title, *blocks])
 
     def _repr_html_(self) -> str:
         head = as_html.paragraph(self._title, "font-weight:600;font-size:1.1em")
-        head += as_html.paragraph("The code calls the model “fit”, and needs numpy as np and scipy's stats.")
+        head += as_html.paragraph(
+            "The code calls the model “fit”, and needs numpy as np and scipy's stats."
+        )
         return f"<div>{head}{''.join(_html(*pair) for pair in enumerate(self._steps.values(), start=1))}</div>"
 
 
@@ -120,6 +138,10 @@ def steps(fit: Fit) -> Derivation:
     model = model_of(fit)
     model.require_ordinary("This derivation")
     if not model.regression.rank or not model.regression.df_resid:
-        raise NbregError("The derivation needs a coefficient, and more rows than coefficients. Change the model.")
-    limits.require_within(model.design.width, _MOST_COLUMNS, "columns to derive by hand", "Use a smaller model.")
+        raise NbregError(
+            "The derivation needs a coefficient, and more rows than coefficients. Change the model."
+        )
+    limits.require_within(
+        model.design.width, _MOST_COLUMNS, "columns to derive by hand", "Use a smaller model."
+    )
     return Derivation(f"{model.estimator} by matrix algebra: {fit.formula}", list(derive(fit)))

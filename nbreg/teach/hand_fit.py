@@ -36,13 +36,27 @@ class Board:
     def of(cls, model: Model) -> Board:
         model.require_ordinary("Fitting a line by hand")
         design, problem = model.design, model.regression.problem
-        if not design.intercept or design.width != 2 or design.offsets or not model.regression.kept.all():
-            raise NbregError("`by_hand` fits a straight line. Give it a fit with one predictor, such as `y ~ x`.")
-        limits.require_within(len(problem.y), MOST_POINTS, "points to fit by hand", "Use a `subset`.")
+        if (
+            not design.intercept
+            or design.width != 2
+            or design.offsets
+            or not model.regression.kept.all()
+        ):
+            raise NbregError(
+                "`by_hand` fits a straight line. Give it a fit with one predictor, such as `y ~ x`."
+            )
+        limits.require_within(
+            len(problem.y), MOST_POINTS, "points to fit by hand", "Use a `subset`."
+        )
         x, y = problem.x.column(1), problem.y
-        across, up = Axis.around(design.names[1], x), Axis.around(model.spec.formula.response.text, y)
+        across, up = (
+            Axis.around(design.names[1], x),
+            Axis.around(model.spec.formula.response.text, y),
+        )
         # Room to drag a point well away from the others.
-        wide, tall = (replace(axis, low=axis.at(-0.08), high=axis.at(1.08)) for axis in (across, up))
+        wide, tall = (
+            replace(axis, low=axis.at(-0.08), high=axis.at(1.08)) for axis in (across, up)
+        )
         return cls(x, y, problem.weights, wide, tall)
 
     def moving(self, row: int, x: float, y: float) -> Board:
@@ -67,7 +81,9 @@ class Board:
         reaches = abs(self.x.mean()) * slope + 1.5 * spread, slope
         first, second = (
             Axis(name, best - reach, best + reach)
-            for name, best, reach in zip(("Intercept", "Slope"), self.bowl.best, reaches, strict=True)
+            for name, best, reach in zip(
+                ("Intercept", "Slope"), self.bowl.best, reaches, strict=True
+            )
         )
         return first, second
 
@@ -93,12 +109,16 @@ class Attempt:
 
     def _drawn(self, name: str, line: np.ndarray, colour: str, label: str) -> Mark:
         ends = np.array([self.board.across.low, self.board.across.high])
-        return Mark("line", name, ends, line[0] + line[1] * ends, colour=colour, label=label, width=2.5)
+        return Mark(
+            "line", name, ends, line[0] + line[1] * ends, colour=colour, label=label, width=2.5
+        )
 
     def data_scene(self, original: Board) -> Scene:
         board, bowl = self.board, self.board.bowl
         gaps = self.line[0] + self.line[1] * board.x - board.y
-        sides = gaps if board.weights is None else gaps * np.sqrt(board.weights / board.weights.mean())
+        sides = (
+            gaps if board.weights is None else gaps * np.sqrt(board.weights / board.weights.mean())
+        )
         faint = float(np.clip(2 / len(gaps) ** 0.7, 0.01, 0.2))
         marks = [
             Mark(
@@ -114,11 +134,17 @@ class Attempt:
         ]
         marks += Cloud(board.x, board.y, np.arange(len(gaps))).marks(board.across, board.up)
         if self.moved is not None:
-            marks.append(replace(self._drawn("before", original.bowl.best, GREY, "before the move"), dashed=True))
+            marks.append(
+                replace(
+                    self._drawn("before", original.bowl.best, GREY, "before the move"), dashed=True
+                )
+            )
         if self.revealed or self.moved is not None:
             marks.append(self._drawn("best", bowl.best, BLUE, board.fit.model.estimator))
         marks.append(self._drawn("yours", self.line, VERMILION, "your line"))
-        caption = "Each square's area is a squared residual" + ("." if board.weights is None else ", times its weight.")
+        caption = "Each square's area is a squared residual" + (
+            "." if board.weights is None else ", times its weight."
+        )
         if self.moved is not None:
             leverage = board.fit.model.regression.leverage[self.moved]
             caption += f" The point you moved has leverage {leverage:.2g}; the average is {2 / len(gaps):.2g}."
@@ -130,15 +156,39 @@ class Attempt:
         widest = (axes[1].high - axes[1].low) / 2 / np.abs(ring[1]).max()
         radii = 3 * widest * (np.arange(1, _CONTOURS + 1) / _CONTOURS) ** 1.6
         contours = (bowl.best[:, None] + radius * ring for radius in radii)
-        marks = [Mark("line", "contour", intercepts, slopes, width=1) for intercepts, slopes in contours]
+        marks = [
+            Mark("line", "contour", intercepts, slopes, width=1) for intercepts, slopes in contours
+        ]
         if len(path):
-            marks.append(Mark("line", "path", path[:, 0], path[:, 1], colour=GREEN, label="the optimiser"))
+            marks.append(
+                Mark("line", "path", path[:, 0], path[:, 1], colour=GREEN, label="the optimiser")
+            )
         if self.revealed:
-            marks.append(Mark("rings", "best", bowl.best[:1], bowl.best[1:], colour=INK, label="least", width=7))
+            marks.append(
+                Mark(
+                    "rings",
+                    "best",
+                    bowl.best[:1],
+                    bowl.best[1:],
+                    colour=INK,
+                    label="least",
+                    width=7,
+                )
+            )
         marks.append(
-            Mark("points", "yours", self.line[:1], self.line[1:], colour=VERMILION, label="your line", width=6)
+            Mark(
+                "points",
+                "yours",
+                self.line[:1],
+                self.line[1:],
+                colour=VERMILION,
+                label="your line",
+                width=6,
+            )
         )
-        return Scene("Sum of squares", *axes, marks, "Lines on one contour have the same sum of squares.")
+        return Scene(
+            "Sum of squares", *axes, marks, "Lines on one contour have the same sum of squares."
+        )
 
     def table(self) -> Table:
         bowl, estimator = self.board.bowl, self.board.fit.model.estimator
@@ -149,7 +199,12 @@ class Attempt:
 
         rows = [
             row("Your line", self.line, self.sum_of_squares, True),
-            row(f"Least possible ({estimator})", bowl.best, bowl.least, self.revealed or self.moved is not None),
+            row(
+                f"Least possible ({estimator})",
+                bowl.best,
+                bowl.least,
+                self.revealed or self.moved is not None,
+            ),
         ]
         return Table(["", "Intercept", "Slope", "Sum of squares"], rows)
 

@@ -10,7 +10,19 @@ from nbreg.errors import count
 from nbreg.model.fitting import Model
 from nbreg.plots.clouds import Cloud
 from nbreg.report import numbers
-from nbreg.report.scene import BLUE, GREEN, GREY, INK, PINK, VERMILION, Axis, Mark, Scene, horizontal, vertical
+from nbreg.report.scene import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    PINK,
+    VERMILION,
+    Axis,
+    Mark,
+    Scene,
+    horizontal,
+    vertical,
+)
 from nbreg.report.table import Cell, Row, Table
 from nbreg.teach.monte_carlo import ESTIMATORS, Experiment
 from nbreg.teach.world import World
@@ -68,11 +80,22 @@ def residual_scene(world: World, model: Model, weighted: bool) -> Scene:
         scale *= world.typical_sd / (np.sqrt(np.mean((scale * world.sd) ** 2)) or 1)
     label = "√w·e, rescaled" if weighted and model.sample.weights is not None else "Residual"
     across, up = Axis.around("x", world.xs), Axis(label, -_reach(world), _reach(world))
-    cloud, caption = _within(Cloud(world.xs, model.resid * scale, np.arange(world.n)).only(scale > 0), up)
+    cloud, caption = _within(
+        Cloud(world.xs, model.resid * scale, np.arange(world.n)).only(scale > 0), up
+    )
     x, first = np.unique(world.xs, return_index=True)
     picked = np.unique(np.linspace(0, len(x) - 1, 200).astype(int))
     spread = (2 * world.sd * scale)[first[picked]]
-    envelope = Mark("band", "envelope", x[picked], -spread, y2=spread, colour=GREEN, label="true ±2 sd", opacity=0.2)
+    envelope = Mark(
+        "band",
+        "envelope",
+        x[picked],
+        -spread,
+        y2=spread,
+        colour=GREEN,
+        label="true ±2 sd",
+        opacity=0.2,
+    )
     return Scene(
         f"{model.estimator} residuals",
         across,
@@ -110,7 +133,13 @@ def distribution_scene(experiment: Experiment) -> Scene:
             )
     up = Axis("% of samples", 0, max(16, 1.05 * max(np.max(np.asarray(mark.y2)) for mark in marks)))
     title = f"The slope in {len(experiment.slopes[0]):,} samples"
-    return Scene(title, across, up, [*marks, vertical("true", up, experiment.world.b1)], "Dashed: the true slope.")
+    return Scene(
+        title,
+        across,
+        up,
+        [*marks, vertical("true", up, experiment.world.b1)],
+        "Dashed: the true slope.",
+    )
 
 
 def interval_scene(experiment: Experiment, estimator: str) -> Scene:
@@ -134,16 +163,35 @@ def interval_scene(experiment: Experiment, estimator: str) -> Scene:
                 width,
             )
         )
-    caption = f"{LABELS[estimator]}: {missed.sum()} of {(covered | missed).sum()} miss the true slope."
+    caption = (
+        f"{LABELS[estimator]}: {missed.sum()} of {(covered | missed).sum()} miss the true slope."
+    )
     marks.append(horizontal("true", across, experiment.world.b1))
-    return Scene(f"The first {len(slopes)} intervals, 95%", across, _slope_axis(experiment.world, 5), marks, caption)
+    return Scene(
+        f"The first {len(slopes)} intervals, 95%",
+        across,
+        _slope_axis(experiment.world, 5),
+        marks,
+        caption,
+    )
 
 
 def coefficient_table(world: World, models: list[Model], trouble: str) -> Table:
     rows = [Row("True", [Cell(f"{world.b0:g}"), Cell(f"{world.b1:g}")])]
     for model in models:
-        rows.append(Row(model.estimator, [Cell(numbers.fixed(value, 2 + at)) for at, value in enumerate(model.coef)]))
-        rows.append(Row("", [Cell(f"({numbers.fixed(se, 2 + at)})") for at, se in enumerate(model.se)], "beneath"))
+        rows.append(
+            Row(
+                model.estimator,
+                [Cell(numbers.fixed(value, 2 + at)) for at, value in enumerate(model.coef)],
+            )
+        )
+        rows.append(
+            Row(
+                "",
+                [Cell(f"({numbers.fixed(se, 2 + at)})") for at, se in enumerate(model.se)],
+                "beneath",
+            )
+        )
     note = trouble or "In this sample, with classical standard errors in parentheses."
     return Table(["", "Intercept", "Slope"], rows, notes=[note], centred=True)
 
@@ -171,7 +219,9 @@ def results_table(experiment: Experiment) -> Table:
         for name, line in zip(ESTIMATORS, experiment.results.to_numpy(), strict=True)
     ]
     return Table(
-        ["Slope, repeated samples", "Mean", "SD", "Mean SE", "Coverage"], rows, notes=list(_remarks(experiment))
+        ["Slope, repeated samples", "Mean", "SD", "Mean SE", "Coverage"],
+        rows,
+        notes=list(_remarks(experiment)),
     )
 
 
@@ -190,5 +240,9 @@ def sentence(experiment: Experiment) -> str:
     if np.isnan(wls_sd):
         return f"{claim}; the chosen weights can't be computed here."
     change = wls_sd / ols_sd - 1
-    spread = "about as much as" if abs(change) < 0.03 else f"{abs(change):.0%} {'more' if change > 0 else 'less'} than"
+    spread = (
+        "about as much as"
+        if abs(change) < 0.03
+        else f"{abs(change):.0%} {'more' if change > 0 else 'less'} than"
+    )
     return f"{claim}; with the chosen weights the slope varies {spread} under OLS."

@@ -56,7 +56,9 @@ class Experiment:
     @cached_property
     def reach(self) -> np.ndarray:
         """Half of each 95% interval."""
-        return np.asarray(self.errors * np.array([t_critical(0.95, df) for df in self.dfs])[:, None])
+        return np.asarray(
+            self.errors * np.array([t_critical(0.95, df) for df in self.dfs])[:, None]
+        )
 
     @cached_property
     def covered(self) -> np.ndarray:
@@ -70,9 +72,16 @@ class Experiment:
     @cached_property
     def results(self) -> pd.DataFrame:
         lines = np.full((len(ESTIMATORS), 4), np.nan)
-        for line, slopes, errors, covered in zip(lines, self.slopes, self.errors, self.covered, strict=True):
+        for line, slopes, errors, covered in zip(
+            lines, self.slopes, self.errors, self.covered, strict=True
+        ):
             if (known := ~np.isnan(slopes + errors)).sum() > 1:
-                line[:] = (slopes[known].mean(), slopes[known].std(ddof=1), errors[known].mean(), covered[known].mean())
+                line[:] = (
+                    slopes[known].mean(),
+                    slopes[known].std(ddof=1),
+                    errors[known].mean(),
+                    covered[known].mean(),
+                )
         return pd.DataFrame(lines, list(ESTIMATORS), ["mean", "sd", "mean_se", "coverage"])
 
 
@@ -87,10 +96,16 @@ def _weigher(world: World, weights: Node | None) -> tuple[Callable[[Lines], np.n
         )
     frame, scheme = Frame.of({"x": world.xs}), scheme_of(weights)
     sample = select(
-        frame, [Name("x")], (), [scheme.group] if scheme and scheme.group else (), None if scheme else weights
+        frame,
+        [Name("x")],
+        (),
+        [scheme.group] if scheme and scheme.group else (),
+        None if scheme else weights,
     )
     if len(sample) < world.n:
-        raise NbregError(f"`{weights.text}` is missing for some x. Give those rows a weight, zero if need be.")
+        raise NbregError(
+            f"`{weights.text}` is missing for some x. Give those rows a weight, zero if need be."
+        )
     if scheme is None:
         known = np.asarray(sample.weights)
         return lambda ols: known, int(np.count_nonzero(known))
@@ -103,7 +118,11 @@ def _weigher(world: World, weights: Node | None) -> tuple[Callable[[Lines], np.n
 
 
 def run(
-    world: World, weights: Node | None, reps: int, kept: KeptDraws, progress: Callable[[int], object]
+    world: World,
+    weights: Node | None,
+    reps: int,
+    kept: KeptDraws,
+    progress: Callable[[int], object],
 ) -> Experiment:
     """`progress` hears how many replications each block adds."""
     require_between("reps", reps, 2, MOST_REPLICATIONS, whole=True)

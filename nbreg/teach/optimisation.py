@@ -38,7 +38,11 @@ class Bowl:
     @classmethod
     def of(cls, model: Model) -> Bowl:
         regression, kept = model.regression, model.regression.kept
-        return cls(regression.solution.coef[kept], np.linalg.inv(regression.solution.root[kept]), regression.rss)
+        return cls(
+            regression.solution.coef[kept],
+            np.linalg.inv(regression.solution.root[kept]),
+            regression.rss,
+        )
 
     def excess(self, coef: np.ndarray) -> Any:
         away = (coef - self.best) @ self.triangle.T
@@ -55,11 +59,21 @@ def search(bowl: Bowl, method: str, start: np.ndarray, enough: float) -> tuple[n
     path, evaluations = [start], 0
     for _ in range(_MOST_RESTARTS):
         here, left = path[-1], _MOST_EVALUATIONS - evaluations
-        settings: dict[str, Any] = {"jac": bowl.gradient, "options": {"maxiter": left // 10, "gtol": 0}}
+        settings: dict[str, Any] = {
+            "jac": bowl.gradient,
+            "options": {"maxiter": left // 10, "gtol": 0},
+        }
         if method == "Nelder-Mead":
             # scipy's own simplex around zeros is so small that it collapses far from the minimum.
-            simplex = here + _SIMPLEX_STEP * max(1, np.abs(here).max()) * np.eye(len(here) + 1, len(here), -1)
-            options = {"initial_simplex": simplex, "maxfev": left, "xatol": np.inf, "fatol": enough / 100}
+            simplex = here + _SIMPLEX_STEP * max(1, np.abs(here).max()) * np.eye(
+                len(here) + 1, len(here), -1
+            )
+            options = {
+                "initial_simplex": simplex,
+                "maxfev": left,
+                "xatol": np.inf,
+                "fatol": enough / 100,
+            }
             settings = {"options": options | {"adaptive": len(here) > 4}}
 
         def visit(point: np.ndarray) -> None:
@@ -69,7 +83,9 @@ def search(bowl: Bowl, method: str, start: np.ndarray, enough: float) -> tuple[n
                 raise StopIteration
 
         with np.errstate(all="ignore"):
-            evaluations += minimize(bowl.excess, here, method=method, callback=visit, **settings).nfev  # type: ignore[call-overload]
+            evaluations += minimize(
+                bowl.excess, here, method=method, callback=visit, **settings
+            ).nfev  # type: ignore[call-overload]
         if bowl.excess(path[-1]) <= enough or evaluations >= _MOST_EVALUATIONS:
             break
     return np.array(path), evaluations
@@ -109,12 +125,19 @@ class Optimum:
             ("Evaluations", f"{self.evaluations:,}"),
             ("Sum of squares", numbers.significant(self.sums_of_squares[-1], 8)),
         ]
-        facts += [("Least possible", numbers.significant(self.sums_of_squares[-1] - self.excess[-1], 8))]
+        facts += [
+            ("Least possible", numbers.significant(self.sums_of_squares[-1] - self.excess[-1], 8))
+        ]
         verdict = "The search reached the minimum that the closed form gives in one step."
         if not self.converged:
             verdict = "The search stopped short of the minimum. Try another `method`, or scale the regressors alike."
         return Table(
-            ["", self.method, "Closed form", "Gap"], rows, "Least squares by numerical search", "", facts, [verdict]
+            ["", self.method, "Closed form", "Gap"],
+            rows,
+            "Least squares by numerical search",
+            "",
+            facts,
+            [verdict],
         )
 
     def scene(self) -> Scene:
@@ -123,10 +146,15 @@ class Optimum:
             np.log10(np.maximum(self.excess, self.excess.max() * 1e-20 or 1e-20)),
         )
         up = Axis.around("Sum of squares above the least", heights)
-        powers = range(int(np.ceil(up.low)), int(np.floor(up.high)) + 1, max(1, int(up.high - up.low) // 5))
+        powers = range(
+            int(np.ceil(up.low)), int(np.floor(up.high)) + 1, max(1, int(up.high - up.low) // 5)
+        )
         up = Axis(up.label, up.low, up.high, [(power, f"1e{power}") for power in powers])
         return Scene(
-            "Convergence", Axis.around("Step", steps), up, [Mark("line", "excess", steps, heights, colour=BLUE)]
+            "Convergence",
+            Axis.around("Step", steps),
+            up,
+            [Mark("line", "excess", steps, heights, colour=BLUE)],
         )
 
     @cached_property
@@ -145,7 +173,9 @@ class Optimum:
 def _start(start: Any, names: list[str], kept: np.ndarray) -> np.ndarray:
     if isinstance(start, Mapping | pd.Series):
         start = [start.get(name, np.nan) for name in names]
-    values = np.zeros(len(names)) if start is None else pd.to_numeric(np.ravel(start), errors="coerce")
+    values = (
+        np.zeros(len(names)) if start is None else pd.to_numeric(np.ravel(start), errors="coerce")
+    )
     if len(values) != len(names) or not (np.abs(values[kept]) < 1e100).all():
         raise NbregError(f"`start` needs {count(len(names), 'number')}, for {listing(names)}.")
     return np.asarray(values[kept], dtype=float)
@@ -163,16 +193,35 @@ def optim(fit: Fit, method: str = "Nelder-Mead", start: Any = None) -> Optimum:
     model = model_of(fit)
     model.require_ordinary("A search over the sum of squares")
     method = one_of(
-        "method", next((known for known in METHODS if known.lower() == str(method).lower()), method), METHODS
+        "method",
+        next((known for known in METHODS if known.lower() == str(method).lower()), method),
+        METHODS,
     )
     regression, names = model.regression, model.design.names
     if not regression.rank:
         raise NbregError("The model has no coefficient to search for. Add a term.")
-    limits.require_within(regression.rank, _MOST_COEFFICIENTS, "coefficients to search for", "Use a smaller model.")
+    limits.require_within(
+        regression.rank, _MOST_COEFFICIENTS, "coefficients to search for", "Use a smaller model."
+    )
     bowl = Bowl.of(model)
-    enough = max(_CLOSE_ENOUGH**2 * np.nan_to_num(regression.variance), 1e-18 * bowl.excess(np.zeros(regression.rank)))
+    enough = max(
+        _CLOSE_ENOUGH**2 * np.nan_to_num(regression.variance),
+        1e-18 * bowl.excess(np.zeros(regression.rank)),
+    )
     visited, evaluations = search(bowl, method, _start(start, names, regression.kept), enough)
     path, excess = np.full((len(visited), len(names)), np.nan), bowl.excess(visited)
     path[:, regression.kept] = visited
-    coef, steps = (pd.Series(path[-1], names, name="estimate"), pd.DataFrame(path, columns=names).rename_axis("step"))
-    return Optimum(method, coef, fit.coef, steps, bowl.least + excess, excess, evaluations, bool(excess[-1] <= enough))
+    coef, steps = (
+        pd.Series(path[-1], names, name="estimate"),
+        pd.DataFrame(path, columns=names).rename_axis("step"),
+    )
+    return Optimum(
+        method,
+        coef,
+        fit.coef,
+        steps,
+        bowl.least + excess,
+        excess,
+        evaluations,
+        bool(excess[-1] <= enough),
+    )

@@ -49,7 +49,9 @@ def _newey_west(lag: int, score: str, times_w: str) -> Meat:
 def _clustered(model: Model, score: str, times_w: str) -> Meat:
     clusters = model.spec.vcov.clusters
     if model.spec.as_fixest and clusters[1:]:
-        raise NbregError("The derivation follows `lm`'s two-way clusters, not fixest's. Fit the model with `lm`.")
+        raise NbregError(
+            "The derivation follows `lm`'s two-way clusters, not fixest's. Fit the model with `lm`."
+        )
     numpy = [
         "def part(g):",
         "    g = np.unique(g, return_inverse=True)[1]; G = g.max() + 1",
@@ -61,16 +63,22 @@ def _clustered(model: Model, score: str, times_w: str) -> Meat:
         f"part <- function(g) {{ S <- rowsum(X * {times_w}resid, g); G <- nrow(S);"
         " crossprod(S) * G / (G - 1) * (n - 1) / (n - k) }"
     ]
-    named = " + ".join(cluster.text if isinstance(cluster, Name) else f"I({cluster.text})" for cluster in clusters)
-    r += [f"g <- model.frame(~ {named}, eval(fit$call$data), na.action = NULL)[rownames(X), , drop = FALSE]"]
+    named = " + ".join(
+        cluster.text if isinstance(cluster, Name) else f"I({cluster.text})" for cluster in clusters
+    )
+    r += [
+        f"g <- model.frame(~ {named}, eval(fit$call$data), na.action = NULL)[rownames(X), , drop = FALSE]"
+    ]
     meaning = "Errors may be correlated within a cluster, so each of the G clusters counts as one observation."
     if clusters[1:]:
-        meaning += " Two ways, the sums for both are added and the sum for their overlap is taken off."
+        meaning += (
+            " Two ways, the sums for both are added and the sum for their overlap is taken off."
+        )
     numpy += ["meat = part(g[0])" + " + part(g[1]) - part(g[0] * n + g[1])" * len(clusters[1:])]
-    r += ["meat <- part(g[[1]])" + " + part(g[[2]]) - part(paste(g[[1]], g[[2]]))" * len(clusters[1:])]
-    maths = (
-        rf"M = \frac{{G}}{{G - 1}} \frac{{n - 1}}{{n - k}} \sum_g s_g s_g', \quad s_g = \sum_{{i \in g}} {score} x_i"
-    )
+    r += [
+        "meat <- part(g[[1]])" + " + part(g[[2]]) - part(paste(g[[1]], g[[2]]))" * len(clusters[1:])
+    ]
+    maths = rf"M = \frac{{G}}{{G - 1}} \frac{{n - 1}}{{n - k}} \sum_g s_g s_g', \quad s_g = \sum_{{i \in g}} {score} x_i"
     return Meat(maths, meaning, "\n".join(numpy), "\n".join(r))
 
 

@@ -37,7 +37,9 @@ ERRORS: dict[str, Callable[[np.random.Generator, tuple[int, int]], np.ndarray]] 
 def require_between(name: str, value: object, low: float, high: float, whole: bool = False) -> None:
     kinds = int | np.integer if whole else int | float | np.integer | np.floating
     if not isinstance(value, kinds) or not low <= value <= high:
-        raise NbregError(f"`{name}` is {value!r}. Give a {'whole ' * whole}number from {low:,} to {high:,}.")
+        raise NbregError(
+            f"`{name}` is {value!r}. Give a {'whole ' * whole}number from {low:,} to {high:,}."
+        )
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,12 @@ class ByHand(Live[Attempt]):
         for name in ("intercept", "slope"):
             require_between(name, getattr(self, name), -1e100, 1e100)
         self._board.fit  # noqa: B018 (points that allow no line are refused here)
-        return Attempt(self._board, np.array([self.intercept, self.slope], dtype=float), self.revealed, self._moved)
+        return Attempt(
+            self._board,
+            np.array([self.intercept, self.slope], dtype=float),
+            self.revealed,
+            self._moved,
+        )
 
     def _drag_handle(self, which: int, share: float) -> None:
         """The line turns about the other handle."""
@@ -65,14 +70,21 @@ class ByHand(Live[Attempt]):
         self.intercept, self._path = pivot - self.slope * x[1 - which], _NO_PATH
 
     def _drag_line(self, across: float, up: float) -> None:
-        self.intercept, self._path = (self._board.up.at(up) - self.slope * self._board.across.at(across), _NO_PATH)
+        self.intercept, self._path = (
+            self._board.up.at(up) - self.slope * self._board.across.at(across),
+            _NO_PATH,
+        )
 
     def _drag_point(self, row: int, across: float, up: float) -> None:
         self._board = self._board.moving(row, self._board.across.at(across), self._board.up.at(up))
         self._moved, self._path = row, _NO_PATH
 
     def _place(self, across: float, up: float) -> None:
-        self.intercept, self.slope, self._path = (self._map_axes[0].at(across), self._map_axes[1].at(up), _NO_PATH)
+        self.intercept, self.slope, self._path = (
+            self._map_axes[0].at(across),
+            self._map_axes[1].at(up),
+            _NO_PATH,
+        )
 
     def _search(self) -> None:
         self._path = self._board.path_from(self._state.line)
@@ -82,12 +94,21 @@ class ByHand(Live[Attempt]):
         self.intercept, self.slope, self.revealed = float(self._board.y.mean()), 0, False
 
     def _actions(self) -> Mapping[str, Callable[..., object]]:
-        actions = (self._drag_handle, self._drag_line, self._drag_point, self._place, self._search, self._reset)
+        actions = (
+            self._drag_handle,
+            self._drag_line,
+            self._drag_point,
+            self._place,
+            self._search,
+            self._reset,
+        )
         return {action.__name__.lstrip("_"): action for action in actions}
 
     def _render(self) -> dict[str, Any]:
         state = self._state
-        heights = state.line[0] + state.line[1] * np.array([state.board.across.at(place) for place in _HANDLES])
+        heights = state.line[0] + state.line[1] * np.array(
+            [state.board.across.at(place) for place in _HANDLES]
+        )
         return {
             "scenes": [as_json.scene(scene) for scene in self._scenes()],
             "handles": list(zip(_HANDLES, state.board.up.share(heights).tolist(), strict=True)),
@@ -104,7 +125,10 @@ class ByHand(Live[Attempt]):
         return [Page.verbatim(self.code), self._state.table(), Table(subtitle=" ".join(remarks))]
 
     def _scenes(self) -> Sequence[Scene]:
-        return [self._state.data_scene(self._original), self._state.map_scene(self._map_axes, self._path)]
+        return [
+            self._state.data_scene(self._original),
+            self._state.map_scene(self._map_axes, self._path),
+        ]
 
     def close(self) -> None:
         super().close()

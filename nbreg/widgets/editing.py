@@ -11,8 +11,20 @@ from nbreg.design.frame import Frame
 from nbreg.design.terms import Terms, expand, is_operation
 from nbreg.design.updating import dot_columns, written_out
 from nbreg.design.variables import function_name
-from nbreg.inference.reading import logged
-from nbreg.language.syntax import Call, Chain, Group, Name, Node, Number, Prefix, String, call, joined, split
+from nbreg.language.syntax import (
+    Call,
+    Chain,
+    Group,
+    Name,
+    Node,
+    Number,
+    Prefix,
+    String,
+    call,
+    joined,
+    split,
+)
+from nbreg.present.reading import logged
 
 _ONE = Number(1)
 FORMS: dict[str, Callable[[Name], list[Node]]] = {
@@ -51,27 +63,50 @@ def _rewritten(node: Node, change: Callable[[Node], Node | None]) -> Node | None
             return inner and Prefix(node.operator, inner)
         return Group(inner) if isinstance(inner, Chain | Prefix) else inner
     assert isinstance(node, Chain)
-    pairs = zip((node.operators[0] if node.operators[0] != "-" else "+", *node.operators), node.operands, strict=True)
-    kept = [(operator, old, new) for operator, old in pairs if (new := _rewritten(old, change)) is not None]
+    pairs = zip(
+        (node.operators[0] if node.operators[0] != "-" else "+", *node.operators),
+        node.operands,
+        strict=True,
+    )
+    kept = [
+        (operator, old, new)
+        for operator, old in pairs
+        if (new := _rewritten(old, change)) is not None
+    ]
     if node.operators[0] in "+-":
         # A variable that became a sum needs no brackets in a sum.
         grown = [
-            (sign, new.inner if isinstance(new, Group) and sign == "+" and not is_operation(old) else new)
+            (
+                sign,
+                new.inner
+                if isinstance(new, Group) and sign == "+" and not is_operation(old)
+                else new,
+            )
             for sign, old, new in kept
         ]
         parts = [
-            part for sign, new in grown for part in (_signed(new) if sign == "+" and new != _ONE else [(sign, new)])
+            part
+            for sign, new in grown
+            for part in (_signed(new) if sign == "+" and new != _ONE else [(sign, new)])
         ]
         return _summed(parts) if parts else None
     if not kept or (len(kept) < len(node.operands) and set(node.operators) != {"*"}):
         return None
     if node.operators == ("^",) and not is_operation(kept[0][2]) and is_operation(kept[0][1]):
         return kept[0][2]
-    return Chain(tuple(op for op, _, _ in kept[1:]), tuple(new for _, _, new in kept)) if kept[1:] else kept[0][2]
+    return (
+        Chain(tuple(op for op, _, _ in kept[1:]), tuple(new for _, _, new in kept))
+        if kept[1:]
+        else kept[0][2]
+    )
 
 
 def _toggled(side: Node | None, name: str, wanted: bool) -> Node | None:
-    kept = [part for part in (split(side, "+") if side else []) if part != _ONE and name not in part.names]
+    kept = [
+        part
+        for part in (split(side, "+") if side else [])
+        if part != _ONE and name not in part.names
+    ]
     kept += [Name(name)] * wanted
     return joined("+", kept) if kept else None
 
@@ -101,10 +136,16 @@ class Editor:
 
     @property
     def _spelled_out(self) -> Node:
-        return written_out(self.terms) if DOT.name in self.formula.regressors.names else self.formula.regressors
+        return (
+            written_out(self.terms)
+            if DOT.name in self.formula.regressors.names
+            else self.formula.regressors
+        )
 
     def _adding(self, *summands: Node) -> Formula:
-        return self.formula.with_regressors(_summed([*_signed(self.formula.regressors), *(("+", s) for s in summands)]))
+        return self.formula.with_regressors(
+            _summed([*_signed(self.formula.regressors), *(("+", s) for s in summands)])
+        )
 
     def _keeping(self, wanted: Callable[[tuple[Node, ...]], bool], attempt: Node | None) -> Formula:
         """`attempt` keeps the user's way of writing. If it means something else, the terms are written out."""
@@ -116,7 +157,9 @@ class Editor:
 
     def _without(self, unwanted: Callable[[Node], bool]) -> Formula:
         offsets = self.terms.offsets
-        attempt = _rewritten(self._spelled_out, lambda v: None if unwanted(v) and v not in offsets else v)
+        attempt = _rewritten(
+            self._spelled_out, lambda v: None if unwanted(v) and v not in offsets else v
+        )
         return self._keeping(lambda term: not any(map(unwanted, term)), attempt)
 
     def form(self, name: str) -> str:
@@ -124,15 +167,29 @@ class Editor:
         own = self.own.get(name, [])
         if len(own) == 1 and function_name(own[0]) == "relevel" and isinstance(own[0], Call):
             own = [own[0].arguments[0].value]
-        return next((form for form, make in FORMS.items() if set(make(Name(name))) == set(own)), "typed")
+        return next(
+            (form for form, make in FORMS.items() if set(make(Name(name))) == set(own)), "typed"
+        )
 
     def partners(self, name: str) -> list[str]:
-        pairs = (term for term in self.terms.terms if len(term) == 2 and any(v in self.own.get(name, ()) for v in term))
-        return list(dict.fromkeys(other for term in pairs for v in term for other in v.names if other != name))
+        pairs = (
+            term
+            for term in self.terms.terms
+            if len(term) == 2 and any(v in self.own.get(name, ()) for v in term)
+        )
+        return list(
+            dict.fromkeys(
+                other for term in pairs for v in term for other in v.names if other != name
+            )
+        )
 
     def include(self, name: str, wanted: bool) -> Formula:
         if not wanted:
-            return self._without(lambda variable: name in variable.names) if name in self.own else self.formula
+            return (
+                self._without(lambda variable: name in variable.names)
+                if name in self.own
+                else self.formula
+            )
         return self.formula if name in self.own else self._adding(Name(name))
 
     def _replacing(self, name: str, variables: list[Node]) -> Formula:
@@ -142,7 +199,11 @@ class Editor:
         base = Name(name) if Name(name) in own else own[0]
         side = self._without(lambda variable: variable in own and variable != base).regressors
         new = Group(joined("+", variables)) if variables[1:] else variables[0]
-        changed = joined("+", variables) if side == base else _rewritten(side, lambda v: new if v == base else v)
+        changed = (
+            joined("+", variables)
+            if side == base
+            else _rewritten(side, lambda v: new if v == base else v)
+        )
         return self.formula.with_regressors(changed or _ONE)
 
     def reshape(self, name: str, form: str) -> Formula:
@@ -156,14 +217,22 @@ class Editor:
 
     def interact(self, name: str, other: str, wanted: bool) -> Formula:
         if wanted:
-            both = Editor(Editor(self.include(name, True), self.frame).include(other, True), self.frame)
+            both = Editor(
+                Editor(self.include(name, True), self.frame).include(other, True), self.frame
+            )
             pair = [(both.own.get(each) or [Name(each)])[0] for each in (name, other)]
             return both.formula if other in both.partners(name) else both._adding(joined(":", pair))
 
         def apart(term: tuple[Node, ...]) -> bool:
-            return not (term[1:] and {name, other} <= {each for variable in term for each in variable.names})
+            return not (
+                term[1:] and {name, other} <= {each for variable in term for each in variable.names}
+            )
 
-        parts = [(s, part) for s, part in _signed(self._spelled_out) if all(map(apart, self._expand(part).terms))]
+        parts = [
+            (s, part)
+            for s, part in _signed(self._spelled_out)
+            if all(map(apart, self._expand(part).terms))
+        ]
         return self._keeping(apart, _summed(parts))
 
     def respond(self, name: str) -> Formula:
@@ -183,10 +252,16 @@ class Editor:
         endogenous = _toggled(old, name, False)
         if wanted:
             endogenous = joined(
-                "+", [*(split(endogenous, "+") if endogenous else []), *(self.own.get(name) or [Name(name)])]
+                "+",
+                [
+                    *(split(endogenous, "+") if endogenous else []),
+                    *(self.own.get(name) or [Name(name)]),
+                ],
             )
         return replace(
-            formula, endogenous=endogenous, instruments=(formula.instruments or _ONE) if endogenous else None
+            formula,
+            endogenous=endogenous,
+            instruments=(formula.instruments or _ONE) if endogenous else None,
         )
 
     def instrument_with(self, name: str, wanted: bool) -> Formula:

@@ -12,8 +12,7 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.inference import diagnostics
-from nbreg.inference.effects import plain_name
-from nbreg.inference.reading import reading
+from nbreg.inference.margins import plain_name
 from nbreg.language.coercion import categories
 from nbreg.language.syntax import Name, Node
 from nbreg.language.values import Vector
@@ -24,6 +23,7 @@ from nbreg.model.fitting import Model
 from nbreg.model.testing import ALPHA, Test
 from nbreg.plots.figures import PANELS, variable
 from nbreg.plots.fitted import Look, fit_scene
+from nbreg.present.reading import reading
 from nbreg.report import numbers
 from nbreg.report.scene import Scene
 from nbreg.report.table import Cell, Table
@@ -52,7 +52,10 @@ def _inflation(fit: Fit) -> tuple[str, str, bool]:
         raise NbregError("There is no regressor.")
     if found.max() <= _HIGH_INFLATION:
         return numbers.brief(found.max()), "little overlap", False
-    inputs = [{name for part in term.parts for name in part.variable.names} for term in fit.model.design.terms]
+    inputs = [
+        {name for part in term.parts for name in part.variable.names}
+        for term in fit.model.design.terms
+    ]
     own = inputs.pop(int(found.argmax()))
     if any(own & other for other in inputs):
         return numbers.brief(found.max()), "usual for powers and products", False
@@ -60,8 +63,12 @@ def _inflation(fit: Fit) -> tuple[str, str, bool]:
 
 
 _CHECKS: dict[str, Callable[[Fit], tuple[str, str, bool]]] = {
-    "Breusch-Pagan": lambda fit: _verdict(diagnostics.breusch_pagan(fit), "uneven variance", "variance looks even"),
-    "RESET": lambda fit: _verdict(diagnostics.reset(fit), "the form misses a curve", "no missed curve found"),
+    "Breusch-Pagan": lambda fit: _verdict(
+        diagnostics.breusch_pagan(fit), "uneven variance", "variance looks even"
+    ),
+    "RESET": lambda fit: _verdict(
+        diagnostics.reset(fit), "the form misses a curve", "no missed curve found"
+    ),
     "Largest VIF": _inflation,
 }
 
@@ -87,19 +94,43 @@ class Fits:
                 (value, meaning, alarming), reason = check(self.fit), ""
             except NbregError as error:
                 value, meaning, alarming, reason = "", "not defined here", False, error.message
-            found.append({"name": name, "value": value, "meaning": meaning, "alarming": alarming, "reason": reason})
+            found.append(
+                {
+                    "name": name,
+                    "value": value,
+                    "meaning": meaning,
+                    "alarming": alarming,
+                    "reason": reason,
+                }
+            )
         return found
 
     def table(self, level: float) -> Table:
         model = self.fit.model
-        table, rows, header = display.fit_table(model, level, brief=True), [], ["Estimate", "SE", "t"]
+        table, rows, header = (
+            display.fit_table(model, level, brief=True),
+            [],
+            ["Estimate", "SE", "t"],
+        )
         others = {}
         if self.unweighted:
-            others = {row.label: row.cells[:2] for row in display.coefficient_rows(self.unweighted, level, brief=True)}
-            header = ["Unweighted" if model.regression.first_stages else "OLS", "SE", model.estimator, "SE"]
+            others = {
+                row.label: row.cells[:2]
+                for row in display.coefficient_rows(self.unweighted, level, brief=True)
+            }
+            header = [
+                "Unweighted" if model.regression.first_stages else "OLS",
+                "SE",
+                model.estimator,
+                "SE",
+            ]
         for row in table.rows:
             estimate, se, t, p, lower, upper = row.cells
-            leading = [*others.get(row.label, [Cell(), Cell()]), estimate, se] if others else [estimate, se, t]
+            leading = (
+                [*others.get(row.label, [Cell(), Cell()]), estimate, se]
+                if others
+                else [estimate, se, t]
+            )
             rows.append(row._replace(cells=[*leading, p, Cell(f"{lower.text} to {upper.text}")]))
         return replace(table, header=["", *header, "p", f"{100 * level:g}% interval"], rows=rows)
 
@@ -139,7 +170,11 @@ class Fits:
 
     def details(self, row: int) -> dict[str, Any]:
         """What hovering shows. `row` is a position in the data."""
-        return {"row": row, "label": str(self.fit.model.sample.frame.index[row]), "values": list(self._details(row))}
+        return {
+            "row": row,
+            "label": str(self.fit.model.sample.frame.index[row]),
+            "values": list(self._details(row)),
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,13 +195,20 @@ class Exploration:
         model, unweighted = self.fits.fit.model, self.fits.unweighted
         if self.added_variable:
             return _or_reason(lambda: PANELS["added_variable"](model, self.focus, self.look))
-        models = [*([(self.table.header[1], unweighted)] if unweighted else []), (model.estimator, model)]
+        models = [
+            *([(self.table.header[1], unweighted)] if unweighted else []),
+            (model.estimator, model),
+        ]
         return _or_reason(lambda: fit_scene(models, self.focus, self.look, self.fits.ghost))
 
     @cached_property
     def side_scene(self) -> Scene | str:
         model = self.fits.fit.model
-        return _or_reason(lambda: PANELS[self.panel](model, variable(model, self.residual_x, "residual_x"), self.look))
+        return _or_reason(
+            lambda: PANELS[self.panel](
+                model, variable(model, self.residual_x, "residual_x"), self.look
+            )
+        )
 
     @cached_property
     def reading(self) -> str:
@@ -180,6 +222,11 @@ class Exploration:
     def box_axes(self) -> tuple[Node, Node] | None:
         """What a brushed region of the main plot bounds, if its axes are plain numbers."""
         scene, model = self.main_scene, self.fits.fit.model
-        if isinstance(scene, str) or self.added_variable or scene.x.ticks or not isinstance(self.focus, Name):
+        if (
+            isinstance(scene, str)
+            or self.added_variable
+            or scene.x.ticks
+            or not isinstance(self.focus, Name)
+        ):
             return None
         return self.focus, model.spec.formula.response

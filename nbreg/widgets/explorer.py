@@ -13,7 +13,7 @@ from nbreg.design.frame import Frame
 from nbreg.design.variables import evaluate
 from nbreg.errors import NbregError, one_of
 from nbreg.estimate.distributions import t_critical
-from nbreg.inference.effects import plain_name
+from nbreg.inference.margins import plain_name
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Name
 from nbreg.model.fit import Fit
@@ -21,16 +21,17 @@ from nbreg.model.fitting import Model, estimate
 from nbreg.model.spec import OPTIONS, Spec, expression
 from nbreg.plots.figures import BANDS, PANELS, variable
 from nbreg.plots.fitted import Look, checked_focus, focus_choices, has_prediction_band
+from nbreg.present import code
 from nbreg.report import as_json
 from nbreg.report.page import Displayable, Page
 from nbreg.report.scene import Scene
-from nbreg.widgets import code, picks, weighting
+from nbreg.widgets import picks, weighting
 from nbreg.widgets.editing import Editor
 from nbreg.widgets.exploration import Exploration, Fits
 from nbreg.widgets.history import History
 from nbreg.widgets.left_out import Subset
 from nbreg.widgets.live import Live
-from nbreg.widgets.naming import named
+from nbreg.widgets.naming import named, notebook_frames
 from nbreg.widgets.pins import Pinned
 from nbreg.widgets.traits import Flag, Quantity, Text
 
@@ -48,7 +49,7 @@ _EDITS = (
 )
 _EXPORTS: dict[str, Callable[[Explorer], str]] = {
     "lm": lambda explorer: explorer.code,
-    "python": lambda explorer: code.python_call(explorer.fit.model),
+    "python": lambda explorer: code.python_call(explorer.fit.model, notebook_frames()),
     "r": lambda explorer: code.r_code(explorer.fit.model),
     "latex": lambda explorer: (explorer.pinned or explorer._state.table).to_latex(),
     "word": lambda explorer: (explorer.pinned or explorer._state.table).to_html(),
@@ -77,8 +78,14 @@ class Explorer(Live[Exploration]):
         self._spec, self._frame, self._history = spec, frame, History()
         self._pinned, self._export = Pinned.of(()), "lm"
         texts = {name: node.text for name in ("weights", "subset") if (node := getattr(spec, name))}
-        fixed = {"kind": "explorer", "variables": picks.variables(frame), "weightings": weighting.LABELS}
-        super().__init__({"formula": spec.formula.text, "vcov": spec.vcov.text, **texts, **options}, fixed)
+        fixed = {
+            "kind": "explorer",
+            "variables": picks.variables(frame),
+            "weightings": weighting.LABELS,
+        }
+        super().__init__(
+            {"formula": spec.formula.text, "vcov": spec.vcov.text, **texts, **options}, fixed
+        )
 
     @property
     def fit(self) -> Fit:
@@ -98,7 +105,9 @@ class Explorer(Live[Exploration]):
     def _model(self, spec: Spec) -> Model:
         last = self._last and self._last.fits
         known = filter(None, [last.fit.model, last.unweighted, last.ghost]) if last else ()
-        return next((model for model in known if model.spec == spec), None) or estimate(spec, self._frame)
+        return next((model for model in known if model.spec == spec), None) or estimate(
+            spec, self._frame
+        )
 
     def _companion(self, spec: Spec) -> Model | None:
         with suppress(NbregError):
@@ -107,13 +116,19 @@ class Explorer(Live[Exploration]):
 
     def _fits(self) -> Fits:
         options = {"weights": self.weights, "subset": self.subset, "vcov": self.vcov}
-        spec = replace(self._spec, formula=Formula.of(parse(self.formula))).with_options(self._frame, options)[0]
+        spec = replace(self._spec, formula=Formula.of(parse(self.formula))).with_options(
+            self._frame, options
+        )[0]
         spec = replace(spec, feols=spec.feols and bool(spec.vcov.clusters[1:]))
         if self._last and self.fit.model.spec == spec:
             return self._last.fits
         fit, subset = Fit(self._model(spec)), Subset.of(self.subset)
         unweighted = self._companion(replace(spec, weights=None)) if spec.weights else None
-        return Fits(fit, unweighted, self._companion(replace(spec, subset=subset.typed)) if subset.is_pointed else None)
+        return Fits(
+            fit,
+            unweighted,
+            self._companion(replace(spec, subset=subset.typed)) if subset.is_pointed else None,
+        )
 
     def _compute(self) -> Exploration:
         try:
@@ -129,14 +144,31 @@ class Explorer(Live[Exploration]):
         t_critical(self.level, 1)
         band = one_of("band", self.band or "none", BANDS)
         band = "confidence" if band == "prediction" and not has_prediction_band(model) else band
-        look = Look(self.level, band, self.loess, variable(model, self.colour, "colour"), self.sizes, self.weighted)
-        return Exploration(fits, focus, look, self.added_variable, one_of("panel", self.panel, PANELS), self.residual_x)
+        look = Look(
+            self.level,
+            band,
+            self.loess,
+            variable(model, self.colour, "colour"),
+            self.sizes,
+            self.weighted,
+        )
+        return Exploration(
+            fits,
+            focus,
+            look,
+            self.added_variable,
+            one_of("panel", self.panel, PANELS),
+            self.residual_x,
+        )
 
     def _editor(self) -> Editor:
         """On the formula in the box, or on the last good one if that can't be read."""
         with suppress(NbregError):
             editor = Editor(Formula.of(parse(self.formula)), self._frame)
-            if all(name in self._frame or name in self._frame.outside for name in editor.own) or not self._last:
+            if (
+                all(name in self._frame or name in self._frame.outside for name in editor.own)
+                or not self._last
+            ):
                 return editor
         return Editor(self.fit.model.spec.formula, self._frame)
 
@@ -155,7 +187,9 @@ class Explorer(Live[Exploration]):
             and subset.typed
             and evaluate(subset.typed, self._frame, None, positions=True).kind != "logical"
         ):
-            raise NbregError("Rows can't be left out of a subset of row numbers. Write it as a condition.")
+            raise NbregError(
+                "Rows can't be left out of a subset of row numbers. Write it as a condition."
+            )
         self.subset = subset.text
 
     def _brush(self, rows: list[int], box: list[float] | None) -> None:
@@ -171,10 +205,16 @@ class Explorer(Live[Exploration]):
         pointed, self.subset = self._subset(), text
         typed = Subset.of(text)
         if pointed.is_pointed:
-            self._point(lambda _: Subset(typed.typed, pointed.rows | typed.rows, pointed.boxes + typed.boxes))
+            self._point(
+                lambda _: Subset(
+                    typed.typed, pointed.rows | typed.rows, pointed.boxes + typed.boxes
+                )
+            )
 
     def _weigh(self, kind: str, column: str) -> None:
-        self.weights = weighting.written(kind, column or self.focus or next(iter(self._frame.keys), ""), self._frame)
+        self.weights = weighting.written(
+            kind, column or self.focus or next(iter(self._frame.keys), ""), self._frame
+        )
 
     def _cluster(self, name: str, wanted: bool) -> None:
         kept = [node.text for node in self.fit.model.spec.vcov.clusters if plain_name(node) != name]
@@ -185,14 +225,18 @@ class Explorer(Live[Exploration]):
         """Add the present model to `pinned`."""
         with self._changing():
             if len(self._pinned) == _MOST_PINS:
-                raise NbregError(f"{_MOST_PINS} models are pinned, and no more fit side by side. Unpin one.")
+                raise NbregError(
+                    f"{_MOST_PINS} models are pinned, and no more fit side by side. Unpin one."
+                )
             if all(fit.model.spec != self.fit.model.spec for fit in self._pinned):
                 self._pinned = Pinned.of((*self._pinned, self.fit))
 
     def unpin(self, at: int) -> None:
         """Remove the pinned model at this position, counted from 0."""
         with self._changing():
-            self._pinned = Pinned.of(tuple(fit for place, fit in enumerate(self._pinned) if place != at))
+            self._pinned = Pinned.of(
+                tuple(fit for place, fit in enumerate(self._pinned) if place != at)
+            )
 
     def undo(self) -> None:
         with self._changing():
@@ -244,7 +288,9 @@ class Explorer(Live[Exploration]):
             "canPredict": has_prediction_band(model),
             "clusters": [plain_name(node) for node in model.spec.vcov.clusters],
             "typedSubset": typed,
-            "leftOut": len(fits.ghost.sample) - len(model.sample) if fits.ghost else len(subset.rows),
+            "leftOut": len(fits.ghost.sample) - len(model.sample)
+            if fits.ghost
+            else len(subset.rows),
             "isPointed": subset.is_pointed,
             "pinned": as_json.table(self._pinned) if self._pinned else None,
             "pinnedLines": [code.lm_line(fit.model) for fit in self._pinned],
@@ -254,12 +300,18 @@ class Explorer(Live[Exploration]):
         }
 
     def _tables(self) -> Sequence[Displayable]:
-        lines = [f"({at}) {code.lm_line(fit.model)}" for at, fit in enumerate(self._pinned, start=1)]
+        lines = [
+            f"({at}) {code.lm_line(fit.model)}" for at, fit in enumerate(self._pinned, start=1)
+        ]
         pinned: list[Displayable] = [self._pinned, Page.verbatim("\n".join(lines))] if lines else []
         return [Page.verbatim(self.code), self._state.table, *pinned]
 
     def _scenes(self) -> Sequence[Scene]:
-        return [scene for scene in (self._state.main_scene, self._state.side_scene) if isinstance(scene, Scene)]
+        return [
+            scene
+            for scene in (self._state.main_scene, self._state.side_scene)
+            if isinstance(scene, Scene)
+        ]
 
     def close(self) -> None:
         super().close()
@@ -279,9 +331,17 @@ def explore(data_or_fit: Any, formula: str | None = None, **options: Any) -> Exp
         spec, frame = fit.model.spec, fit.model.sample.frame
     else:
         frame = Frame.of(data_or_fit)
-        spec = Spec(picks.first_formula(frame) if formula is None else Formula.of(expression(formula, "formula")))
+        spec = Spec(
+            picks.first_formula(frame)
+            if formula is None
+            else Formula.of(expression(formula, "formula"))
+        )
     given = {name: options.pop(name) for name in OPTIONS if name in options}
     spec, frame = spec.with_options(named(frame, data_or_fit), given)
     typed = {name: text for name, text in given.items() if isinstance(text, str) and name != "tol"}
-    typed |= {"formula": formula} if isinstance(formula, str) and not isinstance(data_or_fit, Fit) else {}
+    typed |= (
+        {"formula": formula}
+        if isinstance(formula, str) and not isinstance(data_or_fit, Fit)
+        else {}
+    )
     return Explorer(spec, frame, typed | options)

@@ -23,14 +23,21 @@ def _negated(node: Node) -> Node | None:
 def _listed_rows(node: Node) -> list[int] | None:
     match _negated(node):
         case Chain(("%in%",), (left, Call("c", arguments))) if left == _ROW_NUMBER:
-            rows = [int(a.value.value) for a in arguments if isinstance(a.value, Number) and a.value.value.is_integer()]
+            rows = [
+                int(a.value.value)
+                for a in arguments
+                if isinstance(a.value, Number) and a.value.value.is_integer()
+            ]
             return rows if len(rows) == len(arguments) else None
     return None
 
 
 def _is_box(node: Node) -> bool:
     inner = _negated(node)
-    return inner is not None and [getattr(part, "operators", None) for part in split(inner, "&")] == _BOX
+    return (
+        inner is not None
+        and [getattr(part, "operators", None) for part in split(inner, "&")] == _BOX
+    )
 
 
 @dataclass(frozen=True)
@@ -73,8 +80,12 @@ class Subset:
     def without(self, rows: Iterable[int]) -> Subset:
         return replace(self, rows=self.rows.union(rows))
 
-    def without_box(self, x: Node, y: Node, left: float, right: float, bottom: float, top: float) -> Subset:
-        across, up = (Group(node).text if isinstance(node, Chain | Prefix) else node.text for node in (x, y))
+    def without_box(
+        self, x: Node, y: Node, left: float, right: float, bottom: float, top: float
+    ) -> Subset:
+        across, up = (
+            Group(node).text if isinstance(node, Chain | Prefix) else node.text for node in (x, y)
+        )
         box = parse(
             f"!({across} >= {left:.12g} & {across} <= {right:.12g} & {up} >= {bottom:.12g} & {up} <= {top:.12g})"
         )

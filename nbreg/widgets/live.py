@@ -74,7 +74,9 @@ class Live(anywidget.AnyWidget, Generic[State]):
     @property
     def _state(self) -> State:
         if self._last is None:
-            raise NbregError("This widget is closed, and has let go of its data. Run its cell again.")
+            raise NbregError(
+                "This widget is closed, and has let go of its data. Run its cell again."
+            )
         return self._last
 
     def _assign(self, inputs: Mapping[str, Any]) -> None:
@@ -87,7 +89,13 @@ class Live(anywidget.AnyWidget, Generic[State]):
 
     def _publish(self, view: dict[str, Any], stale: bool) -> None:
         self._revision += 1
-        self.view = {**view, "stale": stale, "ack": self._ack, "home": self._home, "revision": self._revision}
+        self.view = {
+            **view,
+            "stale": stale,
+            "ack": self._ack,
+            "home": self._home,
+            "revision": self._revision,
+        }
 
     @contextmanager
     def _changing(self, from_browser: bool = False) -> Iterator[None]:
@@ -105,7 +113,9 @@ class Live(anywidget.AnyWidget, Generic[State]):
             except NbregError as error:
                 self._last, self.error = last, str(error)
                 self._publish(self._render(), stale=True)
-            except BaseException as error:  # an interrupt or a fault: the browser must still get its answer
+            except (
+                BaseException
+            ) as error:  # an interrupt or a fault: the browser must still get its answer
                 self._last, self.error = last, f"The computation stopped: {error!r}"
                 self._publish(self.view, stale=True)
                 raise
@@ -136,7 +146,10 @@ class Live(anywidget.AnyWidget, Generic[State]):
 
     def _twin(self) -> dict[str, str]:
         page = Page.of(self._tables())
-        return {"text/html": f'<div class="{self._twin_id}">{page.html}</div>', "text/plain": page.text}
+        return {
+            "text/html": f'<div class="{self._twin_id}">{page.html}</div>',
+            "text/plain": page.text,
+        }
 
     def _refresh_twin(self) -> None:
         if self._is_shown:
@@ -172,7 +185,11 @@ class Live(anywidget.AnyWidget, Generic[State]):
         self._is_shown = True
 
     def __repr__(self) -> str:
-        return f"<closed {type(self).__name__}>" if self._last is None else Page.of(self._tables()).text
+        return (
+            f"<closed {type(self).__name__}>"
+            if self._last is None
+            else Page.of(self._tables()).text
+        )
 
     def close(self) -> None:
         """Take the widget off the page and free its data. Its static twin stays."""

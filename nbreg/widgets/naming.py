@@ -24,6 +24,10 @@ def named(frame: Frame, original: object) -> Frame:
         return frame
     frames, table = notebook_frames(), frame.source.table
     itself = (name for name, other in frames.items() if other is original)
-    equal = (name for name, other in frames.items() if isinstance(table, pd.DataFrame) and table.equals(other))
+    equal = (
+        name
+        for name, other in frames.items()
+        if isinstance(table, pd.DataFrame) and table.equals(other)
+    )
     name = next(itself, None) or next(equal, None)
     return replace(frame, name=Name(name).text) if name else frame

@@ -11,10 +11,10 @@ import numpy as np
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
 from nbreg.errors import NbregError
-from nbreg.inference.reading import logged
 from nbreg.language.syntax import Name, Number
 from nbreg.language.values import Vector
 from nbreg.model.fitting import Model
+from nbreg.present.reading import logged
 from nbreg.widgets.editing import Editor
 
 _COLUMNS_TRIED = 50
@@ -23,8 +23,15 @@ _COLUMNS_TRIED = 50
 def variables(frame: Frame) -> list[list[str]]:
     """Each name that the pickers offer, with its label."""
     indexed = [name for name in frame.index.names if isinstance(name, str)]
-    outside = [text for text, value in frame.outside.items() if text.isidentifier() and len(value) == len(frame)]
-    return [[name, str(frame.source.labels.get(name, ""))] for name in dict.fromkeys([*frame.keys, *indexed, *outside])]
+    outside = [
+        text
+        for text, value in frame.outside.items()
+        if text.isidentifier() and len(value) == len(frame)
+    ]
+    return [
+        [name, str(frame.source.labels.get(name, ""))]
+        for name in dict.fromkeys([*frame.keys, *indexed, *outside])
+    ]
 
 
 def _varying_numbers(frame: Frame) -> Iterator[tuple[str, bool]]:
@@ -33,7 +40,11 @@ def _varying_numbers(frame: Frame) -> Iterator[tuple[str, bool]]:
             value = frame.column(name)
         except NbregError:
             continue
-        usable = isinstance(value, Vector) and not name.startswith("Unnamed: ") and not np.isinf(value.values).any()
+        usable = (
+            isinstance(value, Vector)
+            and not name.startswith("Unnamed: ")
+            and not np.isinf(value.values).any()
+        )
         if (
             usable
             and isinstance(value, Vector)
@@ -51,7 +62,9 @@ def first_formula(frame: Frame) -> Formula:
             "These data have no numeric column to explain. Check how the file was read (`sep`, `decimal`, `header`)."
         )
     response = max(found, key=lambda name: (name == "y", found[name]))
-    return Formula(Name(response), next((Name(name) for name in found if name != response), Number(1)))
+    return Formula(
+        Name(response), next((Name(name) for name in found if name != response), Number(1))
+    )
 
 
 def picks(editor: Editor, model: Model) -> dict[str, Any]:
@@ -70,7 +83,11 @@ def picks(editor: Editor, model: Model) -> dict[str, Any]:
             "partners": editor.partners(name) if editor.terms.terms[-1][1:] else [],
         }
     plain = logged(formula.response) or formula.response
-    sides = {"effects": formula.effects, "endogenous": formula.endogenous, "instruments": formula.instruments}
+    sides = {
+        "effects": formula.effects,
+        "endogenous": formula.endogenous,
+        "instruments": formula.instruments,
+    }
     return {
         "response": plain.name if isinstance(plain, Name) else plain.text,
         "logged": plain != formula.response,

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from nbreg.inference.comparison import compare
 from nbreg.model.fit import Fit
+from nbreg.present.comparison import compare
 from nbreg.report.table import Table
 
 
@@ -21,7 +21,9 @@ class Pinned(Table):
         if not fits:
             return cls(notes=["No model is pinned."])
         table = compare(*fits)
-        return cls(table.header, table.rows, "Pinned models", notes=table.notes, centred=True, fits=fits)
+        return cls(
+            table.header, table.rows, "Pinned models", notes=table.notes, centred=True, fits=fits
+        )
 
     def __len__(self) -> int:
         return len(self.fits)

@@ -15,6 +15,7 @@ from nbreg.language.parser import parse
 from nbreg.model.fit import Fit, lm
 from nbreg.model.fitting import Model
 from nbreg.model.spec import UNNAMED_DATA
+from nbreg.present import code
 from nbreg.report import as_json
 from nbreg.report.page import Displayable, Page
 from nbreg.report.scene import Scene
@@ -22,7 +23,7 @@ from nbreg.report.table import Table
 from nbreg.teach import lesson
 from nbreg.teach.monte_carlo import ESTIMATORS, Experiment, KeptDraws, run
 from nbreg.teach.world import World
-from nbreg.widgets import code, weighting
+from nbreg.widgets import weighting
 from nbreg.widgets.live import Live
 from nbreg.widgets.traits import Flag, Quantity, Text, Whole
 
@@ -60,7 +61,11 @@ class Simulator(Live[Simulation]):
 
     def __init__(self, inputs: Mapping[str, Any]) -> None:
         self._draws = KeptDraws()
-        fixed = {"kind": "simulator", "weightings": weighting.LABELS, "estimators": list(lesson.LABELS.items())}
+        fixed = {
+            "kind": "simulator",
+            "weightings": weighting.LABELS,
+            "estimators": list(lesson.LABELS.items()),
+        }
         super().__init__(inputs, fixed)
 
     @property
@@ -100,7 +105,9 @@ class Simulator(Live[Simulation]):
         one_of("intervals", self.intervals, ESTIMATORS)
         last, asked = self._last, (world, self.weights, self.reps)
         experiment = last.experiment if last and last.asked == asked else self._run(world)
-        frame = Frame.of({"x": world.xs, "y": world.responses(next(self._draws.blocks(world.draws, 1))[0])})
+        frame = Frame.of(
+            {"x": world.xs, "y": world.responses(next(self._draws.blocks(world.draws, 1))[0])}
+        )
         models, trouble = [lm("y ~ x", frame).model], ""
         try:
             models += [lm("y ~ x", frame, self.weights).model] if self.weights.strip() else []
@@ -112,9 +119,14 @@ class Simulator(Live[Simulation]):
             lesson.distribution_scene(experiment),
             lesson.interval_scene(experiment, self.intervals),
         ]
-        tables = [lesson.coefficient_table(world, models, trouble), lesson.results_table(experiment)]
+        tables = [
+            lesson.coefficient_table(world, models, trouble),
+            lesson.results_table(experiment),
+        ]
         changed = {
-            name: trait for name, trait in self.traits(input=True).items() if getattr(self, name) != trait.default_value
+            name: trait
+            for name, trait in self.traits(input=True).items()
+            if getattr(self, name) != trait.default_value
         }
         call = f"nbreg.simulate({', '.join(f'{name}={getattr(self, name)!r}' for name in changed)})"
         return Simulation(asked, experiment, models, scenes, tables, call)
@@ -126,7 +138,9 @@ class Simulator(Live[Simulation]):
         """The new x may have zeros, which a chosen 1/x must allow for."""
         chosen, self.x = weighting.described(self.weights)["kind"], kind
         if chosen not in ("typed", "fgls_log"):
-            self.weights = weighting.written(chosen, "x", Frame.of({"x": World(n=self.n, seed=self.seed, x=kind).xs}))
+            self.weights = weighting.written(
+                chosen, "x", Frame.of({"x": World(n=self.n, seed=self.seed, x=kind).xs})
+            )
 
     def _actions(self) -> Mapping[str, Callable[..., object]]:
         return {
@@ -162,7 +176,12 @@ class Simulator(Live[Simulation]):
 
 
 def simulate(
-    power: float = 2, n: int = 200, reps: int = 2000, seed: int = 0, weights: str | None = "fgls()", **options: Any
+    power: float = 2,
+    n: int = 200,
+    reps: int = 2000,
+    seed: int = 0,
+    weights: str | None = "fgls()",
+    **options: Any,
 ) -> Simulator:
     """The heteroskedasticity simulator: y = b0 + b1 x + e, with Var(e | x) proportional to x^power.
 
@@ -173,4 +192,6 @@ def simulate(
     >>> bool(results.loc["ols", "coverage"] < 0.9 < results.loc["robust", "coverage"])
     True
     """
-    return Simulator({"power": power, "n": n, "reps": reps, "seed": seed, "weights": weights, **options})
+    return Simulator(
+        {"power": power, "n": n, "reps": reps, "seed": seed, "weights": weights, **options}
+    )

@@ -24,7 +24,10 @@ CHOICES: dict[str, tuple[str, str, list[str]]] = {
     "groups": ("Estimated: by group", "", ["group_variance({x})", "group_variance(cut({x}, 4))"]),
     "typed": ("Typed expression", "variance ∝ 1/({weights})", []),
 }
-LABELS = [[kind, label, any("{x}" in each for each in spellings)] for kind, (label, _, spellings) in CHOICES.items()]
+LABELS = [
+    [kind, label, any("{x}" in each for each in spellings)]
+    for kind, (label, _, spellings) in CHOICES.items()
+]
 
 
 def written(kind: str, column: str, frame: Frame) -> str:
@@ -33,7 +36,9 @@ def written(kind: str, column: str, frame: Frame) -> str:
         if kind == "groups":
             awkward = isinstance(value, Vector) and len(categories(value).keys) > _MOST_GROUPS
         else:  # a negative x stays an error: it is no variance
-            awkward = bool((numbers(value) == 0).any()) and not (kind == "inverse" and (numbers(value) < 0).any())
+            awkward = bool((numbers(value) == 0).any()) and not (
+                kind == "inverse" and (numbers(value) < 0).any()
+            )
         plain = other[0] if awkward else plain
     return plain.format(x=Name(column).text)
 
@@ -47,7 +52,9 @@ def described(weights: str) -> dict[str, Any]:
         return {"kind": "typed", "column": "", "assumes": ""}
     text, column = (node.text, next(iter(node.names), "")) if node else ("", "")
     spelled = (
-        kind for kind, (*_, spellings) in CHOICES.items() if text in (s.format(x=Name(column).text) for s in spellings)
+        kind
+        for kind, (*_, spellings) in CHOICES.items()
+        if text in (s.format(x=Name(column).text) for s in spellings)
     )
     kind = next(spelled, "typed")
     assumes = scheme.assumes if scheme else CHOICES[kind][1].format(x=column, weights=text)

@@ -11,7 +11,16 @@ import nbreg
 from nbreg.estimate.loess import loess
 
 RESPONSES = ["y", "I(y * 1e6)", "I(y/1e5)", "u"]
-SIDES = ["x", "x + z + g", "0 + x + z", "1", "xm + gm", "x + z + I(2 * x + z) + h", "I(x * 1e5) + I(z/1000)", "0 + g"]
+SIDES = [
+    "x",
+    "x + z + g",
+    "0 + x + z",
+    "1",
+    "xm + gm",
+    "x + z + I(2 * x + z) + h",
+    "I(x * 1e5) + I(z/1000)",
+    "0 + g",
+]
 OPTIONS = [{}, {"weights": "w"}, {"weights": "w0"}, {"subset": "count > 4"}]
 
 
@@ -24,12 +33,16 @@ def squeezed(lines):
 
 
 def assert_prints_as_r(fit, call):
-    expected = squeezed(R(f"o <- capture.output(summary({call})); o[grep('Residuals:', o):length(o)]")["values"])
+    expected = squeezed(
+        R(f"o <- capture.output(summary({call})); o[grep('Residuals:', o):length(o)]")["values"]
+    )
     lines = squeezed(str(fit.summary()).splitlines())
     assert [line for line in lines[2:] if not line.startswith("Note: ")] == expected
 
 
-@pytest.mark.parametrize(("response", "side", "options"), list(itertools.product(RESPONSES, SIDES, OPTIONS)))
+@pytest.mark.parametrize(
+    ("response", "side", "options"), list(itertools.product(RESPONSES, SIDES, OPTIONS))
+)
 def test_summary_prints_as_r(response, side, options):
     formula = f"{response} ~ {side}"
     assert_prints_as_r(nbreg.lm(formula, d, **options), f"lm({formula}, d{arguments(options)})")
@@ -50,7 +63,10 @@ def test_statistics(side, options):
     )
     same(fit.confint(0.9), expected[0])
     same(fit.fitted[:6], expected[1])
-    same([fit.nobs, fit.df_resid, fit.sigma, fit.r2, fit.adj_r2, fit.loglik, fit.aic, fit.bic], expected[2])
+    same(
+        [fit.nobs, fit.df_resid, fit.sigma, fit.r2, fit.adj_r2, fit.loglik, fit.aic, fit.bic],
+        expected[2],
+    )
     same(fit.augment()[fit.weights > 0][["std_resid", "leverage", "cooks_d"]][:6], expected[3])
     same(nbreg.anova(fit), expected[4])
 
@@ -72,18 +88,26 @@ def test_estimated_weights(scheme, variance):
 
 
 def test_gapminder_predictions():
-    gapminder, formula = nbreg.dataset("gapminder"), "lifeExp ~ year + country + log(pop) + gdpPercap"
+    gapminder, formula = (
+        nbreg.dataset("gapminder"),
+        "lifeExp ~ year + country + log(pop) + gdpPercap",
+    )
     fit = nbreg.lm(formula, gapminder)
     same(fit.se, R(f"sqrt(diag(vcov(lm({formula}, gapminder))))"))
-    expected = R(f"predict(lm({formula}, gapminder), subset(gapminder, country == 'United States'))")
+    expected = R(
+        f"predict(lm({formula}, gapminder), subset(gapminder, country == 'United States'))"
+    )
     same(fit.predict(gapminder[gapminder.country == "United States"]), expected)
 
 
 @pytest.mark.parametrize(
-    ("data", "x", "y"), [("gapminder", "year", "lifeExp"), ("wage1", "exper", "wage"), ("hprice1", "sqrft", "price")]
+    ("data", "x", "y"),
+    [("gapminder", "year", "lifeExp"), ("wage1", "exper", "wage"), ("hprice1", "sqrft", "price")],
 )
 def test_loess(data, x, y):
     frame = nbreg.dataset(data)
     grid = f"data.frame({x} = seq(min({data}${x}), max({data}${x}), length.out = 12))"
-    heights = loess(frame[x].to_numpy(), frame[y].to_numpy(), np.linspace(frame[x].min(), frame[x].max(), 12))
+    heights = loess(
+        frame[x].to_numpy(), frame[y].to_numpy(), np.linspace(frame[x].min(), frame[x].max(), 12)
+    )
     same(heights, R(f"predict(loess({y} ~ {x}, {data}, surface = 'direct'), {grid})"))

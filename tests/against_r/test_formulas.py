@@ -7,7 +7,19 @@ from answers import R, d, same
 
 import nbreg
 
-VARIABLES = ["x", "z", "u", "g", "h", "flag", "log(z)", "I(x^2)", "poly(u, 2)", "factor(count > 2)", "ordered(k)"]
+VARIABLES = [
+    "x",
+    "z",
+    "u",
+    "g",
+    "h",
+    "flag",
+    "log(z)",
+    "I(x^2)",
+    "poly(u, 2)",
+    "factor(count > 2)",
+    "ordered(k)",
+]
 
 
 def random_formula(seed):
@@ -110,7 +122,10 @@ def test_function(terms):
 
 @pytest.mark.parametrize("formula", ["y ~ .", "log(y) ~ . - z", "y ~ .^2", "y ~ x * ."])
 def test_dot(formula):
-    same(nbreg.lm(formula, d[["x", "y", "z", "g"]]).coef, R(f"coef(lm({formula}, d[c('x', 'y', 'z', 'g')]))"))
+    same(
+        nbreg.lm(formula, d[["x", "y", "z", "g"]]).coef,
+        R(f"coef(lm({formula}, d[c('x', 'y', 'z', 'g')]))"),
+    )
 
 
 def test_spellings_from_statsmodels_and_dplyr():
@@ -118,7 +133,9 @@ def test_spellings_from_statsmodels_and_dplyr():
     same(fit.coef, R("coef(lm(y ~ log(z) + factor(count) + seq_along(y), d))"), names=False)
 
 
-@pytest.mark.parametrize("terms", ["poly(x, 3)", "ns(x, 3)", "bs(x, df = 5)", "scale(x) * g", "x + offset(z)"])
+@pytest.mark.parametrize(
+    "terms", ["poly(x, 3)", "ns(x, 3)", "bs(x, df = 5)", "scale(x) * g", "x + offset(z)"]
+)
 def test_prediction_inside_and_beyond_the_data(terms):
     new = {"x": [-3, 4.5, 14], "z": [1, 2, 3], "g": ["south", "East", "south"]}
     in_r = "data.frame(x = c(-3, 4.5, 14), z = 1:3, g = c('south', 'East', 'south'))"
@@ -128,7 +145,8 @@ def test_prediction_inside_and_beyond_the_data(terms):
 
 
 @pytest.mark.parametrize(
-    "change", [". ~ . + z", "log(.) ~ . - u", "~ . * h", ". ~ . - x:u + 1", "z ~ .", ". ~ (. + z)^2"]
+    "change",
+    [". ~ . + z", "log(.) ~ . - u", "~ . * h", ". ~ . - x:u + 1", "z ~ .", ". ~ (. + z)^2"],
 )
 def test_update(change):
     fit = nbreg.lm("y ~ x * u + offset(w) - 1", d).update(change)
@@ -136,6 +154,19 @@ def test_update(change):
 
 
 def test_text_sorts_as_in_an_english_locale():
-    words = ["b", "Ab", "a b", "a_b", "Zoo", "étang", "ez", "B2", "b10", "Côte", "Congo, Rep.", "Congo, Dem."]
+    words = [
+        "b",
+        "Ab",
+        "a b",
+        "a_b",
+        "Zoo",
+        "étang",
+        "ez",
+        "B2",
+        "b10",
+        "Côte",
+        "Congo, Rep.",
+        "Congo, Dem.",
+    ]
     fit = nbreg.lm("y ~ 0 + s", d.assign(s=words * 10))
     same(fit.coef, R(f"d$s <- c({str(words)[1:-1]}); coef(lm(y ~ 0 + s, d))"))

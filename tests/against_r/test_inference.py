@@ -9,7 +9,10 @@ import nbreg
 
 COVARIANCES = {
     "iid": ("vcov(m, complete = FALSE)", "df.residual(m)"),
-    **{kind: (f"vcovHC(m, type = '{kind}')", "df.residual(m)") for kind in ("HC0", "HC1", "HC2", "HC3")},
+    **{
+        kind: (f"vcovHC(m, type = '{kind}')", "df.residual(m)")
+        for kind in ("HC0", "HC1", "HC2", "HC3")
+    },
     "~firm": ("vcovCL(m, cluster = ~firm)", "length(unique(d$firm)) - 1"),
     "~firm + year": ("vcovCL(m, cluster = ~firm + year)", "6"),
     "NW(3)": ("NeweyWest(m, lag = 3, prewhite = FALSE, adjust = TRUE)", "df.residual(m)"),
@@ -60,9 +63,17 @@ def test_diagnostic(call, rows):
 
 
 def test_diagnostics_of_a_weighted_fit_use_weighted_residuals():
-    fit, in_r = nbreg.lm("y ~ x + z", d, weights="w"), "m <- lm(y ~ x + z, d, weights = w); e <- weighted.residuals(m);"
-    same(nbreg.breusch_pagan(fit).statistic, R(f"{in_r} 120 * summary(lm(e^2 ~ x + z, d))$r.squared"))
-    same(nbreg.reset(fit).statistic, R(f"{in_r} f <- fitted(m); anova(m, update(m, ~ . + I(f^2) + I(f^3)))$F[2]"))
+    fit, in_r = (
+        nbreg.lm("y ~ x + z", d, weights="w"),
+        "m <- lm(y ~ x + z, d, weights = w); e <- weighted.residuals(m);",
+    )
+    same(
+        nbreg.breusch_pagan(fit).statistic, R(f"{in_r} 120 * summary(lm(e^2 ~ x + z, d))$r.squared")
+    )
+    same(
+        nbreg.reset(fit).statistic,
+        R(f"{in_r} f <- fitted(m); anova(m, update(m, ~ . + I(f^2) + I(f^3)))$F[2]"),
+    )
     scaled = "s <- sqrt(d$w); t <- lm(I(s * y) ~ 0 + s + I(s * x) + I(s * z), d);"
     same(nbreg.durbin_watson(fit).p, R(f"{scaled} dwtest(t)$p.value"))
     same(nbreg.breusch_godfrey(fit, 2).statistic, R(f"{scaled} bgtest(t, 2)$statistic"))
@@ -78,7 +89,10 @@ def test_chow_vif_and_nested_anova(weights):
     same(nbreg.vif(fit), R(f"{in_r} vif(m)[, 1]"))
     same(nbreg.hypothesis(fit, "k").p, R(f"{in_r} drop1(m, test = 'F')['k', 6]"))
     table = nbreg.anova(fit.update("~ x"), fit.update("~ x + z"), fit)
-    same(table[["df", "sum_sq", "statistic", "p"]], R(f"{in_r} anova(update(m, ~ x), update(m, ~ x + z), m)[3:6]"))
+    same(
+        table[["df", "sum_sq", "statistic", "p"]],
+        R(f"{in_r} anova(update(m, ~ x), update(m, ~ x + z), m)[3:6]"),
+    )
 
 
 @pytest.mark.parametrize("side", ["x * h + log(z)", "poly(x, 2) * z + h", "ns(x, 3) + x:z + h + z"])
@@ -91,7 +105,9 @@ def test_margins(side):
         " cbind(J %*% coef(m), sqrt(diag(J %*% vcovHC(m, 'HC1') %*% t(J))))"
     )
     same(
-        nbreg.margins(nbreg.lm(f"y ~ {side}", d, vcov="HC1")).loc[["x", "z", "hyes"], ["estimate", "se"]],
+        nbreg.margins(nbreg.lm(f"y ~ {side}", d, vcov="HC1")).loc[
+            ["x", "z", "hyes"], ["estimate", "se"]
+        ],
         expected,
         1e-6,
     )

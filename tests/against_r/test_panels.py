@@ -22,17 +22,25 @@ COVARIANCES = ["iid", "HC1", "~firm", "~year", "~region", "~firm + year"]
 
 
 def in_r(formula, weights=None, vcov="iid"):
-    options = f"vcov = {vcov if '~' in vcov else repr(vcov)}" + (f", weights = ~{weights}" if weights else "")
+    options = f"vcov = {vcov if '~' in vcov else repr(vcov)}" + (
+        f", weights = ~{weights}" if weights else ""
+    )
     return f"m <- feols({formula}, d, {options}, fixef.tol = 1e-10);"
 
 
 @pytest.mark.parametrize(
-    ("formula", "weights", "vcov"), list(itertools.product(FORMULAS, [None, "w", "w0"], COVARIANCES))
+    ("formula", "weights", "vcov"),
+    list(itertools.product(FORMULAS, [None, "w", "w0"], COVARIANCES)),
 )
 def test_coefficient_table(formula, weights, vcov):
     fit = nbreg.lm(formula, d, weights=weights, vcov=vcov)
     table, rows = R(f"{in_r(formula, weights, vcov)} list(coeftable(m), nobs(m))")
-    same(fit.tidy().loc[[name.removeprefix("fit_") for name in table["names"]]].iloc[:, :4], table, 1e-5, names=False)
+    same(
+        fit.tidy().loc[[name.removeprefix("fit_") for name in table["names"]]].iloc[:, :4],
+        table,
+        1e-5,
+        names=False,
+    )
     same(fit.nobs, rows)
 
 
@@ -48,7 +56,9 @@ def test_statistics_and_predictions_with_effects(formula, weights):
     same(fit.predict(d[3:9].assign(x=1)), predicted, 1e-5)
 
 
-@pytest.mark.parametrize(("formula", "vcov"), list(itertools.product(FORMULAS[5:8], ["iid", "HC1", "~year"])))
+@pytest.mark.parametrize(
+    ("formula", "vcov"), list(itertools.product(FORMULAS[5:8], ["iid", "HC1", "~year"]))
+)
 def test_instrument_diagnostics(formula, vcov):
     fit = nbreg.lm(formula, d, vcov=vcov)
     first, hausman, sargan = R(
@@ -61,12 +71,16 @@ def test_instrument_diagnostics(formula, vcov):
 
 
 def test_wu_hausman_follows_the_fits_vcov():
-    expected = R("d$v <- resid(lm(p ~ x + z1, d)); m <- lm(y ~ x + p + v, d); coeftest(m, vcovHC(m, 'HC1'))[4, 4]")
+    expected = R(
+        "d$v <- resid(lm(p ~ x + z1, d)); m <- lm(y ~ x + p + v, d); coeftest(m, vcovHC(m, 'HC1'))[4, 4]"
+    )
     same(nbreg.wu_hausman(nbreg.lm("y ~ x | p ~ z1", d, vcov="HC1")).p, expected)
 
 
 def test_lags_respect_units_and_gaps():
     panel = d.drop_duplicates(["firm", "year"])
     fit = nbreg.lm("diff(y, by = firm, time = year) ~ lag(x, 2, by = firm, time = year)", panel)
-    expected = R("coef(feols(d(y) ~ l(x, 2), d[!duplicated(d[c('firm', 'year')]), ], panel.id = ~firm + year))")
+    expected = R(
+        "coef(feols(d(y) ~ l(x, 2), d[!duplicated(d[c('firm', 'year')]), ], panel.id = ~firm + year))"
+    )
     same(fit.coef, expected, names=False)

@@ -4,7 +4,7 @@ import pytest
 from answers import R, d, same
 
 import nbreg
-from nbreg.widgets.code import r_code
+from nbreg.present.code import r_code
 
 START = "m <- lm(data = d, y ~ x + z + h); s <- summary(m)\nsmall <- update(m, . ~ x)\n"
 SCRIPTS = [
@@ -126,7 +126,9 @@ def test_script_gives_what_r_gives(session, script):
 def test_the_r_code_of_the_explorer(session, options):
     session.names["d"] = d
     fit = nbreg.explore(d, **{"formula": "y ~ x + xm"} | options).fit
-    table = R(f"last <- {{{r_code(fit.model)}}}; unname(sort((if (is.matrix(last)) last else coeftable(last))[, 4]))")
+    table = R(
+        f"last <- {{{r_code(fit.model)}}}; unname(sort((if (is.matrix(last)) last else coeftable(last))[, 4]))"
+    )
     same(fit.p.sort_values(), table, 1e-5)
 
 
@@ -136,5 +138,7 @@ def test_the_r_lines_of_the_derivation(weights, vcov):
     formula = "y ~ xm + z + I(2 * z) + offset(u)"
     fit = nbreg.lm(formula, d, weights=weights, vcov=vcov)
     lines = nbreg.steps(fit).r_code
-    expected = R(f"fit <- lm({formula}, d, weights = {weights or 'NULL'})\n{lines}\nunname(c(se, p, adj_r2, f_p))")
+    expected = R(
+        f"fit <- lm({formula}, d, weights = {weights or 'NULL'})\n{lines}\nunname(c(se, p, adj_r2, f_p))"
+    )
     same([*fit.se.dropna(), *fit.p.dropna(), fit.adj_r2, fit.f_test.p], expected, 1e-6)

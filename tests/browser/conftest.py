@@ -33,4 +33,6 @@ def run(jupyter, page):
     for notebook in opened:
         notebook.shut_down()
     assert page.blocked == []
-    assert [error for error in page.errors if "blob:" in error] == []  # the bundle loads from a blob
+    assert [
+        error for error in page.errors if "blob:" in error
+    ] == []  # the bundle loads from a blob

@@ -38,12 +38,16 @@ def enter(widget, label, text):
 
 
 def row(widget, term, table="Coefficients"):
-    return widget.locator(f'[data-table="{table}"] tr').filter(has=widget.page.get_by_text(term, exact=True))
+    return widget.locator(f'[data-table="{table}"] tr').filter(
+        has=widget.page.get_by_text(term, exact=True)
+    )
 
 
 def numbers(widget, term, table="Coefficients"):
     texts = row(widget, term, table).locator("td").all_inner_texts()
-    return [float(number) for text in texts for number in re.findall(r"-?\d[\d.]*(?:e-?\d+)?", text)]
+    return [
+        float(number) for text in texts for number in re.findall(r"-?\d[\d.]*(?:e-?\d+)?", text)
+    ]
 
 
 def marks(widget, name):
@@ -51,7 +55,10 @@ def marks(widget, name):
 
 
 def vertices(mark):
-    return [(float(x), float(y)) for x, y in re.findall(r"[ML](-?[\d.]+),(-?[\d.]+)", mark.get_attribute("d"))]
+    return [
+        (float(x), float(y))
+        for x, y in re.findall(r"[ML](-?[\d.]+),(-?[\d.]+)", mark.get_attribute("d"))
+    ]
 
 
 def in_data(plot, mark):
@@ -94,4 +101,8 @@ def drag(page, start, end):
 def serious_findings(widget):
     widget.page.evaluate(AXE.read_text(encoding="utf-8"))
     found = widget.evaluate("async (root) => (await axe.run(root)).violations")
-    return [(each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")]
+    return [
+        (each["id"], each["nodes"][0]["html"])
+        for each in found
+        if each["impact"] in ("serious", "critical")
+    ]

@@ -27,7 +27,11 @@ EXPLORE = "w = %explore wage ~ educ\nw"
 
 
 def test_the_magics_show_rs_numbers_and_short_errors(run):
-    notebook = run("%lm wage ~ educ", "%%lm data = gapminder\nm <- lifeExp ~ country\nm\nplot(m)", "%lm wage ~ eduk")
+    notebook = run(
+        "%lm wage ~ educ",
+        "%%lm data = gapminder\nm <- lifeExp ~ country\nm\nplot(m)",
+        "%lm wage ~ eduk",
+    )
     expect(notebook.output(1)).to_contain_text("0.54136")
     expect(notebook.output(2).get_by_text("countryChad")).to_be_hidden()
     notebook.output(2).get_by_text("country: 141 coefficients").click()
@@ -61,7 +65,9 @@ def test_pickers_weights_and_plots(run, wage1, page):
     ]:
         choose(widget, "Weights", scheme)
         expected = nbreg.lm("wage ~ educ + exper", wage1, weights)
-        assert numbers(widget, "educ")[:3:2] == pytest.approx([0.64427, expected.coef["educ"]], abs=1e-4)
+        assert numbers(widget, "educ")[:3:2] == pytest.approx(
+            [0.64427, expected.coef["educ"]], abs=1e-4
+        )
         expect(marks(widget, "points").last).to_have_attribute("data-count", str(expected.nobs))
         assert ("2 rows with weight zero" in widget.inner_text()) == (expected.nobs == 524)
     expect(marks(widget, "fit")).to_have_count(2)
@@ -125,7 +131,9 @@ def test_building_a_model_by_pointing(run, wage1):
     choose(widget, "Confidence level", "0.9")
     enter(widget, "Subset", "educ > 8")
     expected = nbreg.lm(text, wage1, subset="educ > 8", vcov="HC1")
-    assert numbers(widget, "exper")[-2:] == pytest.approx(list(expected.confint(0.9).loc["exper"]), abs=1e-4)
+    assert numbers(widget, "exper")[-2:] == pytest.approx(
+        list(expected.confint(0.9).loc["exper"]), abs=1e-4
+    )
     expect(row(widget, "exper").locator(".nbreg-clear")).to_have_count(1)
     control(widget, "Standard errors").select_option("cluster")
     choose(widget, "Cluster by", "tenure")
@@ -189,7 +197,11 @@ def test_hovering_clicking_and_brushing(run, page):
 
     box = surface.bounding_box()
     with redrawn(widget):
-        drag(page, (box["x"] + 2, box["y"] + 2), (box["x"] + box["width"] - 1, box["y"] + 0.4 * box["height"]))
+        drag(
+            page,
+            (box["x"] + 2, box["y"] + 2),
+            (box["x"] + box["width"] - 1, box["y"] + 0.4 * box["height"]),
+        )
     highest, left = notebook.python("(float(w.fit.y.max()), 526 - w.fit.nobs)")
     assert 12 < highest < 16
     expect(widget).to_contain_text(f"{left} rows left out")
@@ -231,7 +243,9 @@ def test_pins_and_copies_are_in_the_saved_notebook(run, jupyter, page):
     expect(twin).to_be_attached()
     expect(twin).to_be_hidden()
     assert widget.evaluate("(root) => root.untouched")
-    with page.expect_response(lambda response: response.request.method == "PUT" and "contents" in response.url):
+    with page.expect_response(
+        lambda response: response.request.method == "PUT" and "contents" in response.url
+    ):
         control(widget, "Formula").press("Control+s")
     html = HTMLExporter().from_notebook_node(nbformat.read(notebook.path, 4))[0]
     assert last in html
@@ -292,7 +306,9 @@ def test_large_data(run):
     choose(wide, "Focus", "g")
     assert len(vertices(marks(wide, "fit"))) == 1000
 
-    notebook.python("0", "import time; slow = w._compute; w._compute = lambda: time.sleep(1.5) or slow()")
+    notebook.python(
+        "0", "import time; slow = w._compute; w._compute = lambda: time.sleep(1.5) or slow()"
+    )
     control(wide, "g").click()
     expect(wide.get_by_text("Working")).to_be_visible()
     expect(wide.get_by_text("Working")).to_have_count(0)

@@ -15,14 +15,23 @@ def test_accessible_in_each_theme_and_width(run, page, theme, width):
     page.emulate_media(color_scheme=theme)
     page.set_viewport_size({"width": width, "height": 1300})
     notebook = run(
-        "%explore wage ~ educ, weights = 1/exper", "nbreg.simulate()", "nbreg.by_hand(nbreg.lm('wage ~ educ', wage1))"
+        "%explore wage ~ educ, weights = 1/exper",
+        "nbreg.simulate()",
+        "nbreg.by_hand(nbreg.lm('wage ~ educ', wage1))",
     )
     explorer = notebook.widget()
-    for name in ("Standard errors and rows", "Plot options", "Effects and instruments", "Shape educ"):
+    for name in (
+        "Standard errors and rows",
+        "Plot options",
+        "Effects and instruments",
+        "Shape educ",
+    ):
         button(explorer, name).click()
     press(explorer, "Pin")
     for widget in map(notebook.widget, range(3)):
-        paper = widget.evaluate("(root) => +getComputedStyle(root).backgroundColor.match(/\\d+/)[0]")
+        paper = widget.evaluate(
+            "(root) => +getComputedStyle(root).backgroundColor.match(/\\d+/)[0]"
+        )
         assert (paper < 128) == (theme == "dark")
         assert widget.evaluate("(root) => root.scrollWidth <= root.clientWidth")
         assert serious_findings(widget) == []
@@ -32,7 +41,9 @@ def test_nothing_is_cut_off_at_600_pixels(run, page):
     page.set_viewport_size({"width": 790, "height": 1300})
     widget = run("%explore log(wage) ~ educ * female + exper, weights = fgls()").widget()
     assert 590 < widget.bounding_box()["width"] < 620
-    assert widget.locator(".nbreg-scroll").first.evaluate("(box) => box.scrollWidth <= box.clientWidth")
+    assert widget.locator(".nbreg-scroll").first.evaluate(
+        "(box) => box.scrollWidth <= box.clientWidth"
+    )
     assert control(widget, "Code").evaluate("(box) => box.scrollHeight <= box.clientHeight")
 
 
@@ -63,7 +74,10 @@ def test_a_link_in_a_box(run):
         "import ipywidgets as iw\ns, slider = nbreg.simulate(), iw.IntSlider(2, 0, 4)\n"
         "iw.link((slider, 'value'), (s, 'power'))\niw.VBox([slider, s])"
     )
-    inner, outer = control(notebook.widget(), "Heteroskedasticity"), notebook.page.locator(".noUi-handle")
+    inner, outer = (
+        control(notebook.widget(), "Heteroskedasticity"),
+        notebook.page.locator(".noUi-handle"),
+    )
     outer.press("ArrowRight")
     expect(inner).to_have_value("3")
     inner.press("Home")
@@ -88,7 +102,15 @@ def test_voila(page, tmp_path):
     write_notebook(tmp_path / "app.ipynb", [SETUP, "%explore wage ~ educ"])
     port = free_port()
     with server(
-        [sys.executable, "-m", "voila", "app.ipynb", "--no-browser", f"--port={port}", "--Voila.ip=127.0.0.1"],
+        [
+            sys.executable,
+            "-m",
+            "voila",
+            "app.ipynb",
+            "--no-browser",
+            f"--port={port}",
+            "--Voila.ip=127.0.0.1",
+        ],
         port,
         tmp_path,
     ) as url:
@@ -103,7 +125,9 @@ def test_marimo(page, tmp_path):
     )
     port = free_port()
     with server(
-        [sys.executable, "-m", "marimo", "run", "app.py", "--headless", f"--port={port}"], port, tmp_path
+        [sys.executable, "-m", "marimo", "run", "app.py", "--headless", f"--port={port}"],
+        port,
+        tmp_path,
     ) as url:
         page.goto(url)
         assert_explores(page)

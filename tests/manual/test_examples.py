@@ -40,9 +40,14 @@ def test_links_lead_somewhere(page):
 
 
 def test_docstrings():
-    results = [doctest.testmod(importlib.import_module(name), extraglobs={"nbreg": nbreg}) for name in MODULES]
+    results = [
+        doctest.testmod(importlib.import_module(name), extraglobs={"nbreg": nbreg})
+        for name in MODULES
+    ]
     assert sum(result.failed for result in results) == 0
-    assert [name for name in nbreg.__all__ if ">>>" not in getattr(nbreg, name).__doc__] == ["load_ipython_extension"]
+    assert [name for name in nbreg.__all__ if ">>>" not in getattr(nbreg, name).__doc__] == [
+        "load_ipython_extension"
+    ]
 
 
 @pytest.mark.parametrize("magic", ["lm", "explore"])

@@ -21,7 +21,14 @@ def environment(folder):
     """A new Python, and a function that installs into it with git, but not Node, on the PATH."""
     subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, folder / "env"], check=True)
     programs = folder / "env/bin"
-    for name in ("git", "git-upload-pack", "sh", "sed", "basename", "uname"):  # git's scripts call these
+    for name in (
+        "git",
+        "git-upload-pack",
+        "sh",
+        "sed",
+        "basename",
+        "uname",
+    ):  # git's scripts call these
         (programs / name).symlink_to(shutil.which(name))
 
     def install(*arguments):
@@ -32,12 +39,16 @@ def environment(folder):
 
 
 def built_wheel(folder):
-    subprocess.run([UV, "build", "--quiet", "--out-dir", folder / "dist", ROOT], check=True)  # by way of the sdist
+    subprocess.run(
+        [UV, "build", "--quiet", "--out-dir", folder / "dist", ROOT], check=True
+    )  # by way of the sdist
     assert len(list(folder.glob("dist/*.tar.gz"))) == 1
     return next(folder.glob("dist/*.whl")).as_uri()
 
 
-@pytest.mark.parametrize("source", [built_wheel, lambda folder: f"git+{ROOT.as_uri()}"], ids=["wheel", "git"])
+@pytest.mark.parametrize(
+    "source", [built_wheel, lambda folder: f"git+{ROOT.as_uri()}"], ids=["wheel", "git"]
+)
 def test_nbreg_lab_opens_a_working_tour(source, tmp_path):
     programs, install = environment(tmp_path)
     install(f"nbreg[lab] @ {source(tmp_path)}")
@@ -54,14 +65,34 @@ def test_nbreg_lab_opens_a_working_tour(source, tmp_path):
         "--LabApp.extension_manager=readonly",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     ]
-    command = [shutil.which("env"), f"PATH={programs}", programs / "nbreg", "lab", "labs", *options, *offline]
-    with server(command, port, tmp_path) as url, chromium() as browser, offline_page(browser) as page:
+    command = [
+        shutil.which("env"),
+        f"PATH={programs}",
+        programs / "nbreg",
+        "lab",
+        "labs",
+        *options,
+        *offline,
+    ]
+    with (
+        server(command, port, tmp_path) as url,
+        chromium() as browser,
+        offline_page(browser) as page,
+    ):
         assert page.request.get(f"{url}/api/contents").status == 403
-        token = json.loads(next(tmp_path.glob(".jupyter_runtime_dir/jpserver-*.json")).read_text())["token"]
+        token = json.loads(next(tmp_path.glob(".jupyter_runtime_dir/jpserver-*.json")).read_text())[
+            "token"
+        ]
         page.goto(f"{url}/?token={token}")
-        expect(page.get_by_role("heading", name="A ten-minute tour of nbreg")).to_be_visible(timeout=90_000)
-        page.wait_for_function(f"{PANEL}.sessionContext.session?.kernel?.status === 'idle'", timeout=90_000)
-        page.evaluate("async () => { await window.jupyterapp.commands.execute('notebook:run-all-cells'); }")
+        expect(page.get_by_role("heading", name="A ten-minute tour of nbreg")).to_be_visible(
+            timeout=90_000
+        )
+        page.wait_for_function(
+            f"{PANEL}.sessionContext.session?.kernel?.status === 'idle'", timeout=90_000
+        )
+        page.evaluate(
+            "async () => { await window.jupyterapp.commands.execute('notebook:run-all-cells'); }"
+        )
         expect(page.locator(".nbreg-simulator")).to_be_visible()
         assert "0.54136" in page.evaluate(f"JSON.stringify({PANEL}.model.toJSON())")
     assert sorted(path.name for path in tmp_path.glob("labs/*.ipynb")) == sorted(
@@ -72,8 +103,13 @@ def test_nbreg_lab_opens_a_working_tour(source, tmp_path):
 def test_the_lowest_versions_that_are_allowed(tmp_path):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     programs, install = environment(tmp_path)
-    install(*(need.replace(">=", "==") for need in project["dependencies"]), f"nbreg[test] @ {built_wheel(tmp_path)}")
+    install(
+        *(need.replace(">=", "==") for need in project["dependencies"]),
+        f"nbreg[test] @ {built_wheel(tmp_path)}",
+    )
     tests = [ROOT / "tests" / part for part in ("unit", "against_r", "manual/test_examples.py")]
     subprocess.run(
-        [programs / "pytest", "-q", "-m", "not system", "-p", "no:cacheprovider", *tests], check=True, cwd=tmp_path
+        [programs / "pytest", "-q", "-m", "not system", "-p", "no:cacheprovider", *tests],
+        check=True,
+        cwd=tmp_path,
     )

@@ -35,8 +35,12 @@ def test_lab(path, monkeypatch, tmp_path):
     assert "Warning" not in printed
 
     sources = "\n".join(cell.source for cell in lab.cells if cell.cell_type == "code")
-    figures = len(re.findall(r"^(?:nbreg\.|%)?(?:plot|explore|simulate|by_hand|optim)\b", sources, re.M))
+    figures = len(
+        re.findall(r"^(?:nbreg\.|%)?(?:plot|explore|simulate|by_hand|optim)\b", sources, re.M)
+    )
     html = HTMLExporter().from_notebook_node(lab)[0]
     assert html.count('src="data:image/png') == figures
-    assert html.count("<table") >= sum("<table" in output.get("data", {}).get("text/html", "") for output in outputs)
+    assert html.count("<table") >= sum(
+        "<table" in output.get("data", {}).get("text/html", "") for output in outputs
+    )
     assert not any("widget-view" in kind for output in outputs for kind in output.get("data", ()))

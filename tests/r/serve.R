@@ -2,11 +2,8 @@
 suppressMessages(for (p in c("splines", "sandwich", "lmtest", "car", "fixest")) library(p, character.only = TRUE))
 setFixest_notes(FALSE)
 options(useFancyQuotes = FALSE, warn = -1)
-for (path in commandArgs(TRUE)) {
-  assign(sub(".csv", "", basename(path)), read.csv(path, check.names = FALSE, encoding = "UTF-8"))
-}
-d <- sample
-rm(sample)
+read_data <- function(path) read.csv(path, check.names = FALSE, encoding = "UTF-8")
+d <- read_data(commandArgs(TRUE))
 
 plain <- function(value) {
   if (is.factor(value)) return(list(levels = levels(value), values = as.character(value)))

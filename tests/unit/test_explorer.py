@@ -63,7 +63,11 @@ def test_a_picker_edits_its_part_of_the_formula(before, action, after):
 
 @pytest.mark.parametrize(
     "formula",
-    ["y ~ (x + z)^2 - x:z + g %in% h - 1", "I(y/2) ~ 0 + ns(x, 3):g + offset(w)", "y ~ g/x | firm^h | p ~ z1"],
+    [
+        "y ~ (x + z)^2 - x:z + g %in% h - 1",
+        "I(y/2) ~ 0 + ns(x, 3):g + offset(w)",
+        "y ~ g/x | firm^h | p ~ z1",
+    ],
 )
 def test_a_typed_formula_survives_the_pickers(formula):
     widget = nbreg.explore(d, typed := formula.replace(" + ", "+"))
@@ -96,11 +100,17 @@ def test_the_weight_selector(kind, column, weights, assumes):
 NAMES = st.sampled_from(["x", "z", "g", "xm", "count", "flag", "my var", "firm", "p", "z1"])
 ACTIONS = st.one_of(
     st.tuples(
-        st.sampled_from(["include", "include", "absorb", "instrument_for", "instrument_with", "cluster"]),
+        st.sampled_from(
+            ["include", "include", "absorb", "instrument_for", "instrument_with", "cluster"]
+        ),
         NAMES,
         st.booleans(),
     ),
-    st.tuples(st.just("reshape"), NAMES, st.sampled_from(["plain", "log", "square", "spline", "scale", "factor"])),
+    st.tuples(
+        st.just("reshape"),
+        NAMES,
+        st.sampled_from(["plain", "log", "square", "spline", "scale", "factor"]),
+    ),
     st.tuples(st.just("interact"), NAMES, NAMES, st.booleans()),
     st.tuples(
         st.just("weigh"),
@@ -109,8 +119,14 @@ ACTIONS = st.one_of(
     ),
     st.tuples(st.just("respond"), NAMES),
     st.tuples(st.just("toggle_row"), st.integers(0, 119)),
-    st.tuples(st.just("type_subset"), st.sampled_from(["", "flag | x > 5", "xm > 0 & u < 1", "1:60", "x >", "x > 9"])),
-    st.tuples(st.just("set"), st.dictionaries(st.sampled_from(["focus", "colour", "residual_x"]), NAMES, max_size=1)),
+    st.tuples(
+        st.just("type_subset"),
+        st.sampled_from(["", "flag | x > 5", "xm > 0 & u < 1", "1:60", "x >", "x > 9"]),
+    ),
+    st.tuples(
+        st.just("set"),
+        st.dictionaries(st.sampled_from(["focus", "colour", "residual_x"]), NAMES, max_size=1),
+    ),
     st.tuples(
         st.just("set"),
         st.sampled_from(
@@ -150,9 +166,13 @@ def test_after_any_changes_the_code_gives_the_fit(session, actions):
     for action in actions:
         act(widget, *action)
         assert wire_size(widget)
-    pd.testing.assert_frame_equal(session.line(widget.code.removeprefix("%lm ")).tidy(), widget.fit.tidy())
+    pd.testing.assert_frame_equal(
+        session.line(widget.code.removeprefix("%lm ")).tidy(), widget.fit.tidy()
+    )
     act(widget, "export", "python")
-    pd.testing.assert_frame_equal(session.shell.ev(widget.view["export"][1]).tidy(), widget.fit.tidy())
+    pd.testing.assert_frame_equal(
+        session.shell.ev(widget.view["export"][1]).tidy(), widget.fit.tidy()
+    )
     widget.close()
 
 
@@ -166,7 +186,8 @@ def test_a_mistake_keeps_the_last_good_result():
 
 
 @pytest.mark.parametrize(
-    "options", [{"formula": "y ~ nothing"}, {"focus": "z"}, {"colur": "g"}, {"level": 95}, {"level": "high"}]
+    "options",
+    [{"formula": "y ~ nothing"}, {"focus": "z"}, {"colur": "g"}, {"level": 95}, {"level": "high"}],
 )
 def test_a_mistake_in_the_call_is_raised(options):
     with pytest.raises(nbreg.NbregError):
@@ -190,11 +211,17 @@ def test_pinned_is_a_table_and_a_sequence():
     assert "different rows" in widget._repr_mimebundle_()[0]["text/html"]
 
 
-@pytest.mark.parametrize("make", [lambda fit: nbreg.explore(fit), nbreg.by_hand, lambda fit: nbreg.simulate(reps=50)])
+@pytest.mark.parametrize(
+    "make", [lambda fit: nbreg.explore(fit), nbreg.by_hand, lambda fit: nbreg.simulate(reps=50)]
+)
 def test_static_display_and_closing(make, monkeypatch):
     widget = make(nbreg.lm("y ~ x", d))
     data, metadata = widget._repr_mimebundle_()
-    assert ("application/vnd.jupyter.widget-view+json" in data, "<table" in data["text/html"], type(metadata)) == (
+    assert (
+        "application/vnd.jupyter.widget-view+json" in data,
+        "<table" in data["text/html"],
+        type(metadata),
+    ) == (
         True,
         True,
         dict,

@@ -51,12 +51,19 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_of_a_table_fits_alike(form, gap):
     table = CLEAN.assign(**{gap: CLEAN[gap].where(GAP)}) if gap else CLEAN
-    assert_same_fit(nbreg.lm(FORMULA, FORMS[form](table)), nbreg.lm(FORMULA, CLEAN[GAP] if gap else CLEAN))
+    assert_same_fit(
+        nbreg.lm(FORMULA, FORMS[form](table)), nbreg.lm(FORMULA, CLEAN[GAP] if gap else CLEAN)
+    )
 
 
 @pytest.mark.parametrize(
     "convert",
-    [lambda t: t, lambda t: t.dt.date, lambda t: t.dt.tz_localize("UTC"), lambda t: t.astype("datetime64[s]")],
+    [
+        lambda t: t,
+        lambda t: t.dt.date,
+        lambda t: t.dt.tz_localize("UTC"),
+        lambda t: t.astype("datetime64[s]"),
+    ],
 )
 def test_dates_count_in_days(convert):
     dates = convert(pd.to_datetime(d["count"], unit="D"))
@@ -76,7 +83,9 @@ def test_a_fit_is_not_changed_by_later_edits():
 
 def test_a_series_of_weights_lines_up_by_label():
     assert_same_fit(nbreg.lm("y ~ x", d, weights=d.w[::-1]), nbreg.lm("y ~ x", d, weights="w"))
-    assert_same_fit(nbreg.lm("y ~ x", d[d.flag], weights=d.w), nbreg.lm("y ~ x", d, weights="w", subset="flag"))
+    assert_same_fit(
+        nbreg.lm("y ~ x", d[d.flag], weights=d.w), nbreg.lm("y ~ x", d, weights="w", subset="flag")
+    )
 
 
 TEXT = d.x.astype(str)
@@ -88,7 +97,10 @@ REFUSALS = {
         {"data": d.assign(x=[f"{1 + at % 28}/03/2020" for at in d.index])},
         ["`x`", "1/03/2020", "to_datetime"],
     ),
-    "case of a level": ({"data": d.assign(g=d.g.where(GAP, "NORTH"))}, ["`g`", "NORTH", "factor(g)"]),
+    "case of a level": (
+        {"data": d.assign(g=d.g.where(GAP, "NORTH"))},
+        ["`g`", "NORTH", "factor(g)"],
+    ),
     "space in a level": ({"data": d.assign(g=d.g.where(GAP, "north "))}, ["`g`", '"north "']),
     "dot after a level": ({"data": d.assign(g=d.g.where(GAP, "north."))}, ["`g`", '"north."']),
     "case of a name": ({"data": d.rename(columns={"x": " X"})}, ['" X"', "case"]),
@@ -104,7 +116,11 @@ REFUSALS = {
     "text response": ({"formula": "g ~ x"}, ["`g`", "numeric"]),
     "a path": ({"data": "wages.csv"}, ["read_csv"]),
     "spread not positive": (
-        {"data": {"x": range(9), "y": [0, 0, 0, 0, 0, 0, 9, -9, 40]}, "formula": "y ~ x", "weights": 'fgls("abs")'},
+        {
+            "data": {"x": range(9), "y": [0, 0, 0, 0, 0, 0, 9, -9, 40]},
+            "formula": "y ~ x",
+            "weights": 'fgls("abs")',
+        },
         ['fgls("log")'],
     ),
     "group of one": (
@@ -125,8 +141,16 @@ def test_refusal_names_the_cause(case):
 
 
 def test_factor_accepts_odd_text_on_purpose():
-    fit = nbreg.lm("y ~ factor(g) + factor(s)", d.assign(g=d.g.where(GAP, "NORTH"), s=(d["count"] % 2).astype(str)))
-    assert list(fit.coef.index[1:]) == ["factor(g)north", "factor(g)NORTH", "factor(g)south", "factor(s)1"]
+    fit = nbreg.lm(
+        "y ~ factor(g) + factor(s)",
+        d.assign(g=d.g.where(GAP, "NORTH"), s=(d["count"] % 2).astype(str)),
+    )
+    assert list(fit.coef.index[1:]) == [
+        "factor(g)north",
+        "factor(g)NORTH",
+        "factor(g)south",
+        "factor(s)1",
+    ]
 
 
 def test_an_unseen_level_is_named():
@@ -145,9 +169,15 @@ SAVED = itertools.product(
 
 
 @pytest.mark.parametrize(("sep", "decimal", "title", "case", "ending", "total"), list(SAVED))
-def test_a_saved_table_never_fits_silently_to_another_result(sep, decimal, title, case, ending, total):
+def test_a_saved_table_never_fits_silently_to_another_result(
+    sep, decimal, title, case, ending, total
+):
     table = CLEAN[["g", "y", "x", "count"]]
-    table = pd.concat([table, table.iloc[:, 1:].sum().to_frame().T.assign(g="Total")]) if total else table
+    table = (
+        pd.concat([table, table.iloc[:, 1:].sum().to_frame().T.assign(g="Total")])
+        if total
+        else table
+    )
     head, *lines = table.to_csv(sep=sep, decimal=decimal, index=False).splitlines()
     try:
         read = pd.read_csv(io.StringIO(title + case(head) + "\n" + ending.join(lines) + ending))

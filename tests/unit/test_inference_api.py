@@ -5,8 +5,8 @@ import pytest
 from answers import d
 
 import nbreg
-from nbreg.inference.reading import reading
 from nbreg.language.syntax import Name
+from nbreg.present.reading import reading
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,9 @@ def test_restrictions_as_people_write_them(text, weights, target):
     t = (line @ fit.coef - target) / np.sqrt(line @ fit.vcov @ line)
     test = nbreg.hypothesis(fit, text)
     assert (test.t, test.statistic) == pytest.approx((t, t**2))
-    assert nbreg.hypothesis(fit, text, "greater" if t > 0 else "less").p == pytest.approx(test.p / 2)
+    assert nbreg.hypothesis(fit, text, "greater" if t > 0 else "less").p == pytest.approx(
+        test.p / 2
+    )
 
 
 def test_a_test_displays_its_null_its_distribution_and_a_reading(wage1):
@@ -37,15 +39,27 @@ def test_a_test_displays_its_null_its_distribution_and_a_reading(wage1):
 IV, EFFECTS = "y ~ x | p ~ z1", "y ~ x | firm"
 REFUSED = {
     "nonlinear": (lambda: nbreg.hypothesis(nbreg.lm("y ~ x + z", d), "x * z = 1"), "Only sums"),
-    "few clusters": (lambda: nbreg.hypothesis(nbreg.lm("y ~ x + z", d, vcov="~h"), ["x", "z"]), "too few clusters"),
-    "other rows": (lambda: nbreg.anova(nbreg.lm("y ~ x", d), nbreg.lm("y ~ x + xm", d)), "rows 2, 11, 20"),
-    "not nested": (lambda: nbreg.anova(nbreg.lm("y ~ x", d), nbreg.lm("y ~ z + u", d)), "special case"),
+    "few clusters": (
+        lambda: nbreg.hypothesis(nbreg.lm("y ~ x + z", d, vcov="~h"), ["x", "z"]),
+        "too few clusters",
+    ),
+    "other rows": (
+        lambda: nbreg.anova(nbreg.lm("y ~ x", d), nbreg.lm("y ~ x + xm", d)),
+        "rows 2, 11, 20",
+    ),
+    "not nested": (
+        lambda: nbreg.anova(nbreg.lm("y ~ x", d), nbreg.lm("y ~ z + u", d)),
+        "special case",
+    ),
     "likelihood of 2SLS": (lambda: nbreg.lm(IV, d).aic, "instruments"),
     "leverage of 2SLS": (lambda: nbreg.lm(IV, d).augment(), "instruments"),
     "Breusch-Pagan of 2SLS": (lambda: nbreg.breusch_pagan(nbreg.lm(IV, d)), "instruments"),
     "just identified": (lambda: nbreg.sargan(nbreg.lm(IV, d)), "more instruments"),
     "RESET with effects": (lambda: nbreg.reset(nbreg.lm(EFFECTS, d)), "absorbed effects"),
-    "intervals with effects": (lambda: nbreg.lm(EFFECTS, d).predict(d[:3], "confidence"), "no standard errors"),
+    "intervals with effects": (
+        lambda: nbreg.lm(EFFECTS, d).predict(d[:3], "confidence"),
+        "no standard errors",
+    ),
     "no instruments": (lambda: nbreg.first_stage(nbreg.lm(EFFECTS, d)), "with instruments"),
     "time twice": (lambda: nbreg.lm("y ~ lag(x, time = year)", d), "occurs twice"),
 }
@@ -66,7 +80,9 @@ def test_weak_instruments_are_named():
 def test_margins_at_chosen_values_and_with_effects():
     fit = nbreg.lm("y ~ x + I(x^2) | firm", d)
     found = nbreg.margins(fit, at={"x": [1, 4]})["estimate"]
-    np.testing.assert_allclose(found, fit.coef["x"] + 2 * np.array([1, 4]) * fit.coef["I(x^2)"], rtol=1e-7)
+    np.testing.assert_allclose(
+        found, fit.coef["x"] + 2 * np.array([1, 4]) * fit.coef["I(x^2)"], rtol=1e-7
+    )
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,9 @@ KEYWORDS = [
 
 def expressions(functions, atoms=ATOMS):
     def grow(inner):
-        arguments = st.lists(st.builds("{}{}".format, st.sampled_from(KEYWORDS), inner), max_size=3).map(", ".join)
+        arguments = st.lists(
+            st.builds("{}{}".format, st.sampled_from(KEYWORDS), inner), max_size=3
+        ).map(", ".join)
         return st.one_of(
             st.builds("{} {} {}".format, inner, st.sampled_from(OPERATORS), inner),
             st.builds("{}({})".format, st.sampled_from(functions), arguments),
@@ -85,7 +87,18 @@ def test_any_text_gives_a_fit_or_an_error(text):
 
 @given(
     EXPRESSIONS,
-    st.sampled_from(["y ~ {}", "y ~ I({})", "{} ~ x", "y ~ x | {}", "y ~ x | p ~ {}", "weights", "subset", "vcov"]),
+    st.sampled_from(
+        [
+            "y ~ {}",
+            "y ~ I({})",
+            "{} ~ x",
+            "y ~ x | {}",
+            "y ~ x | p ~ {}",
+            "weights",
+            "subset",
+            "vcov",
+        ]
+    ),
 )
 @settings(max_examples=1500)
 def test_any_expression_gives_a_fit_or_an_error(text, place):
@@ -162,7 +175,9 @@ def test_predicting_training_rows_gives_their_fitted_values(terms, rows, effects
 )
 def test_input_past_a_limit_is_refused_before_memory_is_taken(formula):
     random = np.random.default_rng(0)
-    data = pd.DataFrame(random.normal(size=(3000, 41)), columns=["y", *(f"x{at}" for at in range(40))])
+    data = pd.DataFrame(
+        random.normal(size=(3000, 41)), columns=["y", *(f"x{at}" for at in range(40))]
+    )
     data = data.assign(a=range(3000), b=range(3000))
     tracemalloc.start()
     with pytest.raises(nbreg.NbregError, match=r"limit|whole number from"):
@@ -173,7 +188,8 @@ def test_input_past_a_limit_is_refused_before_memory_is_taken(formula):
 
 
 @pytest.mark.parametrize(
-    "formula", ["y ~ I(x.__class__(x))", "y ~ __import__('os')", "y ~ np.load('f')", "y ~ eval('1')"]
+    "formula",
+    ["y ~ I(x.__class__(x))", "y ~ __import__('os')", "y ~ np.load('f')", "y ~ eval('1')"],
 )
 def test_no_python_object_can_be_called(formula):
     with pytest.raises(nbreg.NbregError):

@@ -17,7 +17,9 @@ from nbreg.magics.verbs import VERBS
 def test_the_line_magic_returns_the_fit_and_shows_its_frame(session, wage1):
     session.names.update(wage1=wage1, second_name=wage1, _7=wage1.copy(), educ=3, other=d)
     session.shell.run_cell("fit = %lm wage ~ educ - 1")
-    assert session["fit"].coef.tolist() == pytest.approx([(wage1.educ @ wage1.wage) / (wage1.educ @ wage1.educ)])
+    assert session["fit"].coef.tolist() == pytest.approx(
+        [(wage1.educ @ wage1.wage) / (wage1.educ @ wage1.educ)]
+    )
     assert "data = wage1" in repr(session["fit"])
 
 
@@ -105,7 +107,9 @@ def test_feasible_wls_by_hand(session, first, gap):
         w <- 1 / spread$fitted.values^2
         wls <- lm(y ~ x, data = t, weights = w)"""
     session.cell(script, first)
-    np.testing.assert_allclose(session["wls"].tidy(), nbreg.lm("y ~ x", table, 'fgls("abs")').tidy(), rtol=1e-8)
+    np.testing.assert_allclose(
+        session["wls"].tidy(), nbreg.lm("y ~ x", table, 'fgls("abs")').tidy(), rtol=1e-8
+    )
 
 
 def test_a_cell_that_fails_binds_and_changes_nothing(session):
@@ -180,7 +184,11 @@ def test_tables_of_texreg(session):
 def test_nbregs_own_verbs(session):
     start = "m <- lm(wage ~ educ + exper, wage1); iv <- lm(lwage ~ exper | educ ~ motheduc + fatheduc, mroz)\n"
     fit = session.value(f"{start}m")
-    assert session.value("chow(m, female)").p == session.value("chow(m, wage1$female)").p == nbreg.chow(fit, "female").p
+    assert (
+        session.value("chow(m, female)").p
+        == session.value("chow(m, wage1$female)").p
+        == nbreg.chow(fit, "female").p
+    )
     assert session.value("hypothesis(m, c('educ = 1', 'exper'))").df == (2, 523)
     assert session.value("breusch_godfrey(m, order = 2)").df == 2
     assert len(session.value("margins(m, at = list(exper = c(1, 2)))")) == 4
@@ -199,7 +207,8 @@ def test_nbregs_own_verbs(session):
 
 
 @pytest.mark.parametrize(
-    "line", ["wage ~ educ", "wage ~ educ, data = wage1", "wage ~ educ, wage1", "wage1", "data = wage1", ""]
+    "line",
+    ["wage ~ educ", "wage ~ educ, data = wage1", "wage ~ educ, wage1", "wage1", "data = wage1", ""],
 )
 def test_explore(session, wage1, line):
     session.names["wage1"] = wage1
@@ -252,7 +261,8 @@ def test_tab_completion(session, wage1, text, offered, absent):
     session.names.update(wage1=wage1, d=d)
     with provisionalcompleter():
         found = {
-            each.text: text[: each.start] + each.text for each in session.shell.Completer.completions(text, len(text))
+            each.text: text[: each.start] + each.text
+            for each in session.shell.Completer.completions(text, len(text))
         }
     assert absent not in found
     assert found[offered] in {text[:-size] + offered for size in (2, 3, 4)}

@@ -37,7 +37,9 @@ def test_twelve_digits_on_ill_conditioned_polynomials(degree, start, noise):
     powers = x[:, None] ** np.arange(degree + 1)
     y = powers.sum(axis=1) + noise * np.random.default_rng(degree).normal(size=21)
     data = {"y": y} | {f"x{power}": powers[:, power] for power in range(1, degree + 1)}
-    np.testing.assert_allclose(nbreg.lm("y ~ .", data, tol=1e-12).coef, exact_solution(powers, y), rtol=1e-12)
+    np.testing.assert_allclose(
+        nbreg.lm("y ~ .", data, tol=1e-12).coef, exact_solution(powers, y), rtol=1e-12
+    )
 
 
 @given(st.integers(0, 10_000), st.floats(0, 11), st.floats(0, 6), st.booleans(), st.booleans())
@@ -45,23 +47,38 @@ def test_the_fast_path_agrees_with_the_careful_one(seed, closeness, scaling, int
     random = np.random.default_rng(seed)
     columns = random.normal(size=(5, 80))
     columns[3] = columns[0] - columns[1] + 10**-closeness * columns[3]
-    y, weights = columns.sum(axis=0) + random.normal(size=80), random.uniform(0.1, 9, 80) if weighted else None
+    y, weights = (
+        columns.sum(axis=0) + random.normal(size=80),
+        random.uniform(0.1, 9, 80) if weighted else None,
+    )
     x = Matrix.of(80, columns * 10 ** random.uniform(-scaling, scaling, (5, 1)), intercept)
     fast, careful = (least_squares(x, y, weights, careful=careful) for careful in (False, True))
     np.testing.assert_array_equal(fast.factors.kept, careful.factors.kept)
     errors = [np.linalg.norm(solution.root, axis=1) for solution in (fast, careful)]
     np.testing.assert_allclose(*errors, rtol=1e-9)
-    assert (np.abs(fast.coef - careful.coef) <= 1e-11 * np.maximum(np.abs(careful.coef), errors[1])).all()
+    assert (
+        np.abs(fast.coef - careful.coef) <= 1e-11 * np.maximum(np.abs(careful.coef), errors[1])
+    ).all()
 
 
-@given(st.integers(0, 10_000), st.sampled_from([["a"], ["a", "b"], ["a", "b", "c"]]), st.sampled_from([None, "w"]))
+@given(
+    st.integers(0, 10_000),
+    st.sampled_from([["a"], ["a", "b"], ["a", "b", "c"]]),
+    st.sampled_from([None, "w"]),
+)
 def test_absorbing_a_factor_equals_entering_its_dummies(seed, effects, weights):
     random = np.random.default_rng(seed)
-    data = pd.DataFrame({name: random.integers(0, size, 200) for name, size in (("a", 25), ("b", 6), ("c", 3))})
-    data = data.assign(x=random.normal(size=200) + data.a, z=random.normal(size=200), w=random.uniform(0.2, 5, 200))
+    data = pd.DataFrame(
+        {name: random.integers(0, size, 200) for name, size in (("a", 25), ("b", 6), ("c", 3))}
+    )
+    data = data.assign(
+        x=random.normal(size=200) + data.a, z=random.normal(size=200), w=random.uniform(0.2, 5, 200)
+    )
     data["y"] = data.x + data.b + random.normal(size=200)
     absorbed = nbreg.lm(f"y ~ x + z | {' + '.join(effects)}", data, weights)
-    entered = nbreg.lm(f"y ~ x + z + {' + '.join(f'factor({name})' for name in effects)}", data, weights)
+    entered = nbreg.lm(
+        f"y ~ x + z + {' + '.join(f'factor({name})' for name in effects)}", data, weights
+    )
     np.testing.assert_allclose(absorbed.tidy(), entered.tidy().loc[["x", "z"]], rtol=1e-7)
     np.testing.assert_allclose(absorbed.fitted, entered.fitted[absorbed.fitted.index], atol=1e-8)
 
@@ -86,7 +103,8 @@ def test_a_row_of_leverage_one_gets_an_ordinary_estimated_weight():
 
 @pytest.mark.skipif(pd.__version__ < "3", reason="before copy-on-write, a fit must copy its frame")
 @pytest.mark.parametrize(
-    ("formula", "vcov"), [("y ~ .", "iid"), ("y ~ .", "HC3"), ("y ~ a + b + c + d + e + factor(g)", "iid")]
+    ("formula", "vcov"),
+    [("y ~ .", "iid"), ("y ~ .", "HC3"), ("y ~ a + b + c + d + e + factor(g)", "iid")],
 )
 def test_a_fit_peaks_under_one_and_a_half_times_its_columns(formula, vcov):
     random = np.random.default_rng(0)
@@ -103,5 +121,7 @@ def test_a_fit_peaks_under_one_and_a_half_times_its_columns(formula, vcov):
 
 def test_importing_and_fitting_load_nothing_heavy():
     program = "import sys, nbreg; nbreg.lm('y ~ x', nbreg.dataset('fan_noise')).tidy(); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    loaded = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    ).stdout.split()
     assert not {"matplotlib", "IPython", "anywidget", "scipy.stats"} & set(loaded)

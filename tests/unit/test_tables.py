@@ -27,7 +27,12 @@ class Text(HTMLParser):
 
 @pytest.fixture
 def awkward():
-    return nbreg.lm(f"y ~ `{AWKWARD}` + I(z^2) + g", d.rename(columns={"x": AWKWARD}), weights="1/z", vcov="~firm")
+    return nbreg.lm(
+        f"y ~ `{AWKWARD}` + I(z^2) + g",
+        d.rename(columns={"x": AWKWARD}),
+        weights="1/z",
+        vcov="~firm",
+    )
 
 
 def test_ols_beside_wls():
@@ -48,12 +53,31 @@ def test_ols_beside_wls():
 
 def test_options():
     fits = nbreg.lm("y ~ x + g", d), nbreg.lm("y ~ x + xm | firm", d)
-    options = {"beneath": "interval", "digits": 1, "stars": False, "statistics": ["nobs"], "labels": {"x": "Size"}}
+    options = {
+        "beneath": "interval",
+        "digits": 1,
+        "stars": False,
+        "statistics": ["nobs"],
+        "labels": {"x": "Size"},
+    }
     table = nbreg.compare(*fits, order=["x"], collapse=["g"], **options)
     frame, (lower, upper) = table.to_frame(), fits[0].confint().loc["x"]
-    assert list(frame.index) == ["Size", "", "(Intercept)", "", "xm", "", "g", "firm fixed effects", "N"]
+    assert list(frame.index) == [
+        "Size",
+        "",
+        "(Intercept)",
+        "",
+        "xm",
+        "",
+        "g",
+        "firm fixed effects",
+        "N",
+    ]
     assert frame.iloc[:2, 0].tolist() == [f"{fits[0].coef['x']:.1f}", f"[{lower:.1f}, {upper:.1f}]"]
-    assert frame.loc[["g", "firm fixed effects"]].to_numpy().tolist() == [["Yes", "No"], ["No", "Yes"]]
+    assert frame.loc[["g", "firm fixed effects"]].to_numpy().tolist() == [
+        ["Yes", "No"],
+        ["No", "Yes"],
+    ]
     assert "different rows" in repr(table)
 
 
@@ -84,8 +108,12 @@ def test_latex_compiles_and_keeps_the_names(awkward, tmp_path):
     body = f"{nbreg.compare(awkward, awkward, beneath='interval').to_latex()}\n\n{nbreg.equation(awkward).to_latex()}"
     document = rf"\documentclass{{article}}\usepackage{{booktabs,amsmath}}\begin{{document}}{body}\end{{document}}"
     (tmp_path / "t.tex").write_text(document, encoding="utf-8")
-    subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, check=True, stdin=subprocess.DEVNULL)
-    text = subprocess.run(["pdftotext", "t.pdf", "-"], cwd=tmp_path, check=True, capture_output=True, text=True).stdout
+    subprocess.run(
+        ["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, check=True, stdin=subprocess.DEVNULL
+    )
+    text = subprocess.run(
+        ["pdftotext", "t.pdf", "-"], cwd=tmp_path, check=True, capture_output=True, text=True
+    ).stdout
     assert "".join(text.split()).count("&<i>$x$</i>|50%") == 2
 
 

@@ -13,19 +13,25 @@ import nbreg
 
 
 @pytest.mark.parametrize(
-    "weights", ["fgls()", 'fgls("abs")', "1/x", "group_variance(cut(x, 4))", "ifelse(x > 9, 1/x^2, 0)"]
+    "weights",
+    ["fgls()", 'fgls("abs")', "1/x", "group_variance(cut(x, 4))", "ifelse(x > 9, 1/x^2, 0)"],
 )
 def test_a_replication_equals_lm_on_that_sample(weights):
     simulator = nbreg.simulate(power=1, reps=10, weights=weights, errors="skewed")
     data, experiment = simulator.data, simulator._state.experiment
     options = [{}, {"vcov": "HC3"}, {"weights": weights}, {"weights": "1/x"}]
-    expected = np.array([nbreg.lm("y ~ x", data, **each).tidy().loc["x", ["estimate", "se"]] for each in options])
-    np.testing.assert_allclose([experiment.slopes[:, 0], experiment.errors[:, 0]], expected.T, rtol=1e-9)
+    expected = np.array(
+        [nbreg.lm("y ~ x", data, **each).tidy().loc["x", ["estimate", "se"]] for each in options]
+    )
+    np.testing.assert_allclose(
+        [experiment.slopes[:, 0], experiment.errors[:, 0]], expected.T, rtol=1e-9
+    )
     assert simulator.fit.coef["x"] == expected[2, 0]
 
 
 @pytest.mark.parametrize(
-    ("power", "coverage"), [(0, [0.95, 0.95, 0.95]), (2, [0.925, 0.948, 0.949]), (4, [0.879, 0.947, 0.95])]
+    ("power", "coverage"),
+    [(0, [0.95, 0.95, 0.95]), (2, [0.925, 0.948, 0.949]), (4, [0.879, 0.947, 0.95])],
 )
 def test_coverage_in_bounded_memory(power, coverage):
     tracemalloc.start()
@@ -33,9 +39,13 @@ def test_coverage_in_bounded_memory(power, coverage):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 80e6  # all the draws would take 160 MB
-    np.testing.assert_allclose(results.loc[["ols", "robust", "true_wls"], "coverage"], coverage, atol=0.004)
+    np.testing.assert_allclose(
+        results.loc[["ols", "robust", "true_wls"], "coverage"], coverage, atol=0.004
+    )
     if power == 2:
-        np.testing.assert_allclose(results.loc[["ols", "wls", "true_wls"], "sd"], [0.157, 0.097, 0.078], atol=0.0015)
+        np.testing.assert_allclose(
+            results.loc[["ols", "wls", "true_wls"], "sd"], [0.157, 0.097, 0.078], atol=0.0015
+        )
 
 
 def test_the_slider_reshapes_the_same_draws_and_a_seed_reproduces_them():
@@ -71,7 +81,8 @@ def test_true_weights_cover_in_every_population(x, shape):
 
 @pytest.mark.parametrize("vcov", ["iid", "HC0", "HC3", "~firm", "~firm + year", "NW(2)"])
 @pytest.mark.parametrize(
-    ("formula", "weights"), [("y ~ x + g", None), ("y ~ 0 + xm + z", "w0"), ("y ~ x + I(2 * x) + offset(z)", "fgls()")]
+    ("formula", "weights"),
+    [("y ~ x + g", None), ("y ~ 0 + xm + z", "w0"), ("y ~ x + I(2 * x) + offset(z)", "fgls()")],
 )
 def test_the_numpy_lines_give_the_values_shown(formula, weights, vcov):
     fit = nbreg.lm(formula, d, weights, vcov=vcov)
@@ -79,7 +90,9 @@ def test_the_numpy_lines_give_the_values_shown(formula, weights, vcov):
     with np.errstate(invalid="ignore"):  # two-way clusters can give a negative variance
         exec(derived.code, names)
     for name, value in derived.items():
-        np.testing.assert_allclose(names["w" if name == "W" else name], value, rtol=1e-6, atol=1e-10, err_msg=name)
+        np.testing.assert_allclose(
+            names["w" if name == "W" else name], value, rtol=1e-6, atol=1e-10, err_msg=name
+        )
     np.testing.assert_allclose(names["se"], fit.se[fit.coef.notna()])
 
 
@@ -123,12 +136,24 @@ def test_residuals_of_a_weighted_fit_are_weighted_and_labelled():
 
 
 @pytest.mark.parametrize(
-    "kind", ["fit", "residuals", "qq", "scale_location", "leverage", "added_variable", "coefficients", "diagnostics"]
+    "kind",
+    [
+        "fit",
+        "residuals",
+        "qq",
+        "scale_location",
+        "leverage",
+        "added_variable",
+        "coefficients",
+        "diagnostics",
+    ],
 )
 @pytest.mark.parametrize("side", ["`$\\\\bad{$` + g", "g * u", "u | firm"])
 def test_every_figure_draws_and_leaves_global_style_alone(kind, side):
     before = dict(matplotlib.rcParams.copy())
-    figure = nbreg.plot(nbreg.lm(f"y ~ {side}", d.rename(columns={"x": "$\\bad{$"}), "w0"), kind=kind)
+    figure = nbreg.plot(
+        nbreg.lm(f"y ~ {side}", d.rename(columns={"x": "$\\bad{$"}), "w0"), kind=kind
+    )
     figure.savefig(io.BytesIO())
     assert len(figure.axes) == (4 if kind == "diagnostics" else 1)
     assert all(axes.collections for axes in figure.axes)

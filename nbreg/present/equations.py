@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from nbreg.design.coding import INTERCEPT
 from nbreg.errors import listing
-from nbreg.inference.comparison import checked_digits, readable_decimals
 from nbreg.model.display import folds, r2_label
 from nbreg.model.fit import Fit, model_of
+from nbreg.present.comparison import checked_digits, readable_decimals
 from nbreg.report import numbers
 from nbreg.report.as_latex import maths_name, maths_number
 
@@ -71,7 +71,10 @@ def equation(fit: Fit, digits: int | None = None) -> Equation:
     ]:
         maths.append(f"+ {maths_name(rest)}")
         top += f" + {rest}"
-    lines = [" ".join(maths[start : start + _TERMS_PER_LINE]) for start in range(0, len(maths), _TERMS_PER_LINE)]
+    lines = [
+        " ".join(maths[start : start + _TERMS_PER_LINE])
+        for start in range(0, len(maths), _TERMS_PER_LINE)
+    ]
     errors = f"{model.spec.vcov.label} standard errors in parentheses"
     r2, kind = numbers.fixed(fit.r2, 3), r2_label(model).removeprefix("R²")
     facts = rf"n = {fit.nobs},\quad R^2{maths_name(kind)} = {r2},\quad {maths_name(errors)}"

@@ -8,7 +8,7 @@ import numpy as np
 
 from nbreg.design.variables import function_name
 from nbreg.errors import listing
-from nbreg.inference.effects import Change, Changes, plain_name
+from nbreg.inference.margins import Change, Changes, plain_name
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Call, Node
 from nbreg.language.values import Vector
@@ -21,7 +21,11 @@ _MOST_CONTRASTS = 3
 
 def logged(node: Node) -> Node | None:
     """What a natural logarithm is taken of."""
-    if isinstance(node, Call) and function_name(node) in ("log", "np.log") and len(node.arguments) == 1:
+    if (
+        isinstance(node, Call)
+        and function_name(node) in ("log", "np.log")
+        and len(node.arguments) == 1
+    ):
         return node.arguments[0].value
     return None
 
@@ -38,7 +42,9 @@ def _turn(averages: Averages, focus: Node) -> str:
     """For a plain quadratic: its slope's sign changes at one point."""
     design, square = averages.model.design, parse(f"I({focus.text}^2)")
     terms = {
-        term.label: term.start for term in design.terms if any(focus in averages.uses[p.variable] for p in term.parts)
+        term.label: term.start
+        for term in design.terms
+        if any(focus in averages.uses[p.variable] for p in term.parts)
     }
     if set(terms) != {focus.text, square.text}:
         return ""
@@ -58,7 +64,11 @@ def _contrast(model: Model, change: Change, value: float) -> str:
 def reading(model: Model, focus: Node) -> str:
     changes, name = Changes(model), plain_name(focus)
     averages = changes.plain
-    own = [term for term in model.design.terms if any(focus in averages.uses[p.variable] for p in term.parts)]
+    own = [
+        term
+        for term in model.design.terms
+        if any(focus in averages.uses[p.variable] for p in term.parts)
+    ]
     if not own:
         return ""
     if not any(model.regression.kept[term.span].any() for term in own):
@@ -68,21 +78,37 @@ def reading(model: Model, focus: Node) -> str:
         return ""
     values = averages.estimates(np.array([change.line for change in found]))[0]
     partners = dict.fromkeys(
-        plain_name(n) for term in own for p in term.parts for n in averages.uses[p.variable] if n != focus
+        plain_name(n)
+        for term in own
+        for p in term.parts
+        for n in averages.uses[p.variable]
+        if n != focus
     )
     variables = averages.users[focus]
     if found[0].level is not None:
-        shown = listing(_contrast(model, c, value) for c, value in zip(found[:_MOST_CONTRASTS], values, strict=False))
+        shown = listing(
+            _contrast(model, c, value)
+            for c, value in zip(found[:_MOST_CONTRASTS], values, strict=False)
+        )
         more = f" (and {len(found) - _MOST_CONTRASTS} more levels)" * (len(found) > _MOST_CONTRASTS)
-        claim, curved = f"{shown}{more} than {plain_name(found[0].node)} = {found[0].baseline} does", False
+        claim, curved = (
+            f"{shown}{more} than {plain_name(found[0].node)} = {found[0].baseline} does",
+            False,
+        )
     elif len(variables) == 1 and logged(variables[0]) == focus:
         line = Averages(model, whole=lambda node: node == variables[0]).slope(variables[0])
         per_log = averages.estimates(line[None])[0][0]
-        claim, curved = f"1% more {name} goes with {_outcome(model, per_log * math.log(1.01))}", False
+        claim, curved = (
+            f"1% more {name} goes with {_outcome(model, per_log * math.log(1.01))}",
+            False,
+        )
     else:
         unit = "day" if averages.observed(focus).kind == "date" else f"unit of {name}"
         claim = f"one more {unit} goes with {_outcome(model, values[0])}"
-        curved = any(v != focus and function_name(v) != "scale" and averages.uses[v] == (focus,) for v in variables)
+        curved = any(
+            v != focus and function_name(v) != "scale" and averages.uses[v] == (focus,)
+            for v in variables
+        )
     others = len(averages.users) > 1 or model.regression.absorber
     sentence = (
         ("Holding the rest fixed, " + claim)
@@ -90,7 +116,9 @@ def reading(model: Model, focus: Node) -> str:
         else claim.replace("one more", "One more", claim.startswith("one more"))
     )
     varies = [name] * curved + list(partners)
-    sentence += f", on average over the sample; it varies with {listing(varies)}." if varies else "."
+    sentence += (
+        f", on average over the sample; it varies with {listing(varies)}." if varies else "."
+    )
     caveat = (
         "It is causal only if the instruments are valid."
         if model.regression.first_stages

@@ -27,11 +27,15 @@ _BENEATH = {
 
 
 def _first_stage_f(fit: Fit) -> str:
-    return ", ".join(numbers.fixed(test.statistic, 1) for test in first_stage_tests(fit.model).values())
+    return ", ".join(
+        numbers.fixed(test.statistic, 1) for test in first_stage_tests(fit.model).values()
+    )
 
 
 def _of_likelihood(name: str) -> Callable[[Fit], str]:
-    return lambda fit: "" if fit.model.regression.first_stages else numbers.fixed(getattr(fit, name), 1)
+    return lambda fit: (
+        "" if fit.model.regression.first_stages else numbers.fixed(getattr(fit, name), 1)
+    )
 
 
 def _marked(text: str, fit: Fit) -> str:
@@ -39,17 +43,25 @@ def _marked(text: str, fit: Fit) -> str:
 
 
 def _r2(value: float, fit: Fit) -> str:
-    return _marked(numbers.fixed(value, 3), fit) + " (uncentred)" * (not fit.model.regression.has_constant)
+    return _marked(numbers.fixed(value, 3), fit) + " (uncentred)" * (
+        not fit.model.regression.has_constant
+    )
 
 
 STATISTICS: dict[str, tuple[str, Callable[[Fit], str]]] = {
     "response": ("Response", lambda fit: fit.model.spec.formula.response.text),
-    "instruments": ("Instruments", lambda fit: node.text if (node := fit.model.spec.formula.instruments) else ""),
+    "instruments": (
+        "Instruments",
+        lambda fit: node.text if (node := fit.model.spec.formula.instruments) else "",
+    ),
     "weights": ("Weights", lambda fit: node.text if (node := fit.model.spec.weights) else "none"),
     "vcov": ("Standard errors", lambda fit: fit.model.spec.vcov.label),
     "r2": ("R²", lambda fit: _r2(fit.r2, fit)),
     "adj_r2": ("Adjusted R²", lambda fit: _r2(fit.adj_r2, fit)),
-    "within_r2": ("Within R²", lambda fit: _r2(fit.within_r2, fit) if fit.model.regression.absorber else ""),
+    "within_r2": (
+        "Within R²",
+        lambda fit: _r2(fit.within_r2, fit) if fit.model.regression.absorber else "",
+    ),
     "first_stage": ("First-stage F", _first_stage_f),
     "sigma": ("Residual SE", lambda fit: _marked(numbers.significant(fit.sigma), fit)),
     "f": ("F", lambda fit: numbers.fixed(fit.f_test.statistic, 2)),
@@ -59,7 +71,17 @@ STATISTICS: dict[str, tuple[str, Callable[[Fit], str]]] = {
     "df_resid": ("Residual df", lambda fit: f"{fit.df_resid:,}"),
     "nobs": ("N", lambda fit: f"{fit.nobs:,}"),
 }
-_USUAL = ("response", "instruments", "weights", "vcov", "r2", "adj_r2", "within_r2", "first_stage", "nobs")
+_USUAL = (
+    "response",
+    "instruments",
+    "weights",
+    "vcov",
+    "r2",
+    "adj_r2",
+    "within_r2",
+    "first_stage",
+    "nobs",
+)
 
 
 def readable_decimals(errors: Iterable[float]) -> int:
@@ -74,7 +96,13 @@ def checked_digits(digits: object) -> int | None:
 
 
 def _words(given: object, name: str) -> list[str]:
-    words = [given] if isinstance(given, str) else list(given) if isinstance(given, Iterable) else [given]
+    words = (
+        [given]
+        if isinstance(given, str)
+        else list(given)
+        if isinstance(given, Iterable)
+        else [given]
+    )
     if not all(isinstance(word, str) for word in words):
         raise NbregError(f"`{name}` must be a list of names.")
     return words  # type: ignore[return-value]
@@ -83,7 +111,10 @@ def _words(given: object, name: str) -> list[str]:
 def _require_known(words: Iterable[str], known: Iterable[str], option: str) -> None:
     known = list(known)
     if unknown := [word for word in words if word not in known]:
-        advice = did_you_mean(str(unknown[0]), known) or f" Choose from {listing((f'`{k}`' for k in known), 15)}."
+        advice = (
+            did_you_mean(str(unknown[0]), known)
+            or f" Choose from {listing((f'`{k}`' for k in known), 15)}."
+        )
         raise NbregError(f"`{option}` names `{unknown[0]}`, which the table doesn't have.{advice}")
 
 
@@ -96,15 +127,22 @@ class _Style:
 
     def rows(self, label: str, fold: str, lines: list[list[float] | None]) -> Iterator[Row]:
         """`lines` has each model's entry of `tidy()` for one coefficient."""
-        scales = (line[1] if line[1] > 1e-9 * abs(line[0]) else abs(line[0]) for line in lines if line)
+        scales = (
+            line[1] if line[1] > 1e-9 * abs(line[0]) else abs(line[0]) for line in lines if line
+        )
         places = readable_decimals(scales) if self.digits is None else self.digits
         top = [
-            Cell(numbers.fixed(line[0], places), numbers.stars(line[3], self.stars)) if line else Cell()
+            Cell(numbers.fixed(line[0], places), numbers.stars(line[3], self.stars))
+            if line
+            else Cell()
             for line in lines
         ]
         yield Row(label, top, fold=fold)
         if self.beneath != "none":
-            below = [Cell(self._under(line, places) if line and not math.isnan(line[0]) else "") for line in lines]
+            below = [
+                Cell(self._under(line, places) if line and not math.isnan(line[0]) else "")
+                for line in lines
+            ]
             yield Row("", below, "beneath", fold)
 
     def _under(self, line: list[float], places: int) -> str:
@@ -121,7 +159,9 @@ class _Style:
             if self.beneath == "interval"
             else what and f"{what} in parentheses."
         )
-        return " ".join(filter(None, [where, numbers.star_legend(self.stars) + "." * bool(self.stars)]))
+        return " ".join(
+            filter(None, [where, numbers.star_legend(self.stars) + "." * bool(self.stars)])
+        )
 
 
 def _term_columns(models: list[Model]) -> dict[str, dict[str, None]]:
@@ -143,11 +183,15 @@ def _statistic_rows(fits: list[Fit], chosen: list[str] | None) -> Iterator[Row]:
     for key in _USUAL if chosen is None else chosen:
         label, compute = STATISTICS[key]
         texts = [compute(fit) for fit in fits]
-        if chosen is not None or not (set(texts) <= {""} or (key == "weights" and set(texts) == {"none"})):
+        if chosen is not None or not (
+            set(texts) <= {""} or (key == "weights" and set(texts) == {"none"})
+        ):
             yield Row(label, [Cell(text) for text in texts], "statistic")
 
 
-def _notes(models: list[Model], rows: list[Row], style: _Style, shown: Sequence[str]) -> Iterator[str]:
+def _notes(
+    models: list[Model], rows: list[Row], style: _Style, shown: Sequence[str]
+) -> Iterator[str]:
     yield style.legend()
     if "vcov" not in shown:
         yield f"Standard errors: {listing(dict.fromkeys(model.spec.vcov.label for model in models))}."
@@ -197,14 +241,20 @@ def compare(
         if isinstance(stars, float)
         else stars
     )
-    if not isinstance(thresholds, Sequence) or not all(isinstance(each, float) and 0 < each < 1 for each in thresholds):
+    if not isinstance(thresholds, Sequence) or not all(
+        isinstance(each, float) and 0 < each < 1 for each in thresholds
+    ):
         raise NbregError("`stars` takes False, or thresholds such as [0.1, 0.05, 0.01].")
     if not isinstance(labels, Mapping | None):
         raise NbregError('`labels` maps names to new ones, as in {"educ": "Education"}.')
     chosen = None if statistics is None else _words(statistics, "statistics")
     _require_known(chosen or (), STATISTICS, "statistics")
-    style = _Style(one_of("beneath", beneath or "none", _BENEATH), checked_digits(digits), thresholds, level)
-    layout = Layout(chosen, dict(labels or {}), _words(order, "order"), _words(collapse, "collapse"), str(title))
+    style = _Style(
+        one_of("beneath", beneath or "none", _BENEATH), checked_digits(digits), thresholds, level
+    )
+    layout = Layout(
+        chosen, dict(labels or {}), _words(order, "order"), _words(collapse, "collapse"), str(title)
+    )
     return side_by_side(named_fits(fits, named), style, layout)
 
 
@@ -223,7 +273,9 @@ def side_by_side(titled: list[tuple[str, Fit]], style: _Style, layout: Layout) -
     tidy = [
         dict(
             zip(
-                m.design.names, statistics.inference(m.coef, m.se, m.covariance.df, style.level).T.tolist(), strict=True
+                m.design.names,
+                statistics.inference(m.coef, m.se, m.covariance.df, style.level).T.tolist(),
+                strict=True,
             )
         )
         for m in models
@@ -231,9 +283,16 @@ def side_by_side(titled: list[tuple[str, Fit]], style: _Style, layout: Layout) -
     for model, lines in zip(models, tidy, strict=True):
         if len(lines) < model.design.width:
             twice = next(name for name in lines if model.design.names.count(name) > 1)
-            raise NbregError(f"Two coefficients are called `{twice}`, so rows can't be matched. Rename a column.")
-    folded = {name: fold for m in models for name, fold in zip(m.design.names, folds(m), strict=True)}
-    terms, effects = (_term_columns(models), dict.fromkeys(e for m in models for e in m.spec.formula.effect_list))
+            raise NbregError(
+                f"Two coefficients are called `{twice}`, so rows can't be matched. Rename a column."
+            )
+    folded = {
+        name: fold for m in models for name, fold in zip(m.design.names, folds(m), strict=True)
+    }
+    terms, effects = (
+        _term_columns(models),
+        dict.fromkeys(e for m in models for e in m.spec.formula.effect_list),
+    )
     _require_known(layout.collapse, terms, "collapse")
     _require_known(layout.order, [*folded, *terms], "order")
     _require_known(layout.labels, [*folded, *terms, *(effect.text for effect in effects)], "labels")
@@ -244,13 +303,27 @@ def side_by_side(titled: list[tuple[str, Fit]], style: _Style, layout: Layout) -
         return str(layout.labels.get(name, name))
 
     names = [name for name in dict.fromkeys([*first, *folded]) if name not in hidden]
-    rows = [row for name in names for row in style.rows(label(name), folded[name], [t.get(name) for t in tidy])]
-    rows += [_yes_or_no(label(term), (not terms[term].keys().isdisjoint(t) for t in tidy)) for term in layout.collapse]
+    rows = [
+        row
+        for name in names
+        for row in style.rows(label(name), folded[name], [t.get(name) for t in tidy])
+    ]
     rows += [
-        _yes_or_no(f"{label(e.text)} fixed effects", (e in m.spec.formula.effect_list for m in models)) for e in effects
+        _yes_or_no(label(term), (not terms[term].keys().isdisjoint(t) for t in tidy))
+        for term in layout.collapse
+    ]
+    rows += [
+        _yes_or_no(
+            f"{label(e.text)} fixed effects", (e in m.spec.formula.effect_list for m in models)
+        )
+        for e in effects
     ]
     rows += _statistic_rows(fits, layout.statistics)
     notes = _notes(models, rows, style, _USUAL if layout.statistics is None else layout.statistics)
     return Table(
-        ["", *(title for title, _ in titled)], rows, layout.title, notes=list(filter(None, notes)), centred=True
+        ["", *(title for title, _ in titled)],
+        rows,
+        layout.title,
+        notes=list(filter(None, notes)),
+        centred=True,
     )

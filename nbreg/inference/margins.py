@@ -56,7 +56,9 @@ def is_discrete(value: Value) -> bool:
 
 
 def _is_step(node: Node) -> bool:
-    return function_name(node) in _STEP_FUNCTIONS or (isinstance(node, Chain) and node.operators[0] in _STEP_OPERATORS)
+    return function_name(node) in _STEP_FUNCTIONS or (
+        isinstance(node, Chain) and node.operators[0] in _STEP_OPERATORS
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +77,13 @@ def _contrasts(averages: Averages, node: Node) -> Iterator[Change]:
     limits.require_within(len(grid), limits.COLUMNS, f"levels in `{node.text}`", "Is it an ID?")
     lines, bare = averages.along(node, grid), grid.kind == "number" and coded.levels == ["0", "1"]
     for level, line in zip(coded.levels[1:], lines[1:], strict=True):
-        yield Change(node, plain_name(node) + ("" if bare else level), line - lines[0], level, coded.levels[0])
+        yield Change(
+            node,
+            plain_name(node) + ("" if bare else level),
+            line - lines[0],
+            level,
+            coded.levels[0],
+        )
 
 
 class Changes:
@@ -95,8 +103,14 @@ class Changes:
         if node in self.stepped.users:
             yield Change(node, plain_name(node), self.stepped.slope(node))
         for variable in self.plain.users[node]:
-            if variable in parts and parts[variable].levels and self.plain.uses[variable][0] == node:
-                own = Averages(self.plain.model, fixed=self.plain.fixed, whole=partial(eq, variable))
+            if (
+                variable in parts
+                and parts[variable].levels
+                and self.plain.uses[variable][0] == node
+            ):
+                own = Averages(
+                    self.plain.model, fixed=self.plain.fixed, whole=partial(eq, variable)
+                )
                 yield from _contrasts(own, variable)
 
 
@@ -104,15 +118,22 @@ def _settings(averages: Averages, at: Mapping[str, Any]) -> dict[Node, Value]:
     known, settings = {plain_name(node): node for node in averages.users}, {}
     for name, given in at.items():
         if name not in known:
-            advice = did_you_mean(str(name), known) or f" It has {listing(f'`{other}`' for other in known)}."
+            advice = (
+                did_you_mean(str(name), known)
+                or f" It has {listing(f'`{other}`' for other in known)}."
+            )
             raise NbregError(f"`at` names `{name}`, which is not a variable of the model.{advice}")
         value, observed = read_column(given, name), averages.observed(known[name])
         if isinstance(observed, Factor):
             value = categories(value)
         if not len(value) or value.missing().any() or type(value) is not type(observed):
-            raise NbregError(f"`at` needs values of the kind that `{name}` has in the data, none of them missing.")
+            raise NbregError(
+                f"`at` needs values of the kind that `{name}` has in the data, none of them missing."
+            )
         settings[known[name]] = value
-    limits.require_within(math.prod(map(len, settings.values())), 1000, "combinations in `at`", "Give fewer.")
+    limits.require_within(
+        math.prod(map(len, settings.values())), 1000, "combinations in `at`", "Give fewer."
+    )
     return settings
 
 
@@ -124,7 +145,8 @@ def _unknowable(model: Model, lines: np.ndarray) -> np.ndarray:
     aliases, lines = Aliases.of(model), lines[:, : len(kept)]
     relation = aliases.mixture - aliases.regression.solution.coef
     return np.asarray(
-        lines[:, ~kept].any(axis=1) & (np.abs(lines @ relation) > 1e-6 * (np.abs(lines) @ np.abs(relation)))
+        lines[:, ~kept].any(axis=1)
+        & (np.abs(lines @ relation) > 1e-6 * (np.abs(lines) @ np.abs(relation)))
     )
 
 
@@ -145,22 +167,36 @@ def margins(fit: Fit, at: Mapping[str, Any] | None = None, level: float = 0.95) 
     with np.errstate(all="ignore"):
         for choice in product(*(range(len(value)) for value in settings.values())):
             fixed = {
-                node: repeated(value, pick, 1) for (node, value), pick in zip(settings.items(), choice, strict=True)
+                node: repeated(value, pick, 1)
+                for (node, value), pick in zip(settings.items(), choice, strict=True)
             }
-            labels = [value.labels()[0] if isinstance(value, Factor) else value.values[0] for value in fixed.values()]
+            labels = [
+                value.labels()[0] if isinstance(value, Factor) else value.values[0]
+                for value in fixed.values()
+            ]
             changes = Changes(model, fixed)
-            found += [(change, labels) for node in changes.plain.users for change in changes.of(node)]
-        rank = {name: place for place, name in enumerate(dict.fromkeys(change.name for change, _ in found))}
+            found += [
+                (change, labels) for node in changes.plain.users for change in changes.of(node)
+            ]
+        rank = {
+            name: place
+            for place, name in enumerate(dict.fromkeys(change.name for change, _ in found))
+        }
         found.sort(key=lambda pair: rank[pair[0].name])
-        lines = np.array([change.line for change, _ in found]).reshape(len(found), changes.plain.width)
+        lines = np.array([change.line for change, _ in found]).reshape(
+            len(found), changes.plain.width
+        )
         estimates, errors = changes.plain.estimates(lines)
     estimates[unknown := _unknowable(model, lines)] = np.nan
     errors[unknown] = np.nan
     index = pd.Index([change.name for change, _ in found], name="variable")
     if any(len(value) > 1 for value in settings.values()):
         index = pd.MultiIndex.from_tuples(
-            [(c.name, *labels) for c, labels in found], names=["variable", *map(plain_name, settings)]
+            [(c.name, *labels) for c, labels in found],
+            names=["variable", *map(plain_name, settings)],
         )
     return pd.DataFrame(
-        statistics.inference(estimates, errors, model.covariance.df, level).T, index, statistics.TIDY.view()
+        statistics.inference(estimates, errors, model.covariance.df, level).T,
+        index,
+        statistics.TIDY.view(),
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from nbreg.data import catalogue
@@ -13,7 +13,6 @@ from nbreg.language.syntax import Call, Name, Node, Number, call, substituted
 from nbreg.model.fitting import Model
 from nbreg.model.schemes import scheme_of
 from nbreg.model.spec import UNNAMED_DATA
-from nbreg.widgets.naming import notebook_frames
 
 _IN_R = {
     "C": "factor",
@@ -28,29 +27,45 @@ _IN_R = {
 def lm_line(model: Model) -> str:
     arguments = model.spec.arguments(model.sample.frame)
     # Only the small-sample rule for clusters tells a plain `feols` from `lm`.
-    return f"%lm feols({arguments})" if model.spec.feols and model.spec.vcov.clusters[1:] else f"%lm {arguments}"
+    return (
+        f"%lm feols({arguments})"
+        if model.spec.feols and model.spec.vcov.clusters[1:]
+        else f"%lm {arguments}"
+    )
 
 
-def python_call(model: Model) -> str:
+def python_call(model: Model, notebook_frames: Collection[str] = ()) -> str:
     spec, frame = model.spec, model.sample.frame
     data = frame.name if frame.name and frame.name.isidentifier() else UNNAMED_DATA
-    if data in catalogue() and data not in notebook_frames():
+    if data in catalogue() and data not in notebook_frames:
         data = f"nbreg.dataset({data!r})"
     values = {
         option.name: option.value.value if isinstance(option.value, Number) else option.value.text
         for option in spec.options()
     }
     values |= {"vcov": spec.vcov.text} if "vcov" in values else {}
-    arguments = [repr(spec.formula.text), data, *(f"{name}={value!r}" for name, value in values.items())]
+    arguments = [
+        repr(spec.formula.text),
+        data,
+        *(f"{name}={value!r}" for name, value in values.items()),
+    ]
     line = f"nbreg.lm({', '.join(arguments)})"
     outside = [
-        text for text in frame.outside if any(text == part.text for node in spec.expressions() for part in node.walk())
+        text
+        for text in frame.outside
+        if any(text == part.text for node in spec.expressions() for part in node.walk())
     ]
-    return f"# First make {listing(map(repr, outside), 99)} part of the data.\n{line}" if outside else line
+    return (
+        f"# First make {listing(map(repr, outside), 99)} part of the data.\n{line}"
+        if outside
+        else line
+    )
 
 
 def _in_r(node: Node, data: str) -> str:
-    for part in reversed([part for part in node.walk() if isinstance(part, Call) and part.function != "row_number"]):
+    for part in reversed(
+        [part for part in node.walk() if isinstance(part, Call) and part.function != "row_number"]
+    ):
         if (name := _IN_R.get(part.function, part.function.removeprefix("np."))) != part.function:
             return _in_r(substituted(node, part, replace(part, function=name)), data)
     return substituted(node, call("row_number"), call("seq_len", call("nrow", Name(data)))).text
@@ -85,7 +100,10 @@ def _r_lines(model: Model) -> Iterator[str]:
         if spec.as_fixest:
             yield "# Estimate the weights from the unweighted fit's residuals first."
         else:
-            group = scheme.group and f"with({data}, setNames({_in_r(scheme.group, data)}, rownames({data})))"
+            group = (
+                scheme.group
+                and f"with({data}, setNames({_in_r(scheme.group, data)}, rownames({data})))"
+            )
             yield f"ols <- lm({', '.join(arguments)})"
             yield f"estimated_weights <- (1 / {scheme.in_r.replace('{group}', group or '')})[rownames({data})]"
         arguments.append("weights = estimated_weights")

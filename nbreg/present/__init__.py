@@ -1,0 +1,1 @@
+"""Results in words and tables: summaries, comparisons, equations, readings, generated code."""
