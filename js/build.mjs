@@ -4,10 +4,7 @@ import { build } from "esbuild";
 const notice = (name) => `/*! ${name}\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}*/`;
 
 await build({
-  entryPoints: [
-    { in: "src/index.tsx", out: "widget" },
-    { in: "src/widget.css", out: "widget" },
-  ],
+  entryPoints: [{ in: "src/index.tsx", out: "widget" }],
   outdir: process.argv[2] ?? "../nbreg/widgets/static",
   bundle: true,
   minify: true,

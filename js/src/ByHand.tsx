@@ -1,11 +1,21 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Mistake } from "./controls";
+import type { Scene, TableData } from "./drawn";
 import { type Box, floats, nearest, rowPoints } from "./geometry";
 import type { Link } from "./link";
 import { Plot } from "./Plot";
 import { clamped, placed, type Shares, Surface } from "./pointing";
 import { Table } from "./Table";
-import type { ByHandView } from "./types";
+import type { View } from "./types";
+import "./byHand.css";
+
+interface ByHandView extends View {
+  scenes: [Scene, Scene];
+  handles: [number, number][];
+  table: TableData;
+  verdict: string;
+  path: [number, number][];
+}
 
 const HEIGHT = 340;
 const STEP_MS = 110;

@@ -1,14 +1,15 @@
 import { useMemo, useState } from "preact/hooks";
 import { type Choices, Code, Mistake, plainChoices, Select, TextBox, trait } from "./controls";
+import type { Scene } from "./drawn";
+import type { ExplorerLink } from "./explorerTypes";
 import type { Box } from "./geometry";
-import type { Link } from "./link";
 import { Options } from "./Options";
 import { Predictors, Response } from "./Pickers";
 import { Plot } from "./Plot";
 import { Rows } from "./pointing";
 import { Checks, Coefficients, Pins } from "./Results";
-import type { ExplorerView, Scene } from "./types";
 import { Weights } from "./Weights";
+import "./explorer.css";
 
 const HEIGHT = 280;
 const EXPORTS: Choices = [
@@ -27,7 +28,7 @@ const PANELS: Choices = [
 const AGAINST = "x:";
 const MOST_AGAINST = 200;
 
-function Plots({ link }: { link: Link<ExplorerView> }) {
+function Plots({ link }: { link: ExplorerLink }) {
   const [hovered, setHovered] = useState<number | null>(null);
   const { main, side, focusChoices } = link.view;
   const rows = (scene: Scene | string) => (box: Box) =>
@@ -82,7 +83,7 @@ function Plots({ link }: { link: Link<ExplorerView> }) {
   );
 }
 
-export function Explorer({ link }: { link: Link<ExplorerView> }) {
+export function Explorer({ link }: { link: ExplorerLink }) {
   const { view, fixed } = link;
   const columns = useMemo(() => plainChoices(fixed.variables.map(([name]) => name)), [fixed]);
   const [format, text] = view.export;

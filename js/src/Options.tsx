@@ -2,9 +2,8 @@
 
 import { useState } from "preact/hooks";
 import { type Choices, Drawer, plainChoices, Select, TextBox, Tick, trait } from "./controls";
-import type { Link } from "./link";
+import type { ExplorerLink } from "./explorerTypes";
 import { Chips } from "./Pickers";
-import type { ExplorerView } from "./types";
 
 const ERRORS: Choices = [
   ["iid", "classical"],
@@ -28,7 +27,7 @@ const BANDS: Choices = [
 ];
 
 interface Props {
-  link: Link<ExplorerView>;
+  link: ExplorerLink;
   columns: Choices;
 }
 

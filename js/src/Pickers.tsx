@@ -1,7 +1,6 @@
 import { useState } from "preact/hooks";
 import { type Choices, plainChoices, Select, Tick } from "./controls";
-import type { Link } from "./link";
-import type { ExplorerView, Included } from "./types";
+import type { ExplorerLink, Included } from "./explorerTypes";
 
 const MOST_LISTED = 100;
 const FORMS: Choices = [
@@ -14,7 +13,7 @@ const FORMS: Choices = [
 ];
 
 interface Props {
-  link: Link<ExplorerView>;
+  link: ExplorerLink;
   columns: Choices;
 }
 

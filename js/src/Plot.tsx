@@ -1,9 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Scene } from "./drawn";
 import { axisTicks, type Box, toX, toY } from "./geometry";
 import { Shape, Swatch } from "./marks";
 import { paint } from "./raster";
-import type { Scene } from "./types";
+import "./plot.css";
 
 const LETTER_WIDTH = 7;
 

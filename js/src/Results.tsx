@@ -1,11 +1,10 @@
 // The explorer's numbers: the coefficients, the checks and the pinned models.
 
-import type { Link } from "./link";
+import type { ExplorerLink, RowExtra } from "./explorerTypes";
 import { Table } from "./Table";
-import type { ExplorerView, RowExtra } from "./types";
 
 interface Props {
-  link: Link<ExplorerView>;
+  link: ExplorerLink;
 }
 
 /** The interval on a scale of its own, with zero in the middle. */

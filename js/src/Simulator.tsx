@@ -1,9 +1,9 @@
 import { type Choices, Code, Drawer, Mistake, Select, Slider, Tick, trait } from "./controls";
-import type { Link } from "./link";
+import type { SimulatorLink } from "./experimentTypes";
 import { Plot } from "./Plot";
 import { Table } from "./Table";
-import type { SimulatorView } from "./types";
 import { Weights } from "./Weights";
+import "./experiment.css";
 
 const HEIGHT = 230;
 const X_KINDS: Choices = [
@@ -29,7 +29,7 @@ const REPS: Choices = [
   ["100000", "100,000"],
 ];
 
-function Population({ link }: { link: Link<SimulatorView> }) {
+function Population({ link }: { link: SimulatorLink }) {
   return (
     <>
       <Slider label="Sample size" min={10} max={1000} step={10} {...trait<number>(link, "n")} />
@@ -54,7 +54,7 @@ function Population({ link }: { link: Link<SimulatorView> }) {
   );
 }
 
-export function Simulator({ link }: { link: Link<SimulatorView> }) {
+export function Simulator({ link }: { link: SimulatorLink }) {
   const { scenes, tables, sentence, call } = link.view;
   return (
     <>

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { TableData, TableRow } from "./types";
+import type { TableData, TableRow } from "./drawn";
+import "./table.css";
 
 interface Props {
   table: TableData;

@@ -1,14 +1,15 @@
 import { useState } from "preact/hooks";
 import { type Choices, Select, TextBox, trait } from "./controls";
+import type { Weighting, WeightsFixed } from "./explorerTypes";
 import type { Link } from "./link";
-import type { View, Weighting } from "./types";
+import type { View } from "./types";
 
 /** The weight-scheme selector. Without `columns`, the schemes take the only regressor. */
 export function Weights({
   link,
   columns,
 }: {
-  link: Link<View & { weighting: Weighting }>;
+  link: Link<View & { weighting: Weighting }, WeightsFixed>;
   columns?: Choices;
 }) {
   const [isTyping, setTyping] = useState(false);

@@ -172,6 +172,24 @@ export function Code({ text, isHtml }: { text: string; isHtml?: boolean }) {
   );
 }
 
+/** Writes the call that rebuilds the present state into the cell. */
+export function Keep({ link }: { link: Link<View> }) {
+  return (
+    <button type="button" onClick={() => navigator.clipboard.writeText(link.view.call)}>
+      Keep in cell
+    </button>
+  );
+}
+
+export function CodeBar({ link }: { link: Link<View> }) {
+  return (
+    <div class="nbreg-code">
+      <Code text={link.view.call} />
+      <Keep link={link} />
+    </div>
+  );
+}
+
 export function Mistake({ link }: { link: Link<View> }) {
   if (!link.view.stale) return null;
   const [message = "", ...excerpt] = link.error.split("\n");

@@ -1,7 +1,7 @@
 // From shares of an axis to pixels, and finding points.
 
 import { ticks } from "d3-array";
-import type { Axis, Mark, Scene } from "./types";
+import type { Axis, Mark, Scene } from "./drawn";
 
 export interface Box {
   left: number;

@@ -1,20 +1,22 @@
 import type { AnyWidget } from "@anywidget/types";
 import { render } from "preact";
+import "./base.css";
 import { ByHand } from "./ByHand";
 import { Explorer } from "./Explorer";
+import { kernelTransport } from "./kernel";
 import { Link } from "./link";
 import { Simulator } from "./Simulator";
 
-const VIEWS = { explorer: Explorer, simulator: Simulator, by_hand: ByHand };
+const VIEWS = { explorer: Explorer, simulator: Simulator, experiment: Simulator, by_hand: ByHand };
 
 /** Typing must not trigger the notebook's shortcuts, but saving must still work. */
 function keepKeys(event: KeyboardEvent) {
   if (!((event.ctrlKey || event.metaKey) && event.key === "s")) event.stopPropagation();
 }
 
-function App({ link }: { link: Link<never> }) {
+function App({ link }: { link: Link }) {
   const Chosen = VIEWS[link.fixed.kind];
-  const { revision, stale } = (link as Link).view;
+  const { revision, stale } = link.view;
   return (
     <div
       class={`nbreg nbreg-${link.fixed.kind}`}
@@ -30,22 +32,16 @@ function App({ link }: { link: Link<never> }) {
           <span>Working… {link.aside.progress && `${Math.round(100 * link.aside.progress)}%`}</span>
         )}
       </div>
-      <Chosen link={link} />
-      {link.isAway && (
-        <p class="nbreg-error">
-          This page was reloaded, so saving no longer records changes made here. Copy the code into the cell
-          and run it.
-        </p>
-      )}
+      <Chosen link={link as never} />
     </div>
   );
 }
 
 const widget: AnyWidget = () => {
-  let link: Link<never>;
+  let link: Link;
   return {
     initialize({ model }) {
-      link = new Link(model);
+      link = new Link(kernelTransport(model));
       return () => link.dispose();
     },
     render({ el }) {

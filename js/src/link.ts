@@ -1,8 +1,7 @@
 // The conversation with Python. One message is in flight at a time, and while it is, a newer move of a
 // control replaces the older one, so that stale frames never replay.
 
-import type { AnyModel } from "@anywidget/types";
-import type { Check, Details, Fixed, View } from "./types";
+import type { Fixed, Message, Transport, View } from "./types";
 
 const SETTLE_MS = 250;
 const BUSY_MS = 200;
@@ -14,57 +13,47 @@ interface Action {
   shown?: unknown;
 }
 
-interface Aside {
-  details?: Details;
-  checks?: Check[];
-  revision?: number;
-  progress?: number;
-}
-
-export class Link<V extends View = View> {
+export class Link<V extends View = View, F = object, A = object> {
   readonly page = Math.random().toString(36).slice(2);
   /** Answers that are no part of a view. */
-  aside: Aside = {};
+  aside: Partial<A> & { progress?: number } = {};
   isBusy = false;
   private waiting: Action[] = [];
   private flying: Action[] = [];
   private sent = 0;
   private hovered: number | null = null;
-  private isAsking = false;
+  private asked: number | null = null;
   private isNotifying = false;
   private settleTimer?: ReturnType<typeof setTimeout>;
   private busyTimer?: ReturnType<typeof setTimeout>;
   private readonly listeners = new Set<() => void>();
 
-  constructor(private readonly model: AnyModel) {
-    model.on("change:view", () => this.received());
-    model.on("msg:custom", (message: Aside) => this.heard(message));
+  constructor(private readonly transport: Transport) {
+    transport.listen(
+      () => this.received(),
+      (message) => this.heard(message),
+    );
   }
 
   get view(): V {
-    return this.model.get("view");
+    return this.transport.view as V;
   }
 
-  get fixed(): Fixed {
-    return this.model.get("_fixed");
+  get fixed(): Fixed & F {
+    return this.transport.fixed as Fixed & F;
   }
 
   get error(): string {
-    return this.model.get("error");
+    return this.view.error;
   }
 
   get isPending(): boolean {
     return this.flying.length > 0;
   }
 
-  /** Only the page that ran the cell can refresh the output that the notebook saves. */
-  get isAway(): boolean {
-    return this.view.home !== "" && this.view.home !== this.page;
-  }
-
   subscribe(listener: () => void): () => void {
     this.listeners.add(listener);
-    this.model.send({ hello: this.page, settled: true });
+    this.transport.send({ hello: this.page, settled: true });
     return () => this.listeners.delete(listener);
   }
 
@@ -75,7 +64,7 @@ export class Link<V extends View = View> {
   }
 
   get<T = string>(trait: string): T {
-    return this.shown(trait, this.model.get(trait));
+    return this.shown(trait, this.view.inputs[trait] as T);
   }
 
   set(trait: string, value: unknown): void {
@@ -95,9 +84,9 @@ export class Link<V extends View = View> {
 
   hover(row: number | null): void {
     this.hovered = row;
-    if (row === null || this.isAsking) return;
-    this.isAsking = true;
-    this.model.send({ hover: row });
+    if (row === null || this.asked !== null) return;
+    this.asked = row;
+    this.transport.send({ hover: row });
   }
 
   dispose(): void {
@@ -121,7 +110,7 @@ export class Link<V extends View = View> {
       this.notify();
     }, BUSY_MS);
     const actions = this.flying.map(({ name, args }) => [name, args]);
-    this.model.send({ id: `${this.page}-${++this.sent}`, page: this.page, actions });
+    this.transport.send({ id: `${this.page}-${++this.sent}`, actions });
   }
 
   private received(): void {
@@ -135,15 +124,16 @@ export class Link<V extends View = View> {
     this.aside = {};
     clearTimeout(this.settleTimer);
     if (!this.flying.length)
-      this.settleTimer = setTimeout(() => this.model.send({ settled: true }), SETTLE_MS);
+      this.settleTimer = setTimeout(() => this.transport.send({ settled: true }), SETTLE_MS);
     this.notify();
   }
 
-  private heard(message: Aside): void {
+  private heard(message: Message): void {
     this.aside = { ...this.aside, ...message };
-    if (message.details) {
-      this.isAsking = false;
-      if (this.hovered !== message.details.row) this.hover(this.hovered);
+    if ("details" in message) {
+      const answered = this.asked;
+      this.asked = null;
+      if (this.hovered !== answered) this.hover(this.hovered);
     }
     this.notify();
   }

@@ -1,7 +1,7 @@
 // Every mark but the points and densities is one SVG path.
 
+import type { Mark } from "./drawn";
 import { type Box, floats, toX, toY } from "./geometry";
-import type { Mark } from "./types";
 
 function outline(mark: Mark, box: Box): string {
   const across = (view?: DataView) =>

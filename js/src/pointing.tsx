@@ -2,8 +2,9 @@
 
 import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import type { Scene } from "./drawn";
+import type { Details } from "./explorerTypes";
 import { type Box, nearest, rowPoints } from "./geometry";
-import type { Details, Scene } from "./types";
 
 const REACH = 12;
 const LEAST_BRUSH = 5;

@@ -1,7 +1,7 @@
 // Points and densities, written straight into pixels: several times quicker than a canvas path for each.
 
+import type { Mark } from "./drawn";
 import { floats } from "./geometry";
-import type { Mark } from "./types";
 
 type Colour = [red: number, green: number, blue: number];
 

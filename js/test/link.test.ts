@@ -2,18 +2,19 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { AnyModel } from "@anywidget/types";
 import { axisTicks } from "../src/geometry";
+import { kernelTransport } from "../src/kernel";
 import { Link } from "../src/link";
 
 function kernel() {
   const sent: { id: string; actions: unknown[] }[] = [];
   const handlers = new Map<string, () => void>();
-  const traits: Record<string, unknown> = { power: 2, view: { revision: 1, ack: "" } };
+  const traits: Record<string, unknown> = { view: { inputs: { power: 2 }, revision: 1, ack: "" } };
   const model = {
     get: (name: string) => traits[name],
     on: handlers.set.bind(handlers),
     send: sent.push.bind(sent),
   };
-  const link = new Link(model as unknown as AnyModel);
+  const link = new Link(kernelTransport(model as unknown as AnyModel));
   function answer(ack = sent.at(-1)?.id) {
     traits.view = { revision: 2, ack };
     handlers.get("change:view")?.();

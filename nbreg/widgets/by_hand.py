@@ -14,16 +14,20 @@ from nbreg.report.scene import Scene
 from nbreg.report.table import Table
 from nbreg.teach.hand_fit import Attempt, Board
 from nbreg.teach.world import require_between
-from nbreg.widgets.live import Live
+from nbreg.widgets.adapter import Live
+from nbreg.widgets.controller import Controller
+from nbreg.widgets.inputs import Flag, Quantity
 from nbreg.widgets.naming import named
-from nbreg.widgets.traits import Flag, Quantity
 
 _HANDLES = (0.15, 0.85)  # as shares of the x axis
 _NO_PATH = np.empty((0, 2))
 
 
-class ByHand(Live[Attempt]):
+class ByHand(Controller[Attempt]):
     """Set `intercept`, `slope` or `revealed`. Read `sum_of_squares`, `least` and `fit`."""
+
+    kind = "by_hand"
+    exposed = ("fit", "code", "sum_of_squares", "least")
 
     intercept = Quantity(0)
     slope = Quantity(0)
@@ -35,23 +39,23 @@ class ByHand(Live[Attempt]):
         self._moved: int | None = None
         self._path, self._map_axes = _NO_PATH, self._board.map_axes()
         self.code = f"%lm {fit.model.spec.arguments(named(fit.model.sample.frame, None))}"
-        super().__init__({"intercept": float(self._board.y.mean())}, {"kind": "by_hand"})
+        super().__init__({"intercept": float(self._board.y.mean())})
 
     @property
     def fit(self) -> Fit:
         """The least-squares fit to the points as they now lie."""
-        state = self._state
+        state = self.state
         return self._given if state.moved is None else state.board.fit
 
     @property
     def sum_of_squares(self) -> float:
-        return self._state.sum_of_squares
+        return self.state.sum_of_squares
 
     @property
     def least(self) -> float:
-        return self._state.board.bowl.least
+        return self.state.board.bowl.least
 
-    def _compute(self) -> Attempt:
+    def compute(self) -> Attempt:
         for name in ("intercept", "slope"):
             require_between(name, getattr(self, name), -1e100, 1e100)
         self._board.fit  # noqa: B018 (points that allow no line are refused here)
@@ -87,13 +91,13 @@ class ByHand(Live[Attempt]):
         )
 
     def _search(self) -> None:
-        self._path = self._board.path_from(self._state.line)
+        self._path = self._board.path_from(self.state.line)
 
     def _reset(self) -> None:
         self._board, self._moved, self._path = self._original, None, _NO_PATH
         self.intercept, self.slope, self.revealed = float(self._board.y.mean()), 0, False
 
-    def _actions(self) -> Mapping[str, Callable[..., object]]:
+    def actions(self) -> Mapping[str, Callable[..., object]]:
         actions = (
             self._drag_handle,
             self._drag_line,
@@ -104,39 +108,37 @@ class ByHand(Live[Attempt]):
         )
         return {action.__name__.lstrip("_"): action for action in actions}
 
-    def _render(self) -> dict[str, Any]:
-        state = self._state
+    def render(self) -> dict[str, Any]:
+        state = self.state
         heights = state.line[0] + state.line[1] * np.array(
             [state.board.across.at(place) for place in _HANDLES]
         )
         return {
-            "scenes": [as_json.scene(scene) for scene in self._scenes()],
+            "scenes": [as_json.scene(scene) for scene in self.scenes()],
             "handles": list(zip(_HANDLES, state.board.up.share(heights).tolist(), strict=True)),
             "table": as_json.table(state.table()),
             "verdict": state.verdict(),
             "path": self._path.tolist(),
         }
 
-    def _tables(self) -> Sequence[Displayable]:
+    def tables(self) -> Sequence[Displayable]:
         remarks = [
-            self._state.verdict(),
+            self.state.verdict(),
             *["Points have been moved from where the data have them."] * (self._moved is not None),
         ]
-        return [Page.verbatim(self.code), self._state.table(), Table(subtitle=" ".join(remarks))]
+        return [Page.verbatim(self.code), self.state.table(), Table(subtitle=" ".join(remarks))]
 
-    def _scenes(self) -> Sequence[Scene]:
+    def scenes(self) -> Sequence[Scene]:
         return [
-            self._state.data_scene(self._original),
-            self._state.map_scene(self._map_axes, self._path),
+            self.state.data_scene(self._original),
+            self.state.map_scene(self._map_axes, self._path),
         ]
 
-    def close(self) -> None:
-        super().close()
-        for name in ("_board", "_original", "_given"):
-            self.__dict__.pop(name, None)
+    def call(self) -> str:
+        return "nbreg.by_hand(fit)"
 
 
-def by_hand(fit: Fit) -> ByHand:
+def by_hand(fit: Fit) -> Live:
     """Fit a line yourself, and see its residuals as squares. The fit needs one predictor.
 
     >>> game = nbreg.by_hand(nbreg.lm("y ~ x", nbreg.dataset("fan_noise")))
@@ -144,4 +146,4 @@ def by_hand(fit: Fit) -> ByHand:
     >>> round(game.sum_of_squares / game.least, 3)
     1.0
     """
-    return ByHand(Fit(model_of(fit)))
+    return Live(ByHand(Fit(model_of(fit))))

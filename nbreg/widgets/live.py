@@ -92,6 +92,8 @@ class Live(anywidget.AnyWidget, Generic[State]):
         self.view = {
             **view,
             "stale": stale,
+            "inputs": {name: getattr(self, name) for name in self._input_names},
+            "error": self.error,
             "ack": self._ack,
             "home": self._home,
             "revision": self._revision,
@@ -132,7 +134,7 @@ class Live(anywidget.AnyWidget, Generic[State]):
         if "actions" not in message:
             self._answer(message)
             return
-        self._ack, self._home = message["id"], self._home or message["page"]
+        self._ack, self._home = message["id"], self._home or ""
         with self._changing(from_browser=True):
             for name, arguments in message["actions"]:
                 (self._assign if name == "set" else self._actions()[name])(*arguments)

@@ -1,0 +1,46 @@
+// Scenes and tables as Python sends them: see nbreg/report/as_json.py.
+
+export interface Axis {
+  label: string;
+  low: number;
+  high: number;
+  ticks: [number, string][];
+}
+
+/** Positions are float32 shares of their axis, and rows are int32. */
+export interface Mark {
+  kind: "points" | "rings" | "line" | "text" | "band" | "segments" | "rects" | "squares" | "density";
+  name: string;
+  colour: string;
+  label: string;
+  width: number;
+  opacity: number;
+  dashed: boolean;
+  texts: string[];
+  x: DataView;
+  y: DataView;
+  x2?: DataView;
+  y2?: DataView;
+  sizes?: DataView;
+  rows?: DataView;
+  shades?: DataView;
+  across?: number;
+}
+
+export interface Scene {
+  title: string;
+  caption: string;
+  x: Axis;
+  y: Axis;
+  marks: Mark[];
+}
+
+export type TableRow = [label: string, kind: string, cells: [text: string, stars: string][]];
+
+export interface TableData {
+  header: string[];
+  groups: { fold: string; rows: TableRow[]; more: number }[];
+  facts: [string, string][];
+  notes: string[];
+  centred: boolean;
+}

@@ -1,0 +1,221 @@
+"""A widget's logic, with no notebook in it: inputs go in, and one view comes out."""
+
+from __future__ import annotations
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+
+from nbreg.errors import NbregError, did_you_mean, listing
+from nbreg.report.page import Displayable
+from nbreg.report.scene import Scene
+from nbreg.widgets.inputs import Input
+
+State = TypeVar("State")
+Json = dict[str, Any]
+
+
+class Listener(Protocol):
+    def view_changed(self) -> None: ...
+
+    def told(self, aside: Json) -> None: ...
+
+
+class Controller(ABC, Generic[State]):
+    """`State` is everything computed from the inputs. It stays as it was when they hold a mistake.
+
+    A subclass lists its inputs in the class body, or `declare`s them, and writes the abstract
+    methods. `view` is what the browser draws: `render()`, with the inputs and the error.
+    """
+
+    kind: ClassVar[str]  # names the component that draws the view
+    exposed: ClassVar[Sequence[str]] = ()  # what the widget offers besides the inputs
+
+    inputs: Json
+    last: State | None = None  # the last good state; None before the first and after `close`
+    view: Json
+    error = ""
+    revision = 0
+    listener: Listener | None = None
+    is_preview = False
+    is_closed = False
+    _is_changing = True  # until the first state has been computed
+    _declared: Mapping[str, Input[Any]] = {}
+
+    def __new__(cls, *arguments: Any, **options: Any) -> Self:
+        controller = super().__new__(cls)
+        controller.inputs = {name: kind.default for name, kind in controller.input_kinds.items()}
+        return controller
+
+    def __init__(self, inputs: Mapping[str, Any]) -> None:
+        """A mistake in the first inputs raises, since there is no earlier state to show."""
+        self.assign(inputs)
+        self.last = self.compute()
+        self._publish(self.render(), stale=False)
+        self._is_changing = False
+
+    # What each widget writes.
+
+    @abstractmethod
+    def compute(self) -> State:
+        """The state for the present inputs. It must not alter what a `fork` shares."""
+
+    @abstractmethod
+    def render(self) -> Json:
+        """The last good state for the browser. Only the keys whose values change are sent again."""
+
+    @abstractmethod
+    def tables(self) -> Sequence[Displayable]:
+        """The numbers that a saved notebook shows."""
+
+    @abstractmethod
+    def scenes(self) -> Sequence[Scene]:
+        """The figures that a saved notebook shows."""
+
+    @abstractmethod
+    def call(self) -> str:
+        """One Python expression that rebuilds the whole of the last good state."""
+
+    def magic(self) -> str | None:
+        """`call` as a line magic or a cell magic, if there is one."""
+        return None
+
+    def fixed(self) -> Json:
+        """What the browser needs only once, such as its menus."""
+        return {}
+
+    def actions(self) -> Mapping[str, Callable[..., object]]:
+        """What the browser may ask for, besides setting an input."""
+        return {}
+
+    def answer(self, message: Json) -> Json | None:
+        """The reply to a question that changes nothing, such as a hover."""
+        return None
+
+    def choices(self) -> Json:
+        """All that the user has chosen, as JSON. It is saved in the notebook, so it has no data."""
+        return dict(self.inputs)
+
+    def restore(self, choices: Json) -> None:
+        """Take up `choices` that another run of the same cell gave. It runs inside `changing`."""
+        self.assign({name: choices[name] for name in self.inputs if name in choices})
+
+    def sliders(self) -> Mapping[str, Sequence[float]]:
+        """The positions of each slider whose views may be computed beforehand."""
+        return {}
+
+    # What each widget is given.
+
+    @property
+    def state(self) -> State:
+        if self.last is None:
+            raise NbregError(
+                "This widget is closed, and has let go of its data. Run its cell again."
+            )
+        return self.last
+
+    @property
+    def input_kinds(self) -> dict[str, Input[Any]]:
+        in_class_bodies = {
+            name: member
+            for ancestor in reversed(type(self).__mro__)
+            for name, member in vars(ancestor).items()
+            if isinstance(member, Input)
+        }
+        return in_class_bodies | dict(self._declared)
+
+    def declare(self, kinds: Mapping[str, Input[Any]]) -> None:
+        """Replace the inputs of this instance alone. One that stays keeps its value."""
+        self._declared = dict(kinds)
+        self.inputs = {
+            name: self.inputs.get(name, kind.default) for name, kind in self.input_kinds.items()
+        }
+
+    def changed_inputs(self) -> Json:
+        kinds = self.input_kinds
+        return {name: value for name, value in self.inputs.items() if value != kinds[name].default}
+
+    def assign(self, inputs: Mapping[str, Any]) -> None:
+        """Set inputs together. An unknown name or a value of the wrong kind raises."""
+        kinds = self.input_kinds
+        for name in inputs:
+            if name not in kinds:
+                known = listing((f"`{each}`" for each in kinds), 20)
+                advice = did_you_mean(name, kinds) or f" The options are {known}."
+                raise NbregError(f"There is no option `{name}`.{advice}")
+        checked = {name: kinds[name].checked(name, value) for name, value in inputs.items()}
+        with self.changing():
+            self.inputs.update(checked)
+
+    def act(self, name: str, *arguments: Any) -> None:
+        """Do what a control does: one of `actions`, or "set" with a dictionary of inputs."""
+        action = self.assign if name == "set" else self.actions()[name]
+        with self.changing():
+            action(*arguments)
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Changes made inside are computed once. A mistake goes to `error` and does not raise."""
+        if self._is_changing:
+            yield
+            return
+        last = self.state
+        self._is_changing = True
+        self.error = ""
+        try:
+            yield
+            self.last = self.compute()
+            self._publish(self.render(), stale=False)
+        except NbregError as error:
+            self.last = last
+            self.error = str(error)
+            self._publish(self.render(), stale=True)
+        except BaseException as error:  # an interrupt or a fault: the browser still needs an answer
+            self.last = last
+            self.error = f"The computation stopped: {error!r}"
+            self._publish(self.view, stale=True)
+            raise
+        finally:
+            self._is_changing = False
+            if self.listener:
+                self.listener.view_changed()
+
+    def _publish(self, rendered: Json, stale: bool) -> None:
+        self.revision += 1
+        self.view = rendered | {
+            "call": self.call(),
+            "inputs": dict(self.inputs),
+            "error": self.error,
+            "stale": stale,
+        }
+
+    def tell(self, aside: Json) -> None:
+        """Send the browser something that is no part of a view, such as progress."""
+        if self.listener:
+            self.listener.told(aside)
+
+    def fork(self) -> Self:
+        """A copy that nobody listens to. A subclass extends it to copy what its changes alter."""
+        fork = copy.copy(self)
+        fork.inputs = dict(self.inputs)
+        fork.listener = None
+        fork.is_preview = True
+        return fork
+
+    def preview(self, inputs: Mapping[str, Any]) -> Json:
+        """The view that setting `inputs` would give. Nothing changes."""
+        fork = self.fork()
+        fork.assign(inputs)
+        return fork.view
+
+    def close(self) -> None:
+        """Let go of the data, by dropping every member but the inputs."""
+        inputs, declared = self.inputs, self._declared
+        vars(self).clear()
+        self.inputs = inputs
+        self._declared = declared
+        self.view = {}
+        self.is_closed = True
+        self._is_changing = False
