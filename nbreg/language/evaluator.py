@@ -12,14 +12,18 @@ import pandas as pd
 
 from nbreg.errors import NbregError, did_you_mean
 from nbreg.language import operators
+from nbreg.language.building import ASSIGNS
 from nbreg.language.calls import Function
 from nbreg.language.coercion import as_text
+from nbreg.language.programs import Assign
 from nbreg.language.syntax import (
     Argument,
     Call,
     Chain,
     Constant,
     Group,
+    Index,
+    Member,
     Name,
     Node,
     Number,
@@ -153,6 +157,10 @@ class Evaluator:
         """Formulas, `$` and `[`, which only scripts evaluate."""
         if isinstance(node, Chain | Prefix):
             raise NbregError("A formula (`~`) can't stand here. To negate a condition, write `!`.")
+        if isinstance(node, Assign):
+            raise NbregError(ASSIGNS)
+        if not isinstance(node, Member | Index):
+            raise NbregError(f"`{node.text}` can't stand in a model. Compute it first, as a column.")
         raise NbregError(
             "`$` and `[` work in `%lm` and `%%lm` only. Here, name a column of the data."
         )

@@ -3,7 +3,9 @@
 from nbreg.errors import NbregError
 
 TEXT_LENGTH = 50_000
-NESTING = 50
+NESTING = 50  # brackets inside one another
+DEPTH = 120  # operations inside one another
+RECURSION = 500  # calls of a script's own functions inside one another
 TERMS = 5_000
 COLUMNS = 5_000
 DEGREE = 100

@@ -1,4 +1,4 @@
-"""The syntax tree. A node's `text` is how R prints it, and parsing that text gives the node back."""
+"""The syntax tree. A node's `text` is how R prints it, and parsing the text gives the node back."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from nbreg.errors import Place
 
 CONSTANTS = frozenset({"TRUE", "FALSE", "NA", "NaN", "Inf", "NULL"})
 _RESERVED = CONSTANTS | {"if", "else", "repeat", "while", "function", "for", "in", "next", "break"}
-_PLAIN_NAME = re.compile(r"([A-Za-z]+::)?(?![\d_]|\.\d)[\w.]+")
+_PLAIN_NAME = re.compile(r"([A-Za-z][A-Za-z0-9.]*::)?(?![\d_]|\.\d)[\w.]+")
 _UNSPACED = frozenset({"/", "^", ":", "%%", "%/%"})
 
 
@@ -83,6 +83,7 @@ class Constant(Node):
 @dataclass(frozen=True)
 class Number(Node):
     value: float
+    is_integer: bool = field(default=False, compare=False)  # typed with an L
 
     def _print(self) -> str:
         return number_text(self.value)
@@ -125,10 +126,11 @@ class Prefix(Node):
 
 @dataclass(frozen=True)
 class Chain(Node):
-    """Operators of one precedence, applied left to right. Flat, so 2,000 terms don't nest 2,000 deep."""
+    """Operators of one precedence, left to right. Flat, so 2,000 terms don't nest 2,000 deep."""
 
     operators: tuple[str, ...]
     operands: tuple[Node, ...]
+    short_circuits: bool = field(default=False, compare=False)  # typed `&&` or `||`
 
     @property
     def children(self) -> tuple[Node, ...]:
@@ -154,6 +156,10 @@ class Argument(Node):
     @property
     def children(self) -> tuple[Node, ...]:
         return (self.value,)
+
+    @cached_property
+    def depth(self) -> int:
+        return self.value.depth
 
     def _print(self) -> str:
         return (
@@ -191,28 +197,23 @@ class Member(Node):
 
 @dataclass(frozen=True)
 class Index(Node):
-    """`owner[i]` or `owner[i, j]`, where an empty slot is None; `double` for `owner[[i]]`."""
+    """`owner[i]` or `owner[i, j]`, where an empty slot is None; `double` for `owner[[i]]`.
+
+    `options` are the named arguments, such as `drop = FALSE`.
+    """
 
     owner: Node
     slots: tuple[Node | None, ...]
     double: bool = False
+    options: tuple[Argument, ...] = ()
 
     @property
     def children(self) -> tuple[Node, ...]:
-        return (self.owner, *filter(None, self.slots))
+        return (self.owner, *filter(None, self.slots), *self.options)
 
     def _print(self) -> str:
-        inside = ", ".join(slot.text if slot else "" for slot in self.slots)
+        inside = ", ".join(slot.text if slot else "" for slot in (*self.slots, *self.options))
         return f"{self.owner.text}[[{inside}]]" if self.double else f"{self.owner.text}[{inside}]"
-
-
-@dataclass(frozen=True)
-class Statement:
-    """A line of a script: `target <- value`, or a value alone. `options` follow a bare formula."""
-
-    target: Node | None
-    value: Node
-    options: tuple[Argument, ...]
 
 
 def call(function: str, *positional: Node, **named: Node) -> Call:

@@ -14,6 +14,7 @@ from nbreg.errors import NbregError, did_you_mean
 from nbreg.language.calls import Function
 from nbreg.language.evaluator import PREDEFINED, CallSite, Evaluator
 from nbreg.language.parser import NOT_AN_INTERPRETER
+from nbreg.language.programs import Statement
 from nbreg.language.syntax import (
     Argument,
     Call,
@@ -22,7 +23,6 @@ from nbreg.language.syntax import (
     Member,
     Name,
     Node,
-    Statement,
     String,
 )
 from nbreg.language.values import Value

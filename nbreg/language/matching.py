@@ -1,0 +1,129 @@
+"""R's rules for matching arguments to parameters: exact names, starts of names, then positions."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from nbreg.errors import NbregError, Place, did_you_mean, listing
+
+EXTRA = "..."
+IGNORED = ""
+
+
+class Given(Protocol):
+    @property
+    def name(self) -> str | None: ...
+
+    @property
+    def place(self) -> Place | None: ...
+
+
+def r_spelling(parameter: str) -> str:
+    """`na.rm` for Python's `na_rm`, and `from` for `from_`."""
+    return parameter.strip("_").replace("_", ".")
+
+
+def _folded(name: str) -> str:
+    return name.replace("_", ".").strip(".").lower()
+
+
+@dataclass(frozen=True)
+class Formals:
+    """A function's parameters. The first `positional` of them also take unnamed arguments.
+
+    The names of a Python function match R's loosely (`na_rm` is `na.rm`, `fun` is `FUN`); those of
+    a function written in R are `literal`. `ignored` may hold "*", for every unknown name.
+    """
+
+    names: tuple[str, ...]
+    positional: int
+    required: tuple[str, ...] = ()
+    nameless: int = 0  # this many come first, and are matched by position only
+    unnamed_extras: bool = False
+    named_extras: bool = False
+    ignored: frozenset[str] = frozenset()
+    literal: bool = False
+    _matched: dict[tuple[str | None, ...], list[str]] = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def of(cls, parameters: Iterable[inspect.Parameter], ignored: Iterable[str] = ()) -> Formals:
+        everything = list(parameters)
+        kinds = [parameter.kind for parameter in everything]
+        plain = [p for p in everything if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+        nameless = kinds.count(inspect.Parameter.POSITIONAL_ONLY)
+        return cls(
+            names=tuple(parameter.name for parameter in plain),
+            positional=nameless + kinds.count(inspect.Parameter.POSITIONAL_OR_KEYWORD),
+            required=tuple(p.name for p in plain if p.default is p.empty),
+            nameless=nameless,
+            unnamed_extras=inspect.Parameter.VAR_POSITIONAL in kinds,
+            named_extras=inspect.Parameter.VAR_KEYWORD in kinds,
+            ignored=frozenset(name if name == "*" else _folded(name) for name in ignored),
+        )
+
+    def match(self, function: str, arguments: Sequence[Given]) -> list[str]:
+        """For each argument, its parameter, or EXTRA, or IGNORED."""
+        pattern = tuple([argument.name for argument in arguments])
+        if pattern not in self._matched:
+            self._matched[pattern] = self._match(function, arguments)
+        return self._matched[pattern]
+
+    def _match(self, function: str, arguments: Sequence[Given]) -> list[str]:
+        by_name: dict[int, str] = {}
+        for at, argument in enumerate(arguments):
+            if argument.name is not None:
+                name = self._parameter_for(function, argument, arguments)
+                if name in self.names and name in by_name.values():
+                    raise NbregError(f"`{argument.name}` is given twice. Keep one.", argument.place)
+                by_name[at] = name
+        free = (name for name in self.names[: self.positional] if name not in by_name.values())
+        slots = [by_name[at] if at in by_name else next(free, EXTRA) for at in range(len(arguments))]
+        for argument, slot in zip(arguments, slots, strict=True):
+            if argument.name is None and slot == EXTRA and not self.unnamed_extras:
+                raise NbregError(
+                    f"`{function}` doesn't take this many unnamed arguments."
+                    " Name or remove this one.",
+                    argument.place,
+                )
+        for name in self.required:
+            if name not in slots:
+                raise NbregError(f"`{function}` needs its argument `{r_spelling(name)}`.")
+        return slots
+
+    def _parameter_for(self, function: str, argument: Given, arguments: Sequence[Given]) -> str:
+        spell = str if self.literal else _folded
+        word = spell(argument.name or "")
+        known = {spell(name): name for name in self.names[self.nameless :]}
+        if word in known:
+            return known[word]
+        if word in self.ignored:
+            return IGNORED
+        taken = {spell(other.name) for other in arguments if other.name}
+        partial = [name for name in self._abbreviable(known) if name not in taken]
+        partial = [name for name in partial if word and name.startswith(word)]
+        if len(partial) == 1:
+            return known[partial[0]]
+        if self.named_extras:
+            return EXTRA
+        if "*" in self.ignored:
+            return IGNORED
+        raise self._unknown(function, argument)
+
+    def _abbreviable(self, known: Iterable[str]) -> Sequence[str]:
+        """In R, the parameters before `...`. A Python function with extras has none."""
+        if self.literal:
+            return self.names[: self.positional]
+        return () if self.named_extras else list(known)
+
+    def _unknown(self, function: str, argument: Given) -> NbregError:
+        names = [name if self.literal else r_spelling(name) for name in self.names[self.nameless :]]
+        takes = listing((f"`{name}`" for name in names), most=14) or "none by name"
+        owner = "" if self.literal else "nbreg's "
+        return NbregError(
+            f"{owner}`{function}` has no argument `{argument.name}`."
+            f"{did_you_mean(argument.name or '', names, 0.75)} It takes {takes}.",
+            argument.place,
+        )
