@@ -200,7 +200,7 @@ def _part(variable: Node, value: Value, contrasted: bool) -> Part:
     limits.require_within(
         len(value.keys), limits.COLUMNS, f"levels in `{variable.text}`", _ID_COLUMN
     )
-    if not (contrasted and value.kind == "ordered"):
+    if not (contrasted and value.polynomial):
         return Part(variable, value.levels[contrasted:], value.levels, contrasted)
     remedy = f"Write `factor({variable.text}, ordered = FALSE)` for dummies."
     limits.require_within(

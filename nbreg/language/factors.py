@@ -63,10 +63,13 @@ def factor(
         coded = found = as_factor(x).without_unused()
         if labels is not None:  # labels go by position, so new data must take the fitted levels
             coded = found.with_levels(site.remember(lambda: found.levels))
-            if unseen := sorted(set(found.levels) - set(coded.levels)):
-                raise NbregError(f'The level "{unseen[0]}" was not in the data that were fitted.')
-    is_ordered = one_flag(ordered, "ordered", default=x.kind == "ordered")
-    return replace(_labelled(coded, labels), kind="ordered" if is_ordered else "factor", source="")
+            unseen = found.codes[coded.missing() & ~found.missing()]
+            if len(unseen):
+                level = found.levels[unseen[0]]
+                raise NbregError(f'The level "{level}" was not in the data that were fitted.')
+    is_ordered = one_flag(ordered, "ordered", default=isinstance(x, Factor) and x.polynomial)
+    made = _labelled(coded, labels)
+    return replace(made, kind="ordered" if is_ordered else "factor", source="", numeric=False)
 
 
 @FACTORS.add("ordered", "as.ordered")
@@ -78,11 +81,11 @@ def ordered(
 
 @FACTORS.add("relevel")
 def relevel(site: CallSite, x: Value, ref: Value) -> Factor:
-    if isinstance(x, Vector) or x.kind == "ordered":
+    if isinstance(x, Vector) or x.polynomial:
         raise NbregError(
             "`relevel` needs an unordered factor. Write `relevel(factor(x, ordered = FALSE), ...)`."
         )
-    coded = plain_categories(x)
+    coded = replace(plain_categories(x), kind="factor")
 
     def baseline() -> str:
         if isinstance(ref, Vector):

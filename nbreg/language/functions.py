@@ -80,30 +80,40 @@ _add_parallel("pmin", np.minimum, np.fmin)
 _add_parallel("pmax", np.maximum, np.fmax)
 
 
-def _shared_kind(values: list[Vector]) -> Vector:
-    """The first value, with the kind that all have, else as numbers."""
-    return (
-        values[0]
-        if len({value.kind for value in values}) == 1
-        else replace(values[0], kind="number")
-    )
+def _of_shared_kind(values: np.ndarray, sources: list[Vector]) -> Vector:
+    """`values` with the kind that all their sources have, else as numbers."""
+    if len({source.kind for source in sources}) > 1:
+        return Vector(values)
+    return Vector(values, sources[0].kind, zone=sources[0].zone)
+
+
+def _unlabelled(value: Value) -> Value:
+    """A categorical of numbers as those numbers."""
+    if isinstance(value, Factor) and value.numeric:
+        return Vector(numbers(value), names=value.names)
+    return value
 
 
 @NUMERIC.add("ifelse", "np.where")
 def ifelse(test: Value, yes: Value, no: Value) -> Value:
-    test, yes, no = flat(test), flat(yes), flat(no)
+    test, yes, no = (_unlabelled(flat(value)) for value in (test, yes, no))
     flags = numbers(test)
     if common_length(test, yes, no) != len(test):
         raise NbregError("The test of `ifelse` needs one value per row.")
     names = common_names(test, yes, no)
     if isinstance(yes, Vector) and isinstance(no, Vector):
         chosen = np.where(np.isnan(flags), np.nan, np.where(flags != 0, yes.floats, no.floats))
-        return Vector(chosen, _shared_kind([yes, no]).kind, names)
+        return replace(_of_shared_kind(chosen, [yes, no]), names=names)
     words = np.where(flags != 0, as_text(yes).labels(), as_text(no).labels())
     words[np.isnan(flags)] = None
     # Text from a column is still checked for numbers in disguise.
     source = next(
-        (side.source for side in (yes, no) if isinstance(side, Factor) and side.source), ""
+        (
+            side.source
+            for side in (yes, no)
+            if isinstance(side, Factor) and side.kind == "text" and side.source
+        ),
+        "",
     )
     return replace(text(words), names=names, source=source)
 
@@ -116,9 +126,7 @@ def combine(*values: Value) -> Value:
         return text(np.concatenate([as_text(value).labels() for value in values]))
     if not vectors:
         return Vector(np.empty(0))
-    return Vector(
-        np.concatenate([v.floats.ravel(order="F") for v in vectors]), _shared_kind(vectors).kind
-    )
+    return _of_shared_kind(np.concatenate([v.floats.ravel(order="F") for v in vectors]), vectors)
 
 
 @NUMERIC.add("is.na")
@@ -130,6 +138,8 @@ def is_na(x: Value) -> Vector:
 def as_numeric(site: CallSite, x: Value) -> Vector:
     if isinstance(x, Vector):
         return Vector(x.floats.ravel(order="F"), names=x.names if x.values.size == len(x) else None)
+    if x.numeric:
+        return Vector(numbers(x), names=x.names)
     if x.kind != "text":
         known = site.remember(lambda: len(x.keys))
         if (x.codes >= known).any():

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import tzinfo
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -15,12 +17,15 @@ from nbreg.language.syntax import number_text
 
 Rows: TypeAlias = np.ndarray | slice
 
+EXACT_IN_FLOATS = 2**53  # from here on, neighbouring whole numbers share a float
+
 
 @dataclass(frozen=True, eq=False)
 class Vector:
     """Numbers, logicals (0 or 1) or dates (days since 1970), with NaN for missing.
 
-    `values` keeps a column's own dtype, so that reading it copies nothing; arithmetic uses `floats`.
+    `values` keeps a column's own dtype, so that reading it copies nothing; arithmetic uses
+    `floats`. Long IDs that int64 can't hold, for their size or their gaps, are Python integers.
     A matrix is a two-dimensional Vector with `columns`.
     """
 
@@ -28,6 +33,7 @@ class Vector:
     kind: Literal["number", "logical", "date"] = "number"
     names: pd.Index | None = None
     columns: tuple[str, ...] | None = None
+    zone: tzinfo | None = None  # dates with a zone count from 1970 in UTC
 
     def __len__(self) -> int:
         return len(self.values)
@@ -37,22 +43,24 @@ class Vector:
         return np.asarray(self.values, dtype=float)
 
     def missing(self) -> np.ndarray:
-        flags = np.isnan(self.values)
+        flags = np.isnan(self.floats if self.values.dtype == object else self.values)
         return np.asarray(flags.any(axis=1)) if flags.ndim == 2 else flags
 
     def take(self, rows: Rows) -> Vector:
-        return Vector(self.values[rows], self.kind, None, self.columns)
+        return Vector(self.values[rows], self.kind, columns=self.columns, zone=self.zone)
 
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """Codes into `keys`, with -1 for missing. Text is held the same way, its keys not yet sorted."""
+    """Codes into `keys`, with -1 for missing. Text is held alike, its keys not yet sorted."""
 
     codes: np.ndarray
     keys: np.ndarray
     kind: Literal["factor", "ordered", "text"] = "factor"
     names: pd.Index | None = None
-    source: str = ""  # the column that text came from, for messages
+    source: str = ""  # the column that this is, until a function makes something else of it
+    numeric: bool = False  # a pandas categorical of numbers, which arithmetic reads as such
+    respelled: tuple[str, ...] = ()  # spellings in the column that were merged into a level
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -62,6 +70,11 @@ class Factor:
         """Labels are made on demand, since a million cluster IDs never need any."""
         keys = self.keys.tolist()
         return keys if self.keys.dtype == object else [label_of(key) for key in keys]
+
+    @property
+    def polynomial(self) -> bool:
+        """Whether `ordered()` made it. An ordered pandas categorical enters as dummies."""
+        return self.kind == "ordered" and not self.source
 
     def missing(self) -> np.ndarray:
         return self.codes < 0
@@ -81,9 +94,8 @@ class Factor:
         return np.asarray(np.append(table, missing)[self.codes])
 
     def with_levels(self, levels: list[str]) -> Factor:
-        """The same rows under other levels. A row whose level is not among them becomes missing."""
-        position = {level: code for code, level in enumerate(levels)}
-        codes = self.spread((position.get(level, -1) for level in self.levels), -1)
+        """The same rows under other levels. A row whose level is not among them is missing."""
+        codes = self.spread(positions_among(self.levels, levels), -1)
         return replace(self, codes=codes, keys=np.array(levels, dtype=object))
 
     def without_unused(self) -> Factor:
@@ -102,14 +114,27 @@ class Factor:
 Value: TypeAlias = Vector | Factor
 
 
+def tidied(word: str) -> str:
+    """Without the differences that nobody can see: outer spaces and Unicode form."""
+    return unicodedata.normalize("NFC", word).strip()
+
+
+def positions_among(words: list[str], levels: list[str]) -> np.ndarray:
+    """Each word's place among `levels`, or -1. Failing an exact match, a `tidied` one serves."""
+    exact = {level: code for code, level in enumerate(levels)}
+    positions = np.array([exact.get(word, -1) for word in words], dtype=np.intp)
+    unmatched = np.flatnonzero(positions < 0)
+    if len(unmatched):
+        alike = {tidied(level): code for level, code in exact.items()}
+        positions[unmatched] = [alike.get(tidied(words[at]), -1) for at in unmatched]
+    return positions
+
+
 def label_of(number: float) -> str:
     """A number as a factor level: whole numbers in full, others to 15 digits."""
-    whole = abs(number) < 1e15 and number == int(number)
-    return (
-        str(int(number))
-        if whole or isinstance(number, int)
-        else number_text(float(f"{number:.15g}"))
-    )
+    if isinstance(number, int) or (abs(number) < 1e22 and number == int(number)):
+        return str(int(number))
+    return number_text(float(f"{number:.15g}"))
 
 
 def scalar(number: float) -> Vector:

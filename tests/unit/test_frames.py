@@ -101,7 +101,6 @@ REFUSALS = {
         {"data": d.assign(g=d.g.where(GAP, "NORTH"))},
         ["`g`", "NORTH", "factor(g)"],
     ),
-    "space in a level": ({"data": d.assign(g=d.g.where(GAP, "north "))}, ["`g`", '"north "']),
     "dot after a level": ({"data": d.assign(g=d.g.where(GAP, "north."))}, ["`g`", '"north."']),
     "case of a name": ({"data": d.rename(columns={"x": " X"})}, ['" X"', "case"]),
     "column twice": ({"data": pd.concat([d, d.x], axis=1)}, ["`x`", "twice"]),
