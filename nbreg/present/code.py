@@ -1,119 +1,60 @@
-"""A model as a `%lm` line, a Python call and R code."""
+"""A model as a `%lm` line and as Python code."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from dataclasses import replace
-
-from nbreg.data import catalogue
-from nbreg.design.lags import LAGS
-from nbreg.design.variables import function_name
 from nbreg.errors import listing
-from nbreg.language.syntax import Call, Name, Node, Number, call, substituted
+from nbreg.language.syntax import Node, Number, String, substituted
 from nbreg.model.fitting import Model
-from nbreg.model.schemes import scheme_of
 from nbreg.model.spec import UNNAMED_DATA
+from nbreg.present.provenance import bundled_name, first_line, outside_values
+from nbreg.present.r_code import r_code as r_code  # noqa: PLC0414
 
-_IN_R = {
-    "C": "factor",
-    "np.where": "ifelse",
-    "np.minimum": "pmin",
-    "np.maximum": "pmax",
-    "np.ceil": "ceiling",
-    "np.absolute": "abs",
-}
+
+def _needs_feols(model: Model) -> bool:
+    """Only the small-sample rule for two-way clusters tells a plain `feols` from `lm`."""
+    spec = model.spec
+    is_plain = not (spec.formula.effects or spec.formula.endogenous)
+    return spec.feols and is_plain and len(spec.vcov.clusters) > 1
 
 
 def lm_line(model: Model) -> str:
     arguments = model.spec.arguments(model.sample.frame)
-    # Only the small-sample rule for clusters tells a plain `feols` from `lm`.
-    return (
-        f"%lm feols({arguments})"
-        if model.spec.feols and model.spec.vcov.clusters[1:]
-        else f"%lm {arguments}"
-    )
+    return f"%lm feols({arguments})" if _needs_feols(model) else f"%lm {arguments}"
 
 
-def python_call(model: Model, notebook_frames: Collection[str] = ()) -> str:
-    spec, frame = model.spec, model.sample.frame
-    data = frame.name if frame.name and frame.name.isidentifier() else UNNAMED_DATA
-    if data in catalogue() and data not in notebook_frames:
-        data = f"nbreg.dataset({data!r})"
-    values = {
-        option.name: option.value.value if isinstance(option.value, Number) else option.value.text
-        for option in spec.options()
-    }
-    values |= {"vcov": spec.vcov.text} if "vcov" in values else {}
-    arguments = [
-        repr(spec.formula.text),
-        data,
-        *(f"{name}={value!r}" for name, value in values.items()),
-    ]
-    line = f"nbreg.lm({', '.join(arguments)})"
-    outside = [
-        text
-        for text in frame.outside
-        if any(text == part.text for node in spec.expressions() for part in node.walk())
-    ]
-    return (
-        f"# First make {listing(map(repr, outside), 99)} part of the data.\n{line}"
-        if outside
-        else line
-    )
+def _python_data(model: Model) -> tuple[str, list[str]]:
+    """The expression for the data, and what the reader must do for it to work."""
+    if bundled := bundled_name(model):
+        return f"nbreg.dataset({bundled!r})", []
+    name = model.sample.frame.name
+    if name and name.isidentifier():
+        return name, [f"Needs the notebook's frame `{name}`."]
+    if name:
+        return UNNAMED_DATA, [f"First make `{UNNAMED_DATA}`, which is `{name}`."]
+    return UNNAMED_DATA, [f"Put your frame in place of `{UNNAMED_DATA}`."]
 
 
-def _in_r(node: Node, data: str) -> str:
-    for part in reversed(
-        [part for part in node.walk() if isinstance(part, Call) and part.function != "row_number"]
-    ):
-        if (name := _IN_R.get(part.function, part.function.removeprefix("np."))) != part.function:
-            return _in_r(substituted(node, part, replace(part, function=name)), data)
-    return substituted(node, call("row_number"), call("seq_len", call("nrow", Name(data)))).text
+def python_code(model: Model) -> str:
+    """Code that gives the fit. Its first line says what it needs, if it can't run by itself."""
+    data, caveats = _python_data(model)
+    outside = outside_values(model)
+    if vectors := [f"`{node.text}`" for node, literal in outside.items() if literal is None]:
+        caveats.append(f"First make {listing(vectors, 99)} part of the data.")
+    if _needs_feols(model):
+        caveats.append("These standard errors follow sandwich: only the %lm line gives fixest's.")
+
+    def as_argument(node: Node) -> str:
+        for name, literal in outside.items():
+            node = substituted(node, name, literal or name)
+        return repr(node.value if isinstance(node, Number | String) else node.text)
+
+    arguments = [as_argument(model.spec.formula.node), data]
+    arguments += [f"{option.name}={as_argument(option.value)}" for option in model.spec.options()]
+    return "\n".join([*first_line(caveats), "import nbreg", f"nbreg.lm({', '.join(arguments)})"])
 
 
-def _r_errors(model: Model) -> str:
-    vcov = model.spec.vcov
-    if vcov.kind == "iid":
-        return "summary(fit)"
-    matrix = f'vcovHC(fit, type = "{vcov.kind}")'
-    if vcov.clusters:
-        matrix = f"vcovCL(fit, cluster = {vcov.text}), df = {model.covariance.df}"
-    elif vcov.kind == "NW":
-        matrix = f"NeweyWest(fit, lag = {vcov.lag}, prewhite = FALSE, adjust = TRUE)"
-    return f"lmtest::coeftest(fit, vcov = sandwich::{matrix})"
-
-
-def _r_lines(model: Model) -> Iterator[str]:
-    spec, frame, data = model.spec, model.sample.frame, model.sample.frame.name or UNNAMED_DATA
-    called = {function_name(part) for node in spec.expressions() for part in node.walk()}
-    if called & {"ns", "bs"}:
-        yield "library(splines)"
-    if called & set(LAGS):
-        yield "# R's lag and diff don't shift a column. Compute these terms first."
-    if not data.isidentifier():
-        yield f"d <- {data}"
-        data = "d"
-    fitter, tilde = ("fixest::feols", "~") if spec.as_fixest else ("lm", "")
-    arguments = [_in_r(spec.formula.node, data), *([f"data = {data}"] if frame.name != "" else [])]
-    arguments += [f"subset = {tilde}{_in_r(spec.subset, data)}"] if spec.subset else []
-    if scheme := scheme_of(spec.weights):
-        if spec.as_fixest:
-            yield "# Estimate the weights from the unweighted fit's residuals first."
-        else:
-            group = (
-                scheme.group
-                and f"with({data}, setNames({_in_r(scheme.group, data)}, rownames({data})))"
-            )
-            yield f"ols <- lm({', '.join(arguments)})"
-            yield f"estimated_weights <- (1 / {scheme.in_r.replace('{group}', group or '')})[rownames({data})]"
-        arguments.append("weights = estimated_weights")
-    elif spec.weights:
-        arguments.append(f"weights = {tilde}{_in_r(spec.weights, data)}")
-    if spec.as_fixest:
-        arguments.append(f"vcov = {spec.vcov.node.text}")
-    yield f"fit <- {fitter}({', '.join(arguments)})"
-    yield "summary(fit)" if spec.as_fixest else _r_errors(model)
-
-
-def r_code(model: Model) -> str:
-    return "\n".join(_r_lines(model))
+def python_call(model: Model, notebook_frames: object = ()) -> str:
+    """The call alone, until the explorer offers `python_code`."""
+    call = python_code(model).splitlines()[-1]
+    name = bundled_name(model)
+    return call.replace(f"nbreg.dataset({name!r})", name) if name else call

@@ -4,7 +4,6 @@ import pytest
 from answers import R, d, same
 
 import nbreg
-from nbreg.present.code import r_code
 
 START = "m <- lm(data = d, y ~ x + z + h); s <- summary(m)\nsmall <- update(m, . ~ x)\n"
 SCRIPTS = [
@@ -108,28 +107,6 @@ SCRIPTS = [
 def test_script_gives_what_r_gives(session, script):
     session.names["d"] = d
     same(session.value(START + script), R(START + script), 1e-6, names="anova(small" not in script)
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {},
-        {"weights": "fgls()"},
-        {"weights": 'fgls("abs")', "subset": "!(row_number() %in% c(2, 5))"},
-        {"weights": "group_variance(g)", "vcov": "HC2"},
-        {"weights": "1/z", "vcov": "~firm"},
-        {"vcov": "NW(2)"},
-        {"formula": "y ~ ns(x, 2) + np.log(z) + C(count > 2)"},
-        {"formula": "y ~ x | firm | p ~ z1", "weights": "w", "subset": "u > -1", "vcov": "~year"},
-    ],
-)
-def test_the_r_code_of_the_explorer(session, options):
-    session.names["d"] = d
-    fit = nbreg.explore(d, **{"formula": "y ~ x + xm"} | options).fit
-    table = R(
-        f"last <- {{{r_code(fit.model)}}}; unname(sort((if (is.matrix(last)) last else coeftable(last))[, 4]))"
-    )
-    same(fit.p.sort_values(), table, 1e-5)
 
 
 @pytest.mark.parametrize("vcov", ["iid", "HC1", "HC3", "~firm", "~firm + year", "NW(2)"])

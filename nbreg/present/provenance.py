@@ -1,0 +1,89 @@
+"""Where a model's data came from, so that generated code can load them or say that it can't."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from nbreg.data import catalogue, dataset
+from nbreg.design.frame import Frame
+from nbreg.design.updating import dot_columns
+from nbreg.language.syntax import Constant, Group, Name, Node, Number, Prefix, String, call
+from nbreg.language.values import Factor, Value
+from nbreg.model.fitting import Model
+
+_LONGEST_LITERAL = 20
+
+
+def first_line(caveats: list[str]) -> list[str]:
+    """One comment, which no name or level with a line break in it can get out of."""
+    return ["# " + " ".join(" ".join(caveats).split())] if caveats else []
+
+
+def used_columns(model: Model) -> list[str]:
+    frame = model.sample.frame
+    named = [name for node in model.spec.expressions() for name in node.names if name in frame]
+    return list(dict.fromkeys([*named, *dot_columns(model.spec.formula, frame)]))
+
+
+def _same(one: Value, other: Value) -> bool:
+    if one.kind != other.kind:
+        return False
+    if isinstance(one, Factor) or isinstance(other, Factor):
+        assert isinstance(one, Factor) and isinstance(other, Factor)
+        return one.levels == other.levels and np.array_equal(one.codes, other.codes)
+    return np.array_equal(one.floats, other.floats, equal_nan=True)
+
+
+def bundled_name(model: Model) -> str | None:
+    """The bundled set that gives this very fit. A frame may have its name and other values."""
+    frame = model.sample.frame
+    if frame.name not in catalogue():
+        return None
+    original = Frame.of(dataset(frame.name))
+    columns = used_columns(model)
+    if dot_columns(model.spec.formula, frame) and list(frame.keys) != list(original.keys):
+        return None
+    unchanged = all(
+        name in original and _same(frame.column(name), original.column(name)) for name in columns
+    )
+    return frame.name if unchanged else None
+
+
+def _literal(value: Value) -> Node:
+    items: list[Node]
+    if isinstance(value, Factor):
+        items = [String(label) for label in value.labels()]
+    elif value.kind == "logical":
+        items = [Constant("TRUE" if flag else "FALSE") for flag in value.floats]
+    else:
+        items = [
+            Group(Prefix("-", Number(-number))) if number < 0 else Number(number)
+            for number in value.floats.tolist()
+        ]
+    return items[0] if len(items) == 1 else call("c", *items)
+
+
+def _is_literal(value: Value, frame: Frame) -> bool:
+    is_short = len(value) <= _LONGEST_LITERAL and len(value) != len(frame)
+    is_flat = isinstance(value, Factor) or value.values.ndim == 1
+    return is_short and is_flat and value.kind != "date" and not value.missing().any()
+
+
+def outside_values(model: Model) -> dict[Node, Node | None]:
+    """What the model takes from outside its data, written out; None where that is too long."""
+    frame = model.sample.frame
+    found: dict[Node, Node | None] = {}
+
+    def visit(node: Node) -> None:
+        if isinstance(node, Name) and node.name in frame:
+            return
+        if node.text in frame.outside:
+            value = frame.outside[node.text]
+            found[node] = _literal(value) if _is_literal(value, frame) else None
+            return
+        for child in node.children:
+            visit(child)
+
+    for expression in model.spec.expressions():
+        visit(expression)
+    return found
