@@ -1,29 +1,37 @@
-"""Scenes drawn by matplotlib. pyplot is never involved, so a figure shows once and no global style changes."""
+"""Scenes drawn by matplotlib, with no change to any global style."""
 
 from __future__ import annotations
 
-import base64
 import io
 import textwrap
-from collections.abc import Sequence
-from html import escape
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import XAxis
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from nbreg.errors import NbregError, count
-from nbreg.report.page import Page
+from nbreg.report.page import Picture
 from nbreg.report.scene import INK, Mark, Scene
 
 _PANEL_INCHES = (5.2, 4.0)
 _LONE_INCHES = (6.6, 4.5)
 _CAPTION_LETTERS_PER_INCH = 12.5
 _POINTS_PER_PIXEL = 0.8
+_PICTURE_DPI = 120
+_SCREEN_DPI = 96
+_TEXT_GAP = 5  # points
+_LETTER_POINTS = 6
+_LINE_POINTS = 11
+_TICK_LETTERS = 32
+_LETTERS_ACROSS = 60
+_MANY_TICKS = 16
 # Users' names must never be read as mathtext or TeX.
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
@@ -82,17 +90,52 @@ def _draw_mark(ax: Axes, mark: Mark, scene: Scene) -> Any:
             return ax.imshow(
                 image, origin="lower", extent=extent, aspect="auto", interpolation="nearest"
             )
+    _draw_texts(ax, mark, scene, colour)
+    return None
+
+
+def _draw_texts(ax: Axes, mark: Mark, scene: Scene, colour: str) -> None:
+    """Each text stands beside its point, moved up or down by whole lines until it is clear."""
+    width, height = ax.bbox.size * 72 / ax.figure.dpi  # in points
+    taken: list[Bbox] = []
     for x, y, text in zip(mark.x, mark.y, mark.texts, strict=True):
         side = -1 if scene.x.share(x) > 0.5 else 1
-        place: dict[str, Any] = {
-            "textcoords": "offset points",
-            "ha": "right" if side < 0 else "left",
-            "va": "center",
-        }
+        left = float(scene.x.share(x)) * width
+        right = left + side * (_TEXT_GAP + _LETTER_POINTS * len(text))
+        middle = float(scene.y.share(y)) * height
+        for lift in _LINE_POINTS * np.array([0, 1, -1, 2, -2, 3, -3]):
+            bottom = middle + lift - _LINE_POINTS / 2
+            box = Bbox([[min(left, right), bottom], [max(left, right), bottom + _LINE_POINTS]])
+            if box.y0 > 0 and box.y1 < height and not box.count_overlaps(taken):
+                break
+        else:
+            lift = 0
+        taken.append(box)
+        leader = {"arrowstyle": "-", "color": colour, "linewidth": 0.5, "shrinkA": 0}
         ax.annotate(
-            text, (x, y), (5 * side, 0), color=colour, fontsize="small", **place, **_LITERAL
+            text,
+            (x, y),
+            (side * _TEXT_GAP * (2 if lift else 1), lift),
+            textcoords="offset points",
+            horizontalalignment="right" if side < 0 else "left",
+            verticalalignment="center",
+            arrowprops=leader if lift else None,
+            color=colour,
+            fontsize="small",
+            **_LITERAL,
         )
-    return None
+
+
+def _name_ticks(side: matplotlib.axis.Axis, ticks: Sequence[tuple[float, str]]) -> None:
+    """Long names wrap, and crowded ones along the bottom slant."""
+    places, names = zip(*ticks, strict=True)
+    style: dict[str, Any] = dict(_LITERAL)
+    if len(names) > _MANY_TICKS:
+        style["fontsize"] = "small"
+    if isinstance(side, XAxis) and len(names) * max(map(len, names)) > _LETTERS_ACROSS:
+        style |= {"rotation": 60 if len(names) > _MANY_TICKS else 35, "ha": "right"}
+        style["rotation_mode"] = "anchor"
+    side.set_ticks(places, [textwrap.fill(name, _TICK_LETTERS) for name in names], **style)
 
 
 def draw(scene: Scene, ax: Axes) -> None:
@@ -104,10 +147,7 @@ def draw(scene: Scene, ax: Axes) -> None:
     for axis, side in ((scene.x, ax.xaxis), (scene.y, ax.yaxis)):
         side.set_label_text(axis.label, **_LITERAL)
         if axis.ticks:
-            places, labels = zip(*axis.ticks, strict=True)
-            slanted = side is ax.xaxis and sum(map(len, labels)) > 45
-            slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if slanted else {}
-            side.set_ticks(places, labels, **slant, **_LITERAL)
+            _name_ticks(side, axis.ticks)
     if labelled := [(artist, label) for artist, label in drawn if label]:
         # The labels are set afterwards, because `legend` drops any that starts with an underscore.
         legend = ax.legend(
@@ -125,14 +165,12 @@ def draw(scene: Scene, ax: Axes) -> None:
         ax.annotate(caption, (0, 0), (0, -6), va="top", fontsize="small", **below, **_LITERAL)
 
 
-def figure(scenes: Sequence[Scene]) -> Figure:
-    """Two panels to a line."""
+def figure(scenes: Sequence[Scene], new: Callable[..., Figure] = NotebookFigure) -> Figure:
+    """Two panels to a line. `new` makes the empty figure."""
     columns, lines = min(2, len(scenes)), (len(scenes) + 1) // 2
     width, height = _PANEL_INCHES if scenes[1:] else _LONE_INCHES
     tallest = max(0.22 * len(scene.y.ticks) + 1.5 for scene in scenes)
-    result = NotebookFigure(
-        figsize=(width * columns, max(height, tallest) * lines), layout="constrained"
-    )
+    result = new(figsize=(width * columns, max(height, tallest) * lines), layout="constrained")
     for at, scene in enumerate(scenes, start=1):
         draw(scene, result.add_subplot(lines, columns, at))
     return result
@@ -149,12 +187,9 @@ def draw_in(scenes: Sequence[Scene], given: Any) -> Figure:
     return cast(Figure, axes[0].figure.figure)
 
 
-def picture(scenes: Sequence[Scene]) -> Page:
-    """The figure as an image inside HTML."""
+def picture(scenes: Sequence[Scene]) -> Picture:
+    drawn = figure(scenes)
     buffer = io.BytesIO()
-    figure(scenes).savefig(buffer, format="png", dpi=110)
+    drawn.savefig(buffer, format="png", dpi=_PICTURE_DPI)
     titles = "; ".join(scene.title for scene in scenes)
-    source = "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
-    return Page(
-        f'<img src="{source}" alt="{escape(titles)}" style="max-width:100%">', f"[Figure: {titles}]"
-    )
+    return Picture(buffer.getvalue(), titles, width=round(drawn.get_figwidth() * _SCREEN_DPI))

@@ -1,27 +1,34 @@
-"""HTML with inline styles and inherited colours, so that it suits any theme and survives export."""
+"""HTML that suits any theme and survives every export.
+
+nbconvert's sanitiser shows any tag but table, tr, td, div, span, pre, code and b as text, and
+drops all styles. So only those tags are used, and the text alone carries the meaning. Quarto's
+Word output keeps nothing outside the table, so the heading and the notes are rows of it.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from html import escape
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from nbreg.report.table import Row, Table
+from nbreg.report.grid import Grid, Row
 
 # MathJax would otherwise typeset what lies between two dollar signs in a user's names.
 NO_MATHS = 'class="mathjax_ignore tex2jax_ignore"'
-_TABLE = "border-collapse:collapse;margin:0;font-size:inherit;color:inherit;table-layout:auto"
-_RULE, _HEAVY_RULE = "1px solid", "2px solid"
-_DIGIT_EMS = 0.66
+_TABLE = (
+    "border-collapse:collapse;border:none;margin:4px 0;width:auto;table-layout:auto;"
+    "font-size:inherit;color:inherit;font-variant-numeric:tabular-nums;line-height:1.4"
+)
+_STARS = "display:inline-block;width:1.6em;text-align:left;font-size:0.9em"
+_RULE = "1px solid"
+_HEAVY_RULE = "2px solid"
+_LONG_LABEL = 28  # characters
+_LONG_CELL = 24
 
 
 def paragraph(text: str, style: str = "") -> str:
-    return (
-        f'<div {NO_MATHS} style="max-width:52em;margin:3px 0;{style}">{escape(text)}</div>'
-        if text
-        else ""
-    )
+    if not text:
+        return ""
+    return f'<div {NO_MATHS} style="max-width:52em;margin:3px 0;{style}">{escape(text)}</div>'
 
 
 def preformatted(text: str) -> str:
@@ -31,86 +38,124 @@ def preformatted(text: str) -> str:
     return f'<pre {NO_MATHS} style="{style}">{escape(text)}</pre>'
 
 
-class _Grid:
-    """Folded rows lie in a table of their own, so all columns get set widths to keep them in line."""
+def hidden_until(name: str) -> str:
+    """The style of what `toggle` shows.
 
-    def __init__(self, table: Table, folded: bool) -> None:
-        self.align = "center" if table.centred else "right"
-        self.starred, self.ruled = table.starred(), table.first_statistic
-        self.widths = [""] * len(table.header)
-        if folded and any(row.fold for row in table.rows):
-            texts = zip(
-                table.header,
-                *([r.label, *(c.text for c in r.cells)] for r in table.rows),
-                strict=True,
-            )
-            ems = [_DIGIT_EMS * max(map(len, column)) + 1.5 for column in texts]
-            sizes = [
-                em + 1.5 * stars for em, stars in zip(ems, [False, *self.starred], strict=True)
-            ]
-            self.widths = [f"width:{size:.1f}em;box-sizing:border-box;" for size in sizes]
+    A host that strips the toggle's script strips `var()` too, so there everything is in view.
+    """
+    return f"display:var(--{name},none)"
 
-    def line(self, tag: str, contents: Sequence[str], style: str, sized: bool) -> str:
-        cells = (
-            f'<{tag} style="{self.widths[at] if sized else ""}text-align:{self.align if at else "left"};{style}">'
-            f"{content}</{tag}>"
-            for at, content in enumerate(contents)
-        )
-        return f'<tr style="background:transparent">{"".join(cells)}</tr>'
 
-    def contents(self, texts: Iterable[tuple[str, str]]) -> list[str]:
-        room = (
-            '<sup style="display:inline-block;width:1.7em;line-height:0;text-align:left">{}</sup>'
-        )
-        return [
-            escape(text) + (room.format(stars) if starred else "")
-            for (text, stars), starred in zip(texts, self.starred, strict=True)
-        ]
+def toggle(title: str, name: str, scope: str, display: str) -> str:
+    """A button that shows and hides `hidden_until(name)` inside the nearest `scope` element."""
+    script = (
+        "const open=this.ariaExpanded!='true';this.ariaExpanded=open;"
+        f"this.closest('{scope}').style.setProperty('--{name}',open?'{display}':'none');"
+        "this.firstChild.style.rotate=open?'90deg':''"
+    )
+    keys = "if(event.key=='Enter'||event.key==' '){event.preventDefault();this.click()}"
+    return (
+        f'<span role="button" tabindex="0" aria-expanded="false" style="cursor:pointer"'
+        f' onclick="{script}" onkeydown="{keys}">'
+        f'<span style="display:inline-block">▸</span> {escape(title)}</span>'
+    )
 
-    def body(self, rows: Sequence[Row]) -> str:
-        lines = []
+
+def _line(cells: str, style: str = "") -> str:
+    return f'<tr style="background:transparent;border:none;{style}">{cells}</tr>'
+
+
+def _across(grid: Grid, contents: str, style: str = "") -> str:
+    """A row of prose. It wraps to the table's width, and widens only a narrow table."""
+    width = "width:30em;min-width:100%" if grid.header else "max-width:52em"
+    return _line(
+        f'<td colspan="{max(1, len(grid.header))}"'
+        f' style="text-align:left;padding:2px 0;border:none;max-width:none;{style}">'
+        f'<div style="{width};white-space:normal">{contents}</div></td>'
+    )
+
+
+def _wrapping(text: str, longest: int) -> str:
+    """Names may wrap, so that they never push the numbers out of view. Numbers never do."""
+    if len(text) <= longest or text[:1] in "[(-0123456789":
+        return "white-space:nowrap"
+    return f"white-space:normal;overflow-wrap:anywhere;min-width:{longest // 3}em;max-width:24em"
+
+
+def _cells(grid: Grid, row: Row, starred: Sequence[bool], style: str) -> str:
+    align = "center" if grid.centred else "right"
+    hint = f' title="{escape(row.hint)}"' if row.hint else ""
+    wrapping = _wrapping(f" {row.label}", _LONG_LABEL)
+    cells = [f'<td{hint} style="text-align:left;{wrapping};{style}">{escape(row.label)}</td>']
+    for (text, stars), has_room in zip(row.cells, starred, strict=True):
+        contents = escape(text)
+        if has_room:
+            contents += f'<span style="{_STARS}">{stars}</span>'
+        wrapping = _wrapping(text, _LONG_CELL)
+        cells.append(f'<td style="text-align:{align};{wrapping};{style}">{contents}</td>')
+    return "".join(cells)
+
+
+def _header(grid: Grid, starred: Sequence[bool]) -> str:
+    style = f"padding:4px 8px;border:none;border-top:{_HEAVY_RULE};border-bottom:{_RULE}"
+    cells = []
+    for at, title in enumerate(grid.header):
+        align = "center" if grid.centred else "right"
+        contents = f"<b>{escape(title)}</b>" if title else ""
+        if not at:
+            align = "left"
+        elif starred[at - 1]:
+            contents += f'<span style="{_STARS}"></span>'
+        layout = f"text-align:{align};{_wrapping(title, _LONG_CELL)};{style}"
+        cells.append(f'<td role="columnheader" style="{layout}">{contents}</td>')
+    return _line("".join(cells))
+
+
+def _body(grid: Grid, folded: bool) -> Iterator[str]:
+    starred = grid.starred()
+    ruled = grid.first_statistic
+    yield _header(grid, starred)
+    for number, (fold, rows) in enumerate(grid.folds()):
+        visibility = ""
+        if fold and folded:
+            button = toggle(fold, f"fold{number}", scope="table", display="table-row")
+            yield _across(grid, button, "padding-left:8px")
+            visibility = hidden_until(f"fold{number}")
         for row in rows:
-            style = "padding:0 9px 4px" if row.kind == "beneath" else "padding:2px 9px"
-            style += f";border-top:{_RULE}" if row is self.ruled else ""
-            lines.append(
-                self.line(
-                    "td", [escape(row.label), *self.contents(row.cells)], style, row is rows[0]
-                )
-            )
-        return "".join(lines)
-
-    def fold(self, title: str, rows: Sequence[Row]) -> str:
-        return (
-            f'<tr style="background:transparent"><td colspan="{len(self.widths)}" style="padding:0;text-align:left">'
-            f'<details><summary style="cursor:pointer;padding:2px 9px;display:list-item">{escape(title)}</summary>'
-            f'<table style="{_TABLE}">{self.body(rows)}</table></details></td></tr>'
-        )
+            style = "padding:0 8px 4px" if row.kind == "beneath" else "padding:2px 8px"
+            style += ";border:none"
+            if row is ruled:
+                style += f";border-top:{_RULE}"
+            yield _line(_cells(grid, row, starred, style), visibility)
 
 
-def _grid(table: Table, folded: bool) -> str:
-    grid = _Grid(table, folded)
-    titles = [escape(table.header[0]), *grid.contents((title, "") for title in table.header[1:])]
-    head = grid.line("th", titles, f"padding:4px 9px;border-bottom:{_RULE}", sized=True)
-    body = "".join(
-        grid.fold(fold, rows) if fold and folded else grid.body(rows)
-        for fold, rows in table.folds()
-    )
-    style = f"{_TABLE};border-top:{_HEAVY_RULE};border-bottom:{_HEAVY_RULE};white-space:nowrap"
-    return f'<table style="{style}"><thead>{head}</thead><tbody>{body}</tbody></table>'
+def _footer(grid: Grid) -> str:
+    fact = '<span style="display:inline-block;margin-right:1.1em">{} <b>{}</b></span>'
+    facts = " ".join(fact.format(escape(label), escape(value)) for label, value in grid.facts)
+    note = '<div style="margin:3px 0;font-size:0.92em;opacity:0.85">{}</div>'
+    notes = "".join(note.format(escape(text)) for text in grid.notes)
+    return f'<div style="margin:3px 0">{facts}</div>{notes}' if facts else notes
 
 
-def table(table: Table, folded: bool) -> str:
-    facts = "".join(
-        f'<span style="display:inline-block;margin-right:1.4em">{escape(label)} <b>{escape(value)}</b></span> '
-        for label, value in table.facts
-    )
-    parts = [
-        paragraph(table.title, "font-weight:600;font-size:1.1em"),
-        paragraph(table.subtitle),
-        f'<div style="overflow-x:auto;margin:6px 0">{_grid(table, folded)}</div>'
-        if table.header
-        else "",
-        f'<div style="max-width:52em;margin:4px 0">{facts}</div>' if facts else "",
-        *(paragraph(note, "font-size:0.92em;opacity:0.85") for note in table.notes),
-    ]
-    return f'<div {NO_MATHS} style="font-variant-numeric:tabular-nums;line-height:1.4">{"".join(parts)}</div>'
+def table(grid: Grid, folded: bool) -> str:
+    """With `folded`, long runs of rows hide behind a button."""
+    lines = []
+    if grid.title:
+        lines.append(_across(grid, f"<b>{escape(grid.title)}</b>", "font-size:1.1em"))
+    if grid.subtitle:
+        lines.append(_across(grid, escape(grid.subtitle), "padding-bottom:6px"))
+    footer = _footer(grid)
+    if grid.header:
+        lines += _body(grid, folded)
+        lines.append(_across(grid, footer, f"border-top:{_HEAVY_RULE}"))
+    elif footer:
+        lines.append(_across(grid, footer))
+    rows = "\n".join(lines)
+    return f'<div {NO_MATHS} style="overflow-x:auto"><table style="{_TABLE}">{rows}</table></div>'
+
+
+def document(grid: Grid) -> str:
+    """A whole page."""
+    head = f'<meta charset="utf-8"><title>{escape(grid.title or "Table")}</title>'
+    body = f'<body style="font-family:sans-serif">{table(grid, folded=False)}</body>'
+    return f"<!DOCTYPE html>\n<html><head>{head}</head>{body}</html>\n"

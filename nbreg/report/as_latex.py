@@ -1,106 +1,170 @@
-"""LaTeX tables, and users' names made safe for text mode and for maths."""
+"""LaTeX tables that fit an article's page, with no package but booktabs."""
 
 from __future__ import annotations
 
 import re
 import textwrap
 import unicodedata
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-if TYPE_CHECKING:
-    from nbreg.report.table import Cell, Table
+from nbreg.report.grid import Cell, Grid, Row
+from nbreg.report.tex import escaped, portable
+from nbreg.report.tex import maths_name as maths_name
+from nbreg.report.tex import maths_number as maths_number
 
-_NOTE_WIDTH = 70
-_SPECIALS = {mark: "\\" + mark for mark in "&%$#_{}"}
-_GREEK = {
-    letter: "\\" + unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA").lower()
-    for letter in "αβγδεζηθικλμνξπρστυφχψω"
-}
-_GREEK |= {letter.upper(): "\\" + _GREEK[letter][1:].title() for letter in "γδθλξπσυφψω"}
-# Signs that pdflatex and MathJax both know, in maths mode.
-_SIGNS = _GREEK | {
-    "\\": r"\backslash",
-    "~": r"\sim",
-    "<": r"<",
-    ">": r">",
-    "|": r"\vert",
-    "²": r"{}^2",
-    "³": r"{}^3",
-    "−": "-",
-    "×": r"\times",
-    "≤": r"\leq",
-    "≥": r"\geq",
-    "√": r"\surd",
-    "∝": r"\propto",
-}
-_IN_TEXT = str.maketrans(
-    _SPECIALS
-    | {mark: f"${sign}$" for mark, sign in _SIGNS.items()}
-    # A bracket or a star that opens a row would be read as an option of the line break before it.
-    | {
-        "^": r"\^{}",
-        "[": "{[}",
-        "]": "{]}",
-        "*": "{*}",
-        "`": r"\`{}",
-        '"': "''",
-        "\n": " ",
-        "\r": " ",
-    }
-)
-_IN_MATHS = str.maketrans(
-    _SPECIALS
-    | {mark: f"{{{sign}}}" for mark, sign in _SIGNS.items()}
-    | {"^": r"\hat{\ }", "-": r"\text{-}", "'": r"\text{'}", ":": "{:}"}
-    | dict.fromkeys(" \n\r\t", r"\ ")
-)
+# Widths are in points, for a line of 345 and the widest default type, 11 points.
+_LINE = 345
+_USUAL_LETTER = 5.5
+_SMALL_LETTER = 4.7
+_USUAL_GAP = 12
+_SMALL_GAP = 6
+_SMALL = r"\footnotesize\setlength{\tabcolsep}{3pt}"
+_WRAPPED_LABEL = 20  # letters
+_WRAPPED_CELL = 12
+_MOST_LINES = 32  # in one tabular, which can't break across pages
+_NUMBER = re.compile(r"[-\d\s.,e+<()\[\]†%]*|.* to [-\d.e]+")
 
 
-def escaped(text: str) -> str:
-    return re.sub(r"-(?=-)", "-{}", text.translate(_IN_TEXT))
+def _letters(text: str) -> int:
+    """Capitals are wider, and an East Asian letter may be spelled out as a syllable."""
+    wide = sum(unicodedata.east_asian_width(letter) == "W" for letter in text)
+    return len(text) + 3 * wide + sum(map(str.isupper, text)) // 2
 
 
-def maths_name(text: str) -> str:
-    accented = re.sub(
-        r"[^\x00-\x7f]+", lambda letters: rf"\text{{{letters[0]}}}", text.translate(_IN_MATHS)
-    )
-    return rf"\mathrm{{{accented}}}"
+def _boxed(text: str, points: float, align: str = r"\raggedright") -> str:
+    """Wrapped to a width. A long word, such as an interaction's name, may break anywhere."""
+    words = [
+        r"\hspace{0pt}".join(map(escaped, textwrap.wrap(word, 3)))
+        if _letters(word) * _USUAL_LETTER > points
+        else escaped(word)
+        for word in text.split()
+    ]
+    return rf"\parbox[t]{{{points / _LINE:.3f}\linewidth}}{{{align} {' '.join(words)}\strut}}"
 
 
-def maths_number(text: str) -> str:
-    """A formatted number, with any exponent as a power of ten."""
-    mantissa, _, power = text.partition("e")
-    return (
-        rf"{mantissa} \times 10^{{{int(power)}}}"
-        if power
-        else re.sub(r"NA|Inf", lambda m: maths_name(m[0]), text)
-    )
+@dataclass(frozen=True)
+class _Layout:
+    """`widths` are in letters, for the labels and then for each column."""
+
+    widths: Sequence[int]
+    small: bool
+
+    @property
+    def letter(self) -> float:
+        return _SMALL_LETTER if self.small else _USUAL_LETTER
+
+    def points(self, columns: Sequence[int]) -> float:
+        gap = _SMALL_GAP if self.small else _USUAL_GAP
+        return sum(self.widths[at] * self.letter + gap for at in columns)
+
+    def panels(self) -> Iterator[list[int]]:
+        """Runs of columns that fit side by side, each with the labels."""
+        panel = [0]
+        for at in range(1, len(self.widths)):
+            if panel[1:] and self.points([*panel, at]) > _LINE:
+                yield panel
+                panel = [0]
+            panel.append(at)
+        yield panel
+
+    def cell(self, at: int, cell: Cell) -> str:
+        if _letters(cell.text) > self.widths[at]:
+            align = r"\centering" if at else r"\raggedright"
+            return _boxed(cell.text, self.widths[at] * self.letter, align)
+        text = re.sub(r"(?<![\w-])-(?=\d)", "$-$", escaped(cell.text))
+        return f"{text}$^{{{cell.stars}}}$" if cell.stars else text
+
+    def height(self, row: Row) -> int:
+        """In lines."""
+        texts = [row.label, *(cell.text for cell in row.cells)]
+        pairs = zip(texts, self.widths, strict=True)
+        return max(1 + (_letters(text) - 1) // max(width, 1) for text, width in pairs)
 
 
-def _cell(cell: Cell) -> str:
-    text = re.sub(r"(?<![\w-])-(?=\d)", "$-$", escaped(cell.text))
-    return text + (f"$^{{{cell.stars}}}$" if cell.stars else "")
+def _layout(grid: Grid) -> _Layout:
+    """As it stands if that fits; else in smaller type, with text wrapped but never numbers."""
+    columns = list(zip(grid.header, *grid.lines(), strict=True))
+    natural = [max(map(_letters, column)) for column in columns]
+    everything = range(len(columns))
+    if (usual := _Layout(natural, small=False)).points(everything) <= _LINE:
+        return usual
+    widths = [min(natural[0], _WRAPPED_LABEL)]
+    for column, width in zip(columns[1:], natural[1:], strict=True):
+        numbers = [len(text) for text in column if _NUMBER.fullmatch(text.rstrip("*"))]
+        widths.append(min(width, max(_WRAPPED_CELL, *numbers, 0)))
+    spare = (_LINE - _Layout(widths, small=True).points(everything)) // _SMALL_LETTER
+    widths[0] = min(natural[0], widths[0] + max(0, int(spare)))
+    return _Layout(widths, small=True)
 
 
-def table(table: Table) -> str:
-    def line(cells: list[str]) -> str:
-        return " & ".join(cells) + r" \\"
+def _pages(rows: Sequence[Row], layout: _Layout) -> list[list[Row]]:
+    pages: list[list[Row]] = [[]]
+    lines = 0
+    for row in rows:
+        if lines >= _MOST_LINES and row.kind != "beneath":
+            pages.append([])
+            lines = 0
+        pages[-1].append(row)
+        lines += layout.height(row)
+    return pages
 
-    def across(texts: list[str], size: str) -> list[str]:
-        pieces = (piece for text in texts for piece in textwrap.wrap(text, _NOTE_WIDTH))
-        return [
-            line([rf"\multicolumn{{{len(table.header)}}}{{l}}{{{size}{escaped(piece)}}}"])
-            for piece in pieces
-        ]
 
-    lines = [rf"\begin{{tabular}}{{l{('c' if table.centred else 'r') * (len(table.header) - 1)}}}"]
-    lines += [*across([table.title, table.subtitle], ""), r"\toprule"]
-    lines += [line([escaped(title) for title in table.header]), r"\midrule"]
-    ruled = table.first_statistic
-    for row in table.rows:
-        lines += [r"\midrule"] * (row is ruled) + [
-            line([escaped(row.label), *map(_cell, row.cells)])
-        ]
-    return "\n".join(
-        [*lines, r"\bottomrule", *across(table.footer, r"\footnotesize "), r"\end{tabular}"]
-    )
+def _body(grid: Grid, layout: _Layout, panel: list[int], rows: list[Row]) -> Iterator[str]:
+    def line(cells: Sequence[Cell]) -> str:
+        return " & ".join(layout.cell(at, cells[at]) for at in panel) + r" \\"
+
+    ruled = grid.first_statistic
+    yield r"\toprule"
+    yield line([Cell(title) for title in grid.header])
+    yield r"\midrule"
+    for row in rows:
+        if row is ruled and row is not rows[0]:
+            yield r"\midrule"
+        yield line([Cell(row.label), *row.cells])
+    yield r"\bottomrule"
+
+
+def _tabulars(grid: Grid, layout: _Layout) -> Iterator[str]:
+    """The heading goes above the first, and the notes below the last."""
+    parts = [(panel, rows) for panel in layout.panels() for rows in _pages(grid.rows, layout)]
+    for number, (panel, rows) in enumerate(parts, start=1):
+        prose = min(max(layout.points(panel), 0.7 * _LINE), _LINE) - _USUAL_GAP
+        across = rf"\multicolumn{{{len(panel)}}}{{l}}"
+        columns = ("c" if grid.centred else "r") * (len(panel) - 1)
+        lines = [rf"\begin{{tabular}}{{l{columns}}}"]
+        if number == 1:
+            lines += [rf"{across}{{{_boxed(text, prose)}}} \\" for text in grid.heading]
+        lines += _body(grid, layout, panel, rows)
+        if number == len(parts):
+            notes = (_boxed(text, prose) for text in grid.footer)
+            lines += [rf"{across}{{\footnotesize{note}}} \\" for note in notes]
+        yield "\n".join([*lines, r"\end{tabular}"])
+
+
+def paragraphs(texts: Sequence[str]) -> str:
+    return "\n".join(rf"\noindent {escaped(text)}\par" for text in texts)
+
+
+def verbatim(text: str) -> str:
+    """Code, in typewriter type, with its spaces kept and its long lines broken."""
+    lines = [
+        escaped(piece).replace(" ", r"\ ")
+        for line in text.splitlines()
+        for piece in textwrap.wrap(line, 78, drop_whitespace=False) or [""]
+    ]
+    body = "\n".join(rf"\noindent\mbox{{{line}}}\par" for line in lines)
+    return rf"{{\ttfamily\footnotesize {body}}}"
+
+
+def block(latex: str) -> str:
+    """Set apart from the text around it, as a notebook's output is."""
+    return f"\\par\\medskip\\noindent\n{latex}\n\\par\\medskip"
+
+
+def table(grid: Grid) -> str:
+    if not grid.header:
+        return portable(paragraphs([*grid.heading, *grid.footer]))
+    layout = _layout(grid)
+    latex = "\n\\par\\medskip\\noindent\n".join(_tabulars(grid, layout))
+    return portable(f"{{{_SMALL}%\n{latex}}}" if layout.small else latex)

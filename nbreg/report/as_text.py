@@ -1,15 +1,18 @@
-"""Plain text and Markdown."""
+"""Plain text, Markdown and CSV."""
 
 from __future__ import annotations
 
+import csv
+import io
 import re
 import textwrap
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
-if TYPE_CHECKING:
-    from nbreg.report.table import Table
+from nbreg.report.grid import Grid
 
 _NOTE_WIDTH = 96
+_MOST_STARS = 3
+_GAP = "  "
 # Jupyter looks for dollar signs and backslashes before it reads Markdown, so those become entities.
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "<span>&#36;</span>", "\\": "&#92;"}
 
@@ -18,55 +21,57 @@ def _one_line(text: str) -> str:
     return re.sub(r"[\r\n\t]", " ", text)
 
 
-def _grid(table: Table) -> list[str]:
-    room = [3 * starred for starred in table.starred()]
-    lines = [
-        [
-            table.header[0],
-            *(title + " " * gap for title, gap in zip(table.header[1:], room, strict=True)),
-        ]
-    ]
-    for row in table.rows:
-        cells = (
-            cell.text + cell.stars.ljust(gap) for cell, gap in zip(row.cells, room, strict=True)
-        )
-        lines.append([row.label, *cells])
+def _aligned(grid: Grid) -> Iterator[str]:
+    rooms = [_MOST_STARS if starred else 0 for starred in grid.starred()]
+    titles = (title + " " * room for title, room in zip(grid.header[1:], rooms, strict=True))
+    lines = [[grid.header[0], *titles]]
+    for row in grid.rows:
+        pairs = zip(row.cells, rooms, strict=True)
+        lines.append([row.label, *(cell.text + cell.stars.ljust(room) for cell, room in pairs)])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    head, *body = (
-        _one_line(
-            "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])])
-        ).rstrip()
-        for line in lines
-    )
-    rule, ruled = "-" * (sum(widths) + 2 * len(widths) - 2), table.first_statistic
-    body = [
-        f"{rule}\n{line}" if row is ruled else line
-        for row, line in zip(table.rows, body, strict=True)
-    ]
-    return [rule, head, rule, *body, rule]
+
+    def justified(line: list[str]) -> str:
+        cells = [line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]
+        return _one_line(_GAP.join(cells)).rstrip()
+
+    rule = "-" * (sum(widths) + len(_GAP) * (len(widths) - 1))
+    ruled = grid.first_statistic
+    yield from (rule, justified(lines[0]), rule)
+    for row, line in zip(grid.rows, lines[1:], strict=True):
+        if row is ruled:
+            yield rule
+        yield justified(line)
+    yield rule
 
 
-def table(table: Table) -> str:
-    footer = (textwrap.fill(line, _NOTE_WIDTH, break_on_hyphens=False) for line in table.footer)
-    return "\n".join(
-        filter(
-            None, [table.title, table.subtitle, *(_grid(table) if table.header else []), *footer]
-        )
-    )
+def table(grid: Grid) -> str:
+    body = _aligned(grid) if grid.header else ()
+    footer = (textwrap.fill(line, _NOTE_WIDTH, break_on_hyphens=False) for line in grid.footer)
+    return "\n".join(filter(None, [*grid.heading, *body, *footer]))
 
 
-def _escaped(text: str) -> str:
-    return re.sub(
-        r"[&<>$\\*_`|\[\]~#]", lambda mark: _ENTITIES.get(mark[0], "\\" + mark[0]), _one_line(text)
-    )
+def markdown_text(text: str) -> str:
+    def literal(mark: re.Match[str]) -> str:
+        return _ENTITIES.get(mark[0], "\\" + mark[0])
+
+    return re.sub(r"[&<>$\\*_`|\[\]~#^@]", literal, _one_line(text))
 
 
-def markdown(table: Table) -> str:
-    lines = [
-        table.header,
-        *([row.label, *(cell.text + cell.stars for cell in row.cells)] for row in table.rows),
-    ]
-    head, *body = (f"| {' | '.join(map(_escaped, line))} |" for line in lines)
-    rule = "|:--|" + (":-:|" if table.centred else "--:|") * (len(table.header) - 1)
-    above = [_escaped(text) for text in (table.title, table.subtitle) if text]
-    return "\n\n".join([*above, "\n".join([head, rule, *body]), *map(_escaped, table.footer)])
+def markdown(grid: Grid) -> str:
+    blocks = [markdown_text(text) for text in grid.heading]
+    if grid.header:
+        lines = [grid.header, *grid.lines()]
+        head, *body = (f"| {' | '.join(map(markdown_text, line))} |" for line in lines)
+        rule = "|:--|" + (":-:|" if grid.centred else "--:|") * (len(grid.header) - 1)
+        blocks.append("\n".join([head, rule, *body]))
+    return "\n\n".join([*blocks, *map(markdown_text, grid.footer)])
+
+
+def comma_separated(grid: Grid) -> str:
+    """The header comes first, as readers of CSV expect. The heading joins the notes below."""
+    width = max(2, len(grid.header))
+    below = [*map(list, grid.facts), *([text] for text in [*grid.heading, *grid.notes])]
+    padded = [line + [""] * (width - len(line)) for line in below]
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows(filter(None, [grid.header, *grid.lines(), *padded]))
+    return buffer.getvalue()

@@ -50,7 +50,7 @@ def brief(value: float, digits: int = 3) -> str:
 def row_decimals(
     estimates: Iterable[float], errors: Iterable[float], digits: int, aligned: bool
 ) -> list[int]:
-    """Decimals for each row. `aligned` makes them the same for all, unless the scales are too far apart."""
+    """Decimals for each row. `aligned` makes them alike, unless the scales are far apart."""
     pairs = list(zip(estimates, errors, strict=True))
     own = [
         decimals_for(error if error > 1e-9 * abs(value) else value, digits)

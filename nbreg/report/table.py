@@ -1,33 +1,30 @@
-"""A table of text, ready for any renderer."""
+"""The table that users hold: a grid of text with a method for each format."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import os
 from dataclasses import dataclass
-from itertools import groupby
-from typing import Literal, NamedTuple
+from pathlib import Path
 
 import pandas as pd
 
+from nbreg.errors import NbregError, a_kind, listing
 from nbreg.report import as_html, as_latex, as_text
+from nbreg.report.grid import Cell, Grid, Row
 
+__all__ = ["Cell", "Row", "Table"]
 
-class Cell(NamedTuple):
-    text: str = ""
-    stars: str = ""
-
-
-class Row(NamedTuple):
-    """A `beneath` row belongs to the one above it. Neighbours with one `fold` collapse under that title."""
-
-    label: str
-    cells: Sequence[Cell]
-    kind: Literal["value", "beneath", "statistic"] = "value"
-    fold: str = ""
+# Each text format's renderer and encoding. Excel reads a CSV file as UTF-8 only after a BOM.
+_TEXT_FILES = {
+    ".tex": (as_latex.table, "utf-8"),
+    ".html": (as_html.document, "utf-8"),
+    ".md": (as_text.markdown, "utf-8"),
+    ".csv": (as_text.comma_separated, "utf-8-sig"),
+}
 
 
 @dataclass(frozen=True, repr=False)
-class Table:
+class Table(Grid):
     """A table that displays in a notebook and exports with its text escaped.
 
     >>> table = nbreg.compare(nbreg.lm("y ~ x", nbreg.dataset("fan_noise")))
@@ -35,48 +32,51 @@ class Table:
     ['1.30***']
     """
 
-    header: Sequence[str] = ()  # the first stands over the row labels
-    rows: Sequence[Row] = ()
-    title: str = ""
-    subtitle: str = ""
-    facts: Sequence[tuple[str, str]] = ()
-    notes: Sequence[str] = ()
-    centred: bool = False
-
-    def folds(self) -> Iterator[tuple[str, list[Row]]]:
-        return ((fold, list(rows)) for fold, rows in groupby(self.rows, lambda row: row.fold))
-
-    def starred(self) -> list[bool]:
-        """Which columns need room for stars."""
-        return [any(row.cells[at].stars for row in self.rows) for at in range(len(self.header) - 1)]
-
-    @property
-    def first_statistic(self) -> Row | None:
-        """The row that a rule goes above."""
-        return next((row for row in self.rows[1:] if row.kind == "statistic"), None)
-
-    @property
-    def footer(self) -> list[str]:
-        facts = "; ".join(f"{label}: {value}" for label, value in self.facts)
-        return [facts, *self.notes] if facts else list(self.notes)
-
     def to_html(self) -> str:
         """Every row, with inline styles, so that it pastes into Word."""
         return as_html.table(self, folded=False)
 
     def to_latex(self) -> str:
-        """A `tabular` that needs the booktabs package."""
+        """A `tabular`, or several if one would not fit a page. It needs the booktabs package."""
         return as_latex.table(self)
 
     def to_markdown(self) -> str:
         return as_text.markdown(self)
 
     def to_frame(self) -> pd.DataFrame:
-        cells = [[cell.text + cell.stars for cell in row.cells] for row in self.rows]
-        return pd.DataFrame(cells, [row.label for row in self.rows], list(self.header[1:]))
+        lines = self.lines()
+        labels = [line[0] for line in lines]
+        return pd.DataFrame([line[1:] for line in lines], labels, list(self.header[1:]))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a .docx, .tex, .html, .md or .csv file. The ending chooses the format."""
+        if not isinstance(path, str | os.PathLike):
+            raise NbregError(f'`path` must be a name such as "table.docx", not {a_kind(path)}.')
+        file = Path(path).expanduser()
+        ending = file.suffix.lower()
+        if ending == ".docx":
+            from nbreg.report import as_word
+
+            contents = as_word.document(self)
+        elif ending in _TEXT_FILES:
+            render, encoding = _TEXT_FILES[ending]
+            contents = render(self).encode(encoding)
+        else:
+            endings = listing([".docx", *_TEXT_FILES])
+            raise NbregError(f'"{file.name}" names no known format. The endings are {endings}.')
+        try:
+            file.write_bytes(contents)
+        except OSError as error:
+            raise NbregError(
+                f"{file} can't be written: {error.strerror}. Check that the folder exists, and"
+                " that the file is not open in another program."
+            ) from None
 
     def __repr__(self) -> str:
         return as_text.table(self)
 
     def _repr_html_(self) -> str:
         return as_html.table(self, folded=True)
+
+    def _repr_latex_(self) -> str:
+        return as_latex.block(as_latex.table(self))

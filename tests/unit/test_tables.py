@@ -119,6 +119,6 @@ def test_latex_compiles_and_keeps_the_names(awkward, tmp_path):
 
 def test_a_long_factor_folds_into_one_row():
     html = nbreg.lm("lifeExp ~ year + country", nbreg.dataset("gapminder"))._repr_html_()
-    assert html.count("<details>") == 1
-    assert "country: 141 coefficients" in html
-    assert html.index("<details>") < html.index("countryZimbabwe") < html.index("</details>")
+    assert html.count('role="button"') == 1
+    assert html.count("display:var(--fold1,none)") == 141
+    assert html.index("country: 141 coefficients") < html.index("countryZimbabwe")
