@@ -7,7 +7,7 @@ from nbreg.language.syntax import Node, Number, String, substituted
 from nbreg.model.fitting import Model
 from nbreg.model.spec import UNNAMED_DATA
 from nbreg.present.provenance import bundled_name, first_line, outside_values
-from nbreg.present.r_code import r_code as r_code  # noqa: PLC0414
+from nbreg.present.r_code import r_code as r_code
 
 
 def _needs_feols(model: Model) -> bool:

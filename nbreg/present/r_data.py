@@ -159,5 +159,5 @@ class RScript:
                 gaps = np.diff(np.unique(time.floats[~time.missing()]))
                 if len(gaps) and (gaps % gaps.min()).any():
                     self.caveats.append(
-                        f"Number the periods of `{argument.value.text}` 1, 2, 3: its gaps are uneven."
+                        f"Number the periods of `{argument.value.text}`: its gaps are uneven."
                     )
