@@ -1,0 +1,163 @@
+"""Summaries of one variable's distribution, by the rules that R uses."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+_FUZZ = 4 * np.finfo(float).eps
+# Hyndman and Fan (1996): the k-th of n values stands at (k - a) / (n + 1 - a - b).
+_PLOTTING_POSITIONS = {
+    4: (0, 1),
+    5: (1 / 2, 1 / 2),
+    6: (0, 0),
+    7: (1, 1),
+    8: (1 / 3, 1 / 3),
+    9: (3 / 8, 3 / 8),
+}
+
+
+def quantiles(values: np.ndarray, shares: np.ndarray | list[float], kind: int = 7) -> np.ndarray:
+    """Any of Hyndman and Fan's nine definitions. No value may be missing."""
+    shares = np.asarray(shares, dtype=float)
+    size = len(values)
+    if not size:
+        return np.full(len(shares), np.nan)
+    if kind in _PLOTTING_POSITIONS:
+        a, b = _PLOTTING_POSITIONS[kind]
+        rank = a + shares * (size + 1 - a - b)
+    else:
+        rank = size * shares - (0.5 if kind == 3 else 0)
+    below = np.floor(rank * (1 + _FUZZ))
+    part = np.where(np.abs(rank - below) < _FUZZ * np.abs(rank), 0, rank - below)
+    if kind <= 3:  # steps, which differ only in what happens exactly at a jump
+        at_jump = {1: 0, 2: 0.5, 3: below % 2}[kind]
+        part = np.where(part > 0, 1, at_jump)
+    ordered = np.sort(values)
+    ranks = np.nan_to_num(below).astype(np.intp)
+    low = ordered[np.clip(ranks - 1, 0, size - 1)]
+    high = ordered[np.clip(ranks, 0, size - 1)]
+    with np.errstate(invalid="ignore"):
+        between = (1 - part) * low + part * high
+    result = np.select([(part == 0) | (low == high), part == 1], [low, high], between)
+    return np.where(np.isnan(shares), np.nan, result)
+
+
+def interquartile_range(values: np.ndarray, kind: int = 7) -> float:
+    lower, upper = quantiles(values, [0.25, 0.75], kind)
+    return float(upper - lower)
+
+
+def five_numbers(values: np.ndarray) -> np.ndarray:
+    """Tukey's: the extremes, the median, and the hinges, which are the medians of the halves."""
+    size = len(values)
+    if not size:
+        return np.full(5, np.nan)
+    hinge = (size + 3) // 2 / 2
+    depths = np.array([1, hinge, (size + 1) / 2, size + 1 - hinge, size]) - 1
+    ordered = np.sort(values)
+    return np.asarray(ordered[depths.astype(int)] + ordered[np.ceil(depths).astype(int)]) / 2
+
+
+class Box(NamedTuple):
+    levels: np.ndarray  # lower whisker, lower edge, median, upper edge, upper whisker
+    outliers: np.ndarray
+    size: int
+
+
+def box(values: np.ndarray, whisker: float = 1.5, hinges: bool = True) -> Box:
+    """Whiskers end at the last value within `whisker` box lengths. ggplot's edges are quartiles."""
+    levels = five_numbers(values) if hinges else quantiles(values, np.linspace(0, 1, 5))
+    if not whisker or not len(values):
+        return Box(levels, values[:0], len(values))
+    allowance = whisker * (levels[3] - levels[1])
+    outside = (values < levels[1] - allowance) | (values > levels[3] + allowance)
+    inside = values[~outside] if hinges else np.append(values[~outside], levels[1:4])
+    levels[[0, 4]] = inside.min(), inside.max()
+    return Box(levels, values[outside], len(values))
+
+
+def _round_unit(cell: float) -> float:
+    """1, 2, 5 or 10 times a power of ten, near `cell`, with a leaning to the larger."""
+    power = 10.0 ** math.floor(math.log10(cell))
+    unit = power
+    for multiple, leaning in ((2, 1.5), (5, 2.75), (10, 1.5)):
+        if multiple * power - cell < leaning * (cell - unit):
+            unit = multiple * power
+    return unit
+
+
+def pretty(low: float, high: float, intervals: int = 5, fewest: int | None = None) -> np.ndarray:
+    """Round, evenly spaced numbers that cover a range in about so many intervals."""
+    fewest = intervals // 3 if fewest is None else fewest
+    size = max(abs(low), abs(high))
+    if high - low > size * max(1, intervals) * _FUZZ:
+        cell = (high - low) / max(1, intervals)
+    else:  # a single value
+        cell = 0.75 * (9 + size / 10 if size > 10 else size or 1) / max(1, fewest)
+    unit = _round_unit(cell)
+    first = math.floor(low / unit + 1e-10)
+    last = math.ceil(high / unit - 1e-10)
+    lacking = max(0, fewest - (last - first))
+    if low == 0 < high:
+        last += lacking
+    else:
+        first -= (lacking + 1) // 2 if first >= 0 else lacking // 2
+        last = max(last, first + fewest)
+    return np.round(np.arange(first, last + 1) * unit, 1 - math.floor(math.log10(unit)))
+
+
+def bin_numbers(
+    values: np.ndarray, breaks: np.ndarray, right: bool, tolerance: float
+) -> np.ndarray:
+    """Each value's bin, or -1. A value within `tolerance` of a break counts as lying on it."""
+    edges = breaks + (tolerance if right else -tolerance)
+    edges[0] = breaks[0] - tolerance
+    edges[-1] = breaks[-1] + tolerance
+    bins = np.searchsorted(edges[1:-1], values, side="left" if right else "right")
+    return np.where((values >= edges[0]) & (values <= edges[-1]), bins, -1)
+
+
+def bandwidth(values: np.ndarray, factor: float = 0.9) -> float:
+    """Silverman's rule of thumb. Scott's has the factor 1.06."""
+    deviation = float(np.std(values, ddof=1))
+    spread = min(deviation, interquartile_range(values) / 1.34)
+    return float(factor * (spread or deviation or abs(values[0]) or 1) * len(values) ** -0.2)
+
+
+def _bounded(
+    shape: Callable[[np.ndarray], np.ndarray], variance: float
+) -> Callable[[np.ndarray], np.ndarray]:
+    """A density on (-1, 1), stretched to unit variance."""
+    spread = math.sqrt(variance)
+    return lambda z: np.where(np.abs(z * spread) < 1, shape(z * spread) * spread, 0)
+
+
+KERNELS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "gaussian": lambda z: np.exp(-z * z / 2) / math.sqrt(2 * math.pi),
+    "epanechnikov": _bounded(lambda u: 3 / 4 * (1 - u * u), 1 / 5),
+    "rectangular": _bounded(lambda u: np.full_like(u, 1 / 2), 1 / 3),
+    "triangular": _bounded(lambda u: 1 - np.abs(u), 1 / 6),
+    "biweight": _bounded(lambda u: 15 / 16 * (1 - u * u) ** 2, 1 / 7),
+    "cosine": _bounded(lambda u: (1 + np.cos(np.pi * u)) / 2, 1 / 3 - 2 / np.pi**2),
+    "optcosine": _bounded(lambda u: np.pi / 4 * np.cos(np.pi * u / 2), 1 - 8 / np.pi**2),
+}
+
+
+def kernel_density(
+    values: np.ndarray, masses: np.ndarray, width: float, at: np.ndarray, kernel: str = "gaussian"
+) -> np.ndarray:
+    """The masses are shared between the two nearest points of a grid, which is then smoothed."""
+    points = max(512, 2 ** math.ceil(math.log2(len(at))))
+    grid, step = np.linspace(at[0] - 4 * width, at[-1] + 4 * width, points, retstep=True)
+    place = (values - grid[0]) / step + 1  # one spare cell at each end takes what falls off
+    near = (place >= 0) & (place < points + 1)
+    upper_share, cells = np.modf(place[near])
+    cells = cells.astype(np.intp)
+    binned = np.bincount(cells, masses[near] * (1 - upper_share), minlength=points + 2)
+    binned += np.bincount(cells + 1, masses[near] * upper_share, minlength=points + 2)
+    heights = KERNELS[kernel](np.arange(1 - points, points) * step / width) / width
+    return np.asarray(np.interp(at, grid, np.convolve(binned[1:-1], heights, mode="valid")))

@@ -1,0 +1,1 @@
+"""Random numbers that are R's own after `set.seed`."""
