@@ -2,12 +2,13 @@ import type { AnyWidget } from "@anywidget/types";
 import { render } from "preact";
 import "./base.css";
 import { ByHand } from "./ByHand";
+import { Experiment } from "./Experiment";
 import { Explorer } from "./Explorer";
 import { kernelTransport } from "./kernel";
 import { Link } from "./link";
 import { Simulator } from "./Simulator";
 
-const VIEWS = { explorer: Explorer, simulator: Simulator, experiment: Simulator, by_hand: ByHand };
+const VIEWS = { explorer: Explorer, simulator: Simulator, experiment: Experiment, by_hand: ByHand };
 
 /** Typing must not trigger the notebook's shortcuts, but saving must still work. */
 function keepKeys(event: KeyboardEvent) {

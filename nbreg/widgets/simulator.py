@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
 import pandas as pd
-from tqdm import tqdm
 
 from nbreg.design.frame import Frame
 from nbreg.errors import NbregError, one_of
@@ -18,37 +17,52 @@ from nbreg.model.spec import UNNAMED_DATA
 from nbreg.present import code
 from nbreg.report import as_json
 from nbreg.report.page import Displayable, Page
-from nbreg.report.scene import Scene
+from nbreg.report.scene import BLUE, GREEN, PALETTE, VERMILION
 from nbreg.report.table import Table
-from nbreg.teach import lesson
-from nbreg.teach.monte_carlo import ESTIMATORS, Experiment, KeptDraws, run
-from nbreg.teach.world import World
+from nbreg.teach.monte_carlo import heteroskedasticity, lesson, pictures
+from nbreg.teach.monte_carlo.heteroskedasticity import LABELS, Weighting, chosen_weighting
+from nbreg.teach.monte_carlo.results import Outcome, Progress
+from nbreg.teach.monte_carlo.sliders import Slider
+from nbreg.teach.monte_carlo.world import SHAPES, KeptErrors, World
 from nbreg.widgets import weighting
-from nbreg.widgets.live import Live
-from nbreg.widgets.traits import Flag, Quantity, Text, Whole
+from nbreg.widgets.adapter import Live
+from nbreg.widgets.controller import Json
+from nbreg.widgets.inputs import Flag, Quantity, Text, Whole
+from nbreg.widgets.monte_carlo import MonteCarlo, Study, differing
 
-_LONG_RUN = 20_000_000  # draws; about half a second
+_SLIDERS = (
+    Slider("power", "Heteroskedasticity", value=2, low=0, high=4, step=0.05),
+    Slider("n", "Sample size", value=200, low=10, high=1000, step=10),
+    Slider("noise", "Noise", value=1, low=0.1, high=3, step=0.1),
+    Slider("b0", "Intercept", value=3, low=-50, high=50, step=1),
+    Slider("b1", "Slope", value=1, low=-5, high=5, step=0.1),
+)
+_COLOURS = {"ols": BLUE, "robust": PALETTE[-1], "wls": VERMILION, "true_wls": GREEN}
+_X_LABELS = {"even": "evenly spaced", "poisson": "Poisson", "lognormal": "log-normal"}
+_ERROR_LABELS = {"normal": "normal", "heavy": "heavy-tailed", "skewed": "skewed"}
 
 
-@dataclass(frozen=True, eq=False)
-class Simulation:
-    """`models` are OLS and, where this sample allows it, WLS. `call` makes the same widget again."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Simulation(Study):
+    """`models` are this sample's OLS and, where it allows them, WLS."""
 
-    asked: tuple[World, str, int]
-    experiment: Experiment
-    models: list[Model]
-    scenes: list[Scene]
-    tables: list[Table]
-    call: str
+    world: World
+    models: Sequence[Model]
+    coefficients: Table
 
 
-class Simulator(Live[Simulation]):
-    """Set a trait and the view follows. Read `data`, `fit`, `results`, `code` and `error`."""
+def _world_and_weighting(inputs: Json) -> tuple[World, Weighting]:
+    world = World(**{field.name: inputs[field.name] for field in fields(World)})
+    weights = parse(inputs["weights"]) if inputs["weights"].strip() else None
+    return world, chosen_weighting(world, weights)
+
+
+class Simulator(MonteCarlo[Simulation]):
+    kind = "simulator"
+    exposed = ("data", "fit", "results", "code", "sweep")
 
     power = Quantity(2)
     n = Whole(200)
-    reps = Whole(2000)
-    seed = Whole(0)
     weights = Text("fgls()")
     noise = Quantity(1)
     b0 = Quantity(3)
@@ -60,119 +74,116 @@ class Simulator(Live[Simulation]):
     weighted = Flag(False)
 
     def __init__(self, inputs: Mapping[str, Any]) -> None:
-        self._draws = KeptDraws()
-        fixed = {
-            "kind": "simulator",
-            "weightings": weighting.LABELS,
-            "estimators": list(lesson.LABELS.items()),
-        }
-        super().__init__(inputs, fixed)
+        self._kept = KeptErrors()
+        super().__init__(inputs)
 
     @property
     def data(self) -> pd.DataFrame:
         """This sample, which is also the first replication."""
-        return pd.DataFrame({"x": self._state.experiment.world.xs, "y": self.fit.model.y})
+        return pd.DataFrame({"x": self.state.world.xs, "y": self.fit.model.y})
 
     @property
     def fit(self) -> Fit:
-        """This sample's fit with the chosen weights. Where it has none, that is OLS, and `error` says why."""
-        return Fit(self._state.models[-1])
+        """This sample's fit with the chosen weights, or OLS if `error` says why there is none."""
+        return Fit(self.state.models[-1])
 
     @property
     def results(self) -> pd.DataFrame:
-        """The slope's `mean`, `sd`, `mean_se` and `coverage` for `ols`, `robust`, `wls` and `true_wls`."""
-        return self._state.experiment.results.copy()
+        """The slope's results for `ols`, `robust`, `wls` and `true_wls`."""
+        return self.state.outcome.to_frame(["mean", "sd", "mean_se", "coverage"])
 
     @property
     def code(self) -> str:
         """The `%lm` line that gives `fit` from `data`."""
         return code.lm_line(self.fit.model)
 
-    def _run(self, world: World) -> Experiment:
-        weights = parse(self.weights) if self.weights.strip() else None
-        if self.reps * self.n < _LONG_RUN:
-            return run(world, weights, self.reps, self._draws, lambda done: None)
-        with tqdm(total=self.reps, unit=" samples", leave=False, mininterval=0.25) as bar:
+    def outcome_at(self, inputs: Json, progress: Progress) -> Outcome:
+        world, chosen = _world_and_weighting(inputs)
+        return heteroskedasticity.run(world, chosen, inputs["reps"], self._kept, progress)
 
-            def progress(done: int) -> None:
-                if bar.update(done) and self.comm is not None:
-                    self.send({"progress": bar.n / self.reps})
+    def _models(self, world: World) -> list[Model]:
+        errors = next(self._kept.blocks(world.draws, 1))[0]
+        frame = Frame.of({"x": world.xs, "y": world.responses(errors)})
+        models = [lm("y ~ x", frame).model]
+        if self.weights.strip():
+            try:
+                models.append(lm("y ~ x", frame, self.weights).model)
+            except NbregError as error:  # other samples may still have weights
+                self.error = error.message
+        return models
 
-            return run(world, weights, self.reps, self._draws, progress)
-
-    def _compute(self) -> Simulation:
-        world = World(**{field.name: getattr(self, field.name) for field in fields(World)})
-        one_of("intervals", self.intervals, ESTIMATORS)
-        last, asked = self._last, (world, self.weights, self.reps)
-        experiment = last.experiment if last and last.asked == asked else self._run(world)
-        frame = Frame.of(
-            {"x": world.xs, "y": world.responses(next(self._draws.blocks(world.draws, 1))[0])}
-        )
-        models, trouble = [lm("y ~ x", frame).model], ""
-        try:
-            models += [lm("y ~ x", frame, self.weights).model] if self.weights.strip() else []
-        except NbregError as error:
-            self.error = trouble = error.message
-        scenes = [
+    def study(self) -> Simulation:
+        one_of("intervals", self.intervals, LABELS)
+        world, chosen = _world_and_weighting(self.inputs)
+        if self.last and not differing(self.last.inputs, self.inputs):
+            outcome = self.last.outcome
+        else:
+            with self.progress() as progress:
+                outcome = heteroskedasticity.run(world, chosen, self.reps, self._kept, progress)
+        models = self._models(world)
+        labels = dict(LABELS)
+        histograms = {"ols": "OLS", "wls": "WLS"}
+        if not self.weights.strip():
+            del labels["wls"], histograms["wls"]
+        shown = self.shown_intervals(labels)
+        plots = [
             lesson.sample_scene(world, models),
-            lesson.residual_scene(world, models[-1] if self.weighted else models[0], self.weighted),
-            lesson.distribution_scene(experiment),
-            lesson.interval_scene(experiment, self.intervals),
+            lesson.residual_scene(world, models[-1] if self.weighted else models[0]),
+            pictures.distribution_scene(
+                outcome, histograms, _COLOURS, lesson.slope_axis(world, 3.2)
+            ),
+            pictures.interval_scene(outcome, shown, lesson.slope_axis(world, 5)),
         ]
-        tables = [
-            lesson.coefficient_table(world, models, trouble),
-            lesson.results_table(experiment),
-        ]
-        changed = {
-            name: trait
-            for name, trait in self.traits(input=True).items()
-            if getattr(self, name) != trait.default_value
-        }
-        call = f"nbreg.simulate({', '.join(f'{name}={getattr(self, name)!r}' for name in changed)})"
-        return Simulation(asked, experiment, models, scenes, tables, call)
+        return Simulation(
+            inputs=dict(self.inputs),
+            outcome=outcome,
+            labels=labels,
+            colours=_COLOURS,
+            sliders=_SLIDERS,
+            plots=plots,
+            reading=lesson.sentence(outcome, is_weighted="wls" in labels),
+            notes=list(lesson.remarks(world, outcome, chosen.rows)),
+            world=world,
+            models=models,
+            coefficients=lesson.coefficient_table(world, models, self.error),
+        )
 
-    def _weigh(self, kind: str, column: str) -> None:
-        self.weights = weighting.written(kind, "x", self.fit.model.sample.frame)
+    def _weigh(self, kind: str, column: str = "x") -> None:
+        """The spelling follows from the kind of x alone, so that it suits every n and seed."""
+        typical = Frame.of({"x": World(n=1000, x=self.x).xs})
+        self.weights = weighting.written(kind, "x", typical)
 
     def _reshape_x(self, kind: str) -> None:
-        """The new x may have zeros, which a chosen 1/x must allow for."""
-        chosen, self.x = weighting.described(self.weights)["kind"], kind
+        """The new x may have zeros, or few values, which a choice from the menu must allow for."""
+        self.x = kind
+        chosen = weighting.described(self.weights)["kind"]
         if chosen not in ("typed", "fgls_log"):
-            self.weights = weighting.written(
-                chosen, "x", Frame.of({"x": World(n=self.n, seed=self.seed, x=kind).xs})
-            )
+            self._weigh(chosen)
 
-    def _actions(self) -> Mapping[str, Callable[..., object]]:
-        return {
-            "weigh": self._weigh,
-            "reshape_x": self._reshape_x,
-            "resample": lambda: setattr(self, "seed", self.seed + 1),
+    def actions(self) -> Mapping[str, Any]:
+        return {**super().actions(), "weigh": self._weigh, "reshape_x": self._reshape_x}
+
+    def fixed(self) -> Json:
+        return super().fixed() | {
+            "weightings": weighting.LABELS,
+            "xKinds": list(_X_LABELS.items()),
+            "shapes": [[name, shape.label] for name, shape in SHAPES.items()],
+            "errorKinds": list(_ERROR_LABELS.items()),
         }
 
-    def _render(self) -> dict[str, Any]:
-        state = self._state
-        return {
-            "scenes": [as_json.scene(scene) for scene in state.scenes],
-            "tables": [as_json.table(table) for table in state.tables],
-            "sentence": lesson.sentence(state.experiment),
+    def render(self) -> Json:
+        return super().render() | {
+            "variance": f"Var(e | x) ∝ {SHAPES[self.state.world.shape].formula}",
+            "coefficients": as_json.table(self.state.coefficients),
             "weighting": weighting.described(self.weights),
-            "call": state.call,
         }
 
-    def _tables(self) -> Sequence[Displayable]:
-        state = self._state
-        return [
-            Page.verbatim(f"{UNNAMED_DATA} = {state.call}.data\n{self.code}"),
-            *state.tables,
-            Table(subtitle=lesson.sentence(state.experiment)),
-        ]
+    def call(self) -> str:
+        return f"nbreg.simulate({', '.join(self.arguments())})"
 
-    def _scenes(self) -> Sequence[Scene]:
-        return self._state.scenes
-
-    def close(self) -> None:
-        super().close()
-        self._draws = KeptDraws()
+    def tables(self) -> Sequence[Displayable]:
+        lines = Page.verbatim(f"{UNNAMED_DATA} = {self.call()}.data\n{self.code}")
+        return [lines, self.state.coefficients, self.results_table()]
 
 
 def simulate(
@@ -182,16 +193,16 @@ def simulate(
     seed: int = 0,
     weights: str | None = "fgls()",
     **options: Any,
-) -> Simulator:
-    """The heteroskedasticity simulator: y = b0 + b1 x + e, with Var(e | x) proportional to x^power.
+) -> Live:
+    """The heteroskedasticity simulator: y = b0 + b1 x + e, with Var(e | x) ∝ x^power.
 
-    `options` are `noise`, `b0`, `b1`, `x` ("even", "poisson", "lognormal"), `shape` ("rising", "falling",
-    "bowtie", "groups") and `errors` ("normal", "heavy", "skewed").
+    `options` are `noise`, `b0`, `b1`, `x` ("even", "poisson", "lognormal"), `shape` ("rising",
+    "falling", "bowtie", "groups") and `errors` ("normal", "heavy", "skewed"). Set a trait and the
+    view follows. Read `data`, `fit`, `results`, `code` and `error`.
 
     >>> results = nbreg.simulate(power=4).results
     >>> bool(results.loc["ols", "coverage"] < 0.9 < results.loc["robust", "coverage"])
     True
     """
-    return Simulator(
-        {"power": power, "n": n, "reps": reps, "seed": seed, "weights": weights, **options}
-    )
+    inputs = {"power": power, "n": n, "reps": reps, "seed": seed, "weights": weights}
+    return Live(Simulator(inputs | options))

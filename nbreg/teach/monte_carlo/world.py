@@ -1,30 +1,49 @@
-"""A made-up population, y = b0 + b1 x + e, and samples from it."""
+"""The population of `simulate`, y = b0 + b1 x + e, and samples from it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from nbreg.errors import NbregError, one_of
+from nbreg.errors import one_of
+from nbreg.teach.monte_carlo.results import require_between
 
 MOST_ROWS = 100_000
 _BLOCK_CELLS = 80_000  # one block of replications stays in the cache
+_KEPT_CELLS = 4_000_000
 _T_DEGREES = 5
+
+
+class Shape(NamedTuple):
+    """The variance is proportional to `base(x)` raised to the power, which `formula` says."""
+
+    label: str
+    base: Callable[[np.ndarray], np.ndarray]
+    formula: str
+
 
 X_KINDS: dict[str, Callable[[np.random.Generator, int], np.ndarray]] = {
     "even": lambda random, n: np.resize(np.linspace(1, 100, (n + 1) // 2), n),
     "poisson": lambda random, n: random.poisson(2, n).astype(float),
     "lognormal": lambda random, n: random.lognormal(3, 0.75, n),
 }
-# The variance is proportional to this, raised to the power.
-SHAPES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "rising": lambda x: x,
-    "falling": lambda x: x.max() + x.min() - x,
-    "bowtie": lambda x: np.abs(x - (x.max() + x.min()) / 2) + np.ptp(x) / 20,
-    "groups": lambda x: np.where(x > np.median(x), 3.0, 1.0),
+SHAPES = {
+    "rising": Shape("rising with x", lambda x: x, "x^power"),
+    "falling": Shape("falling with x", lambda x: x.max() + x.min() - x, "(max + min − x)^power"),
+    "bowtie": Shape(
+        "bow-tie",
+        lambda x: np.abs(x - (x.max() + x.min()) / 2) + np.ptp(x) / 20,
+        "(|x − midrange| + range/20)^power",
+    ),
+    "groups": Shape(
+        "two groups",
+        lambda x: np.where(x > np.median(x), 3.0, 1.0),
+        "3^power above the median x, else 1",
+    ),
 }
 # Each has mean 0 and variance 1.
 ERRORS: dict[str, Callable[[np.random.Generator, tuple[int, int]], np.ndarray]] = {
@@ -34,16 +53,8 @@ ERRORS: dict[str, Callable[[np.random.Generator, tuple[int, int]], np.ndarray]] 
 }
 
 
-def require_between(name: str, value: object, low: float, high: float, whole: bool = False) -> None:
-    kinds = int | np.integer if whole else int | float | np.integer | np.floating
-    if not isinstance(value, kinds) or not low <= value <= high:
-        raise NbregError(
-            f"`{name}` is {value!r}. Give a {'whole ' * whole}number from {low:,} to {high:,}."
-        )
-
-
 @dataclass(frozen=True)
-class Draws:
+class Errors:
     """Standardised errors. They depend on nothing that a slider of the population changes."""
 
     n: int
@@ -57,6 +68,24 @@ class Draws:
     def block(self, number: int) -> np.ndarray:
         random = np.random.default_rng([self.seed, 1, number])
         return ERRORS[self.errors](random, (self.per_block, self.n))
+
+
+class KeptErrors:
+    """The last errors, if they are few, so that a moving slider doesn't draw them again."""
+
+    def __init__(self) -> None:
+        self._errors: Errors | None = None
+        self._blocks: list[np.ndarray] = []
+
+    def blocks(self, errors: Errors, reps: int) -> Iterator[np.ndarray]:
+        if errors != self._errors:
+            self._errors = errors
+            self._blocks = []
+        for number, start in enumerate(range(0, reps, errors.per_block)):
+            block = self._blocks[number] if number < len(self._blocks) else errors.block(number)
+            if number == len(self._blocks) and start * errors.n < _KEPT_CELLS:
+                self._blocks.append(block)
+            yield block[: reps - start]
 
 
 @dataclass(frozen=True)
@@ -73,8 +102,8 @@ class World:
 
     def __post_init__(self) -> None:
         require_between("power", self.power, 0, 4)
-        require_between("n", self.n, 6, MOST_ROWS, whole=True)
-        require_between("seed", self.seed, 0, 2**53, whole=True)
+        require_between("n", self.n, 6, MOST_ROWS)
+        require_between("seed", self.seed, 0, 2**53)
         require_between("noise", self.noise, 0.001, 1000)
         for name in ("b0", "b1"):
             require_between(name, getattr(self, name), -1_000_000, 1_000_000)
@@ -82,8 +111,8 @@ class World:
             one_of(name, getattr(self, name), choices)
 
     @property
-    def draws(self) -> Draws:
-        return Draws(self.n, self.seed, self.errors)
+    def draws(self) -> Errors:
+        return Errors(self.n, self.seed, self.errors)
 
     @cached_property
     def xs(self) -> np.ndarray:
@@ -96,7 +125,7 @@ class World:
         return float(self.noise * np.sqrt(np.mean(self.xs**2)))
 
     def sd_at(self, power: float) -> np.ndarray:
-        shape = SHAPES[self.shape](self.xs) ** power
+        shape = SHAPES[self.shape].base(self.xs) ** power
         return np.asarray(self.typical_sd * np.sqrt(shape / shape.mean()))
 
     @cached_property

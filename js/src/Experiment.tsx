@@ -1,0 +1,76 @@
+import { useState } from "preact/hooks";
+import { Keep, Mistake, plainChoices, Select } from "./controls";
+import type { ExperimentLink } from "./experimentTypes";
+import { NewSample, Samples, Sliders, Study } from "./Study";
+
+/** What is typed runs on Ctrl+Enter, on Run and on leaving the box, so an edit is never left behind. */
+function Script({ link }: { link: ExperimentLink }) {
+  const [draft, setDraft] = useState<string | null>(null);
+  const script = link.get("script");
+  const text = draft ?? script;
+  const lines = text.split("\n");
+  const mistaken = text === script ? link.view.mistakeLine : null;
+  function run() {
+    if (text !== script) link.set("script", text);
+    setDraft(null);
+  }
+  return (
+    <>
+      <div class="nbreg-script">
+        <div aria-hidden="true">
+          {lines.map((line, at) => (
+            <p key={at} data-line={at + 1} class={at + 1 === mistaken ? "nbreg-mistaken" : undefined}>
+              {line}{" "}
+            </p>
+          ))}
+        </div>
+        {/* JupyterLab would take Ctrl+Enter to run the cell, which starts the script afresh. */}
+        <textarea
+          aria-label="Script"
+          data-lm-suppress-shortcuts="true"
+          spellcheck={false}
+          autocomplete="off"
+          value={text}
+          onInput={(event) => setDraft(event.currentTarget.value)}
+          onBlur={run}
+          onKeyDown={(event) => {
+            if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey || event.shiftKey)) return;
+            event.preventDefault();
+            run();
+          }}
+        />
+      </div>
+      <Mistake link={link} />
+      <div class="nbreg-study-foot">
+        <button type="button" aria-disabled={text === script} title="Ctrl+Enter" onClick={run}>
+          Run script
+        </button>
+        <NewSample link={link} />
+        <Samples link={link} />
+        <Keep link={link} />
+      </div>
+    </>
+  );
+}
+
+export function Experiment({ link }: { link: ExperimentLink }) {
+  const { title, sliders, term, terms, stale } = link.view;
+  return (
+    <>
+      {title && <p class="nbreg-study-title">{title}</p>}
+      <Study link={link}>
+        <Sliders link={link} sliders={sliders} />
+        {terms.length > 1 && (
+          <Select
+            label="Term"
+            choices={plainChoices(terms)}
+            value={link.get("term") || term}
+            onChange={(chosen) => link.set("term", chosen)}
+          />
+        )}
+        {stale && <p class="nbreg-error">These results are out of date. The reason is under the script.</p>}
+      </Study>
+      <Script link={link} />
+    </>
+  );
+}

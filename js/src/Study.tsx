@@ -1,0 +1,135 @@
+// The view that the simulator and the experiments share: controls and results beside the plots.
+
+import type { ComponentChildren } from "preact";
+import { Select, Slider, trait } from "./controls";
+import type { Card, SliderRange, StudyLink } from "./experimentTypes";
+import { Plot } from "./Plot";
+import { Message } from "./Table";
+import "./experiment.css";
+
+const HEIGHT = 178;
+const SWEPT_HEIGHT = 420;
+const SIGNS = { holds: "✓", fails: "✗", conservative: "△", unknown: "" };
+
+export function Sliders({ link, sliders }: { link: StudyLink; sliders: SliderRange[] }) {
+  return (
+    <>
+      {sliders.map(({ name, ...range }) => (
+        <Slider key={name} {...range} {...trait<number>(link, name)} />
+      ))}
+    </>
+  );
+}
+
+export function Samples({ link }: { link: StudyLink }) {
+  return (
+    <Select
+      label="Samples"
+      choices={link.fixed.reps}
+      value={String(link.get("reps"))}
+      onChange={(reps) => link.set("reps", Number(reps))}
+    />
+  );
+}
+
+/** The chosen result is the large figure, and the others stand beneath the verdict. */
+function Estimator({ link, card }: { link: StudyLink; card: Card }) {
+  const chosen = link.get("result");
+  const others = link.fixed.results.filter(([result]) => result !== chosen && result !== "mean");
+  return (
+    <tr data-standing={card.standing} style={{ borderLeftColor: card.colour }}>
+      <th scope="row">
+        <b>{card.label}</b>
+        <span>{card.verdict}</span>
+      </th>
+      <td class="nbreg-small-figures">
+        {others.map(([result, label]) => (
+          <span key={result}>
+            {label} <b>{card.figures[result]}</b>{" "}
+          </span>
+        ))}
+        {card.failures && <i>{card.failures}</i>}
+      </td>
+      <td class="nbreg-large-figure">
+        {chosen === "coverage" && <small>{SIGNS[card.standing]}</small>}
+        {card.figures[chosen]}
+      </td>
+    </tr>
+  );
+}
+
+function Plots({ link, extras }: { link: StudyLink; extras: ComponentChildren[] }) {
+  const { plots, cards, isSwept } = link.view;
+  const { value, onChange } = trait(link, "intervals");
+  const whose = (
+    <Select
+      label="Intervals of"
+      title=""
+      choices={cards.map(({ name, label }) => [name, label])}
+      value={(cards.find(({ name }) => name === value) ?? cards[0])?.name ?? ""}
+      onChange={onChange}
+    />
+  );
+  return (
+    <div class="nbreg-study-plots">
+      {plots.map((scene, at) => (
+        <Plot key={at} scene={scene} height={isSwept ? SWEPT_HEIGHT : HEIGHT}>
+          {!isSwept && (at === plots.length - 1 ? whose : extras[at])}
+        </Plot>
+      ))}
+    </div>
+  );
+}
+
+/** `children` are the controls. `extras` are each plot's own. */
+export function Study({
+  link,
+  extras = [],
+  children,
+}: {
+  link: StudyLink;
+  extras?: ComponentChildren[];
+  children: ComponentChildren;
+}) {
+  const { sliders, cards, reading, notes } = link.view;
+  return (
+    <div class="nbreg-study">
+      <div class="nbreg-study-side">
+        <div class="nbreg-study-controls">{children}</div>
+        <div class="nbreg-results" data-table="Repeated samples">
+          <div class="nbreg-study-menus">
+            <Select label="Result" title="" choices={link.fixed.results} {...trait(link, "result")} />
+            <Select
+              label="View"
+              title=""
+              none="at these settings"
+              choices={sliders.map(({ name, label }) => [name, `along: ${label}`])}
+              {...trait(link, "along")}
+            />
+          </div>
+          <table class="nbreg-cards" aria-label="Repeated samples">
+            <tbody>
+              {cards.map((card) => (
+                <Estimator key={card.name} link={link} card={card} />
+              ))}
+            </tbody>
+          </table>
+        </div>
+      </div>
+      <div class="nbreg-results">
+        <Plots link={link} extras={extras} />
+        <p class="nbreg-reading" aria-live="polite">
+          {(reading || notes.length > 0) && <Message text={[reading, ...notes].join(" ")} />}
+        </p>
+      </div>
+    </div>
+  );
+}
+
+export function NewSample({ link }: { link: StudyLink }) {
+  return (
+    <button type="button" onClick={() => link.press("resample")}>
+      New sample
+    </button>
+  );
+}

@@ -1,0 +1,1 @@
+"""Monte Carlo experiments: many samples, each estimator against the truth, and the pictures."""
