@@ -192,5 +192,3 @@ class MonteCarlo(Controller[State]):
     def scenes(self) -> Sequence[Scene]:
         state = self.state
         return [state.curves] if state.curves else state.plots
-
-

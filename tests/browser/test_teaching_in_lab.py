@@ -41,7 +41,7 @@ def test_dragging_the_slider(run, page):
     )
     assert (
         len(vertices(marks(widget, "misses")))
-        == 2 * (~expected._state.experiment.covered[0, :100]).sum()
+        == 2 * expected.controller.state.outcome.estimates["ols"].excludes(1)[:100].sum()
     )
     assert plot.locator(".nbreg-axes").text_content() == ticks
 

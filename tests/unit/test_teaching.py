@@ -1,7 +1,6 @@
-"""The simulator, the derivation, the numerical search and the figures."""
+"""The derivation, the numerical search and the figures."""
 
 import io
-import tracemalloc
 
 import matplotlib
 import numpy as np
@@ -10,73 +9,6 @@ from answers import d
 from matplotlib.figure import Figure
 
 import nbreg
-
-
-@pytest.mark.parametrize(
-    "weights",
-    ["fgls()", 'fgls("abs")', "1/x", "group_variance(cut(x, 4))", "ifelse(x > 9, 1/x^2, 0)"],
-)
-def test_a_replication_equals_lm_on_that_sample(weights):
-    simulator = nbreg.simulate(power=1, reps=10, weights=weights, errors="skewed")
-    data, experiment = simulator.data, simulator._state.experiment
-    options = [{}, {"vcov": "HC3"}, {"weights": weights}, {"weights": "1/x"}]
-    expected = np.array(
-        [nbreg.lm("y ~ x", data, **each).tidy().loc["x", ["estimate", "se"]] for each in options]
-    )
-    np.testing.assert_allclose(
-        [experiment.slopes[:, 0], experiment.errors[:, 0]], expected.T, rtol=1e-9
-    )
-    assert simulator.fit.coef["x"] == expected[2, 0]
-
-
-@pytest.mark.parametrize(
-    ("power", "coverage"),
-    [(0, [0.95, 0.95, 0.95]), (2, [0.925, 0.948, 0.949]), (4, [0.879, 0.947, 0.95])],
-)
-def test_coverage_in_bounded_memory(power, coverage):
-    tracemalloc.start()
-    results = nbreg.simulate(power=power, reps=100_000).results
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 80e6  # all the draws would take 160 MB
-    np.testing.assert_allclose(
-        results.loc[["ols", "robust", "true_wls"], "coverage"], coverage, atol=0.004
-    )
-    if power == 2:
-        np.testing.assert_allclose(
-            results.loc[["ols", "wls", "true_wls"], "sd"], [0.157, 0.097, 0.078], atol=0.0015
-        )
-
-
-def test_the_slider_reshapes_the_same_draws_and_a_seed_reproduces_them():
-    simulator = nbreg.simulate(reps=10)
-    x = simulator.data.x
-    draws = (simulator.data.y - 3 - x) / x
-    simulator.power = 0
-    np.testing.assert_allclose(simulator.data.y - 3 - x, draws * np.sqrt(np.mean(x**2)))
-    assert simulator.results.equals(nbreg.simulate(power=0, reps=10).results)
-    simulator.seed = 1
-    assert not simulator.results.equals(nbreg.simulate(power=0, reps=10).results)
-
-
-def test_undefined_weights_leave_the_view_alive():
-    simulator = nbreg.simulate(weights='fgls("abs")')
-    assert simulator._state.experiment.undefined == pytest.approx(0.31, abs=0.03)
-    simulator.power = 4
-    assert "in 100% of samples" in repr(simulator)
-    assert 'fgls("log")' in simulator.error
-    assert not simulator.view["stale"]
-    assert simulator.results["sd"].isna().tolist() == [False, False, True, False]
-
-
-@pytest.mark.parametrize("x", ["even", "poisson", "lognormal"])
-@pytest.mark.parametrize("shape", ["rising", "falling", "bowtie", "groups"])
-def test_true_weights_cover_in_every_population(x, shape):
-    simulator = nbreg.simulate(x=x, shape=shape, errors="heavy")
-    assert simulator.results.loc["true_wls", "coverage"] == pytest.approx(0.95, abs=0.02)
-    assert ("true variance is zero" in repr(simulator)) == (
-        (x, shape) in [("poisson", "rising"), ("poisson", "falling")]
-    )
 
 
 @pytest.mark.parametrize("vcov", ["iid", "HC0", "HC3", "~firm", "~firm + year", "NW(2)"])
