@@ -1,35 +1,183 @@
-"""Answers that a student can check without reading them off the page."""
+"""Answers that a student can check without reading them off the page.
+
+A key of version 2 is "2:" and then compressed JSON in base 64. One of version 1 is a number's six
+digits in base 64.
+"""
 
 from __future__ import annotations
 
 import base64
+import json
 import math
-from numbers import Real
+import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-import numpy as np
+from nbreg.errors import NbregError
+from nbreg.teach.answers import LEAST_DIGITS, Answer, agrees
 
-from nbreg.errors import a_kind
+_VERSION = "2"
+_STORED_DIGITS = 9
+_TRY_AGAIN = "Try again before you open the solution."
+_SLIPS = {
+    -1.0: "The size is right, but the sign is not.",
+    100.0: "This is 100 times too large. Is a share wanted, and not a percentage?",
+    0.01: "This is 100 times too small. Is a percentage wanted, and not a share?",
+}
 
-_TOLERANCE = 0.005
+
+@dataclass(frozen=True)
+class Verdict:
+    """True if the answer is right. `check` has printed the message, so a notebook shows no more."""
+
+    right: bool
+    message: str
+
+    def __bool__(self) -> bool:
+        return self.right
+
+    def _ipython_display_(self) -> None:
+        pass
 
 
-def key(answer: float) -> str:
-    """What `check` takes for this answer. It hides the answer from a glance, not from a determined student."""
-    return base64.b64encode(f"{answer:.6g}".encode()).decode()
+def _stored(answer: Answer) -> dict[str, Any]:
+    numbers = [float(f"{number:.{_STORED_DIGITS}g}") for number in answer.numbers]
+    return {name: value for name, value in vars(replace(answer, numbers=numbers)).items() if value}
 
 
-def check(answer: object, key: str) -> None:
-    """Say whether a number is within half a percent of the one behind `key`.
+@dataclass(frozen=True)
+class _Key:
+    answer: Answer
+    tolerance: float | None = None
+    hints: list[tuple[Answer, str]] = field(default_factory=list)
 
-    >>> from nbreg.teach.exercises import check, key
-    >>> check(3.14, key(3.14159))
+    def written(self) -> str:
+        hints = [[_stored(wrong), hint] for wrong, hint in self.hints]
+        contents = json.dumps([_stored(self.answer), self.tolerance, hints], separators=(",", ":"))
+        return f"{_VERSION}:{base64.b64encode(zlib.compress(contents.encode(), 9)).decode()}"
+
+    @classmethod
+    def read(cls, key: object) -> _Key:
+        version, _, body = str(key).rpartition(":")
+        if version.isdigit() and int(version) > int(_VERSION):
+            raise NbregError("This key was made by a later nbreg. Upgrade nbreg to check it.")
+        try:
+            contents = base64.b64decode(body, validate=True)
+            if not version:
+                return cls(Answer("numbers", [float(contents)]))
+            answer, tolerance, hints = json.loads(zlib.decompress(contents))
+        except (ValueError, zlib.error):
+            raise NbregError(
+                "This is not a key. Write `check(answer, key)`, with the key in quotes as it"
+                " stood in the exercise."
+            ) from None
+        return cls(Answer(**answer), tolerance, [(Answer(**wrong), hint) for wrong, hint in hints])
+
+    def matches(self, given: Answer, wanted: Answer, least: int = LEAST_DIGITS) -> bool:
+        if (given.description, given.text, given.nobs) != (
+            wanted.description,
+            wanted.text,
+            wanted.nobs,
+        ):
+            return False
+        numbers = given.lined_up(wanted)
+        return len(numbers) == len(wanted.numbers) and all(
+            agrees(number, target, self.tolerance, least)
+            for number, target in zip(numbers, wanted.numbers, strict=True)
+        )
+
+    def _about_model(self, given: Answer) -> str:
+        wanted = self.answer
+        if given.nobs != wanted.nobs:
+            return f"This fit uses {given.nobs:,} rows, and the one wanted {wanted.nobs:,}."
+        if len(given.numbers) != len(wanted.numbers):
+            more = "more" if len(given.numbers) > len(wanted.numbers) else "fewer"
+            return f"This fit has {more} coefficients than the one wanted."
+        half = len(wanted.numbers) // 2
+        estimates = (replace(each, numbers=each.numbers[:half]) for each in (given, wanted))
+        if self.matches(*estimates):
+            return "The coefficients are right, but not their standard errors. Check `vcov`."
+        return "The coefficients differ. Check the response, the terms and the weights."
+
+    def _about_numbers(self, given: Answer) -> str:
+        if self.matches(given, self.answer, least=2):
+            return "That is close, but give at least three digits."
+        for factor, remark in _SLIPS.items():
+            # Rounded, so that undoing the factor adds no digits to a typed number.
+            undone = [float(f"{number / factor:.14g}") for number in given.numbers]
+            if self.matches(replace(given, numbers=undone), self.answer):
+                return remark
+        pairs = zip(given.lined_up(self.answer), self.answer.numbers, strict=True)
+        wrong = [at for at, pair in enumerate(pairs) if not agrees(*pair, self.tolerance)]
+        if len(wrong) < len(given.numbers):
+            return f"Some entries are right, but number {wrong[0] + 1} is not."
+        return _TRY_AGAIN
+
+    def advice(self, given: Answer) -> str:
+        """What to say of a wrong answer."""
+        for wrong, hint in self.hints:
+            if self.matches(given, wrong):
+                return hint
+        if given.description != self.answer.description:
+            return f"The answer is {self.answer.description}, and this is {given.description}."
+        if given.kind == "model":
+            return self._about_model(given)
+        return self._about_numbers(given) if given.kind == "numbers" else _TRY_AGAIN
+
+
+def key(
+    answer: Any,
+    tolerance: float | None = None,
+    hints: Mapping[Any, str] | Iterable[tuple[Any, str]] = (),
+) -> str:
+    """What `check` takes for a number, a vector, a text or a fitted model.
+
+    `tolerance` is how far a number may be off. `hints` maps usual wrong answers to what a student
+    who gives one is told. A key hides all this from a glance, not from a determined student.
+
+    >>> bool(nbreg.check(526, nbreg.key(524, hints={526: "Take off the coefficients."})))
+    Not yet. Take off the coefficients.
+    False
+    """
+    if tolerance is not None and not (isinstance(tolerance, int | float) and tolerance >= 0):
+        raise NbregError("`tolerance` is how far an answer may be off, such as 0.01.")
+    pairs = list(hints.items() if isinstance(hints, Mapping) else hints)
+    if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+        raise NbregError('`hints` maps wrong answers to text, as in {526: "Take off k."}.')
+    wrong = [(Answer.of(mistake), str(hint)) for mistake, hint in pairs]
+    made = _Key(Answer.of(answer), tolerance, wrong)
+    if not (made.answer.numbers or made.answer.text):
+        raise NbregError("The answer is empty. Give a number, a vector, a text or a fitted model.")
+    return made.written()
+
+
+def _is_blank(answer: object) -> bool:
+    """Python's dots, or R's NA."""
+    return answer is ... or answer is None or (isinstance(answer, float) and math.isnan(answer))
+
+
+def _verdict(answer: Any, wanted: _Key) -> Verdict:
+    if _is_blank(answer):
+        return Verdict(False, "Not answered yet: give `answer` its value, and run the cell again.")
+    try:
+        given = Answer.of(answer)
+    except NbregError:
+        return Verdict(False, f"Not yet. The answer is {wanted.answer.description}.")
+    if wanted.matches(given, wanted.answer):
+        return Verdict(True, "Right.")
+    return Verdict(False, f"Not yet. {wanted.advice(given)}")
+
+
+def check(answer: Any, key: str) -> Verdict:
+    """Say whether `answer` is the one behind `key`. The result is true or false.
+
+    A number is right when it agrees with the key to every digit that it gives, three at least. A
+    computed one must agree to the key's own digits, six at most.
+
+    >>> assert nbreg.check(3.14, nbreg.key(3.14159))
     Right.
     """
-    if answer is ...:
-        print("Not answered yet: put your answer in place of the dots.")
-    elif not isinstance(answer, Real | np.ndarray) or np.size(answer) != 1:  # type: ignore[arg-type]
-        print(f"The answer is a single number, and this is {a_kind(answer)}.")
-    elif math.isclose(np.asarray(answer).item(), float(base64.b64decode(key)), rel_tol=_TOLERANCE):
-        print("Right.")
-    else:
-        print("Not yet. Give at least three digits, and try again before you open the solution.")
+    verdict = _verdict(answer, _Key.read(key))
+    print(verdict.message)
+    return verdict

@@ -1,0 +1,91 @@
+"""The kinds of answer that an exercise can have, and when one agrees with another."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from nbreg.errors import NbregError, a_kind
+from nbreg.language.spelling import folded
+from nbreg.model.fit import Fit
+
+LEAST_DIGITS = 3
+KEY_DIGITS = 6  # other machines and other routes to a number differ beyond these
+_ZERO = 1e-7  # what rounding can leave of a computed zero
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A model's `numbers` are its coefficients and then their standard errors."""
+
+    kind: Literal["numbers", "text", "model"]
+    numbers: list[float] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    text: str = ""
+    nobs: int = 0
+
+    @classmethod
+    def of(cls, thing: Any) -> Answer:
+        if isinstance(thing, Fit):
+            # Sorted, since neither the order of the terms nor their spelling changes a model.
+            table = thing.tidy()[["estimate", "se"]].dropna(subset="estimate")
+            values = table.sort_values("estimate").to_numpy().T.ravel()
+            return cls("model", values.tolist(), nobs=thing.nobs)
+        thing = pd.Series(thing) if isinstance(thing, dict) else thing
+        try:
+            array = np.ravel(thing)
+            if all(isinstance(each, str | bool) for each in array.tolist()) and array.size:
+                return cls("text", text=", ".join(folded(str(each)) for each in array))
+            numbers = [float(each) for each in array.tolist()]
+        except (TypeError, ValueError):
+            raise NbregError(
+                f"An answer is a number, a vector, a text or a fitted model, not {a_kind(thing)}."
+            ) from None
+        is_named = isinstance(thing, pd.Series) and thing.index.inferred_type == "string"
+        return cls("numbers", numbers, list(thing.index) if is_named and len(thing) > 1 else [])
+
+    @property
+    def description(self) -> str:
+        if self.kind != "numbers":
+            return "text in quotes" if self.kind == "text" else "a fitted model"
+        return "a single number" if len(self.numbers) == 1 else f"{len(self.numbers):,} numbers"
+
+    def lined_up(self, key: Answer) -> list[float]:
+        """These numbers in the key's order, where both have the same names."""
+        if self.names and sorted(self.names) == sorted(set(key.names)):
+            return [self.numbers[self.names.index(name)] for name in key.names]
+        return self.numbers
+
+
+def _digits(number: float) -> int:
+    """The significant digits of the shortest decimal that gives this number."""
+    return len(Decimal(repr(number)).normalize().as_tuple().digits)
+
+
+def last_place(key: float, digits: int) -> float:
+    """One unit in the key's last digit, when it is written with this many."""
+    return float(10.0 ** (math.floor(math.log10(abs(key))) - digits + 1))
+
+
+def digits_compared(given: float, key: float, least: int = LEAST_DIGITS) -> int:
+    """As many as both give. Every digit of a count is meant, its last zeros too."""
+    digits = min(max(least, min(_digits(given), _digits(key))), KEY_DIGITS)
+    if key.is_integer() and abs(key) < 10**KEY_DIGITS:
+        return max(digits, len(str(abs(int(key)))))
+    return digits
+
+
+def agrees(given: float, key: float, tolerance: float | None, least: int = LEAST_DIGITS) -> bool:
+    if not (math.isfinite(given) and math.isfinite(key)):
+        return repr(given) == repr(key)
+    if tolerance is not None:
+        return abs(given - key) <= tolerance * (1 + 1e-9)
+    if key == 0:
+        return abs(given) < _ZERO
+    # The hundredth is for a key that was itself rounded close to the halfway point.
+    return abs(given - key) <= 0.51 * last_place(key, digits_compared(given, key, least))
