@@ -7,8 +7,8 @@ import { Plot } from "./Plot";
 import { Message } from "./Table";
 import "./experiment.css";
 
-const HEIGHT = 178;
-const SWEPT_HEIGHT = 420;
+const HEIGHT = 170;
+const SWEPT_HEIGHT = 390;
 const SIGNS = { holds: "✓", fails: "✗", conservative: "△", unknown: "" };
 
 export function Sliders({ link, sliders }: { link: StudyLink; sliders: SliderRange[] }) {
@@ -32,24 +32,22 @@ export function Samples({ link }: { link: StudyLink }) {
   );
 }
 
+const smallResults = (link: StudyLink) =>
+  link.fixed.results.filter(([result]) => result !== link.get("result") && result !== "mean");
+
 /** The chosen result is the large figure, and the others stand beneath the verdict. */
 function Estimator({ link, card }: { link: StudyLink; card: Card }) {
   const chosen = link.get("result");
-  const others = link.fixed.results.filter(([result]) => result !== chosen && result !== "mean");
   return (
     <tr data-standing={card.standing} style={{ borderLeftColor: card.colour }}>
       <th scope="row">
         <b>{card.label}</b>
         <span>{card.verdict}</span>
-      </th>
-      <td class="nbreg-small-figures">
-        {others.map(([result, label]) => (
-          <span key={result}>
-            {label} <b>{card.figures[result]}</b>{" "}
-          </span>
-        ))}
         {card.failures && <i>{card.failures}</i>}
-      </td>
+      </th>
+      {smallResults(link).map(([result]) => (
+        <td key={result}>{card.figures[result]}</td>
+      ))}
       <td class="nbreg-large-figure">
         {chosen === "coverage" && <small>{SIGNS[card.standing]}</small>}
         {card.figures[chosen]}
@@ -108,6 +106,16 @@ export function Study({
             />
           </div>
           <table class="nbreg-cards" aria-label="Repeated samples">
+            <thead>
+              <tr>
+                <td hidden />
+                {smallResults(link).map(([result, label]) => (
+                  <th key={result} scope="col">
+                    {label}
+                  </th>
+                ))}
+              </tr>
+            </thead>
             <tbody>
               {cards.map((card) => (
                 <Estimator key={card.name} link={link} card={card} />

@@ -13,7 +13,7 @@ from nbreg.report.page import Displayable, Page
 from nbreg.report.scene import Scene
 from nbreg.report.table import Table
 from nbreg.teach.hand_fit import Attempt, Board
-from nbreg.teach.world import require_between
+from nbreg.teach.monte_carlo.results import require_between
 from nbreg.widgets.adapter import Live
 from nbreg.widgets.controller import Controller
 from nbreg.widgets.inputs import Flag, Quantity

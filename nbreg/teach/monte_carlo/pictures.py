@@ -106,5 +106,5 @@ def interval_scene(outcome: Outcome, name: str, up: Axis) -> Scene:
         segments("misses", missed, PINK, 2.5),
         horizontal("true", across, outcome.truth),
     ]
-    caption = f"{missed.sum()} of {known.sum()} miss the truth."
-    return Scene(f"First {len(centres)} intervals", across, up, marks, caption)
+    caption = f"{missed.sum()} of the first {known.sum()} miss the truth."
+    return Scene("Intervals", across, up, marks, caption)

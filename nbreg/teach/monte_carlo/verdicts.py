@@ -72,12 +72,12 @@ def verdict(outcome: Outcome, name: str) -> Verdict:
         return Verdict(standing, "No estimates")
     fault = _centre_in_words(estimates, summary, outcome.truth)
     if standing == "fails" and not fault.startswith(("Biased", "Wild")):
-        intervals = "SEs too small" if summary.mean_se < 0.97 * summary.sd else "covers too seldom"
+        intervals = "SEs too small" if summary.mean_se < 0.97 * summary.sd else "undercovers"
     else:
         intervals = {
-            "holds": "covers as claimed",
-            "fails": "covers too seldom",
-            "conservative": "covers more than claimed",
+            "holds": "covers well",
+            "fails": "undercovers",
+            "conservative": "overcovers",
         }[standing]
     return Verdict(standing, f"{fault or 'On target'}; {intervals}")
 
