@@ -61,18 +61,18 @@ def lowess(x: np.ndarray, y: np.ndarray, span: float, iterations: int, delta: fl
     return smooth
 
 
-def _cuts(x: np.ndarray, first: int, last: int, most: int, ends: tuple[float, float]) -> list[float]:
-    """Halve a run of the sorted x until the pieces are small, never between equal values."""
-    if last - first < most:
+def _cuts(x: np.ndarray, most: int, low: float, high: float) -> list[float]:
+    """Halve the sorted x until the pieces are small, if possible not between equal values."""
+    if len(x) <= most:
         return []
-    middle = (first + last) // 2
-    gaps = first + np.flatnonzero(x[first:last] != x[first + 1 : last + 1])
-    if not len(gaps):
+    split = (len(x) - 1) // 2
+    gaps = np.flatnonzero(np.diff(x))
+    if len(gaps):
+        split = int(gaps[np.argmin(np.abs(gaps - split - 0.25))])
+    cut = float(x[split])
+    if cut in (low, high):
         return []
-    split = int(gaps[np.argmin(np.abs(gaps - middle - 0.25))])
-    cut = (x[split] + x[split + 1]) / 2
-    lower = _cuts(x, first, split, most, (ends[0], cut))
-    return [*lower, cut, *_cuts(x, split + 1, last, most, (cut, ends[1]))]
+    return [*_cuts(x[: split + 1], most, low, cut), cut, *_cuts(x[split + 1 :], most, cut, high)]
 
 
 def _hermite(knots: np.ndarray, at: np.ndarray) -> np.ndarray:
@@ -114,7 +114,7 @@ def interpolated_loess(
     margin = _MARGIN * np.ptp(x)
     ends = (x.min() - margin, x.max() + margin)
     most = max(1, math.floor(size * span * _CELL_SHARE))
-    knots = np.array([ends[0], *_cuts(np.sort(x), 0, size - 1, most, ends), ends[1]])
+    knots = np.array([ends[0], *_cuts(np.sort(x), most, *ends), ends[1]])
     local = []
     for knot in knots:
         distances = np.abs(x - knot)
