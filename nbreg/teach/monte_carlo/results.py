@@ -76,7 +76,7 @@ class Estimates:
             bias=mean - truth,
             sd=float(self.known.std(ddof=1)),
             mean_se=float(np.nansum(self.errors) / len(self.known)),
-            coverage=1 - np.count_nonzero(self.excludes(truth)) / len(self.known),
+            coverage=(len(self.known) - np.count_nonzero(self.excludes(truth))) / len(self.known),
             rejects=np.count_nonzero(self.excludes(0)) / len(self.known),
         )
 
