@@ -4,8 +4,12 @@ import "./base.css";
 import { ByHand } from "./ByHand";
 import { Experiment } from "./Experiment";
 import { Explorer } from "./Explorer";
+import { Frame } from "./Frame";
+import { Keeper } from "./keeper";
 import { kernelTransport } from "./kernel";
+import { notebookOf } from "./lab";
 import { Link } from "./link";
+import { pageTransport, unpacked } from "./page";
 import { Simulator } from "./Simulator";
 
 const VIEWS = { explorer: Explorer, simulator: Simulator, experiment: Experiment, by_hand: ByHand };
@@ -15,45 +19,46 @@ function keepKeys(event: KeyboardEvent) {
   if (!((event.ctrlKey || event.metaKey) && event.key === "s")) event.stopPropagation();
 }
 
-function App({ link }: { link: Link }) {
+/** Draws the widget in `el` from now on, and returns what stops that. */
+function mount(el: HTMLElement, link: Link, keeper?: Keeper): () => void {
   const Chosen = VIEWS[link.fixed.kind];
-  const { revision, stale } = link.view;
-  return (
-    <div
-      class={`nbreg nbreg-${link.fixed.kind}`}
-      data-revision={revision}
-      data-stale={stale}
-      data-pending={link.isPending}
-      aria-busy={link.isBusy}
-    >
-      {/* The static twin is for a notebook that is opened without this view. */}
-      <style>{`.${link.fixed.twin}{display:none}`}</style>
-      <div class="nbreg-busy" role="status">
-        {link.isBusy && (
-          <span>Working… {link.aside.progress && `${Math.round(100 * link.aside.progress)}%`}</span>
-        )}
-      </div>
-      <Chosen link={link as never} />
-    </div>
-  );
+  const draw = () =>
+    render(
+      <Frame link={link} keeper={keeper}>
+        <Chosen link={link as never} />
+      </Frame>,
+      el,
+    );
+  const unsubscribe = link.subscribe(draw);
+  draw();
+  return () => {
+    unsubscribe();
+    render(null, el);
+  };
+}
+
+// On a page that `save_html` wrote, the views stand where the widget goes.
+for (const packed of document.querySelectorAll('script[type="application/x-nbreg-views"]')) {
+  const el = document.createElement("div");
+  packed.replaceWith(el);
+  unpacked(packed.textContent ?? "").then((contents) => mount(el, new Link(pageTransport(contents))));
 }
 
 const widget: AnyWidget = () => {
   let link: Link;
+  let keeper: Keeper;
   return {
     initialize({ model }) {
       link = new Link(kernelTransport(model));
-      return () => link.dispose();
+      keeper = new Keeper(link, notebookOf(model));
+      return () => {
+        keeper.dispose();
+        link.dispose();
+      };
     },
     render({ el }) {
-      const draw = () => render(<App link={link} />, el);
-      const unsubscribe = link.subscribe(draw);
       el.addEventListener("keydown", keepKeys);
-      draw();
-      return () => {
-        unsubscribe();
-        render(null, el);
-      };
+      return mount(el, link, keeper);
     },
   };
 };

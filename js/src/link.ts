@@ -1,10 +1,14 @@
 // The conversation with Python. One message is in flight at a time, and while it is, a newer move of a
 // control replaces the older one, so that stale frames never replay.
 
-import type { Fixed, Message, Transport, View } from "./types";
+import { Ahead } from "./ahead";
+import type { Fixed, Message, Receiver, Transport, View } from "./types";
+import { decoded } from "./wire";
 
-const SETTLE_MS = 250;
+export const SETTLE_MS = 250;
 const BUSY_MS = 200;
+const SILENCE_MS = 4000;
+const REST_MS = 100; // of a slider that is drawn from views computed ahead, before Python is told
 
 interface Action {
   name: string;
@@ -13,30 +17,43 @@ interface Action {
   shown?: unknown;
 }
 
-export class Link<V extends View = View, F = object, A = object> {
+/** A silent kernel may yet answer. A lost one won't. */
+export type Contact = "live" | "silent" | "lost";
+
+type Timer = "settle" | "busy" | "silence" | "rest";
+
+export class Link<V extends View = View, F = object, A = object> implements Receiver {
   readonly page = Math.random().toString(36).slice(2);
   /** Answers that are no part of a view. */
   aside: Partial<A> & { progress?: number } = {};
-  isBusy = false;
+  contact: Contact = "live";
+  /** The last view that Python sent. */
+  confirmed: View;
+  private isSlow = false;
   private waiting: Action[] = [];
   private flying: Action[] = [];
   private sent = 0;
+  private ahead?: Ahead;
+  private pointed?: string;
   private hovered: number | null = null;
   private asked: number | null = null;
   private isNotifying = false;
-  private settleTimer?: ReturnType<typeof setTimeout>;
-  private busyTimer?: ReturnType<typeof setTimeout>;
+  private readonly timers: Partial<Record<Timer, ReturnType<typeof setTimeout>>> = {};
   private readonly listeners = new Set<() => void>();
+  private readonly overhearers = new Set<(message: Message) => void>();
+  private readonly stopListening: () => void;
 
   constructor(private readonly transport: Transport) {
-    transport.listen(
-      () => this.received(),
-      (message) => this.heard(message),
-    );
+    this.confirmed = transport.view;
+    this.stopListening = transport.listen(this);
+    this.after("settle", SETTLE_MS, () => this.send({ settled: true }));
   }
 
+  /** What to draw: while only a slider is moving, the closest view that is at hand. */
   get view(): V {
-    return this.transport.view as V;
+    const position = this.slidingTo();
+    const near = position === undefined ? undefined : this.ahead?.nearest(position, this.confirmed);
+    return (near ?? this.confirmed) as V;
   }
 
   get fixed(): Fixed & F {
@@ -48,23 +65,33 @@ export class Link<V extends View = View, F = object, A = object> {
   }
 
   get isPending(): boolean {
-    return this.flying.length > 0;
+    return this.pending.length > 0;
+  }
+
+  /** Whether the user has been left waiting for what they should see. */
+  get isBusy(): boolean {
+    const position = this.slidingTo();
+    const isAtHand = position !== undefined && this.ahead?.has(position);
+    return this.isSlow && this.isPending && !isAtHand;
   }
 
   subscribe(listener: () => void): () => void {
     this.listeners.add(listener);
-    this.transport.send({ hello: this.page, settled: true });
     return () => this.listeners.delete(listener);
+  }
+
+  overhear(listener: (message: Message) => void): void {
+    this.overhearers.add(listener);
   }
 
   /** What a control shows: the user's last move until Python has answered it, then `confirmed`. */
   shown<T>(key: string, confirmed: T): T {
-    const pending = [...this.flying, ...this.waiting].findLast((action) => action.key === key);
+    const pending = this.pending.findLast((action) => action.key === key);
     return pending ? (pending.shown as T) : confirmed;
   }
 
   get<T = string>(trait: string): T {
-    return this.shown(trait, this.view.inputs[trait] as T);
+    return this.shown(trait, this.confirmed.inputs[trait] as T);
   }
 
   set(trait: string, value: unknown): void {
@@ -86,59 +113,37 @@ export class Link<V extends View = View, F = object, A = object> {
     this.hovered = row;
     if (row === null || this.asked !== null) return;
     this.asked = row;
-    this.transport.send({ hover: row });
+    this.send({ hover: row });
   }
 
-  dispose(): void {
-    clearTimeout(this.settleTimer);
-    clearTimeout(this.busyTimer);
+  /** The slider that is likely to move next, whose views Python then computes ahead. */
+  point(slider: string | undefined): void {
+    this.pointed = slider;
+    if (slider === undefined || this.fixed.grid) return;
+    if (this.ahead?.slider !== slider) this.ahead = new Ahead(slider);
+    this.send({ ahead: slider, ticket: this.ahead.ticket });
   }
 
-  private enqueue(action: Action): void {
-    this.waiting.push(action);
-    clearTimeout(this.settleTimer);
-    this.flush();
-    this.notify();
+  /** A message that changes no input. */
+  send(message: Message): void {
+    if (this.contact !== "lost") this.transport.send(message);
   }
 
-  private flush(): void {
+  /** Sends what is waiting, unless an answer is still due. */
+  flush(): void {
     if (this.flying.length || !this.waiting.length) return;
     const firstPress = this.waiting.findIndex((action) => action.key === undefined);
     this.flying = this.waiting.splice(0, firstPress < 0 ? this.waiting.length : Math.max(1, firstPress));
-    this.busyTimer = setTimeout(() => {
-      this.isBusy = true;
+    this.after("busy", BUSY_MS, () => {
+      this.isSlow = true;
       this.notify();
-    }, BUSY_MS);
+    });
+    this.awaitAnswer();
     const actions = this.flying.map(({ name, args }) => [name, args]);
-    this.transport.send({ id: `${this.page}-${++this.sent}`, actions });
+    this.send({ id: `${this.page}-${++this.sent}`, actions });
   }
 
-  private received(): void {
-    if (this.view.revision === undefined) return; // closed
-    if (this.flying.length && this.view.ack === `${this.page}-${this.sent}`) {
-      clearTimeout(this.busyTimer);
-      this.flying = [];
-      this.isBusy = false;
-      this.flush();
-    }
-    this.aside = {};
-    clearTimeout(this.settleTimer);
-    if (!this.flying.length)
-      this.settleTimer = setTimeout(() => this.transport.send({ settled: true }), SETTLE_MS);
-    this.notify();
-  }
-
-  private heard(message: Message): void {
-    this.aside = { ...this.aside, ...message };
-    if ("details" in message) {
-      const answered = this.asked;
-      this.asked = null;
-      if (this.hovered !== answered) this.hover(this.hovered);
-    }
-    this.notify();
-  }
-
-  private notify(): void {
+  notify(): void {
     if (this.isNotifying) return;
     this.isNotifying = true;
     // A listener draws, and drawing may move a control, so it must not run inside the move.
@@ -146,5 +151,105 @@ export class Link<V extends View = View, F = object, A = object> {
       this.isNotifying = false;
       for (const listener of this.listeners) listener();
     });
+  }
+
+  dispose(): void {
+    this.stopListening();
+    this.lost();
+  }
+
+  viewArrived(): void {
+    if (this.contact === "lost") return;
+    const view = this.transport.view;
+    const isAnswer = this.flying.length > 0 && view.ack === `${this.page}-${this.sent}`;
+    const onlySlid = isAnswer && this.areSlides(this.flying) && view.revision === this.confirmed.revision + 1;
+    this.confirmed = view;
+    this.contact = "live";
+    this.aside = {};
+    if (!onlySlid) {
+      this.ahead = undefined;
+      this.point(this.pointed);
+    }
+    if (isAnswer) {
+      clearTimeout(this.timers.busy);
+      clearTimeout(this.timers.silence);
+      this.flying = [];
+      this.isSlow = false;
+      this.flushSoon();
+    }
+    clearTimeout(this.timers.settle);
+    if (!this.isPending) this.after("settle", SETTLE_MS, () => this.send({ settled: true }));
+    this.notify();
+  }
+
+  heard(message: Message, buffers: DataView[]): void {
+    if (this.contact === "silent") this.contact = "live";
+    if (this.flying.length) this.awaitAnswer();
+    if (typeof message.ahead === "string") {
+      if (message.ticket !== this.ahead?.ticket) return;
+      this.ahead?.add(message.position as number, decoded(message.ahead, buffers));
+      if (this.isPending) this.notify();
+      return;
+    }
+    this.aside = { ...this.aside, ...message };
+    if ("details" in message) {
+      const answered = this.asked;
+      this.asked = null;
+      if (this.hovered !== answered) this.hover(this.hovered);
+    }
+    for (const listener of this.overhearers) listener(message);
+    this.notify();
+  }
+
+  lost(): void {
+    this.contact = "lost";
+    for (const timer of Object.values(this.timers)) clearTimeout(timer);
+    this.notify();
+  }
+
+  /** With no kernel to answer them, moves don't show: the controls must match the numbers. */
+  private get pending(): Action[] {
+    return this.contact === "live" ? [...this.flying, ...this.waiting] : [];
+  }
+
+  private areSlides(actions: Action[]): boolean {
+    return actions.every(
+      ({ name, key }) => name === "set" && key !== undefined && key === this.ahead?.slider,
+    );
+  }
+
+  /** Where the slider has been moved to, if nothing else has been touched. */
+  private slidingTo(): number | undefined {
+    const pending = this.pending;
+    return this.areSlides(pending) ? (pending.at(-1)?.shown as number | undefined) : undefined;
+  }
+
+  private enqueue(action: Action): void {
+    if (this.contact === "live") {
+      this.waiting.push(action);
+      clearTimeout(this.timers.settle);
+      this.flushSoon();
+    }
+    this.notify();
+  }
+
+  /** Python's time is better spent on the positions that the browser lacks. */
+  private flushSoon(): void {
+    const position = this.slidingTo();
+    if (position !== undefined && this.ahead?.has(position)) this.after("rest", REST_MS, () => this.flush());
+    else this.flush();
+  }
+
+  private awaitAnswer(): void {
+    this.after("silence", SILENCE_MS, () => {
+      if (this.transport.isWorking) return this.awaitAnswer();
+      this.contact = "silent";
+      this.notify();
+    });
+  }
+
+  private after(timer: Timer, milliseconds: number, run: () => void): void {
+    clearTimeout(this.timers[timer]);
+    if (this.contact !== "lost") this.timers[timer] = setTimeout(run, milliseconds);
   }
 }

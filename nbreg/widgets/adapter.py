@@ -1,23 +1,34 @@
 """The one anywidget: it puts a controller in a notebook, with a trait for each input.
 
-The browser sends `{id, actions}` and waits for a view whose `ack` is that id before it sends more.
+Each key of the view is a trait too, so only those that change are sent. The browser sends
+`{id, actions}` and waits for a view whose `ack` is that id before it sends more. Its other
+messages change nothing, and are answered by custom messages, which no notebook saves.
 """
 
 from __future__ import annotations
 
 import os
+import time
 import uuid
 from pathlib import Path
 from typing import Any
 
 import anywidget
 import traitlets
-from IPython.display import display, update_display
+from IPython.display import display
 
-from nbreg.report.page import Page
+from nbreg.errors import NbregError
+from nbreg.report.page import Page, bundle
+from nbreg.widgets import keeping, web_page
+from nbreg.widgets.ahead import Ahead
+from nbreg.widgets.bundle import SCRIPT, STYLES
+from nbreg.widgets.cells import notebook_cells
 from nbreg.widgets.controller import Controller, Json
+from nbreg.widgets.naming import notebook_names
+from nbreg.widgets.saved import SavedOutputs, snapshot
 
-_STATIC = Path(__file__).parent / "static"
+WORK_VERSION = 1  # of the choices that notebooks keep
+_PROGRESS_SECONDS = 0.2
 
 
 def _is_static() -> bool:
@@ -27,30 +38,36 @@ def _is_static() -> bool:
 class _InputTrait(traitlets.Any):
     """Checks a value as the controller would, so that a wrong kind raises where it is set."""
 
-    def validate(self, widget: Live, value: object) -> object:
-        kind = widget.controller.input_kinds.get(str(self.name))
-        return kind.checked(str(self.name), value) if kind else value
+    def validate(self, widget: Any, value: object) -> object:
+        name = str(self.name)
+        kind = widget.controller.input_kinds.get(name)
+        return kind.checked(name, value) if kind else value
 
 
 class Live(anywidget.AnyWidget):
     """A live view. Set a trait and the view follows; a mistake goes to `error`."""
 
-    _esm = (_STATIC / "widget.js").read_text(encoding="utf-8")
-    _css = (_STATIC / "widget.css").read_text(encoding="utf-8")
+    _esm = SCRIPT
+    _css = STYLES
 
-    view = traitlets.Dict().tag(sync=True)
     error = traitlets.Unicode()
-    _fixed = traitlets.Dict().tag(sync=True)
+    _fixed = traitlets.Dict().tag(sync=True)  # what the browser needs only once
+    _view_keys = traitlets.Any(()).tag(sync=True)
 
     def __init__(self, controller: Controller[Any]) -> None:
+        model_id = uuid.uuid4().hex
         self.controller = controller
-        self._twin_id = f"nbreg-{uuid.uuid4().hex}"
-        self._is_shown = False
-        self._is_answering = False
+        self._saved = SavedOutputs(controller, f"nbreg-{model_id}")
+        self._ahead = Ahead(controller, self.send)
+        self._host = ""  # "notebook" if the browser writes to the notebook itself, or "other"
         self._ack = ""
-        self._fixed = controller.fixed() | {"kind": controller.kind, "twin": self._twin_id}
+        self._told_at = 0.0
+        self._cells = notebook_cells()
+        place = self._cells.adopt(self) if self._cells else {"cell": "", "order": 0}
+        identity = {"kind": controller.kind, "model": model_id, "opening": controller.view["call"]}
+        self._fixed = controller.fixed() | place | identity
         self.view_changed()
-        super().__init__()
+        super().__init__(model_id=model_id)
         controller.listener = self
         self.on_msg(self._received)
 
@@ -64,106 +81,201 @@ class Live(anywidget.AnyWidget):
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.controller.exposed]
 
+    @property
+    def view(self) -> Json:
+        """What the browser draws."""
+        return self.controller.view
+
+    # From the controller to the traits, and back.
+
     def view_changed(self) -> None:
         controller = self.controller
-        self._add_input_traits()
-        with self.hold_sync(), self.hold_trait_notifications():
-            self.view = controller.view | {"ack": self._ack, "revision": controller.revision}
-            self.error = controller.error
-            for name in controller.inputs.keys() & self.trait_names(input=True):
-                setattr(self, name, controller.inputs[name])
-        if not self._is_answering:  # the browser says when its controls have settled
-            self._refresh_twin()
+        view = controller.view | {
+            "ack": self._ack,
+            "revision": controller.revision,
+            "work": self._work(),
+        }
+        parts = {f"_view.{key}": value for key, value in view.items()}
+        self._add_traits_for(parts)
+        with self.hold_sync():
+            self._view_keys = list(view)
+            for name, value in parts.items():
+                setattr(self, name, value)
+            # Observers wait until every input is set.
+            with self.hold_trait_notifications():
+                self.error = controller.error
+                for name in self._unequal_inputs():
+                    setattr(self, name, controller.inputs[name])
 
     def told(self, aside: Json) -> None:
+        if "progress" in aside:
+            if time.monotonic() - self._told_at < _PROGRESS_SECONDS:
+                return
+            self._told_at = time.monotonic()
         self.send(aside)
 
-    def _add_input_traits(self) -> None:
+    def _add_traits_for(self, parts: Json) -> None:
         """An input that is named like a member of the widget works on screen, but is no trait."""
         taken = {*vars(self), *self.controller.exposed}
-        fresh = {
+        inputs = {
             name: _InputTrait(value).tag(sync=True, input=True)
             for name, value in self.controller.inputs.items()
             if name not in taken and not hasattr(type(self), name)
         }
-        if fresh:
-            self.add_traits(**fresh)
-            self.observe(self._trait_changed, list(fresh))
+        keys = {name: traitlets.Any().tag(sync=True) for name in parts if not self.has_trait(name)}
+        if inputs or keys:
+            self.add_traits(**inputs, **keys)
+            self.keys = self.trait_names(sync=True)
+        for name in inputs:
+            setattr(self, name, self.controller.inputs[name])
+            self.observe(self._trait_changed, name)
 
-    def _trait_changed(self, change: dict[str, Any]) -> None:
-        name = change["name"]
-        value = getattr(self, name)
-        if value != self.controller.inputs.get(name):
-            self.controller.assign({name: value})
+    def _unequal_inputs(self) -> Json:
+        """The traits that differ from the controller's inputs."""
+        inputs = self.controller.inputs
+        traits = {name: getattr(self, name) for name in inputs if self._is_input(name)}
+        return {name: value for name, value in traits.items() if value != inputs[name]}
+
+    def _is_input(self, name: str) -> bool:
+        return isinstance(getattr(type(self), name, None), _InputTrait)
+
+    def _trait_changed(self, change: object) -> None:
+        if changed := self._unequal_inputs():
+            self.controller.assign(changed)
+
+    # The browser's messages.
 
     def _received(self, widget: object, message: Json, buffers: object) -> None:
-        if "actions" in message:
-            self._ack = message["id"]
-            self._is_answering = True
-            try:
-                with self.controller.changing():
-                    for name, arguments in message["actions"]:
-                        self.controller.act(name, *arguments)
-            finally:
-                self._is_answering = False
-            return
-        if aside := self.controller.answer(message):
-            self.send(aside)
-        if "settled" in message:
-            self._refresh_twin()
+        with self.controller.lock:
+            if "actions" in message:
+                self._act(message["id"], message["actions"])
+            elif "host" in message:
+                self._host = message["host"]
+                self._saved.may_fall_behind = self._host == "other"
+                self._save(draw=message["draw"])
+            elif "ahead" in message:
+                self._ahead.start(message["ahead"], message["ticket"])
+            elif "keep" in message:
+                self.send({"kept": self._kept(message["keep"]), "page": message["page"]})
+            elif aside := self.controller.answer(message):
+                self.send(aside)
 
-    def _twin(self) -> dict[str, str]:
-        page = Page.of(self.controller.tables())
+    def _act(self, request: str, actions: list[tuple[str, list[Any]]]) -> None:
+        self._ack = request
+        with self.controller.changing():
+            for name, arguments in actions:
+                if name == "restore_work":
+                    self._restore(*arguments)
+                else:
+                    self.controller.act(name, *arguments)
+
+    def _work(self) -> Json | None:
+        """What the notebook keeps of the user's choices. Code alone needs no keeping."""
+        controller = self.controller
+        if not self._ack or controller.is_closed:
+            return None
+        if controller.view["stale"]:
+            return getattr(self, "_view.work", None)
         return {
-            "text/html": f'<div class="{self._twin_id}">{page.html}</div>',
-            "text/plain": page.text,
+            "version": WORK_VERSION,
+            "call": controller.view["call"],
+            "choices": controller.choices(),
         }
 
-    def _refresh_twin(self) -> None:
-        if self._is_shown:
-            update_display(self._twin(), raw=True, display_id=self._twin_id)
+    def _restore(self, work: Json) -> None:
+        if work.get("version") != WORK_VERSION:
+            raise NbregError("That work was saved by a newer nbreg. Upgrade nbreg to restore it.")
+        self.controller.restore(work["choices"])
+
+    def _kept(self, cell: str) -> Json:
+        siblings = self._cells.siblings(self._fixed["cell"], self) if self._cells else []
+        rebuild = keeping.Rebuild(
+            call=self.controller.call(),
+            magic=self.controller.magic(),
+            order=self._fixed["order"],
+            count=max(len(siblings), self._fixed["order"] + 1),
+        )
+        source = keeping.rewritten(cell, rebuild, has_import="nbreg" in notebook_names())
+        return {"source": source or rebuild.new_cell, "isNew": source is None}
+
+    # The saved notebook.
+
+    def _save(self, draw: bool) -> None:
+        if self._host == "notebook":
+            self.send({"outputs": self._saved.outputs(draw) if self._saved.is_shown else []})
+        elif self._saved.is_shown:
+            self._saved.update(draw)
+
+    def _save_unless_watched(self) -> None:
+        """A browser asks when it needs the outputs. A headless run has none to ask."""
+        if self._saved.is_behind and not self._host and self.comm is not None:
+            self._save(draw=True)
 
     def snapshot(self) -> Page:
-        """The present state as a static table and figure, for handing in.
+        """The present state as static tables and a figure.
 
         >>> view = nbreg.explore(nbreg.dataset("wage1"), "wage ~ educ")
         >>> "%lm wage ~ educ" in str(view.snapshot())
         True
         """
-        from nbreg.report.as_figure import picture
+        self.controller.state  # noqa: B018 (a closed widget refuses here)
+        return snapshot(self.controller)
 
-        scenes = self.controller.scenes()
-        return Page.of([*self.controller.tables(), *([picture(scenes)] if scenes else [])])
+    def save_html(self, path: str | os.PathLike[str], sliders: web_page.Sliders = None) -> Path:
+        """Write one page, of at most 20 MB, whose sliders work with no kernel and no network.
+
+        `sliders` are names, or a dictionary of names and `(low, high, step)`. The default is the
+        first slider. The page holds a view for every combination of their positions.
+
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     nbreg.simulate(reps=200).save_html(f"{folder}/fan.html", {"power": (0, 4, 1)}).name
+        'fan.html'
+        """
+        return web_page.save(self.controller, path, sliders)
 
     def _repr_mimebundle_(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         if _is_static():
-            page = self.snapshot()
-            return {"text/html": page.html, "text/plain": page.text}, {}
+            return bundle(self.snapshot())
         data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
-        return {**data, **self._twin()}, metadata
+        return {**data, **self._saved.in_one_bundle()}, metadata
 
     def _ipython_display_(self, **options: Any) -> None:
-        """The twin is an output of its own, so that refreshing it leaves the live view alone."""
-        data, metadata = self._repr_mimebundle_()
         if _is_static():
-            display(data, raw=True)
+            display(self.snapshot())
             return
-        twin = {kind: data.pop(kind) for kind in ("text/html", "text/plain")}
-        display({**data, "text/plain": ""}, metadata=metadata, raw=True)
-        display(twin, raw=True, display_id=self._twin_id)
-        self._is_shown = True
+        if self.controller.is_closed:
+            display({"text/plain": repr(self)}, raw=True)
+            return
+        if self.comm is None:  # its cell has been run again, but the user still had it
+            self.layout.open()
+            self.open()
+        data, metadata = super()._repr_mimebundle_() or ({}, {})
+        self._saved.show(live=(dict(data), metadata))
 
     def __repr__(self) -> str:
         if self.controller.is_closed:
             return f"<closed {type(self.controller).__name__}>"
         return Page.of(self.controller.tables()).text
 
+    def _disconnect(self) -> None:
+        """Leave the page and ipywidgets' registry. The data goes when the last reference does."""
+        self._ahead.stop()
+        self._host = ""
+        if self.comm is not None:
+            super().close()
+            self.layout.close()
+            vars(self).pop("_repr_mimebundle_", None)  # which ipywidgets has set to None
+
     def close(self) -> None:
-        """Take the widget off the page and free its data. Its static twin stays."""
-        if self.comm is None:
-            return
-        super().close()
-        self._refresh_twin()
-        self.layout.close()
-        self.controller.close()
-        self.view = {}
+        """Take the widget off the page and free its data. Its saved tables and figure stay."""
+        with self.controller.lock:
+            if self.comm is not None:
+                self._save(draw=True)
+            self._disconnect()
+            self.controller.close()
+            for key in self._view_keys:
+                setattr(self, f"_view.{key}", None)
+
+    def __del__(self) -> None:
+        """ipywidgets would call `close`, and the controller may still be in use."""

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import copy
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 from nbreg.errors import NbregError, did_you_mean, listing
@@ -32,6 +33,8 @@ class Controller(ABC, Generic[State]):
 
     kind: ClassVar[str]  # names the component that draws the view
     exposed: ClassVar[Sequence[str]] = ()  # what the widget offers besides the inputs
+    # ipykernel 7 answers the browser in a thread of its own, while a cell runs in the main one.
+    lock: ClassVar = threading.RLock()
 
     inputs: Json
     last: State | None = None  # the last good state; None before the first and after `close`
@@ -158,9 +161,11 @@ class Controller(ABC, Generic[State]):
     @contextmanager
     def changing(self) -> Iterator[None]:
         """Changes made inside are computed once. A mistake goes to `error` and does not raise."""
-        if self._is_changing:
+        with self.lock, nullcontext() if self._is_changing else self._recomputing():
             yield
-            return
+
+    @contextmanager
+    def _recomputing(self) -> Iterator[None]:
         last = self.state
         self._is_changing = True
         self.error = ""
@@ -204,10 +209,12 @@ class Controller(ABC, Generic[State]):
         fork.is_preview = True
         return fork
 
-    def preview(self, inputs: Mapping[str, Any]) -> Json:
+    def preview(self, inputs: Mapping[str, Any], listener: Listener | None = None) -> Json:
         """The view that setting `inputs` would give. Nothing changes."""
-        fork = self.fork()
-        fork.assign(inputs)
+        with self.lock:
+            fork = self.fork()
+            fork.listener = listener
+            fork.assign(inputs)
         return fork.view
 
     def close(self) -> None:

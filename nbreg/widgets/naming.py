@@ -13,9 +13,13 @@ from nbreg.design.sources import named_frames
 from nbreg.language.syntax import Name
 
 
-def notebook_frames() -> dict[str, Any]:
+def notebook_names() -> dict[str, Any]:
     shell = get_ipython()
-    return {} if shell is None else named_frames(shell.user_ns)
+    return {} if shell is None else shell.user_ns
+
+
+def notebook_frames() -> dict[str, Any]:
+    return named_frames(notebook_names())
 
 
 def named(frame: Frame, original: object) -> Frame:

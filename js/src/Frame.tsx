@@ -1,0 +1,113 @@
+// What surrounds every widget: earlier work on offer, progress, and the lack of a kernel.
+
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { KeeperContext } from "./controls";
+import type { Keeper } from "./keeper";
+import type { Link } from "./link";
+
+const OUTPUT = ":is(.jp-OutputArea-child, .output_area, .display_data)"; // JupyterLab, Notebook 6, Colab
+const CONTROLS = "button, input, select, textarea";
+const NEEDS_NO_KERNEL = "[data-local], [data-local] *, [readonly]";
+const NO_CONTACT = {
+  lost: "This widget has no kernel, so its controls are off. Run the cell to use it again.",
+  silent: "Python has not answered, so the controls are off. If no cell is running, run this cell again.",
+};
+
+interface Props {
+  link: Link;
+  keeper?: Keeper;
+}
+
+function EarlierWork({ link, keeper }: Required<Props>) {
+  const [showsAll, setShowsAll] = useState(false);
+  const offers = keeper.shelf.offers(link.confirmed.call);
+  if (!offers.length) return null;
+  return (
+    <ul class="nbreg-earlier" aria-label="Earlier work">
+      {offers.slice(0, showsAll ? undefined : 1).map((entry, at) => (
+        <li key={entry.call}>
+          <b>{at ? "Before that" : "Your earlier work"}</b>
+          <code title={entry.call}>{entry.call.replace(/^nbreg\./, "")}</code>
+          <button type="button" class="nbreg-main" onClick={() => keeper.restore(entry)}>
+            Restore
+          </button>
+          <button
+            type="button"
+            onClick={() => {
+              keeper.shelf.discard(entry.call);
+              link.notify();
+            }}
+          >
+            Discard
+          </button>
+          {!showsAll && offers.length > 1 && (
+            <button type="button" onClick={() => setShowsAll(true)}>
+              {offers.length - 1} older
+            </button>
+          )}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+/** Turns off what needs Python, without each component having to know. Returns what turns it on again. */
+function turnOff(root: Element, workingSliders: string[]): () => void {
+  const turnedOff = new Set<HTMLInputElement>();
+  function sweep() {
+    for (const control of root.querySelectorAll<HTMLInputElement>(CONTROLS)) {
+      const works = control.matches(NEEDS_NO_KERNEL) || workingSliders.includes(control.dataset.slider ?? "");
+      if (works || control.disabled) continue;
+      control.disabled = true;
+      turnedOff.add(control);
+    }
+  }
+  sweep();
+  const observer = new MutationObserver(sweep); // a drawer may open
+  observer.observe(root, { childList: true, subtree: true });
+  return () => {
+    observer.disconnect();
+    for (const control of turnedOff) control.disabled = false;
+  };
+}
+
+export function Frame({ link, keeper, children }: Props & { children: ComponentChildren }) {
+  const root = useRef<HTMLDivElement>(null);
+  const { contact, fixed, aside } = link;
+  const isOff = contact !== "live" || fixed.grid !== undefined;
+  const saved = `.nbreg-${fixed.model}`;
+  const savedOutput = `${OUTPUT}:has(${saved}):not(:has(.nbreg))`;
+
+  useLayoutEffect(
+    () => (isOff && root.current ? turnOff(root.current, Object.keys(fixed.grid ?? {})) : undefined),
+    [isOff, fixed],
+  );
+
+  return (
+    <div
+      ref={root}
+      class={`nbreg nbreg-${fixed.kind}`}
+      data-revision={link.confirmed.revision}
+      data-stale={link.view.stale}
+      data-pending={link.isPending}
+      data-contact={contact}
+      aria-busy={link.isBusy}
+      onPointerEnter={() => keeper?.pointerIs(true)}
+      onPointerLeave={() => keeper?.pointerIs(false)}
+    >
+      {/* The saved tables, and the figure after them, are for a notebook that is opened without this view. */}
+      <style>{`${saved},${savedOutput},${savedOutput}+*{display:none!important}`}</style>
+      <div class="nbreg-busy" role="status">
+        {link.isBusy && <span>Working… {aside.progress ? `${Math.round(100 * aside.progress)}%` : ""}</span>}
+      </div>
+      {contact !== "live" && (
+        <p class="nbreg-error" role="alert">
+          {NO_CONTACT[contact]}
+        </p>
+      )}
+      {keeper && contact === "live" && <EarlierWork link={link} keeper={keeper} />}
+      <KeeperContext.Provider value={keeper}>{children}</KeeperContext.Provider>
+    </div>
+  );
+}
