@@ -29,6 +29,8 @@ class Statement:
 class Empty(Node):
     """An argument that is left out, as the rows are in `d[, 1]`."""
 
+    parameter: str = field(default="", compare=False)
+
     def _print(self) -> str:
         return ""
 

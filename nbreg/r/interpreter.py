@@ -1,0 +1,408 @@
+"""Evaluates a script's syntax tree in an environment."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nbreg.errors import NbregError, Place, did_you_mean
+from nbreg.language import limits
+from nbreg.language.matching import EXTRA, Formals
+from nbreg.language.parser import NOT_AN_INTERPRETER
+from nbreg.language.programs import Apply, Assign, Block, Empty, For, If, Lambda, While
+from nbreg.language.syntax import (
+    Argument,
+    Call,
+    Chain,
+    Constant,
+    Group,
+    Index,
+    Member,
+    Name,
+    Node,
+    Number,
+    Prefix,
+    String,
+)
+from nbreg.r import arithmetic, assignment, subscripts
+from nbreg.r.context import Context
+from nbreg.r.convert import as_list, from_python
+from nbreg.r.environment import MISSING, Environment, Promise
+from nbreg.r.values import Builtin, Closure, Factor, RFormula, Vector, described, scalar
+from nbreg.r.vectors import FALSE, NA, NAN, TRUE, as_words, from_words, is_factor
+from nbreg.r.workspace import Workspace
+
+if TYPE_CHECKING:
+    from nbreg.r.session import Session
+
+_CONSTANTS = {
+    "TRUE": TRUE,
+    "FALSE": FALSE,
+    "NA": NA,
+    "NaN": scalar(NAN),
+    "Inf": scalar(math.inf),
+    "NULL": None,
+}
+# What numpy, scipy and pandas raise at arguments that make no sense.
+_REJECTIONS = (ArithmeticError, LookupError, MemoryError, TypeError, ValueError)
+
+
+class Jump(BaseException):
+    """`return`, `break` or `next`, on its way to the function or loop that it leaves."""
+
+    def __init__(self, word: str, place: Place | None, value: object = None) -> None:
+        self.word = word
+        self.place = place
+        self.value = value
+
+    @property
+    def misplaced(self) -> str:
+        return f"`{self.word}` works inside a {'function' if self.word == 'return' else 'loop'} only."
+
+
+class Interpreter:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.library = session.library
+        self.visible = True  # whether the last result is to be shown
+        self.hides_result = False  # set by a library function, for its own result
+        self._depth = 0
+        self._rules: dict[type, Callable[[Any, Environment], Any]] = {
+            Number: self._number,
+            String: lambda node, env: from_python(node.value),
+            Constant: lambda node, env: _CONSTANTS[node.word],
+            Name: self._name,
+            Group: self._group,
+            Prefix: self._prefix,
+            Chain: self._chain,
+            Call: self._call,
+            Apply: self._apply,
+            Member: self._member,
+            Index: self._index,
+            Assign: self._assign,
+            Block: self._block,
+            If: self._if,
+            For: self._for,
+            While: self._while,
+            Lambda: self._lambda,
+            Empty: self._empty,
+        }
+
+    def evaluate(self, node: Node, env: Environment) -> Any:
+        self.visible = True
+        try:
+            return self._rules[type(node)](node, env)
+        except NbregError as error:
+            error.place = error.place or node.place
+            raise
+        except _REJECTIONS as error:
+            what = f"`{node.function}`" if isinstance(node, Call) else "This"
+            reason = "there is not enough memory" if isinstance(error, MemoryError) else error
+            message = f"{what} can't work with these values: {reason}. Check their types and sizes."
+            raise NbregError(message, node.place) from error
+
+    def _number(self, node: Number, env: Environment) -> Vector:
+        return Vector(np.array([node.value], dtype=np.int64 if node.is_integer else float))
+
+    def _empty(self, node: Empty, env: Environment) -> Any:
+        if node.parameter:
+            raise NbregError(f"The argument `{node.parameter}` is not given, and has no default.")
+        raise NbregError("An argument is left out here. Fill it in, or remove its comma.")
+
+    def _name(self, node: Name, env: Environment) -> Any:
+        if node.name in ("break", "next") and env.find(node.name) is MISSING:
+            raise Jump(node.name, node.place)
+        found = env.find(node.name)
+        self.visible = True
+        if found is not MISSING:
+            return found
+        if node.name in self.library:
+            return Builtin(node.name)
+        raise self.session.workspace.not_found(node, env)
+
+    def _group(self, node: Group, env: Environment) -> Any:
+        value = self.evaluate(node.inner, env)
+        self.visible = True
+        return value
+
+    def _prefix(self, node: Prefix, env: Environment) -> Any:
+        if node.operator == "~":
+            return RFormula(node, env)
+        operand = Promise(None, node.operand, env)
+        return self.call_builtin(node.operator, [operand], env)
+
+    def _chain(self, node: Chain, env: Environment) -> Any:
+        if node.operators[0] == "~":
+            return RFormula(node, env)
+        if node.short_circuits:
+            return self._short_circuit(node, env)
+        left = node.operands[0]
+        result = self.evaluate(left, env)
+        for operator, right in node.steps():
+            value = self.evaluate(right, env)
+            if _is_plain(result) and _is_plain(value) and operator in arithmetic.BINARY:
+                result = arithmetic.binary(operator, result, value)
+            else:
+                operands = [Promise(None, left, env, result), Promise(None, right, env, value)]
+                result = self.apply(self.function_named(operator, env), operands, env)
+        self.visible = True
+        return result
+
+    def _short_circuit(self, node: Chain, env: Environment) -> Vector:
+        operator = node.operators[0]
+        deciding = 1 if operator == "|" else 0
+        result = FALSE if deciding else TRUE
+        for operand in node.operands:
+            flag = arithmetic.one_condition(self.evaluate(operand, env), operator * 2)
+            if flag == deciding:
+                return TRUE if deciding else FALSE
+            if math.isnan(flag):
+                result = NA
+        return result
+
+    # Calls
+
+    def find_function(self, name: str, env: Environment) -> Closure | Builtin | None:
+        """As in R, a variable that is no function doesn't hide one."""
+        for each in env.chain():
+            found = each.variables.get(name)
+            if isinstance(found, Promise):
+                found = found.value
+            if isinstance(found, Closure | Builtin):
+                return found
+        workspace = self.session.workspace
+        for namespace in workspace.notebook.maps:
+            found = namespace.get(name)
+            if isinstance(found, Closure | Builtin) and name not in workspace.variables:
+                return found
+        return Builtin(name) if name in self.library else None
+
+    def function_named(self, name: str, env: Environment) -> Closure | Builtin:
+        found = self.find_function(name, env)
+        if found is not None:
+            return found
+        name = name.rpartition("::")[2]
+        if name in self.library.refusals:
+            raise NbregError(f"nbreg has no `{name}`. {self.library.refusals[name]}")
+        advice = did_you_mean(name, self.library.names(), closeness=0.8)
+        raise NbregError(f"There is no function `{name}`.{advice} {NOT_AN_INTERPRETER}")
+
+    def promises(self, arguments: Iterable[Argument], env: Environment) -> list[Promise]:
+        given = []
+        for argument in arguments:
+            node = argument.value
+            if type(node) is Name and node.name == EXTRA:
+                dots = env.find(EXTRA)
+                if dots is MISSING:
+                    raise NbregError("`...` stands in a function that has it only.", node.place)
+                given += dots
+            else:
+                given.append(Promise(argument.name, node, env))
+        return given
+
+    def _call(self, node: Call, env: Environment) -> Any:
+        arguments = self.promises(node.arguments, env)
+        if node.function == "return" and len(arguments) <= 1:
+            raise Jump("return", node.place, arguments[0].value if arguments else None)
+        function = self.function_named(node.function, env)
+        if isinstance(function, Closure):
+            return self._call_closure(function, node.function, arguments)
+        return self.call_builtin(function.name, arguments, env, node)
+
+    def _apply(self, node: Apply, env: Environment) -> Any:
+        function = self.evaluate(node.function, env)
+        if not isinstance(function, Closure | Builtin):
+            raise NbregError(
+                f"`{node.function.text}` is {described(function)}, and can't be called."
+                " To multiply, write `*`."
+            )
+        return self.apply(function, self.promises(node.arguments, env), env)
+
+    def apply(self, function: Closure | Builtin, arguments: Sequence[Promise], env: Environment) -> Any:
+        if isinstance(function, Closure):
+            return self._call_closure(function, "function", arguments)
+        return self.call_builtin(function.name, arguments, env)
+
+    def call_builtin(
+        self,
+        name: str,
+        arguments: Sequence[Promise],
+        env: Environment,
+        node: Call | None = None,
+        dispatch: bool = True,
+    ) -> Any:
+        short = name.rpartition("::")[2]
+        row = None
+        subjects: Sequence[Promise] = ()
+        if dispatch and arguments and short in self.library.methods:
+            subjects = _subjects(short, arguments)
+            rows = (self.library.method_for(short, subject.value) for subject in subjects)
+            row = next(filter(None, rows), None)
+        row = row or self.library.default(name)
+        if row is None and not subjects:
+            raise NbregError(f"`{short}` needs something to work on, as in `{short}(m)`.")
+        if row is None:
+            kind = described(subjects[0].value)
+            raise NbregError(f"nbreg's `{short}` doesn't apply here: `{subjects[0].text}` is {kind}.")
+        if node is None:
+            node = Call(name, tuple([Argument(each.name, each.node) for each in arguments]))
+        result = row.call(Context(short, node, env), arguments)
+        self.visible = not (row.invisible or self.hides_result)
+        self.hides_result = False
+        return result
+
+    def _lambda(self, node: Lambda, env: Environment) -> Closure:
+        names = [name for name, _ in node.parameters]
+        has_dots = EXTRA in names
+        formals = Formals(
+            names=tuple(name for name in names if name != EXTRA),
+            positional=names.index(EXTRA) if has_dots else len(names),
+            unnamed_extras=has_dots,
+            named_extras=has_dots,
+            literal=True,
+        )
+        return Closure(node, env, formals)
+
+    def _call_closure(self, function: Closure, name: str, arguments: Sequence[Promise]) -> Any:
+        # A function from an earlier session sees this one's variables.
+        outer = self.session.workspace if isinstance(function.env, Workspace) else function.env
+        env = Environment(outer)
+        env.session = self.session
+        variables = env.variables
+        for parameter, default in function.node.parameters:
+            if parameter == EXTRA:
+                variables[EXTRA] = []
+            else:
+                variables[parameter] = Promise(parameter, default or Empty(parameter), env)
+        for slot, given in zip(function.formals.match(name, arguments), arguments, strict=True):
+            if slot == EXTRA:
+                variables[EXTRA].append(given)
+            else:
+                variables[slot] = given
+        if self._depth >= limits.RECURSION:
+            raise NbregError(
+                f"Functions call one another too deep: the limit is {limits.RECURSION}."
+                " Check that the recursion ends, or write a loop."
+            )
+        self._depth += 1
+        try:
+            return self.evaluate(function.node.body, env)
+        except Jump as jump:
+            if jump.word != "return":
+                raise NbregError(jump.misplaced, jump.place) from None
+            return jump.value
+        finally:
+            self._depth -= 1
+
+    # Parts of things
+
+    def slots(self, node: Index, env: Environment) -> list[Promise]:
+        slots = [Promise(None, slot or Empty(), env) for slot in node.slots]
+        return slots + self.promises(node.options, env) if node.options else slots
+
+    def owner(self, node: Member | Index, env: Environment) -> Promise:
+        """In `wage$educ`, the frame `wage` is meant, even where a column has that name too."""
+        given = Promise(None, node.owner, env)
+        if isinstance(node, Index) and len(node.slots) == 1:
+            return given
+        return Promise(None, node.owner, env, given.table)
+
+    def _member(self, node: Member, env: Environment) -> Any:
+        name = Promise(None, String(node.name), env)
+        return self.call_builtin("$", [self.owner(node, env), name], env)
+
+    def _index(self, node: Index, env: Environment) -> Any:
+        slots = self.slots(node, env)
+        if isinstance(node.owner, Name) and not node.options:
+            held = env.variables.get(node.owner.name)
+            # Reading entries makes no second reference to the vector, so it stays unshared.
+            if type(held) is Vector and not held.attributes and not node.double:
+                result = subscripts.of_value(held, subscripts.given(slots))
+                self.visible = True
+                return result
+        return self.call_builtin("[[" if node.double else "[", [self.owner(node, env), *slots], env)
+
+    def _assign(self, node: Assign, env: Environment) -> Any:
+        value = self.evaluate(node.value, env)
+        assignment.assign(self, node, value, env)
+        self.visible = False
+        return value
+
+    # Control
+
+    def _block(self, node: Block, env: Environment) -> Any:
+        result = None
+        for line in node.lines:
+            result = self.evaluate(line, env)
+        return result
+
+    def _holds(self, condition: Node, word: str, env: Environment) -> bool:
+        try:
+            flag = arithmetic.one_condition(self.evaluate(condition, env), word)
+        except NbregError as error:
+            error.place = error.place or condition.place
+            raise
+        if math.isnan(flag):
+            message = f"The condition of `{word}` is NA. Test for that first, with `is.na`."
+            raise NbregError(message, condition.place)
+        return bool(flag)
+
+    def _if(self, node: If, env: Environment) -> Any:
+        branch = node.then if self._holds(node.condition, "if", env) else node.otherwise
+        if branch is None:
+            self.visible = False
+            return None
+        return self.evaluate(branch, env)
+
+    def _goes_on(self, body: Node, env: Environment) -> bool:
+        """Run a loop's body once."""
+        try:
+            self.evaluate(body, env)
+        except Jump as jump:
+            if jump.word == "return":
+                raise
+            return jump.word == "next"
+        return True
+
+    def _for(self, node: For, env: Environment) -> None:
+        values = self.library.plain(self.evaluate(node.values, env))
+        items: Iterable[Any]
+        if isinstance(values, Vector | Factor):
+            vector = from_words(as_words(values)) if is_factor(values) else values
+            entries = vector.data.ravel(order="F")
+            total = len(entries)
+            items = (vector.holding(entries[at : at + 1]) for at in range(total))
+        else:
+            items = as_list(values).items
+            total = len(items)
+        for item in self.session.progress(items, total):
+            env.assign(node.variable, item)
+            if not self._goes_on(node.body, env):
+                break
+        self.visible = False
+
+    def _while(self, node: While, env: Environment) -> None:
+        for _ in self.session.progress(itertools.count()):
+            if not (self._holds(node.condition, "while", env) and self._goes_on(node.body, env)):
+                break
+        self.visible = False
+
+
+def _is_plain(thing: object) -> bool:
+    """A vector or factor with no class of its own, on which no method can be called."""
+    return isinstance(thing, Vector | Factor) and "class" not in thing.attributes
+
+
+def _subjects(name: str, arguments: Sequence[Promise]) -> Sequence[Promise]:
+    """The arguments whose class chooses a method."""
+    if name in arithmetic.BINARY:
+        return arguments
+    by_name = [each for each in arguments if each.name in ("x", "object", "formula")]
+    unnamed = [each for each in arguments if each.name is None]
+    if unnamed and unnamed[0] is arguments[0]:
+        return unnamed[:1]
+    return (by_name or unnamed or arguments)[:1]
