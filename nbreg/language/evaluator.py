@@ -14,7 +14,7 @@ from nbreg.errors import NbregError, did_you_mean
 from nbreg.language import operators
 from nbreg.language.building import ASSIGNS
 from nbreg.language.calls import Function
-from nbreg.language.coercion import as_text
+from nbreg.language.coercion import like_trained
 from nbreg.language.programs import Assign
 from nbreg.language.syntax import (
     Argument,
@@ -123,9 +123,7 @@ class Evaluator:
         if memory.training and isinstance(result, Factor) and result.kind != "text":
             memory.levels[node.text] = result.take(slice(0))
         elif not memory.training and (trained := memory.levels.get(node.text)) is not None:
-            labelled = as_text(as_value(result))
-            levels = list(dict.fromkeys(trained.levels + labelled.levels))
-            return replace(labelled.with_levels(levels), kind=trained.kind, source="")
+            return like_trained(as_value(result), trained)
         return result
 
     def _compute(self, node: Node) -> object:
@@ -160,7 +158,9 @@ class Evaluator:
         if isinstance(node, Assign):
             raise NbregError(ASSIGNS)
         if not isinstance(node, Member | Index):
-            raise NbregError(f"`{node.text}` can't stand in a model. Compute it first, as a column.")
+            raise NbregError(
+                f"`{node.text}` can't stand in a model. Compute it first, as a column."
+            )
         raise NbregError(
             "`$` and `[` work in `%lm` and `%%lm` only. Here, name a column of the data."
         )

@@ -80,7 +80,9 @@ class Formals:
                     raise NbregError(f"`{argument.name}` is given twice. Keep one.", argument.place)
                 by_name[at] = name
         free = (name for name in self.names[: self.positional] if name not in by_name.values())
-        slots = [by_name[at] if at in by_name else next(free, EXTRA) for at in range(len(arguments))]
+        slots = [
+            by_name[at] if at in by_name else next(free, EXTRA) for at in range(len(arguments))
+        ]
         for argument, slot in zip(arguments, slots, strict=True):
             if argument.name is None and slot == EXTRA and not self.unnamed_extras:
                 raise NbregError(

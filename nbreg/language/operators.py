@@ -62,7 +62,7 @@ def _not(flags: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(flags), np.nan, flags == 0)
 
 
-_ARITHMETIC: dict[str, Elementwise] = {
+ARITHMETIC: dict[str, Elementwise] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
@@ -71,8 +71,8 @@ _ARITHMETIC: dict[str, Elementwise] = {
     "%%": np.mod,
     "%/%": np.floor_divide,
 }
-_LOGIC: dict[str, Elementwise] = {"&": _both, "|": lambda a, b: _not(_both(_not(a), _not(b)))}
-_COMPARISONS: dict[str, Elementwise] = {
+LOGIC: dict[str, Elementwise] = {"&": _both, "|": lambda a, b: _not(_both(_not(a), _not(b)))}
+COMPARISONS: dict[str, Elementwise] = {
     "==": np.equal,
     "!=": np.not_equal,
     "<": np.less,
@@ -192,7 +192,7 @@ def require_level(name: str, factor: Factor, wanted: Value) -> None:
 def _compare(operator: str, left: Value, right: Value) -> Vector:
     def known(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return logical(
-            _COMPARISONS[operator](first, second), np.isnan(first) | np.isnan(second)
+            COMPARISONS[operator](first, second), np.isnan(first) | np.isnan(second)
         ).values
 
     common_length(left, right)
@@ -221,11 +221,11 @@ def _sequence(left: Value, right: Value) -> Vector:
 
 
 def binary(operator: str, left: Value, right: Value) -> Vector:
-    if operator in _ARITHMETIC:
-        return elementwise(_ARITHMETIC[operator], left, right)
-    if operator in _LOGIC:
-        return replace(elementwise(_LOGIC[operator], left, right), kind="logical")
-    if operator in _COMPARISONS:
+    if operator in ARITHMETIC:
+        return elementwise(ARITHMETIC[operator], left, right)
+    if operator in LOGIC:
+        return replace(elementwise(LOGIC[operator], left, right), kind="logical")
+    if operator in COMPARISONS:
         return _compare(operator, left, right)
     if operator == "%in%":
         return _member_of(left, right)

@@ -136,5 +136,7 @@ class Apply(Node):
         return (self.function, *self.arguments)
 
     def _print(self) -> str:
-        callee = f"({self.function.text})" if isinstance(self.function, Lambda) else self.function.text
+        callee = (
+            f"({self.function.text})" if isinstance(self.function, Lambda) else self.function.text
+        )
         return f"{callee}({', '.join(argument.text for argument in self.arguments)})"

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,8 +20,28 @@ Rows: TypeAlias = np.ndarray | slice
 EXACT_IN_FLOATS = 2**53  # from here on, neighbouring whole numbers share a float
 
 
-@dataclass(frozen=True, eq=False)
-class Vector:
+class _Entries:
+    """What vectors and factors share. Values are never changed once they are in use.
+
+    `names` are R's names, or a matrix's row names; a formula lines a value up by them. A script
+    keeps the two apart: there `index` holds the pandas labels that an untouched value lines up by.
+    """
+
+    @property
+    def data(self) -> np.ndarray:
+        raise NotImplementedError
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.data.shape
+
+    @property
+    def size(self) -> int:
+        return self.data.size
+
+
+@dataclass(eq=False)
+class Vector(_Entries):
     """Numbers, logicals (0 or 1) or dates (days since 1970), with NaN for missing.
 
     `values` keeps a column's own dtype, so that reading it copies nothing; arithmetic uses
@@ -34,6 +54,21 @@ class Vector:
     names: pd.Index | None = None
     columns: tuple[str, ...] | None = None
     zone: tzinfo | None = None  # dates with a zone count from 1970 in UTC
+    index: pd.Index | None = None
+    attributes: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def data(self) -> np.ndarray:
+        return self.values
+
+    def holding(self, data: np.ndarray) -> Vector:
+        """Other entries of the same kind, with no names or attributes."""
+        return Vector(data, self.kind, zone=self.zone)
+
+    def indexed(self, index: pd.Index | None) -> Vector:
+        return Vector(
+            self.values, self.kind, self.names, self.columns, self.zone, index, self.attributes
+        )
 
     def __len__(self) -> int:
         return len(self.values)
@@ -50,8 +85,8 @@ class Vector:
         return Vector(self.values[rows], self.kind, columns=self.columns, zone=self.zone)
 
 
-@dataclass(frozen=True, eq=False)
-class Factor:
+@dataclass(eq=False)
+class Factor(_Entries):
     """Codes into `keys`, with -1 for missing. Text is held alike, its keys not yet sorted."""
 
     codes: np.ndarray
@@ -61,6 +96,20 @@ class Factor:
     source: str = ""  # the column that this is, until a function makes something else of it
     numeric: bool = False  # a pandas categorical of numbers, which arithmetic reads as such
     respelled: tuple[str, ...] = ()  # spellings in the column that were merged into a level
+    columns: tuple[str, ...] | None = None
+    index: pd.Index | None = None
+    attributes: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def data(self) -> np.ndarray:
+        return self.codes
+
+    def holding(self, data: np.ndarray) -> Factor:
+        """Other codes into the same levels, with no names or attributes."""
+        return Factor(data, self.keys, self.kind, None, self.source, self.numeric, self.respelled)
+
+    def indexed(self, index: pd.Index | None) -> Factor:
+        return replace(self, index=index)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -80,7 +129,9 @@ class Factor:
         return self.codes < 0
 
     def take(self, rows: Rows) -> Factor:
-        return replace(self, codes=self.codes[rows], names=None)
+        taken = self.holding(self.codes[rows])
+        taken.columns = self.columns
+        return taken
 
     def spread(
         self, per_level: Iterable[float] | np.ndarray, missing: float = np.nan

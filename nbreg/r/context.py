@@ -59,7 +59,9 @@ class Context:
     def evaluate(self, node: Node, env: Environment | None = None) -> Any:
         return self.session.interpreter.evaluate(node, env or self.env)
 
-    def within(self, data: RFrame | Mapping[str, Any], env: Environment | None = None) -> Environment:
+    def within(
+        self, data: RFrame | Mapping[str, Any], env: Environment | None = None
+    ) -> Environment:
         """An environment in which a frame's columns, or the given variables, come first."""
         if isinstance(data, RFrame):
             return Columns(env or self.env, data)

@@ -21,10 +21,12 @@ from nbreg.r.vectors import (
     as_words,
     concatenated,
     counts_from_zero,
+    entries_of,
     from_words,
     is_factor,
     labels,
     names_of,
+    pruned,
     row_index,
     row_names,
     to_array,
@@ -172,13 +174,15 @@ def as_frame(thing: object) -> RFrame:
     if isinstance(thing, RFrame):
         return thing
     if isinstance(thing, RList) and thing.names:
-        columns = {name: as_atomic(item) for name, item in zip(thing.names, thing.items, strict=True)}
+        columns = {
+            name: as_atomic(item) for name, item in zip(thing.names, thing.items, strict=True)
+        }
         indexes = (value.index for value in columns.values() if value.index is not None)
         return RFrame.of(columns, next(indexes, None))
     if not isinstance(thing, Vector | Factor) or thing.data.ndim != 2:
         raise NbregError(f"A data frame is needed here, and this is {described(thing)}.")
     given = thing.columns or [""] * thing.shape[1]
-    parts = {str(at): thing.holding(thing.data[:, at]) for at in range(len(given))}
+    parts = {str(at): pruned(thing.holding(thing.data[:, at])) for at in range(len(given))}
     index = thing.index
     if index is None:
         index = pd.RangeIndex(len(thing)) if thing.names is None else row_index(thing.names)
@@ -229,6 +233,4 @@ def as_list(thing: object) -> RList:
         return RList([])
     if not isinstance(thing, Vector | Factor):
         return RList([thing])
-    entries = thing.data.ravel(order="F")
-    items = [thing.holding(entries[at : at + 1]) for at in range(len(entries))]
-    return RList(items, names_of(thing) if thing.data.ndim == 1 else None)
+    return RList(list(entries_of(thing)), names_of(thing) if thing.data.ndim == 1 else None)

@@ -86,7 +86,9 @@ class Promise:
 
     __slots__ = ("_evaluating", "_value", "env", "name", "node")
 
-    def __init__(self, name: str | None, node: Node, env: Environment, value: Any = MISSING) -> None:
+    def __init__(
+        self, name: str | None, node: Node, env: Environment, value: Any = MISSING
+    ) -> None:
         self.name = name
         self.node = node
         self.env = env

@@ -207,7 +207,9 @@ class RFrame:
     def beside(self, other: RFrame) -> RFrame:
         """With the columns of a frame of as many rows added on the right."""
         columns = [*self._columns.values(), *other._columns.values()]
-        return self._changed(dict(zip(unique_names(self.names + other.names), columns, strict=True)))
+        return self._changed(
+            dict(zip(unique_names(self.names + other.names), columns, strict=True))
+        )
 
     def with_column(self, name: str, value: Value | None) -> RFrame:
         """None removes the column. An untouched value lines up by its labels."""

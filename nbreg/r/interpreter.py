@@ -33,7 +33,7 @@ from nbreg.r.context import Context
 from nbreg.r.convert import as_list, from_python
 from nbreg.r.environment import MISSING, Environment, Promise
 from nbreg.r.values import Builtin, Closure, Factor, RFormula, Vector, described, scalar
-from nbreg.r.vectors import FALSE, NA, NAN, TRUE, as_words, from_words, is_factor
+from nbreg.r.vectors import FALSE, NA, NAN, TRUE, as_words, entries_of, from_words, is_factor
 from nbreg.r.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -61,7 +61,9 @@ class Jump(BaseException):
 
     @property
     def misplaced(self) -> str:
-        return f"`{self.word}` works inside a {'function' if self.word == 'return' else 'loop'} only."
+        return (
+            f"`{self.word}` works inside a {'function' if self.word == 'return' else 'loop'} only."
+        )
 
 
 class Interpreter:
@@ -222,7 +224,9 @@ class Interpreter:
             )
         return self.apply(function, self.promises(node.arguments, env), env)
 
-    def apply(self, function: Closure | Builtin, arguments: Sequence[Promise], env: Environment) -> Any:
+    def apply(
+        self, function: Closure | Builtin, arguments: Sequence[Promise], env: Environment
+    ) -> Any:
         if isinstance(function, Closure):
             return self._call_closure(function, "function", arguments)
         return self.call_builtin(function.name, arguments, env)
@@ -247,7 +251,9 @@ class Interpreter:
             raise NbregError(f"`{short}` needs something to work on, as in `{short}(m)`.")
         if row is None:
             kind = described(subjects[0].value)
-            raise NbregError(f"nbreg's `{short}` doesn't apply here: `{subjects[0].text}` is {kind}.")
+            raise NbregError(
+                f"nbreg's `{short}` doesn't apply here: `{subjects[0].text}` is {kind}."
+            )
         if node is None:
             node = Call(name, tuple([Argument(each.name, each.node) for each in arguments]))
         result = row.call(Context(short, node, env), arguments)
@@ -317,7 +323,7 @@ class Interpreter:
 
     def _index(self, node: Index, env: Environment) -> Any:
         slots = self.slots(node, env)
-        if isinstance(node.owner, Name) and not node.options:
+        if isinstance(node.owner, Name) and not node.options and any(node.slots):
             held = env.variables.get(node.owner.name)
             # Reading entries makes no second reference to the vector, so it stays unshared.
             if type(held) is Vector and not held.attributes and not node.double:
@@ -373,9 +379,8 @@ class Interpreter:
         items: Iterable[Any]
         if isinstance(values, Vector | Factor):
             vector = from_words(as_words(values)) if is_factor(values) else values
-            entries = vector.data.ravel(order="F")
-            total = len(entries)
-            items = (vector.holding(entries[at : at + 1]) for at in range(total))
+            total = vector.size
+            items = entries_of(vector)
         else:
             items = as_list(values).items
             total = len(items)

@@ -57,7 +57,9 @@ class Row:
         return _Signature(
             formals=replace(formals, named_extras=True) if keeps_order else formals,
             converters={name: converter(annotation) for name, annotation in annotations.items()},
-            defaults={name: everything[name].default for name in formals.names[: formals.positional]},
+            defaults={
+                name: everything[name].default for name in formals.names[: formals.positional]
+            },
             takes_context="context" in everything,
             keeps_order=keeps_order,
         )

@@ -63,7 +63,9 @@ class Session:
     def variable(self, name: str) -> Any:
         """A variable of the cell or the notebook, or MISSING."""
         workspace = self.workspace
-        return workspace.find(name) if name in workspace.variables else workspace.from_notebook(name)
+        return (
+            workspace.find(name) if name in workspace.variables else workspace.from_notebook(name)
+        )
 
     def frames(self) -> dict[str, Any]:
         return self.workspace.frames()
@@ -112,7 +114,7 @@ class Session:
             context = Context("print", Call("print", ()), self.workspace)
             result = row.call(context, promised(self.workspace, [thing], {}))
             if isinstance(result, Factor) and result.kind == "text" and len(result) == 1:
-                self.transcript.write(result.levels[0].removesuffix("\n") + "\n")
+                self.transcript.write(str(result.labels()[0]).removesuffix("\n") + "\n")
             elif result is not None:
                 self._show_plainly(result, style)
         else:
@@ -154,7 +156,9 @@ class Session:
         self._in_loop = False
         self.transcript = Transcript()
 
-    def run(self, script: str | Sequence[Statement], shared: Iterable[Argument] = ()) -> list[Output]:
+    def run(
+        self, script: str | Sequence[Statement], shared: Iterable[Argument] = ()
+    ) -> list[Output]:
         """What the script shows. `shared` are arguments for each of its models."""
         self._run(script, shared, show_last=True)
         return self.transcript.outputs
@@ -194,9 +198,7 @@ class Session:
         return Assign(statement.target, node, place=statement.place)
 
     def _used_as_formula(self, statement: Statement, later: Sequence[Statement]) -> bool:
-        calls = (
-            node for each in later for node in each.value.walk() if isinstance(node, Call)
-        )
+        calls = (node for each in later for node in each.value.walk() if isinstance(node, Call))
         for call in calls:
             if call.arguments and any(
                 argument.value == statement.target

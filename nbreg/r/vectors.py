@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from nbreg.language import limits
-from nbreg.language.coercion import SECONDS_PER_DAY, categories
+from nbreg.language.coercion import categories, instants
 from nbreg.language.values import Factor, Value, Vector, text
 from nbreg.r.formatting import NAN_BITS, number_as_text
 
-Atomic = TypeVar("Atomic", bound=Value)
+Atomic = TypeVar("Atomic", Vector, Factor, Value)
 
 LARGEST_INTEGER = 2**31 - 1
 # Any NaN is R's NA, as in pandas. R's own NaN, the result of 0/0, is told by its bits.
@@ -75,10 +75,32 @@ def shaped_like(result: Atomic, model: Value) -> Atomic:
 
 def pick(value: Atomic, positions: np.ndarray) -> Atomic:
     """Entries or rows by position from 0, where -1 gives a missing value."""
-    if positions.min(initial=0) >= 0:
-        return value.take(positions)
-    gap = np.full((1, *value.shape[1:]), -1 if isinstance(value, Factor) else np.nan)
-    return value.holding(np.concatenate([value.data, gap])).take(positions)
+    source = value if positions.min(initial=0) >= 0 else with_gap(value)
+    return pruned(source.take(positions))
+
+
+def with_gap(value: Atomic, axis: int = 0) -> Atomic:
+    """With a missing entry, row or column added at the end."""
+    shape = [1 if at == axis else size for at, size in enumerate(value.shape)]
+    gap = np.full(shape, -1 if isinstance(value, Factor) else np.nan)
+    padded = value.holding(np.concatenate([value.data, gap], axis))
+    padded.columns = value.columns if axis == 0 else None
+    return padded
+
+
+def pruned(value: Atomic) -> Atomic:
+    """Text has no levels, so the words that no entry uses are forgotten."""
+    if not isinstance(value, Factor) or value.kind != "text":
+        return value
+    if value.size == 1 and (code := value.codes.item()) >= 0:
+        return replace(value, codes=np.zeros_like(value.codes), keys=value.keys[code : code + 1])
+    return value.without_unused()
+
+
+def entries_of(value: Atomic) -> Iterator[Atomic]:
+    """Each entry as a vector of its own."""
+    flat = value.data.ravel(order="F")
+    return (pruned(value.holding(flat[at : at + 1])) for at in range(len(flat)))
 
 
 def labels(words: Sequence[object] | np.ndarray) -> pd.Index:
@@ -129,7 +151,7 @@ def as_words(value: Value) -> np.ndarray:
     if isinstance(value, Factor):
         return value.labels()
     flat = bare(value)
-    if value.kind != "number":
+    if value.kind != "number" or value.values.dtype == object:
         words = categories(flat).labels()
     elif is_integer(value):
         words = flat.values.astype(str).astype(object)
@@ -184,7 +206,12 @@ def to_array(value: Value) -> Any:
         levels = pd.Index(value.levels)
         return pd.Categorical.from_codes(value.codes, levels, ordered=value.kind == "ordered")
     if value.kind == "date" and value.values.ndim == 1:
-        return pd.to_datetime(np.round(value.floats * SECONDS_PER_DAY, 6), unit="s").to_numpy()
+        times = instants(value.floats)
+        return (
+            times.to_numpy()
+            if value.zone is None
+            else times.tz_localize("UTC").tz_convert(value.zone).array
+        )
     if value.kind == "logical" and not np.isnan(value.values).any():
         return value.values.astype(bool)
     if value.kind == "logical" and value.values.ndim == 1:

@@ -129,7 +129,9 @@ class Workspace(Environment):
     def not_found(self, name: Name, env: Environment) -> NbregError:
         frames = self.frames()
         for key, table in frames.items():
-            if name.name in (table.names if isinstance(table, RFrame) else column_names(table) or ()):
+            if name.name in (
+                table.names if isinstance(table, RFrame) else column_names(table) or ()
+            ):
                 return NbregError(
                     f"There is no variable `{name.name}`. For the column, write `{key}${name.text}`."
                 )

@@ -1,0 +1,131 @@
+"""Operators and brackets as functions, so that classes can have methods for them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from nbreg.errors import NbregError
+from nbreg.language import operators
+from nbreg.language.values import one_flag
+from nbreg.r import arithmetic, replacement, subscripts
+from nbreg.r.context import Context
+from nbreg.r.convert import as_atomic, as_frame, as_list
+from nbreg.r.environment import MISSING, Promise
+from nbreg.r.library import function
+from nbreg.r.values import Factor, RFrame, RList, Value, Vector, text
+from nbreg.r.vectors import as_integers, bare
+
+
+def as_frame_like(result: Value, frames: list[object]) -> object:
+    """Arithmetic on a frame gives a frame."""
+    model = next((each for each in frames if isinstance(each, RFrame)), None)
+    if model is None or result.kind == "logical":
+        return result
+    return as_frame(result).with_index(model.index).renamed(model.names)
+
+
+@function(*sorted(arithmetic.BINARY), "!")
+def operator(context: Context, e1: object, e2: object = MISSING) -> object:
+    sides = [context.session.library.plain(side) for side in (e1, e2) if side is not MISSING]
+    values = [as_atomic(side) for side in sides]
+    if len(values) == 2 and context.name != "!":
+        return as_frame_like(arithmetic.binary(context.name, *values), sides)
+    if len(values) == 2 or context.name not in "+-!":
+        raise NbregError(f"`{context.name}` doesn't take {len(values)} operands.")
+    return as_frame_like(arithmetic.unary(context.name, values[0]), sides)
+
+
+@function(":")
+def colon(from_: Vector, to: Vector) -> Vector:
+    if from_.size != 1 or to.size != 1:
+        raise NbregError("`a:b` counts from one number to another. Give each side one number.")
+    values = operators.binary(":", bare(from_), bare(to)).values
+    return Vector(values if values[0] % 1 else as_integers(values))
+
+
+def _split_drop(dots: tuple[Promise, ...]) -> tuple[list[subscripts.Slot], bool]:
+    drop = True
+    for option in dots:
+        if option.name == "drop":
+            drop = one_flag(option.value, "drop")
+        elif option.name is not None:
+            raise NbregError(
+                f"Brackets take no argument `{option.name}` here. To compare, write `==`.",
+                option.place,
+            )
+    return subscripts.given([each for each in dots if each.name is None]) or [None], drop
+
+
+@function("[")
+def part(context: Context, x: object, /, *dots: Promise) -> Any:
+    owner = context.session.library.plain(x)
+    slots, drop = _split_drop(dots)
+    if isinstance(owner, Vector | Factor):
+        return subscripts.of_value(owner, slots, drop)
+    if isinstance(owner, RFrame):
+        return subscripts.of_frame(owner, slots, drop)
+    if isinstance(owner, RList):
+        return subscripts.of_list(owner, slots)
+    if owner is not None:
+        raise subscripts.not_subscriptable(owner)
+    return None
+
+
+@function("[[")
+def element(context: Context, x: object, /, *dots: Promise) -> Any:
+    slots, _ = _split_drop(dots)
+    library = context.session.library
+    if library.method_for("$", x) and len(slots) == 1 and isinstance(slots[0], Factor):
+        return context.call("$", x, slots[0])
+    return subscripts.element(library.plain(x), slots)
+
+
+@function("$")
+def member(context: Context, x: object, name: str) -> Any:
+    return subscripts.member(context.session.library.plain(x), name)
+
+
+def _changeable(context: Context, x: object) -> Any:
+    owner = context.session.library.plain(x)
+    if owner is not None and not isinstance(owner, Vector | Factor | RList | RFrame):
+        raise subscripts.not_subscriptable(owner)
+    return owner
+
+
+@function("[<-")
+def with_part(context: Context, x: object, /, *dots: Promise, value: object) -> Any:
+    owner = _changeable(context, x)
+    slots, _ = _split_drop(dots)
+    if isinstance(owner, RFrame):
+        return replacement.in_frame(owner, slots, value)
+    if isinstance(owner, RList) or isinstance(value, RList):
+        if len(slots) != 1:
+            raise NbregError("A list takes one subscript. To make it a vector, use `unlist`.")
+        items = None if value is None else as_list(value).items
+        return replacement.in_list(as_list(owner), slots[0], items)
+    return replacement.in_value(as_atomic(owner), slots, as_atomic(value))
+
+
+@function("[[<-")
+def with_element(context: Context, x: object, /, *dots: Promise, value: object) -> Any:
+    owner = _changeable(context, x)
+    slots, _ = _split_drop(dots)
+    if any(slot is None or slot.size != 1 for slot in slots):
+        raise NbregError("`[[ ]]` sets exactly one entry. To set several, use `[ ]`.")
+    if isinstance(owner, RFrame):
+        return replacement.in_frame(owner, slots, value)
+    is_single = isinstance(value, Vector | Factor) and value.size == 1
+    if isinstance(owner, Vector | Factor) and (is_single or owner.size):
+        return replacement.in_value(owner, slots, as_atomic(value))
+    return replacement.in_list(as_list(owner), slots[0], None if value is None else [value])
+
+
+@function("$<-")
+def with_member(context: Context, x: object, name: str, value: object) -> Any:
+    owner = _changeable(context, x)
+    if isinstance(owner, RFrame):
+        column = None if value is None else as_atomic(context.session.library.plain(value))
+        return owner.with_column(name, column)
+    if isinstance(owner, Vector | Factor) and owner.size:
+        raise NbregError(f'`$` sets a part of a frame or a list. Here, write `["{name}"]`.')
+    return replacement.in_list(as_list(owner), text([name]), None if value is None else [value])
