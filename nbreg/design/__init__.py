@@ -1,1 +1,1 @@
-"""Formula and frame to terms to columns. Levels and transform state are remembered for prediction."""
+"""From a formula and a frame to the rows, terms and columns of a model."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -46,19 +47,16 @@ def scale(
     values = numbers(flat(x))
 
     def setting(given: Value | None, name: str, computed: float, neutral: float) -> float:
+        """TRUE computes it, FALSE leaves the values alone, and a number stands."""
         if given is not None and given.kind != "logical":
             return one_number(given, name)
         return computed if one_flag(given, name, default=True) else neutral
 
     def learn() -> tuple[float, float]:
         present = _present(values)
-        middle = setting(center, "center", float(present.mean()), 0)
-        spread = setting(
-            scale,
-            "scale",
-            float(np.sqrt(((present - middle) ** 2).sum() / max(1, len(present) - 1))),
-            1,
-        )
+        middle = setting(center, "center", float(present.mean()), neutral=0)
+        mean_square = ((present - middle) ** 2).sum() / max(1, len(present) - 1)
+        spread = setting(scale, "scale", float(np.sqrt(mean_square)), neutral=1)
         if not spread:
             raise NbregError("A constant can't be scaled. Leave it out of the model.")
         return middle, spread
@@ -69,10 +67,13 @@ def scale(
 
 @dataclass(frozen=True, eq=False)
 class Orthogonal:
-    """Polynomials orthonormal over a sample, as the coefficients of their three-term recurrence."""
+    """Polynomials orthonormal over a sample, held as their three-term recurrence.
+
+    With x centred, norm[j] p[j+1] = (x - shift[j]) p[j] - norm[j-1] p[j-1], from a constant p[0].
+    """
 
     centre: float
-    steps: list[tuple[float, float]]
+    steps: list[tuple[float, float]]  # each degree's shift and norm
     constant: float
 
     @classmethod
@@ -81,22 +82,29 @@ class Orthogonal:
             raise NbregError(
                 f"A polynomial of degree {degree} needs more than {degree} different values."
             )
-        centre, constant, steps = float(sample.mean()), len(sample) ** -0.5, []
-        x, before, now, norm = sample - centre, np.zeros(1), np.full(len(sample), constant), 0.0
+        centre = float(sample.mean())
+        constant = len(sample) ** -0.5
+        x = sample - centre
+        previous, current = np.zeros(1), np.full(len(sample), constant)
+        norm = 0.0
+        steps = []
         for _ in range(degree):
-            shift = float((x * now) @ now)
-            following = (x - shift) * now - norm * before
+            shift = float((x * current) @ current)
+            following = (x - shift) * current - norm * previous
             norm = float(np.linalg.norm(following))
-            before, now = now, following / norm
+            previous, current = current, following / norm
             steps.append((shift, norm))
         return cls(centre, steps, constant)
 
     def at(self, values: np.ndarray) -> np.ndarray:
-        x, result = values - self.centre, np.empty((len(self.steps), len(values)))
-        before, now, last_norm = np.zeros(1), np.full(1, self.constant), 0.0
+        x = values - self.centre
+        result = np.empty((len(self.steps), len(values)))
+        previous, current = np.zeros(1), np.full(1, self.constant)
+        previous_norm = 0.0
         for degree, (shift, norm) in enumerate(self.steps):
-            result[degree] = ((x - shift) * now - last_norm * before) / norm
-            before, now, last_norm = now, result[degree], norm
+            result[degree] = ((x - shift) * current - previous_norm * previous) / norm
+            previous, current = current, result[degree]
+            previous_norm = norm
         return result.T
 
 
@@ -123,8 +131,9 @@ def poly(
     if not 0 < len(given) <= limits.NESTING:
         raise NbregError("`poly` takes a column and a degree, as in `poly(x, 2)`.")
     most = 1 if degree is None else one_whole(degree, "degree", 1, limits.DEGREE)
-    arrays, rows = [numbers(flat(value)) for value in given], common_length(*given)
-    _require_room(rows, np.prod([(most + 1 + at) / (1 + at) for at in range(len(given))]) - 1)
+    arrays = [numbers(flat(value)) for value in given]
+    rows = common_length(*given)
+    _require_room(rows, math.comb(most + len(given), most) - 1)
     if one_flag(raw, "raw"):
         bases = [(array ** np.arange(1, most + 1)[:, None]).T for array in arrays]
     else:
@@ -182,9 +191,13 @@ def _b_splines(
 
     width = len(knots) + degree - 1
     _require_room(len(values), width)
-    return np.asarray(
-        BSpline(np.pad(knots, degree, mode="edge"), np.eye(width), degree)(values, derivative)
-    )
+    splines = BSpline(np.pad(knots, degree, mode="edge"), np.eye(width), degree)
+    return np.asarray(splines(values, derivative))
+
+
+def _first_column(intercept: Value | None) -> int:
+    """B-splines sum to one, so the first goes unless the basis is to hold the intercept."""
+    return 0 if one_flag(intercept, "intercept") else 1
 
 
 @BASES.add("bs")
@@ -197,10 +210,11 @@ def bs(
     intercept: Value | None = None,
     boundary_knots: Value | None = None,
 ) -> Vector:
-    values, whole = numbers(flat(x)), one_flag(intercept, "intercept")
-    order = 3 if degree is None else one_whole(degree, "degree", 1, limits.DEGREE)
-    placed = site.remember(lambda: _knots(values, df, knots, boundary_knots, order + whole))
-    return _numbered(_b_splines(values, placed, order)[:, int(not whole) :], x)
+    values = numbers(flat(x))
+    first = _first_column(intercept)
+    power = 3 if degree is None else one_whole(degree, "degree", 1, limits.DEGREE)
+    placed = site.remember(lambda: _knots(values, df, knots, boundary_knots, power + 1 - first))
+    return _numbered(_b_splines(values, placed, power)[:, first:], x)
 
 
 @BASES.add("ns")
@@ -212,15 +226,16 @@ def ns(
     intercept: Value | None = None,
     boundary_knots: Value | None = None,
 ) -> Vector:
-    """Cubic B-splines, combined so that they have no curvature at the boundary and go straight beyond it."""
-    values, whole = numbers(flat(x)), one_flag(intercept, "intercept")
-    placed = site.remember(lambda: _knots(values, df, knots, boundary_knots, 1 + whole))
-    ends, first = placed[[0, -1]], int(not whole)
+    """Cubic B-splines, combined to have no curvature at the boundary and go straight beyond it."""
+    values = numbers(flat(x))
+    first = _first_column(intercept)
+    placed = site.remember(lambda: _knots(values, df, knots, boundary_knots, 2 - first))
+    ends = placed[[0, -1]]
     basis = _b_splines(np.clip(values, *ends), placed, 3)
-    for beyond, end, slope in zip(
-        (values < ends[0], values > ends[1]), ends, _b_splines(ends, placed, 3, 1), strict=True
-    ):
+    slopes = _b_splines(ends, placed, 3, derivative=1)
+    for beyond, end, slope in zip((values < ends[0], values > ends[1]), ends, slopes, strict=True):
         basis[beyond] += np.outer(values[beyond] - end, slope)
-    curvature = _b_splines(ends, placed, 3, 2)[:, first:] + 0.0
+    # Adding zero turns -0.0 into 0.0, whose sign would flip a column of the QR below.
+    curvature = _b_splines(ends, placed, 3, derivative=2)[:, first:] + 0.0
     straight = np.linalg.qr(curvature.T, mode="complete").Q[:, 2:]
     return _numbered(basis[:, first:] @ straight, x)

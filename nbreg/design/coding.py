@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 
@@ -14,11 +14,11 @@ from nbreg.design.bases import Orthogonal
 from nbreg.design.terms import Terms
 from nbreg.errors import NbregError, did_you_mean
 from nbreg.estimate.matrix import Dummies, Matrix
-from nbreg.language import limits
+from nbreg.language import limits, spelling
 from nbreg.language.coercion import categories, numbers
 from nbreg.language.factors import plain_categories
 from nbreg.language.syntax import Node
-from nbreg.language.values import Factor, Value, Vector
+from nbreg.language.values import Factor, Value, Vector, positions_among
 
 INTERCEPT = "(Intercept)"
 _MOST_ORDERED_LEVELS = 25  # beyond this, the recurrence for the polynomials loses digits
@@ -27,7 +27,7 @@ _ID_COLUMN = "Is one of its variables an ID? Absorb that instead, as in `y ~ x |
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """How one variable enters one term. A factor has `levels`; `contrasted` leaves out one column."""
+    """How a variable enters a term. A factor has `levels`; `contrasted` leaves out one column."""
 
     variable: Node
     suffixes: Sequence[str]
@@ -41,13 +41,13 @@ class Part:
 
     def columns(self, value: Value) -> list[np.ndarray]:
         if isinstance(value, Vector):
-            return list(value.values.T) if value.values.ndim == 2 else [value.values]
+            numeric = value.floats if value.values.dtype == object else value.values
+            return list(numeric.T) if numeric.ndim == 2 else [numeric]
         scores = np.arange(len(value.keys), dtype=float)
         contrasts = Orthogonal.over(scores, len(self.suffixes)).at(scores).T
-        # A zero that rounding has left at 1e-17 would pass for a column of its own in an interaction.
-        return [
-            value.spread(contrast) for contrast in np.where(np.abs(contrasts) < 1e-12, 0, contrasts)
-        ]
+        # A zero that rounding has left at 1e-17 would pass for a column in an interaction.
+        contrasts[np.abs(contrasts) < 1e-12] = 0
+        return [value.spread(contrast) for contrast in contrasts]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,40 +75,42 @@ class Term:
 
     def names(self) -> list[str]:
         named = [[part.variable.text + suffix for suffix in part.suffixes] for part in self.parts]
-        return (
-            [":".join(reversed(cell)) for cell in product(*reversed(named))]
-            if named[1:]
-            else named[0]
-        )
+        if len(named) == 1:
+            return named[0]
+        return [":".join(reversed(cell)) for cell in product(*reversed(named))]
 
     def blocks(self, values: Mapping[Node, Value]) -> Iterator[tuple[int, np.ndarray] | Dummies]:
-        numeric: list[list[tuple[int, np.ndarray]]] = []
-        codes, at, stride = None, np.zeros(1, dtype=np.intp), 1
+        """Its numeric columns with their positions, or else its dummies, times any numbers."""
+        numeric: list[list[tuple[int, np.ndarray]]] = []  # for each part, offsets and columns
+        cells = None  # each row's combination of the factors' levels
+        offsets = np.zeros(1, dtype=np.intp)  # each combination's column, or -1 for a baseline
+        stride = 1
         for part in self.parts:
             value = values[part.variable]
             if isinstance(value, Factor) and part.is_dummies:
-                steps = (np.arange(len(value.keys)) - part.contrasted)[:, None]
-                codes = (
-                    value.codes if codes is None else codes + len(at) * value.codes.astype(np.intp)
-                )
-                at = np.where((steps < 0) | (at < 0), -1, at + stride * steps).ravel()
+                codes = value.codes
+                cells = codes if cells is None else cells + len(offsets) * codes.astype(np.intp)
+                steps = (np.arange(len(value.keys)) - (1 if part.contrasted else 0))[:, None]
+                offsets = np.where(
+                    (steps < 0) | (offsets < 0), -1, offsets + stride * steps
+                ).ravel()
             else:
-                numeric.append(
-                    [(stride * step, column) for step, column in enumerate(part.columns(value))]
-                )
+                columns = enumerate(part.columns(value))
+                numeric.append([(stride * step, column) for step, column in columns])
             stride *= len(part.suffixes)
         for choice in product(*numeric):
-            start = self.start + sum(step for step, _ in choice)
-            entries = (
-                reduce(lambda a, b: np.multiply(a, b, dtype=float), (c for _, c in choice))
-                if choice
-                else None
-            )
-            if codes is not None:
-                entries = None if entries is None else np.asarray(entries, dtype=float)
-                yield Dummies(codes, np.where(at < 0, -1, at + start), entries)
-            elif entries is not None:
-                yield start, entries
+            start = self.start + sum(offset for offset, _ in choice)
+            factors = [column for _, column in choice]
+            if cells is None:
+                yield start, _multiplied(factors)
+            else:
+                entries = np.asarray(_multiplied(factors), dtype=float) if factors else None
+                yield Dummies(cells, np.where(offsets < 0, -1, offsets + start), entries)
+
+
+def _multiplied(columns: list[np.ndarray]) -> np.ndarray:
+    """In floating point, where small integers can't overflow. A single column isn't copied."""
+    return reduce(lambda left, right: np.multiply(left, right, dtype=float), columns)
 
 
 def build(
@@ -120,9 +122,8 @@ def build(
 ) -> Matrix:
     blocks = [block for term in terms for block in term.blocks(values)]
     columns = dict(block for block in blocks if isinstance(block, tuple))
-    return Matrix(
-        rows, width, columns, tuple(b for b in blocks if isinstance(b, Dummies)), intercept
-    )
+    dummies = tuple(block for block in blocks if isinstance(block, Dummies))
+    return Matrix(rows, width, columns, dummies, intercept)
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +138,8 @@ class Design:
 
     @cached_property
     def names(self) -> list[str]:
-        return [INTERCEPT] * self.intercept + [name for term in self.terms for name in term.names()]
+        names = [name for term in self.terms for name in term.names()]
+        return [INTERCEPT, *names] if self.intercept else names
 
     @cached_property
     def parts(self) -> dict[Node, Part]:
@@ -147,11 +149,8 @@ class Design:
         return build(self.terms, values, rows, self.width, self.intercept)
 
     def offset(self, values: Mapping[Node, Value]) -> np.ndarray | None:
-        return (
-            reduce(np.add, (numbers(values[node]) for node in self.offsets))
-            if self.offsets
-            else None
-        )
+        offsets = [numbers(values[node]) for node in self.offsets]
+        return reduce(np.add, offsets) if offsets else None
 
     def conformed(self, variable: Node, value: Value) -> Value:
         """A variable of new data, coded as it was in the fit."""
@@ -167,47 +166,103 @@ class Design:
 
 
 def on_levels(variable: Node, value: Value, levels: list[str]) -> Factor:
+    """New data under the fitted levels."""
     found = categories(value).without_unused()
     if value.kind == "number" and levels == ["FALSE", "TRUE"] and set(found.levels) <= {"0", "1"}:
-        found = categories(Vector(numbers(value), "logical"))
-    if unseen := set(found.levels).difference(levels):
+        found = categories(Vector(numbers(value), "logical")).without_unused()
+    unseen = list(compress(found.levels, positions_among(found.levels, levels) < 0))
+    if unseen:
         level = min(unseen)
+        advice = did_you_mean(level, levels) or " Predict for known levels only."
         raise NbregError(
-            f'`{variable.text}` has the level "{level}", which was not in the data that were fitted.'
-            + (did_you_mean(level, levels) or " Predict for known levels only."),
+            f'`{variable.text}` has the level "{level}", which was not in the data that were'
+            f" fitted.{advice}",
             variable.place,
         )
     return found.with_levels(levels)
 
 
+def as_response(variable: Node, value: Value) -> np.ndarray:
+    if isinstance(value, Factor) and not value.numeric:
+        spelling.refuse_disguised(value, as_response=True)
+        level = value.levels[value.codes[0]]
+        raise NbregError(
+            f'The response `{variable.text}` holds categories, such as "{level}", and must be'
+            f' numeric. To model one category, write `{variable.text} == "{level}"`.'
+            + spelling.labelled_data_advice(value),
+            variable.place,
+        )
+    response = numbers(value)
+    if response.ndim == 2:
+        raise NbregError("The response has several columns. Fit one at a time.", variable.place)
+    return response
+
+
 def as_regressor(variable: Node, value: Value) -> Value:
     """Numbers stay. Logicals, text and factors get their final levels."""
+    if isinstance(value, Vector) and value.kind != "logical":
+        return value
     try:
-        if value.kind == "logical":
+        if isinstance(value, Vector):
             return categories(value)
-        coded = value if isinstance(value, Vector) else plain_categories(value.without_unused())
+        coded = plain_categories(value.without_unused())
     except NbregError as error:
         raise NbregError(error.message, variable.place) from None
-    if isinstance(coded, Factor) and len(coded.keys) < 2:
-        message = f'`{variable.text}` has only the level "{coded.levels[0]}" in the rows used. Leave it out of the model.'
-        raise NbregError(message, variable.place)
+    if len(coded.keys) < 2:
+        raise NbregError(
+            f'`{variable.text}` has only the level "{coded.levels[0]}" in the rows used.'
+            " Leave it out of the model.",
+            variable.place,
+        )
     return coded
 
 
 def _part(variable: Node, value: Value, contrasted: bool) -> Part:
     if isinstance(value, Vector):
-        return Part(variable, value.columns or ("",) if value.values.ndim == 2 else ("",))
-    limits.require_within(
-        len(value.keys), limits.COLUMNS, f"levels in `{variable.text}`", _ID_COLUMN
-    )
-    if not (contrasted and value.polynomial):
-        return Part(variable, value.levels[contrasted:], value.levels, contrasted)
-    remedy = f"Write `factor({variable.text}, ordered = FALSE)` for dummies."
-    limits.require_within(
-        len(value.keys), _MOST_ORDERED_LEVELS, f"ordered levels in `{variable.text}`", remedy
-    )
-    degrees = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, len(value.keys)))]
-    return Part(variable, degrees[: len(value.keys) - 1], value.levels, contrasted, polynomial=True)
+        if value.values.ndim == 1:
+            return Part(variable, ("",))
+        numbered = tuple(str(at + 1) for at in range(value.values.shape[1]))
+        return Part(variable, value.columns or numbered)
+    name = variable.text
+    levels = len(value.keys)
+    limits.require_within(levels, limits.COLUMNS, f"levels in `{name}`", _ID_COLUMN)
+    if not contrasted:
+        return Part(variable, value.levels, value.levels)
+    if not value.polynomial:
+        return Part(variable, value.levels[1:], value.levels, contrasted=True)
+    remedy = f"Write `factor({name}, ordered = FALSE)` for dummies."
+    limits.require_within(levels, _MOST_ORDERED_LEVELS, f"ordered levels in `{name}`", remedy)
+    degrees = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, levels))]
+    return Part(variable, degrees[: levels - 1], value.levels, contrasted=True, polynomial=True)
+
+
+class _Margins:
+    """The terms so far. A factor is contrasted if its term without it is among them."""
+
+    def __init__(self, constant: bool) -> None:
+        self.constant = constant
+        self._containing: dict[Node, list[frozenset[Node]]] = {}
+
+    def add(self, variables: Sequence[Node]) -> None:
+        whole = frozenset(variables)
+        for variable in variables:
+            self._containing.setdefault(variable, []).append(whole)
+
+    def contrasts(self, factor: Node, variables: Sequence[Node]) -> bool:
+        if not self.constant:  # the first factor keeps all its dummies, which sum to a constant
+            self.constant = True
+            return False
+        rest = frozenset(variables) - {factor}
+        return not rest or any(rest <= term for term in self._containing.get(next(iter(rest)), ()))
+
+
+def _dense_columns(term: Term) -> int:
+    """How many columns the term must compute and store. Dummies stay codes."""
+    if len(term.parts) == 1 and not term.has_factor:
+        return 0
+    cells = math.prod(len(part.levels or ()) for part in term.parts if part.is_dummies)
+    limits.require_within(cells, 20 * limits.COLUMNS, f"cells in `{term.label}`", _ID_COLUMN)
+    return math.prod(len(part.suffixes) for part in term.parts if not part.is_dummies)
 
 
 def code(
@@ -217,43 +272,32 @@ def code(
     constant: bool,
     after: Terms | None = None,
 ) -> Design:
-    """`constant` says whether an intercept or fixed effects make one dummy of the first factor redundant.
+    """`constant` says whether an intercept or effects make one dummy of the first factor redundant.
 
     `after` are terms that stand before these in the same regression.
     """
-    coded: list[Term] = []
-    earlier: dict[Node, list[frozenset[Node]]] = {}
+    margins = _Margins(constant)
     for variables in after.terms if after else ():
-        for variable in variables:
-            earlier.setdefault(variable, []).append(frozenset(variables))
-    start, cells = int(intercept), 0
+        margins.add(variables)
+    coded = []
+    start = 1 if intercept else 0
+    cells = 0
     for variables in terms.terms:
-        parts, whole = [], frozenset(variables)
+        parts = []
         for variable in variables:
-            value, contrasted = values[variable], False
-            if isinstance(value, Factor):
-                rest = whole - {variable}
-                contrasted = constant and (
-                    not rest or any(rest <= t for t in earlier.get(next(iter(rest)), ()))
-                )
-                constant = True
+            value = values[variable]
+            contrasted = isinstance(value, Factor) and margins.contrasts(variable, variables)
             parts.append(_part(variable, value, contrasted))
-        for variable in variables:
-            earlier.setdefault(variable, []).append(whole)
-        coded.append(term := Term(tuple(parts), start))
+        margins.add(variables)
+        term = Term(tuple(parts), start)
+        coded.append(term)
         start += term.width
-        limits.require_within(start, limits.COLUMNS, f"columns with `{term.label}`", _ID_COLUMN)
-        if parts[1:] or term.has_factor:
-            levels = math.prod(len(part.levels or ()) for part in parts if part.is_dummies)
-            limits.require_within(
-                levels, 20 * limits.COLUMNS, f"cells in `{term.label}`", _ID_COLUMN
-            )
-            cells += len(value) * math.prod(
-                len(part.suffixes) for part in parts if not part.is_dummies
-            )
-            limits.require_within(
-                cells, limits.DENSE_CELLS, "cells in the design", "Use fewer interactions."
-            )
+        if start > limits.COLUMNS:
+            limits.require_within(start, limits.COLUMNS, f"columns with `{term.label}`", _ID_COLUMN)
+        cells += len(value) * _dense_columns(term)
+    limits.require_within(
+        cells, limits.DENSE_CELLS, "cells in the design", "Use fewer interactions."
+    )
     return Design(intercept, tuple(coded), terms.offsets)
 
 

@@ -1,4 +1,4 @@
-"""A model formula, cut into its parts: `response ~ regressors | effects | endogenous ~ instruments`."""
+"""A formula's parts: `response ~ regressors | effects | endogenous ~ instruments`."""
 
 from __future__ import annotations
 
@@ -36,16 +36,15 @@ class Formula:
             raise NbregError(
                 "A formula has a response, `~` and regressors, as in `y ~ x`.", node.place
             )
-        parts = split(sides[1], "|")
-        instrumented = len(sides) > 2
-        if (
-            len(sides) > 3
-            or not 0 < len(parts) - instrumented < 3
-            or (instrumented and split(sides[2], "|")[1:])
-        ):
+        if len(sides) > 3 or (len(sides) == 3 and len(split(sides[2], "|")) > 1):
             raise NbregError(_SHAPE, node.place)
-        effects = parts[1] if len(parts) - instrumented == 2 and parts[1] != Number(0) else None
-        return cls(sides[0], parts[0], effects, *((parts[-1], sides[2]) if instrumented else ()))
+        parts = split(sides[1], "|")
+        instruments = sides[2] if len(sides) == 3 else None
+        endogenous = None if instruments is None else parts.pop()
+        if len(parts) not in (1, 2):
+            raise NbregError(_SHAPE, node.place)
+        effects = parts[1] if len(parts) == 2 and parts[1] != Number(0) else None
+        return cls(sides[0], parts[0], effects, endogenous, instruments)
 
     @cached_property
     def node(self) -> Node:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,36 +14,55 @@ from nbreg.design import misreadings
 from nbreg.design.columns import read_column
 from nbreg.design.sources import Source, snapshot
 from nbreg.errors import NbregError
+from nbreg.language.evaluator import PREDEFINED
 from nbreg.language.syntax import Name, Node
-from nbreg.language.values import Value, Vector
+from nbreg.language.values import Factor, Value, Vector, tidied
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """`outside` holds values by the text of the expression that they stand for. Columns come first."""
+    """`outside` holds values by the text of the expression that they stand for.
+
+    A name is a column first, then a value from outside, and last one of `aliases`: a column whose
+    name differs only in case or outer spaces.
+    """
 
     source: Source
     outside: Mapping[str, Value] = field(default_factory=dict)
     name: str | None = None  # as the user would write it, where known
+    bundled: bool = False  # whether `name` stood for a bundled data set, and not a variable
+    aliases: Mapping[str, str] = field(default_factory=dict)
     _read: dict[str, Value] = field(default_factory=dict)
 
     @classmethod
     def of(cls, data: Any, name: str | None = None) -> Frame:
-        if isinstance(data, Frame):
-            return data
-        source = snapshot(data)
-        misreadings.refuse_shifted(source)
-        return cls(source, name=name)
+        return data if isinstance(data, Frame) else cls(snapshot(data), name=name)
+
+    @classmethod
+    def of_columns(
+        cls,
+        columns: Mapping[str, Value],
+        index: pd.Index,
+        attrs: Mapping[Any, Any],
+        name: str | None = None,
+    ) -> Frame:
+        """From columns that are R values already. `attrs` are as a DataFrame's."""
+        return cls(Source.described(columns, list(columns), index, attrs), name=name)
 
     @classmethod
     def of_values(cls, index: pd.Index, values: Mapping[str, Value]) -> Frame:
         return cls(Source({}, [], index), values)
 
-    def knowing(self, values: Mapping[str, Value]) -> Frame:
-        return replace(self, outside={**self.outside, **values}) if values else self
+    def with_outside(self, values: Mapping[str, Value]) -> Frame:
+        if not values:
+            return self
+        aliases = {typed: name for typed, name in self.aliases.items() if typed not in values}
+        return replace(self, outside={**self.outside, **values}, aliases=aliases)
+
+    knowing = with_outside
 
     def __len__(self) -> int:
-        return len(self.index)
+        return len(self.source.index)
 
     @property
     def index(self) -> pd.Index:
@@ -56,54 +74,97 @@ class Frame:
         return dict(zip(map(str, self.source.keys), self.source.keys, strict=True))
 
     def __contains__(self, name: str) -> bool:
-        return name in self.keys or name in self.index.names
+        return name in self.keys or name in self.aliases or name in self.index.names
+
+    def raw_column(self, name: str) -> Any:
+        """A column or a level of the index, as its library holds it."""
+        if len(self.keys) < len(self.source.keys):
+            misreadings.refuse_repeated(name, self.source)
+        if name in self.keys:
+            return self.source.column(self.keys[name])
+        if self.index.names.count(name) > 1:
+            raise NbregError(f"Two levels of the index are called `{name}`. Rename one.")
+        return self.index.get_level_values(name)
 
     def column(self, name: str) -> Value:
+        name = self.aliases.get(name, name)
         if name not in self._read:
-            repeated = (
-                len(self.keys) < len(self.source.keys)
-                and Counter(map(str, self.source.keys))[name] > 1
+            raw = self.raw_column(name)
+            self._read[name] = (
+                _unlabelled(raw) if isinstance(raw, Value) else read_column(raw, name)
             )
-            misreadings.refuse_repeated(name, self.keys, repeated)
-            raw = (
-                self.source.column(self.keys[name])
-                if name in self.keys
-                else self.index.get_level_values(name)
-            )
-            self._read[name] = read_column(raw, name)
         return self._read[name]
 
     def find(self, node: Node) -> Value | None:
         if isinstance(node, Name) and node.name in self:
             return self.column(node.name)
         value = self.outside.get(node.text) if self.outside else None
-        if (
-            value is None
-            or value.names is None
-            or (positions := self._positions(value.names)) is None
-        ):
+        if value is None or value.names is None:
             return value
-        taken = value.take(positions)
-        if isinstance(positions, slice) or (positions >= 0).all():
-            return taken
-        if isinstance(taken, Vector):
-            return replace(taken, values=np.where(positions < 0, np.nan, taken.floats.T).T)
-        return replace(taken, codes=np.where(positions < 0, -1, taken.codes))
+        positions = self._positions(value.names)
+        if positions is None:
+            return value
+        return value.take(positions) if isinstance(positions, slice) else taken(value, positions)
 
     def not_found(self, name: Name) -> NbregError:
         return misreadings.missing_column(name.name, self.source)
 
+    def free_names(self, node: Node) -> Iterator[str]:
+        """The names in an expression that only a column can answer to."""
+        if isinstance(node, Name):
+            if node.name in self or not (node.text in self.outside or node.name in PREDEFINED):
+                yield node.name
+        elif node.text not in self.outside:
+            for child in node.children:
+                yield from self.free_names(child)
+
+    def matching(self, nodes: Iterable[Node]) -> Frame:
+        """With an alias for each unknown name that one column has, but for case and spaces."""
+        aliases = {}
+        for node in nodes:
+            if all(name in self for name in node.names):
+                continue
+            for typed in self.free_names(node):
+                alike = [] if typed in self else self._names_like(typed)
+                if len(alike) == 1:
+                    aliases[typed] = alike[0]
+        return replace(self, aliases={**self.aliases, **aliases}) if aliases else self
+
+    def _names_like(self, typed: str) -> list[str]:
+        levels = (name for name in self.index.names if isinstance(name, str))
+        wanted = tidied(typed).casefold()
+        names = dict.fromkeys([*self.keys, *levels])
+        return [name for name in names if tidied(name).casefold() == wanted]
+
+    def trimmed(self, nodes: Iterable[Node]) -> Frame:
+        """With only the columns that these expressions name, and the declared unit and time."""
+        nodes = list(nodes)
+        declared = [(self.source.panel or {}).get(role) for role in ("unit", "time")]
+        named = {self.aliases.get(name, name) for node in nodes for name in node.names}
+        kept = [name for name in self.keys if name in named or name in declared]
+        source = replace(
+            self.source,
+            table={name: self.column(name) for name in kept},
+            keys=kept,
+            labels={name: label for name, label in self.source.labels.items() if name in kept},
+            trimmed=self.source.trimmed or len(kept) < len(self.keys),
+        )
+        texts = {part.text for node in nodes for part in node.walk()}
+        outside = {text: value for text, value in self.outside.items() if text in texts}
+        return replace(self, source=source, outside=outside, _read={})
+
     def _positions(self, labels: pd.Index) -> np.ndarray | slice | None:
-        """Where each row's label is among `labels`, or None if the two can't be lined up for certain."""
+        """Where each row's label is among `labels`, or None if they can't be lined up for sure."""
         if labels.equals(self.index):
             return slice(None)
         if not (labels.is_unique and self.index.is_unique and labels.nlevels == self.index.nlevels):
             return None
+        # Rows numbered afresh after a filter share labels with the old ones by accident.
+        if len(labels) > len(self) and self.index.equals(pd.RangeIndex(len(self))):
+            return None
         positions = labels.get_indexer(self.index)
         found = np.count_nonzero(positions >= 0)
-        # Rows numbered afresh after a filter share labels with the old ones by accident.
-        renumbered = len(labels) > len(self) and self.index.equals(pd.RangeIndex(len(self)))
-        return positions if found and found in (len(labels), len(self)) and not renumbered else None
+        return positions if found and found in (len(labels), len(self)) else None
 
     def unlabelled_rows(self, node: Node) -> np.ndarray | None:
         """The rows for which a labelled value from outside has no entry."""
@@ -114,9 +175,25 @@ class Frame:
         return positions < 0 if isinstance(positions, np.ndarray) else None
 
 
+def _unlabelled(value: Value) -> Value:
+    return value if value.names is None else value.take(slice(None))
+
+
+def taken(value: Value, positions: np.ndarray) -> Value:
+    """The rows at `positions`, where -1 stands for a missing value."""
+    result = value.take(positions)
+    absent = positions < 0
+    if not absent.any():
+        return result
+    if isinstance(result, Factor):
+        return replace(result, codes=np.where(absent, -1, result.codes))
+    assert isinstance(result, Vector)
+    return replace(result, values=np.where(absent, np.nan, result.floats.T).T)
+
+
 def misaligned(node: Node) -> NbregError:
     return NbregError(
-        f"The row labels of `{node.text}` don't match the data's, so its values can't be lined up. Make it a"
-        " column of the data; if its order is already right, pass `.to_numpy()`.",
+        f"The row labels of `{node.text}` don't match the data's, so its values can't be lined up."
+        " Make it a column of the data; if its order is already right, pass `.to_numpy()`.",
         node.place,
     )

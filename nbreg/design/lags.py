@@ -1,72 +1,86 @@
-"""`lag` and `diff`, within units and along a time variable."""
+"""`lag` and `diff`, within units and along time: as given, or as the frame declares."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
-import pandas as pd
 
-from nbreg.errors import NbregError
+from nbreg.design.frame import Frame, taken
+from nbreg.design.periods import periods_of
+from nbreg.design.timeline import (
+    Declaration,
+    TimeOrder,
+    declared_order,
+    declared_units,
+    ordered_by,
+)
+from nbreg.errors import NbregError, count
 from nbreg.language import limits
 from nbreg.language.calls import Functions
-from nbreg.language.coercion import categories, flat, grouping, numbers
+from nbreg.language.coercion import flat, grouping
+from nbreg.language.evaluator import CallSite
 from nbreg.language.operators import binary
 from nbreg.language.values import Value, Vector, one_whole
 
 LAGS = Functions()
 
 
-def _periods(time: Value) -> np.ndarray:
-    """Times as whole steps. The step is the largest that fits all gaps: 5 years, a month, a day."""
-    values = numbers(flat(time))
-    if time.kind == "date":
-        dates = pd.DatetimeIndex(pd.to_datetime(np.round(values * 86_400), unit="s"))
-        seen = dates.dropna()
-        monthly = (seen == seen.normalize()).all() and (
-            seen.day.nunique() == 1 or seen.is_month_end.all()
-        )
-        values = (
-            (dates.year * 12 + dates.month).to_numpy(float)
-            if monthly
-            else np.round(values * 86_400)
-        )
-    if (np.nan_to_num(values, posinf=0.5, neginf=0.5) % 1).any() or np.nanmax(
-        np.abs(values), initial=0
-    ) > 2**50:
-        raise NbregError("`time` must hold whole numbers or dates. Number the periods first.")
-    elapsed = values - np.nanmin(values, initial=np.inf)
-    return np.asarray(elapsed / max(1, np.gcd.reduce(elapsed[~np.isnan(elapsed)].astype(np.int64))))
-
-
-def _earlier_rows(rows: int, steps: int, by: Value | None, time: Value | None) -> np.ndarray:
-    """For each row, the row of its unit that lies `steps` periods before it, or -1."""
+def _order(site: CallSite, rows: int, by: Value | None, time: Value | None) -> TimeOrder:
     if any(given is not None and len(given) != rows for given in (by, time)):
         raise NbregError("`by` and `time` must be columns, named without quotes.")
-    units = np.zeros(rows, dtype=np.int64) if by is None else grouping(by).codes.astype(np.int64)
-    periods = (
-        pd.Series(units).groupby(units).cumcount().to_numpy(float)
-        if time is None
-        else _periods(time)
-    )
-    known = np.flatnonzero((units >= 0) & ~np.isnan(periods))
-    ranks, distinct = pd.factorize(periods[known])
-    cells = pd.Index(units[known] * len(distinct) + ranks)
-    if time is not None and cells.has_duplicates:
-        moment = categories(time).labels()[known[cells.duplicated().argmax()]]
-        remedy = "Name the unit with `by =`." if by is None else "Keep one row per unit and time."
-        raise NbregError(
-            f"The time {moment} occurs twice, so the row before it is ambiguous. {remedy}"
+    frame = site.evaluator.scope
+    if not isinstance(frame, Frame) or len(frame) != rows:
+        frame = Frame.of({"row": np.arange(rows)})
+    # New data follow the fitted data's declaration, unless they make their own.
+    own = Declaration.of(frame)
+    fitted = site.remember(lambda: own, "declaration of ")
+    declaration = own or fitted or Declaration()
+    if fitted is not None and not fitted.lacking(frame):
+        declaration = fitted
+    if by is None:
+        units, unit_name = declared_units(frame, declaration)
+    else:
+        units, unit_name = grouping(by).codes, "each unit"
+    if time is None:
+        return declared_order(frame, declaration, units, unit_name)
+    spacing = site.remember(lambda: periods_of(time)[1], "spacing of ")
+    return ordered_by(time, units, spacing, "Name the unit with `by =`.")
+
+
+def _lagged(
+    site: CallSite, x: Value, k: Value | None, by: Value | None, time: Value | None
+) -> Value:
+    steps = 1 if k is None else one_whole(k, "k", -limits.VECTOR_LENGTH, limits.VECTOR_LENGTH)
+    x = flat(x)
+    order = _order(site, len(x), by, time)
+    earlier = order.earlier(steps)
+    if len(x) and (earlier < 0).all():
+        raise _no_history(site, order, steps)
+    return taken(x, earlier)
+
+
+def _no_history(site: CallSite, order: TimeOrder, steps: int) -> NbregError:
+    needed = f"the row {count(abs(steps), 'period')} {'before' if steps > 0 else 'after'} it"
+    along = f" ({order.description})" if order.declared else ""
+    memory = site.evaluator.memory
+    if memory is not None and not memory.training:
+        return NbregError(
+            f"To predict a row, `{site.call.text}` needs {needed}{along}. Put that history in the"
+            " new data too; its own rows are then predicted as NaN."
         )
-    wanted = pd.Index(distinct).get_indexer(pd.Index(distinct - steps))[ranks]
-    found = cells.get_indexer(pd.Index(units[known] * len(distinct) + wanted))
-    earlier = np.full(rows, -1)
-    earlier[known] = np.where((wanted < 0) | (found < 0), -1, known[found])
-    return earlier
+    remedy = "Use a shorter lag, or more periods."
+    if order.time_name:
+        remedy = (
+            "If the periods are further apart than they were, or unevenly spaced, number them and"
+            " declare that column with `nbreg.panel`."
+        )
+    return NbregError(
+        f"No rows are left: for `{site.call.text}`, none has {needed}{along}. {remedy}"
+    )
 
 
 @LAGS.add("lag")
 def lag(
+    site: CallSite,
     x: Value,
     k: Value | None = None,
     *,
@@ -75,22 +89,16 @@ def lag(
     time: Value | None = None,
 ) -> Value:
     """`n` is dplyr's name for `k`."""
-    given = k if n is None else n
-    steps = (
-        1 if given is None else one_whole(given, "k", -limits.VECTOR_LENGTH, limits.VECTOR_LENGTH)
-    )
-    x = flat(x)
-    earlier = _earlier_rows(len(x), steps, by, time)
-    if isinstance(x, Vector):
-        return replace(x, values=np.append(x.floats, np.nan)[earlier])
-    return replace(x, codes=np.append(x.codes, -1)[earlier])
+    return _lagged(site, x, k if n is None else n, by, time)
 
 
 @LAGS.add("diff")
 def diff(
-    x: Value, lag: Value | None = None, *, by: Value | None = None, time: Value | None = None
+    site: CallSite,
+    x: Value,
+    lag: Value | None = None,
+    *,
+    by: Value | None = None,
+    time: Value | None = None,
 ) -> Vector:
-    return binary("-", x, _lagged(x, lag, by=by, time=time))
-
-
-_lagged = lag  # `diff` has a parameter of that name
+    return binary("-", x, _lagged(site, x, lag, by, time))

@@ -1,21 +1,27 @@
-"""Signs that a file was read wrongly, each turned into an error with the remedy."""
+"""Signs that a file was read wrongly.
+
+Only a conclusive sign stops a fit. The others explain an error that has happened anyway.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from nbreg.design.sources import Source
 from nbreg.errors import NbregError, did_you_mean, listing
+from nbreg.language.coercion import as_text
 from nbreg.language.spelling import folded
 from nbreg.language.syntax import Name
+from nbreg.language.values import Value, Vector
 
 _SEPARATORS = {";": '";"', "\t": '"\\t"', "|": '"|"', ",": '","', " ": 'r"\\s+"'}
 _ROWS_SEARCHED = 12
 _COLUMNS_SEARCHED = 200
+_FEWEST_SUMMANDS = 5
 _TOTAL = re.compile(r"\W*(grand |sub)?(totals?|sum|summe|gesamt|totaal|totale)\W*", re.I)
 
 
@@ -34,107 +40,141 @@ def _separator_in(cell: str, name: str) -> str | None:
     return next(found, None)
 
 
-def _top_cells(source: Source) -> Iterator[tuple[int, str]]:
-    columns = [
-        list(source.column(key)[:_ROWS_SEARCHED]) for key in _distinct(source)[:_COLUMNS_SEARCHED]
-    ]
-    for row, label in enumerate(source.index[:_ROWS_SEARCHED]):
-        cells = [
-            *(label if isinstance(label, tuple) else [label]),
-            *(column[row] for column in columns),
-        ]
-        yield from ((row, cell) for cell in cells if isinstance(cell, str))
-
-
-def _distinct(source: Source) -> list[object]:
+def _distinct_keys(source: Source) -> list[object]:
     return list(pd.Index(source.keys, dtype=object).drop_duplicates(keep=False))
 
 
-def missing_column(name: str, source: Source) -> NbregError:
-    names, absent = [str(key) for key in source.keys], f"There is no column `{name}`"
-    if alike := [other for other in names if _squashed(other) == _squashed(name)]:
-        return NbregError(
-            f'{absent}, but there is "{alike[0]}": case and spaces count. Write {Name(alike[0]).text}, or'
-            " rename the column."
-        )
+def _cells(source: Source, key: object, rows: slice) -> list[object]:
+    column = source.column(key)
+    if isinstance(column, Value):
+        return [] if isinstance(column, Vector) else list(as_text(column.take(rows)).labels())
+    return list(column.iloc[rows] if isinstance(column, pd.Series) else column[rows])
+
+
+def _top_cells(source: Source) -> Iterator[tuple[int, str]]:
+    """The text in the first rows, with the number of its row."""
+    top = slice(_ROWS_SEARCHED)
+    columns = [_cells(source, key, top) for key in _distinct_keys(source)[:_COLUMNS_SEARCHED]]
+    for row, label in enumerate(source.index[top]):
+        labels = label if isinstance(label, tuple) else [label]
+        cells = [*labels, *(column[row] for column in columns if column)]
+        yield from ((row, cell) for cell in cells if isinstance(cell, str))
+
+
+def _where_it_is(name: str, source: Source) -> str | None:
+    """The rest of "There is no column `x`, but", if the name is in the file after all."""
+    names = [str(key) for key in source.keys]
+
+    def separator(cell: str) -> str | None:
+        return _separator_in(cell, name) if len(names) == 1 or " " not in cell else None
+
+    alike = [other for other in names if _squashed(other) == _squashed(name)]
+    if alike:
+        quoted = listing(f'"{other}"' for other in alike)
+        return f"the data have {quoted}. Write {Name(alike[0]).text}, or rename the column."
     for other in names:
-        if (sep := _separator_in(other, name)) and (len(names) == 1 or " " not in other):
-            return NbregError(
-                f'{absent}, but there is "{other[:60]}". Read the file again with `sep={sep}`.'
-            )
+        if separator(other):
+            return f'there is "{other[:60]}". Read the file again with `sep={separator(other)}`.'
     for row, cell in _top_cells(source):
-        sep = _separator_in(cell, name) if len(names) == 1 or " " not in cell else None
-        if sep or _squashed(cell) == _squashed(name):
-            return NbregError(
-                f"{absent}, but that name stands in row {row + 1} of the data. If a title lies above the column"
-                f" names, read the file again with `header={row + 1}`"
-                + (f" and `sep={sep}`." if sep else ".")
+        if separator(cell) or _squashed(cell) == _squashed(name):
+            sep = f" and `sep={separator(cell)}`" if separator(cell) else ""
+            return (
+                f"that name stands in row {row + 1} of the data. If a title lies above the column"
+                f" names, read the file again with `header={row + 1}`{sep}."
             )
-    known = (
-        f" The columns are {listing((f'`{other}`' for other in names), most=8)}." if names else ""
-    )
-    return NbregError(f"{absent}.{did_you_mean(name, names) or known}")
+    return None
 
 
-def refuse_repeated(name: str, names: Collection[str], repeated: bool) -> None:
-    """`read_csv` renames the second of two equal names to `name.1`."""
-    if repeated:
+def missing_column(name: str, source: Source) -> NbregError:
+    absent = f"There is no column `{name}`"
+    if source.trimmed:
+        return NbregError(f"{absent}: a pickled fit keeps only those that it uses. Give `data`.")
+    found = _where_it_is(name, source)
+    if found:
+        return NbregError(f"{absent}, but {found}")
+    names = [str(key) for key in source.keys]
+    advice = did_you_mean(name, names)
+    if names and not advice:
+        advice = f" The columns are {listing((f'`{other}`' for other in names), most=8)}."
+    return NbregError(f"{absent}.{advice}")
+
+
+def refuse_repeated(name: str, source: Source) -> None:
+    if [str(key) for key in source.keys].count(name) > 1:
         raise NbregError(f"The column `{name}` is there twice. Drop or rename one of them.")
-    if f"{name}.1" in names:
-        raise NbregError(
-            f"The column `{name}` seems to be there twice: pandas names a repeat `{name}.1`. Drop or rename one."
-        )
+
+
+def possible_shift(source: Source) -> str:
+    """A sentence if the frame looks as a file does whose lines all end with a separator.
+
+    pandas then takes the first column as an unnamed index, and leaves the last one empty.
+    """
+    index, table = source.index, source.table
+    if not isinstance(table, pd.DataFrame) or _is_row_numbers(index):
+        return ""
+    if index.name is not None or index.dtype.kind not in "ifO" or index.nlevels > 1 or table.empty:
+        return ""
+    if isinstance(index, pd.PeriodIndex) or str(source.keys[-1]).startswith("Unnamed"):
+        return ""
+    last = table.iloc[:, -1]
+    if last.dtype != float or not np.isnan(last.iloc[0]) or last.notna().any():
+        return ""
+    return (
+        f"The last column, `{source.keys[-1]}`, is empty and the index holds values, as when each"
+        " line of a file ends with a separator and every column shifts left. If so, read the file"
+        " with `index_col=False`; if not, drop the empty column."
+    )
+
+
+def _is_row_numbers(index: pd.Index) -> bool:
+    """Whether these are the labels that pandas gives, after a filter, a sort or `concat`."""
+    if isinstance(index, pd.RangeIndex):
+        return index.start != 1
+    return index.dtype.kind == "i" and index[:2].tolist() == [0, 1]
 
 
 def refuse_shifted(source: Source) -> None:
-    """A separator at the end of each line makes pandas take the first column as the index."""
-    index, table = source.index, source.table
-    if not isinstance(table, pd.DataFrame) or index.name is not None or table.empty:
+    """Refuse a `possible_shift` if the index can't be row numbers or row names."""
+    shift = possible_shift(source)
+    if not shift:
         return
-    if (isinstance(index, pd.RangeIndex) and index.start == 0) or str(source.keys[-1]).startswith(
-        "Unnamed"
-    ):
-        return
-    last = table.iloc[:, -1]
-    if last.dtype != float or last.iloc[:100].notna().any() or last.notna().any():
-        return
-    if (
-        index.dtype.kind == "i"
-        and index.is_unique
-        and (index[0] == 0 or (np.diff(index) != 1).any())
-    ):
-        return  # row numbers after a filter or a sort
-    raise NbregError(
-        f"The last column, `{source.keys[-1]}`, is empty and the index holds values, as when each line of a"
-        " file ends with a separator and every column shifts left. Read the file with `index_col=False`."
-        " If the frame is right, drop the empty column."
-    )
+    index = source.index
+    measured = index.dtype.kind == "f" and not index.is_monotonic_increasing
+    # Rows drawn with replacement still show more than half of their labels.
+    if measured or 2 * index.nunique() < len(index):
+        raise NbregError(shift)
 
 
-def refuse_totals(source: Source, columns: list[np.ndarray]) -> None:
-    """A last row that sums the others. `columns` are the model's numeric ones."""
+def _ends_in_its_sum(column: Vector) -> bool:
+    if column.values.ndim > 1:
+        return False
+    *before, last = column.values[-4:].tolist()
+    if not abs(last) > min(map(abs, before)):  # this spares many columns a pass
+        return False
+    total = column.values[:-1].sum(dtype=float)
+    if np.isnan(total):
+        total = np.nansum(column.floats[:-1])
+    return bool(abs(total - last) <= 1e-6 * abs(last))
 
-    def summed(values: np.ndarray) -> bool:
-        *before, last = values[-4:].tolist()
-        if not abs(last) > min(map(abs, before)):  # this spares most columns a pass
-            return False
-        total = values[:-1].sum(dtype=float)
-        return bool(
-            abs((np.nansum(values[:-1], dtype=float) if np.isnan(total) else total) - last)
-            <= 1e-6 * abs(last)
-        )
 
-    if len(source.index) < 5 or not columns or not summed(columns[0]):
+def _is_no_accident(column: Vector) -> bool:
+    """Small whole numbers of both signs can add up to the last one by chance."""
+    values = column.floats[~column.missing()]
+    one_signed = values.min() >= 0 and np.count_nonzero(values) > _FEWEST_SUMMANDS
+    return bool(one_signed or round(values[-1], 1) != values[-1])
+
+
+def refuse_totals(source: Source, columns: list[Vector]) -> None:
+    """Refuse a last row that sums the others. `columns` are the model's numeric ones."""
+    if len(source.index) < _FEWEST_SUMMANDS or not columns or not _ends_in_its_sum(columns[0]):
         return
     cells = [
-        source.index[-1],
-        *(np.asarray(source.column(key)[-1:])[0] for key in _distinct(source)),
+        cell for key in _distinct_keys(source) for cell in _cells(source, key, slice(-1, None))
     ]
-    named = any(isinstance(cell, str) and _TOTAL.fullmatch(cell) for cell in cells)
-    if named or (
-        columns[1:] and all(map(summed, columns[1:])) and np.count_nonzero(columns[0]) > 4
-    ):
+    named = any(isinstance(c, str) and _TOTAL.fullmatch(c) for c in [source.index[-1], *cells])
+    all_summed = len(columns) > 1 and all(map(_ends_in_its_sum, columns[1:]))
+    if named or (all_summed and any(map(_is_no_accident, columns))):
         raise NbregError(
-            "The last row holds the totals of the rows above it, not an observation. Leave it out with"
-            " `.iloc[:-1]`, or read the file with `skipfooter=1`."
+            "The last row holds the totals of the rows above it, not an observation. Leave it out"
+            " with `.iloc[:-1]`, or read the file with `skipfooter=1`."
         )

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from nbreg.design import misreadings
+from nbreg.design import checks, misreadings
+from nbreg.design.checks import checked_weights, refuse_infinite
 from nbreg.design.frame import Frame, misaligned
-from nbreg.design.variables import evaluate, inputs
-from nbreg.errors import NbregError, count, listing
+from nbreg.design.groups import coded_group, codes_of_new_rows, group_parts
+from nbreg.design.timeline import Declaration, TimeOrder, time_order
+from nbreg.design.variables import evaluate
+from nbreg.errors import NbregError, count
 from nbreg.estimate.absorb import without_singletons
-from nbreg.language.coercion import categories, crossed, flat, grouping, numbers
+from nbreg.language.coercion import flat, numbers
 from nbreg.language.evaluator import Memory
-from nbreg.language.syntax import Name, Node, split
+from nbreg.language.syntax import Name, Node
 from nbreg.language.values import Factor, Rows, Value, Vector
 
 _SCAN_ROWS = 32_768
@@ -32,6 +36,19 @@ class Sample:
     weights: np.ndarray | None
     gaps: dict[Node, np.ndarray]  # for each variable, the rows that it cost
     singletons: int = 0
+    subset: Node | None = None
+
+    def __len__(self) -> int:
+        return len(self.frame) if isinstance(self.rows, slice) else len(self.rows)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds only the columns that were used: the others may be large, or private."""
+        state = {field.name: getattr(self, field.name) for field in fields(self)}
+        return state | {"frame": self.frame.trimmed(self.expressions)}
+
+    @property
+    def expressions(self) -> list[Node]:
+        return [*self.values] if self.subset is None else [*self.values, self.subset]
 
     @cached_property
     def index(self) -> pd.Index:
@@ -40,9 +57,6 @@ class Sample:
     @cached_property
     def positions(self) -> np.ndarray:
         return np.arange(len(self.frame))[self.rows]
-
-    def __len__(self) -> int:
-        return len(self.frame) if isinstance(self.rows, slice) else len(self.rows)
 
     @cached_property
     def counted(self) -> np.ndarray | None:
@@ -58,15 +72,19 @@ class Sample:
 
     def codes(self, group: Node) -> np.ndarray:
         """Group numbers without gaps for the counted rows."""
-        return self._counted_groups[group].codes
+        return self.counted_groups[group].codes
 
     @cached_property
-    def _counted_groups(self) -> dict[Node, Factor]:
+    def counted_groups(self) -> dict[Node, Factor]:
         if self.counted is None:
             return self.groups
         return {
             node: group.take(self.counted).without_unused() for node, group in self.groups.items()
         }
+
+    def effect_codes(self, effect: Node, new_values: Mapping[Node, Value]) -> np.ndarray:
+        """The fitted group of each new row. `new_values` has the effect's `group_parts`."""
+        return codes_of_new_rows(effect, self.groups[effect], self.values, new_values)
 
     @property
     def missing(self) -> int:
@@ -78,25 +96,35 @@ class Sample:
             return self.values[node]
         return evaluate(node, self.frame, Memory(dict(self.memory.learnt))).take(self.rows)
 
+    def time_order(self) -> TimeOrder:
+        """Which counted row comes before which: as the frame declares, or else as they stand."""
+        rows = self.of_counted(self.positions)
+        declaration = Declaration.of(self.frame)
+        order = None if declaration is None else time_order(self.frame, declaration).take(rows)
+        if order is None or not order.declared:
+            return TimeOrder.of_rows(len(rows))
+        if not order.known.all():
+            raise NbregError(
+                f"Row {self.counted_index[int(order.known.argmin())]} has no unit or no time, so"
+                " its place in the series is unknown. Fill it in, or leave the row out."
+            )
+        return order
+
 
 def _not_finite(values: dict[Node, Value]) -> set[Node]:
-    """The variables with a gap or an infinity. Columns go side by side, as they may share memory."""
-    found = {
-        node
-        for node, value in values.items()
-        if isinstance(value, Factor) and value.codes.min() < 0
-    }
-    floats = [
-        (n, v.values)
-        for n, v in values.items()
-        if isinstance(v, Vector) and v.values.dtype.kind == "f"
-    ]
-    for start in range(0, len(floats[0][1]) if floats else 0, _SCAN_ROWS):
-        found.update(
-            node
-            for node, array in floats
-            if not np.isfinite(array[start : start + _SCAN_ROWS]).all()
-        )
+    """The variables with a gap or an infinity."""
+    found = set()
+    floats = {}
+    for node, value in values.items():
+        if isinstance(value, Vector) and value.values.dtype.kind == "f":
+            floats[node] = value.values
+        elif (isinstance(value, Factor) or value.values.dtype == object) and value.missing().any():
+            found.add(node)
+    # Columns go side by side, a run of rows at a time, since they may lie interleaved in memory.
+    for start in range(0, max(map(len, floats.values()), default=0), _SCAN_ROWS):
+        for node, array in floats.items():
+            if not np.isfinite(array[start : start + _SCAN_ROWS]).all():
+                found.add(node)
     return found
 
 
@@ -106,59 +134,16 @@ def _chosen(subset: Node, value: Value, rows: int) -> np.ndarray:
     if value.kind == "logical":
         return np.flatnonzero(chosen)
     sizes = np.abs(chosen)
-    valid = ((sizes >= 1) & (sizes <= rows) & (sizes == np.floor(sizes))).all() and len(
-        np.unique(sizes)
-    ) == len(sizes)
-    if not valid or (chosen.min(initial=1) < 0 < chosen.max(initial=-1)):
+    are_rows = ((sizes >= 1) & (sizes <= rows) & (sizes == np.floor(sizes))).all()
+    mixed_signs = chosen.min(initial=1) < 0 < chosen.max(initial=-1)
+    if not are_rows or mixed_signs or len(np.unique(sizes)) < len(sizes):
         raise NbregError(
-            f"`subset` must be a condition, such as `x == 1`, or different row numbers from 1 to {rows:,}.",
+            "`subset` must be a condition, such as `x == 1`, or different row numbers from 1 to"
+            f" {rows:,}.",
             subset.place,
         )
     positions = sizes.astype(np.intp) - 1
     return np.delete(np.arange(rows), positions) if (chosen < 0).any() else positions
-
-
-def refuse_infinite(node: Node, value: Value, frame: Frame, rows: Rows) -> None:
-    if isinstance(value, Factor) or not (infinite := np.isinf(value.values)).any():
-        return
-    bad = np.arange(len(frame))[rows][infinite.reshape(len(value), -1).any(axis=1)]
-    where = f"{count(len(bad), 'row')}, first in row {frame.index[bad[0]]}"
-    if isinstance(node, Name):
-        raise NbregError(
-            f"`{node.name}` is infinite in {where}. Replace inf with NaN, or use `subset`.",
-            node.place,
-        )
-    causes = [
-        f"{part.text} is {categories(evaluate(part, frame, None).take(bad[:1])).labels()[0]}"
-        for part in dict.fromkeys(inputs(node, frame))
-    ]
-    raise NbregError(
-        f"`{node.text}` is infinite in {where}{', where ' * bool(causes)}{listing(causes)}. A log of zero or a"
-        " division by zero does that. Leave those rows out with `subset`, or change the term (`log1p` allows 0).",
-        node.place,
-    )
-
-
-def checked_weights(node: Node, value: Value, index: pd.Index) -> np.ndarray:
-    weights = numbers(flat(value))
-    if not 0 <= weights.min(initial=0) <= weights.max(initial=0) < np.inf:
-        for bad, fault, remedy in (
-            (weights < 0, "negative", "A weight is 1 over a variance, so use something positive."),
-            (np.isinf(weights), "infinite", "Where x is 0, write 1/x as `ifelse(x > 0, 1/x, 0)`."),
-        ):
-            if bad.any():
-                raise NbregError(
-                    f"The weight `{node.text}` is {fault} in {count(int(bad.sum()), 'row')}, first in row"
-                    f" {index[int(bad.argmax())]} ({weights[int(bad.argmax())]:g}). {remedy}",
-                    node.place,
-                )
-    return weights
-
-
-def _group(node: Node, values: dict[Node, Value]) -> Factor:
-    parts = [grouping(values[part]).without_unused() for part in split(node, "^")]
-    group = crossed(parts) if parts[1:] else parts[0]
-    return replace(group, codes=np.asarray(group.codes, dtype=np.intp))
 
 
 def _without_singletons(sample: Sample, effects: Sequence[Node]) -> Sample:
@@ -172,9 +157,8 @@ def _without_singletons(sample: Sample, effects: Sequence[Node]) -> Sample:
             "Every row is alone in a fixed-effect group, so nothing is left. Drop that effect."
         )
     if not counted.all():  # a row of weight zero stays if its groups have effects
-        kept = active | (
-            ~counted & np.all([np.bincount(each, active)[each] > 0 for each in codes], axis=0)
-        )
+        has_effects = np.all([np.bincount(each, active)[each] > 0 for each in codes], axis=0)
+        kept = active | (~counted & has_effects)
     return replace(
         sample,
         rows=sample.positions[kept],
@@ -185,16 +169,17 @@ def _without_singletons(sample: Sample, effects: Sequence[Node]) -> Sample:
     )
 
 
-def _no_rows(gaps: dict[Node, np.ndarray], subset: Node | None) -> NbregError:
-    if gaps:
-        worst = max(gaps, key=lambda node: len(gaps[node]))
-        cause = f"`{worst.text}` is missing in {count(len(gaps[worst]), 'row')}"
+def _no_rows(frame: Frame, gaps: dict[Node, np.ndarray], subset: Node | None) -> NbregError:
+    if not gaps:
+        assert subset is not None
         return NbregError(
-            f"No rows are left: {cause}. Leave it out, or check how it was read.", worst.place
+            f"No rows are left: `{subset.text}` holds for none. Widen the subset.", subset.place
         )
-    assert subset is not None
+    worst = max(gaps, key=lambda node: len(gaps[node]))
+    lost = count(len(gaps[worst]), "row")
+    remedy = misreadings.possible_shift(frame.source) or "Leave it out, or check how it was read."
     return NbregError(
-        f"No rows are left: `{subset.text}` holds for none. Widen the subset.", subset.place
+        f"No rows are left: `{worst.text}` is missing in {lost}. {remedy}", worst.place
     )
 
 
@@ -203,13 +188,64 @@ def _refuse_unlabelled(
 ) -> None:
     """A Series may lack a row's label only if that row is dropped anyway."""
     lacking = {
-        node: [p for p in node.walk() if frame.unlabelled_rows(p) is not None] for node in nodes
+        node: [part for part in node.walk() if frame.unlabelled_rows(part) is not None]
+        for node in nodes
     }
+    if not any(lacking.values()):
+        return
     dropped = [positions for node, positions in gaps.items() if not lacking[node]]
     used = np.setdiff1d(rows, np.concatenate([np.empty(0, dtype=int), *dropped]))
     for part in (part for parts in lacking.values() for part in parts):
         if np.any(np.asarray(frame.unlabelled_rows(part))[used]):
             raise misaligned(part)
+
+
+def _complete_rows(
+    frame: Frame,
+    values: dict[Node, Value],
+    suspects: set[Node],
+    subset: Node | None,
+    memory: Memory,
+) -> tuple[Rows, dict[Node, np.ndarray]]:
+    """The rows that `subset` keeps and that lack nothing, and the rows that each variable cost."""
+    values = {node: value for node, value in values.items() if node in suspects}
+    rows: Rows = slice(None)
+    if subset is not None:
+        condition = evaluate(subset, frame, memory, positions=True)
+        rows = _chosen(subset, condition, len(frame))
+        if condition.kind == "logical":
+            values[subset] = condition
+    absent = {node: value.missing()[rows] for node, value in values.items()}
+    absent = {node: flags for node, flags in absent.items() if flags.any()}
+    gaps = {}
+    if absent:
+        chosen = np.arange(len(frame))[rows]
+        gaps = {node: chosen[flags] for node, flags in absent.items()}
+        if frame.outside:
+            _refuse_unlabelled(frame, values, chosen, gaps)
+        rows = chosen[~np.any(list(absent.values()), axis=0)]
+    if not isinstance(rows, slice) and not len(rows):
+        raise _no_rows(frame, gaps, subset)
+    return rows, gaps
+
+
+def _refuse_misread(frame: Frame, variables: Sequence[Node], rows: Rows) -> None:
+    names = dict.fromkeys(name for node in variables for name in node.names if name in frame)
+    if not names:
+        return
+    misreadings.refuse_shifted(frame.source)
+    if isinstance(rows, slice) or rows[-1] == len(frame) - 1:
+        columns = (frame.column(name) for name in names)
+        misreadings.refuse_totals(frame.source, [c for c in columns if isinstance(c, Vector)])
+
+
+def _weights(node: Node, value: Value, index: pd.Index) -> np.ndarray:
+    weights = checked_weights(node, value, index)
+    if not weights.any():
+        raise NbregError(
+            "Every weight is zero, so no rows are left. Give positive weights.", node.place
+        )
+    return weights
 
 
 def select(
@@ -220,53 +256,41 @@ def select(
     weights: Node | None = None,
     subset: Node | None = None,
 ) -> Sample:
-    """As in R, variables are computed on all rows; then `subset` applies; then incomplete rows go."""
+    """As in R, variables are computed on all rows. Then `subset` applies, and gaps cost rows."""
     if not len(frame):
         raise NbregError("The data have no rows. Check the filter or the file that they came from.")
-    memory, groups = Memory(), list(dict.fromkeys([*effects, *groups]))
-    nodes = [
-        *variables,
-        *(part for group in groups for part in split(group, "^")),
-        *filter(None, [weights]),
-    ]
-    values = {node: evaluate(node, frame, memory) for node in nodes}
-    rows: Rows = slice(None)
-    if subset is not None:
-        condition = evaluate(subset, frame, memory, positions=True)
-        rows = _chosen(subset, condition, len(frame))
-        if condition.kind == "logical":
-            values[subset] = condition
-    suspects, gaps = _not_finite(values), {}
-    if suspects or subset is not None:
-        chosen = np.arange(len(frame))[rows]
-        absent = {
-            node: flags
-            for node in values
-            if node in suspects and (flags := values[node].missing()[rows]).any()
-        }
-        gaps = {node: chosen[flags] for node, flags in absent.items()}
-        if frame.outside:
-            _refuse_unlabelled(frame, values, chosen, gaps)
-        rows = chosen[~np.any(list(absent.values()), axis=0)] if absent else rows
-        if not isinstance(rows, slice) and not len(rows):
-            raise _no_rows(gaps, subset)
-        values = {node: values[node].take(rows) for node in nodes}
-    if isinstance(rows, slice) or rows[-1] == len(frame) - 1:
-        columns = (frame.column(name) for node in variables for name in node.names if name in frame)
-        misreadings.refuse_totals(
-            frame.source,
-            [c.values for c in columns if isinstance(c, Vector) and c.values.ndim == 1],
-        )
-    for node in values:
-        if node in suspects and (node != weights or node in variables):
-            refuse_infinite(node, values[node], frame, rows)
-    weighting = None
+    groups = list(dict.fromkeys([*effects, *groups]))
+    nodes = [*variables, *(part for group in groups for part in group_parts(group))]
     if weights is not None:
-        weighting = checked_weights(weights, values[weights], frame.index[rows])
-        if not weighting.any():
-            raise NbregError(
-                "Every weight is zero, so no rows are left. Give positive weights.", weights.place
-            )
-    coded = {group: _group(group, values) for group in groups}
-    sample = Sample(frame, rows, memory, values, coded, weighting, gaps)
+        nodes.append(weights)
+    expressions = nodes if subset is None else [*nodes, subset]
+    compound = [node for node in expressions if not isinstance(node, Name)]
+    frame = frame.matching(expressions)
+    if groups:
+        checks.refuse_lags_across_units(compound, frame)
+
+    memory = Memory()
+    values = {node: evaluate(node, frame, memory) for node in nodes}
+    suspects = _not_finite(values)
+    try:
+        rows, gaps = _complete_rows(frame, values, suspects, subset, memory)
+    finally:  # a mistyped level is also the better explanation when no rows are left
+        checks.refuse_unknown_levels(compound, frame)
+    if not isinstance(rows, slice):
+        values = {node: value.take(rows) for node, value in values.items()}
+
+    _refuse_misread(frame, variables, rows)
+    for node, value in values.items():
+        if node in suspects and (node != weights or node in variables):
+            refuse_infinite(node, value, frame, rows)
+    sample = Sample(
+        frame=frame,
+        rows=rows,
+        memory=memory,
+        values=values,
+        groups={group: coded_group(group, values) for group in groups},
+        weights=None if weights is None else _weights(weights, values[weights], frame.index[rows]),
+        gaps=gaps,
+        subset=subset,
+    )
     return _without_singletons(sample, effects) if effects else sample

@@ -1,4 +1,4 @@
-"""A snapshot of the user's table, whichever library it came from. Columns are converted when asked for."""
+"""A snapshot of the user's table, from whichever library. Columns are read when asked for."""
 
 from __future__ import annotations
 
@@ -10,31 +10,64 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nbreg.design.columns import from_arrow
 from nbreg.errors import NbregError, a_kind
 
 _PANDAS_3 = int(pd.__version__.partition(".")[0]) >= 3
+_OTHER_TABLES = {("polars", "DataFrame"), ("pyarrow", "Table"), ("pyarrow", "RecordBatch")}
+_ADVICE = {
+    "str": " nbreg reads no files: use `pd.read_csv` or `nbreg.dataset`.",
+    "LazyFrame": " Collect it.",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    table: Any
+    table: Any  # anything that gives a column for a key
     keys: list[Any]
     index: pd.Index
     labels: dict[str, str] = field(default_factory=dict)
+    panel: Mapping[str, Any] | None = None  # what `nbreg.panel` declared
+    trimmed: bool = False  # whether pickling has left columns out
+
+    @classmethod
+    def described(
+        cls, table: Any, keys: list[Any], index: pd.Index, attrs: Mapping[Any, Any]
+    ) -> Source:
+        """With the labels and the declaration in a frame's `attrs`."""
+        labels = attrs.get("labels")
+        panel = attrs.get("panel")
+        return cls(
+            table,
+            keys,
+            index,
+            labels=dict(labels) if isinstance(labels, dict) else {},
+            panel=dict(panel) if isinstance(panel, dict) else None,
+        )
 
     def column(self, key: Any) -> Any:
         column = self.table[key]
         library = _library(column)
+        # Both libraries may lend the memory of a numpy array that the user can still change.
         if library == "pyarrow":
-            return column.to_pandas()
+            return from_arrow(column).copy()
         if library == "polars":
-            levels = (
-                column.dtype.categories.to_list() if type(column.dtype).__name__ == "Enum" else None
-            )
-            return (
-                column.to_numpy() if levels is None else pd.Categorical(column.to_numpy(), levels)
-            )
+            return _from_polars(column)
         return column
+
+
+def _from_polars(column: Any) -> Any:
+    kind = type(column.dtype).__name__
+    if kind == "Enum":
+        return pd.Categorical(column.to_numpy(), column.dtype.categories.to_list())
+    if kind in ("Int128", "UInt128"):
+        return pd.Series(column.to_list(), dtype=object)
+    if kind in ("Int64", "UInt64") and column.null_count():  # floats would round long IDs
+        present = column.fill_null(0).to_numpy()
+        return pd.arrays.IntegerArray(present, column.is_null().to_numpy(), copy=True)
+    if kind == "Datetime" and column.dtype.time_zone:
+        return pd.DatetimeIndex(column.to_numpy(), tz="UTC").tz_convert(column.dtype.time_zone)
+    return column.to_numpy().copy()
 
 
 def _library(thing: object) -> str:
@@ -42,19 +75,18 @@ def _library(thing: object) -> str:
 
 
 def is_table(thing: object) -> bool:
-    kinds = {("polars", "DataFrame"), ("pyarrow", "Table"), ("pyarrow", "RecordBatch")}
-    return isinstance(thing, pd.DataFrame) or (_library(thing), type(thing).__name__) in kinds
+    return (
+        isinstance(thing, pd.DataFrame) or (_library(thing), type(thing).__name__) in _OTHER_TABLES
+    )
 
 
 def column_names(thing: Any) -> list[Any] | None:
     """The column labels of a pandas, Polars or Arrow table; None for anything else."""
     if isinstance(thing, pd.DataFrame):
         return thing.columns.tolist()
-    return (
-        list(thing.column_names if _library(thing) == "pyarrow" else thing.columns)
-        if is_table(thing)
-        else None
-    )
+    if not is_table(thing):
+        return None
+    return list(thing.column_names if _library(thing) == "pyarrow" else thing.columns)
 
 
 def _from_mapping(data: Mapping[Any, Any]) -> Source:
@@ -64,49 +96,49 @@ def _from_mapping(data: Mapping[Any, Any]) -> Source:
             "The Series in `data` have different row labels. Join them in a DataFrame first."
         )
     lengths = {
-        key: len(c) for key, c in data.items() if hasattr(c, "__len__") and not np.isscalar(c)
+        key: len(column)
+        for key, column in data.items()
+        if hasattr(column, "__len__") and not np.isscalar(column) and getattr(column, "ndim", 1)
     }
     rows = max(lengths.values(), default=min(1, len(data)))
     for key, length in lengths.items():
         if length != rows:
             raise NbregError(
-                f"In `data`, `{key}` has {length:,} values and others {rows:,}. Give all one length."
+                f"In `data`, `{key}` has {length:,} values and others {rows:,}."
+                " Give all one length."
             )
-    table = {
-        key: copy.deepcopy(column) if key in lengths else [column] * rows
-        for key, column in data.items()
-    }
+    table = {key: _copied(data[key]) if key in lengths else [data[key]] * rows for key in data}
     return Source(table, list(table), indexes[0] if indexes else pd.RangeIndex(rows))
 
 
+def _copied(column: Any) -> Any:
+    # Before numpy 2.2, `deepcopy` crashes the interpreter on an array of StringDType.
+    return column.copy() if isinstance(column, np.ndarray | list) else copy.deepcopy(column)
+
+
+def _from_pandas(data: pd.DataFrame) -> Source:
+    if data.columns.nlevels > 1:
+        raise NbregError("The frame has several `header` rows. Give each column one name.")
+    # Under copy-on-write, a new frame on the same columns is a snapshot. The constructor also
+    # leaves `attrs` behind, which pandas would copy at every column access.
+    shares = _PANDAS_3 or pd.get_option("mode.copy_on_write") is True
+    table = pd.DataFrame(data, copy=not shares)
+    return Source.described(table, data.columns.tolist(), table.index, data.attrs)
+
+
 def snapshot(data: Any) -> Source:
+    if isinstance(data, pd.DataFrame):
+        return _from_pandas(data)
     if isinstance(data, Mapping):
         return _from_mapping(data)
     keys = column_names(data)
     if keys is None:
-        advice = {
-            "str": " nbreg reads no files: use `pd.read_csv` or `nbreg.dataset`.",
-            "LazyFrame": " Collect it.",
-        }
-        kind = type(data).__name__
         raise NbregError(
-            f"`data` must be a pandas or Polars frame, an Arrow table or a dict of arrays, not {a_kind(data)}."
-            + advice.get(kind, "")
+            "`data` must be a pandas or Polars frame, an Arrow table or a dict of arrays, not"
+            f" {a_kind(data)}.{_ADVICE.get(type(data).__name__, '')}"
         )
-    if not isinstance(data, pd.DataFrame):
-        return Source(
-            data.clone() if _library(data) == "polars" else data, keys, pd.RangeIndex(len(data))
-        )
-    if data.columns.nlevels > 1:
-        raise NbregError("The frame has several `header` rows. Give each column one name.")
-    # The constructor leaves `attrs` behind, which pandas would copy at every column access.
-    table = (
-        pd.DataFrame(data)
-        if _PANDAS_3
-        else pd.DataFrame(data, copy=pd.get_option("mode.copy_on_write") is not True)
-    )
-    labels = data.attrs.get("labels")
-    return Source(table, keys, table.index, dict(labels) if isinstance(labels, dict) else {})
+    table = data.clone() if _library(data) == "polars" else data
+    return Source(table, keys, pd.RangeIndex(len(data)))
 
 
 def named_frames(namespace: Mapping[str, Any]) -> dict[str, Any]:

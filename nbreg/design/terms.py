@@ -19,7 +19,7 @@ _FEWER = "Use lower-order interactions or fewer variables."
 
 @dataclass(frozen=True)
 class Terms:
-    variables: tuple[Node, ...]  # in order of appearance, those of removed terms too
+    variables: tuple[Node, ...]  # those of the terms and offsets, in order of appearance
     terms: tuple[tuple[Node, ...], ...]
     intercept: bool
     offsets: tuple[Node, ...]
@@ -77,8 +77,8 @@ class _Expansion:
     def _power(self, node: Chain, adding: bool) -> dict[int, None]:
         base, exponent = self.expand(node.operands[0], adding), node.operands[1]
         if not isinstance(exponent, Number) or exponent.value < 2 or exponent.value % 1:
-            message = f"In a formula, `^` takes a whole number from 2 and crosses terms. Write `I({node.text})`."
-            raise NbregError(message, node.place)
+            message = "In a formula, `^` takes a whole number from 2 and crosses terms."
+            raise NbregError(f"{message} Write `I({node.text})`.", node.place)
         if len(base) == 1:
             self.idle_powers.append(node)
         terms = base
@@ -111,7 +111,7 @@ class _Expansion:
         return {}
 
     def expand(self, node: Node, adding: bool = True) -> dict[int, None]:
-        """The terms in order. `adding` is false on the right of a minus, where 1 removes the intercept."""
+        """The terms in order. `adding` is false after a minus, where 1 removes the intercept."""
         if node == DOT:
             limits.require_within(
                 len(self.dot), limits.TERMS, "columns for `.`", "Name the ones you want."
@@ -148,13 +148,15 @@ def expand(response: Node, side: Node, dot: tuple[str, ...]) -> Terms:
     found = expansion.expand(side)
     variables = list(expansion.bits)
     offsets = [variable for variable in variables if is_offset(variable)]
-    unwanted = reduce(or_, (expansion.bits[offset] for offset in offsets), 0)
-    kept = sorted((term for term in found if term != 1 and not term & unwanted), key=int.bit_count)
-    terms = tuple(tuple(variables[bit] for bit in _bits(term)) for term in kept)
+    offset_bits = reduce(or_, (expansion.bits[offset] for offset in offsets), 0)
+    # The response, whose bit is 1, is no term by itself.
+    kept = [term for term in found if term != 1 and not term & offset_bits]
+    kept.sort(key=int.bit_count)
+    used = reduce(or_, kept, offset_bits) & ~1
     return Terms(
-        tuple(variables[1:]),
-        terms,
-        expansion.intercept,
-        tuple(offsets),
-        tuple(expansion.idle_powers),
+        variables=tuple(variables[bit] for bit in _bits(used)),
+        terms=tuple(tuple(variables[bit] for bit in _bits(term)) for term in kept),
+        intercept=expansion.intercept,
+        offsets=tuple(offsets),
+        idle_powers=tuple(expansion.idle_powers),
     )

@@ -8,28 +8,45 @@ from nbreg.design.formula import DOT, Formula
 from nbreg.design.frame import Frame
 from nbreg.design.terms import Terms, expand
 from nbreg.errors import NbregError
-from nbreg.language.syntax import Chain, Group, Node, Number, Prefix, joined, substituted
+from nbreg.language.syntax import Chain, Group, Name, Node, Number, Prefix, joined, substituted
+
+
+def _refuse_unknown_subtracted(regressors: Node, frame: Frame) -> None:
+    """What is subtracted is never computed, so `. - Cabn` would leave `Cabin` in unnoticed."""
+    if frame.source.trimmed:
+        return
+    for chain in regressors.walk():
+        if not isinstance(chain, Chain) or "-" not in chain.operators:
+            continue
+        for operator, operand in chain.steps():
+            for name in frame.free_names(operand) if operator == "-" else ():
+                if name not in frame and name != DOT.name:
+                    raise NbregError(frame.not_found(Name(name)).message, operand.place)
 
 
 def dot_columns(formula: Formula, frame: Frame) -> tuple[str, ...]:
     """Every column that the rest of the formula doesn't use as response, effect or instrument."""
     if DOT.name not in formula.regressors.names:
         return ()
-    others = (formula.response, formula.effects, formula.endogenous, formula.instruments)
-    taken = {name for part in others if part for name in part.names}
-    names = [name for name in frame.keys if name not in taken]
-    unnamed = [name for name in names if name.startswith("Unnamed: ")]
-    for name in unnamed:
-        if name not in formula.regressors.names and not frame.column(name).missing().all():
-            raise NbregError(
-                f"`.` would take in `{name}`, a column with no heading, such as saved row numbers. Read the"
-                " file with `index_col=0`, or name that column."
-            )
     if not frame.keys:
         raise NbregError(
             "`.` stands for the other columns of `data`. Give `data`.", formula.regressors.place
         )
-    return tuple(name for name in names if name not in unnamed)
+    frame = frame.matching([formula.node])
+    _refuse_unknown_subtracted(formula.regressors, frame)
+    others = (formula.response, formula.effects, formula.endogenous, formula.instruments)
+    taken = {frame.aliases.get(name, name) for part in others if part for name in part.names}
+    # A column goes under the formula's spelling of it, so that `. - cabin` removes `Cabin`.
+    as_typed = {frame.aliases.get(name, name): name for name in formula.regressors.names}
+    names = [name for name in frame.keys if name not in taken]
+    unnamed = [name for name in names if name.startswith("Unnamed: ")]
+    for name in unnamed:
+        if name not in as_typed and not frame.column(name).missing().all():
+            raise NbregError(
+                f"`.` would take in `{name}`, a column with no heading, such as saved row numbers."
+                " Read the file with `index_col=0`, or name that column."
+            )
+    return tuple(as_typed.get(name, name) for name in names if name not in unnamed)
 
 
 def written_out(terms: Terms) -> Node:
@@ -37,6 +54,14 @@ def written_out(terms: Terms) -> Node:
     if terms.intercept:
         return joined("+", summands)
     return Chain(("+",) * (len(summands) - 1) + ("-",), (*summands, Number(1)))
+
+
+def _updated_side(response: Node, before: Node | None, after: Node | None) -> Node | None:
+    """Effects, endogenous regressors or instruments, with `.` as what they were before."""
+    if after is None or DOT.name not in after.names:
+        return after
+    found = expand(response, substituted(after, DOT, Group(before or Number(1))), ())
+    return written_out(found) if found.terms else None
 
 
 def updated(old: Formula, change: Node, frame: Frame) -> Formula:
@@ -48,29 +73,13 @@ def updated(old: Formula, change: Node, frame: Frame) -> Formula:
     response = substituted(new.response, DOT, old.response)
     terms = expand(response, substituted(new.regressors, DOT, regressors), ())
     result = replace(old, response=response, regressors=written_out(terms))
-    if new.node == change and not (new.effects or new.endogenous):
-        return result
-
-    def side(before: Node | None, after: Node | None) -> Node | None:
-        if after is None or DOT.name not in after.names:
-            return after
-        found = expand(response, substituted(after, DOT, Group(before or Number(1))), ())
-        return written_out(found) if found.terms else None
-
-    result = replace(
-        result,
-        effects=side(old.effects, new.effects)
-        if new.effects or not new.endogenous
-        else old.effects,
-    )
+    drops_effects = new.node != change and new.endogenous is None  # `| 0`
+    if new.effects or drops_effects:
+        result = replace(result, effects=_updated_side(response, old.effects, new.effects))
     if new.endogenous is None:
         return result
-    endogenous, instruments = (
-        side(old.endogenous, new.endogenous),
-        side(old.instruments, new.instruments),
-    )
-    return replace(
-        result,
-        endogenous=endogenous,
-        instruments=(instruments or Number(1)) if endogenous else None,
-    )
+    endogenous = _updated_side(response, old.endogenous, new.endogenous)
+    if endogenous is None:
+        return replace(result, endogenous=None, instruments=None)
+    instruments = _updated_side(response, old.instruments, new.instruments)
+    return replace(result, endogenous=endogenous, instruments=instruments or Number(1))

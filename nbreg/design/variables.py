@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from nbreg.design.bases import BASES
 from nbreg.design.frame import Frame, misaligned
@@ -17,18 +17,28 @@ from nbreg.language.syntax import Call, Name, Node
 from nbreg.language.values import Value, Vector
 
 FUNCTIONS = Functions(NUMERIC | FACTORS | BASES | LAGS)
+
+# Functions that make a factor, and those of them that give each value of one variable a level.
+FACTOR_FUNCTIONS = frozenset(FACTORS)
+RECODINGS = FACTOR_FUNCTIONS - {"cut", "interaction"}
+
 _ACROSS_ROWS = {*LAGS, "row_number"}
+
+
+def operand_value(node: Node, frame: Frame, memory: Memory | None = None) -> Value:
+    """The value of any part of a variable, of whatever length."""
+    return Evaluator(frame.matching([node]), FUNCTIONS, memory).value(node)
 
 
 def evaluate(node: Node, frame: Frame, memory: Memory | None, positions: bool = False) -> Value:
     """With `positions`, numbers are row numbers, so there may be any number of them."""
-    value = Evaluator(frame, FUNCTIONS, memory).value(node)
+    value = operand_value(node, frame, memory)
     if value.names is not None:
         raise misaligned(node)
     if len(value) != len(frame) and not (positions and value.kind == "number"):
         raise NbregError(
-            f"`{node.text}` has {count(len(value), 'value')}, and the data have {count(len(frame), 'row')}."
-            " It needs one value per row.",
+            f"`{node.text}` has {count(len(value), 'value')}, and the data have"
+            f" {count(len(frame), 'row')}. It needs one value per row.",
             node.place,
         )
     return flat(value) if isinstance(value, Vector) and value.values.shape[1:] == (1,) else value
@@ -38,10 +48,19 @@ def function_name(node: Node) -> str:
     return node.function.rpartition("::")[2] if isinstance(node, Call) else ""
 
 
+def lag_calls(nodes: Iterable[Node], frame: Frame) -> Iterator[Call]:
+    """The calls of `lag` and `diff` that the frame itself has to compute."""
+    for node in nodes:
+        if node.text not in frame.outside:
+            if isinstance(node, Call) and function_name(node) in LAGS:
+                yield node
+            yield from lag_calls(node.children, frame)
+
+
 def inputs(
     node: Node, frame: Frame, whole: Callable[[Node], bool] = lambda node: False
 ) -> Iterator[Node]:
-    """The parts from which `node` follows row by row: columns, outside vectors, lags, and any `whole` part."""
+    """What `node` follows from row by row: columns, outside vectors, lags, any `whole` part."""
     if isinstance(node, Name) and node.name in frame:
         yield node
     elif node.text in frame.outside:

@@ -102,7 +102,6 @@ REFUSALS = {
         ["`g`", "NORTH", "factor(g)"],
     ),
     "dot after a level": ({"data": d.assign(g=d.g.where(GAP, "north."))}, ["`g`", '"north."']),
-    "case of a name": ({"data": d.rename(columns={"x": " X"})}, ['" X"', "case"]),
     "column twice": ({"data": pd.concat([d, d.x], axis=1)}, ["`x`", "twice"]),
     "infinite": ({"data": d.assign(x=d.x.where(GAP, np.inf))}, ["`x`", "infinite", "row 4"]),
     "log of zero": ({"formula": "y ~ log(count)"}, ["log(count)", "count is 0", "log1p"]),

@@ -1,0 +1,57 @@
+"""Declaring a frame as a panel or a time series."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from nbreg.design.frame import Frame
+from nbreg.design.timeline import Declaration, time_order
+from nbreg.errors import NbregError, a_kind
+from nbreg.language.syntax import Name
+
+
+def _column_name(frame: Frame, given: object, role: str) -> str | None:
+    if given is None:
+        return None
+    if not isinstance(given, str):
+        raise NbregError(f"`{role}` is the name of a column, in quotes, not {a_kind(given)}.")
+    matched = frame.matching([Name(given)])
+    if given not in matched:
+        raise frame.not_found(Name(given))
+    return matched.aliases.get(given, given)
+
+
+def declare(frame: Frame, unit: object = None, time: object = None) -> dict[str, Any]:
+    """The entry for `attrs["panel"]`, once the rows are known to have one order."""
+    declaration = Declaration(_column_name(frame, unit, "unit"), _column_name(frame, time, "time"))
+    if unit is not None and declaration.unit == declaration.time:
+        raise NbregError("`unit` and `time` name the same column. Give two different ones.")
+    implied = Declaration.of_index(frame.index)
+    if implied is not None and time is None and declaration.unit != implied.time:
+        declaration = Declaration(implied.unit if unit is None else declaration.unit, implied.time)
+    declared = replace(frame, source=replace(frame.source, panel=declaration.stored()))
+    return replace(declaration, spacing=time_order(declared, declaration).spacing).stored()
+
+
+def panel(data: Any, unit: str | None = None, time: str | None = None) -> pd.DataFrame:
+    """A pandas copy of `data`, declared as a panel, or with `time` alone as a time series.
+
+    `lag`, `diff`, Newey-West errors and the serial tests then follow `time` within each `unit`,
+    in whatever order the rows stand. Without `time`, a date index serves, or else the rows' order.
+
+    >>> sales = {"shop": ["a", "b"] * 3, "year": [3, 3, 1, 1, 2, 2], "y": [4, 9, 1, 5, 3, 6]}
+    >>> nbreg.lm("y ~ lag(y)", nbreg.panel(sales, unit="shop", time="year")).nobs
+    4
+    """
+    frame = Frame.of(data)
+    declaration = declare(frame, unit, time)
+    if isinstance(data, pd.DataFrame):
+        table = data.copy()
+    else:
+        source = frame.source
+        table = pd.DataFrame({key: source.column(key) for key in source.keys}, source.index)
+    table.attrs = {**table.attrs, "panel": declaration}
+    return table

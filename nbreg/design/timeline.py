@@ -1,0 +1,272 @@
+"""What a frame declares about its units and its time, and so which row comes before which."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nbreg.design.columns import read_column
+from nbreg.design.frame import Frame
+from nbreg.design.periods import Spacing, periods_of
+from nbreg.errors import NbregError
+from nbreg.language.coercion import categories, grouping
+from nbreg.language.values import Rows, Value
+
+_VERSION = 1
+_TIME_NAME = re.compile(r"t|time|date|day|week|month|quarter|year|yr|period|wave", re.I)
+_DENSE_CELLS_PER_ROW = 4
+_DECLARE = "`nbreg.panel(data, unit=, time=)`"
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """`unit` and `time` name columns. A number stands for a level of the index that has no name."""
+
+    unit: str | int | None = None
+    time: str | int | None = None
+    spacing: Spacing | None = None
+
+    @classmethod
+    def of(cls, frame: Frame) -> Declaration | None:
+        """What `nbreg.panel` declared, or else what the index implies."""
+        if frame.source.panel is None:
+            return cls.of_index(frame.index)
+        stored = cls._restored(frame.source.panel)
+        return (cls.of_index(frame.index) or stored) if stored.lacking(frame) else stored
+
+    @classmethod
+    def of_index(cls, index: pd.Index) -> Declaration | None:
+        """A date or period index, or a two-level one of units and times, in either order."""
+        if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
+            return cls(time=_key(index, 0))
+        if not isinstance(index, pd.MultiIndex) or index.nlevels != 2:
+            return None
+        first, second = (_likeness_to_time(level) for level in index.levels)
+        if first >= 2 and first > second:
+            return cls(unit=_key(index, 1), time=_key(index, 0))
+        return cls(unit=_key(index, 0), time=_key(index, 1)) if second else None
+
+    @classmethod
+    def _restored(cls, stored: Mapping[str, Any]) -> Declaration:
+        if stored.get("version") != _VERSION:
+            raise NbregError(
+                f"This nbreg can't read the frame's `attrs[\"panel\"]`. Declare it with {_DECLARE}."
+            )
+        spacing = Spacing(stored.get("clock", "numbers"), stored.get("step", 0))
+        return cls(stored.get("unit"), stored.get("time"), spacing)
+
+    def stored(self) -> dict[str, Any]:
+        """For `attrs["panel"]`: plain values, which Parquet files can keep."""
+        stored = {"version": _VERSION, "unit": self.unit, "time": self.time}
+        if self.spacing is not None:
+            stored |= {"clock": self.spacing.clock, "step": self.spacing.step}
+        return stored
+
+    def lacking(self, frame: Frame) -> list[str | int]:
+        """Those of its columns that have been dropped or renamed since."""
+        keys = (key for key in (self.unit, self.time) if key is not None)
+        return [key for key in keys if not _holds(frame, key)]
+
+
+def _key(index: pd.Index, level: int) -> str | int:
+    name = index.names[level]
+    return name if isinstance(name, str) else level
+
+
+def _likeness_to_time(level: pd.Index) -> int:
+    if isinstance(level, pd.DatetimeIndex | pd.PeriodIndex) or level.inferred_type == "date":
+        return 3
+    if _TIME_NAME.fullmatch(str(level.name)):
+        return 2
+    return 1 if level.dtype.kind in "iuf" else 0
+
+
+def _holds(frame: Frame, key: str | int) -> bool:
+    if isinstance(key, str):
+        return key in frame
+    return key < frame.index.nlevels and Declaration.of_index(frame.index) is not None
+
+
+def _raw(frame: Frame, key: str | int) -> Any:
+    return frame.raw_column(key) if isinstance(key, str) else frame.index.get_level_values(key)
+
+
+def _column(frame: Frame, key: str | int) -> Value:
+    return frame.column(key) if isinstance(key, str) else read_column(_raw(frame, key), "index")
+
+
+def _called(key: str | int) -> str:
+    return f"`{key}`" if isinstance(key, str) else "the index"
+
+
+@dataclass(frozen=True, eq=False)
+class TimeOrder:
+    """Each row's unit and period, with -1 for unknown. No `units` means one series."""
+
+    periods: np.ndarray
+    units: np.ndarray | None = None
+    time_name: str = ""  # as a sentence would call it; empty if the rows' order serves
+    unit_name: str = ""
+    spacing: Spacing | None = None
+
+    @classmethod
+    def of_rows(cls, rows: int, units: np.ndarray | None = None, unit_name: str = "") -> TimeOrder:
+        """Rows as they stand, each one period after the row before it in its unit."""
+        if units is None:
+            return cls(np.arange(rows, dtype=np.int64))
+        periods = pd.Series(units).groupby(units).cumcount().to_numpy(np.int64)
+        return cls(periods, units, unit_name=unit_name)
+
+    @property
+    def declared(self) -> bool:
+        return bool(self.time_name or self.unit_name)
+
+    @property
+    def description(self) -> str:
+        along = f"by {self.time_name}" if self.time_name else "in the order of the rows"
+        if not self.unit_name:
+            return along
+        unit = "each unit" if self.unit_name == self.time_name else self.unit_name
+        return f"{along} within {unit}"
+
+    def take(self, rows: Rows) -> TimeOrder:
+        units = None if self.units is None else self.units[rows]
+        return replace(self, periods=self.periods[rows], units=units)
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        """Whether each row has both a unit and a time."""
+        return np.asarray((self.periods if self.units is None else self.periods | self.units) >= 0)
+
+    @cached_property
+    def _span(self) -> int:
+        return int(self.periods.max(initial=0)) + 1
+
+    @cached_property
+    def _cells(self) -> np.ndarray:
+        """Unit and period as one number that sorts by both."""
+        if self.units is None:
+            return self.periods
+        if self._span * (int(self.units.max(initial=0)) + 1) >= 2**62:
+            raise NbregError("These times lie too many periods apart. Number the periods first.")
+        return np.where(self.known, self.units.astype(np.int64) * self._span + self.periods, -1)
+
+    @cached_property
+    def order(self) -> np.ndarray | None:
+        """The positions that sort the rows by unit and time, or None if they are sorted."""
+        cells = self._cells
+        return None if (cells[1:] >= cells[:-1]).all() else np.argsort(cells, kind="stable")
+
+    @cached_property
+    def _sorted_cells(self) -> np.ndarray:
+        return self._cells if self.order is None else self._cells[self.order]
+
+    def repeated_row(self) -> int | None:
+        """A row whose unit and period another row has too."""
+        cells = self._sorted_cells
+        repeats = np.flatnonzero((cells[1:] == cells[:-1]) & (cells[1:] >= 0))
+        if not len(repeats):
+            return None
+        return int(repeats[0] if self.order is None else self.order[repeats[0]])
+
+    def earlier(self, steps: int) -> np.ndarray:
+        """For each row, the row of its unit that lies `steps` periods before it, or -1."""
+        cells = self._sorted_cells
+        possible = self.known & (self.periods >= steps) & (self.periods - steps < self._span)
+        wanted = np.where(possible, self._cells - steps, 0)
+        if len(cells) and cells[-1] < _DENSE_CELLS_PER_ROW * len(cells):
+            row_of = np.full(int(cells[-1]) + 2, -1)  # unknown rows land in the last entry
+            row_of[self._cells] = np.arange(len(cells))
+            return np.where(possible & (wanted <= cells[-1]), row_of.take(wanted, mode="clip"), -1)
+        at = np.minimum(np.searchsorted(cells, wanted), len(cells) - 1)
+        rows = at if self.order is None else self.order[at]
+        return np.where(possible & (cells[at] == wanted), rows, -1)
+
+
+def ordered_by(
+    time: Value, units: np.ndarray | None, spacing: Spacing | None, remedy: str
+) -> TimeOrder:
+    """`remedy` is for a time that occurs twice when there are no units."""
+    periods, spacing = periods_of(time, spacing)
+    order = TimeOrder(periods, units, spacing=spacing)
+    repeated = order.repeated_row()
+    if repeated is not None:
+        moment = categories(time.take(np.array([repeated]))).labels()[0]
+        raise NbregError(
+            f"The time {moment} occurs twice, so the row before it is ambiguous. "
+            + (remedy if units is None else "Keep one row per unit and time.")
+        )
+    return order
+
+
+def _spacing_of_periods(frame: Frame, key: str | int) -> Spacing | None:
+    """pandas periods know their length, however many of them a filter has left."""
+    dtype = getattr(_raw(frame, key), "dtype", None)
+    if not isinstance(dtype, pd.PeriodDtype):
+        return None
+    neighbours = pd.period_range("2001-01-01", periods=2 * 7, freq=dtype.freq)
+    return periods_of(read_column(neighbours, "periods"))[1]
+
+
+def _refuse_irregular(order: TimeOrder) -> None:
+    """An index of event times says what comes first, but not how long a period is."""
+    if order.spacing is None or order.spacing.clock not in ("weekdays", "days", "seconds"):
+        return
+    series = 1 if order.units is None else len(np.unique(order.units))
+    if 4 * np.count_nonzero(order.earlier(1) >= 0) < len(order.periods) - series:
+        raise NbregError(
+            "The dates of the index are unevenly spaced, so most rows have no period before them."
+            " To take the rows as they follow each other, use `data.sort_index().reset_index()`."
+        )
+
+
+def _gone(key: str | int) -> NbregError:
+    column = f"its column `{key}`" if isinstance(key, str) else "its index"
+    return NbregError(
+        f"The data were declared as a panel or a time series, but {column} is gone, so the row"
+        f" before each row is unknown. Keep it, or declare the data again with {_DECLARE}."
+    )
+
+
+def declared_units(frame: Frame, declaration: Declaration) -> tuple[np.ndarray | None, str]:
+    """The units' codes and name. Their column may be gone if what is left is a single series."""
+    unit, time = declaration.unit, declaration.time
+    if unit is None:
+        return None, ""
+    if _holds(frame, unit):
+        return grouping(_column(frame, unit)).codes, _called(unit)
+    if time is not None and _holds(frame, time):
+        times = categories(_column(frame, time)).without_unused()
+        if len(times.keys) == len(frame):
+            return None, ""
+    raise _gone(unit)
+
+
+def declared_order(
+    frame: Frame, declaration: Declaration, units: np.ndarray | None, unit_name: str
+) -> TimeOrder:
+    """The frame's rows along its declared time, within `units`."""
+    time = declaration.time
+    if time is not None and not _holds(frame, time):
+        # Row labels in sequence show that no row has been moved or taken out.
+        if frame.index.dtype.kind != "i" or (np.diff(frame.index) != 1).any():
+            raise _gone(time)
+        time = None
+    if time is None:
+        return TimeOrder.of_rows(len(frame), units, unit_name)
+    spacing = declaration.spacing or _spacing_of_periods(frame, time)
+    remedy = f"Name the unit with {_DECLARE}, or with `by =` in `lag`."
+    order = ordered_by(_column(frame, time), units, spacing, remedy)
+    if spacing is None and frame.source.panel is None:
+        _refuse_irregular(order)
+    return replace(order, time_name=_called(time), unit_name=unit_name)
+
+
+def time_order(frame: Frame, declaration: Declaration) -> TimeOrder:
+    return declared_order(frame, declaration, *declared_units(frame, declaration))
