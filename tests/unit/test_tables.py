@@ -1,9 +1,13 @@
 """Side-by-side tables and equations, in each format."""
 
+import csv
 import shutil
 import subprocess
+import unicodedata
+import zipfile
 from html.parser import HTMLParser
 
+import docx
 import pytest
 from answers import d
 
@@ -102,18 +106,22 @@ def test_names_stay_text_in_markdown(awkward):
     assert not {"i", "code", "em"} & text.tags
 
 
+def compiled(body, folder):
+    """The text of the PDF, and pdflatex's log."""
+    assert shutil.which("pdflatex"), "pdflatex is needed: run `bash tests/run`"
+    preamble = r"\documentclass[11pt]{article}\usepackage{booktabs,amsmath}"
+    document = rf"{preamble}\begin{{document}}\noindent {body}\end{{document}}"
+    (folder / "t.tex").write_text(document, encoding="utf-8")
+    options = {"cwd": folder, "check": True, "stdin": subprocess.DEVNULL}
+    subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], **options)
+    text = subprocess.check_output(["pdftotext", "t.pdf", "-"], cwd=folder, text=True)
+    return text, (folder / "t.log").read_text(encoding="latin-1")
+
+
 @pytest.mark.system
 def test_latex_compiles_and_keeps_the_names(awkward, tmp_path):
-    assert shutil.which("pdflatex"), "pdflatex is needed: run `bash tests/run`"
-    body = f"{nbreg.compare(awkward, awkward, beneath='interval').to_latex()}\n\n{nbreg.equation(awkward).to_latex()}"
-    document = rf"\documentclass{{article}}\usepackage{{booktabs,amsmath}}\begin{{document}}{body}\end{{document}}"
-    (tmp_path / "t.tex").write_text(document, encoding="utf-8")
-    subprocess.run(
-        ["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, check=True, stdin=subprocess.DEVNULL
-    )
-    text = subprocess.run(
-        ["pdftotext", "t.pdf", "-"], cwd=tmp_path, check=True, capture_output=True, text=True
-    ).stdout
+    table = nbreg.compare(awkward, awkward, beneath="interval")
+    text, _ = compiled(f"{table.to_latex()}\n\n{nbreg.equation(awkward).to_latex()}", tmp_path)
     assert "".join(text.split()).count("&<i>$x$</i>|50%") == 2
 
 
@@ -122,3 +130,66 @@ def test_a_long_factor_folds_into_one_row():
     assert html.count('role="button"') == 1
     assert html.count("display:var(--fold1,none)") == 141
     assert html.index("country: 141 coefficients") < html.index("countryZimbabwe")
+
+
+def test_html_reads_whole_under_the_sanitiser(awkward):
+    from nbconvert.filters.strings import clean_html
+
+    folded = nbreg.lm("lifeExp ~ year + country", nbreg.dataset("gapminder"))
+    shown = [awkward, awkward.summary(), awkward.f_test, folded, nbreg.compare(awkward, awkward)]
+    for thing in [*shown, nbreg.steps(awkward)]:
+        html = thing._repr_html_()
+        assert "".join(Text(clean_html(html)).pieces) == "".join(Text(html).pieces)
+
+
+def test_formula_facts_and_notes_lie_inside_the_table(wage1):
+    html = nbreg.lm("wage ~ educ", wage1)._repr_html_()
+    inside = "".join(Text(html[html.index("<table") : html.index("</table>")]).pieces)
+    for part in ("wage ~ educ", "0.5413", "N 526", "R² 0.1648", "Standard errors: classical"):
+        assert part in inside
+
+
+def words_of(path):
+    if path.suffix != ".docx":
+        return path.read_text(encoding="utf-8-sig")
+    return "".join(Text(zipfile.ZipFile(path).read("word/document.xml").decode()).pieces)
+
+
+@pytest.mark.parametrize("ending", [".docx", ".tex", ".html", ".md", ".csv"])
+def test_a_saved_table_has_its_numbers_and_notes(wage1, tmp_path, ending):
+    table = nbreg.compare(nbreg.lm("wage ~ educ", wage1), title="Pay")
+    table.save(tmp_path / f"pay{ending}")
+    words = words_of(tmp_path / f"pay{ending}")
+    for part in ("Pay", "educ", "0.541", "(0.053)", "526", "Standard errors in parentheses"):
+        assert part in words
+
+
+def test_word_and_csv_keep_each_cell_apart(awkward, tmp_path):
+    table = nbreg.compare(awkward)
+    table.save(tmp_path / "t.docx")
+    table.save(str(tmp_path / "t.CSV"))
+    expected = [list(table.header), *table.to_frame().reset_index().to_numpy().tolist()]
+    rows = docx.Document(tmp_path / "t.docx").tables[0].rows
+    assert [[cell.text for cell in row.cells] for row in rows] == expected
+    with (tmp_path / "t.CSV").open(encoding="utf-8-sig", newline="") as file:
+        assert list(csv.reader(file))[: len(expected)] == expected
+
+
+@pytest.mark.parametrize(("name", "words"), [("t.xlsx", r"\.docx"), ("no/t.tex", "folder exists")])
+def test_a_file_that_cannot_be_saved(awkward, tmp_path, name, words):
+    with pytest.raises(nbreg.NbregError, match=words):
+        nbreg.compare(awkward).save(tmp_path / name)
+
+
+@pytest.mark.system
+def test_long_foreign_wide_and_tall_tables_fit_the_page(tmp_path):
+    names = ["Dépenses publicité de l'année précédente, toutes régions (k€)", "Доход", "收入", "mąż"]
+    frame = d.rename(columns=dict(zip(["x", "z", "u", "g"], names, strict=True)))
+    fit = nbreg.lm("y ~ `{}` * `{}` + `{}` * {}".format(*names), frame, vcov="~firm + year")
+    tall = nbreg.lm("lifeExp ~ year + country", nbreg.dataset("gapminder"))
+    tables = [nbreg.compare(*[fit] * 8, beneath="interval"), nbreg.compare(fit), nbreg.compare(tall)]
+    parts = [table.to_latex() for table in tables] + [fit._repr_latex_(), tall._repr_latex_()]
+    text, log = compiled("\n\n\\noindent\n".join(parts), tmp_path)
+    assert "Overfull" not in log
+    for part in ("Dokhod", "ShouRu", "Dépenses", "Zimbabwe", "(8)"):
+        assert part in unicodedata.normalize("NFC", text)
