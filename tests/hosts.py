@@ -4,6 +4,7 @@ The browser tests, the redraw benchmark and the screenshot script share these.
 """
 
 import ast
+import asyncio
 import json
 import os
 import secrets
@@ -11,8 +12,9 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -74,6 +76,38 @@ def server(command, port, folder):
 
 
 @contextmanager
+def delaying_relay(url, round_trip):
+    """Another loopback address for the server at `url`, which is `round_trip` seconds away."""
+    loop = asyncio.new_event_loop()
+
+    async def carry(reader, writer):
+        with suppress(ConnectionError):
+            while chunk := await reader.read(1 << 20):
+                loop.call_later(round_trip / 2, writer.write, chunk)
+        loop.call_later(round_trip, writer.close)
+
+    async def connect(reader, writer):
+        far_reader, far_writer = await asyncio.open_connection("127.0.0.1", urlsplit(url).port)
+        await asyncio.gather(carry(reader, far_writer), carry(far_reader, writer))
+
+    relay = loop.run_until_complete(asyncio.start_server(connect, "127.0.0.1", 0))
+    thread = threading.Thread(target=loop.run_forever)
+    thread.start()
+    try:
+        yield f"http://127.0.0.1:{relay.sockets[0].getsockname()[1]}"
+    finally:
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        relay.close()
+        connections = asyncio.all_tasks(loop)
+        for connection in connections:
+            connection.cancel()
+        if connections:
+            loop.run_until_complete(asyncio.wait(connections))
+        loop.close()
+
+
+@contextmanager
 def chromium():
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     flags = [
@@ -115,7 +149,10 @@ class Jupyter:
     """JupyterLab, or Notebook 7 with `app="notebook"`."""
 
     def __init__(self, url, token, folder, app):
-        self.url, self.token, self.folder, self.app = url, token, folder, app
+        self.url = url
+        self.token = token
+        self.folder = folder
+        self.app = app
 
     @classmethod
     @contextmanager
@@ -144,17 +181,17 @@ class Jupyter:
         with server([sys.executable, "-m", app, *options], port, folder) as url:
             yield cls(url, token, folder, app)
 
-    def open(self, page, name):
+    def open(self, page, name, with_kernel=True):
         route = (
             f"lab/workspaces/{secrets.token_hex(4)}/tree"
             if self.app == "jupyterlab"
             else "notebooks"
         )
         page.goto(f"{self.url}/{route}/{name}?token={self.token}")
-        page.wait_for_function(
-            f"window.jupyterapp && {PANEL}?.sessionContext?.session?.kernel?.status === 'idle'",
-            timeout=90_000,
-        )
+        ready = "sessionContext?.session?.kernel?.status === 'idle'"
+        if not with_kernel:
+            ready = "context?.isReady"
+        page.wait_for_function(f"window.jupyterapp && {PANEL}?.{ready}", timeout=90_000)
         notebook = Notebook(page, self.folder / name)
         if self.app == "jupyterlab":
             page.evaluate("window.jupyterapp.shell.collapseLeft()")
@@ -171,7 +208,8 @@ class Jupyter:
 
 class Notebook:
     def __init__(self, page, path):
-        self.page, self.path = page, path
+        self.page = page
+        self.path = path
 
     def command(self, name):
         self.page.evaluate(
@@ -197,6 +235,22 @@ class Notebook:
 
     def output(self, cell):
         return self.page.locator(".jp-CodeCell").nth(cell).locator(".jp-OutputArea")
+
+    def source(self, cell):
+        return self.page.evaluate(f"{PANEL}.model.cells.get({cell}).sharedModel.getSource()")
+
+    def run_cell(self, cell):
+        self.page.evaluate(f"() => {{ {PANEL}.content.activeCellIndex = {cell}; }}")
+        self.command("notebook:deselect-all")
+        self.command("notebook:run-cell")
+
+    def restart(self):
+        self.page.evaluate(f"{PANEL}.sessionContext.restartKernel().then(() => null)")
+
+    def save(self):
+        """Saves as Ctrl+S does, and returns the file's cells."""
+        self.command("docmanager:save")
+        return nbformat.read(self.path, 4).cells
 
     def shut_down(self):
         self.page.evaluate(f"{PANEL}.sessionContext.shutdown()")

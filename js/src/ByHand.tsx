@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { Mistake } from "./controls";
+import { CodeBar, Mistake } from "./controls";
 import type { Scene, TableData } from "./drawn";
 import { type Box, floats, nearest, rowPoints } from "./geometry";
 import type { Link } from "./link";
@@ -10,7 +10,8 @@ import type { View } from "./types";
 import "./byHand.css";
 
 interface ByHandView extends View {
-  scenes: [Scene, Scene];
+  points: Scene;
+  map: Scene;
   handles: [number, number][];
   table: TableData;
   verdict: string;
@@ -19,6 +20,10 @@ interface ByHandView extends View {
 
 const HEIGHT = 340;
 const STEP_MS = 110;
+// How near, in pixels, a press must be.
+const HANDLE_GRIP = 14;
+const LINE_GRIP = 9;
+const POINT_GRIP = 7;
 const NUDGE = 0.01;
 const ARROWS: Record<string, Shares> = {
   ArrowLeft: [-NUDGE, 0],
@@ -33,12 +38,9 @@ interface Props {
 
 type Grip = { cursor: string; drag: (at: Shares) => void };
 
-/** A handle turns the line, the line itself shifts, and a point moves. */
+/** A handle turns the line, the line itself shifts, and a point moves. Where they overlap, the first wins. */
 function LineAndPoints({ link, box }: Props & { box: Box }) {
-  const {
-    scenes: [scene],
-    handles,
-  } = link.view;
+  const { points: scene, handles } = link.view;
   const points = useMemo(() => rowPoints(scene), [scene]);
   const held = useRef<Grip | undefined>(undefined);
   const [cursor, setCursor] = useState("default");
@@ -53,18 +55,23 @@ function LineAndPoints({ link, box }: Props & { box: Box }) {
       box,
       x,
       y,
-      14,
+      HANDLE_GRIP,
     );
     if (handle) return { cursor: "ns-resize", drag: (to) => dragHandle(handle.row, to[1]) };
-    const point = nearest(points, box, x, y, 7);
-    if (point) return { cursor: "move", drag: dragPoint(point.row) };
-    const gap = Math.abs(y1 + ((y2 - y1) * (x - x1)) / (x2 - x1) - y) * box.height;
-    return gap < 12 ? { cursor: "grab", drag: (to) => link.move("line", to, "drag_line", ...to) } : undefined;
+    const slope = (y2 - y1) / (x2 - x1);
+    const above = y1 + slope * (x - x1) - y; // the line keeps this distance from the pointer
+    const gap = (Math.abs(above) * box.height) / Math.hypot(1, (slope * box.height) / box.width);
+    if (gap <= LINE_GRIP) {
+      return { cursor: "grab", drag: ([x, y]) => link.move("line", y, "drag_line", x, clamped(y + above)) };
+    }
+    const point = nearest(points, box, x, y, POINT_GRIP);
+    return point && { cursor: "move", drag: dragPoint(point.row) };
   }
 
   const marked = points.find((point) => point.row === chosen);
   function key(event: KeyboardEvent): boolean {
-    const [step, now] = [ARROWS[event.key], points.findIndex((point) => point.row === chosen)];
+    const step = ARROWS[event.key];
+    const now = points.findIndex((point) => point.row === chosen);
     if (!step || event.target !== event.currentTarget) return false;
     if (event.shiftKey && marked)
       dragPoint(marked.row)([clamped(marked.x + 2 * step[0]), clamped(marked.y + 2 * step[1])]);
@@ -111,11 +118,11 @@ function LineAndPoints({ link, box }: Props & { box: Box }) {
 
 function PlaceOnMap({ link }: Props) {
   const isHeld = useRef(false);
-  const own = link.view.scenes[1].marks.at(-1);
+  const own = link.view.map.marks.at(-1);
   const place = (at: Shares) => link.move("place", at, "place", ...at);
   return (
     <Surface
-      label="The line's place on the map. Arrow keys change its intercept and slope."
+      label="The line's place on the map. Arrow keys change its height and slope."
       cursor="crosshair"
       onDown={(at) => {
         isHeld.current = true;
@@ -126,11 +133,9 @@ function PlaceOnMap({ link }: Props) {
         isHeld.current = false;
       }}
       onKey={({ key }) => {
-        const [step, [x, y]] = [
-          ARROWS[key],
-          link.shown<Shares>("place", [floats(own?.x)[0] ?? 0, floats(own?.y)[0] ?? 0]),
-        ];
-        if (step) place([x + step[0], y + step[1]]);
+        const step = ARROWS[key];
+        const [x, y] = link.shown<Shares>("place", [floats(own?.x)[0] ?? 0, floats(own?.y)[0] ?? 0]);
+        if (step) place([clamped(x + step[0]), clamped(y + step[1])]);
         return step !== undefined;
       }}
     />
@@ -138,9 +143,10 @@ function PlaceOnMap({ link }: Props) {
 }
 
 export function ByHand({ link }: Props) {
-  const { scenes, table, verdict, path } = link.view;
+  const { points, map, table, verdict, path } = link.view;
   const [step, setStep] = useState<number | null>(null);
-  const [intercept, slope] = (step !== null && !link.shown("search", false) && path[step]) || [];
+  const isPlaying = step !== null && !link.shown("search", false);
+  const [intercept, slope] = (isPlaying ? path[step] : undefined) ?? [];
 
   useEffect(() => {
     if (step === null || intercept === undefined) return;
@@ -184,18 +190,15 @@ export function ByHand({ link }: Props) {
       <Mistake link={link} />
       <div class="nbreg-results">
         <div class="nbreg-pair">
-          <Plot
-            scene={scenes[0]}
-            height={HEIGHT}
-            overlay={(box) => <LineAndPoints link={link} box={box} />}
-          />
-          <Plot scene={scenes[1]} height={HEIGHT} overlay={() => <PlaceOnMap link={link} />} />
+          <Plot scene={points} height={HEIGHT} overlay={(box) => <LineAndPoints link={link} box={box} />} />
+          <Plot scene={map} height={HEIGHT} overlay={() => <PlaceOnMap link={link} />} />
         </div>
         <p class="nbreg-reading" aria-live="polite">
           {verdict}
         </p>
         <Table table={table} name="Sums of squares" />
       </div>
+      <CodeBar link={link} />
     </>
   );
 }

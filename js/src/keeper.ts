@@ -115,11 +115,16 @@ export class Keeper {
   /** Before a save, so that the file holds what is on screen. */
   private async catchUp(): Promise<void> {
     this.link.flush();
-    await this.until(() => !this.link.isPending);
+    let asked = -1;
+    await this.until(() => {
+      const { revision } = this.link.confirmed;
+      if (this.link.isPending) return false;
+      if (!this.isBehind) return true;
+      if (asked !== revision) this.ask(true); // again, if the widget has moved on meanwhile
+      asked = revision;
+      return false;
+    });
     this.shelveWork();
-    if (!this.isBehind || this.link.isPending) return;
-    this.ask(true);
-    await this.until(() => !this.isBehind);
   }
 
   private async until(isDone: () => boolean): Promise<void> {

@@ -40,8 +40,15 @@ class _InputTrait(traitlets.Any):
 
     def validate(self, widget: Any, value: object) -> object:
         name = str(self.name)
-        kind = widget.controller.input_kinds.get(name)
-        return kind.checked(name, value) if kind else value
+        return widget.controller.checked({name: value})[name]
+
+
+def _forwarding(name: str) -> property:
+    def get(widget: Live) -> object:
+        widget.controller.require_open()
+        return getattr(widget.controller, name)
+
+    return property(get)
 
 
 class Live(anywidget.AnyWidget):
@@ -68,18 +75,12 @@ class Live(anywidget.AnyWidget):
         self._fixed = controller.fixed() | place | identity
         self.view_changed()
         super().__init__(model_id=model_id)
+        # Adding traits has given this widget a class of its own.
+        type(self).__doc__ = controller.__doc__
+        for name in controller.exposed:
+            setattr(type(self), name, _forwarding(name))
         controller.listener = self
         self.on_msg(self._received)
-
-    def __getattr__(self, name: str) -> Any:
-        controller = vars(self).get("controller")
-        if controller is None or name not in controller.exposed:
-            raise AttributeError(f"This widget has no attribute {name!r}")
-        controller.state  # noqa: B018 (a closed widget refuses here)
-        return getattr(controller, name)
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self.controller.exposed]
 
     @property
     def view(self) -> Json:
@@ -218,7 +219,7 @@ class Live(anywidget.AnyWidget):
         >>> "%lm wage ~ educ" in str(view.snapshot())
         True
         """
-        self.controller.state  # noqa: B018 (a closed widget refuses here)
+        self.controller.require_open()
         return snapshot(self.controller)
 
     def save_html(self, path: str | os.PathLike[str], sliders: web_page.Sliders = None) -> Path:

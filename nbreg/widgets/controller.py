@@ -45,7 +45,13 @@ class Controller(ABC, Generic[State]):
     is_preview = False
     is_closed = False
     _is_changing = True  # until the first state has been computed
+    _in_class_body: ClassVar[Mapping[str, Input[Any]]] = {}
     _declared: Mapping[str, Input[Any]] = {}
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        own = {name: member for name, member in vars(cls).items() if isinstance(member, Input)}
+        cls._in_class_body = {**cls._in_class_body, **own}
 
     def __new__(cls, *arguments: Any, **options: Any) -> Self:
         controller = super().__new__(cls)
@@ -111,23 +117,21 @@ class Controller(ABC, Generic[State]):
 
     # What each widget is given.
 
-    @property
-    def state(self) -> State:
-        if self.last is None:
+    def require_open(self) -> None:
+        if self.is_closed:
             raise NbregError(
                 "This widget is closed, and has let go of its data. Run its cell again."
             )
+
+    @property
+    def state(self) -> State:
+        self.require_open()
+        assert self.last is not None, "There is no state until the first has been computed."
         return self.last
 
     @property
     def input_kinds(self) -> dict[str, Input[Any]]:
-        in_class_bodies = {
-            name: member
-            for ancestor in reversed(type(self).__mro__)
-            for name, member in vars(ancestor).items()
-            if isinstance(member, Input)
-        }
-        return in_class_bodies | dict(self._declared)
+        return {**self._in_class_body, **self._declared}
 
     def declare(self, kinds: Mapping[str, Input[Any]]) -> None:
         """Replace the inputs of this instance alone. One that stays keeps its value."""
@@ -140,15 +144,18 @@ class Controller(ABC, Generic[State]):
         kinds = self.input_kinds
         return {name: value for name, value in self.inputs.items() if value != kinds[name].default}
 
-    def assign(self, inputs: Mapping[str, Any]) -> None:
-        """Set inputs together. An unknown name or a value of the wrong kind raises."""
+    def checked(self, inputs: Mapping[str, Any]) -> Json:
+        """The values as they are kept. An unknown name or a value of the wrong kind raises."""
         kinds = self.input_kinds
         for name in inputs:
             if name not in kinds:
                 known = listing((f"`{each}`" for each in kinds), 20)
                 advice = did_you_mean(name, kinds) or f" The options are {known}."
                 raise NbregError(f"There is no option `{name}`.{advice}")
-        checked = {name: kinds[name].checked(name, value) for name, value in inputs.items()}
+        return {name: kinds[name].checked(name, value) for name, value in inputs.items()}
+
+    def assign(self, inputs: Mapping[str, Any]) -> None:
+        checked = self.checked(inputs)
         with self.changing():
             self.inputs.update(checked)
 
@@ -219,7 +226,8 @@ class Controller(ABC, Generic[State]):
 
     def close(self) -> None:
         """Let go of the data, by dropping every member but the inputs."""
-        inputs, declared = self.inputs, self._declared
+        inputs = self.inputs
+        declared = self._declared
         vars(self).clear()
         self.inputs = inputs
         self._declared = declared

@@ -16,7 +16,15 @@ _IPYTHON_LINE = re.compile(
     r"^(?P<lead>[ \t]*(?:[\w.]+[ \t]*=[ \t]*)?)(?P<rest>[%!](?=[\w!])(?:.*\\\n)*.*)", re.MULTILINE
 )
 _STAND_IN = re.compile(r"\byour_\w+")  # for data that has no name in the notebook
-_REPEATING = (ast.For, ast.While, ast.FunctionDef, ast.Lambda, ast.ListComp, ast.DictComp, ast.GeneratorExp)
+_REPEATING = (
+    ast.For,
+    ast.While,
+    ast.FunctionDef,
+    ast.Lambda,
+    ast.ListComp,
+    ast.DictComp,
+    ast.GeneratorExp,
+)
 _READING_METHODS = ("snapshot", "save_html", "observe")
 
 
@@ -61,7 +69,9 @@ class _Source:
             return before + len(lines[number - 1].encode()[:column].decode())
 
         assert node.end_lineno is not None and node.end_col_offset is not None
-        return slice(offset(node.lineno, node.col_offset), offset(node.end_lineno, node.end_col_offset))
+        return slice(
+            offset(node.lineno, node.col_offset), offset(node.end_lineno, node.end_col_offset)
+        )
 
     def __getitem__(self, node: ast.expr) -> str:
         return self.text[self.span(node)]

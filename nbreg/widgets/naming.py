@@ -22,11 +22,18 @@ def notebook_frames() -> dict[str, Any]:
     return named_frames(notebook_names())
 
 
+def name_of(value: object) -> str | None:
+    """The variable that holds it. IPython's own, such as `_3`, won't be there on the next run."""
+    names = (name for name, other in notebook_names().items() if other is value)
+    return next((name for name in names if not name.startswith("_")), None)
+
+
 def named(frame: Frame, original: object) -> Frame:
     """A fit holds a copy of its frame, so that one is known by its contents."""
     if frame.name is not None:
         return frame
-    frames, table = notebook_frames(), frame.source.table
+    frames = notebook_frames()
+    table = frame.source.table
     itself = (name for name, other in frames.items() if other is original)
     equal = (
         name

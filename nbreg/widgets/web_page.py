@@ -127,7 +127,7 @@ def save(controller: Controller[Any], path: str | os.PathLike[str], sliders: Sli
         raise NbregError(f"The page's name must end in .html, and `{file.name}` does not.")
     if not file.parent.is_dir():
         raise NbregError(f"There is no folder `{file.parent}`. Make it first.")
-    controller.state  # noqa: B018 (a closed widget refuses here)
+    controller.require_open()
     if controller.view["stale"]:
         raise NbregError(f"Mend the widget's mistake before saving it. {controller.error}")
     grid = _grid(controller, sliders)
