@@ -8,7 +8,7 @@ import type { Message } from "./types";
 // Python draws the saved figure in about half a second, which a control would have to wait for.
 const DRAW_MS = 1500;
 const DRAW_UNDER_POINTER_MS = 8000;
-const PATIENCE_MS = 6000; // of a save, with a kernel that is busy
+const PATIENCE_MS = 6000; // with a kernel that is busy
 const POLL_MS = 15;
 
 interface Kept {
@@ -30,7 +30,7 @@ export class Keeper {
     private readonly notebook: Context | undefined,
   ) {
     this.shelf = new Shelf(link.fixed, () => this.cell);
-    this.leaveSaving = notebook && beforeSave(notebook, () => this.catchUp());
+    this.leaveSaving = notebook && beforeSave(notebook, (patience) => this.catchUp(patience));
     link.subscribe(() => this.changed());
     link.overhear((message) => this.heard(message));
     this.changed();
@@ -113,7 +113,7 @@ export class Keeper {
   }
 
   /** Before a save, so that the file holds what is on screen. */
-  private async catchUp(): Promise<void> {
+  private async catchUp(patienceMs: number): Promise<void> {
     this.link.flush();
     let asked = -1;
     await this.until(() => {
@@ -123,12 +123,12 @@ export class Keeper {
       if (asked !== revision) this.ask(true); // again, if the widget has moved on meanwhile
       asked = revision;
       return false;
-    });
+    }, patienceMs);
     this.shelveWork();
   }
 
-  private async until(isDone: () => boolean): Promise<void> {
-    const deadline = Date.now() + PATIENCE_MS;
+  private async until(isDone: () => boolean, patienceMs = PATIENCE_MS): Promise<void> {
+    const deadline = Date.now() + patienceMs;
     while (!isDone() && this.link.contact === "live" && Date.now() < deadline) {
       await new Promise((resume) => setTimeout(resume, POLL_MS));
     }

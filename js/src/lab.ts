@@ -30,6 +30,10 @@ export interface Cell {
 }
 
 const BEFORE_SAVE = Symbol.for("nbreg.beforeSave");
+const SAVE_PATIENCE_MS = 10_000;
+const END_PATIENCE_MS = 3000; // shorter, since a kernel is often restarted because it hangs
+
+type Preparation = (patienceMs: number) => Promise<void>;
 
 export interface Context {
   isDisposed: boolean;
@@ -41,10 +45,12 @@ export interface Context {
     session?: { kernel?: { status: string; connectionStatus: string } };
     statusChanged: Signal<string>;
     kernelChanged: Signal<unknown>;
+    restartKernel(): Promise<unknown>;
+    shutdown(): Promise<unknown>;
   };
   save(...options: unknown[]): Promise<unknown>;
   saveAs(...options: unknown[]): Promise<unknown>;
-  [BEFORE_SAVE]?: Set<() => Promise<void>>;
+  [BEFORE_SAVE]?: Set<Preparation>;
 }
 
 export function notebookOf(model: AnyModel): Context | undefined {
@@ -56,21 +62,33 @@ export function cellsOf(notebook: Context | undefined): Cell[] {
   return notebook && !notebook.isDisposed ? [...notebook.model.cells] : [];
 }
 
+/** Makes each of the methods wait for `prepare`. */
+function precede<Name extends string>(
+  owner: Record<Name, (...options: unknown[]) => Promise<unknown>>,
+  methods: Name[],
+  prepare: () => Promise<unknown>,
+): void {
+  for (const name of methods) {
+    const method = owner[name].bind(owner);
+    owner[name] = async (...options) => {
+      await prepare();
+      return method(...options);
+    };
+  }
+}
+
 /**
- * Makes saving wait for `prepare`, and returns what undoes that. JupyterLab signals a save but can't be
- * asked to wait, so the methods are wrapped, once for all the widgets of a notebook.
+ * Makes saving, and ending the kernel, wait for `prepare`. Returns what undoes that. JupyterLab signals
+ * both but can't be asked to wait, so the methods are wrapped, once for all the widgets of a notebook.
  */
-export function beforeSave(notebook: Context, prepare: () => Promise<void>): () => void {
+export function beforeSave(notebook: Context, prepare: Preparation): () => void {
   const preparations = notebook[BEFORE_SAVE] ?? new Set();
   if (!notebook[BEFORE_SAVE]) {
     notebook[BEFORE_SAVE] = preparations;
-    for (const method of ["save", "saveAs"] as const) {
-      const save = notebook[method].bind(notebook);
-      notebook[method] = async (...options) => {
-        await Promise.allSettled([...preparations].map((each) => each()));
-        return save(...options);
-      };
-    }
+    const all = (patience: number) => () =>
+      Promise.allSettled([...preparations].map((each) => each(patience)));
+    precede(notebook, ["save", "saveAs"], all(SAVE_PATIENCE_MS));
+    precede(notebook.sessionContext, ["restartKernel", "shutdown"], all(END_PATIENCE_MS));
   }
   preparations.add(prepare);
   return () => preparations.delete(prepare);

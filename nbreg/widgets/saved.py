@@ -110,7 +110,7 @@ class SavedOutputs:
     def show(self, live: Bundle) -> None:
         """The live view goes first, so that it need not wait for the figure."""
         data, metadata = live
-        display(data | _BLANK, metadata=metadata, raw=True)
+        display(data | {"text/plain": ""}, metadata=metadata, raw=True)
         if not self.is_shown:
             self._published = self._controller.revision
             self._table_slots = len(self._tables().parts) + _SPARE_SLOTS
