@@ -186,6 +186,8 @@ class Live(anywidget.AnyWidget):
     def _restore(self, work: Json) -> None:
         if work.get("version") != WORK_VERSION:
             raise NbregError("That work was saved by a newer nbreg. Upgrade nbreg to restore it.")
+        if not isinstance(work.get("choices"), dict):
+            raise NbregError("That work can't be read. Copy its call into a cell instead.")
         self.controller.restore(work["choices"])
 
     def _kept(self, cell: str) -> Json:

@@ -51,14 +51,14 @@ def _range(name: str, given: object) -> list[float]:
     if len(numbers) != 3 or not are_finite or numbers[0] >= numbers[1] or numbers[2] <= 0:
         raise NbregError(f"Give the slider `{name}` as (low, high, step), not {given!r}.")
     low, high, step = numbers
-    _require_few(round((high - low) / step) + 1, name)
+    _require_few((high - low) / step + 1, name)
     return positions(low, high, step)
 
 
-def _require_few(views: int, name: str) -> None:
+def _require_few(views: float, name: str) -> None:
     if views > MOST_VIEWS:
         raise NbregError(
-            f"The page would hold {views:,} views, and the most is {MOST_VIEWS:,}. "
+            f"The page would hold {views:,.0f} views, and the most is {MOST_VIEWS:,}. "
             + _FEWER.format(name=name)
         )
 
