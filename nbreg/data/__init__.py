@@ -58,8 +58,8 @@ def catalogue() -> dict[str, Entry]:
 def _declaration(name: str) -> dict[str, object]:
     """What `nbreg.panel` would store."""
     unit, time, step = PANELS[name]
-    spacing = {} if time is None else {"clock": "numbers", "step": step}
-    return {"version": 1, "unit": unit, "time": time, **spacing}
+    clock = "row labels" if time is None else "numbers"
+    return {"version": 1, "unit": unit, "time": time, "clock": clock, "step": step}
 
 
 @cache

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from nbreg.design.frame import Frame
-from nbreg.design.timeline import Declaration, time_order
+from nbreg.design.timeline import ROW_LABELS, Declaration, TimeOrder, time_order
 from nbreg.errors import NbregError, a_kind
 from nbreg.language.syntax import Name
 
@@ -24,6 +25,11 @@ def _column_name(frame: Frame, given: object, role: str) -> str | None:
     return matched.aliases.get(given, given)
 
 
+def _units_stay_together(order: TimeOrder) -> bool:
+    earlier = order.earlier(1)
+    return bool(((earlier < 0) | (earlier == np.arange(len(earlier)) - 1)).all())
+
+
 def declare(frame: Frame, unit: object = None, time: object = None) -> dict[str, Any]:
     """The entry for `attrs["panel"]`, once the rows are known to have one order."""
     declaration = Declaration(_column_name(frame, unit, "unit"), _column_name(frame, time, "time"))
@@ -33,7 +39,11 @@ def declare(frame: Frame, unit: object = None, time: object = None) -> dict[str,
     if implied is not None and time is None and declaration.unit != implied.time:
         declaration = Declaration(implied.unit if unit is None else declaration.unit, implied.time)
     declared = replace(frame, source=replace(frame.source, panel=declaration.stored()))
-    return replace(declaration, spacing=time_order(declared, declaration).spacing).stored()
+    order = time_order(declared, declaration)
+    numbered = declaration.time is None and frame.index.equals(pd.RangeIndex(len(frame)))
+    if numbered and _units_stay_together(order):
+        return replace(declaration, spacing=ROW_LABELS).stored()
+    return replace(declaration, spacing=order.spacing).stored()
 
 
 def panel(data: Any, unit: str | None = None, time: str | None = None) -> pd.DataFrame:

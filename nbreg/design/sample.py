@@ -20,6 +20,7 @@ from nbreg.errors import NbregError, count
 from nbreg.estimate.absorb import without_singletons
 from nbreg.language.coercion import flat, numbers
 from nbreg.language.evaluator import Memory
+from nbreg.language.positions import row_positions
 from nbreg.language.syntax import Name, Node
 from nbreg.language.values import Factor, Rows, Value, Vector
 
@@ -133,17 +134,16 @@ def _chosen(subset: Node, value: Value, rows: int) -> np.ndarray:
     chosen = numbers(flat(value))
     if value.kind == "logical":
         return np.flatnonzero(chosen)
+    # A 0/1 column is a condition that lacks its `== 1`, so zeros and repeats are refused.
     sizes = np.abs(chosen)
     are_rows = ((sizes >= 1) & (sizes <= rows) & (sizes == np.floor(sizes))).all()
-    mixed_signs = chosen.min(initial=1) < 0 < chosen.max(initial=-1)
-    if not are_rows or mixed_signs or len(np.unique(sizes)) < len(sizes):
+    if not are_rows or len(np.unique(sizes)) < len(sizes):
         raise NbregError(
             "`subset` must be a condition, such as `x == 1`, or different row numbers from 1 to"
             f" {rows:,}.",
             subset.place,
         )
-    positions = sizes.astype(np.intp) - 1
-    return np.delete(np.arange(rows), positions) if (chosen < 0).any() else positions
+    return row_positions(Vector(chosen), rows)
 
 
 def _without_singletons(sample: Sample, effects: Sequence[Node]) -> Sample:

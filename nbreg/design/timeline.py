@@ -21,6 +21,7 @@ from nbreg.language.values import Rows, Value
 _VERSION = 1
 _TIME_NAME = re.compile(r"t|time|date|day|week|month|quarter|year|yr|period|wave", re.I)
 _DENSE_CELLS_PER_ROW = 4
+ROW_LABELS = Spacing("row labels", 1)
 _DECLARE = "`nbreg.panel(data, unit=, time=)`"
 
 
@@ -35,10 +36,12 @@ class Declaration:
     @classmethod
     def of(cls, frame: Frame) -> Declaration | None:
         """What `nbreg.panel` declared, or else what the index implies."""
+        implied = cls.of_index(frame.index)
         if frame.source.panel is None:
-            return cls.of_index(frame.index)
+            return implied
         stored = cls._restored(frame.source.panel)
-        return (cls.of_index(frame.index) or stored) if stored.lacking(frame) else stored
+        outdated = stored.lacking(frame) or (stored.unit is None and stored.time is None)
+        return (implied or stored) if outdated else stored
 
     @classmethod
     def of_index(cls, index: pd.Index) -> Declaration | None:
@@ -138,6 +141,19 @@ class TimeOrder:
     def take(self, rows: Rows) -> TimeOrder:
         units = None if self.units is None else self.units[rows]
         return replace(self, periods=self.periods[rows], units=units)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the rows are one series, in order and without a gap."""
+        one_series = self.units is None or not np.ptp(self.units)
+        return one_series and bool((np.diff(self.periods) == 1).all())
+
+    def without_gaps(self) -> TimeOrder:
+        """Each row one period after the last one before it in its unit."""
+        ranks = np.arange(len(self.periods), dtype=np.int64)
+        if self.order is not None:
+            ranks[self.order] = ranks.copy()
+        return replace(self, periods=np.where(self.known, ranks, -1))
 
     @cached_property
     def known(self) -> np.ndarray:
@@ -248,6 +264,17 @@ def declared_units(frame: Frame, declaration: Declaration) -> tuple[np.ndarray |
     raise _gone(unit)
 
 
+def _by_row_labels(
+    frame: Frame, declaration: Declaration, units: np.ndarray | None, unit_name: str
+) -> TimeOrder:
+    """With no time, row labels that once counted the rows still show their order and any gaps."""
+    index = frame.index
+    if declaration.spacing != ROW_LABELS or index.dtype.kind != "i" or not index.is_unique:
+        return TimeOrder.of_rows(len(frame), units, unit_name)
+    periods = index.to_numpy(np.int64) - index.min()
+    return TimeOrder(periods, units, time_name="the row labels", unit_name=unit_name)
+
+
 def declared_order(
     frame: Frame, declaration: Declaration, units: np.ndarray | None, unit_name: str
 ) -> TimeOrder:
@@ -259,7 +286,7 @@ def declared_order(
             raise _gone(time)
         time = None
     if time is None:
-        return TimeOrder.of_rows(len(frame), units, unit_name)
+        return _by_row_labels(frame, declaration, units, unit_name)
     spacing = declaration.spacing or _spacing_of_periods(frame, time)
     remedy = f"Name the unit with {_DECLARE}, or with `by =` in `lag`."
     order = ordered_by(_column(frame, time), units, spacing, remedy)
