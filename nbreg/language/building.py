@@ -94,9 +94,11 @@ class Builder(Transformer_NonRecursive[Token, Any]):
 
     def _not_a_comparison(self, node: Node) -> Node:
         """In `d[x<-1, ]` and `if (x<-1)`, R would overwrite `x`, which nobody means."""
-        if isinstance(node, Assign) and (place := node.value.place):
-            if re.fullmatch(r"<-[\d.]", self.source[max(0, place.start - 2) : place.start + 1]):
-                raise NbregError(ASSIGNS, node.place)
+        place = node.value.place if isinstance(node, Assign) else None
+        if place and re.fullmatch(
+            r"<-[\d.]", self.source[max(0, place.start - 2) : place.start + 1]
+        ):
+            raise NbregError(ASSIGNS, node.place)
         return node
 
     def _argument(self, node: Node) -> Argument:

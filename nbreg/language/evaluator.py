@@ -63,7 +63,7 @@ class Scope(Protocol):
 
 @dataclass
 class Memory:
-    """What functions learnt from the training data (means, knots, levels), by the text of the call."""
+    """What functions learnt from the training data (means, knots, levels), by the call's text."""
 
     learnt: dict[str, Any] = field(default_factory=dict)
     levels: dict[str, Factor] = field(default_factory=dict)
@@ -116,7 +116,7 @@ class Evaluator:
         return self._with_training_levels(node, result)
 
     def _with_training_levels(self, node: Node, result: object) -> object:
-        """New data may hold only some levels, or plain text; codes and order must mean what they did."""
+        """New data may hold only some levels, or plain text. Codes must mean what they did."""
         memory = self.memory
         if memory is None:
             return result

@@ -42,29 +42,33 @@ def offset(x: Value) -> Vector:
     return elementwise(np.positive, x)
 
 
+def log_in_base(values: np.ndarray, bases: np.ndarray) -> np.ndarray:
+    # log(1000)/log(10) falls just short of 3.
+    return np.asarray(np.where(bases == 10, np.log10(values), np.log2(values) / np.log2(bases)))
+
+
 @NUMERIC.add("log", "np.log")
 def log(x: Value, base: Value | None = None) -> Vector:
-    def in_base(values: np.ndarray, bases: np.ndarray) -> np.ndarray:
-        # log(1000)/log(10) falls just short of 3.
-        return np.asarray(np.where(bases == 10, np.log10(values), np.log2(values) / np.log2(bases)))
+    return elementwise(np.log, x) if base is None else elementwise(log_in_base, x, base)
 
-    return elementwise(np.log, x) if base is None else elementwise(in_base, x, base)
+
+def rounded(values: np.ndarray, digits: np.ndarray | int) -> np.ndarray:
+    """To the nearer decimal, and from an exact half to the even one."""
+    places = np.floor(np.add(digits, 0.5))
+    scale = 10.0 ** np.abs(places)
+    scaled = np.where(places >= 0, values * scale, values / scale)
+    below = np.floor(scaled)
+    # Scaling can carry a value across a half, so the two candidates are measured unscaled.
+    down, up = (np.where(places >= 0, end / scale, end * scale) for end in (below, np.ceil(scaled)))
+    tie = values - down == up - values
+    take_down = (values - down < up - values) | (tie & (below % 2 == 0))
+    return np.where(np.abs(below) < 2**52, np.where(take_down, down, up), values)
 
 
 @NUMERIC.add("round")
 def round_(x: Value, digits: Value | None = None) -> Vector:
-    scale = 10.0 ** (0 if digits is None else one_whole(digits, "digits", -300, 300))
-
-    def nearest(values: np.ndarray) -> np.ndarray:
-        # Scaling can carry a value across a half, so the two candidates are measured unscaled.
-        below = np.floor(values * scale)
-        down, up = below / scale, np.ceil(values * scale) / scale
-        take_down = (values - down < up - values) | (
-            (values - down == up - values) & (below % 2 == 0)
-        )
-        return np.where(np.abs(below) < 2**52, np.where(take_down, down, up), values)
-
-    return elementwise(nearest, x)
+    places = 0 if digits is None else one_whole(digits, "digits", -300, 300)
+    return elementwise(lambda values: rounded(values, places), x)
 
 
 def _add_parallel(name: str, strict: Elementwise, skipping: Elementwise) -> None:

@@ -43,7 +43,7 @@ def marking_nan(result: np.ndarray, *inputs: np.ndarray) -> np.ndarray:
     return np.where(fresh, NAN, result)
 
 
-def _common_index(values: Sequence[Value]) -> pd.Index | None:
+def common_index(values: Sequence[Value]) -> pd.Index | None:
     indexes = [value.index for value in values if value.index is not None]
     for other in indexes[1:]:
         if other is not indexes[0] and not other.equals(indexes[0]):
@@ -56,7 +56,7 @@ def _common_index(values: Sequence[Value]) -> pd.Index | None:
 
 
 def common_shape(values: Sequence[Value]) -> tuple[int, ...]:
-    """Of the result of recycling. Where R would only warn that lengths don't divide, this refuses."""
+    """Of the result of recycling. Where R only warns that lengths don't divide, this refuses."""
     sizes = [value.size for value in values]
     longest = max(sizes) if all(sizes) else 0
     for value in values:
@@ -104,7 +104,7 @@ def decorated(result: Atomic, shape: tuple[int, ...], sources: Sequence[Value]) 
             result.columns = source.columns
         if source.attributes:
             result.attributes = result.attributes | kept_attributes(source)
-    result.index = _common_index(whole)
+    result.index = common_index(whole)
     return result
 
 

@@ -96,7 +96,7 @@ def _store_entries(
     """`x[i] <- value`. The first time makes a copy, which later times may change in place."""
     env = given.env
     held = env.variables[name]
-    if env.unshared.get(name) is held and not target.options:
+    if name in env.unshared and env.unshared[name] is held and not target.options:
         subscripts.given(slots)  # a subscript may itself use the vector, and so share it
         if env.unshared.get(name) is held and _changed_in_place(held, slots, given.value):
             return

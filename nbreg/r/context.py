@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 
-_UNWRITTEN = Name("x")  # stands for an argument that no one typed
+UNWRITTEN = Name("x")  # stands for an argument that no one typed
 
 
 def promised(env: Environment, values: Iterable[Any], named: Mapping[str, Any]) -> list[Promise]:
@@ -28,7 +28,7 @@ def promised(env: Environment, values: Iterable[Any], named: Mapping[str, Any]) 
     def promise(name: str | None, value: Any) -> Promise:
         if isinstance(value, Promise):
             return value if name is None else value.renamed(name)
-        return Promise(name, _UNWRITTEN, env, from_python(value))
+        return Promise(name, UNWRITTEN, env, from_python(value))
 
     return [
         *(promise(None, value) for value in values),
@@ -87,6 +87,10 @@ class Context:
         """Return this from a function whose result is not to be shown this time."""
         self.session.interpreter.hides_result = True
         return value
+
+    def passed_on(self, value: Item) -> Item:
+        """Return this for the value just evaluated, to be shown only if that would have been."""
+        return value if self.session.interpreter.visible else self.invisible(value)
 
     def show(self, thing: object) -> None:
         """An R value, or anything that a notebook can display. It is drawn when the cell ends."""

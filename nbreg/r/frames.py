@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -64,7 +65,7 @@ class _Values(Mapping[str, Value]):
         return len(self.columns)
 
 
-def unique_names(names: Iterable[str]) -> list[str]:
+def unique_names(names: Iterable[str], joint: str = ".") -> list[str]:
     """As R's `make.unique`: a second `x` becomes `x.1`."""
     given = list(names)
     taken = set(given)
@@ -75,7 +76,7 @@ def unique_names(names: Iterable[str]) -> list[str]:
         if name in repeats:
             while fresh in taken:
                 repeats[name] += 1
-                fresh = f"{name}.{repeats[name]}"
+                fresh = f"{name}{joint}{repeats[name]}"
             taken.add(fresh)
         repeats.setdefault(name, 0)
         result.append(fresh)
@@ -106,7 +107,7 @@ class RFrame:
     attributes: dict[str, Any] = field(default_factory=dict)
     # Once rows are sorted or sampled, a column goes by position and no longer lines up by label.
     reordered: bool = False
-    _origin: Any = None  # the notebook's table, while this is still the same
+    _origin: Frame | None = None  # the table that was read, while this is still the same
 
     @classmethod
     def of(
@@ -122,15 +123,16 @@ class RFrame:
         return cls(filled, index, dict(attributes or {}))
 
     @classmethod
-    def from_table(cls, table: Any) -> RFrame:
+    def from_table(cls, table: Any, bundled: bool = False) -> RFrame:
         """A pandas, Polars or Arrow table."""
         source = snapshot(table)
+        origin = Frame(source, bundled=bundled)
         if len(set(source.keys)) < len(source.keys):
             renamed = table.set_axis(unique_names(map(str, source.keys)), axis=1)
             source = snapshot(renamed)
         columns = {str(key): _Column(_Stored(source, key)) for key in source.keys}
-        attrs = table.attrs if isinstance(table, pd.DataFrame) else {}
-        return cls(columns, source.index, {"attrs": attrs} if attrs else {}, _origin=table)
+        attrs = copy.deepcopy(table.attrs) if isinstance(table, pd.DataFrame) else {}
+        return cls(columns, source.index, {"attrs": attrs} if attrs else {}, _origin=origin)
 
     def __len__(self) -> int:
         return len(self.index)
@@ -236,18 +238,15 @@ class RFrame:
     def to_pandas(self) -> pd.DataFrame:
         arrays = {name: column.array() for name, column in self._columns.items()}
         table = pd.DataFrame(arrays, self.index, copy=True)
-        table.attrs.update(self.attributes.get("attrs", {}))
+        table.attrs.update(copy.deepcopy(self.attributes.get("attrs", {})))
         return table
-
-    @cached_property
-    def _model_frame(self) -> Frame:
-        if self._origin is not None:
-            return Frame.of(self._origin)
-        return Frame.of(self.to_pandas())
 
     def model_frame(self, name: str | None = None) -> Frame:
         """As a model reads it. `name` is how the user would write this frame."""
-        return replace(self._model_frame, name=name)
+        if self._origin is not None:
+            return replace(self._origin, name=name)
+        attrs = self.attributes.get("attrs", {})
+        return Frame.of_columns(_Values(self._columns), self.index, attrs, name)
 
 
 def _filling(value: Value, rows: int, name: str) -> Value:

@@ -100,7 +100,7 @@ class Library:
     # Used where `functions` has no row: nbreg's own functions, and those of formulas.
     fallbacks: dict[str, Row] = field(default_factory=dict)
     methods: dict[str, dict[type | str, Row]] = field(default_factory=dict)
-    beneath: dict[type, Callable[[Any], object]] = field(default_factory=dict)
+    beneath: dict[type | str, Callable[[Any], object]] = field(default_factory=dict)
     refusals: dict[str, str] = field(default_factory=dict)
     defined_twice: list[str] = field(default_factory=list)
 
@@ -134,8 +134,11 @@ class Library:
 
         return register
 
-    def underlying(self, *classes: type) -> Callable[[Run], Run]:
-        """The R value beneath a foreign one, on which `$`, `[` and arithmetic fall back."""
+    def underlying(self, *classes: type | str) -> Callable[[Run], Run]:
+        """The R value beneath a foreign one, on which `$`, `[` and arithmetic fall back.
+
+        A class of a higher layer, which this one can't import, goes by its name.
+        """
 
         def register(run: Run) -> Run:
             self.beneath.update(dict.fromkeys(classes, run))
@@ -170,8 +173,8 @@ class Library:
 
     def plain(self, thing: object) -> Any:
         for kind in type(thing).__mro__:
-            if kind in self.beneath:
-                return from_python(self.beneath[kind](thing))
+            if reveal := self.beneath.get(kind) or self.beneath.get(kind.__name__):
+                return from_python(reveal(thing))
         return thing
 
     def extended(self, other: Library) -> Library:

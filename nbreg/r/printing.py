@@ -104,7 +104,7 @@ def grid(
     used = width
     for column in columns:
         size = max(map(len, column))
-        if used + size + 1 > width:
+        if used + size + 1 >= width:
             blocks.append([])
             used = margin
         blocks[-1].append([word.ljust(size) if left else word.rjust(size) for word in column])

@@ -95,7 +95,7 @@ class Workspace(Environment):
 
     def bundled(self, name: str) -> RFrame | None:
         if name not in self._bundled and name in catalogue():
-            self._bundled[name] = RFrame.from_table(dataset(name))
+            self._bundled[name] = RFrame.from_table(dataset(name), bundled=True)
         return self._bundled.get(name)
 
     def _further(self, name: str, columns: bool) -> Any:
@@ -133,7 +133,8 @@ class Workspace(Environment):
                 table.names if isinstance(table, RFrame) else column_names(table) or ()
             ):
                 return NbregError(
-                    f"There is no variable `{name.name}`. For the column, write `{key}${name.text}`."
+                    f"There is no variable `{name.name}`."
+                    f" For the column, write `{key}${name.text}`."
                 )
         owner, _, column = name.name.partition(".")
         if column and (owner in frames or owner in catalogue()):

@@ -1,0 +1,278 @@
+"""Making vectors and lists, and taking their ends."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.r import subscripts
+from nbreg.r.context import Context
+from nbreg.r.convert import as_atomic, as_list
+from nbreg.r.environment import Promise
+from nbreg.r.library import function
+from nbreg.r.values import Factor, RFrame, RList, Value, Vector, text
+from nbreg.r.vectors import (
+    as_integers,
+    concatenated,
+    is_integer,
+    labels,
+    names_of,
+    require_length,
+)
+
+
+def _tags(name: str, inner: Sequence[str] | None, size: int) -> list[str]:
+    """What `c(name = value)` calls the entries of the value."""
+    inner = inner or [""] * size
+    if not name:
+        return list(inner)
+    if size == 1 and not inner[0]:
+        return [name]
+    return [f"{name}.{word}" if word else f"{name}{at + 1}" for at, word in enumerate(inner)]
+
+
+def _own_names(value: Value) -> list[str] | None:
+    return names_of(value) if value.data.ndim == 1 else None
+
+
+def combined(items: Sequence[Any], names: Sequence[str] | None = None) -> Any:
+    """R's `c`."""
+    pairs = [
+        (name, item)
+        for name, item in zip(names or [""] * len(items), items, strict=True)
+        if item is not None
+    ]
+    if not pairs:
+        return None
+    if not all(isinstance(item, Vector | Factor) for _, item in pairs):
+        lists = [(name, as_list(item)) for name, item in pairs]
+        tags = [tag for name, each in lists for tag in _tags(name, each.names, len(each))]
+        return RList(
+            [item for _, each in lists for item in each.items], tags if any(tags) else None
+        )
+    result = concatenated([item for _, item in pairs])
+    if any(name or (item.names is not None and item.data.ndim == 1) for name, item in pairs):
+        tags = [tag for name, item in pairs for tag in _tags(name, _own_names(item), item.size)]
+        result.names = labels(tags) if any(tags) else None
+    return result
+
+
+def unlisted(thing: object) -> Any:
+    if not isinstance(thing, RList | RFrame):
+        return thing
+    entries = as_list(thing)
+    return combined([unlisted(item) for item in entries.items], entries.names)
+
+
+def list_of(dots: Sequence[Promise]) -> RList:
+    names = [each.name or "" for each in dots]
+    return RList([each.value for each in dots], names if any(names) else None)
+
+
+@function("c")
+def combine(*dots: Promise, use_names: bool = True) -> Any:
+    given = list_of(dots)
+    result = combined(given.items, given.names)
+    return result if use_names or result is None else replace(result, names=None)
+
+
+@function("list")
+def list_(*dots: Promise) -> RList:
+    return list_of(dots)
+
+
+@function("unlist")
+def unlist(x: object, *, use_names: bool = True) -> Any:
+    result = unlisted(x)
+    if use_names or not isinstance(result, Vector | Factor):
+        return result
+    return replace(result, names=None)
+
+
+@function("append")
+def append(context: Context, x: object, values: object, after: int | None = None) -> Any:
+    if after is None:
+        return combined([x, values])
+    places = np.arange(1, length_of(x) + 1)
+    before, rest = (context.call("[", x, part) for part in np.split(places, [max(after, 0)]))
+    return combined([before, values, rest])
+
+
+@function("vector")
+def vector(
+    mode: Literal["logical", "numeric", "double", "integer", "character", "list"] = "logical",
+    length: int = 0,
+) -> Any:
+    if length < 0:
+        raise NbregError("`length` can't be negative.")
+    require_length(length)
+    if mode == "list":
+        return RList([None] * length)
+    if mode == "character":
+        return text([""] * length)
+    return np.zeros(length, {"logical": bool, "integer": np.int64}.get(mode, float))
+
+
+@function("numeric", "double", "integer", "logical", "character")
+def zeros(context: Context, length: int = 0) -> Any:
+    return context.call("vector", context.name, length)
+
+
+def length_of(thing: object) -> int:
+    if isinstance(thing, Vector | Factor):
+        return thing.size
+    if isinstance(thing, RFrame):
+        return len(thing.names)
+    if isinstance(thing, RList):
+        return len(thing)
+    if thing is not None:
+        as_atomic(thing)  # says what is wrong
+    return 0
+
+
+@function("length")
+def length(context: Context, x: object) -> int:
+    return length_of(context.session.library.plain(x))
+
+
+@function("lengths")
+def lengths(x: RList) -> Vector:
+    sizes = np.array([length_of(item) for item in x.items], dtype=np.int64)
+    return Vector(sizes, names=None if x.names is None else labels(x.names))
+
+
+def picked(x: object, positions: np.ndarray) -> Any:
+    """Entries of a vector or list, or columns of a frame, by position from 0."""
+    chosen = [Vector(positions + 1)]
+    if isinstance(x, RList):
+        return subscripts.of_list(x, chosen)
+    if isinstance(x, RFrame):
+        return subscripts.of_frame(x, chosen)
+    return None if x is None else subscripts.of_value(as_atomic(x), chosen)
+
+
+def _counts(values: np.ndarray, name: str) -> np.ndarray:
+    if not (values >= 0).all():
+        raise NbregError(f"`{name}` must be zero or more.")
+    require_length(values.sum())
+    return values.ravel().astype(np.intp)
+
+
+@function("rep", "rep.int")
+def rep(
+    x: object, times: np.ndarray | None = None, length_out: int | None = None, each: int = 1
+) -> Any:
+    require_length(length_of(x) * float(each))
+    positions = np.repeat(np.arange(length_of(x)), _counts(np.array([each]), "each"))
+    if length_out is not None:
+        return picked(x, np.resize(positions, _counts(np.array([length_out]), "length.out")[0]))
+    repeats = np.array([1]) if times is None else _counts(times, "times")
+    if len(repeats) == 1:
+        require_length(len(positions) * float(repeats[0]))
+        return picked(x, np.tile(positions, repeats[0]))
+    if len(repeats) != len(positions):
+        raise NbregError("`times` is one number, or one for each entry of `x`.")
+    return picked(x, np.repeat(positions, repeats))
+
+
+@function("rep_len")
+def rep_len(x: object, length_out: int) -> Any:
+    return replace(rep(x, length_out=length_out), names=None)
+
+
+@function("seq_len")
+def seq_len(length_out: int) -> np.ndarray:
+    return np.arange(1, _counts(np.array([length_out]), "length.out")[0] + 1, dtype=np.int64)
+
+
+@function("seq_along")
+def seq_along(along_with: object) -> np.ndarray:
+    return seq_len(length_of(along_with))
+
+
+def _stepped(start: float, stop: float, step: float) -> np.ndarray:
+    if start == stop:
+        return np.array([start])
+    if not step or (stop - start) / step < 0:
+        raise NbregError("The step `by` must lead from `from` to `to`. Change its sign.")
+    steps = (stop - start) / step + 1e-10
+    require_length(steps)
+    values = start + step * np.arange(int(steps) + 1)
+    # Rounding must not carry the last value past the end.
+    return np.minimum(values, stop) if step > 0 else np.maximum(values, stop)
+
+
+def _of_length(size: int, start: float | None, stop: float | None, by: float | None) -> np.ndarray:
+    offsets = seq_len(size) - 1.0
+    if start is not None and stop is not None:
+        if by is not None:
+            raise NbregError("Give `seq` three of `from`, `to`, `by` and `length.out`, not four.")
+        return np.linspace(start, stop, size)
+    step = 1.0 if by is None else by
+    if stop is not None:
+        return stop - offsets[::-1] * step
+    return (1.0 if start is None else start) + offsets * step
+
+
+def _end(value: Vector | None, name: str) -> float | None:
+    if value is None:
+        return None
+    if value.size != 1 or not np.isfinite(value.floats).all():
+        raise NbregError(f"`{name}` must be a single finite number.")
+    return float(value.floats.item())
+
+
+@function("seq", "seq.int")
+def seq(
+    context: Context,
+    from_: object = None,
+    to: Vector | None = None,
+    by: Vector | None = None,
+    length_out: float | None = None,
+    along_with: object = None,
+) -> Any:
+    if to is None and by is None and length_out is None and along_with is None:
+        is_count = isinstance(from_, Vector) and from_.size == 1
+        return context.call(":", 1, from_) if is_count else seq_along(from_)
+    first = None if from_ is None else as_atomic(from_)
+    if isinstance(first, Factor):
+        raise NbregError("`from` must be a number.")
+    start, stop, step = _end(first, "from"), _end(to, "to"), _end(by, "by")
+    if along_with is not None:
+        length_out = length_of(along_with)
+    if length_out is not None:
+        values = _of_length(int(np.ceil(length_out)), start, stop, step)
+    else:
+        start = 1.0 if start is None else start
+        stop = 1.0 if stop is None else stop
+        values = _stepped(start, stop, np.sign(stop - start) if step is None else step)
+    if first is not None and first.kind == "date":
+        return first.holding(values)
+    whole = (by is None or is_integer(by)) and not (values % 1).any()
+    return as_integers(values) if whole else values
+
+
+@function("rev")
+def rev(x: object) -> Any:
+    return picked(x, np.arange(length_of(x))[::-1])
+
+
+@function("head", "tail")
+def ends(context: Context, x: object, n: int = 6) -> Any:
+    x = context.session.library.plain(x)
+    has_rows = isinstance(x, RFrame) or (isinstance(x, Vector | Factor) and x.data.ndim == 2)
+    size = len(x) if has_rows else length_of(x)
+    kept = min(n, size) if n >= 0 else max(size + n, 0)
+    positions = np.arange(kept) if context.name == "head" else np.arange(size - kept, size)
+    if isinstance(x, RFrame):
+        return x.take(positions)
+    if not has_rows:
+        return picked(x, positions)
+    part = subscripts.of_value(x, [Vector(positions + 1), None], drop=False)
+    if context.name == "tail" and part.names is None:
+        part.names = labels([f"[{at + 1},]".rjust(len(f"[{size},]")) for at in positions])
+    return part

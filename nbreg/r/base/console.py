@@ -1,0 +1,126 @@
+"""Printing, and the settings for it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from nbreg.errors import NbregError
+from nbreg.r.base.text import words_of
+from nbreg.r.context import Context
+from nbreg.r.convert import as_atomic
+from nbreg.r.formatting import format_numbers
+from nbreg.r.library import function
+from nbreg.r.printing import Style
+from nbreg.r.values import Factor, RFrame, RList, described
+from nbreg.r.vectors import bare, is_factor, level_codes
+
+
+def _checked_digits(digits: int) -> int:
+    if not 1 <= digits <= 22:
+        raise NbregError("`digits` runs from 1 to 22.")
+    return digits
+
+
+@function("print", "View", "view", ignore="*", invisible=True)
+def print_(
+    context: Context,
+    x: object,
+    digits: int | None = None,
+    quote: bool = True,
+    *,
+    row_names: bool = True,
+) -> object:
+    usual = context.state(Style)
+    digits = _checked_digits(usual.digits if digits is None else digits)
+    context.session.show(x, replace(usual, digits=digits, quote=quote, row_names=row_names))
+    return x
+
+
+@function("noquote", invisible=True)
+def noquote(context: Context, obj: object) -> object:
+    return print_(context, obj, quote=False)
+
+
+def _pieces(thing: object, style: Style) -> list[str]:
+    if isinstance(thing, RList | RFrame):
+        if isinstance(thing, RFrame) and len(thing) != 1:
+            raise NbregError(f"`cat` writes vectors, and this is {described(thing)}. Use `print`.")
+        items = thing.items if isinstance(thing, RList) else [value for _, value in thing.items()]
+        return [piece for item in items for piece in _pieces(as_atomic(item), style)]
+    value = bare(as_atomic(thing))
+    value = level_codes(value) if is_factor(value) else value
+    if isinstance(value, Factor) or value.kind == "logical":
+        return words_of(value)
+    return [
+        format_numbers(number, style.digits, penalty=style.scipen)[0]
+        for number in value.values.reshape(-1, 1)
+    ]
+
+
+def note_not_written(context: Context, file: str | None = None) -> None:
+    target = f'"{file}"' if file else "the file"
+    context.note(f"`{context.name}` did not write {target}: a script writes no files. Use Python.")
+
+
+@function("cat", ignore=["append"], invisible=True)
+def cat(
+    context: Context, *things: object, sep: str = " ", fill: bool = False, file: str = ""
+) -> None:
+    if file:
+        note_not_written(context, file)
+        return
+    style = context.state(Style)
+    pieces = [piece for thing in things for piece in _pieces(thing, style)]
+    written = sep.join(pieces)
+    ends_line = ("\n" in sep and pieces) or (fill and not written.endswith("\n"))
+    context.write(written + "\n" if ends_line else written)
+
+
+@function("writeLines", invisible=True)
+def write_lines(context: Context, text: list[str], con: str = "", sep: str = "\n") -> None:
+    if con:
+        note_not_written(context, con)
+    else:
+        context.write("".join(f"{line}{sep}" for line in text))
+
+
+def message_of(things: tuple[object, ...]) -> str:
+    return "".join(word for thing in things for word in words_of(thing))
+
+
+@function("message", ignore=["appendLF"], invisible=True)
+def message(context: Context, *things: object) -> None:
+    context.write(message_of(things) + "\n")
+
+
+@function("warning", ignore=["call."], invisible=True)
+def warning(context: Context, *things: object) -> None:
+    context.note(message_of(things))
+
+
+@function("options", ignore="*", invisible=True)
+def options(
+    context: Context,
+    *saved: object,
+    digits: int | None = None,
+    scipen: float | None = None,
+    width: int | None = None,
+    contrasts: list[str] | None = None,
+    na_action: object = None,
+) -> None:
+    """The settings for printing are honoured. Two others would change a fit."""
+    if contrasts not in (None, ["contr.treatment", "contr.poly"]):
+        raise NbregError(
+            "nbreg's `contrasts` are always treatment contrasts. Leave the option out."
+        )
+    if na_action is not None and "na.omit" not in (
+        words_of(na_action) if isinstance(na_action, Factor) else repr(na_action)
+    ):
+        raise NbregError("nbreg's `na.action` is always `na.omit`. Leave the option out.")
+    style = context.state(Style)
+    if digits is not None:
+        style.digits = _checked_digits(digits)
+    if scipen is not None:
+        style.scipen = scipen
+    if width is not None:
+        style.width = max(width, 20)

@@ -1,0 +1,106 @@
+"""Functions that steer a script."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.language.programs import Empty
+from nbreg.language.syntax import Name, Node
+from nbreg.r.base.console import message_of
+from nbreg.r.context import Context
+from nbreg.r.convert import named
+from nbreg.r.environment import MISSING, Promise
+from nbreg.r.library import function, refuse
+from nbreg.r.values import Value, Vector
+from nbreg.r.vectors import as_words
+
+
+@function("invisible", invisible=True)
+def invisible(x: object = None) -> object:
+    return x
+
+
+@function("identity", "I", "force")
+def identity(x: object) -> object:
+    return x
+
+
+@function("suppressMessages", "suppressWarnings", "suppressPackageStartupMessages")
+def quietly(context: Context, expr: Promise) -> Any:
+    return context.passed_on(expr.value)
+
+
+@function("local")
+def local(context: Context, expr: Promise) -> Any:
+    return context.passed_on(context.evaluate(expr.node, context.within({}, expr.env)))
+
+
+@function("switch")
+def switch(context: Context, choice: Value, /, *cases: Promise) -> Any:
+    if choice.size != 1:
+        raise NbregError("`switch` chooses by one word or one number.")
+    if isinstance(choice, Vector):
+        chosen = [case for at, case in enumerate(cases) if at + 1 == np.trunc(choice.floats.item())]
+    else:
+        word = as_words(choice).item()
+        chosen = [case for name in (word, None) for case in cases if case.name == name]
+    return context.passed_on(chosen[0].value) if chosen else context.invisible(None)
+
+
+@function("stop", ignore=["call."])
+def stop(*things: object) -> None:
+    raise NbregError(message_of(things) or "The script stopped itself.")
+
+
+@function("stopifnot", invisible=True)
+def stopifnot(*conditions: Promise) -> None:
+    for condition in conditions:
+        value = condition.value
+        if not (
+            isinstance(value, Vector) and value.kind == "logical" and (value.floats == 1).all()
+        ):
+            raise NbregError(condition.name or f"`{condition.text}` is not TRUE.", condition.place)
+
+
+@function("missing")
+def missing(context: Context, x: Node) -> bool:
+    given = context.env.variables.get(x.name) if isinstance(x, Name) else None
+    # A default is evaluated among the function's own variables, and an argument among its caller's.
+    return isinstance(given, Promise) and (
+        given.env is context.env or isinstance(given.node, Empty)
+    )
+
+
+@function("exists")
+def exists(context: Context, x: str) -> bool:
+    return context.env.find(x) is not MISSING or context.has_function(x)
+
+
+@function("get")
+def get(context: Context, x: str) -> Any:
+    return context.evaluate(Name(x))
+
+
+@function("assign", invisible=True)
+def assign(context: Context, x: str, value: object) -> object:
+    context.assign(x, value)
+    return value
+
+
+@function("system.time")
+def system_time(expr: Promise) -> Any:
+    processor = time.process_time()
+    clock = time.perf_counter()
+    expr.value  # noqa: B018
+    seconds = [time.process_time() - processor, 0, time.perf_counter() - clock]
+    return named(np.round(seconds, 3), ["user", "system", "elapsed"])
+
+
+refuse("ln", advice="The natural logarithm is `log`.")
+refuse("try", "tryCatch", advice="Test for the trouble first, with `if`.")
+refuse("eval", "parse", "source", advice="Write the code itself in the cell.")
+refuse("qr", "qr.solve", advice="Use `solve`, `chol` or `svd`, or `lm` for least squares.")

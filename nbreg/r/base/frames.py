@@ -1,0 +1,328 @@
+"""Making, joining, splitting and filtering data frames."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nbreg.errors import NbregError, listing
+from nbreg.language.coercion import as_factor
+from nbreg.language.syntax import Name
+from nbreg.r import subscripts
+from nbreg.r.base.combining import length_of, picked
+from nbreg.r.base.naming import syntactic, with_rownames
+from nbreg.r.context import Context
+from nbreg.r.convert import as_atomic, as_frame, as_list
+from nbreg.r.environment import Promise
+from nbreg.r.frames import unique_names
+from nbreg.r.library import function
+from nbreg.r.values import Factor, RFrame, RList, Value, Vector
+from nbreg.r.vectors import (
+    as_words,
+    concatenated,
+    from_words,
+    is_factor,
+    is_text,
+    labels,
+    require_length,
+    row_index,
+)
+
+
+def _of_table(table: Value, response: str = "Freq") -> RFrame:
+    """A row for each cell of a table of counts."""
+    sides = [table.names, table.columns][: table.data.ndim]
+    titles = table.attributes.get("dimension_names") or [""] * len(sides)
+    cells = np.indices(table.shape).reshape(len(sides), -1, order="F")
+    columns: dict[str, Value] = {
+        titles[axis] or f"Var{axis + 1}": Factor(cells[axis], np.array([*map(str, side)], object))
+        for axis, side in enumerate(sides)
+        if side is not None
+    }
+    return RFrame.of(columns | {response: table.holding(table.data.ravel(order="F"))})
+
+
+def _is_table(thing: object) -> bool:
+    return isinstance(thing, Vector) and "table" in thing.attributes.get("class", ())
+
+
+def _of_vector(value: Value, name: str) -> RFrame:
+    """Its names become row names, if they can."""
+    index = None
+    if value.names is not None and value.names.is_unique and "" not in value.names:
+        index = row_index(value.names) if value.index is None else value.index
+    return RFrame.of({name: value}, index)
+
+
+def _as_columns(thing: object, given: str | None, written: str) -> RFrame:
+    """What one argument of `data.frame` adds."""
+    if isinstance(thing, RList):
+        names = thing.names or [""] * len(thing)
+        pairs = enumerate(zip(names, thing.items, strict=True))
+        part = _joined([_as_columns(item, name, f"V{at + 1}") for at, (name, item) in pairs])
+    elif isinstance(thing, RFrame):
+        part = thing
+    else:
+        value = as_atomic(thing)
+        if _is_table(value):
+            part = _of_table(value)
+        elif value.data.ndim == 1:
+            return _of_vector(value, given or written)
+        elif value.columns is not None:
+            part = as_frame(value)
+        elif value.shape[1] == 1:
+            return as_frame(value).renamed([given or written])
+        else:
+            part = as_frame(value).renamed(str(at + 1) for at in range(value.shape[1]))
+    if given and len(part.names) > 1:
+        return part.renamed(f"{given}.{name}" for name in part.names)
+    return part
+
+
+def _joined(parts: Sequence[RFrame]) -> RFrame:
+    rows = max(map(len, parts), default=0)
+    for part in parts:
+        if len(part) != rows and (not len(part) or rows % len(part)):
+            raise NbregError(
+                f"Columns of {len(part):,} and {rows:,} values can't share a frame."
+                " Give them one length."
+            )
+    whole = [part for part in parts if len(part) == rows]
+    index = next((part.index for part in whole if part.has_row_names), pd.RangeIndex(rows))
+    result = RFrame.of({}, index, whole[0].attributes if whole else None)
+    result.reordered = any(part.reordered for part in whole)
+    for part in parts:
+        result = result.beside(
+            part if len(part) == rows else part.take(np.arange(rows) % len(part))
+        )
+    return result
+
+
+def beside(given: Sequence[tuple[Promise, object]]) -> RFrame:
+    """`cbind` of frames."""
+    return _joined(
+        [
+            _as_columns(
+                value, each.name, each.node.name if isinstance(each.node, Name) else each.text
+            )
+            for each, value in given
+        ]
+    )
+
+
+def _with_factors(frame: RFrame) -> RFrame:
+    for name, column in frame.items():
+        if is_text(column):
+            frame = frame.with_column(name, as_factor(column))
+    return frame
+
+
+@function("data.frame")
+def data_frame(
+    context: Context,
+    *dots: Promise,
+    row_names: Promise | None = None,
+    check_names: bool = True,
+    stringsasfactors: bool = False,
+) -> RFrame:
+    plain = context.session.library.plain
+    frame = beside([(each, plain(each.value)) for each in dots if each.value is not None])
+    frame = frame.with_attributes(**{"class": None})
+    if check_names:
+        # A name in backticks is kept, so that it still matches the column that a model needs.
+        typed = {each.name for each in dots}
+        frame = frame.renamed(name if name in typed else syntactic(name) for name in frame.names)
+    if row_names is not None:
+        frame = with_rownames(context, frame, row_names.value)
+    return _with_factors(frame) if stringsasfactors else frame
+
+
+@function("as.data.frame")
+def as_data_frame(
+    context: Context, x: Promise, *, responsename: str = "Freq", stringsasfactors: bool = False
+) -> RFrame:
+    thing = context.session.library.plain(x.table)
+    if _is_table(thing):
+        return _of_table(thing, responsename)
+    if isinstance(thing, RFrame):
+        frame = thing.with_attributes(**dict.fromkeys(thing.attributes.keys() - {"attrs"}))
+    elif isinstance(thing, Vector | Factor) and thing.data.ndim == 2:
+        frame = as_frame(thing)
+    else:
+        frame = _as_columns(thing, None, x.text)
+    return _with_factors(frame) if stringsasfactors else frame
+
+
+def _as_rows(thing: object, names: list[str]) -> RFrame:
+    """What one argument of `rbind` adds to a frame with these columns."""
+    if isinstance(thing, RFrame):
+        return thing
+    if isinstance(thing, Vector | Factor) and thing.data.ndim == 2:
+        return as_frame(thing)
+    entries = as_list(thing)
+    if len(entries) != len(names):
+        raise NbregError(f"The new row has {len(entries)} values for {len(names)} columns.")
+    own = entries.names if isinstance(thing, RList) and entries.names else names
+    return RFrame.of(dict(zip(own, map(as_atomic, entries.items), strict=True)))
+
+
+def _stacked_column(parts: list[Value]) -> Value:
+    if is_factor(parts[0]):
+        return concatenated([part if is_factor(part) else as_factor(part) for part in parts])
+    return concatenated([from_words(as_words(p)) if is_factor(p) else p for p in parts])
+
+
+def _stacked_index(parts: list[tuple[str | None, RFrame]]) -> pd.Index:
+    names: list[str] = []
+    for title, part in parts:
+        own = [str(name) for name in part.row_names]
+        if title:
+            names += [title] if len(part) == 1 else [f"{title}.{name}" for name in own]
+        else:
+            names += (
+                own if part.has_row_names else [str(len(names) + at + 1) for at in range(len(part))]
+            )
+    names = unique_names(names, joint="")
+    if all(name.isdigit() and len(name) < 18 for name in names):
+        return pd.Index(np.array(names).astype(np.int64) - 1)
+    return labels(names)
+
+
+def stacked(given: Sequence[tuple[str | None, object]]) -> RFrame:
+    """`rbind` of frames."""
+    frames = [thing for _, thing in given if isinstance(thing, RFrame)]
+    first = next((frame for frame in frames if frame.names), None)
+    if first is None:  # rows are being added to `data.frame()`
+        others = [as_list(thing) for _, thing in given if not isinstance(thing, RFrame)]
+        if not others:
+            return frames[0]
+        names = others[0].names or [f"V{at + 1}" for at in range(len(others[0]))]
+    else:
+        names = first.names
+    parts = [(title, _as_rows(thing, names)) for title, thing in given if length_of(thing)]
+    for _, part in parts:
+        if unshared := set(part.names) ^ set(names):
+            odd = listing(f"`{name}`" for name in sorted(unshared))
+            raise NbregError(f"`rbind` needs the same columns in each frame. Not all have {odd}.")
+    parts = [(title, part) for title, part in parts if len(part)] or parts[:1]
+    columns = {name: _stacked_column([part.column(name) for _, part in parts]) for name in names}
+    numbered = not any(title or part.has_row_names for title, part in parts)
+    frame = RFrame.of(columns, None if numbered else _stacked_index(parts), frames[0].attributes)
+    return frame.with_attributes()
+
+
+@function("expand.grid", ignore=["KEEP.OUT.ATTRS"])
+def expand_grid(*dots: Promise, stringsasfactors: bool = True) -> RFrame:
+    values = [as_atomic(each.value) for each in dots]
+    sizes = [value.size for value in values]
+    require_length(math.prod(sizes))
+    cells = np.indices(sizes).reshape(len(sizes), -1, order="F")
+    columns: dict[str, Value] = {}
+    for at, value in enumerate(values):
+        if isinstance(value, Factor) and value.kind == "text" and stringsasfactors:
+            value = Factor(value.codes, value.keys)
+        columns[dots[at].name or f"Var{at + 1}"] = value.take(cells[at])
+    return RFrame.of(columns)
+
+
+def _scope(data: object) -> Any:
+    if isinstance(data, RList):
+        return dict(zip(data.names or [], data.items, strict=False))
+    return as_frame(data)
+
+
+@function("with")
+def with_(context: Context, data: Promise, expr: Promise) -> Any:
+    scope = _scope(context.session.library.plain(data.table))
+    return context.passed_on(context.evaluate(expr.node, context.within(scope, expr.env)))
+
+
+@function("within")
+def within(context: Context, data: RFrame, expr: Promise) -> RFrame:
+    env = context.within(data, expr.env)
+    context.evaluate(expr.node, env)
+    for name, value in reversed(env.variables.items()):  # R adds the last one first
+        data = data.with_column(name, None if value is None else as_atomic(value))
+    return data
+
+
+def _true_rows(condition: object, rows: int) -> np.ndarray:
+    if not isinstance(condition, Vector) or condition.kind != "logical":
+        raise NbregError("`subset` takes a condition, such as `year == 2007`.")
+    positions = subscripts.positions(condition, rows)
+    return positions[positions >= 0]
+
+
+@function("subset")
+def subset(
+    context: Context,
+    x: Promise,
+    subset: Promise | None = None,
+    select: Promise | None = None,
+    drop: bool = False,
+) -> Any:
+    data = context.session.library.plain(x.table)
+    if not isinstance(data, RFrame):
+        value = as_atomic(data)
+        rows = np.arange(len(value)) if subset is None else _true_rows(subset.value, len(value))
+        if value.data.ndim == 1:
+            return picked(value, rows)
+        columns = None if select is None else as_atomic(select.value)
+        return subscripts.of_value(value, [Vector(rows + 1), columns], drop)
+    frame = data
+    if subset is not None:
+        condition = context.evaluate(subset.node, context.within(data, subset.env))
+        frame = data.take(_true_rows(condition, len(data)))
+    if select is None:
+        return frame
+    numbered = context.within({name: at + 1 for at, name in enumerate(data.names)}, select.env)
+    return subscripts.of_frame(
+        frame, [None, as_atomic(context.evaluate(select.node, numbered))], drop
+    )
+
+
+def _complete(things: Sequence[object]) -> np.ndarray:
+    columns = [
+        as_atomic(column)
+        for thing in things
+        for column in (as_list(thing).items if isinstance(thing, RFrame | RList) else [thing])
+    ]
+    if len({len(column) for column in columns}) != 1:
+        raise NbregError("Give one or more frames or vectors with the same number of rows.")
+    gaps = [column.missing().reshape(len(column), -1) for column in columns if len(column)]
+    return ~np.hstack(gaps).any(axis=1) if gaps else np.zeros(0, dtype=bool)
+
+
+@function("complete.cases")
+def complete_cases(*things: object) -> np.ndarray:
+    return _complete(things)
+
+
+@function("na.omit")
+def na_omit(object_: object) -> Any:
+    rows = np.flatnonzero(_complete([object_]))
+    if isinstance(object_, RFrame):
+        return object_.take(rows)
+    value = as_atomic(object_)
+    rest: list[subscripts.Slot] = [None] * (value.data.ndim - 1)
+    return subscripts.of_value(value, [Vector(rows + 1), *rest], drop=False)
+
+
+@function("split")
+def split(context: Context, x: object, f: object, drop: bool = False) -> RList:
+    if isinstance(f, RList | RFrame):
+        f = context.call("interaction", *as_list(f).items)
+    groups = as_factor(as_atomic(f))
+    groups = groups.without_unused() if drop else groups
+    size = len(x) if isinstance(x, RFrame) else length_of(x)
+    if not len(groups) or size % len(groups):
+        raise NbregError(f"There are {len(groups):,} group labels for {size:,} entries.")
+    codes = np.resize(groups.codes, size)
+    order = np.argsort(codes, kind="stable")
+    parts = np.split(order, np.searchsorted(codes[order], np.arange(len(groups.keys))))[1:]
+    items = [x.take(rows) if isinstance(x, RFrame) else picked(x, rows) for rows in parts]
+    return RList(items, list(groups.levels))

@@ -1,0 +1,96 @@
+"""`?name`: a function's arguments, or a data set's variables."""
+
+from __future__ import annotations
+
+import inspect
+
+from nbreg import public
+from nbreg.data import catalogue
+from nbreg.errors import NbregError, did_you_mean
+from nbreg.language.matching import r_spelling
+from nbreg.language.syntax import Name, Node, String, number_text
+from nbreg.r.context import Context
+from nbreg.r.formula_functions import FUNCTIONS, call_formula_function
+from nbreg.r.library import Library, Row, function
+from nbreg.r.own import call_own
+
+_IN_CAPITALS = {
+    "fun": "FUN",
+    "margin": "MARGIN",
+    "stringsasfactors": "stringsAsFactors",
+    "fromlast": "fromLast",
+    "moreargs": "MoreArgs",
+    "responsename": "responseName",
+}
+
+
+def _rows(library: Library, name: str) -> list[Row]:
+    methods = library.methods.get(name.rpartition("::")[2], {}).values()
+    return list(dict.fromkeys(filter(None, [library.default(name), *methods])))
+
+
+def _parameters(row: Row, name: str) -> list[inspect.Parameter]:
+    run = row.run
+    if run is call_own:
+        run = public.load(name)
+    elif run is call_formula_function:
+        run = FUNCTIONS[name].run
+    every = inspect.signature(run).parameters.values()
+    return [each for each in every if each.name not in ("context", "site")]
+
+
+def _name_of(parameter: inspect.Parameter, row: Row) -> str:
+    if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+        return "..."
+    if row.run is call_own:
+        return parameter.name
+    return _IN_CAPITALS.get(parameter.name, r_spelling(parameter.name))
+
+
+def argument_names(library: Library, name: str) -> list[str]:
+    """Of a function and of its methods."""
+    names = (_name_of(each, row) for row in _rows(library, name) for each in _parameters(row, name))
+    return [name for name in dict.fromkeys(names) if name != "..."]
+
+
+def _default(value: object) -> str:
+    if isinstance(value, bool):
+        return f" = {str(value).upper()}"
+    if isinstance(value, int | float):
+        return f" = {number_text(value)}"
+    return f" = {String(value).text}" if isinstance(value, str) else ""
+
+
+def _usage(row: Row, name: str) -> str:
+    listed = (_name_of(each, row) + _default(each.default) for each in _parameters(row, name))
+    return f"{name}({', '.join(dict.fromkeys(listed))})"
+
+
+def _of_data(name: str) -> str:
+    entry = catalogue()[name]
+    margin = max(map(len, entry.labels))
+    lines = [f"  {column:{margin}}  {label}" for column, label in entry.labels.items()]
+    return "\n".join([f"{name}: {entry.rows:,} rows", *lines, entry.source])
+
+
+@function("help", "args", ignore=["package"], invisible=True)
+def help_(context: Context, topic: Node) -> None:
+    written = (
+        topic.value if isinstance(topic, String) else topic.name if isinstance(topic, Name) else ""
+    )
+    name = written.rpartition("::")[2]
+    library = context.session.library
+    rows = _rows(library, name)
+    if name in catalogue():
+        context.write(_of_data(name) + "\n")
+    elif not rows:
+        advice = library.refusals.get(name) or did_you_mean(name, [*library.names(), *catalogue()])
+        raise NbregError(
+            f"nbreg has no function or data set `{topic.text}`. {advice.strip()}".strip()
+        )
+    for usage in dict.fromkeys(_usage(row, name) for row in rows):
+        context.write(usage + "\n")
+    if any(row.run is call_own for row in rows):
+        context.write("\n" + (inspect.getdoc(public.load(name)) or "").partition(">>>")[0].strip())
+    elif rows:
+        context.write("These are the arguments that nbreg takes. They mean what they do in R.\n")

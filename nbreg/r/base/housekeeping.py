@@ -1,0 +1,139 @@
+"""Packages, data sets, attached frames, and files, which a script neither reads nor writes."""
+
+from __future__ import annotations
+
+from pathlib import PurePosixPath
+from typing import Any
+
+from nbreg.errors import NbregError
+from nbreg.language.syntax import Name, Node, String
+from nbreg.r.base.console import note_not_written
+from nbreg.r.context import Context
+from nbreg.r.convert import as_frame
+from nbreg.r.environment import MISSING, Promise
+from nbreg.r.library import function
+from nbreg.r.values import Factor, text
+from nbreg.r.vectors import is_text
+
+_READERS = {
+    **dict.fromkeys(["read.csv", "read_csv", "fread"], "pd.read_csv({file})"),
+    **dict.fromkeys(["read.csv2", "read_csv2"], 'pd.read_csv({file}, sep=";", decimal=",")'),
+    **dict.fromkeys(["read.delim", "read_tsv"], 'pd.read_csv({file}, sep="\\t")'),
+    "read.table": 'pd.read_csv({file}, sep=r"\\s+")',
+    **dict.fromkeys(["read.dta", "read_dta", "read_stata", "read.dta13"], "pd.read_stata({file})"),
+    **dict.fromkeys(["read_excel", "read_xlsx", "read_xls", "read.xlsx"], "pd.read_excel({file})"),
+    **dict.fromkeys(["read.spss", "read_sav"], "pd.read_spss({file})"),
+    **dict.fromkeys(["load", "readRDS"], "pyreadr.read_r({file})"),
+}
+_WRITERS = (
+    "write.csv",
+    "write.csv2",
+    "write.table",
+    "write_csv",
+    "fwrite",
+    "write.dta",
+    "write_dta",
+)
+
+
+def _word(node: Node) -> str:
+    """A package or a data set may be named with or without quotes."""
+    return node.value if isinstance(node, String) else node.name if isinstance(node, Name) else ""
+
+
+@function("library", "require", "requireNamespace", "p_load", ignore="*", invisible=True)
+def library(context: Context, *packages: Node, package: Node | None = None) -> bool:
+    """Every function is always there. The order of loading settles a name that two packages use."""
+    names = [_word(node) for node in (package, *packages) if node is not None]
+    context.packages.extend(name for name in names if name and name not in context.packages)
+    return True
+
+
+@function(
+    *("rm", "remove", "gc", "setwd", "install.packages", "update.packages", "sink"),
+    *("dir.create", "flush.console", "Sys.setlocale", "Sys.setenv"),
+    invisible=True,
+)
+def passed_over(context: Context, *dots: Promise) -> None:
+    if context.name == "sink" and dots:
+        note_not_written(context, _word(dots[0].node))
+
+
+@function("ls")
+def ls(context: Context) -> Factor:
+    return text(sorted(context.env.variables))
+
+
+@function("getwd")
+def getwd() -> str:
+    return "."
+
+
+@function("file.exists", "dir.exists")
+def sees_file(path: str) -> bool:
+    return False
+
+
+@function("file.path")
+def file_path(context: Context, *parts: object) -> Any:
+    return context.call("paste", *parts, sep="/")
+
+
+@function(*_WRITERS, "save", "saveRDS", "save.image", invisible=True)
+def write(context: Context, *dots: Promise) -> None:
+    files = [each.node.value for each in dots if isinstance(each.node, String)]
+    note_not_written(context, files[0] if files else None)
+
+
+@function(*_READERS)
+def read(context: Context, *dots: Promise) -> None:
+    first = dots[0] if dots else None
+    is_named = first is not None and isinstance(first.node, String | Name) and is_text(first.value)
+    path = first.value.labels()[0] if first and is_named else "file"
+    line = _READERS[context.name].format(file=String(path).text)
+    stem = PurePosixPath(path).stem.lower()
+    bundled = f" The bundled `{stem}` needs no file." if context.session.bundled(stem) else ""
+    raise NbregError(
+        f"A script reads no files. In a Python cell, write `d = {line}`; then use `d` here."
+        + bundled
+    )
+
+
+@function("data", ignore=["package", "envir"], invisible=True)
+def data(context: Context, *names: Node) -> None:
+    """Binds a fresh copy of each bundled set."""
+    if not names:
+        context.show(context.call("datasets"))
+    for node in names:
+        name = _word(node)
+        frame = context.session.bundled(name)
+        if frame is not None:
+            context.session.workspace.assign(name, frame)
+        else:  # the notebook may have loaded it
+            context.evaluate(Name(name or node.text, place=node.place))
+
+
+@function("attach", ignore=["warn.conflicts"], invisible=True)
+def attach(context: Context, what: Promise) -> None:
+    frame = as_frame(what.table)
+    session = context.session
+    session.attached = [
+        *(each for each in session.attached if each[0] != what.text),
+        (what.text, frame),
+    ]
+    for name in frame.names:
+        if session.variable(name) is not MISSING:
+            context.note(f"The variable `{name}` hides the column of that name in `{what.text}`.")
+
+
+@function("detach", ignore=["unload", "character.only"], invisible=True)
+def detach(context: Context, name: Node | None = None) -> None:
+    session = context.session
+    if name is None:
+        session.attached = session.attached[:-1]
+        return
+    word = _word(name) or name.text
+    package = word.removeprefix("package:")
+    if package in session.packages:
+        session.packages.remove(package)
+    session.attached = [each for each in session.attached if each[0] != word]

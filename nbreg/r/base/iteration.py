@@ -1,0 +1,193 @@
+"""The `apply` family, and other functions that call functions."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.r.base.combining import length_of, picked, unlisted
+from nbreg.r.context import Callback, Context, promised
+from nbreg.r.convert import as_atomic, as_list, matrix
+from nbreg.r.environment import Environment, Promise
+from nbreg.r.library import function
+from nbreg.r.values import Factor, RFrame, RList, Value, Vector
+from nbreg.r.vectors import (
+    as_words,
+    concatenated,
+    is_text,
+    labels,
+    names_of,
+    pruned,
+    require_length,
+)
+
+
+def simplified(results: RList) -> Any:
+    """Single values make a vector, and vectors of one length the columns of a matrix."""
+    items = results.items
+    if not items or not all(isinstance(item, Vector | Factor | RList | RFrame) for item in items):
+        return results
+    sizes = {length_of(item) for item in items}
+    if len(sizes) > 1 or sizes == {0}:
+        return results
+    if not all(isinstance(item, Vector | Factor) for item in items):
+        raise NbregError(
+            "Each call gave a list, and nbreg has no matrix of lists. Return a vector made with"
+            " `c()`, or use `lapply` or `simplify = FALSE`."
+        )
+    if sizes == {1}:
+        return unlisted(results)
+    entries = concatenated(items)
+    first = items[0]
+    return matrix(
+        entries.holding(entries.data.reshape((first.size, len(items)), order="F")),
+        rows=first.names if first.data.ndim == 1 else None,
+        columns=results.names,
+    )
+
+
+def _names_for(x: object, entries: RList) -> list[str] | None:
+    """Text with no names lends its own words."""
+    if entries.names is None and is_text(x):
+        return [str(word) for word in as_words(as_atomic(x)).ravel(order="F")]
+    return entries.names
+
+
+@function("lapply")
+def lapply(context: Context, x: RList, fun: Callback, *dots: Promise) -> RList:
+    return RList([fun(item, *dots) for item in context.progress(x.items, len(x))], x.names)
+
+
+@function("sapply")
+def sapply(
+    context: Context,
+    x: object,
+    fun: Callback,
+    *dots: Promise,
+    simplify: bool = True,
+    use_names: bool = True,
+) -> Any:
+    results = lapply(context, as_list(context.session.library.plain(x)), fun, *dots)
+    if use_names:
+        results.names = _names_for(x, results)
+    return simplified(results) if simplify else results
+
+
+@function("vapply")
+def vapply(
+    context: Context,
+    x: object,
+    fun: Callback,
+    fun_value: Value,
+    *dots: Promise,
+    use_names: bool = True,
+) -> Any:
+    results = sapply(context, x, fun, *dots, simplify=False)
+    if any(length_of(item) != fun_value.size for item in results.items):
+        raise NbregError(f"`FUN.VALUE` has {fun_value.size} entries, and a result has not.")
+    if not results.items:
+        return fun_value.take(slice(0))
+    result = simplified(results)
+    if result.data.ndim == 2:
+        rows = result.names if fun_value.names is None else fun_value.names
+        return matrix(result, rows, results.names) if use_names else matrix(result)
+    return context.call("names<-", result, results.names if use_names else None)
+
+
+@function("mapply")
+def mapply(
+    context: Context,
+    fun: Callback,
+    *dots: Promise,
+    moreargs: RList | None = None,
+    simplify: bool = True,
+    use_names: bool = True,
+) -> Any:
+    lists = [as_list(each.value) for each in dots]
+    size = max(map(len, lists), default=0)
+    if any(not len(entries) or size % len(entries) for entries in lists if size):
+        raise NbregError(f"The arguments of `{context.name}` need one length.")
+    fixed = _arguments(context, moreargs or RList([]))
+    results = RList([])
+    for at in context.progress(range(size), size):
+        varying = RList(
+            [each.items[at % len(each)] for each in lists], [d.name or "" for d in dots]
+        )
+        results.items.append(fun(*_arguments(context, varying), *fixed))
+    if use_names and lists and len(lists[0]) == size:
+        results.names = _names_for(dots[0].value, lists[0])
+    return simplified(results) if simplify else results
+
+
+@function("Map")
+def map_(context: Context, f: Callback, *dots: Promise) -> Any:
+    return mapply(context, f, *dots, simplify=False)
+
+
+@function("replicate")
+def replicate(context: Context, n: int, expr: Promise, simplify: bool = True) -> Any:
+    require_length(n)
+    # Each turn has its own variables, as the body of a function would.
+    turns = context.progress(range(n), n)
+    results = RList([context.evaluate(expr.node, Environment(expr.env)) for _ in turns])
+    first = results.items[0] if results.items else None
+    if simplify and isinstance(first, Vector | Factor) and first.data.ndim == 2 and first.size > 1:
+        raise NbregError(
+            "`replicate` of a matrix gives an array, and nbreg has two dimensions at most."
+            " Return a vector made with `c()`, or add `simplify = FALSE`."
+        )
+    return simplified(results) if simplify else results
+
+
+@function("apply")
+def apply(context: Context, x: Value, margin: np.ndarray, fun: Callback, *dots: Promise) -> Any:
+    if x.data.ndim != 2:
+        raise NbregError("`apply` needs a matrix or a frame. For a vector, use `sapply`.")
+    if margin.tolist() == [1, 2]:
+        cells = sapply(context, x.holding(x.data.ravel(order="F")), fun, *dots, use_names=False)
+        return matrix(context.call("dim<-", cells, np.array(x.shape)), x.names, x.columns)
+    if margin.tolist() not in ([1], [2]):
+        raise NbregError("`MARGIN` is 1 for rows, 2 for columns, or `c(1, 2)` for entries.")
+    table = x if margin.item() == 1 else context.call("t", x)
+    names = None if table.columns is None else labels(table.columns)
+    lines = [replace(pruned(table.holding(line)), names=names) for line in table.data]
+    results = RList(
+        [fun(line, *dots) for line in context.progress(lines, len(lines))], names_of(table)
+    )
+    if all(isinstance(item, Vector | Factor) and item.size == 1 for item in results.items):
+        results.items = [item.holding(item.data.ravel()) for item in results.items]
+    if any(isinstance(item, RList | RFrame) for item in results.items):
+        return results
+    return simplified(results)
+
+
+def _arguments(context: Context, entries: RList) -> list[Promise]:
+    names = entries.names or [""] * len(entries)
+    given = promised(context.env, entries.items, {})
+    return [each.renamed(name or None) for each, name in zip(given, names, strict=True)]
+
+
+@function("do.call")
+def do_call(context: Context, what: Callback, args: RList) -> Any:
+    return context.passed_on(what(*_arguments(context, args)))
+
+
+@function("Reduce")
+def reduce(f: Callback, x: RList, init: Promise | None = None, *, accumulate: bool = False) -> Any:
+    items = x.items if init is None else [init.value, *x.items]
+    totals = items[:1]
+    for item in items[1:]:
+        totals.append(f(totals[-1], item))
+    if not accumulate:
+        return totals[-1] if totals else None
+    singles = all(isinstance(total, Vector | Factor) and total.size == 1 for total in totals)
+    return unlisted(RList(totals)) if singles else RList(totals)
+
+
+@function("Filter")
+def filter_(f: Callback, x: object) -> Any:
+    flags = [as_atomic(f(item)).data.tolist() == [1] for item in as_list(x).items]
+    return picked(x, np.flatnonzero(flags))

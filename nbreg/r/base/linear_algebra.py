@@ -1,0 +1,196 @@
+"""Products, inverses and decompositions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.r.base.matrices import transposed
+from nbreg.r.context import Context
+from nbreg.r.convert import as_matrix, matrix, named
+from nbreg.r.library import function
+from nbreg.r.values import RList, Vector
+from nbreg.r.vectors import names_of, require_length
+
+_EPSILON = float(np.finfo(float).eps)
+
+
+def _as_column(vector: Vector) -> Vector:
+    return Vector(vector.floats[:, None], index=vector.index)
+
+
+def _as_row(vector: Vector) -> Vector:
+    return Vector(vector.floats[None, :])
+
+
+def _product(left: Vector, right: Vector) -> Vector:
+    if left.shape[1] != len(right):
+        raise NbregError(
+            f"A {len(left)} x {left.shape[1]} matrix can't multiply a {len(right)} x"
+            f" {right.shape[1]} one: the columns of the first must match the rows of the second."
+            " Is a `t()` missing?"
+        )
+    require_length(len(left) * right.shape[1])
+    return Vector(left.floats @ right.floats, "number", left.names, right.columns, None, left.index)
+
+
+@function("%*%")
+def product(x: Vector, y: Vector) -> Vector:
+    """A vector is a row or a column, whichever makes the two conform."""
+    if x.values.ndim == 1:
+        x = _as_row(x) if len(x) == len(y) or len(x) == 1 else _as_column(x)
+    if y.values.ndim == 1:
+        y = _as_column(y) if len(y) == x.shape[1] or x.shape[1] != 1 else _as_row(y)
+    return _product(x, y)
+
+
+def _turned(value: Vector) -> Vector:
+    result = transposed(value) if value.values.ndim == 2 else _as_row(value)
+    assert isinstance(result, Vector)
+    return result
+
+
+@function("crossprod")
+def crossprod(x: Vector, y: Vector | None = None) -> Vector:
+    return product(_turned(x), x if y is None else y)
+
+
+@function("tcrossprod")
+def tcrossprod(x: Vector, y: Vector | None = None) -> Vector:
+    other = x if y is None else y
+    if other.values.ndim == 1 and x.values.ndim == 1:
+        x = _as_column(x)
+    return product(x, _turned(other))
+
+
+@function("kronecker", "%x%")
+def kronecker(x: Vector, y: Vector) -> np.ndarray:
+    require_length(x.size * y.size)
+    result = np.kron(as_matrix(x).floats, as_matrix(y).floats)
+    return result.ravel() if x.values.ndim == y.values.ndim == 1 else result
+
+
+def _square(context: Context, x: Vector) -> np.ndarray:
+    values: np.ndarray = as_matrix(x).floats
+    rows, columns = values.shape
+    if rows != columns or not rows:
+        raise NbregError(f"`{context.name}` needs a square matrix, and this is {rows} x {columns}.")
+    return _finite(context, values)
+
+
+def _finite(context: Context, values: np.ndarray) -> np.ndarray:
+    if not np.isfinite(values).all():
+        raise NbregError(f"`{context.name}` needs a matrix with no missing or infinite entries.")
+    return values
+
+
+@function("solve")
+def solve(context: Context, a: Vector, b: Vector | None = None, tol: float = _EPSILON) -> Any:
+    values = _square(context, a)
+    if b is not None and len(b) != len(values):
+        raise NbregError(
+            f"`b` has {len(b):,} rows, and `a` has {len(values):,}. Give them as many."
+        )
+    reciprocal_condition = 1 / np.linalg.cond(values, 1)
+    if not reciprocal_condition >= tol or not reciprocal_condition:
+        raise NbregError(
+            f"The matrix is singular (reciprocal condition number {reciprocal_condition:.3g})."
+            " Drop a column that the others determine, or rescale very large ones."
+        )
+    if b is None:
+        return matrix(np.linalg.inv(values), a.columns, names_of(a))
+    solution = np.linalg.solve(values, b.floats)
+    if solution.ndim == 2:
+        return matrix(solution, a.columns, b.columns)
+    return solution if a.columns is None else named(solution, a.columns)
+
+
+@function("ginv")
+def pseudoinverse(context: Context, x: Vector, tol: float = _EPSILON**0.5) -> np.ndarray:
+    return np.linalg.pinv(_finite(context, as_matrix(x).floats), tol)
+
+
+@function("det")
+def det(context: Context, x: Vector) -> float:
+    return float(np.linalg.det(_square(context, x)))
+
+
+@function("chol")
+def chol(context: Context, x: Vector) -> Any:
+    """R reads the upper triangle, and gives the upper factor."""
+    try:
+        lower = np.linalg.cholesky(_square(context, x).T)
+    except np.linalg.LinAlgError:
+        raise NbregError("`chol` needs a positive definite matrix, and this is not.") from None
+    return matrix(lower.T, x.names if x.values.ndim == 2 else None, x.columns)
+
+
+@function("chol2inv")
+def chol2inv(context: Context, x: Vector) -> np.ndarray:
+    inverse = np.linalg.inv(np.triu(_square(context, x)))
+    return np.asarray(inverse @ inverse.T)
+
+
+@function("backsolve", "forwardsolve")
+def triangular_solve(context: Context, r: Vector, x: np.ndarray) -> np.ndarray:
+    triangle = np.triu if context.name == "backsolve" else np.tril
+    return np.linalg.solve(triangle(_square(context, r)), x)
+
+
+def _is_symmetric(values: np.ndarray) -> bool:
+    return bool(np.abs(values - values.T).sum() <= 100 * _EPSILON * np.abs(values).sum())
+
+
+@function("isSymmetric")
+def is_symmetric(object_: Vector) -> bool:
+    if object_.values.ndim != 2 or len(object_) != object_.shape[1]:
+        return False
+    return _is_symmetric(object_.floats) and names_of(object_) == (
+        None if object_.columns is None else list(object_.columns)
+    )
+
+
+@function("eigen")
+def eigen(
+    context: Context, x: Vector, symmetric: bool | None = None, only_values: bool = False
+) -> RList:
+    from scipy import linalg
+
+    entries = _square(context, x)
+    if _is_symmetric(entries) if symmetric is None else symmetric:
+        # R calls the same LAPACK routine, so the vectors have R's signs.
+        values, vectors = linalg.eigh(entries, driver="evr")
+        order = np.arange(len(values))[::-1]
+    else:
+        values, vectors = np.linalg.eig(entries)
+        if np.iscomplex(values).any():
+            raise NbregError("`eigen` gives complex values here, and nbreg has no complex numbers.")
+        order = np.argsort(-np.abs(values), kind="stable")
+    return RList.of(
+        {"values": values.real[order], "vectors": None if only_values else vectors.real[:, order]}
+    )
+
+
+@function("svd")
+def svd(context: Context, x: Vector) -> RList:
+    left, values, right = np.linalg.svd(_finite(context, as_matrix(x).floats), full_matrices=False)
+    return RList.of({"d": values, "u": left, "v": right.T})
+
+
+@function("norm")
+def norm(x: Vector, type: str = "O") -> float:
+    orders: dict[str, Any] = {"O": 1, "1": 1, "I": np.inf, "F": "fro", "E": "fro", "2": 2}
+    if type.upper() not in orders or (x.values.ndim == 1 and type != "2"):
+        raise NbregError('`norm` takes a matrix, and `type` is "O", "I", "F" or "2".')
+    return float(np.linalg.norm(as_matrix(x).floats, orders[type.upper()]))
+
+
+@function("cov2cor")
+def cov2cor(context: Context, v: Vector) -> Any:
+    values = _square(context, v)
+    spreads = np.sqrt(values.diagonal())
+    correlations = values / np.outer(spreads, spreads)
+    np.fill_diagonal(correlations, 1.0)
+    return matrix(correlations, v.names, v.columns)

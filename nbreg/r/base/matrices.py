@@ -1,0 +1,249 @@
+"""Making and reshaping matrices."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.language.coercion import numbers
+from nbreg.language.syntax import Name
+from nbreg.r import arithmetic
+from nbreg.r.base.frames import beside, stacked
+from nbreg.r.base.naming import with_dimnames
+from nbreg.r.context import UNWRITTEN, Callback, Context
+from nbreg.r.convert import as_atomic, as_matrix, matrix
+from nbreg.r.environment import Promise
+from nbreg.r.library import function
+from nbreg.r.values import Builtin, Factor, RFrame, RList, Value, Vector
+from nbreg.r.vectors import (
+    NA,
+    as_words,
+    bare,
+    concatenated,
+    from_words,
+    is_factor,
+    labels,
+    level_codes,
+    names_of,
+    require_length,
+)
+
+
+def _filled(data: Value, shape: tuple[int, ...], by_row: bool = False) -> Value:
+    size = math.prod(shape)
+    if min(shape) < 0:
+        raise NbregError("The numbers of rows and columns can't be negative.")
+    require_length(size)
+    if data.size > 1 and size % data.size:
+        raise NbregError(
+            f"{data.size:,} values don't fill {' x '.join(map(str, shape))} places evenly."
+            " Check the values and the dimensions."
+        )
+    data = from_words(as_words(data)) if is_factor(data) else data
+    entries = arithmetic.recycled(data if data.size else NA, size)
+    return entries.holding(entries.data.reshape(shape, order="C" if by_row else "F"))
+
+
+@function("matrix")
+def matrix_(
+    data: Value = NA,
+    nrow: int | None = None,
+    ncol: int | None = None,
+    byrow: bool = False,
+    dimnames: RList | None = None,
+) -> Value:
+    if nrow is None:
+        nrow = math.ceil(data.size / (ncol or 1))
+    if ncol is None:
+        ncol = math.ceil(data.size / (nrow or 1))
+    return with_dimnames(_filled(data, (nrow, ncol), byrow), dimnames)
+
+
+@function("array")
+def array(data: Value = NA, dim: np.ndarray | None = None, dimnames: RList | None = None) -> Value:
+    shape = (data.size,) if dim is None else tuple(int(size) for size in dim)
+    if len(shape) not in (1, 2):
+        raise NbregError("nbreg's `array` has one or two dimensions. Keep matrices in a list.")
+    return with_dimnames(_filled(data, shape), dimnames)
+
+
+@function("as.matrix")
+def as_matrix_(context: Context, x: object) -> Any:
+    result = as_matrix(context.session.library.plain(x))
+    return replace(result, attributes={}) if "display" in result.attributes else result
+
+
+@function("data.matrix")
+def data_matrix(context: Context, frame: RFrame) -> Any:
+    for name, column in frame.items():
+        if isinstance(column, Factor):
+            frame = frame.with_column(name, level_codes(context.call("as.factor", column)))
+    return as_matrix(frame)
+
+
+def transposed(value: Value) -> Value:
+    source = as_matrix(value)
+    result: Value = matrix(source.holding(source.data.T), source.columns, names_of(source))
+    if "table" in source.attributes.get("class", ()):
+        sides = source.attributes.get("dimension_names", ("", ""))
+        result.attributes = {"class": ("table",), "dimension_names": (*sides, "")[1::-1]}
+    return result
+
+
+@function("t")
+def transpose(x: Value) -> Value:
+    return transposed(x)
+
+
+@function("drop")
+def drop(x: Value) -> Value:
+    if x.data.ndim == 1 or 1 not in x.shape:
+        return x
+    sides = [x.names, None if x.columns is None else labels(x.columns)]
+    kept = [names for names, size in zip(sides, x.shape, strict=True) if size > 1 or x.size == 1]
+    kept = [names for names in kept if names is not None]
+    result = bare(x)
+    result.names = kept[0] if len(kept) == 1 else None
+    result.index = x.index if len(x) > 1 else None
+    return result
+
+
+def _title(given: Promise) -> str:
+    """What `cbind` calls a vector: the name it is given, or its own."""
+    if given.name:
+        return given.name
+    return given.node.name if isinstance(given.node, Name) and given.node is not UNWRITTEN else ""
+
+
+def _side_by_side(verb: str, parts: Sequence[tuple[str, Value]]) -> Value:
+    """`cbind` of vectors and matrices."""
+    heights = {len(value) for _, value in parts if value.data.ndim == 2}
+    rows = max(heights or {len(value) for _, value in parts})
+    parts = [
+        (title, value) for title, value in parts if value.data.ndim == 2 or value.size or not rows
+    ]
+    for _, value in parts:
+        fits = len(value) == rows or (value.data.ndim == 1 and rows and not rows % len(value))
+        if not fits:
+            raise NbregError(
+                f"`{verb}` can't join parts of {rows:,} and {len(value):,}"
+                f" {'rows' if verb == 'cbind' else 'columns'}. Give them one size."
+            )
+    blocks: list[Value] = []
+    titles: list[str] = []
+    for title, value in parts:
+        entries = level_codes(value) if is_factor(value) else value
+        entries = Vector(entries.data) if entries.kind == "date" else entries
+        if value.data.ndim == 2:
+            blocks.append(entries)
+            titles += value.columns or [""] * value.shape[1]
+        else:
+            blocks.append(arithmetic.recycled(entries, rows))
+            titles.append(title)
+    joined = concatenated(blocks)
+    # A matrix's row names come before a vector's names.
+    whole = sorted((v for _, v in parts if len(v) == rows), key=lambda value: -value.data.ndim)
+    result: Value = matrix(
+        joined.holding(joined.data.reshape((rows, len(titles)), order="F")),
+        rows=next((value.names for value in whole if value.names is not None), None),
+        columns=titles if any(titles) else None,
+    )
+    result.index = arithmetic.common_index(whole)
+    return result
+
+
+@function("cbind", "rbind", ignore=["stringsAsFactors"])
+def bind(context: Context, *dots: Promise) -> Any:
+    plain = context.session.library.plain
+    given = [(each, plain(each.value)) for each in dots if each.value is not None]
+    if not given:
+        return None
+    if any(isinstance(value, RFrame) for _, value in given):
+        if context.name == "cbind":
+            return beside(given)
+        return stacked([(each.name, value) for each, value in given])
+    parts = [(_title(each), as_atomic(value)) for each, value in given]
+    if context.name == "cbind":
+        return _side_by_side("cbind", parts)
+    turned = [
+        (title, transposed(value) if value.data.ndim == 2 else value.indexed(None))
+        for title, value in parts
+    ]
+    return transposed(_side_by_side("rbind", turned))
+
+
+@function("diag")
+def diag(x: Vector | None = None, nrow: int | None = None, ncol: int | None = None) -> Vector:
+    if x is not None and x.values.ndim == 2:
+        result = x.holding(x.values.diagonal().copy())
+        names = names_of(x)
+        if names and x.columns and names[: len(result)] == list(x.columns[: len(result)]):
+            result.names = labels(names[: len(result)])
+        return result
+    if x is not None and x.size == 1 and nrow is None and ncol is None:
+        return diag(None, int(x.floats.item()))
+    entries = Vector(np.ones(1)) if x is None else x
+    nrow = entries.size if nrow is None else nrow
+    shape = (nrow, nrow if ncol is None else ncol)
+    require_length(math.prod(shape))
+    values = np.zeros(shape, dtype=entries.values.dtype)
+    np.fill_diagonal(values, arithmetic.recycled(entries, min(shape)).values)
+    names = names_of(entries) if shape == (entries.size, entries.size) else None
+    square: Vector = matrix(entries.holding(values), names, names)
+    return square
+
+
+@function("diag<-")
+def with_diagonal(context: Context, x: Value, value: Value) -> Any:
+    steps = np.arange(1, min(_two_way(context, x)) + 1)
+    return context.default("[<-", x, np.column_stack([steps, steps]), value=value)
+
+
+def _two_way(context: Context, x: Value) -> tuple[int, ...]:
+    if x.data.ndim != 2:
+        raise NbregError(f"`{context.name}` needs a matrix, and this is a vector.")
+    return x.shape
+
+
+@function("row", "col")
+def coordinates(context: Context, x: Value) -> np.ndarray:
+    return np.indices(_two_way(context, x), dtype=np.int64)[0 if context.name == "row" else 1] + 1
+
+
+@function("upper.tri", "lower.tri")
+def triangle(context: Context, x: Value, diag: bool = False) -> np.ndarray:
+    rows, columns = np.indices(as_matrix(x).shape)
+    beyond = columns - rows if context.name == "upper.tri" else rows - columns
+    return np.asarray(beyond >= 0 if diag else beyond > 0)
+
+
+@function("outer", "%o%")
+def outer(context: Context, x: Value, y: Value, fun: Callback | None = None, *dots: Promise) -> Any:
+    if x.data.ndim == 2 or y.data.ndim == 2:
+        raise NbregError("nbreg's `outer` takes two vectors. For matrices, see `kronecker`.")
+    require_length(x.size * y.size)
+    rows, columns = np.indices((x.size, y.size)).reshape(2, -1, order="F")
+    if fun is None:
+        result: Value = Vector(numbers(x)[rows] * numbers(y)[columns])
+    else:
+        result = as_atomic(fun(x.take(rows), y.take(columns), *dots))
+    if result.size != len(rows):
+        raise NbregError("The function of `outer` must give one value for each pair.")
+    entries = result.holding(bare(result).data.reshape((x.size, y.size), order="F"))
+    return matrix(entries, x.names, names_of(y))
+
+
+@function("sweep")
+def sweep(
+    context: Context, x: object, margin: int, stats: Value, fun: Callback | None = None
+) -> Any:
+    shape = _two_way(context, as_atomic(x))
+    if margin not in (1, 2):
+        raise NbregError("`MARGIN` is 1 for rows or 2 for columns.")
+    spread = _filled(stats, shape, by_row=margin == 2)
+    return (fun or Callback(Builtin("-"), context.env))(x, spread)

@@ -1,0 +1,76 @@
+"""R's `merge`."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from nbreg.errors import NbregError
+from nbreg.r.base.ordering import identities, ordering, sort_keys
+from nbreg.r.library import function
+from nbreg.r.values import RFrame, Value
+from nbreg.r.vectors import as_words, concatenated, from_words, is_factor, pick, require_length
+
+
+def _pooled(one: Value, other: Value) -> Value:
+    if is_factor(one) == is_factor(other):
+        return concatenated([one, other])
+    return from_words(np.concatenate([as_words(one), as_words(other)]))
+
+
+def _row_keys(pooled: list[Value]) -> Value:
+    """Several key columns sort as their values pasted together, so 10 comes before 9."""
+    if len(pooled) == 1:
+        return pooled[0]
+    cells = zip(*map(as_words, pooled), strict=True)
+    return from_words(np.array(["\r".join(map(str, cell)) for cell in cells], dtype=object))
+
+
+def _pairs(keys: Value, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of x and of y that match. `keys` has x's `rows` first."""
+    codes = identities(keys) + 1
+    sides = [codes[:rows], codes[rows:]]
+    counts = [np.bincount(side, minlength=codes.max(initial=0) + 1) for side in sides]
+    require_length(float(counts[0].astype(float) @ counts[1]))
+    left, right = (pd.DataFrame({"key": side}).reset_index() for side in sides)
+    joined = right.merge(left, on="key", suffixes=("_y", "_x"))
+    return joined["index_x"].to_numpy(), joined["index_y"].to_numpy()
+
+
+@function("merge")
+def merge(
+    x: RFrame,
+    y: RFrame,
+    by: list[str] | None = None,
+    by_x: list[str] | None = None,
+    by_y: list[str] | None = None,
+    all: bool = False,
+    all_x: bool | None = None,
+    all_y: bool | None = None,
+    suffixes: list[str] | None = None,
+) -> RFrame:
+    by = [name for name in x.names if name in y.names] if by is None else by
+    by_x = by_x or by
+    by_y = by_y or by
+    if not by_x or len(by_x) != len(by_y):
+        raise NbregError('Name the columns that `merge` is to match, as in `by = "id"`.')
+    pooled = [_pooled(x.column(a), y.column(b)) for a, b in zip(by_x, by_y, strict=True)]
+    keys = _row_keys(pooled)
+    left, right = _pairs(keys, len(x))
+    lone_x = np.setdiff1d(np.arange(len(x) if (all if all_x is None else all_x) else 0), left)
+    lone_y = np.setdiff1d(np.arange(len(y) if (all if all_y is None else all_y) else 0), right)
+    left = np.concatenate([left, lone_x, np.full(len(lone_y), -1)])
+    right = np.concatenate([right, np.full(len(lone_x), -1), lone_y])
+    key_rows = np.where(left >= 0, left, len(x) + right)
+    sorted_by = pooled if len(lone_x) or len(lone_y) else [keys]
+    order = ordering([sort_keys(key)[key_rows] for key in sorted_by])
+    result = RFrame.of(
+        {name: pick(key, key_rows[order]) for name, key in zip(by_x, pooled, strict=True)}
+    )
+    rest_x = [name for name in x.names if name not in by_x]
+    rest_y = [name for name in y.names if name not in by_y]
+    sides = ((x, left, rest_x, rest_y), (y, right, rest_y, rest_x + by_x))
+    for (frame, rows, own, others), suffix in zip(sides, suffixes or [".x", ".y"], strict=True):
+        part = frame.select(own).take(rows[order])
+        result = result.beside(part.renamed(n + suffix if n in others else n for n in own))
+    return result

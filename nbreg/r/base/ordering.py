@@ -1,0 +1,198 @@
+"""Sorting, ranking, searching and sets."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from nbreg.errors import NbregError
+from nbreg.language import operators
+from nbreg.language.coercion import as_factor
+from nbreg.r import subscripts
+from nbreg.r.context import Context
+from nbreg.r.convert import as_atomic, as_frame, matrix
+from nbreg.r.library import function
+from nbreg.r.values import Factor, RFrame, Value, Vector
+from nbreg.r.vectors import (
+    as_integers,
+    as_words,
+    bare,
+    concatenated,
+    from_words,
+    is_factor,
+    pick,
+    pruned,
+)
+
+
+def sort_keys(value: Value) -> np.ndarray:
+    """Numbers that sort as the entries do, with NaN for those that are missing."""
+    flat = bare(value)
+    if isinstance(flat, Vector) and flat.values.dtype.kind in "fb":
+        return flat.floats
+    if isinstance(flat, Vector) and np.nanmax(np.abs(flat.floats), initial=0) < 2**53:
+        return flat.floats
+    coded = as_factor(flat)
+    return np.where(coded.codes < 0, np.nan, coded.codes)
+
+
+def ordering(keys: list[np.ndarray], na_last: bool | None = True) -> np.ndarray:
+    """A stable order, from 0. With `na_last` None, rows with a missing key are left out."""
+    if len({len(key) for key in keys}) != 1:
+        raise NbregError("Give `order` one or more vectors of one length.")
+    levels = [level for key in keys for level in (np.isnan(key) == (na_last is not False), key)]
+    order = np.lexsort(levels[::-1])
+    return order[~np.isnan(keys).any(axis=0)[order]] if na_last is None else order
+
+
+def _na_place(given: Vector | None, default: bool | None) -> bool | None:
+    if given is None:
+        return default
+    return None if given.missing().all() else bool(given.floats.all())
+
+
+@function("order")
+def order(*values: Value, na_last: Vector | None = None, decreasing: Vector | None = None) -> Any:
+    flags = np.resize([False] if decreasing is None else decreasing.floats, len(values))
+    keys = [sort_keys(v) * (-1 if flag else 1) for v, flag in zip(values, flags, strict=True)]
+    return ordering(keys, _na_place(na_last, True)).astype(np.int64) + 1
+
+
+@function("sort")
+def sort(x: object, decreasing: bool = False, na_last: Vector | None = None) -> Value:
+    if isinstance(x, RFrame):
+        raise NbregError("To sort a frame's rows, write `d[order(d$x), ]`.")
+    value = as_atomic(x)
+    keys = sort_keys(value) * (-1 if decreasing else 1)
+    return subscripts.of_value(value, [Vector(ordering([keys], _na_place(na_last, None)) + 1)])
+
+
+@function("rank")
+def rank(
+    x: Value,
+    na_last: Value | None = None,
+    ties_method: Literal["average", "first", "max", "min"] = "average",
+) -> Vector:
+    keys = sort_keys(x)
+    ranks = pd.Series(keys).rank(method=ties_method).to_numpy(copy=True)
+    gaps = np.isnan(keys)
+    choice = "TRUE" if na_last is None else as_words(na_last).ravel()[0]
+    if choice not in ("TRUE", "keep"):
+        raise NbregError('nbreg\'s `rank` takes `na.last = TRUE` or `na.last = "keep"`.')
+    if choice == "TRUE":
+        ranks[gaps] = np.arange(np.count_nonzero(~gaps), len(keys)) + 1
+    result = Vector(ranks if ties_method == "average" else as_integers(ranks))
+    return replace(result, names=x.names, index=x.index) if x.data.ndim == 1 else result
+
+
+def identities(value: Value) -> np.ndarray:
+    """One whole number for each distinct entry, where missing entries count as one value."""
+    flat = bare(value)
+    return flat.codes if isinstance(flat, Factor) else pd.factorize(flat.values)[0]
+
+
+def _repeats(x: object, from_last: bool) -> np.ndarray:
+    """Of entries, or of the rows of a frame or a matrix."""
+    has_rows = isinstance(x, RFrame) or as_atomic(x).data.ndim == 2
+    columns = [value for _, value in as_frame(x).items()] if has_rows else [as_atomic(x)]
+    codes = pd.DataFrame(dict(enumerate(map(identities, columns))))
+    return codes.duplicated(keep="last" if from_last else "first").to_numpy()
+
+
+@function("duplicated")
+def duplicated(x: object, *, fromlast: bool = False) -> np.ndarray:
+    return _repeats(x, fromlast)
+
+
+@function("anyDuplicated")
+def any_duplicated(x: object) -> int:
+    repeats = _repeats(x, from_last=False)
+    return int(repeats.argmax()) + 1 if repeats.any() else 0
+
+
+@function("unique")
+def unique(x: object, *, fromlast: bool = False) -> Any:
+    if x is None:
+        return None
+    first = np.flatnonzero(~_repeats(x, fromlast))
+    if isinstance(x, RFrame):
+        return x.take(first)
+    value = as_atomic(x)
+    if value.data.ndim == 2:
+        return subscripts.of_value(value, [Vector(first + 1), None], drop=False)
+    return pick(value, first)
+
+
+@function("which")
+def which(x: Value, arr_ind: bool = False) -> Any:
+    if x.kind != "logical":
+        raise NbregError("`which` takes a condition, such as `x > 0`.")
+    at = np.flatnonzero(bare(x).data == 1).astype(np.int64)
+    if x.data.ndim == 1:
+        return Vector(at + 1, names=None if x.names is None else x.names.take(at))
+    if not arr_ind:
+        return at + 1
+    columns, rows = np.divmod(at, len(x))
+    names = None if x.names is None else x.names.take(rows)
+    return matrix(np.column_stack([rows, columns]) + 1, names, ["row", "col"])
+
+
+@function("which.max", "which.min")
+def which_extreme(context: Context, x: Vector) -> Vector:
+    values = bare(x).floats
+    best = (np.fmax if context.name == "which.max" else np.fmin).reduce(values, initial=np.nan)
+    at = np.flatnonzero(values == best)[:1].astype(np.int64)
+    return Vector(
+        at + 1, names=x.names.take(at) if x.names is not None and x.data.ndim == 1 else None
+    )
+
+
+def _as_compared(value: Value) -> Value:
+    return from_words(as_words(bare(value))) if is_factor(value) else bare(value)
+
+
+def matches(x: Value, table: Value) -> np.ndarray:
+    """The first place in `table`, from 0, of each entry of `x`, or -1."""
+    codes = identities(concatenated([_as_compared(x), _as_compared(table)]))
+    first = np.full(codes.max(initial=0) + 2, -1, dtype=np.int64)
+    first[codes[x.size :][::-1]] = np.arange(table.size)[::-1]
+    return np.asarray(first[codes[: x.size]])
+
+
+@function("match")
+def match(x: Value, table: Value, nomatch: Vector | None = None) -> np.ndarray:
+    found = matches(x, table)
+    absent = np.nan if nomatch is None else nomatch.floats.item()
+    return as_integers(np.where(found < 0, absent, found + 1.0))
+
+
+@function("%in%", "is.element")
+def member_of(x: Value, table: Value) -> Vector:
+    # A column is compared as `==` compares it: with typed dates, and minding its spellings.
+    if x.kind == "date" or (isinstance(x, Factor) and x.source):
+        flags = operators.binary("%in%", bare(x), bare(table)).values
+    else:
+        flags = matches(x, table) >= 0
+    return Vector(flags, "logical", index=x.index if x.data.ndim == 1 else None)
+
+
+@function("union")
+def union(x: Value, y: Value) -> Any:
+    return unique(concatenated([_as_compared(x), _as_compared(y)]))
+
+
+@function("intersect", "setdiff")
+def among(context: Context, x: Value, y: Value) -> Any:
+    shared = matches(x, y) >= 0
+    return unique(pruned(bare(x).take(shared if context.name == "intersect" else ~shared)))
+
+
+@function("findInterval")
+def find_interval(x: np.ndarray, vec: np.ndarray) -> np.ndarray:
+    if not (np.diff(vec) >= 0).all():
+        raise NbregError("`vec` must be sorted, with nothing missing.")
+    flat = x.ravel(order="F")
+    return as_integers(np.where(np.isnan(flat), np.nan, np.searchsorted(vec, flat, side="right")))

@@ -1,0 +1,290 @@
+"""The `as.` and `is.` families, classes, and whether two values are the same."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from nbreg.errors import NbregError
+from nbreg.language.coercion import days_since_1970
+from nbreg.r.base.combining import length_of, unlisted
+from nbreg.r.context import Context
+from nbreg.r.convert import as_atomic, as_list
+from nbreg.r.formatting import is_nan, number_as_text
+from nbreg.r.formula_functions import formula_function
+from nbreg.r.library import function
+from nbreg.r.values import (
+    Builtin,
+    Closure,
+    Factor,
+    RFormula,
+    RFrame,
+    RList,
+    Value,
+    Vector,
+    class_of,
+    text,
+)
+from nbreg.r.vectors import (
+    as_integers,
+    as_words,
+    bare,
+    from_words,
+    is_factor,
+    is_integer,
+    is_text,
+    labels,
+    level_codes,
+    names_of,
+    shaped_like,
+)
+
+_TRUTHS = {
+    **dict.fromkeys(["TRUE", "true", "True", "T"], 1.0),
+    **dict.fromkeys(["FALSE", "false", "False", "F"], 0.0),
+}
+_TOLERANCE = 1.5e-8
+
+
+def _entries(context: Context, x: object) -> Value:
+    """Bare, but still lining up with its rows. A list must hold single values."""
+    x = context.session.library.plain(x)
+    if isinstance(x, RList | RFrame):
+        if any(length_of(item) != 1 for item in as_list(x).items):
+            raise NbregError(
+                f"`{context.name}` takes a vector. Pick a column, or use `unlist` or `as.matrix`."
+            )
+        x = unlisted(x)
+    value = as_atomic(x)
+    return bare(value).indexed(value.index if value.size == len(value) else None)
+
+
+@function("as.numeric", "as.double")
+def as_numeric(context: Context, x: object) -> Vector:
+    value = _entries(context, x)
+    if isinstance(value, Vector):
+        return Vector(value.floats, index=value.index)
+    if is_factor(value) and not value.numeric:
+        return Vector(level_codes(value).floats, index=value.index)
+    result: Vector = formula_function(context, "as.numeric", value)
+    return result
+
+
+@function("as.integer")
+def as_integer(context: Context, x: object) -> Vector:
+    value = as_numeric(context, x)
+    whole = np.where(np.abs(value.floats) < 2**31, np.trunc(value.floats), np.nan)
+    return Vector(as_integers(whole), index=value.index)
+
+
+@function("as.logical")
+def as_logical(context: Context, x: object) -> Vector:
+    value = _entries(context, x)
+    if isinstance(value, Factor):
+        flags = value.spread(_TRUTHS.get(word, np.nan) for word in value.levels)
+    else:
+        flags = np.where(value.missing(), np.nan, value.floats != 0)
+    return Vector(flags if np.isnan(flags).any() else flags == 1, "logical", index=value.index)
+
+
+@function("as.character")
+def as_character(context: Context, x: object) -> Factor:
+    value = _entries(context, x)
+    return from_words(as_words(value)).indexed(value.index)
+
+
+@function("as.vector")
+def as_vector(
+    context: Context, x: object, mode: Literal["any", "numeric", "character", "list"] = "any"
+) -> Any:
+    if mode != "any":
+        return context.call(f"as.{mode}", x)
+    if x is None or isinstance(x, RList | RFrame):
+        return x and as_list(x)
+    return as_character(context, x) if is_factor(x) else _entries(context, x)
+
+
+@function("as.list")
+def as_list_(x: RList) -> RList:
+    return RList(x.items, x.names)
+
+
+@function("as.Date")
+def as_date(x: Value, format: str | None = None, *, origin: Value | None = None) -> Vector:
+    if isinstance(x, Vector):
+        start = 0.0 if origin is None or x.kind == "date" else as_date(origin).floats.item()
+        return shaped_like(Vector(x.floats + start, "date"), x)
+    words = x.levels if format else [word.replace("/", "-") for word in x.levels]
+    dates = pd.to_datetime(words, format=format or "%Y-%m-%d", exact=False, errors="coerce")
+    if len(dates) and dates.isna().all():
+        raise NbregError(f'"{words[0]}" is not a date in that form. Give its `format`: "%d/%m/%Y".')
+    return shaped_like(Vector(x.spread(days_since_1970(dates.normalize())), "date"), x)
+
+
+def _is_atomic(thing: object) -> bool:
+    return isinstance(thing, Vector | Factor)
+
+
+def _of_kind(kind: str) -> Callable[[object], bool]:
+    return lambda thing: isinstance(thing, Vector | Factor) and thing.kind == kind
+
+
+def _is_matrix(thing: object) -> bool:
+    return isinstance(thing, Vector | Factor) and thing.data.ndim == 2
+
+
+_TESTS: dict[str, Callable[[Any], bool]] = {
+    "is.null": lambda thing: thing is None,
+    "is.numeric": _of_kind("number"),
+    "is.double": lambda thing: _of_kind("number")(thing) and not is_integer(thing),
+    "is.integer": is_integer,
+    "is.logical": _of_kind("logical"),
+    "is.character": is_text,
+    "is.factor": is_factor,
+    "is.ordered": _of_kind("ordered"),
+    "is.matrix": _is_matrix,
+    "is.array": _is_matrix,
+    "is.atomic": _is_atomic,
+    "is.data.frame": lambda thing: isinstance(thing, RFrame),
+    "is.list": lambda thing: isinstance(thing, RList | RFrame) or not class_of(thing),
+    "is.function": lambda thing: isinstance(thing, Closure | Builtin),
+    "is.vector": lambda thing: (
+        class_of(thing)[:1] in [("numeric",), ("integer",), ("logical",), ("character",), ("list",)]
+    ),
+    "isTRUE": lambda thing: _of_kind("logical")(thing) and thing.floats.ravel().tolist() == [1],
+    "isFALSE": lambda thing: _of_kind("logical")(thing) and thing.floats.ravel().tolist() == [0],
+}
+
+
+@function(*_TESTS)
+def test(context: Context, x: object) -> bool:
+    return _TESTS[context.name](x)
+
+
+def gaps(value: Value) -> np.ndarray:
+    """Which entries are missing, in the value's shape."""
+    return bare(value).missing().reshape(value.shape, order="F")
+
+
+def _flags(flags: np.ndarray, model: Value) -> Vector:
+    return Vector(flags, "logical", model.names, model.columns, index=model.index)
+
+
+@function("is.na")
+def is_na(context: Context, x: object) -> Vector:
+    x = context.session.library.plain(x)
+    if isinstance(x, RFrame):
+        flags = np.zeros(x.shape, dtype=bool)
+        for at, (_, column) in enumerate(x.items()):
+            flags[:, at] = column.missing()
+        names = x.row_names if x.has_row_names else None
+        return Vector(flags, "logical", names, tuple(x.names), index=x.index)
+    if isinstance(x, RList):
+        single = [_is_atomic(item) and item.size == 1 and item.missing().all() for item in x.items]
+        return Vector(np.array(single, dtype=bool), "logical", labels(x.names) if x.names else None)
+    value = as_atomic(x)
+    return _flags(gaps(value), value)
+
+
+@function("anyNA")
+def any_na(context: Context, x: object) -> bool:
+    return bool(is_na(context, x).values.any())
+
+
+@function("is.nan", "is.finite", "is.infinite")
+def is_special(context: Context, x: Value) -> Vector:
+    if isinstance(x, Factor):
+        return _flags(~gaps(x) & (context.name == "is.finite" and is_factor(x)), x)
+    tests: dict[str, Any] = {"is.nan": is_nan, "is.finite": np.isfinite, "is.infinite": np.isinf}
+    return _flags(tests[context.name](x.floats), x)
+
+
+@function("class")
+def class_(x: object) -> Factor:
+    return text(class_of(x) or [type(x).__name__])
+
+
+@function("inherits")
+def inherits(context: Context, x: object, what: list[str]) -> bool:
+    return bool(set(context.call("class", x).labels()) & set(what))
+
+
+@function("unclass")
+def unclass(x: object) -> Any:
+    if not isinstance(x, Vector | Factor):
+        return RList(as_list(x).items, as_list(x).names)
+    plain = level_codes(x) if is_factor(x) else Vector(x.data) if x.kind == "date" else x
+    return replace(shaped_like(plain, x), attributes={})
+
+
+@function("typeof", "mode")
+def type_of(context: Context, x: object) -> str:
+    if isinstance(x, Vector | Factor):
+        name = "integer" if is_factor(x) else class_of(bare(x))[0]
+        if context.name == "mode":
+            return "numeric" if name in ("integer", "Date") else name
+        return "double" if name in ("numeric", "Date") else name
+    if isinstance(x, RFormula):
+        return "language" if context.name == "typeof" else "call"
+    if isinstance(x, Closure | Builtin):
+        return "closure" if context.name == "typeof" else "function"
+    return "NULL" if x is None else "list"
+
+
+@function("identical")
+def identical(x: object, y: object) -> bool:
+    if class_of(x) != class_of(y):
+        return False
+    if isinstance(x, Vector | Factor) and isinstance(y, Vector | Factor):
+        layouts = [(v.shape, class_of(bare(v)), names_of(v), v.columns) for v in (x, y)]
+        if layouts[0] != layouts[1]:
+            return False
+        if isinstance(x, Factor) and isinstance(y, Factor):
+            same_levels = x.kind == "text" or x.levels == y.levels
+            return same_levels and np.array_equal(x.labels(), y.labels())
+        return np.array_equal(x.data.astype(float), y.data.astype(float), equal_nan=True)
+    if not isinstance(x, RList | RFrame):
+        return x is y or x == y
+    if isinstance(x, RFrame) and isinstance(y, RFrame) and not x.index.equals(y.index):
+        return False
+    one, other = as_list(x), as_list(y)
+    same_layout = one.names == other.names and len(one) == len(other)
+    return same_layout and all(map(identical, one.items, other.items))
+
+
+@function("all.equal")
+def all_equal(
+    target: object,
+    current: object,
+    tolerance: float = _TOLERANCE,
+    *,
+    check_attributes: bool = True,
+    check_names: bool = True,
+) -> bool | str:
+    """True, or how the values differ. Names and dimensions are not compared."""
+    first, second = (as_atomic(unlisted(thing)) for thing in (target, current))
+    if isinstance(first, Factor) or isinstance(second, Factor):
+        return np.array_equal(as_words(first), as_words(second)) or "The categories differ"
+    one = bare(first).floats
+    other = bare(second).floats
+    if len(one) != len(other):
+        return f"Numeric: lengths ({len(one)}, {len(other)}) differ"
+    if (np.isnan(one) != np.isnan(other)).any():
+        return (
+            f"'is.NA' value mismatch: {np.isnan(other).sum()} in current"
+            f" {np.isnan(one).sum()} in target"
+        )
+    unequal = (one != other) & ~np.isnan(one)
+    if not unequal.any():
+        return True
+    gap = np.abs(one - other)[unequal].mean()
+    size = np.abs(one[unequal]).mean()
+    relative = np.isfinite(size) and size > tolerance
+    if relative:
+        gap /= size
+    kind = "relative" if relative else "absolute"
+    return bool(gap <= tolerance) or f"Mean {kind} difference: {number_as_text(gap, 7)}"

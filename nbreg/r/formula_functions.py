@@ -1,0 +1,85 @@
+"""The functions of formulas (`factor`, `cut`, `poly` and so on) serve scripts too."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from nbreg.design.frame import Frame
+from nbreg.design.variables import FUNCTIONS
+from nbreg.errors import NbregError
+from nbreg.language.evaluator import Evaluator
+from nbreg.language.syntax import Argument, Call, Member, Name, Node
+from nbreg.r.context import Context, promised
+from nbreg.r.convert import as_atomic
+from nbreg.r.environment import Columns, Promise
+from nbreg.r.library import LIBRARY, Row
+from nbreg.r.values import RFrame, Value
+from nbreg.r.vectors import bare
+
+__all__ = ["FUNCTIONS", "call_formula_function", "formula_function"]
+
+
+@dataclass(frozen=True, eq=False)
+class _Arguments(Frame):
+    """The rows in play, and the values of one call's arguments by the identity of their nodes."""
+
+    given: Mapping[int, Value] = field(default_factory=dict)
+
+    def find(self, node: Node) -> Value | None:
+        return self.given[id(node)] if id(node) in self.given else super().find(node)
+
+
+def _frame_in_play(context: Context, given: list[Promise]) -> RFrame | None:
+    """The frame that the first argument is a column of, whose time structure `lag` follows."""
+    owners = [
+        node.owner for each in given[:1] for node in each.node.walk() if isinstance(node, Member)
+    ]
+    candidates = [
+        *(
+            given[0].env.find(owner.name, columns=False)
+            for owner in owners
+            if isinstance(owner, Name)
+        ),
+        *(env.frame for env in context.env.chain() if isinstance(env, Columns)),
+        context.session.shared_frame(),
+    ]
+    index = getattr(given[0].value, "index", None) if given else None
+    for frame in candidates:
+        if isinstance(frame, RFrame) and (not given or frame.index is index):
+            return frame
+    return None
+
+
+def _called(context: Context, name: str, dots: list[Promise]) -> Any:
+    given = [each for each in dots if each.value is not None]
+    frame = _frame_in_play(context, given)
+    if frame is None and not given:
+        raise NbregError(f"`{name}` has no rows to work on here. Give it a column.")
+    values = [as_atomic(context.session.library.plain(each.value)) for each in given]
+    arguments = [Argument(e.name, Name(e.text, place=e.place), place=e.place) for e in given]
+    unlabelled = {
+        id(argument.value): value.holding(value.data) if name == "poly" else bare(value)
+        for argument, value in zip(arguments, values, strict=True)
+    }
+    rows = RFrame.of({}) if frame is None else frame
+    scope = _Arguments(rows.model_frame().source, given=unlabelled)
+    result = Evaluator(scope, FUNCTIONS).value(Call(name, tuple(arguments)))
+    if values and len(result) == len(values[0]):
+        result = result.indexed(values[0].index)
+        if name not in ("cut", "interaction", "poly") and values[0].data.ndim == 1:
+            result.names = values[0].names
+    return result
+
+
+def formula_function(context: Context, name: str, /, *values: object, **named: object) -> Any:
+    return _called(context, name, promised(context.env, values, named))
+
+
+def call_formula_function(context: Context, *dots: Promise) -> Any:
+    return _called(context, context.name, list(dots))
+
+
+for _name in FUNCTIONS:
+    LIBRARY.fallbacks.setdefault(_name, Row(call_formula_function))
