@@ -72,7 +72,7 @@ def cat(
     style = context.state(Style)
     pieces = [piece for thing in things for piece in _pieces(thing, style)]
     written = sep.join(pieces)
-    ends_line = ("\n" in sep and pieces) or (fill and not written.endswith("\n"))
+    ends_line = "\n" in sep or (fill and not written.endswith("\n"))
     context.write(written + "\n" if ends_line else written)
 
 
