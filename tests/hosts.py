@@ -14,6 +14,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -78,9 +79,11 @@ def server(command, port, folder):
 @contextmanager
 def delaying_relay(url, round_trip):
     """Another loopback address for the server at `url`, which is `round_trip` seconds away."""
-    loop = asyncio.new_event_loop()
+    listener = socket.create_server(("127.0.0.1", 0))
+    finished = Future()
 
     async def carry(reader, writer):
+        loop = asyncio.get_running_loop()
         with suppress(ConnectionError):
             while chunk := await reader.read(1 << 20):
                 loop.call_later(round_trip / 2, writer.write, chunk)
@@ -88,23 +91,20 @@ def delaying_relay(url, round_trip):
 
     async def connect(reader, writer):
         far_reader, far_writer = await asyncio.open_connection("127.0.0.1", urlsplit(url).port)
-        await asyncio.gather(carry(reader, far_writer), carry(far_reader, writer))
+        with suppress(asyncio.CancelledError):
+            await asyncio.gather(carry(reader, far_writer), carry(far_reader, writer))
 
-    relay = loop.run_until_complete(asyncio.start_server(connect, "127.0.0.1", 0))
-    thread = threading.Thread(target=loop.run_forever)
+    async def serve():
+        async with await asyncio.start_server(connect, sock=listener):
+            await asyncio.wrap_future(finished)
+
+    # Playwright's own event loop occupies this thread.
+    thread = threading.Thread(target=asyncio.run, args=[serve()], daemon=True)
     thread.start()
     try:
-        yield f"http://127.0.0.1:{relay.sockets[0].getsockname()[1]}"
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
     finally:
-        loop.call_soon_threadsafe(loop.stop)
-        thread.join()
-        relay.close()
-        connections = asyncio.all_tasks(loop)
-        for connection in connections:
-            connection.cancel()
-        if connections:
-            loop.run_until_complete(asyncio.wait(connections))
-        loop.close()
+        finished.set_result(None)
 
 
 @contextmanager

@@ -130,6 +130,7 @@ export function Slider({
         step={step}
         value={value}
         onPointerEnter={point}
+        onPointerDown={point}
         onFocus={point}
         onPointerLeave={leave}
         onBlur={leave}

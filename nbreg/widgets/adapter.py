@@ -163,6 +163,7 @@ class Live(anywidget.AnyWidget):
 
     def _act(self, request: str, actions: list[tuple[str, list[Any]]]) -> None:
         self._ack = request
+        self._ahead.stop_unless_only(actions)
         with self.controller.changing():
             for name, arguments in actions:
                 if name == "restore_work":

@@ -75,6 +75,12 @@ class Ahead:
     def stop(self) -> None:
         self._is_running = False
 
+    def stop_unless_only(self, actions: list[tuple[str, list[Any]]]) -> None:
+        """Anything but a move of the slider itself outdates its views."""
+        own = {self._job.slider} if self._job else None
+        if any(name != "set" or arguments[0].keys() != own for name, arguments in actions):
+            self.stop()
+
     def _schedule(self) -> None:
         try:
             loop = asyncio.get_running_loop()
