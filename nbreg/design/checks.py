@@ -65,7 +65,8 @@ def checked_weights(node: Node, value: Value, index: pd.Index) -> np.ndarray:
 
 def refuse_unknown_levels(nodes: Iterable[Node], frame: Frame) -> None:
     """`foreign != 1` would keep every row if the levels are "Domestic" and "Foreign"."""
-    for match in (part for node in nodes for part in node.walk()):
+    comparing = (node for node in nodes if "=" in node.text or "%in%" in node.text)
+    for match in (part for node in comparing for part in node.walk()):
         if not isinstance(match, Chain) or match.operators not in _MATCHES:
             continue
         varying = [side for side in match.operands if any(inputs(side, frame))]

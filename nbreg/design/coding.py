@@ -57,9 +57,9 @@ class Term:
     parts: tuple[Part, ...]
     start: int = 0
 
-    @cached_property
+    @property
     def width(self) -> int:
-        return math.prod(len(part.suffixes) for part in self.parts)
+        return math.prod([len(part.suffixes) for part in self.parts])
 
     @property
     def span(self) -> slice:
@@ -81,6 +81,10 @@ class Term:
 
     def blocks(self, values: Mapping[Node, Value]) -> Iterator[tuple[int, np.ndarray] | Dummies]:
         """Its numeric columns with their positions, or else its dummies, times any numbers."""
+        if len(self.parts) == 1 and self.parts[0].levels is None:
+            only = self.parts[0]
+            yield from enumerate(only.columns(values[only.variable]), self.start)
+            return
         numeric: list[list[tuple[int, np.ndarray]]] = []  # for each part, offsets and columns
         cells = None  # each row's combination of the factors' levels
         offsets = np.zeros(1, dtype=np.intp)  # each combination's column, or -1 for a baseline
@@ -258,7 +262,7 @@ class _Margins:
 
 def _dense_columns(term: Term) -> int:
     """How many columns the term must compute and store. Dummies stay codes."""
-    if len(term.parts) == 1 and not term.has_factor:
+    if len(term.parts) == 1 and term.parts[0].levels is None:
         return 0
     cells = math.prod(len(part.levels or ()) for part in term.parts if part.is_dummies)
     limits.require_within(cells, 20 * limits.COLUMNS, f"cells in `{term.label}`", _ID_COLUMN)

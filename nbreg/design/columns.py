@@ -147,6 +147,8 @@ def _read_list(items: list[Any] | tuple[Any, ...], name: str) -> Value:
 def read_column(column: Any, name: str) -> Value:
     """A Series, array, list or single value. Blank text is missing, and dates count in days."""
     try:
+        if type(column) is np.ndarray and column.ndim:
+            return _read_array(column, name)
         if isinstance(column, pd.Series):
             return _read_series(column, name)
         if isinstance(column, list | tuple):

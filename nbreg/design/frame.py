@@ -81,7 +81,8 @@ class Frame:
         if len(self.keys) < len(self.source.keys):
             misreadings.refuse_repeated(name, self.source)
         if name in self.keys:
-            return self.source.column(self.keys[name])
+            numbers = self.source.plain_numbers(self.keys[name])
+            return self.source.column(self.keys[name]) if numbers is None else numbers
         if self.index.names.count(name) > 1:
             raise NbregError(f"Two levels of the index are called `{name}`. Rename one.")
         return self.index.get_level_values(name)
@@ -122,7 +123,7 @@ class Frame:
         """With an alias for each unknown name that one column has, but for case and spaces."""
         aliases = {}
         for node in nodes:
-            if all(name in self for name in node.names):
+            if all(map(self.keys.__contains__, node.names)):
                 continue
             for typed in self.free_names(node):
                 alike = [] if typed in self else self._names_like(typed)

@@ -5,6 +5,7 @@ Only a conclusive sign stops a fit. The others explain an error that has happene
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator
 
@@ -151,8 +152,8 @@ def _ends_in_its_sum(column: Vector) -> bool:
     *before, last = column.values[-4:].tolist()
     if not abs(last) > min(map(abs, before)):  # this spares many columns a pass
         return False
-    total = column.values[:-1].sum(dtype=float)
-    if np.isnan(total):
+    total = float(column.values[:-1].sum(dtype=float))
+    if math.isnan(total):
         total = np.nansum(column.floats[:-1])
     return bool(abs(total - last) <= 1e-6 * abs(last))
 
@@ -164,16 +165,18 @@ def _is_no_accident(column: Vector) -> bool:
     return bool(one_signed or round(values[-1], 1) != values[-1])
 
 
-def refuse_totals(source: Source, columns: list[Vector]) -> None:
+def refuse_totals(source: Source, columns: Iterator[Vector]) -> None:
     """Refuse a last row that sums the others. `columns` are the model's numeric ones."""
-    if len(source.index) < _FEWEST_SUMMANDS or not columns or not _ends_in_its_sum(columns[0]):
+    first = next(columns, None)
+    if len(source.index) < _FEWEST_SUMMANDS or first is None or not _ends_in_its_sum(first):
         return
+    others = list(columns)
     cells = [
         cell for key in _distinct_keys(source) for cell in _cells(source, key, slice(-1, None))
     ]
     named = any(isinstance(c, str) and _TOTAL.fullmatch(c) for c in [source.index[-1], *cells])
-    all_summed = len(columns) > 1 and all(map(_ends_in_its_sum, columns[1:]))
-    if named or (all_summed and any(map(_is_no_accident, columns))):
+    all_summed = bool(others) and all(map(_ends_in_its_sum, others))
+    if named or (all_summed and any(map(_is_no_accident, [first, *others]))):
         raise NbregError(
             "The last row holds the totals of the rows above it, not an observation. Leave it out"
             " with `.iloc[:-1]`, or read the file with `skipfooter=1`."

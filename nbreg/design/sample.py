@@ -236,7 +236,7 @@ def _refuse_misread(frame: Frame, variables: Sequence[Node], rows: Rows) -> None
     misreadings.refuse_shifted(frame.source)
     if isinstance(rows, slice) or rows[-1] == len(frame) - 1:
         columns = (frame.column(name) for name in names)
-        misreadings.refuse_totals(frame.source, [c for c in columns if isinstance(c, Vector)])
+        misreadings.refuse_totals(frame.source, (c for c in columns if isinstance(c, Vector)))
 
 
 def _weights(node: Node, value: Value, index: pd.Index) -> np.ndarray:

@@ -55,6 +55,20 @@ class Source:
             return _from_polars(column)
         return column
 
+    def plain_numbers(self, key: Any) -> np.ndarray | None:
+        """A pandas column of numpy numbers, without the Series that costs a small fit a quarter."""
+        if not isinstance(self.table, pd.DataFrame):
+            return None
+        # pandas has no public way to do this, so without it the Series serves.
+        array_at = getattr(self.table, "_get_column_array", None)
+        position = self.table.columns.get_loc(key)
+        array = array_at(position) if array_at and isinstance(position, int) else None
+        if not isinstance(array, np.ndarray) or array.dtype.kind not in "fiub":
+            return None
+        view = array.view()
+        view.flags.writeable = False  # the user's frame may share this memory
+        return view
+
 
 def _from_polars(column: Any) -> Any:
     kind = type(column.dtype).__name__
