@@ -45,7 +45,7 @@ def free_port():
 
 @contextmanager
 def server(command, port, folder):
-    """Runs `command` with settings of its own, so that the user's Jupyter is neither read nor changed."""
+    """Runs `command` with its own settings, so the user's Jupyter is neither read nor changed."""
     private = (
         "JUPYTER_CONFIG_DIR",
         "JUPYTER_DATA_DIR",
@@ -122,7 +122,7 @@ def chromium():
 
 @contextmanager
 def offline_page(browser, width=1400, height=1300, scale=1):
-    """`page.blocked` lists the requests that tried to leave loopback, and `page.errors` uncaught exceptions."""
+    """`page.blocked` lists requests that tried to leave loopback; `page.errors`, exceptions."""
     context = browser.new_context(
         viewport={"width": width, "height": height},
         device_scale_factor=scale,
@@ -217,7 +217,7 @@ class Notebook:
         )
 
     def python(self, expression, before=""):
-        """The value of an expression in the notebook's kernel, which must print as a literal."""
+        """An expression's value in the notebook's kernel, which must print as a literal."""
         reply = self.page.evaluate(
             f"""async ([code, value]) => (await {PANEL}.sessionContext.session.kernel.requestExecute(
                 {{code, user_expressions: {{value}}, store_history: false}}).done).content""",

@@ -11,7 +11,7 @@ const CONTROLS = "button, input, select, textarea";
 const NEEDS_NO_KERNEL = "[data-local], [data-local] *, [readonly]";
 const NO_CONTACT = {
   lost: "This widget has no kernel, so its controls are off. Run the cell to use it again.",
-  silent: "Python has not answered, so the controls are off. If no cell is running, run this cell again.",
+  silent: "The controls are off until Python answers. If the kernel is not busy, run the cell again.",
 };
 
 interface Props {

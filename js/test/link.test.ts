@@ -14,7 +14,7 @@ function kernel() {
   const transport = {
     fixed: {} as Fixed,
     view: { inputs: { power: 2 }, revision: 1, ack: "", call: "confirmed" } as unknown as View,
-    isWorking: false,
+    isWorking: false as boolean,
     send: sent.push.bind(sent),
     listen: () => () => {},
   } satisfies Transport;

@@ -1,14 +1,11 @@
 """The one anywidget: it puts a controller in a notebook, with a trait for each input.
 
-Each key of the view is a trait too, so only those that change are sent. The browser sends
-`{id, actions}` and waits for a view whose `ack` is that id before it sends more. Its other
-messages change nothing, and are answered by custom messages, which no notebook saves.
+Each key of the view is a trait too, so only those that change are sent.
 """
 
 from __future__ import annotations
 
 import os
-import time
 import uuid
 from pathlib import Path
 from typing import Any
@@ -17,18 +14,13 @@ import anywidget
 import traitlets
 from IPython.display import display
 
-from nbreg.errors import NbregError
 from nbreg.report.page import Page, bundle
-from nbreg.widgets import keeping, web_page
-from nbreg.widgets.ahead import Ahead
+from nbreg.widgets import web_page
 from nbreg.widgets.bundle import SCRIPT, STYLES
-from nbreg.widgets.cells import notebook_cells
+from nbreg.widgets.cells import place_of_new
 from nbreg.widgets.controller import Controller, Json
-from nbreg.widgets.naming import notebook_names
+from nbreg.widgets.conversation import Conversation
 from nbreg.widgets.saved import SavedOutputs, snapshot
-
-WORK_VERSION = 1  # of the choices that notebooks keep
-_PROGRESS_SECONDS = 0.2
 
 
 def _is_static() -> bool:
@@ -65,14 +57,16 @@ class Live(anywidget.AnyWidget):
         model_id = uuid.uuid4().hex
         self.controller = controller
         self._saved = SavedOutputs(controller, f"nbreg-{model_id}")
-        self._ahead = Ahead(controller, self.send)
-        self._host = ""  # "notebook" if the browser writes to the notebook itself, or "other"
-        self._ack = ""
-        self._told_at = 0.0
-        self._cells = notebook_cells()
-        place = self._cells.adopt(self) if self._cells else {"cell": "", "order": 0}
-        identity = {"kind": controller.kind, "model": model_id, "opening": controller.view["call"]}
-        self._fixed = controller.fixed() | place | identity
+        place = place_of_new(self)
+        self.conversation = Conversation(controller, self.send, self._saved, place)
+        self._fixed = controller.fixed() | {
+            "kind": controller.kind,
+            "model": model_id,
+            "cell": place.run.cell,
+            "order": place.order,
+            "earlier": place.earlier,
+            "opening": controller.view["call"],
+        }
         self.view_changed()
         super().__init__(model_id=model_id)
         # Adding traits has given this widget a class of its own.
@@ -80,7 +74,7 @@ class Live(anywidget.AnyWidget):
         for name in controller.exposed:
             setattr(type(self), name, _forwarding(name))
         controller.listener = self
-        self.on_msg(self._received)
+        self.on_msg(lambda widget, message, buffers: self.conversation.receive(message))
 
     @property
     def view(self) -> Json:
@@ -91,11 +85,7 @@ class Live(anywidget.AnyWidget):
 
     def view_changed(self) -> None:
         controller = self.controller
-        view = controller.view | {
-            "ack": self._ack,
-            "revision": controller.revision,
-            "work": self._work(),
-        }
+        view = self.conversation.view()
         parts = {f"_view.{key}": value for key, value in view.items()}
         self._add_traits_for(parts)
         with self.hold_sync():
@@ -109,11 +99,7 @@ class Live(anywidget.AnyWidget):
                     setattr(self, name, controller.inputs[name])
 
     def told(self, aside: Json) -> None:
-        if "progress" in aside:
-            if time.monotonic() - self._told_at < _PROGRESS_SECONDS:
-                return
-            self._told_at = time.monotonic()
-        self.send(aside)
+        self.conversation.tell(aside)
 
     def _add_traits_for(self, parts: Json) -> None:
         """An input that is named like a member of the widget works on screen, but is no trait."""
@@ -144,76 +130,7 @@ class Live(anywidget.AnyWidget):
         if changed := self._unequal_inputs():
             self.controller.assign(changed)
 
-    # The browser's messages.
-
-    def _received(self, widget: object, message: Json, buffers: object) -> None:
-        with self.controller.lock:
-            if "actions" in message:
-                self._act(message["id"], message["actions"])
-            elif "host" in message:
-                self._host = message["host"]
-                self._saved.may_fall_behind = self._host == "other"
-                self._save(draw=message["draw"])
-            elif "ahead" in message:
-                self._ahead.start(message["ahead"], message["ticket"])
-            elif "keep" in message:
-                self.send({"kept": self._kept(message["keep"]), "page": message["page"]})
-            elif aside := self.controller.answer(message):
-                self.send(aside)
-
-    def _act(self, request: str, actions: list[tuple[str, list[Any]]]) -> None:
-        self._ack = request
-        self._ahead.stop_unless_only(actions)
-        with self.controller.changing():
-            for name, arguments in actions:
-                if name == "restore_work":
-                    self._restore(*arguments)
-                else:
-                    self.controller.act(name, *arguments)
-
-    def _work(self) -> Json | None:
-        """What the notebook keeps of the user's choices. Code alone needs no keeping."""
-        controller = self.controller
-        if not self._ack or controller.is_closed:
-            return None
-        if controller.view["stale"]:
-            return getattr(self, "_view.work", None)
-        return {
-            "version": WORK_VERSION,
-            "call": controller.view["call"],
-            "choices": controller.choices(),
-        }
-
-    def _restore(self, work: Json) -> None:
-        if work.get("version") != WORK_VERSION:
-            raise NbregError("That work was saved by a newer nbreg. Upgrade nbreg to restore it.")
-        if not isinstance(work.get("choices"), dict):
-            raise NbregError("That work can't be read. Copy its call into a cell instead.")
-        self.controller.restore(work["choices"])
-
-    def _kept(self, cell: str) -> Json:
-        siblings = self._cells.siblings(self._fixed["cell"], self) if self._cells else []
-        rebuild = keeping.Rebuild(
-            call=self.controller.call(),
-            magic=self.controller.magic(),
-            order=self._fixed["order"],
-            count=max(len(siblings), self._fixed["order"] + 1),
-        )
-        source = keeping.rewritten(cell, rebuild, has_import="nbreg" in notebook_names())
-        return {"source": source or rebuild.new_cell, "isNew": source is None}
-
-    # The saved notebook.
-
-    def _save(self, draw: bool) -> None:
-        if self._host == "notebook":
-            self.send({"outputs": self._saved.outputs(draw) if self._saved.is_shown else []})
-        elif self._saved.is_shown:
-            self._saved.update(draw)
-
-    def _save_unless_watched(self) -> None:
-        """A browser asks when it needs the outputs. A headless run has none to ask."""
-        if self._saved.is_behind and not self._host and self.comm is not None:
-            self._save(draw=True)
+    # What users and notebooks see.
 
     def snapshot(self) -> Page:
         """The present state as static tables and a figure.
@@ -262,21 +179,20 @@ class Live(anywidget.AnyWidget):
             return f"<closed {type(self.controller).__name__}>"
         return Page.of(self.controller.tables()).text
 
-    def _disconnect(self) -> None:
+    def disconnect(self) -> None:
         """Leave the page and ipywidgets' registry. The data goes when the last reference does."""
-        self._ahead.stop()
-        self._host = ""
+        self.conversation.ahead.stop()
         if self.comm is not None:
             super().close()
             self.layout.close()
-            vars(self).pop("_repr_mimebundle_", None)  # which ipywidgets has set to None
+            self.__dict__.pop("_repr_mimebundle_", None)  # which ipywidgets has set to None
 
     def close(self) -> None:
         """Take the widget off the page and free its data. Its saved tables and figure stay."""
         with self.controller.lock:
             if self.comm is not None:
-                self._save(draw=True)
-            self._disconnect()
+                self.conversation.save(draw=True)
+            self.disconnect()
             self.controller.close()
             for key in self._view_keys:
                 setattr(self, f"_view.{key}", None)

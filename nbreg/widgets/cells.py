@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import gc
-from collections import defaultdict
+from collections import Counter
+from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any
-from weakref import WeakSet
+from weakref import WeakKeyDictionary
 
 from IPython.core.getipython import get_ipython
 
@@ -15,52 +16,75 @@ if TYPE_CHECKING:
     from nbreg.widgets.controller import Json
 
 
+@dataclass(frozen=True)
+class Run:
+    """One run of one cell. A headless run does not say which cell it is."""
+
+    cell: str = ""
+    request: str = ""
+    made: Counter[str] = field(default_factory=Counter, compare=False)  # widgets of each kind
+
+
+@dataclass(frozen=True)
+class Place:
+    """A widget's `order` among those of its kind that its run made."""
+
+    run: Run
+    kind: str
+    order: int = 0
+    earlier: Json | None = None  # the work done in its place in an earlier run
+
+    @property
+    def count(self) -> int:
+        return max(self.run.made[self.kind], 1)
+
+
 class Cells:
     """The widgets of one IPython shell."""
 
     def __init__(self, shell: Any) -> None:
         self._shell = shell
-        self._widgets: WeakSet[Live] = WeakSet()
-        self._made_in: dict[str, list[Live]] = defaultdict(list)
+        self._run = Run()
+        self._places: WeakKeyDictionary[Live, Place] = WeakKeyDictionary()
         # For hosts where the browser can't keep it in the notebook: by cell, kind and order.
         self._work: dict[tuple[str, str, int], Json] = {}
         self._has_garbage = False
         shell.events.register("pre_run_cell", self._before_run)
         shell.events.register("post_run_cell", self._after_run)
 
-    def _running(self) -> str:
-        """The id of the running cell. A headless run gives none."""
-        metadata = getattr(self._shell, "parent_header", {}).get("metadata", {})
-        return str(metadata.get("cellId") or metadata.get("colab", {}).get("cell_id", ""))
+    def _running(self) -> Run:
+        message = getattr(self._shell, "parent_header", {})
+        metadata = message.get("metadata", {})
+        cell = metadata.get("cellId") or metadata.get("colab", {}).get("cell_id", "")
+        run = Run(cell, request=message.get("header", {}).get("msg_id", ""))
+        if run != self._run:
+            self._run = run
+        return self._run
 
-    def adopt(self, widget: Live) -> Json:
-        """Where a new widget stands: its cell, and its order among those of its kind there."""
-        self._widgets.add(widget)
-        cell = self._running()
-        order = len(self.siblings(cell, widget))
-        if cell:
-            self._made_in[cell].append(widget)
-        earlier = self._work.get((cell, widget.controller.kind, order))
-        return {"cell": cell, "order": order, "earlier": earlier}
-
-    def siblings(self, cell: str, widget: Live) -> list[Live]:
-        """The widgets of the same kind that the cell's last run made."""
+    def adopt(self, widget: Live) -> Place:
+        run = self._running()
         kind = widget.controller.kind
-        return [other for other in self._made_in.get(cell, []) if other.controller.kind == kind]
+        order = run.made[kind]
+        run.made[kind] += 1
+        place = Place(run, kind, order, earlier=self._work.get((run.cell, kind, order)))
+        self._places[widget] = place
+        return place
 
     def _before_run(self, info: object) -> None:
-        for widget in list(self._widgets):
-            widget._ahead.stop()
-        cell = self._running()
-        for widget in self._made_in.pop(cell, []):
-            if work := widget._work():
-                self._work[cell, widget.controller.kind, widget._fixed["order"]] = work
-            widget._disconnect()
-            self._forget_output(widget)
-            self._has_garbage = True
+        run = self._running()
+        for widget, place in list(self._places.items()):
+            widget.conversation.ahead.stop()
+            # Some magics run a cell within a cell, which is no new run.
+            if run.cell and place.run.cell == run.cell and place.run != run:
+                self._release(widget, place)
 
-    def _forget_output(self, widget: Live) -> None:
-        """IPython keeps every cell's value as `Out[n]` and `_n`."""
+    def _release(self, widget: Live, place: Place) -> None:
+        if work := widget.conversation.work:
+            self._work[place.run.cell, place.kind, place.order] = work
+        del self._places[widget]
+        widget.disconnect()
+        self._has_garbage = True
+        # IPython keeps every cell's value as `Out[n]` and `_n`.
         names = self._shell.user_ns
         history = names.get("_oh", {})
         for number in [number for number, value in history.items() if value is widget]:
@@ -69,8 +93,9 @@ class Cells:
             self._shell.user_ns_hidden.pop(f"_{number}", None)
 
     def _after_run(self, result: object) -> None:
-        for widget in list(self._widgets):
-            widget._save_unless_watched()
+        for widget in list(self._places):
+            if widget.comm is not None:
+                widget.conversation.save_unless_watched()
         if self._has_garbage:
             # A widget is in reference cycles, and the collector doesn't know how large arrays are.
             self._has_garbage = False
@@ -82,6 +107,8 @@ def _cells_of(shell: Any) -> Cells:
     return Cells(shell)
 
 
-def notebook_cells() -> Cells | None:
+def place_of_new(widget: Live) -> Place:
     shell = get_ipython()
-    return None if shell is None else _cells_of(shell)
+    if shell is None:
+        return Place(Run(), widget.controller.kind)
+    return _cells_of(shell).adopt(widget)

@@ -114,12 +114,12 @@ def _in_place_of(maker: ast.expr, source: _Source, rebuild: Rebuild) -> str:
     if not isinstance(maker, ast.Call):
         is_line_magic = rebuild.magic and not rebuild.magic.startswith("%%")
         return str(rebuild.magic) if is_line_magic else rebuild.call
-    # Keep the user's spelling of the function, and their data where the widget has no name for it.
+    # Keep the user's spelling of the function, and their own words for the data or the fit.
     new = _Source(rebuild.call, rebuild.call)
     call = ast.parse(rebuild.call, mode="eval").body
     assert isinstance(call, ast.Call)
     code = rebuild.call
-    if call.args and maker.args and _STAND_IN.search(new[call.args[0]]):
+    if call.args and maker.args and not isinstance(call.args[0], ast.Constant):
         code = new.replacing(call.args[0], source[maker.args[0]])
     return source[maker.func] + code[new.span(call.func).stop :]
 

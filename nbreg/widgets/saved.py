@@ -11,7 +11,7 @@ from typing import Any
 
 from IPython.display import display, update_display
 
-from nbreg.report.page import Bundle, Page, Verbatim, bundle
+from nbreg.report.page import Bundle, Displayable, Page, Verbatim, bundle
 from nbreg.report.table import Table
 from nbreg.widgets.controller import Controller, Json
 
@@ -58,7 +58,7 @@ class SavedOutputs:
 
     def _tables(self) -> Page:
         controller = self._controller
-        warning = [Table(subtitle=_MAY_BE_BEHIND), Verbatim(controller.call())]
+        warning: list[Displayable] = [Table(subtitle=_MAY_BE_BEHIND), Verbatim(controller.call())]
         return Page.of([*controller.tables(), *(warning if self.may_fall_behind else [])])
 
     def _hidden_while_live(self, data: Json) -> Json:
@@ -94,7 +94,7 @@ class SavedOutputs:
         """Each slot in the notebook's format. Drawing is slow, so the figure can be put off."""
         with self._controller.lock:
             figure = self._figure_bundle(draw)
-            bundles = [(data, {}) for data in self._table_data()]
+            bundles: list[Bundle] = [(data, {}) for data in self._table_data()]
             bundles.append(figure or ({"text/plain": _UNDRAWN}, {}))
             stamp = {
                 "version": 1,

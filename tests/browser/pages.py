@@ -65,8 +65,10 @@ def in_data(plot, mark):
     """A line's vertices in the data's units, read off the ticks that the plot shows."""
     ticks = plot.evaluate(
         """(plot) => [...plot.querySelectorAll('.nbreg-axes > g')].map((tick) => {
-            const {e, f} = tick.transform.baseVal[0].matrix, inner = plot.querySelector('svg svg');
-            const across = tick.firstChild.hasAttribute('y2'), value = +tick.textContent.replace('−', '-');
+            const {e, f} = tick.transform.baseVal[0].matrix;
+            const inner = plot.querySelector('svg svg');
+            const across = tick.firstChild.hasAttribute('y2');
+            const value = +tick.textContent.replace('−', '-');
             return [across, across ? e - inner.x.baseVal.value : f - inner.y.baseVal.value, value];
         })"""
     )

@@ -7,6 +7,7 @@ import gzip
 import json
 import re
 import time
+import uuid
 import weakref
 from unittest.mock import Mock
 
@@ -145,12 +146,12 @@ def test_work_is_versioned_and_only_good_states_count():
 
 @pytest.fixture
 def notebook(session):
-    """Runs code as the cell with a given id, and returns its outputs and updates."""
+    """Runs code as the cell with a given id."""
     shell = session.shell
     session.names.update(Live=Live, Root=Root)
 
     def run(code, cell=None):
-        shell.parent_header = {"metadata": {"cellId": cell}}
+        shell.parent_header = {"metadata": {"cellId": cell}, "header": {"msg_id": uuid.uuid4().hex}}
         shell.run_cell(code, store_history=True).raise_error()
 
     yield run
@@ -185,7 +186,7 @@ def test_other_hosts_say_that_they_may_be_behind_and_save_no_old_figure(notebook
 
 def test_running_a_cell_again_frees_its_widget_unless_the_user_holds_it(notebook, session):
     notebook("w = Live(Root())", cell="one")
-    notebook("other = Live(Root())", cell="two")
+    notebook("other = Live(Root())\nget_ipython().run_cell('1;')", cell="two")
     data = weakref.ref(session["w"].data)
     session["_oh"][99] = session.names["_99"] = session["w"]
     Browser(session["w"]).act("set", {"x": 9})
@@ -212,7 +213,7 @@ def computed_ahead(widget, interrupt=lambda: None):
     async def wait():
         browser.say(ahead="x", ticket="t")
         assert browser.positions_ahead() == []  # the handler returns at once
-        while widget._ahead._is_scheduled:
+        while widget.conversation.ahead._is_scheduled:
             await asyncio.sleep(0)
             if len(browser.positions_ahead()) == 2:
                 interrupt()
@@ -306,6 +307,7 @@ MAGIC = "%explore y ~ z, data = d"
         ("é = 'é'; v = explore(d,\n 'y ~ x')  # é", CALL, "é = 'é'; v = explore(d, 'y ~ z')  # é"),
         ("%time f()\ndisplay(nb.explore(d))", CALL, "%time f()\ndisplay(nb.explore(d, 'y ~ z'))"),
         ("nbreg.explore(d[d.x > 0], 'y ~ x')", UNNAMED, "nbreg.explore(d[d.x > 0], 'y ~ z')"),
+        ("explore(fits[0])", CALL, "explore(fits[0], 'y ~ z')"),
         ("explore?\nexplore(d)", CALL, None),
         ("explore(d", CALL, None),
         ("print('explore(d)')", CALL, None),
