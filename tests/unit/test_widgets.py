@@ -69,6 +69,7 @@ class Browser:
         self.widget = widget
         self.messages = []
         comm = Mock(comm_id=widget.model_id, send=lambda data, buffers: self.messages.append(data))
+        comm.close = widget.comm.close
         widget._trait_values["comm"] = comm
 
     def say(self, **message):
