@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import difflib
+import linecache
+import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -48,6 +50,18 @@ class NbregError(ValueError):
     def __str__(self) -> str:
         return f"{self.message}\n{self.place.excerpt()}" if self.place else self.message
 
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows these lines in place of a traceback: the message, and the Python call."""
+        lines = str(self).splitlines()
+        calls = [
+            (number, linecache.getline(frame.f_code.co_filename, number).strip())
+            for frame, number in traceback.walk_tb(self.__traceback__)
+            if frame.f_globals.get("__name__") == "__main__"
+        ]
+        if calls and calls[-1][1] and "get_ipython()" not in calls[-1][1]:
+            lines.append("From line {}: {}".format(*calls[-1]))
+        return lines
+
 
 def did_you_mean(word: str, choices: Iterable[str], closeness: float = 0.65) -> str:
     """A sentence that offers the closest choice, or nothing."""
@@ -65,7 +79,7 @@ def listing(items: Iterable[object], most: int = 6) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def a_kind(thing: object) -> str:

@@ -43,12 +43,12 @@ MODEL_ARGUMENTS = tuple(dict.fromkeys(("data", *OPTIONS, "family", "errors")))
 _NOT_FOR_SCRIPTS = ("Fit", "NbregError", "Test", "load_ipython_extension")
 
 
-def _as_python_takes_it(thing: object) -> Any:
+def as_python_takes_it(thing: object) -> Any:
     """R's whole numbers are floats, and its vectors stand for lists."""
     if isinstance(thing, RFormula):
         return thing.node.text
     if isinstance(thing, RList):
-        items = [_as_python_takes_it(item) for item in thing.items]
+        items = [as_python_takes_it(item) for item in thing.items]
         return dict(zip(thing.names, items, strict=True)) if thing.names else items
     result = to_python(thing)
     if isinstance(result, np.ndarray) and result.ndim == 1:
@@ -68,7 +68,7 @@ def _argument(name: str, given: Promise) -> Any:
         has_values = name in _GROUPS and (held is not MISSING or "$" in node.text)
         if not (is_word or has_values or isinstance(held, Fit | RFormula)):
             return None if node.text == "NULL" else node.text
-    return _as_python_takes_it(given.table if name == "data" else given.value)
+    return as_python_takes_it(given.table if name == "data" else given.value)
 
 
 def _titled(fits: list[Promise], taken: tuple[str, ...]) -> tuple[list[Any], dict[str, Any]]:
@@ -87,7 +87,7 @@ def _titled(fits: list[Promise], taken: tuple[str, ...]) -> tuple[list[Any], dic
             entries = zip([given.name or own], [value], strict=True)
         for title, fit in entries:
             usable = title and title not in taken and title not in named
-            named[title if usable else f"({len(named) + 1})"] = _as_python_takes_it(fit)
+            named[title if usable else f"({len(named) + 1})"] = as_python_takes_it(fit)
     if all(title.startswith("(") for title in named):
         return list(named.values()), {}
     return [], named

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -209,6 +210,24 @@ class Session:
                 if row and row.signature.formals.names[:1] in (("formula",), ("fml",)):
                     return True
         return False
+
+    @contextmanager
+    def transaction(self, notebook: Mapping[str, Any], target: dict[str, Any]) -> Iterator[None]:
+        """Scripts run inside see `notebook`. Only if none fails are their variables bound."""
+        workspace = self.workspace
+        workspace.notebook = ChainMap(notebook)  # type: ignore[arg-type]
+        attached = self.attached
+        self.start_cell()
+        try:
+            yield
+            workspace.commit(target)
+        except BaseException:
+            self.attached = attached
+            raise
+        finally:
+            workspace.discard()
+            workspace.notebook = ChainMap(target)
+            self.start_cell()
 
     def commit(self, namespace: dict[str, Any] | None = None) -> None:
         """Bind the cell's variables, as pandas and numpy objects, in the first namespace."""

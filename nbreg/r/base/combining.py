@@ -102,6 +102,11 @@ def append(context: Context, x: object, values: object, after: int | None = None
     return combined([before, values, rest])
 
 
+@function("replace")
+def replace_(context: Context, x: object, list: object, values: object) -> Any:
+    return context.call("[<-", x, list, value=values)
+
+
 @function("vector")
 def vector(
     mode: Literal["logical", "numeric", "double", "integer", "character", "list"] = "logical",

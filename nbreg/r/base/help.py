@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import typing
 
 from nbreg import public
 from nbreg.data import catalogue
@@ -51,6 +52,17 @@ def argument_names(library: Library, name: str) -> list[str]:
     """Of a function and of its methods."""
     names = (_name_of(each, row) for row in _rows(library, name) for each in _parameters(row, name))
     return [name for name in dict.fromkeys(names) if name != "..."]
+
+
+def choices(library: Library, name: str, argument: str) -> list[str]:
+    """The words that an argument may be, where it is one of a few."""
+    hints = (
+        typing.get_type_hints(row.run).get(argument.replace(".", "_"))
+        for row in _rows(library, name)
+    )
+    members = (each for hint in hints for each in (hint, *typing.get_args(hint)))
+    literals = (each for each in members if typing.get_origin(each) is typing.Literal)
+    return [word for literal in literals for word in typing.get_args(literal)]
 
 
 def _default(value: object) -> str:

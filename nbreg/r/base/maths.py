@@ -106,13 +106,12 @@ def log(context: Context, x: object, base: object = None) -> Any:
 @function("round")
 def round_(context: Context, x: object, digits: object = None) -> Any:
     places = scalar(0) if digits is None else digits
-    return _keeping_integers(elementwise(context, rounded, x, places), x)
+    return elementwise(context, rounded, x, places)
 
 
 @function("signif")
 def signif(context: Context, x: object, digits: object = None) -> Any:
-    result = elementwise(context, _significant, x, scalar(6) if digits is None else digits)
-    return _keeping_integers(result, x)
+    return elementwise(context, _significant, x, scalar(6) if digits is None else digits)
 
 
 @function("zapsmall")

@@ -193,9 +193,7 @@ def diag(x: Vector | None = None, nrow: int | None = None, ncol: int | None = No
     require_length(math.prod(shape))
     values = np.zeros(shape, dtype=entries.values.dtype)
     np.fill_diagonal(values, arithmetic.recycled(entries, min(shape)).values)
-    names = names_of(entries) if shape == (entries.size, entries.size) else None
-    square: Vector = matrix(entries.holding(values), names, names)
-    return square
+    return entries.holding(values)
 
 
 @function("diag<-")
