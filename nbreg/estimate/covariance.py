@@ -1,7 +1,4 @@
-"""Covariances of the coefficients, as `root · middle · root'`.
-
-`middle` is the covariance of the orthonormal effects, so tests built on it lose no digits to collinearity.
-"""
+"""The covariance of the coefficients, and the sandwiches that any estimator's scores give."""
 
 from __future__ import annotations
 
@@ -12,9 +9,11 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from nbreg.estimate.regression import Regression
+from nbreg.estimate.distributions import Reference
+from nbreg.estimate.matrix import Matrix
+from nbreg.estimate.result import Result
 
-# What each squared residual is multiplied by, given the leverages (on demand), n and the degrees of freedom.
+# The factor on each squared score, given the leverages (on demand), n and the degrees of freedom.
 HC_SCALES: dict[str, Callable[[Callable[[], np.ndarray], int, int], np.ndarray | float]] = {
     "HC0": lambda leverage, n, df: 1.0,
     "HC1": lambda leverage, n, df: n / df,
@@ -26,135 +25,192 @@ _SINGULAR = 1e-11
 
 @dataclass(frozen=True, eq=False)
 class Covariance:
-    middle: np.ndarray | float  # a number stands for that multiple of the identity
-    df: int
-    clusters: tuple[int, ...] = ()
-    repaired: bool = False
+    """V = root · meat · root', where `root` is the result's `bread_root`.
 
-    def _spread(self, lines: np.ndarray) -> np.ndarray:
-        return np.asarray(
-            lines * self.middle if isinstance(self.middle, float) else lines @ self.middle
-        )
+    `meat` is the covariance of the rotated coefficients, so tests lose no digits to collinearity.
+    A contrast is a row of weights on the coefficients, aliased ones included.
+    """
 
-    def of(self, lines: np.ndarray) -> np.ndarray:
-        """The covariance of the combinations `lines @ effects`."""
-        return np.asarray(self._spread(lines) @ lines.T)
+    result: Result
+    meat: np.ndarray | float  # a number stands for that multiple of the identity
+    reference: Reference
+    clusters: tuple[int, ...] = ()  # how many there are, each way
+    notes: tuple[str, ...] = ()
 
-    def errors(self, lines: np.ndarray) -> np.ndarray:
-        """Their standard errors. Two-way clustering can give a negative variance, which has none."""
-        variances = np.vecdot(self._spread(lines), lines)
+    @classmethod
+    def of_matrix(
+        cls,
+        result: Result,
+        matrix: np.ndarray,
+        reference: Reference,
+        clusters: tuple[int, ...] = (),
+        notes: tuple[str, ...] = (),
+    ) -> Covariance:
+        """From the plain covariance matrix of the coefficients that are not aliased."""
+        root = result.bread_root[result.kept]
+        meat = np.linalg.solve(root, np.linalg.solve(root, matrix).T).T
+        return cls(result, meat, reference, clusters, notes)
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """V, with NaN for an aliased coefficient."""
+        matrix = self._of_rotated(self.result.bread_root)
+        matrix[~self.result.kept] = np.nan
+        matrix[:, ~self.result.kept] = np.nan
+        return matrix
+
+    @property
+    def se(self) -> np.ndarray:
+        return np.where(self.result.kept, self._rotated_errors(self.result.bread_root), np.nan)
+
+    def standard_errors(self, contrasts: np.ndarray) -> np.ndarray:
+        return self._rotated_errors(contrasts @ self.result.bread_root)
+
+    def prediction_errors(self, x: Matrix) -> np.ndarray:
+        """The standard error of each row's linear predictor."""
+        solution = self.result.solution
+        errors = np.empty(x.rows)
+        for rows, rotated in solution.shifted(x).products(solution.factors.root):
+            errors[rows] = self._rotated_errors(rotated)
+        return errors
+
+    def f_statistic(self, contrasts: np.ndarray, distance: np.ndarray) -> float:
+        """Wald's statistic over the number of contrasts, which lie `distance` from the null."""
+        basis, triangle = np.linalg.qr((contrasts @ self.result.bread_root).T)
+        meat = self.meat if isinstance(self.meat, float) else self._of_rotated(basis.T)
+        return self._wald(np.linalg.solve(triangle.T, distance), meat)
+
+    def sequential_f(self, columns: slice) -> float:
+        """F for a run of columns, given those before it. For the last ones it is Wald's test."""
+        kept = self.result.kept
+        run = slice(int(kept[: columns.start].sum()), int(kept[: columns.stop].sum()))
+        meat = self.meat if isinstance(self.meat, float) else self.meat[run, run]
+        return self._wald(self.result.rotated_coef[run], meat)
+
+    def _times_meat(self, rotated: np.ndarray) -> np.ndarray:
+        if isinstance(self.meat, float):
+            return rotated * self.meat
+        return np.asarray(rotated @ self.meat)
+
+    def _of_rotated(self, rotated: np.ndarray) -> np.ndarray:
+        return np.asarray(self._times_meat(rotated) @ rotated.T)
+
+    def _rotated_errors(self, rotated: np.ndarray) -> np.ndarray:
+        variances = np.vecdot(self._times_meat(rotated), rotated)
+        # Two-way clustering can give a negative variance, which has no standard error.
         return np.sqrt(np.where(variances >= 0, variances, np.nan))
 
-    def _statistic(self, distance: np.ndarray, middle: np.ndarray | float) -> float:
-        if not len(distance) or not np.isfinite(middle).all():
+    def _wald(self, distance: np.ndarray, meat: np.ndarray | float) -> float:
+        """NaN where the covariance of `distance` is singular."""
+        if not len(distance) or not np.isfinite(meat).all():
             return np.nan
-        if isinstance(middle, float):
+        if isinstance(meat, float):
             with np.errstate(all="ignore"):
-                return float(distance @ distance / middle / len(distance))
-        values, vectors = np.linalg.eigh(middle)
-        if np.abs(values).min() <= _SINGULAR * np.abs(self.middle).max():
+                return float(distance @ distance / meat / len(distance))
+        values, vectors = np.linalg.eigh(meat)
+        if np.abs(values).min() <= _SINGULAR * np.abs(self.meat).max():
             return np.nan
         statistic = float(((distance @ vectors) ** 2 / values).mean())
         return statistic if statistic >= 0 else np.nan
 
-    def f_of_effects(self, effects: np.ndarray, which: slice) -> float:
-        """F for a run of effects being zero. For the last ones, that is their coefficients being zero."""
-        middle = self.middle if isinstance(self.middle, float) else self.middle[which, which]
-        return self._statistic(effects[which], middle)
+    # TEMPORARY
+    @property
+    def df(self) -> int:
+        return self.reference.df  # type: ignore[return-value]
 
-    def f_of_distance(self, lines: np.ndarray, distance: np.ndarray) -> float:
-        """F for independent combinations that lie `distance` from their hypothesised values."""
-        basis, triangle = np.linalg.qr(lines.T)
-        middle = self.middle if isinstance(self.middle, float) else self.of(basis.T)
-        return self._statistic(np.linalg.solve(triangle.T, distance), middle)
+    def of(self, rotated: np.ndarray) -> np.ndarray:
+        return self._of_rotated(rotated)
 
 
-def classical(regression: Regression) -> Covariance:
-    return Covariance(regression.variance, regression.df_resid)
+def classical(result: Result) -> Covariance:
+    return Covariance(result, result.dispersion, result.reference(result.df_resid))
 
 
-def _scores(regression: Regression) -> np.ndarray:
-    weights = regression.problem.weights
-    return regression.resid if weights is None else regression.resid * weights
-
-
-def heteroskedastic(regression: Regression, kind: str) -> Covariance:
-    x, factors = regression.solution.x, regression.solution.factors
-    squares = _scores(regression) ** 2
-    squares *= HC_SCALES[kind](lambda: regression.leverage, regression.nobs, regression.df_resid)
-    if not factors.by_qr:
-        return Covariance(factors.root.T @ x.gram(squares) @ factors.root, regression.df_resid)
-    middle = sum(
-        (whitened.T * squares[rows]) @ whitened for rows, whitened in x.products(factors.root)
-    )
-    return Covariance(middle, regression.df_resid)
+def heteroskedastic(result: Result, kind: str) -> Covariance:
+    """The meat is the sum of the scores' outer products, each scaled as `HC_SCALES` says."""
+    x, factors = result.solution.x, result.solution.factors
+    squares = result.score_factors**2
+    squares *= HC_SCALES[kind](lambda: result.leverage, result.nobs, result.df_resid)
+    if factors.by_qr:  # too ill-conditioned for a cross-product, so rotate first
+        meat = sum((run.T * squares[rows]) @ run for rows, run in x.products(factors.root))
+    else:
+        meat = factors.root.T @ x.gram(squares) @ factors.root
+    return Covariance(result, meat, result.reference(result.df_resid))
 
 
 def _nested(effect: np.ndarray, size: int, clusters: np.ndarray) -> bool:
+    """Whether each group of the effect lies within one cluster."""
     cluster_of = np.empty(size, dtype=clusters.dtype)
     cluster_of[effect] = clusters
     return bool((cluster_of[effect] == clusters).all())
 
 
-def _clustered_parameters(regression: Regression, clusters: list[np.ndarray]) -> int:
-    """As in fixest, effects nested in a clustering don't count; one that is an effect nests only that."""
-    absorber = regression.absorber
-    if absorber is None:
-        return regression.rank
-    effects, nested = list(zip(absorber.effects, absorber.sizes, strict=True)), set()
-    for codes in clusters:
-        same = {at for at, (effect, _) in enumerate(effects) if effect is codes}
-        nested |= same or {at for at, effect in enumerate(effects) if _nested(*effect, codes)}
-    return (
-        regression.rank
-        + 1
-        + sum(size - 1 for at, (_, size) in enumerate(effects) if at not in nested)
-    )
+def _clustered_parameters(result: Result, clusterings: list[np.ndarray]) -> int:
+    """The K of (n - 1)/(n - K). As in fixest, effects nested in a clustering don't count."""
+    if result.absorber is None:
+        return result.rank
+    effects, sizes = result.absorber.effects, result.absorber.sizes
+    nested: set[int] = set()
+    for codes in clusterings:
+        # A clustering that is itself an effect nests only that one.
+        same = {at for at, effect in enumerate(effects) if effect is codes}
+        nested |= same or {at for at, size in enumerate(sizes) if _nested(effects[at], size, codes)}
+    levels = sum(size - 1 for at, size in enumerate(sizes) if at not in nested)
+    return result.rank + 1 + levels
 
 
-def _repaired(root: np.ndarray, middle: np.ndarray) -> np.ndarray | None:
-    """The middle of the covariance whose negative eigenvalues are set to zero, if it has any."""
-    values, vectors = np.linalg.eigh(root @ middle @ root.T)
+def cluster_correction(result: Result, clusterings: list[np.ndarray]) -> float:
+    """(n - 1)/(n - K), which sandwich and Stata apply to least squares alone."""
+    if "deviance" in result.supports:
+        return 1.0
+    return (result.nobs - 1) / (result.nobs - _clustered_parameters(result, clusterings))
+
+
+def _without_negative_eigenvalues(root: np.ndarray, meat: np.ndarray) -> np.ndarray | None:
+    """The meat of the repaired covariance, or None if it needs no repair."""
+    values, vectors = np.linalg.eigh(root @ meat @ root.T)
     if values.min(initial=0) >= 0:
         return None
     half = np.linalg.solve(root, vectors * np.sqrt(np.maximum(values, 1e-16)))
     return np.asarray(half @ half.T)
 
 
-def clustered(regression: Regression, clusters: list[np.ndarray], as_fixest: bool) -> Covariance:
-    """sandwich scales each clustering by its own G/(G - 1); fixest uses the smallest G for all."""
-    solution, scores = regression.solution, _scores(regression)
-    sizes = [int(codes.max()) + 1 for codes in clusters]
-    signed = [(codes, size, 1) for codes, size in zip(clusters, sizes, strict=True)]
+def clustered(result: Result, clusterings: list[np.ndarray], as_fixest: bool) -> Covariance:
+    """One or two ways. Two ways add their meats and subtract that of their intersection."""
+    solution = result.solution
+    sizes = [int(codes.max()) + 1 for codes in clusterings]
+    signed = [(codes, size, 1) for codes, size in zip(clusterings, sizes, strict=True)]
     for (first, _, _), (second, size, _) in combinations(signed, 2):
         crossed, cells = pd.factorize(first.astype(np.int64) * size + second)
         signed.append((crossed, len(cells), -1))
-    middle = np.zeros((regression.rank,) * 2)
+
+    meat = np.zeros((result.rank, result.rank))
     for codes, size, sign in signed:
-        totals = solution.factors.root.T @ solution.x.group_sums(codes, size, scores)
+        totals = solution.factors.root.T @ solution.x.group_sums(codes, size, result.score_factors)
+        # sandwich scales each clustering by its own G/(G - 1); fixest uses the smallest G for all.
         groups = min(sizes) if as_fixest else size
-        middle += sign * groups / (groups - 1) * (totals @ totals.T)
-    middle *= (regression.nobs - 1) / (
-        regression.nobs - _clustered_parameters(regression, clusters)
-    )
-    repaired = (
-        _repaired(solution.root[regression.kept], middle) if as_fixest and clusters[1:] else None
-    )
-    return Covariance(
-        middle if repaired is None else repaired, min(sizes) - 1, tuple(sizes), repaired is not None
-    )
+        meat += sign * groups / (groups - 1) * (totals @ totals.T)
+    meat *= cluster_correction(result, clusterings)
+
+    notes: tuple[str, ...] = ()
+    if as_fixest and len(clusterings) > 1:
+        repaired = _without_negative_eigenvalues(result.bread_root[result.kept], meat)
+        if repaired is not None:
+            meat = repaired
+            notes = ("The two-way covariance had negative eigenvalues, which were set to zero.",)
+    return Covariance(result, meat, result.reference(min(sizes) - 1), tuple(sizes), notes)
 
 
-def newey_west(regression: Regression, lag: int) -> Covariance:
-    """Bartlett's weights count how many windows of lag + 1 rows hold a pair, so moving sums give them."""
-    solution, n = regression.solution, regression.nobs
-    running = solution.x.times(solution.factors.root)
-    running *= _scores(regression)[:, None]
-    np.cumsum(running, axis=0, out=running)
+def bartlett_meat(scores: np.ndarray, lag: int) -> np.ndarray:
+    """Σ (1 - |s - t|/(lag + 1)) score_s score_t' over pairs of rows at most `lag` apart.
+
+    That weight counts the windows of lag + 1 rows that hold both, so moving sums give it.
+    """
+    n = len(scores)
+    running = np.cumsum(scores, axis=0)
     windows = [
         running[: lag + 1],
         running[lag + 1 :] - running[: n - lag - 1],
         running[-1] - running[n - lag - 1 : -1],
     ]
-    middle = sum(sums.T @ sums for sums in windows) / (lag + 1)
-    return Covariance(middle * n / regression.df_resid, regression.df_resid)
+    return np.asarray(sum(sums.T @ sums for sums in windows) / (lag + 1))

@@ -1,7 +1,9 @@
-"""Tail areas and critical values. scipy.special is loaded at first use, to keep `import nbreg` quick."""
+"""Tail areas and critical values. scipy loads at first use, to keep `import nbreg` quick."""
 
 from __future__ import annotations
 
+import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,47 +11,79 @@ import numpy as np
 from nbreg.errors import NbregError
 
 
-def _special() -> Any:
+def special() -> Any:
     import scipy.special
 
     return scipy.special
 
 
-def t_below(t: np.ndarray | float, df: int) -> np.ndarray:
-    return np.asarray(_special().stdtr(df, t))
+@dataclass(frozen=True)
+class Reference:
+    """The distribution of an estimate over its standard error: t, or normal for infinite `df`."""
+
+    df: float
+
+    @property
+    def is_normal(self) -> bool:
+        return math.isinf(self.df)
+
+    @property
+    def symbol(self) -> str:
+        return "z" if self.is_normal else "t"
+
+    def below(self, statistic: np.ndarray | float) -> np.ndarray:
+        if self.is_normal:
+            return np.asarray(special().ndtr(statistic))
+        return np.asarray(special().stdtr(self.df, statistic))
+
+    def two_sided(self, statistic: np.ndarray | float) -> np.ndarray:
+        return np.asarray(2 * self.below(-np.abs(statistic)))
+
+    def critical(self, level: float) -> float:
+        """The half-width of an interval, in standard errors."""
+        if not isinstance(level, float | np.floating) or not 0 < level < 1:
+            raise NbregError(f"`level` is {level!r}. Give a number between 0 and 1, such as 0.95.")
+        tail = (1 - level) / 2
+        return -float(special().ndtri(tail) if self.is_normal else special().stdtrit(self.df, tail))
+
+    def tidy(self, estimates: np.ndarray, errors: np.ndarray, level: float = 0.95) -> np.ndarray:
+        """Six rows: estimates, standard errors, t or z, p, and the lower and upper limits."""
+        half_width = self.critical(level) * errors
+        with np.errstate(all="ignore"):
+            statistics = estimates / errors
+        p = self.two_sided(statistics)
+        limits = (estimates - half_width, estimates + half_width)
+        return np.array([estimates, errors, statistics, p, *limits])
 
 
-def t_two_sided(t: np.ndarray | float, df: int) -> np.ndarray:
-    return np.asarray(2 * t_below(-np.abs(t), df))
+NORMAL = Reference(math.inf)
 
 
-def t_critical(level: float, df: int) -> float:
-    if not isinstance(level, float | np.floating) or not 0 < level < 1:
-        raise NbregError(f"`level` is {level!r}. Give a number between 0 and 1, such as 0.95.")
-    return -float(_special().stdtrit(df, (1 - level) / 2))
+def t_critical(level: float, df: float) -> float:
+    return Reference(df).critical(level)
 
 
 def f_above(statistic: float, numerator: int, denominator: int) -> float:
-    return float(_special().fdtrc(numerator, denominator, statistic))
+    return float(special().fdtrc(numerator, denominator, statistic))
 
 
 def chi_squared_above(statistic: float, df: int) -> float:
-    return float(_special().chdtrc(df, statistic))
+    return float(special().chdtrc(df, statistic))
 
 
 def normal_below(z: float) -> float:
-    return float(_special().ndtr(z))
+    return float(special().ndtr(z))
 
 
 def normal_quantiles(shares: np.ndarray) -> np.ndarray:
-    return np.asarray(_special().ndtri(shares))
+    return np.asarray(special().ndtri(shares))
 
 
 def quadratic_form_below_zero(weights: np.ndarray) -> float:
     """The chance that a weighted sum of squared standard normals is negative.
 
-    The moment generating function is inverted along the line through its saddle point, which keeps
-    the digits of a far tail.
+    The moment generating function is inverted along the line through its saddle point, which
+    keeps the digits of a far tail.
     """
     from scipy import integrate, optimize
 

@@ -39,12 +39,14 @@ class _Aliasing:
         self, both: Matrix, gram: np.ndarray, tol: float, norms: np.ndarray | None
     ) -> None:
         self.both = both
-        squares = centred = gram.diagonal()
+        shifted = squares = gram.diagonal()
         if both.intercept:
             means = gram[0] / gram[0, 0]
-            centred = np.maximum(squares - means * gram[0], 0)
+            centred = np.maximum(shifted - means * gram[0], 0)
             squares = centred + gram[0, 0] * (means + both.shifts) ** 2
-        self.surely = tol * (np.sqrt(centred) if norms is None else norms)
+        # The factorisation rounds in proportion to the shifted column, so less than `tol` of that
+        # is nothing, even for whole numbers. A dummy is never shifted.
+        self.surely = tol * (np.sqrt(np.minimum(shifted, squares)) if norms is None else norms)
         self.possibly = tol * (np.sqrt(squares) if norms is None else norms)
 
     def none_of(self, leftovers: np.ndarray) -> bool:

@@ -134,7 +134,7 @@ class Matrix:
             (block, slot[block.at]) for block in self.dummies if not (narrow and block in self.wide)
         ]
         step = min(max(_CHUNK_CELLS // (len(held) + 1), _LEAST_CHUNK_ROWS), _MOST_CHUNK_ROWS)
-        buffer = np.empty((len(held) + 1, min(step, self.rows)))
+        buffer = np.zeros((len(held) + 1, min(step, self.rows)))
         for start in range(0, self.rows, step):
             rows = slice(start, min(start + step, self.rows))
             chunk = buffer[:, : rows.stop - start]

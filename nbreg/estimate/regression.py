@@ -1,210 +1,202 @@
-"""One estimator for every model: least squares, after any absorption and any first stage."""
+"""The linear estimator: least squares, after any absorption and any first stage."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from nbreg.errors import NbregError, count
-from nbreg.estimate.absorb import Absorber, total_effect
-from nbreg.estimate.least_squares import EPSILON, Solution, least_squares, sum_of_squares
+from nbreg.estimate.absorb import Absorber
+from nbreg.estimate.least_squares import least_squares, sum_of_squares
 from nbreg.estimate.matrix import Matrix
+from nbreg.estimate.problem import Problem
+from nbreg.estimate.result import Feature, Result
 
-_LEVERAGE_ROUNDING = 1e-10
-
-
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """Weights are positive. The last `endogenous` columns of `x` are instrumented."""
-
-    x: Matrix
-    y: np.ndarray
-    weights: np.ndarray | None = None
-    tol: float = 1e-7
-    effects: tuple[np.ndarray, ...] = ()
-    instruments: Matrix | None = None
-    endogenous: int = 0
-
-    def ordinary(self) -> Problem:
-        """The same regressors, none of them instrumented."""
-        return replace(self, instruments=None, endogenous=0)
-
-    def with_columns(self, columns: list[np.ndarray]) -> Problem:
-        return replace(self.ordinary(), x=self.x.with_columns(columns))
-
-    def with_constant(self) -> Problem:
-        if self.x.intercept or self.effects:
-            return self
-        return replace(self, x=Matrix.of(self.x.rows, [], intercept=True).beside(self.x))
-
-    def take(self, rows: np.ndarray) -> Problem:
-        return replace(
-            self,
-            x=self.x.take(rows),
-            y=self.y[rows],
-            weights=None if self.weights is None else self.weights[rows],
-            effects=tuple(np.unique(codes[rows], return_inverse=True)[1] for codes in self.effects),
-            instruments=self.instruments and self.instruments.take(rows),
-        )
+_WITH_EFFECTS: frozenset[Feature] = frozenset({"sums_of_squares", "leverage", "likelihood", "vif"})
+_WITHOUT_EFFECTS: frozenset[Feature] = frozenset(
+    {"newey_west", "confidence_bands", "prediction_bands"}
+)
+_ORDINARY = _WITH_EFFECTS | _WITHOUT_EFFECTS | {"least_squares", "residual_tests"}
 
 
-@dataclass(frozen=True, eq=False)
-class Regression:
-    """`solution` is the last stage. `resid` is measured from the actual regressors, not the predicted."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Regression(Result):
+    """With instruments, `resid` is measured from the actual regressors, not the predicted ones."""
 
-    problem: Problem
-    solution: Solution
-    resid: np.ndarray
-    absorber: Absorber | None = None
-    first_stages: tuple[Regression, ...] = ()
-    within_squares: float = np.nan
+    within_squares: float = np.nan  # of the response, once the effects are absorbed
 
     @property
-    def nobs(self) -> int:
-        return len(self.resid)
+    def name(self) -> str:
+        if self.first_stages:
+            return "2SLS"
+        return "OLS" if self.problem.weights is None else "WLS"
 
     @property
-    def kept(self) -> np.ndarray:
-        return self.solution.factors.kept
+    def description(self) -> str:
+        if self.first_stages:
+            return "a model with instruments: its formula assumes that the regressors are exogenous"
+        if self.absorber:
+            return (
+                "a model with absorbed effects, whose residuals and fitted values carry the"
+                " groups' noise"
+            )
+        return "a least-squares fit"
 
     @property
-    def rank(self) -> int:
-        return len(self.solution.factors.effects)
+    def remedy(self) -> str:
+        if self.first_stages:
+            return "Use it on the OLS fit."
+        return "With a few large groups, enter them as `factor()`." if self.absorber else ""
 
     @property
-    def parameters(self) -> int:
-        return self.rank + (self.absorber.parameters if self.absorber else 0)
+    def supports(self) -> frozenset[Feature]:
+        if not self.first_stages:
+            return _WITH_EFFECTS if self.absorber else _ORDINARY
+        instruments: frozenset[Feature] = frozenset({"instruments"})
+        return instruments if self.absorber else instruments | _WITHOUT_EFFECTS
 
-    @property
-    def df_resid(self) -> int:
-        return max(0, self.nobs - self.parameters)
+    def refit(self, rows: np.ndarray) -> Result:
+        return regress(self.problem.take(rows))
 
-    @property
-    def has_constant(self) -> bool:
-        return self.problem.x.intercept or self.absorber is not None
+    def parts(self) -> dict[str, Any]:
+        """The fields, from which an estimator that ends in this regression builds its subclass."""
+        return {field.name: getattr(self, field.name) for field in fields(Regression)}
 
     @cached_property
-    def rss(self) -> float:
-        return sum_of_squares(self.resid, self.problem.weights) if self.df_resid else 0.0
-
-    @property
-    def variance(self) -> float:
-        return self.rss / self.df_resid if self.df_resid else np.nan
+    def deviance(self) -> float:
+        return sum_of_squares(self.working_resid, self.problem.weights) if self.df_resid else 0.0
 
     @cached_property
     def explained(self) -> float:
-        """About the mean if there is a constant, else about zero."""
-        y, weights = self.problem.y, self.problem.weights
+        """The sum of squares about the mean if there is a constant, else about zero."""
         if self.absorber is None and not self.first_stages:
-            return sum_of_squares(self.solution.factors.effects[self.has_constant :], None)
-        return (
-            sum_of_squares(y - self.has_constant * np.average(y, weights=weights), weights)
-            - self.rss
-        )
+            slopes = self.rotated_coef[1:] if self.has_constant else self.rotated_coef
+            return sum_of_squares(slopes, None)
+        y, weights = self.problem.y, self.problem.weights
+        centre = np.average(y, weights=weights) if self.has_constant else 0
+        return sum_of_squares(y - centre, weights) - self.deviance
 
     @property
     def r2(self) -> float:
-        if self.parameters == self.has_constant:
+        if self.parameters == int(self.has_constant):
             return 0.0
-        total = self.explained + self.rss
+        total = self.explained + self.deviance
         return self.explained / total if total else np.nan
 
-    @cached_property
-    def perfect(self) -> bool:
-        """Whether the residuals are nothing but the rounding of the response."""
-        return self.rss <= (16 * EPSILON) ** 2 * sum_of_squares(
-            self.problem.y, self.problem.weights
-        )
+    @property
+    def adj_r2(self) -> float:
+        if not self.df_resid:
+            return np.nan
+        df_total = self.nobs - 1 if self.has_constant else self.nobs
+        return 1 - (1 - self.r2) * df_total / self.df_resid
+
+    @property
+    def within_r2(self) -> float:
+        return 1 - self.deviance / self.within_squares if self.within_squares else np.nan
+
+    @property
+    def loglik(self) -> float:
+        return normal_loglik(self.deviance, self.nobs, self.problem.weights)
+
+    # TEMPORARY
+    @property
+    def rss(self) -> float:
+        return self.deviance
+
+    @property
+    def variance(self) -> float:
+        return self.dispersion
 
     @property
     def weighted_resid(self) -> np.ndarray:
-        return (
-            self.resid
-            if self.problem.weights is None
-            else self.resid * np.sqrt(self.problem.weights)
-        )
+        return self.residuals("pearson")
 
-    @cached_property
-    def leverage(self) -> np.ndarray:
-        leverage = self.absorber.leverage() if self.absorber else np.zeros(self.nobs)
-        for rows, whitened in self.solution.x.products(self.solution.factors.root):
-            leverage[rows] += np.einsum("ij,ij->i", whitened, whitened)
-        if self.problem.weights is not None:
-            leverage *= self.problem.weights
-        leverage[leverage > 1 - _LEVERAGE_ROUNDING] = 1
-        return leverage
 
-    @cached_property
-    def effect_levels(self) -> list[np.ndarray]:
-        if self.absorber is None:
-            return []
-        return self.absorber.levels(self.problem.y - self.problem.x.times(self.solution.coef))
+def normal_loglik(squares: float, nobs: int, weights: np.ndarray | None) -> float:
+    """At the maximum, where the variance is the mean squared residual."""
+    with np.errstate(divide="ignore"):
+        unweighted = -nobs / 2 * (np.log(2 * np.pi * squares / nobs) + 1)
+    return float(unweighted if weights is None else unweighted + np.log(weights).sum() / 2)
 
-    def predict(self, x: Matrix, effects: list[np.ndarray]) -> np.ndarray:
-        slopes = self.solution.shifted(x).times(self.solution.shifted_coef)
-        return slopes + total_effect(self.effect_levels, effects) if effects else slopes
+
+def _require_enough_instruments(stage: Result, exogenous: int, endogenous: int) -> None:
+    usable = int(stage.kept[exogenous:].sum())
+    if usable >= endogenous:
+        return
+    lost = len(stage.kept) - exogenous - usable
+    repeats = f" ({lost} more only repeat other regressors or the effects)" if lost else ""
+    raise NbregError(
+        f"There are too few instruments: {count(usable, 'instrument')} for"
+        f" {count(endogenous, 'endogenous regressor')}{repeats}."
+        " Give at least one instrument for each."
+    )
 
 
 def _two_stages(
     problem: Problem, swept: Problem, absorber: Absorber | None, norms: np.ndarray | None
 ) -> Regression:
     """`norms` are those of the regressors, the instruments and the response before absorption."""
-    assert swept.instruments is not None
+    assert problem.instruments is not None and swept.instruments is not None
     width = swept.x.width
     exogenous = swept.x.first(width - swept.endogenous)
     z = exogenous.beside(swept.instruments)
     z_norms = None if norms is None else np.delete(norms, slice(exogenous.width, width))
+    unswept_z = problem.x.first(exogenous.width).beside(problem.instruments)
     stages = []
+    predictions = []
     for at in range(exogenous.width, width):
-        stage = Problem(z, swept.x.column(at), swept.weights, swept.tol)
-        solution = least_squares(z, stage.y, stage.weights, stage.tol, z_norms)
-        stages.append(Regression(stage, solution, solution.resid, absorber))
-    usable = int(stages[0].kept[exogenous.width :].sum())
-    if usable < swept.endogenous:
-        lost = swept.instruments.width - usable
-        raise NbregError(
-            f"There are too few instruments: {count(usable, 'instrument')} for"
-            f" {count(swept.endogenous, 'endogenous regressor')}"
-            + (f" ({lost} more only repeat other regressors or the effects)" if lost else "")
-            + ". Give at least one instrument for each."
+        regressor = swept.x.column(at)
+        solution = least_squares(z, regressor, swept.weights, swept.tol, z_norms)
+        stage = replace(problem.ordinary(), x=unswept_z, y=problem.x.column(at))
+        stages.append(
+            Regression(problem=stage, solution=solution, resid=solution.resid, absorber=absorber)
         )
-    predicted = exogenous.with_columns(stage.problem.y - stage.resid for stage in stages)
+        predictions.append(regressor - solution.resid)
+    _require_enough_instruments(stages[0], exogenous.width, swept.endogenous)
+
     x_norms = None if norms is None else np.append(norms[:width], norms[-1])
+    predicted = exogenous.with_columns(predictions)
     solution = least_squares(predicted, swept.y, swept.weights, swept.tol, x_norms)
     if not solution.factors.kept[exogenous.width :].all():
         raise NbregError(
-            "The instruments don't move an endogenous regressor apart from the other regressors and effects,"
-            " so its coefficient is not identified. Use other instruments, or drop that regressor."
+            "The instruments don't move an endogenous regressor apart from the other regressors"
+            " and effects, so its coefficient is not identified. Use other instruments, or drop"
+            " that regressor."
         )
+    # y - Xb = (y - X̂b) - (X - X̂)b, and X - X̂ holds the first stages' residuals.
     slopes = solution.coef[exogenous.width :]
-    resid = solution.resid - sum(
-        slope * stage.resid for slope, stage in zip(slopes, stages, strict=True)
+    resid = solution.resid - slopes @ np.array([stage.resid for stage in stages])
+    return Regression(
+        problem=problem,
+        solution=solution,
+        resid=resid,
+        absorber=absorber,
+        first_stages=tuple(stages),
     )
-    return Regression(problem, solution, resid, absorber, tuple(stages))
+
+
+def _solved(
+    problem: Problem, swept: Problem, absorber: Absorber | None, norms: np.ndarray | None
+) -> Regression:
+    if problem.endogenous:
+        return _two_stages(problem, swept, absorber, norms)
+    solution = least_squares(swept.x, swept.y, swept.weights, swept.tol, norms)
+    return Regression(problem=problem, solution=solution, resid=solution.resid, absorber=absorber)
 
 
 @np.errstate(all="ignore")  # overflow is refused by name in `factorise`
 def regress(problem: Problem) -> Regression:
-    swept, absorber, norms = problem, None, None
-    if problem.effects:
-        absorber, rows, width = (
-            Absorber(problem.effects, problem.weights),
-            len(problem.y),
-            problem.x.width,
-        )
-        everything = problem.x.beside(problem.instruments) if problem.instruments else problem.x
-        (*columns, y), norms = absorber.within(everything.with_columns([problem.y]))
-        x, instruments = Matrix.of(rows, columns[:width]), Matrix.of(rows, columns[width:])
-        swept = replace(problem, x=x, y=y, instruments=instruments)
-    if problem.endogenous:
-        result = _two_stages(problem, swept, absorber, norms)
-    else:
-        solution = least_squares(swept.x, swept.y, swept.weights, swept.tol, norms)
-        result = Regression(problem, solution, solution.resid, absorber)
-    return (
-        replace(result, within_squares=sum_of_squares(swept.y, swept.weights))
-        if absorber
-        else result
-    )
+    if not problem.effects:
+        return _solved(problem, problem, None, None)
+    # Frisch-Waugh-Lovell: the slopes are those of the columns with the effects swept out.
+    absorber = Absorber(problem.effects, problem.weights)
+    regressors = problem.x.beside(problem.instruments) if problem.instruments else problem.x
+    (*columns, y), norms = absorber.within(regressors.with_columns([problem.y]))
+    x = Matrix.of(len(y), columns[: problem.x.width])
+    instruments = Matrix.of(len(y), columns[problem.x.width :])
+    swept = replace(problem, x=x, y=y, instruments=instruments)
+    result = _solved(problem, swept, absorber, norms)
+    return replace(result, within_squares=sum_of_squares(y, problem.weights))

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nbreg.estimate.batch import Basis
 from nbreg.estimate.least_squares import EPSILON
-from nbreg.estimate.lines import Lines
 
 
 @dataclass(frozen=True, eq=False)
 class Pilot:
-    """An OLS fit. `explain(values, rows)` gives fitted values of `values` on its regressors, from `rows`."""
+    """An OLS fit. `explain(values, rows)` regresses `values` on its regressors, using `rows`."""
 
     fitted: np.ndarray
     resid: np.ndarray
@@ -23,9 +23,8 @@ class Pilot:
 
     def informative(self, squares: np.ndarray) -> np.ndarray:
         """The squared residuals that are more than rounding."""
-        rounding = 1e-16 * np.vecdot(self.resid, self.resid) + (16 * EPSILON) ** 2 * np.vecdot(
-            self.fitted, self.fitted
-        )
+        rounding = 1e-16 * np.vecdot(self.resid, self.resid)
+        rounding += (16 * EPSILON) ** 2 * np.vecdot(self.fitted, self.fitted)
         return np.asarray(squares > (rounding / self.resid.shape[-1])[..., None])
 
 
@@ -42,7 +41,7 @@ def from_log_squares(pilot: Pilot) -> np.ndarray:
 
 
 def from_absolute_values(pilot: Pilot) -> np.ndarray:
-    spread = Lines(pilot.fitted, np.abs(pilot.resid), np.ones(pilot.resid.shape[-1])).fitted
+    spread = Basis([np.ones(pilot.resid.shape[-1]), pilot.fitted]).fitted(np.abs(pilot.resid))
     return np.where((spread > 0) & pilot.informative(spread**2), spread**2, np.nan)
 
 

@@ -1,4 +1,4 @@
-"""Wald tests of linear restrictions."""
+"""Wald tests of restrictions on the coefficients: exact if linear, else by the delta method."""
 
 from __future__ import annotations
 
@@ -9,14 +9,16 @@ from dataclasses import replace
 import numpy as np
 
 from nbreg.errors import NbregError, listing, one_of
-from nbreg.estimate.covariance import Covariance
-from nbreg.estimate.distributions import t_below
-from nbreg.inference.restrictions import read
+from nbreg.inference.restrictions import as_texts, read, stated
 from nbreg.model.fit import Fit, model_of
 from nbreg.model.fitting import Model
 from nbreg.model.testing import Claim, Test
 
-ALTERNATIVES = ("two-sided", "greater", "less")
+
+def checked_alternative(alternative: object) -> str:
+    if isinstance(alternative, str) and alternative == "two.sided":  # as R spells it
+        return "two-sided"
+    return one_of("alternative", alternative, ["two-sided", "greater", "less"])
 
 
 def defined(test: Test) -> Test:
@@ -25,50 +27,54 @@ def defined(test: Test) -> Test:
     return test
 
 
-def wald(model: Model, restrictions: object, covariance: Covariance, root: np.ndarray) -> Test:
-    """`root` carries the coordinates of `covariance` over to the coefficients."""
-    asked = read(restrictions, model.design, model.regression.kept)
-    lines, estimates = asked.weights @ root, asked.weights @ model.regression.solution.coef
-    distance = estimates - asked.targets
-    claim = Claim("Linear hypothesis", listing(asked.texts), "this does not hold")
-    test = defined(
-        Test.f(claim, covariance.f_of_distance(lines, distance), len(lines), model, covariance)
+def wald(model: Model, restrictions: object) -> Test:
+    texts = as_texts(restrictions)
+    asked = read(texts, model)
+    contrasts = np.array([restriction.gradient for restriction in asked])
+    distance = np.array([restriction.estimate - restriction.target for restriction in asked])
+    linear = all(restriction.linear for restriction in asked)
+    claim = Claim(
+        name="Linear hypothesis" if linear else "Non-linear hypothesis (delta method)",
+        null=listing(map(stated, texts)),
+        otherwise="the restriction is false" if len(asked) == 1 else "some restriction is false",
     )
-    if len(lines) > 1:
+    statistic = model.covariance.f_statistic(contrasts, distance)
+    test = defined(Test.wald(claim, statistic, len(asked), model, model.covariance))
+    if len(asked) > 1:
         return test
-    se = covariance.errors(lines)[0]
+    se = model.covariance.standard_errors(contrasts)[0]
     with np.errstate(all="ignore"):
-        return replace(test, estimate=float(estimates[0]), se=float(se), t=float(distance[0] / se))
+        return replace(test, estimate=asked[0].estimate, se=float(se), t=float(distance[0] / se))
 
 
 def hypothesis(fit: Fit, restrictions: str | Sequence[str], alternative: str = "two-sided") -> Test:
-    """F test of one restriction, or of a list jointly. A factor's name stands for all its dummies.
+    """Test one restriction, or a list jointly. A factor's name stands for all its dummies.
 
-    One restriction also gives `estimate` (of its terms in the coefficients, moved to the left), `se` and `t`,
-    and may be one-sided: "greater" is the alternative that the left side exceeds the right.
+    The test is F, or χ² for logit, probit and Poisson. A restriction that is not linear, such as a
+    ratio, goes by the delta method. One restriction also gives `estimate` (of its terms in the
+    coefficients, moved to the left), `se` and `t`, and may be one-sided: "greater" is the
+    alternative that the left side exceeds the right.
 
     >>> fit = nbreg.lm("lwage ~ jc + univ + exper", nbreg.dataset("twoyear"))
     >>> round(nbreg.hypothesis(fit, "jc = univ", alternative="less").p, 3)
     0.071
+    >>> round(nbreg.hypothesis(fit, "jc / univ").estimate, 3)
+    0.868
     """
     model = model_of(fit)
-    side = one_of(
-        "alternative", "two-sided" if alternative == "two.sided" else alternative, ALTERNATIVES
-    )
-    test = wald(model, restrictions, model.covariance, model.regression.solution.root)
+    side = checked_alternative(alternative)
+    test = wald(model, restrictions)
     if side == "two-sided":
         return test
     if test.t is None:
         raise NbregError(
             "A joint test has no sides. Test one restriction, or leave out `alternative`."
         )
+    name = test.claim.name
     claim = replace(
         test.claim,
-        name="One-sided linear hypothesis",
+        name=f"One-sided {name[0].lower()}{name[1:]}",
         otherwise=f"the left side is {side} than the right",
     )
-    return replace(
-        test,
-        claim=claim,
-        p=float(t_below(-test.t if side == "greater" else test.t, model.covariance.df)),
-    )
+    p = model.reference.below(-test.t if side == "greater" else test.t)
+    return replace(test, claim=claim, p=float(p))

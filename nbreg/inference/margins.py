@@ -14,32 +14,23 @@ import numpy as np
 import pandas as pd
 
 from nbreg.design.columns import read_column
-from nbreg.design.variables import function_name
+from nbreg.design.variables import FACTOR_FUNCTIONS, function_name
 from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.language import limits
 from nbreg.language.coercion import categories
-from nbreg.language.syntax import Chain, Name, Node
+from nbreg.language.syntax import Chain, Name, Node, Prefix
 from nbreg.language.values import Factor, Value, Vector
-from nbreg.model import statistics
 from nbreg.model.averages import Averages, repeated
-from nbreg.model.fit import Fit, model_of
+from nbreg.model.curves import Averaged, average_predictions, average_slope
+from nbreg.model.fit import TIDY, Fit, model_of
 from nbreg.model.fitting import Model
+from nbreg.model.memory import within_memory
 from nbreg.model.prediction import Aliases
 
-_STEP_FUNCTIONS = {
-    "cut",
-    "factor",
-    "as.factor",
-    "C",
-    "ordered",
-    "as.ordered",
-    "interaction",
-    "round",
-    "floor",
-    "ceiling",
-    "is.na",
-}
+_ROUNDINGS = {"round", "signif", "floor", "ceiling", "trunc", "np.floor", "np.ceil", "np.round"}
+_STEP_FUNCTIONS = FACTOR_FUNCTIONS | _ROUNDINGS | {"sign", "is.na", "as.integer", "as.logical"}
 _STEP_OPERATORS = {"==", "!=", "<", "<=", ">", ">=", "%in%", "%%", "%/%", "&", "|"}
+_MOST_COMBINATIONS = 1000
 
 
 def plain_name(node: Node) -> str:
@@ -50,111 +41,145 @@ def is_discrete(value: Value) -> bool:
     """Categories, logicals and 0/1 dummies change in whole steps."""
     if isinstance(value, Factor) or value.kind == "logical":
         return True
-    return value.values.ndim == 1 and all(
-        ((part == 0) | (part == 1)).all() for part in (value.values[:50], value.values)
-    )
+    if value.values.ndim != 1:
+        return False
+    # The first rows usually settle it, without a pass over all of them.
+    return all(((part == 0) | (part == 1)).all() for part in (value.values[:50], value.values))
 
 
 def _is_step(node: Node) -> bool:
-    return function_name(node) in _STEP_FUNCTIONS or (
-        isinstance(node, Chain) and node.operators[0] in _STEP_OPERATORS
-    )
+    if isinstance(node, Chain):
+        return node.operators[0] in _STEP_OPERATORS
+    if isinstance(node, Prefix):
+        return node.operator == "!"
+    return function_name(node) in _STEP_FUNCTIONS
 
 
 @dataclass(frozen=True, eq=False)
 class Change:
-    """The average change in the design's row: per unit of `node`, or from its first level to `level`."""
+    """The average change in the prediction: per unit of `node`, or from `baseline` to `level`."""
 
     node: Node
     name: str
-    line: np.ndarray
+    effect: Averaged
     level: str | None = None
     baseline: str | None = None
 
-
-def _contrasts(averages: Averages, node: Node) -> Iterator[Change]:
-    coded, grid = averages.levels(node)
-    limits.require_within(len(grid), limits.COLUMNS, f"levels in `{node.text}`", "Is it an ID?")
-    lines, bare = averages.along(node, grid), grid.kind == "number" and coded.levels == ["0", "1"]
-    for level, line in zip(coded.levels[1:], lines[1:], strict=True):
-        yield Change(
-            node,
-            plain_name(node) + ("" if bare else level),
-            line - lines[0],
-            level,
-            coded.levels[0],
-        )
+    @property
+    def value(self) -> float:
+        return float(self.effect.values[0])
 
 
 class Changes:
-    """Steps such as `x > 10` or `cut(x, 3)` have no slope: they stay put while x moves, and get contrasts."""
+    """Steps such as `x > 10` have no slope: they stay put while x moves, and get their own rows."""
 
-    def __init__(self, model: Model, fixed: Mapping[Node, Value] | None = None) -> None:
+    def __init__(
+        self, model: Model, fixed: Mapping[Node, Value] | None = None, on_link: bool = False
+    ) -> None:
         self.plain = Averages(model, fixed=fixed)
         self.stepped = Averages(model, fixed=fixed, whole=_is_step)
+        self.on_link = on_link
+
+    def _contrasts(self, averages: Averages, node: Node) -> Iterator[Change]:
+        coded, grid = averages.levels(node)
+        limits.require_within(len(grid), limits.COLUMNS, f"levels in `{node.text}`", "Is it an ID?")
+        predictions = average_predictions(averages, node, grid, self.on_link)
+        is_dummy = grid.kind == "number" and coded.levels == ["0", "1"]
+        for at, level in enumerate(coded.levels[1:], start=1):
+            name = plain_name(node) if is_dummy else plain_name(node) + level
+            yield Change(node, name, predictions.contrast(at), level, coded.levels[0])
+
+    def _slope(self, averages: Averages, node: Node) -> Change:
+        return Change(node, plain_name(node), average_slope(averages, node, self.on_link))
+
+    def _steps(self, node: Node) -> list[Node]:
+        """The factors made from an input, and the steps inside numbers that have no slope in it."""
+        steps = []
+        for variable in self.plain.users[node]:
+            part = self.plain.model.design.parts.get(variable)
+            if part and part.levels:
+                steps.append(variable)
+            elif node not in self.stepped.uses[variable]:
+                steps += [step for step in self.stepped.uses[variable] if node in step.walk()]
+        return list(dict.fromkeys(steps))
 
     def of(self, node: Node) -> Iterator[Change]:
-        value, parts = self.plain.observed(node), self.plain.model.design.parts
+        model, value = self.plain.model, self.plain.observed(node)
         if isinstance(value, Vector) and value.values.ndim == 2:
             return
-        if is_discrete(value) and (node in self.stepped.users or value.kind != "number"):
-            yield from _contrasts(self.plain, node)
+        steps = self._steps(node)
+        # A dummy that enters only through `factor(d)` and the like goes under that name.
+        only_factors = len(steps) == len(self.plain.users[node]) and all(
+            step in model.design.parts and model.design.parts[step].levels for step in steps
+        )
+        if is_discrete(value) and not (value.kind == "number" and only_factors):
+            yield from self._contrasts(self.plain, node)
             return
         if node in self.stepped.users:
-            yield Change(node, plain_name(node), self.stepped.slope(node))
-        for variable in self.plain.users[node]:
-            if (
-                variable in parts
-                and parts[variable].levels
-                and self.plain.uses[variable][0] == node
-            ):
-                own = Averages(
-                    self.plain.model, fixed=self.plain.fixed, whole=partial(eq, variable)
-                )
-                yield from _contrasts(own, variable)
+            yield self._slope(self.stepped, node)
+        for step in steps:
+            alone = Averages(model, fixed=self.plain.fixed, whole=partial(eq, step))
+            if is_discrete(alone.observed(step)):
+                yield from self._contrasts(alone, step)
+            else:
+                yield self._slope(alone, step)
+
+    def of_all(self) -> list[Change]:
+        """A step such as `x > z` has two inputs, and still comes once."""
+        found = {change.name: change for node in self.plain.users for change in self.of(node)}
+        return list(found.values())
 
 
 def _settings(averages: Averages, at: Mapping[str, Any]) -> dict[Node, Value]:
-    known, settings = {plain_name(node): node for node in averages.users}, {}
+    known = {plain_name(node): node for node in averages.users}
+    settings = {}
     for name, given in at.items():
         if name not in known:
-            advice = (
-                did_you_mean(str(name), known)
-                or f" It has {listing(f'`{other}`' for other in known)}."
-            )
+            others = listing(f"`{other}`" for other in known)
+            advice = did_you_mean(str(name), known) or f" It has {others}."
             raise NbregError(f"`at` names `{name}`, which is not a variable of the model.{advice}")
-        value, observed = read_column(given, name), averages.observed(known[name])
+        observed = averages.observed(known[name])
+        value = read_column(given, name)
         if isinstance(observed, Factor):
             value = categories(value)
         if not len(value) or value.missing().any() or type(value) is not type(observed):
             raise NbregError(
-                f"`at` needs values of the kind that `{name}` has in the data, none of them missing."
+                f"`at` needs values of the kind that `{name}` has in the data,"
+                " none of them missing."
             )
         settings[known[name]] = value
-    limits.require_within(
-        math.prod(map(len, settings.values())), 1000, "combinations in `at`", "Give fewer."
-    )
+    combinations = math.prod(map(len, settings.values()))
+    limits.require_within(combinations, _MOST_COMBINATIONS, "combinations in `at`", "Give fewer.")
     return settings
 
 
-def _unknowable(model: Model, lines: np.ndarray) -> np.ndarray:
-    """Which lines depend on a coefficient that the data could not estimate."""
-    kept = model.regression.kept
+def _combinations(settings: Mapping[Node, Value]) -> Iterator[dict[Node, Value]]:
+    choices = [[repeated(value, at, 1) for at in range(len(value))] for value in settings.values()]
+    return (dict(zip(settings, choice, strict=True)) for choice in product(*choices))
+
+
+def _label(value: Value) -> object:
+    return value.labels()[0] if isinstance(value, Factor) else value.values[0]
+
+
+def _unknowable(model: Model, gradients: np.ndarray) -> np.ndarray:
+    """Which effects depend on a coefficient that the data could not estimate."""
+    kept = model.result.kept
     if kept.all():
-        return np.zeros(len(lines), dtype=bool)
-    aliases, lines = Aliases.of(model), lines[:, : len(kept)]
-    relation = aliases.mixture - aliases.regression.solution.coef
-    return np.asarray(
-        lines[:, ~kept].any(axis=1)
-        & (np.abs(lines @ relation) > 1e-6 * (np.abs(lines) @ np.abs(relation)))
-    )
+        return np.zeros(len(gradients), dtype=bool)
+    aliases = Aliases.of(model)
+    # Moving the coefficients along `relation` changes no fitted value.
+    relation = aliases.mixture - aliases.regression.coef
+    moved = np.abs(gradients @ relation) > 1e-6 * (np.abs(gradients) @ np.abs(relation))
+    return np.asarray(gradients[:, ~kept].any(axis=1) & moved)
 
 
+@within_memory()
 def margins(fit: Fit, at: Mapping[str, Any] | None = None, level: float = 0.95) -> pd.DataFrame:
-    """Average marginal effects on the response as the formula has it, with delta-method standard errors.
+    """Average marginal effects on the response's scale, with delta-method standard errors.
 
-    A factor gets a contrast with its baseline for each level. `at` sets variables to chosen values for
-    everyone; with several values, they become further levels of the index.
+    A factor gets a contrast with its baseline for each level. `at` sets variables to chosen values
+    for everyone; with several values, they become further levels of the index.
 
     >>> fit = nbreg.lm("wage ~ educ + exper + I(exper^2)", nbreg.dataset("wage1"))
     >>> nbreg.margins(fit, at={"exper": [0, 10]}).loc["exper", "estimate"].round(3).tolist()
@@ -163,40 +188,21 @@ def margins(fit: Fit, at: Mapping[str, Any] | None = None, level: float = 0.95) 
     model = model_of(fit)
     if not isinstance(at, Mapping | None):
         raise NbregError('`at` maps variables to values, as in `at={"exper": [0, 10]}`.')
-    settings, found = _settings(Averages(model), at or {}), []
+    settings = _settings(Averages(model), at or {})
+    by_name: dict[str, list[tuple[tuple[object, ...], Averaged]]] = {}
     with np.errstate(all="ignore"):
-        for choice in product(*(range(len(value)) for value in settings.values())):
-            fixed = {
-                node: repeated(value, pick, 1)
-                for (node, value), pick in zip(settings.items(), choice, strict=True)
-            }
-            labels = [
-                value.labels()[0] if isinstance(value, Factor) else value.values[0]
-                for value in fixed.values()
-            ]
-            changes = Changes(model, fixed)
-            found += [
-                (change, labels) for node in changes.plain.users for change in changes.of(node)
-            ]
-        rank = {
-            name: place
-            for place, name in enumerate(dict.fromkeys(change.name for change, _ in found))
-        }
-        found.sort(key=lambda pair: rank[pair[0].name])
-        lines = np.array([change.line for change, _ in found]).reshape(
-            len(found), changes.plain.width
-        )
-        estimates, errors = changes.plain.estimates(lines)
-    estimates[unknown := _unknowable(model, lines)] = np.nan
-    errors[unknown] = np.nan
-    index = pd.Index([change.name for change, _ in found], name="variable")
+        for fixed in _combinations(settings):
+            for change in Changes(model, fixed).of_all():
+                key = (change.name, *map(_label, fixed.values()))
+                by_name.setdefault(change.name, []).append((key, change.effect))
+        rows = [row for group in by_name.values() for row in group]
+        effects = Averaged.stacked([effect for _, effect in rows], model)
+        unknown = _unknowable(model, effects.gradients)
+        estimates = np.where(unknown, np.nan, effects.values)
+        errors = np.where(unknown, np.nan, model.covariance.standard_errors(effects.gradients))
+
+    keys = [key for key, _ in rows]
+    index: pd.Index = pd.Index([key[0] for key in keys], name="variable")
     if any(len(value) > 1 for value in settings.values()):
-        index = pd.MultiIndex.from_tuples(
-            [(c.name, *labels) for c, labels in found],
-            names=["variable", *map(plain_name, settings)],
-        )
-    return pd.DataFrame(
-        statistics.inference(estimates, errors, model.covariance.df, level).T,
-        index,
-        statistics.TIDY.view(),
-    )
+        index = pd.MultiIndex.from_tuples(keys, names=["variable", *map(plain_name, settings)])
+    return pd.DataFrame(model.reference.tidy(estimates, errors, level).T, index, TIDY.view())

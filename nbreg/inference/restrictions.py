@@ -1,4 +1,4 @@
-"""Linear restrictions as people write them, read into a matrix."""
+"""Restrictions as people write them, read into their estimates and gradients."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,20 +17,33 @@ from nbreg.language.coercion import numbers
 from nbreg.language.evaluator import Evaluator
 from nbreg.language.functions import NUMERIC
 from nbreg.language.parser import parse
-from nbreg.language.syntax import Name, Number
+from nbreg.language.syntax import Name, Node, Number
 from nbreg.language.values import Value, Vector
+from nbreg.model.derivatives import derivative
+from nbreg.model.fitting import Model
 
-_TOKEN = r"\.b(\d+)"
+_TOKEN = r"\.b(\d+)"  # stands for the coefficient in that column
+_NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _EXAMPLE = 'Write restrictions such as "educ = 0" or "educ + 2*exper = 0.1".'
 
 
 @dataclass(frozen=True, eq=False)
-class Restrictions:
-    """`weights @ coefficients = targets`."""
+class Restriction:
+    """`estimate` is the side that holds the coefficients, and `gradient` its derivative in each."""
 
-    weights: np.ndarray
-    targets: np.ndarray
-    texts: list[str]
+    estimate: float
+    target: float
+    gradient: np.ndarray
+    linear: bool = True
+
+    def minus(self, other: Restriction) -> Restriction:
+        """With the coefficients moved to the left, and the constants to the right."""
+        return Restriction(
+            estimate=self.estimate - other.estimate,
+            target=self.target - other.target,
+            gradient=self.gradient - other.gradient,
+            linear=self.linear and other.linear,
+        )
 
 
 def _squeezed(text: str) -> str:
@@ -39,9 +51,11 @@ def _squeezed(text: str) -> str:
 
 
 def _pattern(name: str) -> str:
-    """Matches the name however it is spaced or quoted."""
+    """Matches the name however it is spaced or quoted. One that is a number needs its backticks."""
     spellings = {"^": r"(?:\^|\*\*)", '"': "[\"']"}
     letters = r"[\s`]*".join(spellings.get(letter, re.escape(letter)) for letter in _squeezed(name))
+    if re.fullmatch(_NUMBER, _squeezed(name)):
+        return f"`{letters}`"
     return rf"`?{letters}`?(?![\w.(])"
 
 
@@ -53,109 +67,161 @@ def _with_tokens(text: str, names: list[str]) -> str:
     choices = "|".join(f"({_pattern(names[at])})" for at in present) or "(?!)"
 
     def token(match: re.Match[str]) -> str:
+        if match.lastindex is None:  # a number alone
+            return match[0]
         multiplier = f"{match[1]}*" if match[1] else ""
-        return f"{multiplier}.b{present[(match.lastindex or 0) - 2]}"
+        return f"{multiplier}.b{present[match.lastindex - 2]}"
 
-    return re.sub(rf"(?<![\w.])(?:(\d+\.?\d*)\s*)??(?:{choices})", token, text)
+    # A number is taken whole, so the e of 1e-3 is never a coefficient. `2 educ` multiplies.
+    return re.sub(rf"(?<![\w.])(?:(?:((?>{_NUMBER}))\s*)??(?:{choices})|{_NUMBER})", token, text)
 
 
-def _linear(side: str, names: list[str]) -> np.ndarray:
-    """The weight of each coefficient and, last, the constant. They are found by trying values."""
-    node, used = (
-        parse(side),
-        sorted({int(at) for at in re.findall(_TOKEN, side)} & set(range(len(names)))),
-    )
-    tokens = [f".b{at}" for at in used]
-    if unknown := [name for name in node.names if name not in tokens]:
-        advice = (
-            did_you_mean(unknown[0], names)
-            or f" The coefficients are {listing(f'`{n}`' for n in names)}."
-        )
-        raise NbregError(f"There is no coefficient `{unknown[0]}`.{advice}")
-    if isinstance(node, Name | Number):
-        return np.asarray(
-            np.eye(1, len(names) + 1, used[0] if used else len(names))[0]
-            * getattr(node, "value", 1)
-        )
-    checks = np.random.default_rng(0).uniform(1, 9, (2, len(used))) * [[1], [-1]]
-    trials = np.vstack([np.zeros(len(used)), np.eye(len(used)), checks])
+def _evaluated(node: Node, used: list[int], points: np.ndarray) -> np.ndarray:
+    """The expression at each row of `points`, whose columns are the `used` coefficients."""
     columns: dict[str, Value] = {
-        token: Vector(column) for token, column in zip(tokens, trials.T, strict=True)
+        f".b{at}": Vector(column) for at, column in zip(used, points.T, strict=True)
     }
-    result = numbers(
-        Evaluator(Frame.of_values(pd.RangeIndex(len(trials)), columns), NUMERIC).value(node)
-    )
-    if len(result) == (len(trials) if used else 1) and np.isfinite(result).all():
-        slopes = result[1:-2] - result[0]
-        if not used or np.allclose(
-            result[-2:], checks @ slopes + result[0], 1e-9, 1e-9 * np.abs(result).max()
-        ):
-            line = np.zeros(len(names) + 1)
-            line[used], line[-1] = slopes, result[0]
-            return line
-    raise NbregError(
-        "Only sums of coefficients times numbers can be tested. Multiply out any ratio."
-    )
+    frame = Frame.of_values(pd.RangeIndex(len(points)), columns)
+    values = numbers(Evaluator(frame, NUMERIC).value(node))
+    if values.shape != (len(points) if used else 1,):
+        raise NbregError("Each side must be one number. Add coefficients with `+`.")
+    return values
+
+
+def _linear_form(node: Node, used: list[int]) -> tuple[np.ndarray, float] | None:
+    """The weights and the constant of a linear expression, found by trying values."""
+    if isinstance(node, Name):
+        return np.ones(1), 0.0
+    sizes = np.array([[1], [-1], [1e4], [-1e4]])
+    checks = np.random.default_rng(0).uniform(1, 9, (len(sizes), len(used))) * sizes
+    values = _evaluated(node, used, np.vstack([np.zeros(len(used)), np.eye(len(used)), checks]))
+    constant, weights = values[0], values[1 : len(used) + 1] - values[0]
+    slack = 1e-9 * (np.abs(checks) @ np.abs(weights) + np.abs(sizes[:, 0] * constant))
+    misses = np.abs(checks @ weights + constant - values[len(used) + 1 :])
+    return (weights, constant) if np.isfinite(values).all() and (misses <= slack).all() else None
+
+
+def _linearised(node: Node, used: list[int], coef: np.ndarray) -> tuple[float, np.ndarray]:
+    """The value and the gradient at the estimates, for the delta method."""
+
+    def moving_each(values: np.ndarray) -> np.ndarray:
+        points = np.tile(coef, (len(coef), 1))
+        np.fill_diagonal(points, values)
+        return _evaluated(node, used, points)
+
+    estimate = float(moving_each(coef)[0])
+    gradient = derivative(moving_each, coef, scale=np.where(coef == 0, 1, np.abs(coef)))
+    if not np.isfinite([estimate, *gradient]).all():
+        raise NbregError("It is undefined at the estimates, as a log of a negative number is.")
+    return estimate, gradient
+
+
+def _side(text: str, model: Model) -> Restriction:
+    names, coef = model.design.names, model.result.coef
+    node = parse(text)
+    used = sorted({int(at) for at in re.findall(_TOKEN, text) if int(at) < len(names)})
+    for name in node.names:
+        if name not in [f".b{at}" for at in used]:
+            known = listing(f"`{other}`" for other in names)
+            advice = did_you_mean(name, names) or f" The coefficients are {known}."
+            raise NbregError(f"There is no coefficient `{name}`.{advice}")
+    _require_estimated(model, used)
+    gradient = np.zeros(len(names))
+    if not used:
+        points = np.empty((1, 0))
+        constant = node.value if isinstance(node, Number) else _evaluated(node, [], points)[0]
+        if not np.isfinite(constant):
+            raise NbregError(f"`{node.text}` is not a finite number.")
+        return Restriction(0.0, -float(constant), gradient)
+    form = _linear_form(node, used)
+    if form is None:
+        estimate, gradient[used] = _linearised(node, used, coef[used])
+        return Restriction(estimate, 0.0, gradient, linear=False)
+    gradient[used], constant = form
+    return Restriction(float(gradient @ coef), -float(constant), gradient)
+
+
+def _require_estimated(model: Model, columns: list[int]) -> None:
+    for at in columns:
+        if not model.result.kept[at]:
+            raise NbregError(
+                f"`{model.design.names[at]}` is aliased, so it has no estimate to test."
+                " Leave it out."
+            )
 
 
 def _whole_term(text: str, design: Design) -> list[int]:
     """The columns meant by a term's or a factor's name, alone or set to zero."""
     wanted = re.sub(r"==?0$", "", _squeezed(text))
     for term in design.terms:
-        labels = [
-            term.label,
-            *(term.parts[0].variable.names if not term.parts[1:] and term.width > 1 else ()),
-        ]
+        labels = [term.label]
+        if len(term.parts) == 1 and term.width > 1:
+            labels += term.parts[0].variable.names
         if wanted in map(_squeezed, labels) and wanted not in map(_squeezed, design.names):
             return list(range(term.start, term.span.stop))
     return []
 
 
-def _lines(text: str, design: Design, kept: np.ndarray) -> Iterator[np.ndarray]:
-    names = design.names
-    if columns := _whole_term(text, design):
-        yield from (
-            np.eye(1, len(names) + 1, at)[0] for at in [c for c in columns if kept[c]] or columns
-        )
+def _outside_brackets(text: str, separator: str) -> list[str]:
+    """`text` split where the pattern matches outside every bracket."""
+    pieces = []
+    start = 0
+    for match in re.finditer(separator, text):
+        if text.count("(", 0, match.start()) == text.count(")", 0, match.start()):
+            pieces.append(text[start : match.start()])
+            start = match.end()
+    return [*pieces, text[start:]]
+
+
+def _restrictions(text: str, model: Model) -> Iterator[Restriction]:
+    design = model.design
+    columns = _whole_term(text, design)
+    if columns:
+        estimated = [at for at in columns if model.result.kept[at]]
+        yield from (_side(f".b{at}", model) for at in estimated or columns)
         return
-    named = (
-        re.sub(r"(?<![\w.(])[Ii]ntercept(?![\w.)])", INTERCEPT, text)
-        if design.intercept and not {"intercept", "Intercept"} & set(names)
-        else text
-    )
-    for equation in re.split(r"[,;]", _with_tokens(named, names)):
+    if design.intercept and not {"intercept", "Intercept"} & set(design.names):
+        text = re.sub(r"(?<![\w.(])[Ii]ntercept(?![\w.)])", INTERCEPT, text)
+    for equation in _outside_brackets(_with_tokens(text, design.names), "[,;]"):
         if re.search(r"[<>!]", equation):
             raise NbregError(
-                'A restriction is an equation. For one side only, add `alternative="greater"` or "less".'
+                'A restriction is an equation. For one side only, add `alternative="greater"`'
+                ' or "less".'
             )
-        sides = [_linear(side, names) for side in re.split(r"==?", equation)]
-        yield from (left - right for left, right in pairwise(sides)) if sides[1:] else sides
+        sides = [_side(side, model) for side in _outside_brackets(equation, "==?")]
+        if len(sides) == 1:
+            yield sides[0]
+        yield from (left.minus(right) for left, right in pairwise(sides))
 
 
-def read(restrictions: object, design: Design, kept: np.ndarray) -> Restrictions:
-    texts: list[Any] = (
-        list(restrictions) if isinstance(restrictions, list | tuple | pd.Index) else [restrictions]
-    )
+def as_texts(restrictions: object) -> list[str]:
+    several = isinstance(restrictions, list | tuple | pd.Index | np.ndarray)
+    texts = np.ravel(np.array(restrictions, dtype=object)).tolist() if several else [restrictions]
     if not texts or not all(isinstance(text, str) and text.strip() for text in texts):
         raise NbregError(f"A restriction is text, and several are a list. {_EXAMPLE}")
-    lines: list[np.ndarray] = []
+    return list(map(str, texts))
+
+
+def stated(text: str) -> str:
+    """An expression alone is tested against zero."""
+    return text if len(_outside_brackets(text, "=")) > 1 else f"{text} = 0"
+
+
+@np.errstate(all="ignore")
+def read(texts: list[str], model: Model) -> list[Restriction]:
+    found: list[Restriction] = []
     for text in texts:
         try:
-            lines += _lines(text, design, kept)
+            found += _restrictions(text, model)
         except NbregError as error:
             message = re.sub(_TOKEN, "...", error.message)
             raise NbregError(f'In the restriction "{text}": {message}') from None
-    weights = np.array(lines)[:, :-1]
-    if (aliased := weights.any(axis=0) & ~kept).any():
-        raise NbregError(
-            f"`{design.names[aliased.argmax()]}` is aliased, so it has no estimate to test. Leave it out."
-        )
-    if not weights.any(axis=1).all():
+    gradients = np.array([restriction.gradient for restriction in found])
+    if not gradients.any(axis=1).all():
         raise NbregError(f"A restriction involves no coefficient. {_EXAMPLE}")
-    used = weights[:, weights.any(axis=0)]
-    if np.linalg.matrix_rank(used / np.abs(used).max(axis=0)) < len(weights):
+    used = gradients[:, gradients.any(axis=0)]
+    if np.linalg.matrix_rank(used / np.abs(used).max(axis=0)) < len(found):
         raise NbregError(
             "These restrictions repeat or contradict each other. Leave out the one that is implied."
         )
-    stated = [text if re.search(r"=[^)]*$", text) else f"{text} = 0" for text in texts]
-    return Restrictions(weights, -np.array(lines)[:, -1], stated)
+    return found

@@ -1,4 +1,4 @@
-"""Tests of serial correlation. They take the rows in the order of the data."""
+"""Tests of serial correlation, along the time that the data declare, or else down the rows."""
 
 from __future__ import annotations
 
@@ -6,18 +6,63 @@ from dataclasses import replace
 
 import numpy as np
 
-from nbreg.errors import NbregError, one_of
+from nbreg.design.timeline import TimeOrder
+from nbreg.errors import NbregError
 from nbreg.estimate.distributions import normal_below, quadratic_form_below_zero
-from nbreg.estimate.regression import Regression, regress
-from nbreg.inference.diagnostics import WEIGHTED, with_residuals
-from nbreg.inference.hypotheses import ALTERNATIVES
+from nbreg.estimate.regression import regress
+from nbreg.estimate.result import Result
+from nbreg.inference.diagnostics import weights_note, with_residuals
+from nbreg.inference.hypotheses import checked_alternative
 from nbreg.language import limits
 from nbreg.model.fit import Fit
+from nbreg.model.fitting import Model
+from nbreg.model.memory import within_memory
 from nbreg.model.testing import Claim, Test
 
-_EXACT_BELOW = 100
+_EXACT_BELOW = 100  # rows, as in lmtest
 
 
+def _note(model: Model, time: TimeOrder, *more: str) -> str:
+    order = f"Residuals are taken {time.description}." if time.declared else ""
+    return " ".join(filter(None, [order, *more, weights_note(model)]))
+
+
+def _earlier(time: TimeOrder, steps: int) -> np.ndarray:
+    earlier = time.earlier(steps)
+    if earlier.max() < 0:
+        periods = "one period" if steps == 1 else f"{steps} periods"
+        raise NbregError(
+            f"Taken {time.description}, no two rows of the fit are {periods} apart, so there is"
+            " no correlation to test. Use more periods, or a lower order."
+        )
+    return earlier
+
+
+def lagged_residuals_test(model: Model, order: object, as_f: bool = False) -> Test:
+    """Breusch and Godfrey's regression of the residuals on their own lags and the regressors."""
+    result = model.result
+    most = min(result.df_resid - 1, limits.DEGREE)
+    if isinstance(order, bool) or not isinstance(order, int | np.integer) or not 1 <= order <= most:
+        raise NbregError(f"`order` is {order!r}. Give a whole number from 1 to {most}.")
+    order = int(order)
+    time = model.sample.time_order()
+    # A row with none before it gets a zero, which -1 picks from the end.
+    padded = np.append(result.residuals("pearson"), 0)
+    scale = 1 if result.problem.weights is None else np.sqrt(result.problem.weights)
+    lags = [padded[_earlier(time, lag)] / scale for lag in range(1, order + 1)]
+    auxiliary = regress(replace(result.problem.with_columns(lags), y=result.resid))
+    claim = Claim(
+        name="Breusch-Godfrey test",
+        null=f"the errors have no serial correlation up to order {order}",
+        otherwise="the errors are serially correlated",
+    )
+    if as_f:
+        statistic = (result.deviance - auxiliary.deviance) / order / auxiliary.dispersion
+        return Test.f(claim, statistic, (order, auxiliary.df_resid), _note(model, time))
+    return Test.chi_squared(claim, result.nobs * auxiliary.r2, order, _note(model, time))
+
+
+@within_memory()
 def breusch_godfrey(fit: Fit, order: int = 1) -> Test:
     """The test that the errors are uncorrelated with their last `order` values.
 
@@ -25,53 +70,38 @@ def breusch_godfrey(fit: Fit, order: int = 1) -> Test:
     >>> nbreg.breusch_godfrey(fit, order=2).p < 0.001
     True
     """
-    model = with_residuals(fit, "Breusch-Godfrey test")
-    regression, most = model.regression, min(model.regression.df_resid - 1, limits.DEGREE)
-    if not isinstance(order, int | np.integer) or not 1 <= order <= most:
-        raise NbregError(f"`order` is {order!r}. Give a whole number from 1 to {most}.")
-    weights, weighted = regression.problem.weights, regression.weighted_resid
-    lags = [
-        np.append(np.zeros(lag), weighted[:-lag]) / (1 if weights is None else np.sqrt(weights))
-        for lag in range(1, order + 1)
-    ]
-    auxiliary = regress(replace(regression.problem.with_columns(lags), y=regression.resid))
-    claim = Claim(
-        "Breusch-Godfrey test",
-        f"the errors have no serial correlation up to order {order}",
-        "they have some",
-    )
-    statistic = regression.nobs * auxiliary.r2
-    return Test.chi_squared(claim, statistic, int(order), WEIGHTED * (weights is not None))
+    return lagged_residuals_test(with_residuals(fit, "Breusch-Godfrey test"), order)
 
 
-def _durbin_watson_below(statistic: float, regression: Regression) -> float:
-    """The statistic is a ratio of quadratic forms in the part of the errors that the regressors leave."""
-    n, df, solution, weights = (
-        regression.nobs,
-        regression.df_resid,
-        regression.solution,
-        regression.problem.weights,
-    )
-    limits.require_within(
-        n * regression.rank, limits.DENSE_CELLS, "cells", "Use `breusch_godfrey`."
-    )
-    basis = solution.x.times(solution.factors.root)
-    if weights is not None:
-        basis *= np.sqrt(weights)[:, None]
+def _durbin_watson_below(
+    statistic: float, result: Result, later: np.ndarray, earlier: np.ndarray
+) -> float:
+    """The statistic is u'MAMu / u'Mu, where M leaves the residuals and A = D'D differences them."""
+    n, df = result.nobs, result.df_resid
+    limits.require_within(n * result.rank, limits.DENSE_CELLS, "cells", "Use `breusch_godfrey`.")
+    basis = result.orthonormal_columns()
+    if result.problem.weights is not None:
+        basis *= np.sqrt(result.problem.weights)[:, None]
     if n < _EXACT_BELOW:
-        steps = np.diff(np.linalg.qr(basis, mode="complete").Q[:, regression.rank :], axis=0)
+        complement = np.linalg.qr(basis, mode="complete").Q[:, result.rank :]
+        steps = complement[later] - complement[earlier]
         return quadratic_form_below_zero(np.linalg.eigvalsh(steps.T @ steps) - statistic)
-    steps = np.diff(basis, axis=0)
+
+    # The normal approximation needs only tr(MA) and tr(MAMA), with M = I - QQ'.
+    steps = basis[later] - basis[earlier]  # DQ
+    second_steps = np.zeros_like(basis)  # AQ
+    second_steps[later] += steps
+    second_steps[earlier] -= steps
     inner = steps.T @ steps
-    twice = 2 * np.trace(inner) - 2 * np.vdot(steps[1:], steps[:-1])
-    trace, trace_of_square = (
-        2 * (n - 1) - np.trace(inner),
-        2 * (3 * n - 4) - 2 * twice + np.vdot(inner, inner),
-    )
+    neighbours = np.bincount(np.concatenate([later, earlier]))
+    trace = 2 * len(later) - np.trace(inner)
+    trace_of_square = neighbours @ neighbours + 2 * len(later)
+    trace_of_square += np.vdot(inner, inner) - 2 * np.vdot(second_steps, second_steps)
     variance = 2 * (trace_of_square - trace**2 / df) / (df * (df + 2))
     return normal_below((statistic - trace / df) / max(variance, 1e-30) ** 0.5)
 
 
+@within_memory()
 def durbin_watson(fit: Fit, alternative: str = "greater") -> Test:
     """The test of first-order serial correlation; by default against a positive one, as in R.
 
@@ -79,20 +109,33 @@ def durbin_watson(fit: Fit, alternative: str = "greater") -> Test:
     0.8
     """
     model = with_residuals(fit, "Durbin-Watson test")
-    side = one_of(
-        "alternative", "two-sided" if alternative == "two.sided" else alternative, ALTERNATIVES
-    )
-    if model.regression.df_resid < 2:
+    side = checked_alternative(alternative)
+    result = model.result
+    if result.df_resid < 2:
         raise NbregError(
             "The Durbin-Watson test needs two residual degrees of freedom. Use more rows."
         )
-    steps = np.diff(model.regression.weighted_resid)
-    statistic = float(steps @ steps / model.regression.rss)
-    below = _durbin_watson_below(statistic, model.regression)
-    p, sign = {"greater": (below, "positively "), "less": (1 - below, "negatively ")}.get(
-        side, (2 * min(below, 1 - below), "")
-    )
+    time = model.sample.time_order()
+    before = _earlier(time, 1)
+    later = np.flatnonzero(before >= 0)
+    resid = result.residuals("pearson")
+    steps = resid[later] - resid[before[later]]
+    statistic = float(steps @ steps / result.deviance)
+    below = _durbin_watson_below(statistic, result, later, before[later])
+    p, correlated = {
+        "greater": (below, "positively correlated"),
+        "less": (1 - below, "negatively correlated"),
+        "two-sided": (2 * min(below, 1 - below), "correlated"),
+    }[side]
     claim = Claim(
-        "Durbin-Watson test", "neighbouring errors are uncorrelated", f"they are {sign}correlated"
+        name="Durbin-Watson test",
+        null="neighbouring errors are uncorrelated",
+        otherwise=f"neighbouring errors are {correlated}",
     )
-    return Test(claim, "DW", statistic, None, p, WEIGHTED * (model.sample.weights is not None))
+    centre = ""
+    if len(later) < result.nobs - 1:
+        centre = (
+            f"Only {len(later):,} rows have one before them, so without correlation DW is near"
+            f" {2 * len(later) / result.nobs:.2f}, not 2."
+        )
+    return Test(claim, "DW", statistic, None, p, _note(model, time, centre))

@@ -1,129 +1,112 @@
-"""Analysis of variance: term by term for one fit, model by model for nested ones."""
+"""Analysis of variance or of deviance: term by term for one fit, model by model for nested ones."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError, count, listing
-from nbreg.estimate.distributions import f_above
+from nbreg.estimate.irls import Generalised, fit_glm
 from nbreg.estimate.least_squares import sum_of_squares
+from nbreg.estimate.result import Result
 from nbreg.inference.hypotheses import defined
+from nbreg.inference.nesting import added_columns, require_nested
+from nbreg.inference.nesting import row_difference as row_difference  # TEMPORARY
 from nbreg.model.fit import Fit, model_of
 from nbreg.model.fitting import Model
-from nbreg.model.testing import Claim, Test
+from nbreg.model.memory import within_memory
+from nbreg.model.testing import Claim, Test, deviance_test, trailing_test
 
-_COLUMNS = ["df", "sum_sq", "mean_sq", "statistic", "p"]
-_CLAIM = Claim("Analysis of variance", "the added terms are zero", "they matter")
+_OF_VARIANCE = ["df", "sum_sq", "mean_sq", "statistic", "p"]
+_OF_DEVIANCE = ["df", "deviance", "statistic", "p", "df_resid", "resid_deviance"]
+_CLAIM = Claim("Analysis of variance", "the added terms are zero", "the added terms matter")
 
 
-def _checked(statistic: float, df: int, model: Model) -> Test:
-    test = Test.f(_CLAIM, statistic, df, model, model.covariance)
+def _checked(test: Test, model: Model) -> Test:
+    """Too few clusters are an error. A saturated model has NaN in its table, as in R."""
     return defined(test) if model.covariance.clusters else test
 
 
-def _sequential(model: Model) -> pd.DataFrame:
-    regression, lines = model.regression, {}
-    effects, before = regression.solution.factors.effects, np.append(0, np.cumsum(regression.kept))
+def _variance_by_term(model: Model) -> pd.DataFrame:
+    result = model.result
+    rows = {}
     for term in model.design.terms:
-        own = slice(int(before[term.start]), int(before[term.span.stop]))
-        if df := own.stop - own.start:
-            squares = sum_of_squares(effects[own], None)
-            test = _checked(model.covariance.f_of_effects(effects, own), df, model)
-            lines[term.label] = [df, squares, squares / df, test.statistic, test.p]
-    residual = [regression.df_resid, regression.rss, regression.variance, np.nan, np.nan]
-    return pd.DataFrame([*lines.values(), residual], [*lines, "Residuals"], _COLUMNS)
+        df = int(result.kept[term.span].sum())
+        if df:
+            before = int(result.kept[: term.start].sum())
+            squares = sum_of_squares(result.rotated_coef[before : before + df], None)
+            statistic = model.covariance.sequential_f(term.span)
+            test = _checked(Test.wald(_CLAIM, statistic, df, model, model.covariance), model)
+            rows[term.label] = [df, squares, squares / df, test.statistic, test.p]
+    residual = [result.df_resid, result.deviance, result.dispersion, np.nan, np.nan]
+    return pd.DataFrame([*rows.values(), residual], [*rows, "Residuals"], _OF_VARIANCE)
 
 
-def row_difference(first: Model, second: Model) -> str:
-    """Which rows only one of two fits uses; empty if they use the same."""
-    one, other = first.sample.counted_index, second.sample.counted_index
-    if one.equals(other):
-        return ""
-    odd = one[~one.isin(other)].append(other[~other.isin(one)])
-    where = (
-        f"only one of them has {'row' if len(odd) == 1 else 'rows'} {listing(odd)}"
-        if len(odd)
-        else "their order or repeats differ"
-    )
-    return f"{len(one):,} and {count(len(other), 'row')}; {where}"
+def _deviance_by_term(model: Model, result: Generalised) -> pd.DataFrame:
+    """Each term is added to a fit of those before it."""
+    deviance, df_resid = result.null_deviance, result.df_null
+    rows = {"NULL": [np.nan, np.nan, np.nan, np.nan, df_resid, deviance]}
+    for term in model.design.terms:
+        partial = result
+        if term is not model.design.terms[-1]:
+            problem = replace(result.problem, x=result.problem.x.first(term.span.stop))
+            partial = fit_glm(problem, result.family)
+        df, drop = df_resid - partial.df_resid, max(deviance - partial.deviance, 0)
+        outcome = [np.nan, np.nan]
+        if df and model.spec.vcov.kind == "iid":
+            test = deviance_test(_CLAIM, drop, df, result)
+            outcome = [test.statistic, test.p]
+        elif df:
+            test = _checked(trailing_test(_CLAIM, model, partial, term.start), model)
+            outcome = [test.statistic, test.p]
+        deviance, df_resid = partial.deviance, partial.df_resid
+        rows[term.label] = [df, drop, *outcome, df_resid, deviance]
+    return pd.DataFrame(list(rows.values()), list(rows), _OF_DEVIANCE)
 
 
-def _require_nested(small: Model, big: Model) -> None:
-    if difference := row_difference(small, big):
-        raise NbregError(
-            f"The fits use different rows ({difference}). Fit both on the rows that they share, with `subset`."
-        )
-    weights = [model.regression.problem.weights for model in (small, big)]
-    if not np.array_equal(small.sample.of_counted(small.y), big.sample.of_counted(big.y)):
-        raise NbregError(
-            "The fits have different responses, so their sums of squares don't compare. Use one."
-        )
-    one, other = (1 if each is None else each for each in weights)
-    if not np.allclose(one, other, rtol=1e-12, atol=0):
-        raise NbregError(
-            "The fits have different weights. Give both the same, such as `weights=big.weights`."
-        )
-    if small.spec.vcov != big.spec.vcov:
-        raise NbregError("The fits have different `vcov`. Give both the same.")
-    # Between nested fits, the two residual vectors and their difference make a right triangle.
-    gap = sum_of_squares(small.regression.resid - big.regression.resid, weights[0])
-    rounding = 1e-8 * small.regression.rss + 1e-24 * sum_of_squares(
-        small.regression.problem.y, weights[0]
-    )
-    if abs(small.regression.rss - big.regression.rss - gap) > rounding:
-        raise NbregError(
-            "Neither model is a special case of the other, so no F test compares them. Compare their AIC."
-        )
+def _step_test(small: Model, big: Model, largest: Result) -> Test:
+    """As in R, a classical test takes its dispersion from the largest model of the table."""
+    df = small.result.df_resid - big.result.df_resid
+    if big.spec.vcov.kind == "iid":
+        return deviance_test(_CLAIM, small.result.deviance - big.result.deviance, df, largest)
+    added = added_columns(small, big)
+    contrasts = (np.flatnonzero(added)[:, None] == np.arange(len(added))).astype(float)
+    statistic = big.covariance.f_statistic(contrasts, big.result.coef[added])
+    return _checked(Test.wald(_CLAIM, statistic, df, big, big.covariance), big)
 
 
-def _robust_step(small: Model, big: Model) -> Test:
-    regression = big.regression
-    added = regression.kept & ~np.isin(
-        big.design.names, np.array(small.design.names)[small.regression.kept]
-    )
-    if added.sum() != small.regression.df_resid - regression.df_resid:
-        raise NbregError(
-            "With this `vcov`, the larger model must just add terms. State the test with `hypothesis`."
-        )
-    statistic = big.covariance.f_of_distance(
-        regression.solution.root[added], regression.solution.coef[added]
-    )
-    return _checked(statistic, int(added.sum()), big)
+def _by_model(models: list[Model]) -> pd.DataFrame:
+    results = [model.result for model in models]
+    largest = min(results, key=lambda result: result.df_resid)
+    outcomes = [(np.nan, np.nan)]
+    for pair in pairwise(models):
+        small, big = sorted(pair, key=lambda model: -model.result.df_resid)
+        require_nested(small, big)
+        if small.result.df_resid == big.result.df_resid:
+            outcomes.append((np.nan, np.nan))
+        else:
+            test = _step_test(small, big, largest)
+            outcomes.append((test.statistic, test.p))
+    index = pd.Index([model.spec.formula.text for model in models], name="model")
+    table = pd.DataFrame(outcomes, index, ["statistic", "p"])
+    table["df_resid"] = [result.df_resid for result in results]
+    table["df"] = 0 - table["df_resid"].diff()
+    deviances = pd.Series([result.deviance for result in results], index)
+    drops = 0 - deviances.diff()
+    if models[0].supports("deviance"):
+        return table.assign(deviance=drops, resid_deviance=deviances)[_OF_DEVIANCE]
+    mean_squares = drops / table["df"].where(table["df"] != 0)
+    table = table.assign(sum_sq=drops, mean_sq=mean_squares, rss=deviances)
+    return table[[*_OF_VARIANCE, "df_resid", "rss"]]
 
 
-def _nested(models: list[Model]) -> pd.DataFrame:
-    """As in R, every classical test is scaled by the largest model."""
-    largest = min(
-        (model.regression for model in models), key=lambda regression: regression.df_resid
-    )
-    lines = [[np.nan] * len(_COLUMNS)]
-    for before, after in pairwise(models):
-        small, big = sorted((before, after), key=lambda model: -model.regression.df_resid)
-        _require_nested(small, big)
-        df, squares = (
-            before.regression.df_resid - after.regression.df_resid,
-            before.regression.rss - after.regression.rss,
-        )
-        mean = squares / df if df else np.nan
-        statistic = mean / largest.variance if largest.variance else np.nan
-        p = f_above(statistic, abs(df), largest.df_resid)
-        if df and big.spec.vcov.kind != "iid":
-            test = _robust_step(small, big)
-            statistic, p = test.statistic, test.p
-        lines.append([df, squares, mean, statistic, p])
-    table = pd.DataFrame(
-        lines, pd.Index([m.spec.formula.text for m in models], name="model"), _COLUMNS
-    )
-    return table.assign(
-        df_resid=[m.regression.df_resid for m in models], rss=[m.regression.rss for m in models]
-    )
-
-
+@within_memory()
 def anova(*fits: Fit) -> pd.DataFrame:
-    """Sequential sums of squares for one fit, or F tests between nested fits. Tests use the fits' `vcov`.
+    """Tests of each term in turn for one fit, or between nested fits, under the fits' `vcov`.
+
+    For a `glm` this is the analysis of deviance, whose classical tests are likelihood ratios.
 
     >>> big = nbreg.lm("price ~ lotsize + sqrft + bdrms", nbreg.dataset("hprice1"))
     >>> nbreg.anova(big.update(". ~ . - bdrms"), big)["statistic"].round(2).tolist()
@@ -131,7 +114,25 @@ def anova(*fits: Fit) -> pd.DataFrame:
     """
     models = [model_of(fit) for fit in fits or [None]]
     for model in models:
-        model.require_ordinary(
-            "Analysis of variance", effects_too=False, instead="Use `hypothesis`."
-        )
-    return _nested(models) if models[1:] else _sequential(models[0])
+        if not model.supports("deviance"):
+            model.require("sums_of_squares", "Analysis of variance", "Use `hypothesis`.")
+    if len(models) > 1:
+        return _by_model(models)
+    if isinstance(models[0].result, Generalised):
+        return _deviance_by_term(models[0], models[0].result)
+    return _variance_by_term(models[0])
+
+
+def likelihood_ratio(first: Model, second: Model) -> Test:
+    """Twice the gain in log-likelihood between nested fits, in either order. It ignores `vcov`."""
+    small, big = sorted((first, second), key=lambda model: -model.result.df_resid)
+    for model in (small, big):
+        model.require("likelihood", "The likelihood-ratio test", "Use `anova` or `hypothesis`.")
+    require_nested(small, big, same_vcov=False)
+    if big.result.estimates_dispersion:
+        statistic = 2 * (big.result.loglik - small.result.loglik)
+    else:
+        statistic = small.result.deviance - big.result.deviance
+    df = small.result.df_resid - big.result.df_resid
+    claim = replace(_CLAIM, name="Likelihood-ratio test")
+    return Test.chi_squared(claim, max(statistic, 0.0) if df else np.nan, df)

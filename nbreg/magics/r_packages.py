@@ -9,7 +9,6 @@ import pandas as pd
 
 from nbreg.design.formula import Formula, is_formula
 from nbreg.errors import NbregError
-from nbreg.estimate.covariance import Covariance
 from nbreg.inference import diagnostics, hypotheses, serial
 from nbreg.language import limits
 from nbreg.language.calls import Functions
@@ -26,6 +25,7 @@ from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model
 from nbreg.model.spec import Spec
 from nbreg.model.testing import Test
+from nbreg.model.vcov import Given
 from nbreg.present import comparison
 from nbreg.report.page import Page
 from nbreg.report.table import Table
@@ -165,13 +165,8 @@ def linear_hypothesis(
         fit = models.with_vcov(Script.at(site), fit, String(kind))
     if vcov is None:
         return hypotheses.hypothesis(fit, restrictions)
-    matrix, kept = _given_covariance(site, fit, vcov, {}), fit.model.regression.kept
-    scales, root = np.sqrt(np.abs(matrix.diagonal())), np.zeros((len(kept), len(matrix)))
-    root[kept] = np.diag(scales)
-    result = hypotheses.wald(
-        fit.model, restrictions, Covariance(matrix / np.outer(scales, scales), fit.df_resid), root
-    )
-    return replace(result, note=f"Covariance: {vcov.text}.")
+    given = Given(_given_covariance(site, fit, vcov, {}), vcov)
+    return hypotheses.wald(fit.model.with_vcov(given), restrictions)
 
 
 def _for_lmtest(site: CallSite, formula: Node, data: Node | None, ours: str) -> Fit:

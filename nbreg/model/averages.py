@@ -1,12 +1,11 @@
-"""The design's average row when one input changes and the rest stay as they are in the sample.
+"""The design when one input changes and the rest stay as they are in the sample.
 
-Fitted lines and marginal effects are both such rows times the coefficients. A line has an entry for each
-coefficient and then one for each offset.
+Its columns are those of the coefficients, and then one for each offset.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -19,10 +18,9 @@ from nbreg.estimate.matrix import Matrix
 from nbreg.language.coercion import as_factor, numbers
 from nbreg.language.syntax import Node
 from nbreg.language.values import Factor, Rows, Value, Vector
+from nbreg.model.derivatives import derivative
 from nbreg.model.fitting import Model
 from nbreg.model.prediction import constants
-
-_STEP = 1e-5  # balances the rounding of a central difference against its curvature
 
 
 def repeated(value: Value, at: int, times: int) -> Value:
@@ -30,7 +28,7 @@ def repeated(value: Value, at: int, times: int) -> Value:
 
 
 class Averages:
-    """`rows` index the sample, `fixed` sets inputs for everyone, and `whole` parts count as inputs."""
+    """`rows` index the sample, `fixed` sets inputs for everyone, `whole` parts count as inputs."""
 
     def __init__(
         self,
@@ -39,18 +37,22 @@ class Averages:
         fixed: Mapping[Node, Value] | None = None,
         whole: Callable[[Node], bool] = lambda node: False,
     ) -> None:
-        self.model, design, sample = model, model.design, model.sample
-        self.rows = (
-            rows if rows is not None else slice(None) if sample.counted is None else sample.counted
-        )
-        self.size = len(sample) if isinstance(self.rows, slice) else len(self.rows)
-        offsets = (
+        design, sample = model.design, model.sample
+        if rows is None:
+            rows = slice(None) if sample.counted is None else sample.counted
+        self.model = model
+        self.rows = rows
+        self.size = len(sample) if isinstance(rows, slice) else len(rows)
+        offsets = [
             Term((Part(node, ("",)),), design.width + at) for at, node in enumerate(design.offsets)
-        )
+        ]
         self.terms = (*design.terms, *offsets)
-        self.width = design.width + len(design.offsets)
-        variables = [*design.parts, *design.offsets]
-        self.uses = {v: tuple(dict.fromkeys(inputs(v, sample.frame, whole))) for v in variables}
+        self.width = design.width + len(offsets)
+        # Each variable of the formula, with the inputs that it is computed from.
+        self.uses = {
+            variable: tuple(dict.fromkeys(inputs(variable, sample.frame, whole)))
+            for variable in (*design.parts, *design.offsets)
+        }
         self.fixed = {node: repeated(value, 0, self.size) for node, value in (fixed or {}).items()}
         self._observed: dict[Node, Value] = {}
 
@@ -69,7 +71,7 @@ class Averages:
         return self._observed[node]
 
     def levels(self, node: Node) -> tuple[Factor, Value]:
-        """An input as categories, the model's baseline first, and one value of it for each of them."""
+        """An input as categories, the model's baseline first, and a value of it for each."""
         value = self.observed(node)
         coded = as_factor(value).without_unused()
         for variable in self.users.get(node, ()):
@@ -81,101 +83,94 @@ class Averages:
         examples[coded.codes] = np.arange(self.size)
         return coded, value.take(examples[:-1])
 
-    def _values(
-        self, variables: Iterable[Node], changes: Mapping[Node, Value], size: int
-    ) -> dict[Node, Value]:
-        changes, values = {**self.fixed, **changes}, {}
-        for variable in variables:
-            if not any(part in changes for part in self.uses[variable]):
-                values[variable] = self.observed(variable)
-                continue
-            given = {
-                p.text: changes[p] if p in changes else self.observed(p)
-                for p in self.uses[variable]
-            }
-            frame = Frame.of_values(pd.RangeIndex(size), constants(self.model) | given)
-            value = evaluate(variable, frame, self.model.sample.memory.frozen())
-            values[variable] = self.model.design.conformed(variable, value)
-        return values
-
-    def _matrix(
-        self, terms: Sequence[Term], changes: Mapping[Node, Value], size: int, width: int
-    ) -> Matrix:
-        variables = {part.variable for term in terms for part in term.parts}
-        return build(terms, self._values(variables, changes, size), size, width)
-
-    def _terms_with(self, focus: Node) -> list[Term]:
+    def terms_with(self, focus: Node) -> list[Term]:
         return [
             term
             for term in self.terms
             if any(focus in self.uses[part.variable] for part in term.parts)
         ]
 
+    def _value(self, variable: Node, changes: Mapping[Node, Value], size: int) -> Value:
+        changes = {**self.fixed, **changes}
+        parts = self.uses[variable]
+        if not any(part in changes for part in parts):
+            return self.observed(variable)
+        given = {
+            part.text: changes[part] if part in changes else self.observed(part) for part in parts
+        }
+        frame = Frame.of_values(pd.RangeIndex(size), constants(self.model) | given)
+        value = evaluate(variable, frame, self.model.sample.memory.frozen())
+        return self.model.design.conformed(variable, value)
+
+    def _values(
+        self, terms: Iterable[Term], changes: Mapping[Node, Value], size: int
+    ) -> dict[Node, Value]:
+        variables = {part.variable for term in terms for part in term.parts}
+        return {variable: self._value(variable, changes, size) for variable in variables}
+
+    def _alone(self, parts: Sequence[Part], changes: Mapping[Node, Value], size: int) -> Matrix:
+        """The columns of one term, numbered from 0."""
+        term = Term(tuple(parts))
+        return build([term], self._values([term], changes, size), size, term.width)
+
+    def design(self, changes: Mapping[Node, Value] | None = None) -> Matrix:
+        """Every row, with some inputs changed."""
+        values = self._values(self.terms, changes or {}, self.size)
+        return build(self.terms, values, self.size, self.width, self.model.design.intercept)
+
     @cached_property
     def mean(self) -> np.ndarray:
-        mean = self._matrix(self.terms, {}, self.size, self.width).sums() / self.size
-        mean[: int(self.model.design.intercept)] = 1
-        return np.asarray(mean)
+        """The average row."""
+        return self.design().sums() / self.size
 
     def _term_along(self, term: Term, focus: Node, grid: Value) -> np.ndarray:
-        moving = [focus in self.uses[part.variable] for part in term.parts]
-        own = Term(tuple(part for part, moves in zip(term.parts, moving, strict=True) if moves))
-        rest = Term(
-            tuple(part for part, moves in zip(term.parts, moving, strict=True) if not moves)
-        )
-        if any(self.uses[part.variable] != (focus,) for part in own.parts):
+        moving = [part for part in term.parts if focus in self.uses[part.variable]]
+        resting = [part for part in term.parts if part not in moving]
+        if any(self.uses[part.variable] != (focus,) for part in moving):
             # A variable such as I(x * z) must be recomputed on every row at each point.
             changes = ({focus: repeated(grid, at, self.size)} for at in range(len(grid)))
-            sums = [
-                self._matrix([Term(term.parts)], change, self.size, term.width).sums()
-                for change in changes
-            ]
+            sums = [self._alone(term.parts, change, self.size).sums() for change in changes]
             return np.asarray(np.array(sums) / self.size)
-        along = self._matrix([own], {focus: grid}, len(grid), own.width).dense()
-        if not rest.parts:
+        along = self._alone(moving, {focus: grid}, len(grid)).dense()
+        if not resting:
             return along
-        means = self._matrix([rest], {}, self.size, rest.width).sums() / self.size
-        # An axis for each part, last first, so that the product's columns come out in the term's order.
-        sizes = [
-            (len(part.suffixes), moves) for part, moves in zip(term.parts, moving, strict=True)
-        ][::-1]
-        left = along.reshape(len(grid), *(size if moves else 1 for size, moves in sizes))
-        return np.asarray(
-            left * means.reshape([1 if moves else size for size, moves in sizes])
-        ).reshape(len(grid), -1)
+        means = self._alone(resting, {}, self.size).sums() / self.size
+        # An axis for each part, last first, so that the product's columns are in the term's order.
+        moving_shape = [len(part.suffixes) if part in moving else 1 for part in term.parts[::-1]]
+        resting_shape = [1 if part in moving else len(part.suffixes) for part in term.parts[::-1]]
+        product = along.reshape(len(grid), *moving_shape) * means.reshape(resting_shape)
+        return np.asarray(product).reshape(len(grid), -1)
 
     def along(self, focus: Node, grid: Value) -> np.ndarray:
-        """A line for each value of `grid`."""
-        lines = np.tile(self.mean, (len(grid), 1))
-        for term in self._terms_with(focus):
-            lines[:, term.span] = self._term_along(term, focus, grid)
-        return lines
+        """The average row for each value of `grid`."""
+        rows = np.tile(self.mean, (len(grid), 1))
+        for term in self.terms_with(focus):
+            rows[:, term.span] = self._term_along(term, focus, grid)
+        return rows
 
-    def slope(self, focus: Node) -> np.ndarray:
-        """The average derivative of the row, by central differences."""
-        terms = self._terms_with(focus)
-        if [[part.variable for part in term.parts] for term in terms] == [[focus]]:
-            return np.asarray(np.eye(1, self.width, terms[0].start)[0])
-        value = self.fixed.get(focus) or self.observed(focus)
-        x, spread = numbers(value), float(np.nanstd(numbers(self.observed(focus)))) or 1.0
-        # Near zero the step shrinks with x, so that it never leaves the domain of a log or a root.
-        step = _STEP * (np.minimum(spread, x) if (x > 0).all() else spread)
-        ends = x + step, x - step
-        above, below = (
-            self._matrix(terms, {focus: Vector(end)}, self.size, self.width) for end in ends
-        )
-        line, scale = np.zeros(self.width + 1), np.nan_to_num(1 / (ends[0] - ends[1])) / self.size
-        for at, values in above.columns.items():
-            line[at] = np.subtract(values, below.columns[at], dtype=float) @ scale
-        for upper, lower in zip(above.dummies, below.dummies, strict=True):
-            if upper.values is not None and lower.values is not None:
-                line[upper.at] = np.bincount(
-                    upper.codes, (upper.values - lower.values) * scale, len(upper.at)
-                )
-        return line[:-1]  # baselines went to the spare last entry
+    def _derivative(self, variable: Node, focus: Node) -> Vector:
+        if variable == focus:
+            return Vector(np.ones(self.size))
+        x = self.fixed[focus] if focus in self.fixed else self.observed(focus)
 
+        def function(values: np.ndarray) -> np.ndarray:
+            moved = Vector(values, "date" if x.kind == "date" else "number")
+            return numbers(self._value(variable, {focus: moved}, self.size))
+
+        return Vector(derivative(function, numbers(x)))
+
+    def derivatives(self, focus: Node) -> Iterator[Matrix]:
+        """Matrices that add up to the design's derivative, by the product rule."""
+        terms = self.terms_with(focus)
+        values = self._values(terms, {}, self.size)
+        for variable in self.users.get(focus, ()):
+            if isinstance(values[variable], Vector):  # a factor is flat between its steps
+                own = [term for term in terms if any(p.variable == variable for p in term.parts)]
+                changed = values | {variable: self._derivative(variable, focus)}
+                yield build(own, changed, self.size, self.width)
+
+    # TEMPORARY
     def estimates(self, lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The value of each line, and its standard error."""
-        solution, width = self.model.regression.solution, self.model.design.width
-        values = lines[:, :width] @ solution.coef + lines[:, width:].sum(axis=1)
-        return values, self.model.covariance.errors(lines[:, :width] @ solution.root)
+        width = self.model.design.width
+        values = lines[:, :width] @ self.model.result.coef + lines[:, width:].sum(axis=1)
+        return values, self.model.covariance.standard_errors(lines[:, :width])

@@ -15,169 +15,266 @@ from nbreg.design.sample import Sample, select
 from nbreg.design.terms import Terms, expand, is_offset
 from nbreg.design.updating import dot_columns
 from nbreg.errors import NbregError
-from nbreg.estimate.covariance import Covariance
-from nbreg.estimate.regression import Problem, Regression, regress
-from nbreg.language import spelling
+from nbreg.estimate.covariance import Covariance, classical
+from nbreg.estimate.distributions import Reference
+from nbreg.estimate.irls import Separation, fit_glm
+from nbreg.estimate.links import IDENTITY
+from nbreg.estimate.matrix import Matrix
+from nbreg.estimate.problem import Problem
+from nbreg.estimate.regression import regress
+from nbreg.estimate.result import Feature, Result
 from nbreg.language.syntax import Node
-from nbreg.language.values import Factor, Value
-from nbreg.model.schemes import estimated_weights, scheme_of
+from nbreg.model import separation
+from nbreg.model.families import Response, read_response
+from nbreg.model.memory import within_memory
+from nbreg.model.schemes import reweighted, scheme_of
 from nbreg.model.spec import Spec
+from nbreg.model.vcov import Vcov
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A fitted model in arrays. `regression` has the counted rows only: those of positive weight."""
+    """A fitted model in arrays. `result` has the counted rows only: those of positive weight."""
 
     spec: Spec
     terms: Terms
     sample: Sample
     design: Design
-    regression: Regression
+    response: Response
+    result: Result
     covariance: Covariance
 
     @property
     def coef(self) -> np.ndarray:
-        return np.where(self.regression.kept, self.regression.solution.coef, np.nan)
+        """NaN for an aliased column."""
+        return np.where(self.result.kept, self.result.coef, np.nan)
 
     @cached_property
     def se(self) -> np.ndarray:
-        return np.where(
-            self.regression.kept, self.covariance.errors(self.regression.solution.root), np.nan
-        )
+        return self.covariance.se
+
+    @property
+    def reference(self) -> Reference:
+        """The distribution of tests and intervals."""
+        return self.covariance.reference
+
+    def tidy(self, level: float = 0.95) -> np.ndarray:
+        """Six rows: estimates, standard errors, t or z, p, and the lower and upper limits."""
+        return self.reference.tidy(self.coef, self.se, level)
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.response.y
+
+    @property
+    def x(self) -> Matrix:
+        """The design on every row of the sample."""
+        return self.design.matrix(self.sample.values, len(self.sample))
 
     @cached_property
-    def y(self) -> np.ndarray:
-        return _response(self.spec.formula.response, self.sample.values[self.spec.formula.response])
+    def linear_predictor(self) -> np.ndarray:
+        """Xb on every row of the sample, with absorbed effects and the offset."""
+        effects = [self.sample.groups[effect].codes for effect in self.spec.formula.effect_list]
+        predicted = self.result.predict(self.x, effects)
+        offset = self.design.offset(self.sample.values)
+        return predicted if offset is None else predicted + offset
 
     @cached_property
     def resid(self) -> np.ndarray:
-        sample = self.sample
-        resid = (
-            self.regression.resid if self.regression.df_resid else np.zeros(self.regression.nobs)
-        )
-        if sample.counted is None:
-            return resid
-        effects = [sample.groups[effect].codes for effect in self.spec.formula.effect_list]
-        everywhere = self.y - self.regression.predict(
-            self.design.matrix(sample.values, len(sample)), effects
-        )
-        offset = self.design.offset(sample.values)
-        everywhere -= 0 if offset is None else offset
-        everywhere[sample.counted] = resid
-        return np.asarray(everywhere)
+        """y minus its fitted mean, on every row of the sample."""
+        result = self.result
+        counted = result.resid if result.df_resid else np.zeros(result.nobs)
+        if self.sample.counted is None:
+            return counted
+        resid = self.y - result.link.mean(self.linear_predictor)
+        resid[self.sample.counted] = counted
+        return np.asarray(resid)
 
     @cached_property
     def fitted(self) -> np.ndarray:
-        return np.asarray(self.y - self.resid)
+        if self.is_linear:
+            return np.asarray(self.y - self.resid)
+        return self.result.link.mean(self.linear_predictor)
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether the mean is Xb itself, with no link between."""
+        return self.result.link == IDENTITY
+
+    def residuals(self, kind: str = "response") -> np.ndarray:
+        """On every row of the sample. Weight zero makes a Pearson or deviance residual zero."""
+        counted = self.result.residuals(kind)
+        if kind == "response":
+            return self.resid
+        if self.sample.counted is None:
+            return counted
+        resid = np.zeros(len(self.sample))
+        if kind == "working":
+            resid = self.resid / self.result.link.slope(self.linear_predictor, self.fitted)
+        resid[self.sample.counted] = counted
+        return resid
+
+    def covariance_of(self, auxiliary: Result) -> Covariance:
+        """The same kind of covariance for another regression on the same rows."""
+        return _covariance(self.spec, auxiliary, self.sample)
+
+    def with_vcov(self, vcov: Vcov) -> Model:
+        """The same estimates under other standard errors. New clusters make it fit again."""
+        spec = replace(self.spec, vcov=vcov)
+        if not set(vcov.clusters) <= set(self.sample.groups):
+            return estimate(spec, self.sample.frame)
+        return replace(self, spec=spec, covariance=_covariance(spec, self.result, self.sample))
+
+    def supports(self, feature: Feature) -> bool:
+        return feature in self.result.supports
+
+    def require(self, feature: Feature, what: str, instead: str = "") -> None:
+        """Refuse `what`, with the reason, unless the estimator lists the feature."""
+        if not self.supports(feature):
+            remedy = instead or self.result.remedy
+            raise NbregError(
+                f"{what} is not defined for {self.result.description}. {remedy}".rstrip()
+            )
+
+    # TEMPORARY
+    @property
+    def regression(self) -> Result:
+        return self.result
 
     @property
     def estimator(self) -> str:
-        if self.regression.first_stages:
-            return "2SLS"
-        return "OLS" if self.sample.weights is None else "WLS"
-
-    def covariance_of(self, auxiliary: Regression) -> Covariance:
-        """The same kind of covariance for another regression on the same rows."""
-        return self.spec.vcov.compute(auxiliary, self.sample, self.spec.as_fixest)
+        return self.result.name
 
     def require_ordinary(self, what: str, effects_too: bool = True, instead: str = "") -> None:
-        """Refuse a statistic whose formula holds for least squares alone."""
-        if self.regression.first_stages:
-            reason = (
-                "a model with instruments: its formula assumes that the regressors are exogenous"
-            )
-        elif self.regression.absorber and effects_too:
-            reason = "a model with absorbed effects, whose residuals and fitted values carry the groups' noise"
-            instead = instead or "With a few large groups, enter them as `factor()`."
-        else:
-            return
-        raise NbregError(
-            f"{what} is not defined for {reason}. {instead or 'Use it on the OLS fit.'}"
-        )
-
-
-def _response(node: Node, value: Value) -> np.ndarray:
-    if isinstance(value, Factor):
-        if value.kind == "text":
-            spelling.refuse_disguised(value, as_response=True)
-        raise NbregError(
-            f'The response `{node.text}` holds categories, such as "{value.labels()[0]}", and must be numeric.'
-            f' To model one category, write `{node.text} == "{value.labels()[0]}"`.',
-            node.place,
-        )
-    if value.values.ndim == 2:
-        raise NbregError("The response has several columns. Fit one at a time.", node.place)
-    return value.floats
+        self.require("least_squares" if effects_too else "sums_of_squares", what, instead)
 
 
 def _sides(spec: Spec, frame: Frame) -> list[Terms]:
     """The regressors, then any endogenous regressors and instruments."""
     formula = spec.formula
-    sides = [expand(formula.response, formula.regressors, dot_columns(formula, frame))]
-    for side in filter(None, (formula.endogenous, formula.instruments)):
-        terms = expand(formula.response, side, ())
-        if DOT.name in side.names or terms.offsets:
-            raise NbregError(
-                "Name endogenous regressors and instruments one by one, with no offset.", side.place
-            )
-        sides.append(terms)
-    if sides[1:]:
-        if not sides[1].terms:
-            raise NbregError(
-                "Name the endogenous regressor before the second `~`.", formula.node.place
-            )
-        for other, role in ((sides[0], "an exogenous regressor"), (sides[2], "an instrument")):
-            if both := [term for term in sides[1].terms if term in other.terms]:
-                label = ":".join(variable.text for variable in both[0])
+    regressors = expand(formula.response, formula.regressors, dot_columns(formula, frame))
+    if formula.endogenous is None or formula.instruments is None:
+        return [regressors]
+    endogenous = _named_terms(formula.response, formula.endogenous)
+    instruments = _named_terms(formula.response, formula.instruments)
+    if not endogenous.terms:
+        raise NbregError("Name the endogenous regressor before the second `~`.", formula.node.place)
+    for other, role in ((regressors, "an exogenous regressor"), (instruments, "an instrument")):
+        for term in endogenous.terms:
+            if term in other.terms:
+                label = ":".join(variable.text for variable in term)
                 raise NbregError(
-                    f"`{label}` is both endogenous and {role}. Keep it in one place.",
-                    both[0][0].place,
+                    f"`{label}` is both endogenous and {role}. Keep it in one place.", term[0].place
                 )
-    return sides
+    return [regressors, endogenous, instruments]
 
 
-def estimate(spec: Spec, frame: Frame) -> Model:
-    formula, sides, scheme = spec.formula, _sides(spec, frame), scheme_of(spec.weights)
-    variables = [formula.response, *(variable for side in sides for variable in side.variables)]
-    groups = [*spec.vcov.clusters, *([scheme.group] if scheme and scheme.group else [])]
-    sample = select(
-        frame, variables, formula.effect_list, groups, None if scheme else spec.weights, spec.subset
-    )
-    y = _response(formula.response, sample.values[formula.response])
+def _named_terms(response: Node, side: Node) -> Terms:
+    terms = expand(response, side, ())
+    if DOT.name in side.names or terms.offsets:
+        raise NbregError(
+            "Name endogenous regressors and instruments one by one, with no offset.", side.place
+        )
+    return terms
+
+
+def _sample(spec: Spec, sides: list[Terms], frame: Frame) -> Sample:
+    """The rows used, with the regressors' levels settled."""
+    response = spec.formula.response
+    variables = [response, *(variable for side in sides for variable in side.variables)]
+    known_weights = None if scheme_of(spec.weights) else spec.weights
+    effects = spec.formula.effect_list
+    sample = select(frame, variables, effects, spec.groups, known_weights, spec.subset)
     used = dict.fromkeys(variable for side in sides for term in side.terms for variable in term)
     coded = {
-        v: coding.as_regressor(v, sample.values[v])
-        for v in used
-        if v != formula.response and not is_offset(v)
+        variable: coding.as_regressor(variable, sample.values[variable])
+        for variable in used
+        if variable != response and not is_offset(variable)
     }
-    sample = replace(sample, values=sample.values | coded)
-    with np.errstate(all="ignore"):
-        design, problem = _problem(spec, sides, sample, y)
-        if scheme:
-            weights = estimated_weights(scheme, problem, sample, design.offset(sample.values))
-            sample, problem = replace(sample, weights=weights), replace(problem, weights=weights)
-        regression = regress(problem)
-    covariance = spec.vcov.compute(regression, sample, spec.as_fixest)
-    return Model(spec, sides[0], sample, design, regression, covariance)
+    return replace(sample, values=sample.values | coded)
 
 
 def _problem(
-    spec: Spec, sides: list[Terms], sample: Sample, y: np.ndarray
+    spec: Spec, sides: list[Terms], sample: Sample, response: Response
 ) -> tuple[Design, Problem]:
-    effects, values, rows = spec.formula.effect_list, sample.values, len(sample)
-    constant = sides[0].intercept or bool(effects)
-    design = coding.code(sides[0], values, sides[0].intercept and not effects, constant)
-    instruments, endogenous = None, 0
-    if sides[1:]:
+    effects = spec.formula.effect_list
+    regressors = sides[0]
+    design = coding.code(
+        regressors,
+        sample.values,
+        intercept=regressors.intercept and not effects,
+        constant=regressors.intercept or bool(effects),
+    )
+    instruments = None
+    endogenous = 0
+    if len(sides) > 1:
         instrumented, outside = (
-            coding.code(side, values, False, True, sides[0]) for side in sides[1:]
+            coding.code(side, sample.values, intercept=False, constant=True, after=regressors)
+            for side in sides[1:]
         )
-        design, endogenous = coding.joined(design, instrumented), instrumented.width
-        instruments = outside.matrix(values, rows)
-    offset = design.offset(values)
-    codes = tuple(sample.groups[effect].codes for effect in effects)
-    x, target = design.matrix(values, rows), y if offset is None else y - offset
-    problem = Problem(x, target, sample.weights, spec.tol, codes, instruments, endogenous)
+        design = coding.joined(design, instrumented)
+        endogenous = instrumented.width
+        instruments = outside.matrix(sample.values, len(sample))
+    y = response.y
+    offset = design.offset(sample.values)
+    if offset is not None and spec.family is None:
+        y = y - offset
+        offset = None
+    problem = Problem(
+        x=design.matrix(sample.values, len(sample)),
+        y=y,
+        weights=sample.weights,
+        tol=spec.tol,
+        instruments=instruments,
+        endogenous=endogenous,
+        offset=offset,
+        trials=response.trials,
+    )
     if sample.counted is not None:
-        problem = replace(problem.take(sample.counted), effects=tuple(map(sample.codes, effects)))
+        problem = problem.take(sample.counted)
+    if effects:
+        problem = replace(problem, effects=tuple(map(sample.codes, effects)))
     return design, problem
+
+
+def _result(spec: Spec, problem: Problem, sample: Sample, design: Design) -> Result:
+    """Runs the estimator that the options ask for."""
+    if spec.errors:
+        return spec.errors.estimate(problem, sample)
+    if spec.family:
+        try:
+            return fit_glm(problem, spec.family)
+        except Separation as found:
+            rows = slice(None) if sample.counted is None else sample.counted
+            values = {variable: sample.values[variable].take(rows) for variable in design.parts}
+            response = spec.formula.response
+            error = separation.explained(found, problem, spec.family, design, response, values)
+            raise error from None
+    if spec.weights is not None and scheme_of(spec.weights):
+        return reweighted(spec.weights, problem, sample, design.offset(sample.values))
+    return regress(problem)
+
+
+def _covariance(spec: Spec, result: Result, sample: Sample) -> Covariance:
+    if not result.df_resid or not result.rank:  # no residuals, or no coefficients, to work with
+        return classical(result)
+    with np.errstate(all="ignore"):
+        return spec.vcov.compute(result, sample, spec.as_fixest)
+
+
+@within_memory()
+def estimate(spec: Spec, frame: Frame) -> Model:
+    spec.check()
+    sides = _sides(spec, frame)
+    sample = _sample(spec, sides, frame)
+    response = read_response(spec.formula.response, sample, spec.family)
+    if response.trials is not None:  # a share of n trials has 1/n of the variance
+        weights = response.trials if sample.weights is None else response.trials * sample.weights
+        sample = replace(sample, weights=weights)
+    with np.errstate(all="ignore"):
+        design, problem = _problem(spec, sides, sample, response)
+        result = _result(spec, problem, sample, design)
+    if scheme_of(spec.weights):
+        sample = replace(sample, weights=result.problem.weights)
+    covariance = _covariance(spec, result, sample)
+    return Model(spec, sides[0], sample, design, response, result, covariance)

@@ -7,160 +7,201 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from nbreg.design.coding import on_levels
+from nbreg.design.checks import checked_weights, refuse_infinite
 from nbreg.design.frame import Frame
-from nbreg.design.sample import checked_weights, refuse_infinite
+from nbreg.design.groups import group_parts
 from nbreg.design.variables import evaluate, inputs
 from nbreg.errors import NbregError, count, listing, one_of
-from nbreg.estimate.distributions import t_critical
 from nbreg.estimate.matrix import Matrix
-from nbreg.estimate.regression import Regression, regress
-from nbreg.language.coercion import categories, crossed
-from nbreg.language.syntax import Index, Member, Node, split
+from nbreg.estimate.regression import regress
+from nbreg.estimate.result import Result
+from nbreg.language.syntax import Index, Member, Node
 from nbreg.language.values import Value
 from nbreg.model.fitting import Model
+from nbreg.model.forecasting import check_history
 from nbreg.model.spec import per_row
 
 
 @dataclass(frozen=True, eq=False)
 class Aliases:
-    """How the aliased columns follow from the others, as one random mixture of them and its regression."""
+    """How the aliased columns follow from the others: a random mixture's regression."""
 
     mixture: np.ndarray
-    regression: Regression
+    regression: Result
 
     @classmethod
     def of(cls, model: Model) -> Aliases:
-        problem, aliased = model.regression.problem.ordinary(), ~model.regression.kept
-        sizes = np.array(
-            [np.abs(problem.x.column(at)).max() or 1.0 for at in np.flatnonzero(aliased).tolist()]
-        )
-        mixture = np.zeros(len(aliased))
+        problem = model.result.problem.ordinary()
+        aliased = np.flatnonzero(~model.result.kept)
+        sizes = [np.abs(problem.x.column(at)).max() or 1.0 for at in aliased.tolist()]
+        mixture = np.zeros(model.design.width)
         mixture[aliased] = np.random.default_rng(0).uniform(1, 2, len(sizes)) / sizes
         return cls(mixture, regress(replace(problem, y=problem.x.times(mixture))))
 
     def broken_by(self, x: Matrix, effects: list[np.ndarray]) -> np.ndarray:
+        """The rows in which the aliased columns no longer follow from the others."""
         mixed = x.times(self.mixture)
         slack = 1e-6 * (1 + np.abs(mixed)) + 2 * np.abs(self.regression.resid).max()
         return np.asarray(np.abs(mixed - self.regression.predict(x, effects)) > slack)
 
 
 def constants(model: Model) -> dict[str, Value]:
-    """The values from outside the data that are not columns, such as a centre or a list of knots."""
+    """The values from outside the data that are not columns, such as a centre or some knots."""
     frame = model.sample.frame
-    parts = (part for node in model.spec.expressions() for part in inputs(node, frame))
-    columns = {part.text for part in parts} if frame.outside else set()
+    if not frame.outside:
+        return {}
+    columns = {part.text for node in model.spec.expressions() for part in inputs(node, frame)}
     return {text: value for text, value in frame.outside.items() if text not in columns}
 
 
-def _effect_codes(model: Model, effect: Node, values: dict[Node, Value]) -> np.ndarray:
-    parts = [categories(values[part]) for part in split(effect, "^")]
-    return on_levels(
-        effect, crossed(parts) if parts[1:] else parts[0], model.sample.groups[effect].levels
-    ).codes
+def other_frame(model: Model, data: object) -> Frame:
+    """Other data, seen with the constants that the model was fitted with."""
+    frame = Frame.of(data)
+    frame = replace(frame, outside={**constants(model), **frame.outside})
+    return frame.matching(model.spec.expressions())
 
 
 def _refuse_unknowable(model: Model, x: Matrix, effects: list[np.ndarray], index: pd.Index) -> None:
-    regression = model.regression
-    if not regression.kept.all() and (broken := Aliases.of(model).broken_by(x, effects)).any():
-        aliased = listing(f"`{name}`" for name in np.array(model.design.names)[~regression.kept])
-        raise NbregError(
-            f"The fit can't predict {count(int(broken.sum()), 'row')}, first row {index[int(broken.argmax())]}: the"
-            f" result would depend on {aliased}, which the data could not estimate. Drop that term, or those rows."
-        )
-    if (
-        regression.absorber
-        and effects[1:]
-        and not (known := regression.absorber.identified(effects)).all()
-    ):
-        raise NbregError(
-            f"The fit can't predict row {index[int(known.argmin())]}: no rows of the data connect its fixed effects,"
-            " so their sum is unknown. Leave that row out."
-        )
-
-
-def _new_rows(model: Model, frame: Frame) -> tuple[np.ndarray, Matrix, np.ndarray]:
-    """The complete rows, their design and their predictions."""
-    design, effects, memory = (
-        model.design,
-        model.spec.formula.effect_list,
-        model.sample.memory.frozen(),
-    )
-    variables = [*design.parts, *design.offsets]
-    for part in (part for variable in variables for part in inputs(variable, model.sample.frame)):
-        if isinstance(part, Member | Index):
+    result = model.result
+    if not result.kept.all():
+        broken = Aliases.of(model).broken_by(x, effects)
+        if broken.any():
+            aliased = listing(f"`{name}`" for name in np.array(model.design.names)[~result.kept])
             raise NbregError(
-                f"New data can't stand in for `{part.text}`. Fit again with `data =` and plain names."
+                f"The fit can't predict {count(int(broken.sum()), 'row')}, first row"
+                f" {index[int(broken.argmax())]}: the result would depend on {aliased}, which the"
+                " data could not estimate. Drop that term, or those rows."
             )
-    grouping = [part for effect in effects for part in split(effect, "^")]
-    found = {node: evaluate(node, frame, memory) for node in [*variables, *grouping]}
-    rows = np.flatnonzero(
-        ~np.any([np.zeros(len(frame), bool), *(v.missing() for v in found.values())], axis=0)
-    )
+    if result.absorber and len(effects) > 1:
+        known = result.absorber.identified(effects)
+        if not known.all():
+            raise NbregError(
+                f"The fit can't predict row {index[int(known.argmin())]}: no rows of the data"
+                " connect its fixed effects, so their sum is unknown. Leave that row out."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Predicted:
+    """The linear predictor of the complete `rows` among `index`, and their design."""
+
+    index: pd.Index
+    rows: np.ndarray
+    x: Matrix
+    eta: np.ndarray
+
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """With NaN for the incomplete rows."""
+        everywhere = np.full(len(self.index), np.nan)
+        everywhere[self.rows] = values
+        return everywhere
+
+
+def _new_values(model: Model, frame: Frame) -> dict[Node, Value]:
+    """The regressors, offsets and effects on every row of the new data."""
+    variables = [*model.design.parts, *model.design.offsets]
+    for variable in variables:
+        for part in inputs(variable, model.sample.frame):
+            if isinstance(part, Member | Index):
+                raise NbregError(
+                    f"New data can't stand in for `{part.text}`."
+                    " Fit again with `data =` and plain names."
+                )
+    groups = [part for effect in model.spec.formula.effect_list for part in group_parts(effect)]
+    memory = model.sample.memory.frozen()
+    return {node: evaluate(node, frame, memory) for node in [*variables, *groups]}
+
+
+def linear_predictions(model: Model, frame: Frame | None) -> Predicted:
+    """For the rows of `frame`, or of the fit."""
+    design = model.design
+    if frame is None:
+        eta = model.fitted if model.is_linear else model.linear_predictor
+        return Predicted(model.sample.index, np.arange(len(eta)), model.x, eta)
+    found = _new_values(model, frame)
+    check_history(model, frame, found)
+    complete = np.ones(len(frame), dtype=bool)
+    for value in found.values():
+        complete &= ~value.missing()
+    rows = np.flatnonzero(complete)
     if len(rows) < len(frame):
         found = {node: value.take(rows) for node, value in found.items()}
     for node, value in found.items():
         refuse_infinite(node, value, frame, rows)
-    values = {variable: design.conformed(variable, found[variable]) for variable in variables}
-    x, codes = (
-        design.matrix(values, len(rows)),
-        [_effect_codes(model, effect, found) for effect in effects],
-    )
+    values = {
+        node: design.conformed(node, found[node]) for node in [*design.parts, *design.offsets]
+    }
+    x = design.matrix(values, len(rows))
     if not len(rows):
-        return rows, x, np.empty(0)
-    _refuse_unknowable(model, x, codes, frame.index[rows])
+        return Predicted(frame.index, rows, x, np.empty(0))
+    effects = [model.sample.effect_codes(each, found) for each in model.spec.formula.effect_list]
+    _refuse_unknowable(model, x, effects, frame.index[rows])
+    eta = model.result.predict(x, effects)
     offset = design.offset(values)
-    return rows, x, model.regression.predict(x, codes) + (0 if offset is None else offset)
+    return Predicted(frame.index, rows, x, eta if offset is None else eta + offset)
+
+
+def standard_errors(model: Model, predicted: Predicted) -> np.ndarray:
+    """Of the linear predictor of the complete rows."""
+    if model.result.effect_sizes:
+        raise NbregError(
+            "Absorbed effects have no standard errors, so predictions have no intervals."
+            " Enter the effects as `factor()` instead."
+        )
+    model.require("confidence_bands", "The standard error of a prediction")
+    if not len(predicted.rows):
+        return np.empty(0)
+    with np.errstate(all="ignore"):
+        return model.covariance.prediction_errors(predicted.x)
 
 
 def _noise(model: Model, frame: Frame | None, weights: object) -> np.ndarray | float:
     """The variance of a new observation about its mean."""
-    variance, sample = model.regression.variance, model.sample
+    model.require("prediction_bands", "A prediction interval", 'Use `interval="confidence"`.')
+    variance, sample = model.result.dispersion, model.sample
     if weights is None and sample.weights is not None and frame is not None:
         raise NbregError(
-            "A prediction interval of a weighted fit needs each new row's weight, on the scale of the fit's."
-            " Give `weights`, as an expression or an array."
+            "A prediction interval of a weighted fit needs each new row's weight, on the scale of"
+            " the fit's. Give `weights`, as an expression or an array."
         )
+    source = sample.frame if frame is None else frame
     if isinstance(weights, int | float):
-        weights = np.full(len(frame or sample.frame), weights)
-    node, known = per_row(weights, "weights", sample.frame if frame is None else frame)
+        weights = np.full(len(source), weights)
+    node, source = per_row(weights, "weights", source)
     if node is None:
         return variance if sample.weights is None else variance / sample.weights
     rows = sample.rows if frame is None else slice(None)
-    return np.asarray(
-        variance
-        / checked_weights(
-            node, evaluate(node, known, sample.memory.frozen()).take(rows), known.index[rows]
-        )
-    )
+    given = evaluate(node, source, sample.memory.frozen()).take(rows)
+    return np.asarray(variance / checked_weights(node, given, source.index[rows]))
 
 
 def predict(
-    model: Model, newdata: object, interval: str | None, level: float, weights: object
+    model: Model,
+    newdata: object,
+    interval: str | None,
+    level: float,
+    weights: object,
+    scale: str = "response",
 ) -> pd.Series[float] | pd.DataFrame:
-    frame = None if newdata is None else Frame.of(newdata)
-    if frame is None:
-        index, fitted = model.sample.index, model.fitted.copy()
-        rows, x = np.arange(len(index)), model.design.matrix(model.sample.values, len(index))
+    on_link = one_of("scale", scale, ["response", "link"]) == "link"
+    if interval is None or (isinstance(interval, str) and interval == "none"):
+        kind = None
     else:
-        frame = replace(frame, outside={**constants(model), **frame.outside})
-        index, fitted = frame.index, np.full(len(frame), np.nan)
-        rows, x, predicted = _new_rows(model, frame)
-        fitted[rows] = predicted
-    if interval is None or interval == "none":
-        return pd.Series(fitted, index, name="fit", copy=False)
-    one_of("interval", interval, ["confidence", "prediction"])
-    if model.regression.absorber:
-        raise NbregError(
-            "Absorbed effects have no standard errors, so predictions have no intervals. Enter the effects as"
-            " `factor()` instead."
-        )
-    solution, variances = model.regression.solution, np.full(len(index), np.nan)
-    with np.errstate(all="ignore"):
-        if len(rows):
-            for run, lines in solution.shifted(x).products(solution.factors.root):
-                variances[rows[run]] = model.covariance.errors(lines) ** 2
-        if interval == "prediction":
+        kind = one_of("interval", interval, ["confidence", "prediction"])
+
+    def rescaled(eta: np.ndarray) -> np.ndarray:
+        return eta if on_link else model.result.link.mean(eta)
+
+    frame = None if newdata is None else other_frame(model, newdata)
+    predicted = linear_predictions(model, frame)
+    eta = predicted.spread(predicted.eta)
+    if kind is None:
+        return pd.Series(rescaled(eta), predicted.index, name="fit", copy=False)
+    variances = predicted.spread(standard_errors(model, predicted) ** 2)
+    if kind == "prediction":
+        with np.errstate(all="ignore"):
             variances += _noise(model, frame, weights)
-    reach = t_critical(level, model.covariance.df) * np.sqrt(variances)
-    return pd.DataFrame({"fit": fitted, "lower": fitted - reach, "upper": fitted + reach}, index)
+    # The limits are found on the link's scale, so that a probability's stay between 0 and 1.
+    half_width = model.reference.critical(level) * np.sqrt(variances)
+    columns = {"fit": eta, "lower": eta - half_width, "upper": eta + half_width}
+    return pd.DataFrame({name: rescaled(each) for name, each in columns.items()}, predicted.index)

@@ -13,7 +13,9 @@ from nbreg.design.frame import Frame
 from nbreg.design.sample import Sample
 from nbreg.errors import NbregError, count, listing, one_of
 from nbreg.estimate import variance_models
-from nbreg.estimate.regression import Problem, regress
+from nbreg.estimate.problem import Problem, renumbered
+from nbreg.estimate.regression import Regression, regress
+from nbreg.estimate.result import Result
 from nbreg.estimate.variance_models import Pilot
 from nbreg.language.calls import Functions
 from nbreg.language.evaluator import Evaluator
@@ -27,14 +29,13 @@ class Scheme:
     variances: Callable[[Pilot, np.ndarray], np.ndarray]  # given the codes of `group`
     failure: Callable[[Sample, np.ndarray], str]  # given the rows that have no variance
     assumes: str
-    in_r: str  # the variances, from the OLS fit `ols`
     group: Node | None = None
 
 
 def _not_positive(sample: Sample, rows: np.ndarray) -> str:
     return (
-        f'`fgls("abs")` fits a spread that is not positive in {count(int(rows.sum()), "row")}, first in row'
-        f" {sample.index[int(rows.argmax())]}, so those rows have no weight."
+        f'`fgls("abs")` fits a spread that is not positive in {count(int(rows.sum()), "row")},'
+        f" first in row {sample.index[int(rows.argmax())]}, so those rows have no weight."
         ' Use `fgls("log")`, which is always positive.'
     )
 
@@ -46,20 +47,20 @@ _FGLS = {
             "OLS fits exactly, so there is no variance to estimate. Leave out the weights."
         ),
         "log variance linear in the regressors",
-        "exp(fitted(lm(log(resid(ols)^2) ~ model.matrix(ols))))",
     ),
     "abs": Scheme(
         lambda pilot, codes: variance_models.from_absolute_values(pilot),
         _not_positive,
         "standard deviation linear in the fitted values",
-        "fitted(lm(abs(resid(ols)) ~ fitted(ols)))^2",
     ),
 }
 
 
 @SCHEMES.add("fgls", quoted=["method"])
 def fgls(method: Node | None = None) -> Scheme:
-    word = "log" if method is None else method.value if isinstance(method, String) else method.text
+    if method is None:
+        return _FGLS["log"]
+    word = method.value if isinstance(method, String) else method.text
     return _FGLS[one_of("fgls", word.lower(), _FGLS)]
 
 
@@ -71,12 +72,13 @@ def group_variance(g: Node) -> Scheme:
         names = listing(
             f'"{level}"' for level in sample.groups[group].take(rows).without_unused().levels
         )
-        return f"`{group.text}` has no residual variance in {names}. Merge such groups with others, or leave them out."
+        return (
+            f"`{group.text}` has no residual variance in {names}."
+            " Merge such groups with others, or leave them out."
+        )
 
-    in_r = "ave(resid(ols)^2, {group}[names(resid(ols))])"
-    return Scheme(
-        variance_models.from_groups, failure, f"one variance for each {group.text}", in_r, group
-    )
+    assumes = f"one variance for each {group.text}"
+    return Scheme(variance_models.from_groups, failure, assumes, group)
 
 
 def is_scheme(node: Node | None) -> bool:
@@ -98,13 +100,10 @@ def scheme_of(weights: Node | None) -> Scheme | None:
     return None
 
 
-def estimated_weights(
-    scheme: Scheme, problem: Problem, sample: Sample, offset: np.ndarray | None
+def _variances(
+    scheme: Scheme, problem: Problem, codes: np.ndarray, offset: np.ndarray
 ) -> np.ndarray:
-    if problem.endogenous:
-        raise NbregError(
-            'Estimated weights start from OLS, which instruments rule out. Use `vcov = "HC1"`.'
-        )
+    """Each row's error variance, as the scheme finds it in the OLS residuals."""
 
     def explain(values: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
         auxiliary = replace(problem.with_constant(), y=values)
@@ -115,8 +114,39 @@ def estimated_weights(
         return fitted
 
     resid = regress(problem).resid
-    pilot = Pilot(problem.y - resid + (0 if offset is None else offset), resid, explain)
-    variances = scheme.variances(pilot, sample.codes(scheme.group) if scheme.group else np.empty(0))
-    if (undefined := ~(variances > 0)).any():
+    return scheme.variances(Pilot(problem.y - resid + offset, resid, explain), codes)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Reweighted(Regression):
+    """Weighted least squares whose weights were estimated, and are estimated again in a refit."""
+
+    scheme: Node
+    codes: np.ndarray  # each row's variance group
+    offset: np.ndarray
+
+    def refit(self, rows: np.ndarray) -> Result:
+        scheme = cast(Scheme, scheme_of(self.scheme))
+        unweighted = replace(self.problem, weights=None).take(rows)
+        variances = _variances(scheme, unweighted, renumbered(self.codes[rows]), self.offset[rows])
+        if not (variances > 0).all():
+            raise NbregError(f"`{self.scheme.text}` finds no variance for some of these rows.")
+        return regress(replace(unweighted, weights=1 / variances))
+
+
+def reweighted(
+    weights: Node, problem: Problem, sample: Sample, offset: np.ndarray | None
+) -> Reweighted:
+    if problem.endogenous:
+        raise NbregError(
+            'Estimated weights start from OLS, which instruments rule out. Use `vcov = "HC1"`.'
+        )
+    scheme = cast(Scheme, scheme_of(weights))
+    codes = sample.codes(scheme.group) if scheme.group else np.zeros(len(sample), dtype=np.intp)
+    offset = np.zeros(len(sample)) if offset is None else offset
+    variances = _variances(scheme, problem, codes, offset)
+    undefined = ~(variances > 0)
+    if undefined.any():
         raise NbregError(scheme.failure(sample, undefined))
-    return np.asarray(1 / variances)
+    weighted = regress(replace(problem, weights=1 / variances))
+    return Reweighted(**weighted.parts(), scheme=weights, codes=codes, offset=offset)

@@ -10,12 +10,17 @@ from nbreg.design.columns import read_variable
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
 from nbreg.errors import NbregError, a_kind, did_you_mean
+from nbreg.estimate.families import Family
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Argument, Name, Node, Number, String
-from nbreg.model.vcov import Vcov
+from nbreg.model.families import read_family
+from nbreg.model.registry import read_errors, read_vcov
+from nbreg.model.schemes import scheme_of
+from nbreg.model.structure import Structure
+from nbreg.model.vcov import Classical, Vcov
 
 DEFAULT_TOL = 1e-7
-OPTIONS = ("weights", "subset", "vcov", "tol")
+OPTIONS = ("weights", "subset", "vcov", "tol", "family", "errors")
 UNNAMED_DATA = "your_data"
 
 
@@ -29,20 +34,51 @@ def expression(given: object, what: str) -> Node:
 
 def per_row(given: object, what: str, frame: Frame) -> tuple[Node | None, Frame]:
     """An expression stays one. An array joins the frame under a placeholder's name."""
-    if given is None or (isinstance(given, str) and not given.strip()):
+    if _is_blank(given):
         return None, frame
     if isinstance(given, String):  # quoted in a magic, as it would be in Python
         return per_row(given.value, what, frame)
     if isinstance(given, str | Node):
         return expression(given, what), frame
-    value, name = read_variable(given, what), f"your_{what}"
+    value = read_variable(given, what)
     if what == "subset" and value.kind != "logical":
         raise NbregError(
             "An array for `subset` must hold True or False for each row. Compare it: `x == 1`."
         )
+    name = f"your_{what}"
     while name in frame:
         name += "_"
-    return Name(name), frame.knowing({name: value})
+    return Name(name), frame.with_outside({name: value})
+
+
+def _is_blank(given: object) -> bool:
+    text = given.value if isinstance(given, String) else given
+    return text is None or (isinstance(text, str) and not text.strip())
+
+
+def _read_tol(given: object) -> float:
+    tol = given.value if isinstance(given, Number) else given
+    if isinstance(tol, bool) or not isinstance(tol, float | int) or not 0 <= tol < 1:
+        raise NbregError("`tol` must be a number from 0 up to 1, such as 1e-7.")
+    return float(tol)
+
+
+def _read_option(name: str, given: object) -> object:
+    """An option that does not depend on the data. It may also come ready made."""
+    if name == "tol":
+        return _read_tol(given)
+    if name == "vcov":
+        if _is_blank(given) or (isinstance(given, str) and given == "iid"):
+            return Classical()
+        return given if isinstance(given, Vcov) else read_vcov(expression(given, name))
+    if name not in OPTIONS:
+        advice = did_you_mean(name, OPTIONS) or f" The options are {', '.join(OPTIONS)}."
+        raise NbregError(f"There is no option `{name}`.{advice}")
+    if _is_blank(given):
+        return None
+    if name == "family":
+        return given if isinstance(given, Family) else read_family(expression(given, name))
+    return given if isinstance(given, Structure) else read_errors(expression(given, name))
 
 
 @dataclass(frozen=True)
@@ -50,41 +86,69 @@ class Spec:
     formula: Formula
     weights: Node | None = None
     subset: Node | None = None
-    vcov: Vcov = field(default_factory=Vcov)
+    vcov: Vcov = field(default_factory=Classical)
     tol: float = DEFAULT_TOL
     feols: bool = False  # written as `feols(...)`
+    family: Family | None = None  # for a generalised linear model
+    errors: Structure | None = None  # for GLS
 
     @property
     def as_fixest(self) -> bool:
         """Whether fixest's small-sample rules apply, rather than sandwich's."""
         return self.feols or bool(self.formula.effects or self.formula.endogenous)
 
+    @property
+    def groups(self) -> list[Node]:
+        """The groupings that the options name: clusters, and those of weights and errors."""
+        groups = list(self.vcov.clusters)
+        scheme = scheme_of(self.weights)
+        if scheme and scheme.group:
+            groups.append(scheme.group)
+        return [*groups, *self.errors.groups] if self.errors else groups
+
     def with_options(self, frame: Frame, options: Mapping[str, Any]) -> tuple[Spec, Frame]:
         changes: dict[str, Any] = {}
         for name, given in options.items():
             if name in ("weights", "subset"):
                 changes[name], frame = per_row(given, name, frame)
-            elif name == "vcov":
-                changes[name] = (
-                    Vcov()
-                    if given is None or (isinstance(given, str) and given in ("", "iid"))
-                    else Vcov.of(expression(given, name))
-                )
-            elif name == "tol":
-                tol = given.value if isinstance(given, Number) else given
-                if not isinstance(tol, float | int) or not 0 <= tol < 1:
-                    raise NbregError("`tol` must be a number from 0 up to 1, such as 1e-7.")
-                changes[name] = float(tol)
             else:
-                advice = did_you_mean(name, OPTIONS) or f" The options are {', '.join(OPTIONS)}."
-                raise NbregError(f"There is no option `{name}`.{advice}")
+                changes[name] = _read_option(name, given)
         return replace(self, **changes), frame
+
+    def check(self) -> None:
+        """Refuse options that no one estimator combines."""
+        if self.errors and scheme_of(self.weights):
+            raise NbregError("`errors` and estimated weights both model the errors. Keep one.")
+        if self.family is None:
+            return
+        model = f"A {self.family.text} model"
+        if self.errors:
+            raise NbregError(
+                f"{model} takes no `errors`. To allow for related rows, cluster: `vcov = ~g`."
+            )
+        if scheme_of(self.weights):
+            raise NbregError(
+                f"{model} has its own variance, so it takes no estimated weights."
+                ' If you doubt that variance, use `vcov = "HC1"`.'
+            )
+        if self.formula.effects:
+            raise NbregError(
+                f"{model} can't absorb effects. With a few large groups, enter them as `factor()`.",
+                self.formula.effects.place,
+            )
+        if self.formula.endogenous:
+            raise NbregError(
+                f"{model} can't take instruments. Fit a linear model with them instead.",
+                self.formula.endogenous.place,
+            )
 
     def options(self) -> Iterator[Argument]:
         """Those that differ from the defaults."""
         given = {
+            "family": String(self.family.text) if self.family else None,
             "weights": self.weights,
             "subset": self.subset,
+            "errors": self.errors.node if self.errors else None,
             "vcov": None if self.vcov.kind == "iid" else self.vcov.node,
             "tol": None if self.tol == DEFAULT_TOL else Number(self.tol),
         }
@@ -97,4 +161,6 @@ class Spec:
 
     def expressions(self) -> list[Node]:
         """Every part that names variables."""
-        return [self.formula.node, *filter(None, [self.weights, self.subset]), *self.vcov.clusters]
+        per_row_options = filter(None, [self.weights, self.subset])
+        groups = [*self.vcov.clusters, *(self.errors.groups if self.errors else ())]
+        return [self.formula.node, *per_row_options, *groups]

@@ -1,66 +1,44 @@
-"""Statistics of a whole model, of its coefficients and of its rows."""
+"""What each row contributes to a fit."""
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
-import pandas as pd
 
-from nbreg.estimate.distributions import t_critical, t_two_sided
+from nbreg.estimate.distributions import Reference
+from nbreg.estimate.regression import regress
 from nbreg.model.fitting import Model
-
-TIDY = pd.Index(["estimate", "se", "t", "p", "lower", "upper"])
-
-
-def t_and_p(estimates: np.ndarray, errors: np.ndarray, df: int) -> tuple[np.ndarray, np.ndarray]:
-    with np.errstate(all="ignore"):
-        t = estimates / errors
-    return t, t_two_sided(t, df)
-
-
-def inference(
-    estimates: np.ndarray, errors: np.ndarray, df: int, level: float = 0.95
-) -> np.ndarray:
-    """A line for each of `TIDY`."""
-    reach = t_critical(level, df) * errors
-    return np.array(
-        [estimates, errors, *t_and_p(estimates, errors, df), estimates - reach, estimates + reach]
-    )
-
-
-def adjusted_r2(model: Model) -> float:
-    regression = model.regression
-    if not regression.df_resid:
-        return np.nan
-    return (
-        1 - (1 - regression.r2) * (regression.nobs - regression.has_constant) / regression.df_resid
-    )
-
-
-def within_r2(model: Model) -> float:
-    regression = model.regression
-    return 1 - regression.rss / regression.within_squares if regression.within_squares else np.nan
-
-
-def log_likelihood(model: Model) -> float:
-    model.require_ordinary("The likelihood, and so AIC and BIC,", effects_too=False)
-    n, weights = model.regression.nobs, model.regression.problem.weights
-    with np.errstate(divide="ignore"):
-        deviance = n * (np.log(2 * np.pi * model.regression.rss / n) + 1)
-    return float((0 if weights is None else np.log(weights).sum()) - deviance) / 2
-
-
-def information_criterion(model: Model, penalty: float) -> float:
-    """The error variance counts as a parameter."""
-    return -2 * log_likelihood(model) + penalty * (model.regression.parameters + 1)
 
 
 def influence(model: Model) -> dict[str, np.ndarray]:
     """For each counted row. A row of leverage 1 has no standardised residual."""
     instead = "`fit.fitted` and `fit.resid` are there."
-    model.require_ordinary("Leverage, and so influence,", effects_too=False, instead=instead)
-    regression, leverage = model.regression, model.regression.leverage
+    model.require("leverage", "Leverage, and so influence,", instead)
+    result = model.result
+    leverage = result.leverage
     with np.errstate(all="ignore"):
-        room = np.where(leverage < 1, 1 - leverage, np.nan)
-        standardised = regression.weighted_resid / np.sqrt(regression.variance * room)
-        cooks = standardised**2 * leverage / (room * regression.parameters)
+        # A residual's variance is σ²(1 - h), since the fit is drawn towards its own row.
+        remainder = np.where(leverage < 1, 1 - leverage, np.nan)
+        spread = np.sqrt(result.dispersion * remainder)
+        standardised = result.residuals("deviance") / spread
+        pearson = result.residuals("pearson") / spread
+        cooks = pearson**2 * leverage / (remainder * result.parameters)
     return {"std_resid": standardised, "leverage": leverage, "cooks_d": cooks}
+
+
+def added_variable(model: Model, at: int) -> tuple[np.ndarray, np.ndarray]:
+    """Column `at` and the response, each net of the other columns, on the counted rows."""
+    model.require("sums_of_squares", "The added-variable plot")
+    result, problem = model.result, model.result.problem
+    others = result.kept & (np.arange(model.design.width) != at)
+    column = regress(replace(problem, x=problem.x.keeping(others), y=problem.x.column(at))).resid
+    # Frisch-Waugh-Lovell: what is left of y is the slope times that, plus the full fit's residuals.
+    return column, result.resid + result.coef[at] * column
+
+
+# TEMPORARY
+def inference(
+    estimates: np.ndarray, errors: np.ndarray, df: float, level: float = 0.95
+) -> np.ndarray:
+    return Reference(df).tidy(estimates, errors, level)

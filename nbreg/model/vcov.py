@@ -1,9 +1,10 @@
-"""The choice of standard errors. To add a kind, enter it in `KINDS`."""
+"""The choices of standard errors. Each is one class, entered in `registry.COVARIANCES`."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,121 +12,280 @@ from nbreg.design.sample import Sample
 from nbreg.errors import NbregError, count, listing
 from nbreg.estimate import covariance
 from nbreg.estimate.covariance import Covariance
-from nbreg.estimate.regression import Regression
+from nbreg.estimate.distributions import Reference
+from nbreg.estimate.result import Feature, Result
 from nbreg.language import limits
-from nbreg.language.parser import parse
-from nbreg.language.syntax import Call, Name, Node, Number, Prefix, String, call, joined, split
-
-_ALIASES = {"hetero": "HC1", "robust": "HC1", "const": "iid", "classical": "iid"}
-_CHOICES = '"iid", "HC0" to "HC3", `~g` or `~g + h` for clusters, or `NW(lag)` with a whole number'
+from nbreg.language.syntax import Call, Chain, Group, Name, Node, Number, Prefix, String, joined
 
 
 @dataclass(frozen=True)
-class Vcov:
-    kind: str = "iid"
-    clusters: tuple[Node, ...] = ()
-    lag: int = 0
+class Choice:
+    """An entry in a menu: `value` is what the `vcov` argument would say."""
+
+    value: str
+    label: str
+    needs: Feature | None = None
+
+
+class Vcov(ABC):
+    """How a covariance is written, named, computed, and asked for in R."""
+
+    usage: ClassVar[str] = ""  # for the message that lists the choices
+    menu: ClassVar[tuple[Choice, ...]] = ()
 
     @classmethod
-    def of(cls, node: Node) -> Vcov:
-        match node:
-            case String(word) if word.strip():
-                return cls.of(parse(word))
-            case Name(word):
-                plain = {
-                    kind.lower(): kind for kind in KINDS if kind not in ("cluster", "NW")
-                } | _ALIASES
-                if word.lower() in plain:
-                    return cls(plain[word.lower()])
-            case Prefix("~", side) | Call("cluster", [Node(children=[side])]):
-                clusters = tuple(dict.fromkeys(split(side, "+")))
-                if len(clusters) > 2:
-                    raise NbregError(
-                        "Clusters go one or two ways. Name at most two variables.", node.place
-                    )
-                return cls("cluster", clusters)
-            case Call(name, [argument]) if name.upper() == "NW" and argument.name in (None, "lag"):
-                if isinstance(argument.value, Number) and not argument.value.value % 1:
-                    return cls("NW", lag=int(argument.value.value))
-        raise NbregError(f"`vcov` can't be {node.text}. Choose {_CHOICES}.", node.place)
+    def parse(cls, node: Node) -> Vcov | None:
+        """The choice that `node` spells, or None if it belongs to another class."""
+        return None
 
     @property
+    @abstractmethod
+    def kind(self) -> str:
+        """A short tag, such as "iid", "HC1", "cluster" or "NW"."""
+
+    @property
+    @abstractmethod
     def node(self) -> Node:
-        if self.clusters:
-            return Prefix("~", joined("+", list(self.clusters)))
-        return call("NW", Number(self.lag)) if self.kind == "NW" else String(self.kind)
+        """What `parse` reads back."""
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """Completes "Standard errors: "."""
+
+    @abstractmethod
+    def compute(self, result: Result, sample: Sample, as_fixest: bool) -> Covariance:
+        """`result` has the sample's counted rows. `as_fixest` picks the small-sample rules."""
+
+    @abstractmethod
+    def in_r(self, fit: str) -> str | None:
+        """R code for the same matrix from the `lm`, `glm` or `ivreg` called `fit`, if any."""
+
+    @property
+    def clusters(self) -> tuple[Node, ...]:
+        """The groupings that `compute` needs from the sample. `a^b` is their combinations."""
+        return ()
 
     @property
     def text(self) -> str:
         """As the Python argument and the widgets spell it."""
-        return self.kind if isinstance(self.node, String) else self.node.text
+        node = self.node
+        return node.value if isinstance(node, String) else node.text
+
+    # TEMPORARY
+    @classmethod
+    def of(cls, node: Node) -> Vcov:
+        from nbreg.model.registry import read_vcov
+
+        return read_vcov(node)
+
+
+def _word(node: Node) -> str:
+    return node.name.lower() if isinstance(node, Name) else ""
+
+
+@dataclass(frozen=True)
+class Classical(Vcov):
+    usage = '"iid"'
+    menu = (Choice("iid", "classical"),)
+
+    @classmethod
+    def parse(cls, node: Node) -> Vcov | None:
+        return cls() if _word(node) in ("iid", "const", "classical") else None
+
+    @property
+    def kind(self) -> str:
+        return "iid"
+
+    @property
+    def node(self) -> Node:
+        return String("iid")
 
     @property
     def label(self) -> str:
-        if self.clusters:
-            return f"clustered by {listing(cluster.text for cluster in self.clusters)}"
-        names = {"iid": "classical", "NW": f"Newey-West, {count(self.lag, 'lag')}"}
-        return names.get(self.kind, f"robust ({self.kind})")
+        return "classical"
 
-    def compute(self, regression: Regression, sample: Sample, as_fixest: bool) -> Covariance:
-        if not regression.df_resid or not regression.rank:
-            return covariance.classical(regression)
-        with np.errstate(all="ignore"):
-            return KINDS[self.kind](self, regression, sample, as_fixest)
+    def compute(self, result: Result, sample: Sample, as_fixest: bool) -> Covariance:
+        return covariance.classical(result)
+
+    def in_r(self, fit: str) -> str:
+        return f"vcov({fit})"
 
 
-def _classical(vcov: Vcov, regression: Regression, sample: Sample, as_fixest: bool) -> Covariance:
-    return covariance.classical(regression)
+_NEED_LEVERAGE = ("HC2", "HC3")
 
 
-def _heteroskedastic(
-    vcov: Vcov, regression: Regression, sample: Sample, as_fixest: bool
-) -> Covariance:
-    if vcov.kind in ("HC2", "HC3"):
-        if regression.first_stages:
-            raise NbregError(
-                f'{vcov.kind} needs leverages, which 2SLS does not have. Use `vcov = "HC1"`.'
-            )
-        if (exact := regression.leverage == 1).any():
-            rows = sample.counted_index[exact]
-            raise NbregError(
-                f"{vcov.kind} is undefined, because the model fits {count(len(rows), 'row')} exactly (leverage"
-                f' 1): {listing(rows)}. Use `vcov = "HC1"`, or drop the term that singles them out.'
-            )
-    return covariance.heteroskedastic(regression, vcov.kind)
+@dataclass(frozen=True)
+class Robust(Vcov):
+    """White's estimator and its small-sample corrections."""
 
+    correction: str
 
-def _clustered(vcov: Vcov, regression: Regression, sample: Sample, as_fixest: bool) -> Covariance:
-    codes = [sample.codes(cluster) for cluster in vcov.clusters]
-    for cluster, each in zip(vcov.clusters, codes, strict=True):
-        if not each.any():
-            message = f"`{cluster.text}` has one value, and that is too few clusters. Cluster by another variable."
-            raise NbregError(message, cluster.place)
-    groups = regression.nobs if codes[1:] else int(codes[0].max())
-    limits.require_within(
-        groups * regression.rank, limits.DENSE_CELLS, "cluster totals", "Absorb the dummies."
+    usage = '"HC0" to "HC3"'
+    menu = tuple(
+        Choice(kind, f"robust ({kind})", "leverage" if kind in _NEED_LEVERAGE else None)
+        for kind in covariance.HC_SCALES
     )
-    return covariance.clustered(regression, codes, as_fixest)
+
+    @classmethod
+    def parse(cls, node: Node) -> Vcov | None:
+        word = "HC1" if _word(node) in ("hetero", "robust") else _word(node).upper()
+        return cls(word) if word in covariance.HC_SCALES else None
+
+    @property
+    def kind(self) -> str:
+        return self.correction
+
+    @property
+    def node(self) -> Node:
+        return String(self.correction)
+
+    @property
+    def label(self) -> str:
+        return f"robust ({self.correction})"
+
+    def compute(self, result: Result, sample: Sample, as_fixest: bool) -> Covariance:
+        if self.correction in _NEED_LEVERAGE:
+            self._check_leverage(result, sample)
+        return covariance.heteroskedastic(result, self.correction)
+
+    def _check_leverage(self, result: Result, sample: Sample) -> None:
+        if "leverage" not in result.supports:
+            raise NbregError(
+                f"{self.correction} needs leverages, which {result.name} does not have."
+                ' Use `vcov = "HC1"`.'
+            )
+        rows = sample.counted_index[result.leverage == 1]
+        if len(rows):
+            raise NbregError(
+                f"{self.correction} is undefined, because the model fits {count(len(rows), 'row')}"
+                f' exactly (leverage 1): {listing(rows)}. Use `vcov = "HC1"`, or drop the term'
+                " that singles them out."
+            )
+
+    def in_r(self, fit: str) -> str:
+        return f'sandwich::vcovHC({fit}, type = "{self.correction}")'
 
 
-def _newey_west(vcov: Vcov, regression: Regression, sample: Sample, as_fixest: bool) -> Covariance:
-    if regression.absorber:
+def _operands(node: Node, operators: set[str]) -> list[Node]:
+    """The leaves of a tree of these operators and of brackets."""
+    if isinstance(node, Group):
+        return _operands(node.inner, operators)
+    if isinstance(node, Chain) and operators.issuperset(node.operators):
+        return [leaf for operand in node.operands for leaf in _operands(operand, operators)]
+    return [node]
+
+
+def cluster_terms(side: Node) -> tuple[Node, ...]:
+    """The terms of a cluster formula. `a:b` and `a^b` both become `a^b`, the combinations."""
+    terms = []
+    for term in _operands(side, {"+"}):
+        variables = list(dict.fromkeys(_operands(term, {":", "^"})))
+        if any(isinstance(variable, Chain | Prefix | Number) for variable in variables):
+            raise NbregError(
+                f"Clusters are terms, so `{term.text}` is not clear. Write `~a + b` to cluster two"
+                " ways, `~a:b` for the combinations, or put arithmetic inside `I()`.",
+                term.place,
+            )
+        terms.append(joined("^", variables))
+    return tuple(dict.fromkeys(terms))
+
+
+def cluster_codes(cluster: Node, sample: Sample) -> np.ndarray:
+    codes = sample.codes(cluster)
+    if not codes.any():
         raise NbregError(
-            "Newey-West is for one time series, and this is a panel. Cluster by the unit: `vcov = ~id`."
+            f"`{cluster.text}` has one value, and that is too few clusters."
+            " Cluster by another variable.",
+            cluster.place,
         )
-    if vcov.lag >= regression.nobs:
-        raise NbregError(
-            f"The lag {vcov.lag:,} is too long for {count(regression.nobs, 'row')}. Use a shorter one."
-        )
-    limits.require_within(
-        regression.nobs * regression.rank, limits.DENSE_CELLS, "cells", "Use fewer columns."
-    )
-    return covariance.newey_west(regression, vcov.lag)
+    return codes
 
 
-KINDS: dict[str, Callable[[Vcov, Regression, Sample, bool], Covariance]] = {
-    "iid": _classical,
-    **dict.fromkeys(covariance.HC_SCALES, _heteroskedastic),
-    "cluster": _clustered,
-    "NW": _newey_west,
-}
+@dataclass(frozen=True)
+class Clustered(Vcov):
+    ways: tuple[Node, ...]
+
+    usage = "`~g` or `~g + h` for clusters"
+    menu = (Choice("cluster", "clustered"),)  # the menu then asks for the variables
+
+    @classmethod
+    def parse(cls, node: Node) -> Vcov | None:
+        match node:
+            case Prefix("~", side) | Call("cluster", [Node(children=[side])]):
+                ways = cluster_terms(side)
+                if len(ways) > 2:
+                    raise NbregError(
+                        "Clusters go one or two ways. Name at most two variables.", node.place
+                    )
+                return cls(ways)
+        return None
+
+    @property
+    def kind(self) -> str:
+        return "cluster"
+
+    @property
+    def clusters(self) -> tuple[Node, ...]:
+        return self.ways
+
+    @property
+    def node(self) -> Node:
+        return Prefix("~", joined("+", list(self.ways)))
+
+    @property
+    def label(self) -> str:
+        return f"clustered by {listing(cluster.text for cluster in self.ways)}"
+
+    def compute(self, result: Result, sample: Sample, as_fixest: bool) -> Covariance:
+        codes = [cluster_codes(cluster, sample) for cluster in self.ways]
+        groups = result.nobs if len(codes) > 1 else int(codes[0].max())
+        limits.require_within(
+            groups * result.rank, limits.DENSE_CELLS, "cluster totals", "Absorb the dummies."
+        )
+        return covariance.clustered(result, codes, as_fixest)
+
+    def in_r(self, fit: str) -> str:
+        terms = []
+        for cluster in self.ways:
+            names = ", ".join(variable.text for variable in _operands(cluster, {"^"}))
+            combined = isinstance(cluster, Chain)
+            terms.append(f"interaction({names}, drop = TRUE)" if combined else names)
+        return f"sandwich::vcovCL({fit}, cluster = ~{' + '.join(terms)})"
+
+
+@dataclass(frozen=True, eq=False)
+class Given(Vcov):
+    """A plain matrix for the coefficients that are not aliased, such as R code passes around."""
+
+    matrix: np.ndarray
+    source: Node  # the expression that gave it
+    df: float | None = None  # infinite for the normal distribution; by default the fit's own
+
+    @property
+    def kind(self) -> str:
+        return "given"
+
+    @property
+    def node(self) -> Node:
+        return self.source
+
+    @property
+    def label(self) -> str:
+        return f"from {self.source.text}"
+
+    def compute(self, result: Result, sample: Sample, as_fixest: bool) -> Covariance:
+        matrix = self.matrix
+        if matrix.shape == (len(result.kept), len(result.kept)):
+            matrix = matrix[np.ix_(result.kept, result.kept)]
+        if matrix.shape != (result.rank, result.rank):
+            raise NbregError(
+                f"`{self.source.text}` is not a covariance matrix of this model's"
+                f" {count(result.rank, 'coefficient')}. Compute it from the same fit.",
+                self.source.place,
+            )
+        reference = result.reference(result.df_resid) if self.df is None else Reference(self.df)
+        return Covariance.of_matrix(result, matrix, reference)
+
+    def in_r(self, fit: str) -> str:
+        return self.source.text

@@ -14,7 +14,7 @@ _LEGEND = "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
 
 
 def _word(value: float) -> str:
-    return "NaN" if math.isnan(value) else "Inf" if value > 0 else "-Inf"
+    return {math.inf: "Inf", -math.inf: "-Inf"}.get(value, "NaN")
 
 
 def _shape(value: float, digits: int) -> tuple[int, int]:
@@ -42,7 +42,7 @@ def general(value: float, digits: int = 4) -> str:
 
 
 def p_values(values: Sequence[float] | np.ndarray, digits: int) -> list[str]:
-    """Ordinary and tiny values are formatted as two groups. Those under machine precision get a bound."""
+    """Ordinary and tiny values are formatted apart. Those under machine precision get a bound."""
     p = np.asarray(values, dtype=float)
     texts = np.full(len(p), "NaN", dtype=object)
     ordinary = p >= (1e-3 if digits == 1 else 1e-4)
@@ -82,32 +82,39 @@ def _matrix(labels: Sequence[str], columns: list[list[str]]) -> list[str]:
     return [line for block in blocks for line in block]
 
 
+def aligned(texts: Sequence[str]) -> list[str]:
+    width = max(map(len, texts))
+    return [text.rjust(width) for text in texts]
+
+
+def _stars(p: float) -> str:
+    return next((mark for limit, mark in _STARS if p <= limit), "")
+
+
 def coefficient_matrix(
-    names: Sequence[str], estimate: np.ndarray, se: np.ndarray, t: np.ndarray, p: np.ndarray
+    names: Sequence[str],
+    estimate: np.ndarray,
+    se: np.ndarray,
+    t: np.ndarray,
+    p: np.ndarray,
+    symbol: str = "t",
 ) -> list[str]:
-    both = np.concatenate([estimate, se])
-    sizes = np.abs(both[np.isfinite(both) & (both != 0)])
+    """`symbol` is "t" or "z". Estimates and standard errors share their number of decimals."""
+    values = np.concatenate([estimate, se])
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
     decimals = max(1, 3 - math.floor(math.log10(sizes.min()))) if len(sizes) else 3
-    texts = together([round(value, decimals) for value in both.tolist()], 4)
-    body = [texts[: len(names)], texts[len(names) :], together(np.round(t, 3), 4), p_values(p, 3)]
-    columns = [
-        [
-            title,
-            *(
-                "NA" if aliased else text
-                for text, aliased in zip(column, np.isnan(estimate), strict=True)
-            ),
-        ]
-        for title, column in zip(
-            ["Estimate", "Std. Error", "t value", "Pr(>|t|)"], body, strict=True
-        )
-    ]
+    texts = together([round(value, decimals) for value in values.tolist()], 4)
+    body = {
+        "Estimate": texts[: len(names)],
+        "Std. Error": texts[len(names) :],
+        f"{symbol} value": together(np.round(t, 3), 4),
+        f"Pr(>|{symbol}|)": p_values(p, 3),
+    }
+    aliased = np.isnan(estimate)
+    columns = [[title, *np.where(aliased, "NA", column).tolist()] for title, column in body.items()]
     if not (p < 0.1).any():
         return _matrix(names, columns)
-    stars = [next((mark for limit, mark in _STARS if value <= limit), "") for value in p]
+    stars = [_stars(value) for value in p]
     width = max(map(len, stars))
-    return [
-        *_matrix(names, [*columns, ["", *(mark.ljust(width) for mark in stars)]]),
-        "---",
-        _LEGEND,
-    ]
+    columns.append(["", *(mark.ljust(width) for mark in stars)])
+    return [*_matrix(names, columns), "---", _LEGEND]

@@ -38,7 +38,6 @@ def test_a_test_displays_its_null_its_distribution_and_a_reading(wage1):
 
 IV, EFFECTS = "y ~ x | p ~ z1", "y ~ x | firm"
 REFUSED = {
-    "nonlinear": (lambda: nbreg.hypothesis(nbreg.lm("y ~ x + z", d), "x * z = 1"), "Only sums"),
     "few clusters": (
         lambda: nbreg.hypothesis(nbreg.lm("y ~ x + z", d, vcov="~h"), ["x", "z"]),
         "too few clusters",
