@@ -37,7 +37,7 @@ def _row_names(model: Model) -> list[str]:
     return [str(label) for label in (sample.positions + 1 if numbered else sample.index)]
 
 
-def _residuals(model: Model) -> Iterator[str]:
+def residual_lines(model: Model) -> Iterator[str]:
     weights, df = model.sample.weights, model.result.df_resid
     resid = model.residuals("pearson")
     yield "Weighted Residuals:" if weights is not None and np.ptp(weights) else "Residuals:"
@@ -124,7 +124,7 @@ def _deviances(model: Model, result: Generalised) -> Iterator[list[str]]:
     yield [f"Number of Fisher Scoring iterations: {result.iterations}"]
 
 
-def _remarks(model: Model) -> Iterator[str]:
+def remark_lines(model: Model) -> Iterator[str]:
     if model.spec.vcov.kind != "iid":
         yield f"Standard errors: {errors_label(model)}"
     for note in notes(model):
@@ -137,10 +137,10 @@ def _paragraphs(model: Model) -> Iterator[list[str]]:
         yield list(_coefficients(model))
         yield from _deviances(model, model.result)
     else:
-        yield list(_residuals(model))
+        yield list(residual_lines(model))
         yield list(_coefficients(model))
         yield [*_sums_of_squares(model), *_beyond_lm(model)]
-    yield list(_remarks(model))
+    yield list(remark_lines(model))
 
 
 @dataclass(frozen=True, repr=False)
