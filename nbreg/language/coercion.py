@@ -81,7 +81,7 @@ def _date_labels(dates: Vector) -> list[str]:
     clock = times.tz_localize(None)
     labels = [label.replace("T", " ") for label in clock.to_numpy().astype(str).tolist()]
     if dates.zone is not None:  # when the clocks go back, an hour comes twice
-        for at in np.flatnonzero(clock.duplicated() & ~times.duplicated()):
+        for at in np.flatnonzero(clock.duplicated() & ~times.duplicated()).tolist():
             labels[at] = str(times[at])
     return [label.removesuffix(" 00:00:00") for label in labels]
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from operator import add, eq, ge, gt, le, lt, mul, sub, truediv
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,16 +15,23 @@ from nbreg.language.coercion import numbers
 from nbreg.language.values import Factor, Value, Vector
 from nbreg.r.values import described
 from nbreg.r.vectors import (
+    FALSE,
+    LARGEST_INTEGER,
     NAN,
+    TRUE,
     Atomic,
     as_integers,
     as_words,
     bare,
+    cycled,
     is_whole_type,
     kept_attributes,
 )
 
 BINARY = frozenset({*operators.ARITHMETIC, *operators.LOGIC, *operators.COMPARISONS})
+_ON_SCALARS: dict[str, Callable[[Any, Any], Any]] = {
+    "+": add, "-": sub, "*": mul, "/": truediv, "<": lt, "<=": le, ">": gt, ">=": ge, "==": eq
+}  # fmt: skip
 _KEEP_INTEGERS = frozenset({"+", "-", "*", "%%", "%/%"})
 
 
@@ -88,7 +97,7 @@ def recycled(value: Atomic, size: int) -> Atomic:
         return flat
     if not flat.size:
         raise NbregError(f"There are no values to fill {count(size, 'place')} with.")
-    return flat.holding(np.resize(flat.data, size))
+    return flat.holding(cycled(flat.data, size))
 
 
 def decorated(result: Atomic, shape: tuple[int, ...], sources: Sequence[Value]) -> Atomic:
@@ -149,7 +158,28 @@ def _is_bare(value: Value) -> bool:
     return value.names is None and value.index is None and not value.attributes
 
 
+def _of_two_numbers(operator: str, left: Value, right: Value) -> Vector | None:
+    """The common step of a loop, in Python's own numbers. None if the general rules are needed."""
+    if operator not in _ON_SCALARS or left.kind != "number" or right.kind != "number":
+        return None
+    one = left.data
+    other = right.data
+    if one.shape != (1,) or other.shape != (1,) or not (_is_bare(left) and _is_bare(right)):
+        return None
+    first = one.item()
+    second = other.item()
+    if not (abs(first) < LARGEST_INTEGER and 0 < abs(second) < LARGEST_INTEGER):
+        return None
+    result = _ON_SCALARS[operator](first, second)
+    if isinstance(result, bool):
+        return TRUE if result else FALSE
+    return Vector(np.array([result])) if abs(result) <= LARGEST_INTEGER else None
+
+
 def binary(operator: str, left: Value, right: Value) -> Vector:
+    quick = _of_two_numbers(operator, left, right)
+    if quick is not None:
+        return quick
     first, second = left, right
     flat = left.data.ndim == right.data.ndim == 1
     if flat and (left.size == right.size or right.size == 1):

@@ -38,24 +38,28 @@ def _home(name: str, env: Environment, outer: bool) -> Environment:
     return next((each for each in enclosing if name in each.variables), enclosing[-1])
 
 
-def _changed_in_place(held: Vector, slots: list[Promise], value: object) -> bool:
+def _changed_in_place(held: object, chosen: list[subscripts.Slot], value: object) -> bool:
     """Fill an entry, a row or a column of a vector that nothing else refers to, if types allow."""
-    if type(value) is not Vector or value.kind != held.kind or len(slots) != held.values.ndim:
+    if type(held) is not Vector or type(value) is not Vector or value.kind != held.kind:
         return False
-    chosen = subscripts.given(slots)
+    target = held.values
+    source = value.values
+    if len(chosen) != target.ndim or not np.can_cast(source.dtype, target.dtype):
+        return False
     where: list[int | slice] = []
-    for slot, size in zip(chosen, held.shape, strict=True):
+    for slot, size in zip(chosen, target.shape, strict=True):
         if slot is None:
             where.append(slice(None))
-        elif slot.kind == "number" and slot.size == 1 and 1 <= slot.data.item() <= size:
-            where.append(int(slot.data.item()) - 1)
+        elif place := subscripts.single_place(slot, size):
+            where.append(place - 1)
         else:
             return False
-    shape = np.shape(held.values[tuple(where)])
-    fits = value.size == 1 or value.shape == shape
-    if not fits or not np.can_cast(value.values.dtype, held.values.dtype):
+    if source.size != 1 and source.size != target[tuple(where)].size:
         return False
-    held.values[tuple(where)] = value.values.item() if value.size == 1 else value.values
+    entries = (
+        source.item() if source.size == 1 else source.reshape(target[tuple(where)].shape, order="F")
+    )
+    target[tuple(where)] = entries
     return True
 
 
@@ -97,8 +101,8 @@ def _store_entries(
     env = given.env
     held = env.variables[name]
     if name in env.unshared and env.unshared[name] is held and not target.options:
-        subscripts.given(slots)  # a subscript may itself use the vector, and so share it
-        if env.unshared.get(name) is held and _changed_in_place(held, slots, given.value):
+        chosen = subscripts.given(slots)  # a subscript may itself use the vector, and share it
+        if env.unshared.get(name) is held and _changed_in_place(held, chosen, given.value):
             return
     owner = interpreter.owner(target, env)
     result = interpreter.call_builtin(

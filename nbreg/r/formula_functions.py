@@ -1,4 +1,4 @@
-"""The functions of formulas (`factor`, `cut`, `poly` and so on) serve scripts too."""
+"""The functions of formulas. They serve scripts too."""
 
 from __future__ import annotations
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,6 +38,7 @@ from nbreg.r.vectors import FALSE, NA, NAN, TRUE, as_words, entries_of, from_wor
 from nbreg.r.workspace import Workspace
 
 if TYPE_CHECKING:
+    from nbreg.r.library import Library
     from nbreg.r.session import Session
 
 _CONSTANTS = {
@@ -69,12 +71,12 @@ class Jump(BaseException):
 class Interpreter:
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.library = session.library
+        self.library: Library = session.library
         self.visible = True  # whether the last result is to be shown
         self.hides_result = False  # set by a library function, for its own result
         self._depth = 0
         self._rules: dict[type, Callable[[Any, Environment], Any]] = {
-            Number: self._number,
+            Number: lambda node, env: _literal(node.value, node.is_integer),
             String: lambda node, env: from_python(node.value),
             Constant: lambda node, env: _CONSTANTS[node.word],
             Name: self._name,
@@ -106,9 +108,6 @@ class Interpreter:
             reason = "there is not enough memory" if isinstance(error, MemoryError) else error
             message = f"{what} can't work with these values: {reason}. Check their types and sizes."
             raise NbregError(message, node.place) from error
-
-    def _number(self, node: Number, env: Environment) -> Vector:
-        return Vector(np.array([node.value], dtype=np.int64 if node.is_integer else float))
 
     def _empty(self, node: Empty, env: Environment) -> Any:
         if node.parameter:
@@ -395,6 +394,11 @@ class Interpreter:
             if not (self._holds(node.condition, "while", env) and self._goes_on(node.body, env)):
                 break
         self.visible = False
+
+
+@lru_cache(maxsize=1024)
+def _literal(number: float, is_integer: bool) -> Vector:
+    return Vector(np.array([number], dtype=np.int64 if is_integer else float))
 
 
 def _is_plain(thing: object) -> bool:

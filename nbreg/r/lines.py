@@ -79,7 +79,7 @@ def shared_arguments(line: str) -> tuple[Argument, ...]:
 
 def named_values(session: Session, line: str) -> dict[str, Any]:
     """The first line of `%%experiment`."""
-    options = {}
+    options: dict[str, Any] = {}
     for argument in _arguments(line):
         if argument.name in (None, "script", *options):
             raise NbregError(

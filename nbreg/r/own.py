@@ -1,4 +1,4 @@
-"""nbreg's own functions, such as `compare` and `steps`, as a script calls them."""
+"""nbreg's own functions. A script calls them with R's values."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ _EXPRESSIONS = frozenset(
 )
 # These take a column's name, or values.
 _GROUPS = frozenset({"by", "unit", "time"})
-MODEL_ARGUMENTS = tuple(dict.fromkeys(("data", *OPTIONS, "family", "errors")))
+MODEL_ARGUMENTS = ("data", *OPTIONS)
 _NOT_FOR_SCRIPTS = ("Fit", "NbregError", "Test", "load_ipython_extension")
 
 

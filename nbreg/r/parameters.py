@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
+import operator
 import types
 import typing
 from collections.abc import Callable
@@ -117,6 +119,6 @@ def converter(annotation: Any) -> Converter:
     others = tuple(member for member in members if member is not type(None))
     if len(others) == len(members):
         return _instance(others)
-    required = typing.Union[others]  # noqa: UP007
+    required: Any = functools.reduce(operator.or_, others)
     # A quoted argument is passed on unevaluated, even if it says NULL.
     return converter(required) if required in (Node, Promise) else _optional(converter(required))

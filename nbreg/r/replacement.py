@@ -24,6 +24,7 @@ from nbreg.r.vectors import (
     as_words,
     bare,
     concatenated,
+    cycled,
     is_text,
     labels,
     names_of,
@@ -85,7 +86,7 @@ def _filled(old: Value, at: np.ndarray, new: Value, total: int) -> Value:
     """The bare entries of `old`, grown to `total`, with `new` recycled into the places `at`."""
     at = _without_gaps(at, new.size)
     if isinstance(old, Factor) and old.kind != "text":
-        pool = old.holding(np.concatenate([old.codes, _as_levels_of(old, new)]))
+        pool: Value = old.holding(np.concatenate([old.codes, _as_levels_of(old, new)]))
     else:
         pool = concatenated([old, new])
     sources = np.arange(total)
@@ -150,7 +151,7 @@ def _pieces(new: object, rows: int, columns: int) -> list[Value]:
     if columns == 1 or value.size == 1:
         return [value] * columns
     _without_gaps(np.arange(rows * columns), value.size)
-    entries = np.resize(bare(value).data, (columns, rows))
+    entries = cycled(bare(value).data, columns * rows).reshape(columns, rows)
     return [pick(value.holding(piece), np.arange(rows)) for piece in entries]
 
 

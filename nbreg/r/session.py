@@ -36,7 +36,7 @@ class Session:
 
     def __init__(self, *namespaces: dict[str, Any], library: Library | None = None) -> None:
         standard = standard_library()
-        self.library = standard if library is None else standard.extended(library)
+        self.library: Library = standard if library is None else standard.extended(library)
         self.workspace = Workspace(self, list(namespaces))
         self.interpreter = Interpreter(self)
         self.transcript = Transcript()

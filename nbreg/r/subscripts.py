@@ -16,6 +16,7 @@ from nbreg.r.environment import Promise
 from nbreg.r.values import Factor, RFrame, RList, Value, Vector, described
 from nbreg.r.vectors import (
     bare,
+    cycled,
     is_text,
     labels,
     level_codes,
@@ -62,9 +63,17 @@ def _by_condition(chosen: Value, size: int) -> np.ndarray:
                 f"The condition has {count(len(flags), 'value')} for {size:,} entries."
                 " Give one each."
             )
-        flags = np.resize(flags, size)
+        flags = cycled(flags, size)
     picked = np.flatnonzero(flags)
     return picked if flags.dtype == bool else np.where(np.isnan(flags[picked]), -1, picked)
+
+
+def single_place(chosen: Value, size: int) -> int:
+    """The position from 1 if the subscript is one number in range, as in a loop. Otherwise 0."""
+    if chosen.kind != "number" or chosen.size != 1:
+        return 0
+    number = chosen.data.item()
+    return int(number) if 1 <= number <= size else 0
 
 
 def positions(chosen: Slot, size: int, names: Names = None, most: int | None = None) -> np.ndarray:
@@ -77,9 +86,8 @@ def positions(chosen: Slot, size: int, names: Names = None, most: int | None = N
         chosen = level_codes(chosen)
     if chosen.kind == "logical":
         return _by_condition(chosen, size)
-    if chosen.size == 1 and 1 <= (number := chosen.values.item()) <= size:
-        return np.array([int(number) - 1])
-    return row_positions(chosen, size, most)
+    place = single_place(chosen, size)
+    return np.array([place - 1]) if place else row_positions(chosen, size, most)
 
 
 def cell_positions(matrix: Value, chosen: Slot) -> np.ndarray | None:
@@ -111,6 +119,8 @@ def _of_vector(value: Value, chosen: Slot) -> Value:
     if chosen is None:
         return value
     names = value.names if value.data.ndim == 1 else None
+    if names is None and value.kind == "number" and (place := single_place(chosen, value.size)):
+        return Vector(value.data.T.flat[place - 1 : place])
     at = cell_positions(value, chosen)
     if at is None:
         at = positions(chosen, value.size, names)
@@ -167,8 +177,8 @@ def of_list(owner: RList, slots: Sequence[Slot]) -> RList:
 
 
 def column_names(frame: RFrame, chosen: Slot) -> list[str]:
-    if chosen is not None and is_text(chosen):
-        words = [str(word) for word in np.ravel(chosen.labels())]  # type: ignore[union-attr]
+    if isinstance(chosen, Factor) and chosen.kind == "text":
+        words = [str(word) for word in chosen.labels().ravel()]
         for word in words:
             if word not in frame:
                 raise frame.no_column(word)
@@ -202,7 +212,7 @@ def of_frame(frame: RFrame, slots: Sequence[Slot], drop: bool = True) -> Any:
 
 
 def one_position(chosen: Slot, size: int, names: Names) -> int:
-    at = positions(chosen, size, names) if chosen is not None and chosen.size == 1 else ()
+    at = positions(chosen, size, names) if chosen is not None and chosen.size == 1 else np.empty(0)
     if len(at) != 1 or at[0] < 0:
         raise NbregError("`[[ ]]` picks exactly one entry. To pick several, use `[ ]`.")
     return int(at[0])

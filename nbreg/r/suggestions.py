@@ -9,6 +9,7 @@ from nbreg.data import catalogue
 from nbreg.design.sources import column_names
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Name
+from nbreg.model import families
 from nbreg.model.schemes import SCHEMES
 from nbreg.r.base.help import argument_names, choices
 from nbreg.r.environment import MISSING
@@ -17,8 +18,9 @@ from nbreg.r.session import Session
 from nbreg.r.values import RFrame, RList
 
 _QUOTED = re.compile(r""""[^"\n]*"|'[^'\n]*'|`[^`\n]*`|#[^\n]*""")
-_WORDS = {
+_WORDS: dict[str, tuple[str, ...]] = {
     "vcov": ("iid", "HC0", "HC1", "HC2", "HC3"),
+    "family": tuple(families.NAMES),
 }
 # For a fit that an earlier line of the cell makes, which doesn't exist yet.
 _PARTS_OF_FITS = ("coefficients", "residuals", "fitted.values", "df.residual", "rank", "model")

@@ -51,6 +51,13 @@ def as_integers(values: np.ndarray) -> np.ndarray:
     return values.astype(np.int64) if fits else values
 
 
+def cycled(entries: np.ndarray, size: int) -> np.ndarray:
+    """Repeated or cut to `size`. `np.resize` does the same, but slowly for short patterns."""
+    if not len(entries):
+        return np.zeros(size, entries.dtype)
+    return np.tile(entries, -(-size // len(entries)))[:size]
+
+
 def bare(value: Atomic) -> Atomic:
     """The entries in R's order, with no names, dimensions or attributes."""
     return value.holding(value.data.ravel(order="F"))

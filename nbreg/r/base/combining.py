@@ -18,6 +18,7 @@ from nbreg.r.values import Factor, RFrame, RList, Value, Vector, text
 from nbreg.r.vectors import (
     as_integers,
     concatenated,
+    cycled,
     is_integer,
     labels,
     names_of,
@@ -174,7 +175,7 @@ def rep(
     require_length(length_of(x) * float(each))
     positions = np.repeat(np.arange(length_of(x)), _counts(np.array([each]), "each"))
     if length_out is not None:
-        return picked(x, np.resize(positions, _counts(np.array([length_out]), "length.out")[0]))
+        return picked(x, cycled(positions, _counts(np.array([length_out]), "length.out")[0]))
     repeats = np.array([1]) if times is None else _counts(times, "times")
     if len(repeats) == 1:
         require_length(len(positions) * float(repeats[0]))
@@ -212,15 +213,15 @@ def _stepped(start: float, stop: float, step: float) -> np.ndarray:
 
 
 def _of_length(size: int, start: float | None, stop: float | None, by: float | None) -> np.ndarray:
-    offsets = seq_len(size) - 1.0
+    offsets: np.ndarray = seq_len(size) - 1.0
     if start is not None and stop is not None:
         if by is not None:
             raise NbregError("Give `seq` three of `from`, `to`, `by` and `length.out`, not four.")
         return np.linspace(start, stop, size)
     step = 1.0 if by is None else by
     if stop is not None:
-        return stop - offsets[::-1] * step
-    return (1.0 if start is None else start) + offsets * step
+        return np.asarray(stop - offsets[::-1] * step)
+    return np.asarray((1.0 if start is None else start) + offsets * step)
 
 
 def _end(value: Vector | None, name: str) -> float | None:

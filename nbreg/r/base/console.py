@@ -1,4 +1,4 @@
-"""Printing, and the settings for it."""
+"""Printing and its settings."""
 
 from __future__ import annotations
 

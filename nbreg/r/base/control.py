@@ -1,4 +1,4 @@
-"""Functions that steer a script."""
+"""Steering a script."""
 
 from __future__ import annotations
 

@@ -24,6 +24,7 @@ from nbreg.r.values import Factor, RFrame, RList, Value, Vector
 from nbreg.r.vectors import (
     as_words,
     concatenated,
+    cycled,
     from_words,
     is_factor,
     is_text,
@@ -294,7 +295,7 @@ def _complete(things: Sequence[object]) -> np.ndarray:
     if len({len(column) for column in columns}) != 1:
         raise NbregError("Give one or more frames or vectors with the same number of rows.")
     gaps = [column.missing().reshape(len(column), -1) for column in columns if len(column)]
-    return ~np.hstack(gaps).any(axis=1) if gaps else np.zeros(0, dtype=bool)
+    return np.asarray(~np.hstack(gaps).any(axis=1)) if gaps else np.zeros(0, dtype=bool)
 
 
 @function("complete.cases")
@@ -321,7 +322,7 @@ def split(context: Context, x: object, f: object, drop: bool = False) -> RList:
     size = len(x) if isinstance(x, RFrame) else length_of(x)
     if not len(groups) or size % len(groups):
         raise NbregError(f"There are {len(groups):,} group labels for {size:,} entries.")
-    codes = np.resize(groups.codes, size)
+    codes = cycled(groups.codes, size)
     order = np.argsort(codes, kind="stable")
     parts = np.split(order, np.searchsorted(codes[order], np.arange(len(groups.keys))))[1:]
     items = [x.take(rows) if isinstance(x, RFrame) else picked(x, rows) for rows in parts]

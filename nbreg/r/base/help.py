@@ -1,4 +1,4 @@
-"""`?name`: a function's arguments, or a data set's variables."""
+"""Help. `?name` shows a function's arguments, or a data set's variables."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from nbreg.data import catalogue
 from nbreg.errors import NbregError, did_you_mean
 from nbreg.language.matching import r_spelling
 from nbreg.language.syntax import Name, Node, String, number_text
+from nbreg.r import index
 from nbreg.r.context import Context
 from nbreg.r.formula_functions import FUNCTIONS, call_formula_function
 from nbreg.r.library import Library, Row, function
@@ -86,7 +87,10 @@ def _of_data(name: str) -> str:
 
 
 @function("help", "args", ignore=["package"], invisible=True)
-def help_(context: Context, topic: Node) -> None:
+def help_(context: Context, topic: Node | None = None) -> None:
+    if topic is None:
+        context.write(index.as_text(context.session.library))
+        return
     written = (
         topic.value if isinstance(topic, String) else topic.name if isinstance(topic, Name) else ""
     )

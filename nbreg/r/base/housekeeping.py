@@ -1,4 +1,4 @@
-"""Packages, data sets, attached frames, and files, which a script neither reads nor writes."""
+"""Packages, data sets and files. A script neither reads nor writes a file."""
 
 from __future__ import annotations
 

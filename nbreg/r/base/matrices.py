@@ -210,7 +210,8 @@ def _two_way(context: Context, x: Value) -> tuple[int, ...]:
 
 @function("row", "col")
 def coordinates(context: Context, x: Value) -> np.ndarray:
-    return np.indices(_two_way(context, x), dtype=np.int64)[0 if context.name == "row" else 1] + 1
+    rows, columns = np.indices(_two_way(context, x), dtype=np.int64) + 1
+    return np.asarray(rows if context.name == "row" else columns)
 
 
 @function("upper.tri", "lower.tri")

@@ -1,4 +1,4 @@
-"""R's `merge`."""
+"""Matching the rows of two frames."""
 
 from __future__ import annotations
 

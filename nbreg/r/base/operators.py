@@ -1,8 +1,10 @@
-"""Operators and brackets as functions, so that classes can have methods for them."""
+"""Operators and brackets. They are functions, so that classes can have methods for them."""
 
 from __future__ import annotations
 
 from typing import Any
+
+import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.language import operators
@@ -13,7 +15,7 @@ from nbreg.r.convert import as_atomic, as_frame, as_list
 from nbreg.r.environment import MISSING, Promise
 from nbreg.r.library import function
 from nbreg.r.values import Factor, RFrame, RList, Value, Vector, text
-from nbreg.r.vectors import as_integers, bare
+from nbreg.r.vectors import LARGEST_INTEGER, as_integers, bare, require_length
 
 
 def as_frame_like(result: Value, frames: list[object]) -> object:
@@ -39,6 +41,11 @@ def operator(context: Context, e1: object, e2: object = MISSING) -> object:
 def colon(from_: Vector, to: Vector) -> Vector:
     if from_.size != 1 or to.size != 1:
         raise NbregError("`a:b` counts from one number to another. Give each side one number.")
+    start = float(from_.values.item())
+    stop = float(to.values.item())
+    if start.is_integer() and stop.is_integer() and start <= stop <= LARGEST_INTEGER:
+        require_length(stop - start)
+        return Vector(np.arange(int(start), int(stop) + 1, dtype=np.int64))
     values = operators.binary(":", bare(from_), bare(to)).values
     return Vector(values if values[0] % 1 else as_integers(values))
 

@@ -1,4 +1,4 @@
-"""`optim` and `optimize` on a script's own function."""
+"""Minimising a script's own function."""
 
 from __future__ import annotations
 

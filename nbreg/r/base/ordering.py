@@ -45,7 +45,7 @@ def ordering(keys: list[np.ndarray], na_last: bool | None = True) -> np.ndarray:
         raise NbregError("Give `order` one or more vectors of one length.")
     levels = [level for key in keys for level in (np.isnan(key) == (na_last is not False), key)]
     order = np.lexsort(levels[::-1])
-    return order[~np.isnan(keys).any(axis=0)[order]] if na_last is None else order
+    return order[~np.isnan(np.array(keys)[:, order]).any(axis=0)] if na_last is None else order
 
 
 def _na_place(given: Vector | None, default: bool | None) -> bool | None:

@@ -213,7 +213,7 @@ def strrep(x: Value, times: int) -> Factor:
 @function("startsWith", "endsWith")
 def affixed(context: Context, x: list[str], affix: str, /) -> np.ndarray:
     test = str.startswith if context.name == "startsWith" else str.endswith
-    return np.array([np.nan if word is None else test(word, affix) for word in x]) == 1
+    return np.array([word is not None and test(word, affix) for word in x], dtype=bool)
 
 
 def _pattern(pattern: str, fixed: bool, ignore_case: bool) -> re.Pattern[str]:
