@@ -6,9 +6,13 @@ import difflib
 import linecache
 import traceback
 from collections.abc import Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import Any
 
 _EXCERPT_MARGIN = 60
+
+IN_R = ContextVar("IN_R", default=False)  # true while a magic or a script runs
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,16 @@ def listing(items: Iterable[object], most: int = 6) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def row_name(index: Any, position: int) -> str:
+    """What picks this row of the data in the language that the user is typing.
+
+    In Python that is its pandas label. In R's language a number is a position from 1, as in
+    `d[783, ]` and `subset = -783`.
+    """
+    label = index[position]
+    return str(position + 1 if IN_R.get() and not isinstance(label, str) else label)
 
 
 def a_kind(thing: object) -> str:

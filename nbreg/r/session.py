@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from nbreg.design.formula import is_formula
-from nbreg.errors import NbregError
+from nbreg.errors import IN_R, NbregError
 from nbreg.language import limits
 from nbreg.language.parser import parse_script
 from nbreg.language.programs import Assign, Statement
@@ -136,6 +136,7 @@ class Session:
         """Around any use of the interpreter."""
         usual = sys.getrecursionlimit()
         sys.setrecursionlimit(max(usual, limits.RECURSION * _FRAMES_PER_CALL))
+        outside = IN_R.set(True)
         try:
             with np.errstate(all="ignore"):
                 yield
@@ -144,6 +145,7 @@ class Session:
         except RecursionError:
             raise NbregError("This is nested too deep. Compute a part of it first.") from None
         finally:
+            IN_R.reset(outside)
             sys.setrecursionlimit(usual)
 
     def evaluate(self, node: Node) -> Any:
