@@ -1,4 +1,4 @@
-"""`scale`, `poly`, `bs` and `ns`. Each remembers what it learnt, so new data get the same basis."""
+"""Terms of several columns, and `scale`. Each remembers what it learnt, for new data."""
 
 from __future__ import annotations
 
@@ -11,8 +11,9 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.language import limits
 from nbreg.language.calls import Functions
-from nbreg.language.coercion import common_length, flat, numbers
+from nbreg.language.coercion import common_length, common_names, flat, numbers
 from nbreg.language.evaluator import CallSite
+from nbreg.language.syntax import Name, Node
 from nbreg.language.values import Value, Vector, one_flag, one_number, one_whole
 
 BASES = Functions()
@@ -37,6 +38,27 @@ def _require_room(rows: int, columns: float) -> None:
 def _numbered(matrix: np.ndarray, like: Value) -> Vector:
     return Vector(
         matrix, names=like.names, columns=tuple(str(at + 1) for at in range(matrix.shape[1]))
+    )
+
+
+@BASES.add("cbind", quoted=["**"])
+def cbind(site: CallSite, *unnamed: Node, **named: Node) -> Vector:
+    """Columns side by side, such as a binomial response's successes and failures."""
+    arguments = site.call.arguments
+    values = [site.evaluator.value(argument.value) for argument in arguments]
+    if not values:
+        raise NbregError("`cbind` needs at least one column.")
+    rows = common_length(*values)
+    blocks = [numbers(value).reshape(len(value), -1) for value in values]
+    _require_room(rows, sum(block.shape[1] for block in blocks))
+    labels: list[str] = []
+    for argument, value, block in zip(arguments, values, blocks, strict=True):
+        own = argument.name or (argument.value.name if isinstance(argument.value, Name) else "")
+        given = value.columns if isinstance(value, Vector) else None
+        labels += given or [own] * block.shape[1]
+    matrix = np.hstack([np.broadcast_to(block, (rows, block.shape[1])) for block in blocks])
+    return Vector(
+        matrix, names=common_names(*values), columns=tuple(labels) if any(labels) else None
     )
 
 

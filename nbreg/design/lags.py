@@ -53,7 +53,9 @@ def _lagged(
     x = flat(x)
     order = _order(site, len(x), by, time)
     earlier = order.earlier(steps)
-    if len(x) and (earlier < 0).all():
+    memory = site.evaluator.memory
+    predicting = memory is not None and not memory.training
+    if len(x) and not predicting and (earlier < 0).all():
         raise _no_history(site, order, steps)
     return taken(x, earlier)
 
@@ -61,12 +63,6 @@ def _lagged(
 def _no_history(site: CallSite, order: TimeOrder, steps: int) -> NbregError:
     needed = f"the row {count(abs(steps), 'period')} {'before' if steps > 0 else 'after'} it"
     along = f" ({order.description})" if order.declared else ""
-    memory = site.evaluator.memory
-    if memory is not None and not memory.training:
-        return NbregError(
-            f"To predict a row, `{site.call.text}` needs {needed}{along}. Put that history in the"
-            " new data too; its own rows are then predicted as NaN."
-        )
     remedy = "Use a shorter lag, or more periods."
     if order.time_name:
         remedy = (

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from nbreg.design import checks, misreadings
-from nbreg.design.checks import checked_weights, refuse_infinite
 from nbreg.design.frame import Frame, misaligned
 from nbreg.design.groups import coded_group, codes_of_new_rows, group_parts
 from nbreg.design.timeline import Declaration, TimeOrder, time_order
@@ -240,7 +239,7 @@ def _refuse_misread(frame: Frame, variables: Sequence[Node], rows: Rows) -> None
 
 
 def _weights(node: Node, value: Value, index: pd.Index) -> np.ndarray:
-    weights = checked_weights(node, value, index)
+    weights = checks.checked_weights(node, value, index)
     if not weights.any():
         raise NbregError(
             "Every weight is zero, so no rows are left. Give positive weights.", node.place
@@ -255,6 +254,7 @@ def select(
     groups: Sequence[Node] = (),
     weights: Node | None = None,
     subset: Node | None = None,
+    keep_singletons: bool = False,
 ) -> Sample:
     """As in R, variables are computed on all rows. Then `subset` applies, and gaps cost rows."""
     if not len(frame):
@@ -282,7 +282,7 @@ def select(
     _refuse_misread(frame, variables, rows)
     for node, value in values.items():
         if node in suspects and (node != weights or node in variables):
-            refuse_infinite(node, value, frame, rows)
+            checks.refuse_infinite(node, value, frame, rows)
     sample = Sample(
         frame=frame,
         rows=rows,
@@ -293,4 +293,4 @@ def select(
         gaps=gaps,
         subset=subset,
     )
-    return _without_singletons(sample, effects) if effects else sample
+    return _without_singletons(sample, effects) if effects and not keep_singletons else sample

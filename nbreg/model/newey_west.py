@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,40 +10,33 @@ import numpy as np
 from nbreg.design.sample import Sample
 from nbreg.design.timeline import TimeOrder
 from nbreg.errors import NbregError, count
-from nbreg.estimate.covariance import Covariance, bartlett_meat
+from nbreg.estimate import serial
+from nbreg.estimate.covariance import Covariance
 from nbreg.estimate.result import Result
 from nbreg.language import limits
-from nbreg.language.syntax import Argument, Call, Node, Number, call
+from nbreg.language.calls import Functions
+from nbreg.language.syntax import Node, Number, call
+from nbreg.language.values import Value, one_flag, one_whole
+from nbreg.model.options import called, flag
 from nbreg.model.vcov import Choice, Vcov
 
-
-def _meat(scores: np.ndarray, time: TimeOrder, lag: int) -> np.ndarray:
-    """Pairs of rows are as far apart as their periods, and never belong to different units."""
-    span = int(np.ptp(time.periods))
-    if time.units is None and span == len(scores) - 1:  # one series without gaps
-        return bartlett_meat(scores if time.order is None else scores[time.order], lag)
-    meat = scores.T @ scores
-    for steps in range(1, min(lag, span) + 1):
-        earlier = time.earlier(steps)
-        paired = earlier >= 0
-        products = scores[paired].T @ scores[earlier[paired]]
-        meat += (1 - steps / (lag + 1)) * (products + products.T)
-    return np.asarray(meat)
+_PARSER = Functions()
 
 
 @dataclass(frozen=True)
 class NeweyWest(Vcov):
-    lag: int
+    lag: int | None = None  # None chooses it from the data
+    prewhite: bool = False
+    adjust: bool = True  # scale by n/(n - k)
+    rows: bool = False  # take the rows as they stand, as R does, whatever the frame declares
 
-    usage = "`NW(lag)` with a whole number"
+    usage = "`NW()` or `NW(lag)`"
     menu = (Choice("NW(4)", "Newey-West", "newey_west"),)
 
     @classmethod
     def parse(cls, node: Node) -> Vcov | None:
-        match node:
-            case Call(name, [Argument(None | "lag", Number(lag))]) if name.upper() == "NW":
-                return None if lag % 1 else cls(int(lag))
-        return None
+        parsed: Vcov | None = called(node, _PARSER)
+        return parsed
 
     @property
     def kind(self) -> str:
@@ -50,30 +44,77 @@ class NeweyWest(Vcov):
 
     @property
     def node(self) -> Node:
-        return call("NW", Number(self.lag))
+        options = {
+            name: flag(getattr(self, name))
+            for name in ("prewhite", "adjust", "rows")
+            if getattr(self, name) != getattr(NeweyWest, name)
+        }
+        return call("NW", *([] if self.lag is None else [Number(self.lag)]), **options)
 
     @property
     def label(self) -> str:
-        return f"Newey-West, {count(self.lag, 'lag')}"
+        lags = "automatic lag" if self.lag is None else count(self.lag, "lag")
+        return f"Newey-West, {lags}, prewhitened" if self.prewhite else f"Newey-West, {lags}"
 
     def compute(self, result: Result, sample: Sample, as_fixest: bool) -> Covariance:
+        self._check(result)
+        order = TimeOrder.of_rows(result.nobs) if self.rows else sample.time_order()
+        earlier = None if order.is_plain else order.earlier
+        scores = result.orthonormal_columns()
+        scores *= result.score_factors[:, None]
+        recolour = np.eye(result.rank)
+        if self.prewhite:
+            scores, recolour = serial.prewhitened(scores, earlier)
+        notes = [f"Newey-West takes the rows {order.description}."] if order.declared else []
+        lag = self.lag
+        if lag is None:
+            series = scores @ _slope_weights(result)
+            lag = math.floor(serial.bandwidth(series, earlier, self.prewhite))
+            notes.append(f"Newey and West's rule chose {count(lag, 'lag')}.")
+        meat = recolour @ serial.long_run_meat(scores, lag, earlier) @ recolour.T
+        if self.adjust:
+            meat *= result.nobs / result.df_resid
+        return Covariance(result, meat, result.reference(result.df_resid), notes=tuple(notes))
+
+    def _check(self, result: Result) -> None:
         if "newey_west" not in result.supports:
             raise NbregError(
                 f"Newey-West is not defined for {result.description}."
                 " In a panel, cluster by the unit: `vcov = ~id`."
             )
-        if self.lag >= result.nobs:
+        if self.lag is not None and self.lag >= result.nobs:
             raise NbregError(
                 f"The lag {self.lag:,} is too long for {count(result.nobs, 'row')}."
                 " Use a shorter one."
             )
         cells = result.nobs * result.rank
         limits.require_within(cells, limits.DENSE_CELLS, "cells", "Use fewer columns.")
-        scores = result.orthonormal_columns() * result.score_factors[:, None]
-        time = sample.time_order()
-        meat = _meat(scores, time, self.lag) * result.nobs / result.df_resid
-        notes = (f"Newey-West takes the rows {time.description}.",) if time.declared else ()
-        return Covariance(result, meat, result.reference(result.df_resid), notes=notes)
 
     def in_r(self, fit: str) -> str:
-        return f"sandwich::NeweyWest({fit}, lag = {self.lag}, prewhite = FALSE, adjust = TRUE)"
+        lag = "" if self.lag is None else f"lag = {self.lag}, "
+        options = f"prewhite = {flag(self.prewhite).text}, adjust = {flag(self.adjust).text}"
+        return f"sandwich::NeweyWest({fit}, {lag}{options})"
+
+
+def _slope_weights(result: Result) -> np.ndarray:
+    """Turns rotated scores into the sum of the slopes' scores, from which the lag is chosen."""
+    weights = np.ones(result.rank)
+    if result.has_constant and result.rank > 1:
+        weights[0] = 0
+    return np.asarray(np.linalg.solve(result.bread_root[result.kept], weights))
+
+
+@_PARSER.add("nw")
+def _newey_west(
+    lag: Value | None = None,
+    *,
+    prewhite: Value | None = None,
+    adjust: Value | None = None,
+    rows: Value | None = None,
+) -> NeweyWest:
+    return NeweyWest(
+        lag=None if lag is None else one_whole(lag, "lag", 0, limits.VECTOR_LENGTH),
+        prewhite=one_flag(prewhite, "prewhite"),
+        adjust=one_flag(adjust, "adjust", default=True),
+        rows=one_flag(rows, "rows"),
+    )

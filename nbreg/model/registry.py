@@ -6,12 +6,14 @@ from nbreg.errors import NbregError
 from nbreg.estimate.result import Result
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Node, String
+from nbreg.model.bootstrap import Bootstrap
+from nbreg.model.gls import Ar1, Random
 from nbreg.model.newey_west import NeweyWest
 from nbreg.model.structure import Structure
 from nbreg.model.vcov import Choice, Classical, Clustered, Robust, Vcov
 
-COVARIANCES: list[type[Vcov]] = [Classical, Robust, Clustered, NeweyWest]
-STRUCTURES: list[type[Structure]] = []
+COVARIANCES: list[type[Vcov]] = [Classical, Robust, Clustered, NeweyWest, Bootstrap]
+STRUCTURES: list[type[Structure]] = [Random, Ar1]
 
 
 def unquoted(node: Node) -> Node:

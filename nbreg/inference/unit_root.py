@@ -1,0 +1,174 @@
+"""The augmented Dickey-Fuller test."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.polynomial.polynomial import polyval
+
+from nbreg.design.columns import read_variable
+from nbreg.design.frame import Frame
+from nbreg.design.timeline import Declaration, time_order
+from nbreg.errors import NbregError, count
+from nbreg.estimate.covariance import classical
+from nbreg.estimate.distributions import NORMAL
+from nbreg.estimate.matrix import Matrix
+from nbreg.estimate.problem import Problem
+from nbreg.estimate.regression import regress
+from nbreg.language import limits
+from nbreg.language.coercion import flat, numbers
+from nbreg.language.values import Value
+from nbreg.model.testing import Claim, Test
+
+
+@dataclass(frozen=True)
+class _Surface:
+    """MacKinnon's approximations to the distribution of τ, as coefficients from the lowest power.
+
+    Φ⁻¹(p) is one polynomial in τ up to `joint` and another beyond it (1994). The 5% critical value
+    is a polynomial in 1/n (2010).
+    """
+
+    lower: tuple[float, ...]
+    joint: float
+    upper: tuple[float, ...]
+    valid: tuple[float, float]  # outside this range the polynomials turn back
+    critical: tuple[float, ...]
+
+    def p(self, tau: float) -> float:
+        polynomial = self.lower if tau <= self.joint else self.upper
+        return float(NORMAL.below(polyval(np.clip(tau, *self.valid), polynomial)))
+
+
+_WITH_CONSTANT = _Surface(
+    lower=(2.1659, 1.4412, 0.038269),
+    joint=-1.61,
+    upper=(1.7339, 0.93202, -0.12745, -0.010368),
+    valid=(-18.83, 2.74),
+    critical=(-2.86154, -2.8903, -4.234, -40.04),
+)
+_WITH_TREND = _Surface(
+    lower=(3.2512, 1.6047, 0.049588),
+    joint=-2.89,
+    upper=(2.5261, 0.61654, -0.37956, -0.060285),
+    valid=(-16.18, 0.7),
+    critical=(-3.41049, -4.3904, -9.036, -45.374),
+)
+
+
+# Fuller's percentiles of τ with a trend, by the length of the series, as tabled by Banerjee,
+# Dolado, Galbraith and Hendry (1993).
+_TABLED_P = (0.01, 0.025, 0.05, 0.1, 0.9, 0.95, 0.975, 0.99)
+_TABLED_TAU = {
+    25: (-4.38, -3.95, -3.60, -3.24, -1.14, -0.80, -0.50, -0.15),
+    50: (-4.15, -3.80, -3.50, -3.18, -1.19, -0.87, -0.58, -0.24),
+    100: (-4.04, -3.73, -3.45, -3.15, -1.22, -0.90, -0.62, -0.28),
+    250: (-3.99, -3.69, -3.43, -3.13, -1.23, -0.92, -0.64, -0.31),
+    500: (-3.98, -3.68, -3.42, -3.13, -1.24, -0.93, -0.65, -0.32),
+    100_000: (-3.96, -3.66, -3.41, -3.12, -1.25, -0.94, -0.66, -0.33),
+}
+
+
+def tabled_p(tau: float, length: int) -> float:
+    """The p-value of R's `adf.test`: interpolated in the table, and so from 0.01 to 0.99."""
+    columns = np.array(list(_TABLED_TAU.values())).T
+    percentiles = [np.interp(length - 1, list(_TABLED_TAU), column) for column in columns]
+    return float(np.interp(tau, percentiles, _TABLED_P))
+
+
+def usual_lags(length: int) -> int:
+    """Said and Dickey's bound on how fast the lags may grow, and the default of R's `adf.test`."""
+    return int(max(0, length - 1) ** (1 / 3))
+
+
+def dickey_fuller(series: np.ndarray, lags: int, trend: bool) -> tuple[float, float]:
+    """The estimate of θ and its standard error, in Δy[t] = a + θ y[t-1] + lags of Δy (+ b t)."""
+    changes = np.diff(series)
+    rows = len(changes) - lags
+    if rows <= lags + (3 if trend else 2):
+        raise NbregError(
+            f"A series of {count(len(series), 'value')} is too short for the test with"
+            f" {count(lags, 'lag')}. Use fewer lags, or a longer series."
+        )
+    limits.require_within(lags, limits.COLUMNS, "lags", "Use fewer.")
+    columns = [changes[lags - lag : -lag] for lag in range(1, lags + 1)]
+    if trend:
+        columns.append(np.arange(rows, dtype=float))
+    x = Matrix.of(rows, [*columns, series[lags:-1]], intercept=True)
+    result = regress(Problem(x, changes[lags:]))
+    if result.perfect or not result.kept[-1]:
+        raise NbregError("This series has no noise, so there is no unit root to test for.")
+    return float(result.coef[-1]), float(classical(result).se[-1])
+
+
+def _in_time_order(series: np.ndarray, index: pd.Index) -> np.ndarray:
+    """A date or period index sorts the values."""
+    declaration = Declaration.of_index(index)
+    if declaration is None:
+        return series
+    order = time_order(Frame.of_values(index, {}), declaration)
+    if order.units is not None and np.ptp(order.units):
+        raise NbregError("`adf` tests one series, and this is a panel. Pick one of its units.")
+    if order.spacing is not None and order.spacing.clock == "weekdays":  # holidays are no gaps
+        order = order.without_gaps()
+    if not order.known.all() or order.periods.max() >= len(series):
+        raise NbregError(
+            "The index skips some periods, and the test needs an unbroken series. Use a stretch"
+            " without gaps, or pass `.to_numpy()` to take the values as they stand."
+        )
+    return series if order.order is None else series[order.order]
+
+
+def _unbroken(values: Any) -> np.ndarray:
+    """Missing values at either end go, as `diff` leaves one."""
+    value = flat(values if isinstance(values, Value) else read_variable(values, "values"))
+    series = numbers(value)
+    if value.names is not None:
+        series = _in_time_order(series, value.names)
+    present = np.flatnonzero(~np.isnan(series))
+    series = series[present[0] : present[-1] + 1] if len(present) else series[:0]
+    if not np.isfinite(series).all():
+        raise NbregError(
+            "The series has missing or infinite values in its middle, and the test needs an"
+            " unbroken one. Use a stretch without them."
+        )
+    return series
+
+
+def adf(values: Any, lags: int | None = None, trend: bool = False) -> Test:
+    """The augmented Dickey-Fuller test that a series has a unit root.
+
+    `lags` of the changes enter the regression: by default the cube root of the length. With
+    `trend`, the alternative is stationarity about a line. The p-value is MacKinnon's.
+
+    >>> test = nbreg.adf(nbreg.dataset("inven")["gdp"].map(np.log), lags=1, trend=True)
+    >>> round(test.statistic, 2), round(test.p, 2)
+    (-2.42, 0.37)
+    """
+    if isinstance(values, str):
+        raise NbregError(f'`adf` takes the values themselves, as in `adf(data["{values}"])`.')
+    is_count = isinstance(lags, int | np.integer) and not isinstance(lags, bool) and lags >= 0
+    if lags is not None and not is_count:
+        raise NbregError(f"`lags` is {lags!r}. Give a whole number from 0.")
+    if not isinstance(trend, bool | np.bool_):
+        raise NbregError(f"`trend` is {trend!r}. Give True or False.")
+    series = _unbroken(values)
+    lags = usual_lags(len(series)) if lags is None else int(lags)
+    theta, se = dickey_fuller(series, lags, trend)
+    surface = _WITH_TREND if trend else _WITH_CONSTANT
+    critical = polyval(1 / (len(series) - 1 - lags), surface.critical)
+    claim = Claim(
+        "Augmented Dickey-Fuller test",
+        "the series has a unit root",
+        "the series is stationary about a trend" if trend else "the series is stationary",
+    )
+    terms = "a constant, a trend" if trend else "a constant"
+    note = (
+        f"With {terms} and {count(lags, 'lag')}. The p-value is for long series; at this length,"
+        f" the 5% critical value is {critical:.2f}."
+    )
+    tau = theta / se
+    return Test(claim, "τ", tau, None, surface.p(tau), note, estimate=theta, se=se)
