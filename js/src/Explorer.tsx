@@ -1,37 +1,31 @@
 import { useMemo, useState } from "preact/hooks";
-import { type Choices, Code, Mistake, plainChoices, Select, TextBox, trait } from "./controls";
+import { Code, Keep, Mistake, Select, TextBox, trait } from "./controls";
+import { Profiles } from "./Profiles";
 import type { Scene } from "./drawn";
 import type { ExplorerLink } from "./explorerTypes";
+import "./explorer.css";
 import type { Box } from "./geometry";
 import { Options } from "./Options";
-import { Predictors, Response } from "./Pickers";
+import { type Option, Picker } from "./Picker";
 import { Plot } from "./Plot";
+import { Predictors, Response } from "./Predictors";
 import { Rows } from "./pointing";
-import { Checks, Coefficients, Pins } from "./Results";
+import { Checks, Coefficients, keepFocus, Pins } from "./Results";
+import { Message } from "./Table";
 import { Weights } from "./Weights";
-import "./explorer.css";
 
 const HEIGHT = 280;
-const EXPORTS: Choices = [
-  ["lm", "%lm line"],
-  ["python", "Python"],
-  ["r", "R"],
-  ["latex", "LaTeX table"],
-  ["word", "Table for Word"],
-];
-const PANELS: Choices = [
-  ["residuals", "against fitted"],
-  ["qq", "Q-Q"],
-  ["scale_location", "scale-location"],
-  ["leverage", "leverage"],
-];
+const TALLEST = 420;
 const AGAINST = "x:";
-const MOST_AGAINST = 200;
 
-function Plots({ link }: { link: ExplorerLink }) {
+interface Props {
+  link: ExplorerLink;
+}
+
+function Plots({ link }: Props) {
   const [hovered, setHovered] = useState<number | null>(null);
-  const { main, side, focusChoices } = link.view;
-  const rows = (scene: Scene | string) => (box: Box) =>
+  const { main, side, focusMenu, panelMenu } = link.view;
+  const rows = (plot: string, scene: Scene | string) => (box: Box) =>
     typeof scene !== "string" && (
       <Rows
         scene={scene}
@@ -43,34 +37,36 @@ function Plots({ link }: { link: ExplorerLink }) {
           setHovered(row);
         }}
         onToggle={(row) => link.press("toggle_row", row)}
-        onBrush={(inside, region) =>
-          link.press("brush", inside, scene === main && scene.marks[0]?.kind === "density" ? region : null)
-        }
+        onBrush={(region) => link.press("brush", plot, region)}
       />
     );
-  const names = [...new Set([...focusChoices, ...link.fixed.variables.map(([name]) => name)])].slice(
-    0,
-    MOST_AGAINST,
+  const panels = useMemo(
+    () => [
+      ...panelMenu.choices,
+      ...link.fixed.variables.map(([name]): Option => [AGAINST + name, `against ${name}`]),
+    ],
+    [panelMenu, link.fixed],
   );
   const against = link.get("panel") === "residuals" && link.get("residual_x");
   return (
     <div class="nbreg-pair">
-      <Plot scene={main} height={HEIGHT} overlay={rows(main)}>
-        {focusChoices.length > 1 && (
-          <Select
+      <Plot scene={main} height={HEIGHT} tallest={TALLEST} overlay={rows("main", main)}>
+        {focusMenu.choices.length > 1 && (
+          <Picker
             label="Focus"
             title="along"
-            choices={plainChoices(focusChoices)}
-            {...trait(link, "focus")}
+            value={link.shown("focus", focusMenu.value)}
+            choices={focusMenu.choices}
+            onChange={(name) => link.set("focus", name)}
           />
         )}
       </Plot>
-      <Plot scene={side} height={HEIGHT} overlay={rows(side)}>
-        <Select
+      <Plot scene={side} height={HEIGHT} tallest={TALLEST} overlay={rows("side", side)}>
+        <Picker
           label="Residual plot"
           title=""
-          value={link.shown("side", against ? AGAINST + against : link.get("panel"))}
-          choices={[...PANELS, ...names.map((name) => [AGAINST + name, `against ${name}`] as const)]}
+          value={link.shown("side", against ? AGAINST + against : panelMenu.value)}
+          choices={panels}
           onChange={(choice) => {
             const traits = choice.startsWith(AGAINST)
               ? { panel: "residuals", residual_x: choice.slice(AGAINST.length) }
@@ -83,64 +79,105 @@ function Plots({ link }: { link: ExplorerLink }) {
   );
 }
 
-export function Explorer({ link }: { link: ExplorerLink }) {
-  const { view, fixed } = link;
-  const columns = useMemo(() => plainChoices(fixed.variables.map(([name]) => name)), [fixed]);
-  const [format, text] = view.export;
+function ModelView({ link }: Props) {
+  const { leftOut, reading } = link.view;
   return (
     <>
-      <div class="nbreg-bar-of-tools">
-        <TextBox label="Formula" title="" {...trait(link, "formula")} />
-        <button type="button" aria-disabled={!view.canUndo} onClick={() => link.press("undo")}>
-          Undo
-        </button>
-        <button type="button" aria-disabled={!view.canRedo} onClick={() => link.press("redo")}>
-          Redo
-        </button>
-        <button
-          type="button"
-          title="Keep this model in a side-by-side table"
-          onClick={() => link.press("pin")}
-        >
-          Pin
-        </button>
+      <Plots link={link} />
+      {leftOut && (
+        <p class="nbreg-left-out">
+          {leftOut}{" "}
+          <button
+            type="button"
+            onClick={(event) => {
+              keepFocus(event);
+              link.press("restore_rows");
+            }}
+          >
+            Put back
+          </button>
+        </p>
+      )}
+      <p class="nbreg-reading" aria-live="polite">
+        {reading}
+      </p>
+      <Coefficients link={link} />
+      <Checks link={link} />
+      <Pins link={link} />
+    </>
+  );
+}
+
+function Toolbar({ link }: Props) {
+  const { canUndo, canRedo, stale } = link.view;
+  const tab = (label: string, name: string) => (
+    <button type="button" aria-pressed={link.get("tab") === name} onClick={() => link.set("tab", name)}>
+      {label}
+    </button>
+  );
+  const action = (label: string, name: string, title: string, isOffered: boolean) => (
+    <button type="button" title={title} aria-disabled={!isOffered} onClick={() => link.press(name)}>
+      {label}
+    </button>
+  );
+  return (
+    <div class="nbreg-bar-of-tools">
+      <TextBox label="Formula" title="" {...trait(link, "formula")} />
+      {action("Undo", "undo", "Ctrl+Z", canUndo)}
+      {action("Redo", "redo", "Ctrl+Shift+Z", canRedo)}
+      {action("Pin", "pin", "Keep this model in a side-by-side table", !stale)}
+      <div class="nbreg-tabs">
+        {tab("Results", "results")}
+        {tab("Data", "data")}
       </div>
+    </div>
+  );
+}
+
+/** The browser's own undo would alter some text box behind the model's back. */
+function undoByKeys(link: ExplorerLink, event: KeyboardEvent) {
+  const key = event.key.toLowerCase();
+  if (!(event.ctrlKey || event.metaKey) || event.altKey || (key !== "z" && key !== "y")) return;
+  event.preventDefault();
+  link.press(key === "y" || event.shiftKey ? "redo" : "undo");
+}
+
+export function Explorer({ link }: Props) {
+  const { view, fixed } = link;
+  const everything = useMemo(() => {
+    const costs = new Map(view.costs);
+    return fixed.variables.map(([name, label]): Option => [name, name, `${costs.get(name) ?? ""} ${label}`]);
+  }, [fixed, view.costs]);
+  const columns = everything.filter(([name]) => name !== view.picks.response);
+  const [format, text] = view.export;
+  return (
+    // biome-ignore lint/a11y/noStaticElementInteractions: it only hears the shortcuts of the controls inside
+    <div class="nbreg-desk" tabIndex={-1} onKeyDown={(event) => undoByKeys(link, event)}>
+      <Toolbar link={link} />
       <Mistake link={link} />
+      <p class="nbreg-notice" role="status">
+        {view.notice && <Message text={view.notice} />}
+      </p>
       <div class="nbreg-columns">
         <div class="nbreg-side">
-          <Response link={link} columns={columns} />
+          <Response link={link} columns={everything} />
           <Predictors link={link} columns={columns} />
           <Weights link={link} columns={columns} />
           <Options link={link} columns={columns} />
         </div>
-        <div class="nbreg-results">
-          <Plots link={link} />
-          {view.isPointed && (
-            <p class="nbreg-left-out">
-              {view.leftOut.toLocaleString("en")} {view.leftOut === 1 ? "row" : "rows"} left out.{" "}
-              <button type="button" onClick={() => link.press("restore_rows")}>
-                Put back
-              </button>
-            </p>
-          )}
-          <p class="nbreg-reading" aria-live="polite">
-            {view.reading}
-          </p>
-          <Coefficients link={link} />
-          <Checks link={link} />
-          <Pins link={link} />
-        </div>
+        <div class="nbreg-results">{view.data ? <Profiles link={link} /> : <ModelView link={link} />}</div>
       </div>
       <div class="nbreg-code">
         <Select
           label="Copy as"
           title=""
           value={link.shown("export", format)}
-          choices={EXPORTS}
+          choices={fixed.exports}
           onChange={(chosen) => link.move("export", chosen, "export", chosen)}
         />
         <Code text={text} isHtml={format === "word"} />
+        <Keep link={link} />
       </div>
-    </>
+    </div>
   );
 }

@@ -1,14 +1,19 @@
 // The explorer's numbers: the coefficients, the checks and the pinned models.
 
-import type { ExplorerLink, RowExtra } from "./explorerTypes";
+import type { ExplorerLink, Term } from "./explorerTypes";
 import { Table } from "./Table";
 
 interface Props {
   link: ExplorerLink;
 }
 
+/** A button that is about to go hands the keyboard to the explorer, so that Ctrl+Z still reaches it. */
+export function keepFocus(event: Event) {
+  (event.currentTarget as Element).closest<HTMLElement>(".nbreg-desk")?.focus({ preventScroll: true });
+}
+
 /** The interval on a scale of its own, with zero in the middle. */
-function Bar({ bar }: { bar?: RowExtra[1] }) {
+function Bar({ bar }: { bar?: Term[2] }) {
   if (!bar) return null;
   const [lower, estimate, upper] = bar.map((share) => 45 + 40 * share) as [number, number, number];
   return (
@@ -26,35 +31,38 @@ function Bar({ bar }: { bar?: RowExtra[1] }) {
 }
 
 export function Coefficients({ link }: Props) {
-  const extras = new Map(link.view.extras);
-  const focusOf = (label: string) => extras.get(label)?.[0];
+  const { table, terms } = link.aside.coefficients ?? link.view.coefficients;
+  const byName = new Map(terms);
+  const focusOf = (name: string) => byName.get(name)?.[1];
+  const focus = link.shown("focus", link.view.focusMenu.value);
+  function label(name: string) {
+    const text = byName.get(name)?.[0] ?? name;
+    if (!focusOf(name)) return text;
+    return (
+      <button type="button" class="nbreg-bare">
+        {text}
+      </button>
+    );
+  }
   return (
     <Table
-      table={link.view.table}
+      table={table}
       name="Coefficients"
-      label={(text) =>
-        focusOf(text) ? (
-          <button type="button" class="nbreg-bare" title="Plot against this variable">
-            {text}
-          </button>
-        ) : (
-          text
-        )
-      }
-      last={(label) => <Bar bar={extras.get(label)?.[1]} />}
-      isChosen={(label) => !!focusOf(label) && focusOf(label) === link.get("focus")}
-      onChoose={(label) => focusOf(label) && link.set("focus", focusOf(label))}
+      label={label}
+      last={(name) => <Bar bar={byName.get(name)?.[2]} />}
+      isChosen={(name) => !!focus && focusOf(name) === focus}
+      onChoose={(name) => focusOf(name) && link.set("focus", focusOf(name))}
     />
   );
 }
 
 export function Checks({ link }: Props) {
-  const checks =
-    link.view.checks ?? (link.aside.revision === link.view.revision ? link.aside.checks : undefined);
+  const { view, aside } = link;
+  const checks = view.checks ?? (aside.revision === view.revision ? aside.checks : undefined);
   return (
     <ul class="nbreg-checks" aria-label="Checks">
-      {checks?.map(({ name, value, meaning, alarming, reason }) => (
-        <li key={name} data-check={name} class={alarming ? "nbreg-alarming" : undefined} title={reason}>
+      {checks?.map(({ name, value, meaning, alarming }) => (
+        <li key={name} data-check={name} class={alarming ? "nbreg-alarming" : undefined}>
           <b>{name}</b> {value}
           <br />
           {meaning}
@@ -71,25 +79,41 @@ export function Checks({ link }: Props) {
 }
 
 export function Pins({ link }: Props) {
-  const { pinned, pinnedLines } = link.view;
-  if (!pinned) return null;
+  const { pins } = link.view;
+  if (!pins) return null;
+  const labels = new Map(pins.labels);
+  const heading = (text: string, at: number) => (
+    <>
+      <span title={pins.lines[at]}>{text}</span>
+      <button
+        type="button"
+        aria-label={`Open ${text}`}
+        title="Make this the present model"
+        onClick={() => link.press("recall", at)}
+      >
+        Open
+      </button>
+      <button
+        type="button"
+        aria-label={`Unpin ${text}`}
+        title="Unpin"
+        onClick={(event) => {
+          keepFocus(event);
+          link.press("unpin", at);
+        }}
+      >
+        ×
+      </button>
+    </>
+  );
   return (
     <div class="nbreg-pins">
       <b>Pinned models</b>
       <Table
-        table={pinned}
+        table={pins.table}
         name="Pinned models"
-        title={(text, at) => (
-          <button
-            type="button"
-            class="nbreg-bare"
-            aria-label={`Unpin ${text}`}
-            title={pinnedLines[at]}
-            onClick={() => link.press("unpin", at)}
-          >
-            {text} ×
-          </button>
-        )}
+        label={(name) => labels.get(name) ?? name}
+        title={heading}
       />
     </div>
   );

@@ -14,9 +14,12 @@ interface Props {
   onChoose?: (label: string) => void;
 }
 
-/** Python's messages put code between backticks. */
+// A backtick inside code opens a quoted name if it stands where an operand can start.
+const CODE = /`((?:(?<=[`(\s~+*/:=,!&|^$<>-])`[^`\s.,;:)][^`]*`|[^`])+)`/;
+
+/** Python's messages put code between backticks. The code keeps any backticks of its own. */
 export function Message({ text }: { text: string }) {
-  return <>{text.split(/`([^`]+)`/).map((piece, at) => (at % 2 ? <code key={at}>{piece}</code> : piece))}</>;
+  return <>{text.split(CODE).map((piece, at) => (at % 2 ? <code key={at}>{piece}</code> : piece))}</>;
 }
 
 export function Table({ table, name, label, title, last, isChosen, onChoose }: Props) {
@@ -32,9 +35,15 @@ export function Table({ table, name, label, title, last, isChosen, onChoose }: P
       class={`nbreg-${kind}${isChosen?.(text) ? " nbreg-chosen" : ""}`}
       onClick={() => onChoose?.(text)}
     >
-      {text ? <th scope="row">{label ? label(text) : text}</th> : <td />}
+      {text ? (
+        <th scope="row" title={label && text}>
+          {label ? label(text) : text}
+        </th>
+      ) : (
+        <td />
+      )}
       {cells.map(([value, stars], column) => (
-        <td key={column}>
+        <td key={column} class={/ to |[a-z]{3}/.test(value) ? "nbreg-wraps" : undefined}>
           {value}
           {starred[column] && <sup>{stars}</sup>}
         </td>

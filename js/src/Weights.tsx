@@ -1,36 +1,35 @@
-import { useState } from "preact/hooks";
-import { type Choices, Select, TextBox, trait } from "./controls";
+import { Select, TextBox, trait } from "./controls";
 import type { Weighting, WeightsFixed } from "./explorerTypes";
 import type { Link } from "./link";
+import { type Option, Picker } from "./Picker";
 import type { View } from "./types";
 
-/** The weight-scheme selector. Without `columns`, the schemes take the only regressor. */
-export function Weights({
-  link,
-  columns,
-}: {
+interface Props {
   link: Link<View & { weighting: Weighting }, WeightsFixed>;
-  columns?: Choices;
-}) {
-  const [isTyping, setTyping] = useState(false);
+  /** Without them, the schemes take the only regressor. */
+  columns?: readonly Option[];
+}
+
+/** The weight schemes as a menu, above the expression that the chosen one stands for. */
+export function Weights({ link, columns }: Props) {
   const { kind, column, assumes } = link.shown("weigh", link.view.weighting);
-  const choices = link.fixed.weightings.filter(([each]) => columns || each !== "column" || each === kind);
-  const shown = isTyping ? "typed" : kind;
+  const offered = link.fixed.weightings.filter(
+    ([each]) => each === kind || (each !== "typed" && (columns || each !== "column")),
+  );
+  const takesColumn = offered.find(([each]) => each === kind)?.[2];
   const weigh = (kind: string, column: string) =>
     link.move("weigh", { kind, column, assumes }, "weigh", kind, column);
+  const Menu = columns ? Picker : Select;
   return (
     <div class="nbreg-weights">
-      <Select
+      <Menu
         label="Weights"
-        value={shown}
-        choices={choices.map(([each, label]) => [each, label])}
-        onChange={(chosen) => {
-          setTyping(chosen === "typed");
-          if (chosen !== "typed") weigh(chosen, column);
-        }}
+        value={kind}
+        choices={offered.map(([each, label]) => [each, label] as const)}
+        onChange={(chosen: string) => weigh(chosen, column)}
       />
-      {columns && choices.some(([each, , takesColumn]) => each === shown && takesColumn) && (
-        <Select
+      {columns && takesColumn && (
+        <Picker
           label="Weights column"
           title={kind.startsWith("inverse") ? "x is" : "Column"}
           value={column}
@@ -38,9 +37,7 @@ export function Weights({
           onChange={(chosen) => weigh(kind, chosen)}
         />
       )}
-      {shown === "typed" && (
-        <TextBox label="Weights expression" title="" hint="1/x^2" {...trait(link, "weights")} />
-      )}
+      <TextBox label="Weights expression" title="" hint="or type: 1/x^2" {...trait(link, "weights")} />
       <p class="nbreg-note">{assumes}</p>
     </div>
   );

@@ -1,8 +1,13 @@
-// What nbreg/widgets/explorer.py sends.
+// What the explorer sends: see nbreg/widgets/explorer.py. Every menu's entries come from there.
 
 import type { Scene, TableData } from "./drawn";
 import type { Link } from "./link";
 import type { View } from "./types";
+
+export interface Menu {
+  value: string;
+  choices: [value: string, label: string][];
+}
 
 export interface Weighting {
   kind: string;
@@ -14,24 +19,11 @@ export interface WeightsFixed {
   weightings: [kind: string, label: string, takesColumn: boolean][];
 }
 
-export interface ExplorerFixed extends WeightsFixed {
-  variables: [name: string, label: string][];
-}
-
-export interface ExplorerAside {
-  details: Details;
-  checks: Check[];
-  revision: number;
-}
-
-export type ExplorerLink = Link<ExplorerView, ExplorerFixed, ExplorerAside>;
-
 export interface Check {
   name: string;
   value: string;
   meaning: string;
   alarming: boolean;
-  reason: string;
 }
 
 export interface Details {
@@ -41,17 +33,36 @@ export interface Details {
 }
 
 export interface Included {
-  form: string;
-  numeric: boolean;
+  remark: string;
+  /** Null for an endogenous regressor, which is shaped by typing. */
+  form: Menu | null;
   levels: string[];
   partners: string[];
 }
 
-export type RowExtra = [focus: string, bar: [number, number, number] | null];
+/** A coefficient's label, the variable that a click plots, and its interval about zero. */
+export type Term = [label: string, focus: string, bar: [number, number, number] | null];
+
+export interface Coefficients {
+  table: TableData;
+  terms: [name: string, term: Term][];
+}
+
+/** One variable in the Data view. Heights are shares, from 0 to 1. */
+export interface Profile {
+  name: string;
+  label: string;
+  type: string;
+  missing: string;
+  summary: string;
+  bars: number[];
+  relation: string;
+  means: (number | null)[];
+}
 
 export interface ExplorerView extends View {
-  table: TableData;
-  extras: [string, RowExtra][];
+  notice: string;
+  coefficients: Coefficients;
   main: Scene | string;
   side: Scene | string;
   reading: string;
@@ -59,21 +70,48 @@ export interface ExplorerView extends View {
   picks: {
     response: string;
     logged: boolean;
+    canLog: boolean;
     included: [string, Included][];
+    /** What a variable does in the model, other than as a predictor. */
+    roles: [string, string][];
     effects: string[];
     endogenous: string[];
     instruments: string[];
+    exogenous: string[];
   };
-  focusChoices: string[];
-  weighting: Weighting;
-  canPredict: boolean;
+  /** For each variable with many gaps, the rows that it would cost. */
+  costs: [string, string][];
+  familyMenu: Menu | null;
+  effectsMenu: Menu | null;
+  serialMenu: Menu | null;
+  vcovMenu: Menu;
+  bandMenu: Menu;
+  panelMenu: Menu;
+  focusMenu: Menu;
+  lags: string | null;
   clusters: string[];
+  weighting: Weighting;
   typedSubset: string;
-  leftOut: number;
-  isPointed: boolean;
-  pinned: TableData | null;
-  pinnedLines: string[];
+  leftOut: string;
+  pins: { table: TableData; labels: [string, string][]; lines: string[] } | null;
+  data: { profiles: Profile[]; query: string; page: number; pages: number; caption: string } | null;
   canUndo: boolean;
   canRedo: boolean;
   export: [format: string, text: string];
 }
+
+interface ExplorerFixed extends WeightsFixed {
+  variables: [name: string, label: string][];
+  levels: [string, string][];
+  exports: [string, string][];
+}
+
+interface ExplorerAside {
+  details: Details;
+  checks: Check[];
+  revision: number;
+  /** On large data the table comes ahead of its view, while the plots are still computed. */
+  coefficients: Coefficients;
+}
+
+export type ExplorerLink = Link<ExplorerView, ExplorerFixed, ExplorerAside>;

@@ -3,6 +3,8 @@
 import { ticks } from "d3-array";
 import type { Axis, Mark, Scene } from "./drawn";
 
+const RING_PIXELS = 3;
+
 export interface Box {
   left: number;
   top: number;
@@ -14,6 +16,7 @@ export interface Point {
   row: number;
   x: number;
   y: number;
+  isLeftOut: boolean;
 }
 
 export const toX = (box: Box, share: number) => box.left + share * box.width;
@@ -40,11 +43,13 @@ export function axisTicks(axis: Axis, count: number): [number, string][] {
 
 function markPoints(mark: Mark): Point[] {
   if (!mark.rows) return [];
-  const [x, y] = [floats(mark.x), floats(mark.y)];
+  const x = floats(mark.x);
+  const y = floats(mark.y);
   return Array.from(new Int32Array(bytes(mark.rows) as ArrayBuffer), (row, at) => ({
     row,
     x: x[at] ?? 0,
     y: y[at] ?? 0,
+    isLeftOut: mark.name === "left-out",
   }));
 }
 
@@ -52,11 +57,17 @@ function markPoints(mark: Mark): Point[] {
 export const rowPoints = (scene: Scene) =>
   scene.marks.flatMap(markPoints).sort((a, b) => a.x - b.x || a.y - b.y);
 
-export function nearest(points: Point[], box: Box, x: number, y: number, reach: number): Point | undefined {
-  let [best, least]: [Point | undefined, number] = [undefined, reach];
+/** The ring of a row that is left out wins over the points that it surrounds. */
+export function nearest(points: Point[], box: Box, x: number, y: number, within = 12): Point | undefined {
+  let best: Point | undefined;
+  let least = within;
   for (const point of points) {
-    const distance = Math.hypot((point.x - x) * box.width, (point.y - y) * box.height);
-    if (distance < least) [best, least] = [point, distance];
+    const gap = Math.hypot((point.x - x) * box.width, (point.y - y) * box.height);
+    const distance = point.isLeftOut ? gap - RING_PIXELS : gap;
+    if (distance < least) {
+      best = point;
+      least = distance;
+    }
   }
   return best;
 }

@@ -6,7 +6,6 @@ import type { Scene } from "./drawn";
 import type { Details } from "./explorerTypes";
 import { type Box, nearest, rowPoints } from "./geometry";
 
-const REACH = 12;
 const LEAST_BRUSH = 5;
 
 export type Shares = [x: number, y: number];
@@ -67,7 +66,8 @@ interface RowsProps {
   details?: Details;
   onHover: (row: number | null) => void;
   onToggle: (row: number) => void;
-  onBrush: (rows: number[], region: number[]) => void;
+  /** The left, right, bottom and top, as shares of the axes. */
+  onBrush: (region: number[]) => void;
 }
 
 /** Hover to see a row, and click or brush to leave rows out. */
@@ -88,17 +88,12 @@ export function Rows({ scene, box, hovered, details, onHover, onToggle, onBrush 
   function finish(at: Shares) {
     if (!brush) return;
     const [left, right, bottom, top] = region([brush[0], at]);
-    const all = rowPoints(scene);
     setBrush(null);
     if (Math.max((right - left) * box.width, (top - bottom) * box.height) >= LEAST_BRUSH) {
-      const inside = all.filter(({ x, y }) => x >= left && x <= right && y >= bottom && y <= top);
-      onBrush(
-        inside.map((point) => point.row),
-        [left, right, bottom, top],
-      );
+      onBrush([left, right, bottom, top]);
       return;
     }
-    const point = nearest(all, box, ...at, REACH);
+    const point = nearest(rowPoints(scene), box, ...at);
     if (point) onToggle(point.row);
   }
 
@@ -130,7 +125,7 @@ export function Rows({ scene, box, hovered, details, onHover, onToggle, onBrush 
       onMove={(at) => {
         setHere(true);
         if (brush) setBrush([brush[0], at]);
-        else onHover(nearest(points.length ? points : rowPoints(scene), box, ...at, REACH)?.row ?? null);
+        else onHover(nearest(points.length ? points : rowPoints(scene), box, ...at)?.row ?? null);
       }}
       onUp={finish}
       onLeave={() => {
@@ -148,7 +143,7 @@ export function Rows({ scene, box, hovered, details, onHover, onToggle, onBrush 
       {marked && <div class="nbreg-marked" data-row={marked.row} style={placed(marked.x, marked.y)} />}
       {marked && isHere && details?.row === hovered && (
         <div class="nbreg-tip" role="status" style={{ [marked.x > 0.5 ? "left" : "right"]: "4px" }}>
-          <b>Row {details.label}</b>
+          <b>{details.label}</b>
           {details.values.map(([name, value]) => (
             <div key={name}>
               <span>{name}</span> {value}

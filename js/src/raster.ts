@@ -1,7 +1,7 @@
 // Points and densities, written straight into pixels: several times quicker than a canvas path for each.
 
 import type { Mark } from "./drawn";
-import { floats } from "./geometry";
+import { type Box, floats } from "./geometry";
 
 type Colour = [red: number, green: number, blue: number];
 
@@ -42,16 +42,30 @@ function disc(
   }
 }
 
-/** The image covers the plotting area. `ratio` is its pixels per CSS pixel. */
-export function paint(image: ImageData, marks: Mark[], ratio: number) {
-  for (const mark of marks) {
+export const isRastered = (mark: Mark) => mark.kind === "density" || (mark.kind === "points" && !!mark.rows);
+
+/** The canvas covers the plotting area. `ratio` is its pixels per CSS pixel. */
+export function paint(context: CanvasRenderingContext2D, marks: Mark[], ratio: number) {
+  const image = context.createImageData(context.canvas.width, context.canvas.height);
+  for (const mark of marks.filter(isRastered)) {
     const colour = [1, 3, 5].map((at) => Number.parseInt(mark.colour.slice(at, at + 2), 16)) as Colour;
-    if (mark.shades && mark.across) density(image, mark.shades, mark.across, colour);
-    if (mark.kind !== "points" || !mark.rows) continue;
-    const [y, sizes] = [floats(mark.y), floats(mark.sizes)];
+    if (mark.shades && mark.across) {
+      density(image, mark.shades, mark.across, colour);
+      continue;
+    }
+    const y = floats(mark.y);
+    const sizes = floats(mark.sizes);
     floats(mark.x).forEach((x, at) => {
       const radius = ratio * mark.width * (sizes[at] ?? 1);
       disc(image, x * image.width, (1 - (y[at] ?? 0)) * image.height, radius, colour, mark.opacity);
     });
   }
+  context.putImageData(image, 0, 0);
+}
+
+/** A density as the address of a PNG. */
+export function densityImage(mark: Mark, { width, height }: Box): string {
+  const canvas = Object.assign(document.createElement("canvas"), { width, height });
+  paint(canvas.getContext("2d") as CanvasRenderingContext2D, [mark], 1);
+  return canvas.toDataURL();
 }

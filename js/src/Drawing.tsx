@@ -1,0 +1,121 @@
+// A scene's axes and marks as SVG. They are styled by attributes, so that a saved file needs no CSS.
+
+import type { Scene } from "./drawn";
+import { axisTicks, type Box, toX, toY } from "./geometry";
+import { Shape } from "./marks";
+
+/** Lengths in this file are in em. */
+const LETTER = 0.5;
+const LONGEST_TICK = 22;
+const SLANT = 35;
+
+export interface Layout {
+  width: number;
+  height: number;
+  em: number;
+  box: Box;
+  across: [share: number, text: string][];
+  isSlanted: boolean;
+}
+
+/** Names often differ only at their ends, so it is the middle that goes. */
+export function shortened(text: string, room: number): string {
+  if (text.length <= room) return text;
+  const tail = Math.floor(room / 2);
+  return `${text.slice(0, Math.max(1, room - tail - 1))}…${text.slice(-tail)}`;
+}
+
+const longest = (ticks: [number, string][]) =>
+  Math.min(LONGEST_TICK, Math.max(4, ...ticks.map(([, text]) => text.length))) * LETTER;
+
+/** Names that don't fit side by side are slanted, and the drawing grows to hold them. */
+export function layOut(scene: Scene, width: number, height: number, em: number): Layout {
+  const left = Math.round(em * (1.9 + longest(axisTicks(scene.y, 5))));
+  const box = { left, top: 8, width: Math.max(40, width - left - 10), height: Math.round(height - 3.6 * em) };
+  const isNamed = scene.x.ticks.length > 0;
+  const across = axisTicks(scene.x, Math.max(3, box.width / em / (isNamed ? 3.2 : 5.4)));
+  const isSlanted = isNamed && em * longest(across) * across.length > box.width;
+  const extra = isSlanted ? em * longest(across) * Math.sin((SLANT * Math.PI) / 180) : 0;
+  return { width, height: Math.round(height + extra), em, box, across, isSlanted };
+}
+
+function Label({ text, room, ...attributes }: { text: string; room: number } & Record<string, unknown>) {
+  const shown = shortened(text, Math.floor(room));
+  return (
+    <text {...attributes}>
+      {shown}
+      {shown !== text && <title>{text}</title>}
+    </text>
+  );
+}
+
+const GRID = { stroke: "currentColor", "stroke-opacity": 0.1, "shape-rendering": "crispEdges" } as const;
+
+function Axes({ scene, layout }: { scene: Scene; layout: Layout }) {
+  const { box, em, across, isSlanted, width, height } = layout;
+  const tick = { opacity: 0.75, "font-size": 0.86 * em };
+  const title = { "text-anchor": "middle", "font-size": 0.93 * em };
+  const slantedRoom = (share: number) => Math.min(LONGEST_TICK, (1.2 * toX(box, share)) / em / LETTER);
+  return (
+    <g class="nbreg-axes" fill="currentColor">
+      {axisTicks(scene.y, box.height / em / (scene.y.ticks.length ? 2.4 : 3.6)).map(([share, text]) => (
+        <g key={share} transform={`translate(${box.left},${toY(box, share)})`}>
+          <line x2={box.width} {...GRID} />
+          <Label text={text} room={LONGEST_TICK} x={-6} dy="0.32em" text-anchor="end" {...tick} />
+        </g>
+      ))}
+      {across.map(([share, text]) => (
+        <g key={share} transform={`translate(${toX(box, share)},${box.top + box.height})`}>
+          <line y2={-box.height} {...GRID} />
+          <Label
+            text={text}
+            room={isSlanted ? slantedRoom(share) : LONGEST_TICK}
+            transform={isSlanted ? `translate(4,${em})rotate(${-SLANT})` : `translate(0,${1.15 * em})`}
+            text-anchor={isSlanted ? "end" : "middle"}
+            {...tick}
+          />
+        </g>
+      ))}
+      <Label
+        text={scene.x.label}
+        room={(2 * (width - toX(box, 0.5))) / em / LETTER}
+        x={toX(box, 0.5)}
+        y={height - 0.5 * em}
+        {...title}
+      />
+      <Label
+        text={scene.y.label}
+        room={(2 * toY(box, 0.5)) / em / LETTER}
+        transform={`translate(${0.9 * em},${toY(box, 0.5)}) rotate(-90)`}
+        {...title}
+      />
+    </g>
+  );
+}
+
+/** On screen a canvas holds the rows' points and densities. In a file, `isWhole` puts them here. */
+export function Drawing({ scene, layout, isWhole }: { scene: Scene; layout: Layout; isWhole?: boolean }) {
+  const { box, width, height, em } = layout;
+  return (
+    <svg
+      width={width}
+      height={height}
+      role="img"
+      aria-label={`${scene.title}: ${scene.y.label} against ${scene.x.label}`}
+    >
+      <Axes scene={scene} layout={layout} />
+      <svg
+        x={box.left}
+        y={box.top}
+        width={box.width}
+        height={box.height}
+        font-size={0.86 * em}
+        aria-hidden="true"
+      >
+        {scene.marks.map((mark, at) => (
+          <Shape key={at} mark={mark} box={{ ...box, left: 0, top: 0 }} isWhole={isWhole} />
+        ))}
+      </svg>
+    </svg>
+  );
+}

@@ -1,0 +1,100 @@
+// A plot as a file for a report: dark on white whatever the theme, with its title, legend and caption.
+
+import { render } from "preact";
+import { Drawing, layOut } from "./Drawing";
+import type { Mark, Scene } from "./drawn";
+import { legendOf, swatchKind } from "./marks";
+
+const WIDTH = 720;
+const HEIGHT = 440;
+const EM = 15;
+const LINE = 20;
+const LETTER = 7.3;
+const MARGIN = 12;
+const PNG_SCALE = 3;
+
+function Key({ mark, x, y }: { mark: Mark; x: number; y: number }) {
+  const kind = swatchKind(mark);
+  return (
+    <g transform={`translate(${x},${y})`}>
+      {kind === "dot" || kind === "ring" ? (
+        <circle cx={12} cy={-4} r={4} stroke={mark.colour} fill={kind === "dot" ? mark.colour : "none"} />
+      ) : (
+        <path
+          d="M0,-4h18"
+          stroke={mark.colour}
+          stroke-width={kind === "area" ? 10 : 2.5}
+          stroke-dasharray={mark.dashed ? "6 4" : undefined}
+          opacity={kind === "area" ? 0.5 : 1}
+        />
+      )}
+      <text x={23}>{mark.label}</text>
+    </g>
+  );
+}
+
+function Sheet({ scene }: { scene: Scene }) {
+  let x = MARGIN;
+  let y = 2 * LINE + 4;
+  const keys = legendOf(scene).map((mark) => {
+    const width = 38 + LETTER * mark.label.length;
+    if (x > MARGIN && x + width > WIDTH) {
+      x = MARGIN;
+      y += LINE;
+    }
+    x += width;
+    return <Key key={mark.label} mark={mark} x={x - width} y={y} />;
+  });
+  const top = keys.length ? y + 4 : LINE + 8;
+  const layout = layOut(scene, WIDTH - 2 * MARGIN, HEIGHT, EM);
+  const caption = scene.caption.match(/\S.{0,100}(?=\s|$)|\S+/g) ?? [];
+  const bottom = top + layout.height;
+  const height = bottom + LINE * caption.length + MARGIN;
+  return (
+    <svg
+      width={WIDTH}
+      height={height}
+      style="color:#111"
+      fill="#111"
+      font-family="Arial, sans-serif"
+      font-size={13}
+    >
+      <title>{scene.title}</title>
+      <rect width={WIDTH} height={height} fill="#fff" />
+      <text x={MARGIN} y={LINE + 2} font-size={16} font-weight="bold">
+        {scene.title}
+      </text>
+      {keys}
+      <g transform={`translate(${MARGIN},${top})`}>
+        <Drawing scene={scene} layout={layout} isWhole />
+      </g>
+      {caption.map((line, at) => (
+        <text key={at} x={MARGIN} y={bottom + LINE * (at + 1)}>
+          {line}
+        </text>
+      ))}
+    </svg>
+  );
+}
+
+async function asPng(svg: string): Promise<string> {
+  const image = new Image();
+  image.src = svg;
+  await image.decode();
+  const canvas = document.createElement("canvas");
+  canvas.width = PNG_SCALE * image.width;
+  canvas.height = PNG_SCALE * image.height;
+  canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
+  return canvas.toDataURL();
+}
+
+export async function download(scene: Scene, format: "png" | "svg") {
+  const holder = document.createElement("div");
+  render(<Sheet scene={scene} />, holder);
+  const text = new XMLSerializer().serializeToString(holder.firstChild as Node);
+  const svg = `data:image/svg+xml,${encodeURIComponent(text)}`;
+  const anchor = document.createElement("a");
+  anchor.href = format === "png" ? await asPng(svg) : svg;
+  anchor.download = `${scene.title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-") || "plot"}.${format}`;
+  anchor.click();
+}
