@@ -2,33 +2,34 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
-from nbreg.errors import NbregError
 from nbreg.estimate.loess import loess
-from nbreg.language.coercion import as_factor, grouping
-from nbreg.language.syntax import Node
-from nbreg.language.values import Factor
-from nbreg.model.fitting import Model
-from nbreg.report.scene import GREEN, GREY, INK, PALETTE, Axis, Mark
+from nbreg.plots.colours import Colours
+from nbreg.report.scene import GREEN, GREY, INK, Axis, Mark, Scene
 
 MOST_POINTS = 5000
-_EXTREME_POINTS = 400
-_CELLS_ACROSS, _CELLS_UP = 160, 100
+_ISOLATED_POINTS = 400
+_CELLS_ACROSS = 160
+_CELLS_UP = 100
 _CURVE_POINTS = 80
-_RUN = 65_536
+_RUN = 32_768
+_LABELLED = 3
+_LONGEST_LABEL = 24
 
 
 @dataclass(frozen=True, eq=False)
 class Cloud:
-    """`rows` are positions in the data. `groups` colours the points and `weights` sizes them."""
+    """`rows` are positions in the data. `weights` size the points."""
 
     x: np.ndarray
     y: np.ndarray
     rows: np.ndarray
-    groups: Factor | None = None
+    colours: Colours | None = None
     weights: np.ndarray | None = None
 
     @property
@@ -38,115 +39,151 @@ class Cloud:
     @property
     def caption(self) -> str:
         if self.dense:
-            return f"All {len(self.x):,} rows are drawn as a density, with the most isolated as points."
+            return (
+                f"All {len(self.x):,} rows are drawn as a density, with the most isolated as points."
+            )
         return "" if self.weights is None else "A point's area shows its weight."
 
     def only(self, kept: np.ndarray) -> Cloud:
         if kept.all():
             return self
+        colours = None if self.colours is None else self.colours.take(kept)
         weights = None if self.weights is None else self.weights[kept]
-        return Cloud(
-            self.x[kept],
-            self.y[kept],
-            self.rows[kept],
-            self.groups and self.groups.take(kept),
-            weights,
-        )
+        return Cloud(self.x[kept], self.y[kept], self.rows[kept], colours, weights)
 
-    def _density(self, across: Axis, up: Axis) -> tuple[Mark, np.ndarray]:
+    def within(self, left: float, right: float, bottom: float, top: float) -> Cloud:
+        return self.only((self.x >= left) & (self.x <= right) & (self.y >= bottom) & (self.y <= top))
+
+    def marks(self, across: Axis, up: Axis) -> list[Mark]:
+        if not self.dense:
+            return list(self._points(np.arange(len(self.x))))
+        cells = self._cells(across, up)
+        counts = _counts(cells)
+        extent = np.array([across.low, across.high]), np.array([up.low, up.high])
+        if self.colours is None:
+            layers = [(GREY, _shades(counts, counts.max()))]
+        else:
+            # Each cell takes the colour that most of its rows have.
+            parts = list(self._parts(slice(None)))
+            winners = np.argmax([_counts(cells[part]) for part, _, _ in parts], axis=0)
+            layers = [
+                (colour, _shades(np.where(winners == at, counts, 0), counts.max()))
+                for at, (_, colour, _) in enumerate(parts)
+            ]
+        images = [Mark("density", "density", *extent, colour=c, shades=s) for c, s in layers]
+        return [*images, *self._points(np.flatnonzero(_loneliest(counts)[cells]))]
+
+    def rings(self, name: str, label: str, colour: str) -> Mark:
+        """For rows that are in the data but not in the fit."""
+        shown = slice(None, None, 1 + len(self.x) // MOST_POINTS)
+        x, y, rows = self.x[shown], self.y[shown], self.rows[shown]
+        return Mark("rings", name, x, y, colour=colour, label=label, width=3.5, rows=rows)
+
+    def smooth(self) -> Mark:
+        grid = np.linspace(self.x.min(), self.x.max(), _CURVE_POINTS)
+        heights = loess(self.x, self.y, grid)
+        known = np.isfinite(heights)
+        colour = GREEN if self.colours is None else INK
+        label = "local average (loess)"
+        return Mark("line", "loess", grid[known], heights[known], colour=colour, label=label)
+
+    def labels(self, extremeness: np.ndarray, index: pd.Index, row_numbers: bool) -> Mark:
+        """Names the most extreme rows, so that typing the name picks the row.
+
+        Python does that by the index, and R by the position from 1 or by a row's name in words.
+        """
+        top = np.argsort(-extremeness, kind="stable")[:_LABELLED]
+        rows = self.rows[top]
+        is_worded = pd.api.types.is_string_dtype(index)
+        names = rows + 1 if row_numbers and not is_worded else index[rows]
+        texts = [str(name).removesuffix(" 00:00:00")[:_LONGEST_LABEL] for name in names]
+        return Mark("text", "labels", self.x[top], self.y[top], colour=INK, texts=texts)
+
+    def _cells(self, across: Axis, up: Axis) -> np.ndarray:
         cells = np.empty(len(self.x), dtype=np.intp)
         for start in range(0, len(cells), _RUN):  # short runs stay in the cache
             run = slice(start, start + _RUN)
-            cells[run] = (up.share(self.y[run]) * _CELLS_UP).astype(np.intp) * _CELLS_ACROSS
-            cells[run] += (across.share(self.x[run]) * _CELLS_ACROSS).astype(np.intp)
-        counts = np.bincount(cells, minlength=_CELLS_ACROSS * _CELLS_UP)
-        shades = np.where(counts, 50 + 205 * np.log1p(counts) / np.log1p(counts.max()), 0).astype(
-            np.uint8
-        )
-        extent = np.array([across.low, across.high]), np.array([up.low, up.high])
-        image = Mark("density", "density", *extent, shades=shades.reshape(_CELLS_UP, _CELLS_ACROSS))
-        return image, np.flatnonzero(_loneliest(counts.reshape(_CELLS_UP, _CELLS_ACROSS))[cells])
+            line = _steps(self.y[run], up, _CELLS_UP)
+            cells[run] = line * _CELLS_ACROSS + _steps(self.x[run], across, _CELLS_ACROSS)
+        return cells
 
-    def marks(self, across: Axis, up: Axis) -> list[Mark]:
-        marks, shown = [], np.arange(min(len(self.x), MOST_POINTS))
-        if self.dense:
-            image, shown = self._density(across, up)
-            marks.append(image)
-        radius, opacity = (
-            (3.4, 0.75) if len(self.x) <= 250 else (2.8, 0.6) if len(self.x) <= 1500 else (2, 0.5)
-        )
-        sizes = (
-            None
-            if self.weights is None
-            else np.clip(np.sqrt(self.weights[shown] / self.weights.mean()), 0.4, 4)
-        )
-        parts = [(np.ones(len(shown), dtype=bool), GREY, "")]
-        if self.groups is not None:
-            codes = self.groups.codes[shown]
-            parts = [
-                (codes == at, PALETTE[at], level) for at, level in enumerate(self.groups.levels)
-            ]
-            parts += [(codes < 0, GREY, "missing")] * bool((codes < 0).any())
-        for part, colour, label in parts:
+    def _parts(self, shown: np.ndarray | slice) -> Iterator[tuple[np.ndarray | slice, str, str]]:
+        """Which of the rows `shown` have each colour, with that colour and its label."""
+        if self.colours is None:
+            yield slice(None), GREY, ""
+            return
+        codes = self.colours.codes[shown]
+        for code, label in enumerate(self.colours.labels):
+            yield codes == code, self.colours.palette[code], label
+        if (codes < 0).any():
+            yield codes < 0, GREY, "missing"
+
+    def _points(self, shown: np.ndarray) -> Iterator[Mark]:
+        radius, opacity = _point_style(len(self.x))
+        for part, colour, label in self._parts(shown):
             own = shown[part]
-            points = Mark(
+            sizes = None
+            if self.weights is not None:
+                sizes = np.clip(np.sqrt(self.weights[own] / self.weights.mean()), 0.4, 4)
+            yield Mark(
                 "points",
                 "points",
                 self.x[own],
                 self.y[own],
                 colour=colour,
                 label=label,
+                width=radius,
+                opacity=opacity,
+                sizes=sizes,
                 rows=self.rows[own],
             )
-            marks.append(
-                replace(
-                    points,
-                    width=radius,
-                    opacity=opacity,
-                    sizes=None if sizes is None else sizes[part],
-                )
-            )
-        return marks
 
-    def smooth(self, label: str = "") -> Mark:
-        grid = np.linspace(self.x.min(), self.x.max(), _CURVE_POINTS)
-        heights = loess(self.x, self.y, grid)
-        known = np.isfinite(heights)
-        return Mark(
-            "line",
-            "loess",
-            grid[known],
-            heights[known],
-            colour=GREEN if self.groups is None else INK,
-            label=label,
-        )
+
+@dataclass(frozen=True, eq=False)
+class RowScene(Scene):
+    """A scene that knows where every row lies, drawn or not, so that a brush can find them."""
+
+    cloud: Cloud = field(kw_only=True)
+
+
+def row_scene(
+    title: str, cloud: Cloud, across: Axis, up: Axis, marks: Sequence[Mark], caption: str = ""
+) -> RowScene:
+    """`marks` lie over the cloud."""
+    caption = f"{caption} {cloud.caption}".strip()
+    return RowScene(title, across, up, [*cloud.marks(across, up), *marks], caption, cloud=cloud)
+
+
+def _point_style(rows: int) -> tuple[float, float]:
+    """The radius and the opacity."""
+    if rows <= 250:
+        return 3.4, 0.75
+    return (2.8, 0.6) if rows <= 1500 else (2, 0.5)
+
+
+def _steps(values: np.ndarray, axis: Axis, steps: int) -> np.ndarray:
+    scaled = np.subtract(values, axis.low, dtype=float)
+    scaled *= steps / (axis.high - axis.low)
+    return np.asarray(scaled.astype(np.int32))
+
+
+def _counts(cells: np.ndarray) -> np.ndarray:
+    counts = np.bincount(cells, minlength=_CELLS_UP * _CELLS_ACROSS)
+    return counts.reshape(_CELLS_UP, _CELLS_ACROSS)
+
+
+def _shades(counts: np.ndarray, most: int) -> np.ndarray:
+    """On a log scale, from faint for one row to solid for the fullest cell."""
+    return np.where(counts, 50 + 205 * np.log1p(counts) / np.log1p(most), 0).astype(np.uint8)
 
 
 def _loneliest(counts: np.ndarray) -> np.ndarray:
     """The cells with the fewest neighbours that together hold a few hundred rows."""
     padded = np.pad(counts, 2)
-    up, across = counts.shape
-    crowd = sum(padded[i : i + up, j : j + across] for i in range(5) for j in range(5))
-    order, chosen = np.argsort(crowd, axis=None, kind="stable"), np.zeros(counts.size, dtype=bool)
-    chosen[order[np.cumsum(counts.ravel()[order]) <= _EXTREME_POINTS]] = True
+    lines = sum(padded[at : at + _CELLS_UP] for at in range(5))
+    crowd = sum(np.asarray(lines)[:, at : at + _CELLS_ACROSS] for at in range(5))
+    filled = np.flatnonzero(counts)
+    order = filled[np.argsort(np.ravel(crowd)[filled], kind="stable")]
+    chosen = np.zeros(counts.size, dtype=bool)
+    chosen[order[np.cumsum(counts.ravel()[order]) <= _ISOLATED_POINTS]] = True
     return chosen
-
-
-def colour_groups(model: Model, colour: Node | None) -> Factor | None:
-    """For each row of the sample."""
-    if colour is None:
-        return None
-    groups = grouping(model.sample.value(colour)).without_unused()
-    if len(groups.keys) > len(PALETTE):
-        raise NbregError(
-            f"`{colour.text}` has {len(groups.keys):,} values, and colours can tell {len(PALETTE)} apart."
-            f" Choose another variable, or bin it: `cut({colour.text}, 3)`."
-        )
-    return as_factor(groups)
-
-
-def extreme_labels(model: Model, cloud: Cloud, extremeness: np.ndarray) -> Mark:
-    """The labels of the three most extreme rows."""
-    top = np.argpartition(-extremeness, min(3, len(extremeness)) - 1)[:3]
-    labels = [str(label)[:24] for label in model.sample.frame.index[cloud.rows[top]]]
-    return Mark("text", "labels", cloud.x[top], cloud.y[top], colour=INK, texts=labels)

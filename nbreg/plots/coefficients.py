@@ -2,68 +2,103 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from nbreg.design.coding import INTERCEPT
-from nbreg.errors import listing
+from nbreg.design.coding import INTERCEPT, Term
+from nbreg.errors import NbregError, did_you_mean, listing
+from nbreg.inference.margins import plain_name
 from nbreg.language import limits
-from nbreg.model import statistics
+from nbreg.language.syntax import Node
 from nbreg.model.display import folds
 from nbreg.model.fitting import Model
+from nbreg.present.labels import coefficient_labels
 from nbreg.report.scene import PALETTE, Axis, Mark, Scene, vertical
 
 _MOST_COEFFICIENTS = 200
 
 
-def coefficient_scene(models: Sequence[tuple[str, Model]], level: float) -> Scene:
-    """The intercept and long factors are left out, unless there is nothing else."""
-    folded = {
-        name: fold
-        for _, m in models
-        for name, fold, kept in zip(m.design.names, folds(m), m.regression.kept, strict=True)
-        if kept
-    }
-    slopes = [name for name in folded if name != INTERCEPT]
-    names = [name for name in slopes if not folded[name]] or slopes or list(folded)
-    limits.require_within(
-        len(names), _MOST_COEFFICIENTS, "coefficients to plot", "Plot a part of `tidy()`."
-    )
-    height, marks = {name: -float(at) for at, name in enumerate(names)}, []
+@dataclass(frozen=True)
+class _Coefficient:
+    name: str
+    label: str
+    estimate: float
+    term: Term | None  # None for the intercept
+    is_folded: bool  # one of a long factor's
+
+    @property
+    def variables(self) -> list[str]:
+        parts = self.term.parts if self.term else ()
+        return [name for part in parts for name in part.variable.names]
+
+    def belongs_to(self, x: Node) -> bool:
+        label = self.term.label if self.term else ""
+        return x.text == label or plain_name(x) in (self.name, *self.variables)
+
+
+def _estimated(model: Model) -> Iterator[_Coefficient]:
+    design = model.design
+    terms: list[Term | None] = [None] if design.intercept else []
+    terms += [term for term in design.terms for _ in range(term.width)]
+    columns = zip(design.names, coefficient_labels(design), model.coef, terms, folds(model), strict=True)
+    for name, label, estimate, term, fold in columns:
+        if not np.isnan(estimate):
+            yield _Coefficient(name, label, estimate, term, bool(fold))
+
+
+def _chosen(everything: list[_Coefficient], x: Node | None) -> list[_Coefficient]:
+    """Those of `x`; or else all but the intercept and long factors, if that leaves any."""
+    if x is None:
+        slopes = [each for each in everything if each.name != INTERCEPT]
+        chosen = [each for each in slopes if not each.is_folded] or slopes or everything
+    else:
+        chosen = [each for each in everything if each.belongs_to(x)]
+    if x is not None and not chosen:
+        names = [name for each in everything for name in each.variables]
+        advice = did_you_mean(plain_name(x), names)
+        raise NbregError(f"No estimated coefficient belongs to `{x.text}`.{advice}")
+    remedy = "Plot a part of `tidy()`."
+    limits.require_within(len(chosen), _MOST_COEFFICIENTS, "coefficients to plot", remedy)
+    if all(each.is_folded for each in chosen):  # a ranking reads better than the alphabet
+        chosen.sort(key=lambda each: -each.estimate)
+    return chosen
+
+
+def _caption(
+    models: Sequence[Model], level: float, chosen: list[_Coefficient], hidden: list[_Coefficient]
+) -> Iterator[str]:
+    errors = listing(dict.fromkeys(model.spec.vcov.label for model in models))
+    yield f"{100 * level:g}% intervals, with {errors} standard errors."
+    parts = [part for each in chosen if each.term for part in each.term.parts]
+    baselines = {part.levels[0]: None for part in parts if part.levels and part.contrasted and part.is_dummies}
+    if baselines:
+        yield f"Levels are compared with {listing(baselines)}."
+    if names := list(dict.fromkeys(name for each in hidden for name in each.variables)):
+        yield f'Not shown: the levels of {listing(names)}. To see them, add x="{names[0]}".'
+
+
+def coefficient_scene(models: Sequence[tuple[str, Model]], x: Node | None, level: float) -> Scene:
+    everything = list({each.name: each for _, m in models for each in _estimated(m)}.values())
+    chosen = _chosen(everything, x)
+    height = {each.name: -float(at) for at, each in enumerate(chosen)}
+    marks = []
+    limits_shown = []
     for at, (label, model) in enumerate(models):
-        own = [column for column, name in enumerate(model.design.names) if name in height]
-        estimate, *_, lower, upper = statistics.inference(
-            model.coef[own], model.se[own], model.covariance.df, level
-        )
-        y = np.array([height[model.design.names[column]] for column in own]) - (
-            at - (len(models) - 1) / 2
-        ) * 0.5 / len(models)
+        names = model.design.names
+        columns = [column for column, name in enumerate(names) if name in height]
+        estimate, *_, lower, upper = model.tidy(level)[:, columns]
+        dodge = (at - (len(models) - 1) / 2) * 0.5 / len(models)
+        y = np.array([height[names[column]] for column in columns]) - dodge
         colour = PALETTE[at % len(PALETTE)]
-        marks.append(Mark("segments", "intervals", lower, y, upper, y, colour))
-        marks.append(
-            Mark(
-                "points",
-                "estimates",
-                estimate,
-                y,
-                colour=colour,
-                label=label if models[1:] else "",
-                width=4.5,
-            )
-        )
-    across = Axis.around(
-        "Estimate",
-        [0],
-        *(mark.x for mark in marks),
-        *(mark.x2 for mark in marks if mark.x2 is not None),
-    )
-    up = Axis("", 0.4 - max(1, len(names)), 0.6, [(place, name) for name, place in height.items()])
-    errors = listing(dict.fromkeys(model.spec.vcov.label for _, model in models))
-    hidden = listing(
-        dict.fromkeys(fold for name, fold in folded.items() if fold and name not in height)
-    )
-    caption = f"{100 * level:g}% intervals, with {errors} standard errors." + (
-        f" Not shown: {hidden}." if hidden else ""
-    )
-    return Scene("Coefficients", across, up, [vertical("zero", up, 0), *marks], caption)
+        label = label if len(models) > 1 else ""
+        marks.append(Mark("segments", "intervals", lower, y, x2=upper, y2=y, colour=colour))
+        marks.append(Mark("points", "estimates", estimate, y, colour=colour, label=label, width=4.5))
+        limits_shown += [estimate, lower, upper]
+    across = Axis.around("Estimate", [0], *limits_shown)
+    ticks = [(height[each.name], each.label) for each in chosen]
+    up = Axis("", 0.4 - max(1, len(chosen)), 0.6, ticks)
+    hidden = [each for each in everything if each.is_folded and each.name not in height]
+    caption = _caption([model for _, model in models], level, chosen, [] if x else hidden)
+    return Scene("Coefficients", across, up, [vertical("zero", up, 0), *marks], " ".join(caption))

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from nbreg.errors import NbregError, one_of
+import numpy as np
+
+from nbreg.errors import NbregError, did_you_mean, listing, one_of
 from nbreg.language.syntax import Name, Node
 from nbreg.model.fit import Fit
-from nbreg.model.fitting import Model
+from nbreg.model.fitting import Model, estimate
 from nbreg.model.spec import expression
-from nbreg.plots import residuals
+from nbreg.plots import influence, residuals, time
 from nbreg.plots.coefficients import coefficient_scene
-from nbreg.plots.fitted import Look, checked_focus, fit_scene
+from nbreg.plots.curves import checked_focus
+from nbreg.plots.fitted import fit_scene
+from nbreg.plots.look import BANDS, Look
 from nbreg.present.comparison import named_fits
 from nbreg.report.scene import Scene
 
@@ -23,99 +28,177 @@ if TYPE_CHECKING:
 
 PANELS: dict[str, Callable[[Model, Node | None, Look], Scene]] = {
     "residuals": residuals.residual_scene,
+    "pearson": residuals.pearson_scene,
     "qq": residuals.qq_scene,
     "scale_location": residuals.scale_location_scene,
-    "leverage": residuals.leverage_scene,
-    "added_variable": residuals.added_variable_scene,
+    "leverage": influence.leverage_scene,
+    "cooks": influence.cooks_scene,
+    "cooks_leverage": influence.cooks_leverage_scene,
+    "added_variable": influence.added_variable_scene,
+    "series": time.series_scene,
+    "residual_series": time.residual_series_scene,
+    "acf": time.acf_scene,
 }
-_DIAGNOSTICS = ("residuals", "qq", "scale_location", "leverage")
-BANDS = ("confidence", "prediction", "none")
+KINDS = ("fit", *PANELS, "coefficients", "diagnostics")
+_NUMBERED = ("pearson", "qq", "scale_location", "cooks", "leverage", "cooks_leverage")  # as in R
+_OPTIONS = ("kind", "x", "ax", "which", "band", "level", "loess", "colour", "weighted")
 
 
 def variable(model: Model, given: object, what: str) -> Node | None:
     """A column's or a coefficient's name as it stands, or else an expression."""
     if given is None or (isinstance(given, str) and not given):
         return None
-    is_name = isinstance(given, str) and (
-        given in model.sample.frame or given in model.design.names
-    )
-    if is_name and all(given != node.text for node in model.design.parts):
-        return Name(str(given))
+    if isinstance(given, str) and all(given != node.text for node in model.design.parts):
+        if given in model.sample.frame or given in model.design.names:
+            return Name(given)
     return expression(given, what)
 
 
-def _labelled(fits: tuple[Fit, ...], named: dict[str, Fit]) -> list[tuple[str, Model]]:
+def _labelled(fits: Sequence[object], named: dict[str, Any]) -> list[tuple[str, Model]]:
     """Unnamed fits go by what tells them apart: the estimator, or else the formula."""
+    for name, given in named.items():
+        if not isinstance(given, Fit):
+            options = listing((f"`{option}`" for option in _OPTIONS), len(_OPTIONS))
+            advice = did_you_mean(name, _OPTIONS) or f" Its options are {options}."
+            raise NbregError(f"`plot` has no option `{name}`.{advice}")
     titled = [(title, fit.model) for title, fit in named_fits(fits, named)]
     models = [model for _, model in titled]
-    for labels in (
-        [model.estimator for model in models],
-        [model.spec.formula.text for model in models],
-    ):
+    estimators = [model.result.name for model in models]
+    formulas = [model.spec.formula.text for model in models]
+    for labels in (estimators, formulas):
         if not named and len(set(labels)) == len(models):
             return list(zip(labels, models, strict=True))
     return titled
 
 
-def _scenes(models: list[tuple[str, Model]], kind: str, x: Node | None, look: Look) -> list[Scene]:
-    last = models[-1][1]
-    if kind == "coefficients":
-        return [coefficient_scene(models, look.level)]
-    if kind == "fit":
-        if len({model.spec.formula.response for _, model in models}) > 1:
-            raise NbregError(
-                "These fits have different responses, so they can't share a plot. Plot them apart."
-            )
-        focus = checked_focus(models[0][1], x)
-        for _, model in models:
-            checked_focus(model, focus)
-        return [fit_scene(models, focus, look)]
-    if kind != "diagnostics":
-        scenes = [(label, PANELS[kind](model, x, look)) for label, model in models]
-        return [
-            replace(scene, title=f"{scene.title}: {label}") if models[1:] else scene
-            for label, scene in scenes
-        ]
-    if models[1:]:
+def _numbered_panels(which: object) -> list[str]:
+    """R's numbers for the diagnostics, or the kinds' names."""
+    panels = []
+    for each in np.ravel(np.array(which, dtype=object)):
+        if isinstance(each, str):
+            panels.append(one_of("which", each, PANELS))
+        elif each in range(1, len(_NUMBERED) + 1):
+            panels.append(_NUMBERED[int(each) - 1])
+        else:
+            raise NbregError(f"`which` can't be {each!r}. Give numbers from 1 to 6, as in R.")
+    if not panels:
+        raise NbregError("`which` is empty. Give numbers from 1 to 6, as in R.")
+    return panels
+
+
+def _diagnostics(models: list[tuple[str, Model]], which: object, look: Look) -> list[Scene]:
+    if len(models) > 1:
         raise NbregError("The diagnostics are for one fit. Plot each in turn.")
-    return [
-        PANELS[panel](last, None, replace(look, loess=True, labels=True)) for panel in _DIAGNOSTICS
-    ]
+    model = models[0][1]
+    panels = ["residuals", "qq", "scale_location"]
+    if which is not None:
+        panels = _numbered_panels(which)
+    elif model.supports("leverage"):
+        panels.append("leverage")
+    look = replace(look, loess=True, labels=True)
+    return [PANELS[panel](model, None, look) for panel in panels]
+
+
+def _fit_scene(models: list[tuple[str, Model]], x: Node | None, look: Look) -> Scene:
+    if len({model.spec.formula.response for _, model in models}) > 1:
+        raise NbregError(
+            "These fits have different responses, so they can't share a plot. Plot them apart."
+        )
+    first = models[0][1]
+    focus = checked_focus(first, x)
+    for _, model in models:
+        checked_focus(model, focus)
+    if len(models) == 1 and not first.is_linear:
+        with suppress(NbregError):  # a response of two named levels has no OLS line
+            line = estimate(replace(first.spec, family=None), first.sample.frame)
+            models = [(line.result.name, line), *models]
+    return fit_scene(models, focus, look)
+
+
+def scenes(
+    *fits: Fit | str,
+    kind: str | None = None,
+    x: str | None = None,
+    which: object = None,
+    band: str | None = "confidence",
+    level: float = 0.95,
+    loess: bool = False,
+    colour: str | None = None,
+    color: str | None = None,
+    weighted: bool = True,
+    row_numbers: bool = False,
+    **named: Fit,
+) -> list[Scene]:
+    """What `plot` draws. With `row_numbers`, rows are labelled as R code picks them."""
+    if fits and isinstance(fits[-1], str) and kind is None and (len(fits) > 1 or named):
+        kind = fits[-1]
+        fits = fits[:-1]
+    kind = one_of("kind", kind or ("fit" if which is None else "diagnostics"), KINDS)
+    if which is not None and kind != "diagnostics":
+        raise NbregError("`which` chooses among the diagnostics. Give it or `kind`, not both.")
+    models = _labelled(fits, named)
+    last = models[-1][1]
+    across = variable(last, x, "x")
+    last.reference.critical(level)  # refuses a level outside 0 to 1
+    look = Look(
+        level=level,
+        band=one_of("band", band or "none", BANDS),
+        loess=bool(loess),
+        colour=variable(last, color if colour is None else colour, "colour"),
+        weighted=bool(weighted),
+        row_numbers=row_numbers,
+    )
+    if kind == "fit":
+        return [_fit_scene(models, across, look)]
+    if kind == "coefficients":
+        return [coefficient_scene(models, across, level)]
+    if kind == "diagnostics":
+        return _diagnostics(models, which, look)
+    drawn = [PANELS[kind](model, across, look) for _, model in models]
+    if len(models) == 1:
+        return drawn
+    titled = zip(drawn, models, strict=True)
+    return [replace(scene, title=f"{scene.title}: {label}") for scene, (label, _) in titled]
 
 
 def plot(
-    *fits: Fit,
-    kind: str = "fit",
+    *fits: Fit | str,
+    kind: str | None = None,
     x: str | None = None,
     ax: Axes | None = None,
+    which: int | Sequence[int] | None = None,
     band: str | None = "confidence",
     level: float = 0.95,
     loess: bool = False,
     colour: str | None = None,
     weighted: bool = True,
-    **named: Fit,
+    **named: Any,
 ) -> Figure:
-    """A matplotlib figure of one fit, or of several.
+    """Plot one fit, or several, in a pyplot figure.
 
-    `kind` is "fit", "residuals", "qq", "scale_location", "leverage", "added_variable", "coefficients" or
-    "diagnostics". `x` chooses the variable across. `ax` is an Axes to draw in, or an array of one per panel.
-    The residuals of a weighted fit are multiplied by √w unless `weighted` is False.
+    `kind`, which may also follow the fits, is "fit" (the default), "coefficients", "diagnostics",
+    "residuals", "pearson", "qq", "scale_location", "leverage", "cooks", "cooks_leverage",
+    "added_variable", "series", "residual_series" or "acf". `which` picks diagnostics by R's
+    numbers. `x` chooses the variable, and `colour` (or `color`) one to colour by. `ax` is an Axes
+    to draw in, or an array of one per panel. The residuals of a weighted fit are multiplied by √w
+    unless `weighted` is False.
 
     >>> figure = nbreg.plot(nbreg.lm("lifeExp ~ year", nbreg.dataset("gapminder")), loess=True)
     >>> figure.axes[0].get_xlabel()
     'year'
     """
-    from nbreg.report import as_figure
+    from nbreg.plots import showing
 
-    one_of("kind", kind, ["fit", *PANELS, "coefficients", "diagnostics"])
-    models = _labelled(fits, named)
-    last = models[-1][1]
-    look = Look(
-        level,
-        one_of("band", band or "none", BANDS),
-        bool(loess),
-        variable(last, colour, "colour"),
-        weighted=bool(weighted),
+    drawn = scenes(
+        *fits,
+        kind=kind,
+        x=x,
+        which=which,
+        band=band,
+        level=level,
+        loess=loess,
+        colour=colour,
+        weighted=weighted,
+        **named,
     )
-    scenes = _scenes(models, kind, variable(last, x, "x"), look)
-    return as_figure.figure(scenes) if ax is None else as_figure.draw_in(scenes, ax)
+    return showing.in_pyplot(drawn, ax)

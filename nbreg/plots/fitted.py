@@ -1,4 +1,4 @@
-"""The data with the fitted line: the prediction along one variable, averaged over the others."""
+"""The data with the fitted line."""
 
 from __future__ import annotations
 
@@ -7,271 +7,219 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nbreg.design.variables import function_name
-from nbreg.errors import NbregError, did_you_mean, listing
-from nbreg.estimate.distributions import t_critical
-from nbreg.inference.margins import is_discrete, plain_name
-from nbreg.language.coercion import as_text
+from nbreg.errors import NbregError, listing
 from nbreg.language.syntax import Node
-from nbreg.language.values import Factor, Value, Vector
+from nbreg.language.values import Factor, Value
 from nbreg.model.averages import Averages
 from nbreg.model.fitting import Model
 from nbreg.plots import positions
-from nbreg.plots.clouds import MOST_POINTS, Cloud, colour_groups
-from nbreg.report.scene import BLUE, INK, PALETTE, Axis, Mark, Scene
+from nbreg.plots.bins import Bins
+from nbreg.plots.clouds import Cloud, RowScene, row_scene
+from nbreg.plots.colours import Colours, colours_of
+from nbreg.plots.curves import checked_focus, curve, grid_along, has_prediction_band, is_categorical
+from nbreg.plots.look import Look
+from nbreg.plots.positions import MOST_NAMES, Positions
+from nbreg.present.labels import variable_label
+from nbreg.report.scene import BLUE, INK, PALETTE, PINK, Axis, Mark
 
-_GRID_POINTS = 60
-_MOST_BOXES = 40
+_TITLE = "Data and fit"
 _HALF_STRIP = 0.36
-_FACTORS = {"factor", "as.factor", "C", "ordered", "as.ordered"}
+_HALF_BOX = 0.28
+_LINE = Mark("line", "fit", np.empty(0), np.empty(0), width=2.5)
 
 
-@dataclass(frozen=True)
-class Look:
-    """How a fit is drawn."""
-
-    level: float = 0.95
-    band: str = "confidence"
-    loess: bool = False
-    colour: Node | None = None
-    sizes: bool = False
-    weighted: bool = True  # residuals times √w
-    labels: bool = False  # on the most extreme rows
+def is_binary(y: np.ndarray) -> bool:
+    """The first rows nearly always settle it."""
+    return all(((part == 0) | (part == 1)).all() for part in (y[:50], y))
 
 
-def focus_choices(model: Model) -> list[Node]:
-    """The variables along which a line can be drawn."""
-    frame = model.sample.frame
-    return [
-        n
-        for n in Averages(model).users
-        if not (isinstance(v := frame.outside.get(n.text), Vector) and v.values.ndim == 2)
-    ]
-
-
-def checked_focus(model: Model, focus: Node | None) -> Node | None:
-    choices = focus_choices(model)
-    if focus is None or focus in choices:
-        return focus or next(iter(choices), None)
-    names = [node.text for node in choices]
-    advice = (
-        did_you_mean(focus.text, names)
-        or f" Choose from {listing(f'`{name}`' for name in names) or 'none'}."
-    )
-    raise NbregError(f"`{focus.text}` is not a predictor of this model.{advice}")
-
-
-def has_prediction_band(model: Model) -> bool:
-    """Under weights the noise differs from row to row, and absorbed effects have no standard errors."""
-    return model.sample.weights is None and not model.regression.absorber
-
-
-def _is_categorical(averages: Averages, focus: Node) -> bool:
-    wrapped = (
-        any(function_name(part) in _FACTORS and part.names == focus.names for part in v.walk())
-        for v in averages.users[focus]
-    )
-    return is_discrete(averages.observed(focus)) or any(wrapped)
-
-
-def _grid(averages: Averages, focus: Node) -> Vector:
-    """Where the focus is cut into levels, only values that occur are sure to have one."""
-    value, parts = averages.observed(focus), averages.model.design.parts
-    assert isinstance(value, Vector)
-    x, kind = value.floats, value.kind
-    if any(
-        variable in parts and parts[variable].levels for variable in averages.users.get(focus, ())
-    ):
-        seen = np.unique(x[~np.isnan(x)])
-        return Vector(
-            seen[np.unique(np.linspace(0, len(seen) - 1, 4 * _GRID_POINTS).astype(int))], kind
-        )
-    return Vector(np.linspace(np.fmin.reduce(x), np.fmax.reduce(x), _GRID_POINTS), kind)
-
-
-def curve(
-    averages: Averages, focus: Node, grid: Value, look: Look
-) -> tuple[np.ndarray, np.ndarray]:
-    """The line's heights, and the half-width of its band."""
-    model = averages.model
-    with np.errstate(all="ignore"):
-        lines = averages.along(focus, grid)
-        if (
-            model.regression.absorber
-        ):  # the effects have no standard errors, so the line turns about the mean
-            heights, errors = averages.estimates(lines - averages.mean)
-            heights += model.fitted[averages.rows].mean()
-        else:
-            heights, errors = averages.estimates(lines)
-        if look.band == "prediction":
-            errors = np.sqrt(errors**2 + model.regression.variance)
-    return heights, t_critical(look.level, model.covariance.df) * errors
+def placed_along(model: Model, focus: Node) -> Positions:
+    """Each row of the sample on the axis of `focus`."""
+    everyone = Averages(model, slice(None))
+    label = variable_label(focus)
+    if is_categorical(everyone, focus):
+        return positions.of_categories(label, everyone.levels(focus)[0], model.sample.positions)
+    return positions.of_value(label, everyone.observed(focus), model.sample.positions)
 
 
 @dataclass(frozen=True)
 class _Pen:
-    """Draws models along one focus. `levels` are its categories in their order on the axis, if it has any."""
+    """Draws predictions along one focus: as lines, or as bars across its `strips`."""
 
     focus: Node
-    levels: list[str] | None
+    strips: Factor | None
     look: Look
 
-    def _places(self, averages: Averages) -> tuple[Value, np.ndarray]:
-        if self.levels is None:
-            grid = _grid(averages, self.focus)
+    def _grid(self, averages: Averages) -> tuple[Value, np.ndarray]:
+        """Values of the focus, and their places on the axis."""
+        if self.strips is None:
+            grid = grid_along(averages, self.focus)
             return grid, grid.floats
         coded, examples = averages.levels(self.focus)
-        place = {level: float(at) for at, level in enumerate(self.levels)}
+        place = {level: float(at) for at, level in enumerate(self.strips.levels)}
         return examples, np.array([place.get(level, np.nan) for level in coded.levels])
 
     def marks(self, averages: Averages, style: Mark, banded: bool) -> Iterator[Mark]:
         """`style` lends its name, colour, label and dashes."""
-        grid, x = self._places(averages)
-        y, reach = curve(averages, self.focus, grid, self.look)
-        known = np.isfinite(x + y)
-        x, y, reach = x[known], y[known], reach[known]
-        left, right = x - _HALF_STRIP, x + _HALF_STRIP
-        if banded and self.look.band != "none" and np.isfinite(reach).all():
-            band = Mark(
-                "band", "band", x, y - reach, y2=y + reach, colour=style.colour, opacity=0.18
-            )
-            yield (
-                band
-                if self.levels is None
-                else replace(band, kind="rects", x=left, x2=right, width=0)
-            )
-        yield (
-            replace(style, x=x, y=y)
-            if self.levels is None
-            else replace(style, kind="segments", x=left, y=y, x2=right, y2=y)
-        )
+        grid, x = self._grid(averages)
+        found = curve(averages, self.focus, grid, self.look)
+        known = np.isfinite(x + found.heights)
+        x = x[known]
+        y = found.heights[known]
+        line = replace(style, x=x, y=y)
+        lower, upper = found.lower[known], found.upper[known]
+        band = Mark("band", "band", x, lower, y2=upper, colour=style.colour, opacity=0.18)
+        if self.strips is not None:
+            left, right = x - _HALF_STRIP, x + _HALF_STRIP
+            line = replace(line, kind="segments", x=left, x2=right, y2=y)
+            band = replace(band, kind="rects", x=left, x2=right, width=0)
+        if banded and self.look.band != "none" and np.isfinite(lower + upper).all():
+            yield band
+        yield line
 
-    def lines(self, model: Model, style: Mark, main: bool, groups: Factor | None) -> Iterator[Mark]:
+    def lines(
+        self, model: Model, style: Mark, is_main: bool, colours: Colours | None
+    ) -> Iterator[Mark]:
         """With colours, a line through each group that the model tells apart."""
         averages = Averages(model)
-        if groups is None:
-            yield from self.marks(averages, style, main)
-        elif self.look.colour not in averages.users or self.look.colour == self.focus:
-            yield from self.marks(averages, replace(style, colour=INK, dashed=not main), main)
-        else:
-            own = as_text(model.sample.value(self.look.colour)).with_levels(groups.levels).codes
-            for code in np.unique(own[own >= 0]):
-                grouped = replace(style, colour=PALETTE[code], dashed=not main, label="")
-                yield from self.marks(Averages(model, np.flatnonzero(own == code)), grouped, main)
+        if colours is None:
+            yield from self.marks(averages, style, banded=is_main)
+            return
+        style = replace(style, dashed=not is_main)
+        if self.look.colour not in averages.users or self.look.colour == self.focus:
+            yield from self.marks(averages, replace(style, colour=INK), banded=is_main)
+            return
+        for code in np.unique(colours.codes[colours.codes >= 0]):
+            group = Averages(model, np.flatnonzero(colours.codes == code))
+            own = replace(style, colour=colours.palette[code], label="")
+            yield from self.marks(group, own, banded=is_main)
 
 
-def _boxes(coded: Factor, y: np.ndarray) -> Iterator[Mark]:
+def _boxes(strips: Factor, y: np.ndarray) -> list[Mark]:
     """Quartiles and medians."""
-    if len(coded.keys) <= _MOST_BOXES:
-        low, median, high = np.array(
-            [np.quantile(y[coded.codes == at], [0.25, 0.5, 0.75]) for at in range(len(coded.keys))]
-        ).T
-        left, right = np.arange(len(median)) - 0.28, np.arange(len(median)) + 0.28
-        yield Mark("rects", "boxes", left, low, right, high, INK, width=1, opacity=0)
-        yield Mark("segments", "medians", left, median, right, median, INK, width=1)
+    codes = np.arange(len(strips.keys))
+    quartiles = [np.quantile(y[strips.codes == code], [0.25, 0.5, 0.75]) for code in codes]
+    low, median, high = np.transpose(quartiles)
+    left, right = codes - _HALF_BOX, codes + _HALF_BOX
+    return [
+        Mark("rects", "boxes", left, low, x2=right, y2=high, colour=INK, width=1, opacity=0),
+        Mark("segments", "medians", left, median, x2=right, y2=median, colour=INK, width=1),
+    ]
 
 
-def _caption(averages: Averages, focus: Node, look: Look, categorical: bool) -> Iterator[str]:
-    model = averages.model
-    others = [plain_name(node) for node in averages.users if node not in (focus, look.colour)]
-    others += [effect.text for effect in model.spec.formula.effect_list]
-    if categorical:
-        yield "Bars are predictions; boxes are the data's quartiles."
+def _binned_means(model: Model, placed: Positions) -> Mark:
+    size = int(np.clip(np.sqrt(len(model.y)) / 2, 4, 20))
+    bins = Bins.along(placed, size, model.sample.weights)
+    label = "share in a bin" if is_binary(model.y) else "mean in a bin"
+    centres = bins.centres(placed)
+    return Mark("points", "bins", centres, bins.means(model.y), colour=INK, label=label, width=4)
+
+
+def _summaries(model: Model, placed: Positions) -> list[Mark]:
+    """What the eye can compare with the line, where the rows themselves are hard to."""
+    if placed.strips is not None and len(placed.strips.keys) > MOST_NAMES:
+        return []
+    if not model.is_linear or is_binary(model.y):
+        return [_binned_means(model, placed)]
+    return [] if placed.strips is None else _boxes(placed.strips, model.y)
+
+
+def _caption(
+    models: Sequence[tuple[str, Model]], pen: _Pen, marks: Sequence[Mark]
+) -> Iterator[str]:
+    model = models[-1][1]
+    look = pen.look
+    drawn = {mark.name for mark in marks}
+    if pen.strips is not None:
+        yield "Bars are predictions."
+        if len(pen.strips.keys) > MOST_NAMES:
+            yield f"Only some of the {len(pen.strips.keys):,} levels are named."
+    if "boxes" in drawn:
+        yield "Boxes are the data's quartiles."
+    others = [node for node in Averages(model).users if node not in (pen.focus, look.colour)]
+    others += model.spec.formula.effect_list
     if others:
-        yield f"The prediction is averaged over {listing(others, most=4)}."
-    if look.band != "none" and model.regression.df_resid:
-        kind = "band for the slopes alone" if model.regression.absorber else f"{look.band} band"
+        yield f"The prediction is averaged over {listing(map(variable_label, others), most=4)}."
+    if "band" in drawn:
+        kind = "band for the slopes alone" if model.result.absorber else f"{look.band} band"
         yield f"Shaded: {100 * look.level:g}% {kind}, with {model.spec.vcov.label} standard errors."
+    if look.colour is not None:
+        yield f"Colour: {variable_label(look.colour)}."
+        if len(models) > 1:
+            yield f"Dashed: {listing(label for label, _ in models[:-1])}."
 
 
-def _without_focus(model: Model) -> Scene:
+def _without_focus(model: Model) -> RowScene:
     rows = model.sample.positions
     cloud = Cloud(rows + 1.0, model.y, rows)
-    across, up = Axis.around("Row", cloud.x), Axis.around(model.spec.formula.response.text, cloud.y)
-    mean = Mark(
-        "line",
-        "fit",
-        np.array([across.low, across.high]),
-        np.full(2, model.fitted.mean()),
-        colour=BLUE,
-    )
+    across = Axis.around("Row", cloud.x)
+    up = Axis.around(variable_label(model.spec.formula.response), cloud.y)
+    ends = np.array([across.low, across.high])
+    mean = Mark("line", "fit", ends, np.full(2, model.fitted.mean()), colour=BLUE)
     caption = "With no predictor to draw against, the line is the mean fitted value."
-    return Scene(
-        "Data and fit",
-        across,
-        up,
-        [*cloud.marks(across, up), mean],
-        f"{caption} {cloud.caption}".strip(),
-    )
+    return row_scene(_TITLE, cloud, across, up, [mean], caption)
+
+
+def _counted_rows(cloud: Cloud, model: Model) -> tuple[Cloud, list[Mark]]:
+    """The part of the cloud that the estimates rest on, and rings for the rest."""
+    sample = model.sample
+    rings = []
+    if len(cloud.rows) != len(sample):
+        is_used = np.isin(cloud.rows, sample.positions)
+        rings.append(cloud.only(~is_used).rings("left-out", "left out", INK))
+        cloud = cloud.only(is_used)
+    if sample.counted is not None:
+        is_counted = np.isin(cloud.rows, sample.of_counted(sample.positions))
+        rings.append(cloud.only(~is_counted).rings("weightless", "weight zero", PINK))
+        cloud = cloud.only(is_counted)
+    return cloud, rings
+
+
+def _colours_for(model: Model, cloud: Cloud, frame_rows: int) -> Colours | None:
+    """The cloud's colours on the rows of another model, with none for rows that it lacks."""
+    if cloud.colours is None:
+        return None
+    codes = np.full(max(frame_rows, len(model.sample.frame)), -1)
+    codes[cloud.rows] = cloud.colours.codes
+    return replace(cloud.colours, codes=codes[model.sample.positions])
 
 
 def fit_scene(
     models: Sequence[tuple[str, Model]], focus: Node | None, look: Look, ghost: Model | None = None
-) -> Scene:
-    """The last model's rows and band, and every model's line. `ghost` is that model with no rows left out."""
+) -> RowScene:
+    """The last model's rows and band, and every model's line.
+
+    `ghost` is that model with no rows left out by pointing.
+    """
     main = models[-1][1]
-    if (focus := checked_focus(main, focus)) is None:
+    focus = checked_focus(main, focus)
+    if focus is None:
         return _without_focus(main)
     if look.band == "prediction" and not has_prediction_band(main):
         raise NbregError(
-            "A prediction band needs an unweighted fit without absorbed effects. Choose another band."
+            "A prediction band needs an unweighted linear fit without fixed or random effects."
+            " Choose another band."
         )
-    whole, name = ghost or main, plain_name(focus)
-    everyone, rows = Averages(whole, slice(None)), whole.sample.positions
-    coded = everyone.levels(focus)[0] if _is_categorical(everyone, focus) else None
-    placed = (
-        positions.of_categories(name, coded, rows)
-        if coded
-        else positions.of_value(name, everyone.observed(focus), rows)
-    )
-    groups = colour_groups(whole, look.colour)
-    cloud = Cloud(
-        placed.values, whole.y, rows, groups, whole.sample.weights if look.sizes else None
-    )
-    pen, style = (
-        _Pen(focus, coded.levels if coded else None, look),
-        Mark("line", "fit", np.empty(0), np.empty(0), width=2.5),
-    )
-    marks = list(_boxes(coded, whole.y)) if coded else []
-    if ghost:
-        used = np.isin(rows, main.sample.positions)
-        out, cloud = np.flatnonzero(~used)[:MOST_POINTS], cloud.only(used)
-        marks += pen.marks(
-            Averages(ghost),
-            replace(style, name="ghost", dashed=True, label="all rows"),
-            banded=False,
-        )
-        marks.append(
-            Mark(
-                "rings",
-                "left-out",
-                placed.values[out],
-                whole.y[out],
-                colour=INK,
-                width=3.5,
-                rows=rows[out],
-            )
-        )
-    for at, (label, model) in enumerate(models):
-        own = replace(
-            style, colour=PALETTE[at % len(PALETTE)], label=label if models[1:] or ghost else ""
-        )
-        marks += pen.lines(model, own, model is main, groups)
+    whole = ghost or main
+    placed = placed_along(whole, focus)
+    colours = colours_of(whole, look.colour)
+    weights = whole.sample.weights if look.sizes else None
+    everyone = Cloud(placed.values, whole.y, whole.sample.positions, colours, weights)
+    cloud, rings = _counted_rows(everyone, main)
     cloud = cloud.only(~np.isnan(cloud.x))
-    if look.loess and not coded:
-        marks.append(cloud.smooth("loess"))
-    heights = [mark.y for mark in marks if mark.name == "fit"]
-    if look.band == "prediction":
-        heights += [
-            edge
-            for mark in marks
-            if mark.name == "band" and mark.y2 is not None
-            for edge in (mark.y, mark.y2)
-        ]
-    up = Axis.around(main.spec.formula.response.text, whole.y, *heights)
-    colours = [f"Colour: {plain_name(look.colour)}."] if look.colour else []
-    colours += [f"Dashed: {models[0][0]}."] * bool(look.colour and models[1:])
-    caption = " ".join(
-        [*_caption(everyone, focus, look, coded is not None), *colours, cloud.caption]
-    ).strip()
-    return Scene("Data and fit", placed.axis, up, [*cloud.marks(placed.axis, up), *marks], caption)
+    pen = _Pen(focus, placed.strips, look)
+    marks = list(rings)
+    if ghost:
+        style = replace(_LINE, name="ghost", dashed=True, label="all rows")
+        marks += pen.marks(Averages(ghost), style, banded=False)
+    for at, (label, model) in enumerate(models):
+        label = label if len(models) > 1 or ghost else ""
+        style = replace(_LINE, colour=PALETTE[at % len(PALETTE)], label=label)
+        own = _colours_for(model, everyone, len(whole.sample.frame))
+        marks += pen.lines(model, style, model is main, own)
+    if look.loess and placed.strips is None:
+        marks.append(cloud.smooth())
+    marks += _summaries(whole, placed)
+    heights = [edge for mark in marks for edge in (mark.y, mark.y2) if edge is not None]
+    up = Axis.around(variable_label(main.spec.formula.response), whole.y, *heights)
+    return row_scene(_TITLE, cloud, placed.axis, up, marks, " ".join(_caption(models, pen, marks)))

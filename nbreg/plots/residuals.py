@@ -2,196 +2,166 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.estimate.distributions import normal_quantiles
-from nbreg.estimate.regression import regress
-from nbreg.inference.margins import plain_name
+from nbreg.estimate.distributions import NORMAL, normal_quantiles
 from nbreg.language.syntax import Node
 from nbreg.model.fitting import Model
-from nbreg.model.statistics import influence
 from nbreg.plots import positions
-from nbreg.plots.clouds import Cloud, colour_groups, extreme_labels
-from nbreg.plots.fitted import Look, checked_focus
-from nbreg.report.numbers import significant
-from nbreg.report.scene import BLUE, INK, VERMILION, Axis, Mark, Scene, horizontal
+from nbreg.plots.bins import Bins
+from nbreg.plots.clouds import Cloud, row_scene
+from nbreg.plots.colours import colours_of
+from nbreg.plots.look import Look
+from nbreg.plots.positions import Positions
+from nbreg.present.labels import variable_label
+from nbreg.report.scene import BLUE, GREY, INK, Axis, Mark, Scene, horizontal
 
-_STANDARDISED = "Standardised residual"
+_QUARTILES = np.array([0.25, 0.75])
+_MOST_BINS = 40
 
 
-def _cloud(model: Model, x: np.ndarray, y: np.ndarray, look: Look) -> Cloud:
-    sample, groups = model.sample, colour_groups(model, look.colour)
-    if groups is not None and sample.counted is not None:
-        groups = groups.take(sample.counted)
-    cloud = Cloud(x, y, sample.of_counted(sample.positions), groups).only(
-        np.isfinite(x) & np.isfinite(y)
-    )
+def counted_cloud(model: Model, x: np.ndarray, y: np.ndarray, look: Look) -> Cloud:
+    """`x` and `y` are for the counted rows."""
+    sample = model.sample
+    colours = colours_of(model, look.colour)
+    if colours is not None and sample.counted is not None:
+        colours = colours.take(sample.counted)
+    cloud = Cloud(x, y, sample.of_counted(sample.positions), colours)
+    cloud = cloud.only(np.isfinite(x) & np.isfinite(y))
     if not len(cloud.x):
-        raise NbregError(
-            "The model fits every row exactly, so this plot has nothing to show. Use fewer terms."
-        )
+        cause = "The model fits every row exactly" if np.isfinite(x).any() else "No row has a value"
+        raise NbregError(f"{cause}, so this plot has nothing to show. Choose another plot.")
     return cloud
 
 
-def _scene(
-    title: str, cloud: Cloud, axes: tuple[Axis, Axis], marks: Sequence[Mark], caption: str = ""
-) -> Scene:
-    return Scene(title, *axes, [*cloud.marks(*axes), *marks], f"{caption} {cloud.caption}".strip())
+def guides(model: Model, cloud: Cloud, look: Look, extremeness: np.ndarray | None = None) -> list[Mark]:
+    """The smoother and the labels of the extreme rows, as far as `look` asks for them."""
+    marks = [cloud.smooth()] if look.loess else []
+    if look.labels:
+        extremeness = np.abs(cloud.y) if extremeness is None else extremeness
+        marks.append(cloud.labels(extremeness, model.sample.frame.index, look.row_numbers))
+    return marks
 
 
-def _guides(model: Model, cloud: Cloud, extremeness: np.ndarray, look: Look) -> list[Mark]:
-    return [cloud.smooth() for _ in range(look.loess)] + [
-        extreme_labels(model, cloud, extremeness) for _ in range(look.labels)
-    ]
+def standardised(model: Model, kind: str = "pearson") -> np.ndarray:
+    """Residuals over their own standard deviations, σ√(1 − h); over σ where there is no h."""
+    result = model.result
+    remainder = 1 - result.leverage if model.supports("leverage") else np.ones(result.nobs)
+    with np.errstate(all="ignore"):
+        spread = np.sqrt(result.dispersion * np.where(remainder > 0, remainder, np.nan))
+        return np.asarray(result.residuals(kind) / spread)
+
+
+def _against(model: Model, x: Node | None, on_link_scale: bool = False) -> Positions:
+    """The counted rows along `x`, or else along their fitted values."""
+    sample = model.sample
+    if x is not None:
+        value = sample.value(x)
+        value = value if sample.counted is None else value.take(sample.counted)
+        return positions.of_value(variable_label(x), value, sample.of_counted(sample.positions))
+    if on_link_scale and not model.is_linear:
+        values = sample.of_counted(model.linear_predictor)
+        return Positions(values, Axis.around("Linear predictor", values))
+    values = sample.of_counted(model.fitted)
+    return Positions(values, Axis.around("Fitted value", values))
+
+
+def pearson_scene(model: Model, x: Node | None, look: Look) -> Scene:
+    """Each row's residual, scaled so that the right model gives an even spread."""
+    title, label, caption = "Residuals", "Residual", ""
+    resid = model.result.resid
+    if not model.is_linear:
+        label = "Pearson residual"
+        resid = model.result.residuals("pearson")
+    elif look.weighted and model.sample.weights is not None:
+        title, label = "Weighted residuals", "Weighted residual, √w·e"
+        caption = "Under the right weights, √w·e has an even spread."
+        resid = model.result.residuals("pearson")
+    placed = _against(model, x, on_link_scale=True)
+    cloud = counted_cloud(model, placed.values, resid, look)
+    if placed.strips is not None:
+        look = replace(look, loess=False)
+    marks = [horizontal("zero", placed.axis, 0), *guides(model, cloud, look)]
+    return row_scene(title, cloud, placed.axis, Axis.around(label, cloud.y, [0]), marks, caption)
+
+
+def binned_scene(model: Model, x: Node | None, look: Look) -> Scene:
+    """Mean residuals in bins, with the range that the model's own variance allows them."""
+    result = model.result
+    weights = result.problem.weights
+    placed = _against(model, x)
+    counted_cloud(model, placed.values, result.resid, look)  # refuses an empty plot
+    bins = Bins.along(placed, min(_MOST_BINS, int(np.sqrt(result.nobs)) + 1), weights)
+    # The working weight is w μ'² / V, so w² Var(y) = φ w V = φ (w μ')² / working weight.
+    eta = model.sample.of_counted(model.linear_predictor)
+    slope = result.link.slope(eta, model.sample.of_counted(model.fitted))
+    scaled = slope if weights is None else slope * weights
+    variances = result.dispersion * scaled**2 / result.working_weights
+    half_width = NORMAL.critical(look.level) * np.sqrt(bins.totals(variances)) / bins.totals(weights)
+    centres = bins.centres(placed)
+    means = bins.means(result.resid)
+    band = Mark("band", "band", centres, -half_width, y2=half_width, colour=GREY, opacity=0.25)
+    if placed.strips is not None:
+        band = replace(band, kind="rects", x=centres - 0.3, x2=centres + 0.3, width=0)
+    points = Mark("points", "bins", centres, means, colour=BLUE, width=3.5)
+    up = Axis.around("Mean residual", means, half_width, -half_width)
+    caption = (
+        f"Each point is the mean of y minus fitted in one bin. If the model is right, about"
+        f" {100 * look.level:g}% lie in the shaded range."
+    )
+    marks = [band, horizontal("zero", placed.axis, 0), points]
+    return Scene("Binned residuals", placed.axis, up, marks, caption)
 
 
 def residual_scene(model: Model, x: Node | None, look: Look) -> Scene:
-    sample, regression = model.sample, model.regression
-    if x is None:
-        fitted = sample.of_counted(model.fitted)
-        placed = positions.Positions(fitted, Axis.around("Fitted value", fitted))
-    else:
-        value = sample.value(x)
-        placed = positions.of_value(
-            plain_name(x),
-            value if sample.counted is None else value.take(sample.counted),
-            sample.of_counted(sample.positions),
-        )
-    weighted = look.weighted and sample.weights is not None
-    cloud = _cloud(
-        model, placed.values, regression.weighted_resid if weighted else regression.resid, look
-    )
-    up = Axis.around("Weighted residual, √w·e" if weighted else "Residual", cloud.y, [0])
-    marks = [horizontal("zero", placed.axis, 0), *_guides(model, cloud, np.abs(cloud.y), look)]
-    caption = "Under the right weights, √w·e has an even spread." if weighted else ""
-    return _scene(
-        "Weighted residuals" if weighted else "Residuals", cloud, (placed.axis, up), marks, caption
-    )
+    """The residuals of a 0/1 response or a count fall on a few curves, so they are binned."""
+    return pearson_scene(model, x, look) if model.is_linear else binned_scene(model, x, look)
+
+
+def _plotting_positions(n: int) -> np.ndarray:
+    """R's `ppoints`."""
+    offset = 3 / 8 if n <= 10 else 1 / 2
+    return np.asarray((np.arange(1, n + 1) - offset) / (n + 1 - 2 * offset))
 
 
 def qq_scene(model: Model, x: Node | None, look: Look) -> Scene:
-    values = influence(model)["std_resid"]
-    cloud = _cloud(model, values, values, look)
-    n, quantiles = len(cloud.y), np.empty(len(cloud.y))
-    offset = 3 / 8 if n <= 10 else 1 / 2
-    quantiles[np.argsort(cloud.y)] = normal_quantiles(
-        (np.arange(1, n + 1) - offset) / (n + 1 - 2 * offset)
-    )
-    cloud = replace(cloud, x=quantiles)
-    across, (low, high) = (
-        Axis.around("Normal quantile", quantiles),
-        np.quantile(cloud.y, [0.25, 0.75]),
-    )
+    """As in R, a generalised linear model gets a half-normal plot of its deviance residuals."""
+    values = standardised(model, "deviance")
+    title, across_label, up_label = "Normal Q-Q", "Normal quantile", "Standardised residual"
+    caption = "Normal errors follow the dashed line."
+    lowest_share = 0.0
+    if not model.is_linear:
+        values = np.abs(values)
+        title, across_label = "Half-normal Q-Q", "Half-normal quantile"
+        up_label = "|Standardised deviance residual|"
+        caption = "Look for rows far from the rest: these residuals need not follow the line."
+        lowest_share = 0.5
+
+    def quantiles(shares: np.ndarray) -> np.ndarray:
+        return normal_quantiles(lowest_share + (1 - lowest_share) * shares)
+
+    cloud = counted_cloud(model, values, values, look)
+    expected = np.empty(len(cloud.y))
+    expected[np.argsort(cloud.y)] = quantiles(_plotting_positions(len(cloud.y)))
+    cloud = replace(cloud, x=expected)
+    across = Axis.around(across_label, expected)
+    # The line goes through the quartiles.
+    left, right = quantiles(_QUARTILES)
+    low, high = np.quantile(cloud.y, _QUARTILES)
     ends = np.array([across.low, across.high])
-    heights = (low + high) / 2 + ends * (high - low) / (2 * normal_quantiles(np.array(0.75)))
-    marks = [Mark("line", "normal", ends, heights, colour=INK, width=1, dashed=True)]
-    marks += _guides(model, cloud, np.abs(cloud.y), replace(look, loess=False))
-    return _scene(
-        "Normal Q-Q",
-        cloud,
-        (across, Axis.around(_STANDARDISED, cloud.y)),
-        marks,
-        "Normal errors follow the dashed line.",
-    )
+    heights = low + (ends - left) * (high - low) / (right - left)
+    line = Mark("line", "normal", ends, heights, colour=INK, width=1, dashed=True)
+    marks = [line, *guides(model, cloud, replace(look, loess=False))]
+    return row_scene(title, cloud, across, Axis.around(up_label, cloud.y), marks, caption)
 
 
 def scale_location_scene(model: Model, x: Node | None, look: Look) -> Scene:
-    cloud = _cloud(
-        model,
-        model.sample.of_counted(model.fitted),
-        np.sqrt(np.abs(influence(model)["std_resid"])),
-        look,
-    )
-    axes = (
-        Axis.around("Fitted value", cloud.x),
-        Axis.around("√|standardised residual|", cloud.y, [0]),
-    )
-    return _scene(
-        "Scale-location",
-        cloud,
-        axes,
-        _guides(model, cloud, cloud.y, look),
-        "A constant variance gives a level cloud.",
-    )
-
-
-def leverage_scene(model: Model, x: Node | None, look: Look) -> Scene:
-    found = influence(model)
-    cloud = _cloud(model, found["leverage"], found["std_resid"], look)
-    across, up = Axis.around("Leverage", cloud.x, [0]), Axis.around(_STANDARDISED, cloud.y)
-    marks, grid = (
-        [horizontal("zero", across, 0)],
-        np.linspace(across.high / 200, min(across.high, 1), 60),
-    )
-    for distance in (0.5, 1):
-        heights = np.sqrt(distance * model.regression.parameters * (1 - grid) / grid)
-        for side in (heights, -heights):
-            if ((side > up.low) & (side < up.high)).any():
-                marks.append(
-                    Mark("line", "cook", grid, side, colour=VERMILION, width=1, dashed=True)
-                )
-    caption = (
-        "Dashed curves: Cook's distance 0.5 and 1."
-        if marks[1:]
-        else "Every Cook's distance is under 0.5."
-    )
-    if exact := model.regression.nobs - len(cloud.x):
-        caption += f" Not shown: {exact:,} with leverage 1."
-    marks += _guides(model, cloud, cloud.y**2 * cloud.x / (1 - cloud.x), replace(look, loess=False))
-    return _scene("Residuals and leverage", cloud, (across, up), marks, caption)
-
-
-def _column_of(model: Model, x: Node | None) -> int:
-    """A coefficient by its name, or the first that a variable has."""
-    names, kept = model.design.names, model.regression.kept
-    if x is not None and plain_name(x) in names:
-        columns = [names.index(plain_name(x))]
-    else:
-        focus = checked_focus(model, x)
-        terms = [
-            term
-            for term in model.design.terms
-            if any(focus and focus in part.variable.walk() for part in term.parts)
-        ]
-        columns = [at for term in terms for at in range(term.start, term.span.stop)]
-    if not (estimated := [at for at in columns if kept[at]]):
-        raise NbregError(
-            "An added-variable plot needs a regressor that is not aliased. Add one, or choose another."
-        )
-    return estimated[0]
-
-
-def added_variable_scene(model: Model, x: Node | None, look: Look) -> Scene:
-    model.require_ordinary("The added-variable plot", effects_too=False)
-    at, regression = _column_of(model, x), model.regression
-    others = regression.kept & (np.arange(model.design.width) != at)
-    own = regress(
-        replace(
-            regression.problem,
-            x=regression.problem.x.keeping(others),
-            y=regression.problem.x.column(at),
-        )
-    ).resid
-    slope, name = model.coef[at], model.design.names[at]
-    cloud = _cloud(model, own, regression.resid + slope * own, look)
-    cloud = replace(cloud, weights=regression.problem.weights if look.sizes else None)
-    axes = (
-        Axis.around(f"{name}, net of the rest", own),
-        Axis.around(f"{model.spec.formula.response.text}, net of the rest", cloud.y),
-    )
-    ends = np.array([own.min(), own.max()])
-    marks = [
-        Mark("line", "fit", ends, slope * ends, colour=BLUE, width=2.5),
-        *_guides(model, cloud, np.abs(regression.resid), look),
-    ]
-    return _scene(
-        "Added variable",
-        cloud,
-        axes,
-        marks,
-        f"The line's slope is the coefficient of {name}, {significant(slope)}.",
-    )
+    placed = _against(model, None, on_link_scale=True)
+    cloud = counted_cloud(model, placed.values, np.sqrt(np.abs(standardised(model))), look)
+    up = Axis.around("√|standardised residual|", cloud.y, [0])
+    variance = "A constant variance" if model.is_linear else "The right variance function"
+    caption = f"{variance} gives a level cloud."
+    return row_scene("Scale-location", cloud, placed.axis, up, guides(model, cloud, look), caption)

@@ -1,0 +1,69 @@
+"""A variable as colours: one for each of a few values, or a scale in steps for a number."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nbreg.language.coercion import as_factor, categories, flat
+from nbreg.language.syntax import Node
+from nbreg.language.values import Factor, Rows, Vector
+from nbreg.model.fitting import Model
+from nbreg.report.numbers import brief
+from nbreg.report.scene import PALETTE
+
+# From violet to gold, ever lighter, and visible on both white and black.
+_SCALE = ("#5b54d6", "#a348b8", "#d9517c", "#f07d3c", "#e3b505")
+
+
+@dataclass(frozen=True, eq=False)
+class Colours:
+    """`codes` index `labels` and `palette`, with -1 for a missing value."""
+
+    codes: np.ndarray
+    labels: list[str]
+    palette: tuple[str, ...] = PALETTE
+
+    def take(self, rows: Rows) -> Colours:
+        return replace(self, codes=self.codes[rows])
+
+
+def _scale(value: Vector) -> Colours:
+    """Steps of about equally many rows. Each is labelled with its lowest and highest value."""
+    numbers = value.floats
+    is_known = ~np.isnan(numbers)
+    shares = np.arange(1, len(_SCALE)) / len(_SCALE)
+    edges = np.quantile(numbers[is_known], shares, method="lower")
+    steps = np.where(is_known, np.searchsorted(edges, numbers), -1)
+    coded = Factor(steps, np.arange(len(_SCALE))).without_unused()
+    labels = []
+    for code in range(len(coded.keys)):
+        inside = numbers[coded.codes == code]
+        ends = np.unique([inside.min(), inside.max()])
+        if value.kind == "date":
+            labels.append(" to ".join(categories(Vector(ends, "date")).labels()))
+        else:
+            labels.append(" to ".join(brief(end, 4) for end in ends))
+    return Colours(coded.codes, labels, tuple(_SCALE[step] for step in coded.keys))
+
+
+def _commonest(coded: Factor) -> Colours:
+    """The levels beyond the palette share its last colour."""
+    counts = np.bincount(coded.codes[coded.codes >= 0])
+    named = np.sort(np.argsort(-counts, kind="stable")[: len(PALETTE) - 1])
+    colour_of_level = np.full(len(counts), len(named))
+    colour_of_level[named] = np.arange(len(named))
+    labels = [*(coded.levels[code] for code in named), f"{len(counts) - len(named):,} others"]
+    return Colours(coded.spread(colour_of_level, -1), labels)
+
+
+def colours_of(model: Model, colour: Node | None) -> Colours | None:
+    """For each row of the sample."""
+    if colour is None:
+        return None
+    value = flat(model.sample.value(colour))
+    if isinstance(value, Vector) and len(np.unique(value.values)) > len(PALETTE):
+        return _scale(value)
+    coded = as_factor(value).without_unused()
+    return Colours(coded.codes, coded.levels) if len(coded.keys) <= len(PALETTE) else _commonest(coded)

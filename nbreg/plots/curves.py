@@ -1,0 +1,74 @@
+"""The prediction along one variable, the focus, averaged over the others."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nbreg.design.variables import RECODINGS, function_name
+from nbreg.errors import NbregError, did_you_mean, listing
+from nbreg.inference.margins import is_discrete
+from nbreg.language.syntax import Node
+from nbreg.language.values import Value, Vector
+from nbreg.model.averages import Averages
+from nbreg.model.fitting import Model
+from nbreg.plots.look import Look
+
+_GRID_POINTS = 60
+
+
+def focus_choices(model: Model) -> list[Node]:
+    """The variables along which a line can be drawn."""
+
+    def is_matrix(node: Node) -> bool:
+        value = model.sample.frame.outside.get(node.text)
+        return isinstance(value, Vector) and value.values.ndim == 2
+
+    return [node for node in Averages(model).users if not is_matrix(node)]
+
+
+def checked_focus(model: Model, focus: Node | None) -> Node | None:
+    """The first predictor stands in for None."""
+    choices = focus_choices(model)
+    if focus is None or focus in choices:
+        return focus or next(iter(choices), None)
+    names = [node.text for node in choices]
+    offered = listing(f"`{name}`" for name in names) or "none"
+    advice = did_you_mean(focus.text, names) or f" Choose from {offered}."
+    raise NbregError(f"`{focus.text}` is not a predictor of this model.{advice}")
+
+
+def has_prediction_band(model: Model) -> bool:
+    """Under weights the noise differs from row to row."""
+    return model.supports("prediction_bands") and model.sample.weights is None
+
+
+def is_categorical(averages: Averages, focus: Node) -> bool:
+    parts = (part for variable in averages.users[focus] for part in variable.walk())
+    is_recoded = any(function_name(part) in RECODINGS and part.names == focus.names for part in parts)
+    return is_recoded or is_discrete(averages.observed(focus))
+
+
+def grid_along(averages: Averages, focus: Node) -> Vector:
+    """Where the focus is cut into levels, only values that occur are sure to have one."""
+    value = averages.observed(focus)
+    assert isinstance(value, Vector)
+    x = value.floats
+    parts = averages.model.design.parts
+    if any(user in parts and parts[user].levels for user in averages.users.get(focus, ())):
+        seen = np.unique(x[~np.isnan(x)])
+        spread = np.unique(np.linspace(0, len(seen) - 1, 4 * _GRID_POINTS).astype(int))
+        return Vector(seen[spread], value.kind)
+    return Vector(np.linspace(np.fmin.reduce(x), np.fmax.reduce(x), _GRID_POINTS), value.kind)
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    heights: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+
+
+def curve(averages: Averages, focus: Node, grid: Value, look: Look) -> Curve:
+    CURVE

@@ -1,0 +1,21 @@
+"""The options that all plots of a fit share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from nbreg.language.syntax import Node
+
+BANDS = ("confidence", "prediction", "none")
+
+
+@dataclass(frozen=True)
+class Look:
+    level: float = 0.95
+    band: str = "confidence"
+    loess: bool = False
+    colour: Node | None = None
+    sizes: bool = False  # a point's area shows its weight
+    weighted: bool = True  # residuals times √w
+    labels: bool = False  # on the most extreme rows
+    row_numbers: bool = False  # rows go by their position from 1, as R code picks them

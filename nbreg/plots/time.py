@@ -1,0 +1,132 @@
+"""Plots along time: as the frame declares it, or else in the order of the rows."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from nbreg.design.columns import read_column
+from nbreg.design.timeline import Declaration, TimeOrder
+from nbreg.errors import NbregError
+from nbreg.estimate.distributions import NORMAL
+from nbreg.language.syntax import Node
+from nbreg.language.values import Vector
+from nbreg.model.fitting import Model
+from nbreg.plots import positions
+from nbreg.plots.clouds import MOST_POINTS, row_scene
+from nbreg.plots.look import Look
+from nbreg.plots.positions import Positions
+from nbreg.plots.residuals import counted_cloud, guides
+from nbreg.present.labels import variable_label
+from nbreg.report.scene import BLUE, GREY, INK, Axis, Mark, Scene, horizontal
+
+
+def _times(model: Model, order: TimeOrder) -> Positions:
+    """Where each counted row lies in time."""
+    frame = model.sample.frame
+    rows = model.sample.of_counted(model.sample.positions)
+    declaration = Declaration.of(frame)
+    if declaration is not None and declaration.time is not None and order.time_name:
+        key = declaration.time
+        if isinstance(key, str):
+            label, value = key, frame.column(key)
+        else:
+            label, value = "Time", read_column(frame.index.get_level_values(key), "index")
+        if isinstance(value, Vector):
+            return positions.of_value(label, value.take(rows), rows)
+    if order.declared:
+        return positions.of_value("Period", Vector(order.periods + 1.0), rows)
+    return positions.of_value("Row number", Vector(rows + 1.0), rows)
+
+
+def _joined(name: str, x: np.ndarray, y: np.ndarray, order: TimeOrder, colour: str) -> Mark:
+    """Strokes from each period to the next, so that none crosses a gap or joins two units."""
+    earlier = order.earlier(1)
+    ends = np.flatnonzero(earlier >= 0)
+    starts = earlier[ends]
+    is_panel = order.units is not None
+    return Mark(
+        "segments",
+        name,
+        x[starts],
+        y[starts],
+        x2=x[ends],
+        y2=y[ends],
+        colour=colour,
+        width=1 if is_panel else 1.5,
+        opacity=0.35 if is_panel else 1,
+    )
+
+
+def _order_caption(order: TimeOrder) -> str:
+    return f"Rows follow each other {order.description.replace('`', '')}."
+
+
+def series_scene(model: Model, x: Node | None, look: Look) -> Scene:
+    """The response with its fitted values, or else the variable `x`."""
+    sample = model.sample
+    order = sample.time_order()
+    placed = _times(model, order)
+    value = Vector(model.y) if x is None else sample.value(x)
+    label = variable_label(x or model.spec.formula.response)
+    if not isinstance(value, Vector) or value.values.ndim > 1:
+        raise NbregError(f"A series needs numbers, and `{label}` has none. Choose another variable.")
+    heights = sample.of_counted(value.floats)
+    cloud = counted_cloud(model, placed.values, heights, look)
+    marks = []
+    caption = _order_caption(order)
+    if len(heights) <= MOST_POINTS:
+        is_known = np.isfinite(heights)
+        marks.append(_joined("series", cloud.x, cloud.y, order.take(is_known), GREY))
+        if x is None and order.units is None:
+            fitted = sample.of_counted(model.fitted)
+            marks.append(_joined("fit", placed.values, fitted, order, BLUE))
+            caption += " Blue: the fitted values."
+    up = Axis.around(label, cloud.y, *(mark.y for mark in marks), *(mark.y2 for mark in marks if mark.y2 is not None))
+    return row_scene("Series", cloud, placed.axis, up, [*marks, *guides(model, cloud, look)], caption)
+
+
+def residual_series_scene(model: Model, x: Node | None, look: Look) -> Scene:
+    order = model.sample.time_order()
+    placed = _times(model, order)
+    resid = model.result.residuals("pearson")
+    cloud = counted_cloud(model, placed.values, resid, look)
+    marks = [horizontal("zero", placed.axis, 0), *guides(model, cloud, look)]
+    if not cloud.dense:
+        marks.append(_joined("series", placed.values, resid, order, GREY))
+    caption = f"{_order_caption(order)} Long runs on one side of zero mean serial correlation."
+    up = Axis.around("Residual", resid, [0])
+    return row_scene("Residuals over time", cloud, placed.axis, up, marks, caption)
+
+
+def autocorrelations(values: np.ndarray, order: TimeOrder) -> np.ndarray:
+    """From lag 1, as R's `acf`: the sum of products about the mean, over the sum of squares."""
+    span = int(np.ptp(order.periods))
+    centred = values - values.mean()
+    if not span or not centred.any():
+        raise NbregError("Autocorrelations need residuals that vary over time. Choose another plot.")
+    padded = np.append(centred, 0)  # a row with no earlier one points at this zero
+    lags = range(1, min(span, int(10 * math.log10(len(values)))) + 1)
+    return np.array([centred @ padded[order.earlier(lag)] for lag in lags]) / (centred @ centred)
+
+
+def acf_scene(model: Model, x: Node | None, look: Look) -> Scene:
+    order = model.sample.time_order()
+    heights = autocorrelations(model.result.residuals("pearson"), order)
+    lags = np.arange(1.0, len(heights) + 1)
+    limit = NORMAL.critical(look.level) / math.sqrt(model.result.nobs)
+    ticks = [(lag, f"{lag:g}") for lag in lags.tolist()[:: 1 + len(lags) // 10]]
+    across = Axis("Lag", 0.3, len(lags) + 0.7, ticks)
+    ends = np.array([across.low, across.high])
+    marks = [
+        Mark("band", "band", ends, np.full(2, -limit), y2=np.full(2, limit), opacity=0.25),
+        Mark("line", "zero", ends, np.zeros(2), colour=INK, width=1),
+        Mark("segments", "acf", lags, np.zeros(len(lags)), lags, heights, BLUE, width=4),
+    ]
+    caption = (
+        f"{_order_caption(order)} With no serial correlation, about {100 * look.level:g}% of the"
+        " bars end in the shaded range."
+    )
+    up = Axis.around("Autocorrelation", heights, [-limit, limit])
+    return Scene("Residual autocorrelations", across, up, marks, caption)
