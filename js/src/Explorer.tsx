@@ -8,7 +8,7 @@ import type { Box } from "./geometry";
 import { Options } from "./Options";
 import { type Option, Picker } from "./Picker";
 import { Plot } from "./Plot";
-import { Predictors, Response } from "./Predictors";
+import { Predictors, Response, setting } from "./Predictors";
 import { Rows } from "./pointing";
 import { Checks, Coefficients, keepFocus, Pins } from "./Results";
 import { Message } from "./Table";
@@ -52,13 +52,7 @@ function Plots({ link }: Props) {
     <div class="nbreg-pair">
       <Plot scene={main} height={HEIGHT} tallest={TALLEST} overlay={rows("main", main)}>
         {focusMenu.choices.length > 1 && (
-          <Picker
-            label="Focus"
-            title="along"
-            value={link.shown("focus", focusMenu.value)}
-            choices={focusMenu.choices}
-            onChange={(name) => link.set("focus", name)}
-          />
+          <Picker label="Focus" title="along" {...setting(link, focusMenu, "focus")} />
         )}
       </Plot>
       <Plot scene={side} height={HEIGHT} tallest={TALLEST} overlay={rows("side", side)}>
@@ -156,7 +150,7 @@ export function Explorer({ link }: Props) {
       <Toolbar link={link} />
       <Mistake link={link} />
       <p class="nbreg-notice" role="status">
-        {view.notice && <Message text={view.notice} />}
+        {!view.stale && view.error && <Message text={view.error} />}
       </p>
       <div class="nbreg-columns">
         <div class="nbreg-side">

@@ -3,7 +3,7 @@
 import { Drawer, plainChoices, Select, TextBox, Tick, trait } from "./controls";
 import type { ExplorerLink } from "./explorerTypes";
 import { Chips, Picker } from "./Picker";
-import { acting, type Props } from "./Predictors";
+import { acting, type Props, setting } from "./Predictors";
 
 const toggling = (link: ExplorerLink, action: string) => (name: string, wanted: boolean) =>
   link.press(action, name, wanted);
@@ -12,7 +12,7 @@ function ErrorsAndRows({ link, columns }: Props) {
   const { vcovMenu, serialMenu, lags, clusters, typedSubset } = link.view;
   return (
     <>
-      <Picker label="Standard errors" {...acting(link, vcovMenu, "choose_vcov")} />
+      <Picker label="Standard errors" {...setting(link, vcovMenu, "vcov")} />
       {lags !== null && (
         <TextBox
           label="Lags"
@@ -22,7 +22,7 @@ function ErrorsAndRows({ link, columns }: Props) {
         />
       )}
       <Chips label="Cluster by" chosen={clusters} choices={columns} onToggle={toggling(link, "cluster")} />
-      {serialMenu && <Picker label="Errors over time" {...acting(link, serialMenu, "choose_errors")} />}
+      {serialMenu && <Picker label="Errors over time" {...setting(link, serialMenu, "errors")} />}
       <Select
         label="Confidence level"
         value={String(link.get("level"))}
@@ -45,12 +45,7 @@ function PlotOptions({ link, columns }: Props) {
   return (
     <>
       <Picker label="Colour by" choices={[["", "nothing"], ...columns]} {...trait(link, "colour")} />
-      <Select
-        label="Band"
-        value={link.shown("band", bandMenu.value)}
-        choices={bandMenu.choices}
-        onChange={(band) => link.set("band", band)}
-      />
+      <Select label="Band" {...setting(link, bandMenu, "band")} />
       {tick("Loess", "loess")}
       {tick("Added-variable view", "added_variable")}
       {weighting.kind !== "none" && tick("Size points by weight", "sizes")}

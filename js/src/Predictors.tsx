@@ -23,6 +23,15 @@ export function acting(link: ExplorerLink, menu: Menu, action: string, ...args: 
   };
 }
 
+/** The props that tie a menu to the input that it sets. */
+export function setting(link: ExplorerLink, menu: Menu, name: string) {
+  return {
+    value: link.shown(name, menu.value),
+    choices: menu.choices,
+    onChange: (chosen: string) => link.set(name, chosen),
+  };
+}
+
 export function Response({ link, columns }: Props) {
   const { picks, familyMenu } = link.view;
   return (
@@ -40,7 +49,7 @@ export function Response({ link, columns }: Props) {
           onChange={(wanted) => link.move("logged", wanted, "log_response", wanted)}
         />
       )}
-      {familyMenu && <Picker label="Model" {...acting(link, familyMenu, "choose_family")} />}
+      {familyMenu && <Picker label="Model" {...setting(link, familyMenu, "family")} />}
     </div>
   );
 }

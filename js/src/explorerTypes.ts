@@ -61,7 +61,6 @@ export interface Profile {
 }
 
 export interface ExplorerView extends View {
-  notice: string;
   coefficients: Coefficients;
   main: Scene | string;
   side: Scene | string;

@@ -66,7 +66,7 @@ export function Shape({ mark, box, isWhole }: { mark: Mark; box: Box; isWhole?: 
   if (mark.kind === "density") {
     return <image href={densityImage(mark, box)} width={box.width} height={box.height} />;
   }
-  if (mark.kind === "text" || isRastered(mark)) return <Pieces mark={mark} box={box} />;
+  if (mark.kind === "text" || mark.sizes || isRastered(mark)) return <Pieces mark={mark} box={box} />;
   const isFilled = ["band", "rects", "squares", "points"].includes(mark.kind);
   const stroke = { band: 0, points: 0, rings: 1.3 }[mark.kind as string] ?? mark.width;
   return (

@@ -3,68 +3,67 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
-from nbreg.design.variables import evaluate
 from nbreg.errors import NbregError, one_of
-from nbreg.estimate.distributions import t_critical
 from nbreg.inference.margins import plain_name
 from nbreg.language.parser import parse
-from nbreg.language.syntax import Name
+from nbreg.language.syntax import Node
 from nbreg.model.fit import Fit
-from nbreg.model.fitting import Model, estimate
 from nbreg.model.spec import OPTIONS, Spec, expression
-from nbreg.plots.figures import BANDS, PANELS, variable
-from nbreg.plots.fitted import Look, checked_focus, focus_choices, has_prediction_band
-from nbreg.present import code
-from nbreg.report import as_json
-from nbreg.report.page import Displayable, Page
+from nbreg.plots.curves import checked_focus, has_prediction_band
+from nbreg.plots.figures import PANELS, variable
+from nbreg.plots.look import BANDS, Look
+from nbreg.present.code import lm_line
+from nbreg.report.page import Displayable
 from nbreg.report.scene import Scene
-from nbreg.widgets import picks, weighting
-from nbreg.widgets.editing import Editor
-from nbreg.widgets.exploration import Exploration, Fits
-from nbreg.widgets.history import History
-from nbreg.widgets.left_out import Subset
-from nbreg.widgets.live import Live
-from nbreg.widgets.naming import named, notebook_frames
-from nbreg.widgets.pins import Pinned
-from nbreg.widgets.traits import Flag, Quantity, Text
+from nbreg.widgets import weighting
+from nbreg.widgets.adapter import Live
+from nbreg.widgets.controller import Controller, Json
+from nbreg.widgets.exploring import calls, results
+from nbreg.widgets.exploring.brushing import brushed
+from nbreg.widgets.exploring.controls import LEVELS, controls
+from nbreg.widgets.exploring.draft import MODEL_INPUTS, Draft, model_inputs
+from nbreg.widgets.exploring.exploration import Exploration, MainPlot, SidePlot
+from nbreg.widgets.exploring.fits import Fits, Fitter
+from nbreg.widgets.exploring.history import History
+from nbreg.widgets.exploring.pins import MOST_PINS, Pinned, Pins, pin_text, pinned_spec
+from nbreg.widgets.exploring.profiles import data_view
+from nbreg.widgets.exploring.variables import Variables
+from nbreg.widgets.inputs import Flag, Quantity, Text
+from nbreg.widgets.naming import named
 
-_MOST_PINS = 8
-_EDITS = (
-    "include",
-    "reshape",
-    "rebase",
-    "interact",
-    "respond",
-    "log_response",
-    "absorb",
-    "instrument_for",
-    "instrument_with",
+_FORMULA_EDITS = ("include", "reshape", "rebase", "interact", "instrument_for", "instrument_with")
+_DRAFT_EDITS = (
+    Draft.respond,
+    Draft.log_response,
+    Draft.absorb,
+    Draft.treat_effects,
+    Draft.cluster,
+    Draft.type_subset,
+    Draft.toggle_row,
+    Draft.restore_rows,
 )
-_EXPORTS: dict[str, Callable[[Explorer], str]] = {
-    "lm": lambda explorer: explorer.code,
-    "python": lambda explorer: code.python_call(explorer.fit.model, notebook_frames()),
-    "r": lambda explorer: code.r_code(explorer.fit.model),
-    "latex": lambda explorer: (explorer.pinned or explorer._state.table).to_latex(),
-    "word": lambda explorer: (explorer.pinned or explorer._state.table).to_html(),
-}
 
 
-class Explorer(Live[Exploration]):
-    """Set a trait and the view follows. Read `fit`, `code`, `error` and `pinned`."""
+class Explorer(Controller[Exploration]):
+    """The inputs are the whole state: the controls, the results and the code follow from them."""
+
+    kind = "explorer"
+    exposed = ("fit", "code", "pinned", "pin", "unpin", "undo", "redo")
 
     formula = Text("")
+    family = Text("")
     weights = Text("")
     subset = Text("")
+    errors = Text("")
     vcov = Text("iid")
-    focus = Text("")
     level = Quantity(0.95)
+    focus = Text("")
     colour = Text("")
     band = Text("confidence")
     loess = Flag(False)
@@ -73,275 +72,244 @@ class Explorer(Live[Exploration]):
     panel = Text("residuals")
     residual_x = Text("")
     weighted = Flag(True)
+    pins = Pins([])
+    tab = Text("results")
 
     def __init__(self, spec: Spec, frame: Frame, options: Mapping[str, Any]) -> None:
-        self._spec, self._frame, self._history = spec, frame, History()
-        self._pinned, self._export = Pinned.of(()), "lm"
-        texts = {name: node.text for name in ("weights", "subset") if (node := getattr(spec, name))}
-        fixed = {
-            "kind": "explorer",
-            "variables": picks.variables(frame),
-            "weightings": weighting.LABELS,
-        }
-        super().__init__(
-            {"formula": spec.formula.text, "vcov": spec.vcov.text, **texts, **options}, fixed
-        )
+        self.pinned = Pinned.of(())
+        self._opening = spec
+        self._frame = frame
+        self._variables = Variables(frame)
+        self._fitter = Fitter(frame)
+        self._history = History[Json]()
+        self._export = "lm"
+        self._browsed = ("", 0)  # the Data view's search and page
+        self._data = ""
+        super().__init__({**model_inputs(spec), **options})
 
     @property
     def fit(self) -> Fit:
         """The last model that could be fitted."""
-        return self._state.fits.fit
+        return self.state.fits.fit
 
     @property
     def code(self) -> str:
         """The `%lm` line that gives `fit`."""
-        return code.lm_line(self.fit.model)
+        return lm_line(self.fit.model)
 
-    @property
-    def pinned(self) -> Pinned:
-        """A side-by-side table, which is also the sequence of the pinned fits."""
-        return self._pinned
+    # From the inputs to the state.
 
-    def _model(self, spec: Spec) -> Model:
-        last = self._last and self._last.fits
-        known = filter(None, [last.fit.model, last.unweighted, last.ghost]) if last else ()
-        return next((model for model in known if model.spec == spec), None) or estimate(
-            spec, self._frame
-        )
-
-    def _companion(self, spec: Spec) -> Model | None:
-        with suppress(NbregError):
-            return self._model(spec)
-        return None
+    def _in_dialect(self, spec: Spec) -> Spec:
+        """Opening on `feols` keeps fixest's rule for two-way clusters."""
+        return replace(spec, feols=self._opening.feols and len(spec.vcov.clusters) > 1)
 
     def _fits(self) -> Fits:
-        options = {"weights": self.weights, "subset": self.subset, "vcov": self.vcov}
-        spec = replace(self._spec, formula=Formula.of(parse(self.formula))).with_options(
-            self._frame, options
-        )[0]
-        spec = replace(spec, feols=spec.feols and bool(spec.vcov.clusters[1:]))
-        if self._last and self.fit.model.spec == spec:
-            return self._last.fits
-        fit, subset = Fit(self._model(spec)), Subset.of(self.subset)
-        unweighted = self._companion(replace(spec, weights=None)) if spec.weights else None
-        return Fits(
-            fit,
-            unweighted,
-            self._companion(replace(spec, subset=subset.typed)) if subset.is_pointed else None,
+        options = {name: self.inputs[name] for name in MODEL_INPUTS if name != "formula"}
+        spec = Spec(Formula.of(parse(self.formula)), tol=self._opening.tol)
+        spec = self._in_dialect(spec.with_options(self._frame, options)[0])
+        if self.last and self.last.fits.model.spec == spec:
+            return self.last.fits
+        return Fits.of(spec, self._fitter)
+
+    def _pinned_fits(self) -> tuple[Fit, ...]:
+        known = {pin_text(fit.model.spec): fit for fit in self.pinned}
+        return tuple(
+            known.get(text)
+            or Fit(self._fitter.model(self._in_dialect(pinned_spec(text, self._frame))))
+            for text in self.pins
         )
 
-    def _compute(self) -> Exploration:
-        try:
-            fits = self._fits()
-            model, last = fits.fit.model, self._last
-            focus = variable(model, self.focus, "focus")
-            if last and focus == last.focus and focus not in focus_choices(model):
-                focus = None  # it has left the model
-            focus = checked_focus(model, focus)
-            self.focus = "" if focus is None else plain_name(focus)
-        finally:
-            self._history.record({name: getattr(self, name) for name in self._input_names})
-        t_critical(self.level, 1)
+    def _focus(self, fits: Fits) -> Node | None:
+        focus = variable(fits.model, self.focus, "focus")
+        if self.last and focus == self.last.focus and focus not in fits.focus_choices:
+            focus = None  # it has left the model
+        return checked_focus(fits.model, focus)
+
+    def _look(self, fits: Fits) -> Look:
+        model = fits.model
+        model.reference.critical(self.level)  # refuses a level outside 0 to 1
         band = one_of("band", self.band or "none", BANDS)
-        band = "confidence" if band == "prediction" and not has_prediction_band(model) else band
-        look = Look(
-            self.level,
-            band,
-            self.loess,
-            variable(model, self.colour, "colour"),
-            self.sizes,
-            self.weighted,
-        )
-        return Exploration(
-            fits,
-            focus,
-            look,
-            self.added_variable,
-            one_of("panel", self.panel, PANELS),
-            self.residual_x,
+        return Look(
+            level=self.level,
+            band="confidence" if band == "prediction" and not has_prediction_band(model) else band,
+            loess=self.loess,
+            colour=variable(model, self.colour, "colour"),
+            sizes=self.sizes,
+            weighted=self.weighted,
         )
 
-    def _editor(self) -> Editor:
-        """On the formula in the box, or on the last good one if that can't be read."""
-        with suppress(NbregError):
-            editor = Editor(Formula.of(parse(self.formula)), self._frame)
-            if (
-                all(name in self._frame or name in self._frame.outside for name in editor.own)
-                or not self._last
-            ):
-                return editor
-        return Editor(self.fit.model.spec.formula, self._frame)
+    def compute(self) -> Exploration:
+        try:
+            pinned = self._pinned_fits()
+            if pinned != self.pinned.fits:
+                self.pinned = Pinned.of(pinned)
+            fits = self._fits()
+            focus = self._focus(fits)
+            self.focus = "" if focus is None else plain_name(focus)
+        finally:  # a mistake is a step too, which Undo takes back
+            if not self.is_preview:
+                self._history.record({n: v for n, v in self.inputs.items() if n != "tab"})
+        one_of("tab", self.tab, ["results", "data"])
+        look = self._look(fits)
+        main = MainPlot(fits, focus, look, self.added_variable)
+        side = SidePlot(fits, one_of("panel", self.panel, PANELS), self.residual_x, look)
+        if self.last:
+            main = self.last.main if main == self.last.main else main
+            side = self.last.side if side == self.last.side else side
+        self._data = self._data or calls.data_in_python(fits.model)
+        return Exploration(dict(self.inputs), main, side)
 
-    def _edit(self, name: str, *arguments: Any) -> None:
-        self.formula = getattr(self._editor(), name)(*arguments).text
+    # From the state to what is shown and saved.
 
-    def _subset(self) -> Subset:
-        with suppress(NbregError):
-            return Subset.of(self.subset)
-        return Subset.of(node.text if (node := self.fit.model.spec.subset) else "")
+    def fixed(self) -> Json:
+        return {
+            "variables": list(self._variables.labels.items()),
+            "weightings": weighting.LABELS,
+            "levels": LEVELS,
+            "exports": list(results.EXPORTS.items()),
+        }
 
-    def _point(self, change: Callable[[Subset], Subset]) -> None:
-        subset = change(self._subset())
-        if (
-            subset.is_pointed
-            and subset.typed
-            and evaluate(subset.typed, self._frame, None, positions=True).kind != "logical"
-        ):
-            raise NbregError(
-                "Rows can't be left out of a subset of row numbers. Write it as a condition."
-            )
-        self.subset = subset.text
+    def render(self) -> Json:
+        state = self.state
+        model = state.fits.model
+        draft = self._draft()
+        view = controls(draft, state) | {
+            "costs": list(self._variables.costs(model.sample).items()),
+            "canUndo": self._history.can_move(-1),
+            "canRedo": self._history.can_move(1),
+            "export": [self._export, results.exported(self._export, state, self.pinned)],
+        }
+        if self.tab == "data":
+            return view | {"data": data_view(self._variables, model, *self._browsed)}
+        coefficients = results.coefficients(state)
+        if not state.fits.is_small:
+            self.tell({"coefficients": coefficients})  # the browser paints while the plots are made
+        view |= {"data": None, "coefficients": coefficients, "pins": results.pins(self.pinned)}
+        return view | results.diagnostics(state, draft.subset)
 
-    def _brush(self, rows: list[int], box: list[float] | None) -> None:
-        """`box` comes with a brush over a density, as shares of the axes."""
-        scene, axes = self._state.main_scene, self._state.box_axes
-        if box and axes and isinstance(scene, Scene):
-            ends = [*map(scene.x.at, box[:2]), *map(scene.y.at, box[2:])]
-            self._point(lambda subset: subset.without_box(*axes, *ends))
-        else:
-            self._point(lambda subset: subset.without(row + 1 for row in rows))
+    def answer(self, message: Json) -> Json | None:
+        fits = self.state.fits
+        if "hover" in message:
+            return {"details": fits.details(message["hover"])}
+        if "settled" in message and self.tab != "data" and not fits.is_small:
+            return {"checks": results.found_checks(fits), "revision": self.revision}
+        return None
 
-    def _type_subset(self, text: str) -> None:
-        pointed, self.subset = self._subset(), text
-        typed = Subset.of(text)
-        if pointed.is_pointed:
-            self._point(
-                lambda _: Subset(
-                    typed.typed, pointed.rows | typed.rows, pointed.boxes + typed.boxes
-                )
-            )
+    def tables(self) -> Sequence[Displayable]:
+        return results.saved_tables(self.state, self.pinned)
 
-    def _weigh(self, kind: str, column: str) -> None:
-        self.weights = weighting.written(
-            kind, column or self.focus or next(iter(self._frame.keys), ""), self._frame
-        )
+    def scenes(self) -> Sequence[Scene]:
+        drawn = (self.state.main.scene, self.state.side.scene)
+        return [scene for scene in drawn if isinstance(scene, Scene)]
 
-    def _cluster(self, name: str, wanted: bool) -> None:
-        kept = [node.text for node in self.fit.model.spec.vcov.clusters if plain_name(node) != name]
-        kept += [Name(name).text] * wanted
-        self.vcov = f"~{' + '.join(kept)}" if kept else "iid"
+    def _view_options(self) -> Json:
+        """The last good inputs beyond the model that differ from their defaults."""
+        state = self.state
+        defaults = {name: kind.default for name, kind in self.input_kinds.items()}
+        defaults["focus"] = next(map(plain_name, state.fits.focus_choices), "")
+        inputs = {**state.inputs, "pins": [pin_text(fit.model.spec) for fit in self.pinned]}
+        return {
+            name: value
+            for name, value in inputs.items()
+            if name not in MODEL_INPUTS and value != defaults[name]
+        }
+
+    def call(self) -> str:
+        return calls.python_call(self.fit.model, self._data, self._opening, self._view_options())
+
+    def magic(self) -> str | None:
+        return calls.magic_line(self.fit.model, self._view_options())
+
+    # What the controls do.
+
+    def _draft(self) -> Draft:
+        return Draft(dict(self.inputs), self._frame, self.fit.model.spec)
+
+    def _edit(self, edit: Callable[..., Draft], *arguments: Any) -> None:
+        """An edit that is refused changes nothing, so the results stay good beside the message."""
+        try:
+            draft = edit(self._draft(), *arguments)
+        except NbregError as error:
+            self.error = error.message
+            return
+        self.assign(draft.inputs)
+        self.error = draft.notice
+
+    def _weigh(self, draft: Draft, kind: str, column: str) -> Draft:
+        column = column or self.focus or next(iter(self._variables.labels), "")
+        return draft.setting(weights=weighting.written(kind, column, self._frame))
+
+    def _brush(self, draft: Draft, plot: str, shares: list[float]) -> Draft:
+        brushed_plot = self.state.main if plot == "main" else self.state.side
+        return draft.with_subset(brushed(draft.subset, brushed_plot, shares))
+
+    def _recall(self, draft: Draft, at: int) -> Draft:
+        return draft.setting(**model_inputs(self.pinned[at].model.spec))
+
+    def _browse(self, query: str, page: int) -> None:
+        self._browsed = (query, page)
+
+    def _choose_export(self, form: str) -> None:
+        self._export = one_of("export", form, results.EXPORTS)
 
     def pin(self) -> None:
-        """Add the present model to `pinned`."""
-        with self._changing():
-            if len(self._pinned) == _MOST_PINS:
-                raise NbregError(
-                    f"{_MOST_PINS} models are pinned, and no more fit side by side. Unpin one."
-                )
-            if all(fit.model.spec != self.fit.model.spec for fit in self._pinned):
-                self._pinned = Pinned.of((*self._pinned, self.fit))
+        """Add the present model to `pinned`. Nothing is pinned while the inputs hold a mistake."""
+        with self.changing():
+            text = pin_text(self._fits().model.spec)
+            if text in self.pins:
+                return
+            if len(self.pins) < MOST_PINS:
+                self.pins = [*self.pins, text]
+            else:
+                self.error = f"{MOST_PINS} models are pinned, and no more fit side by side. Unpin one."
 
     def unpin(self, at: int) -> None:
         """Remove the pinned model at this position, counted from 0."""
-        with self._changing():
-            self._pinned = Pinned.of(
-                tuple(fit for place, fit in enumerate(self._pinned) if place != at)
-            )
+        self.pins = [text for place, text in enumerate(self.pins) if place != at]
 
     def undo(self) -> None:
-        with self._changing():
-            self._assign(self._history.move(-1))
+        self.assign(self._history.move(-1))
 
     def redo(self) -> None:
-        with self._changing():
-            self._assign(self._history.move(1))
+        self.assign(self._history.move(1))
 
-    def _actions(self) -> Mapping[str, Callable[..., object]]:
+    def actions(self) -> Mapping[str, Callable[..., object]]:
+        edits: dict[str, Callable[..., Draft]] = {edit.__name__: edit for edit in _DRAFT_EDITS}
+        edits |= {"weigh": self._weigh, "brush": self._brush, "recall": self._recall}
         return {
-            **{name: partial(self._edit, name) for name in _EDITS},
+            **{name: partial(self._edit, edit) for name, edit in edits.items()},
+            **{name: partial(self._edit, Draft.edit, name) for name in _FORMULA_EDITS},
             **{action.__name__: action for action in (self.pin, self.unpin, self.undo, self.redo)},
-            "weigh": self._weigh,
-            "cluster": self._cluster,
-            "type_subset": self._type_subset,
-            "toggle_row": lambda row: self._point(lambda subset: subset.toggling(row + 1)),
-            "brush": self._brush,
-            "restore_rows": lambda: self._point(lambda subset: Subset(subset.typed)),
-            "export": partial(setattr, self, "_export"),
+            "browse": self._browse,
+            "export": self._choose_export,
         }
 
-    def _answer(self, message: dict[str, Any]) -> None:
-        fits = self._state.fits
-        if "hover" in message:
-            self.send({"details": fits.details(message["hover"])})
-        if "settled" in message and not fits.checks_are_quick:
-            self.send({"checks": fits.checks, "revision": self._revision})
-        super()._answer(message)
 
-    def _render(self) -> dict[str, Any]:
-        state, subset = self._state, self._subset()
-        fits, model = state.fits, self.fit.model
-        typed = (
-            (subset.typed.text if subset.typed else "")
-            if subset.is_pointed and subset.text == self.subset
-            else self.subset
-        )
-        return {
-            "table": as_json.table(state.table),
-            "extras": list(fits.row_extras(state.look.level).items()),
-            "main": as_json.scene(state.main_scene),
-            "side": as_json.scene(state.side_scene),
-            "reading": state.reading,
-            "checks": fits.checks if fits.checks_are_quick else None,
-            "picks": picks.picks(self._editor(), model),
-            "focusChoices": [plain_name(node) for node in focus_choices(model)],
-            "weighting": weighting.described(self.weights),
-            "canPredict": has_prediction_band(model),
-            "clusters": [plain_name(node) for node in model.spec.vcov.clusters],
-            "typedSubset": typed,
-            "leftOut": len(fits.ghost.sample) - len(model.sample)
-            if fits.ghost
-            else len(subset.rows),
-            "isPointed": subset.is_pointed,
-            "pinned": as_json.table(self._pinned) if self._pinned else None,
-            "pinnedLines": [code.lm_line(fit.model) for fit in self._pinned],
-            "canUndo": self._history.can_move(-1),
-            "canRedo": self._history.can_move(1),
-            "export": [self._export, _EXPORTS[self._export](self)],
-        }
+def explore(data_or_fit: Any, formula: str | None = None, **options: Any) -> Live:
+    """The live explorer, for a frame or a fit.
 
-    def _tables(self) -> Sequence[Displayable]:
-        lines = [
-            f"({at}) {code.lm_line(fit.model)}" for at, fit in enumerate(self._pinned, start=1)
-        ]
-        pinned: list[Displayable] = [self._pinned, Page.verbatim("\n".join(lines))] if lines else []
-        return [Page.verbatim(self.code), self._state.table, *pinned]
-
-    def _scenes(self) -> Sequence[Scene]:
-        return [
-            scene
-            for scene in (self._state.main_scene, self._state.side_scene)
-            if isinstance(scene, Scene)
-        ]
-
-    def close(self) -> None:
-        super().close()
-        self._frame, self._pinned = Frame.of({}), Pinned.of(())
-
-
-def explore(data_or_fit: Any, formula: str | None = None, **options: Any) -> Explorer:
-    """The live explorer, for a frame or a fit. `options` are those of `lm`, and the widget's other traits.
+    `options` are those of `lm` and `glm`, and the widget's other traits.
 
     >>> view = nbreg.explore(nbreg.dataset("wage1"), "wage ~ educ")
     >>> view.weights = "1/exper"
     >>> view.code
     '%lm wage ~ educ, data = your_data, weights = 1/exper'
     """
+    typed = {}  # texts stay as they were typed
     if isinstance(data_or_fit, Fit):
         fit = data_or_fit if formula is None else data_or_fit.update(formula)
-        spec, frame = fit.model.spec, fit.model.sample.frame
+        spec = fit.model.spec
+        frame = fit.model.sample.frame
+    elif formula is None:
+        frame = Frame.of(data_or_fit)
+        spec = Spec(Variables(frame).first_formula())
     else:
         frame = Frame.of(data_or_fit)
-        spec = Spec(
-            picks.first_formula(frame)
-            if formula is None
-            else Formula.of(expression(formula, "formula"))
-        )
+        spec = Spec(Formula.of(expression(formula, "formula")))
+        typed = {"formula": formula} if isinstance(formula, str) else {}
     given = {name: options.pop(name) for name in OPTIONS if name in options}
     spec, frame = spec.with_options(named(frame, data_or_fit), given)
-    typed = {name: text for name, text in given.items() if isinstance(text, str) and name != "tol"}
-    typed |= (
-        {"formula": formula}
-        if isinstance(formula, str) and not isinstance(data_or_fit, Fit)
-        else {}
-    )
-    return Explorer(spec, frame, typed | options)
+    typed |= {name: given[name] for name in ("weights", "subset") if isinstance(given.get(name), str)}
+    if "color" in options:
+        options["colour"] = options.pop("color")
+    return Live(Explorer(spec, frame, typed | options))

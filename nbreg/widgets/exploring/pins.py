@@ -1,13 +1,59 @@
-"""The models that a user has pinned."""
+"""The models that a user has pinned. Each is kept as the text after `%lm`, without the data."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 
+from nbreg.design.formula import Formula
+from nbreg.design.frame import Frame
+from nbreg.errors import NbregError, a_kind
+from nbreg.language.parser import parse
+from nbreg.language.syntax import Call
 from nbreg.model.fit import Fit
+from nbreg.model.spec import Spec
 from nbreg.present.comparison import compare
+from nbreg.present.labels import coefficient_labels
 from nbreg.report.table import Table
+from nbreg.widgets.inputs import Input
+
+MOST_PINS = 8
+
+
+class Pins(Input[list[str]]):
+    def checked(self, name: str, value: object) -> list[str]:
+        texts = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        for text in texts:
+            if not isinstance(text, str):
+                raise NbregError(
+                    f'`{name}` lists models as text, such as "y ~ x, vcov = ~g", not {a_kind(text)}.'
+                )
+        if len(texts) > MOST_PINS:
+            raise NbregError(f"No more than {MOST_PINS} models fit side by side. Unpin one.")
+        return [str(text) for text in texts]
+
+
+def pin_text(spec: Spec) -> str:
+    return ", ".join([spec.formula.text, *(option.text for option in spec.options())])
+
+
+def pinned_spec(text: str, frame: Frame) -> Spec:
+    match parse(f"lm({text})"):
+        case Call("lm", [first, *options]) if all(option.name for option in options):
+            named = {str(option.name): option.value for option in options}
+            return Spec(Formula.of(first.value)).with_options(frame, named)[0]
+    raise NbregError(f"The pin `{text}` must be a formula, followed by any options by name.")
+
+
+def relabelled(table: Table, labels: Mapping[str, str]) -> Table:
+    """With coefficients in words, and R's names on hovering."""
+    rows = [
+        row._replace(label=labels[row.label], hint=row.label)
+        if row.kind == "value" and labels.get(row.label, row.label) != row.label
+        else row
+        for row in table.rows
+    ]
+    return replace(table, rows=rows)
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,6 +70,15 @@ class Pinned(Table):
         return cls(
             table.header, table.rows, "Pinned models", notes=table.notes, centred=True, fits=fits
         )
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """Those in words. Names that would read alike, as under two baselines, stay R's."""
+        labels: dict[str, str] = {}
+        for design in (fit.model.design for fit in self.fits):
+            labels.update(zip(design.names, coefficient_labels(design), strict=True))
+        shown = [labels.get(row.label) for row in self.rows if row.kind == "value"]
+        return {name: label for name, label in labels.items() if shown.count(label) == 1}
 
     def __len__(self) -> int:
         return len(self.fits)

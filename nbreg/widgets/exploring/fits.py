@@ -1,0 +1,204 @@
+"""The explorer's model, with the others that it is shown beside."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nbreg.design.frame import Frame
+from nbreg.errors import NbregError
+from nbreg.inference.margins import plain_name
+from nbreg.language.coercion import categories
+from nbreg.language.syntax import Node, call
+from nbreg.language.values import Vector
+from nbreg.model.averages import Averages
+from nbreg.model.fit import Fit
+from nbreg.model.fitting import Model, estimate
+from nbreg.model.spec import Spec
+from nbreg.plots.curves import focus_choices
+from nbreg.present.labels import coefficient_labels
+from nbreg.report import numbers
+from nbreg.report.table import Cell, Row, Table
+from nbreg.widgets.exploring.draft import random_group
+from nbreg.widgets.exploring.left_out import Subset
+from nbreg.model import display
+
+_QUICK_CELLS = 100_000
+_REMEMBERED = 6
+_MOST_DETAILS = 8
+
+
+class Fitter:
+    """Fits models to one frame. It remembers the last few, so Undo and a second tick are free."""
+
+    def __init__(self, frame: Frame) -> None:
+        self.frame = frame
+        self._recent: deque[Model] = deque(maxlen=_REMEMBERED)
+
+    def model(self, spec: Spec) -> Model:
+        for known in self._recent:
+            if known.spec == spec:
+                return known
+        self._recent.appendleft(self._with_other_errors(spec) or estimate(spec, self.frame))
+        return self._recent[0]
+
+    def attempt(self, spec: Spec | None) -> Model | None:
+        with suppress(NbregError):
+            return spec and self.model(spec)
+        return None
+
+    def _with_other_errors(self, spec: Spec) -> Model | None:
+        """Other clusters may cost other rows, so they need a new fit."""
+        for known in self._recent:
+            is_alike = replace(known.spec, vcov=spec.vcov) == spec
+            if is_alike and known.spec.vcov.clusters == spec.vcov.clusters:
+                return known.with_vcov(spec.vcov)
+        return None
+
+
+def _group_of(spec: Spec) -> Node | None:
+    return random_group(spec.errors.node if spec.errors else None)
+
+
+def _simpler(spec: Spec) -> Spec | None:
+    """The estimator that a course sets this one against."""
+    if group := _group_of(spec):
+        return replace(spec, formula=replace(spec.formula, effects=group), errors=None)
+    for option in ("family", "errors", "weights"):
+        if getattr(spec, option):
+            return replace(spec, **{option: None})  # type: ignore[arg-type]
+    return None
+
+
+@dataclass(frozen=True, eq=False)
+class Fits:
+    """`beside` is the simpler estimator, and `ghost` the model with no rows left out by pointing."""
+
+    fit: Fit
+    beside: Model | None
+    ghost: Model | None
+    fitter: Fitter
+
+    @classmethod
+    def of(cls, spec: Spec, fitter: Fitter) -> Fits:
+        fit = Fit(fitter.model(spec))
+        subset = Subset.of(spec.subset.text if spec.subset else "")
+        ghost = fitter.attempt(replace(spec, subset=subset.typed)) if subset.is_pointed else None
+        return cls(fit, fitter.attempt(_simpler(spec)), ghost, fitter)
+
+    @property
+    def model(self) -> Model:
+        return self.fit.model
+
+    @property
+    def is_small(self) -> bool:
+        return len(self.model.sample) * self.model.design.width <= _QUICK_CELLS
+
+    @cached_property
+    def focus_choices(self) -> list[Node]:
+        return focus_choices(self.model)
+
+    @property
+    def names(self) -> tuple[str, str]:
+        """For the columns and lines of `beside` and of the model."""
+        name = self.model.result.name
+        if _group_of(self.model.spec):
+            return "Fixed", "Random"
+        simpler = self.beside.result.name if self.beside else ""
+        return "Unweighted" if simpler == name else simpler, name
+
+    def fixed_and_random(self) -> tuple[Model, Model] | None:
+        """Both treatments of the effects, if the model has those of one grouping."""
+        spec = self.model.spec
+        if _group_of(spec):
+            return (self.beside, self.model) if self.beside else None
+        if len(spec.formula.effect_list) != 1:
+            return None
+        errors = call("random", spec.formula.effect_list[0])
+        pooled = replace(spec, formula=replace(spec.formula, effects=None))
+        random, _ = pooled.with_options(self.fitter.frame, {"errors": errors})
+        return self.model, self.fitter.model(random)
+
+    def table(self, level: float) -> Table:
+        """Rows go by R's names. A logit's coefficients are on another scale than OLS's."""
+        model = self.model
+        table = display.fit_table(model, level, brief=True)
+        interval = f"{100 * level:g}% interval"
+        rows = []
+        for row in table.rows:
+            *leading, lower, upper = row.cells
+            rows.append(row._replace(cells=[*leading, Cell(f"{lower.text} to {upper.text}")]))
+        if self.beside is None or not model.is_linear:
+            header = ["", "Estimate", "SE", model.reference.symbol, "p", interval]
+            return replace(table, header=header, rows=rows)
+        simpler, name = self.names
+        return replace(
+            table,
+            header=["", simpler, "SE", name, "SE", "p", interval],
+            rows=self._side_by_side(self.beside, rows, level),
+            facts=[(label, value) for label, value in table.facts if label != "N"],
+        )
+
+    def _side_by_side(self, beside: Model, rows: list[Row], level: float) -> list[Row]:
+        others = {row.label: row.cells[:2] for row in display.coefficient_rows(beside, level, brief=True)}
+        joined = []
+        for row in rows:
+            estimate, se, _, p, interval = row.cells
+            left = others.get(row.label, [Cell(), Cell()])
+            joined.append(row._replace(cells=[*left, estimate, se, p, interval]))
+        sizes = [f"{beside.result.nobs:,}", "", f"{self.model.result.nobs:,}", "", "", ""]
+        return [*joined, Row("N", [Cell(size) for size in sizes], "statistic")]
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        design = self.model.design
+        return dict(zip(design.names, coefficient_labels(design), strict=True))
+
+    def terms(self, level: float) -> list[Any]:
+        """Each coefficient's label, the variable that a click plots, and its interval about zero."""
+        model = self.model
+        uses = Averages(model).uses
+        focuses = [""] * model.design.width
+        for term in model.design.terms:
+            inputs = [node for part in term.parts for node in uses[part.variable]]
+            if inputs and inputs[0] in self.focus_choices:
+                focuses[term.span] = [plain_name(inputs[0])] * term.width
+        estimate, *_, lower, upper = model.tidy(level)
+        ends = np.array([lower, estimate, upper])
+        with np.errstate(all="ignore"):
+            bars = np.round(ends / np.abs(ends).max(axis=0), 3).T.tolist()
+        return [
+            [name, [self.labels[name], focus, bar if all(map(math.isfinite, bar)) else None]]
+            for name, focus, bar in zip(model.design.names, focuses, bars, strict=True)
+        ]
+
+    def _values(self, row: int) -> Iterator[tuple[str, str]]:
+        model = self.model
+        frame = model.sample.frame
+        if not frame.index.equals(pd.RangeIndex(len(frame))):
+            yield "label", str(frame.index[row])
+        names = (name for name in model.spec.formula.node.names if name in frame)
+        for name in islice(names, _MOST_DETAILS):
+            value = frame.column(name).take(slice(row, row + 1))
+            if isinstance(value, Vector) and value.kind == "number":
+                yield name, numbers.brief(float(np.ravel(value.floats)[0]), 5)
+            else:
+                yield name, categories(value).labels()[0] or "NA"
+        for at in np.flatnonzero(model.sample.positions == row):
+            yield "fitted", numbers.brief(model.fitted[at], 4)
+            yield "residual", numbers.brief(model.resid[at], 4)
+            if model.sample.weights is not None:
+                yield "weight", numbers.brief(model.sample.weights[at])
+
+    def details(self, row: int) -> dict[str, Any]:
+        """What hovering shows. The row goes by the number that picks it in the Subset box."""
+        return {"row": row, "label": f"Row {row + 1}", "values": list(self._values(row))}

@@ -1,0 +1,82 @@
+"""The explorer's results, for the browser, the clipboard and the saved notebook."""
+
+from __future__ import annotations
+
+from nbreg.errors import count
+from nbreg.present.code import lm_line, python_code
+from nbreg.present.r_code import r_code
+from nbreg.report import as_json
+from nbreg.report.page import Displayable, Verbatim
+from nbreg.widgets.controller import Json
+from nbreg.widgets.exploring.checks import checks
+from nbreg.widgets.exploring.exploration import Exploration
+from nbreg.widgets.exploring.fits import Fits
+from nbreg.widgets.exploring.left_out import Subset
+from nbreg.widgets.exploring.pins import Pinned, relabelled
+
+EXPORTS = {
+    "lm": "%lm line",
+    "python": "Python",
+    "r": "R",
+    "latex": "LaTeX table",
+    "word": "Table for Word",
+}
+_CODE = {"lm": lm_line, "python": python_code, "r": r_code}
+
+
+def exported(form: str, state: Exploration, pinned: Pinned) -> str:
+    """The table to copy is the pinned one, if there is one."""
+    if form in _CODE:
+        return _CODE[form](state.fits.model)
+    if pinned:
+        table = relabelled(pinned, pinned.labels)
+    else:
+        table = relabelled(state.table, state.fits.labels)
+    return table.to_latex() if form == "latex" else table.to_html()
+
+
+def coefficients(state: Exploration) -> Json:
+    return {"table": as_json.table(state.table), "terms": state.fits.terms(state.look.level)}
+
+
+def pins(pinned: Pinned) -> Json | None:
+    if not pinned:
+        return None
+    return {
+        "table": as_json.table(pinned),
+        "labels": list(pinned.labels.items()),
+        "lines": [lm_line(fit.model) for fit in pinned],
+    }
+
+
+def found_checks(fits: Fits) -> list[Json]:
+    return list(checks(fits))
+
+
+def _left_out(fits: Fits, subset: Subset) -> str:
+    if not subset.is_pointed:
+        return ""
+    rows = len(fits.ghost.sample) - len(fits.model.sample) if fits.ghost else len(subset.rows)
+    return f"{count(rows, 'row')} left out."
+
+
+def diagnostics(state: Exploration, subset: Subset) -> Json:
+    """On large data the checks wait until the controls have settled."""
+    return {
+        "main": as_json.scene(state.main.scene),
+        "side": as_json.scene(state.side.scene),
+        "reading": state.main.reading,
+        "checks": found_checks(state.fits) if state.fits.is_small else None,
+        "leftOut": _left_out(state.fits, subset),
+    }
+
+
+def saved_tables(state: Exploration, pinned: Pinned) -> list[Displayable]:
+    tables: list[Displayable] = [
+        Verbatim(lm_line(state.fits.model)),
+        relabelled(state.table, state.fits.labels),
+    ]
+    if pinned:
+        lines = [f"({at}) {lm_line(fit.model)}" for at, fit in enumerate(pinned, start=1)]
+        tables += [relabelled(pinned, pinned.labels), Verbatim("\n".join(lines))]
+    return tables
