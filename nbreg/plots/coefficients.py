@@ -12,7 +12,7 @@ from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.inference.margins import plain_name
 from nbreg.language import limits
 from nbreg.language.syntax import Node
-from nbreg.model.display import folds
+from nbreg.present.display import folds
 from nbreg.model.fitting import Model
 from nbreg.present.labels import coefficient_labels
 from nbreg.report.scene import PALETTE, Axis, Mark, Scene, vertical

@@ -16,7 +16,7 @@ from nbreg.model.fitting import Model, estimate
 from nbreg.model.spec import expression
 from nbreg.plots import influence, residuals, time
 from nbreg.plots.coefficients import coefficient_scene
-from nbreg.plots.curves import checked_focus
+from nbreg.plots.focus import checked_focus
 from nbreg.plots.fitted import fit_scene
 from nbreg.plots.look import BANDS, Look
 from nbreg.present.comparison import named_fits

@@ -11,12 +11,13 @@ from nbreg.errors import NbregError, listing
 from nbreg.language.syntax import Node
 from nbreg.language.values import Factor, Value
 from nbreg.model.averages import Averages
+from nbreg.model.curves import band
 from nbreg.model.fitting import Model
 from nbreg.plots import positions
 from nbreg.plots.bins import Bins
 from nbreg.plots.clouds import Cloud, RowScene, row_scene
 from nbreg.plots.colours import Colours, colours_of
-from nbreg.plots.curves import checked_focus, curve, grid_along, has_prediction_band, is_categorical
+from nbreg.plots.focus import checked_focus, grid_along, has_prediction_band, is_categorical
 from nbreg.plots.look import Look
 from nbreg.plots.positions import MOST_NAMES, Positions
 from nbreg.present.labels import variable_label
@@ -62,19 +63,18 @@ class _Pen:
     def marks(self, averages: Averages, style: Mark, banded: bool) -> Iterator[Mark]:
         """`style` lends its name, colour, label and dashes."""
         grid, x = self._grid(averages)
-        found = curve(averages, self.focus, grid, self.look)
-        known = np.isfinite(x + found.heights)
+        found = band(averages, self.focus, grid, self.look.level, self.look.band == "prediction")
+        known = np.isfinite(x + found.fit)
         x = x[known]
-        y = found.heights[known]
+        y, lower, upper = (heights[known] for heights in found)
         line = replace(style, x=x, y=y)
-        lower, upper = found.lower[known], found.upper[known]
-        band = Mark("band", "band", x, lower, y2=upper, colour=style.colour, opacity=0.18)
+        shade = Mark("band", "band", x, lower, y2=upper, colour=style.colour, opacity=0.18)
         if self.strips is not None:
             left, right = x - _HALF_STRIP, x + _HALF_STRIP
             line = replace(line, kind="segments", x=left, x2=right, y2=y)
-            band = replace(band, kind="rects", x=left, x2=right, width=0)
+            shade = replace(shade, kind="rects", x=left, x2=right, width=0)
         if banded and self.look.band != "none" and np.isfinite(lower + upper).all():
-            yield band
+            yield shade
         yield line
 
     def lines(
@@ -141,7 +141,7 @@ def _caption(
     if others:
         yield f"The prediction is averaged over {listing(map(variable_label, others), most=4)}."
     if "band" in drawn:
-        kind = "band for the slopes alone" if model.result.absorber else f"{look.band} band"
+        kind = "band for the slopes alone" if model.result.effect_sizes else f"{look.band} band"
         yield f"Shaded: {100 * look.level:g}% {kind}, with {model.spec.vcov.label} standard errors."
     if look.colour is not None:
         yield f"Colour: {variable_label(look.colour)}."
@@ -175,11 +175,11 @@ def _counted_rows(cloud: Cloud, model: Model) -> tuple[Cloud, list[Mark]]:
     return cloud, rings
 
 
-def _colours_for(model: Model, cloud: Cloud, frame_rows: int) -> Colours | None:
+def _colours_for(model: Model, cloud: Cloud) -> Colours | None:
     """The cloud's colours on the rows of another model, with none for rows that it lacks."""
     if cloud.colours is None:
         return None
-    codes = np.full(max(frame_rows, len(model.sample.frame)), -1)
+    codes = np.full(max(int(cloud.rows.max()) + 1, len(model.sample.frame)), -1)
     codes[cloud.rows] = cloud.colours.codes
     return replace(cloud.colours, codes=codes[model.sample.positions])
 
@@ -215,7 +215,7 @@ def fit_scene(
     for at, (label, model) in enumerate(models):
         label = label if len(models) > 1 or ghost else ""
         style = replace(_LINE, colour=PALETTE[at % len(PALETTE)], label=label)
-        own = _colours_for(model, everyone, len(whole.sample.frame))
+        own = _colours_for(model, everyone)
         marks += pen.lines(model, style, model is main, own)
     if look.loess and placed.strips is None:
         marks.append(cloud.smooth())

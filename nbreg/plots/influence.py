@@ -13,7 +13,7 @@ from nbreg.language.syntax import Node
 from nbreg.model.fitting import Model
 from nbreg.model.statistics import influence
 from nbreg.plots.clouds import row_scene
-from nbreg.plots.curves import checked_focus
+from nbreg.plots.focus import checked_focus
 from nbreg.plots.look import Look
 from nbreg.plots.residuals import counted_cloud, guides, standardised
 from nbreg.present.labels import coefficient_labels, variable_label

@@ -7,11 +7,9 @@ from collections import Counter
 from itertools import product
 
 from nbreg.design.coding import Design, Part, Term
-from nbreg.design.variables import function_name
+from nbreg.design.variables import RECODINGS, function_name
 from nbreg.language.syntax import Call, Chain, Name, Node, Number
 
-# These only say that a variable is categorical, which its levels show anyway.
-_CODINGS = {"factor", "as.factor", "C", "ordered", "as.ordered", "relevel"}
 _BASES = {"ns": "spline", "bs": "spline", "poly": "degree"}
 _TRENDS = {".L": "linear", ".Q": "quadratic", ".C": "cubic"}
 _POWERS = {2: "²", 3: "³"}
@@ -37,7 +35,7 @@ def variable_label(node: Node) -> str:
             return variable_label(only.value)
         case Call("scale", [only]):
             return f"{variable_label(only.value)} (standardised)"
-        case Call(_, [first, *_]) if function_name(node) in _CODINGS and first.name is None:
+        case Call(_, [first, *_]) if function_name(node) in RECODINGS and first.name is None:
             return variable_label(first.value)
     return _without_backticks(node.text)
 

@@ -15,7 +15,7 @@ from nbreg.language.parser import parse
 from nbreg.language.syntax import Node
 from nbreg.model.fit import Fit
 from nbreg.model.spec import OPTIONS, Spec, expression
-from nbreg.plots.curves import checked_focus, has_prediction_band
+from nbreg.plots.focus import checked_focus, has_prediction_band
 from nbreg.plots.figures import PANELS, variable
 from nbreg.plots.look import BANDS, Look
 from nbreg.present.code import lm_line

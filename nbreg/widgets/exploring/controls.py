@@ -11,7 +11,7 @@ from nbreg.language.parser import parse
 from nbreg.language.syntax import Call, Chain, Name, Node, String
 from nbreg.model.fitting import Model
 from nbreg.model.registry import read_vcov, vcov_menu
-from nbreg.plots.curves import has_prediction_band
+from nbreg.plots.focus import has_prediction_band
 from nbreg.plots.look import BANDS
 from nbreg.present.labels import variable_label
 from nbreg.widgets import weighting

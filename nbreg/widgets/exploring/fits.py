@@ -24,13 +24,13 @@ from nbreg.model.averages import Averages
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model, estimate
 from nbreg.model.spec import Spec
-from nbreg.plots.curves import focus_choices
+from nbreg.plots.focus import focus_choices
 from nbreg.present.labels import coefficient_labels
 from nbreg.report import numbers
 from nbreg.report.table import Cell, Row, Table
 from nbreg.widgets.exploring.draft import random_group
 from nbreg.widgets.exploring.left_out import Subset
-from nbreg.model import display
+from nbreg.present import display
 
 _QUICK_CELLS = 100_000
 _REMEMBERED = 6

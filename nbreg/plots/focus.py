@@ -1,8 +1,6 @@
-"""The prediction along one variable, the focus, averaged over the others."""
+"""The focus: the variable along which a prediction is drawn."""
 
 from __future__ import annotations
-
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,10 +8,9 @@ from nbreg.design.variables import RECODINGS, function_name
 from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.inference.margins import is_discrete
 from nbreg.language.syntax import Node
-from nbreg.language.values import Value, Vector
+from nbreg.language.values import Vector
 from nbreg.model.averages import Averages
 from nbreg.model.fitting import Model
-from nbreg.plots.look import Look
 
 _GRID_POINTS = 60
 
@@ -61,14 +58,3 @@ def grid_along(averages: Averages, focus: Node) -> Vector:
         spread = np.unique(np.linspace(0, len(seen) - 1, 4 * _GRID_POINTS).astype(int))
         return Vector(seen[spread], value.kind)
     return Vector(np.linspace(np.fmin.reduce(x), np.fmax.reduce(x), _GRID_POINTS), value.kind)
-
-
-@dataclass(frozen=True, eq=False)
-class Curve:
-    heights: np.ndarray
-    lower: np.ndarray
-    upper: np.ndarray
-
-
-def curve(averages: Averages, focus: Node, grid: Value, look: Look) -> Curve:
-    CURVE
