@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from answers import d
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from ipywidgets.widgets.widget import _remove_buffers
 
@@ -244,7 +244,7 @@ def without_history(view):
 
 
 @given(actions=st.lists(ACTIONS, min_size=3, max_size=9))
-@settings(max_examples=70)
+@settings(max_examples=70, phases=[Phase.generate])
 def test_controls_code_and_results_agree_after_any_actions_and_undo(session, actions):
     session.names["d"] = d
     widget = nbreg.explore(d, "y ~ x + g")

@@ -129,7 +129,11 @@ class Draft:
 
     def edit(self, name: str, *arguments: Any) -> Draft:
         """One of the editor's own edits."""
-        return self._with_formula(getattr(self.editor, name)(*arguments))
+        edited = getattr(self.editor, name)(*arguments)
+        for column in self.response.names:
+            if _explains(edited.formula, column) and not _explains(self.editor.formula, column):
+                raise NbregError(f"`{column}` is the response, so it can't also explain it.")
+        return self._with_formula(edited)
 
     def respond(self, name: str) -> Draft:
         """The logarithm and the family stay, if the new response allows them."""
@@ -213,6 +217,11 @@ class Draft:
 
     def _with_formula(self, editor: Editor) -> Draft:
         return self.setting(formula=editor.formula.text)
+
+
+def _explains(formula: Formula, column: str) -> bool:
+    sides = (formula.regressors, formula.effects, formula.endogenous, formula.instruments)
+    return any(column in side.names for side in sides if side)
 
 
 def _second_level(name: Name, value: Factor) -> Node:
