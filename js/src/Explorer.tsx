@@ -1,8 +1,8 @@
 import { useMemo, useState } from "preact/hooks";
 import { Code, Keep, Mistake, Select, TextBox, trait } from "./controls";
-import { Profiles } from "./Profiles";
 import type { Scene } from "./drawn";
 import type { ExplorerLink } from "./explorerTypes";
+import { Profiles } from "./Profiles";
 import "./explorer.css";
 import type { Box } from "./geometry";
 import { Options } from "./Options";

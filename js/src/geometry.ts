@@ -16,7 +16,7 @@ export interface Point {
   row: number;
   x: number;
   y: number;
-  isLeftOut: boolean;
+  isLeftOut?: boolean;
 }
 
 export const toX = (box: Box, share: number) => box.left + share * box.width;

@@ -13,7 +13,18 @@ from nbreg.design.rewriting import ONE, rewritten, summands, summed
 from nbreg.design.terms import Terms, expand
 from nbreg.design.updating import dot_columns, written_out
 from nbreg.design.variables import function_name
-from nbreg.language.syntax import Call, Chain, Group, Name, Node, Number, String, call, joined, split
+from nbreg.language.syntax import (
+    Call,
+    Chain,
+    Group,
+    Name,
+    Node,
+    Number,
+    String,
+    call,
+    joined,
+    split,
+)
 
 
 class Form(NamedTuple):
@@ -109,7 +120,7 @@ class Editor:
         return self._replacing(name, [call("relevel", factor, ref=String(level))])
 
     def interact(self, name: str, other: str, wanted: bool) -> Editor:
-        """All the variables of one column meet all those of the other, as after a later `reshape`."""
+        """Every variable of one column meets those of the other, as after a later `reshape`."""
         if not wanted:
             return self._without_interaction({name, other})
         editor = self.include(name, True).include(other, True)

@@ -39,9 +39,7 @@ class Cloud:
     @property
     def caption(self) -> str:
         if self.dense:
-            return (
-                f"All {len(self.x):,} rows are drawn as a density, with the most isolated as points."
-            )
+            return f"All {len(self.x):,} rows are drawn as a density, the most isolated as points."
         return "" if self.weights is None else "A point's area shows its weight."
 
     def only(self, kept: np.ndarray) -> Cloud:
@@ -52,7 +50,9 @@ class Cloud:
         return Cloud(self.x[kept], self.y[kept], self.rows[kept], colours, weights)
 
     def within(self, left: float, right: float, bottom: float, top: float) -> Cloud:
-        return self.only((self.x >= left) & (self.x <= right) & (self.y >= bottom) & (self.y <= top))
+        return self.only(
+            (self.x >= left) & (self.x <= right) & (self.y >= bottom) & (self.y <= top)
+        )
 
     def marks(self, across: Axis, up: Axis) -> list[Mark]:
         if not self.dense:

@@ -12,8 +12,8 @@ from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.inference.margins import plain_name
 from nbreg.language import limits
 from nbreg.language.syntax import Node
-from nbreg.present.display import folds
 from nbreg.model.fitting import Model
+from nbreg.present.display import folds
 from nbreg.present.labels import coefficient_labels
 from nbreg.report.scene import PALETTE, Axis, Mark, Scene, vertical
 
@@ -42,7 +42,9 @@ def _estimated(model: Model) -> Iterator[_Coefficient]:
     design = model.design
     terms: list[Term | None] = [None] if design.intercept else []
     terms += [term for term in design.terms for _ in range(term.width)]
-    columns = zip(design.names, coefficient_labels(design), model.coef, terms, folds(model), strict=True)
+    columns = zip(
+        design.names, coefficient_labels(design), model.coef, terms, folds(model), strict=True
+    )
     for name, label, estimate, term, fold in columns:
         if not np.isnan(estimate):
             yield _Coefficient(name, label, estimate, term, bool(fold))
@@ -72,7 +74,11 @@ def _caption(
     errors = listing(dict.fromkeys(model.spec.vcov.label for model in models))
     yield f"{100 * level:g}% intervals, with {errors} standard errors."
     parts = [part for each in chosen if each.term for part in each.term.parts]
-    baselines = {part.levels[0]: None for part in parts if part.levels and part.contrasted and part.is_dummies}
+    baselines = {
+        part.levels[0]: None
+        for part in parts
+        if part.levels and part.contrasted and part.is_dummies
+    }
     if baselines:
         yield f"Levels are compared with {listing(baselines)}."
     if names := list(dict.fromkeys(name for each in hidden for name in each.variables)):
@@ -94,7 +100,9 @@ def coefficient_scene(models: Sequence[tuple[str, Model]], x: Node | None, level
         colour = PALETTE[at % len(PALETTE)]
         label = label if len(models) > 1 else ""
         marks.append(Mark("segments", "intervals", lower, y, x2=upper, y2=y, colour=colour))
-        marks.append(Mark("points", "estimates", estimate, y, colour=colour, label=label, width=4.5))
+        marks.append(
+            Mark("points", "estimates", estimate, y, colour=colour, label=label, width=4.5)
+        )
         limits_shown += [estimate, lower, upper]
     across = Axis.around("Estimate", [0], *limits_shown)
     ticks = [(height[each.name], each.label) for each in chosen]

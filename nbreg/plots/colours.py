@@ -66,4 +66,6 @@ def colours_of(model: Model, colour: Node | None) -> Colours | None:
     if isinstance(value, Vector) and len(np.unique(value.values)) > len(PALETTE):
         return _scale(value)
     coded = as_factor(value).without_unused()
-    return Colours(coded.codes, coded.levels) if len(coded.keys) <= len(PALETTE) else _commonest(coded)
+    return (
+        Colours(coded.codes, coded.levels) if len(coded.keys) <= len(PALETTE) else _commonest(coded)
+    )

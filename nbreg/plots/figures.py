@@ -16,8 +16,8 @@ from nbreg.model.fitting import Model, estimate
 from nbreg.model.spec import expression
 from nbreg.plots import influence, residuals, time
 from nbreg.plots.coefficients import coefficient_scene
-from nbreg.plots.focus import checked_focus
 from nbreg.plots.fitted import fit_scene
+from nbreg.plots.focus import checked_focus
 from nbreg.plots.look import BANDS, Look
 from nbreg.present.comparison import named_fits
 from nbreg.report.scene import Scene
@@ -48,10 +48,10 @@ def variable(model: Model, given: object, what: str) -> Node | None:
     """A column's or a coefficient's name as it stands, or else an expression."""
     if given is None or (isinstance(given, str) and not given):
         return None
-    if isinstance(given, str) and all(given != node.text for node in model.design.parts):
-        if given in model.sample.frame or given in model.design.names:
-            return Name(given)
-    return expression(given, what)
+    if not isinstance(given, str) or any(given == node.text for node in model.design.parts):
+        return expression(given, what)
+    is_name = given in model.sample.frame or given in model.design.names
+    return Name(given) if is_name else expression(given, what)
 
 
 def _labelled(fits: Sequence[object], named: dict[str, Any]) -> list[tuple[str, Model]]:

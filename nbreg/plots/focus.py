@@ -43,7 +43,9 @@ def has_prediction_band(model: Model) -> bool:
 
 def is_categorical(averages: Averages, focus: Node) -> bool:
     parts = (part for variable in averages.users[focus] for part in variable.walk())
-    is_recoded = any(function_name(part) in RECODINGS and part.names == focus.names for part in parts)
+    is_recoded = any(
+        function_name(part) in RECODINGS and part.names == focus.names for part in parts
+    )
     return is_recoded or is_discrete(averages.observed(focus))
 
 

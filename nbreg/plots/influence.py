@@ -7,11 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.estimate.regression import regress
 from nbreg.inference.margins import plain_name
 from nbreg.language.syntax import Node
 from nbreg.model.fitting import Model
-from nbreg.model.statistics import influence
+from nbreg.model.statistics import added_variable, influence
 from nbreg.plots.clouds import row_scene
 from nbreg.plots.focus import checked_focus
 from nbreg.plots.look import Look
@@ -94,15 +93,12 @@ def _column_of(model: Model, x: Node | None) -> int:
 
 
 def added_variable_scene(model: Model, x: Node | None, look: Look) -> Scene:
-    """By Frisch, Waugh and Lovell, y net of the rest is b times x net of the rest, plus e."""
     model.require("sums_of_squares", "The added-variable plot", "Choose another plot.")
     column = _column_of(model, x)
-    problem = model.result.problem
-    others = model.result.kept & (np.arange(model.design.width) != column)
-    net_x = regress(replace(problem, x=problem.x.keeping(others), y=problem.x.column(column))).resid
+    net_x, net_y = added_variable(model, column)
     slope = model.coef[column]
-    cloud = counted_cloud(model, net_x, slope * net_x + model.result.resid, look)
-    cloud = replace(cloud, weights=problem.weights if look.sizes else None)
+    cloud = counted_cloud(model, net_x, net_y, look)
+    cloud = replace(cloud, weights=model.result.problem.weights if look.sizes else None)
     name = coefficient_labels(model.design)[column]
     across = Axis.around(f"{name}, net of the rest", net_x)
     ends = np.array([net_x.min(), net_x.max()])

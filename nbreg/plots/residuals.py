@@ -37,7 +37,9 @@ def counted_cloud(model: Model, x: np.ndarray, y: np.ndarray, look: Look) -> Clo
     return cloud
 
 
-def guides(model: Model, cloud: Cloud, look: Look, extremeness: np.ndarray | None = None) -> list[Mark]:
+def guides(
+    model: Model, cloud: Cloud, look: Look, extremeness: np.ndarray | None = None
+) -> list[Mark]:
     """The smoother and the labels of the extreme rows, as far as `look` asks for them."""
     marks = [cloud.smooth()] if look.loess else []
     if look.labels:
@@ -100,7 +102,9 @@ def binned_scene(model: Model, x: Node | None, look: Look) -> Scene:
     slope = result.link.slope(eta, model.sample.of_counted(model.fitted))
     scaled = slope if weights is None else slope * weights
     variances = result.dispersion * scaled**2 / result.working_weights
-    half_width = NORMAL.critical(look.level) * np.sqrt(bins.totals(variances)) / bins.totals(weights)
+    half_width = (
+        NORMAL.critical(look.level) * np.sqrt(bins.totals(variances)) / bins.totals(weights)
+    )
     centres = bins.centres(placed)
     means = bins.means(result.resid)
     band = Mark("band", "band", centres, -half_width, y2=half_width, colour=GREY, opacity=0.25)

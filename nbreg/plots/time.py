@@ -71,7 +71,9 @@ def series_scene(model: Model, x: Node | None, look: Look) -> Scene:
     value = Vector(model.y) if x is None else sample.value(x)
     label = variable_label(x or model.spec.formula.response)
     if not isinstance(value, Vector) or value.values.ndim > 1:
-        raise NbregError(f"A series needs numbers, and `{label}` has none. Choose another variable.")
+        raise NbregError(
+            f"A series needs numbers, and `{label}` has none. Choose another variable."
+        )
     heights = sample.of_counted(value.floats)
     cloud = counted_cloud(model, placed.values, heights, look)
     marks = []
@@ -83,8 +85,15 @@ def series_scene(model: Model, x: Node | None, look: Look) -> Scene:
             fitted = sample.of_counted(model.fitted)
             marks.append(_joined("fit", placed.values, fitted, order, BLUE))
             caption += " Blue: the fitted values."
-    up = Axis.around(label, cloud.y, *(mark.y for mark in marks), *(mark.y2 for mark in marks if mark.y2 is not None))
-    return row_scene("Series", cloud, placed.axis, up, [*marks, *guides(model, cloud, look)], caption)
+    up = Axis.around(
+        label,
+        cloud.y,
+        *(mark.y for mark in marks),
+        *(mark.y2 for mark in marks if mark.y2 is not None),
+    )
+    return row_scene(
+        "Series", cloud, placed.axis, up, [*marks, *guides(model, cloud, look)], caption
+    )
 
 
 def residual_series_scene(model: Model, x: Node | None, look: Look) -> Scene:
@@ -105,7 +114,9 @@ def autocorrelations(values: np.ndarray, order: TimeOrder) -> np.ndarray:
     span = int(np.ptp(order.periods))
     centred = values - values.mean()
     if not span or not centred.any():
-        raise NbregError("Autocorrelations need residuals that vary over time. Choose another plot.")
+        raise NbregError(
+            "Autocorrelations need residuals that vary over time. Choose another plot."
+        )
     padded = np.append(centred, 0)  # a row with no earlier one points at this zero
     lags = range(1, min(span, int(10 * math.log10(len(values)))) + 1)
     return np.array([centred @ padded[order.earlier(lag)] for lag in lags]) / (centred @ centred)

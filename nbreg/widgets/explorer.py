@@ -15,8 +15,8 @@ from nbreg.language.parser import parse
 from nbreg.language.syntax import Node
 from nbreg.model.fit import Fit
 from nbreg.model.spec import OPTIONS, Spec, expression
-from nbreg.plots.focus import checked_focus, has_prediction_band
 from nbreg.plots.figures import PANELS, variable
+from nbreg.plots.focus import checked_focus, has_prediction_band
 from nbreg.plots.look import BANDS, Look
 from nbreg.present.code import lm_line
 from nbreg.report.page import Displayable
@@ -261,7 +261,9 @@ class Explorer(Controller[Exploration]):
             if len(self.pins) < MOST_PINS:
                 self.pins = [*self.pins, text]
             else:
-                self.error = f"{MOST_PINS} models are pinned, and no more fit side by side. Unpin one."
+                self.error = (
+                    f"{MOST_PINS} models are pinned, and no more fit side by side. Unpin one."
+                )
 
     def unpin(self, at: int) -> None:
         """Remove the pinned model at this position, counted from 0."""
@@ -309,7 +311,9 @@ def explore(data_or_fit: Any, formula: str | None = None, **options: Any) -> Liv
         typed = {"formula": formula} if isinstance(formula, str) else {}
     given = {name: options.pop(name) for name in OPTIONS if name in options}
     spec, frame = spec.with_options(named(frame, data_or_fit), given)
-    typed |= {name: given[name] for name in ("weights", "subset") if isinstance(given.get(name), str)}
+    typed |= {
+        name: given[name] for name in ("weights", "subset") if isinstance(given.get(name), str)
+    }
     if "color" in options:
         options["colour"] = options.pop("color")
     return Live(Explorer(spec, frame, typed | options))

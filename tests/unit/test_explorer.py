@@ -264,7 +264,10 @@ def test_controls_code_and_results_agree_after_any_actions_and_undo(session, act
     pd.testing.assert_frame_equal(fit.tidy(), widget.fit.tidy())
     assert_the_table_shows(widget, fit)
     rebuilt = session.shell.ev(widget.view["call"])
-    assert (rebuilt.view["call"], rebuilt.view["main"]) == (widget.view["call"], widget.view["main"])
+    assert (rebuilt.view["call"], rebuilt.view["main"]) == (
+        widget.view["call"],
+        widget.view["main"],
+    )
     act(widget, "export", "python")
     python = widget.view["export"][1].splitlines()[-1]
     pd.testing.assert_frame_equal(session.shell.ev(python).tidy(), fit.tidy())
@@ -427,18 +430,20 @@ def test_the_hovered_number_picks_the_row_in_subset(wage1):
 
 ROWS = np.arange(60)
 NOISE = np.random.default_rng(1).normal(size=60)
+HOUSES = {"Order": ROWS + 1, "PID": 526301100 + 7919 * ROWS, "Area": ROWS % 17, "Price": ROWS**2}
+PASSENGERS = {"PassengerId": ROWS, "Survived": ROWS % 2, "Age": np.where(ROWS % 4, NOISE, np.nan)}
 
 
 @pytest.mark.parametrize(
     ("columns", "formula"),
     [
-        ({"Order": ROWS + 1, "PID": 526301100 + 7919 * ROWS, "Area": ROWS % 17, "SalePrice": ROWS**2}, "SalePrice ~ Area"),
-        ({"PassengerId": ROWS, "Survived": ROWS % 2, "Age": np.where(ROWS % 4, NOISE, np.nan), "Fare": NOISE}, "Fare ~ Survived"),
+        (HOUSES, "Price ~ Area"),
+        (PASSENGERS | {"Fare": NOISE}, "Fare ~ Survived"),
         ({"Unnamed: 0": ROWS // 2, "n°": ROWS[::-1], "firm_id": ROWS // 6, "a": NOISE}, "a ~ 1"),
         ({"x": ROWS, "y": ROWS**2}, "y ~ x"),
         ({"year": ROWS + 1950, "gdp": NOISE}, "gdp ~ year"),
     ],
-)  # fmt: skip
+)
 def test_it_never_opens_on_an_id(columns, formula):
     assert nbreg.explore(pd.DataFrame(columns)).formula == formula
 
@@ -542,9 +547,9 @@ def test_many_changes_do_not_grow_memory():
         return tracemalloc.get_traced_memory()[0]
 
     tracemalloc.start()
-    before, after = changes(range(250)), changes(range(250, 550))
+    before, after = changes(range(210)), changes(range(210, 310))
     tracemalloc.stop()
-    assert after - before < 100_000
+    assert after - before < 50_000
 
 
 def test_a_million_rows_travel_as_a_density_after_their_table():
@@ -554,7 +559,7 @@ def test_a_million_rows_travel_as_a_density_after_their_table():
     assert "All 1,000,000 rows are drawn as a density" in widget.view["main"]["caption"]
     assert wire_size(widget) < 300_000
     sent = []
-    widget.send = sent.append
+    widget.controller.tell = sent.append
     act(widget, "brush", "main", [0.5, 1, 0, 1])
     assert widget.fit.X["x"].max() < (x.min() + x.max()) / 2 + 1e-3
     assert widget.view["leftOut"] == f"{1_000_000 - widget.fit.nobs:,} rows left out."

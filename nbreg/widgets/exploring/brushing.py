@@ -17,7 +17,9 @@ _FEW_ROWS = 50
 _MOST_LISTED = 4000  # the list must stay within the longest text that can be parsed
 
 
-def _conditions(plot: MainPlot | SidePlot, region: Sequence[float], rows: np.ndarray) -> tuple[str, str] | None:
+def _conditions(
+    plot: MainPlot | SidePlot, region: Sequence[float], rows: np.ndarray
+) -> tuple[str, str] | None:
     """The region in terms of the data, if both axes show variables."""
     if not isinstance(plot, MainPlot) or plot.added_variable or plot.focus is None:
         return None
@@ -45,9 +47,10 @@ def brushed(subset: Subset, plot: MainPlot | SidePlot, shares: Sequence[float]) 
     if len(rows) == len(scene.cloud.rows):
         raise NbregError("That would leave out every row. Brush a smaller region.")
     is_too_long = len(rows) + len(subset.rows) > _MOST_LISTED
-    if len(rows) > _FEW_ROWS and (scene.cloud.dense or is_too_long):
-        if conditions := _conditions(plot, region, rows):
-            return subset.without_region(*conditions)
+    is_many = len(rows) > _FEW_ROWS and (scene.cloud.dense or is_too_long)
+    conditions = _conditions(plot, region, rows) if is_many else None
+    if conditions:
+        return subset.without_region(*conditions)
     if is_too_long:
         raise NbregError(
             f"That region holds {len(rows):,} rows, and at most {_MOST_LISTED:,} can be left out"

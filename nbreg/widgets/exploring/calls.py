@@ -28,7 +28,11 @@ def python_call(model: Model, data: str, opening: Spec, options: Mapping[str, An
     defaults = model_inputs(Spec(model.spec.formula))
     opened = model_inputs(opening)
     formula = inputs.pop("formula")
-    named = {name: text for name, text in inputs.items() if text != defaults[name] or text != opened[name]}
+    named = {
+        name: text
+        for name, text in inputs.items()
+        if text != defaults[name] or text != opened[name]
+    }
     tol = {} if model.spec.tol == DEFAULT_TOL else {"tol": model.spec.tol}
     arguments = (f"{name}={value!r}" for name, value in {**named, **tol, **options}.items())
     return f"nbreg.explore({', '.join([data, repr(formula), *arguments])})"

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-import nbreg
 from nbreg.design.timeline import Declaration
 from nbreg.errors import NbregError
-from nbreg.model.fit import Fit
+from nbreg.inference.diagnostics import breusch_pagan, reset, vif
+from nbreg.inference.instruments import sargan, wu_hausman
+from nbreg.inference.serial import breusch_godfrey
 from nbreg.model.testing import ALPHA, Test
 from nbreg.plots.fitted import is_binary
 from nbreg.present.labels import term_label
@@ -37,19 +38,10 @@ def _verdict(test: Test, found: str, absent: str) -> Finding | None:
     return Finding(numbers.p_equals(test.p), found if is_found else absent, is_found)
 
 
-def _hausman(fits: Fits) -> Finding | None:
-    pair = fits.fixed_and_random()
-    if pair is None:
-        return None
-    test = nbreg.hausman(*map(Fit, pair))
-    finding = _verdict(test, "they differ: prefer fixed effects", "no evidence against random effects")
-    return finding and finding._replace(alarming=finding.alarming and pair[1] is fits.model)
-
-
 def _serial_correlation(fits: Fits) -> Finding | None:
     if Declaration.of(fits.model.sample.frame) is None:
         return None
-    return _verdict(nbreg.breusch_godfrey(fits.fit), "serial correlation", "no serial correlation found")
+    return _verdict(breusch_godfrey(fits.fit), "serial correlation", "no serial correlation found")
 
 
 def _hits(fits: Fits) -> Finding | None:
@@ -79,7 +71,7 @@ def _inflation(fits: Fits) -> Finding | None:
     terms = fits.model.design.terms
     if not terms:
         return None
-    inflation = nbreg.vif(fits.fit).to_numpy() ** (1 / np.array([term.width for term in terms]))
+    inflation = vif(fits.fit).to_numpy() ** (1 / np.array([term.width for term in terms]))
     worst = int(inflation.argmax())
     value = numbers.brief(inflation[worst])
     if inflation[worst] <= _HIGH_INFLATION:
@@ -92,21 +84,20 @@ def _inflation(fits: Fits) -> Finding | None:
 
 
 _CHECKS: dict[str, Callable[[Fits], Finding | None]] = {
-    "Hausman": _hausman,
     "Wu-Hausman": lambda fits: _verdict(
-        nbreg.wu_hausman(fits.fit), "OLS and 2SLS differ", "no clear gap from OLS"
+        wu_hausman(fits.fit), "OLS and 2SLS differ", "no clear gap from OLS"
     ),
     "Sargan": lambda fits: _verdict(
-        nbreg.sargan(fits.fit), "the instruments disagree", "the instruments agree"
+        sargan(fits.fit), "the instruments disagree", "the instruments agree"
     ),
     "Correctly predicted": _hits,
     "Dispersion": _dispersion,
     "Breusch-Godfrey": _serial_correlation,
     "Breusch-Pagan": lambda fits: _verdict(
-        nbreg.breusch_pagan(fits.fit), "uneven variance", "variance looks even"
+        breusch_pagan(fits.fit), "uneven variance", "variance looks even"
     ),
     "RESET": lambda fits: _verdict(
-        nbreg.reset(fits.fit), "the form misses a curve", "no missed curve found"
+        reset(fits.fit), "the form misses a curve", "no missed curve found"
     ),
     "Largest VIF": _inflation,
 }

@@ -84,7 +84,10 @@ class Draft:
         with suppress(NbregError):
             editor = Editor(Formula.of(parse(self.inputs["formula"])), self.frame)
             known = self.last_good.formula.node.names
-            if all(name in self.frame or name in self.frame.outside or name in known for name in editor.own):
+            if all(
+                name in self.frame or name in self.frame.outside or name in known
+                for name in editor.own
+            ):
                 return editor
         return Editor(self.last_good.formula, self.frame)
 
@@ -150,7 +153,9 @@ class Draft:
         if self.random_group == Name(name):
             draft = draft.setting(errors="")
         if draft.inputs["family"] and draft.inputs["family"] not in draft.families:
-            notice = f"A {self.inputs['family']} model doesn't suit `{name}`, so this one is linear."
+            notice = (
+                f"A {self.inputs['family']} model doesn't suit `{name}`, so this one is linear."
+            )
             draft = draft.setting(family="")
         return replace(draft, notice=notice)
 
@@ -162,7 +167,9 @@ class Draft:
         if self.random_group is None:
             return self.edit("absorb", name, wanted)
         if wanted:
-            raise NbregError("Random effects are for one grouping. Treat them as fixed to add more.")
+            raise NbregError(
+                "Random effects are for one grouping. Treat them as fixed to add more."
+            )
         return self.setting(errors="")
 
     def treat_effects(self, kind: str) -> Draft:
@@ -184,11 +191,11 @@ class Draft:
         return self.setting(vcov=f"~{' + '.join(ways)}" if ways else "iid")
 
     def with_subset(self, subset: Subset) -> Draft:
-        if subset.is_pointed and subset.typed:
-            if evaluate(subset.typed, self.frame, None, positions=True).kind != "logical":
-                raise NbregError(
-                    "Rows can't be left out of a subset of row numbers. Write it as a condition."
-                )
+        typed = subset.typed if subset.is_pointed else None
+        if typed and evaluate(typed, self.frame, None, positions=True).kind != "logical":
+            raise NbregError(
+                "Rows can't be left out of a subset of row numbers. Write it as a condition."
+            )
         return self.setting(subset=subset.text)
 
     def type_subset(self, text: str) -> Draft:

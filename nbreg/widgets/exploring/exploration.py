@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -43,7 +43,9 @@ class MainPlot:
         simpler, name = fits.names
         models = [(name, fits.model)]
         # Fixed effects can't estimate what is constant within groups, and would draw it flat.
-        if fits.beside and np.count_nonzero(~fits.beside.result.kept) <= np.count_nonzero(~fits.model.result.kept):
+        if fits.beside and np.count_nonzero(~fits.beside.result.kept) <= np.count_nonzero(
+            ~fits.model.result.kept
+        ):
             models.insert(0, (simpler, fits.beside))
         return _or_reason(lambda: fit_scene(models, self.focus, self.look, fits.ghost))
 
@@ -67,7 +69,9 @@ class SidePlot:
     def scene(self) -> Scene | str:
         model = self.fits.model
         draw = PANELS[self.panel]
-        return _or_reason(lambda: draw(model, variable(model, self.across, "residual_x"), self.look))
+        return _or_reason(
+            lambda: draw(model, variable(model, self.across, "residual_x"), self.look)
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,12 +25,12 @@ from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model, estimate
 from nbreg.model.spec import Spec
 from nbreg.plots.focus import focus_choices
+from nbreg.present import display
 from nbreg.present.labels import coefficient_labels
 from nbreg.report import numbers
 from nbreg.report.table import Cell, Row, Table
 from nbreg.widgets.exploring.draft import random_group
 from nbreg.widgets.exploring.left_out import Subset
-from nbreg.present import display
 
 _QUICK_CELLS = 100_000
 _REMEMBERED = 6
@@ -81,7 +81,7 @@ def _simpler(spec: Spec) -> Spec | None:
 
 @dataclass(frozen=True, eq=False)
 class Fits:
-    """`beside` is the simpler estimator, and `ghost` the model with no rows left out by pointing."""
+    """`beside` is the simpler estimator, and `ghost` the model before any pointing."""
 
     fit: Fit
     beside: Model | None
@@ -149,7 +149,9 @@ class Fits:
         )
 
     def _side_by_side(self, beside: Model, rows: list[Row], level: float) -> list[Row]:
-        others = {row.label: row.cells[:2] for row in display.coefficient_rows(beside, level, brief=True)}
+        others = {
+            row.label: row.cells[:2] for row in display.coefficient_rows(beside, level, brief=True)
+        }
         joined = []
         for row in rows:
             estimate, se, _, p, interval = row.cells
@@ -164,7 +166,7 @@ class Fits:
         return dict(zip(design.names, coefficient_labels(design), strict=True))
 
     def terms(self, level: float) -> list[Any]:
-        """Each coefficient's label, the variable that a click plots, and its interval about zero."""
+        """Each coefficient's label, the variable that a click plots, and its scaled interval."""
         model = self.model
         uses = Averages(model).uses
         focuses = [""] * model.design.width

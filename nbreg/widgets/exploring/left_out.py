@@ -9,8 +9,18 @@ import numpy as np
 
 from nbreg.language.coercion import SECONDS_PER_DAY, categories
 from nbreg.language.parser import parse
-from nbreg.language.syntax import Call, Chain, Group, Node, Number, Prefix, String
-from nbreg.language.syntax import call, joined, split
+from nbreg.language.syntax import (
+    Call,
+    Chain,
+    Group,
+    Node,
+    Number,
+    Prefix,
+    String,
+    call,
+    joined,
+    split,
+)
 from nbreg.language.values import Factor, Value
 
 _ROW_NUMBER = call("row_number")

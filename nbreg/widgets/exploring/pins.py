@@ -22,11 +22,13 @@ MOST_PINS = 8
 
 class Pins(Input[list[str]]):
     def checked(self, name: str, value: object) -> list[str]:
-        texts = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        texts = (
+            list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        )
         for text in texts:
             if not isinstance(text, str):
                 raise NbregError(
-                    f'`{name}` lists models as text, such as "y ~ x, vcov = ~g", not {a_kind(text)}.'
+                    f'`{name}` lists texts such as "y ~ x, vcov = ~g", not {a_kind(text)}.'
                 )
         if len(texts) > MOST_PINS:
             raise NbregError(f"No more than {MOST_PINS} models fit side by side. Unpin one.")

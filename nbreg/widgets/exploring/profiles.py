@@ -123,7 +123,9 @@ def _profile(name: str, value: Value, model: Model) -> dict[str, Any]:
     # A rare value still gets a sliver, so that outliers show.
     bars = np.where(counts, np.maximum(counts / max(1, counts.max()), 0.04), 0)
     return {
-        "type": "looks like an ID" if is_identifier(name, value) else _TYPES.get(value.kind, value.kind),
+        "type": "looks like an ID"
+        if is_identifier(name, value)
+        else _TYPES.get(value.kind, value.kind),
         "missing": f"{missing:,} missing ({missing / len(value):.0%})" if missing else "",
         "summary": summary,
         "bars": bars.round(2).tolist(),
