@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -13,20 +13,29 @@ PALETTE = ("#1f83cc", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#a
 BLUE, VERMILION, GREEN, PINK = PALETTE[:4]
 GREY = "#7d8794"
 INK = "currentColor"
+CLEAR = "none"
 _MARGIN = 0.04
+
+Kind: TypeAlias = Literal[
+    "points", "rings", "line", "text", "band", "segments", "arrows", "rects", "squares", "polygon",
+    "density",
+]  # fmt: skip
+Symbol: TypeAlias = Literal[
+    "circle", "square", "triangle", "triangle_down", "diamond", "plus", "cross", "star"
+]
+Anchor: TypeAlias = Literal["clear", "centre", "left", "right", "above", "below"]
 
 
 @dataclass(frozen=True, eq=False)
 class Mark:
     """What `x` and `y` mean depends on the kind.
 
-    points, rings, line, text: positions. band: from `y` to `y2` along `x`. segments, rects: from (x, y) to
-    (x2, y2). squares: the upright side from `y` to `y2`. density: the extent of the image `shades`.
+    points, rings, line, text, polygon: positions. band: from `y` to `y2` along `x`. segments,
+    arrows, rects: from (x, y) to (x2, y2). squares: the upright side from `y` to `y2`. density:
+    the extent of the image `shades`. Marks with one `label` share an entry in the legend.
     """
 
-    kind: Literal[
-        "points", "rings", "line", "text", "band", "segments", "rects", "squares", "density"
-    ]
+    kind: Kind
     name: str
     x: np.ndarray
     y: np.ndarray
@@ -41,6 +50,19 @@ class Mark:
     rows: np.ndarray | None = None  # each point's position in the data
     texts: Sequence[str] = ()
     shades: np.ndarray | None = None  # 0 to 255, bottom line first
+    # The rest is for scripts' plots, which matplotlib alone draws.
+    dashes: Sequence[float] = ()  # lengths of strokes and gaps, as multiples of `width`
+    symbol: Symbol = "circle"
+    outline: str = ""  # the colour around a filled shape, if not its own
+    anchor: Anchor = "clear"  # where a text stands; "clear" is beside its point, clear of others
+
+
+def _finite_ends(values: np.ndarray) -> list[float]:
+    ends = [float(values.min()), float(values.max())]
+    if np.isfinite(ends).all():
+        return ends
+    finite = values[np.isfinite(values)]
+    return [float(finite.min()), float(finite.max())] if len(finite) else []
 
 
 @dataclass(frozen=True)
@@ -49,19 +71,19 @@ class Axis:
     low: float
     high: float
     ticks: Sequence[tuple[float, str]] = ()  # chosen by the renderer when empty
+    bare: bool = False  # with no ticks at all
 
     @classmethod
     def around(cls, label: str, *arrays: np.ndarray | Sequence[float]) -> Axis:
-        filled = [np.asarray(array) for array in arrays if len(array)]
-        ends = np.array(
-            [reduce.reduce(array, axis=None) for array in filled for reduce in (np.fmin, np.fmax)],
-            float,
-        )
-        ends = ends[np.isfinite(ends)]
-        low, high = (float(ends.min()), float(ends.max())) if len(ends) else (0.0, 1.0)
-        margin = (
-            (high - low) * _MARGIN if high - low > 1e-13 * abs(high) else abs(high) * _MARGIN or 1.0
-        )
+        """An axis that holds every finite value, with a margin."""
+        filled = [np.asarray(array, dtype=float) for array in arrays if len(array)]
+        ends = [end for array in filled for end in _finite_ends(array)]
+        low = min(ends, default=0.0)
+        high = max(ends, default=1.0)
+        if high - low > 1e-13 * abs(high):
+            margin = (high - low) * _MARGIN
+        else:
+            margin = abs(high) * _MARGIN or 1.0
         return cls(label, low - margin, high + margin)
 
     def share(self, values: np.ndarray) -> np.ndarray:
@@ -72,6 +94,14 @@ class Axis:
         return self.low + share * (self.high - self.low)
 
 
+@dataclass(frozen=True)
+class Legend:
+    # "best", "outside", a side or corner such as "upper left", or where its top left corner goes.
+    place: str | tuple[float, float] = "best"
+    title: str = ""
+    columns: int = 1
+
+
 @dataclass(frozen=True, eq=False)
 class Scene:
     title: str
@@ -79,28 +109,21 @@ class Scene:
     y: Axis
     marks: Sequence[Mark]
     caption: str = ""
+    subtitle: str = ""
+    legend: Legend = Legend()
+    top: Axis | None = None  # second axes, which have their own limits
+    right: Axis | None = None
+
+
+def _reference(name: str, x: Sequence[float], y: Sequence[float]) -> Mark:
+    ends = np.array([x, y], dtype=float)
+    return Mark("line", name, ends[0], ends[1], colour=INK, width=1, dashed=True)
 
 
 def horizontal(name: str, axis: Axis, height: float) -> Mark:
     """A reference line across the plot."""
-    return Mark(
-        "line",
-        name,
-        np.array([axis.low, axis.high]),
-        np.full(2, height),
-        colour=INK,
-        width=1,
-        dashed=True,
-    )
+    return _reference(name, [axis.low, axis.high], [height, height])
 
 
 def vertical(name: str, axis: Axis, place: float) -> Mark:
-    return Mark(
-        "line",
-        name,
-        np.full(2, place),
-        np.array([axis.low, axis.high]),
-        colour=INK,
-        width=1,
-        dashed=True,
-    )
+    return _reference(name, [place, place], [axis.low, axis.high])

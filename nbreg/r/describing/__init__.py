@@ -1,0 +1,1 @@
+"""R's functions that describe data: summaries, tables, groups and classical tests."""

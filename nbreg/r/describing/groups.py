@@ -1,0 +1,194 @@
+"""A function applied to each group of rows: `tapply`, `aggregate`, `ave` and `by`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.language.coercion import as_factor
+from nbreg.r.context import Callback, Context
+from nbreg.r.convert import as_atomic, as_list, matrix, named
+from nbreg.r.describing.tables import cell_numbers, require_two_dimensions
+from nbreg.r.describing.variables import paired, require_one_length, variables_of
+from nbreg.r.environment import Promise
+from nbreg.r.grouping import Grouping, scattered
+from nbreg.r.library import function, method
+from nbreg.r.values import Builtin, Factor, RFormula, RFrame, RList, Value, Vector
+from nbreg.r.vectors import concatenated, names_of, pick, shaped_like
+
+
+def _keys(index: object, prefix: str = "Group.") -> dict[str, Value]:
+    """One grouping variable, or a list of them."""
+    if not isinstance(index, RList | RFrame):
+        return {f"{prefix}1": as_atomic(index)}
+    parts = as_list(index)
+    titles = parts.names or [""] * len(parts)
+    return {
+        title or f"{prefix}{at + 1}": as_atomic(item)
+        for at, (title, item) in enumerate(zip(titles, parts.items, strict=True))
+    }
+
+
+def _cells(keys: dict[str, Value]) -> tuple[list[Factor], dict[int, np.ndarray]]:
+    """The keys as factors, and the rows of each cell that has any."""
+    factors = [as_factor(key) for key in keys.values()]
+    cells = cell_numbers(factors)
+    groups = Grouping.of([Vector(cells)]).rows
+    return factors, {int(cells[rows[0]]): rows for rows in groups if cells[rows[0]] >= 0}
+
+
+def _is_single(thing: object) -> bool:
+    return isinstance(thing, Vector | Factor) and thing.size == 1
+
+
+@function("tapply")
+def tapply(
+    context: Context,
+    X: Value,
+    INDEX: object,
+    FUN: Callback,
+    *dots: Promise,
+    default: float | None = None,
+    simplify: bool = True,
+) -> Any:
+    keys = {name: paired(X, key)[1] for name, key in _keys(INDEX).items()}
+    require_one_length({"X": X, **keys})
+    factors, cells = _cells(keys)
+    require_two_dimensions("tapply", factors)
+    results = {cell: FUN(X.take(rows), *dots) for cell, rows in context.progress(cells.items())}
+    shape = [len(factor.keys) for factor in factors]
+    if not simplify or not all(map(_is_single, results.values())):
+        if len(factors) > 1:
+            raise NbregError("With two grouping variables, `FUN` must give one value per group.")
+        return RList([results.get(cell) for cell in range(shape[0])], factors[0].levels)
+    entries = list(results.values())
+    places = np.full(np.prod(shape), -1 if default is None else len(entries))
+    places[list(results)] = np.arange(len(entries))
+    if default is not None:
+        entries.append(Vector(np.array([default])))
+    values = pick(concatenated(entries), places)
+    if len(factors) == 1:
+        return named(values, factors[0].levels)
+    cross = values.holding(values.data.reshape(shape, order="F"))
+    return matrix(cross, factors[0].levels, factors[1].levels)
+
+
+@function("ave")
+def ave(context: Context, x: Value, *groups: Value, FUN: Callback | None = None) -> Value:
+    """Rows whose group is missing keep their values."""
+    keys = {f"group {at + 1}": paired(x, key)[1] for at, key in enumerate(groups)}
+    require_one_length({"x": x, **keys})
+    apply = FUN or Callback(Builtin("mean"), context.env)
+    members = Grouping.of(list(keys.values()), len(x)).rows
+    parts = [
+        x.take(rows)
+        if any(key.take(rows[:1]).missing()[0] for key in keys.values())
+        else as_atomic(apply(x.take(rows)))
+        for rows in context.progress(members)
+    ]
+    return shaped_like(scattered(parts, members, "FUN"), x)
+
+
+def _aggregated_columns(name: str, results: list[Value]) -> dict[str, Value]:
+    """A function with several results gives a column for each, as R prints them."""
+    sizes = {result.size for result in results}
+    if len(sizes) != 1 or 0 in sizes:
+        raise NbregError("`FUN` must give the same number of values for every group.")
+    (size,) = sizes
+    values = concatenated(results)
+    if size == 1:
+        return {name: values}
+    parts = names_of(results[0]) or [str(at + 1) for at in range(size)]
+    return {f"{name}.{part}": values.take(slice(at, None, size)) for at, part in enumerate(parts)}
+
+
+def _aggregate(
+    context: Context,
+    columns: dict[str, Value],
+    keys: dict[str, Value],
+    apply: Callback,
+    dots: tuple[Promise, ...],
+) -> RFrame:
+    rows = require_one_length(columns | keys)
+    factors = [as_factor(key) for key in reversed(keys.values())]  # the first varies fastest
+    groups = [
+        members
+        for members in Grouping.of(factors, rows).rows
+        if len(members) and all(factor.codes[members[0]] >= 0 for factor in factors)
+    ]
+    if not groups:
+        raise NbregError("There are no complete rows to aggregate.")
+    firsts = np.array([members[0] for members in groups])
+    result = {name: key.take(firsts) for name, key in keys.items()}
+    for name, column in columns.items():
+        results = [as_atomic(apply(column.take(each), *dots)) for each in context.progress(groups)]
+        own = f"{name}.1" if name in keys else name
+        result |= _aggregated_columns(own, results)
+    return RFrame.of(result)
+
+
+@method("aggregate", "formula")
+def aggregate_formula(
+    context: Context,
+    x: RFormula,
+    data: RFrame | None = None,
+    FUN: Callback | None = None,
+    *dots: Promise,
+    subset: Promise | None = None,
+    na_action: Promise | None = None,
+) -> RFrame:
+    if FUN is None:
+        raise NbregError("`aggregate` needs a function, as in `aggregate(y ~ g, d, mean)`.")
+    found = variables_of(context, x, data, subset)
+    if na_action is None or na_action.text not in ("na.pass", "NULL"):
+        found = found.complete()
+    return _aggregate(context, found.left, found.right, FUN, dots)
+
+
+@function("aggregate")
+def aggregate(context: Context, x: object, by: object, FUN: Callback, *dots: Promise) -> Any:
+    if isinstance(by, RFormula):  # as a pipe has it
+        return context.call("aggregate", by, x, FUN.function, *dots)
+    if not isinstance(by, RList | RFrame):
+        raise NbregError("`by` must be a list, as in `by = list(d$female)`.")
+    if isinstance(x, Vector | Factor) and x.data.ndim == 1:
+        x = RFrame.of({"x": x}, x.index)
+    frame = context.call("as.data.frame", x)
+    return _aggregate(context, dict(frame.items()), _keys(by), FUN, dots)
+
+
+@function("by")
+def by(context: Context, data: object, INDICES: Promise, FUN: Callback, *dots: Promise) -> RList:
+    """A result for each group, in a list that prints each under its group's name."""
+    whole = data if isinstance(data, RFrame) else as_atomic(data)
+    keys = _keys(INDICES.value)
+    if len(keys) != 1:
+        raise NbregError("nbreg's `by` takes one grouping variable. For more, use `aggregate`.")
+    require_one_length({"data": Vector(np.empty(len(whole))), **keys})
+    (factor,), cells = _cells(keys)
+    results = [FUN(whole.take(rows), *dots) for rows in context.progress(cells.values())]
+    title = next(iter(keys)) if isinstance(INDICES.value, RList | RFrame) else INDICES.text
+    levels = [factor.levels[cell] for cell in cells]
+    return RList(results, levels, {"class": ("by",), "dimension_names": (title,)})
+
+
+@method("print", "by")
+def print_by(context: Context, x: RList) -> None:
+    for level, result in zip(x.names or [], x.items, strict=True):
+        context.write(f"{x.attributes['dimension_names'][0]}: {level}\n")
+        context.show(result)
+
+
+@function("transform")
+def transform(context: Context, _data: RFrame, *dots: Promise) -> RFrame:
+    """Every expression sees the columns as they were before."""
+    result = _data
+    for each in dots:
+        if each.name is None:
+            raise NbregError(f"Name the new column, as in `z = {each.text}`.", each.place)
+        value = context.evaluate(each.node, context.within(_data, each.env))
+        value = context.session.library.plain(value)
+        result = result.with_column(each.name, None if value is None else as_atomic(value))
+    return result

@@ -1,0 +1,158 @@
+"""R's `htest`: the list that a classical test returns, and the report that it prints."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.language.values import one_word
+from nbreg.r.convert import named
+from nbreg.r.formatting import format_numbers
+from nbreg.r.library import method
+from nbreg.r.values import RFrame, RList, Value, Vector
+from nbreg.r.vectors import bare, names_of
+from nbreg.report.r_style import named_vector, p_values
+
+Alternative: TypeAlias = Literal["two.sided", "less", "greater"]
+_RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
+
+
+@dataclass(frozen=True)
+class Law:
+    """A distribution of scipy's with its parameters. Freezing one there takes a millisecond."""
+
+    family: Any
+    parameters: tuple[float, ...]
+
+    def cdf(self, x: Any) -> Any:
+        return self.family.cdf(x, *self.parameters)
+
+    def sf(self, x: Any) -> Any:
+        return self.family.sf(x, *self.parameters)
+
+    def ppf(self, p: Any) -> Any:
+        return self.family.ppf(p, *self.parameters)
+
+    def isf(self, p: Any) -> Any:
+        return self.family.isf(p, *self.parameters)
+
+
+def scipy_law(name: str, *parameters: float) -> Law:
+    from scipy import stats
+
+    return Law(getattr(stats, name), parameters)
+
+
+def tail_area(law: Law, statistic: float, alternative: Alternative) -> float:
+    if alternative == "two.sided":
+        return float(2 * min(law.cdf(statistic), law.sf(statistic)))
+    return float(law.cdf(statistic) if alternative == "less" else law.sf(statistic))
+
+
+def bounds(level: float, alternative: Alternative) -> np.ndarray:
+    """The cumulative probabilities at the two ends of a confidence interval."""
+    if not 0 < level < 1:
+        raise NbregError("`conf.level` must be between 0 and 1, such as 0.95.")
+    ends = {
+        "two.sided": [(1 - level) / 2, (1 + level) / 2],
+        "less": [0, level],
+        "greater": [1 - level, 1],
+    }
+    return np.array(ends[alternative], dtype=float)
+
+
+def _named(entries: Mapping[str, float] | None) -> Any:
+    return named(np.array(list(entries.values()), dtype=float), entries) if entries else None
+
+
+def htest(
+    title: str,
+    data_name: str,
+    statistic: Mapping[str, float],
+    parameter: Mapping[str, float] | None = None,
+    *,
+    p_value: float,
+    interval: tuple[np.ndarray, float] | None = None,  # its ends and its level
+    estimate: Mapping[str, float] | None = None,
+    null_value: Mapping[str, float] | None = None,
+    **others: object,
+) -> RList:
+    entries = {
+        "statistic": _named(statistic),
+        "parameter": _named(parameter),
+        "p.value": float(p_value),
+        "conf.int": interval and Vector(interval[0], attributes={"conf.level": interval[1]}),
+        "estimate": _named(estimate),
+        "null.value": _named(null_value),
+        **others,
+        "method": title,
+        "data.name": data_name,
+    }
+    known = {name: entry for name, entry in entries.items() if entry is not None}
+    return RList.of(known, {"class": ("htest",)})
+
+
+def _equations(value: Vector | None) -> list[str]:
+    if value is None:
+        return []
+    pairs = zip(names_of(value) or [], value.floats, strict=True)
+    return [f"{name} = {format_numbers(np.array([number]), 5)[0]}" for name, number in pairs]
+
+
+def _hypothesis(test: RList) -> list[str]:
+    if test.get("alternative") is None:
+        return []
+    side = one_word(test.get("alternative"), "alternative")
+    null = test.get("null.value")
+    if null is None:
+        return [f"alternative hypothesis: {side}"]
+    claim = f"true {null.names[0]} is {_RELATIONS[side]} {format_numbers(null.floats)[0]}"
+    return [f"alternative hypothesis: {claim}"]
+
+
+@method("print", "htest")
+def print_test(x: RList) -> str:
+    (p_value,) = p_values(x.get("p.value").floats, 4)
+    facts = [*_equations(x.get("statistic")), *_equations(x.get("parameter"))]
+    facts.append(f"p-value {p_value}" if p_value.startswith("<") else f"p-value = {p_value}")
+    lines = [
+        f"\t{one_word(x.get('method'), 'method').strip()}",
+        "",
+        f"data:  {one_word(x.get('data.name'), 'data.name')}",
+        ", ".join(facts),
+        *_hypothesis(x),
+    ]
+    interval = x.get("conf.int")
+    if interval is not None:
+        ends = format_numbers(interval.floats)
+        lines.append(f"{100 * interval.attributes['conf.level']:g} percent confidence interval:")
+        lines.append("".join(f" {end:>{max(map(len, ends))}}" for end in ends))
+    estimate = x.get("estimate")
+    if estimate is not None:
+        lines.append("sample estimates:")
+        lines += named_vector(names_of(estimate) or [], format_numbers(estimate.floats))
+    return "\n".join(lines)
+
+
+@method("tidy", "htest")
+def tidy_test(x: RList) -> RFrame:
+    """One row, with broom's column names."""
+    columns: dict[str, Value] = {}
+    estimate = x.get("estimate")
+    if estimate is not None and estimate.size == 2:
+        if "t-test" in one_word(x.get("method"), "method"):
+            columns["estimate"] = Vector(-np.diff(estimate.floats))
+        columns["estimate1"] = Vector(estimate.floats[:1])
+        columns["estimate2"] = Vector(estimate.floats[1:])
+    for name in ("estimate", "statistic", "p.value", "parameter"):
+        if x.get(name) is not None and x.get(name).size == 1:
+            columns[name] = bare(x.get(name))
+    if x.get("conf.int") is not None:
+        columns["conf.low"] = Vector(x.get("conf.int").floats[:1])
+        columns["conf.high"] = Vector(x.get("conf.int").floats[1:])
+    words = {name: x.get(name) for name in ("method", "alternative") if x.get(name) is not None}
+    return RFrame.of(columns | words)

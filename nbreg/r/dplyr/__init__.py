@@ -1,0 +1,1 @@
+"""The verbs of dplyr that a course uses to prepare and summarise its data."""

@@ -1,0 +1,62 @@
+"""A group's rows as variables, for dplyr's verbs and data.table's `j`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.r.context import Context
+from nbreg.r.environment import Environment
+from nbreg.r.values import RFrame
+from nbreg.r.vectors import pick
+
+
+class Mask(Environment):
+    """`rows` is None for the whole frame. `keys` name the columns that define the group."""
+
+    def __init__(
+        self,
+        parent: Environment,
+        frame: RFrame,
+        rows: np.ndarray | None = None,
+        keys: tuple[str, ...] = (),
+        variables: dict[str, Any] | None = None,
+    ) -> None:
+        super().__init__(parent, variables)
+        self.whole = frame
+        self.rows = rows
+        self.keys = keys
+
+    @classmethod
+    def around(cls, context: Context) -> Mask:
+        """The innermost one in which a helper such as `n()` was called."""
+        for env in context.env.chain():
+            if isinstance(env, Mask):
+                return env
+        raise NbregError(f"`{context.name}()` works only inside a verb such as `summarise`.")
+
+    @property
+    def size(self) -> int:
+        return len(self.whole if self.rows is None else self.rows)
+
+    def part(self, names: list[str]) -> RFrame:
+        chosen = self.whole.select(names)
+        return chosen if self.rows is None else chosen.take(self.rows)
+
+    @property
+    def measured(self) -> list[str]:
+        """The columns that are not keys."""
+        return [name for name in self.whole.names if name not in self.keys]
+
+    def _further(self, name: str, columns: bool) -> Any:
+        if columns and name in self.whole:
+            column = self.whole.column(name)
+            return column if self.rows is None else pick(column, self.rows)
+        if name == ".data":
+            return self.part(self.whole.names)
+        return super()._further(name, columns)
+
+    def visible_names(self) -> list[str]:
+        return [*self.whole.names, *super().visible_names()]
