@@ -268,7 +268,9 @@ def _assigned(query: _Query, j: Promise, groups: _Groups, whole: bool) -> RFrame
             continue
         fresh = pick(scattered(values, runs, name), places)
         old = frame.column(name) if name in frame and not whole else None
-        frame = frame.with_column(name, chosen_from([fresh, old], np.where(places < 0, 1, 0), fresh))
+        frame = frame.with_column(
+            name, chosen_from([fresh, old], np.where(places < 0, 1, 0), fresh)
+        )
     return frame
 
 

@@ -158,13 +158,9 @@ def draw_in(scenes: Sequence[Scene], given: Any) -> Figure:
     return cast(Figure, axes[0].figure.figure)
 
 
-def _description(scene: Scene) -> str:
-    return scene.title or " against ".join(filter(None, [scene.y.label, scene.x.label]))
-
-
 def picture(scenes: Sequence[Scene | None], columns: int | None = None) -> Picture:
     drawn = figure(scenes, columns=columns)
     buffer = io.BytesIO()
     drawn.savefig(buffer, format="png", dpi=_PICTURE_DPI)
-    titles = "; ".join(_description(scene) for scene in scenes if scene)
+    titles = "; ".join(scene.description for scene in scenes if scene)
     return Picture(buffer.getvalue(), titles, width=round(drawn.get_figwidth() * _SCREEN_DPI))

@@ -114,6 +114,11 @@ class Scene:
     top: Axis | None = None  # second axes, which have their own limits
     right: Axis | None = None
 
+    @property
+    def description(self) -> str:
+        """For those who can't see the picture."""
+        return self.title or " against ".join(filter(None, [self.y.label, self.x.label]))
+
 
 def _reference(name: str, x: Sequence[float], y: Sequence[float]) -> Mark:
     ends = np.array([x, y], dtype=float)

@@ -34,7 +34,9 @@ def _level_counts(factor: Factor, most: int) -> Any:
         order = np.argsort(-counts, kind="stable")
         names = [*(names[at] for at in order[: room - 1]), "(Other)"]
         counts = np.append(counts[order[: room - 1]], counts[order[room - 1 :]].sum())
-    return named(np.append(counts, missing), [*names, _MISSING]) if missing else named(counts, names)
+    return (
+        named(np.append(counts, missing), [*names, _MISSING]) if missing else named(counts, names)
+    )
 
 
 def _numeric_summary(value: Vector, kind: int) -> Any:

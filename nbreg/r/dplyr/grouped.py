@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Name
+from nbreg.language.values import one_flag
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic
 from nbreg.r.dplyr.selection import selected
@@ -24,12 +25,16 @@ TIBBLE = ("tbl_df", "tbl", "data.frame")
 
 
 def group_names(frame: RFrame) -> tuple[str, ...]:
-    return tuple(name for name in frame.attributes.get("attrs", {}).get("groups", ()) if name in frame)
+    return tuple(
+        name for name in frame.attributes.get("attrs", {}).get("groups", ()) if name in frame
+    )
 
 
 def with_groups(frame: RFrame, names: Iterable[str]) -> RFrame:
     """Groups are kept in pandas' `attrs`, so they last from one cell to the next."""
-    attrs = {key: each for key, each in frame.attributes.get("attrs", {}).items() if key != "groups"}
+    attrs = {
+        key: each for key, each in frame.attributes.get("attrs", {}).items() if key != "groups"
+    }
     groups = list(names)
     return frame.with_attributes(attrs=(attrs | {"groups": groups} if groups else attrs) or None)
 
@@ -42,6 +47,21 @@ def rows_of(frame: RFrame, rows: np.ndarray) -> RFrame:
     """Rows are numbered afresh, unless they have names."""
     taken = frame.take(rows)
     return taken.renumbered() if counts_from_zero(frame.index) else taken
+
+
+def split_options(
+    dots: Sequence[Promise], *known: str
+) -> tuple[list[Promise], dict[str, Promise]]:
+    """A verb's options start with a dot, which alone tells `.by` from a new column `by`."""
+    options = {each.name: each for each in dots if each.name and each.name.startswith(".")}
+    for name, given in options.items():
+        if name not in known:
+            raise NbregError(f"In nbreg, this verb has no argument `{name}`.", given.place)
+    return [each for each in dots if each.name not in options], options
+
+
+def is_set(options: dict[str, Promise], name: str) -> bool:
+    return name in options and one_flag(options[name].value, name)
 
 
 def column_name(given: Promise) -> str:
@@ -86,7 +106,9 @@ class Grouped:
         name = column_name(given)
         for at, rows in enumerate(self.context.progress(self.members, len(self.members))):
             # Whatever else is loaded, these are dplyr's here, unless a column has the name.
-            variables: dict[str, Any] = {} if "lag" in self.frame else {"lag": Builtin("dplyr::lag")}
+            variables: dict[str, Any] = (
+                {} if "lag" in self.frame else {"lag": Builtin("dplyr::lag")}
+            )
             variables |= {known: parts[at] for known, parts in (earlier or {}).items()}
             mask = Mask(given.env, self.frame, rows if self.keys else None, self.keys, variables)
             result = self.context.session.library.plain(self.context.evaluate(given.node, mask))

@@ -117,7 +117,11 @@ def shifted(x: Value, steps: int, default: Value | None, order: Value | None = N
 
 @function("dplyr::lag", "dplyr::lead")
 def lag_or_lead(
-    context: Context, x: Value, n: int = 1, default: Value | None = None, order_by: Value | None = None
+    context: Context,
+    x: Value,
+    n: int = 1,
+    default: Value | None = None,
+    order_by: Value | None = None,
 ) -> Value:
     if n < 0:
         raise NbregError("`n` must be 0 or more. For the other direction, swap `lag` and `lead`.")

@@ -11,7 +11,7 @@ from nbreg.errors import NbregError, listing
 from nbreg.language.syntax import Call
 from nbreg.r.context import Context
 from nbreg.r.convert import as_frame
-from nbreg.r.dplyr.grouped import Grouped, group_names, rows_of, with_groups
+from nbreg.r.dplyr.grouped import Grouped, group_names, is_set, rows_of, split_options, with_groups
 from nbreg.r.dplyr.selection import selected
 from nbreg.r.dplyr.verbs import keyed
 from nbreg.r.environment import Promise
@@ -23,12 +23,11 @@ from nbreg.r.vectors import as_words, concatenated, is_factor, names_of, pick, r
 
 
 @method("filter", "data.frame")
-def filter_rows(
-    context: Context, data: RFrame, /, *dots: Promise, _by: Promise | None = None
-) -> RFrame:
-    groups = Grouped.of(context, data, _by)
+def filter_rows(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
+    conditions, options = split_options(dots, ".by")
+    groups = Grouped.of(context, data, options.get(".by"))
     kept = np.ones(len(data), dtype=bool)
-    for given in dots:
+    for given in conditions:
         if given.name is not None:
             raise NbregError(f"To compare, use `==`: `{given.name} == {given.text}`.", given.place)
         condition = groups.one_per_row(given)
@@ -47,10 +46,11 @@ def _sort_key(groups: Grouped, given: Promise, descending: bool = False) -> np.n
 
 
 @function("arrange")
-def arrange(context: Context, data: RFrame, /, *dots: Promise, _by_group: bool = False) -> RFrame:
+def arrange(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
+    expressions, options = split_options(dots, ".by_group")
     whole = Grouped.of(context, with_groups(data, ()))
-    keys = [sort_codes(data.column(name)) for name in group_names(data) if _by_group]
-    keys += [_sort_key(whole, given) for given in dots]
+    keys = [sort_codes(data.column(name)) for name in group_names(data) if is_set(options, ".by_group")]
+    keys += [_sort_key(whole, given) for given in expressions]
     return rows_of(data, sorted_rows(keys)) if keys else data
 
 
@@ -144,11 +144,14 @@ def sample_rows(context: Context, tbl: RFrame, size: float = 1.0, replace: bool 
 
 
 @function("distinct")
-def distinct(context: Context, data: RFrame, /, *dots: Promise, _keep_all: bool = False) -> RFrame:
-    frame, keys = keyed(context, data, dots)
-    keys = [*(key for key in group_names(data) if key not in keys), *keys] if dots else frame.names
+def distinct(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
+    expressions, options = split_options(dots, ".keep_all")
+    frame, keys = keyed(context, data, expressions)
+    keys = [*(key for key in group_names(data) if key not in keys), *keys] if keys else frame.names
     firsts = Grouping.of([frame.column(key) for key in keys], len(frame), sort=False).firsts
-    return with_groups(rows_of(frame if _keep_all else frame.select(keys), firsts), group_names(data))
+    return with_groups(
+        rows_of(frame if is_set(options, ".keep_all") else frame.select(keys), firsts), group_names(data)
+    )
 
 
 @function("drop_na")
@@ -169,7 +172,9 @@ def _stacked(name: str, parts: list[Value]) -> Value:
 @function("bind_rows")
 def bind_rows(*frames: object) -> RFrame:
     """A column that a frame lacks is missing there."""
-    nested = (each.items if isinstance(each, RList) and not each.names else [each] for each in frames)
+    nested = (
+        each.items if isinstance(each, RList) and not each.names else [each] for each in frames
+    )
     parts = [as_frame(each) for group in nested for each in group if each is not None]
     columns = {}
     for name in dict.fromkeys(name for part in parts for name in part.names):
@@ -206,7 +211,12 @@ def _matches(codes: np.ndarray, split: int, kind: str) -> tuple[np.ndarray, np.n
 
 @function("left_join", "right_join", "inner_join", "full_join", "semi_join", "anti_join")
 def join(
-    context: Context, x: RFrame, y: RFrame, by: Value | None = None, *, suffix: list[str] | None = None
+    context: Context,
+    x: RFrame,
+    y: RFrame,
+    by: Value | None = None,
+    *,
+    suffix: list[str] | None = None,
 ) -> RFrame:
     keys = _join_keys(context, x, y, by)
     stacked = {own: _stacked(own, [x.column(own), y.column(other)]) for own, other in keys.items()}
@@ -223,5 +233,7 @@ def join(
     result = left.take(ours).renumbered().beside(right.take(theirs))
     if (ours < 0).any():  # rows from y alone bring their own keys
         for name, values in stacked.items():
-            result = result.with_column(name, values.take(np.where(ours < 0, len(x) + theirs, ours)))
+            result = result.with_column(
+                name, values.take(np.where(ours < 0, len(x) + theirs, ours))
+            )
     return result

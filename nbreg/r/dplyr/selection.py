@@ -85,7 +85,9 @@ class _Selector:
                 if word not in self.frame:
                     raise self.frame.no_column(str(word))
             return _same(words)
-        if (value.kind == "logical" and value.size) or not np.isin(value.floats, range(1, len(names) + 1)).all():
+        if (value.kind == "logical" and value.size) or not np.isin(
+            value.floats, range(1, len(names) + 1)
+        ).all():
             raise NbregError(
                 f"`{node.text}` names no columns. Give names, or positions from 1 to {len(names)}.",
                 node.place,
@@ -94,7 +96,9 @@ class _Selector:
 
 
 def selected(context: Context, frame: RFrame, choices: Sequence[Promise]) -> Chosen:
-    return _Selector(context, frame).combined([(each.name, each.node, each.env) for each in choices])
+    return _Selector(context, frame).combined(
+        [(each.name, each.node, each.env) for each in choices]
+    )
 
 
 def _on_offer(context: Context) -> RFrame:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, one_of
 from nbreg.language.syntax import Name
+from nbreg.language.values import one_word
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic, as_frame
 from nbreg.r.dplyr.grouped import (
@@ -16,7 +18,9 @@ from nbreg.r.dplyr.grouped import (
     as_tibble,
     column_name,
     group_names,
+    is_set,
     rows_of,
+    split_options,
     with_groups,
 )
 from nbreg.r.dplyr.selection import selected
@@ -26,7 +30,7 @@ from nbreg.r.values import RFrame, Value, Vector
 from nbreg.r.vectors import concatenated
 
 
-def _mutated(groups: Grouped, dots: tuple[Promise, ...]) -> tuple[RFrame, list[str]]:
+def _mutated(groups: Grouped, dots: Sequence[Promise]) -> tuple[RFrame, list[str]]:
     """The new frame, and the columns that were set. Each expression sees those before it."""
     frame = groups.frame
     made: list[str] = []
@@ -41,8 +45,9 @@ def _mutated(groups: Grouped, dots: tuple[Promise, ...]) -> tuple[RFrame, list[s
 
 
 @function("mutate")
-def mutate(context: Context, data: RFrame, /, *dots: Promise, _by: Promise | None = None) -> RFrame:
-    return _mutated(Grouped.of(context, data, _by), dots)[0]
+def mutate(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
+    expressions, options = split_options(dots, ".by")
+    return _mutated(Grouped.of(context, data, options.get(".by")), expressions)[0]
 
 
 @function("transmute")
@@ -82,7 +87,7 @@ def pull(context: Context, data: RFrame, /, var: Promise | None = None) -> Value
     return data.column(names[0])
 
 
-def keyed(context: Context, data: RFrame, dots: tuple[Promise, ...]) -> tuple[RFrame, list[str]]:
+def keyed(context: Context, data: RFrame, dots: Sequence[Promise]) -> tuple[RFrame, list[str]]:
     """The frame with a column for each key that is an expression, and the names of all keys."""
     for given in dots:
         if isinstance(given.node, Name) and not given.name and given.node.name not in data:
@@ -91,9 +96,10 @@ def keyed(context: Context, data: RFrame, dots: tuple[Promise, ...]) -> tuple[RF
 
 
 @function("group_by")
-def group_by(context: Context, data: RFrame, /, *dots: Promise, _add: bool = False) -> RFrame:
-    frame, keys = keyed(context, data, dots)
-    earlier = group_names(data) if _add else ()
+def group_by(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
+    expressions, options = split_options(dots, ".add")
+    frame, keys = keyed(context, data, expressions)
+    earlier = group_names(data) if is_set(options, ".add") else ()
     tibble = frame.with_attributes(**{"class": TIBBLE})
     return with_groups(tibble, dict.fromkeys([*earlier, *keys]))
 
@@ -114,7 +120,12 @@ def _summaries(groups: Grouped, columns: dict[str, list[Value]]) -> RFrame:
     if groups.keys and not groups.grouping.size:
         sizes[:] = 0
     result = {
-        name: concatenated([part.holding(np.resize(part.data.ravel("F"), size)) for part, size in zip(parts, sizes, strict=True)])
+        name: concatenated(
+            [
+                part.holding(np.resize(part.data.ravel("F"), size))
+                for part, size in zip(parts, sizes, strict=True)
+            ]
+        )
         for name, parts in columns.items()
     }
     if not groups.keys:
@@ -126,21 +137,16 @@ def _summaries(groups: Grouped, columns: dict[str, list[Value]]) -> RFrame:
 
 
 @function("summarise", "summarize", "reframe")
-def summarise(
-    context: Context,
-    data: RFrame,
-    /,
-    *dots: Promise,
-    _by: Promise | None = None,
-    _groups: Literal["drop_last", "drop", "keep"] = "drop_last",
-) -> RFrame:
-    groups = Grouped.of(context, data, _by)
+def summarise(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
+    expressions, options = split_options(dots, ".by", ".groups")
+    groups = Grouped.of(context, data, options.get(".by"))
     columns: dict[str, list[Value]] = {}
-    for given in dots:
+    for given in expressions:
         columns |= groups.results(given, earlier=columns)
     keys = group_names(data) if context.name != "reframe" else ()
-    remaining = {"drop_last": keys[:-1], "drop": (), "keep": keys}[_groups]
-    return with_groups(_summaries(groups, columns), remaining)
+    remaining = {"drop_last": keys[:-1], "drop": (), "keep": keys}
+    choice = one_word(options[".groups"].value, ".groups") if ".groups" in options else "drop_last"
+    return with_groups(_summaries(groups, columns), remaining[one_of(".groups", choice, remaining)])
 
 
 @function("count", "tally")
@@ -153,7 +159,7 @@ def count_rows(
     sort: bool = False,
     name: str = "n",
 ) -> RFrame:
-    frame, keys = keyed(context, x, dots)
+    frame, keys = keyed(context, x, split_options(dots)[0])
     earlier = group_names(x)
     groups = Grouped.of(context, with_groups(frame, dict.fromkeys([*earlier, *keys])))
     totals = groups.grouping.counts

@@ -1,0 +1,282 @@
+"""The plot that later calls add to, and the sheet on which `par(mfrow)` lays plots out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.estimate.descriptive import pretty
+from nbreg.language.values import one_flag
+from nbreg.r.context import Context
+from nbreg.r.convert import as_atomic
+from nbreg.r.environment import Promise
+from nbreg.r.graphics.look import Look
+from nbreg.r.library import function
+from nbreg.r.values import RList, Vector
+from nbreg.report.numbers import brief
+from nbreg.report.page import Bundle, Picture
+from nbreg.report.scene import Axis, Mark, Scene
+
+MOST_PANELS = 64
+Ticks = Sequence[tuple[float, str]]
+
+
+def log_ticks(axis: Axis) -> Ticks:
+    """Round numbers along an axis that is measured in powers of ten."""
+    low, high = sorted([axis.low, axis.high])
+    if high - low < 1:
+        values = pretty(10**low, 10**high)
+    else:
+        powers = np.arange(math.floor(low), high + 1, math.ceil((high - low) / 8))
+        values = np.outer(10.0**powers, [1, 2, 5] if high - low < 3 else [1]).ravel()
+    return [(math.log10(each), brief(each)) for each in values if 10**low <= each <= 10**high]
+
+
+def logarithms(values: np.ndarray) -> np.ndarray:
+    return np.log10(np.where(values > 0, values, np.nan))
+
+
+def limited(label: str, limits: np.ndarray) -> Axis:
+    """Limits given from high to low reverse the axis."""
+    if limits.size != 2 or not np.isfinite(limits).all():
+        raise NbregError("The limits of an axis must be two finite numbers, as in `c(0, 10)`.")
+    axis = Axis.around(label, limits)
+    return axis if limits[0] <= limits[1] else Axis(label, axis.high, axis.low)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """From the data's units to a Scene's. `axis` is in powers of ten if `log`."""
+
+    axis: Axis
+    log: bool = False
+    beneath: Axis | None = None  # of the plot that this one is laid over
+
+    def measured(self, values: np.ndarray) -> np.ndarray:
+        return logarithms(values) if self.log else values
+
+    def placed(self, values: np.ndarray) -> np.ndarray:
+        measured = self.measured(values)
+        if self.beneath is None:
+            return measured
+        return self.beneath.low + self.axis.share(measured) * (self.beneath.high - self.beneath.low)
+
+    def unmeasured(self, places: np.ndarray) -> np.ndarray:
+        return 10**places if self.log else places
+
+    @property
+    def ends(self) -> np.ndarray:
+        """In the data's units."""
+        return self.unmeasured(np.array([self.axis.low, self.axis.high]))
+
+    def ticks(self) -> Ticks:
+        if self.log:
+            return log_ticks(self.axis)
+        low, high = sorted([self.axis.low, self.axis.high])
+        return [(each, f"{each:g}") for each in pretty(low, high) if low <= each <= high]
+
+
+@dataclass
+class Panel:
+    scene: Scene
+    x: Scale
+    y: Scale
+
+    def add(self, marks: Iterable[Mark]) -> None:
+        """The marks are in the data's units."""
+        placed = [
+            replace(
+                mark,
+                x=self.x.placed(mark.x),
+                y=self.y.placed(mark.y),
+                x2=None if mark.x2 is None else self.x.placed(mark.x2),
+                y2=None if mark.y2 is None else self.y.placed(mark.y2),
+            )
+            for mark in marks
+        ]
+        self.change(marks=[*self.scene.marks, *placed])
+
+    def change(self, **fields: Any) -> None:
+        self.scene = replace(self.scene, **fields)
+
+
+@dataclass(repr=False)
+class Sheet:
+    """One picture. It is drawn when it is displayed, by which time all additions are in."""
+
+    lines: int = 1
+    columns: int = 1
+    by_column: bool = False
+    panels: list[Panel] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, scenes: Sequence[Scene], columns: int) -> Sheet:
+        panels = [Panel(scene, Scale(scene.x), Scale(scene.y)) for scene in scenes]
+        return cls(math.ceil(len(panels) / columns), columns, panels=panels)
+
+    @property
+    def scenes(self) -> list[Scene]:
+        return [panel.scene for panel in self.panels]
+
+    def picture(self) -> Picture:
+        from nbreg.report.as_figure import picture
+
+        cells: list[Scene | None] = list(self.scenes)
+        if not self.by_column:
+            return picture(cells, min(self.columns, len(cells)))
+        columns = math.ceil(len(cells) / self.lines)
+        cells += [None] * (self.lines * columns - len(cells))
+        return picture([each for at in range(self.lines) for each in cells[at :: self.lines]], columns)
+
+    def __repr__(self) -> str:
+        return f"[Figure: {'; '.join(scene.description for scene in self.scenes)}]"
+
+    def _repr_mimebundle_(self, **options: object) -> Bundle:
+        return self.picture()._repr_mimebundle_()
+
+
+@dataclass
+class _LastPlot:
+    """It outlasts its cell, so that the next cell can add to it."""
+
+    sheet: Sheet | None = None
+
+
+@dataclass
+class _Device:
+    """Each cell starts with a fresh one."""
+
+    layout: Sheet = field(default_factory=Sheet)
+    sheet: Sheet | None = None  # the one that still takes plots
+    shown: Sheet | None = None
+    overlay: bool = False
+
+
+def _show(context: Context, sheet: Sheet) -> None:
+    context.state(_LastPlot).sheet = sheet
+    context.cell_state(_Device).shown = sheet
+    context.show(sheet)
+
+
+def _place(context: Context, panel: Panel) -> None:
+    device = context.cell_state(_Device)
+    sheet = device.sheet
+    if sheet is None or len(sheet.panels) == sheet.lines * sheet.columns:
+        sheet = device.sheet = replace(device.layout, panels=[])
+        _show(context, sheet)
+    sheet.panels.append(panel)
+
+
+def show_scenes(context: Context, scenes: Sequence[Scene], columns: int = 2) -> None:
+    """In the layout that `par` has set, or else together in one picture."""
+    device = context.cell_state(_Device)
+    sheet = Sheet.of(scenes, columns)
+    if device.layout.lines * device.layout.columns == 1:
+        _show(context, sheet)
+        return
+    for panel in sheet.panels:
+        _place(context, panel)
+
+
+def current_panel(context: Context) -> Panel:
+    """A plot from an earlier cell is shown again, to take the addition."""
+    sheet = context.state(_LastPlot).sheet
+    if sheet is None:
+        raise NbregError(f"`{context.name}` adds to a plot, and there is none. Call `plot` first.")
+    if sheet is not context.cell_state(_Device).shown:
+        sheet = replace(sheet, panels=[replace(panel) for panel in sheet.panels])
+        _show(context, sheet)
+    return sheet.panels[-1]
+
+
+@dataclass(frozen=True)
+class Extent:
+    """What one axis of a new plot must hold."""
+
+    label: str
+    values: np.ndarray
+    ticks: Ticks = ()
+
+
+def _scale(context: Context, look: Look, side: str, extent: Extent) -> Scale:
+    log = side in look.get("log", str, "")
+    label = look.label(f"{side}lab", extent.label)
+    if log and (extent.values <= 0).any():
+        context.note("Values of 0 or less are left out of a logarithmic axis.")
+    measure = logarithms if log else np.asarray
+    if look.has(f"{side}lim"):
+        axis = limited(label, measure(look.get(f"{side}lim", np.ndarray).ravel()))
+    elif np.isfinite(measure(extent.values)).any():
+        axis = Axis.around(label, measure(extent.values))
+    else:
+        raise NbregError(f"There are no finite values of `{extent.label or side}` to plot.")
+    if not look.get("axes", bool, True) or look.get(f"{side}axt", str) == "n":
+        return Scale(replace(axis, bare=True), log)
+    return Scale(replace(axis, ticks=log_ticks(axis) if log else extent.ticks), log)
+
+
+def _laid_over(panel: Panel, x: Scale, y: Scale) -> Panel:
+    """Where the second plot's limits differ, its axes go on the free sides."""
+    scene = panel.scene
+    panel.x = replace(x, beneath=scene.x)
+    panel.y = replace(y, beneath=scene.y)
+    for side, own, first in (("top", x.axis, scene.x), ("right", y.axis, scene.y)):
+        if (own.low, own.high) != (first.low, first.high) and not own.bare:
+            panel.change(**{side: own})
+    return panel
+
+
+def new_panel(context: Context, look: Look, x: Extent, y: Extent, title: str = "") -> Panel:
+    across = _scale(context, look, "x", x)
+    up = _scale(context, look, "y", y)
+    device = context.cell_state(_Device)
+    overlay = device.overlay and device.shown is not None
+    device.overlay = False
+    if overlay:
+        return _laid_over(current_panel(context), across, up)
+    scene = Scene(look.label("main", title), across.axis, up.axis, [], caption=look.label("sub"))
+    panel = Panel(scene, across, up)
+    _place(context, panel)
+    return panel
+
+
+def _set_layout(device: _Device, shape: object, by_column: bool) -> None:
+    sizes = np.asarray(as_atomic(shape).data)
+    if sizes.shape != (2,) or not (sizes >= 1).all() or sizes.prod() > MOST_PANELS:
+        raise NbregError(f"Give rows and columns, as in `c(2, 2)`, for up to {MOST_PANELS} plots.")
+    device.layout = Sheet(int(sizes[0]), int(sizes[1]), by_column)
+    device.sheet = None
+
+
+@function("par", invisible=True)
+def par(context: Context, settings: object = None, /, **options: object) -> Any:
+    """The layout and `new` are honoured. It returns the layout as it was, to restore later."""
+    device = context.cell_state(_Device)
+    before = RList.of({"mfrow": np.array([device.layout.lines, device.layout.columns])})
+    if isinstance(settings, RList):
+        options = dict(zip(settings.names or (), settings.items, strict=False))
+    elif settings is not None:
+        if as_atomic(settings).keys.tolist() != ["usr"]:  # type: ignore[union-attr]
+            raise NbregError('Of the settings of `par`, only "usr" can be read.')
+        panel = current_panel(context)
+        return Vector(np.array([[each.axis.low, each.axis.high] for each in (panel.x, panel.y)]).ravel())
+    for name in ("mfrow", "mfcol"):
+        if name in options:
+            _set_layout(device, options[name], by_column=name == "mfcol")
+    device.overlay = one_flag(options.get("new"), "new", device.overlay)
+    return before
+
+
+@function("dev.off", "graphics.off", "dev.new", "x11", "windows", "quartz", ignore="*", invisible=True)
+def close_device(context: Context) -> None:
+    _set_layout(context.cell_state(_Device), Vector(np.ones(2)), by_column=False)
+
+
+@function("png", "pdf", "jpeg", "svg", "tiff", "bmp", "ggsave", "dev.copy", "dev.print", invisible=True)
+def open_file(context: Context, *dots: Promise) -> None:
+    context.note("A script writes no files, so the plot is only shown here.")

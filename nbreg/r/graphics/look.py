@@ -1,0 +1,220 @@
+"""The graphical arguments that all plots share: titles, limits, colours, symbols, line types."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from nbreg.errors import NbregError, did_you_mean
+from nbreg.r.context import Context, promised
+from nbreg.r.convert import as_atomic
+from nbreg.r.environment import Promise
+from nbreg.r.graphics.colours import colours_of
+from nbreg.r.parameters import converter
+from nbreg.r.values import Value
+from nbreg.r.vectors import as_words, is_factor, level_codes
+from nbreg.report.scene import CLEAR, INK, Kind, Mark, Symbol
+
+LineType: TypeAlias = Literal["p", "l", "b", "o", "c", "h", "s", "S", "n"]
+
+LINE_PIXELS = 1.4  # of lwd = 1
+POINT_PIXELS = 3.4
+DASHES: dict[str, tuple[float, ...]] = {
+    "solid": (),
+    "dashed": (4, 3),
+    "dotted": (1, 2),
+    "dotdash": (1, 2, 4, 2),
+    "longdash": (7, 3),
+    "twodash": (2, 2, 6, 2),
+}
+_BLANK = (0.0, 1.0)
+_OPEN_SYMBOLS: tuple[Symbol, ...] = (
+    "square", "circle", "triangle", "plus", "cross", "diamond", "triangle_down", "square", "star",
+)  # fmt: skip
+_SOLID_SYMBOLS: tuple[Symbol, ...] = (
+    "square", "circle", "triangle", "diamond", "circle", "circle",  # 15 to 20
+    "circle", "square", "diamond", "triangle", "triangle_down",  # 21 to 25 take a fill
+)  # fmt: skip
+_FIRST_SOLID = 15
+FIRST_FILLED = 21
+_LETTER_SYMBOLS = {".": 20, "o": 1, "+": 3, "x": 4, "*": 8}
+
+_HONOURED = set(
+    "main sub xlab ylab xlim ylim log axes ann xaxt yaxt col lty lwd pch cex bg border".split()
+)
+_COSMETIC = set(
+    "las bty frame font family mgp tck tcl xaxs yaxs xpd adj asp lend ljoin srt fg xaxp yaxp lab"
+    " panel density angle inset box pt seg text x y xjust yjust merge line outer padj tick"
+    " boxwex staplewex outpch outcol medcol whisklty length offset".split()
+)
+
+
+def dashes_of(word: str | None) -> tuple[float, ...]:
+    if word in (None, "0", "blank"):
+        return _BLANK
+    if word in DASHES:
+        return DASHES[word]
+    if word is not None and word.isdecimal():
+        return list(DASHES.values())[(int(word) - 1) % len(DASHES)]
+    raise NbregError(f'"{word}" is not a line type. Give 1 to 6, or a name such as "dashed".')
+
+
+def symbol_of(number: int) -> tuple[Kind, Symbol]:
+    """For R's `pch`."""
+    if 0 <= number - _FIRST_SOLID < len(_SOLID_SYMBOLS):
+        return "points", _SOLID_SYMBOLS[number - _FIRST_SOLID]
+    return "rings", _OPEN_SYMBOLS[number % len(_OPEN_SYMBOLS)]
+
+
+def label_text(thing: object) -> str:
+    """Several pieces of text go on lines of their own."""
+    return "\n".join(word for word in as_words(as_atomic(thing)).ravel().tolist() if word)
+
+
+def alike(size: int, *styles: Sequence[Any]) -> Iterator[tuple[np.ndarray, tuple[Any, ...]]]:
+    """The rows that share each combination of styles. Every list of styles is recycled."""
+    if all(len(style) == 1 for style in styles):
+        yield np.arange(size), tuple(style[0] for style in styles)
+        return
+    combinations = np.empty(size, dtype=object)
+    combinations[:] = [tuple(style[row % len(style)] for style in styles) for row in range(size)]
+    codes, distinct = pd.factorize(combinations)
+    for code, combination in enumerate(distinct):
+        yield np.flatnonzero(codes == code), combination
+
+
+def stairs(x: np.ndarray, y: np.ndarray, across_first: bool) -> tuple[np.ndarray, np.ndarray]:
+    doubled_x = np.repeat(x, 2)
+    doubled_y = np.repeat(y, 2)
+    if across_first:
+        return doubled_x[1:], doubled_y[:-1]
+    return doubled_x[:-1], doubled_y[1:]
+
+
+@dataclass(frozen=True)
+class Look:
+    """`series` picks one entry of each style, where several lines share the arguments."""
+
+    options: Mapping[str, Promise]
+    series: int | None = None
+
+    @classmethod
+    def of(cls, context: Context, options: Mapping[str, Promise]) -> Look:
+        for name, given in options.items():
+            stem = name.partition(".")[0]  # `cex.lab` and `col.main` only decorate
+            if stem not in _HONOURED and stem not in _COSMETIC:
+                advice = did_you_mean(name, _HONOURED)
+                message = f"nbreg's `{context.name}` has no argument `{name}`.{advice}"
+                raise NbregError(message, given.place)
+        return cls(options)
+
+    def with_defaults(self, context: Context, **defaults: object) -> Look:
+        given = {str(each.name): each for each in promised(context.env, (), defaults)}
+        return replace(self, options=given | dict(self.options))
+
+    def has(self, name: str) -> bool:
+        return name in self.options and self.options[name].value is not None
+
+    def get(self, name: str, kind: Any, default: Any = None) -> Any:
+        return converter(kind)(self.options[name], name) if self.has(name) else default
+
+    def label(self, name: str, default: str = "") -> str:
+        if not self.get("ann", bool, True):
+            return ""
+        if name == "main" and name in self.options:  # NULL asks for no title
+            return label_text(self.options[name].value)
+        return label_text(self.options[name].value) if self.has(name) else default
+
+    def _chosen(self, styles: list[Any], default: Any) -> list[Any]:
+        styles = styles or [default]
+        return styles if self.series is None else [styles[self.series % len(styles)]]
+
+    def _words(self, name: str) -> list[Any]:
+        if not self.has(name):
+            return []
+        value = self.get(name, Value)
+        words: list[Any] = as_words(level_codes(value) if is_factor(value) else value).ravel().tolist()
+        return words
+
+    def colours(self, name: str = "col", default: str = INK) -> list[str]:
+        return self._chosen(colours_of(self.get(name, Value)) if self.has(name) else [], default)
+
+    def numbers(self, name: str) -> list[float]:
+        given = self.get(name, np.ndarray, np.empty(0))
+        return self._chosen(np.nan_to_num(given.ravel()).clip(0, 50).tolist(), 1.0)
+
+    def dashes(self) -> list[tuple[float, ...]]:
+        return self._chosen([dashes_of(word) for word in self._words("lty")], ())
+
+    def symbols(self) -> list[int]:
+        """-1 is no symbol."""
+        numbers = [
+            -1 if word is None else int(word) if word.isdecimal() else _LETTER_SYMBOLS.get(word, 1)
+            for word in self._words("pch")
+        ]
+        return self._chosen(numbers, 1)
+
+    def points(self, x: np.ndarray, y: np.ndarray) -> Iterator[Mark]:
+        sizes = np.resize(self.numbers("cex"), len(x))
+        styles = (self.colours(), self.symbols(), self.colours("bg", CLEAR))
+        for rows, (colour, number, fill) in alike(len(x), *styles):
+            if number < 0:
+                continue
+            kind, symbol = symbol_of(number)
+            yield Mark(
+                kind,
+                "points",
+                x[rows],
+                y[rows],
+                colour=fill if number >= FIRST_FILLED else colour,
+                outline=colour if number >= FIRST_FILLED else "",
+                symbol=symbol,
+                width=POINT_PIXELS * (2 / 3 if number == 20 else 1),
+                sizes=sizes[rows],
+                opacity=0.7 if kind == "rings" and len(x) > 200 else 1.0,
+            )
+
+    def line(self, x: np.ndarray, y: np.ndarray) -> Mark:
+        width = LINE_PIXELS * self.numbers("lwd")[0] ** 0.75
+        return Mark("line", "line", x, y, colour=self.colours()[0], width=width, dashes=self.dashes()[0])
+
+    def strokes(self, *ends: np.ndarray | float, kind: Kind = "segments") -> Iterator[Mark]:
+        """From (x, y) to (x2, y2), each in its own style."""
+        size = max(map(np.size, ends)) if all(map(np.size, ends)) else 0
+        x, y, x2, y2 = (np.resize(end, size) for end in ends)
+        styles = (self.colours(), self.numbers("lwd"), self.dashes())
+        for rows, (colour, width, dashes) in alike(size, *styles):
+            yield Mark(
+                kind,
+                kind,
+                x[rows],
+                y[rows],
+                x2[rows],
+                y2[rows],
+                colour=colour,
+                width=LINE_PIXELS * width**0.75,
+                dashes=dashes,
+            )
+
+    def boxes(self, *corners: np.ndarray | float, fill: str, border: str = INK) -> Iterator[Mark]:
+        """From (x, y) to (x2, y2)."""
+        x, y, x2, y2 = np.broadcast_arrays(*(np.ravel(corner, order="F") for corner in corners))
+        styles = (self.colours(default=fill), self.colours("border", border))
+        for rows, (colour, outline) in alike(len(x), *styles):
+            ends = (x[rows], y[rows], x2[rows], y2[rows])
+            yield Mark("rects", "bars", *ends, colour=colour, outline=outline, width=0.8)
+
+    def traced(self, x: np.ndarray, y: np.ndarray, how: LineType) -> Iterator[Mark]:
+        """For R's `type`."""
+        if how in "lboc":
+            yield self.line(x, y)
+        if how in "sS":
+            yield self.line(*stairs(x, y, across_first=how == "s"))
+        if how == "h":
+            yield from self.strokes(x, 0.0, x, y)
+        if how in "pbo":
+            yield from self.points(x, y)

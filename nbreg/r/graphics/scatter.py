@@ -1,0 +1,284 @@
+"""Points and lines: `plot`, `points`, `lines`, `curve`, `matplot`, `pairs` and `qqnorm`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.estimate.descriptive import quantiles
+from nbreg.estimate.distributions import normal_quantiles
+from nbreg.estimate.smoothers import lowess
+from nbreg.language.coercion import numbers
+from nbreg.language.syntax import Name, call
+from nbreg.r.context import Context
+from nbreg.r.convert import as_atomic, as_frame, as_matrix
+from nbreg.r.describing.moments import present
+from nbreg.r.describing.variables import require_one_length, variables_of
+from nbreg.r.environment import Promise
+from nbreg.r.graphics.bars import draw_boxes, grouped_values
+from nbreg.r.graphics.coordinates import (
+    Points,
+    extent,
+    is_series,
+    of_formula,
+    points_of,
+    positions,
+    times_of,
+)
+from nbreg.r.graphics.device import Extent, current_panel, new_panel, show_scenes
+from nbreg.r.graphics.look import LineType, Look
+from nbreg.r.library import function, method
+from nbreg.r.values import Builtin, Closure, RFormula, RFrame, RList, Value, Vector
+from nbreg.r.vectors import is_factor, require_length
+from nbreg.report.scene import Axis, Mark, Scene
+
+_MOST_PAIRS = 8  # variables
+_MOST_SERIES = 10
+
+
+def _draw(context: Context, points: Points, how: LineType, look: Look) -> None:
+    if is_factor(points.x) and not is_factor(points.y):
+        groups = grouped_values(points.y, [points.x])
+        draw_boxes(context, groups, look, labels=(points.x_label, points.y_label))
+        return
+    across = extent(points.x_label, points.x)
+    up = extent(points.y_label, points.y)
+    new_panel(context, look, across, up).add(look.traced(across.values, up.values, how))
+
+
+def _stacked_series(context: Context, series: Any, look: Look) -> None:
+    """One panel for each column, on a common time axis."""
+    frame = as_frame(series)
+    if len(frame.names) > _MOST_SERIES:
+        raise NbregError(f'At most {_MOST_SERIES} series fit. Choose some, as in `x[, "gdp"]`.')
+    time = extent("", times_of(context, series))
+    scenes = []
+    for at, (name, column) in enumerate(frame.items()):
+        label = look.label("xlab", "Time") if name == frame.names[-1] else ""
+        across = replace(Axis.around(label, time.values), ticks=time.ticks)
+        line = replace(look, series=at).line(time.values, positions(column))
+        scenes.append(Scene("" if at else look.label("main"), across, Axis.around(name, line.y), [line]))
+    show_scenes(context, scenes, columns=1 if len(scenes) <= 4 else 2)
+
+
+@function("plot", invisible=True)
+def plot(
+    context: Context,
+    x: Promise,
+    y: Promise | None = None,
+    type: LineType | None = None,
+    **options: Promise,
+) -> None:
+    thing = context.session.library.plain(x.value)
+    if thing is None:
+        raise NbregError(f"`{x.text}` is NULL. If a column was meant, check its spelling.")
+    look = Look.of(context, options)
+    if y is None and is_series(thing) and as_matrix(thing).shape[1] > 1:
+        _stacked_series(context, thing, look)
+    elif y is None and isinstance(thing, RFrame) and len(thing.names) > 2:
+        _pairs(context, dict(thing.items()), look)
+    elif y is None and is_factor(thing):
+        context.call("barplot", context.call("table", thing), **options)
+    else:
+        default: LineType = "l" if y is None and is_series(thing) else "p"
+        _draw(context, points_of(context, x, y), type or default, look)
+
+
+@method("plot", "formula", invisible=True)
+def plot_formula(
+    context: Context,
+    formula: RFormula,
+    data: RFrame | None = None,
+    *,
+    type: LineType = "p",
+    **options: Promise,
+) -> None:
+    points, options = of_formula(context, formula, data, options)
+    _draw(context, points, type, Look.of(context, options))
+
+
+@function("points", "lines", invisible=True)
+def add_points(
+    context: Context,
+    x: Promise,
+    y: Promise | None = None,
+    type: LineType | None = None,
+    *,
+    data: RFrame | None = None,
+    **options: Promise,
+) -> None:
+    if isinstance(x.value, RFormula):
+        frame = data if y is None else as_frame(y.table)
+        points, options = of_formula(context, x.value, frame, options)
+    else:
+        points = points_of(context, x, y)
+    how = type or ("p" if context.name == "points" else "l")
+    current_panel(context).add(Look.of(context, options).traced(*points.arrays, how))
+
+
+@function("curve", invisible=True)
+def curve(
+    context: Context,
+    expr: Promise,
+    from_: float | None = None,
+    to: float | None = None,
+    n: int = 101,
+    add: bool = False,
+    type: LineType = "l",
+    xname: str = "x",
+    **options: Promise,
+) -> RList:
+    look = Look.of(context, options)
+    node = call(expr.node.name, Name(xname)) if isinstance(expr.node, Name) else expr.node
+    ends = look.get("xlim", np.ndarray, np.array([0.0, 1.0]))
+    log = "x" in look.get("log", str, "")
+    if add:
+        scale = current_panel(context).x
+        log = scale.log
+        if not look.has("xlim"):  # the plot's limits, without their margins of 4%
+            ends = scale.unmeasured(np.array([scale.axis.at(0.04 / 1.08), scale.axis.at(1.04 / 1.08)]))
+    require_length(n)
+    space = np.geomspace if log else np.linspace
+    x = space(ends[0] if from_ is None else from_, ends[-1] if to is None else to, n)
+    if expr.is_evaluated and isinstance(expr.value, Closure | Builtin):
+        heights = context.call(expr.value, x)
+    else:
+        heights = context.evaluate(node, context.within({xname: x}, expr.env))
+    y = positions(as_atomic(heights))
+    if len(y) != n:
+        raise NbregError(f"`{node.text}` must give a value for each `{xname}`.", expr.place)
+    if add:
+        panel = current_panel(context)
+    else:
+        panel = new_panel(context, look, Extent(xname, x), Extent(node.text, y))
+    panel.add(look.traced(x, y, type))
+    return RList.of({"x": x, "y": y})
+
+
+@method("plot", "function", invisible=True)
+def plot_function(context: Context, x: Promise, *dots: Promise) -> Any:
+    return context.call("curve", x.renamed(None), *dots)
+
+
+@function("matplot", "matlines", "matpoints", invisible=True)
+def matplot(
+    context: Context,
+    x: Promise,
+    y: Promise | None = None,
+    type: list[str] | None = None,
+    *,
+    add: bool = False,
+    **options: Promise,
+) -> None:
+    """A line, or a set of points, for each column."""
+    heights = as_matrix(context.session.library.plain((y or x).value))
+    places = as_matrix(x.value if y else Vector(np.arange(1.0, len(heights) + 1)))
+    require_one_length({x.text: places, "y": heights})
+    styles = {"col": np.arange(1, 7), "lty": np.arange(1, 6), "pch": np.arange(1, 7)}
+    look = Look.of(context, options).with_defaults(context, **styles)
+    if add or context.name != "matplot":
+        panel = current_panel(context)
+    else:
+        panel = new_panel(context, look, extent(x.text if y else "", places), extent((y or x).text, heights))
+    types: Any = "".join(type or ["l" if context.name == "matlines" else "p"])
+    columns = [numbers(places).T, numbers(heights).T]
+    for at in range(max(map(len, columns))):
+        across, up = (each[at % len(each)] for each in columns)
+        panel.add(replace(look, series=at).traced(across, up, types[at % len(types)]))
+
+
+@function("ts.plot", invisible=True)
+def plot_series_together(context: Context, *series: Value, **options: Promise) -> None:
+    look = Look.of(context, options)
+    lines = [
+        (positions(times_of(context, each)) if is_series(each) else np.arange(1.0, len(each) + 1), y)
+        for each in series
+        for y in numbers(as_matrix(each)).T
+    ]
+    times, heights = (np.concatenate(parts) for parts in zip(*lines, strict=True))
+    panel = new_panel(context, look, Extent("Time", times), Extent("", heights))
+    panel.add(replace(look, series=at).line(*line) for at, line in enumerate(lines))
+
+
+def _pairs(context: Context, columns: dict[str, Value], look: Look) -> None:
+    if not 2 <= len(columns) <= _MOST_PAIRS:
+        raise NbregError(
+            f"A matrix of scatter plots takes 2 to {_MOST_PAIRS} variables, and there are"
+            f' {len(columns)}. Choose some, as in `d[, c("wage", "educ")]`.'
+        )
+    values = {name: positions(column) for name, column in columns.items()}
+    names = list(values)
+    small = look.with_defaults(context, cex=0.6)
+    scenes = []
+    for row in names:
+        for column in names:
+            across = replace(Axis.around("", values[column]), bare=row != names[-1])
+            up = replace(Axis.around("", values[row]), bare=column != names[0])
+            middle = np.array([[across.at(0.5)], [up.at(0.5)]])
+            name = Mark("text", "name", *middle, colour=look.colours("fg")[0], texts=[row], anchor="centre")
+            marks = [name] if row == column else list(small.points(values[column], values[row]))
+            scenes.append(Scene("" if scenes else look.label("main"), across, up, marks))
+    show_scenes(context, scenes, columns=len(names))
+
+
+@function("pairs", invisible=True)
+def pairs(context: Context, x: object, data: RFrame | None = None, **options: Promise) -> None:
+    if isinstance(x, RFormula):
+        found = variables_of(context, x, data)
+        columns = found.left | found.right
+    else:
+        columns = dict(as_frame(x).items())
+    _pairs(context, columns, Look.of(context, options))
+
+
+@function("ppoints")
+def plotting_positions(n: Vector) -> np.ndarray:
+    size = n.size if n.size != 1 else int(n.floats.item())
+    require_length(size)
+    offset = 3 / 8 if size <= 10 else 1 / 2
+    return np.asarray((np.arange(1, size + 1) - offset) / (size + 1 - 2 * offset))
+
+
+@function("qqnorm", invisible=True)
+def normal_plot(context: Context, y: np.ndarray, *, plot_it: bool = True, **options: Promise) -> RList:
+    y = y.ravel()
+    known = np.flatnonzero(~np.isnan(y))
+    x = np.full(len(y), np.nan)
+    shares = plotting_positions(Vector(np.array([len(known)])))
+    x[known[np.argsort(y[known], kind="stable")]] = normal_quantiles(shares)
+    if plot_it:
+        look = Look.of(context, options)
+        axes = (Extent("Theoretical Quantiles", x), Extent("Sample Quantiles", y))
+        new_panel(context, look, *axes, title="Normal Q-Q Plot").add(look.points(x, y))
+    return RList.of({"x": x, "y": y})
+
+
+def quartile_line(values: np.ndarray) -> tuple[float, float]:
+    """The intercept and slope of the line through the quartiles of a normal Q-Q plot."""
+    heights = quantiles(present(values), [0.25, 0.75])
+    return float(heights.mean()), float(np.diff(heights)[0] / 2 / normal_quantiles(np.array(0.75)))
+
+
+@function("qqline", invisible=True)
+def normal_line(context: Context, y: np.ndarray, **options: Promise) -> None:
+    context.call("abline", *quartile_line(y), **options)
+
+
+@function("lowess")
+def robust_smooth(
+    context: Context,
+    x: Promise,
+    y: Promise | None = None,
+    f: float = 2 / 3,
+    iter: int = 3,
+    delta: float | None = None,
+) -> RList:
+    across, up = points_of(context, x, y).arrays
+    if len(across) < 2 or not np.isfinite([across, up]).all():
+        raise NbregError("`lowess` needs two points or more, none missing. Use `na.omit` first.")
+    order = np.argsort(across, kind="stable")
+    step = 0.01 * np.ptp(across) if delta is None else delta
+    return RList.of({"x": across[order], "y": lowess(across[order], up[order], f, iter, step)})
