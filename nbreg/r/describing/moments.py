@@ -76,17 +76,6 @@ def five_numbers(x: np.ndarray, na_rm: bool = True) -> np.ndarray:
     return descriptive.five_numbers(present(x))
 
 
-@function("mad")
-def median_absolute_deviation(
-    x: np.ndarray, center: float | None = None, constant: float = 1.4826, na_rm: bool = False
-) -> float:
-    values = present(x) if na_rm else x
-    if not values.size:
-        return np.nan
-    middle = np.median(values) if center is None else center
-    return float(constant * np.median(np.abs(values - middle)))
-
-
 @function("weighted.mean")
 def weighted_mean(x: Vector, w: Vector | None = None, *, na_rm: bool = False) -> float:
     values = x.floats.ravel(order="F")
@@ -204,12 +193,17 @@ def correlation(
     return _between(context, x, y, use, method, scaled=True)
 
 
-@function("cov2cor")
-def covariance_to_correlation(V: Vector) -> Any:
-    if V.data.ndim != 2 or V.shape[0] != V.shape[1]:
-        raise NbregError("`cov2cor` needs a square matrix.")
-    spreads = np.sqrt(np.diag(V.floats))
-    return matrix(V.floats / np.outer(spreads, spreads), V.names, V.columns)
+@function("var")
+def variance(
+    context: Context, x: object, y: object = None, na_rm: bool = False, use: Use | None = None
+) -> Any:
+    if y is None and isinstance(x, Vector) and x.data.ndim == 1 and use is None:
+        values = present(x.floats) if na_rm else x.floats
+        return float(np.var(values - values[0], ddof=1)) if len(values) > 1 else np.nan
+    if x is None:
+        raise NbregError("This is NULL. If a column was meant, check the spelling of its name.")
+    use = use or ("na.or.complete" if na_rm else "everything")
+    return _between(context, x, y, use, "pearson", scaled=False)
 
 
 @function("pretty")

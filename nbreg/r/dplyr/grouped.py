@@ -49,9 +49,7 @@ def rows_of(frame: RFrame, rows: np.ndarray) -> RFrame:
     return taken.renumbered() if counts_from_zero(frame.index) else taken
 
 
-def split_options(
-    dots: Sequence[Promise], *known: str
-) -> tuple[list[Promise], dict[str, Promise]]:
+def split_options(dots: Sequence[Promise], *known: str) -> tuple[list[Promise], dict[str, Promise]]:
     """A verb's options start with a dot, which alone tells `.by` from a new column `by`."""
     options = {each.name: each for each in dots if each.name and each.name.startswith(".")}
     for name, given in options.items():

@@ -15,7 +15,7 @@ from nbreg.r.describing.variables import paired
 from nbreg.r.dplyr.selection import in_mask
 from nbreg.r.environment import Environment, Promise
 from nbreg.r.grouping import Grouping, sort_codes
-from nbreg.r.library import function
+from nbreg.r.library import LIBRARY, Row, function
 from nbreg.r.masks import Mask
 from nbreg.r.values import RFormula, RFrame, RList, Value, Vector, described, text
 from nbreg.r.vectors import as_integers, as_words, concatenated, is_factor, pick
@@ -115,7 +115,7 @@ def shifted(x: Value, steps: int, default: Value | None, order: Value | None = N
     return chosen_from([pick(x, sources), default], np.where(sources < 0, 1, 0), like=x)
 
 
-@function("dplyr::lag", "dplyr::lead")
+@function("lead")
 def lag_or_lead(
     context: Context,
     x: Value,
@@ -126,6 +126,10 @@ def lag_or_lead(
     if n < 0:
         raise NbregError("`n` must be 0 or more. For the other direction, swap `lag` and `lead`.")
     return shifted(x, n if context.name == "lag" else -n, default, order_by)
+
+
+# Outside a verb, a bare `lag` stays the formula's, which knows about panels.
+LIBRARY.functions["dplyr::lag"] = Row(lag_or_lead)
 
 
 @function("first", "last")

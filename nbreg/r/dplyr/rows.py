@@ -49,7 +49,9 @@ def _sort_key(groups: Grouped, given: Promise, descending: bool = False) -> np.n
 def arrange(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
     expressions, options = split_options(dots, ".by_group")
     whole = Grouped.of(context, with_groups(data, ()))
-    keys = [sort_codes(data.column(name)) for name in group_names(data) if is_set(options, ".by_group")]
+    keys = [
+        sort_codes(data.column(name)) for name in group_names(data) if is_set(options, ".by_group")
+    ]
     keys += [_sort_key(whole, given) for given in expressions]
     return rows_of(data, sorted_rows(keys)) if keys else data
 
@@ -150,7 +152,8 @@ def distinct(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
     keys = [*(key for key in group_names(data) if key not in keys), *keys] if keys else frame.names
     firsts = Grouping.of([frame.column(key) for key in keys], len(frame), sort=False).firsts
     return with_groups(
-        rows_of(frame if is_set(options, ".keep_all") else frame.select(keys), firsts), group_names(data)
+        rows_of(frame if is_set(options, ".keep_all") else frame.select(keys), firsts),
+        group_names(data),
     )
 
 

@@ -143,7 +143,9 @@ def polygon(context: Context, x: Promise, y: Promise | None = None, **options: P
 
 
 @function("rug", invisible=True)
-def rug(context: Context, x: Value, *, side: int = 1, ticksize: float = _RUG_SHARE, **options: Promise) -> None:
+def rug(
+    context: Context, x: Value, *, side: int = 1, ticksize: float = _RUG_SHARE, **options: Promise
+) -> None:
     panel = current_panel(context)
     scale = panel.y if side in (1, 3) else panel.x
     shares = (0, ticksize) if side in (1, 2) else (1, 1 - ticksize)
@@ -191,7 +193,11 @@ def text(
         across, up = points_of(context, x, None).arrays
     else:
         across, up = (positions(as_atomic(each.value)) for each in (x, y))
-    words = np.arange(1, len(across) + 1).astype(str) if labels is None else as_words(as_atomic(labels.value)).ravel()
+    words = (
+        np.arange(1, len(across) + 1).astype(str)
+        if labels is None
+        else as_words(as_atomic(labels.value)).ravel()
+    )
     size = max(len(across), len(up))
     if size > _MOST_TEXTS:
         raise NbregError(f"At most {_MOST_TEXTS:,} texts fit in a plot. Label a subset.")
@@ -230,7 +236,13 @@ def _add_label(panel: Panel, side: int, words: str) -> None:
 
 @function("mtext", invisible=True)
 def margin_text(
-    context: Context, text: Value, side: int = 3, line: object = None, *, at: np.ndarray | None = None, **options: Promise
+    context: Context,
+    text: Value,
+    side: int = 3,
+    line: object = None,
+    *,
+    at: np.ndarray | None = None,
+    **options: Promise,
 ) -> None:
     panel = current_panel(context)
     if at is not None:
@@ -254,25 +266,39 @@ def title(context: Context, main: Value | None = None, **options: Promise) -> No
 
 @function("axis", invisible=True)
 def axis(
-    context: Context, side: int, at: Value | None = None, labels: Value | None = None, **options: Promise
+    context: Context,
+    side: int,
+    at: Value | None = None,
+    labels: Value | None = None,
+    **options: Promise,
 ) -> None:
     panel = current_panel(context)
     name, present, scale = _side(panel, side)
     ticks = list(scale.ticks())
     if at is not None:
         places = scale.measured(positions(at)).tolist()
-        spelled = as_words(at) if at.kind != "number" else [number_as_text(each, 7) for each in positions(at)]
+        spelled = (
+            as_words(at)
+            if at.kind != "number"
+            else [number_as_text(each, 7) for each in positions(at)]
+        )
         ticks = list(zip(places, map(str, spelled), strict=True))
     if labels is not None and labels.kind != "logical":
         if labels.size != len(ticks):
-            raise NbregError(f"There are {len(ticks)} ticks and {labels.size} labels. Give one each.")
-        ticks = [(place, word or "") for (place, _), word in zip(ticks, as_words(labels), strict=True)]
+            raise NbregError(
+                f"There are {len(ticks)} ticks and {labels.size} labels. Give one each."
+            )
+        ticks = [
+            (place, word or "") for (place, _), word in zip(ticks, as_words(labels), strict=True)
+        ]
     elif not one_flag(labels, "labels", True):
         ticks = [(place, "") for place, _ in ticks]
     # Ticks join those that are there. An overlaid plot's are moved onto the axis beneath it.
     moved = {present.at(float(scale.axis.share(np.array(place)))): word for place, word in ticks}
     earlier = [] if present.bare else present.ticks or Scale(present).ticks()
-    merged = {round(place, 12): word for place, word in [*earlier, *moved.items()] if math.isfinite(place)}
+    merged = {
+        round(place, 12): word for place, word in [*earlier, *moved.items()] if math.isfinite(place)
+    }
     panel.change(**{name: replace(present, ticks=sorted(merged.items()), bare=False)})
 
 
@@ -315,7 +341,11 @@ def legend(
         place = (panel.x.placed(positions(x)).min(), panel.y.placed(positions(y)).max())
     Look.of(context, options)
     # Here `bg` and `cex` are the box's, and the symbols have `pt.bg` and `pt.cex`.
-    own = {name.removeprefix("pt."): each for name, each in options.items() if name not in ("bg", "cex")}
+    own = {
+        name.removeprefix("pt."): each
+        for name, each in options.items()
+        if name not in ("bg", "cex")
+    }
     labels = [word or " " for word in as_words(legend).ravel()]
     for at, label in enumerate(labels):
         fills = None if fill is None else Look({"col": fill}, at)

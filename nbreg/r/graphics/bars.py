@@ -82,9 +82,15 @@ def barplot(
             lefts = np.repeat(lefts, len(heights), axis=0)
     bars = list(_bars(look, lefts, tops - heights, tops, is_matrix))
     given = names_arg if names is None else names
-    labels = as_words(given) if given is not None else height.columns if is_matrix else names_of(height)
+    labels = (
+        as_words(given) if given is not None else height.columns if is_matrix else names_of(height)
+    )
     middles = lefts + 0.5
-    places = middles.ravel("F") if labels is not None and len(labels) == middles.size else middles.mean(axis=0)
+    places = (
+        middles.ravel("F")
+        if labels is not None and len(labels) == middles.size
+        else middles.mean(axis=0)
+    )
     ticks = list(zip(places, map(str, labels), strict=False)) if labels is not None else [(0, "")]
     axes = (Extent("", np.append(lefts, lefts + 1), ticks), Extent("", np.append(tops, 0)))
     _draw(context, look, axes, bars, horiz)
@@ -97,7 +103,9 @@ def barplot(
     return middles if beside else middles[0]
 
 
-def _bars(look: Look, lefts: np.ndarray, bottoms: np.ndarray, tops: np.ndarray, by_row: bool) -> Iterator[Mark]:
+def _bars(
+    look: Look, lefts: np.ndarray, bottoms: np.ndarray, tops: np.ndarray, by_row: bool
+) -> Iterator[Mark]:
     """A vector's colours go bar by bar, and a matrix's row by row."""
     for at, (left, bottom, top) in enumerate(zip(lefts, bottoms, tops, strict=True)):
         own = replace(look, series=at) if by_row else look
@@ -105,7 +113,9 @@ def _bars(look: Look, lefts: np.ndarray, bottoms: np.ndarray, tops: np.ndarray, 
 
 
 @method("barplot", "formula", invisible=True)
-def barplot_formula(context: Context, formula: RFormula, data: RFrame | None = None, **options: Promise) -> Any:
+def barplot_formula(
+    context: Context, formula: RFormula, data: RFrame | None = None, **options: Promise
+) -> Any:
     (y_label, _), (x_label, _) = variables_of(context, formula, data).pair("mean ~ group")
     labels = {"xlab": x_label, "ylab": y_label}
     return context.call("barplot", context.call("xtabs", formula, data), **(labels | options))
@@ -132,14 +142,22 @@ def grouped_values(values: Value, keys: list[Value]) -> dict[str, np.ndarray]:
     }
 
 
-def box_marks(summary: Box, place: float, half_width: float, fill: str, colour: str = INK) -> Iterator[Mark]:
+def box_marks(
+    summary: Box, place: float, half_width: float, fill: str, colour: str = INK
+) -> Iterator[Mark]:
     low, lower, median, upper, high = summary.levels
     left, right = place - half_width, place + half_width
     corners = np.array([[left], [lower], [right], [upper]])
     yield Mark("rects", "box", *corners, colour=fill, outline=colour, width=1.2)
     whiskers = np.array([[place, lower, place, low], [place, upper, place, high]])
     yield Mark("segments", "whiskers", *whiskers.T, colour=colour, width=1.2)
-    yield Mark("segments", "median", *np.array([[left], [median], [right], [median]]), colour=colour, width=2.5)
+    yield Mark(
+        "segments",
+        "median",
+        *np.array([[left], [median], [right], [median]]),
+        colour=colour,
+        width=2.5,
+    )
     places = np.full(len(summary.outliers), place)
     yield Mark("rings", "outliers", places, summary.outliers, colour=colour, width=3)
 
@@ -169,9 +187,13 @@ def draw_boxes(
     for at, summary in enumerate(boxes):
         own = replace(look, series=at)
         shown = summary if options.outliers else summary._replace(outliers=np.empty(0))
-        marks += box_marks(shown, at + 1.0, _BOX_HALF_WIDTH, own.colours(default=FILL)[0], own.colours("border")[0])
+        marks += box_marks(
+            shown, at + 1.0, _BOX_HALF_WIDTH, own.colours(default=FILL)[0], own.colours("border")[0]
+        )
     if options.drawn:
-        heights = np.concatenate([each for mark in marks for each in (mark.y, mark.y2) if each is not None])
+        heights = np.concatenate(
+            [each for mark in marks for each in (mark.y, mark.y2) if each is not None]
+        )
         across = Extent(labels[0], np.array([0.5, len(boxes) + 0.5]), level_ticks(names))
         if options.horizontal:  # as in R, `ylim` still limits the values
             swapped = {"xlim": "ylim", "ylim": "xlim"}
@@ -182,7 +204,9 @@ def draw_boxes(
             "stats": np.column_stack([summary.levels for summary in boxes]),
             "n": np.array([summary.size for summary in boxes], dtype=float),
             "out": np.concatenate([summary.outliers for summary in boxes]),
-            "group": np.repeat(np.arange(1.0, len(boxes) + 1), [len(each.outliers) for each in boxes]),
+            "group": np.repeat(
+                np.arange(1.0, len(boxes) + 1), [len(each.outliers) for each in boxes]
+            ),
             "names": names,
         }
     )
@@ -196,16 +220,24 @@ def _box_groups(
         raise NbregError("Give the values, or a formula such as `wage ~ female`.")
     first = context.session.library.plain(given[0].value)
     if isinstance(first, RFormula):
-        found = variables_of(context, first, as_frame(given[1].table) if given[1:] else data, subset)
+        found = variables_of(
+            context, first, as_frame(given[1].table) if given[1:] else data, subset
+        )
         if len(found.left) != 1 or not found.right:
             raise NbregError("Write the formula as `values ~ group`.")
         ((name, values),) = found.left.items()
         return grouped_values(values, list(found.right.values())), (" : ".join(found.right), name)
     if isinstance(first, Vector) and first.data.ndim == 2:
         first = as_frame(first)
-    parts = as_list(first) if isinstance(first, RFrame | RList) else RList([each.value for each in given])
+    parts = (
+        as_list(first)
+        if isinstance(first, RFrame | RList)
+        else RList([each.value for each in given])
+    )
     names = parts.names or ([str(at + 1) for at in range(len(parts))] if len(parts) > 1 else [""])
-    return {name: numbers(as_atomic(item)) for name, item in zip(names, parts.items, strict=True)}, ("", "")
+    return {
+        name: numbers(as_atomic(item)) for name, item in zip(names, parts.items, strict=True)
+    }, ("", "")
 
 
 @function("boxplot", invisible=True, ignore=("notch", "varwidth"))
@@ -234,4 +266,6 @@ def box_statistics(x: np.ndarray, coef: float = 1.5) -> RList:
     summary = box(present(x), coef)
     notch = 1.58 * (summary.levels[3] - summary.levels[1]) / np.sqrt(summary.size)
     interval = summary.levels[2] + np.array([-notch, notch])
-    return RList.of({"stats": summary.levels, "n": summary.size, "conf": interval, "out": summary.outliers})
+    return RList.of(
+        {"stats": summary.levels, "n": summary.size, "conf": interval, "out": summary.outliers}
+    )

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError
 from nbreg.language.coercion import as_factor, instants, numbers
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic
@@ -59,7 +58,9 @@ class Points:
     y_label: str
 
     def __post_init__(self) -> None:
-        require_one_length({self.x_label: bare(self.x), f"{self.y_label} ".strip() or "y": bare(self.y)})
+        require_one_length(
+            {self.x_label: bare(self.x), f"{self.y_label} ".strip() or "y": bare(self.y)}
+        )
 
     @property
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:

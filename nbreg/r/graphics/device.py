@@ -131,7 +131,9 @@ class Sheet:
             return picture(cells, min(self.columns, len(cells)))
         columns = math.ceil(len(cells) / self.lines)
         cells += [None] * (self.lines * columns - len(cells))
-        return picture([each for at in range(self.lines) for each in cells[at :: self.lines]], columns)
+        return picture(
+            [each for at in range(self.lines) for each in cells[at :: self.lines]], columns
+        )
 
     def __repr__(self) -> str:
         return f"[Figure: {'; '.join(scene.description for scene in self.scenes)}]"
@@ -264,7 +266,9 @@ def par(context: Context, settings: object = None, /, **options: object) -> Any:
         if as_atomic(settings).keys.tolist() != ["usr"]:  # type: ignore[union-attr]
             raise NbregError('Of the settings of `par`, only "usr" can be read.')
         panel = current_panel(context)
-        return Vector(np.array([[each.axis.low, each.axis.high] for each in (panel.x, panel.y)]).ravel())
+        return Vector(
+            np.array([[each.axis.low, each.axis.high] for each in (panel.x, panel.y)]).ravel()
+        )
     for name in ("mfrow", "mfcol"):
         if name in options:
             _set_layout(device, options[name], by_column=name == "mfcol")
@@ -272,11 +276,15 @@ def par(context: Context, settings: object = None, /, **options: object) -> Any:
     return before
 
 
-@function("dev.off", "graphics.off", "dev.new", "x11", "windows", "quartz", ignore="*", invisible=True)
+@function(
+    "dev.off", "graphics.off", "dev.new", "x11", "windows", "quartz", ignore="*", invisible=True
+)
 def close_device(context: Context) -> None:
     _set_layout(context.cell_state(_Device), Vector(np.ones(2)), by_column=False)
 
 
-@function("png", "pdf", "jpeg", "svg", "tiff", "bmp", "ggsave", "dev.copy", "dev.print", invisible=True)
+@function(
+    "png", "pdf", "jpeg", "svg", "tiff", "bmp", "ggsave", "dev.copy", "dev.print", invisible=True
+)
 def open_file(context: Context, *dots: Promise) -> None:
     context.note("A script writes no files, so the plot is only shown here.")

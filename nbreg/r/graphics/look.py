@@ -44,12 +44,10 @@ FIRST_FILLED = 21
 _LETTER_SYMBOLS = {".": 20, "o": 1, "+": 3, "x": 4, "*": 8}
 
 _HONOURED = set(
-    "main sub xlab ylab xlim ylim log axes ann xaxt yaxt col lty lwd pch cex bg border".split()
+    ["main", "sub", "xlab", "ylab", "xlim", "ylim", "log", "axes", "ann", "xaxt", "yaxt", "col", "lty", "lwd", "pch", "cex", "bg", "border"]
 )
 _COSMETIC = set(
-    "las bty frame font family mgp tck tcl xaxs yaxs xpd adj asp lend ljoin srt fg xaxp yaxp lab"
-    " panel density angle inset box pt seg text x y xjust yjust merge line outer padj tick"
-    " boxwex staplewex outpch outcol medcol whisklty length offset".split()
+    ["las", "bty", "frame", "font", "family", "mgp", "tck", "tcl", "xaxs", "yaxs", "xpd", "adj", "asp", "lend", "ljoin", "srt", "fg", "xaxp", "yaxp", "lab", "panel", "density", "angle", "inset", "box", "pt", "seg", "text", "x", "y", "xjust", "yjust", "merge", "line", "outer", "padj", "tick", "boxwex", "staplewex", "outpch", "outcol", "medcol", "whisklty", "length", "offset"]
 )
 
 
@@ -137,7 +135,9 @@ class Look:
         if not self.has(name):
             return []
         value = self.get(name, Value)
-        words: list[Any] = as_words(level_codes(value) if is_factor(value) else value).ravel().tolist()
+        words: list[Any] = (
+            as_words(level_codes(value) if is_factor(value) else value).ravel().tolist()
+        )
         return words
 
     def colours(self, name: str = "col", default: str = INK) -> list[str]:
@@ -180,7 +180,9 @@ class Look:
 
     def line(self, x: np.ndarray, y: np.ndarray) -> Mark:
         width = LINE_PIXELS * self.numbers("lwd")[0] ** 0.75
-        return Mark("line", "line", x, y, colour=self.colours()[0], width=width, dashes=self.dashes()[0])
+        return Mark(
+            "line", "line", x, y, colour=self.colours()[0], width=width, dashes=self.dashes()[0]
+        )
 
     def strokes(self, *ends: np.ndarray | float, kind: Kind = "segments") -> Iterator[Mark]:
         """From (x, y) to (x2, y2), each in its own style."""

@@ -60,7 +60,9 @@ def _stacked_series(context: Context, series: Any, look: Look) -> None:
         label = look.label("xlab", "Time") if name == frame.names[-1] else ""
         across = replace(Axis.around(label, time.values), ticks=time.ticks)
         line = replace(look, series=at).line(time.values, positions(column))
-        scenes.append(Scene("" if at else look.label("main"), across, Axis.around(name, line.y), [line]))
+        scenes.append(
+            Scene("" if at else look.label("main"), across, Axis.around(name, line.y), [line])
+        )
     show_scenes(context, scenes, columns=1 if len(scenes) <= 4 else 2)
 
 
@@ -139,7 +141,9 @@ def curve(
         scale = current_panel(context).x
         log = scale.log
         if not look.has("xlim"):  # the plot's limits, without their margins of 4%
-            ends = scale.unmeasured(np.array([scale.axis.at(0.04 / 1.08), scale.axis.at(1.04 / 1.08)]))
+            ends = scale.unmeasured(
+                np.array([scale.axis.at(0.04 / 1.08), scale.axis.at(1.04 / 1.08)])
+            )
     require_length(n)
     space = np.geomspace if log else np.linspace
     x = space(ends[0] if from_ is None else from_, ends[-1] if to is None else to, n)
@@ -182,7 +186,9 @@ def matplot(
     if add or context.name != "matplot":
         panel = current_panel(context)
     else:
-        panel = new_panel(context, look, extent(x.text if y else "", places), extent((y or x).text, heights))
+        panel = new_panel(
+            context, look, extent(x.text if y else "", places), extent((y or x).text, heights)
+        )
     types: Any = "".join(type or ["l" if context.name == "matlines" else "p"])
     columns = [numbers(places).T, numbers(heights).T]
     for at in range(max(map(len, columns))):
@@ -194,7 +200,12 @@ def matplot(
 def plot_series_together(context: Context, *series: Value, **options: Promise) -> None:
     look = Look.of(context, options)
     lines = [
-        (positions(times_of(context, each)) if is_series(each) else np.arange(1.0, len(each) + 1), y)
+        (
+            positions(times_of(context, each))
+            if is_series(each)
+            else np.arange(1.0, len(each) + 1),
+            y,
+        )
         for each in series
         for y in numbers(as_matrix(each)).T
     ]
@@ -218,7 +229,9 @@ def _pairs(context: Context, columns: dict[str, Value], look: Look) -> None:
             across = replace(Axis.around("", values[column]), bare=row != names[-1])
             up = replace(Axis.around("", values[row]), bare=column != names[0])
             middle = np.array([[across.at(0.5)], [up.at(0.5)]])
-            name = Mark("text", "name", *middle, colour=look.colours("fg")[0], texts=[row], anchor="centre")
+            name = Mark(
+                "text", "name", *middle, colour=look.colours("fg")[0], texts=[row], anchor="centre"
+            )
             marks = [name] if row == column else list(small.points(values[column], values[row]))
             scenes.append(Scene("" if scenes else look.label("main"), across, up, marks))
     show_scenes(context, scenes, columns=len(names))
@@ -243,7 +256,9 @@ def plotting_positions(n: Vector) -> np.ndarray:
 
 
 @function("qqnorm", invisible=True)
-def normal_plot(context: Context, y: np.ndarray, *, plot_it: bool = True, **options: Promise) -> RList:
+def normal_plot(
+    context: Context, y: np.ndarray, *, plot_it: bool = True, **options: Promise
+) -> RList:
     y = y.ravel()
     known = np.flatnonzero(~np.isnan(y))
     x = np.full(len(y), np.nan)

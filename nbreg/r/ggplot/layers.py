@@ -1,0 +1,225 @@
+"""One layer's table of numbers: its mappings evaluated, its statistic computed, its bars placed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from nbreg.errors import NbregError, count, listing, one_of
+from nbreg.language.coercion import flat, numbers
+from nbreg.language.syntax import Call, Name
+from nbreg.r.context import Context
+from nbreg.r.convert import as_atomic
+from nbreg.r.environment import Promise
+from nbreg.r.ggplot.grammar import GEOMS, STYLES, Ggplot, Layer
+from nbreg.r.ggplot.scales import Scale, is_discrete
+from nbreg.r.ggplot.statistics import STATISTICS, Setting
+from nbreg.r.grouping import Grouping
+from nbreg.r.values import RFrame, Value
+from nbreg.r.vectors import as_words, lined_up
+
+ALONG = {
+    "x": ("x", "xend", "xintercept", "xmin", "xmax"),
+    "y": ("y", "yend", "yintercept", "ymin", "ymax"),
+}
+FACET = "facet "  # before a variable's name
+_COMPUTED = ("count", "density", "prop")
+_STACKED = ("histogram", "bar", "col", "area")
+_WIDTHS = {"bar": 0.9, "col": 0.9, "errorbar": 0.3, "boxplot": 0.75}
+_JITTER = 0.4
+
+
+def scale_name(aesthetic: str) -> str:
+    return next((axis for axis, names in ALONG.items() if aesthetic in names), aesthetic)
+
+
+def computed_name(given: Promise) -> str | None:
+    """`density`, for `after_stat(density)` or `..density..`."""
+    node = given.node
+    if isinstance(node, Call) and node.function in ("after_stat", "stat") and node.arguments:
+        return node.arguments[0].value.text
+    is_dotted = isinstance(node, Name) and node.name.strip(".") in _COMPUTED and node.name[0] == "."
+    return node.text.strip("`.") if is_dotted else None
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    layer: Layer
+    mapped: Mapping[str, Promise]
+    values: dict[str, Value]  # all of one length
+
+    @classmethod
+    def of(cls, context: Context, plot: Ggplot, layer: Layer) -> Evaluated:
+        data = plot.data if layer.data is None else layer.data
+        inherited = plot.mapped if layer.inherits else {}
+        mapped = {
+            name: each
+            for name, each in {**inherited, **layer.mapped}.items()
+            if not layer.fixed.has(name)
+        }
+        values = {
+            name: _column(context, given, data)
+            for name, given in mapped.items()
+            if computed_name(given) is None
+        }
+        placed = [
+            name
+            for name in (*ALONG["x"], *ALONG["y"], "intercept", "slope", "label")
+            if layer.fixed.has(name)
+        ]
+        if data is not None and (values or not placed):
+            facets = plot.settings.get(("plot", "facets"), ())
+            values |= {FACET + name: data.column(name) for name in facets if name in data}
+        values |= {name: flat(layer.fixed.get(name, Value)) for name in placed}
+        lacking = [f"`{name}`" for name in GEOMS[layer.geom][1].split() if name not in values]
+        if lacking:
+            raise NbregError(f"`geom_{layer.geom}` needs {listing(lacking)}, inside `aes()`.")
+        return cls(
+            layer, mapped, _recycled(values, len(data) if data is not None and mapped else 0)
+        )
+
+    def table(self, scales: Mapping[str, Scale]) -> pd.DataFrame:
+        """Rows are grouped by every discrete mapping, unless `group` says how."""
+        columns: dict[str, np.ndarray] = {}
+        for name, value in self.values.items():
+            if scale_name(name) in scales:
+                columns[name] = scales[scale_name(name)].numbers(value)
+            elif name != "group":
+                columns[name] = as_words(value) if name == "label" else numbers(value)
+        size = len(next(iter(self.values.values()))) if self.values else 1
+        keys = [
+            value for name, value in self.values.items() if is_discrete(value) and name != "label"
+        ]
+        if "group" in self.values:
+            keys = [
+                value
+                for name, value in self.values.items()
+                if name == "group" or name.startswith(FACET)
+            ]
+        elif self.layer.geom in ("smooth", "bar", "col"):
+            keys = [
+                key for key in keys if key is not self.values["x"] or self.layer.geom == "smooth"
+            ]
+        defaults = {"intercept": 0.0, "slope": 1.0} if self.layer.geom == "abline" else {}
+        return pd.DataFrame({**defaults, **columns, "group": Grouping.of(keys, size).codes})
+
+
+def _column(context: Context, given: Promise, data: RFrame | None) -> Value:
+    if given.is_evaluated:
+        return flat(as_atomic(given.value))
+    scope = given.env if data is None else context.within(data, given.env)
+    scope = context.within({".data": data}, scope)
+    value = flat(as_atomic(context.session.library.plain(context.evaluate(given.node, scope))))
+    return value if data is None else lined_up(value, data.index)
+
+
+def _recycled(values: dict[str, Value], rows: int) -> dict[str, Value]:
+    size = max([rows, *map(len, values.values())]) if all(map(len, values.values())) else 0
+    for name, value in values.items():
+        if len(value) not in (1, size):
+            raise NbregError(
+                f"`{name}` has {count(len(value), 'value')}, and the layer has {size:,} rows."
+                " Give one value, or one for each row."
+            )
+    return {
+        name: value.take(np.arange(size) % max(1, len(value))) for name, value in values.items()
+    }
+
+
+def facet_columns(table: pd.DataFrame) -> list[str]:
+    return [name for name in table if str(name).startswith(FACET)]
+
+
+def complete(context: Context, geom: str, table: pd.DataFrame) -> pd.DataFrame:
+    needed = [
+        name for name in (*GEOMS[geom][1].split(), "weight") if name in table and name != "label"
+    ]
+    kept = np.isfinite(table[needed].to_numpy(dtype=float)).all(axis=1)
+    if geom in ("line", "path") or kept.all():  # a gap breaks a line
+        return table
+    context.note(
+        f"`geom_{geom}` leaves out {count(int((~kept).sum()), 'row')} with values that are missing"
+        " or outside the limits."
+    )
+    return table[kept]
+
+
+def summarised(evaluated: Evaluated, table: pd.DataFrame, setting: Setting) -> pd.DataFrame:
+    """Each group's statistic, with the styles that are the same throughout the group."""
+    statistic = STATISTICS.get(evaluated.layer.geom)
+    if statistic is None or table.empty:
+        return table
+    carried = ["group", *facet_columns(table), *(name for name in STYLES if name in table)]
+    parts = []
+    for _, rows in table.groupby("group"):
+        constant = {name: rows[name].iloc[0] for name in carried if rows[name].nunique() <= 1}
+        parts.append(statistic(rows, setting).assign(**constant))
+    result = pd.concat(parts, ignore_index=True)
+    chosen = computed_name(evaluated.mapped["y"]) if "y" in evaluated.mapped else None
+    if chosen is not None:
+        result["y"] = result[
+            one_of("after_stat", chosen, [name for name in _COMPUTED if name in result])
+        ]
+    return result
+
+
+def _resolution(values: pd.Series[float]) -> float:
+    gaps = np.diff(np.unique(values.dropna()))
+    return float(gaps.min()) if len(gaps) else 1.0
+
+
+def _jittered(layer: Layer, table: pd.DataFrame) -> pd.DataFrame:
+    """By a generator of its own, which leaves the script's random numbers alone."""
+    noise = np.random.default_rng(0).uniform(-1, 1, (2, len(table)))
+    across = layer.fixed.get("width", float, _JITTER * _resolution(table["x"]))
+    up = layer.fixed.get("height", float, _JITTER * _resolution(table["y"]))
+    return table.assign(x=table["x"] + across * noise[0], y=table["y"] + up * noise[1])
+
+
+def _stacked(table: pd.DataFrame, position: str) -> pd.DataFrame:
+    """The first group lies on top, and what is negative piles downwards."""
+    if position not in ("stack", "fill"):
+        return table.assign(ymin=np.minimum(table["y"], 0), ymax=np.maximum(table["y"], 0))
+    table = table.sort_values("group", ascending=False, kind="stable")
+    piles = table["y"].groupby(
+        [*(table[name] for name in ["x", *facet_columns(table)]), table["y"] < 0], dropna=False
+    )
+    totals = piles.transform("sum").abs() if position == "fill" else 1
+    tops = piles.cumsum()
+    return table.assign(ymin=(tops - table["y"]) / totals, ymax=tops / totals, y=tops / totals)
+
+
+def _dodged(table: pd.DataFrame) -> pd.DataFrame:
+    sharing = table.groupby(["x", *facet_columns(table)], dropna=False)["group"]
+    widths = table["width"] / sharing.transform("nunique")
+    offsets = (sharing.rank("dense") - 0.5) * widths - table["width"] / 2
+    return table.assign(x=table["x"] + offsets, width=widths)
+
+
+def positioned(layer: Layer, table: pd.DataFrame) -> pd.DataFrame:
+    geom = layer.geom
+    usual = (
+        "stack"
+        if geom in _STACKED
+        else {"jitter": "jitter", "boxplot": "dodge"}.get(geom, "identity")
+    )
+    position = layer.fixed.get("position", str, usual).removesuffix("2")
+    allowed = ["stack", "fill", "dodge"] if geom in _STACKED else ["jitter", "dodge"]
+    one_of("position", position, [*allowed, "identity"])
+    if table.empty or "x" not in table:
+        return table
+    if position == "jitter":
+        return _jittered(layer, table)
+    if "width" not in table and (geom in _WIDTHS or position == "dodge"):
+        width = _WIDTHS.get(geom, 0.3) * _resolution(table["x"])
+        table = table.assign(width=layer.fixed.get("width", float, width))
+    if position == "dodge":
+        table = _dodged(table)
+    if geom in _STACKED:
+        table = _stacked(table, position)
+    if "width" not in table:
+        return table
+    return table.assign(xmin=table["x"] - table["width"] / 2, xmax=table["x"] + table["width"] / 2)

@@ -1,0 +1,186 @@
+"""What a layer computes before it is drawn. Each function takes one group's rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from nbreg.errors import NbregError, one_of
+from nbreg.estimate import descriptive
+from nbreg.estimate.distributions import normal_quantiles, t_critical
+from nbreg.estimate.smoothers import interpolated_loess
+from nbreg.language.coercion import numbers
+from nbreg.language.parser import parse
+from nbreg.language.syntax import Name
+from nbreg.r.context import Callback, Context
+from nbreg.r.convert import as_atomic, as_list
+from nbreg.r.environment import Promise
+from nbreg.r.graphics.histograms import MOST_BINS, chosen_bandwidth
+from nbreg.r.graphics.look import Look, label_text
+from nbreg.r.graphics.scatter import plotting_positions, quartile_line
+from nbreg.r.values import Builtin, RFormula, RFrame, Value, Vector
+
+_GAM_ROWS = 1_000  # from which ggplot's default smoother is no longer loess
+_FEWEST_LOESS_POINTS = 4
+
+
+@dataclass(frozen=True)
+class Setting:
+    context: Context
+    fixed: Look
+    x_range: tuple[float, float]  # of all layers
+
+
+def _weights(rows: pd.DataFrame) -> np.ndarray:
+    return rows["weight"].to_numpy() if "weight" in rows else np.ones(len(rows))
+
+
+def _bin_edges(setting: Setting) -> np.ndarray:
+    """With a number of bins, the first and last are centred on the extremes."""
+    fixed = setting.fixed
+    if fixed.has("breaks"):
+        return np.sort(fixed.get("breaks", np.ndarray))
+    low, high = setting.x_range
+    bins = fixed.get("bins", int, 30)
+    width = fixed.get("binwidth", float, (high - low) / max(1, bins - 1) or 0.1)
+    if width <= 0 or bins < 1 or (high - low) / width > MOST_BINS:
+        raise NbregError(f"A histogram has from 1 to {MOST_BINS:,} bins. Change their width.")
+    boundary = width / 2 if fixed.has("binwidth") else low - width / 2 if bins > 1 else low
+    if fixed.has("center"):
+        boundary = fixed.get("center", float) - width / 2
+    boundary = fixed.get("boundary", float, boundary)
+    if fixed.has("boundary") and not fixed.has("binwidth") and (boundary - low) % width == 0:
+        width = (high - low) / bins or width
+    origin = boundary + np.floor((low - boundary) / width) * width
+    return np.asarray(origin + width * np.arange(max(2, (high - origin) / width + 1 - 1e-8)))
+
+
+def _histogram(rows: pd.DataFrame, setting: Setting) -> pd.DataFrame:
+    edges = _bin_edges(setting)
+    widths = np.diff(edges)
+    right = setting.fixed.get("closed", str, "right") == "right"
+    bins = descriptive.bin_numbers(rows["x"].to_numpy(), edges, right, 1e-8 * np.median(widths))
+    counts = np.bincount(bins[bins >= 0], _weights(rows)[bins >= 0], minlength=len(widths))
+    columns = {"x": edges[:-1] + widths / 2, "width": widths, "y": counts, "count": counts}
+    return pd.DataFrame(columns | {"density": counts / widths / counts.sum()})
+
+
+def _count(rows: pd.DataFrame, setting: Setting) -> pd.DataFrame:
+    places, codes = np.unique(rows["x"], return_inverse=True)
+    counts = np.bincount(codes, _weights(rows))
+    return pd.DataFrame({"x": places, "y": counts, "count": counts, "prop": counts / counts.sum()})
+
+
+def _density(rows: pd.DataFrame, setting: Setting) -> pd.DataFrame:
+    values = rows["x"].to_numpy()
+    width = chosen_bandwidth(values, setting.fixed.get("bw", Value))
+    width *= setting.fixed.get("adjust", float, 1.0)
+    grid = np.linspace(*setting.x_range, 512)
+    heights = descriptive.kernel_density(values, _weights(rows) / _weights(rows).sum(), width, grid)
+    return pd.DataFrame({"x": grid, "y": heights, "density": heights, "count": heights * len(rows)})
+
+
+def _box(rows: pd.DataFrame, setting: Setting) -> pd.DataFrame:
+    """The five levels, and then the outliers."""
+    summary = descriptive.box(rows["y"].to_numpy(), hinges=False)
+    place = (rows["x"].min() + rows["x"].max()) / 2 if "x" in rows else 0.0
+    return pd.DataFrame({"x": place, "y": np.append(summary.levels, summary.outliers)})
+
+
+def _normal_quantiles(rows: pd.DataFrame, setting: Setting) -> pd.DataFrame:
+    shares = plotting_positions(Vector(np.array([len(rows)])))
+    return pd.DataFrame({"x": normal_quantiles(shares), "y": np.sort(rows["sample"])})
+
+
+def _normal_line(rows: pd.DataFrame, setting: Setting) -> pd.DataFrame:
+    ends = _normal_quantiles(rows, setting)["x"].to_numpy()[[0, -1]]
+    intercept, slope = quartile_line(rows["sample"].to_numpy())
+    return pd.DataFrame({"x": ends, "y": intercept + slope * ends})
+
+
+def _function(rows: pd.DataFrame, setting: Setting) -> pd.DataFrame:
+    fixed = setting.fixed
+    if not fixed.has("fun"):
+        raise NbregError("Give the function to draw, as in `fun = dnorm`.")
+    grid = np.linspace(*fixed.get("xlim", np.ndarray, setting.x_range), fixed.get("n", int, 101))
+    extras = as_list(fixed.get("args", object))
+    pairs = list(zip(extras.names or [""] * len(extras), extras.items, strict=True))
+    unnamed = [item for name, item in pairs if not name]
+    heights = fixed.get("fun", Callback)(
+        grid, *unnamed, **{name: item for name, item in pairs if name}
+    )
+    return pd.DataFrame({"x": grid, "y": numbers(as_atomic(heights))})
+
+
+def _model_band(rows: pd.DataFrame, setting: Setting, grid: np.ndarray, method: str) -> np.ndarray:
+    """The heights, and the band's two edges. A glm's band is made on the link's scale."""
+    context = setting.context
+    level = setting.fixed.get("level", float, 0.95)
+    given = setting.fixed.get("formula", object)
+    node = given.node if isinstance(given, RFormula) else parse(label_text(given) or "y ~ x")
+    columns = {"x": rows["x"].to_numpy(), "y": rows["y"].to_numpy(), "weight": _weights(rows)}
+    frame = RFrame.of({name: Vector(values) for name, values in columns.items()})
+    extras = as_list(setting.fixed.get("method.args", object))
+    options = dict(zip(extras.names or (), extras.items, strict=False))
+    if "weight" in rows:
+        options["weights"] = Promise("weights", Name("weight"), context.env)
+    formula = RFormula(node, given.env if isinstance(given, RFormula) else context.env)
+    # The options on the cell's first line are for its models, and not for a plot's.
+    shared, context.session.shared = context.session.shared, {}
+    try:
+        fit = context.call(method, Promise(None, node, formula.env, formula), data=frame, **options)
+    finally:
+        context.session.shared = shared
+    new = RFrame.of({"x": Vector(grid)})
+    if method == "lm":
+        return numbers(context.call("predict", fit, new, interval="confidence", level=level)).T
+    link = context.call("predict", fit, new, **{"se.fit": True})
+    steps = normal_quantiles(np.array([0.5, (1 - level) / 2, (1 + level) / 2]))
+    edges = link.get("fit").floats + np.outer(steps, link.get("se.fit").floats)
+    return np.asarray(fit.model.family.mean(edges))
+
+
+def _loess_band(rows: pd.DataFrame, setting: Setting, grid: np.ndarray) -> np.ndarray:
+    rows = rows[_weights(rows) > 0]
+    if rows["x"].nunique() < _FEWEST_LOESS_POINTS:
+        setting.context.note('x has too few values for a loess curve. Use `method = "lm"`.')
+        return np.full((3, len(grid)), np.nan)
+    x, y = rows[["x", "y"]].to_numpy().T
+    smooth = interpolated_loess(x, y, _weights(rows), grid, setting.fixed.get("span", float, 0.75))
+    half_width = t_critical(setting.fixed.get("level", float, 0.95), smooth.df) * smooth.errors
+    return np.asarray(smooth.heights + np.outer([0, -1, 1], half_width))
+
+
+def _smooth(rows: pd.DataFrame, setting: Setting) -> pd.DataFrame:
+    fixed = setting.fixed
+    given = fixed.get("method", object)
+    method = given.name if isinstance(given, Builtin) else label_text(given) or "auto"
+    one_of("method", method, ["lm", "glm", "loess", "auto"])
+    if rows["x"].nunique() < 2:
+        return pd.DataFrame(columns=["x", "y"], dtype=float)
+    whole = fixed.get("fullrange", bool) and method in ("lm", "glm")
+    ends = setting.x_range if whole else (rows["x"].min(), rows["x"].max())
+    grid = np.linspace(*ends, min(fixed.get("n", int, 80), 10_000))
+    if method in ("lm", "glm"):
+        heights, lower, upper = _model_band(rows, setting, grid, method)
+    else:
+        if method == "auto" and len(rows) >= _GAM_ROWS:
+            setting.context.note("The curve is loess. With this many rows, R would draw a spline.")
+        heights, lower, upper = _loess_band(rows, setting, grid)
+    band = {"ymin": lower, "ymax": upper} if fixed.get("se", bool, True) else {}
+    return pd.DataFrame({"x": grid, "y": heights, **band})
+
+
+STATISTICS: dict[str, Callable[[pd.DataFrame, Setting], pd.DataFrame]] = {
+    "histogram": _histogram,
+    "bar": _count,
+    "density": _density,
+    "boxplot": _box,
+    "smooth": _smooth,
+    "function": _function,
+    "qq": _normal_quantiles,
+    "qq_line": _normal_line,
+}
