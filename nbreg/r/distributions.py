@@ -18,6 +18,7 @@ from nbreg.r.vectors import NAN, shaped_like
 
 REQUIRED: Any = Parameter.empty
 _WHOLE_FUZZ = 1e-7
+_LEAST_LOG = -700
 
 # The name of a distribution in scipy.stats, followed by its shapes, location and scale.
 Law: TypeAlias = tuple[Any, ...]
@@ -124,6 +125,8 @@ def _probability(
 def _quantile(
     law: Any, p: np.ndarray, shape: Law, discrete: bool, lower_tail: bool, log_p: bool
 ) -> Any:
+    if log_p and ((p < _LEAST_LOG) & np.isfinite(p)).any():
+        raise NbregError(f"A log probability below {_LEAST_LOG} is too far in the tail for nbreg.")
     p = np.exp(p) if log_p else p
     quantile = (law.ppf if lower_tail else law.isf)(p, *shape)
     if not discrete:

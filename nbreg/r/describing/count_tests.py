@@ -125,7 +125,7 @@ def _wilson(share: float, trials: float, z: np.ndarray, correction: float) -> np
     with np.errstate(invalid="ignore"):
         spread = np.sqrt(moved * (1 - moved) / trials + z**2 / (4 * trials**2))
         ends = (moved + z**2 / (2 * trials) + z * spread) / (1 + z**2 / trials)
-    return np.where(np.isfinite(z) & (moved > 0) & (moved < 1), ends, [0, 1])
+    return np.where(np.isfinite(z) & np.array([moved[0] > 0, moved[1] < 1]), ends, [0, 1])
 
 
 @function("prop.test")

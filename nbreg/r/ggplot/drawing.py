@@ -167,9 +167,9 @@ class _Built:
                     for each in mapped
                     if self.scales[each].default_label == scale.default_label
                 ]
-                if name != together[0] or len(scale.keys()) > _MOST_KEYS:
+                if name != together[0] or len(scale.legend_entries()) > _MOST_KEYS:
                     continue
-                for number, label in scale.keys():
+                for number, label in scale.legend_entries():
                     if scale.levels is not None and number not in table[name].to_numpy():
                         continue
                     row = table.iloc[:1].drop(columns=mapped)

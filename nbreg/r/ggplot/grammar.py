@@ -28,7 +28,11 @@ _SYNONYMS = {
     "cex": "size",
 }
 STYLES = ("colour", "fill", "shape", "linetype", "size", "linewidth", "alpha")
-_COSMETIC = ["na.rm", "show.legend", "stroke", "lineend", "hjust", "vjust", "angle", "fontface", "family", "arrow", "outlier.colour", "outlier.color", "outlier.shape", "outlier.size", "outlier.alpha", "notch", "varwidth", "fatten", "nudge_x", "nudge_y", "check_overlap"]
+_COSMETIC = (
+    "na.rm", "show.legend", "stroke", "lineend", "hjust", "vjust", "angle", "fontface", "family",
+    "arrow", "outlier.colour", "outlier.color", "outlier.shape", "outlier.size", "outlier.alpha",
+    "notch", "varwidth", "fatten", "nudge_x", "nudge_y", "check_overlap",
+)  # fmt: skip
 # Each geom's own parameters, and the aesthetics that it can't do without.
 GEOMS = {
     "point": ("", "x y"),
@@ -248,12 +252,13 @@ _SCALES = {
     "color colour fill": "manual discrete continuous brewer grey viridis_d viridis_c gradient",
     "shape linetype size alpha": "manual discrete continuous",
 }
+_SCALE_COSMETICS = (
+    "expand", "guide", "palette", "low", "high", "option", "range", "n.breaks", "minor_breaks",
+    "date_labels", "date_breaks",
+)  # fmt: skip
 for _aesthetics, _kinds in _SCALES.items():
     _names = [f"scale_{each}_{kind}" for each in _aesthetics.split() for kind in _kinds.split()]
-    _ignored = (
-        "expand guide palette low high option range n.breaks minor_breaks date_labels date_breaks"
-    )
-    function(*_names, ignore=_ignored.split())(scale)
+    function(*_names, ignore=_SCALE_COSMETICS)(scale)
 
 
 @function("vars")
@@ -283,7 +288,10 @@ def theme(**elements: Promise) -> Settings:
     return Settings({("plot", "no legend"): position is not None and position.text == '"none"'})
 
 
-_THEMES = ["bw", "classic", "minimal", "light", "dark", "gray", "grey", "linedraw", "void", "test", "set", "economist", "few"]
+_THEMES = (
+    "bw", "classic", "minimal", "light", "dark", "gray", "grey", "linedraw", "void", "test",
+    "set", "economist", "few",
+)  # fmt: skip
 
 
 @function(

@@ -125,7 +125,7 @@ class Scale:
     def _range(self) -> np.ndarray:
         return self.ends(np.concatenate([self.numbers(value) for value in self.values]))
 
-    def keys(self) -> Ticks:
+    def legend_entries(self) -> Ticks:
         """The numbers that the legend explains, with their labels."""
         if self.levels is not None:
             return self._named(level_ticks(self.levels))

@@ -54,8 +54,8 @@ def _coefficients(context: Context, model: object) -> np.ndarray:
         raise NbregError("Give an intercept and a slope, a model, or `h =` or `v =`.")
     if len(values) > 2:
         context.note(
-            f"`abline` draws only the first two of the {len(values)} coefficients. To draw the whole"
-            " model, use `lines` with `predict`."
+            f"`abline` draws only the first two of the {len(values)} coefficients. To draw the"
+            " whole model, use `lines` with `predict`."
         )
     return values[:2]
 

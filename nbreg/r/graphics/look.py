@@ -43,12 +43,17 @@ _FIRST_SOLID = 15
 FIRST_FILLED = 21
 _LETTER_SYMBOLS = {".": 20, "o": 1, "+": 3, "x": 4, "*": 8}
 
-_HONOURED = set(
-    ["main", "sub", "xlab", "ylab", "xlim", "ylim", "log", "axes", "ann", "xaxt", "yaxt", "col", "lty", "lwd", "pch", "cex", "bg", "border"]
-)
-_COSMETIC = set(
-    ["las", "bty", "frame", "font", "family", "mgp", "tck", "tcl", "xaxs", "yaxs", "xpd", "adj", "asp", "lend", "ljoin", "srt", "fg", "xaxp", "yaxp", "lab", "panel", "density", "angle", "inset", "box", "pt", "seg", "text", "x", "y", "xjust", "yjust", "merge", "line", "outer", "padj", "tick", "boxwex", "staplewex", "outpch", "outcol", "medcol", "whisklty", "length", "offset"]
-)
+_HONOURED = (
+    "main", "sub", "xlab", "ylab", "xlim", "ylim", "log", "axes", "ann", "xaxt", "yaxt", "col",
+    "lty", "lwd", "pch", "cex", "bg", "border",
+)  # fmt: skip
+_COSMETIC = (
+    "las", "bty", "frame", "font", "family", "mgp", "tck", "tcl", "xaxs", "yaxs", "xpd", "adj",
+    "asp", "lend", "ljoin", "srt", "fg", "xaxp", "yaxp", "lab", "panel", "density", "angle",
+    "inset", "box", "pt", "seg", "text", "x", "y", "xjust", "yjust", "merge", "line", "outer",
+    "padj", "tick", "boxwex", "staplewex", "outpch", "outcol", "medcol", "whisklty", "length",
+    "offset",
+)  # fmt: skip
 
 
 def dashes_of(word: str | None) -> tuple[float, ...]:
