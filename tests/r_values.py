@@ -46,9 +46,14 @@ def _assert_same(ours, theirs, rtol):
         _assert_same(ours.holding(ours.data.ravel(order="F")), theirs["cells"], rtol)
         assert list(ours.shape) == theirs["dim"]["values"]
         labels = [*(names_of(ours) or ()), *(ours.columns or ())]
-        assert_equal([label.strip("<>") for label in labels], [label or "NA" for label in theirs["labels"]["values"]])
+        assert_equal(
+            [label.strip("<>") for label in labels],
+            [label or "NA" for label in theirs["labels"]["values"]],
+        )
     elif isinstance(ours, Factor):
-        assert_equal([word or "NA" for word in as_words(ours)], [word or "NA" for word in theirs["values"]])
+        assert_equal(
+            [word or "NA" for word in as_words(ours)], [word or "NA" for word in theirs["values"]]
+        )
         assert (ours.levels if is_factor(ours) else None) == theirs.get("levels")
     else:
         expected = numbers(theirs)

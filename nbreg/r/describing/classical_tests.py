@@ -12,7 +12,7 @@ from nbreg.language.coercion import as_factor, numbers
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic
 from nbreg.r.describing.moments import Method, correlation, present
-from nbreg.r.describing.reports import Alternative, bounds, htest, scipy_law, tail_area
+from nbreg.r.describing.reports import Alternative, bounds, confidence, htest, scipy_law, tail_area
 from nbreg.r.describing.variables import paired as lined_up_pair
 from nbreg.r.describing.variables import require_one_length, variables_of
 from nbreg.r.environment import Promise
@@ -103,7 +103,7 @@ def t_test(
         statistic={"t": t},
         parameter={"df": df},
         p_value=tail_area(law, t, alternative),
-        interval=(effect + error * law.ppf(bounds(conf_level, alternative)), conf_level),
+        conf_int=confidence(effect + error * law.ppf(bounds(conf_level, alternative)), conf_level),
         estimate=estimates,
         null_value={subject: mu},
         stderr=error,
@@ -131,7 +131,7 @@ def variance_test(
         statistic={"F": estimate / ratio},
         parameter={"num df": len(first) - 1, "denom df": len(second) - 1},
         p_value=tail_area(law, estimate / ratio, alternative),
-        interval=(interval, conf_level),
+        conf_int=confidence(interval, conf_level),
         estimate={"ratio of variances": estimate},
         null_value={"ratio of variances": ratio},
         alternative=alternative,
@@ -197,7 +197,7 @@ def _pearson(pairs: np.ndarray, r: float, alternative: Alternative, level: float
     if size > 3:  # Fisher's z = atanh(r) is nearly normal, with variance 1 / (n - 3)
         steps = scipy_law("norm").ppf(bounds(level, alternative)) / math.sqrt(size - 3)
         z = math.atanh(r) if abs(r) < 1 else math.copysign(1e9, r)
-        parts["interval"] = (np.tanh(z + steps), level)
+        parts["conf_int"] = confidence(np.tanh(z + steps), level)
     return parts
 
 
@@ -259,7 +259,7 @@ def correlation_test(
     else:
         wanted = size <= _MOST_EXACT_KENDALL if exact is None else exact
         parts = _kendall(pairs, r, alternative, untied and wanted)
-    return htest(data_name=f"{x.text} and {y.text}", alternative=alternative, **parts)
+    return htest(data_name=f"{x.text} and {y.text}", **parts, alternative=alternative)
 
 
 @method("cor.test", "formula")
@@ -288,7 +288,7 @@ def shapiro_test(context: Context, x: Promise) -> RList:
             " same. For more, use `jarque.bera.test`."
         )
     statistic, p_value = shapiro(values)
-    return htest("Shapiro-Wilk normality test", x.text, {"W": statistic}, p_value=p_value)
+    return htest("Shapiro-Wilk normality test", x.text, statistic={"W": statistic}, p_value=p_value)
 
 
 @function("jarque.bera.test")
@@ -296,4 +296,10 @@ def jarque_bera_test(context: Context, x: Promise) -> RList:
     from scipy.stats import jarque_bera
 
     statistic, p_value = jarque_bera(_sample(context, x))
-    return htest("Jarque Bera Test", x.text, {"X-squared": statistic}, {"df": 2}, p_value=p_value)
+    return htest(
+        "Jarque Bera Test",
+        x.text,
+        statistic={"X-squared": statistic},
+        parameter={"df": 2},
+        p_value=p_value,
+    )

@@ -8,7 +8,7 @@ from nbreg.errors import NbregError
 from nbreg.language.coercion import as_factor, numbers
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic
-from nbreg.r.describing.reports import Alternative, bounds, htest, scipy_law, tail_area
+from nbreg.r.describing.reports import Alternative, bounds, confidence, htest, scipy_law, tail_area
 from nbreg.r.describing.tables import tabulated
 from nbreg.r.describing.variables import Variables, paired, require_one_length
 from nbreg.r.environment import Promise
@@ -112,7 +112,7 @@ def binomial_test(
         statistic={"number of successes": successes},
         parameter={"number of trials": trials},
         p_value=test.pvalue,
-        interval=(np.array(test.proportion_ci(conf_level)), conf_level),
+        conf_int=confidence(np.array(test.proportion_ci(conf_level)), conf_level),
         estimate={"probability of success": successes / trials},
         null_value={"probability of success": p},
         alternative=alternative,
@@ -170,8 +170,8 @@ def proportion_test(
         statistic={"X-squared": statistic},
         parameter={"df": 1},
         p_value=tail_area(scipy_law("norm"), np.sign(excess) * np.sqrt(statistic), alternative),
-        interval=(interval, conf_level),
         estimate={"p": shares[0]} if single else {"prop 1": shares[0], "prop 2": shares[1]},
         null_value={"p": null} if single else None,
+        conf_int=confidence(interval, conf_level),
         alternative=alternative,
     )

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from nbreg.errors import NbregError
+from nbreg.language.matching import r_spelling
 from nbreg.language.values import one_word
 from nbreg.r.convert import named
 from nbreg.r.formatting import format_numbers
@@ -65,35 +66,22 @@ def bounds(level: float, alternative: Alternative) -> np.ndarray:
     return np.array(ends[alternative], dtype=float)
 
 
-def _named(entries: Mapping[str, float] | None) -> Any:
-    return named(np.array(list(entries.values()), dtype=float), entries) if entries else None
+def _named(entries: Mapping[str, float]) -> Any:
+    return named(np.array(list(entries.values()), dtype=float), entries)
 
 
-def htest(
-    title: str,
-    data_name: str,
-    statistic: Mapping[str, float],
-    parameter: Mapping[str, float] | None = None,
-    *,
-    p_value: float,
-    interval: tuple[np.ndarray, float] | None = None,  # its ends and its level
-    estimate: Mapping[str, float] | None = None,
-    null_value: Mapping[str, float] | None = None,
-    **others: object,
-) -> RList:
+def confidence(ends: np.ndarray, level: float) -> Vector:
+    return Vector(ends, attributes={"conf.level": level})
+
+
+def htest(title: str, data_name: str, **parts: object) -> RList:
+    """The parts come in R's order. A dict is a named vector, and None is left out."""
     entries = {
-        "statistic": _named(statistic),
-        "parameter": _named(parameter),
-        "p.value": float(p_value),
-        "conf.int": interval and Vector(interval[0], attributes={"conf.level": interval[1]}),
-        "estimate": _named(estimate),
-        "null.value": _named(null_value),
-        **others,
-        "method": title,
-        "data.name": data_name,
+        r_spelling(name): _named(part) if isinstance(part, dict) else part
+        for name, part in parts.items()
+        if part is not None
     }
-    known = {name: entry for name, entry in entries.items() if entry is not None}
-    return RList.of(known, {"class": ("htest",)})
+    return RList.of({**entries, "method": title, "data.name": data_name}, {"class": ("htest",)})
 
 
 def _equations(value: Vector | None) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -19,11 +18,16 @@ _TYPES = {"number": "num", "logical": "logi", "text": "chr", "date": "Date"}
 _SHOWN = {"num": 5, "int": 10, "logi": 6, "chr": 4, "Date": 5}
 _TIBBLE_TYPES = {"num": "dbl", "logi": "lgl", "Date": "date", "factor": "fct", "ordered": "ord"}
 _LEVEL_LETTERS = 13
-_TRAILING_ZEROS = re.compile(r"\.0*(?=e|$)|(?<=\.\d)(\d*?)0+(?=e|$)")
 
 
 def _type(value: Value) -> str:
     return "int" if is_integer(value) else _TYPES.get(value.kind, value.kind)
+
+
+def _trimmed(number: str) -> str:
+    if "e" in number or "." not in number:
+        return number.removesuffix("e+00")
+    return number.rstrip("0").rstrip(".")
 
 
 def _first_entries(value: Value) -> str:
@@ -36,7 +40,7 @@ def _first_entries(value: Value) -> str:
     head = entries.take(slice(shown))
     if value.kind == "number":
         numbers = format_numbers(head.data, 3)
-        words = [_TRAILING_ZEROS.sub(lambda found: found[1] or "", word) for word in numbers]
+        words = [_trimmed(word) for word in numbers]
     else:
         words = spelled(head, Style(), quote=True)
     return " ".join([*words, "..."] if len(entries) > shown else words)

@@ -12,6 +12,7 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.estimate.descriptive import pretty
 from nbreg.language.values import one_flag
+from nbreg.r.base.console import note_not_written
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic
 from nbreg.r.environment import Promise
@@ -287,4 +288,4 @@ def close_device(context: Context) -> None:
     "png", "pdf", "jpeg", "svg", "tiff", "bmp", "ggsave", "dev.copy", "dev.print", invisible=True
 )
 def open_file(context: Context, *dots: Promise) -> None:
-    context.note("A script writes no files, so the plot is only shown here.")
+    note_not_written(context)
