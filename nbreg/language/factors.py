@@ -35,7 +35,8 @@ def _words(value: Value, name: str) -> list[str]:
 def _labelled(value: Factor, labels: Value | None) -> Factor:
     if labels is None:
         return value
-    words, needed = _words(labels, "labels"), len(value.keys)
+    words = _words(labels, "labels")
+    needed = len(value.keys)
     if len(words) == 1 < needed:
         words = [f"{words[0]}{number + 1}" for number in range(needed)]
     if len(words) != needed:
@@ -117,7 +118,8 @@ def interaction(*values: Value, sep: Value | None = None, drop: Value | None = N
         cells, 20 * limits.COLUMNS, "combinations", "Is one of these an ID column?"
     )
     factors = [plain_categories(value) for value in values]
-    codes, stride = np.zeros(1, dtype=np.intp), 1
+    codes = np.zeros(1, dtype=np.intp)
+    stride = 1  # the first factor varies fastest
     for part in factors:
         codes = np.where(
             (codes < 0) | (part.codes < 0), -1, codes + stride * part.codes.astype(np.intp)
@@ -183,10 +185,8 @@ def cut(
 ) -> Value:
     values = numbers(flat(x))
     edges = site.remember(lambda: _breaks(values, breaks))
-    to_right, closed = (
-        one_flag(right, "right", default=True),
-        one_flag(include_lowest, "include.lowest"),
-    )
+    to_right = one_flag(right, "right", default=True)
+    closed = one_flag(include_lowest, "include.lowest")
     codes = np.searchsorted(edges, values, side="left" if to_right else "right") - 1
     if closed:
         codes[values == edges[0 if to_right else -1]] = 0 if to_right else len(edges) - 2
@@ -195,7 +195,6 @@ def cut(
         return Vector(np.where(codes < 0, np.nan, codes + 1), names=x.names)
     digits = 3 if dig_lab is None else one_whole(dig_lab, "dig.lab", 1, 17)
     keys = np.array(_interval_labels(edges, to_right, closed, digits), dtype=object)
-    binned = Factor(
-        codes, keys, "ordered" if one_flag(ordered_result, "ordered_result") else "factor", x.names
-    )
+    is_ordered = one_flag(ordered_result, "ordered_result")
+    binned = Factor(codes, keys, "ordered" if is_ordered else "factor", x.names)
     return _labelled(binned, labels)

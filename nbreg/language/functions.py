@@ -62,7 +62,8 @@ def rounded(values: np.ndarray, digits: np.ndarray | int) -> np.ndarray:
     down, up = (np.where(places >= 0, end / scale, end * scale) for end in (below, np.ceil(scaled)))
     tie = values - down == up - values
     take_down = (values - down < up - values) | (tie & (below % 2 == 0))
-    return np.where(np.abs(below) < 2**52, np.where(take_down, down, up), values)
+    exact = (np.abs(below) >= 2**52) | np.isinf(scale)  # nothing is left to round off
+    return np.where(exact | np.isnan(values), values, np.where(take_down, down, up))
 
 
 @NUMERIC.add("round")
@@ -111,14 +112,8 @@ def ifelse(test: Value, yes: Value, no: Value) -> Value:
     words = np.where(flags != 0, as_text(yes).labels(), as_text(no).labels())
     words[np.isnan(flags)] = None
     # Text from a column is still checked for numbers in disguise.
-    source = next(
-        (
-            side.source
-            for side in (yes, no)
-            if isinstance(side, Factor) and side.kind == "text" and side.source
-        ),
-        "",
-    )
+    columns = [side for side in (yes, no) if isinstance(side, Factor) and side.kind == "text"]
+    source = next((side.source for side in columns if side.source), "")
     return replace(text(words), names=names, source=source)
 
 
@@ -190,9 +185,8 @@ def _add_summary(name: str, statistic: Callable[[np.ndarray], float]) -> None:
 def _add_pooled_summary(name: str, statistic: Callable[[np.ndarray], float]) -> None:
     @NUMERIC.add(name)
     def summary(site: CallSite, *values: Value, na_rm: Value | None = None) -> Vector:
-        return _summarise(
-            site, statistic, values[0] if len(values) == 1 else combine(*values), na_rm
-        )
+        pooled = values[0] if len(values) == 1 else combine(*values)
+        return _summarise(site, statistic, pooled, na_rm)
 
 
 _add_summary("mean", np.mean)

@@ -75,7 +75,7 @@ def common_shape(values: Sequence[Value]) -> tuple[int, ...]:
             other.index is not None and len(other) not in (1, len(value)) for other in values
         )
         if longest and (longest % value.size or rows_differ):
-            other = next(size for size in sorted(sizes, reverse=True) if size != value.size)
+            other = max((size for size in sizes if size != value.size), default=value.size)
             raise NbregError(
                 f"Vectors of {min(value.size, other):,} and {max(value.size, other):,} values can't"
                 " be combined. Give them one length; to test against several values, use `%in%`."
@@ -222,7 +222,7 @@ def one_condition(value: object, word: str) -> float:
     if not isinstance(value, Vector):
         raise NbregError(f"`{word}` needs TRUE or FALSE, and this is {described(value)}.")
     if value.size != 1:
-        instead = {"if": "`ifelse`", "while": "`any` or `all`"}.get(word, f"`{word[0]}`")
+        instead = {"if": "`ifelse`", "&&": "`&`", "||": "`|`"}.get(word, "`any` or `all`")
         raise NbregError(
             f"`{word}` needs one TRUE or FALSE, and this has {count(value.size, 'value')}."
             f" For a whole column, use {instead}."

@@ -13,6 +13,7 @@ from nbreg.design.columns import read_column
 from nbreg.design.sources import is_table
 from nbreg.errors import NbregError
 from nbreg.language.values import Factor, Value, Vector, text
+from nbreg.r.formatting import format_numbers
 from nbreg.r.values import RFrame, RList, described
 from nbreg.r.vectors import (
     FALSE,
@@ -189,6 +190,16 @@ def as_frame(thing: object) -> RFrame:
     return RFrame.of(parts, index).renamed(name or f"V{at + 1}" for at, name in enumerate(given))
 
 
+def _as_printed(column: Value) -> Factor:
+    """Beside text, R turns a column of numbers into the words that it would print."""
+    words = as_words(column)
+    if column.kind == "number" and len(column):
+        spelled = format_numbers(column.data)
+        size = max(map(len, spelled))
+        words = np.where(column.missing(), words, [word.rjust(size) for word in spelled])
+    return text(words)
+
+
 def as_matrix(thing: object) -> Any:
     """R's `as.matrix`: a frame's columns side by side, or a vector as one column."""
     if not isinstance(thing, RFrame):
@@ -199,7 +210,7 @@ def as_matrix(thing: object) -> Any:
         return replace(matrix(column.holding(column.data[:, None]), value.names), index=value.index)
     columns = [value for _, value in thing.items()]
     if any(value.kind not in ("number", "logical") for value in columns):
-        columns = [text(as_words(value)) for value in columns]
+        columns = [_as_printed(value) for value in columns]
     entries = concatenated(columns)
     result = matrix(
         entries.holding(entries.data.reshape(thing.shape, order="F")),

@@ -12,8 +12,9 @@ from nbreg.r.library import Library, standard_library
 
 _INTRODUCTION = """# The functions of a script
 
-Everything that [`%%lm`](scripts.md) can call. In a cell, `?name` shows the arguments that nbreg takes, and `help()`
-prints this list. `python -m nbreg.r.index` writes this page from the table that defines the functions.
+Everything that [`%%lm`](scripts.md) can call. In a cell, `?name` shows the arguments that nbreg
+takes, and `help()` prints this list. `python -m nbreg.r.index` writes this page from the table that
+defines the functions.
 """
 
 

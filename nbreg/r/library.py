@@ -44,7 +44,7 @@ class Row:
 
     @cached_property
     def signature(self) -> _Signature:
-        hints = typing.get_type_hints(self.run)
+        hints = typing.get_type_hints(self.run, include_extras=True)
         everything = inspect.signature(self.run).parameters
         parameters = [each for each in everything.values() if each.name != "context"]
         stars = {inspect.Parameter.VAR_POSITIONAL: "*", inspect.Parameter.VAR_KEYWORD: "**"}

@@ -19,7 +19,7 @@ from nbreg.language.values import Factor, Value, Vector, one_flag, one_word
 from nbreg.r.context import Callback
 from nbreg.r.convert import as_atomic, as_frame, as_list
 from nbreg.r.environment import Promise
-from nbreg.r.values import RFrame, RList, described
+from nbreg.r.values import Entries, RFrame, RList, described
 from nbreg.r.vectors import as_words, bare
 
 # Takes the argument and the parameter's name in R.
@@ -33,6 +33,17 @@ def _plain(given: Promise) -> Any:
 
 def _atomic(given: Promise, name: str) -> Value:
     return as_atomic(_plain(given))
+
+
+def _entries(given: Promise, name: str) -> Value:
+    if isinstance(given.value, RFrame):
+        raise NbregError("A vector is needed here, and this is a data frame. Take one with `$`.")
+    return _atomic(given, name)
+
+
+def _factor(given: Promise, name: str) -> Factor:
+    value = _atomic(given, name)
+    return as_factor(value).without_unused() if value.kind == "logical" else as_factor(value)
 
 
 def _vector(given: Promise, name: str) -> Vector:
@@ -96,11 +107,12 @@ _CONVERTERS: dict[Any, Converter] = {
     float: _number,
     bool: lambda given, name: one_flag(_atomic(given, name), name),
     str: lambda given, name: one_word(given.value, name),
-    list[str]: lambda given, name: as_words(bare(_atomic(given, name))).tolist(),
+    list[str]: lambda given, name: as_words(bare(_entries(given, name))).tolist(),
     np.ndarray: lambda given, name: numbers(_atomic(given, name)),
     Value: _atomic,
     Vector: _vector,
-    Factor: lambda given, name: as_factor(_atomic(given, name)),
+    Entries: _entries,
+    Factor: _factor,
     RFrame: lambda given, name: as_frame(given.env.session.library.plain(given.table)),
     RList: lambda given, name: as_list(_plain(given)),
     Callback: lambda given, name: Callback.of(given),

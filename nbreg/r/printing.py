@@ -10,7 +10,7 @@ import numpy as np
 from nbreg.language.syntax import Name, String
 from nbreg.r.formatting import format_numbers
 from nbreg.r.values import Factor, RFrame, RList, Value, Vector, class_of
-from nbreg.r.vectors import as_words, bare, names_of
+from nbreg.r.vectors import as_words, bare, is_factor, names_of
 
 MOST_ENTRIES = 1_000
 MOST_ROWS = 60
@@ -75,7 +75,9 @@ def _vector(value: Value, style: Style) -> Iterator[str]:
     shown = value.take(slice(MOST_ENTRIES))
     words = spelled(shown, style, style.quote)
     names = names_of(value)
-    if not words:
+    if not words and is_factor(value):
+        yield f"{value.kind}()"
+    elif not words:
         yield f"{'' if names is None else 'named '}{type_name(value)}(0)"
     elif names is None:
         yield from _unnamed(words, style.width, left=isinstance(value, Factor))

@@ -16,10 +16,11 @@ from nbreg.language import limits
 from nbreg.language.parser import parse_script
 from nbreg.language.programs import Assign, Statement
 from nbreg.language.syntax import Argument, Call, Name, Node, String
+from nbreg.r.calling import Jump
 from nbreg.r.context import Context, promised
 from nbreg.r.convert import as_frame, from_python, to_python
 from nbreg.r.environment import MISSING
-from nbreg.r.interpreter import Interpreter, Jump
+from nbreg.r.interpreter import Interpreter
 from nbreg.r.library import Library, standard_library
 from nbreg.r.output import Output, Transcript
 from nbreg.r.printing import Style, printed

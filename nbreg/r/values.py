@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from nbreg.errors import a_kind
 from nbreg.language.matching import Formals
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Builtin",
     "Closure",
+    "Entries",
     "Factor",
     "RFormula",
     "RFrame",
@@ -32,6 +33,10 @@ __all__ = [
     "scalar",
     "text",
 ]
+
+
+# As a parameter's type: a vector or matrix, where a frame would not mean its matrix to R.
+Entries: TypeAlias = Annotated[Value, "no frame"]
 
 
 @dataclass(eq=False)

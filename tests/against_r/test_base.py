@@ -45,16 +45,19 @@ merge(data.frame(k = c(2, 1, 3, 1), a = 1:4), data.frame(k = c(1, 2, 5), b = c("
 merge(data.frame(k = c(2, 1, 3), a = 1:3), data.frame(k = c(1, 2, 5), a = 4:6), "k", all = TRUE)
 
 seq(0, 1, 0.25); seq(10, 1, by = -3); seq(5); seq(2, 10, length.out = 3); seq_len(0); numeric(2)
-rep(1:2, each = 2, times = 2); rep(c("a", "b"), c(2, 1)); rep(1:3, length.out = 5); append(1:3, 9, 1)
+rep(1:2, each = 2, times = 2); rep(c("a", "b"), c(2, 1)); rep(1:3, length.out = 5)
+append(1:3, 9, 1)
 sort(v); order(v); rank(v); which(v == 1); unique(v); cumsum(v); diff(v); utils::tail(v, 1)
 
 round(123.456, 1); round(-2.5); signif(123456, 2); round(1234, -2); log(8, 2); choose(5, 2)
 factorial(5); gamma(0.5); max(c("a", "b")); mean(c(1, NA)); any(c(NA, TRUE)); all(c(NA, TRUE))
 
 paste("a", 1:2, sep = "-"); paste0("x", 1e5, 0.1 + 0.2); sprintf("%5.2f and %d %s%%", pi, 3L, "k")
-format(1234567.891, big.mark = ","); format(c(1, 10.5), nsmall = 2); format(1e-5, scientific = FALSE)
+format(1234567.891, big.mark = ","); format(c(1, 10.5), nsmall = 2)
+format(1e-5, scientific = FALSE)
 formatC(pi, format = "f", digits = 2); grep("^a", c("ab", "ca"), value = TRUE); strsplit("a b", " ")
-gsub("(a)", "<\\1>", "banana"); cat("x", 1 / 3, TRUE, NA, "\n"); cat("a\n", "b\n"); cat(1:3, sep = "\n")
+gsub("(a)", "<\\1>", "banana"); cat("x", 1 / 3, TRUE, NA, "\n"); cat("a\n", "b\n")
+cat(1:3, sep = "\n")
 print(pi, digits = 3); print("a", quote = FALSE); print(d, row.names = FALSE)
 
 sapply(1:2, function(i) c(a = i, b = 2)); sapply(c("a", "b"), toupper); sapply(1:2, seq_len)
@@ -64,12 +67,16 @@ sapply(d[-2], mean, na.rm = TRUE); sapply(list(1:2, 3:4), "[", 2); v |> rev() |>
 
 f <- function(a, b = a * 2, ...) { if (missing(b)) cat("no b\n"); sum(a, b, ...) }; f(1); f(1, 2, 3)
 g <- function(n) if (n <= 1) 1 else n * g(n - 1); g(100); switch("b", a = 1, b = 2); (z <- 3)
-counter <- function() { k <- 0; function() { k <<- k + 1; k } }; count <- counter(); count(); count()
+counter <- function() { k <- 0; function() { k <<- k + 1; k } }; count <- counter(); count()
+count()
 i <- 0; repeat { i <- i + 1; if (i > 3) break }; i; for (e in factor(c("a", "b"))) print(e)
-c <- 5; c(c, 1); (function(first, second) first - second)(sec = 1, 10); h <- function() invisible(1); h()
+c <- 5; c(c, 1); (function(first, second) first - second)(sec = 1, 10)
+h <- function() invisible(1); h()
 
-as.numeric("1.5"); as.integer(2.7); as.logical(c("T", "x")); as.character(1 / 3); class(1:2); class(A)
-all.equal(1, 1.1); typeof(1); as.vector(A); as.Date("2020-03-01") + 1; format(as.Date("2020-03-01"), "%Y")
+as.numeric("1.5"); as.integer(2.7); as.logical(c("T", "x")); as.character(1 / 3); class(1:2)
+class(A)
+all.equal(1, 1.1); typeof(1); as.vector(A); as.Date("2020-03-01") + 1
+format(as.Date("2020-03-01"), "%Y")
 
 x <- NULL; x[3] <- 1; x["k"] <- 2; x; M <- matrix(0, 2, 2); for (i in 1:2) M[i, ] <- c(i, 2)
 N <- M; M[1, 1] <- 9; N; diag(M) <- 0; M[M == 0] <- NA; M; M[cbind(1:2, 2:1)]; dim(M) <- NULL; M
@@ -77,8 +84,10 @@ x <- 1:3; x[1] <- 0L; kept <- list(x); x[2] <- 0L; whole <- x[]; x[3] <- 0L; kep
 for (e in x) { x[3] <- 7L; print(e) }; x[2] <- 0.5; x
 
 rss <- function(b) sum((wage1$wage - b[1] - b[2] * wage1$educ)^2); optim(c(0, 0), rss)
-found <- optim(c(a = 0, b = 0), rss, method = "BFGS", hessian = TRUE); round(found$par, 5); found$hessian
-banana <- function(x, a) a * (x[2] - x[1]^2)^2 + (1 - x[1])^2; optim(c(-1.2, 1), banana, a = 100)[1:3]
+found <- optim(c(a = 0, b = 0), rss, method = "BFGS", hessian = TRUE); round(found$par, 5)
+found$hessian
+banana <- function(x, a) a * (x[2] - x[1]^2)^2 + (1 - x[1])^2
+optim(c(-1.2, 1), banana, a = 100)[1:3]
 round(optim(c(-1.2, 1), banana, a = 100, method = "BFGS")$par, 6)
 optimize(function(x) (x - 1 / 3)^2 + x^4, c(0, 1))
 optim(c(1, 1), function(p) -sum((p - 2:3)^2) - 1, control = list(fnscale = -1))[1:2]

@@ -165,13 +165,14 @@ def _counts(values: np.ndarray, name: str) -> np.ndarray:
     if not (values >= 0).all():
         raise NbregError(f"`{name}` must be zero or more.")
     require_length(values.sum())
-    return values.ravel().astype(np.intp)
+    return values.ravel(order="F").astype(np.intp)
 
 
 @function("rep", "rep.int")
 def rep(
     x: object, times: np.ndarray | None = None, length_out: int | None = None, each: int = 1
 ) -> Any:
+    x = as_list(x) if isinstance(x, RFrame) else x
     require_length(length_of(x) * float(each))
     positions = np.repeat(np.arange(length_of(x)), _counts(np.array([each]), "each"))
     if length_out is not None:
@@ -187,7 +188,7 @@ def rep(
 
 @function("rep_len")
 def rep_len(x: object, length_out: int) -> Any:
-    return replace(rep(x, length_out=length_out), names=None)
+    return None if x is None else replace(rep(x, length_out=length_out), names=None)
 
 
 @function("seq_len")

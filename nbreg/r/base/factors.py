@@ -10,9 +10,10 @@ import numpy as np
 from nbreg.errors import NbregError, count
 from nbreg.language.coercion import relabelled
 from nbreg.r.context import Callback, Context
-from nbreg.r.convert import as_atomic
+from nbreg.r.convert import as_atomic, as_list
+from nbreg.r.formula_functions import formula_function
 from nbreg.r.library import function
-from nbreg.r.values import Factor, RFrame, Value, Vector, text
+from nbreg.r.values import Factor, RFrame, RList, Value, Vector, text
 from nbreg.r.vectors import is_factor, require_length
 
 
@@ -20,6 +21,17 @@ from nbreg.r.vectors import is_factor, require_length
 def as_factor_(context: Context, x: Value) -> Any:
     """Unlike `factor`, it keeps the levels that no entry has."""
     return x if is_factor(x) else context.call("factor", x)
+
+
+@function("interaction")
+def interaction(context: Context, *factors: object, sep: str = ".", drop: bool = False) -> Any:
+    given = (
+        as_list(factors[0]).items
+        if len(factors) == 1 and isinstance(factors[0], RFrame | RList)
+        else factors
+    )
+    parts = [context.call("as.factor", each) for each in given]
+    return formula_function(context, "interaction", *parts, sep=sep, drop=drop)
 
 
 @function("levels")

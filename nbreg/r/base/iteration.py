@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError
+from nbreg.r import arithmetic
 from nbreg.r.base.combining import length_of, picked, unlisted
 from nbreg.r.context import Callback, Context, promised
 from nbreg.r.convert import as_atomic, as_list, matrix
@@ -189,5 +190,5 @@ def reduce(f: Callback, x: RList, init: Promise | None = None, *, accumulate: bo
 
 @function("Filter")
 def filter_(f: Callback, x: object) -> Any:
-    flags = [as_atomic(f(item)).data.tolist() == [1] for item in as_list(x).items]
+    flags = [arithmetic.one_condition(f(item), "Filter") == 1 for item in as_list(x).items]
     return picked(x, np.flatnonzero(flags))

@@ -10,7 +10,7 @@ from nbreg.errors import NbregError
 from nbreg.r.base.matrices import transposed
 from nbreg.r.context import Context
 from nbreg.r.convert import as_matrix, matrix, named
-from nbreg.r.library import function
+from nbreg.r.library import function, method
 from nbreg.r.values import RList, Vector
 from nbreg.r.vectors import names_of, require_length
 
@@ -168,9 +168,16 @@ def eigen(
         if np.iscomplex(values).any():
             raise NbregError("`eigen` gives complex values here, and nbreg has no complex numbers.")
         order = np.argsort(-np.abs(values), kind="stable")
-    return RList.of(
-        {"values": values.real[order], "vectors": None if only_values else vectors.real[:, order]}
-    )
+    if only_values:
+        return RList.of({"values": values.real[order], "vectors": None})
+    parts = {"values": values.real[order], "vectors": vectors.real[:, order]}
+    return RList.of(parts, {"class": ("eigen",)})
+
+
+@method("print", "eigen", invisible=True)
+def print_eigen(context: Context, x: RList) -> None:
+    context.write("eigen() decomposition\n")
+    context.show(RList(x.items, x.names))
 
 
 @function("svd")

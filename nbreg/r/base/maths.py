@@ -20,7 +20,7 @@ from nbreg.r.convert import as_atomic
 from nbreg.r.environment import Promise
 from nbreg.r.formula_functions import formula_function
 from nbreg.r.library import function
-from nbreg.r.values import Value, Vector, scalar
+from nbreg.r.values import Entries, Value, Vector, scalar
 from nbreg.r.vectors import (
     as_integers,
     bare,
@@ -58,7 +58,7 @@ def _significant(x: np.ndarray, digits: np.ndarray) -> np.ndarray:
     places = np.maximum(np.round(digits), 1) - 1 - np.floor(np.log10(np.abs(x)))
     scale = 10.0 ** np.abs(places)
     result = np.where(places >= 0, np.round(x * scale) / scale, np.round(x / scale) * scale)
-    return np.where(np.isfinite(scale) & (digits < 16), result, x)
+    return np.where(np.isinf(scale) | (digits >= 16) | ~np.isfinite(x), x, result)
 
 
 _OF_ONE: dict[str, Elementwise] = {
@@ -132,12 +132,13 @@ def atan2(context: Context, y: object, x: object) -> Any:
 
 
 @function("pmin", "pmax")
-def parallel(context: Context, *values: Vector, na_rm: bool = False) -> Any:
+def parallel(context: Context, *values: object, na_rm: bool = False) -> Any:
     if not values:
         raise NbregError(f"`{context.name}` needs at least one argument.")
     strict, skipping = (np.minimum, np.fmin) if context.name == "pmin" else (np.maximum, np.fmax)
     choice = skipping if na_rm else strict
-    others = [bare(value).indexed(value.index) for value in values[1:]]
+    # The result takes its names from the first alone.
+    others = [replace(as_atomic(value), names=None, columns=None) for value in values[1:]]
     result = elementwise(context, lambda *arrays: reduce(choice, arrays), values[0], *others)
     return _keeping_integers(result, *values)
 
@@ -183,12 +184,12 @@ def running(context: Context, x: object) -> Any:
 @function("diff")
 def diff(
     context: Context,
-    x: Value,
+    x: Entries,
     lag: int = 1,
     differences: int = 1,
     *,
-    by: Value | None = None,
-    time: Value | None = None,
+    by: Entries | None = None,
+    time: Entries | None = None,
 ) -> Any:
     """With `by` or `time` the data are a panel, and each row gets a value, as in a formula."""
     if lag < 1 or differences < 1:

@@ -19,7 +19,7 @@ from nbreg.r.context import UNWRITTEN, Callback, Context
 from nbreg.r.convert import as_atomic, as_matrix, matrix
 from nbreg.r.environment import Promise
 from nbreg.r.library import function
-from nbreg.r.values import Builtin, Factor, RFrame, RList, Value, Vector
+from nbreg.r.values import Builtin, Entries, Factor, RFrame, RList, Value, Vector
 from nbreg.r.vectors import (
     NA,
     as_words,
@@ -51,7 +51,7 @@ def _filled(data: Value, shape: tuple[int, ...], by_row: bool = False) -> Value:
 
 @function("matrix")
 def matrix_(
-    data: Value = NA,
+    data: Entries = NA,
     nrow: int | None = None,
     ncol: int | None = None,
     byrow: bool = False,
@@ -65,8 +65,10 @@ def matrix_(
 
 
 @function("array")
-def array(data: Value = NA, dim: np.ndarray | None = None, dimnames: RList | None = None) -> Value:
-    shape = (data.size,) if dim is None else tuple(int(size) for size in dim)
+def array(
+    data: Entries = NA, dim: np.ndarray | None = None, dimnames: RList | None = None
+) -> Value:
+    shape = (data.size,) if dim is None else tuple(int(size) for size in dim.flat)
     if len(shape) not in (1, 2):
         raise NbregError("nbreg's `array` has one or two dimensions. Keep matrices in a list.")
     return with_dimnames(_filled(data, shape), dimnames)
@@ -79,7 +81,9 @@ def as_matrix_(context: Context, x: object) -> Any:
 
 
 @function("data.matrix")
-def data_matrix(context: Context, frame: RFrame) -> Any:
+def data_matrix(context: Context, frame: object) -> Any:
+    if not isinstance(frame, RFrame):
+        return as_matrix(frame)
     for name, column in frame.items():
         if isinstance(column, Factor):
             frame = frame.with_column(name, level_codes(context.call("as.factor", column)))
@@ -101,7 +105,7 @@ def transpose(x: Value) -> Value:
 
 
 @function("drop")
-def drop(x: Value) -> Value:
+def drop(x: Entries) -> Value:
     if x.data.ndim == 1 or 1 not in x.shape:
         return x
     sides = [x.names, None if x.columns is None else labels(x.columns)]

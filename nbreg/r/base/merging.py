@@ -18,17 +18,14 @@ def _pooled(one: Value, other: Value) -> Value:
     return from_words(np.concatenate([as_words(one), as_words(other)]))
 
 
-def _row_keys(pooled: list[Value]) -> Value:
-    """Several key columns sort as their values pasted together, so 10 comes before 9."""
-    if len(pooled) == 1:
-        return pooled[0]
-    cells = zip(*map(as_words, pooled), strict=True)
-    return from_words(np.array(["\r".join(map(str, cell)) for cell in cells], dtype=object))
+def _sort_columns(pooled: list[Value]) -> list[Value]:
+    """R sorts by several key columns as text, so that 10 comes before 9."""
+    return pooled if len(pooled) == 1 else [from_words(as_words(key)) for key in pooled]
 
 
-def _pairs(keys: Value, rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """The rows of x and of y that match. `keys` has x's `rows` first."""
-    codes = identities(keys) + 1
+def _pairs(keys: list[Value], rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of x and of y that match. Each key has x's `rows` first."""
+    codes = np.unique([identities(key) for key in keys], axis=1, return_inverse=True)[1].ravel()
     sides = [codes[:rows], codes[rows:]]
     counts = [np.bincount(side, minlength=codes.max(initial=0) + 1) for side in sides]
     require_length(float(counts[0].astype(float) @ counts[1]))
@@ -55,14 +52,13 @@ def merge(
     if not by_x or len(by_x) != len(by_y):
         raise NbregError('Name the columns that `merge` is to match, as in `by = "id"`.')
     pooled = [_pooled(x.column(a), y.column(b)) for a, b in zip(by_x, by_y, strict=True)]
-    keys = _row_keys(pooled)
-    left, right = _pairs(keys, len(x))
+    left, right = _pairs(pooled, len(x))
     lone_x = np.setdiff1d(np.arange(len(x) if (all if all_x is None else all_x) else 0), left)
     lone_y = np.setdiff1d(np.arange(len(y) if (all if all_y is None else all_y) else 0), right)
     left = np.concatenate([left, lone_x, np.full(len(lone_y), -1)])
     right = np.concatenate([right, np.full(len(lone_x), -1), lone_y])
     key_rows = np.where(left >= 0, left, len(x) + right)
-    sorted_by = pooled if len(lone_x) or len(lone_y) else [keys]
+    sorted_by = pooled if len(lone_x) or len(lone_y) else _sort_columns(pooled)
     order = ordering([sort_keys(key)[key_rows] for key in sorted_by])
     result = RFrame.of(
         {name: pick(key, key_rows[order]) for name, key in zip(by_x, pooled, strict=True)}

@@ -63,12 +63,12 @@ def extent(context: Context, x: object) -> int | None:
     axis = 0 if context.name.lower() == "nrow" else 1
     if shape is not None and axis < len(shape):
         return shape[axis]
-    return (length_of(x), 1)[axis] if context.name.isupper() else None
+    return (length_of(x), 0 if x is None else 1)[axis] if context.name.isupper() else None
 
 
 @function("dim<-")
 def with_dim(x: Value, value: np.ndarray | None) -> Value:
-    shape = (x.size,) if value is None else tuple(int(size) for size in value)
+    shape = (x.size,) if value is None else tuple(int(size) for size in value.flat)
     if len(shape) > 2 or np.prod(shape) != x.size or is_factor(x):
         raise NbregError(f"Give one or two dimensions whose product is {x.size:,}.")
     return x.holding(x.data.reshape(shape, order="F"))
@@ -112,6 +112,8 @@ def unname(context: Context, obj: object) -> Any:
     obj = context.session.library.plain(obj)
     if isinstance(obj, RList):
         return replace(obj, names=None)
+    if isinstance(obj, RFrame):
+        raise NbregError("A frame's columns need names. Write `unname(as.matrix(d))`.")
     value = as_atomic(obj)
     return replace(value, names=None, columns=None, attributes={})
 

@@ -119,6 +119,8 @@ def with_element(context: Context, x: object, /, *dots: Promise, value: object) 
     slots, _ = _split_drop(dots)
     if any(slot is None or slot.size != 1 for slot in slots):
         raise NbregError("`[[ ]]` sets exactly one entry. To set several, use `[ ]`.")
+    if any(slot is not None and slot.kind == "logical" for slot in slots):
+        raise NbregError("`[[ ]]` takes a position or a name. For a condition, use `[ ]`.")
     if isinstance(owner, RFrame):
         return replacement.in_frame(owner, slots, value)
     is_single = isinstance(value, Vector | Factor) and value.size == 1

@@ -15,7 +15,7 @@ from nbreg.r import subscripts
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic, as_frame, matrix
 from nbreg.r.library import function
-from nbreg.r.values import Factor, RFrame, Value, Vector
+from nbreg.r.values import Entries, Factor, RFrame, Value, Vector
 from nbreg.r.vectors import (
     as_integers,
     as_words,
@@ -55,7 +55,7 @@ def _na_place(given: Vector | None, default: bool | None) -> bool | None:
 
 
 @function("order")
-def order(*values: Value, na_last: Vector | None = None, decreasing: Vector | None = None) -> Any:
+def order(*values: Entries, na_last: Vector | None = None, decreasing: Vector | None = None) -> Any:
     flags = np.resize([False] if decreasing is None else decreasing.floats, len(values))
     keys = [sort_keys(v) * (-1 if flag else 1) for v, flag in zip(values, flags, strict=True)]
     return ordering(keys, _na_place(na_last, True)).astype(np.int64) + 1
@@ -72,8 +72,8 @@ def sort(x: object, decreasing: bool = False, na_last: Vector | None = None) -> 
 
 @function("rank")
 def rank(
-    x: Value,
-    na_last: Value | None = None,
+    x: Entries,
+    na_last: Entries | None = None,
     ties_method: Literal["average", "first", "max", "min"] = "average",
 ) -> Vector:
     keys = sort_keys(x)
@@ -163,14 +163,14 @@ def matches(x: Value, table: Value) -> np.ndarray:
 
 
 @function("match")
-def match(x: Value, table: Value, nomatch: Vector | None = None) -> np.ndarray:
+def match(x: Entries, table: Entries, nomatch: Vector | None = None) -> np.ndarray:
     found = matches(x, table)
     absent = np.nan if nomatch is None else nomatch.floats.item()
     return as_integers(np.where(found < 0, absent, found + 1.0))
 
 
 @function("%in%", "is.element")
-def member_of(x: Value, table: Value) -> Vector:
+def member_of(x: Entries, table: Entries) -> Vector:
     # A column is compared as `==` compares it: with typed dates, and minding its spellings.
     if x.kind == "date" or (isinstance(x, Factor) and x.source):
         flags = operators.binary("%in%", bare(x), bare(table)).values
@@ -180,12 +180,12 @@ def member_of(x: Value, table: Value) -> Vector:
 
 
 @function("union")
-def union(x: Value, y: Value) -> Any:
+def union(x: Entries, y: Entries) -> Any:
     return unique(concatenated([_as_compared(x), _as_compared(y)]))
 
 
 @function("intersect", "setdiff")
-def among(context: Context, x: Value, y: Value) -> Any:
+def among(context: Context, x: Entries, y: Entries) -> Any:
     shared = matches(x, y) >= 0
     return unique(pruned(bare(x).take(shared if context.name == "intersect" else ~shared)))
 

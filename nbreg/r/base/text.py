@@ -1,4 +1,4 @@
-"""Pasting, formatting and searching text, as far as labels and messages need."""
+"""Pasting and formatting text."""
 
 from __future__ import annotations
 
@@ -15,12 +15,11 @@ from nbreg.r.convert import as_atomic, as_list
 from nbreg.r.formatting import format_numbers, special_text
 from nbreg.r.library import function
 from nbreg.r.printing import Style
-from nbreg.r.values import Factor, RFormula, RFrame, RList, Value, Vector, text
-from nbreg.r.vectors import as_words, bare, from_words, require_length, shaped_like
+from nbreg.r.values import Entries, Factor, RFormula, RFrame, RList, Value, Vector, text
+from nbreg.r.vectors import as_words, bare, require_length, shaped_like
 
 _WIDEST = 10_000
 _SPECIFICATION = re.compile(r"%(?:([-+ 0#]*)(\d{0,4})(\.\d{0,3})?([difeEgGs])|(%)|)")
-_CLASSES = {"alpha": "A-Za-z", "digit": "0-9", "space": r"\s", "upper": "A-Z", "lower": "a-z"}
 
 
 def words_of(thing: object) -> list[str]:
@@ -86,7 +85,7 @@ def _filled_in(template: str, entries: list[Value]) -> str:
 
 
 @function("sprintf")
-def sprintf(fmt: list[str], *values: Value) -> Factor:
+def sprintf(fmt: list[str], *values: Entries) -> Factor:
     flat = [bare(value) for value in values]
     sizes = [len(fmt), *map(len, flat)]
     return _made(
@@ -173,115 +172,3 @@ def format_c(
     values = Vector(np.round(x.floats)) if letter == "d" else x
     words = sprintf([f"%{flags}{abs(width) or ''}{precision}{letter}"], values).labels()
     return shaped_like(text(_with_marks(word, big_mark) for word in words), x)
-
-
-def _each_word(x: Value, change: Any) -> Factor:
-    words = [None if word is None else change(word) for word in as_words(bare(x))]
-    return shaped_like(text(words), x)
-
-
-@function("toupper", "tolower", "trimws")
-def recased(context: Context, x: Value) -> Factor:
-    return _each_word(
-        x, {"toupper": str.upper, "tolower": str.lower, "trimws": str.strip}[context.name]
-    )
-
-
-@function("nchar")
-def nchar(x: Value) -> Vector:
-    words = as_words(bare(x))
-    gap = np.nan if isinstance(x, Factor) else 2
-    return shaped_like(Vector(np.array([gap if w is None else len(w) for w in words])), x)
-
-
-@function("substr")
-def substr(x: Value, start: int, stop: int) -> Factor:
-    return _each_word(x, lambda word: word[max(start, 1) - 1 : max(stop, 0)])
-
-
-@function("substring")
-def substring(text: Value, first: int, last: int = 1_000_000) -> Factor:
-    return substr(text, first, last)
-
-
-@function("strrep")
-def strrep(x: Value, times: int) -> Factor:
-    require_length(times * float(sum(map(len, words_of(x)))))
-    return _each_word(x, lambda word: word * times)
-
-
-@function("startsWith", "endsWith")
-def affixed(context: Context, x: list[str], affix: str, /) -> np.ndarray:
-    test = str.startswith if context.name == "startsWith" else str.endswith
-    return np.array([word is not None and test(word, affix) for word in x], dtype=bool)
-
-
-def _pattern(pattern: str, fixed: bool, ignore_case: bool) -> re.Pattern[str]:
-    def spelled_out(name: re.Match[str]) -> str:
-        if name[1] not in _CLASSES:
-            raise NbregError(f"nbreg's patterns have no class `{name[0]}`. List the characters.")
-        return _CLASSES[name[1]]
-
-    source = re.escape(pattern) if fixed else re.sub(r"\[:(\w+):\]", spelled_out, pattern)
-    try:
-        return re.compile(source, re.IGNORECASE if ignore_case else 0)
-    except re.error as error:
-        raise NbregError(
-            f"The pattern is faulty: {error}. For plain text, add `fixed = TRUE`."
-        ) from None
-
-
-@function("grepl", ignore=["perl"])
-def grepl(
-    pattern: str, x: list[str], ignore_case: bool = False, *, fixed: bool = False
-) -> np.ndarray:
-    search = _pattern(pattern, fixed, ignore_case).search
-    return np.array([word is not None and search(word) is not None for word in x], dtype=bool)
-
-
-@function("grep", ignore=["perl"])
-def grep(
-    context: Context,
-    pattern: str,
-    x: Value,
-    ignore_case: bool = False,
-    *,
-    value: bool = False,
-    fixed: bool = False,
-    invert: bool = False,
-) -> Any:
-    words = as_words(bare(x))
-    found = grepl(pattern, words.tolist(), ignore_case, fixed=fixed)
-    at = np.flatnonzero((found != invert) & ~bare(x).missing()).astype(np.int64) + 1
-    return context.default("[", shaped_like(from_words(words), x), at) if value else at
-
-
-@function("sub", "gsub", ignore=["perl"])
-def substitute(
-    context: Context,
-    pattern: str,
-    replacement: str,
-    x: Value,
-    ignore_case: bool = False,
-    *,
-    fixed: bool = False,
-) -> Factor:
-    compiled = _pattern(pattern, fixed, ignore_case)
-
-    def new(found: re.Match[str]) -> str:
-        if fixed:
-            return replacement
-        return re.sub(
-            r"\\(.)", lambda e: (found[int(e[1])] or "") if e[1].isdigit() else e[1], replacement
-        )
-
-    return _each_word(x, lambda word: compiled.sub(new, word, 1 if context.name == "sub" else 0))
-
-
-@function("strsplit", ignore=["perl"])
-def strsplit(x: list[str], split: str, fixed: bool = False) -> RList:
-    def pieces(word: str) -> list[str]:
-        parts = _pattern(split, fixed, False).split(word) if split else list(word)
-        return parts[:-1] if parts[-1:] == [""] else parts
-
-    return RList([text([None] if word is None else pieces(word)) for word in x])

@@ -117,7 +117,7 @@ def as_list_(x: RList) -> RList:
 def as_date(x: Value, format: str | None = None, *, origin: Value | None = None) -> Vector:
     if isinstance(x, Vector):
         start = 0.0 if origin is None or x.kind == "date" else as_date(origin).floats.item()
-        return shaped_like(Vector(x.floats + start, "date"), x)
+        return shaped_like(Vector(np.floor(x.floats + start), "date"), x)
     words = x.levels if format else [word.replace("/", "-") for word in x.levels]
     dates = pd.to_datetime(words, format=format or "%Y-%m-%d", exact=False, errors="coerce")
     if len(dates) and dates.isna().all():

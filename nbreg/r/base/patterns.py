@@ -1,0 +1,128 @@
+"""Searching and editing text, as far as names and labels need."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.r.base.text import words_of
+from nbreg.r.context import Context
+from nbreg.r.library import function
+from nbreg.r.values import Entries, Factor, RList, Value, Vector, text
+from nbreg.r.vectors import as_words, bare, from_words, require_length, shaped_like
+
+_CLASSES = {"alpha": "A-Za-z", "digit": "0-9", "space": r"\s", "upper": "A-Z", "lower": "a-z"}
+
+
+def _each_word(x: Value, change: Any) -> Factor:
+    words = [None if word is None else change(word) for word in as_words(bare(x))]
+    return shaped_like(text(words), x)
+
+
+@function("toupper", "tolower", "trimws")
+def recased(context: Context, x: Entries) -> Factor:
+    return _each_word(
+        x, {"toupper": str.upper, "tolower": str.lower, "trimws": str.strip}[context.name]
+    )
+
+
+@function("nchar")
+def nchar(x: Entries) -> Vector:
+    words = as_words(bare(x))
+    return shaped_like(Vector(np.array([np.nan if w is None else len(w) for w in words])), x)
+
+
+@function("substr")
+def substr(x: Entries, start: int, stop: int) -> Factor:
+    return _each_word(x, lambda word: word[max(start, 1) - 1 : max(stop, 0)])
+
+
+@function("substring")
+def substring(text: Entries, first: int, last: int = 1_000_000) -> Factor:
+    return substr(text, first, last)
+
+
+@function("strrep")
+def strrep(x: Entries, times: int) -> Factor:
+    require_length(times * float(sum(map(len, words_of(x)))))
+    return _each_word(x, lambda word: word * times)
+
+
+@function("startsWith", "endsWith")
+def affixed(context: Context, x: list[str], affix: str, /) -> np.ndarray:
+    test = str.startswith if context.name == "startsWith" else str.endswith
+    return np.array([word is not None and test(word, affix) for word in x], dtype=bool)
+
+
+def _pattern(pattern: str, fixed: bool, ignore_case: bool) -> re.Pattern[str]:
+    def spelled_out(name: re.Match[str]) -> str:
+        if name[1] not in _CLASSES:
+            raise NbregError(f"nbreg's patterns have no class `{name[0]}`. List the characters.")
+        return _CLASSES[name[1]]
+
+    source = re.escape(pattern) if fixed else re.sub(r"\[:(\w+):\]", spelled_out, pattern)
+    try:
+        return re.compile(source, re.IGNORECASE if ignore_case else 0)
+    except re.error as error:
+        raise NbregError(
+            f"The pattern is faulty: {error}. For plain text, add `fixed = TRUE`."
+        ) from None
+
+
+@function("grepl", ignore=["perl"])
+def grepl(
+    pattern: str, x: list[str], ignore_case: bool = False, *, fixed: bool = False
+) -> np.ndarray:
+    search = _pattern(pattern, fixed, ignore_case).search
+    return np.array([word is not None and search(word) is not None for word in x], dtype=bool)
+
+
+@function("grep", ignore=["perl"])
+def grep(
+    context: Context,
+    pattern: str,
+    x: Entries,
+    ignore_case: bool = False,
+    *,
+    value: bool = False,
+    fixed: bool = False,
+    invert: bool = False,
+) -> Any:
+    words = as_words(bare(x))
+    found = grepl(pattern, words.tolist(), ignore_case, fixed=fixed)
+    at = np.flatnonzero((found != invert) & ~bare(x).missing()).astype(np.int64) + 1
+    return context.default("[", shaped_like(from_words(words), x), at) if value else at
+
+
+@function("sub", "gsub", ignore=["perl"])
+def substitute(
+    context: Context,
+    pattern: str,
+    replacement: str,
+    x: Entries,
+    ignore_case: bool = False,
+    *,
+    fixed: bool = False,
+) -> Factor:
+    compiled = _pattern(pattern, fixed, ignore_case)
+
+    def new(found: re.Match[str]) -> str:
+        if fixed:
+            return replacement
+        return re.sub(
+            r"\\(.)", lambda e: (found[int(e[1])] or "") if e[1].isdigit() else e[1], replacement
+        )
+
+    return _each_word(x, lambda word: compiled.sub(new, word, 1 if context.name == "sub" else 0))
+
+
+@function("strsplit", ignore=["perl"])
+def strsplit(x: list[str], split: str, fixed: bool = False) -> RList:
+    def pieces(word: str) -> list[str]:
+        parts = _pattern(split, fixed, False).split(word) if split else list(word)
+        return parts[:-1] if parts[-1:] == [""] else parts
+
+    return RList([text([None] if word is None else pieces(word)) for word in x])

@@ -1,0 +1,234 @@
+"""What a script does where R is no guide: labels, the notebook's objects, refusals and limits."""
+
+import threading
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import nbreg
+from nbreg import progress
+from nbreg.language.parser import parse, parse_script
+from nbreg.r import index
+from nbreg.r.library import standard_library
+from nbreg.r.session import Session
+
+
+def value(script, **variables):
+    return Session(variables).value(script)
+
+
+def text(script, **variables):
+    return "".join(output.thing.text for output in Session(variables).run(script))
+
+
+@pytest.fixture
+def small():
+    return pd.DataFrame({"x": [10.0, 20, 30, 40], "g": list("abab")})
+
+
+@pytest.mark.parametrize(
+    ("assigned", "expected"),
+    [
+        ("d$x[4:1]", [40, 30, 20, 10]),
+        ("rev(d$x)", [40, 30, 20, 10]),
+        ("sort(d$x, decreasing = TRUE)", [40, 30, 20, 10]),
+        ("d[4:1, ]$x", [40, 30, 20, 10]),
+        ("d[order(-d$x), 'x']", [40, 30, 20, 10]),
+        ("backwards", [10, 20, 30, 40]),
+        ("log10(backwards / backwards * 10) * backwards", [10, 20, 30, 40]),
+        ("subset(d, g == 'b')$x", [np.nan, 20, np.nan, 40]),
+        ("1:2", [1, 2, 1, 2]),
+    ],
+)
+def test_an_untouched_vector_lines_up_and_a_touched_one_goes_by_position(small, assigned, expected):
+    result = value(f"d$p <- {assigned}; d", d=small, backwards=small.x[::-1])
+    np.testing.assert_array_equal(result.p, expected)
+
+
+def test_columns_that_a_script_leaves_alone_keep_their_types():
+    table = pd.DataFrame(
+        {
+            "id": pd.array([2**60 + 1, None, 3], dtype="Int64"),
+            "when": pd.date_range("2020-03-28", periods=3, tz="Europe/Paris"),
+            "kind": pd.Categorical([3, 1, 3]),
+            "blank": ["", "a", None],
+        },
+        index=list("pqr"),
+    )
+    table.attrs["labels"] = {"id": "person"}
+    result = value("d$k <- 1:3; d[c(3, 1), ]", d=table)
+    pd.testing.assert_frame_equal(result.drop(columns="k"), table.iloc[[2, 0]])
+    assert result.attrs == table.attrs
+
+
+def test_what_is_bound_is_pandas_and_numpy_and_comes_back_as_it_was():
+    names = {}
+    session = Session(names)
+    session.run(
+        """n <- 3L; word <- "a"; v <- c(1, 2); b <- c(low = 1, high = 2)
+        f <- factor(c("u", "v"))[2]
+        M <- matrix(1:4, 2, dimnames = list(NULL, c("p", "q"))); l <- list(k = 1, v = v)
+        twice <- function(x) n * x"""
+    )
+    session.commit()
+    assert (names["n"], names["word"], names["b"].to_dict()) == (3, "a", {"low": 1, "high": 2})
+    assert [type(names[name]) for name in "vfMl"] == [
+        np.ndarray,
+        pd.Categorical,
+        pd.DataFrame,
+        dict,
+    ]
+    assert session.value("c(M[2], length(M), as.integer(f), twice(2))").tolist() == [2, 4, 2, 6]
+    session.commit()
+    names["v"][0] = 7
+    names["M"].loc[1, "p"] = 9
+    names["n"] = 5
+    assert session.value("c(v[1], M[2, 1], twice(2))").tolist() == [7, 9, 10]
+
+
+def test_a_script_never_changes_the_notebooks_objects(small):
+    names = {"d": small.copy(), "a": np.zeros(3)}
+    session = Session(names)
+    session.run("for (i in 1:3) { a[i] <- i; d$x[i] <- 0 }; b <- a; rm(list = ls()); rm(d)")
+    assert names["a"].tolist() == [0, 0, 0]
+    pd.testing.assert_frame_equal(names["d"], small)
+    assert session.value("b").tolist() == [1, 2, 3]
+
+
+def test_data_binds_a_fresh_copy(wage1):
+    names = {"wage1": wage1.head()}
+    session = Session(names)
+    session.run("data(wage1, package = 'wooldridge'); data('k401k')")
+    session.commit()
+    pd.testing.assert_frame_equal(names["wage1"], wage1)
+    assert len(names["k401k"]) == 1534
+
+
+def test_attached_columns_come_after_variables(small):
+    assert value("attach(d); sum(x)", d=small) == 100
+    assert "hides" in text("x <- 1; attach(d)", d=small)
+    with pytest.raises(nbreg.NbregError, match=r"`d\$x`"):
+        value("attach(d); detach(d); x", d=small)
+
+
+def test_magrittrs_dot():
+    assert value("1:4 %>% rev %>% head(2) %>% {sum(.) * .[1]}") == 28
+    assert value("3 %>% seq(1, .) %>% c(length(.))").tolist() == [1, 2, 3, 3]
+    assert value("3 |> seq(from = 1, to = _) |> sum()") == 6
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        ("1:3 + 1:2", "2 and 3 values"),
+        ("d$x + subset(d, g == 'a')$x", "2 and 4 values"),
+        ("d$x[5]", "1 to 4"),
+        ("c(a = 1)['A']", "Did you mean `a`"),
+        ("wage1$Wage", "Did you mean `wage`"),
+        ("d[d$x > 10]", "comma"),
+        ("d[d$x<-1, ]", "`< -`"),
+        ("d$z <- 1:3", "3 values, and the frame has 4 rows"),
+        ("f <- factor('a'); f[1] <- 'b'", "not a level"),
+        ("matrix(1:4, 2) %*% matrix(1:3, 3)", r"2 x 2 matrix can't multiply a 3 x 1"),
+        ("matrix(1:4, 2) * matrix(1:4, 1)", r"%\*%"),
+        ("solve(matrix(1, 2, 2))", "singular"),
+        ("mean(d)", "sapply"),
+        ("mean(1, 2, 3)", "TRUE or FALSE"),
+        ("mean(d$g)", "is text"),
+        ("sort(1:3, partial = 2)", "no argument `partial`"),
+        ("if (d$x > 1) 1", "ifelse"),
+        ("if (NA) 1", "is NA"),
+        ("f <- function(a) a; f()", "`a` is not given"),
+        ("f <- function(n) f(n + 1); f(1)", "limit is 500"),
+        ("f <- function(a = a) a; f()", "refers to itself"),
+        ("return(1)", "inside a function"),
+        ("sapply(1:2, function(i) break)", "inside a loop"),
+        ("numeric(1e9)", "limit"),
+        ("rep(1:1e4, 1e6)", "limit"),
+        ("matrix(0, 1e5, 1e5)", "limit"),
+        ("outer(1:1e5, 1:1e5)", "limit"),
+        ("x <- 1; x[1e10] <- 1", "limit"),
+        ("array(0, c(2, 2, 2))", "two dimensions"),
+        ("python(1)", "no function `python`"),
+        ("sapply(1, python)", "Python function"),
+        ("np$load", "Python function or module"),
+        ("eval(parse(text = '1'))", "no `eval`"),
+        ("d <- read.csv('my data.csv')", r'pd.read_csv\("my data.csv"\)'),
+        ("read.dta('http://example.org/WAGE1.DTA')", "bundled `wage1`"),
+        ("options(contrasts = c('contr.sum', 'contr.poly'))", "contrasts"),
+        ("optim(0, function(b) b^2, lower = 1)", "`lower`"),
+        ("optim(c(0, 0), function(b) b^2)", "one number"),
+        ("stop('no ', 1)", "no 1"),
+    ],
+)
+def test_a_refusal_names_its_cause(small, script, words):
+    with pytest.raises(nbreg.NbregError, match=words) as caught:
+        value(script, d=small, python=print, np=np)
+    assert caught.value.place is not None
+    assert caught.value.__cause__ is None
+
+
+def test_no_file_is_written(small, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    said = text("setwd('x'); write.csv(d, 'out.csv'); cat(1, file = 'log.txt')", d=small)
+    assert ['"out.csv"' in said, '"log.txt"' in said] == [True, True]
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_missing_bracket_is_reported_where_it_opened():
+    with pytest.raises(nbreg.NbregError) as caught:
+        parse_script("a <- 1\nm <- lm(y ~ log(x, data = d)\nsummary(m)\nplot(m)")
+    assert str(caught.value).splitlines() == [
+        "This bracket is never closed. Add `)`.",
+        "  line 2: m <- lm(y ~ log(x, data = d)",
+        "                 ^",
+    ]
+
+
+def test_the_nesting_limit_is_what_it_says(wage1):
+    def nested(depth):
+        return "wage ~ " + "abs(0 + " * depth + "educ" + ")" * depth
+
+    assert nbreg.lm(nested(50), wage1).coef.iloc[1] == pytest.approx(0.541359)
+    with pytest.raises(nbreg.NbregError, match="limit is 50"):
+        parse(nested(51))
+    assert value("f <- function(n) if (n) 1 + sum(sapply(n - 1, f)) else 0; f(499)") == 499
+
+
+def test_long_output_is_cut():
+    assert text("wage1$wage[rep(1:500, 4)]").endswith("[ 1,000 more values ]\n")
+    assert text("wage1[, 1:2]").splitlines()[-1] == " [ 506 more rows ]"
+    assert len(text("for (i in 1:1000) cat(strrep('a', 1000))")) < 201_000
+
+
+def test_help():
+    assert 'ties.method = "average"' in text("?rank")
+    assert "years of education" in text("?wage1")
+    assert " solve " in text("help()")
+
+
+def test_a_long_loop_shows_one_bar_and_starts_no_thread(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "DELAY", 0)
+    session = Session({})
+    session.show_progress = progress.tracked
+    threads = threading.active_count()
+    assert session.value("s <- 0; for (i in 1:7) for (j in 1:3) s <- s + 1; s") == 21
+    drawn = capsys.readouterr().err
+    assert ["/7" in drawn, "/3" in drawn] == [True, False]
+    assert threading.active_count() == threads
+
+
+def test_each_function_is_defined_once_and_its_signature_is_understood():
+    library = standard_library()
+    assert library.defined_twice == []
+    methods = [row for known in library.methods.values() for row in known.values()]
+    assert all(row.signature.formals for row in [*library.functions.values(), *methods])
+
+
+def test_the_manual_lists_the_functions():
+    page = Path(__file__).parents[2] / "docs" / "r-functions.md"
+    assert page.read_text(encoding="utf-8") == index.as_markdown(standard_library()), (
+        "Run `python -m nbreg.r.index > docs/r-functions.md`."
+    )
