@@ -33,6 +33,9 @@ class Frame:
     bundled: bool = False  # whether `name` stood for a bundled data set, and not a variable
     aliases: Mapping[str, str] = field(default_factory=dict)
     _read: dict[str, Value] = field(default_factory=dict)
+    orders: dict[object, Any] = field(
+        default_factory=dict, init=False
+    )  # `timeline` keeps them here
 
     @classmethod
     def of(cls, data: Any, name: str | None = None) -> Frame:

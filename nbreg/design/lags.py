@@ -12,6 +12,7 @@ from nbreg.design.timeline import (
     declared_order,
     declared_units,
     ordered_by,
+    time_order,
 )
 from nbreg.errors import NbregError, count
 from nbreg.language import limits
@@ -36,6 +37,8 @@ def _order(site: CallSite, rows: int, by: Value | None, time: Value | None) -> T
     declaration = own or fitted or Declaration()
     if fitted is not None and not fitted.lacking(frame):
         declaration = fitted
+    if by is None and time is None:
+        return time_order(frame, declaration)
     if by is None:
         units, unit_name = declared_units(frame, declaration)
     else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from nbreg.language.spelling import number_or_nan
 from nbreg.language.values import Factor, Value, Vector
 
 _LATEST = 2**50
+_GLANCE = 20
 _WEEK = 7
 _DATES_TO_RULE_OUT_WEEKENDS = 10
 
@@ -49,10 +51,22 @@ def _date_clocks(dates: Vector) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def _number_clocks(times: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
-    if not (times % 1).any():
+    if times.dtype.kind != "f" or (times == np.floor(times)).all():
         yield "numbers", times.astype(np.int64)
     elif np.allclose(12 * times, np.round(12 * times), rtol=0, atol=0.01):  # as R's `time()`
         yield "twelfths", np.round(12 * times).astype(np.int64)
+
+
+def _clocks(times: Vector) -> dict[str, np.ndarray]:
+    """Each row's tick on every clock that suits these times, none of them missing."""
+    if max(-float(times.values.min()), float(times.values.max())) > _LATEST:
+        return {}
+    if times.kind != "date":
+        whole = times.values.dtype.kind in "iu"
+        return dict(_number_clocks(times.values if whole else times.floats))
+    codes, distinct = pd.factorize(times.floats)
+    clocks = _date_clocks(Vector(distinct, "date", zone=times.zone))
+    return {clock: ticks[codes] for clock, ticks in clocks}
 
 
 def _as_times(time: Value) -> Vector:
@@ -77,17 +91,20 @@ def periods_of(time: Value, declared: Spacing | None = None) -> tuple[np.ndarray
     kept, so that dropping every other year doesn't make "the year before" mean two years before.
     """
     times = _as_times(time)
-    codes, distinct = pd.factorize(times.floats)
-    if not len(distinct):
+    known = ~times.missing()
+    if not known.any():
         return np.full(len(times), -1, dtype=np.int64), declared or Spacing("numbers", 1)
-    clocks = {}
-    if np.abs(distinct).max() <= _LATEST:
-        dates = Vector(distinct, "date", zone=times.zone)
-        clocks = dict(_date_clocks(dates) if times.kind == "date" else _number_clocks(distinct))
+    clocks = _clocks(times if known.all() else times.take(known))
     if not clocks:
         raise NbregError("`time` must hold whole numbers or dates. Number the periods first.")
     if declared is None or declared.clock not in clocks:
         declared = Spacing(next(iter(clocks)), 0)
     elapsed = clocks[declared.clock] - clocks[declared.clock].min()
-    step = max(1, int(np.gcd.reduce(elapsed, initial=declared.step)))
-    return np.append(elapsed // step, -1)[codes], Spacing(declared.clock, step)
+    # The first few times nearly always show a step of 1, which spares the rest a division.
+    step = math.gcd(declared.step, *elapsed[:_GLANCE].tolist())
+    if step != 1:
+        step = max(1, int(np.gcd.reduce(elapsed, initial=step)))
+        elapsed //= step
+    periods = np.full(len(times), -1, dtype=np.int64)
+    periods[known] = elapsed
+    return periods, Spacing(declared.clock, step)

@@ -98,11 +98,11 @@ class Sample:
 
     def time_order(self) -> TimeOrder:
         """Which counted row comes before which: as the frame declares, or else as they stand."""
-        rows = self.of_counted(self.positions)
+        rows = self.rows if self.counted is None else self.positions[self.counted]
         declaration = Declaration.of(self.frame)
         order = None if declaration is None else time_order(self.frame, declaration).take(rows)
         if order is None or not order.declared:
-            return TimeOrder.of_rows(len(rows))
+            return TimeOrder.of_rows(len(self if self.counted is None else self.counted))
         if not order.known.all():
             raise NbregError(
                 f"Row {self.counted_index[int(order.known.argmin())]} has no unit or no time, so"

@@ -139,6 +139,8 @@ class TimeOrder:
         return f"{along} within {unit}"
 
     def take(self, rows: Rows) -> TimeOrder:
+        if isinstance(rows, slice) and rows == slice(None):
+            return self
         units = None if self.units is None else self.units[rows]
         return replace(self, periods=self.periods[rows], units=units)
 
@@ -180,29 +182,36 @@ class TimeOrder:
         return None if (cells[1:] >= cells[:-1]).all() else np.argsort(cells, kind="stable")
 
     @cached_property
-    def _sorted_cells(self) -> np.ndarray:
-        return self._cells if self.order is None else self._cells[self.order]
+    def _row_of_cell(self) -> np.ndarray | None:
+        """A table from cell to row, or None if most cells are empty. Its last entry is spare."""
+        size = int(self._cells.max(initial=0)) + 2
+        if size > _DENSE_CELLS_PER_ROW * len(self._cells):
+            return None
+        rows = np.full(size, -1, dtype=np.intp)
+        rows[self._cells] = np.arange(len(self._cells))
+        rows[-1] = -1
+        return rows
+
+    def _rows_of(self, cells: np.ndarray) -> np.ndarray:
+        """A row in each of these cells, or -1 if it has none."""
+        if self._row_of_cell is not None:
+            last = len(self._row_of_cell) - 1
+            return np.asarray(self._row_of_cell[np.minimum(cells, last)])
+        at = np.searchsorted(self._cells, cells, sorter=self.order).clip(max=len(self._cells) - 1)
+        rows = at if self.order is None else self.order[at]
+        return np.where((self._cells[rows] == cells) & (cells >= 0), rows, -1)
 
     def repeated_row(self) -> int | None:
         """A row whose unit and period another row has too."""
-        cells = self._sorted_cells
-        repeats = np.flatnonzero((cells[1:] == cells[:-1]) & (cells[1:] >= 0))
-        if not len(repeats):
+        if (self._cells[1:] > self._cells[:-1]).all():
             return None
-        return int(repeats[0] if self.order is None else self.order[repeats[0]])
+        displaced = self.known & (self._rows_of(self._cells) != np.arange(len(self._cells)))
+        return int(displaced.argmax()) if displaced.any() else None
 
     def earlier(self, steps: int) -> np.ndarray:
         """For each row, the row of its unit that lies `steps` periods before it, or -1."""
-        cells = self._sorted_cells
-        possible = self.known & (self.periods >= steps) & (self.periods - steps < self._span)
-        wanted = np.where(possible, self._cells - steps, 0)
-        if len(cells) and cells[-1] < _DENSE_CELLS_PER_ROW * len(cells):
-            row_of = np.full(int(cells[-1]) + 2, -1)  # unknown rows land in the last entry
-            row_of[self._cells] = np.arange(len(cells))
-            return np.where(possible & (wanted <= cells[-1]), row_of.take(wanted, mode="clip"), -1)
-        at = np.minimum(np.searchsorted(cells, wanted), len(cells) - 1)
-        rows = at if self.order is None else self.order[at]
-        return np.where(possible & (cells[at] == wanted), rows, -1)
+        possible = self.known & (self.periods >= steps) & (self.periods < self._span + steps)
+        return self._rows_of(np.where(possible, self._cells - steps, -1))
 
 
 def ordered_by(
@@ -296,4 +305,9 @@ def declared_order(
 
 
 def time_order(frame: Frame, declaration: Declaration) -> TimeOrder:
-    return declared_order(frame, declaration, *declared_units(frame, declaration))
+    """The frame's rows along its declared time, within its declared units."""
+    key = (declaration, frame.source.panel is None)
+    if key not in frame.orders:
+        frame.orders[key] = declared_order(frame, declaration, *declared_units(frame, declaration))
+    order: TimeOrder = frame.orders[key]
+    return order

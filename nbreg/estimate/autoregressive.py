@@ -88,14 +88,26 @@ def _predecessors(units: np.ndarray, periods: np.ndarray) -> tuple[np.ndarray, n
     return previous, np.maximum(gaps, 0)
 
 
-def _filter(rho: float, gaps: np.ndarray, method: Method) -> tuple[np.ndarray, np.ndarray]:
-    """For each gap, the multiples of a row and of the one before it that make the new row."""
-    if not method.keeps_first:
-        own = np.where(gaps == 1, 1.0, 0.0)
-        return own, -rho * own
-    carried = np.where(gaps > 0, rho**gaps, 0)
-    own = np.sqrt((1 - rho**2) / (1 - carried**2))
+def _filter(rho: float, gap: int, method: Method) -> tuple[float, float]:
+    """The multiples of a row and of the one `gap` periods before it that make the new row."""
+    if gap != 1 and not method.keeps_first:
+        return 0.0, 0.0
+    carried = rho**gap if gap else 0.0
+    own = ((1 - rho**2) / (1 - carried**2)) ** 0.5
     return own, -carried * own
+
+
+def _whiten(
+    lines: np.ndarray, rho: float, previous: np.ndarray, gaps: np.ndarray, method: Method
+) -> None:
+    """Transform each line in place."""
+    irregular = np.flatnonzero(gaps != 1)
+    lengths, kinds = np.unique(gaps[irregular], return_inverse=True)
+    own, earlier = np.array([_filter(rho, gap, method) for gap in lengths.tolist()])[kinds].T
+    exceptions = own * lines[:, irregular] + earlier * lines[:, previous[irregular]]
+    for line in lines:
+        line -= rho * line[previous]
+    lines[:, irregular] = exceptions
 
 
 class _Moments:
@@ -106,35 +118,34 @@ class _Moments:
     """
 
     def __init__(self, lines: np.ndarray, previous: np.ndarray, gaps: np.ndarray) -> None:
-        width = len(lines)
         self.gaps = np.append(1, np.unique(gaps[gaps != 1]))
-        earlier = lines.take(previous, axis=1)
-        self._own = np.empty((len(self.gaps), width, width))
-        self._cross = np.empty_like(self._own)
-        self._earlier = np.empty_like(self._own)
+        earlier = np.array([line[previous] for line in lines])
+        # For each gap: the rows with themselves, with their predecessors, and those with theirs.
+        self._products = np.empty((len(self.gaps), 3, len(lines), len(lines)))
         for at, gap in enumerate(self.gaps):
             # Nearly all rows have a gap of 1, so theirs are the totals less the other gaps'.
             rows = slice(None) if gap == 1 else np.flatnonzero(gaps == gap)
             now, before = lines[:, rows], earlier[:, rows]
-            self._own[at] = now @ now.T
-            self._cross[at] = now @ before.T
-            self._earlier[at] = before @ before.T
-        for moments in (self._own, self._cross, self._earlier):
-            moments[0] -= moments[1:].sum(axis=0)
+            cross = now @ before.T
+            self._products[at] = [now @ now.T, cross + cross.T, before @ before.T]
+        self._products[0] -= self._products[1:].sum(axis=0)
 
     def autocorrelation(self, combination: np.ndarray) -> float:
         """The slope of the residuals, given as a combination of the columns, on their lag."""
-        lagged_squares = combination @ self._earlier[0] @ combination
-        return float(combination @ self._cross[0] @ combination / lagged_squares)
+        _, twice_cross, lagged_squares = self._products[0] @ combination @ combination
+        return float(twice_cross / 2 / lagged_squares)
 
     def residuals(self, rho: float, method: Method) -> np.ndarray:
         """The combination of the columns that is y - Xb, for the GLS estimate b at this ρ."""
-        own, earlier = (part[:, None, None] for part in _filter(rho, self.gaps, method))
-        cross = (own * earlier * self._cross).sum(axis=0)
-        gram = (own**2 * self._own + earlier**2 * self._earlier).sum(axis=0) + cross + cross.T
-        # Dropping the first rows can alias a column, which `lstsq` allows for.
-        slopes = np.linalg.lstsq(gram[:-1, :-1], gram[:-1, -1], rcond=1e-13)[0]
-        return np.append(-slopes, 1)
+        multiples = (_filter(rho, gap, method) for gap in self.gaps.tolist())
+        weights = [(own * own, own * earlier, earlier * earlier) for own, earlier in multiples]
+        gram = np.einsum("gp,gpij->ij", weights, self._products)
+        combination = np.ones(len(gram))
+        if method.keeps_first:
+            combination[:-1] = -np.linalg.solve(gram[:-1, :-1], gram[:-1, -1])
+        else:  # dropping the first rows can alias a column
+            combination[:-1] = -np.linalg.lstsq(gram[:-1, :-1], gram[:-1, -1], rcond=1e-13)[0]
+        return combination
 
 
 def _iterated(moments: _Moments, width: int, method: Method, most: int | None) -> list[float]:
@@ -177,20 +188,16 @@ def autoregressive(
     if ols.perfect:
         raise NbregError("OLS fits exactly, so there are no errors to model. Leave out `errors`.")
     scale = None if problem.weights is None else np.sqrt(problem.weights)
-    basis = np.vstack([ols.orthonormal_columns().T, ols.resid])
+    basis = np.empty((ols.rank + 1, ols.nobs))
+    basis[:-1] = ols.orthonormal_columns().T
+    basis[-1] = ols.resid
     moments = _Moments(basis if scale is None else basis * scale, previous, gaps)
     rhos = _iterated(moments, ols.rank, method, most_iterations)
 
     lines = stacked(problem)
     if scale is not None:
         lines *= scale
-    irregular = np.flatnonzero(gaps != 1)
-    own, earlier = _filter(rhos[-1], gaps[irregular], method)
-    for line in lines:
-        before = line[previous]
-        exceptions = own * line[irregular] + earlier * before[irregular]
-        line -= rhos[-1] * before
-        line[irregular] = exceptions
+    _whiten(lines, rhos[-1], previous, gaps, method)
     return Autoregressive(
         **whitened_parts(problem, regress_lines(lines, None, problem.tol)),
         units=units,
@@ -198,5 +205,5 @@ def autoregressive(
         periods=periods,
         rhos=tuple(rhos),
         most_iterations=most_iterations,
-        unused=0 if method.keeps_first else len(irregular),
+        unused=0 if method.keeps_first else len(gaps) - pairs,
     )

@@ -68,10 +68,9 @@ def long_run_meat(scores: np.ndarray, lag: int, earlier: Earlier = None) -> np.n
 
 def kernel_meat(scores: np.ndarray, weights: np.ndarray, earlier: Earlier = None) -> np.ndarray:
     """Σ weights[|s - t|] score_s score_t'."""
-    smoothed = weights[0] / 2 * scores
+    half = weights[0] / 2 * (scores.T @ scores)
     for steps in range(1, len(weights)):
-        smoothed += weights[steps] * lagged(scores, steps, earlier)
-    half = scores.T @ smoothed
+        half += weights[steps] * (scores.T @ lagged(scores, steps, earlier))
     return np.asarray(half + half.T)
 
 

@@ -144,7 +144,8 @@ def adf(values: Any, lags: int | None = None, trend: bool = False) -> Test:
     `lags` of the changes enter the regression: by default the cube root of the length. With
     `trend`, the alternative is stationarity about a line. The p-value is MacKinnon's.
 
-    >>> test = nbreg.adf(nbreg.dataset("inven")["gdp"].map(np.log), lags=1, trend=True)
+    >>> import numpy as np
+    >>> test = nbreg.adf(np.log(nbreg.dataset("inven")["gdp"]), lags=1, trend=True)
     >>> round(test.statistic, 2), round(test.p, 2)
     (-2.42, 0.37)
     """

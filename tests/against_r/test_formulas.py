@@ -35,7 +35,8 @@ def random_formula(seed):
         return f"({text})" if pick.random() < 0.5 else text
 
     pool = pick.sample(VARIABLES, 4)
-    return f"y ~ {pick.choice(['', '', '', '0 + '])}{side(3)}{pick.choice(['', '', '', '', ' - 1', ' + 1'])}"
+    start = pick.choice(["", "", "", "0 + "])
+    return f"y ~ {start}{side(3)}{pick.choice(['', '', '', '', ' - 1', ' + 1'])}"
 
 
 @pytest.mark.parametrize("formula", [random_formula(seed) for seed in range(400)])

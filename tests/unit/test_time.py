@@ -69,13 +69,23 @@ def test_a_declaration_survives_pandas(change):
         lambda t: nbreg.panel(pl.from_pandas(t), "id", "year"),
         lambda t: nbreg.panel(t.to_dict("list"), "ID", "Year"),
         lambda t: nbreg.panel(t.astype({"year": "category"}), "id", "year"),
-        lambda t: nbreg.panel(t.set_index(pd.to_datetime(t.year, format="%Y").values), "id"),
+        lambda t: nbreg.panel(
+            t.set_index(pd.to_datetime(t.year.astype(str), format="%Y").values), "id"
+        ),
     ],
 )
 def test_every_way_to_declare_a_panel(declared):
     table = PANEL.sample(frac=0.8, random_state=3)
     assert lagged(declared(table)) == by_merging(table, "year", 5, ["id"])
     assert lagged(declared(table), "lag(x, -2)") == by_merging(table, "year", -10, ["id"])
+
+
+def test_times_far_apart_and_missing_ones():
+    table = PANEL.assign(year=PANEL.year + 10**9 * (PANEL.year > 2005)).iloc[::-1]
+    table = table.assign(year=table.year.mask(table.index == 3), id=table.id.mask(table.index == 9))
+    expected = by_merging(table.dropna(), "year", 5, ["id"])
+    assert lagged(nbreg.panel(table, "id", "year")) == expected
+    assert "occurs twice" in refusal(lambda: nbreg.panel(table, time="year"))
 
 
 def test_dropping_every_other_period_does_not_lengthen_the_period():
