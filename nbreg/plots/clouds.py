@@ -20,6 +20,7 @@ _CURVE_POINTS = 80
 _RUN = 32_768
 _LABELLED = 3
 _LONGEST_LABEL = 24
+_SMOOTHER = "The loess curve is a local average of the points."
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +85,7 @@ class Cloud:
         heights = loess(self.x, self.y, grid)
         known = np.isfinite(heights)
         colour = GREEN if self.colours is None else INK
-        label = "local average (loess)"
-        return Mark("line", "loess", grid[known], heights[known], colour=colour, label=label)
+        return Mark("line", "loess", grid[known], heights[known], colour=colour, label="loess")
 
     def labels(self, extremeness: np.ndarray, index: pd.Index, row_numbers: bool) -> Mark:
         """Names the most extreme rows, so that typing the name picks the row.
@@ -150,7 +150,8 @@ def row_scene(
     title: str, cloud: Cloud, across: Axis, up: Axis, marks: Sequence[Mark], caption: str = ""
 ) -> RowScene:
     """`marks` lie over the cloud."""
-    caption = f"{caption} {cloud.caption}".strip()
+    smoother = _SMOOTHER if any(mark.name == "loess" for mark in marks) else ""
+    caption = " ".join(filter(None, [caption, smoother, cloud.caption]))
     return RowScene(title, across, up, [*cloud.marks(across, up), *marks], caption, cloud=cloud)
 
 

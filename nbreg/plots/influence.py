@@ -81,7 +81,7 @@ def _column_of(model: Model, x: Node | None) -> int:
         columns = [
             column
             for term in model.design.terms
-            if any(focus in part.variable.walk() for part in term.parts)
+            if focus and any(focus in part.variable.walk() for part in term.parts)
             for column in range(term.start, term.span.stop)
         ]
     for column in columns:

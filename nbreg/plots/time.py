@@ -10,6 +10,7 @@ from nbreg.design.columns import read_column
 from nbreg.design.timeline import Declaration, TimeOrder
 from nbreg.errors import NbregError
 from nbreg.estimate.distributions import NORMAL
+from nbreg.estimate.serial import autocorrelations, usual_lags
 from nbreg.language.syntax import Node
 from nbreg.language.values import Vector
 from nbreg.model.fitting import Model
@@ -63,6 +64,12 @@ def _order_caption(order: TimeOrder) -> str:
     return f"Rows follow each other {order.description.replace('`', '')}."
 
 
+def _residual_caption(model: Model, order: TimeOrder) -> str:
+    """What GLS leaves should be uncorrelated, where y minus Xb is not."""
+    transformed = " The residuals are those of the transformed rows." if model.spec.errors else ""
+    return _order_caption(order) + transformed
+
+
 def series_scene(model: Model, x: Node | None, look: Look) -> Scene:
     """The response with its fitted values, or else the variable `x`."""
     sample = model.sample
@@ -104,27 +111,22 @@ def residual_series_scene(model: Model, x: Node | None, look: Look) -> Scene:
     marks = [horizontal("zero", placed.axis, 0), *guides(model, cloud, look)]
     if not cloud.dense:
         marks.append(_joined("series", placed.values, resid, order, GREY))
-    caption = f"{_order_caption(order)} Long runs on one side of zero mean serial correlation."
+    caption = (
+        f"{_residual_caption(model, order)} Long runs on one side of zero mean serial correlation."
+    )
     up = Axis.around("Residual", resid, [0])
     return row_scene("Residuals over time", cloud, placed.axis, up, marks, caption)
 
 
-def autocorrelations(values: np.ndarray, order: TimeOrder) -> np.ndarray:
-    """From lag 1, as R's `acf`: the sum of products about the mean, over the sum of squares."""
-    span = int(np.ptp(order.periods))
-    centred = values - values.mean()
-    if not span or not centred.any():
+def acf_scene(model: Model, x: Node | None, look: Look) -> Scene:
+    order = model.sample.time_order()
+    resid = model.result.residuals("pearson")
+    most = min(int(np.ptp(order.periods)), usual_lags(len(resid)))
+    heights = autocorrelations(resid, most, order.earlier)[1:]
+    if not np.isfinite(heights).any():
         raise NbregError(
             "Autocorrelations need residuals that vary over time. Choose another plot."
         )
-    padded = np.append(centred, 0)  # a row with no earlier one points at this zero
-    lags = range(1, min(span, int(10 * math.log10(len(values)))) + 1)
-    return np.array([centred @ padded[order.earlier(lag)] for lag in lags]) / (centred @ centred)
-
-
-def acf_scene(model: Model, x: Node | None, look: Look) -> Scene:
-    order = model.sample.time_order()
-    heights = autocorrelations(model.result.residuals("pearson"), order)
     lags = np.arange(1.0, len(heights) + 1)
     limit = NORMAL.critical(look.level) / math.sqrt(model.result.nobs)
     ticks = [(lag, f"{lag:g}") for lag in lags.tolist()[:: 1 + len(lags) // 10]]
@@ -136,8 +138,8 @@ def acf_scene(model: Model, x: Node | None, look: Look) -> Scene:
         Mark("segments", "acf", lags, np.zeros(len(lags)), lags, heights, BLUE, width=4),
     ]
     caption = (
-        f"{_order_caption(order)} With no serial correlation, about {100 * look.level:g}% of the"
-        " bars end in the shaded range."
+        f"{_residual_caption(model, order)} With no serial correlation, about"
+        f" {100 * look.level:g}% of the bars end in the shaded range."
     )
     up = Axis.around("Autocorrelation", heights, [-limit, limit])
     return Scene("Residual autocorrelations", across, up, marks, caption)

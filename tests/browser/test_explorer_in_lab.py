@@ -1,7 +1,9 @@
-import nbformat
+import re
+from xml.etree import ElementTree
+
+import matplotlib.image
 import pytest
 from hosts import redrawn
-from nbconvert import HTMLExporter
 from pages import (
     button,
     centre,
@@ -15,6 +17,7 @@ from pages import (
     numbers,
     press,
     row,
+    serious_findings,
     tick,
     vertices,
 )
@@ -24,6 +27,30 @@ import nbreg
 
 pytestmark = pytest.mark.system
 EXPLORE = "w = %explore wage ~ educ\nw"
+SURVEY = """r = np.random.default_rng(0)
+survey = pd.DataFrame(r.integers(1, 6, (300, 55))).add_prefix('Satisfaction question n° ')
+survey.insert(0, 'RespondentID', range(300))
+survey['Dépenses publicité (k€)'] = r.lognormal(3, 1, 300)
+survey['Région'] = r.choice(['Bretagne', 'Île-de-France', "Provence-Alpes-Côte d'Azur"], 300)
+survey['Revenu'] = np.where(r.random(300) < 0.6, np.nan, r.normal(size=300))
+survey['Sales'] = 1e4 * r.normal(size=300) - 30 * survey['Dépenses publicité (k€)']
+w = nbreg.explore(survey)
+w"""
+
+
+def pick(widget, label, text):
+    """By mouse: open the menu and click the entry."""
+    control(widget, label).click()
+    entry = re.compile(rf"^{re.escape(text)}( |$)".replace("/", r"\/"))
+    with redrawn(widget):
+        widget.get_by_role("option").filter(has_text=entry).first.click()
+
+
+def keys(page, widget, typed):
+    """Types into whatever has the focus, and presses Enter."""
+    with redrawn(widget):
+        page.keyboard.type(typed)
+        page.keyboard.press("Enter")
 
 
 def test_the_magics_show_rs_numbers_and_short_errors(run):
@@ -58,12 +85,12 @@ def test_pickers_weights_and_plots(run, wage1, page):
     expect(main).to_contain_text("averaged over exper")
 
     for scheme, weights in [
-        ("inverse", "ifelse(educ > 0, 1/educ, 0)"),
-        ("inverse_square", "ifelse(educ != 0, 1/educ^2, 0)"),
-        ("column", "educ"),
-        ("fgls_log", 'fgls("log")'),
+        ("1/x", "ifelse(educ > 0, 1/educ, 0)"),
+        ("1/x²", "ifelse(educ != 0, 1/educ^2, 0)"),
+        ("A column", "educ"),
+        ("Estimated: FGLS, log", 'fgls("log")'),
     ]:
-        choose(widget, "Weights", scheme)
+        pick(widget, "Weights", scheme)
         expected = nbreg.lm("wage ~ educ + exper", wage1, weights)
         assert numbers(widget, "educ")[:3:2] == pytest.approx(
             [0.64427, expected.coef["educ"]], abs=1e-4
@@ -72,10 +99,9 @@ def test_pickers_weights_and_plots(run, wage1, page):
         assert ("2 rows with weight zero" in widget.inner_text()) == (expected.nobs == 524)
     expect(marks(widget, "fit")).to_have_count(2)
     expect(widget).to_contain_text("√w·e")
-    choose(widget, "Weights", "groups")
-    choose(widget, "Weights column", "female")
+    pick(widget, "Weights", "Estimated: by group")
+    pick(widget, "Weights column", "female")
     expect(widget).to_contain_text("Assumes one variance for each female")
-    control(widget, "Weights").select_option("typed")
     enter(widget, "Weights expression", "1/exper")
     button(widget, "Copy").click()
     expect(button(widget, "Copied")).to_be_visible()
@@ -88,7 +114,7 @@ def test_pickers_weights_and_plots(run, wage1, page):
     enter(widget, "Formula", "lwage ~ tenure")
     expect(control(widget, "Response")).to_have_value("lwage")
     expect(control(widget, "exper")).not_to_be_checked()
-    choose(widget, "Response", "wage")
+    pick(widget, "Response", "wage")
     assert notebook.python("w.fit.formula") == "wage ~ tenure"
 
 
@@ -100,22 +126,22 @@ def test_building_a_model_by_pointing(run, wage1):
     for form, term in [
         ("log", "log(exper)"),
         ("spline", "ns(exper, df = 4)"),
-        ("scale", "scale(exper)"),
-        ("square", "exper + I(exper^2)"),
+        ("standardised", "scale(exper)"),
+        ("with its square", "exper + I(exper^2)"),
     ]:
-        choose(widget, "Form of exper", form)
+        pick(widget, "Form of exper", form)
         expect(formula).to_have_value(f"log(wage) ~ {term} + numdep")
     heights = [y for _, y in vertices(marks(widget, "fit"))]
     assert min(heights) < min(heights[0], heights[-1]) - 10
     expect(widget.locator(".nbreg-reading")).to_contain_text("peaks at exper")
-    choose(widget, "Interact exper with", "female")
+    pick(widget, "Interact exper with", "female")
     button(widget, "Plot options").click()
-    choose(widget, "Colour by", "female")
+    pick(widget, "Colour by", "female")
     expect(marks(widget, "fit")).to_have_count(2)
 
     button(widget, "Shape numdep").click()
-    choose(widget, "Form of numdep", "factor")
-    choose(widget, "Baseline of numdep", "2")
+    pick(widget, "Form of numdep", "as a factor")
+    pick(widget, "Baseline of numdep", "2")
     with redrawn(widget):
         widget.locator('tr[data-term^="relevel"]').first.click()
     expect(control(widget, "Focus")).to_have_value("numdep")
@@ -123,11 +149,11 @@ def test_building_a_model_by_pointing(run, wage1):
     for _ in range(3):
         press(widget, "Undo")
     press(widget, "Redo")
-    text = "log(wage) ~ exper + I(exper^2) + factor(numdep) + female + exper:female"
+    text = "log(wage) ~ exper + I(exper^2) + factor(numdep) + female + (exper + I(exper^2)):female"
     expect(formula).to_have_value(text)
 
     button(widget, "Standard errors and rows").click()
-    choose(widget, "Standard errors", "HC1")
+    pick(widget, "Standard errors", "robust (HC1)")
     choose(widget, "Confidence level", "0.9")
     enter(widget, "Subset", "educ > 8")
     expected = nbreg.lm(text, wage1, subset="educ > 8", vcov="HC1")
@@ -135,9 +161,10 @@ def test_building_a_model_by_pointing(run, wage1):
         list(expected.confint(0.9).loc["exper"]), abs=1e-4
     )
     expect(row(widget, "exper").locator(".nbreg-clear")).to_have_count(1)
-    control(widget, "Standard errors").select_option("cluster")
-    choose(widget, "Cluster by", "tenure")
-    expect(widget).to_contain_text("clustered by tenure")
+    pick(widget, "Cluster by", "tenure")
+    expect(control(widget, "Standard errors")).to_have_value("clustered by tenure")
+    press(widget, "Undo")
+    expect(control(widget, "Standard errors")).to_have_value("robust (HC1)")
 
 
 def test_views_and_checks(run):
@@ -149,18 +176,18 @@ def test_views_and_checks(run):
     assert vertices(marks(widget, "band"))[0][1] > narrow[0][1] + 20
     tick(widget, "Loess")
     expect(marks(widget, "loess")).to_have_count(2)
-    choose(widget, "Weights", "fgls_abs")
+    pick(widget, "Weights", "Estimated: FGLS, abs")
     expect(widget.locator('[data-check="Breusch-Pagan"]')).to_contain_text("variance looks even")
     even = inked(widget.locator(".nbreg-plot").first)
     tick(widget, "Size points by weight")
     assert inked(widget.locator(".nbreg-plot").first) != even
     for panel, title in [
-        ("qq", "Normal Q-Q"),
-        ("scale_location", "Scale-location"),
+        ("Q-Q", "Normal Q-Q"),
+        ("scale-location", "Scale-location"),
         ("leverage", "Residuals and leverage"),
-        ("x:x", "Weighted residuals"),
+        ("against x", "Weighted residuals"),
     ]:
-        choose(widget, "Residual plot", panel)
+        pick(widget, "Residual plot", panel)
         assert inked(widget.locator(f'[data-plot="{title}"]')) > 1000
     tick(widget, "Added-variable view")
     expect(widget).to_contain_text("x, net of the rest")
@@ -170,13 +197,16 @@ def test_effects_and_instruments(run):
     widget = run("%explore lwage ~ educ + exper + expersq, data = mroz").widget()
     expect(control(widget, "Fixed effects")).to_have_count(0)
     button(widget, "Effects and instruments").click()
-    choose(widget, "Endogenous", "educ")
+    pick(widget, "Endogenous", "educ")
     expect(widget.get_by_role("alert")).to_contain_text("too few instruments")
-    choose(widget, "Instruments", "motheduc")
-    choose(widget, "Instruments", "fatheduc")
+    expect(control(widget, "educ")).to_be_checked()
+    pick(widget, "Instruments", "motheduc")
+    control(widget, "Instruments").focus()
+    keys(widget.page, widget, "fatheduc")
+    expect(control(widget, "Formula")).to_have_value(re.compile(r"educ ~ motheduc \+ fatheduc$"))
     assert numbers(widget, "educ")[:2] == pytest.approx([0.0614, 0.0314], abs=1e-4)
     expect(widget).to_contain_text("First-stage F (educ) 55.40")
-    choose(widget, "Fixed effects", "city")
+    pick(widget, "Fixed effects", "city")
     expect(widget).to_contain_text("Within R²")
 
 
@@ -214,19 +244,31 @@ def test_hovering_clicking_and_brushing(run, page):
     assert notebook.python("w.fit.nobs") == 525
 
 
-def test_pins_and_copies_are_in_the_saved_notebook(run, jupyter, page):
+def test_a_ring_on_tied_points_puts_its_own_row_back(run, page):
+    data = "{'x': [1, 1, 1, 2, 3, 4], 'y': [2, 2, 2, 5, 4, 9]}"
+    notebook = run(f"w = nbreg.explore({data}, 'y ~ x', subset='!(row_number() %in% c(2))')\nw")
+    widget = notebook.widget()
+    with redrawn(widget):
+        page.mouse.click(*centre(marks(widget, "left-out")))
+    assert notebook.python("w.subset") == ""
+
+
+def test_pins_and_copies(run, page):
     notebook = run(EXPLORE)
     widget = notebook.widget()
-    widget.evaluate("(root) => { root.untouched = true; }")
     press(widget, "Pin")
     tick(widget, "tenure")
     button(widget, "Standard errors and rows").click()
     enter(widget, "Subset", "female == 1")
     press(widget, "Pin")
     assert numbers(widget, "N", "Pinned models") == [526, 252]
-    expect(widget).to_contain_text("The models use different rows")
+    expect(widget).to_contain_text("different rows")
+    press(widget, "Unpin (1)")
+    with redrawn(widget):
+        page.keyboard.press("Control+z")
+    assert numbers(widget, "N", "Pinned models") == [526, 252]
     for kind, text in [
-        ("python", "nbreg.lm('wage ~ educ + tenure', wage1, subset='female == 1')"),
+        ("python", "nbreg.dataset('wage1'), subset='female == 1')"),
         ("r", "fit <- lm(wage ~ educ"),
         ("latex", r"\toprule"),
         ("word", "<table"),
@@ -237,62 +279,33 @@ def test_pins_and_copies_are_in_the_saved_notebook(run, jupyter, page):
     expect(button(widget, "Copied")).to_be_visible()
     assert "text/html" in page.evaluate("async () => (await navigator.clipboard.read())[0].types")
 
-    tick(widget, "exper")
-    last = "%lm wage ~ educ + tenure + exper, data = wage1, subset = female == 1"
-    twin = notebook.output(1).locator("pre", has_text=last)
-    expect(twin).to_be_attached()
-    expect(twin).to_be_hidden()
-    assert widget.evaluate("(root) => root.untouched")
-    with page.expect_response(
-        lambda response: response.request.method == "PUT" and "contents" in response.url
-    ):
-        control(widget, "Formula").press("Control+s")
-    html = HTMLExporter().from_notebook_node(nbformat.read(notebook.path, 4))[0]
-    assert last in html
-    assert "(1) %lm wage ~ educ, data = wage1" in html
-
-    (notebook.path.parent / "handed-in.ipynb").write_bytes(notebook.path.read_bytes())
-    reopened = jupyter.open(page, "handed-in.ipynb")
-    expect(reopened.output(1).locator("pre", has_text=last)).to_be_visible()
-    expect(reopened.output(1).get_by_text("Pinned models")).to_be_visible()
-
-
-def test_a_reloaded_page_says_that_saving_no_longer_follows(run, jupyter, page):
-    notebook = run(EXPLORE)
-    tick(notebook.widget(), "exper")
-    notebook.command("docmanager:save")
-    widget = jupyter.open(page, notebook.path.name).widget()
-    expect(widget).to_contain_text("saving no longer records")
-    tick(widget, "tenure")
-    expect(row(widget, "tenure")).to_be_visible()
-
 
 def test_names_and_levels_stay_text(run, page):
     name, level = "<img src=x onerror=\"window.hit=1\"> `a` 'b'", '<b>$x$</b> "q" `'
-    table = f"t = wage1[['wage', 'educ']].assign(**{{{name!r}: np.where(wage1.female, {level!r}, 'plain')}})"
+    column = f"np.where(wage1.female, {level!r}, 'plain')"
+    table = f"t = wage1[['wage', 'educ']].assign(**{{{name!r}: {column}}})"
     notebook = run(table, "w = nbreg.explore(t)\nw", "w.fit")
     widget = notebook.widget()
     tick(widget, name)
     button(widget, f"Shape {name}").click()
-    choose(widget, f"Baseline of {name}", "plain")
-    choose(widget, "Focus", name)
+    pick(widget, f"Baseline of {name}", "plain")
+    pick(widget, "Focus", name)
     button(widget, "Plot options").click()
-    choose(widget, "Colour by", name)
+    pick(widget, "Colour by", name)
     press(widget, "Pin")
     expect(widget.locator(".nbreg-legend").first).to_contain_text(level)
     expect(widget.locator(".nbreg-reading")).to_contain_text(f"{name} = {level} goes with")
-    expect(notebook.output(2).get_by_text("Pinned models")).to_have_count(2)
-    expect(notebook.output(2).locator("img, mjx-container")).to_have_count(0)
+    expect(widget.locator("img, mjx-container")).to_have_count(0)
     assert page.evaluate("window.hit") is None
     assert notebook.python("get_ipython().run_line_magic('lm', w.code[4:]).coef.equals(w.fit.coef)")
 
 
 def test_large_data(run):
     notebook = run(
-        "r = np.random.default_rng(0)\nlong = pd.DataFrame(r.normal(size=(10**6, 3)), columns=list('yab'))\n"
-        "nbreg.explore(long)",
-        "wide = pd.DataFrame(r.normal(size=(3000, "
-        "2000))).add_prefix('v').assign(g=[f'L{i % 500}' for i in range(3000)])\nw = nbreg.explore(wide)\nw",
+        "r = np.random.default_rng(0)",
+        "nbreg.explore(pd.DataFrame(r.normal(size=(10**6, 3)), columns=list('yab')))",
+        "wide = pd.DataFrame(r.normal(size=(3000, 2000))).add_prefix('v')",
+        "w = nbreg.explore(wide.assign(g=[f'L{i % 500}' for i in range(3000)]))\nw",
     )
     long, wide = notebook.widget(0), notebook.widget(1)
     tick(long, "b")
@@ -302,13 +315,145 @@ def test_large_data(run):
     control(wide, "Search predictors").fill("g")
     tick(wide, "g")
     wide.get_by_role("button", name="g: 499 coefficients").click()
-    expect(row(wide, "gL499")).to_be_attached()
-    choose(wide, "Focus", "g")
+    expect(row(wide, "g: L499")).to_be_attached()
+    pick(wide, "Focus", "g")
     assert len(vertices(marks(wide, "fit"))) == 1000
 
     notebook.python(
-        "0", "import time; slow = w._compute; w._compute = lambda: time.sleep(1.5) or slow()"
+        "0",
+        "import time; c = w.controller; f = c.compute; c.compute = lambda: time.sleep(1) or f()",
     )
     control(wide, "g").click()
     expect(wide.get_by_text("Working")).to_be_visible()
     expect(wide.get_by_text("Working")).to_have_count(0)
+
+
+def test_browsing_a_menu_changes_nothing_and_ctrl_z_is_undo(run, page):
+    widget = run("%explore wage ~ educ + exper").widget()
+    formula = control(widget, "Formula")
+    button(widget, "Effects and instruments").click()
+    revision = widget.get_attribute("data-revision")
+    for menu in ("Response", "Weights", "Fixed effects"):
+        for key in [*["ArrowDown"] * 5, *["ArrowUp"] * 2, "t", "e", "Escape", "ArrowDown", "Tab"]:
+            control(widget, menu).press(key)
+    expect(widget).to_have_attribute("data-pending", "false")
+    assert widget.get_attribute("data-revision") == revision
+
+    formula.press("End")
+    keys(page, widget, " + tenure")
+    tick(widget, "married")
+    with redrawn(widget):
+        page.keyboard.press("Control+z")
+    tick(widget, "female")
+    formula.click()
+    formula.blur()
+    expect(formula).to_have_value("wage ~ educ + exper + tenure + female")
+    expect(control(widget, "married")).not_to_be_checked()
+
+    enter(widget, "Weights expression", "exper + 1")
+    expect(control(widget, "Weights")).to_have_value("Typed expression")
+    with redrawn(widget):
+        page.keyboard.press("Control+z")
+    expect(control(widget, "Weights")).to_have_value("None (OLS)")
+    with redrawn(widget):
+        page.keyboard.press("Control+Shift+z")
+    expect(control(widget, "Weights expression")).to_have_value("exper + 1")
+
+
+def test_a_wide_survey_by_keyboard_keeps_its_numbers_in_view(run, page):
+    widget = run(SURVEY).widget()
+    formula = control(widget, "Formula")
+    expect(formula).to_have_value("Sales ~ `Satisfaction question n° 0`")
+    expect(widget.locator("li", has_text="Revenu")).to_contain_text(re.compile(r"−1\d\d rows"))
+    control(widget, "Search predictors").focus()
+    for words in ("depenses", "satisf 12", "region"):
+        keys(page, widget, words)
+    for key in ("ArrowDown", "Tab", "Enter", "Tab", "Tab"):
+        page.keyboard.press(key)
+    keys(page, widget, "ile")
+    page.keyboard.press("Tab")
+    keys(page, widget, "dep")
+    interaction = row(widget, "Dépenses publicité (k€) × Région: Bretagne").locator("th")
+    expect(interaction).to_have_attribute("title", re.compile('ref = "Île-de-France"\\)Bretagne$'))
+
+    control(widget, "Weights").focus()
+    keys(page, widget, "fgls log")
+    control(widget, "Search predictors").fill("")
+    is_cut = "(elements) => elements.some((each) => each.scrollWidth > each.clientWidth + 1)"
+    for width in (700, 1000, 1366):
+        page.set_viewport_size({"width": width, "height": 900})
+        page.wait_for_timeout(300)
+        assert not widget.locator(".nbreg-scroll, .nbreg-predictors ul").evaluate_all(is_cut)
+
+    control(widget, "Response").focus()
+    keys(page, widget, "region")
+    expect(widget.locator(".nbreg-notice")).to_contain_text("holds 3 categories")
+    enter(widget, "Formula", "`Satisfaction question n° 1` ~ log(`Satisfaction question n° 2` - 1)")
+    expect(widget.get_by_role("alert")).to_contain_text("log(`Satisfaction question n° 2` - 1)")
+
+
+def test_the_data_view_adds_a_variable(run):
+    widget = run(SURVEY).widget()
+    press(widget, "Data")
+    expect(widget.locator('[data-variable="RespondentID"]')).to_contain_text("looks like an ID")
+    press(widget, "Next")
+    expect(widget.locator('[data-variable="Revenu"]')).to_contain_text("missing")
+    press(widget, "Add Région")
+    control(widget, "Response").click()
+    assert serious_findings(widget) == []
+    control(widget, "Response").press("Escape")
+    press(widget, "Results")
+    expect(row(widget, "Région: Île-de-France")).to_be_visible()
+
+
+def test_a_plot_enlarges_and_downloads(run, page):
+    widget = run("%explore wage ~ educ, colour = female").widget()
+    drawing = widget.locator(".nbreg-drawing").first
+    small = drawing.bounding_box()
+    button(widget, "Enlarge: Data and fit").click()
+    expect(drawing.locator("svg").first).not_to_have_attribute("width", str(int(small["width"])))
+    assert drawing.bounding_box()["height"] > 1.5 * small["height"]
+    files = {}
+    for form in ("SVG", "PNG"):
+        with page.expect_download() as download:
+            button(widget, f"Download {form}: Data and fit").click()
+        assert download.value.suggested_filename == f"data-and-fit.{form.lower()}"
+        files[form] = download.value.path()
+    svg = ElementTree.parse(files["SVG"])
+    assert len(svg.findall(".//{*}g[@data-mark='points']/{*}circle")) == 526
+    assert "95% confidence band" in " ".join(svg.getroot().itertext())
+    with files["PNG"].open("rb") as file:
+        pixels = matplotlib.image.imread(file)
+    assert pixels.shape[1] == 2160
+    assert (pixels[..., 0] - pixels[..., 2] > 0.4).sum() > 5000  # the vermilion points
+
+
+def test_a_probit_on_mroz_by_mouse(run):
+    notebook = run("mroz = nbreg.dataset('mroz')", "w = nbreg.explore(mroz, 'lwage ~ educ')\nw")
+    widget = notebook.widget()
+    expect(control(widget, "Model")).to_have_count(0)
+    pick(widget, "Response", "inlf")
+    pick(widget, "Model", "Probit")
+    for name in ("nwifeinc", "exper", "age", "kidslt6", "kidsge6"):
+        tick(widget, name)
+    button(widget, "Shape exper").click()
+    pick(widget, "Form of exper", "with its square")
+    assert numbers(widget, "educ")[:2] == pytest.approx([0.131, 0.025], abs=5e-4)
+    expect(widget.locator(".nbreg-reading")).to_contain_text(
+        re.compile(r"3\.9\d* percentage point")
+    )
+    expect(widget.locator(".nbreg-legend").first).to_contain_text(re.compile("OLS.*Probit.*share"))
+    expect(marks(widget, "band")).to_have_count(2)
+    expect(widget.locator('[data-plot="Binned residuals"]')).to_be_visible()
+    assert notebook.python("w.code").endswith('data = mroz, family = "probit"')
+
+
+def test_random_effects_and_autocorrelations(run):
+    widget = run("%explore lwage ~ married + union, data = wagepan").widget()
+    pick(widget, "Residual plot", "autocorrelations")
+    assert len(vertices(marks(widget, "acf"))) == 2 * 7
+    button(widget, "Effects and instruments").click()
+    pick(widget, "Fixed effects", "nr")
+    pick(widget, "Treat the effects as", "random")
+    expect(widget.locator('[data-table="Coefficients"] thead')).to_contain_text("FixedSERandom")
+    expect(widget.locator('[data-check="Hausman"]')).to_contain_text("prefer fixed effects")

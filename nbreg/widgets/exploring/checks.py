@@ -12,7 +12,9 @@ from nbreg.design.timeline import Declaration
 from nbreg.errors import NbregError
 from nbreg.inference.diagnostics import breusch_pagan, reset, vif
 from nbreg.inference.instruments import sargan, wu_hausman
+from nbreg.inference.panels import hausman
 from nbreg.inference.serial import breusch_godfrey
+from nbreg.model.fit import Fit
 from nbreg.model.testing import ALPHA, Test
 from nbreg.plots.fitted import is_binary
 from nbreg.present.labels import term_label
@@ -36,6 +38,17 @@ def _verdict(test: Test, found: str, absent: str) -> Finding | None:
         return None
     is_found = bool(test.p < ALPHA)
     return Finding(numbers.p_equals(test.p), found if is_found else absent, is_found)
+
+
+def _hausman(fits: Fits) -> Finding | None:
+    pair = fits.fixed_and_random()
+    if pair is None:
+        return None
+    test = hausman(*map(Fit, pair))
+    finding = _verdict(
+        test, "they differ: prefer fixed effects", "no evidence against random effects"
+    )
+    return finding and finding._replace(alarming=finding.alarming and pair[1] is fits.model)
 
 
 def _serial_correlation(fits: Fits) -> Finding | None:
@@ -84,6 +97,7 @@ def _inflation(fits: Fits) -> Finding | None:
 
 
 _CHECKS: dict[str, Callable[[Fits], Finding | None]] = {
+    "Hausman": _hausman,
     "Wu-Hausman": lambda fits: _verdict(
         wu_hausman(fits.fit), "OLS and 2SLS differ", "no clear gap from OLS"
     ),

@@ -53,7 +53,7 @@ class Fitter:
 
     def attempt(self, spec: Spec | None) -> Model | None:
         with suppress(NbregError):
-            return spec and self.model(spec)
+            return self.model(spec) if spec else None
         return None
 
     def _with_other_errors(self, spec: Spec) -> Model | None:
