@@ -2,203 +2,155 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
 
+from nbreg.design.coding import INTERCEPT, Design
 from nbreg.errors import NbregError, did_you_mean, listing, one_of
-from nbreg.inference.variance_tables import row_difference
-from nbreg.model import statistics
-from nbreg.model.display import folds
+from nbreg.inference.nesting import row_difference
 from nbreg.model.fit import Fit, model_of
 from nbreg.model.fitting import Model
-from nbreg.model.testing import first_stage_tests
-from nbreg.report import numbers
+from nbreg.present.display import folds
+from nbreg.present.estimate_style import BENEATH, Estimate, Style, checked_stars
+from nbreg.present.labels import coefficient_labels
+from nbreg.present.model_statistics import STATISTICS, WEIGHTED, statistic_rows, usual_statistics
+from nbreg.report.numbers import checked_digits
 from nbreg.report.table import Cell, Row, Table
 
-_WEIGHTED = "†"
-_BENEATH = {
-    "se": "Standard errors",
-    "t": "t statistics",
-    "p": "p-values",
-    "interval": "confidence intervals",
-    "none": "",
-}
 
-
-def _first_stage_f(fit: Fit) -> str:
-    return ", ".join(
-        numbers.fixed(test.statistic, 1) for test in first_stage_tests(fit.model).values()
-    )
-
-
-def _of_likelihood(name: str) -> Callable[[Fit], str]:
-    return lambda fit: (
-        "" if fit.model.regression.first_stages else numbers.fixed(getattr(fit, name), 1)
-    )
-
-
-def _marked(text: str, fit: Fit) -> str:
-    return text + _WEIGHTED * (fit.model.sample.weights is not None)
-
-
-def _r2(value: float, fit: Fit) -> str:
-    return _marked(numbers.fixed(value, 3), fit) + " (uncentred)" * (
-        not fit.model.regression.has_constant
-    )
-
-
-STATISTICS: dict[str, tuple[str, Callable[[Fit], str]]] = {
-    "response": ("Response", lambda fit: fit.model.spec.formula.response.text),
-    "instruments": (
-        "Instruments",
-        lambda fit: node.text if (node := fit.model.spec.formula.instruments) else "",
-    ),
-    "weights": ("Weights", lambda fit: node.text if (node := fit.model.spec.weights) else "none"),
-    "vcov": ("Standard errors", lambda fit: fit.model.spec.vcov.label),
-    "r2": ("R²", lambda fit: _r2(fit.r2, fit)),
-    "adj_r2": ("Adjusted R²", lambda fit: _r2(fit.adj_r2, fit)),
-    "within_r2": (
-        "Within R²",
-        lambda fit: _r2(fit.within_r2, fit) if fit.model.regression.absorber else "",
-    ),
-    "first_stage": ("First-stage F", _first_stage_f),
-    "sigma": ("Residual SE", lambda fit: _marked(numbers.significant(fit.sigma), fit)),
-    "f": ("F", lambda fit: numbers.fixed(fit.f_test.statistic, 2)),
-    "loglik": ("Log likelihood", _of_likelihood("loglik")),
-    "aic": ("AIC", _of_likelihood("aic")),
-    "bic": ("BIC", _of_likelihood("bic")),
-    "df_resid": ("Residual df", lambda fit: f"{fit.df_resid:,}"),
-    "nobs": ("N", lambda fit: f"{fit.nobs:,}"),
-}
-_USUAL = (
-    "response",
-    "instruments",
-    "weights",
-    "vcov",
-    "r2",
-    "adj_r2",
-    "within_r2",
-    "first_stage",
-    "nobs",
-)
-
-
-def readable_decimals(errors: Iterable[float]) -> int:
-    """Two, or as many as give every standard error two digits."""
-    return max([2, *(numbers.decimals_for(error / 0.95, 2) for error in errors if error > 0)])
-
-
-def checked_digits(digits: object) -> int | None:
-    if digits is None or (isinstance(digits, int) and 0 <= digits <= 8):
-        return digits
-    raise NbregError(f"`digits` is {digits!r}. Give a whole number from 0 to 8.")
-
-
-def _words(given: object, name: str) -> list[str]:
-    words = (
-        [given]
-        if isinstance(given, str)
-        else list(given)
-        if isinstance(given, Iterable)
-        else [given]
-    )
+def _words(given: object, option: str) -> list[str]:
+    words = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     if not all(isinstance(word, str) for word in words):
-        raise NbregError(f"`{name}` must be a list of names.")
-    return words  # type: ignore[return-value]
+        raise NbregError(f"`{option}` must be a list of names.")
+    return [str(word) for word in words]
 
 
 def _require_known(words: Iterable[str], known: Iterable[str], option: str) -> None:
     known = list(known)
-    if unknown := [word for word in words if word not in known]:
-        advice = (
-            did_you_mean(str(unknown[0]), known)
-            or f" Choose from {listing((f'`{k}`' for k in known), 15)}."
-        )
-        raise NbregError(f"`{option}` names `{unknown[0]}`, which the table doesn't have.{advice}")
+    for word in words:
+        if word not in known:
+            choices = listing((f"`{each}`" for each in known), most=20)
+            advice = did_you_mean(str(word), known) or f" Choose from {choices}."
+            raise NbregError(f"`{option}` names `{word}`, which the table doesn't have.{advice}")
+
+
+def _factors(design: Design) -> list[frozenset[str]]:
+    """What each column is the product of, so that `x:z` and `z:x` are known to be one."""
+    found = [frozenset([INTERCEPT])] if design.intercept else []
+    for term in design.terms:
+        names = [[part.variable.text + suffix for suffix in part.suffixes] for part in term.parts]
+        found += map(frozenset, product(*reversed(names)))
+    return found
+
+
+class _Coefficients:
+    """The models' coefficients lined up in rows. A row has the name that its first model gives."""
+
+    def __init__(self, models: Sequence[Model], level: float) -> None:
+        self.models = models
+        self.row_of: dict[str, str] = {}  # for each spelling of a coefficient
+        self.estimates: list[dict[str, Estimate]] = []
+        first_names: dict[frozenset[str], str] = {}
+        for model in models:
+            names = model.design.names
+            if len(set(names)) < len(names):
+                twice = next(name for name in names if names.count(name) > 1)
+                raise NbregError(
+                    f"Two coefficients are called `{twice}`, so rows can't be matched."
+                    " Rename a column."
+                )
+            for name, factors in zip(names, _factors(model.design), strict=True):
+                self.row_of.setdefault(name, first_names.setdefault(factors, name))
+            lines = zip(names, model.tidy(level).T.tolist(), strict=True)
+            self.estimates.append({self.row_of[name]: Estimate(*line) for name, line in lines})
+
+    def by_row(self, per_model: Iterable[Sequence[str]]) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for model, texts in zip(self.models, per_model, strict=True):
+            for name, text in zip(model.design.names, texts, strict=True):
+                found.setdefault(self.row_of[name], text)
+        return found
+
+    @cached_property
+    def terms(self) -> dict[str, list[str]]:
+        """The rows of each term, also under a lone variable's name: `year` for `factor(year)`."""
+        found: dict[str, list[str]] = {}
+        for design in (model.design for model in self.models):
+            for term in design.terms:
+                is_lone = term.width > 1 and len(term.parts) == 1
+                for label in {term.label, *(term.parts[0].variable.names if is_lone else ())}:
+                    rows = (self.row_of[name] for name in design.names[term.span])
+                    found.setdefault(label, []).extend(rows)
+        return found
+
+    def rows_named(self, word: str) -> list[str]:
+        return [self.row_of[word]] if word in self.row_of else self.terms[word]
 
 
 @dataclass(frozen=True)
-class _Style:
-    beneath: str
-    digits: int | None
-    stars: Sequence[float]
-    level: float
+class _Layout:
+    labels: Mapping[str, str]
+    order: Sequence[str]
+    collapse: Sequence[str]
+    readable: bool
 
-    def rows(self, label: str, fold: str, lines: list[list[float] | None]) -> Iterator[Row]:
-        """`lines` has each model's entry of `tidy()` for one coefficient."""
-        scales = (
-            line[1] if line[1] > 1e-9 * abs(line[0]) else abs(line[0]) for line in lines if line
-        )
-        places = readable_decimals(scales) if self.digits is None else self.digits
-        top = [
-            Cell(numbers.fixed(line[0], places), numbers.stars(line[3], self.stars))
-            if line
-            else Cell()
-            for line in lines
-        ]
-        yield Row(label, top, fold=fold)
-        if self.beneath != "none":
-            below = [
-                Cell(self._under(line, places) if line and not math.isnan(line[0]) else "")
-                for line in lines
-            ]
-            yield Row("", below, "beneath", fold)
-
-    def _under(self, line: list[float], places: int) -> str:
-        _, se, t, p, lower, upper = line
-        if self.beneath == "interval":
-            return f"[{numbers.fixed(lower, places)}, {numbers.fixed(upper, places)}]"
-        shown = {"se": numbers.fixed(se, places), "t": numbers.fixed(t, 2), "p": numbers.p_value(p)}
-        return f"({shown[self.beneath]})"
-
-    def legend(self) -> str:
-        what = _BENEATH[self.beneath]
-        where = (
-            f"{100 * self.level:g}% {what} in brackets."
-            if self.beneath == "interval"
-            else what and f"{what} in parentheses."
-        )
-        return " ".join(
-            filter(None, [where, numbers.star_legend(self.stars) + "." * bool(self.stars)])
-        )
+    def label(self, name: str) -> str:
+        return str(self.labels.get(name, name))
 
 
-def _term_columns(models: list[Model]) -> dict[str, dict[str, None]]:
-    """The coefficients of each term, also under a lone variable's own name: `year` for `factor(year)`."""
-    found: dict[str, dict[str, None]] = {}
-    for design in (model.design for model in models):
-        for term in design.terms:
-            aliases = term.parts[0].variable.names if term.width > 1 and not term.parts[1:] else ()
-            for label in {term.label, *aliases}:
-                found.setdefault(label, {}).update(dict.fromkeys(design.names[term.span]))
-    return found
+def _coefficient_rows(coefficients: _Coefficients, style: Style, layout: _Layout) -> Iterator[Row]:
+    models = coefficients.models
+    folded = coefficients.by_row(map(folds, models))
+    labels = {}
+    if layout.readable:
+        labels = coefficients.by_row(coefficient_labels(model.design) for model in models)
+    for name, label in layout.labels.items():
+        labels[coefficients.row_of.get(name, name)] = str(label)
+    hidden = {name for term in layout.collapse for name in coefficients.terms[term]}
+    first = [name for word in layout.order for name in coefficients.rows_named(word)]
+    for name in dict.fromkeys([*first, *folded]):
+        if name not in hidden:
+            label = labels.get(name, name)
+            heading = Row(label, (), fold=folded[name], hint="" if label == name else name)
+            yield from style.rows(heading, [each.get(name) for each in coefficients.estimates])
 
 
 def _yes_or_no(label: str, answers: Iterable[bool]) -> Row:
     return Row(label, [Cell("Yes" if answer else "No") for answer in answers], "statistic")
 
 
-def _statistic_rows(fits: list[Fit], chosen: list[str] | None) -> Iterator[Row]:
-    for key in _USUAL if chosen is None else chosen:
-        label, compute = STATISTICS[key]
-        texts = [compute(fit) for fit in fits]
-        if chosen is not None or not (
-            set(texts) <= {""} or (key == "weights" and set(texts) == {"none"})
-        ):
-            yield Row(label, [Cell(text) for text in texts], "statistic")
+def _term_rows(coefficients: _Coefficients, style: Style, layout: _Layout) -> Iterator[Row]:
+    absorbed = [model.spec.formula.effect_list for model in coefficients.models]
+    effects = dict.fromkeys(effect for each in absorbed for effect in each)
+    names = [*coefficients.row_of, *coefficients.terms]
+    _require_known(layout.collapse, coefficients.terms, "collapse")
+    _require_known(layout.order, names, "order")
+    _require_known(layout.labels, [*names, *(effect.text for effect in effects)], "labels")
+    yield from _coefficient_rows(coefficients, style, layout)
+    for term in layout.collapse:
+        rows = set(coefficients.terms[term])
+        present = (not rows.isdisjoint(each) for each in coefficients.estimates)
+        yield _yes_or_no(layout.label(term), present)
+    for effect in effects:
+        label = f"{layout.label(effect.text)} fixed effects"
+        yield _yes_or_no(label, (effect in each for each in absorbed))
 
 
-def _notes(
-    models: list[Model], rows: list[Row], style: _Style, shown: Sequence[str]
-) -> Iterator[str]:
-    yield style.legend()
+def _notes(models: Sequence[Model], rows: list[Row], shown: Sequence[str]) -> Iterator[str]:
     if "vcov" not in shown:
-        yield f"Standard errors: {listing(dict.fromkeys(model.spec.vcov.label for model in models))}."
-    if any(_WEIGHTED in cell.text for row in rows for cell in row.cells):
-        yield f"{_WEIGHTED} Weighted, so not comparable with unweighted or differently weighted fits."
-    if differences := [text for model in models[1:] if (text := row_difference(models[0], model))]:
+        labels = dict.fromkeys(model.spec.vcov.label for model in models)
+        yield f"Standard errors: {listing(labels)}."
+    if any(cell.text.partition(" ")[0].endswith(WEIGHTED) for row in rows for cell in row.cells):
+        yield f"{WEIGHTED} Weighted, so not comparable with fits that are weighted otherwise."
+    if len({model.result.link for model in models}) > 1:
+        yield "The models' coefficients are on different scales. `margins` puts them on one."
+    differences = [row_difference(models[0], model) for model in models[1:]]
+    if len(models) == 2 and differences[0]:
         yield f"The models use different rows ({differences[0]})."
+    elif any(differences):
+        yield "The models don't all use the same rows."
 
 
 def named_fits(fits: Sequence[object], named: Mapping[str, object]) -> list[tuple[str, Fit]]:
@@ -209,6 +161,11 @@ def named_fits(fits: Sequence[object], named: Mapping[str, object]) -> list[tupl
     return [(title, Fit(model_of(fit))) for title, fit in titled or [("", None)]]
 
 
+def _with_vcov(fit: Fit, vcov: object) -> Fit:
+    spec, _ = fit.model.spec.with_options(fit.model.sample.frame, {"vcov": vcov})
+    return Fit(fit.model.with_vcov(spec.vcov))
+
+
 def compare(
     *fits: Fit,
     beneath: str | None = "se",
@@ -216,114 +173,52 @@ def compare(
     stars: Sequence[float] | bool = True,
     statistics: Sequence[str] | None = None,
     labels: Mapping[str, str] | None = None,
+    readable: bool = False,
     order: Sequence[str] = (),
     collapse: Sequence[str] = (),
     level: float = 0.95,
+    vcov: str | None = None,
     title: str = "",
     **named: Fit,
 ) -> Table:
-    """A table of fits side by side, with `to_html()`, `to_latex()`, `to_markdown()` and `to_frame()`.
+    """A table of fits side by side, with `save(path)`, `to_html()`, `to_latex()` and more.
 
-    `beneath` is "se", "t", "p", "interval" or None. `stars` takes thresholds or False. `order` brings terms
-    to the top, `labels` renames them, and `collapse` turns a factor into one Yes/No row.
+    `beneath` is "se", "t", "p", "interval" or None. `stars` takes thresholds or False. `order`
+    brings terms to the top, `labels` renames them, `readable` puts R's names into words, and
+    `collapse` turns a factor into one Yes/No row. `vcov` gives every fit those standard errors.
 
     >>> ols = nbreg.lm("y ~ x", nbreg.dataset("fan_noise"))
-    >>> nbreg.compare(OLS=ols, WLS=ols.update(weights='fgls("abs")')).to_frame().loc["x"].tolist()
+    >>> wls = ols.update(weights='fgls("abs")')
+    >>> nbreg.compare(OLS=ols, WLS=wls).to_frame().loc["x"].tolist()
     ['1.30***', '1.20***']
     """
-    for option, given in {"title": title, "level": level, "order": order, "labels": labels}.items():
+    options = {"title": title, "level": level, "order": order, "labels": labels, "vcov": vcov}
+    for option, given in options.items():
         if isinstance(given, Fit):
             raise NbregError(f"`{option}` is an option of `compare`. Give that fit another name.")
-    thresholds = (
-        (numbers.STARS if stars else ())
-        if isinstance(stars, bool | None)
-        else [stars]
-        if isinstance(stars, float)
-        else stars
-    )
-    if not isinstance(thresholds, Sequence) or not all(
-        isinstance(each, float) and 0 < each < 1 for each in thresholds
-    ):
-        raise NbregError("`stars` takes False, or thresholds such as [0.1, 0.05, 0.01].")
     if not isinstance(labels, Mapping | None):
         raise NbregError('`labels` maps names to new ones, as in {"educ": "Education"}.')
-    chosen = None if statistics is None else _words(statistics, "statistics")
-    _require_known(chosen or (), STATISTICS, "statistics")
-    style = _Style(
-        one_of("beneath", beneath or "none", _BENEATH), checked_digits(digits), thresholds, level
+    style = Style(
+        beneath=one_of("beneath", beneath or "none", BENEATH),
+        digits=checked_digits(digits),
+        stars=checked_stars(stars),
+        level=level,
     )
-    layout = Layout(
-        chosen, dict(labels or {}), _words(order, "order"), _words(collapse, "collapse"), str(title)
-    )
-    return side_by_side(named_fits(fits, named), style, layout)
+    layout = _Layout(labels or {}, _words(order, "order"), _words(collapse, "collapse"), readable)
 
+    titled = named_fits(fits, named)
+    columns = [fit if vcov is None else _with_vcov(fit, vcov) for _, fit in titled]
+    models = [fit.model for fit in columns]
+    shown = usual_statistics(columns) if statistics is None else _words(statistics, "statistics")
+    _require_known(shown, STATISTICS, "statistics")
 
-@dataclass(frozen=True)
-class Layout:
-    statistics: list[str] | None
-    labels: dict[str, str]
-    order: list[str]
-    collapse: list[str]
-    title: str
-
-
-def side_by_side(titled: list[tuple[str, Fit]], style: _Style, layout: Layout) -> Table:
-    fits = [fit for _, fit in titled]
-    models = [fit.model for fit in fits]
-    tidy = [
-        dict(
-            zip(
-                m.design.names,
-                statistics.inference(m.coef, m.se, m.covariance.df, style.level).T.tolist(),
-                strict=True,
-            )
-        )
-        for m in models
-    ]
-    for model, lines in zip(models, tidy, strict=True):
-        if len(lines) < model.design.width:
-            twice = next(name for name in lines if model.design.names.count(name) > 1)
-            raise NbregError(
-                f"Two coefficients are called `{twice}`, so rows can't be matched. Rename a column."
-            )
-    folded = {
-        name: fold for m in models for name, fold in zip(m.design.names, folds(m), strict=True)
-    }
-    terms, effects = (
-        _term_columns(models),
-        dict.fromkeys(e for m in models for e in m.spec.formula.effect_list),
-    )
-    _require_known(layout.collapse, terms, "collapse")
-    _require_known(layout.order, [*folded, *terms], "order")
-    _require_known(layout.labels, [*folded, *terms, *(effect.text for effect in effects)], "labels")
-    hidden = {name for term in layout.collapse for name in terms[term]}
-    first = [name for word in layout.order for name in ([word] if word in folded else terms[word])]
-
-    def label(name: str) -> str:
-        return str(layout.labels.get(name, name))
-
-    names = [name for name in dict.fromkeys([*first, *folded]) if name not in hidden]
-    rows = [
-        row
-        for name in names
-        for row in style.rows(label(name), folded[name], [t.get(name) for t in tidy])
-    ]
-    rows += [
-        _yes_or_no(label(term), (not terms[term].keys().isdisjoint(t) for t in tidy))
-        for term in layout.collapse
-    ]
-    rows += [
-        _yes_or_no(
-            f"{label(e.text)} fixed effects", (e in m.spec.formula.effect_list for m in models)
-        )
-        for e in effects
-    ]
-    rows += _statistic_rows(fits, layout.statistics)
-    notes = _notes(models, rows, style, _USUAL if layout.statistics is None else layout.statistics)
+    rows = list(_term_rows(_Coefficients(models, level), style, layout))
+    rows += statistic_rows(columns, shown)
+    legend = style.legend(model.reference.symbol for model in models)
     return Table(
-        ["", *(title for title, _ in titled)],
-        rows,
-        layout.title,
-        notes=list(filter(None, notes)),
+        header=["", *(name for name, _ in titled)],
+        rows=rows,
+        title=str(title),
+        notes=list(filter(None, [legend, *_notes(models, rows, shown)])),
         centred=True,
     )

@@ -10,8 +10,6 @@ from dataclasses import dataclass
 
 from nbreg.report.grid import Cell, Grid, Row
 from nbreg.report.tex import escaped, portable
-from nbreg.report.tex import maths_name as maths_name
-from nbreg.report.tex import maths_number as maths_number
 
 # Widths are in points, for a line of 345 and the widest default type, 11 points.
 _LINE = 345

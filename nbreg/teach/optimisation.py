@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +17,7 @@ from nbreg.model.fit import Fit, model_of
 from nbreg.model.fitting import Model
 from nbreg.report import numbers
 from nbreg.report.page import Page
-from nbreg.report.scene import BLUE, Axis, Mark, Scene
+from nbreg.report.scene import BLUE, VERMILION, Axis, Mark, Scene, horizontal
 from nbreg.report.table import Cell, Row, Table
 
 METHODS = ("Nelder-Mead", "BFGS", "CG")
@@ -24,12 +25,13 @@ _MOST_COEFFICIENTS = 200
 _MOST_EVALUATIONS = 40_000
 _MOST_RESTARTS = 8
 _SIMPLEX_STEP = 0.1
+_ROWS_IN_VIEW = 10
 _CLOSE_ENOUGH = 1e-4  # in standard errors
 
 
 @dataclass(frozen=True, eq=False)
 class Bowl:
-    """The sum of squares as a function of the coefficients: `least + |triangle (b - best)|²`, exactly."""
+    """The sum of squares at coefficients b, which is exactly `least + |triangle (b - best)|²`."""
 
     best: np.ndarray
     triangle: np.ndarray
@@ -37,12 +39,9 @@ class Bowl:
 
     @classmethod
     def of(cls, model: Model) -> Bowl:
-        regression, kept = model.regression, model.regression.kept
-        return cls(
-            regression.solution.coef[kept],
-            np.linalg.inv(regression.solution.root[kept]),
-            regression.rss,
-        )
+        result = model.result
+        triangle = np.linalg.inv(result.bread_root[result.kept])
+        return cls(result.coef[result.kept], triangle, result.deviance)
 
     def excess(self, coef: np.ndarray) -> Any:
         away = (coef - self.best) @ self.triangle.T
@@ -52,109 +51,119 @@ class Bowl:
         return np.asarray(2 * (self.triangle @ (coef - self.best)) @ self.triangle)
 
 
-def search(bowl: Bowl, method: str, start: np.ndarray, enough: float) -> tuple[np.ndarray, int]:
-    """The points visited, and the number of evaluations. A search that stalls starts again from there."""
+def _settings(bowl: Bowl, method: str, start: np.ndarray, budget: int, goal: float) -> Any:
+    if method != "Nelder-Mead":
+        return {"jac": bowl.gradient, "options": {"maxiter": budget // 10, "gtol": 0}}
+    # scipy's own simplex around zeros is so small that it collapses far from the minimum.
+    step = _SIMPLEX_STEP * max(1, np.abs(start).max())
+    options = {
+        "initial_simplex": start + step * np.eye(len(start) + 1, len(start), -1),
+        "maxfev": budget,
+        "xatol": np.inf,
+        "fatol": goal / 100,
+        "adaptive": len(start) > 4,
+    }
+    return {"options": options}
+
+
+def search(bowl: Bowl, method: str, start: np.ndarray, goal: float) -> tuple[np.ndarray, int]:
+    """The points visited, and the number of evaluations. A search that stalls starts again."""
     from scipy.optimize import minimize
 
-    path, evaluations = [start], 0
+    path = [start]
+    evaluations = 0
+
+    def visit(point: np.ndarray) -> None:
+        if (point != path[-1]).any():
+            path.append(point.copy())
+        if bowl.excess(point) < goal / 1e4:
+            raise StopIteration
+
     for _ in range(_MOST_RESTARTS):
-        here, left = path[-1], _MOST_EVALUATIONS - evaluations
-        settings: dict[str, Any] = {
-            "jac": bowl.gradient,
-            "options": {"maxiter": left // 10, "gtol": 0},
-        }
-        if method == "Nelder-Mead":
-            # scipy's own simplex around zeros is so small that it collapses far from the minimum.
-            simplex = here + _SIMPLEX_STEP * max(1, np.abs(here).max()) * np.eye(
-                len(here) + 1, len(here), -1
-            )
-            options = {
-                "initial_simplex": simplex,
-                "maxfev": left,
-                "xatol": np.inf,
-                "fatol": enough / 100,
-            }
-            settings = {"options": options | {"adaptive": len(here) > 4}}
-
-        def visit(point: np.ndarray) -> None:
-            if (point != path[-1]).any():
-                path.append(point.copy())
-            if bowl.excess(point) < enough / 1e4:
-                raise StopIteration
-
+        settings = _settings(bowl, method, path[-1], _MOST_EVALUATIONS - evaluations, goal)
+        settings |= {"method": method, "callback": visit}
         with np.errstate(all="ignore"):
-            evaluations += minimize(
-                bowl.excess, here, method=method, callback=visit, **settings
-            ).nfev  # type: ignore[call-overload]
-        if bowl.excess(path[-1]) <= enough or evaluations >= _MOST_EVALUATIONS:
+            evaluations += minimize(bowl.excess, path[-1], **settings).nfev
+        if bowl.excess(path[-1]) <= goal or evaluations >= _MOST_EVALUATIONS:
             break
     return np.array(path), evaluations
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Optimum:
-    """`path` has the coefficients at each step; `gap` is the largest difference from the closed form."""
+    """`path` has the coefficients at each step, and `excess` their sum of squares above `least`."""
 
     method: str
     coef: pd.Series[float]
     exact: pd.Series[float]
     path: pd.DataFrame
-    sums_of_squares: np.ndarray
+    least: float
     excess: np.ndarray
+    goal: float  # the excess that counts as none
     evaluations: int
-    converged: bool
+
+    @property
+    def converged(self) -> bool:
+        return bool(self.excess[-1] <= self.goal)
+
+    @property
+    def sums_of_squares(self) -> np.ndarray:
+        return self.least + self.excess
 
     @property
     def gap(self) -> float:
+        """The largest difference from the closed form."""
         return float((self.coef - self.exact).abs().max())
 
+    @property
+    def _shortfall(self) -> str:
+        if self.excess[-1] > self.least > 0:
+            return f"at {numbers.brief(self.sums_of_squares[-1] / self.least, 2)} times the minimum"
+        return f"{numbers.brief(self.excess[-1], 2)} above the minimum"
+
     def _table(self) -> Table:
-        rows = [
-            Row(
-                str(name),
-                [
-                    Cell(numbers.significant(found, 7)),
-                    Cell(numbers.significant(exact, 7)),
-                    Cell(f"{found - exact:.1e}"),
-                ],
-            )
-            for name, found, exact in zip(self.coef.index, self.coef, self.exact, strict=True)
-            if not np.isnan(exact)
-        ]
-        facts = [
-            ("Evaluations", f"{self.evaluations:,}"),
-            ("Sum of squares", numbers.significant(self.sums_of_squares[-1], 8)),
-        ]
-        facts += [
-            ("Least possible", numbers.significant(self.sums_of_squares[-1] - self.excess[-1], 8))
-        ]
+        rows = []
+        for name, found, exact in zip(self.coef.index, self.coef, self.exact, strict=True):
+            if not np.isnan(exact):
+                texts = [numbers.significant(value, 7) for value in (found, exact)]
+                cells = [*map(Cell, texts), Cell(f"{found - exact:.1e}")]
+                fold = "The other coefficients" if len(rows) >= _ROWS_IN_VIEW else ""
+                rows.append(Row(str(name), cells, fold=fold))
         verdict = "The search reached the minimum that the closed form gives in one step."
         if not self.converged:
-            verdict = "The search stopped short of the minimum. Try another `method`, or scale the regressors alike."
+            verdict = (
+                f"The search stopped short, {self._shortfall}. Try another `method`, or scale the"
+                " regressors alike."
+            )
         return Table(
-            ["", self.method, "Closed form", "Gap"],
-            rows,
-            "Least squares by numerical search",
-            "",
-            facts,
-            [verdict],
+            header=["", self.method, "Closed form", "Gap"],
+            rows=rows,
+            title="Least squares by numerical search",
+            subtitle=verdict,
+            facts=[
+                ("Evaluations", f"{self.evaluations:,}"),
+                ("Sum of squares", numbers.significant(self.sums_of_squares[-1], 8)),
+                ("Least possible", numbers.significant(self.least, 8)),
+            ],
         )
 
     def scene(self) -> Scene:
-        steps, heights = (
-            np.arange(len(self.excess)),
-            np.log10(np.maximum(self.excess, self.excess.max() * 1e-20 or 1e-20)),
-        )
-        up = Axis.around("Sum of squares above the least", heights)
-        powers = range(
-            int(np.ceil(up.low)), int(np.floor(up.high)) + 1, max(1, int(up.high - up.low) // 5)
-        )
-        up = Axis(up.label, up.low, up.high, [(power, f"1e{power}") for power in powers])
+        """The axis reaches down to the goal, so a search that levels off above it looks stalled."""
+        steps = np.arange(len(self.excess))
+        goal = np.log10(self.goal or 1e-20)
+        heights = np.log10(np.maximum(self.excess, 10 ** (goal - 6)))
+        across = Axis.around("Step", steps)
+        up = Axis.around("Sum of squares above the minimum", heights, [goal])
+        powers = range(math.ceil(up.low), math.floor(up.high) + 1, 1 + int(up.high - up.low) // 6)
+        colour = BLUE if self.converged else VERMILION
         return Scene(
-            "Convergence",
-            Axis.around("Step", steps),
-            up,
-            [Mark("line", "excess", steps, heights, colour=BLUE)],
+            title="Converged" if self.converged else f"Stalled {self._shortfall}",
+            x=across,
+            y=replace(up, ticks=[(power, f"1e{power}") for power in powers]),
+            marks=[
+                Mark("line", "excess", steps, heights, colour=colour, label=self.method),
+                replace(horizontal("goal", across, goal), label="close enough"),
+            ],
         )
 
     @cached_property
@@ -169,59 +178,54 @@ class Optimum:
     def _repr_html_(self) -> str:
         return self._page.html
 
+    def _ipython_display_(self) -> None:
+        self._page._ipython_display_()
+
 
 def _start(start: Any, names: list[str], kept: np.ndarray) -> np.ndarray:
-    if isinstance(start, Mapping | pd.Series):
+    if start is None:
+        start = np.zeros(len(names))
+    elif isinstance(start, Mapping | pd.Series):
         start = [start.get(name, np.nan) for name in names]
-    values = (
-        np.zeros(len(names)) if start is None else pd.to_numeric(np.ravel(start), errors="coerce")
-    )
+    values = pd.to_numeric(np.ravel(start), errors="coerce")
     if len(values) != len(names) or not (np.abs(values[kept]) < 1e100).all():
         raise NbregError(f"`start` needs {count(len(names), 'number')}, for {listing(names)}.")
     return np.asarray(values[kept], dtype=float)
 
 
 def optim(fit: Fit, method: str = "Nelder-Mead", start: Any = None) -> Optimum:
-    """Minimise the (weighted) sum of squares with scipy's "Nelder-Mead", "BFGS" or "CG", from zeros.
+    """Minimise the (weighted) sum of squares with "Nelder-Mead", "BFGS" or "CG", from zeros.
 
-    `converged` is true only if the search ended within a ten-thousandth of a standard error of the minimum.
+    `converged` is true only within a ten-thousandth of a standard error of the minimum.
 
     >>> found = nbreg.optim(nbreg.lm("wage ~ educ + exper + I(exper^2)", nbreg.dataset("wage1")))
     >>> found.converged, found.coef.round(3).tolist()
     (True, [-3.965, 0.595, 0.268, -0.005])
     """
     model = model_of(fit)
-    model.require_ordinary("A search over the sum of squares")
-    method = one_of(
-        "method",
-        next((known for known in METHODS if known.lower() == str(method).lower()), method),
-        METHODS,
-    )
-    regression, names = model.regression, model.design.names
-    if not regression.rank:
+    model.require("least_squares", "A search over the sum of squares")
+    spellings = {known.lower(): known for known in METHODS}
+    method = one_of("method", spellings.get(str(method).lower(), method), METHODS)
+    result, names = model.result, model.design.names
+    if not result.rank:
         raise NbregError("The model has no coefficient to search for. Add a term.")
     limits.require_within(
-        regression.rank, _MOST_COEFFICIENTS, "coefficients to search for", "Use a smaller model."
+        result.rank, _MOST_COEFFICIENTS, "coefficients to search for", "Use a smaller model."
     )
     bowl = Bowl.of(model)
-    enough = max(
-        _CLOSE_ENOUGH**2 * np.nan_to_num(regression.variance),
-        1e-18 * bowl.excess(np.zeros(regression.rank)),
-    )
-    visited, evaluations = search(bowl, method, _start(start, names, regression.kept), enough)
-    path, excess = np.full((len(visited), len(names)), np.nan), bowl.excess(visited)
-    path[:, regression.kept] = visited
-    coef, steps = (
-        pd.Series(path[-1], names, name="estimate"),
-        pd.DataFrame(path, columns=names).rename_axis("step"),
-    )
+    # Moving a coefficient by d standard errors raises the sum of squares by at least d² σ².
+    rounding = 1e-18 * bowl.excess(np.zeros(result.rank))
+    goal = float(max(_CLOSE_ENOUGH**2 * np.nan_to_num(result.dispersion), rounding))
+    visited, evaluations = search(bowl, method, _start(start, names, result.kept), goal)
+    path = np.full((len(visited), len(names)), np.nan)
+    path[:, result.kept] = visited
     return Optimum(
-        method,
-        coef,
-        fit.coef,
-        steps,
-        bowl.least + excess,
-        excess,
-        evaluations,
-        bool(excess[-1] <= enough),
+        method=method,
+        coef=pd.Series(path[-1], names, name="estimate"),
+        exact=fit.coef,
+        path=pd.DataFrame(path, columns=names).rename_axis("step"),
+        least=bowl.least,
+        excess=bowl.excess(visited),
+        goal=goal,
+        evaluations=evaluations,
     )

@@ -183,13 +183,66 @@ def test_a_file_that_cannot_be_saved(awkward, tmp_path, name, words):
 
 @pytest.mark.system
 def test_long_foreign_wide_and_tall_tables_fit_the_page(tmp_path):
-    names = ["Dépenses publicité de l'année précédente, toutes régions (k€)", "Доход", "收入", "mąż"]
+    names = [
+        "Dépenses publicité de l'année précédente, toutes régions (k€)",
+        "Доход",
+        "收入",
+        "mąż",
+    ]
     frame = d.rename(columns=dict(zip(["x", "z", "u", "g"], names, strict=True)))
     fit = nbreg.lm("y ~ `{}` * `{}` + `{}` * {}".format(*names), frame, vcov="~firm + year")
     tall = nbreg.lm("lifeExp ~ year + country", nbreg.dataset("gapminder"))
-    tables = [nbreg.compare(*[fit] * 8, beneath="interval"), nbreg.compare(fit), nbreg.compare(tall)]
+    tables = [
+        nbreg.compare(*[fit] * 8, beneath="interval"),
+        nbreg.compare(fit),
+        nbreg.compare(tall),
+    ]
     parts = [table.to_latex() for table in tables] + [fit._repr_latex_(), tall._repr_latex_()]
     text, log = compiled("\n\n\\noindent\n".join(parts), tmp_path)
     assert "Overfull" not in log
     for part in ("Dokhod", "ShouRu", "Dépenses", "Zimbabwe", "(8)"):
         assert part in unicodedata.normalize("NFC", text)
+
+
+def test_one_interaction_is_one_row():
+    first, second = nbreg.lm("y ~ x * g", d), nbreg.lm("y ~ g * x", d)
+    frame = nbreg.compare(first, second, beneath=None, statistics=[]).to_frame()
+    assert list(frame.index) == list(first.coef.index)
+    assert frame["(1)"].equals(frame["(2)"])
+
+
+def test_subsets_are_named_and_three_fits_get_a_true_note(wage1):
+    everyone = nbreg.lm("wage ~ educ", wage1)
+    women, men = (everyone.update(subset=f"female == {flag}") for flag in (1, 0))
+    table = nbreg.compare(everyone, women, men)
+    assert table.to_frame().loc["Rows"].tolist() == ["all", "female == 1", "female == 0"]
+    assert table.notes[-1] == "The models don't all use the same rows."
+
+
+def test_vcov_reaches_every_column(wage1):
+    fit = nbreg.lm("wage ~ educ", wage1)
+    frame = nbreg.compare(fit, fit, vcov="HC1", digits=4).to_frame()
+    assert frame.iloc[3].tolist() == ["(0.0613)", "(0.0613)"]  # sandwich's vcovHC
+
+
+def test_a_small_estimate_is_never_printed_as_zero(wage1):
+    fit = nbreg.lm("lwage ~ exper + expersq + educ", wage1)
+    frame = nbreg.compare(fit, digits=2).to_frame()
+    assert frame.loc[["expersq", "educ"], "(1)"].tolist() == ["-0.00071***", "0.09***"]
+    with pytest.raises(nbreg.NbregError, match="whole number"):
+        nbreg.compare(fit, digits=True)
+
+
+def test_readable_labels_keep_r_names_on_hover():
+    table = nbreg.compare(nbreg.lm("y ~ I(x^2) + z:factor(g)", d), readable=True, beneath=None)
+    assert list(table.to_frame().index[:3]) == ["Intercept", "x²", "z × g: East"]
+    assert 'title="I(x^2)"' in table.to_html()
+
+
+def test_a_logit_beside_a_linear_probability_model():
+    mroz = nbreg.dataset("mroz")
+    table = nbreg.compare(nbreg.lm("inlf ~ educ", mroz), nbreg.glm("inlf ~ educ", mroz, "logit"))
+    frame = table.to_frame()
+    assert frame.loc["Estimator"].tolist() == ["OLS", "Logit"]
+    assert frame.loc["R²"].tolist() == ["0.035", "0.026 (McFadden)"]
+    assert "different scales" in repr(table)

@@ -1,31 +1,67 @@
-"""The derivation, the numerical search and the figures."""
+"""The derivation and the numerical search."""
 
-import io
-
-import matplotlib
 import numpy as np
 import pytest
 from answers import d
-from matplotlib.figure import Figure
 
 import nbreg
 
 
-@pytest.mark.parametrize("vcov", ["iid", "HC0", "HC3", "~firm", "~firm + year", "NW(2)"])
+@pytest.mark.parametrize(
+    "vcov", ["iid", "HC0", "HC3", "~firm", "~firm + year", "NW(2)", "bootstrap(20)"]
+)
 @pytest.mark.parametrize(
     ("formula", "weights"),
     [("y ~ x + g", None), ("y ~ 0 + xm + z", "w0"), ("y ~ x + I(2 * x) + offset(z)", "fgls()")],
 )
 def test_the_numpy_lines_give_the_values_shown(formula, weights, vcov):
-    fit = nbreg.lm(formula, d, weights, vcov=vcov)
+    assert_the_code_gives_the_values(nbreg.lm(formula, d, weights, vcov=vcov))
+
+
+@pytest.mark.parametrize("vcov", ["iid", "HC1", "HC3", "~firm"])
+@pytest.mark.parametrize(
+    ("formula", "family", "weights"),
+    [
+        ("y > 20 ~ x + g", "logit", None),
+        ("y > 20 ~ x + I(2 * x)", "probit", "round(w0)"),
+        ("cbind(round(z), 2) ~ x", "quasibinomial", None),
+        ("round(z) ~ x + offset(log(w))", "poisson", None),
+        ("z ~ xm", "quasipoisson", "w"),
+    ],
+)
+def test_the_iterations_end_at_the_estimates(formula, family, weights, vcov):
+    fit = nbreg.glm(formula, d, family, weights, vcov=vcov)
+    path = assert_the_code_gives_the_values(fit)["iterations"]
+    np.testing.assert_allclose(path.iloc[-1], [*fit.coef.dropna(), fit.deviance])
+    assert path["deviance"].iloc[0] > fit.deviance
+
+
+def assert_the_code_gives_the_values(fit):
     derived, names = nbreg.steps(fit), {"fit": fit}
     with np.errstate(invalid="ignore"):  # two-way clusters can give a negative variance
         exec(derived.code, names)
     for name, value in derived.items():
-        np.testing.assert_allclose(
-            names["w" if name == "W" else name], value, rtol=1e-6, atol=1e-10, err_msg=name
-        )
+        if name != "iterations":
+            computed = names["w" if name == "W" else name]
+            np.testing.assert_allclose(computed, value, rtol=1e-6, atol=1e-10, err_msg=name)
     np.testing.assert_allclose(names["se"], fit.se[fit.coef.notna()])
+    return derived
+
+
+def test_the_derivation_folds_and_shows_no_tex(wage1):
+    derived = nbreg.steps(nbreg.lm("wage ~ educ", wage1, weights="1/exper"))
+    html = derived._repr_html_()
+    assert html.count('class="nbreg-part"') == 6
+    assert "\\" not in html
+    assert "β̂ = (X′WX)⁻¹ X′Wy" in html
+    assert "smaller weighted sum of squared residuals" in html
+
+
+def test_code_that_cannot_reach_the_numbers_says_so_first():
+    gapminder = nbreg.dataset("gapminder")
+    cubic = nbreg.lm("lifeExp ~ year + I(year^2) + I(year^3)", gapminder)
+    assert "will differ" in nbreg.steps(cubic).r_code.splitlines()[0]
+    assert "will differ" not in nbreg.steps(cubic.update("~ pop")).code
 
 
 @pytest.mark.parametrize("method", ["Nelder-Mead", "BFGS", "CG"])
@@ -39,60 +75,14 @@ def test_the_search_reaches_the_closed_form(wage1, method, weights):
     assert "<img" in found._repr_html_()
 
 
-def test_a_search_that_stops_short_says_so():
-    found = nbreg.optim(nbreg.lm("lifeExp ~ year + pop + country", nbreg.dataset("gapminder")))
+def test_a_search_that_stalls_says_and_shows_so():
+    fit = nbreg.lm("lifeExp ~ year + country", nbreg.dataset("gapminder"))
+    found = nbreg.optim(fit)
+    left = ((fit.y - fit.X @ found.coef) ** 2).sum() / (fit.resid**2).sum()
     assert not found.converged
-    assert "stopped short" in repr(found)
-
-
-def test_a_line_by_hand_has_its_sum_of_squares():
-    game = nbreg.by_hand(fit := nbreg.lm("y ~ log(z)", d, "w"))
-    game.intercept, game.slope = 19, 2
-    assert game.sum_of_squares == pytest.approx((d.w * (d.y - 19 - 2 * np.log(d.z)) ** 2).sum())
-    assert game.least == pytest.approx((d.w * fit.resid**2).sum())
-    with pytest.raises(nbreg.NbregError, match="one predictor"):
-        nbreg.by_hand(nbreg.lm("y ~ x + z", d))
-
-
-def test_the_line_is_the_prediction_averaged_over_the_other_columns():
-    fit = nbreg.lm("y ~ poly(x, 2) * g + log(z) + I(x * u)", d)
-    for x, height in nbreg.plot(fit, x="x").axes[0].lines[0].get_xydata()[::20]:
-        assert height == pytest.approx(fit.predict(d.assign(x=x)).mean())
-
-
-def test_residuals_of_a_weighted_fit_are_weighted_and_labelled():
-    fit = nbreg.lm("y ~ x", d, "w")
-    axes = nbreg.plot(fit, kind="residuals").axes[0]
-    np.testing.assert_allclose(axes.collections[0].get_offsets()[:, 1], fit.resid * np.sqrt(d.w))
-    assert "√w·e" in axes.get_ylabel()
-
-
-@pytest.mark.parametrize(
-    "kind",
-    [
-        "fit",
-        "residuals",
-        "qq",
-        "scale_location",
-        "leverage",
-        "added_variable",
-        "coefficients",
-        "diagnostics",
-    ],
-)
-@pytest.mark.parametrize("side", ["`$\\\\bad{$` + g", "g * u", "u | firm"])
-def test_every_figure_draws_and_leaves_global_style_alone(kind, side):
-    before = dict(matplotlib.rcParams.copy())
-    figure = nbreg.plot(
-        nbreg.lm(f"y ~ {side}", d.rename(columns={"x": "$\\bad{$"}), "w0"), kind=kind
-    )
-    figure.savefig(io.BytesIO())
-    assert len(figure.axes) == (4 if kind == "diagnostics" else 1)
-    assert all(axes.collections for axes in figure.axes)
-    assert dict(matplotlib.rcParams.copy()) == before
-
-
-def test_fits_overlay_in_the_users_axes():
-    axes, ols = Figure().add_subplot(), nbreg.lm("y ~ x", d)
-    assert nbreg.plot(ols, ols.update(weights="w"), ax=axes, loess=True) is axes.figure
-    assert [text.get_text() for text in axes.get_legend().get_texts()] == ["OLS", "WLS", "loess"]
+    assert f"stopped short, at {left:.2g} times the minimum" in " ".join(repr(found).split())
+    scene = found.scene()
+    line, goal = scene.marks
+    assert scene.title.startswith("Stalled")
+    assert scene.y.low < goal.y[0]
+    assert scene.y.share(line.y[-1]) > 0.5
