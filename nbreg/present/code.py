@@ -7,7 +7,6 @@ from nbreg.language.syntax import Node, Number, String, substituted
 from nbreg.model.fitting import Model
 from nbreg.model.spec import UNNAMED_DATA
 from nbreg.present.provenance import bundled_name, first_line, outside_values
-from nbreg.present.r_code import r_code as r_code
 
 
 def _needs_feols(model: Model) -> bool:
@@ -51,10 +50,3 @@ def python_code(model: Model) -> str:
     arguments = [as_argument(model.spec.formula.node), data]
     arguments += [f"{option.name}={as_argument(option.value)}" for option in model.spec.options()]
     return "\n".join([*first_line(caveats), "import nbreg", f"nbreg.lm({', '.join(arguments)})"])
-
-
-def python_call(model: Model, notebook_frames: object = ()) -> str:
-    """The call alone, until the explorer offers `python_code`."""
-    call = python_code(model).splitlines()[-1]
-    name = bundled_name(model)
-    return call.replace(f"nbreg.dataset({name!r})", name) if name else call

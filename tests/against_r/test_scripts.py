@@ -4,6 +4,7 @@ import pytest
 from answers import R, d, same
 
 import nbreg
+from nbreg.r.session import Session
 
 START = "m <- lm(data = d, y ~ x + z + h); s <- summary(m)\nsmall <- update(m, . ~ x)\n"
 SCRIPTS = [
@@ -104,9 +105,9 @@ SCRIPTS = [
 
 
 @pytest.mark.parametrize("script", SCRIPTS)
-def test_script_gives_what_r_gives(session, script):
-    session.names["d"] = d
-    same(session.value(START + script), R(START + script), 1e-6, names="anova(small" not in script)
+def test_script_gives_what_r_gives(script):
+    ours = Session({"d": d}).value(START + script)
+    same(ours, R(START + script), 1e-6, names="anova(small" not in script)
 
 
 @pytest.mark.parametrize("vcov", ["iid", "HC1", "HC3", "~firm", "~firm + year", "NW(2)"])

@@ -1,0 +1,1 @@
+"""Models in scripts: fitting them, testing them and laying them out, one module per package."""

@@ -1,0 +1,267 @@
+"""car: linear hypotheses, the delta method, variance inflation, and tests of whole terms."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import fields, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from nbreg.design.coding import Term
+from nbreg.errors import NbregError
+from nbreg.estimate.distributions import NORMAL, chi_squared_above, f_above
+from nbreg.estimate.irls import Generalised, fit_glm
+from nbreg.inference import diagnostics, hypotheses, restrictions
+from nbreg.language.syntax import String, number_text
+from nbreg.model.fit import Fit
+from nbreg.model.testing import Test
+from nbreg.r.context import Context
+from nbreg.r.convert import matrix, to_python
+from nbreg.r.environment import Promise
+from nbreg.r.library import function
+from nbreg.r.models import accessors, fits, shown
+from nbreg.r.models.covariances import with_covariance, with_matrix
+from nbreg.r.models.members import TabledTest
+from nbreg.r.models.sandwich import heteroskedastic
+from nbreg.r.values import Factor, RFrame, Value, Vector
+from nbreg.r.vectors import labels
+
+_WHITE = ("hc3", "hc0", "hc1", "hc2", "hc4")
+
+
+def _adjusted(fit: Fit, vcov: Promise | None, white_adjust: Value | None) -> Fit:
+    word = None if white_adjust is None else to_python(white_adjust)
+    if word is None or word is False:
+        return with_covariance(fit, vcov)
+    if vcov is not None:
+        raise NbregError("`vcov.` and `white.adjust` both choose the standard errors. Keep one.")
+    word = "hc3" if word is True else word
+    if not isinstance(word, str) or word not in _WHITE:
+        raise NbregError('`white.adjust` takes TRUE, or one of "hc0" to "hc4".')
+    return with_matrix(fit, heteroskedastic(fit, word.upper()), String(word))
+
+
+def _as_equations(fit: Fit, weights: np.ndarray) -> list[str]:
+    """The left sides that the rows of a hypothesis matrix stand for."""
+    rows = np.atleast_2d(weights)
+    names = fits.names_at(fit, fits.listed(fit, complete=False))
+    if rows.shape[1] != len(names) or not np.isfinite(rows).all():
+        raise NbregError(
+            f"The hypothesis matrix needs {len(names)} columns of numbers, one per coefficient."
+        )
+
+    def summand(weight: float, name: str) -> str:
+        factor = "" if abs(weight) == 1 else f"{number_text(abs(weight))}*"
+        return f"{'-' if weight < 0 else '+'} {factor}{name}"
+
+    sums = (
+        " ".join(summand(*pair) for pair in zip(row, names) if pair[0]) for row in rows.tolist()
+    )
+    return [each.removeprefix("+ ") or "0" for each in sums]
+
+
+def _restrictions(fit: Fit, given: Value, rhs: np.ndarray | None) -> list[str]:
+    is_words = isinstance(given, Factor)
+    sides = list(given.labels()) if isinstance(given, Factor) else _as_equations(fit, given.floats)
+    if rhs is None:
+        return sides
+    if rhs.size not in (1, len(sides)) or (is_words and any("=" in side for side in sides)):
+        raise NbregError("`rhs` needs one number for each restriction, none of which has an `=`.")
+    targets = np.resize(rhs, len(sides)).tolist()
+    return [f"{side} = {number_text(target)}" for side, target in zip(sides, targets, strict=True)]
+
+
+def wald_outcome(chi_squared: float, df: int, df_resid: float, test: str) -> tuple[float, float]:
+    """The statistic and its p-value, as "F" or as "Chisq"."""
+    if test == "F":
+        return chi_squared / df, f_above(chi_squared / df, df, int(df_resid))
+    return chi_squared, chi_squared_above(chi_squared, df)
+
+
+def denominator_df(fit: Fit) -> int:
+    reference = fit.model.reference
+    return fit.df_resid if reference.is_normal else int(reference.df)
+
+
+@function("linearHypothesis", "lht", ignore=("verbose", "singular.ok"))
+def linear_hypothesis(
+    model: Fit,
+    hypothesis_matrix: Value,
+    rhs: np.ndarray | None = None,
+    test: Literal["F", "Chisq"] | None = None,
+    vcov_: Promise | None = None,
+    white_adjust: Value | None = None,
+) -> Test:
+    """F for `lm`, and otherwise χ², as in car."""
+    fit = _adjusted(model, vcov_, white_adjust)
+    is_lm = fits.r_classes(fit)[-1] == "lm" and not fits.is_glm(fit)
+    # Models in nbreg's own words keep the test that `hypothesis` gives them.
+    is_own = fit.model.spec.as_fixest and not (fit.model.spec.feols or hasattr(fit, "call"))
+    test = test or ("F" if is_lm or is_own else "Chisq")
+    own = hypotheses.wald(fit.model, _restrictions(fit, hypothesis_matrix, rhs))
+    df = int(np.ravel(own.df or 0)[0])
+    chi_squared = own.statistic * df if own.symbol == "F" else own.statistic
+    statistic, p = wald_outcome(chi_squared, df, denominator_df(fit), test)
+
+    columns = {"Res.Df": [fit.df_resid + df, fit.df_resid]}
+    is_classical = is_lm and fit.model.spec.vcov.kind == "iid"
+    if is_classical:
+        result = fit.model.result
+        loss = chi_squared * result.dispersion
+        columns |= {"RSS": [result.deviance + loss, result.deviance]}
+        columns |= {"Df": [np.nan, df], "Sum of Sq": [np.nan, loss]}
+    else:
+        columns["Df"] = [np.nan, df]
+    columns |= {test: [np.nan, statistic], f"Pr(>{test})": [np.nan, p]}
+    changes = {
+        "symbol": "F" if test == "F" else "χ²",
+        "statistic": statistic,
+        "df": (df, denominator_df(fit)) if test == "F" else df,
+        "p": p,
+        "frame": shown.analysis(columns, own.claim.name),
+    }
+    return TabledTest(**{each.name: getattr(own, each.name) for each in fields(own)} | changes)
+
+
+@function("matchCoefs")
+def match_coefs(context: Context, model: Fit, pattern: str) -> Any:
+    names = fits.names_at(model, fits.listed(model)).tolist()
+    return context.call("grep", pattern, names, value=True)
+
+
+@function("deltaMethod")
+def delta_method(
+    object_: Fit,
+    g_: str,
+    vcov_: Promise | None = None,
+    *,
+    level: float = 0.95,
+    func: str | None = None,
+    rhs: float | None = None,
+    parameterNames: list[str] | None = None,
+) -> RFrame:
+    fit = with_covariance(object_, vcov_)
+    expression = g_
+    if parameterNames is not None:
+        names = fits.names_at(fit, fits.listed(fit))
+        if len(parameterNames) != len(names):
+            raise NbregError(f"`parameterNames` needs {len(names)} names, one per coefficient.")
+        meant = dict(zip(parameterNames, names, strict=True))
+        expression = re.sub(r"[\w.]+", lambda word: meant.get(word[0], word[0]), g_)
+    found = restrictions.read([expression], fit.model)
+    if len(found) != 1:
+        raise NbregError("`deltaMethod` takes one expression in the coefficients.")
+    estimate = np.array([found[0].estimate - found[0].target])
+    se = fit.model.covariance.standard_errors(found[0].gradient[None])
+    lines = NORMAL.tidy(estimate, se, level)
+    lines[2:4] = NORMAL.tidy(estimate - (rhs or 0), se)[2:4]
+    columns = dict(
+        zip(["Estimate", "SE", *shown.limit_names(level)], lines[[0, 1, 4, 5]], strict=True)
+    )
+    if rhs is not None:
+        columns |= {"Hypothesis": np.array([rhs]), "z value": lines[2], "Pr(>|z|)": lines[3]}
+    label = func or g_
+    table = replace(
+        shown.estimates_table([label], lines, "z", level),
+        title="Delta method",
+        notes=[f"z tests that it is {rhs or 0:g}. {accessors.errors_note(fit)}"],
+    )
+    frame = RFrame.of({name: Vector(values) for name, values in columns.items()}, labels([label]))
+    return frame.with_attributes(display=table)
+
+
+@function("vif")
+def vif(mod: Fit) -> Any:
+    found = diagnostics.vif(mod)
+    df = np.array([term.width for term in mod.model.design.terms])
+    if (df == 1).all():
+        return Vector(found.to_numpy(), names=labels(found.index))
+    values = np.column_stack([found, df, found ** (0.5 / df)])
+    return matrix(values, found.index, ["GVIF", "Df", "GVIF^(1/(2*Df))"])
+
+
+def _columns_of(fit: Fit, terms: list[Term]) -> np.ndarray:
+    """Which columns are estimated ones of these terms."""
+    chosen = np.zeros(fit.model.design.width, dtype=bool)
+    for term in terms:
+        chosen[term.span] = True
+    return np.asarray(chosen & fit.model.result.kept)
+
+
+def wald_statistic(fit: Fit, columns: np.ndarray) -> float:
+    """χ² for the chosen coefficients being zero."""
+    if not columns.any():
+        return 0.0
+    contrasts = np.eye(len(columns))[columns]
+    statistic = fit.model.covariance.f_statistic(contrasts, fit.model.result.coef[columns])
+    return float(statistic * columns.sum())
+
+
+def _likelihood_ratio(fit: Fit, columns: np.ndarray) -> float:
+    result = fit.model.result
+    assert isinstance(result, Generalised)
+    if not columns.any():
+        return 0.0
+    problem = replace(result.problem, x=result.problem.x.keeping(result.kept & ~columns))
+    return (fit_glm(problem, result.family).deviance - result.deviance) / result.dispersion
+
+
+def _term_statistics(fit: Fit, marginal: bool, by_likelihood: bool) -> dict[str, tuple[float, int]]:
+    """Each term's χ² and degrees of freedom. Unless `marginal`, its interactions are left out."""
+    statistic = _likelihood_ratio if by_likelihood else wald_statistic
+    design = fit.model.design
+    found = {}
+    if marginal and design.intercept and not by_likelihood:
+        found["(Intercept)"] = (statistic(fit, np.arange(design.width) == 0), 1)
+    variables = {term: {part.variable for part in term.parts} for term in design.terms}
+    first_listed = {column: at for at, column in enumerate(fits.listed(fit).tolist())}
+    for term in sorted(design.terms, key=lambda term: first_listed.get(term.start, 0)):
+        above = [] if marginal else [t for t in design.terms if variables[term] < variables[t]]
+        with_term = statistic(fit, _columns_of(fit, [term, *above]))
+        found[term.label] = (with_term - statistic(fit, _columns_of(fit, above)), term.width)
+    return found
+
+
+@function("Anova", ignore=("singular.ok",))
+def anova_by_term(
+    mod: Fit,
+    *,
+    type_: Value | None = None,
+    white_adjust: Value | None = None,
+    vcov_: Promise | None = None,
+    test_statistic: Literal["LR", "Wald", "Chisq", "F"] | None = None,
+) -> RFrame:
+    kind = {2: "II", 3: "III", "II": "II", "III": "III", "2": "II", "3": "III"}.get(
+        2 if type_ is None or type_.size != 1 else to_python(type_)
+    )
+    if kind is None:
+        raise NbregError('`type` is "II" or "III". For the terms in turn, use `anova`.')
+    fit = _adjusted(mod, vcov_, white_adjust)
+    result = fit.model.result
+    if not result.kept.all():
+        name = fit.model.design.names[int(result.kept.argmin())]
+        raise NbregError(f"`{name}` is aliased, so its term has no test. Drop it.")
+    is_classical = fit.model.spec.vcov.kind == "iid"
+    if fits.is_glm(fit) and test_statistic == "F":
+        raise NbregError('For a `glm`, `test.statistic` is "LR" or "Wald" in nbreg.')
+    by_likelihood = fits.is_glm(fit) and is_classical and test_statistic in (None, "LR")
+    found = _term_statistics(fit, marginal=kind == "III", by_likelihood=by_likelihood)
+    is_lm = fits.r_classes(fit)[-1] == "lm" and not fits.is_glm(fit)
+    test = "F" if is_lm or test_statistic == "F" else "Chisq"
+    outcomes = [wald_outcome(*each, denominator_df(fit), test) for each in found.values()]
+    statistics, p = np.array(outcomes).reshape(-1, 2).T
+    chi_squared, df = np.array(list(found.values())).reshape(-1, 2).T
+    title = f"Type {kind} tests: {fit.model.spec.formula.response.text}"
+    notes = [accessors.errors_note(fit)]
+    if test == "Chisq":
+        first = (
+            {"LR Chisq": statistics, "Df": df} if by_likelihood else {"Df": df, "Chisq": statistics}
+        )
+        return shown.analysis(first | {"Pr(>Chisq)": p}, title, list(found), notes)
+    columns = {"Df": [*df, fit.df_resid], "F": [*statistics, np.nan], "Pr(>F)": [*p, np.nan]}
+    if is_lm and is_classical:
+        squares = [*(chi_squared * result.dispersion), result.deviance]
+        headings = ["Sum Sq", "Df", "F value", "Pr(>F)"]
+        columns = dict(zip(headings, [squares, *columns.values()], strict=True))
+    return shown.analysis(columns, title, [*found, "Residuals"], notes)

@@ -1,0 +1,67 @@
+"""A covariance that a script passes to a test: a matrix, or a function that makes one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from nbreg.errors import NbregError, listing
+from nbreg.language.syntax import Name, Node
+from nbreg.model.fit import Fit
+from nbreg.model.vcov import Given
+from nbreg.r.context import UNWRITTEN, Callback
+from nbreg.r.environment import Promise
+from nbreg.r.models import fits
+from nbreg.r.models.fixest import with_vcov
+from nbreg.r.values import Builtin, Closure, RFormula, Value, Vector
+from nbreg.r.vectors import is_text, names_of
+
+
+def _in_design_order(fit: Fit, matrix: object) -> np.ndarray:
+    """For the estimated coefficients. Rows go by their names, or else in R's order."""
+    wrong = "This is not a covariance matrix of this model's coefficients."
+    if not isinstance(matrix, Vector) or matrix.data.ndim != 2 or len(matrix) != matrix.shape[1]:
+        raise NbregError(f"{wrong} Give a square matrix, or a function such as `vcovHC`.")
+    names = names_of(matrix) or matrix.columns
+    if names is None:
+        columns = fits.listed(fit, complete=len(matrix) > fit.model.result.rank)
+        if len(matrix) != len(columns):
+            raise NbregError(f"{wrong} It has {len(matrix)} rows for {len(columns)} of them.")
+        names = fits.names_at(fit, columns).tolist()
+    place = {name: at for at, name in enumerate(names)}
+    wanted = fits.names_at(fit, np.flatnonzero(fit.model.result.kept))
+    odd = set(place).difference(fit.model.design.names) | set(wanted).difference(place)
+    if odd:
+        differing = listing(f"`{name}`" for name in sorted(odd))
+        raise NbregError(f"{wrong} The two differ in {differing}. Compute it from the same fit.")
+    rows = [place[name] for name in wanted]
+    return matrix.floats[np.ix_(rows, rows)]
+
+
+def with_matrix(fit: Fit, matrix: Value, source: Node, df: float | None = None) -> Fit:
+    given = Given(_in_design_order(fit, matrix), source, df)
+    return fits.with_model(fit, fit.model.with_vcov(given))
+
+
+def with_covariance(
+    fit: Fit, vcov: Promise | None, extra: Mapping[str, Promise] | None = None
+) -> Fit:
+    """`extra` goes to `vcov` if that is a function. nbreg's own spellings, as "HC1", serve too."""
+    value = None if vcov is None else vcov.value
+    if isinstance(value, Builtin | Closure):
+        assert vcov is not None
+        value = Callback(value, vcov.env)(fit, **(extra or {}))
+    elif extra:
+        name = next(iter(extra))
+        if value is None:
+            raise NbregError(f"`{name}` needs a `vcov` to go to, as in `vcov = vcovHC`.")
+        raise NbregError(f"`{name}` belongs inside the call that makes the covariance matrix.")
+    if vcov is None or value is None:
+        return fit
+    if is_text(value) or isinstance(value, RFormula):
+        return with_vcov(fit, vcov)
+    try:
+        return with_matrix(fit, value, Name("vcov") if vcov.node is UNWRITTEN else vcov.node)
+    except NbregError as error:
+        raise NbregError(error.message, error.place or vcov.place) from None

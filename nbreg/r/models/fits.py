@@ -1,0 +1,139 @@
+"""A fit as R's functions see it: its coefficients in R's order, and its values row by row."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from nbreg.estimate.distributions import Reference
+from nbreg.language.syntax import Call
+from nbreg.model.fit import Fit
+from nbreg.model.fitting import Model
+from nbreg.present.display import fit_table
+from nbreg.r import convert
+from nbreg.r.values import Vector
+from nbreg.r.vectors import labels
+from nbreg.report.table import Table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PackageFit(Fit):
+    """A fit by one of R's packages, which has its own defaults. `update` makes `call` again."""
+
+    call: Call
+
+    r_classes: ClassVar[tuple[str, ...]]
+
+    def listed(self) -> np.ndarray:
+        """The design's columns that R lists, in its order."""
+        return np.arange(self.model.design.width)
+
+    def by_row(self, values: np.ndarray) -> Vector:
+        result: Vector = convert.by_row(values, self.model.sample.index)
+        return result
+
+    def r_residuals(self) -> np.ndarray:
+        return self.model.resid
+
+    def r_fitted(self) -> np.ndarray:
+        return self.model.fitted
+
+    def r_tidy(self, level: float) -> np.ndarray:
+        """As `Model.tidy`."""
+        return self.model.tidy(level)
+
+    def r_squared(self) -> tuple[float, float]:
+        """Plain and adjusted."""
+        return self.r2, self.adj_r2
+
+    def parts(self) -> dict[str, Any]:
+        """What `$` finds beyond the parts of every fit."""
+        return {}
+
+    @cached_property
+    def _table(self) -> Table:
+        table = fit_table(self.model)
+        listed = self.listed().tolist()
+        unlisted = [at for at in range(len(table.rows)) if at not in listed]
+        return replace(table, rows=[table.rows[at] for at in listed + unlisted])
+
+
+def r_classes(fit: Fit) -> tuple[str, ...]:
+    if isinstance(fit, PackageFit):
+        return fit.r_classes
+    if fit.model.spec.family:
+        return ("glm", "lm")
+    return ("fixest",) if fit.model.spec.as_fixest else ("lm",)
+
+
+def is_glm(fit: Fit) -> bool:
+    return fit.model.spec.family is not None
+
+
+def listed(fit: Fit, complete: bool = True) -> np.ndarray:
+    """The design's columns in R's order. Without `complete`, aliased ones are left out."""
+    model = fit.model
+    columns = np.arange(model.design.width)
+    if isinstance(fit, PackageFit):
+        columns = fit.listed()
+    elif model.spec.feols and model.result.first_stages:  # fixest puts the instrumented ones first
+        first = int(model.design.intercept)
+        columns[first:] = np.roll(columns[first:], len(model.result.first_stages))
+    return columns if complete else columns[model.result.kept[columns]]
+
+
+def names_at(fit: Fit, columns: np.ndarray) -> pd.Index:
+    names = fit.model.design.names
+    return labels(np.array([names[at] for at in columns.tolist()], dtype=object))
+
+
+def by_term(fit: Fit, values: np.ndarray, complete: bool = True) -> Vector:
+    """From one value for each of the design's columns."""
+    columns = listed(fit, complete)
+    return Vector(values[columns], names=names_at(fit, columns))
+
+
+def square(fit: Fit, matrix: np.ndarray, complete: bool = False) -> Vector:
+    """From a matrix with a row and a column for each of the design's columns."""
+    columns = listed(fit, complete)
+    names = names_at(fit, columns)
+    return Vector(matrix[np.ix_(columns, columns)], names=names, columns=tuple(names))
+
+
+def by_row(fit: Fit, values: np.ndarray) -> Vector:
+    """From one value for each row of the sample."""
+    if isinstance(fit, PackageFit):
+        return fit.by_row(values)
+    result: Vector = convert.by_row(values, fit.model.sample.index)
+    return result
+
+
+def by_counted_row(model: Model, values: np.ndarray) -> Vector:
+    """From one value for each row of positive weight."""
+    result: Vector = convert.by_row(values, model.sample.counted_index)
+    return result
+
+
+def tidy_lines(fit: Fit, level: float = 0.95) -> np.ndarray:
+    return fit.r_tidy(level) if isinstance(fit, PackageFit) else fit.model.tidy(level)
+
+
+def r_squared(fit: Fit) -> tuple[float, float]:
+    return fit.r_squared() if isinstance(fit, PackageFit) else (fit.r2, fit.adj_r2)
+
+
+def coefficient_matrix(fit: Fit, lines: np.ndarray, reference: Reference) -> Vector:
+    """`lines` are those of `tidy`, for each of the design's columns."""
+    columns = listed(fit, complete=False)
+    symbol = reference.symbol
+    headings = ("Estimate", "Std. Error", f"{symbol} value", f"Pr(>|{symbol}|)")
+    return Vector(lines[:4, columns].T, names=names_at(fit, columns), columns=headings)
+
+
+def with_model(fit: Fit, model: Model) -> Fit:
+    """The same kind of fit, under another covariance."""
+    return replace(fit, model=model)

@@ -1,0 +1,264 @@
+"""`lm`, `glm` and `update`, and the reading of arguments that every fitting function shares."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from nbreg.design.formula import Formula
+from nbreg.design.frame import Frame
+from nbreg.design.variables import function_name
+from nbreg.errors import NbregError
+from nbreg.estimate.families import FAMILIES, Family
+from nbreg.language.parser import parse
+from nbreg.language.syntax import Argument, Call, Chain, Name, Node, String, call
+from nbreg.model.families import read_family
+from nbreg.model.fit import Fit, updated_spec
+from nbreg.model.fitting import estimate
+from nbreg.model.prediction import other_frame
+from nbreg.model.spec import OPTIONS, Spec
+from nbreg.r.context import UNWRITTEN, Context
+from nbreg.r.convert import as_atomic, for_formula, to_python
+from nbreg.r.environment import MISSING, Environment, Promise
+from nbreg.r.library import function, method
+from nbreg.r.models import finding
+from nbreg.r.models.fits import PackageFit
+from nbreg.r.models.formulas import formula_of, two_sided
+from nbreg.r.models.outside import NO_COLUMNS, Scope, frame_of_variables, with_outside
+from nbreg.r.values import Builtin, RFormula
+from nbreg.r.vectors import is_text
+
+Given = dict[str, Promise]
+# These only say what R is to keep in its own object.
+STORAGE = ("model", "x", "y", "qr")
+
+
+def given(**arguments: Promise | None) -> Given:
+    return {name: promise for name, promise in arguments.items() if promise is not None}
+
+
+def with_shared(context: Context, own: Given) -> Given:
+    """A model's own arguments, over those on the first line of the cell."""
+    top = context.session.workspace
+    return {name: Promise(name, node, top) for name, node in context.shared.items()} | own
+
+
+def _option(name: str, promise: Promise) -> object:
+    """Syntax stays syntax. A variable that holds a word, a formula or a family stands for it."""
+    node = promise.node
+    if node.text == "NULL":
+        return None
+    is_family_call = name == "family" and function_name(node) in FAMILIES
+    is_variable = isinstance(node, Name) and promise.env.find_variable(node.name) is not MISSING
+    if not (is_family_call or is_variable or node is UNWRITTEN):
+        return node
+    value = promise.value
+    if value is None or isinstance(value, Family):
+        return value
+    if name in ("weights", "subset"):
+        return for_formula(as_atomic(value)) if node is UNWRITTEN else node
+    if isinstance(value, RFormula):
+        return value.node
+    if isinstance(value, Builtin):
+        return Name(value.name)
+    return to_python(value) if is_text(value) or name == "tol" else node
+
+
+def options_of(arguments: Given) -> dict[str, object]:
+    return {name: _option(name, arguments[name]) for name in OPTIONS if name in arguments}
+
+
+def specified(spec: Spec, arguments: Given) -> tuple[Spec, Frame]:
+    """With the options set. The frame holds any that came as values rather than expressions."""
+    options = options_of(arguments)
+    return spec.with_options(NO_COLUMNS, options) if options else (spec, NO_COLUMNS)
+
+
+def frame_for(scope: Scope, spec: Spec, data: Promise | None, is_shared: bool = False) -> Frame:
+    """The data, with whatever else the model names."""
+    if data is None:
+        return finding.found_frame(scope, spec)
+    nodes = spec.expressions()
+    frame = finding.given_frame(data)
+    if frame is not None and is_shared:
+        frame = finding.beside_shared(scope, frame, nodes)
+    return frame_of_variables(scope, nodes) if frame is None else with_outside(scope, frame, nodes)
+
+
+@dataclass
+class _FittedHere:
+    """The fits of this cell, which have had its first line already."""
+
+    fits: weakref.WeakSet[Fit] = field(default_factory=weakref.WeakSet)
+
+
+def prepared(context: Context, env: Environment, spec: Spec, own: Given) -> tuple[Spec, Frame]:
+    """What to estimate, from a formula written in `env` and the arguments of its call."""
+    arguments = with_shared(context, own)
+    spec, values = specified(spec, arguments)
+    frame = frame_for(Scope(env), spec, arguments.get("data"), is_shared="data" not in own)
+    return spec, frame.with_outside(values.outside)
+
+
+def _fit(context: Context, spec: Spec, frame: Frame) -> Fit:
+    fit = Fit(estimate(spec, frame))
+    if context.shared:
+        context.cell_state(_FittedHere).fits.add(fit)
+    return fit
+
+
+def new_fit(context: Context, env: Environment, spec: Spec, own: Given) -> Fit:
+    return _fit(context, *prepared(context, env, spec, own))
+
+
+def check_na_action(na_action: Node | None) -> None:
+    if na_action not in (None, Name("na.omit"), String("na.omit")):
+        raise NbregError("nbreg's `na.action` is always `na.omit`. Leave the argument out.")
+
+
+def with_offset(formula: Formula, offset: Node | None) -> Formula:
+    if offset is None or offset.text == "NULL":
+        return formula
+    term = call("offset", offset)
+    regressors = formula.regressors
+    if isinstance(regressors, Chain) and regressors.operators[0] in "+-":
+        summed = Chain((*regressors.operators, "+"), (*regressors.operands, term))
+    else:
+        summed = Chain(("+",), (regressors, term))
+    return formula.with_regressors(summed)
+
+
+@function("lm", ignore=STORAGE)
+def lm(
+    context: Context,
+    formula: Promise,
+    data: Promise | None = None,
+    subset: Promise | None = None,
+    weights: Promise | None = None,
+    *,
+    vcov: Promise | None = None,
+    tol: Promise | None = None,
+    family: Promise | None = None,
+    errors: Promise | None = None,
+    offset: Node | None = None,
+    na_action: Node | None = None,
+) -> Fit:
+    check_na_action(na_action)
+    written, env = two_sided(formula)
+    own = given(data=data, subset=subset, weights=weights, vcov=vcov, tol=tol)
+    own |= given(family=family, errors=errors)
+    return new_fit(context, env, Spec(with_offset(written, offset)), own)
+
+
+@function("glm", ignore=STORAGE)
+def glm(
+    context: Context,
+    formula: Promise,
+    family: Promise | None = None,
+    data: Promise | None = None,
+    weights: Promise | None = None,
+    subset: Promise | None = None,
+    *,
+    vcov: Promise | None = None,
+    tol: Promise | None = None,
+    offset: Node | None = None,
+    na_action: Node | None = None,
+) -> Fit:
+    check_na_action(na_action)
+    written, env = two_sided(formula)
+    spec = Spec(with_offset(written, offset), family=FAMILIES["gaussian"])
+    own = given(data=data, subset=subset, weights=weights, vcov=vcov, tol=tol, family=family)
+    return new_fit(context, env, spec, own)
+
+
+@function(*FAMILIES)
+def family_of(context: Context, link: Promise | None = None) -> Family:
+    if link is None:
+        return FAMILIES[context.name]
+    is_bare = isinstance(link.node, Name) and link.env.find_variable(link.node.name) is MISSING
+    word = link.node if is_bare else String(str(to_python(link.value)))
+    return read_family(Call(context.name, (Argument("link", word),), place=context.node.place))
+
+
+@method("print", Family)
+def print_family(x: Family) -> str:
+    return f"Family: {x.r_name}\nLink function: {x.link.name}"
+
+
+@method("$", Family)
+def family_part(x: Family, name: str) -> str:
+    parts = {"family": x.r_name, "link": x.link.name}
+    if name not in parts:
+        raise NbregError(f"There is no part `{name}` here. There are `family` and `link`.")
+    return parts[name]
+
+
+def current_frame(env: Environment, old: Frame) -> Frame:
+    """As in R, the data are looked up again, if what their expression names is still there."""
+    if not old.name:
+        return old
+    try:
+        frame = finding.given_frame(Promise(None, parse(old.name), env))
+    except NbregError:
+        return old
+    return old if frame is None else replace(frame, outside=old.outside)
+
+
+def _frame_to_update(scope: Scope, spec: Spec, frame: Frame) -> Frame:
+    """Variables are read again too. One that is gone keeps the values that were fitted."""
+    nodes = spec.expressions()
+    if frame.name == "" and all(scope.has(name.name) for name in scope.free_names(nodes)):
+        return frame_of_variables(scope, nodes)
+    if frame.name == "":
+        scope = replace(scope, sees_columns=True)
+    return with_outside(scope, frame, nodes)
+
+
+def _call_again(context: Context, fit: PackageFit, changes: Mapping[str, Promise]) -> Any:
+    arguments = {
+        each.name: Promise(each.name, each.value, context.env) for each in fit.call.arguments
+    }
+    if "formula" in changes:
+        old = RFormula(arguments["formula"].node, context.env)
+        new = context.call("update", old, changes["formula"].renamed(None))
+        changes = {**changes, "formula": Promise("formula", new.node, context.env)}
+    merged = {**arguments, **changes}
+    kept = [each.renamed(name) for name, each in merged.items() if each.node.text != "NULL"]
+    return context.call(fit.call.function, *kept)
+
+
+@method("update", PackageFit)
+def update_package_fit(
+    context: Context, object_: PackageFit, formula: Promise | None = None, **changes: Promise
+) -> Any:
+    formula = changes.pop("formula.", formula)
+    return _call_again(context, object_, changes | given(formula=formula))
+
+
+@function("update")
+def update(
+    context: Context,
+    object_: Fit,
+    formula: Promise | None = None,
+    *,
+    data: Promise | None = None,
+    subset: Promise | None = None,
+    weights: Promise | None = None,
+    vcov: Promise | None = None,
+    tol: Promise | None = None,
+    family: Promise | None = None,
+    errors: Promise | None = None,
+) -> Fit:
+    arguments = given(data=data, subset=subset, weights=weights, vcov=vcov, tol=tol)
+    arguments |= given(family=family, errors=errors)
+    if object_ not in context.cell_state(_FittedHere).fits:
+        arguments = with_shared(context, arguments)
+    change = None if formula is None else formula_of(formula).node
+    spec, old = updated_spec(object_.model, change, options_of(arguments))
+    scope = Scope(context.env)
+    if "data" not in arguments:
+        return _fit(context, spec, _frame_to_update(scope, spec, current_frame(context.env, old)))
+    frame = frame_for(scope, spec, arguments["data"], is_shared=data is None)
+    return _fit(context, spec, other_frame(object_.model, frame))

@@ -1,0 +1,36 @@
+"""`plot` of a fit: R's diagnostics, or any of nbreg's own kinds."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from nbreg.model.fit import Fit
+from nbreg.plots.figures import scenes
+from nbreg.r.context import Context
+from nbreg.r.convert import to_python
+from nbreg.r.environment import Promise
+from nbreg.r.graphics.device import show_scenes
+from nbreg.r.library import method
+from nbreg.r.own import _argument as python_argument
+
+_COSMETIC = ("pch", "col", "cex", "lwd", "las", "ask", "main", "caption", "sub.caption", "id.n")
+
+
+@method("plot", Fit, ignore=_COSMETIC, invisible=True)
+def plot(context: Context, *dots: Promise) -> None:
+    """Rows are labelled by the number that picks them in a script."""
+    fits: dict[str, Any] = {}
+    options: dict[str, Any] = {}
+    for each in dots:
+        if each.name in ("x", "colour", "color") and fits:
+            options[each.name] = python_argument(each.name, each)
+        elif isinstance(each.value, Fit):
+            fits[each.text if each.name in (None, "x") else str(each.name)] = each.value
+        else:
+            value = to_python(each.value)
+            name = each.name or ("kind" if isinstance(value, str) else "which")
+            options["loess" if name == "add.smooth" else name] = python_argument(name, each)
+    if "which" in options or (len(fits) == 1 and options.keys() <= {"loess"}):
+        options = {"kind": "diagnostics", "loess": True} | options
+    alone = [fits.popitem()[1]] if len(fits) == 1 else []
+    show_scenes(context, scenes(*alone, **fits, **options, row_numbers=True))

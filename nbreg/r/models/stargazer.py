@@ -1,0 +1,198 @@
+"""stargazer: tables of models, of summary statistics, and of a frame's own entries."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from nbreg.errors import NbregError, listing
+from nbreg.language.syntax import Name
+from nbreg.model.fit import Fit
+from nbreg.model.vcov import Given
+from nbreg.r.base.console import note_not_written
+from nbreg.r.context import Context
+from nbreg.r.convert import as_atomic, as_frame, as_list
+from nbreg.r.library import function
+from nbreg.r.models import fits, tables
+from nbreg.r.models.kable import entries_table
+from nbreg.r.values import Factor, RFrame, RList, Vector
+from nbreg.r.vectors import as_words, names_of
+from nbreg.report import numbers
+from nbreg.report.table import Cell, Row, Table
+
+_COSMETIC = (
+    *("header", "no.space", "font.size", "align", "float", "float.env", "table.placement"),
+    *("label", "style", "column.sep.width", "dep.var.caption", "dep.var.labels.include", "df"),
+    *("model.names", "model.numbers", "notes.align", "notes.label", "notes.append", "flip"),
+    *("omit.table.layout", "table.layout", "digit.separator", "digits.extra", "multicolumn"),
+    *("initial.zero", "omit.labels", "object.names"),
+)
+_BENEATH = {"s": "se", "t": "t", "p": "p"}
+_OF_COLUMN = {
+    "n": ("N", len),
+    "mean": ("Mean", np.mean),
+    "sd": ("St. Dev.", lambda values: np.std(values, ddof=1)),
+    "min": ("Min", np.min),
+    "p25": ("Pctl(25)", lambda values: np.quantile(values, 0.25)),
+    "median": ("Median", np.median),
+    "p75": ("Pctl(75)", lambda values: np.quantile(values, 0.75)),
+    "max": ("Max", np.max),
+}
+
+
+def _known(words: list[str] | None, choices: Any, argument: str) -> list[str]:
+    lowered = [word.lower() for word in words or ()]
+    for word in lowered:
+        if word not in choices and word != "all":
+            known = listing((f'"{choice}"' for choice in choices), most=12)
+            raise NbregError(f'nbreg\'s `{argument}` has no "{word}". It has {known}.')
+    return list(choices) if "all" in lowered else lowered
+
+
+def _summary_table(frame: RFrame, keys: list[str], digits: int, terms: tables.Terms) -> Table:
+    numeric = [name for name, value in frame.items() if value.kind in ("number", "logical")]
+    rows = []
+    for name, label in terms.chosen(numeric).items():
+        column = frame.column(name)
+        assert isinstance(column, Vector)
+        values = column.floats[~column.missing()]
+        is_whole = not (values % 1).any()
+        cells = []
+        for key in keys:
+            value = float(_OF_COLUMN[key][1](values)) if len(values) or key == "n" else np.nan
+            is_exact = key == "n" or (is_whole and key not in ("mean", "sd") and not value % 1)
+            cells.append(Cell(f"{value:,.0f}" if is_exact else numbers.fixed(value, digits)))
+        rows.append(Row(label, cells))
+    return Table(["Statistic", *(_OF_COLUMN[key][0] for key in keys)], rows)
+
+
+def _with_errors(fit: Fit, errors: object) -> Fit:
+    """Standard errors go by their names if they have them, as in stargazer."""
+    if errors is None:
+        return fit
+    given = as_atomic(errors)
+    columns = fits.listed(fit, complete=False)
+    names = names_of(given) or fits.names_at(fit, columns).tolist()
+    wanted = fits.names_at(fit, np.sort(columns))
+    if isinstance(given, Factor) or given.size != len(names) or not wanted.isin(names).all():
+        raise NbregError("Each entry of `se` needs one standard error for each coefficient.")
+    variances = given.floats.ravel()[[names.index(name) for name in wanted]] ** 2
+    # As in stargazer, errors that are given go with the normal distribution.
+    covariance = Given(np.diag(variances), Name("se"), df=np.inf)
+    return fits.with_model(fit, fit.model.with_vcov(covariance))
+
+
+def _padded(given: RList | None, length: int) -> list[Any]:
+    return [*(given.items if given else ()), *[None] * length][:length]
+
+
+def _added_rows(lines: RList | None, models: int) -> list[Row]:
+    rows = []
+    for line in lines.items if lines else ():
+        label, *texts = (word or "" for word in as_words(as_atomic(line)).tolist())
+        rows.append(
+            Row(label, [Cell(text) for text in [*texts, *[""] * models][:models]], "statistic")
+        )
+    return rows
+
+
+def _response_row(models: list[Fit], labels: list[str] | None) -> Row:
+    """Neighbours with one response share a label."""
+    responses = [fit.model.spec.formula.response.text for fit in models]
+    runs = np.cumsum([False, *(a != b for a, b in zip(responses, responses[1:], strict=False))])
+    given = labels or []
+    texts = [
+        given[run] if run < len(given) else own for run, own in zip(runs, responses, strict=True)
+    ]
+    return Row("Response", [Cell(text) for text in texts], "statistic")
+
+
+def _titles(models: int, labels: list[str] | None, spans: np.ndarray | None) -> list[str]:
+    repeats = [*([] if spans is None else spans.astype(int).tolist()), *[1] * models]
+    words = [label for label, span in zip(labels or (), repeats, strict=False) for _ in range(span)]
+    words += [""] * models
+    return [f"{words[at]} ({at + 1})".strip() for at in range(models)]
+
+
+@function("stargazer", ignore=_COSMETIC, invisible=True)
+def stargazer(
+    context: Context,
+    *objects: object,
+    type_: Literal["latex", "text", "html"] = "latex",
+    title: str = "",
+    out: str | None = None,
+    digits: int = 3,
+    keep: list[str] | None = None,
+    omit: list[str] | None = None,
+    order: list[str] | None = None,
+    covariate_labels: list[str] | None = None,
+    column_labels: list[str] | None = None,
+    column_separate: np.ndarray | None = None,
+    dep_var_labels: list[str] | None = None,
+    keep_stat: list[str] | None = None,
+    omit_stat: list[str] | None = None,
+    se: RList | None = None,
+    ci: bool = False,
+    ci_level: float = 0.95,
+    report: str = "vc*s",
+    star_cutoffs: np.ndarray | None = None,
+    single_row: bool = False,
+    intercept_bottom: bool = True,
+    intercept_top: bool = False,
+    add_lines: RList | None = None,
+    notes: list[str] | None = None,
+    summary: bool | None = None,
+    summary_stat: list[str] | None = None,
+    omit_summary_stat: list[str] | None = None,
+    median: bool = False,
+    iqr: bool = False,
+    rownames: bool = True,
+) -> None:
+    if out is not None:
+        note_not_written(context, out)
+    for name, patterns in {"keep": keep, "omit": omit, "order": order}.items():
+        if any(pattern.isdigit() for pattern in patterns or ()):
+            raise NbregError(f"nbreg's `{name}` takes names or patterns, not positions.")
+    terms = tables.Terms(keep or (), omit or (), order or (), labels=covariate_labels or ())
+    first = objects[0] if objects else None
+    if isinstance(first, RFrame) and summary is not False:
+        unwanted = {"median": not median, "p25": not iqr, "p75": not iqr}
+        usual = [key for key in _OF_COLUMN if not unwanted.get(key)]
+        dropped = _known(omit_summary_stat, _OF_COLUMN, "omit.summary.stat")
+        keys = _known(summary_stat, _OF_COLUMN, "summary.stat") or usual
+        found = [
+            _summary_table(as_frame(each), [k for k in keys if k not in dropped], digits, terms)
+            for each in objects
+        ]
+    elif isinstance(first, RFrame | Vector | Factor):
+        found = [entries_table(each, digits, row_names=rownames) for each in objects]
+    else:
+        titled = tables.titled_fits([(None, each) for each in objects], "stargazer")
+        models = [fit for _, fit in titled.values()]
+        cutoffs = [0.1, 0.05, 0.01] if star_cutoffs is None else star_cutoffs.tolist()
+        beneath = next((_BENEATH[letter] for letter in report if letter in _BENEATH), None)
+        table = tables.side_by_side(
+            list(map(_with_errors, models, _padded(se, len(models)))),
+            _titles(len(models), column_labels, column_separate),
+            replace(
+                terms, constant="Constant", constant_last=intercept_bottom and not intercept_top
+            ),
+            single_row,
+            digits=digits,
+            stars=[each for each in cutoffs if each > 0] if "*" in report else False,
+            beneath="interval" if ci else beneath,
+            level=ci_level,
+            statistics=[],
+        )
+        chosen = _known(keep_stat, tables.STATISTICS, "keep.stat")
+        dropped = _known(omit_stat, [*tables.STATISTICS, "chi2", "wald", "lr"], "omit.stat")
+        keys = [k for k in tables.STATISTICS if k in chosen] or tables.usual_statistics(models)
+        rows = [*table.rows, _response_row(models, dep_var_labels)]
+        rows += _added_rows(add_lines and as_list(add_lines), len(models))
+        rows += tables.statistic_rows(models, [k for k in keys if k not in dropped], digits)
+        found = [replace(table, rows=rows)]
+    for table in found:
+        table = replace(table, title=title, notes=[*table.notes, *(notes or ())])
+        context.show(tables.in_format(table, type_))
