@@ -13,6 +13,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import XAxis
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from nbreg.errors import NbregError, count
 from nbreg.report.figure_marks import LITERAL, draw_mark
@@ -57,6 +58,8 @@ def _draw_axis(side: matplotlib.axis.Axis, axis: Axis) -> None:
         _name_ticks(side, axis.ticks)
     elif axis.bare:
         side.set_ticks([])
+    else:  # matplotlib's own steps include 2.5, which marks years and counts at halves
+        side.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
 
 
 def _draw_second_axes(ax: Axes, scene: Scene) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError
-from nbreg.language.coercion import as_factor
+from nbreg.language.syntax import String
 from nbreg.r.context import Context
 from nbreg.r.ggplot import layers
 from nbreg.r.ggplot.geoms import MARKS, Part
@@ -50,6 +50,8 @@ _JOINED = (
 
 def _default_label(name: str, evaluated: list[Evaluated]) -> str:
     for each in evaluated:
+        if name in each.mapped and isinstance(each.mapped[name].node, String):
+            return ""  # a constant, which only names a line
         if name in each.mapped:
             return computed_name(each.mapped[name]) or each.mapped[name].text.strip("`")
         if name in _COMPUTED_LABELS.get(each.layer.geom, {}):
@@ -61,9 +63,7 @@ def _scales(plot: Ggplot, evaluated: list[Evaluated]) -> dict[str, Scale]:
     values: dict[str, list[Value]] = {"x": [], "y": []}
     for each in evaluated:
         for name, value in each.values.items():
-            if name.startswith(FACET):
-                values.setdefault(name, []).append(as_factor(value))
-            elif scale_name(name) in (*ALONG, *STYLES):
+            if name.startswith(FACET) or scale_name(name) in (*ALONG, *STYLES):
                 values.setdefault(scale_name(name), []).append(value)
     for name in plot.settings.get(("plot", "facets"), ()):
         if FACET + name not in values:
@@ -179,7 +179,8 @@ class _Built:
                     row = row.assign(**dict.fromkeys(together, number))
                     prefix = f"{scale.label}: " if len(self.legend_titles) > 1 else ""
                     for mark in self._marks(at, row, axes):
-                        yield replace(mark, name="key", label=prefix + label)
+                        if mark.name not in ("outliers", "whiskers", "median"):
+                            yield replace(mark, name="key", label=prefix + label)
 
     @property
     def legend_titles(self) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError, count, listing, one_of
-from nbreg.language.coercion import flat, numbers
+from nbreg.language.coercion import as_factor, flat, numbers
 from nbreg.language.syntax import Call, Name
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic
@@ -72,7 +72,7 @@ class Evaluated:
         ]
         if data is not None and (values or not placed):
             facets = plot.settings.get(("plot", "facets"), ())
-            values |= {FACET + name: data.column(name) for name in facets if name in data}
+            values |= {FACET + name: as_factor(data.column(name)) for name in facets if name in data}
         values |= {name: flat(layer.fixed.get(name, Value)) for name in placed}
         lacking = [f"`{name}`" for name in GEOMS[layer.geom][1].split() if name not in values]
         if lacking:

@@ -34,7 +34,8 @@ def log_ticks(axis: Axis) -> Ticks:
         values = pretty(10**low, 10**high)
     else:
         powers = np.arange(math.floor(low), high + 1, math.ceil((high - low) / 8))
-        values = np.outer(10.0**powers, [1, 2, 5] if high - low < 3 else [1]).ravel()
+        steps = [1, 2, 5] if high - low < 2 else [1, 3] if high - low < 3.5 else [1]
+        values = np.outer(10.0**powers, steps).ravel()
     return [(math.log10(each), brief(each)) for each in values if 10**low <= each <= 10**high]
 
 
