@@ -257,7 +257,7 @@ def test_notes():
         ("density(d$xm)", "na.rm = TRUE"),
         ("ggplot(d, aes(x)) + geom_point()", "needs `y`"),
         ("ggplot(d, aes(x, y)) + geom_smooth(method = 'gam')", "gam"),
-        ("ggplot(d, aes(x, y))\n+ geom_point()", "end of a line"),
+        ("ggplot(d, aes(x, y)); geom_point()", "line before it"),
     ],
 )
 def test_refusals(code, message):

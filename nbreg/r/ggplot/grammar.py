@@ -154,7 +154,8 @@ def _layer(context: Context, geom: str, options: dict[str, Promise]) -> Look:
             advice = did_you_mean(name, allowed) or " A column goes inside `aes()`."
             message = f"nbreg's `{context.name}` has no argument `{name}`.{advice}"
             raise NbregError(message, given.place)
-        given.value  # noqa: B018 - evaluated now, as a loop may change its variables later
+        if name != "method.args":  # which is read as written
+            given.value  # noqa: B018 - evaluated now, as a loop may change its variables later
     return Look({_standard(name): given for name, given in options.items()})
 
 

@@ -72,7 +72,9 @@ class Evaluated:
         ]
         if data is not None and (values or not placed):
             facets = plot.settings.get(("plot", "facets"), ())
-            values |= {FACET + name: as_factor(data.column(name)) for name in facets if name in data}
+            values |= {
+                FACET + name: as_factor(data.column(name)) for name in facets if name in data
+            }
         values |= {name: flat(layer.fixed.get(name, Value)) for name in placed}
         lacking = [f"`{name}`" for name in GEOMS[layer.geom][1].split() if name not in values]
         if lacking:

@@ -13,15 +13,14 @@ from nbreg.estimate import descriptive
 from nbreg.estimate.distributions import normal_quantiles, t_critical
 from nbreg.estimate.smoothers import interpolated_loess
 from nbreg.language.coercion import numbers
-from nbreg.language.parser import parse
-from nbreg.language.syntax import Name
+from nbreg.language.syntax import Argument, Call, String
+from nbreg.model.fit import glm, lm
 from nbreg.r.context import Callback, Context
 from nbreg.r.convert import as_atomic, as_list
-from nbreg.r.environment import Promise
 from nbreg.r.graphics.histograms import MOST_BINS, chosen_bandwidth
 from nbreg.r.graphics.look import Look, label_text
 from nbreg.r.graphics.scatter import plotting_positions, quartile_line
-from nbreg.r.values import Builtin, RFormula, RFrame, Value, Vector
+from nbreg.r.values import Builtin, RFormula, Value, Vector
 
 _GAM_ROWS = 1_000  # from which ggplot's default smoother is no longer loess
 _FEWEST_LOESS_POINTS = 4
@@ -115,32 +114,28 @@ def _function(rows: pd.DataFrame, setting: Setting) -> pd.DataFrame:
     return pd.DataFrame({"x": grid, "y": numbers(as_atomic(heights))})
 
 
-def _model_band(rows: pd.DataFrame, setting: Setting, grid: np.ndarray, method: str) -> np.ndarray:
-    """The heights, and the band's two edges. A glm's band is made on the link's scale."""
-    context = setting.context
-    level = setting.fixed.get("level", float, 0.95)
+def _family(fixed: Look) -> str:
+    """As it is written in `method.args = list(family = binomial)`."""
+    if "method.args" not in fixed.options:
+        return "gaussian"
+    match fixed.options["method.args"].node:
+        case Call("list", (Argument("family", family),)):
+            return family.value if isinstance(family, String) else family.text
+    raise NbregError("nbreg takes only a family here: `method.args = list(family = binomial)`.")
+
+
+def _model_band(rows: pd.DataFrame, setting: Setting, grid: np.ndarray) -> np.ndarray:
+    """The heights, and the band's two edges."""
     given = setting.fixed.get("formula", object)
-    node = given.node if isinstance(given, RFormula) else parse(label_text(given) or "y ~ x")
-    columns = {"x": rows["x"].to_numpy(), "y": rows["y"].to_numpy(), "weight": _weights(rows)}
-    frame = RFrame.of({name: Vector(values) for name, values in columns.items()})
-    extras = as_list(setting.fixed.get("method.args", object))
-    options = dict(zip(extras.names or (), extras.items, strict=False))
-    if "weight" in rows:
-        options["weights"] = Promise("weights", Name("weight"), context.env)
-    formula = RFormula(node, given.env if isinstance(given, RFormula) else context.env)
-    # The options on the cell's first line are for its models, and not for a plot's.
-    shared, context.session.shared = context.session.shared, {}
-    try:
-        fit = context.call(method, Promise(None, node, formula.env, formula), data=frame, **options)
-    finally:
-        context.session.shared = shared
-    new = RFrame.of({"x": Vector(grid)})
-    if method == "lm":
-        return numbers(context.call("predict", fit, new, interval="confidence", level=level)).T
-    link = context.call("predict", fit, new, **{"se.fit": True})
-    steps = normal_quantiles(np.array([0.5, (1 - level) / 2, (1 + level) / 2]))
-    edges = link.get("fit").floats + np.outer(steps, link.get("se.fit").floats)
-    return np.asarray(fit.model.family.mean(edges))
+    formula = given.node.text if isinstance(given, RFormula) else label_text(given) or "y ~ x"
+    weights = "weight" if "weight" in rows else None
+    family = _family(setting.fixed)
+    if family == "gaussian":
+        fit = lm(formula, rows, weights=weights)
+    else:
+        fit = glm(formula, rows, family, weights=weights)
+    level = setting.fixed.get("level", float, 0.95)
+    return np.asarray(fit.predict({"x": grid}, interval="confidence", level=level)).T
 
 
 def _loess_band(rows: pd.DataFrame, setting: Setting, grid: np.ndarray) -> np.ndarray:
@@ -165,7 +160,7 @@ def _smooth(rows: pd.DataFrame, setting: Setting) -> pd.DataFrame:
     ends = setting.x_range if whole else (rows["x"].min(), rows["x"].max())
     grid = np.linspace(*ends, min(fixed.get("n", int, 80), 10_000))
     if method in ("lm", "glm"):
-        heights, lower, upper = _model_band(rows, setting, grid, method)
+        heights, lower, upper = _model_band(rows, setting, grid)
     else:
         if method == "auto" and len(rows) >= _GAM_ROWS:
             setting.context.note("The curve is loess. With this many rows, R would draw a spline.")
