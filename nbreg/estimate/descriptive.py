@@ -59,7 +59,7 @@ def five_numbers(values: np.ndarray) -> np.ndarray:
     hinge = (size + 3) // 2 / 2
     depths = np.array([1, hinge, (size + 1) / 2, size + 1 - hinge, size]) - 1
     ordered = np.sort(values)
-    return np.asarray(ordered[depths.astype(int)] + ordered[np.ceil(depths).astype(int)]) / 2
+    return np.asarray((ordered[depths.astype(int)] + ordered[np.ceil(depths).astype(int)]) / 2)
 
 
 class Box(NamedTuple):

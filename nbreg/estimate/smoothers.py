@@ -7,8 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nbreg.errors import NbregError
+
 _CELL_SHARE = 0.2  # of a neighbourhood: the most points between two knots
 _MARGIN = 0.005
+_LEAST_SPAN = 0.02
+FEWEST_LOESS_POINTS = 4
 
 
 def _tricube(distances: np.ndarray, radius: float) -> np.ndarray:
@@ -110,7 +114,9 @@ def interpolated_loess(
 ) -> Smooth:
     """Local quadratics at a few knots, joined by cubics (Cleveland and Grosse 1991)."""
     size = len(x)
-    neighbours = min(size, max(1, math.floor(size * span + 1e-5)))
+    neighbours = min(size, math.floor(size * span + 1e-5))
+    if neighbours < FEWEST_LOESS_POINTS or not np.ptp(x) or span < _LEAST_SPAN:
+        raise NbregError("There are too few points near each x for a loess curve. Widen `span`.")
     margin = _MARGIN * np.ptp(x)
     ends = (x.min() - margin, x.max() + margin)
     most = max(1, math.floor(size * span * _CELL_SHARE))

@@ -105,7 +105,7 @@ def _categorical_lines(value: Factor, groups: Groups) -> Iterator[tuple[str, lis
         return
     factor = as_factor(value)
     for code, level in enumerate(factor.levels):
-        for label, rows in {"": slice(None), **groups}.items():
+        for label, rows in {"": np.arange(len(factor)), **groups}.items():
             codes = factor.codes[rows]
             members = np.count_nonzero(codes == code)
             known = np.count_nonzero(codes >= 0)

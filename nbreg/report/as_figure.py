@@ -89,8 +89,8 @@ def _draw_legend(ax: Axes, scene: Scene, artists: dict[str, list[Any]]) -> None:
     )
     for text, label in zip(legend.get_texts(), artists, strict=True):
         text.set(text=label, **LITERAL)
-    legend.set_title(scene.legend.title, prop={"size": "small"})
-    legend.get_title().set(**LITERAL)
+    legend.set_title(scene.legend.title)
+    legend.get_title().set(fontsize="small", **LITERAL)
 
 
 def _draw_words(ax: Axes, scene: Scene) -> None:

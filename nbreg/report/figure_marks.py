@@ -150,7 +150,7 @@ def _texts(ax: Axes, mark: Mark, scene: Scene) -> Any:
 
 def _clear_texts(ax: Axes, mark: Mark, scene: Scene) -> None:
     """Each text stands beside its point, moved up or down by whole lines until it is clear."""
-    width, height = ax.bbox.size * 72 / ax.figure.dpi  # in points
+    width, height = np.array(ax.bbox.size) * 72 / ax.figure.dpi  # in points
     colour = _rgba(mark.colour)
     taken: list[Bbox] = []
     for x, y, text in zip(mark.x, mark.y, mark.texts, strict=True):

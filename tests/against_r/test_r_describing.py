@@ -91,6 +91,7 @@ def test_random_calls(template):
         "d |> aggregate(y ~ g, mean)",
         "c(summary(factor(d$gm)))",
         "c(summary(d$xm, digits = 2))",
+        "c(e1071::skewness(d$z), e1071::kurtosis(d$xm, na.rm = TRUE))",
         "table(d[c('g', 'h')])",
         "table(d$gm, exclude = NULL)",
         "sort(table(d$k), decreasing = TRUE)[[1]]",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,34 +11,32 @@ from nbreg.errors import NbregError
 from nbreg.language.coercion import as_factor, numbers
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic
-from nbreg.r.describing.moments import Method, correlation, present
+from nbreg.r.describing.moments import present
 from nbreg.r.describing.reports import Alternative, bounds, confidence, htest, scipy_law, tail_area
 from nbreg.r.describing.variables import paired as lined_up_pair
 from nbreg.r.describing.variables import require_one_length, variables_of
 from nbreg.r.environment import Promise
 from nbreg.r.library import function, method
-from nbreg.r.values import RFormula, RFrame, RList, Value, Vector
+from nbreg.r.values import RFormula, RFrame, RList, Value
 
 _MOST_SHAPIRO_ROWS = 5000
-_MOST_EXACT_KENDALL = 49
-_MOST_EXACT_SPEARMAN = 1289
 
 
-def _values(context: Context, given: Promise) -> Value:
+def values_of(context: Context, given: Promise) -> Value:
     return as_atomic(context.session.library.plain(given.value))
 
 
 def _sample(context: Context, given: Promise, fewest: int = 2) -> np.ndarray:
-    return _enough(present(numbers(_values(context, given))), given.text, fewest)
+    return enough(present(numbers(values_of(context, given))), given.text, fewest)
 
 
-def _enough(values: np.ndarray, name: str, fewest: int) -> np.ndarray:
+def enough(values: np.ndarray, name: str, fewest: int) -> np.ndarray:
     if len(values) < fewest:
         raise NbregError(f"This test needs at least {fewest} values of `{name}`.")
     return values
 
 
-def _pairs(x: Value, y: Value) -> np.ndarray:
+def complete_pairs(x: Value, y: Value) -> np.ndarray:
     """The complete pairs, as two rows."""
     x, y = lined_up_pair(x, y)
     require_one_length({"x": x, "y": y})
@@ -46,16 +44,38 @@ def _pairs(x: Value, y: Value) -> np.ndarray:
     return np.asarray(both[:, ~np.isnan(both).any(axis=0)])
 
 
-def _difference_error(x: np.ndarray, y: np.ndarray, pooled: bool) -> tuple[float, float]:
-    """The standard error of the difference in means, and its degrees of freedom."""
+class _Contrast(NamedTuple):
+    title: str
+    subject: str
+    estimates: dict[str, float]
+    effect: float
+    error: float
+    df: float
+
+
+def _one_mean(values: np.ndarray, title: str, estimate: str, subject: str) -> _Contrast:
+    mean = float(values.mean())
+    error = float(values.std(ddof=1)) / math.sqrt(len(values))
+    return _Contrast(title, subject, {estimate: mean}, mean, error, len(values) - 1)
+
+
+def _two_means(x: np.ndarray, y: np.ndarray, pooled: bool) -> _Contrast:
     sizes = np.array([len(x), len(y)])
     squares = np.array([x.var(), y.var()]) * sizes
     if pooled:
         df = sizes.sum() - 2
-        return math.sqrt(squares.sum() / df * (1 / sizes).sum()), float(df)
-    variances = squares / (sizes - 1) / sizes
-    welch_df = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
-    return math.sqrt(variances.sum()), float(welch_df)
+        variances = squares.sum() / df / sizes
+    else:  # with Satterthwaite's degrees of freedom
+        variances = squares / (sizes - 1) / sizes
+        df = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+    return _Contrast(
+        title=" Two Sample t-test" if pooled else "Welch Two Sample t-test",
+        subject="difference in means",
+        estimates={"mean of x": x.mean(), "mean of y": y.mean()},
+        effect=x.mean() - y.mean(),
+        error=math.sqrt(variances.sum()),
+        df=float(df),
+    )
 
 
 @function("t.test")
@@ -72,27 +92,16 @@ def t_test(
     if y is None or y.value is None:
         if paired:
             raise NbregError("A paired test needs `y` too.")
-        first = _sample(context, x)
-        title, subject, estimates = "One Sample t-test", "mean", {"mean of x": first.mean()}
         y = None
+        contrast = _one_mean(_sample(context, x), "One Sample t-test", "mean of x", "mean")
     elif paired:
-        first = _enough(
-            -np.diff(_pairs(_values(context, x), _values(context, y)), axis=0)[0], "x", 2
-        )
-        title, subject = "Paired t-test", "mean difference"
-        estimates = {subject: first.mean()}
+        first, second = complete_pairs(values_of(context, x), values_of(context, y))
+        differences = enough(first - second, x.text, 2)
+        contrast = _one_mean(differences, "Paired t-test", "mean difference", "mean difference")
     else:
         first, second = (_sample(context, each, 1 if var_equal else 2) for each in (x, y))
-        title = " Two Sample t-test" if var_equal else "Welch Two Sample t-test"
-        subject = "difference in means"
-        estimates = {"mean of x": first.mean(), "mean of y": second.mean()}
-    if len(estimates) == 1:
-        effect = first.mean()
-        error, df = first.std(ddof=1) / math.sqrt(len(first)), len(first) - 1.0
-    else:
-        effect = first.mean() - second.mean()
-        with np.errstate(invalid="ignore"):
-            error, df = _difference_error(first, second, var_equal)
+        contrast = _two_means(first, second, pooled=var_equal)
+    title, subject, estimates, effect, error, df = contrast
     if not error > 1e-14 * max(map(abs, estimates.values())):
         raise NbregError("The values never vary, so there is no standard error to test with.")
     law = scipy_law("t", df)
@@ -138,7 +147,7 @@ def variance_test(
     )
 
 
-def _amended(test: RList, **entries: object) -> RList:
+def amended(test: RList, **entries: object) -> RList:
     given = dict(zip(test.names or [], test.items, strict=True))
     changes = {name.replace("_", "."): entry for name, entry in entries.items()}
     return RList.of(given | changes, test.attributes)
@@ -146,7 +155,7 @@ def _amended(test: RList, **entries: object) -> RList:
 
 @method("t.test", "formula")
 @method("var.test", "formula")
-def test_by_group(
+def by_group(
     context: Context,
     formula: RFormula,
     data: RFrame | None = None,
@@ -156,7 +165,7 @@ def test_by_group(
     found = variables_of(context, formula, data, subset).complete()
     if not found.right and len(found.left) == 1:
         ((name, response),) = found.left.items()
-        return _amended(context.default(context.name, response, **options), data_name=name)
+        return amended(context.default(context.name, response, **options), data_name=name)
     (name, response), (group_name, group) = found.pair("wage ~ female")
     groups = as_factor(group).without_unused()
     if len(groups.keys) != 2:
@@ -165,116 +174,18 @@ def test_by_group(
         raise NbregError("A formula can't say which rows are pairs. Give the two vectors.")
     samples = [response.take(groups.codes == code) for code in (0, 1)]
     test = context.default(context.name, *samples, **options)
-    test = _amended(test, data_name=f"{name} by {group_name}")
+    test = amended(test, data_name=f"{name} by {group_name}")
     if context.name != "t.test":
         return test
     first, second = (f"group {level}" for level in groups.levels)
     between = f"difference in means between {first} and {second}"
-    return _amended(
+    return amended(
         test,
         estimate=context.call(
             "setNames", test.get("estimate"), [f"mean in {first}", f"mean in {second}"]
         ),
         null_value=context.call("setNames", test.get("null.value"), between),
     )
-
-
-def _t_of_correlation(r: float, size: int) -> float:
-    return r * math.sqrt((size - 2) / (1 - r * r)) if abs(r) < 1 else math.copysign(math.inf, r)
-
-
-def _pearson(pairs: np.ndarray, r: float, alternative: Alternative, level: float) -> dict[str, Any]:
-    size = pairs.shape[1]
-    t = _t_of_correlation(r, size)
-    parts: dict[str, Any] = {
-        "title": "Pearson's product-moment correlation",
-        "statistic": {"t": t},
-        "parameter": {"df": size - 2},
-        "p_value": tail_area(scipy_law("t", size - 2), t, alternative),
-        "estimate": {"cor": r},
-        "null_value": {"correlation": 0.0},
-    }
-    if size > 3:  # Fisher's z = atanh(r) is nearly normal, with variance 1 / (n - 3)
-        steps = scipy_law("norm").ppf(bounds(level, alternative)) / math.sqrt(size - 3)
-        z = math.atanh(r) if abs(r) < 1 else math.copysign(1e9, r)
-        parts["conf_int"] = confidence(np.tanh(z + steps), level)
-    return parts
-
-
-def _spearman(pairs: np.ndarray, r: float, alternative: Alternative, exact: bool) -> dict[str, Any]:
-    size = pairs.shape[1]
-    if exact and size <= _MOST_EXACT_SPEARMAN:
-        raise NbregError("nbreg has no exact p-value for Spearman's rho. Add `exact = FALSE`.")
-    return {
-        "title": "Spearman's rank correlation rho",
-        "statistic": {"S": (size**3 - size) * (1 - r) / 6},
-        "p_value": tail_area(scipy_law("t", size - 2), _t_of_correlation(r, size), alternative),
-        "estimate": {"rho": r},
-        "null_value": {"rho": 0.0},
-    }
-
-
-def _kendall(pairs: np.ndarray, r: float, alternative: Alternative, exact: bool) -> dict[str, Any]:
-    from scipy.stats import kendalltau
-
-    size = pairs.shape[1]
-
-    def p_value(side: str) -> float:
-        how = "exact" if exact else "asymptotic"
-        return float(kendalltau(*pairs, method=how, alternative=side).pvalue)
-
-    if exact:
-        statistic = {"T": round((r + 1) * size * (size - 1) / 4)}
-    else:
-        statistic = {"z": math.copysign(scipy_law("norm").isf(p_value("two-sided") / 2), r)}
-    return {
-        "title": "Kendall's rank correlation tau",
-        "statistic": statistic,
-        "p_value": p_value(alternative.replace(".", "-")),
-        "estimate": {"tau": r},
-        "null_value": {"tau": 0.0},
-    }
-
-
-@function("cor.test")
-def correlation_test(
-    context: Context,
-    x: Promise,
-    y: Promise,
-    alternative: Alternative = "two.sided",
-    method: Method = "pearson",
-    exact: bool | None = None,
-    conf_level: float = 0.95,
-) -> RList:
-    pairs = _pairs(_values(context, x), _values(context, y))
-    size = len(_enough(pairs[0], x.text, 3))
-    r = correlation(context, Vector(pairs[0]), Vector(pairs[1]), method=method).item()
-    if math.isnan(r):
-        raise NbregError("A variable never varies, so there is no correlation to test.")
-    untied = all(len(np.unique(values)) == size for values in pairs)
-    if method == "pearson":
-        parts = _pearson(pairs, r, alternative, conf_level)
-    elif method == "spearman":
-        parts = _spearman(pairs, r, alternative, untied and exact is not False)
-    else:
-        wanted = size <= _MOST_EXACT_KENDALL if exact is None else exact
-        parts = _kendall(pairs, r, alternative, untied and wanted)
-    return htest(data_name=f"{x.text} and {y.text}", **parts, alternative=alternative)
-
-
-@method("cor.test", "formula")
-def correlation_test_formula(
-    context: Context,
-    formula: RFormula,
-    data: RFrame | None = None,
-    subset: Promise | None = None,
-    **options: Promise,
-) -> RList:
-    found = variables_of(context, formula, data, subset)
-    if found.left or len(found.right) != 2:
-        raise NbregError("Write the formula with no left side, as in `~ wage + educ`.")
-    test = context.default("cor.test", *found.right.values(), **options)
-    return _amended(test, data_name=" and ".join(found.right))
 
 
 @function("shapiro.test")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from nbreg.errors import NbregError
@@ -105,7 +107,8 @@ def binomial_test(
         raise NbregError("Give one whole number of successes `x`, out of `n` trials.")
     successes, trials = given.astype(int).tolist()
     bounds(conf_level, alternative)
-    test = binomtest(successes, trials, p, alternative.replace(".", "-"))
+    side: Any = alternative.replace(".", "-")
+    test = binomtest(successes, trials, p, side)
     return htest(
         "Exact binomial test",
         f"{x.text} and {n.text}",

@@ -76,6 +76,20 @@ def five_numbers(x: np.ndarray, na_rm: bool = True) -> np.ndarray:
     return descriptive.five_numbers(present(x))
 
 
+@function("skewness", "kurtosis")
+def standard_moment(context: Context, x: Vector, na_rm: bool = False) -> float:
+    """As the package moments has them. e1071 divides by the sample SD, and takes 3 off kurtosis."""
+    if x.data.ndim != 1:
+        raise NbregError(f"`{context.name}` takes one column. For several, use `sapply`.")
+    values = present(x.floats) if na_rm else x.floats
+    order = 3 if context.name == "skewness" else 4
+    named_package = context.node.function.rpartition("::")[0]
+    loaded = [each for each in context.packages if each in ("moments", "e1071")]
+    e1071 = (named_package or (loaded and loaded[-1])) == "e1071"
+    scores = (values - values.mean()) / values.std(ddof=1 if e1071 else 0)
+    return float(np.mean(scores**order)) - (3 if e1071 and order == 4 else 0)
+
+
 @function("weighted.mean")
 def weighted_mean(x: Vector, w: Vector | None = None, *, na_rm: bool = False) -> float:
     values = x.floats.ravel(order="F")

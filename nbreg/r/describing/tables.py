@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
@@ -44,7 +45,7 @@ def titles_of(table: Value) -> list[str]:
 def cell_numbers(factors: list[Factor]) -> np.ndarray:
     """Each row's cell in R's order, the first factor varying fastest; -1 if one is missing."""
     cells = np.zeros(len(factors[0]), dtype=np.int64)
-    require_length(np.prod([float(len(factor.keys)) for factor in factors]))
+    require_length(math.prod(len(factor.keys) for factor in factors))
     for factor in reversed(factors):
         cells = cells * len(factor.keys) + factor.codes
     return np.where(np.any([factor.missing() for factor in factors], axis=0), -1, cells)

@@ -73,7 +73,7 @@ def chosen_rows(condition: Value, rows: int) -> np.ndarray:
     if condition.kind == "logical":
         return np.flatnonzero(np.resize(entries, rows) == 1)
     if (entries < 0).all():
-        return np.setdiff1d(np.arange(rows), -entries.astype(int) - 1)
+        return np.flatnonzero(~np.isin(np.arange(1, rows + 1), -entries))
     return entries.astype(int) - 1
 
 

@@ -15,7 +15,7 @@ from nbreg.language.values import one_flag
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic
 from nbreg.r.dplyr.selection import selected
-from nbreg.r.environment import Promise
+from nbreg.r.environment import MISSING, Promise
 from nbreg.r.grouping import Grouping, scattered
 from nbreg.r.masks import Mask
 from nbreg.r.values import Builtin, RFrame, Value
@@ -102,11 +102,10 @@ class Grouped:
         """Each group's value, by column. `across` gives several columns, and NULL gives none."""
         columns: dict[str, list[Value]] = {}
         name = column_name(given)
+        hides_lag = "lag" in self.frame or given.env.find_variable("lag") is not MISSING
         for at, rows in enumerate(self.context.progress(self.members, len(self.members))):
-            # Whatever else is loaded, these are dplyr's here, unless a column has the name.
-            variables: dict[str, Any] = (
-                {} if "lag" in self.frame else {"lag": Builtin("dplyr::lag")}
-            )
+            # Whatever else is loaded, `lag` is dplyr's here.
+            variables: dict[str, Any] = {} if hides_lag else {"lag": Builtin("dplyr::lag")}
             variables |= {known: parts[at] for known, parts in (earlier or {}).items()}
             mask = Mask(given.env, self.frame, rows if self.keys else None, self.keys, variables)
             result = self.context.session.library.plain(self.context.evaluate(given.node, mask))

@@ -108,7 +108,7 @@ def _on_offer(context: Context) -> RFrame:
     return frame
 
 
-def _matching(test: Callable[[str, str], bool]) -> Callable[..., list[str]]:
+def _matching(test: Callable[[str, str], bool]) -> Callable[..., object]:
     def run(context: Context, match: list[str], ignore_case: bool = True) -> list[str] | None:
         fold = str.lower if ignore_case else str
         names = _on_offer(context).names

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,13 @@ from nbreg.language.syntax import String
 from nbreg.r.context import Context
 from nbreg.r.ggplot import layers
 from nbreg.r.ggplot.geoms import MARKS, Part
-from nbreg.r.ggplot.grammar import STYLES, Ggplot
+from nbreg.r.ggplot.grammar import STYLES, Ggplot, Layer
 from nbreg.r.ggplot.layers import ALONG, FACET, Evaluated, computed_name, scale_name
-from nbreg.r.ggplot.scales import Scale, fixed_styles, is_discrete
+from nbreg.r.ggplot.orientation import upright
+from nbreg.r.ggplot.scales import Scale, fixed_styles
 from nbreg.r.ggplot.statistics import Setting
-from nbreg.r.graphics.bars import turned
 from nbreg.r.graphics.device import MOST_PANELS, Sheet
-from nbreg.r.graphics.look import Look, alike
+from nbreg.r.graphics.look import alike, turned
 from nbreg.r.library import function, method
 from nbreg.r.values import Value
 from nbreg.report.scene import Axis, Legend, Mark, Scene
@@ -81,39 +82,6 @@ def _along(axis: str, tables: list[pd.DataFrame]) -> np.ndarray:
     return np.concatenate([np.empty(0), *columns])
 
 
-def _upright(context: Context, plot: Ggplot) -> Ggplot:
-    """Bars or boxes whose categories are mapped to y are drawn upright, and then turned."""
-    first = plot.layers[0] if plot.layers else None
-    if first is None or first.geom not in ("bar", "col", "histogram", "boxplot"):
-        return plot
-    mapped = {**plot.mapped, **first.mapped}
-    if first.geom in ("bar", "histogram"):
-        sideways = "x" not in mapped and "y" in mapped
-    elif "y" in mapped:
-        sideways = is_discrete(Evaluated.of(context, plot, first).values["y"])
-    else:
-        sideways = first.geom == "boxplot" and "x" in mapped
-    if not sideways:
-        return plot
-    other = dict(zip(ALONG["x"] + ALONG["y"], ALONG["y"] + ALONG["x"], strict=True))
-
-    def swapped(entries: Mapping[str, Any]) -> dict[str, Any]:
-        return {other.get(name, name): each for name, each in entries.items()}
-
-    turned_layers = tuple(
-        replace(
-            layer,
-            geom={"hline": "vline", "vline": "hline"}.get(layer.geom, layer.geom),
-            mapped=swapped(layer.mapped),
-            fixed=Look(swapped(layer.fixed.options)),
-        )
-        for layer in plot.layers
-    )
-    settings = {(other.get(name, name), key): each for (name, key), each in plot.settings.items()}
-    settings["plot", "flipped"] = not settings.get(("plot", "flipped"))
-    return Ggplot(plot.data, swapped(plot.mapped), turned_layers, settings)
-
-
 @dataclass(frozen=True)
 class _Built:
     plot: Ggplot
@@ -136,121 +104,104 @@ class _Built:
             tables.append(layers.positioned(each.layer, table))
         return cls(plot, evaluated, scales, tables)
 
-    def _marks(self, at: int, rows: pd.DataFrame, axes: tuple[Axis, Axis]) -> Iterator[Mark]:
-        layer = self.evaluated[at].layer
-        styles = {
-            name: self.scales[name].styles(rows[name].to_numpy()) for name in STYLES if name in rows
-        }
-        styles |= {
-            name: fixed_styles(name, layer.fixed.get(name, Value))
-            for name in STYLES
-            if layer.fixed.has(name)
-        }
+    def setting(self, name: str, default: Any = None) -> Any:
+        return self.plot.settings.get(("plot", name), default)
+
+    def _marks(self, layer: Layer, rows: pd.DataFrame, axes: tuple[Axis, Axis]) -> Iterator[Mark]:
+        styles = {}
+        for name in STYLES:
+            if name in rows:
+                styles[name] = self.scales[name].styles(rows[name].to_numpy())
+            elif layer.fixed.has(name):
+                styles[name] = fixed_styles(name, layer.fixed.get(name, Value))
+        parts: Iterable[tuple[Any, Sequence[Any]]]
         if layer.geom in _JOINED:  # a line has one style, which is its first row's
-            for members in rows.groupby("group").indices.values():
-                style = {name: each[members[0] % len(each)] for name, each in styles.items()}
-                yield from MARKS[layer.geom](Part(rows.iloc[members], style, axes))
-            return
-        for members, chosen in alike(len(rows), *styles.values()):
-            yield from MARKS[layer.geom](
-                Part(rows.iloc[members], dict(zip(styles, chosen, strict=True)), axes)
+            groups = rows.groupby("group").indices.values()
+            parts = (
+                (own, [each[own[0] % len(each)] for each in styles.values()]) for own in groups
             )
+        else:
+            parts = alike(len(rows), *styles.values())
+        for members, chosen in parts:
+            style = dict(zip(styles, chosen, strict=True))
+            yield from MARKS[layer.geom](Part(rows.iloc[members], style, axes))
 
-    def keys(self, axes: tuple[Axis, Axis]) -> Iterator[Mark]:
-        """For the legend, each layer is drawn once in each style, at no position."""
-        for at, table in enumerate(self.tables):
-            mapped = [name for name in STYLES if name in table and len(table)]
-            for name in mapped:
-                scale = self.scales[name]
-                together = [
-                    each
-                    for each in mapped
-                    if self.scales[each].default_label == scale.default_label
-                ]
-                if name != together[0] or len(scale.legend_entries()) > _MOST_KEYS:
+    @cached_property
+    def legends(self) -> list[list[Scale]]:
+        """Styles that show the same variable share a legend."""
+        by_variable: dict[str, list[Scale]] = {}
+        for name in STYLES:
+            if name in self.scales and len(self.scales[name].legend_entries()) <= _MOST_KEYS:
+                by_variable.setdefault(self.scales[name].default_label, []).append(
+                    self.scales[name]
+                )
+        return [] if self.setting("no legend") else list(by_variable.values())
+
+    def _keys(self, legend: list[Scale], axes: tuple[Axis, Axis]) -> Iterator[Mark]:
+        """Each layer is drawn once in each of its styles, at no position."""
+        prefix = f"{legend[0].label}: " if len(self.legends) > 1 else ""
+        for number, label in legend[0].legend_entries():
+            for layer, table in zip(self.plot.layers, self.tables, strict=True):
+                shown = [scale.aesthetic for scale in legend if scale.aesthetic in table]
+                if not shown or (legend[0].levels and number not in table[shown[0]].to_numpy()):
                     continue
-                for number, label in scale.legend_entries():
-                    if scale.levels is not None and number not in table[name].to_numpy():
-                        continue
-                    row = table.iloc[:1].drop(columns=mapped)
-                    row = row.assign(
-                        **{each: np.nan for each in ALONG["x"] + ALONG["y"] if each in row}
-                    )
-                    row = row.assign(**dict.fromkeys(together, number))
-                    prefix = f"{scale.label}: " if len(self.legend_titles) > 1 else ""
-                    for mark in self._marks(at, row, axes):
-                        if mark.name not in ("outliers", "whiskers", "median"):
-                            yield replace(mark, name="key", label=prefix + label)
-
-    @property
-    def legend_titles(self) -> list[str]:
-        by_variable = {
-            self.scales[name].default_label: self.scales[name].label
-            for name in reversed(STYLES)
-            if name in self.scales
-        }
-        return list(by_variable.values())
+                row = table.iloc[:1].drop(columns=list(STYLES), errors="ignore")
+                row = row.assign(**dict.fromkeys(ALONG["x"] + ALONG["y"], np.nan))
+                for mark in self._marks(layer, row.assign(**dict.fromkeys(shown, number)), axes):
+                    if mark.name not in ("outliers", "whiskers", "median"):
+                        yield replace(mark, name="key", label=prefix + label)
 
     def facets(self) -> list[dict[str, float]]:
+        """The combinations of levels that occur."""
         names = [name for name in self.scales if name.startswith(FACET)]
         full = [table[names] for table in self.tables if set(names) <= set(table.columns)]
         if not names or not full:
             return [{}]
         cells = pd.concat(full).dropna().drop_duplicates().sort_values(names)
         if len(cells) > MOST_PANELS:
-            raise NbregError(
-                f"At most {MOST_PANELS} facets fit. Choose a variable with fewer values."
-            )
+            raise NbregError(f"At most {MOST_PANELS} facets fit. Use a variable with fewer values.")
         return [dict(zip(names, cell, strict=True)) for cell in cells.to_numpy()] or [{}]
 
-    def scene(self, facet: dict[str, float], with_legend: bool) -> Scene:
-        settings = self.plot.settings
-        own = [
-            table[
-                np.all(
-                    [table[name] == code for name, code in facet.items() if name in table]
-                    or [[True] * len(table)],
-                    axis=0,
-                )
-            ]
-            for table in self.tables
-        ]
-        free = settings.get(("plot", "scales"), "fixed")
-        across, up = (
-            self.scales[axis].axis(
-                _along(axis, own if free in ("free", f"free_{axis}") else self.tables)
-            )
-            for axis in "xy"
-        )
-        marks = [
-            mark
-            for at, rows in enumerate(own)
-            if len(rows)
-            for mark in self._marks(at, rows, (across, up))
-        ]
-        if with_legend and not settings.get(("plot", "no legend")):
-            marks += self.keys((across, up))
-        levels = [
-            f"{name.removeprefix(FACET)} = {(self.scales[name].levels or [])[int(code) - 1]}"
+    def _facet_title(self, facet: dict[str, float]) -> str:
+        levels = {name: self.scales[name].levels or [] for name in facet}
+        return ", ".join(
+            f"{name.removeprefix(FACET)} = {levels[name][int(code) - 1]}"
             for name, code in facet.items()
-        ]
-        titles = self.legend_titles
-        legend = Legend("outside", titles[0] if len(titles) == 1 else "")
-        scene = Scene("", across, up, marks, subtitle=", ".join(levels), legend=legend)
-        if settings.get(("plot", "flipped")):
-            return replace(scene, x=up, y=across, marks=[_turned(mark) for mark in marks])
-        return scene
+        )
+
+    def scene(self, facet: dict[str, float], with_legend: bool) -> Scene:
+        own = [_within(table, facet) for table in self.tables]
+
+        def axis(name: str) -> Axis:
+            is_free = self.setting("scales") in ("free", f"free_{name}")
+            return self.scales[name].axis(_along(name, own if is_free else self.tables))
+
+        axes = (axis("x"), axis("y"))
+        marks: list[Mark] = []
+        for layer, rows in zip(self.plot.layers, own, strict=True):
+            if len(rows):
+                marks += self._marks(layer, rows, axes)
+        for legend in self.legends if with_legend else ():
+            marks += self._keys(legend, axes)
+        if self.setting("flipped"):
+            axes = axes[::-1]
+            marks = [turned(mark) for mark in marks]
+        heading = self.legends[0][0].label if len(self.legends) == 1 else ""
+        return Scene(
+            "", *axes, marks, subtitle=self._facet_title(facet), legend=Legend("outside", heading)
+        )
 
 
-def _turned(mark: Mark) -> Mark:
-    if mark.kind != "band":
-        return turned(mark)
-    outline = np.append(mark.y, np.asarray(mark.y2)[::-1]), np.append(mark.x, mark.x[::-1])
-    return replace(mark, kind="polygon", x=outline[0], y=outline[1], y2=None, width=0)
+def _within(table: pd.DataFrame, facet: dict[str, float]) -> pd.DataFrame:
+    """A layer that lacks a facet's variable shows in every facet."""
+    for name, code in facet.items():
+        if name in table:
+            table = table[table[name] == code]
+    return table
 
 
 def scenes_of(context: Context, plot: Ggplot) -> list[Scene]:
-    built = _Built.of(context, _upright(context, plot))
+    built = _Built.of(context, upright(context, plot))
     facets = built.facets()
     scenes = [built.scene(facet, with_legend=facet is facets[-1]) for facet in facets]
     title, subtitle, caption = (

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from nbreg.estimate.descriptive import Box
-from nbreg.r.graphics.bars import FILL, box_marks
-from nbreg.r.graphics.look import FIRST_FILLED, stairs, symbol_of
-from nbreg.report.scene import BLUE, CLEAR, GREY, INK, Axis, Kind, Mark
+from nbreg.r.graphics.boxes import box_marks
+from nbreg.r.graphics.look import FILL, FIRST_FILLED, spanning, stairs, symbol_of
+from nbreg.report.scene import BLUE, CLEAR, GREY, INK, Axis, Mark
 
 _PIXELS_PER_MILLIMETRE = 3.0
 _BAND_OPACITY = 0.3
@@ -27,17 +27,20 @@ class Part:
     def __getitem__(self, name: str) -> np.ndarray:
         return np.asarray(self.rows[name].to_numpy())
 
-    def stroke(self, kind: Kind, *places: Any, colour: str = INK, width: float = 0.5) -> Mark:
+    def _stroke(self, colour: str, width: float) -> dict[str, Any]:
         millimetres = self.style.get("linewidth", self.style.get("size", width))
-        return Mark(
-            kind,
-            kind,
-            *np.broadcast_arrays(*places),
-            colour=self.style.get("colour", colour),
-            width=_PIXELS_PER_MILLIMETRE * millimetres**0.75,
-            dashes=self.style.get("linetype", ()),
-            opacity=self.style.get("alpha", 1.0),
-        )
+        return {
+            "colour": self.style.get("colour", colour),
+            "width": _PIXELS_PER_MILLIMETRE * millimetres**0.75,
+            "dashes": self.style.get("linetype", ()),
+            "opacity": self.style.get("alpha", 1.0),
+        }
+
+    def line(self, x: np.ndarray, y: np.ndarray, colour: str = INK, width: float = 0.5) -> Mark:
+        return Mark("line", "line", x, y, **self._stroke(colour, width))
+
+    def segments(self, *corners: Any) -> Mark:
+        return spanning("segments", "segments", corners, **self._stroke(INK, 0.5))
 
     def band(
         self, lower: Any, upper: Any, fill: str = GREY, opacity: float = _BAND_OPACITY
@@ -71,7 +74,7 @@ def _points(part: Part) -> Iterator[Mark]:
 
 
 def _path(part: Part) -> Iterator[Mark]:
-    yield part.stroke("line", part["x"], part["y"])
+    yield part.line(part["x"], part["y"])
 
 
 def _line(part: Part) -> Iterator[Mark]:
@@ -80,7 +83,7 @@ def _line(part: Part) -> Iterator[Mark]:
 
 def _step(part: Part) -> Iterator[Mark]:
     part = part.in_order()
-    yield part.stroke("line", *stairs(part["x"], part["y"], across_first=True))
+    yield part.line(*stairs(part["x"], part["y"], across_first=True))
 
 
 def _text(part: Part) -> Iterator[Mark]:
@@ -103,31 +106,29 @@ def _smooth(part: Part) -> Iterator[Mark]:
     """Its `alpha` is the band's."""
     if "ymin" in part.rows:
         yield part.band(part["ymin"], part["ymax"])
-    yield replace(part.stroke("line", part["x"], part["y"], colour=BLUE, width=0.9), opacity=1.0)
+    yield replace(part.line(part["x"], part["y"], colour=BLUE, width=0.9), opacity=1.0)
 
 
 def _hline(part: Part) -> Iterator[Mark]:
     across = part.axes[0]
     heights = np.unique(part["yintercept"])
-    yield part.stroke("segments", across.low, heights, across.high, heights)
+    yield part.segments(across.low, heights, across.high, heights)
 
 
 def _vline(part: Part) -> Iterator[Mark]:
     up = part.axes[1]
     places = np.unique(part["xintercept"])
-    yield part.stroke("segments", places, up.low, places, up.high)
+    yield part.segments(places, up.low, places, up.high)
 
 
 def _abline(part: Part) -> Iterator[Mark]:
     left, right = part.axes[0].low, part.axes[0].high
     intercepts, slopes = part.rows[["intercept", "slope"]].drop_duplicates().to_numpy().T
-    yield part.stroke(
-        "segments", left, intercepts + slopes * left, right, intercepts + slopes * right
-    )
+    yield part.segments(left, intercepts + slopes * left, right, intercepts + slopes * right)
 
 
 def _segment(part: Part) -> Iterator[Mark]:
-    yield part.stroke("segments", part["x"], part["y"], part["xend"], part["yend"])
+    yield part.segments(part["x"], part["y"], part["xend"], part["yend"])
 
 
 def _ribbon(part: Part) -> Iterator[Mark]:
@@ -137,13 +138,13 @@ def _ribbon(part: Part) -> Iterator[Mark]:
 
 def _range(part: Part) -> Iterator[Mark]:
     upright = replace(part, style={key: each for key, each in part.style.items() if key != "size"})
-    yield upright.stroke("segments", part["x"], part["ymin"], part["x"], part["ymax"])
+    yield upright.segments(part["x"], part["ymin"], part["x"], part["ymax"])
 
 
 def _errorbar(part: Part) -> Iterator[Mark]:
     yield from _range(part)
     for end in (part["ymin"], part["ymax"]):
-        yield part.stroke("segments", part["xmin"], end, part["xmax"], end)
+        yield part.segments(part["xmin"], end, part["xmax"], end)
 
 
 def _pointrange(part: Part) -> Iterator[Mark]:
@@ -152,10 +153,10 @@ def _pointrange(part: Part) -> Iterator[Mark]:
 
 
 def _bars(part: Part) -> Iterator[Mark]:
-    yield Mark(
+    yield spanning(
         "rects",
         "bars",
-        *(part[name] for name in ("xmin", "ymin", "xmax", "ymax")),
+        [part[name] for name in ("xmin", "ymin", "xmax", "ymax")],
         colour=part.style.get("fill", FILL),
         outline=part.style.get("colour", CLEAR if "fill" in part.style else INK),
         opacity=part.style.get("alpha", 1.0),
@@ -166,7 +167,7 @@ def _bars(part: Part) -> Iterator[Mark]:
 def _density(part: Part) -> Iterator[Mark]:
     if "fill" in part.style:
         yield part.band(0.0, part["y"], opacity=0.6)
-    yield replace(part.stroke("line", part["x"], part["y"]), opacity=1.0)
+    yield replace(part.line(part["x"], part["y"]), opacity=1.0)
 
 
 def _boxplot(part: Part) -> Iterator[Mark]:
@@ -181,6 +182,7 @@ MARKS: dict[str, Callable[[Part], Iterator[Mark]]] = {
     **dict.fromkeys(["line", "function", "qq_line"], _line),
     **dict.fromkeys(["histogram", "bar", "col"], _bars),
     **dict.fromkeys(["ribbon", "area"], _ribbon),
+    "rect": _bars,
     "path": _path,
     "step": _step,
     "text": _text,

@@ -6,18 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
 from nbreg.errors import NbregError, did_you_mean
 from nbreg.language.parser import parse
-from nbreg.language.syntax import Name
 from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic
 from nbreg.r.environment import Promise
 from nbreg.r.graphics.look import Look, label_text
-from nbreg.r.library import function, method, refuse
-from nbreg.r.values import RFormula, RFrame, RList, Value, described
-from nbreg.r.vectors import as_words
+from nbreg.r.library import function, method
+from nbreg.r.values import RFrame, RList, described
 
 _SYNONYMS = {
     "color": "colour",
@@ -46,6 +41,7 @@ GEOMS = {
     "vline": ("xintercept", "xintercept"),
     "abline": ("intercept slope", ""),
     "segment": ("x y xend yend", "x y xend yend"),
+    "rect": ("", "xmin xmax ymin ymax"),
     "ribbon": ("", "x ymin ymax"),
     "area": ("", "x y"),
     "errorbar": ("width", "x ymin ymax"),
@@ -63,7 +59,7 @@ GEOMS = {
 _REFERENCE_LINES = ("hline", "vline", "abline")
 
 
-def _standard(name: str) -> str:
+def standard_name(name: str) -> str:
     return _SYNONYMS.get(name, name)
 
 
@@ -133,7 +129,7 @@ def aes(context: Context, *dots: Promise) -> Aesthetics:
         if name is None:
             raise NbregError("After `x` and `y`, name each mapping: `colour = g`.", given.place)
         node = parse(label_text(given.value)) if context.name == "aes_string" else given.node
-        mapped[_standard(name)] = Promise(name, node, given.env)
+        mapped[standard_name(name)] = Promise(name, node, given.env)
     return Aesthetics(mapped)
 
 
@@ -147,16 +143,16 @@ def ggplot_mapping_first(mapping: Aesthetics, data: RFrame | None = None) -> Ggp
     return Ggplot(data, mapping.mapped)
 
 
-def _layer(context: Context, geom: str, options: dict[str, Promise]) -> Look:
+def _fixed(context: Context, geom: str, options: dict[str, Promise]) -> Look:
     allowed = [*GEOMS[geom][0].split(), *STYLES, *_COSMETIC, "position", "stat"]
     for name, given in options.items():
-        if _standard(name) not in allowed:
+        if standard_name(name) not in allowed:
             advice = did_you_mean(name, allowed) or " A column goes inside `aes()`."
             message = f"nbreg's `{context.name}` has no argument `{name}`.{advice}"
             raise NbregError(message, given.place)
         if name != "method.args":  # which is read as written
             given.value  # noqa: B018 - evaluated now, as a loop may change its variables later
-    return Look({_standard(name): given for name, given in options.items()})
+    return Look({standard_name(name): given for name, given in options.items()})
 
 
 def geom(
@@ -168,7 +164,7 @@ def geom(
     **options: Promise,
 ) -> Layer:
     name = context.name.partition("_")[2]
-    fixed = _layer(context, name, options)
+    fixed = _fixed(context, name, options)
     stat = fixed.get("stat", str)
     if (name, stat) == ("bar", "identity"):
         name = "col"
@@ -187,125 +183,4 @@ def annotate(context: Context, geom: str, **options: Promise) -> Layer:
     if geom not in GEOMS:
         raise NbregError(f'nbreg can\'t annotate with "{geom}". Use "text", "point" or "segment".')
     mapped = {name: options.pop(name) for name in GEOMS[geom][1].split() if name in options}
-    return Layer(geom, mapped, RFrame.of({}), _layer(context, geom, options), inherits=False)
-
-
-@function("labs")
-def labs(**labels: object) -> Settings:
-    return Settings({(_standard(name), "label"): label_text(each) for name, each in labels.items()})
-
-
-@function("xlab", "ylab")
-def axis_label(context: Context, label: object) -> Settings:
-    return labs(**{context.name[0]: label})
-
-
-@function("ggtitle")
-def ggtitle(label: object, subtitle: object = None) -> Settings:
-    return labs(title=label, subtitle=subtitle)
-
-
-@function("xlim", "ylim")
-def axis_limits(context: Context, *ends: np.ndarray) -> Settings:
-    return Settings({(context.name[0], "limits"): np.concatenate(ends)})
-
-
-@function("coord_cartesian", ignore=("expand", "clip"))
-def zoom(xlim: np.ndarray | None = None, ylim: np.ndarray | None = None) -> Settings:
-    return Settings({("x", "zoom"): xlim, ("y", "zoom"): ylim})
-
-
-@function("coord_flip")
-def flip() -> Settings:
-    return Settings({("plot", "flipped"): True})
-
-
-def scale(
-    context: Context,
-    name: Promise | None = None,
-    *,
-    values: Value | None = None,
-    breaks: object = None,
-    labels: Promise | None = None,
-    limits: Value | None = None,
-    trans: str | None = None,
-) -> Settings:
-    """Functions that format labels or choose breaks are passed over."""
-    _, aesthetic, kind = context.name.split("_", 2)
-    if trans not in (None, "log10", "identity"):
-        raise NbregError('nbreg\'s only `trans` is "log10". Transform the variable in `aes`.')
-    written = labels is not None and labels.text.startswith(("c(", '"', "paste"))
-    entries = {
-        "label": None if name is None else label_text(name.value),
-        "values": values,
-        "breaks": breaks if isinstance(breaks, Value) else None,
-        "labels": as_atomic(labels.value) if labels and written else None,
-        "limits": limits if limits is None or limits.kind == "text" else limits.data.astype(float),
-        "log": "log10" in (kind, trans) or None,
-    }
-    return Settings(
-        {(_standard(aesthetic), key): each for key, each in entries.items() if each is not None}
-    )
-
-
-_SCALES = {
-    "x y": "continuous discrete log10 date",
-    "color colour fill": "manual discrete continuous brewer grey viridis_d viridis_c gradient",
-    "shape linetype size alpha": "manual discrete continuous",
-}
-_SCALE_COSMETICS = (
-    "expand", "guide", "palette", "low", "high", "option", "range", "n.breaks", "minor_breaks",
-    "date_labels", "date_breaks",
-)  # fmt: skip
-for _aesthetics, _kinds in _SCALES.items():
-    _names = [f"scale_{each}_{kind}" for each in _aesthetics.split() for kind in _kinds.split()]
-    function(*_names, ignore=_SCALE_COSMETICS)(scale)
-
-
-@function("vars")
-def facet_variables(*dots: Promise) -> Aesthetics:
-    return Aesthetics({each.text: each for each in dots})
-
-
-@function("facet_wrap", "facet_grid", ignore=("labeller", "nrow"))
-def facets(
-    context: Context, facets: object, *, ncol: int | None = None, scales: str = "fixed"
-) -> Settings:
-    if isinstance(facets, RFormula):
-        names = [
-            node.name for node in facets.node.walk() if isinstance(node, Name) and node.name != "."
-        ]
-    elif isinstance(facets, Aesthetics):
-        names = list(facets.mapped)
-    else:
-        names = as_words(as_atomic(facets)).tolist()
-    entries = {"facets": list(dict.fromkeys(names)), "columns": ncol, "scales": scales}
-    return Settings({("plot", key): each for key, each in entries.items()})
-
-
-@function("theme")
-def theme(**elements: Promise) -> Settings:
-    position = elements.get("legend.position")
-    return Settings({("plot", "no legend"): position is not None and position.text == '"none"'})
-
-
-_THEMES = (
-    "bw", "classic", "minimal", "light", "dark", "gray", "grey", "linedraw", "void", "test",
-    "set", "economist", "few",
-)  # fmt: skip
-
-
-@function(
-    *(f"theme_{name}" for name in _THEMES), "guides", "coord_fixed", "coord_equal", "geom_rug"
-)
-def passed_over(context: Context, *dots: Promise) -> Settings | None:
-    return context.invisible(None) if context.name == "theme_set" else Settings()
-
-
-@function("position_dodge", "position_dodge2", "position_stack", "position_fill", "position_jitter")
-def position(context: Context, *dots: Promise) -> str:
-    return context.name.removeprefix("position_").removesuffix("2")
-
-
-refuse("qplot", advice="Write `ggplot(d, aes(x, y)) + geom_point()`.")
-refuse("stat_summary", advice="Compute the values with `summarise`, and draw them with a geom.")
+    return Layer(geom, mapped, RFrame.of({}), _fixed(context, geom, options), inherits=False)

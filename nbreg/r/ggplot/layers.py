@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,7 @@ ALONG = {
     "y": ("y", "yend", "yintercept", "ymin", "ymax"),
 }
 FACET = "facet "  # before a variable's name
+_PLACING = (*ALONG["x"], *ALONG["y"], "intercept", "slope", "label")
 _COMPUTED = ("count", "density", "prop")
 _STACKED = ("histogram", "bar", "col", "area")
 _WIDTHS = {"bar": 0.9, "col": 0.9, "errorbar": 0.3, "boxplot": 0.75}
@@ -54,59 +56,47 @@ class Evaluated:
     @classmethod
     def of(cls, context: Context, plot: Ggplot, layer: Layer) -> Evaluated:
         data = plot.data if layer.data is None else layer.data
-        inherited = plot.mapped if layer.inherits else {}
-        mapped = {
-            name: each
-            for name, each in {**inherited, **layer.mapped}.items()
-            if not layer.fixed.has(name)
-        }
+        everything = {**plot.mapped, **layer.mapped} if layer.inherits else layer.mapped
+        mapped = {name: each for name, each in everything.items() if not layer.fixed.has(name)}
+        if layer.geom == "function":  # which needs the range of x, and nothing else
+            mapped = {name: each for name, each in mapped.items() if name != "y"}
         values = {
             name: _column(context, given, data)
             for name, given in mapped.items()
             if computed_name(given) is None
         }
-        placed = [
-            name
-            for name in (*ALONG["x"], *ALONG["y"], "intercept", "slope", "label")
-            if layer.fixed.has(name)
-        ]
-        if data is not None and (values or not placed):
-            facets = plot.settings.get(("plot", "facets"), ())
-            values |= {
-                FACET + name: as_factor(data.column(name)) for name in facets if name in data
-            }
-        values |= {name: flat(layer.fixed.get(name, Value)) for name in placed}
+        rows = 0
+        if data is not None and values:
+            rows = len(data)
+            for name in plot.settings.get(("plot", "facets"), ()):
+                if name in data:
+                    values[FACET + name] = as_factor(data.column(name))
+        values |= {
+            name: flat(layer.fixed.get(name, Value)) for name in _PLACING if layer.fixed.has(name)
+        }
         lacking = [f"`{name}`" for name in GEOMS[layer.geom][1].split() if name not in values]
         if lacking:
             raise NbregError(f"`geom_{layer.geom}` needs {listing(lacking)}, inside `aes()`.")
-        return cls(
-            layer, mapped, _recycled(values, len(data) if data is not None and mapped else 0)
-        )
+        return cls(layer, mapped, _recycled(values, rows))
+
+    def _divides(self, name: str) -> bool:
+        """Every discrete mapping divides the rows into groups, unless `group` says how."""
+        if name == "group" or name.startswith(FACET):
+            return True
+        return "group" not in self.values and name != "label" and is_discrete(self.values[name])
 
     def table(self, scales: Mapping[str, Scale]) -> pd.DataFrame:
-        """Rows are grouped by every discrete mapping, unless `group` says how."""
-        columns: dict[str, np.ndarray] = {}
+        columns: dict[str, Any] = {}
+        if self.layer.geom == "abline":
+            columns = {"intercept": 0.0, "slope": 1.0}
         for name, value in self.values.items():
             if scale_name(name) in scales:
                 columns[name] = scales[scale_name(name)].numbers(value)
             elif name != "group":
                 columns[name] = as_words(value) if name == "label" else numbers(value)
-        size = len(next(iter(self.values.values()))) if self.values else 1
-        keys = [
-            value for name, value in self.values.items() if is_discrete(value) and name != "label"
-        ]
-        if "group" in self.values:
-            keys = [
-                value
-                for name, value in self.values.items()
-                if name == "group" or name.startswith(FACET)
-            ]
-        elif self.layer.geom in ("smooth", "bar", "col"):
-            keys = [
-                key for key in keys if key is not self.values["x"] or self.layer.geom == "smooth"
-            ]
-        defaults = {"intercept": 0.0, "slope": 1.0} if self.layer.geom == "abline" else {}
-        return pd.DataFrame({**defaults, **columns, "group": Grouping.of(keys, size).codes})
+        keys = [value for name, value in self.values.items() if self._divides(name)]
+        size = max(map(len, self.values.values()), default=1)
+        return pd.DataFrame({**columns, "group": Grouping.of(keys, size).codes})
 
 
 def _column(context: Context, given: Promise, data: RFrame | None) -> Value:
@@ -132,7 +122,7 @@ def _recycled(values: dict[str, Value], rows: int) -> dict[str, Value]:
 
 
 def facet_columns(table: pd.DataFrame) -> list[str]:
-    return [name for name in table if str(name).startswith(FACET)]
+    return [name for name in table.columns if name.startswith(FACET)]
 
 
 def complete(context: Context, geom: str, table: pd.DataFrame) -> pd.DataFrame:
@@ -146,7 +136,7 @@ def complete(context: Context, geom: str, table: pd.DataFrame) -> pd.DataFrame:
         f"`geom_{geom}` leaves out {count(int((~kept).sum()), 'row')} with values that are missing"
         " or outside the limits."
     )
-    return table[kept]
+    return table.iloc[np.flatnonzero(kept)]
 
 
 def summarised(evaluated: Evaluated, table: pd.DataFrame, setting: Setting) -> pd.DataFrame:

@@ -135,7 +135,7 @@ class Scale:
     def _palette(self, size: int) -> list[Any]:
         manual = self.setting("values")
         if manual is None:
-            palettes: dict[str, Sequence[Any]] = {
+            palettes: dict[str, Any] = {
                 "shape": _SHAPES,
                 "linetype": list(DASHES.values()),
                 "size": np.linspace(2, 5, size),

@@ -11,7 +11,7 @@ import pandas as pd
 from nbreg.errors import NbregError, one_of
 from nbreg.estimate import descriptive
 from nbreg.estimate.distributions import normal_quantiles, t_critical
-from nbreg.estimate.smoothers import interpolated_loess
+from nbreg.estimate.smoothers import FEWEST_LOESS_POINTS, interpolated_loess
 from nbreg.language.coercion import numbers
 from nbreg.language.syntax import Argument, Call, String
 from nbreg.model.fit import glm, lm
@@ -19,11 +19,11 @@ from nbreg.r.context import Callback, Context
 from nbreg.r.convert import as_atomic, as_list
 from nbreg.r.graphics.histograms import MOST_BINS, chosen_bandwidth
 from nbreg.r.graphics.look import Look, label_text
-from nbreg.r.graphics.scatter import plotting_positions, quartile_line
+from nbreg.r.graphics.smooths import plotting_positions, quartile_line
 from nbreg.r.values import Builtin, RFormula, Value, Vector
 
+_MOST_POINTS = 10_000
 _GAM_ROWS = 1_000  # from which ggplot's default smoother is no longer loess
-_FEWEST_LOESS_POINTS = 4
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,8 @@ def _bin_edges(setting: Setting) -> np.ndarray:
     width = fixed.get("binwidth", float, (high - low) / max(1, bins - 1) or 0.1)
     if width <= 0 or bins < 1 or (high - low) / width > MOST_BINS:
         raise NbregError(f"A histogram has from 1 to {MOST_BINS:,} bins. Change their width.")
-    boundary = width / 2 if fixed.has("binwidth") else low - width / 2 if bins > 1 else low
-    if fixed.has("center"):
-        boundary = fixed.get("center", float) - width / 2
-    boundary = fixed.get("boundary", float, boundary)
+    centre = fixed.get("center", float, 0.0 if fixed.has("binwidth") else low)
+    boundary = fixed.get("boundary", float, centre - width / 2 if bins > 1 else low)
     if fixed.has("boundary") and not fixed.has("binwidth") and (boundary - low) % width == 0:
         width = (high - low) / bins or width
     origin = boundary + np.floor((low - boundary) / width) * width
@@ -104,7 +102,8 @@ def _function(rows: pd.DataFrame, setting: Setting) -> pd.DataFrame:
     fixed = setting.fixed
     if not fixed.has("fun"):
         raise NbregError("Give the function to draw, as in `fun = dnorm`.")
-    grid = np.linspace(*fixed.get("xlim", np.ndarray, setting.x_range), fixed.get("n", int, 101))
+    low, high = fixed.get("xlim", np.ndarray, setting.x_range)
+    grid = np.linspace(low, high, min(fixed.get("n", int, 101), _MOST_POINTS))
     extras = as_list(fixed.get("args", object))
     pairs = list(zip(extras.names or [""] * len(extras), extras.items, strict=True))
     unnamed = [item for name, item in pairs if not name]
@@ -140,7 +139,7 @@ def _model_band(rows: pd.DataFrame, setting: Setting, grid: np.ndarray) -> np.nd
 
 def _loess_band(rows: pd.DataFrame, setting: Setting, grid: np.ndarray) -> np.ndarray:
     rows = rows[_weights(rows) > 0]
-    if rows["x"].nunique() < _FEWEST_LOESS_POINTS:
+    if rows["x"].nunique() <= FEWEST_LOESS_POINTS + 1:
         setting.context.note('x has too few values for a loess curve. Use `method = "lm"`.')
         return np.full((3, len(grid)), np.nan)
     x, y = rows[["x", "y"]].to_numpy().T
@@ -157,8 +156,8 @@ def _smooth(rows: pd.DataFrame, setting: Setting) -> pd.DataFrame:
     if rows["x"].nunique() < 2:
         return pd.DataFrame(columns=["x", "y"], dtype=float)
     whole = fixed.get("fullrange", bool) and method in ("lm", "glm")
-    ends = setting.x_range if whole else (rows["x"].min(), rows["x"].max())
-    grid = np.linspace(*ends, min(fixed.get("n", int, 80), 10_000))
+    low, high = setting.x_range if whole else (rows["x"].min(), rows["x"].max())
+    grid = np.linspace(low, high, min(fixed.get("n", int, 80), _MOST_POINTS))
     if method in ("lm", "glm"):
         heights, lower, upper = _model_band(rows, setting, grid)
     else:

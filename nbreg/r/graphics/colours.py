@@ -47,7 +47,7 @@ def _names() -> dict[str, str]:
     from matplotlib.colors import CSS4_COLORS
 
     greys = {f"gray{level}": _hex((level / 100,) * 3) for level in range(101)}
-    return {**CSS4_COLORS, **_X11, **greys, "black": INK, "transparent": CLEAR}  # type: ignore[dict-item]
+    return {**CSS4_COLORS, **_X11, **greys, "black": INK, "transparent": CLEAR}
 
 
 def colour_named(word: str | None) -> str:

@@ -11,12 +11,12 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.estimate.descriptive import pretty
-from nbreg.language.values import one_flag
+from nbreg.language.values import one_flag, one_word
 from nbreg.r.base.console import note_not_written
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic
 from nbreg.r.environment import Promise
-from nbreg.r.graphics.look import Look
+from nbreg.r.graphics.look import Look, turned
 from nbreg.r.library import function
 from nbreg.r.values import RList, Vector
 from nbreg.report.numbers import brief
@@ -40,7 +40,7 @@ def log_ticks(axis: Axis) -> Ticks:
 
 
 def logarithms(values: np.ndarray) -> np.ndarray:
-    return np.log10(np.where(values > 0, values, np.nan))
+    return np.asarray(np.log10(np.where(values > 0, values, np.nan)))
 
 
 def limited(label: str, limits: np.ndarray) -> Axis:
@@ -66,7 +66,8 @@ class Scale:
         measured = self.measured(values)
         if self.beneath is None:
             return measured
-        return self.beneath.low + self.axis.share(measured) * (self.beneath.high - self.beneath.low)
+        width = self.beneath.high - self.beneath.low
+        return np.asarray(self.beneath.low + self.axis.share(measured) * width)
 
     def unmeasured(self, places: np.ndarray) -> np.ndarray:
         return 10**places if self.log else places
@@ -249,6 +250,14 @@ def new_panel(context: Context, look: Look, x: Extent, y: Extent, title: str = "
     return panel
 
 
+def draw_upright_or_turned(
+    context: Context, look: Look, axes: tuple[Extent, Extent], marks: list[Mark], horizontal: bool
+) -> None:
+    """`axes` and `marks` are those of the upright plot."""
+    panel = new_panel(context, look, *(axes[::-1] if horizontal else axes))
+    panel.add(map(turned, marks) if horizontal else marks)
+
+
 def _set_layout(device: _Device, shape: object, by_column: bool) -> None:
     sizes = np.asarray(as_atomic(shape).data)
     if sizes.shape != (2,) or not (sizes >= 1).all() or sizes.prod() > MOST_PANELS:
@@ -265,7 +274,7 @@ def par(context: Context, settings: object = None, /, **options: object) -> Any:
     if isinstance(settings, RList):
         options = dict(zip(settings.names or (), settings.items, strict=False))
     elif settings is not None:
-        if as_atomic(settings).keys.tolist() != ["usr"]:  # type: ignore[union-attr]
+        if one_word(settings, "par") != "usr":
             raise NbregError('Of the settings of `par`, only "usr" can be read.')
         panel = current_panel(context)
         return Vector(

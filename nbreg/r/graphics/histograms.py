@@ -1,4 +1,4 @@
-"""The shape of one variable: `hist` and `density`."""
+"""The shape of one variable: `hist`, `density` and `ecdf`."""
 
 from __future__ import annotations
 
@@ -10,17 +10,18 @@ import numpy as np
 from nbreg.errors import NbregError, one_of
 from nbreg.estimate import descriptive
 from nbreg.language.coercion import numbers
+from nbreg.language.parser import parse
 from nbreg.language.values import one_number, one_word
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic
 from nbreg.r.environment import Promise
-from nbreg.r.graphics.bars import FILL
 from nbreg.r.graphics.device import Extent, current_panel, new_panel
-from nbreg.r.graphics.look import LineType, Look
+from nbreg.r.graphics.look import FILL, LineType, Look
 from nbreg.r.library import function, method
 from nbreg.r.values import Factor, RFrame, RList, Value
 
 MOST_BINS = 10_000
+SORTED_VALUES = ".sorted"  # the variable behind an `ecdf`
 _MOST_DENSITY_POINTS = 2**14
 
 
@@ -196,3 +197,20 @@ def plot_density(context: Context, x: RList, *, type: LineType = "l", **options:
     up = Extent("Density", x.get("y").floats)
     title = f"Density of {one_word(x.get('data.name'), 'data.name')}"
     new_panel(context, look, across, up, title).add(look.traced(across.values, up.values, type))
+
+
+@function("ecdf")
+def empirical_distribution(context: Context, x: Promise) -> object:
+    """A function of the script's own kind, which holds the sorted values."""
+    values = _finite(context, x)
+    scope = context.within({SORTED_VALUES: np.sort(values[~np.isnan(values)])})
+    share = f"findInterval(v, {SORTED_VALUES}) / length({SORTED_VALUES})"
+    return context.evaluate(parse(f"function(v) {share}"), scope)
+
+
+def plot_steps(context: Context, values: np.ndarray, title: str, look: Look) -> None:
+    """An empirical distribution function, from its sorted values."""
+    margin = 0.08 * np.ptp(values) or 1.0
+    x = np.concatenate([[values[0] - margin], values, [values[-1] + margin]])
+    y = np.append(np.linspace(0, 1, len(values) + 1), 1)
+    new_panel(context, look, Extent("x", x), Extent("Fn(x)", y), title).add(look.traced(x, y, "s"))

@@ -23,6 +23,7 @@ LineType: TypeAlias = Literal["p", "l", "b", "o", "c", "h", "s", "S", "n"]
 
 LINE_PIXELS = 1.4  # of lwd = 1
 POINT_PIXELS = 3.4
+FILL = "#bcd9f0"
 DASHES: dict[str, tuple[float, ...]] = {
     "solid": (),
     "dashed": (4, 3),
@@ -88,6 +89,21 @@ def alike(size: int, *styles: Sequence[Any]) -> Iterator[tuple[np.ndarray, tuple
     codes, distinct = pd.factorize(combinations)
     for code, combination in enumerate(distinct):
         yield np.flatnonzero(codes == code), combination
+
+
+def spanning(kind: Kind, name: str, corners: Sequence[Any], **style: Any) -> Mark:
+    """A mark from (x, y) to (x2, y2), where a single number serves for all rows."""
+    x, y, x2, y2 = np.broadcast_arrays(*map(np.atleast_1d, corners))
+    return Mark(kind, name, x, y, x2, y2, **style)
+
+
+def turned(mark: Mark) -> Mark:
+    """With x and y exchanged."""
+    if mark.kind != "band":
+        return replace(mark, x=mark.y, y=mark.x, x2=mark.y2, y2=mark.x2)
+    across = np.append(mark.y, np.asarray(mark.y2)[::-1])
+    up = np.append(mark.x, mark.x[::-1])
+    return replace(mark, kind="polygon", x=across, y=up, y2=None, width=0)
 
 
 def stairs(x: np.ndarray, y: np.ndarray, across_first: bool) -> tuple[np.ndarray, np.ndarray]:

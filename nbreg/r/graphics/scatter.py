@@ -1,24 +1,21 @@
-"""Points and lines: `plot`, `points`, `lines`, `curve`, `matplot`, `pairs` and `qqnorm`."""
+"""Points and lines: `plot`, `points`, `lines`, `curve`, `matplot` and `pairs`."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.estimate.descriptive import quantiles
-from nbreg.estimate.distributions import normal_quantiles
-from nbreg.estimate.smoothers import lowess
 from nbreg.language.coercion import numbers
 from nbreg.language.syntax import Name, call
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic, as_frame, as_matrix
-from nbreg.r.describing.moments import present
 from nbreg.r.describing.variables import require_one_length, variables_of
 from nbreg.r.environment import Promise
-from nbreg.r.graphics.bars import draw_boxes, grouped_values
+from nbreg.r.graphics.boxes import by_groups, draw_boxes
 from nbreg.r.graphics.coordinates import (
     Points,
     extent,
@@ -29,11 +26,12 @@ from nbreg.r.graphics.coordinates import (
     times_of,
 )
 from nbreg.r.graphics.device import Extent, current_panel, new_panel, show_scenes
+from nbreg.r.graphics.histograms import SORTED_VALUES, plot_steps
 from nbreg.r.graphics.look import LineType, Look
-from nbreg.r.library import function, method
+from nbreg.r.library import function, method, refuse
 from nbreg.r.values import Builtin, Closure, RFormula, RFrame, RList, Value, Vector
 from nbreg.r.vectors import is_factor, require_length
-from nbreg.report.scene import Axis, Mark, Scene
+from nbreg.report.scene import INK, Axis, Mark, Scene
 
 _MOST_PAIRS = 8  # variables
 _MOST_SERIES = 10
@@ -41,8 +39,8 @@ _MOST_SERIES = 10
 
 def _draw(context: Context, points: Points, how: LineType, look: Look) -> None:
     if is_factor(points.x) and not is_factor(points.y):
-        groups = grouped_values(points.y, [points.x])
-        draw_boxes(context, groups, look, labels=(points.x_label, points.y_label))
+        samples = by_groups(points.y, points.y_label, {points.x_label: points.x})
+        draw_boxes(context, samples, samples.boxes(), look)
         return
     across = extent(points.x_label, points.x)
     up = extent(points.y_label, points.y)
@@ -163,8 +161,12 @@ def curve(
 
 
 @method("plot", "function", invisible=True)
-def plot_function(context: Context, x: Promise, *dots: Promise) -> Any:
-    return context.call("curve", x.renamed(None), *dots)
+def plot_function(context: Context, x: Promise, *ends: Promise, **options: Promise) -> Any:
+    if isinstance(x.value, Closure) and SORTED_VALUES in x.value.env.variables:
+        values = x.value.env.variables[SORTED_VALUES].floats
+        plot_steps(context, values, x.text, Look.of(context, options))
+        return None
+    return context.call("curve", x.renamed(None), *ends, **options)
 
 
 @function("matplot", "matlines", "matpoints", invisible=True)
@@ -223,17 +225,16 @@ def _pairs(context: Context, columns: dict[str, Value], look: Look) -> None:
     values = {name: positions(column) for name, column in columns.items()}
     names = list(values)
     small = look.with_defaults(context, cex=0.6)
-    scenes = []
-    for row in names:
-        for column in names:
-            across = replace(Axis.around("", values[column]), bare=row != names[-1])
-            up = replace(Axis.around("", values[row]), bare=column != names[0])
-            middle = np.array([[across.at(0.5)], [up.at(0.5)]])
-            name = Mark(
-                "text", "name", *middle, colour=look.colours("fg")[0], texts=[row], anchor="centre"
-            )
-            marks = [name] if row == column else list(small.points(values[column], values[row]))
-            scenes.append(Scene("" if scenes else look.label("main"), across, up, marks))
+    scenes: list[Scene] = []
+    for row, column in product(names, names):
+        across = replace(Axis.around("", values[column]), bare=row != names[-1])
+        up = replace(Axis.around("", values[row]), bare=column != names[0])
+        if row == column:
+            x, y = np.array([[across.at(0.5)], [up.at(0.5)]])
+            marks = [Mark("text", "name", x, y, colour=INK, width=3, texts=[row], anchor="centre")]
+        else:
+            marks = list(small.points(values[column], values[row]))
+        scenes.append(Scene("" if scenes else look.label("main"), across, up, marks))
     show_scenes(context, scenes, columns=len(names))
 
 
@@ -247,53 +248,5 @@ def pairs(context: Context, x: object, data: RFrame | None = None, **options: Pr
     _pairs(context, columns, Look.of(context, options))
 
 
-@function("ppoints")
-def plotting_positions(n: Vector) -> np.ndarray:
-    size = n.size if n.size != 1 else int(n.floats.item())
-    require_length(size)
-    offset = 3 / 8 if size <= 10 else 1 / 2
-    return np.asarray((np.arange(1, size + 1) - offset) / (size + 1 - 2 * offset))
-
-
-@function("qqnorm", invisible=True)
-def normal_plot(
-    context: Context, y: np.ndarray, *, plot_it: bool = True, **options: Promise
-) -> RList:
-    y = y.ravel()
-    known = np.flatnonzero(~np.isnan(y))
-    x = np.full(len(y), np.nan)
-    shares = plotting_positions(Vector(np.array([len(known)])))
-    x[known[np.argsort(y[known], kind="stable")]] = normal_quantiles(shares)
-    if plot_it:
-        look = Look.of(context, options)
-        axes = (Extent("Theoretical Quantiles", x), Extent("Sample Quantiles", y))
-        new_panel(context, look, *axes, title="Normal Q-Q Plot").add(look.points(x, y))
-    return RList.of({"x": x, "y": y})
-
-
-def quartile_line(values: np.ndarray) -> tuple[float, float]:
-    """The intercept and slope of the line through the quartiles of a normal Q-Q plot."""
-    heights = quantiles(present(values), [0.25, 0.75])
-    return float(heights.mean()), float(np.diff(heights)[0] / 2 / normal_quantiles(np.array(0.75)))
-
-
-@function("qqline", invisible=True)
-def normal_line(context: Context, y: np.ndarray, **options: Promise) -> None:
-    context.call("abline", *quartile_line(y), **options)
-
-
-@function("lowess")
-def robust_smooth(
-    context: Context,
-    x: Promise,
-    y: Promise | None = None,
-    f: float = 2 / 3,
-    iter: int = 3,
-    delta: float | None = None,
-) -> RList:
-    across, up = points_of(context, x, y).arrays
-    if len(across) < 2 or not np.isfinite([across, up]).all():
-        raise NbregError("`lowess` needs two points or more, none missing. Use `na.omit` first.")
-    order = np.argsort(across, kind="stable")
-    step = 0.01 * np.ptp(across) if delta is None else delta
-    return RList.of({"x": across[order], "y": lowess(across[order], up[order], f, iter, step)})
+refuse("pie", "mosaicplot", "dotchart", advice="Use `barplot`.")
+refuse("layout", advice="Use `par(mfrow = c(rows, columns))`.")

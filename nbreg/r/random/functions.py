@@ -67,7 +67,8 @@ def _beta(stream: Stream, first: float, second: float) -> float:
 
 
 def _positive(*parameters: np.ndarray) -> np.ndarray:
-    return np.all([np.isfinite(each) & (each > 0) for each in parameters], axis=0)
+    checks = np.broadcast_arrays(*(np.isfinite(each) & (each > 0) for each in parameters))
+    return np.asarray(np.all(checks, axis=0))
 
 
 _NORMAL = _location_scale(Stream.normals)
@@ -227,7 +228,7 @@ def sample_int(
     replace: bool = False,
     prob: np.ndarray | None = None,
 ) -> np.ndarray:
-    return draw_positions(context, n, n if size is None else size, replace, prob) + 1
+    return np.asarray(draw_positions(context, n, n if size is None else size, replace, prob) + 1)
 
 
 @function("sample")

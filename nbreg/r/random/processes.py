@@ -33,7 +33,7 @@ def arima_sim(context: Context, model: RList, n: int, *, sd: float = 1.0) -> Any
     burn_in = len(ar) + len(ma) + (int(np.ceil(-6 / np.log(persistence))) if persistence else 0)
     require_length(burn_in + n)
     shocks = sd * context.state(Stream).normals(burn_in + n)
-    moving = lfilter([1, *ma], 1, shocks)
+    moving = lfilter([1, *ma], [1], shocks)
     moving[: len(ma)] = 0
     series = lfilter([1], [1, *-ar], moving)[burn_in:]
     for _ in range(int(order[1]) if len(order) == 3 else 0):

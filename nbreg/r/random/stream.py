@@ -64,7 +64,7 @@ class Stream:
         if self._used == len(self._ahead):
             self.peek(1)
         self._used += 1
-        return self._ahead.item(self._used - 1)  # type: ignore[no-any-return]
+        return self._ahead.item(self._used - 1)
 
     def normals(self, count: int) -> np.ndarray:
         """One uniform has too few bits for the tails, so a second fills in below the 27th."""

@@ -52,7 +52,7 @@ def _gamma_below_one(stream: Stream, shape: float) -> float:
     while True:
         place = area * stream.uniform()
         if place < 1:
-            draw = place ** (1 / shape)
+            draw = math.pow(place, 1 / shape)
             hurdle = draw
         else:
             draw = -math.log((area - place) / shape)

@@ -1,0 +1,154 @@
+"""`boxplot`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.estimate.descriptive import Box, box
+from nbreg.language.coercion import as_factor, numbers
+from nbreg.r.context import Context
+from nbreg.r.convert import as_atomic, as_frame, as_list
+from nbreg.r.describing.moments import present
+from nbreg.r.describing.tables import cell_numbers
+from nbreg.r.describing.variables import variables_of
+from nbreg.r.environment import Promise
+from nbreg.r.graphics.coordinates import level_ticks
+from nbreg.r.graphics.device import Extent, draw_upright_or_turned
+from nbreg.r.graphics.look import FILL, Look, spanning
+from nbreg.r.library import function
+from nbreg.r.values import RFormula, RFrame, RList, Value, Vector
+from nbreg.report.scene import INK, Mark
+
+MOST_BOXES = 200
+_HALF_WIDTH = 0.4
+
+
+def box_marks(
+    summary: Box, place: float, half_width: float, fill: str, colour: str = INK
+) -> Iterator[Mark]:
+    low, lower, median, upper, high = summary.levels
+    left = place - half_width
+    right = place + half_width
+    whiskers = (place, [lower, upper], place, [low, high])
+    places = np.full(len(summary.outliers), place)
+    yield spanning(
+        "rects", "box", (left, lower, right, upper), colour=fill, outline=colour, width=1.2
+    )
+    yield spanning("segments", "whiskers", whiskers, colour=colour, width=1.2)
+    yield spanning("segments", "median", (left, median, right, median), colour=colour, width=2.5)
+    yield Mark("rings", "outliers", places, summary.outliers, colour=colour, width=3)
+
+
+@dataclass(frozen=True)
+class Samples:
+    names: list[str]
+    values: list[np.ndarray]
+    group_label: str = ""
+    value_label: str = ""
+
+    def boxes(self, whisker: float = 1.5) -> list[Box]:
+        return [box(present(values), whisker) for values in self.values]
+
+
+def by_groups(values: Value, label: str, keys: dict[str, Value]) -> Samples:
+    """A sample for each combination of levels, the first key varying fastest."""
+    factors = [as_factor(key) for key in keys.values()]
+    if math.prod(len(factor.keys) for factor in factors) > MOST_BOXES:
+        raise NbregError(f"At most {MOST_BOXES} boxes fit in a plot. Bin the groups with `cut`.")
+    cells = cell_numbers(factors)
+    combinations = product(*(factor.levels for factor in reversed(factors)))
+    names = [".".join(reversed(levels)) for levels in combinations]
+    samples = [numbers(values)[cells == cell] for cell in range(len(names))]
+    return Samples(names, samples, " : ".join(keys), label)
+
+
+def draw_boxes(
+    context: Context, samples: Samples, boxes: list[Box], look: Look, horizontal: bool = False
+) -> None:
+    marks: list[Mark] = []
+    for at, summary in enumerate(boxes):
+        own = replace(look, series=at)
+        fill = own.colours(default=FILL)[0]
+        marks += box_marks(summary, at + 1.0, _HALF_WIDTH, fill, own.colours("border")[0])
+    places = np.array([0.5, len(boxes) + 0.5])
+    heights = np.concatenate([np.append(each.levels, each.outliers) for each in boxes])
+    across = Extent(samples.group_label, places, level_ticks(samples.names))
+    up = Extent(samples.value_label, heights)
+    if horizontal:  # as in R, `ylim` still limits the values
+        swapped = {"xlim": "ylim", "ylim": "xlim"}
+        look = Look({swapped.get(name, name): each for name, each in look.options.items()})
+    draw_upright_or_turned(context, look, (across, up), marks, horizontal)
+
+
+def _samples(
+    context: Context, given: list[Promise], data: RFrame | None, subset: Promise | None
+) -> Samples:
+    """From a formula, from the columns of a frame, a list or a matrix, or from several vectors."""
+    if not given:
+        raise NbregError("Give the values, or a formula such as `wage ~ female`.")
+    first = context.session.library.plain(given[0].value)
+    if isinstance(first, RFormula):
+        frame = as_frame(given[1].table) if len(given) > 1 else data
+        found = variables_of(context, first, frame, subset)
+        if len(found.left) != 1 or not found.right:
+            raise NbregError("Write the formula as `values ~ group`.")
+        ((label, values),) = found.left.items()
+        return by_groups(values, label, found.right)
+    if isinstance(first, Vector) and first.data.ndim == 2:
+        first = as_frame(first)
+    is_list = isinstance(first, RFrame | RList)
+    parts = as_list(first) if is_list else RList([each.value for each in given])
+    numbered = [str(at + 1) for at in range(len(parts))] if len(parts) > 1 else [""]
+    return Samples(parts.names or numbered, [numbers(as_atomic(item)) for item in parts.items])
+
+
+@function("boxplot", invisible=True, ignore=("notch", "varwidth"))
+def boxplot(
+    context: Context,
+    *values: Promise,
+    x: Promise | None = None,
+    formula: Promise | None = None,
+    data: RFrame | None = None,
+    subset: Promise | None = None,
+    range: float = 1.5,
+    names: list[str] | None = None,
+    horizontal: bool = False,
+    outline: bool = True,
+    plot: bool = True,
+    **options: Promise,
+) -> RList:
+    given = [each for each in (x, formula, *values) if each is not None]
+    samples = _samples(context, given, data, subset)
+    if names is not None:
+        if len(names) != len(samples.names):
+            raise NbregError(f"There are {len(samples.names)} boxes. Give a name for each.")
+        samples = replace(samples, names=names)
+    boxes = samples.boxes(whisker=range)
+    if plot:
+        shown = boxes if outline else [each._replace(outliers=np.empty(0)) for each in boxes]
+        draw_boxes(context, samples, shown, Look.of(context, options), horizontal)
+    outliers = [each.outliers for each in boxes]
+    parts = {
+        "stats": np.column_stack([each.levels for each in boxes]),
+        "n": np.array([each.size for each in boxes], dtype=float),
+        "out": np.concatenate(outliers),
+        "group": np.repeat(np.arange(1.0, len(boxes) + 1), list(map(len, outliers))),
+        "names": samples.names,
+    }
+    return RList.of(parts)
+
+
+@function("boxplot.stats")
+def box_statistics(x: np.ndarray, coef: float = 1.5) -> RList:
+    summary = box(present(x), coef)
+    notch = 1.58 * (summary.levels[3] - summary.levels[1]) / np.sqrt(summary.size)
+    interval = summary.levels[2] + np.array([-notch, notch])
+    return RList.of(
+        {"stats": summary.levels, "n": summary.size, "conf": interval, "out": summary.outliers}
+    )

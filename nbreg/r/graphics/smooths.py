@@ -1,0 +1,145 @@
+"""Curves through a cloud of points, and normal Q-Q plots."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nbreg.errors import NbregError
+from nbreg.estimate.descriptive import quantiles
+from nbreg.estimate.distributions import normal_quantiles
+from nbreg.estimate.smoothers import interpolated_loess, lowess
+from nbreg.language.coercion import numbers
+from nbreg.r.context import Context
+from nbreg.r.convert import as_atomic, by_row
+from nbreg.r.describing.moments import present
+from nbreg.r.describing.variables import scope_of, variables_of
+from nbreg.r.environment import Promise
+from nbreg.r.graphics.coordinates import (
+    points_of,
+)
+from nbreg.r.graphics.device import Extent, new_panel
+from nbreg.r.graphics.look import Look
+from nbreg.r.library import function, method
+from nbreg.r.values import RFormula, RFrame, RList, Vector
+from nbreg.r.vectors import require_length
+
+
+@function("ppoints")
+def plotting_positions(n: Vector) -> np.ndarray:
+    size = n.size if n.size != 1 else int(n.floats.item())
+    require_length(size)
+    offset = 3 / 8 if size <= 10 else 1 / 2
+    return np.asarray((np.arange(1, size + 1) - offset) / (size + 1 - 2 * offset))
+
+
+@function("qqnorm", invisible=True)
+def normal_plot(
+    context: Context, y: np.ndarray, *, plot_it: bool = True, **options: Promise
+) -> RList:
+    y = y.ravel()
+    known = np.flatnonzero(~np.isnan(y))
+    x = np.full(len(y), np.nan)
+    shares = plotting_positions(Vector(np.array([len(known)])))
+    x[known[np.argsort(y[known], kind="stable")]] = normal_quantiles(shares)
+    if plot_it:
+        look = Look.of(context, options)
+        axes = (Extent("Theoretical Quantiles", x), Extent("Sample Quantiles", y))
+        new_panel(context, look, *axes, title="Normal Q-Q Plot").add(look.points(x, y))
+    return RList.of({"x": x, "y": y})
+
+
+def quartile_line(values: np.ndarray) -> tuple[float, float]:
+    """The intercept and slope of the line through the quartiles of a normal Q-Q plot."""
+    heights = quantiles(present(values), [0.25, 0.75])
+    return float(heights.mean()), float(np.diff(heights)[0] / 2 / normal_quantiles(np.array(0.75)))
+
+
+@function("qqline", invisible=True)
+def normal_line(context: Context, y: np.ndarray, **options: Promise) -> None:
+    context.call("abline", *quartile_line(y), **options)
+
+
+@function("lowess")
+def robust_smooth(
+    context: Context,
+    x: Promise,
+    y: Promise | None = None,
+    f: float = 2 / 3,
+    iter: int = 3,
+    delta: float | None = None,
+) -> RList:
+    across, up = points_of(context, x, y).arrays
+    if len(across) < 2 or not np.isfinite([across, up]).all():
+        raise NbregError("`lowess` needs two points or more, none missing. Use `na.omit` first.")
+    order = np.argsort(across, kind="stable")
+    step = 0.01 * np.ptp(across) if delta is None else delta
+    return RList.of({"x": across[order], "y": lowess(across[order], up[order], f, iter, step)})
+
+
+def _loess_at(fit: RList, at: np.ndarray) -> np.ndarray:
+    """As in R, there is no prediction outside the range of the data."""
+    x, y, weights, span = (fit.get(name).floats for name in ("x", "y", "weights", "span"))
+    inside = (at >= x.min()) & (at <= x.max())
+    heights = np.full(len(at), np.nan)
+    heights[inside] = interpolated_loess(x, y, weights, at[inside], span.item()).heights
+    return heights
+
+
+@function("loess")
+def loess(
+    context: Context,
+    formula: RFormula,
+    data: RFrame | None = None,
+    weights: Promise | None = None,
+    *,
+    span: float = 0.75,
+) -> RList:
+    found = variables_of(context, formula, data)
+    (_, response), (_, predictor) = found.pair("loess(wage ~ exper)")
+    given = np.ones(len(response))
+    if weights is not None:
+        given = numbers(as_atomic(context.evaluate(weights.node, scope_of(context, formula, data))))
+    columns = np.array([numbers(predictor), numbers(response), given])
+    rows = np.flatnonzero(np.isfinite(columns).all(axis=0))
+    x, y, given = columns[:, rows]
+    if not (given > 0).all():
+        raise NbregError("The weights of `loess` must be positive.")
+    heights = interpolated_loess(x, y, given, x, span).heights
+    index = (pd.RangeIndex(len(response)) if data is None else data.index)[rows]
+    parts = {
+        "n": len(x),
+        "fitted": by_row(heights, index),
+        "residuals": by_row(y - heights, index),
+        "x": x,
+        "y": y,
+        "weights": given,
+        "span": span,
+        "formula": formula,
+    }
+    return RList.of(parts, {"class": ("loess",)})
+
+
+@method("predict", "loess")
+def predict_loess(context: Context, fit: RList, /, newdata: object = None) -> Any:
+    if newdata is None:
+        return fit.get("fitted")
+    if isinstance(newdata, RFrame):
+        formula = fit.get("formula")
+        newdata = context.evaluate(formula.node.children[-1], scope_of(context, formula, newdata))
+    return _loess_at(fit, numbers(as_atomic(newdata)).ravel())
+
+
+@method("fitted", "loess")
+@method("resid", "loess")
+@method("residuals", "loess")
+def loess_part(context: Context, fit: RList, /) -> Any:
+    return fit.get("fitted" if context.name == "fitted" else "residuals")
+
+
+@method("print", "loess")
+def print_loess(x: RList) -> str:
+    rows, span = (x.get(name).data.item() for name in ("n", "span"))
+    return f"A loess curve for {x.get('formula')!r}, on {rows:,} rows with span {span:g}."
