@@ -8,11 +8,12 @@ Frisch-Waugh-Lovell theorem: b = x̃'Wy / x̃'Wx̃, where x̃ is its column with
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+_EXACT_FIT = 1 - 1e-10  # a leverage above this is 1 but for rounding
 _ALIASED = 1e-7  # as in `lm`: the share of a column's length below which nothing is left of it
 
 
@@ -44,11 +45,6 @@ class Groups:
     def spread(self, per_group: np.ndarray) -> np.ndarray:
         """Give each row its group's entry."""
         return np.take(per_group, self.codes, axis=-1)
-
-    def is_nested_in(self, outer: Groups) -> bool:
-        outer_of = np.empty(len(self), dtype=outer.codes.dtype)
-        outer_of[self.codes] = outer.codes
-        return bool((outer_of[self.codes] == outer.codes).all())
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,10 +123,13 @@ class Basis:
     def fitted(self, values: np.ndarray) -> np.ndarray:
         return np.asarray(values - self.residual(values))
 
+    def rank(self) -> np.ndarray:
+        """For each sample, how many columns add something to the earlier ones."""
+        kept = (np.isfinite(each.squares) for each in (*self._shared, *self._varying))
+        return np.asarray(sum(kept))
+
     def is_aliased(self) -> np.ndarray:
-        """For each sample, whether some column adds nothing to the others."""
-        total = sum(each.squares for each in (*self._shared, *self._varying))
-        return np.asarray(np.isinf(total))
+        return np.asarray(self.rank() < len(self._shared) + len(self._varying))
 
     def leverage(self) -> np.ndarray:
         total: np.ndarray = np.zeros(1)
@@ -138,7 +137,7 @@ class Basis:
             total = self.weigh(self.effect.spread(1 / self._group_weights))
         for each in (*self._shared, *self._varying):
             total = total + each.weighted * each.column / each.squares[..., None]
-        return total
+        return np.where(total > _EXACT_FIT, 1, total)
 
 
 def _is_one(column: np.ndarray) -> bool:
@@ -170,6 +169,10 @@ class Batch:
     basis: Basis
     target: Direction
 
+    def without(self, samples: np.ndarray) -> Batch:
+        """With NaN for the estimates of the samples that are marked."""
+        return replace(self, estimates=np.where(samples, np.nan, self.estimates))
+
     @cached_property
     def _squared_resid(self) -> np.ndarray:
         return np.asarray(self.resid * self.resid)
@@ -184,16 +187,21 @@ class Batch:
             squares = np.vecdot(self.basis.weights, self._squared_resid)
         return np.asarray(np.sqrt(squares / df / self.target.squares))
 
+    def unit_dispersion_se(self) -> np.ndarray:
+        return np.asarray(self.target.squares**-0.5)
+
     def robust_se(self, scales: np.ndarray | float) -> np.ndarray:
         """`scales` multiply the squared residuals, as in HC0 to HC3."""
         pull = self.target.weighted * self.target.weighted
-        pull *= scales
-        return self._sandwich(np.vecdot(pull, self._squared_resid))
+        if isinstance(scales, float):
+            return self._sandwich(scales * np.vecdot(pull, self._squared_resid))
+        return self._sandwich(np.vecdot(pull * scales, self._squared_resid))
 
-    def clustered_se(self, clusters: Groups, parameters: int, rows: int) -> np.ndarray:
+    def clustered_se(self, clusters: Groups, correction: float) -> np.ndarray:
+        """`correction` is the small-sample factor besides G/(G − 1)."""
         totals = clusters.sums(self.target.weighted * self.resid)
-        small_sample = len(clusters) / (len(clusters) - 1) * (rows - 1) / (rows - parameters)
-        return self._sandwich(small_sample * np.vecdot(totals, totals))
+        correction *= len(clusters) / (len(clusters) - 1)
+        return self._sandwich(correction * np.vecdot(totals, totals))
 
     def newey_west_se(self, lag: int, df: int) -> np.ndarray:
         scores = self.target.weighted * self.resid
@@ -215,26 +223,3 @@ def regress(
     basis = Basis([*columns[:term], *columns[term + 1 :]], weights, effect)
     target = basis.extend(columns[term])
     return Batch(target.coefficient(y), basis.residual(y), basis, target)
-
-
-def two_stage(
-    y: np.ndarray,
-    columns: Sequence[np.ndarray],
-    term: int,
-    *,
-    endogenous: Sequence[int],
-    instruments: Sequence[np.ndarray],
-    weights: np.ndarray | None = None,
-    effect: Groups | None = None,
-) -> Batch:
-    """2SLS. `endogenous` are positions in `columns`, and `instruments` are the excluded ones."""
-    exogenous = [column for at, column in enumerate(columns) if at not in endogenous]
-    first_stage = Basis([*exogenous, *instruments], weights, effect)
-    unexplained = {at: first_stage.residual(columns[at]) for at in endogenous}
-    projected = [column - unexplained.get(at, 0) for at, column in enumerate(columns)]
-    second = {at: regress(y, projected, at, weights, effect) for at in {term, *endogenous}}
-    # The residuals use X, not X̂: y − Xb = (y − X̂b) − (X − X̂)b.
-    resid = second[term].resid
-    for at in endogenous:
-        resid = resid - second[at].estimates[..., None] * unexplained[at]
-    return Batch(second[term].estimates, resid, second[term].basis, second[term].target)

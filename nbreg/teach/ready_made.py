@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from importlib.resources import files
 
 from nbreg.report.table import Cell, Row, Table
@@ -39,11 +40,15 @@ class Scripts(dict[str, str]):
         return self._table()._repr_html_()
 
 
+@cache
+def _read(name: str) -> str:
+    return (files("nbreg.teach") / "scripts" / f"{name}.R").read_text(encoding="utf-8")
+
+
 def experiments() -> Scripts:
     """The ready-made experiments, as a dictionary from name to script.
 
     >>> print(nbreg.experiments()["power"].splitlines()[-1])
     truth(treated = effect)
     """
-    folder = files("nbreg.teach") / "scripts"
-    return Scripts({name: (folder / f"{name}.R").read_text(encoding="utf-8") for name in NAMES})
+    return Scripts({name: _read(name) for name in NAMES})

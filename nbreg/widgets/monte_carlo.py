@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import pandas as pd
-from tqdm import tqdm
 
 from nbreg.errors import one_of
+from nbreg.progress import bar
 from nbreg.report import as_json
 from nbreg.report.page import Displayable
 from nbreg.report.scene import Scene
@@ -53,9 +53,14 @@ def differing(first: Json, second: Json) -> set[str]:
     return {name for name in names if first.get(name) != second.get(name)}
 
 
-def _is_keyword_name(name: str) -> bool:
-    """R's `lambda` and `sd.x` can't be written as Python's keyword arguments."""
-    return name.isidentifier() and not keyword.iskeyword(name)
+def keywords(options: Json) -> list[str]:
+    """As arguments in Python, where R's `lambda` and `sd.x` can only come in a dictionary."""
+    return [
+        f"{name}={value!r}"
+        if name.isidentifier() and not keyword.iskeyword(name)
+        else f"**{ {name: value}!r}"
+        for name, value in options.items()
+    ]
 
 
 class MonteCarlo(Controller[State]):
@@ -77,10 +82,10 @@ class MonteCarlo(Controller[State]):
     def progress(self) -> Iterator[Progress]:
         """Shows under the cell and in the view, once a run has taken a second."""
         layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-        with tqdm(total=1, delay=1, leave=False, bar_format=layout, disable=self.is_preview) as bar:
+        with bar(total=1, bar_format=layout, disable=self.is_preview) as shown:
 
             def report(share: float) -> None:
-                bar.update(share - bar.n)
+                shown.update(share - shown.n)
                 self.tell({"progress": share})
 
             yield report
@@ -173,17 +178,10 @@ class MonteCarlo(Controller[State]):
             "notes": list(state.notes),
         }
 
-    def arguments(self) -> list[str]:
-        """`name=value` for each input of the last good state that is not at its default."""
-        kinds = self.input_kinds
-        return [
-            f"{name}={value!r}" if _is_keyword_name(name) else f"**{ {name: value}!r}"
-            for name, value in self.state.inputs.items()
-            if name not in kinds or value != kinds[name].default
-        ]
-
-    def shown_intervals(self, labels: Mapping[str, str]) -> str:
-        return self.intervals if self.intervals in labels else next(iter(labels))
+    def changed(self, defaults: Json) -> Json:
+        """The inputs of the last good state that differ from `defaults`, or from their own."""
+        defaults = {name: kind.default for name, kind in self.input_kinds.items()} | defaults
+        return {name: value for name, value in self.state.inputs.items() if value != defaults[name]}
 
     def results_table(self) -> Displayable:
         state = self.state

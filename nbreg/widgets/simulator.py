@@ -28,7 +28,7 @@ from nbreg.widgets import weighting
 from nbreg.widgets.adapter import Live
 from nbreg.widgets.controller import Json
 from nbreg.widgets.inputs import Flag, Quantity, Text, Whole
-from nbreg.widgets.monte_carlo import MonteCarlo, Study, differing
+from nbreg.widgets.monte_carlo import MonteCarlo, Study, differing, keywords
 
 _SLIDERS = (
     Slider("power", "Heteroskedasticity", value=2, low=0, high=4, step=0.05),
@@ -125,7 +125,7 @@ class Simulator(MonteCarlo[Simulation]):
         histograms = {"ols": "OLS", "wls": "WLS"}
         if not self.weights.strip():
             del labels["wls"], histograms["wls"]
-        shown = self.shown_intervals(labels)
+        shown = self.intervals if self.intervals in labels else "ols"
         plots = [
             lesson.sample_scene(world, models),
             lesson.residual_scene(world, models[-1] if self.weighted else models[0]),
@@ -179,7 +179,7 @@ class Simulator(MonteCarlo[Simulation]):
         }
 
     def call(self) -> str:
-        return f"nbreg.simulate({', '.join(self.arguments())})"
+        return f"nbreg.simulate({', '.join(keywords(self.changed({})))})"
 
     def tables(self) -> Sequence[Displayable]:
         lines = Page.verbatim(f"{UNNAMED_DATA} = {self.call()}.data\n{self.code}")

@@ -8,9 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
+
+from nbreg.estimate.distributions import special
 
 GROUP = 50  # samples drawn together; the results depend on it
 _KEPT_CELLS = 8_000_000  # 64 MB
@@ -55,9 +58,9 @@ class Draws:
             parts.append(self._group(stream, kind, group, n)[lines])
         return np.concatenate(parts)
 
-    def generator(self, sample: int) -> np.random.Generator:
+    def seed_of(self, sample: int) -> int:
         """For the random functions that have no standard draws, such as `sample`."""
-        return np.random.default_rng([self.seed, 2, sample])
+        return int(np.random.SeedSequence([self.seed, 2, sample]).generate_state(1)[0])
 
 
 @dataclass(frozen=True)
@@ -67,12 +70,6 @@ class Distribution:
     standard: Standard
     shape: Callable[..., np.ndarray]
     parameters: dict[str, float | None]  # R's names and defaults, in R's order
-
-
-def _special() -> Any:
-    import scipy.special
-
-    return scipy.special
 
 
 def _where_valid(is_valid: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -86,19 +83,26 @@ def _located(draws: np.ndarray, location: np.ndarray, scale: np.ndarray) -> np.n
 
 
 def _by_quantiles(
-    quantile: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    quantile: Callable[[Any, np.ndarray], np.ndarray],
 ) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
     """Map normal draws to the same quantiles of another distribution, which has `df` degrees."""
 
+    @lru_cache(maxsize=64)
+    def table(df: float) -> np.ndarray:
+        """Inverting a distribution function is slow, so the quantiles are interpolated in this.
+
+        On the scale of asinh even the Cauchy's tails are nearly straight.
+        """
+        return np.asarray(np.arcsinh(quantile(df, special().ndtr(_GRID))))
+
     def shape(normals: np.ndarray, df: np.ndarray) -> np.ndarray:
-        if df.size > 1 or normals.size < len(_GRID):
-            return quantile(df, _special().ndtr(normals))
-        # Inverting a distribution function is slow, so a batch interpolates in a fine table.
-        # On the scale of asinh even the Cauchy's tails are nearly straight.
-        table = np.arcsinh(quantile(df, _special().ndtr(_GRID)))
+        if df.size > 1:
+            return quantile(df, special().ndtr(normals))
+        known = table(df.item())
         position = (np.clip(normals, -6.99, 6.99) - _GRID[0]) / (_GRID[1] - _GRID[0])
         below = position.astype(np.intp)
-        return np.asarray(np.sinh(table[below] + (position - below) * np.diff(table)[below]))
+        share = position - below
+        return np.asarray(np.sinh((1 - share) * known[below] + share * known[below + 1]))
 
     return shape
 
@@ -107,7 +111,7 @@ def _least_count(
     shares: np.ndarray, mean: np.ndarray, variance: np.ndarray, below: Callable[..., np.ndarray]
 ) -> np.ndarray:
     """The least k with below(k) ≥ share, by steps from the normal approximation."""
-    counts = np.floor(np.maximum(0, mean + np.sqrt(variance) * _special().ndtri(shares)))
+    counts = np.floor(np.maximum(0, mean + np.sqrt(variance) * special().ndtri(shares)))
     while (short := below(counts) < shares).any():
         counts += short
     while (over := (counts > 0) & (below(counts - 1) >= shares)).any():
@@ -122,14 +126,14 @@ def _binomial(shares: np.ndarray, size: np.ndarray, prob: np.ndarray) -> np.ndar
     prob = _where_valid(is_valid, prob)
 
     def below(counts: np.ndarray) -> np.ndarray:
-        return np.where(counts >= size, 1, _special().betainc(size - counts, counts + 1, 1 - prob))
+        return np.where(counts >= size, 1, special().betainc(size - counts, counts + 1, 1 - prob))
 
     return _least_count(shares, size * prob, size * prob * (1 - prob), below)
 
 
 def _poisson(shares: np.ndarray, mean: np.ndarray) -> np.ndarray:
     mean = _where_valid((mean >= 0) & (mean < 1e9), mean)
-    return _least_count(shares, mean, mean, lambda counts: _special().pdtr(counts, mean))
+    return _least_count(shares, mean, mean, lambda counts: special().pdtr(counts, mean))
 
 
 DISTRIBUTIONS = {
@@ -154,12 +158,12 @@ DISTRIBUTIONS = {
     ),
     "rt": Distribution(
         "standard_normal",
-        _by_quantiles(lambda df, shares: _special().stdtrit(df, shares)),
+        _by_quantiles(lambda df, shares: special().stdtrit(df, shares)),
         {"df": None},
     ),
     "rchisq": Distribution(
         "standard_normal",
-        _by_quantiles(lambda df, shares: 2 * _special().gammaincinv(df / 2, shares)),
+        _by_quantiles(lambda df, shares: 2 * special().gammaincinv(df / 2, shares)),
         {"df": None},
     ),
     "rbinom": Distribution("random", _binomial, {"size": None, "prob": None}),

@@ -12,11 +12,11 @@ from nbreg.design.sample import select
 from nbreg.errors import NbregError
 from nbreg.estimate import batch
 from nbreg.estimate.batch import Batch
+from nbreg.estimate.batch_steps import pilot
 from nbreg.estimate.covariance import HC_SCALES
-from nbreg.estimate.distributions import t_critical
+from nbreg.estimate.distributions import Reference
 from nbreg.language.syntax import Name, Node
 from nbreg.model.schemes import scheme_of
-from nbreg.teach.monte_carlo.batched_models import estimated_weights
 from nbreg.teach.monte_carlo.results import (
     LEVEL,
     Estimates,
@@ -40,6 +40,10 @@ class Weighting:
 
     weights: Callable[[np.ndarray, Batch], np.ndarray]
     rows: int
+
+    @property
+    def df(self) -> int:
+        return self.rows - 2
 
     @classmethod
     def known(cls, weights: np.ndarray) -> Weighting:
@@ -66,7 +70,7 @@ def chosen_weighting(world: World, weights: Node | None) -> Weighting:
         return Weighting.known(np.asarray(sample.weights))
     codes = sample.codes(groups[0]) if groups else np.empty(0)
     columns = [np.ones(world.n), world.xs]
-    return Weighting(lambda y, ols: estimated_weights(scheme, codes, y, columns, ols), world.n)
+    return Weighting(lambda y, ols: 1 / scheme.variances(pilot(y, columns, ols), codes), world.n)
 
 
 def _true_weighting(world: World) -> Weighting:
@@ -82,7 +86,7 @@ def run(
     weightings = {"wls": chosen, "true_wls": _true_weighting(world)}
     estimates = {name: Estimates.blank(reps) for name in LABELS}
     df = world.n - 2
-    critical = t_critical(LEVEL, df)
+    critical = Reference(df).critical(LEVEL)
     done = 0
     batch.keep_freed_memory()
     with np.errstate(all="ignore"):
@@ -95,9 +99,9 @@ def run(
             estimates["robust"].record(samples, ols.estimates, ols.robust_se(scales), critical)
             for name, weighting in weightings.items():
                 wls = batch.regress(y, columns, term=1, weights=weighting.weights(y, ols))
-                own_df = weighting.rows - 2
-                se = wls.classical_se(own_df)
-                estimates[name].record(samples, wls.estimates, se, t_critical(LEVEL, own_df))
+                se = wls.classical_se(weighting.df)
+                own_critical = Reference(weighting.df).critical(LEVEL)
+                estimates[name].record(samples, wls.estimates, se, own_critical)
             done = samples.stop
             progress(done / reps)
     return Outcome("Slope", world.b1, estimates)

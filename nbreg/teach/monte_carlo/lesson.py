@@ -47,7 +47,7 @@ def sample_scene(world: World, models: Sequence[Model]) -> Scene:
     cloud, caption = _within(Cloud(world.xs, models[0].y, np.arange(world.n)), up)
     lines = [Mark("line", "true", ends, truth, colour=INK, label="true", dashed=True)]
     for model in models:
-        name = model.estimator
+        name = model.result.name
         heights = model.coef[0] + model.coef[1] * ends
         colour = _LINE_COLOURS[name]
         lines.append(
@@ -82,7 +82,7 @@ def residual_scene(world: World, model: Model) -> Scene:
         opacity=0.2,
     )
     marks = [envelope, *cloud.marks(across, up), horizontal("zero", across, 0)]
-    return Scene(f"{model.estimator} residuals", across, up, marks, caption)
+    return Scene(f"{model.result.name} residuals", across, up, marks, caption)
 
 
 def slope_axis(world: World, spreads: float) -> Axis:
@@ -100,7 +100,7 @@ def coefficient_table(world: World, models: Sequence[Model], trouble: str) -> Ta
 
     rows = [Row("True", [Cell(f"{world.b0:g}"), Cell(f"{world.b1:g}")])]
     for model in models:
-        rows.append(Row(model.estimator, [Cell(text) for text in written(model.coef)]))
+        rows.append(Row(model.result.name, [Cell(text) for text in written(model.coef)]))
         rows.append(Row("", [Cell(f"({text})") for text in written(model.se)], "beneath"))
     note = trouble or "In this sample, with classical standard errors in parentheses."
     return Table(["", "Intercept", "Slope"], rows, notes=[note], centred=True)

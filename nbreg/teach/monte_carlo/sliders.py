@@ -26,6 +26,9 @@ class Slider:
     high: float
     step: float
 
+    def named(self, name: str) -> Slider:
+        return replace(self, name=name, label=self.label or name)
+
     def stops(self) -> list[float]:
         """Some of its positions, evenly spread, with both ends."""
         steps = int((self.high - self.low) / self.step + 1e-9)

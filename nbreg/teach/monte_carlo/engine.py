@@ -1,0 +1,195 @@
+"""A script's estimates in many samples: in batches where that is possible, else one by one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nbreg.errors import NbregError, did_you_mean, listing, one_of
+from nbreg.estimate.batch import keep_freed_memory
+from nbreg.model.fitting import Model
+from nbreg.teach.monte_carlo.batched_models import BatchedModel, Fits
+from nbreg.teach.monte_carlo.draws import Draws
+from nbreg.teach.monte_carlo.replication import Plan, Replicator
+from nbreg.teach.monte_carlo.results import (
+    LEVEL,
+    Estimates,
+    Outcome,
+    Progress,
+    require_affordable,
+    require_between,
+)
+from nbreg.teach.monte_carlo.samples import NotBatched
+from nbreg.teach.monte_carlo.script import Script
+
+MOST_MODELS = 8
+_ATTEMPTS = 50  # at a sample in which every model has an estimate
+_BLOCK_CELLS = 100_000  # one variable of a batch stays in the cache
+_AGREEMENT = 1e-6  # between a batch and `lm`, as a share of the standard error
+
+
+def column_of(term: str, model: Model) -> int | None:
+    """fixest calls an instrumented `x` `fit_x`, and R calls a condition `d` `dTRUE`."""
+    names = model.design.names
+    spellings = (term, f"fit_{term}", term.removeprefix("fit_"), f"{term}TRUE")
+    return next((names.index(each) for each in spellings if each in names), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """`models` are those of `sample`, the first in which they all have an estimate."""
+
+    outcome: Outcome
+    models: Mapping[str, Model]
+    sample: int
+    terms: list[str]
+    others: list[str]  # the named models that lack the term
+    looped: int  # how many samples were fitted one by one
+
+
+def _chosen_term(plan: Plan, term: str) -> str:
+    if not plan.is_random:
+        raise NbregError("The script draws nothing at random. Add noise, such as `rnorm(n)`.")
+    if not plan.models:
+        raise NbregError("The script names no model. Add one, such as `ols <- lm(y ~ x)`.")
+    if not plan.truths:
+        raise NbregError("The script states no true value. Add a line such as `truth(x = 2)`.")
+    term = one_of("term", term, plan.truths) if term else next(iter(plan.truths))
+    having = [model for model in plan.models.values() if column_of(term, model) is not None]
+    if not having:
+        names = list(dict.fromkeys(n for m in plan.models.values() for n in m.design.names))
+        advice = did_you_mean(term, names) or f" They have {listing(f'`{n}`' for n in names)}."
+        raise NbregError(f"`truth` names `{term}`, and no model has that coefficient.{advice}")
+    if len(having) > MOST_MODELS:
+        raise NbregError(f"The limit is {MOST_MODELS} models with `{term}`. Remove some.")
+    return term
+
+
+def _estimate(term: str, model: Model | None) -> tuple[float, float, float]:
+    """The coefficient, its standard error and the critical value."""
+    column = None if model is None else column_of(term, model)
+    if model is None or column is None:
+        return np.nan, np.nan, np.nan
+    return model.coef[column], model.se[column], model.reference.critical(LEVEL)
+
+
+class Engine:
+    """It keeps the draws, so that a slider that moves reuses them."""
+
+    def __init__(self, script: Script, variables: dict[str, Any]) -> None:
+        self.script = script
+        self.replicator = Replicator(script, variables)
+        self._draws = Draws(0)
+
+    def plan(self, sliders: Mapping[str, float], seed: int, term: str) -> tuple[Plan, str]:
+        """A sample may fail by chance, so a mistake raises only if many samples repeat it."""
+        require_between("seed", seed, 0, 2**53)
+        if seed != self._draws.seed:
+            self._draws = Draws(seed)
+        mistakes = []
+        incomplete = []
+        for sample in range(_ATTEMPTS):
+            try:
+                plan = self.replicator.explore(sliders, self._draws, sample)
+                chosen = _chosen_term(plan, term)
+            except NbregError as error:
+                mistakes.append(error)
+                continue
+            having = [m for m in plan.models.values() if column_of(chosen, m) is not None]
+            if np.isfinite([_estimate(chosen, model) for model in having]).all():
+                return plan, chosen
+            incomplete.append((plan, chosen))
+        if incomplete:
+            return incomplete[0]
+        raise mistakes[0]
+
+    def run(self, plan: Plan, term: str, reps: int, progress: Progress) -> Run:
+        require_affordable(reps, max(plan.lengths, default=1))
+        names = [name for name in plan.models if column_of(term, plan.models[name]) is not None]
+        estimates = {name: Estimates.blank(reps) for name in names}
+        try:
+            left = self._batched(plan, term, estimates, progress)
+        except NbregError:  # some function or model can't take `Samples`
+            left = np.arange(reps)
+        self._looped(plan, term, estimates, left.tolist(), progress)
+        return Run(
+            outcome=Outcome(term, plan.truths[term], estimates),
+            models={name: plan.models[name] for name in names},
+            sample=plan.sample,
+            terms=list(plan.truths),
+            others=[name for name in plan.models if name not in names],
+            looped=len(left),
+        )
+
+    def _looped(
+        self,
+        plan: Plan,
+        term: str,
+        estimates: Mapping[str, Estimates],
+        samples: list[int],
+        progress: Progress,
+    ) -> None:
+        for done, sample in enumerate(samples, start=1):
+            models = self.replicator.replicate(plan, sample)
+            for name, own in estimates.items():
+                own.record(sample, *_estimate(term, models.get(name)))
+            progress(done / len(samples))
+
+    def _batched(
+        self, plan: Plan, term: str, estimates: Mapping[str, Estimates], progress: Progress
+    ) -> np.ndarray:
+        """Record all the samples, and give the numbers of those that must be fitted again."""
+        if plan.uses_stream:
+            raise NotBatched
+        reps = len(next(iter(estimates.values())).values)
+        size = max(1, _BLOCK_CELLS // max(1, *plan.lengths))
+        criticals = {name: plan.models[name].reference.critical(LEVEL) for name in estimates}
+        is_regular = np.ones(reps, dtype=bool)
+        batched: dict[int, BatchedModel] = {}
+        keep_freed_memory()
+        for start in range(0, reps, size):
+            samples = slice(start, min(reps, start + size))
+            fitted = self._block(plan, term, range(samples.start, samples.stop), batched)
+            for name, own in estimates.items():
+                fits = fitted.get(name)
+                if not isinstance(fits, Fits):
+                    raise NotBatched
+                own.record(samples, fits.estimates, fits.errors, criticals[name])
+                is_regular[samples] &= fits.is_regular
+            progress(samples.stop / reps)
+        self._verify(plan, term, estimates, np.flatnonzero(is_regular)[:2].tolist())
+        return np.flatnonzero(~is_regular)
+
+    def _block(
+        self, plan: Plan, term: str, samples: range, batched: dict[int, BatchedModel]
+    ) -> Mapping[str, object]:
+        """The script's variables after a batch. `batched` keeps each step's model for the next."""
+        session = self.replicator.batch_session(plan, samples)
+        for at, step in enumerate(plan.steps):
+            if step.model is None:
+                session.evaluate(step.node)
+                continue
+            if at not in batched:
+                column = column_of(term, step.model.fit) or 0
+                batched[at] = BatchedModel(step.model.fit, column, step.model.call, session)
+            with np.errstate(all="ignore"):
+                session.workspace.assign(step.model.name, batched[at].fit(session, len(samples)))
+        return session.workspace.variables
+
+    def _verify(
+        self, plan: Plan, term: str, estimates: Mapping[str, Estimates], samples: Iterable[int]
+    ) -> None:
+        """A batch counts only if it gives what the script itself gives on the same samples."""
+        for sample in samples:
+            models = plan.models
+            if sample != plan.sample:
+                models = self.replicator.replicate(plan, sample)
+            for name, own in estimates.items():
+                value, error, critical = _estimate(term, models.get(name))
+                expected = np.array([value, error, critical * error])
+                found = [own.values[sample], own.errors[sample], own.half_widths[sample]]
+                if not (np.abs(found - expected) <= _AGREEMENT * error).all():
+                    raise NotBatched

@@ -1,0 +1,121 @@
+"""The functions that an experiment adds to R's, or replaces: `truth`, and the random ones."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.language import limits
+from nbreg.language.matching import Formals
+from nbreg.language.values import Vector, one_number
+from nbreg.r.context import Context
+from nbreg.r.environment import Promise
+from nbreg.r.library import Library
+from nbreg.teach.monte_carlo.draws import DISTRIBUTIONS, Distribution, Draws
+from nbreg.teach.monte_carlo.samples import Samples, lines
+from nbreg.teach.monte_carlo.world import MOST_ROWS
+
+FUNCTIONS = Library()
+
+
+@dataclass
+class Pass:
+    """One pass through a script, for one sample or for a batch of them."""
+
+    draws: Draws = field(default_factory=lambda: Draws(0))
+    samples: range = range(1)
+    is_batch: bool = False
+    lengths: list[int] = field(default_factory=list)  # of each random call so far
+    truths: dict[str, float] = field(default_factory=dict)
+
+    def begin(self, draws: Draws, samples: range, is_batch: bool) -> None:
+        self.draws = draws
+        self.samples = samples
+        self.is_batch = is_batch
+        self.lengths = []
+        self.truths = {}
+
+
+@FUNCTIONS.function("truth", invisible=True)
+def _truth(context: Context, *dots: Promise) -> None:
+    truths = context.state(Pass).truths
+    for given in dots:
+        value = given.value
+        if given.name is not None:
+            truths[given.name] = one_number(value, given.name)
+        elif isinstance(value, Vector) and value.names is not None:
+            named = zip(map(str, value.names), value.floats.tolist(), strict=True)
+            truths.update((term, number) for term, number in named if not math.isnan(number))
+        else:
+            raise NbregError("Name the term, as in `truth(x = 2)`.", given.place)
+    if not all(map(math.isfinite, truths.values())):
+        raise NbregError("A true value must be finite. Check how it is computed.")
+
+
+@FUNCTIONS.function("set.seed", ignore="*", invisible=True)
+def _set_seed(*dots: Promise) -> None:
+    """Obeying it would make every sample the same. The widget's `seed` does its job."""
+
+
+@FUNCTIONS.function("slider")
+def _misplaced_slider(*dots: Promise) -> None:
+    raise NbregError("Give a slider a line of its own, as in `n <- slider(100, 10, 500)`.")
+
+
+@FUNCTIONS.function("experiment", "simulate", "explore", "by_hand")
+def _widget(context: Context, *dots: Promise) -> None:
+    raise NbregError(f"`{context.name}` can't run once for every sample. Give it its own cell.")
+
+
+def _how_many(value: object) -> int:
+    """As in R, a vector stands for its length."""
+    numbers = lines(value)
+    if numbers.shape[-1] > 1:
+        return int(numbers.shape[-1])
+    number = one_number(value, "n")
+    if number < 0:
+        raise NbregError("`n` is the number of draws, which can't be negative.")
+    limits.require_within(number, MOST_ROWS, "draws in one call", "Use smaller samples.")
+    return int(number)
+
+
+def _parameter(value: object, name: str, n: int) -> np.ndarray:
+    if isinstance(value, Samples):
+        return value.floats
+    if not isinstance(value, Vector) or not value.size:
+        raise NbregError(f"`{name}` must be one or more numbers.")
+    numbers = value.floats.ravel(order="F")
+    return numbers if len(numbers) in (1, n) else np.resize(numbers, n)
+
+
+def _random_function(distribution: Distribution) -> Callable[..., object]:
+    names = ("n", *distribution.parameters)
+    formals = Formals(names=names, positional=len(names), literal=True)
+
+    def draw(context: Context, *dots: Promise) -> object:
+        slots = formals.match(context.name, dots)
+        given = {
+            name: Vector(np.array([default], dtype=float))
+            for name, default in distribution.parameters.items()
+            if default is not None
+        }
+        given |= {slot: argument.value for slot, argument in zip(slots, dots, strict=True)}
+        if missing := [name for name in names if name not in given]:
+            raise NbregError(f"`{context.name}` needs its argument `{missing[0]}`.")
+        n = _how_many(given["n"])
+        current = context.state(Pass)
+        stream = len(current.lengths)
+        current.lengths.append(n)
+        standard = current.draws.read(stream, distribution.standard, current.samples, n)
+        values = distribution.shape(standard, *(_parameter(given[p], p, n) for p in names[1:]))
+        return Samples(values) if current.is_batch else Vector(values[0])
+
+    return draw
+
+
+for _name, _distribution in DISTRIBUTIONS.items():
+    FUNCTIONS.function(_name)(_random_function(_distribution))

@@ -1,0 +1,266 @@
+"""`experiment`: a few lines of script as a live Monte Carlo."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from nbreg.errors import NbregError, a_kind, did_you_mean, listing, one_of
+from nbreg.language.syntax import Name, String
+from nbreg.model.fit import Fit
+from nbreg.report.page import Displayable, Verbatim
+from nbreg.teach.monte_carlo import pictures
+from nbreg.teach.monte_carlo.engine import Engine, Run
+from nbreg.teach.monte_carlo.own_design import script_for
+from nbreg.teach.monte_carlo.results import Outcome, Progress
+from nbreg.teach.monte_carlo.sample_view import Axes, sample_scene
+from nbreg.teach.monte_carlo.script import Script, heading
+from nbreg.teach.ready_made import NAMES, experiments
+from nbreg.widgets.adapter import Live
+from nbreg.widgets.controller import Json
+from nbreg.widgets.inputs import Quantity, Text
+from nbreg.widgets.monte_carlo import MonteCarlo, Study, differing, keywords
+from nbreg.widgets.naming import notebook_names
+
+_EXCERPT = re.compile(r"^  line (\d+): ", re.MULTILINE)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ScriptStudy(Study):
+    run: Run
+    script: Script
+
+
+class Experiment(MonteCarlo[ScriptStudy]):
+    """`variables` are all that the script can see of the notebook."""
+
+    kind = "experiment"
+    exposed = ("results", "estimates", "fits", "code", "sweep")
+
+    script = Text("")
+    term = Text("")
+
+    def __init__(self, inputs: Mapping[str, Any], variables: dict[str, Any]) -> None:
+        self._variables = variables
+        self._engine: Engine | None = None
+        self._axes: dict[str, Axes] = {}  # by term
+        super().__init__(inputs)
+
+    @property
+    def results(self) -> pd.DataFrame:
+        """Each model's `mean`, `bias`, `sd`, `mean_se`, `coverage` and `rejects` for the term."""
+        return self.state.outcome.to_frame()
+
+    @property
+    def estimates(self) -> pd.DataFrame:
+        """A row for each sample and a column for each model; NaN where there is no estimate."""
+        estimates = self.state.outcome.estimates
+        return pd.DataFrame({name: each.values for name, each in estimates.items()})
+
+    @property
+    def fits(self) -> dict[str, Fit]:
+        """Each model in the sample on screen."""
+        return {name: Fit(model) for name, model in self.state.run.models.items()}
+
+    @property
+    def code(self) -> str:
+        """The call that makes this experiment again."""
+        return self.call()
+
+    def assign(self, inputs: Mapping[str, Any]) -> None:
+        """A script goes first, since it says which sliders there are."""
+        others = dict(inputs)
+        if "script" not in others:
+            super().assign(others)
+            return
+        script = self.input_kinds["script"].checked("script", others.pop("script"))
+        with self.changing():
+            super().assign({"script": script})
+            self._current_engine()
+            super().assign(others)
+
+    def restore(self, choices: Json) -> None:
+        self.assign({"script": choices.get("script", self.script)})
+        super().restore(choices)
+
+    def _current_engine(self) -> Engine:
+        """After an edit a slider keeps its position, unless its own line has moved it."""
+        if self._engine and self._engine.script.source == self.script:
+            return self._engine
+        script = Script.read(self.script, taken=_RESERVED)
+        # Until the new script has run, the view still shows the sliders of the last good one.
+        shown = self.last.script.defaults if self.last else {}
+        self._declare(shown | script.defaults)
+        for slider in script.sliders:
+            is_in_range = slider.low <= self.inputs[slider.name] <= slider.high
+            if shown.get(slider.name) != slider.value or not is_in_range:
+                self.inputs[slider.name] = slider.value
+        if self.along not in script.defaults:
+            self.inputs["along"] = ""
+        self._engine = Engine(script, self._variables)
+        self._axes = {}
+        return self._engine
+
+    def _declare(self, defaults: Mapping[str, float]) -> None:
+        self.declare({name: Quantity(value) for name, value in defaults.items()})
+
+    def _run_at(self, inputs: Json, progress: Progress) -> Run:
+        engine = self._current_engine()
+        sliders = {name: inputs[name] for name in engine.script.defaults}
+        plan, term = engine.plan(sliders, inputs["seed"], inputs["term"])
+        return engine.run(plan, term, inputs["reps"], progress)
+
+    def outcome_at(self, inputs: Json, progress: Progress) -> Outcome:
+        return self._run_at(inputs, progress).outcome
+
+    def _run(self, script: Script) -> Run:
+        last = self.last
+        if last and not differing(last.inputs, self.inputs):
+            return last.run
+        is_edited = last is not None and last.script is not script
+        if is_edited and self.term not in script.source:
+            self.inputs["term"] = ""
+        try:
+            with self.progress() as progress:
+                return self._run_at(self.inputs, progress)
+        except NbregError as error:
+            outside = [s.name for s in script.sliders if not s.low <= self.inputs[s.name] <= s.high]
+            if not outside:
+                raise
+            hint = f"`{outside[0]}` is {self.inputs[outside[0]]}, outside its slider's range."
+            raise NbregError(f"{hint} {error.message}", error.place) from None
+
+    def _axes_for(self, engine: Engine, term: str) -> Axes:
+        if term not in self._axes:
+            with self.progress() as progress:
+                self._axes[term] = Axes.of(engine, term, progress)
+        return self._axes[term]
+
+    def study(self) -> ScriptStudy:
+        engine = self._current_engine()
+        script = engine.script
+        run = self._run(script)
+        outcome = run.outcome
+        labels = {name: name for name in outcome.estimates}
+        if self.last and self.intervals in self.last.labels and self.intervals not in labels:
+            self.inputs["intervals"] = ""  # an edit has removed that model
+        shown = one_of("intervals", self.intervals or next(iter(labels)), labels)
+        colours = pictures.colours(labels)
+        distinct = {first: listing(all_) for first, all_ in pictures.alike(outcome).items()}
+        axes = self._axes_for(engine, outcome.term).holding(run)
+        plots = [
+            sample_scene(run, distinct, colours, axes),
+            pictures.distribution_scene(outcome, distinct, colours, axes["estimates"]),
+            pictures.interval_scene(outcome, shown, axes["intervals"]),
+        ]
+        notes = []
+        if run.others:
+            others = listing(f"`{name}`" for name in run.others)
+            notes.append(f"Not shown, for want of the term `{outcome.term}`: {others}.")
+        self._declare(script.defaults)
+        return ScriptStudy(
+            inputs=dict(self.inputs),
+            outcome=outcome,
+            labels=labels,
+            colours=colours,
+            sliders=script.sliders,
+            plots=plots,
+            reading=heading(script.source).advice,
+            notes=notes,
+            run=run,
+            script=script,
+        )
+
+    def render(self) -> Json:
+        state = self.state
+        excerpt = _EXCERPT.search(self.error)
+        return super().render() | {
+            "title": heading(state.script.source).title,
+            "term": state.outcome.term,
+            "terms": state.run.terms,
+            "mistakeLine": int(excerpt[1]) if excerpt else None,
+        }
+
+    def _options(self) -> dict[str, Any]:
+        script = self.state.script
+        return self.changed({"script": script.source, **script.defaults})
+
+    def call(self) -> str:
+        source = self.state.script.source
+        name = next((name for name, script in experiments().items() if script == source), None)
+        script = f'"{name}"' if name else _as_literal(source)
+        return f"nbreg.experiment({', '.join([script, *keywords(self._options())])})"
+
+    def magic(self) -> str:
+        options = [f"{Name(name).text} = {_in_r(value)}" for name, value in self._options().items()]
+        first_line = f"%%experiment {', '.join(options)}".rstrip()
+        return f"{first_line}\n{self.state.script.source.rstrip()}"
+
+    def tables(self) -> Sequence[Displayable]:
+        return [Verbatim(self.magic()), self.results_table()]
+
+
+_RESERVED = frozenset({*Experiment.exposed, *dir(Live), "controller"}).union(
+    ("script", "term", "reps", "seed", "intervals", "along", "result")
+)
+
+
+def _as_literal(source: str) -> str:
+    """Triple quotes keep a script's lines, where they can hold it as it is."""
+    is_plain = source.replace("\n", "").isprintable() and '"""' not in source
+    if not is_plain or "\\" in source or source.endswith('"'):
+        return repr(source)
+    return f'"""\\\n{source}"""'
+
+
+def _in_r(value: object) -> str:
+    return String(value).text if isinstance(value, str) else repr(value)
+
+
+def _source(script: object) -> tuple[str, dict[str, Any]]:
+    """The script's text, and the variables that come with it."""
+    if isinstance(script, Fit):
+        return script_for(script.model)
+    if not isinstance(script, str):
+        raise NbregError(
+            "`experiment` takes a script as text, the name of a ready-made one, or a fit,"
+            f" not {a_kind(script)}."
+        )
+    if not re.fullmatch(r"[\w -]*", script):
+        return script, {}
+    if script not in NAMES:
+        advice = did_you_mean(script, NAMES) or " `nbreg.experiments()` lists them."
+        raise NbregError(f"There is no ready-made experiment `{script}`.{advice}")
+    return experiments()[script], {}
+
+
+def experiment(script: str | Fit, reps: int = 2000, seed: int = 0, **sliders: Any) -> Live:
+    """A live Monte Carlo of a script that declares sliders, draws data and fits named models.
+
+    `script` may also be the name of one of `experiments()`, or a fit, whose regressors and
+    coefficients then make the population. Each slider is a trait, and so are `script`, `term`,
+    `along` and `result`. Read `results`, `estimates`, `fits`, `code` and `error`.
+
+    >>> trial = nbreg.experiment('''
+    ...     rho <- slider(0.5, -0.9, 0.9)
+    ...     x <- rnorm(200)
+    ...     z <- rho * x + sqrt(1 - rho^2) * rnorm(200)
+    ...     y <- 2 * x + z + rnorm(200)
+    ...     short <- lm(y ~ x)
+    ...     truth(x = 2)
+    ... ''')
+    >>> trial.rho = -0.3
+    >>> float(trial.results.loc["short", "bias"].round(1))
+    -0.3
+    """
+    source, own = _source(script)
+    source = textwrap.dedent(source).lstrip("\n")
+    notebook = notebook_names()
+    mentioned = {name: notebook[name] for name in Script.read(source).names if name in notebook}
+    inputs = {"script": source, "reps": reps, "seed": seed, **sliders}
+    return Live(Experiment(inputs, mentioned | own))
