@@ -139,6 +139,8 @@ class Builder(Transformer_NonRecursive[Token, Any]):
 
     def pipeline(self, parts: list[Any]) -> Node:
         """`%op%` operators, among which a pipe turns into the call that it stands for."""
+        if len(parts) > 1 and parts[1] == "%<>%":  # pipes, and assigns the result back
+            return self._node(Assign, parts, parts[0], self.pipeline([parts[0], "%>%", *parts[2:]]))
         pending = parts[:1]
         for operator, operand in zip(parts[1::2], parts[2::2], strict=True):
             if operator in _PLACEHOLDERS:

@@ -16,9 +16,6 @@ from nbreg.language.programs import Assign, Statement
 from nbreg.language.syntax import Argument, Node
 from nbreg.language.tokens import OPERANDS, Statements, TokenError
 
-NOT_AN_INTERPRETER = (
-    "nbreg runs the statistics of an R script, not all of R: do this step in a Python cell."
-)
 _STOPS_SHORT = "The expression stops short. Finish it, or remove the last operator."
 
 

@@ -1,57 +1,49 @@
-"""Tab completion of columns and functions inside the magics."""
+"""Tab completion inside the magics."""
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterator
-from typing import Any
 
-from nbreg.data import catalogue
-from nbreg.design.sources import column_names
-from nbreg.design.variables import FUNCTIONS
-from nbreg.language.syntax import Name
-from nbreg.magics.verbs import VERBS
-from nbreg.magics.workspace import Workspace
-from nbreg.model.schemes import SCHEMES
-from nbreg.model.spec import OPTIONS
+from IPython.core.completer import Completion
+from IPython.core.interactiveshell import InteractiveShell
 
-_LINE_MAGIC = re.compile(r"\s*([\w.]+\s*=\s*)?%(lm|explore)\s")
+_CELL_MAGIC = re.compile(r"(\s*#.*\n)*\s*%%(lm|experiment)\s")
+_LINE_MAGIC = re.compile(r"\s*(?:[\w.]+\s*=\s*)?%(lm|explore)\s")
 
 
-def _columns(workspace: Workspace, name: str) -> list[Any]:
-    bundled = catalogue().get(name)
-    return column_names(workspace.variables.get(name)) or (list(bundled.labels) if bundled else [])
+def _script(cell: str, cursor: int) -> tuple[str, str] | None:
+    """The R code before and after the cursor; None outside the magics."""
+    before = cell[:cursor]
+    after = cell[cursor:]
+    if magic := _CELL_MAGIC.match(before):
+        options, newline, script = before[magic.end() - 1 :].partition("\n")
+        return f"lm({options})\n{script}" if newline else f"lm({options}", after
+    line = before.rpartition("\n")[2]
+    if magic := _LINE_MAGIC.match(line):
+        return f"{magic[1]}({line[magic.end() :]}", after.partition("\n")[0]
+    return None
 
 
-def _candidates(
-    workspace: Workspace, text: str, before: str, is_script: bool
-) -> Iterator[tuple[str, str]]:
-    if re.search(r"\b(new)?data\s*=\s*$", before):
-        yield from ((name, "data") for name in [*workspace.frames(), *catalogue()])
-        return
-    owner = re.search(r"([\w.]+)\$$", before)
-    for frame in (
-        [owner[1]] if owner else re.findall(r"\bdata\s*=\s*([\w.]+)", text) or workspace.frames()
-    ):
-        yield from ((Name(str(column)).text, "column") for column in _columns(workspace, frame))
-    if not owner:
-        yield from ((name, "function") for name in [*(VERBS if is_script else FUNCTIONS), *SCHEMES])
-        yield from ((name, "keyword") for name in ("data", *OPTIONS))
-        yield from ((name, "instance") for name in workspace.variables if not name.startswith("_"))
+def install(shell: InteractiveShell) -> None:
+    """Wraps the completer's `completions`, since before IPython 8.6 no hook sees the whole cell."""
+    completer = shell.Completer
+    usual = getattr(completer.completions, "without_nbreg", completer.completions)
 
+    @functools.wraps(usual)
+    def completions(text: str, offset: int) -> Iterator[Completion]:
+        script = _script(text, offset)
+        if script is None:
+            yield from usual(text, offset)
+            return
+        from nbreg.r.suggestions import suggestions  # loads all of R's functions
 
-def completions(
-    workspace: Workspace, cell: str, line: str, cursor: int
-) -> tuple[str, dict[str, str]] | None:
-    """The word being typed and its completions with their kinds; None outside the magics."""
-    is_script = re.match(r"\s*%%lm\s", cell) is not None
-    if not (is_script or _LINE_MAGIC.match(line[:cursor])):
-        return None
-    typed = re.findall(r"[\w.]*$", line[:cursor])[0]
-    found: dict[str, str] = {}
-    for name, kind in _candidates(
-        workspace, cell if is_script else line, line[: cursor - len(typed)], is_script
-    ):
-        if name.lstrip("`").startswith(typed):
-            found.setdefault(name, kind)
-    return typed, found
+        session = shell.magics_manager.registry["RegressionMagics"].session
+        with session.transaction(shell.user_ns, {}):
+            typed, found = suggestions(session, *script)
+        for name, kind in found.items():
+            yield Completion(offset - len(typed), offset, name, type=kind, _origin="nbreg")
+
+    completions.without_nbreg = usual  # type: ignore[attr-defined]
+    completer.completions = completions

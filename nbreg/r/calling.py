@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from nbreg.errors import NbregError, Place, did_you_mean
 from nbreg.language import limits
 from nbreg.language.matching import EXTRA
-from nbreg.language.parser import NOT_AN_INTERPRETER
 from nbreg.language.programs import Empty
 from nbreg.language.syntax import (
     Argument,
@@ -26,6 +25,10 @@ from nbreg.r.workspace import Workspace
 if TYPE_CHECKING:
     from nbreg.r.library import Library
     from nbreg.r.session import Session
+
+_NOT_ALL_OF_R = (
+    " nbreg runs the statistics of an R script, not all of R: do this step in a Python cell."
+)
 
 
 class Jump(BaseException):
@@ -79,7 +82,7 @@ class Caller(ABC):
         if name in self.library.refusals:
             raise NbregError(f"nbreg has no `{name}`. {self.library.refusals[name]}")
         advice = did_you_mean(name, self.library.names(), closeness=0.8)
-        raise NbregError(f"There is no function `{name}`.{advice} {NOT_AN_INTERPRETER}")
+        raise NbregError(f"There is no function `{name}`.{advice or _NOT_ALL_OF_R}")
 
     def promises(self, arguments: Iterable[Argument], env: Environment) -> list[Promise]:
         given = []

@@ -58,7 +58,7 @@ def as_python_takes_it(thing: object) -> Any:
     return int(result) if isinstance(result, float) and result.is_integer() else result
 
 
-def _argument(name: str, given: Promise) -> Any:
+def python_argument(name: str, given: Promise) -> Any:
     node = given.node
     if (name in _EXPRESSIONS or name in _GROUPS) and not (
         isinstance(node, String) or node is UNWRITTEN
@@ -100,7 +100,7 @@ def call_own(context: Context, *dots: Promise) -> Any:
     slots = formals.match(context.name, dots)
     extras = [given for given, slot in zip(dots, slots, strict=True) if slot == EXTRA]
     options = {
-        slot: _argument(slot, given)
+        slot: python_argument(slot, given)
         for given, slot in zip(dots, slots, strict=True)
         if slot != EXTRA
     }
@@ -108,8 +108,8 @@ def call_own(context: Context, *dots: Promise) -> Any:
         _refuse_unknown_options(context, extras, formals)
         unnamed, named = _titled(extras, formals.names)
     else:
-        unnamed = [_argument("", given) for given in extras if given.name is None]
-        named = {given.name: _argument(given.name, given) for given in extras if given.name}
+        unnamed = [python_argument("", given) for given in extras if given.name is None]
+        named = {given.name: python_argument(given.name, given) for given in extras if given.name}
     leading = formals.names[: formals.positional if unnamed else formals.nameless]
     return run(
         *[options.pop(name) for name in leading if name in options], *unnamed, **options, **named
@@ -179,6 +179,6 @@ def explore(context: Context, *dots: Promise) -> Any:
         rest = [each for each in dots if each not in (first, data)]
         if start is None or isinstance(start, RFrame | RList):
             start = _frame_to_explore(context, first or data)
-    unnamed = [_argument("formula", each) for each in rest if each.name is None]
-    options = {each.name: _argument(each.name, each) for each in rest if each.name}
+    unnamed = [python_argument("formula", each) for each in rest if each.name is None]
+    options = {each.name: python_argument(each.name, each) for each in rest if each.name}
     return public.load("explore")(start, *unnamed, **options)

@@ -113,7 +113,7 @@ def grid(
         used += size + 1
     for block in blocks or [[]]:
         if banner is not None:
-            yield f"{'':{margin}} {banner}"
+            yield f"{'':{margin}}{banner}"
         for at, stub in enumerate(stubs):
             yield " ".join([stub.ljust(margin), *(column[at] for column in block)])
 

@@ -181,11 +181,22 @@ class Session:
             self.shared_frame()
             for at, statement in enumerate(statements):
                 self.transcript.statement = statement
-                node = self.meaning(statement, statements[at + 1 :])
-                result = self.interpreter.evaluate(node, self.workspace)
+                result = self._execute(statement, statements[at + 1 :])
                 if self.interpreter.visible and (show_last or at + 1 < len(statements)):
                     self.show(result)
         return result
+
+    def _execute(self, statement: Statement, later: Sequence[Statement]) -> Any:
+        try:
+            return self.interpreter.evaluate(self.meaning(statement, later), self.workspace)
+        except NbregError as error:
+            # In R, `f <- y ~ x` needs no data. They may come in a later cell.
+            target = statement.target
+            is_plain = is_formula(statement.value) and not statement.options and not self.shared
+            if target is None or not is_plain:
+                raise
+            self.transcript.note(f"`{target.text}` is a formula, not yet a fit. {error.message}")
+            return self.interpreter.evaluate(Assign(target, statement.value), self.workspace)
 
     def meaning(self, statement: Statement, later: Sequence[Statement] = ()) -> Node:
         """A bare formula stands for its `lm`, unless a later line takes it as a formula."""

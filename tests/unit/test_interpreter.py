@@ -113,9 +113,20 @@ def test_attached_columns_come_after_variables(small):
         value("attach(d); detach(d); x", d=small)
 
 
+def test_a_formula_waits_for_its_data(small):
+    session = Session({})
+    (said,) = session.run("f <- x ~ g")
+    assert "not yet a fit" in said.thing.text
+    names = {"d": small}
+    session.commit(names)
+    assert value("coef(lm(f, d))", **names).tolist() == pytest.approx([20, 10])
+    assert value("f <- x ~ g; m <- lm(f, d); class(f)", d=small) == "formula"
+
+
 def test_magrittrs_dot():
     assert value("1:4 %>% rev %>% head(2) %>% {sum(.) * .[1]}") == 28
     assert value("3 %>% seq(1, .) %>% c(length(.))").tolist() == [1, 2, 3, 3]
+    assert value("x <- 1:4; x %<>% rev() %>% head(1); x") == 4
     assert value("3 |> seq(from = 1, to = _) |> sum()") == 6
 
 

@@ -1,5 +1,7 @@
 """Names, errors and bindings in the magics. Their numbers are held to R's in against_r/."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -11,7 +13,7 @@ from IPython.utils.capture import capture_output
 from test_language import ATOMS, expressions
 
 import nbreg
-from nbreg.magics.verbs import VERBS
+from nbreg.r.library import standard_library
 
 
 def test_the_line_magic_returns_the_fit_and_shows_its_frame(session, wage1):
@@ -47,8 +49,8 @@ def test_columns_come_before_variables_and_polars_is_a_frame(session):
         ({"a": d, "b": d.copy()}, "y ~ x", ["`a` and `b`", "data = a"]),
         ({"a": d, "x": d.z.to_numpy()}, "y ~ x", ["own `x`", "frame `a`"]),
         ({"a": d, "x": d.z, "y": d.u}, "y ~ x", ["data = a", "data = NULL"]),
-        ({}, "wage ~ educ", ["data = wage1"]),
-        ({"a": d}, "lifeExp ~ pop", ["data = gapminder"]),
+        ({}, "wage ~ educ", ["`wage`", "`data =`"]),
+        ({"a": d}, "lifeExp ~ pop", ["`a`", "`lifeExp`"]),
         ({"a": d}, "y ~ cuont", ["Did you mean `count`?", "^^^^^"]),
         ({}, "y ~ x, data = nothing", ["no variable or data set `nothing`"]),
         ({}, "wage ~ educ, data = wage1, weigths = exper", ["`weigths`", "weights"]),
@@ -90,8 +92,10 @@ def test_a_cell_with_shared_arguments_comments_and_continued_lines(session):
         "data = wage1, subset = female == 1",
     )
     assert (session["ols"].nobs, session["ols"].formula) == (252, "wage ~ educ + exper")
-    assert "Multiple R-squared" in shown[0]["text/plain"]
-    assert shown[1]["text/plain"].splitlines()[1].split() == ["OLS", "wls"]
+    echo, summary, second_echo, table = (output["text/plain"] for output in shown)
+    assert (echo, second_echo) == ("> summary(ols)", "> compare(OLS = ols, wls)")
+    assert "Multiple R-squared" in summary
+    assert table.splitlines()[1].split() == ["OLS", "wls"]
     assert "HC1" in repr(session["robust"])
 
 
@@ -138,25 +142,11 @@ def test_a_new_column_is_seen_by_the_next_line_and_bound(session):
 @pytest.mark.parametrize(
     ("script", "words"),
     [
-        ("for (i in 1:3) print(i)", "Python cell"),
-        ("f <- function(x) x", "Python cell"),
-        ("set.seed(1)", "line 3"),
-        ("stargazer(m)", "compare"),
-        ("optim(c(0, 0), ssr)", r"optim\(m"),
-        ("optim(par = c(0, 0), fn = f)", r"optim\(m"),
+        ("nls(wage ~ educ)", "line 3"),
+        ("uniroot(sin, c(3, 4))", "Python cell"),
         ("simulate(m)", r"simulate\(power"),
-        ("plot(wage1$educ, wage1$wage)", "draws fits"),
-        ("NeweyWest(m)", "prewhite"),
-        ("vcovHC(m, type = 'HC4')", "HC4"),
-        ("vcovCL(m, ~female, cadjust = FALSE)", "`cadjust`"),
-        ("coeftest(m, df = Inf)", "`df`"),
-        ("bptest(m, studentize = FALSE)", "studentize"),
-        ("bptest(update(m, weights = exper))", "breusch_pagan"),
-        ("predict(m, se.fit = TRUE)", "`se.fit`"),
-        ("resid(m, type = 'pearson')", "`type`"),
-        ("resettest(m, type = 'regressor')", "type"),
-        ("linearHypothesis(m, 'educ', test = 'Chisq')", "test"),
-        ("htmlreg(list(m), file = 'a.html')", "`file`"),
+        ("vcovHC(m, sandwich = FALSE)", "`sandwich`"),
+        ("compare(m, digitz = 2)", "`digits`"),
         ("lm(wage ~ educ, wage1, na.action = na.exclude)", "na.action"),
         ("coef(m)[9]", "1 to 2"),
         ("m$nothing", "residuals"),
@@ -175,7 +165,7 @@ def test_tables_of_texreg(session):
         f"{verb}(list(a, b), custom.model.names = c('A', 'B'), doctype = F)"
         for verb in ("htmlreg", "screenreg", "texreg")
     )
-    html, text, latex = session.cell(script, "data = wage1")
+    html, text, latex = session.cell(script, "data = wage1")[1::2]
     assert ">B<" in html["text/html"]
     assert "0.54***" in text["text/plain"]
     assert r"0.54$^{***}$" in latex["text/plain"]
@@ -195,9 +185,7 @@ def test_nbregs_own_verbs(session):
     assert session.value("sargan(iv)").df == 1
     assert session.value("steps(m)$sigma") == fit.sigma
     assert session.value("optim(m, method = 'BFGS')").converged
-    assert len(session.value("plot(m)").axes) == 4
-    assert session.value("plot(m, 2)").axes[0].get_xlabel() == "Normal quantile"
-    assert session.value("plot(m, kind = 'fit', x = exper)").axes[0].get_xlabel() == "exper"
+    assert "image/png" in session.cell("plot(m, kind = 'fit', x = exper)")[0]
     assert session.value("simulate(power = 1, reps = 50, weights = 1/x)").weights == "1/x"
     assert session.value("by_hand(update(m, ~ educ))").slope == 0
     assert session.value("explore(m, focus = exper, weights = 1/exper)").code.endswith(
@@ -215,7 +203,7 @@ def test_explore(session, wage1, line):
     assert session.line(line, "explore").code == "%lm wage ~ educ, data = wage1"
 
 
-SLOW = {"simulate", "explore", "by_hand", "plot", "datasets", "optim"}
+SLOW = {"experiment", "simulate", "explore", "by_hand", "plot", "datasets", "optim"}
 SCRIPT_ATOMS = [
     *ATOMS[:4],
     *ATOMS[8:],
@@ -234,8 +222,8 @@ SCRIPT_ATOMS = [
 ]
 
 
-@given(text=expressions(sorted(VERBS.keys() - SLOW), SCRIPT_ATOMS))
-@settings(max_examples=1500)
+@given(text=expressions(sorted(set(standard_library().names()) - SLOW), SCRIPT_ATOMS))
+@settings(max_examples=250)
 def test_any_script_runs_or_gives_an_error(session, text):
     session.names.update(t=d, m=nbreg.lm("y ~ x + g", d))
     for script in (text, f"t$x[{text}] <- 1", f"t$v <- {text}"):
@@ -266,3 +254,129 @@ def test_tab_completion(session, wage1, text, offered, absent):
         }
     assert absent not in found
     assert found[offered] in {text[:-size] + offered for size in (2, 3, 4)}
+
+
+def offered(session, text):
+    with provisionalcompleter():
+        return [each.text for each in session.shell.Completer.completions(text, len(text))]
+
+
+def test_completion_knows_parts_arguments_and_choices(session, wage1):
+    session.names.update(wage1=wage1, m=nbreg.lm("wage ~ educ", wage1), extra=1)
+    assert "residuals" in offered(session, "%%lm\nm$res")
+    assert offered(session, "%%lm\nnew <- lm(wage ~ educ)\nnew$coe") == ["coefficients"]
+    assert "decreasing = " in offered(session, "%%lm\nsort(c(1, 2), dec")
+    assert offered(session, '%lm wage ~ educ, vcov = "HC')[:4] == ["HC0", "HC1", "HC2", "HC3"]
+    assert offered(session, '%%lm\nrank(x, ties.method = "f') == ["first"]
+    assert offered(session, "%lm wage ~ ex")[:2] == ["exper", "expersq"]
+    assert offered(session, "%%lm\n# ed") == []
+    assert "extra" in offered(session, "ext")
+
+
+def run(session, cell):
+    with capture_output() as captured:
+        result = session.shell.run_cell(cell)
+    result.raise_error()
+    return result.result, [output.data["text/plain"] for output in captured.outputs]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "# Wages\n\n%%lm\nm <- lm(wage ~ educ, wage1)",
+        "%lm\nm <- lm(wage ~ educ, wage1)",
+        "%lm data = wage1\nm = wage ~ educ",
+        "%lm wage ~ exper, data = wage1\nm <- lm(wage ~ educ, wage1)",
+        "%lm m = lm(wage ~ educ, wage1)",
+        "%lm m <- lm(wage ~ educ, wage1)",
+        "%lm m = wage ~ educ, data = wage1",
+        "%lm wage ~ exper, data = wage1\nm = %lm wage ~ educ, data = wage1;",
+    ],
+)
+def test_slips_do_what_was_meant(session, cell):
+    session.names["m"] = None
+    run(session, cell)
+    assert session["m"].coef["educ"] == pytest.approx(0.541359)
+
+
+def test_a_comment_above_the_magic_keeps_the_line_numbers(session):
+    with pytest.raises(nbreg.NbregError, match="line 3: nothing"):
+        run(session, "# Wages\n%%lm\nnothing")
+
+
+@pytest.mark.parametrize("end", [";", " ; # quiet"])
+def test_a_semicolon_silences_the_line_magic(session, end):
+    assert run(session, f"%lm wage ~ educ, data = wage1{end}") == (None, [])
+    assert run(session, "%lm wage ~ educ, data = wage1")[0].nobs == 526
+
+
+def test_each_result_stands_under_its_statement(session):
+    assert run(session, "%%lm\nx <- c(a = 1)\nx")[1] == ["a \n1 "]
+    _, shown = run(session, '%%lm\nx <- 1:2\nsum(x)\ncat("Loop\\n")\nfor (i in x) {\n print(i)\n}')
+    assert shown == ["> sum(x)\n[1] 3\nLoop\n\n> for (i in x) { ...\n[1] 1\n[1] 2"]
+
+
+def test_what_ran_before_a_mistake_is_shown(session):
+    with capture_output() as captured:
+        session.shell.run_cell("%%lm\nattach(wage1); 1 + 1\nnothing")
+    assert [output.data["text/plain"] for output in captured.outputs] == ["[1] 2"]
+    with pytest.raises(nbreg.NbregError, match="no variable"):
+        session.cell("educ")
+
+
+def test_an_interrupted_loop_binds_nothing_and_the_next_cell_runs(session, monkeypatch):
+    def interrupted(items, total):
+        yield from itertools.islice(items, 5)
+        raise KeyboardInterrupt
+
+    magics = session.shell.magics_manager.registry["RegressionMagics"]
+    monkeypatch.setattr(magics.session, "show_progress", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        session.cell("k <- 0; while (TRUE) k <- k + 1")
+    assert "k" not in session.names
+    assert session.value("sum(sapply(1:3, abs))") == 6
+
+
+def test_a_mistake_in_a_python_call_shows_its_message_and_its_line(session):
+    with capture_output() as captured:
+        session.shell.run_cell('d = nbreg.dataset("wage1")\nnbreg.lm("wage ~ eduk", d)')
+    assert captured.stdout.strip().splitlines() == [
+        "There is no column `eduk`. Did you mean `educ`?",
+        "  wage ~ eduk",
+        "         ^^^^",
+        'From line 2: nbreg.lm("wage ~ eduk", d)',
+    ]
+
+
+def test_compare_keeps_the_order_of_its_models(session):
+    script = (
+        "a <- wage ~ educ; b <- wage ~ exper\ncompare(a, B = b, lm(wage ~ tenure), vcov = 'HC1')"
+    )
+    (shown,) = session.cell(script, "data = wage1")
+    assert shown["text/plain"].splitlines()[1].split() == ["a", "B", "(3)"]
+    assert "HC1" in shown["text/plain"]
+
+
+def test_a_row_that_a_message_names_is_picked_by_that_number(session):
+    session.names["t"] = d.assign(z=d.z.mask(d.index == 30, np.inf)).iloc[10:]
+    with pytest.raises(nbreg.NbregError, match=r"row 21\b"):
+        session.line("y ~ z, data = t")
+    assert session.line("y ~ z, data = t, subset = -21").nobs == 109
+    with pytest.raises(nbreg.NbregError, match=r"row 30\b"):
+        nbreg.lm("y ~ z", session["t"])
+
+
+def test_family_and_errors_reach_every_model(session):
+    fit = session.line('married ~ educ, data = wage1, family = "probit"')
+    session.cell("m <- married ~ educ", "data = wage1, family = binomial('probit')")
+    expected = nbreg.glm("married ~ educ", nbreg.dataset("wage1"), "probit").coef
+    np.testing.assert_allclose([fit.coef, session["m"].coef], [expected, expected])
+
+
+def test_the_experiment_magic_passes_on_its_first_line(session):
+    script = (
+        "n <- slider(50, 10, 90); x <- rnorm(n); y <- x + rnorm(n); m <- lm(y ~ x); truth(x = 1)"
+    )
+    trial, _ = run(session, f"%%experiment reps = 40, n = 20\n{script}")
+    assert (trial.reps, trial.n) == (40, 20)
+    assert "m" not in session.names

@@ -10,7 +10,7 @@ from nbreg.errors import NbregError, count
 from nbreg.language.coercion import numbers
 from nbreg.r.base.ordering import sort_keys
 from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic, as_matrix, named
+from nbreg.r.convert import as_atomic, as_frame, as_matrix, matrix, named
 from nbreg.r.library import function
 from nbreg.r.values import Factor, RFrame, Value, Vector, scalar
 from nbreg.r.vectors import NA, NAN, as_integers, bare, concatenated, is_whole_type, pick
@@ -158,6 +158,20 @@ def margin_totals(context: Context, x: Value, na_rm: bool = False) -> Vector:
     if axis == 1:
         return Vector(result, names=x.names, index=x.index)
     return Vector(result) if x.columns is None else named(result, x.columns)
+
+
+@function("rowsum")
+def rowsum(x: object, group: Factor, *, na_rm: bool = False) -> Any:
+    """The total of each column in each group."""
+    table = as_matrix(x)
+    values = numbers(table)
+    if len(group) != len(values) or group.missing().any():
+        raise NbregError("`group` needs one label for each row, with none missing.")
+    used = group.without_unused()
+    totals = np.zeros((len(used.keys), values.shape[1]))
+    np.add.at(totals, used.codes, np.where(np.isnan(values), 0, values) if na_rm else values)
+    result = matrix(totals, used.levels, table.columns)
+    return as_frame(result) if isinstance(x, RFrame) else result
 
 
 def _per_column(given: Vector | None, computed: np.ndarray, name: str) -> np.ndarray | None:

@@ -11,7 +11,7 @@ from nbreg.r.convert import to_python
 from nbreg.r.environment import Promise
 from nbreg.r.graphics.device import show_scenes
 from nbreg.r.library import method
-from nbreg.r.own import _argument as python_argument
+from nbreg.r.own import python_argument as python_argument
 
 _COSMETIC = ("pch", "col", "cex", "lwd", "las", "ask", "main", "caption", "sub.caption", "id.n")
 

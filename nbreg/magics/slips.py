@@ -1,0 +1,73 @@
+"""Cells that IPython would take for faulty Python, though what they mean is plain."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable
+
+from IPython.core.inputtransformer2 import TransformerManager
+from IPython.core.interactiveshell import InteractiveShell
+
+from nbreg.errors import NbregError
+from nbreg.language.parser import parse_script
+
+_CELL_MAGIC = re.compile(r"\s*%%(lm|experiment)\b")
+_LINE_MAGIC = re.compile(r"%(lm|experiment)\b(.*)", re.DOTALL)
+# Nothing, or options with no model: these can only be the first line of a cell magic.
+_FIRST_LINE = re.compile(r"\s*((data|reps|seed)\s*=([^~]|=\s*~)*)?")
+_SILENCED = re.compile(
+    r"""^(\s*)(get_ipython\(\)\.run_line_magic\('(?:lm|explore)', .*;\s*(?:#[^'"`]*)?['"]\))$"""
+)
+
+
+def _is_python(lines: list[str]) -> bool:
+    try:
+        ast.parse(TransformerManager().transform_cell("".join(lines)))
+    except SyntaxError:
+        return False
+    return True
+
+
+def _is_r(lines: list[str]) -> bool:
+    """Whether these lines are R, and either say so with an arrow or can't be Python."""
+    try:
+        parse_script("".join(lines))
+    except NbregError:
+        return False
+    assigns = any(re.match(r"[\w.$]+\s*<-", line) for line in lines)
+    return assigns or not _is_python(lines)
+
+
+def as_meant(lines: list[str]) -> list[str]:
+    """Comments above `%%lm` move below it, and `%lm` above a script becomes `%%lm`."""
+    start = next((at for at, line in enumerate(lines) if line.strip()[:1] not in ("", "#")), None)
+    if start is None:
+        return lines
+    comments = lines[:start]
+    first = lines[start].rstrip("\n") + "\n"
+    rest = lines[start + 1 :]
+    if _CELL_MAGIC.match(first):
+        return [first.lstrip(), *comments, *rest] if comments else lines
+    magic = _LINE_MAGIC.match(first)
+    if magic is None or not "".join(rest).strip():
+        return lines
+    name, arguments = magic.groups()
+    if _FIRST_LINE.fullmatch(arguments):
+        return [f"%{first}", *comments, *rest]
+    return [f"%%{name}\n", *comments, arguments, *rest] if _is_r(rest) else lines
+
+
+def silenced(lines: list[str]) -> list[str]:
+    """IPython hides a result after `;`, but doesn't see a `;` that ends a magic's line."""
+    return [_SILENCED.sub(r"\1(\2, None)[1]", line) for line in lines]
+
+
+def _put_once(transformers: list[Callable[..., list[str]]], ours: Callable[..., list[str]]) -> None:
+    others = (each for each in transformers if getattr(each, "__module__", "") != __name__)
+    transformers[:] = [*others, ours]
+
+
+def install(shell: InteractiveShell) -> None:
+    _put_once(shell.input_transformers_cleanup, as_meant)
+    _put_once(shell.input_transformers_post, silenced)
