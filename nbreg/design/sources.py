@@ -109,11 +109,7 @@ def _from_mapping(data: Mapping[Any, Any]) -> Source:
         raise NbregError(
             "The Series in `data` have different row labels. Join them in a DataFrame first."
         )
-    lengths = {
-        key: len(column)
-        for key, column in data.items()
-        if hasattr(column, "__len__") and not np.isscalar(column) and getattr(column, "ndim", 1)
-    }
+    lengths = {key: len(column) for key, column in data.items() if _is_column(column)}
     rows = max(lengths.values(), default=min(1, len(data)))
     for key, length in lengths.items():
         if length != rows:
@@ -123,6 +119,10 @@ def _from_mapping(data: Mapping[Any, Any]) -> Source:
             )
     table = {key: _copied(data[key]) if key in lengths else [data[key]] * rows for key in data}
     return Source(table, list(table), indexes[0] if indexes else pd.RangeIndex(rows))
+
+
+def _is_column(thing: Any) -> bool:
+    return hasattr(thing, "__len__") and not np.isscalar(thing) and getattr(thing, "ndim", 1) > 0
 
 
 def _copied(column: Any) -> Any:

@@ -306,8 +306,8 @@ def declared_order(
 
 def time_order(frame: Frame, declaration: Declaration) -> TimeOrder:
     """The frame's rows along its declared time, within its declared units."""
-    key = (declaration, frame.source.panel is None)
-    if key not in frame.orders:
-        frame.orders[key] = declared_order(frame, declaration, *declared_units(frame, declaration))
-    order: TimeOrder = frame.orders[key]
+    if declaration not in frame.orders:
+        units, unit_name = declared_units(frame, declaration)
+        frame.orders[declaration] = declared_order(frame, declaration, units, unit_name)
+    order: TimeOrder = frame.orders[declaration]
     return order

@@ -45,7 +45,7 @@ class Whitened(Regression):
     def resampled_units(self, rows: np.ndarray) -> np.ndarray:
         """The units of `rows`, where each further copy of a unit is a unit of its own."""
         copies = pd.Series(rows).groupby(rows).cumcount().to_numpy(np.int64)
-        return pd.factorize(copies * len(self.units) + self.units[rows])[0]
+        return np.asarray(pd.factorize(copies * len(self.units) + self.units[rows])[0])
 
 
 def stacked(problem: Problem) -> np.ndarray:

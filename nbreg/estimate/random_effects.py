@@ -89,7 +89,7 @@ def _idiosyncratic_variance(
             "Within its groups the response has no noise, so random effects are not defined."
             " Fit the model to one row for each group."
         )
-    return squares / df
+    return float(squares / df)
 
 
 def _unit_variance(

@@ -93,7 +93,7 @@ def _require_comparable(fixed: Model, random: Model) -> None:
     # Singletons tell the within estimator nothing, so it may lack them.
     shared = np.ones(random.result.nobs, dtype=bool)
     if fixed.sample.singletons:
-        shared = np.isin(*(m.sample.of_counted(m.sample.positions) for m in (random, fixed)))
+        shared = np.isin(random.sample.of_counted(random.sample.positions), fixed.sample.positions)
     same_size = random.result.nobs == fixed.result.nobs + fixed.sample.singletons
     if not same_size or not np.array_equal(random.result.problem.y[shared], fixed.result.problem.y):
         raise NbregError(

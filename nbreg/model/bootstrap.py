@@ -9,6 +9,7 @@ import numpy as np
 from nbreg.design.sample import Sample
 from nbreg.errors import NbregError, count
 from nbreg.estimate.batch import Groups
+from nbreg.estimate.batched_draws import Solver, batch_solver, reweighting
 from nbreg.estimate.bootstrap import draws
 from nbreg.estimate.covariance import Covariance
 from nbreg.estimate.gls import Whitened
@@ -18,6 +19,7 @@ from nbreg.language.calls import Functions
 from nbreg.language.syntax import Name, Node, Number, Prefix, String, call
 from nbreg.language.values import Value, one_whole
 from nbreg.model.options import called
+from nbreg.model.schemes import Reweighted, scheme_of
 from nbreg.model.vcov import Choice, Clustered, Vcov, cluster_codes, cluster_terms
 
 MOST_REPS = 100_000
@@ -90,7 +92,7 @@ class Bootstrap(Vcov):
         blocks = []
         tried = 0
         estimable = 0
-        for block in draws(result, codes, self.reps, self.seed):
+        for block in draws(result, _solver(result, codes), codes, self.reps, self.seed):
             blocks.append(block[~np.isnan(block[:, 0])])
             tried += len(block)
             estimable += len(blocks[-1])
@@ -107,6 +109,15 @@ class Bootstrap(Vcov):
 
     def in_r(self, fit: str) -> None:
         """R's `vcovBS` draws other rows, so no code gives these numbers."""
+
+
+def _solver(result: Result, clusters: np.ndarray | None) -> Solver | None:
+    if not isinstance(result, Reweighted):
+        return batch_solver(result, clusters)
+    scheme = scheme_of(result.scheme)
+    if clusters is not None or scheme is None or scheme.group is not None:
+        return None
+    return reweighting(result, lambda pilot: scheme.variances(pilot, result.codes), result.offset)
 
 
 def _require_whole_units(result: Result, clusters: np.ndarray | None) -> None:

@@ -6,7 +6,7 @@ import pytest
 from answers import R, d, numbers
 
 import nbreg
-from nbreg.estimate import bootstrap
+from nbreg.estimate import batched_draws, bootstrap
 
 REPS = 15
 SEED = 3
@@ -22,6 +22,8 @@ MODELS = {
     "two effects": {"formula": "y ~ x | firm + year"},
     "effects and instruments": {"formula": "y ~ x | g | p ~ z1"},
     "fgls": {"formula": "y ~ x + h", "weights": 'fgls("log")'},
+    "fgls of the spread": {"formula": "y ~ u + I(2 * u) + offset(z)", "weights": 'fgls("abs")'},
+    "small effects": {"formula": "y ~ x + I(2 * x) | g + year", "weights": "w"},
     "group variances": {"formula": "y ~ x", "weights": "group_variance(g)"},
     "logit": {"formula": "flag ~ x + h + xm", "family": "logit"},
     "probit": {"formula": "flag ~ x + I(2 * x)", "family": "probit", "weights": "count"},
@@ -68,7 +70,7 @@ def test_each_draw_is_a_refit(model, clustered):
 @pytest.mark.parametrize("model", ["ols", "instruments", "logit"])
 def test_large_problems_take_other_paths_to_the_same_numbers(model, limit, monkeypatch):
     expected = fitted(MODELS[model], d, vcov="bootstrap(20, ~firm)").se
-    monkeypatch.setattr(bootstrap, limit, 1)
+    monkeypatch.setattr(bootstrap if hasattr(bootstrap, limit) else batched_draws, limit, 1)
     np.testing.assert_allclose(
         fitted(MODELS[model], d, vcov="bootstrap(20, ~firm)").se, expected, 1e-4
     )
