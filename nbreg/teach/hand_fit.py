@@ -41,11 +41,11 @@ class Board:
 
     @classmethod
     def of(cls, model: Model) -> Board:
-        model.require_ordinary("Fitting a line by hand")
+        model.require("least_squares", "Fitting a line by hand")
         design = model.design
-        problem = model.regression.problem
+        problem = model.result.problem
         is_line = design.intercept and design.width == 2 and not design.offsets
-        if not (is_line and model.regression.kept.all()):
+        if not (is_line and model.result.kept.all()):
             raise NbregError(
                 "`by_hand` fits a straight line. Give it a fit with one predictor, such as `y ~ x`."
             )
@@ -78,7 +78,7 @@ class Board:
         y_name = self.y_axis.label
         formula = f"{Name(y_name).text} ~ {Name(x_name).text}"
         fit = lm(formula, {x_name: self.x, y_name: self.y}, self.weights)
-        if not fit.model.regression.kept.all():
+        if not fit.model.result.kept.all():
             raise NbregError("Every point has the same x, so no line is best. Move one aside.")
         return fit
 
@@ -173,7 +173,7 @@ class Attempt:
             caption = "Each square's area is in proportion to a squared residual times its weight."
         if not self.moves:
             return caption
-        leverage = board.fit.model.regression.leverage[int(self.moves[-1][0])]
+        leverage = board.fit.model.result.leverage[int(self.moves[-1][0])]
         return (
             f"{caption} The point you moved has leverage {leverage:.2g}; "
             f"the average is {2 / len(board.x):.2g}."
@@ -187,7 +187,7 @@ class Attempt:
             before = self._line_mark("before", self.original.bowl.best, GREY, "before the move")
             marks.append(replace(before, dashed=True))
         if self.revealed:
-            marks.append(self._line_mark("best", board.bowl.best, BLUE, board.fit.model.estimator))
+            marks.append(self._line_mark("best", board.bowl.best, BLUE, board.fit.model.result.name))
         marks.append(self._line_mark("yours", self.line, VERMILION, "your line"))
         return Scene("Your line", board.x_axis, board.y_axis, marks, self._caption())
 
@@ -227,7 +227,7 @@ class Attempt:
             cells = [Cell(numbers.significant(value) if shown else "?") for value in line]
             return Row(label, [*cells, Cell(numbers.significant(squares, 6))])
 
-        least = f"Least possible ({self.board.fit.model.estimator})"
+        least = f"Least possible ({self.board.fit.model.result.name})"
         rows = [
             row("Your line", self.line, self.sum_of_squares, shown=True),
             row(least, bowl.best, bowl.least, shown=self.revealed),
