@@ -219,8 +219,11 @@ class Notebook:
     def python(self, expression, before=""):
         """An expression's value in the notebook's kernel, which must print as a literal."""
         reply = self.page.evaluate(
-            f"""async ([code, value]) => (await {PANEL}.sessionContext.session.kernel.requestExecute(
-                {{code, user_expressions: {{value}}, store_history: false}}).done).content""",
+            f"""async ([code, value]) => {{
+                const request = {{code, user_expressions: {{value}}, store_history: false}};
+                const {{kernel}} = {PANEL}.sessionContext.session;
+                return (await kernel.requestExecute(request).done).content;
+            }}""",
             [before, f"repr({expression})"],
         )
         value = reply.get("user_expressions", {}).get("value", reply)

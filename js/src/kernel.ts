@@ -23,7 +23,8 @@ export function kernelTransport(model: AnyModel): Transport {
     listen(receiver) {
       const lose = () => receiver.lost();
       const watch = (_: unknown, status: string) => ENDED.includes(status) && lose();
-      model.on("change:_view.revision", () => receiver.viewArrived());
+      // marimo announces each key as it sets it, so wait for the rest of the view.
+      model.on("change:_view.revision", () => queueMicrotask(() => receiver.viewArrived()));
       model.on("msg:custom", (message, buffers) => receiver.heard(message, buffers));
       session?.statusChanged.connect(watch);
       session?.kernelChanged.connect(lose);

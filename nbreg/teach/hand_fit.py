@@ -187,7 +187,9 @@ class Attempt:
             before = self._line_mark("before", self.original.bowl.best, GREY, "before the move")
             marks.append(replace(before, dashed=True))
         if self.revealed:
-            marks.append(self._line_mark("best", board.bowl.best, BLUE, board.fit.model.result.name))
+            marks.append(
+                self._line_mark("best", board.bowl.best, BLUE, board.fit.model.result.name)
+            )
         marks.append(self._line_mark("yours", self.line, VERMILION, "your line"))
         return Scene("Your line", board.x_axis, board.y_axis, marks, self._caption())
 

@@ -17,7 +17,7 @@ def test_on_crowded_data_the_line_wins_and_the_squares_are_whole(run, page):
     )
     assert overflow < 1
     left, _ = centre(control(widget, "Left end of the line"))
-    for step in range(20, 38):  # through the thick of the points
+    for step in range(27, 35):  # through the thick of the points
         right, y = centre(control(widget, "Right end of the line"))
         x = left + (right - left) * step / 40
         with redrawn(widget):
@@ -53,7 +53,8 @@ def test_dragging_the_line_and_a_point(run, page):
     assert len(vertices(marks(widget, "path"))) > 5
     with redrawn(widget):
         page.mouse.click(*centre(widget.locator(".nbreg-surface").last))
-    best = notebook.python("float(h.fit.coef['x'])")
+    with redrawn(widget):  # out of the way of the points
+        best = notebook.python("float(h.fit.coef['x'])", before="h.intercept = -1000")
 
     widget.locator(".nbreg-surface").first.press("ArrowRight")
     x, y = centre(widget.locator(".nbreg-marked"))

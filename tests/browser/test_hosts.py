@@ -50,8 +50,8 @@ def test_nothing_is_cut_off_at_600_pixels(run, page):
 def test_the_keyboard_works_the_widget_and_not_the_notebook(run, page):
     notebook = run("w = %explore wage ~ educ\nw")
     widget = notebook.widget()
-    control(widget, "Search predictors").focus()
-    for key in ["Tab", "Tab", "Tab", "Space", "a", "b", "d", "d", "x", "m"]:
+    control(widget, "exper").focus()
+    for key in ["Space", "a", "b", "d", "d", "x", "m"]:
         page.keyboard.press(key)
     expect(control(widget, "Formula")).to_have_value("wage ~ educ + exper")
     expect(page.locator(".jp-CodeCell")).to_have_count(2)

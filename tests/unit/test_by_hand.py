@@ -94,3 +94,19 @@ def test_points_on_one_line():
 def test_bad_options(wage1, options, message):
     with pytest.raises(nbreg.NbregError, match=message):
         nbreg.by_hand(nbreg.lm("wage ~ educ", wage1), **options)
+
+
+def test_a_line_has_its_sum_of_squares(wage1):
+    fit = nbreg.lm("wage ~ log(exper)", wage1, weights="educ + 1")
+    game = nbreg.by_hand(fit, intercept=3, slope=2)
+    weights = wage1.educ + 1
+    residuals = wage1.wage - 3 - 2 * np.log(wage1.exper)
+    assert game.sum_of_squares == pytest.approx((weights * residuals**2).sum())
+    assert game.least == pytest.approx((weights * fit.resid**2).sum())
+
+
+def test_only_a_least_squares_line_is_taken(wage1):
+    with pytest.raises(nbreg.NbregError, match="one predictor"):
+        nbreg.by_hand(nbreg.lm("wage ~ educ + exper", wage1))
+    with pytest.raises(nbreg.NbregError, match="by hand"):
+        nbreg.by_hand(nbreg.glm("female ~ educ", wage1, "logit"))
