@@ -67,7 +67,12 @@ def _line(cells: str, style: str = "") -> str:
 
 def _across(grid: Grid, contents: str, style: str = "") -> str:
     """A row of prose. It wraps to the table's width, and widens only a narrow table."""
-    width = "width:30em;min-width:100%" if grid.header else "max-width:52em"
+    if not grid.header:
+        width = "max-width:52em"
+    elif grid.heading or grid.footer:
+        width = "width:34em;min-width:100%"
+    else:
+        width = "min-width:100%"
     return _line(
         f'<td colspan="{max(1, len(grid.header))}"'
         f' style="text-align:left;padding:2px 0;border:none;max-width:none;{style}">'

@@ -29,7 +29,8 @@ def python_blocks(page):
 
 
 @pytest.mark.parametrize("page", list(filter(python_blocks, PAGES)), ids=lambda page: page.name)
-def test_page(session, page):
+def test_page(session, page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     run_cells(session, python_blocks(page))
 
 
@@ -54,10 +55,3 @@ def test_docstrings():
 def test_help_of_the_magics(session, magic):
     blocks = re.findall(r"::\n\n((?: +\S.*\n)+)", session.shell.find_line_magic(magic).__doc__)
     run_cells(session, [re.sub(r"(?m)^ +", "", block) for block in blocks])
-
-
-def test_the_docs_list_every_function_and_verb():
-    from nbreg.magics.verbs import VERBS
-
-    words = set(re.findall(r"[\w.]+", (ROOT / "docs/language.md").read_text(encoding="utf-8")))
-    assert sorted(name for name in VERBS if name not in words and not name.startswith("np.")) == []

@@ -4,46 +4,14 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import tomllib
-from pathlib import Path
 
 import pytest
+from environments import ROOT, UV, built_wheel, environment
 from hosts import PANEL, chromium, free_port, offline_page, server
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.system
-ROOT = Path(__file__).parents[2]
-UV = Path(sys.executable).with_name("uv")
-
-
-def environment(folder):
-    """A new Python, and a function that installs into it with git, but not Node, on the PATH."""
-    subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, folder / "env"], check=True)
-    programs = folder / "env/bin"
-    for name in (
-        "git",
-        "git-upload-pack",
-        "sh",
-        "sed",
-        "basename",
-        "uname",
-    ):  # git's scripts call these
-        (programs / name).symlink_to(shutil.which(name))
-
-    def install(*arguments):
-        command = [UV, "pip", "install", "--quiet", "--python", programs / "python", *arguments]
-        subprocess.run(command, check=True, cwd=folder, env=os.environ | {"PATH": str(programs)})
-
-    return programs, install
-
-
-def built_wheel(folder):
-    subprocess.run(
-        [UV, "build", "--quiet", "--out-dir", folder / "dist", ROOT], check=True
-    )  # by way of the sdist
-    assert len(list(folder.glob("dist/*.tar.gz"))) == 1
-    return next(folder.glob("dist/*.whl")).as_uri()
 
 
 @pytest.mark.parametrize(
@@ -54,7 +22,8 @@ def test_nbreg_lab_opens_a_working_tour(source, tmp_path):
     install(f"nbreg[lab] @ {source(tmp_path)}")
     port = free_port()
     options = [
-        f"--port={port}",
+        "--port",
+        str(port),
         "--ip=127.0.0.1",
         "--no-browser",
         "--allow-root",
@@ -113,3 +82,17 @@ def test_the_lowest_versions_that_are_allowed(tmp_path):
         check=True,
         cwd=tmp_path,
     )
+
+
+def test_colab_keeps_its_versions_and_its_kernel_runs_the_labs(tmp_path):
+    programs, install = environment(tmp_path)
+    pins = ROOT / "tests/manual/colab.txt"
+    install("--requirement", pins, "nbconvert", "pytest")
+    freeze = [UV, "pip", "freeze", "--quiet", "--python", programs / "python"]
+    before = set(subprocess.check_output(freeze, text=True).splitlines())
+    assert "ipython==7.34.0" in before
+    install(f"nbreg @ {built_wheel(tmp_path)}")
+    assert before <= set(subprocess.check_output(freeze, text=True).splitlines())
+    labs = [programs / "pytest", "-q", "--noconftest", ROOT / "tests/manual/test_labs.py"]
+    path = f"{programs}{os.pathsep}{os.environ['PATH']}"
+    subprocess.run(labs, check=True, cwd=tmp_path, env=os.environ | {"PATH": path})

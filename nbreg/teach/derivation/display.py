@@ -14,7 +14,7 @@ from nbreg.teach.derivation.notation import Part, Step
 _ROWS_IN_VIEW = 10  # a longer value shows five, and folds the rest
 _MOST_ROWS = 100
 _MOST_COLUMNS = 12
-_MATHS = "font:1.25em 'STIX Two Math','Cambria Math','DejaVu Serif',serif;margin:6px 0"
+_MATHS = "font-size:1.25em;margin:6px 0"
 _BORDER = "border-top:1px solid #8886"
 
 
