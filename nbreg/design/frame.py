@@ -62,8 +62,6 @@ class Frame:
         aliases = {typed: name for typed, name in self.aliases.items() if typed not in values}
         return replace(self, outside={**self.outside, **values}, aliases=aliases)
 
-    knowing = with_outside
-
     def __len__(self) -> int:
         return len(self.source.index)
 

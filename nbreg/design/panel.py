@@ -35,9 +35,12 @@ def declare(frame: Frame, unit: object = None, time: object = None) -> dict[str,
     declaration = Declaration(_column_name(frame, unit, "unit"), _column_name(frame, time, "time"))
     if unit is not None and declaration.unit == declaration.time:
         raise NbregError("`unit` and `time` name the same column. Give two different ones.")
+    before = Declaration.of(frame) if unit is None and time is None else None
+    if before is not None and not before.lacking(frame):  # the same columns, measured afresh
+        declaration = Declaration(before.unit, before.time)
     implied = Declaration.of_index(frame.index)
-    if implied is not None and time is None and declaration.unit != implied.time:
-        declaration = Declaration(implied.unit if unit is None else declaration.unit, implied.time)
+    if implied is not None and declaration.time is None and declaration.unit != implied.time:
+        declaration = Declaration(declaration.unit or implied.unit, implied.time)
     declared = replace(frame, source=replace(frame.source, panel=declaration.stored()))
     order = time_order(declared, declaration)
     numbered = declaration.time is None and frame.index.equals(pd.RangeIndex(len(frame)))
@@ -51,6 +54,7 @@ def panel(data: Any, unit: str | None = None, time: str | None = None) -> pd.Dat
 
     `lag`, `diff`, Newey-West errors and the serial tests then follow `time` within each `unit`,
     in whatever order the rows stand. Without `time`, a date index serves, or else the rows' order.
+    With neither argument, a frame that is declared already keeps its unit and time.
 
     >>> sales = {"shop": ["a", "b"] * 3, "year": [3, 3, 1, 1, 2, 2], "y": [4, 9, 1, 5, 3, 6]}
     >>> nbreg.lm("y ~ lag(y)", nbreg.panel(sales, unit="shop", time="year")).nobs

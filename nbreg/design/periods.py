@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError
-from nbreg.language.coercion import SECONDS_PER_DAY, flat, instants, numbers, on_the_clock
-from nbreg.language.spelling import number_or_nan
+from nbreg.language.coercion import SECONDS_PER_DAY, flat, instants, on_the_clock
+from nbreg.language.spelling import number_or_nan, refuse_disguised
 from nbreg.language.values import Factor, Value, Vector
 
 _LATEST = 2**50
+_NO_TIMES = "`time` must hold whole numbers or dates. Number the periods first."
 _GLANCE = 20
 _WEEK = 7
 _DATES_TO_RULE_OUT_WEEKENDS = 10
@@ -75,7 +76,8 @@ def _as_times(time: Value) -> Vector:
     if isinstance(time, Vector):
         return time
     if time.kind == "text":
-        return Vector(numbers(time))
+        refuse_disguised(time, as_response=True)
+        raise NbregError(_NO_TIMES)
     return Vector(time.spread(_level_times(time)))
 
 
@@ -96,7 +98,7 @@ def periods_of(time: Value, declared: Spacing | None = None) -> tuple[np.ndarray
         return np.full(len(times), -1, dtype=np.int64), declared or Spacing("numbers", 1)
     clocks = _clocks(times if known.all() else times.take(known))
     if not clocks:
-        raise NbregError("`time` must hold whole numbers or dates. Number the periods first.")
+        raise NbregError(_NO_TIMES)
     if declared is None or declared.clock not in clocks:
         declared = Spacing(next(iter(clocks)), 0)
     elapsed = clocks[declared.clock] - clocks[declared.clock].min()

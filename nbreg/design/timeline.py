@@ -46,7 +46,7 @@ class Declaration:
     @classmethod
     def of_index(cls, index: pd.Index) -> Declaration | None:
         """A date or period index, or a two-level one of units and times, in either order."""
-        if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
+        if _holds_dates(index):
             return cls(time=_key(index, 0))
         if not isinstance(index, pd.MultiIndex) or index.nlevels != 2:
             return None
@@ -82,8 +82,13 @@ def _key(index: pd.Index, level: int) -> str | int:
     return name if isinstance(name, str) else level
 
 
+def _holds_dates(index: pd.Index) -> bool:
+    return index.inferred_type in ("datetime64", "datetime", "date", "period")
+
+
 def _likeness_to_time(level: pd.Index) -> int:
-    if isinstance(level, pd.DatetimeIndex | pd.PeriodIndex) or level.inferred_type == "date":
+    """From 0, for labels that can't be times, to 3, for dates."""
+    if _holds_dates(level):
         return 3
     if _TIME_NAME.fullmatch(str(level.name)):
         return 2

@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from nbreg.estimate.batch import Groups
+from nbreg.estimate.groups import is_nested
 from nbreg.estimate.irls import Generalised
 from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.problem import Problem
@@ -97,8 +97,10 @@ def _effect_dummies(problem: Problem, clusters: np.ndarray | None) -> np.ndarray
     nested = []
     others = []
     for codes in problem.effects:
-        is_nested = clusters is not None and Groups(codes).is_nested_in(Groups(clusters))
-        (nested if is_nested else others).append(codes)
+        if clusters is not None and is_nested(codes, clusters):
+            nested.append(codes)
+        else:
+            others.append(codes)
     levels = sum(int(codes.max()) + 1 for codes in others)
     if not levels:
         return np.empty((len(problem.y), 0))

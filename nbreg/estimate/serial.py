@@ -82,7 +82,8 @@ def prewhitened(scores: np.ndarray, earlier: Earlier) -> tuple[np.ndarray, np.nd
     before = lagged(scores, 1, earlier)
     gram = before.T @ before
     extremes = np.linalg.eigvalsh(gram)[[0, -1]]
-    if not extremes[0] > 1e-13 * extremes[1]:
+    pairs = np.count_nonzero(before.any(axis=1))
+    if pairs <= len(gram) or not extremes[0] > 1e-13 * extremes[1]:
         raise NbregError(
             "These scores can't be prewhitened: there are too few rows, or a dummy marks a single"
             " row. Use `prewhite = FALSE`."

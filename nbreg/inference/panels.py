@@ -7,7 +7,9 @@ import pandas as pd
 
 from nbreg.design.groups import group_parts
 from nbreg.errors import NbregError
-from nbreg.estimate.batch import Groups
+from nbreg.estimate.groups import is_nested
+from nbreg.estimate.matrix import Matrix
+from nbreg.estimate.problem import Problem
 from nbreg.estimate.random_effects import RandomEffects
 from nbreg.estimate.regression import regress
 from nbreg.language.spelling import sort_key
@@ -90,6 +92,8 @@ def _require_comparable(fixed: Model, random: Model) -> None:
         )
     if fixed.result.first_stages:
         raise NbregError("The fixed-effects fit has instruments. Compare fits without them.")
+    if fixed.spec.weights != random.spec.weights:
+        raise NbregError("The two fits have different weights. Give both the same.")
     # Singletons tell the within estimator nothing, so it may lack them.
     shared = np.ones(random.result.nobs, dtype=bool)
     if fixed.sample.singletons:
@@ -99,9 +103,9 @@ def _require_comparable(fixed: Model, random: Model) -> None:
         raise NbregError(
             "The two fits differ in their rows or their response. Fit both to the same data."
         )
-    units = Groups(random.result.units[shared])
-    effects = map(Groups, fixed.result.problem.effects)
-    if not any(units.is_nested_in(effect) and effect.is_nested_in(units) for effect in effects):
+    units = random.result.units[shared]
+    effects = fixed.result.problem.effects
+    if not any(is_nested(units, effect) and is_nested(effect, units) for effect in effects):
         raise NbregError(
             "The fixed and the random effects are for different groups. Use one variable for both."
         )
@@ -119,6 +123,14 @@ def _shared_slopes(fixed: Model, random: Model) -> tuple[list[int], list[int]]:
             raise NbregError(
                 f"Only the fixed-effects fit estimates `{fixed.design.names[at]}`. Give both fits"
                 " the same regressors."
+            )
+    # A term that other absorbed effects account for, such as the year, may be in one fit alone.
+    if len(fixed.result.effect_sizes) == 1 and isinstance(random.result, RandomEffects):
+        varying = Matrix.of(random.result.nobs, random.result.within_columns())
+        if regress(Problem(varying, random.result.resid)).rank > len(in_fixed):
+            raise NbregError(
+                "The random-effects fit has more regressors that vary within the groups. Give both"
+                " fits the same regressors."
             )
     if not in_fixed:
         raise NbregError("No regressor varies within the groups, so there is nothing to compare.")

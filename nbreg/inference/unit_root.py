@@ -138,6 +138,18 @@ def _unbroken(values: Any) -> np.ndarray:
     return series
 
 
+def _caution(values: Any) -> str:
+    """A column keeps its frame's declaration, but not the unit and the time that it names."""
+    declared = values.attrs.get("panel") if isinstance(values, pd.Series) else None
+    if not isinstance(declared, dict) or Declaration.of_index(values.index):
+        return ""
+    if declared.get("unit") is not None:
+        return f" These values come from a panel: they must be those of one `{declared['unit']}`."
+    if not values.index.is_monotonic_increasing:
+        return " The values are taken as they stand, although their row labels are out of order."
+    return ""
+
+
 def adf(values: Any, lags: int | None = None, trend: bool = False) -> Test:
     """The augmented Dickey-Fuller test that a series has a unit root.
 
@@ -171,5 +183,6 @@ def adf(values: Any, lags: int | None = None, trend: bool = False) -> Test:
         f"With {terms} and {count(lags, 'lag')}. The p-value is for long series; at this length,"
         f" the 5% critical value is {critical:.2f}."
     )
+    note += _caution(values)
     tau = theta / se
     return Test(claim, "τ", tau, None, surface.p(tau), note, estimate=theta, se=se)

@@ -8,11 +8,11 @@ import numpy as np
 
 from nbreg.design.sample import Sample
 from nbreg.errors import NbregError, count
-from nbreg.estimate.batch import Groups
 from nbreg.estimate.batched_draws import Solver, batch_solver, reweighting
 from nbreg.estimate.bootstrap import draws
 from nbreg.estimate.covariance import Covariance
 from nbreg.estimate.gls import Whitened
+from nbreg.estimate.groups import is_nested
 from nbreg.estimate.result import Result
 from nbreg.language import limits
 from nbreg.language.calls import Functions
@@ -129,7 +129,7 @@ def _require_whole_units(result: Result, clusters: np.ndarray | None) -> None:
             "The bootstrap draws rows in any order, which breaks up a time series."
             " Use `vcov = NW()` instead."
         )
-    if clusters is None or not Groups(result.units).is_nested_in(Groups(clusters)):
+    if clusters is None or not is_nested(result.units, clusters):
         raise NbregError(
             "With `errors`, the bootstrap must draw whole units of the panel. Name them, as in"
             " `bootstrap(1000, cluster = ~id)`."

@@ -14,7 +14,7 @@ from nbreg.estimate.random_effects import RandomEffects, random_effects
 from nbreg.estimate.result import Result
 from nbreg.language import limits
 from nbreg.language.calls import Functions
-from nbreg.language.syntax import Name, Node, Number, Prefix, String, call
+from nbreg.language.syntax import Name, Node, Number, Prefix, String, call, split
 from nbreg.language.values import Value, one_flag, one_whole, one_word
 from nbreg.model.options import called, flag
 from nbreg.model.structure import Structure
@@ -90,6 +90,8 @@ def _random(g: Node | None = None) -> Random:
         raise NbregError("Name the groups of the random effects, as in `random(firm)`.")
     if isinstance(g, Prefix) and g.operator == "~":
         g = g.operand
+    if split(g, "|")[:-1] == [Number(1)]:  # lme4 writes `1 | firm`
+        g = split(g, "|")[-1]
     groups = cluster_terms(Name(g.value, place=g.place) if isinstance(g, String) else g)
     if len(groups) > 1:
         raise NbregError(

@@ -60,6 +60,11 @@ class NeweyWest(Vcov):
         self._check(result)
         order = TimeOrder.of_rows(result.nobs) if self.rows else sample.time_order()
         earlier = None if order.is_plain else order.earlier
+        if self.lag != 0 and order.units is not None and np.bincount(order.units).max() == 1:
+            raise NbregError(
+                f"Taken {order.description}, each unit has one row, so there is no serial"
+                ' correlation to allow for. Use `vcov = "HC1"`.'
+            )
         scores = result.orthonormal_columns()
         scores *= result.score_factors[:, None]
         recolour = np.eye(result.rank)

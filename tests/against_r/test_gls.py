@@ -277,6 +277,12 @@ def test_adf_follows_a_date_index():
     assert nbreg.adf(shuffled).statistic == nbreg.adf(barium.lchnimp.to_numpy()).statistic
 
 
+def test_adf_says_what_it_cannot_see_in_a_column():
+    assert "one `nr`" in nbreg.adf(wagepan.lwage).note
+    assert "out of order" in nbreg.adf(barium.lchnimp[::-1]).note
+    assert "order" not in nbreg.adf(barium.lchnimp).note
+
+
 def test_autocorrelations():
     correlations = serial.autocorrelations(barium.lchnimp.to_numpy(), serial.usual_lags(131))
     same(correlations, R("c(acf(barium$lchnimp, plot = FALSE)$acf)"))
@@ -319,6 +325,12 @@ REFUSALS = {
         "different groups",
     ),
     "other terms": (lambda: nbreg.hausman(fixed(), random("lwage ~ married")), "`union`"),
+    "more terms": (
+        lambda: nbreg.hausman(fixed(), random("lwage ~ union + hours")),
+        "more regressors",
+    ),
+    "other weights": (lambda: nbreg.hausman(fixed(), random(weights="hours")), "different weights"),
+    "one period": (lambda: random(errors=None, subset="year == 1980", vcov="NW(2)"), "one row"),
     "short series": (lambda: nbreg.adf([1, 3, 2, 5], 1), "too short"),
     "empty series": (lambda: nbreg.adf([]), "too short"),
     "constant series": (lambda: nbreg.adf(np.ones(30)), "no noise"),

@@ -92,7 +92,7 @@ def test_dropping_every_other_period_does_not_lengthen_the_period():
     table = nbreg.panel(PANEL, "id", "year").query("year % 10 == 0")
     assert "none has the row 1 period before it" in refusal(lambda: lagged(table))
     assert lagged(table, "lag(x, 2)") == by_merging(table, "year", 10, ["id"])
-    assert lagged(nbreg.panel(table, "id", "year")) == by_merging(table, "year", 10, ["id"])
+    assert lagged(nbreg.panel(table)) == by_merging(table, "year", 10, ["id"])
     quarters = SERIES.set_index(pd.period_range("2001Q1", periods=48, freq="Q"))
     assert lagged(quarters.iloc[::2], "lag(x, 2)") == lagged(SERIES.iloc[::2])
 
@@ -113,9 +113,10 @@ def test_a_series_without_a_time_column_keeps_its_order():
             for freq in ("B", "W", "MS", "ME", "BME", "BMS", "WOM-3FRI", "QE", "YE", "15min")
         ),
         pd.period_range("2001Q1", periods=48, freq="Q"),
+        pd.Index(pd.date_range("2021-01-01", periods=48).date),
         pd.period_range("2001-01-01", periods=48, freq="W"),
     ],
-    ids=lambda times: f"{times.freqstr} {getattr(times, 'tz', '')}",
+    ids=lambda times: f"{getattr(times, 'freqstr', 'objects')} {getattr(times, 'tz', '')}",
 )
 def test_each_calendar_has_its_periods(times):
     table = SERIES.assign(t=range(48), when=times).drop([7, 20]).iloc[::-1]
