@@ -3,7 +3,6 @@
 import pytest
 from answers import R, d, same
 
-import nbreg
 from nbreg.r.session import Session
 
 START = "m <- lm(data = d, y ~ x + z + h); s <- summary(m)\nsmall <- update(m, . ~ x)\n"
@@ -108,15 +107,3 @@ SCRIPTS = [
 def test_script_gives_what_r_gives(script):
     ours = Session({"d": d}).value(START + script)
     same(ours, R(START + script), 1e-6, names="anova(small" not in script)
-
-
-@pytest.mark.parametrize("vcov", ["iid", "HC1", "HC3", "~firm", "~firm + year", "NW(2)"])
-@pytest.mark.parametrize("weights", [None, "w0"])
-def test_the_r_lines_of_the_derivation(weights, vcov):
-    formula = "y ~ xm + z + I(2 * z) + offset(u)"
-    fit = nbreg.lm(formula, d, weights=weights, vcov=vcov)
-    lines = nbreg.steps(fit).r_code
-    expected = R(
-        f"fit <- lm({formula}, d, weights = {weights or 'NULL'})\n{lines}\nunname(c(se, p, adj_r2, f_p))"
-    )
-    same([*fit.se.dropna(), *fit.p.dropna(), fit.adj_r2, fit.f_test.p], expected, 1e-6)

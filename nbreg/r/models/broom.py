@@ -24,11 +24,16 @@ from nbreg.r.vectors import bare
 
 ESTIMATES = ("estimate", "std.error", "statistic", "p.value", "conf.low", "conf.high")
 _ANALYSIS = {
-    "Df": "df", "Sum Sq": "sumsq", "Mean Sq": "meansq", "Sum of Sq": "sumsq", "RSS": "rss",
+    "Df": "df",
+    "Sum Sq": "sumsq",
+    "Mean Sq": "meansq",
+    "Sum of Sq": "sumsq",
+    "RSS": "rss",
     **dict.fromkeys(["F value", "F", "Chisq", "LR Chisq"], "statistic"),
     **dict.fromkeys(["Pr(>F)", "Pr(>Chi)", "Pr(>Chisq)"], "p.value"),
     **dict.fromkeys(["Res.Df", "Resid. Df"], "df.residual"),
-    "Deviance": "deviance", "Resid. Dev": "residual.deviance",
+    "Deviance": "deviance",
+    "Resid. Dev": "residual.deviance",
 }
 
 

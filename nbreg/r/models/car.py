@@ -56,7 +56,8 @@ def _as_equations(fit: Fit, weights: np.ndarray) -> list[str]:
         return f"{'-' if weight < 0 else '+'} {factor}{name}"
 
     sums = (
-        " ".join(summand(*pair) for pair in zip(row, names) if pair[0]) for row in rows.tolist()
+        " ".join(summand(*pair) for pair in zip(row, names, strict=True) if pair[0])
+        for row in rows.tolist()
     )
     return [each.removeprefix("+ ") or "0" for each in sums]
 
@@ -97,7 +98,9 @@ def linear_hypothesis(
     fit = _adjusted(model, vcov_, white_adjust)
     is_lm = fits.r_classes(fit)[-1] == "lm" and not fits.is_glm(fit)
     # Models in nbreg's own words keep the test that `hypothesis` gives them.
-    is_own = fit.model.spec.as_fixest and not (fit.model.spec.feols or hasattr(fit, "call"))
+    is_own = fit.model.spec.as_fixest and not (
+        fit.model.spec.feols or isinstance(fit, fits.PackageFit)
+    )
     test = test or ("F" if is_lm or is_own else "Chisq")
     own = hypotheses.wald(fit.model, _restrictions(fit, hypothesis_matrix, rhs))
     df = int(np.ravel(own.df or 0)[0])

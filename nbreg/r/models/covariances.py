@@ -13,6 +13,7 @@ from nbreg.model.vcov import Given
 from nbreg.r.context import UNWRITTEN, Callback
 from nbreg.r.environment import Promise
 from nbreg.r.models import fits
+from nbreg.r.models.fits import AnyFit
 from nbreg.r.models.fixest import with_vcov
 from nbreg.r.values import Builtin, Closure, RFormula, Value, Vector
 from nbreg.r.vectors import is_text, names_of
@@ -39,14 +40,14 @@ def _in_design_order(fit: Fit, matrix: object) -> np.ndarray:
     return matrix.floats[np.ix_(rows, rows)]
 
 
-def with_matrix(fit: Fit, matrix: Value, source: Node, df: float | None = None) -> Fit:
-    given = Given(_in_design_order(fit, matrix), source, df)
+def with_matrix(fit: AnyFit, matrix: Value, source: Node) -> AnyFit:
+    given = Given(_in_design_order(fit, matrix), source)
     return fits.with_model(fit, fit.model.with_vcov(given))
 
 
 def with_covariance(
-    fit: Fit, vcov: Promise | None, extra: Mapping[str, Promise] | None = None
-) -> Fit:
+    fit: AnyFit, vcov: Promise | None, extra: Mapping[str, Promise] | None = None
+) -> AnyFit:
     """`extra` goes to `vcov` if that is a function. nbreg's own spellings, as "HC1", serve too."""
     value = None if vcov is None else vcov.value
     if isinstance(value, Builtin | Closure):

@@ -12,6 +12,7 @@ from nbreg.design.frame import Frame
 from nbreg.design.sample import Sample, select
 from nbreg.design.terms import Terms, expand
 from nbreg.design.updating import dot_columns
+from nbreg.design.variables import evaluate
 from nbreg.language import limits
 from nbreg.language.syntax import Name, Node, Number, Prefix
 from nbreg.model.fit import Fit
@@ -23,6 +24,7 @@ from nbreg.r.library import function
 from nbreg.r.models import fits
 from nbreg.r.models.fitting import given, prepared
 from nbreg.r.models.formulas import formula_of, right_side
+from nbreg.r.models.outside import Scope, with_outside
 from nbreg.r.values import Factor, RFrame, Value, Vector
 
 _NO_RESPONSE = Number(0)
@@ -105,6 +107,20 @@ def model_frame(
         return fitted_frame(formula.value)
     sample = _layout(context, formula, data=data, subset=subset).sample
     return _frame_of(sample, [node for node in sample.values if node != sample.subset])
+
+
+@function("expand.model.frame", ignore=("envir",))
+def expand_model_frame(model: Fit, extras: Promise, *, na_expand: bool = False) -> RFrame:
+    """The fit's rows, with further variables of its data."""
+    sample = model.model.sample
+    variables = list(expand(_NO_RESPONSE, right_side(formula_of(extras).node), ()).variables)
+    data = with_outside(Scope(extras.env), sample.frame, variables)
+    frame = fitted_frame(model)
+    for variable in variables:
+        name = variable.name if isinstance(variable, Name) else variable.text
+        frame = frame.with_column(name, evaluate(variable, data, None).take(sample.rows))
+    gaps = np.any([column.missing() for _, column in frame.items()], axis=0)
+    return frame if na_expand else frame.take(~gaps)
 
 
 @function("model.response")

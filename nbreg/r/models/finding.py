@@ -127,9 +127,9 @@ def _implied_frame(scope: Scope, spec: Spec, names: list[Name]) -> Frame | None:
     """None if the script's own variables make up the model."""
     formula = spec.formula
     vectors = [name for name in names if _is_vector(scope, name)]
-    if len(vectors) == len(names) and all(scope.is_local(name.name) for name in names):
-        if "." not in formula.regressors.names:
-            return None
+    are_local = len(vectors) == len(names) and all(scope.is_local(name.name) for name in names)
+    if are_local and "." not in formula.regressors.names:
+        return None
     # A single number, such as a loop's leftover `x`, can't be a whole term.
     terms = [formula.response, *split(formula.regressors, "+")]
     needed = [n for n in names if n not in vectors and (n in terms or not scope.has(n.name))]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -19,18 +19,26 @@ from nbreg.r.values import Vector
 from nbreg.r.vectors import labels
 from nbreg.report.table import Table
 
+AnyFit = TypeVar("AnyFit", bound=Fit)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PackageFit(Fit):
     """A fit by one of R's packages, which has its own defaults. `update` makes `call` again."""
 
     call: Call
+    columns: np.ndarray  # those of the design that R lists, in its order
 
     r_classes: ClassVar[tuple[str, ...]]
 
-    def listed(self) -> np.ndarray:
-        """The design's columns that R lists, in its order."""
-        return np.arange(self.model.design.width)
+    @property
+    def is_transformed(self) -> bool:
+        """Whether the rows that were fitted are other than those of the data."""
+        return False
+
+    def preamble(self) -> str:
+        """What its summary starts with."""
+        return ""
 
     def by_row(self, values: np.ndarray) -> Vector:
         result: Vector = convert.by_row(values, self.model.sample.index)
@@ -57,7 +65,7 @@ class PackageFit(Fit):
     @cached_property
     def _table(self) -> Table:
         table = fit_table(self.model)
-        listed = self.listed().tolist()
+        listed = self.columns.tolist()
         unlisted = [at for at in range(len(table.rows)) if at not in listed]
         return replace(table, rows=[table.rows[at] for at in listed + unlisted])
 
@@ -79,7 +87,7 @@ def listed(fit: Fit, complete: bool = True) -> np.ndarray:
     model = fit.model
     columns = np.arange(model.design.width)
     if isinstance(fit, PackageFit):
-        columns = fit.listed()
+        columns = fit.columns
     elif model.spec.feols and model.result.first_stages:  # fixest puts the instrumented ones first
         first = int(model.design.intercept)
         columns[first:] = np.roll(columns[first:], len(model.result.first_stages))
@@ -134,6 +142,6 @@ def coefficient_matrix(fit: Fit, lines: np.ndarray, reference: Reference) -> Vec
     return Vector(lines[:4, columns].T, names=names_at(fit, columns), columns=headings)
 
 
-def with_model(fit: Fit, model: Model) -> Fit:
+def with_model(fit: AnyFit, model: Model) -> AnyFit:
     """The same kind of fit, under another covariance."""
     return replace(fit, model=model)

@@ -109,7 +109,7 @@ def feols(
     return new_fit(context, env, Spec(formula, feols=True), own)
 
 
-def with_vcov(fit: Fit, vcov: Promise | None) -> Fit:
+def with_vcov(fit: fits.AnyFit, vcov: Promise | None) -> fits.AnyFit:
     """The same estimates under the standard errors that `lm`'s `vcov` would name."""
     if vcov is None:
         return fit

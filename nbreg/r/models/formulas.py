@@ -26,7 +26,8 @@ def formula_of(given: Promise) -> RFormula:
     if node is UNWRITTEN or not (isinstance(node, Chain) or is_unknown):
         value = given.value
         if isinstance(value, RFormula):
-            return value
+            is_current = value.env.session is given.env.session
+            return value if is_current else RFormula(value.node, given.env)
         if isinstance(value, PackageFit):
             return RFormula(value.call.arguments[0].value, given.env)
         if isinstance(value, Fit):
@@ -39,10 +40,9 @@ def formula_of(given: Promise) -> RFormula:
 
 
 def two_sided(given: Promise) -> tuple[Formula, Environment]:
-    """With the environment whose variables it sees: a formula from an earlier cell sees today's."""
+    """With the environment whose variables it sees."""
     found = formula_of(given)
-    env = found.env if found.env.session is given.env.session else given.env
-    return Formula.of(found.node), env
+    return Formula.of(found.node), found.env
 
 
 def right_side(formula: Node) -> Node:

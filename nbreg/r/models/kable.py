@@ -62,7 +62,7 @@ def kable(
     if col_names is not None:
         if len(table.header) - len(col_names) not in (0, 1):
             raise NbregError(
-                f"There are {count(len(col_names), 'name')} in `col.names`. Give one for each column."
+                f"There are {count(len(col_names), 'name')} in `col.names`. Give one per column."
             )
         table = replace(table, header=["", *col_names][-len(table.header) :])
     return in_format(replace(table, title=caption), "markdown" if format_ == "pipe" else format_)

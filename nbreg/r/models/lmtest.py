@@ -62,6 +62,7 @@ def coeftest(
     )
     result = shown.displayed(matrix, table, "coeftest", "matrix", "array")
     result.attributes["df"] = Vector(np.array([reference.df], dtype=float))
+    result.attributes["fit"] = fit
     return result
 
 
@@ -84,7 +85,7 @@ def plain_ols(context: Context, formula: Promise, data: Promise | None, ours: st
     fit = formula.value
     if not isinstance(fit, Fit):
         fit = context.call("lm", formula.renamed(None), **given(data=data))
-    if getattr(fit, "is_transformed", False):
+    if isinstance(fit, fits.PackageFit) and fit.is_transformed:
         raise NbregError(
             f"R's `{context.name}` would test a pooled fit of this formula, not this panel model."
             ' Fit it with `model = "pooling"`, or with `lm`.'

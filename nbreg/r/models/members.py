@@ -31,12 +31,15 @@ Parts = Mapping[str, Callable[[Fit], object]]
 class PackageSummary(Summary):
     """`text` is the package's own layout, if it has one. `parts` replace the usual ones."""
 
-    fit: Fit
+    fit: PackageFit
     text: str | None = None
     parts: Mapping[str, Any] | None = None
 
     def __repr__(self) -> str:
-        return super().__repr__() if self.text is None else self.text
+        if self.text is not None:
+            return self.text
+        _, *rest = super().__repr__().split("\n\n")
+        return "\n\n".join([self.fit.preamble(), f"Call:\n{self.fit.call.text}", *rest]).lstrip()
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,6 +69,11 @@ def _weighted_residuals(fit: Fit) -> Vector:
     return accessors.residuals(fit, None if fit.model.sample.weights is None else "pearson")
 
 
+def _offset(fit: Fit) -> Vector | None:
+    offset = fit.model.design.offset(fit.model.sample.values)
+    return None if offset is None else Vector(offset)
+
+
 _OF_FIT: Parts = {
     "coefficients": lambda fit: fits.by_term(fit, fit.model.coef),
     "residuals": accessors.residuals,
@@ -73,6 +81,7 @@ _OF_FIT: Parts = {
     "weights": accessors.weights,
     "rank": lambda fit: fit.model.result.rank,
     "df.residual": accessors.df_residual,
+    "offset": _offset,
     "model": fitted_frame,
 }
 _OF_DEVIANCE: Parts = {
@@ -135,11 +144,22 @@ def _full_name(names: list[str], start: str) -> str:
     return found
 
 
+def part_names(x: Fit | Summary) -> list[str]:
+    _, computed, ready = _parts(x)
+    return list({**computed, **ready})
+
+
 @method("$", Fit, Summary)
 def part(x: Fit | Summary, name: str) -> Any:
     fit, computed, ready = _parts(x)
-    name = _full_name(list({**computed, **ready}), name)
+    if name not in computed and name not in ready:
+        name = _full_name(part_names(x), name)
     return ready[name] if name in ready else computed[name](fit)
+
+
+@method("names", Fit, Summary)
+def names(x: Fit | Summary) -> list[str]:
+    return part_names(x)
 
 
 @underlying(Fit, Summary)

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from nbreg.design.updating import written_out
 from nbreg.errors import NbregError
 from nbreg.estimate.distributions import chi_squared_above
 from nbreg.inference import variance_tables
@@ -22,6 +23,7 @@ from nbreg.r.library import function
 from nbreg.r.models import accessors, fits, shown
 from nbreg.r.models.car import denominator_df, wald_outcome, wald_statistic
 from nbreg.r.models.covariances import with_covariance
+from nbreg.r.models.lmtest import plain_ols
 from nbreg.r.values import Factor, RFormula, RFrame, Vector, described
 
 _LINEAR_TERMS = {"df": "Df", "sum_sq": "Sum Sq", "mean_sq": "Mean Sq"}
@@ -159,3 +161,23 @@ def lrtest(context: Context, object_: Fit, *others: object) -> RFrame:
     if len({fit.model.spec.family for fit in models}) > 1:
         notes.append("The models differ in family or link, so they are not nested.")
     return shown.analysis(columns, "Likelihood-ratio test", notes=notes)
+
+
+@function("encomptest")
+def encomptest(
+    context: Context,
+    formula1: Promise,
+    formula2: Promise,
+    data: Promise | None = None,
+    vcov_: Promise | None = None,
+) -> RFrame:
+    """Each of two rival models against the one that has the regressors of both."""
+    rivals = [Fit(plain_ols(context, each, data, "anova")) for each in (formula1, formula2)]
+    added = RFormula(parse(f". ~ . + {written_out(rivals[1].model.terms).text}"), context.env)
+    both = context.call("update", rivals[0], added)
+    _sequence(context, both, tuple(rivals))  # checks the rows and the response
+    statistics, p = np.array([_wald_step(each, both, vcov_, "F") for each in rivals]).T
+    df = [both.df_resid - each.df_resid for each in rivals]
+    columns = {"Res.Df": [both.df_resid] * 2, "Df": df, "F": statistics, "Pr(>F)": p}
+    notes = [*_model_lines(rivals), f"Model E: {both.formula}"]
+    return shown.analysis(columns, "Encompassing test", ["M1 vs. ME", "M2 vs. ME"], notes)

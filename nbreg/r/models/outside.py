@@ -96,11 +96,13 @@ class Scope:
             for name in self.free_names([node])
         )
 
+    def evaluated(self, node: Node, env: Environment) -> Any:
+        return env.session.interpreter.evaluate(node, env)
+
     def _computed(self, node: Node, frame: Frame) -> Value:
-        session = self.env.session
-        result = session.interpreter.evaluate(node, FrameColumns(self.env, frame, self.decorate))
+        result = self.evaluated(node, FrameColumns(self.env, frame, self.decorate))
         try:
-            return as_atomic(session.library.plain(result))
+            return as_atomic(self.env.session.library.plain(result))
         except NbregError as error:
             raise NbregError(error.message, node.place) from None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -101,7 +102,7 @@ def _added_rows(lines: RList | None, models: int) -> list[Row]:
 def _response_row(models: list[Fit], labels: list[str] | None) -> Row:
     """Neighbours with one response share a label."""
     responses = [fit.model.spec.formula.response.text for fit in models]
-    runs = np.cumsum([False, *(a != b for a, b in zip(responses, responses[1:], strict=False))])
+    runs = np.cumsum([False, *(a != b for a, b in pairwise(responses))])
     given = labels or []
     texts = [
         given[run] if run < len(given) else own for run, own in zip(runs, responses, strict=True)

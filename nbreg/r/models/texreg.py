@@ -26,8 +26,13 @@ from nbreg.report.table import Table
 _COSMETIC = ("booktabs", "dcolumn", "use.packages", "label", "center", "float.pos", "caption.above")
 # modelsummary's names for stargazer's statistics.
 _GOODNESS = {
-    "nobs": "n", "r.squared": "rsq", "adj.r.squared": "adj.rsq",
-    "aic": "aic", "bic": "bic", "logLik": "ll", "F": "f",
+    "nobs": "n",
+    "r.squared": "rsq",
+    "adj.r.squared": "adj.rsq",
+    "aic": "aic",
+    "bic": "bic",
+    "logLik": "ll",
+    "F": "f",
 }
 _SHOWN_AS = {"n": "Num.Obs.", "rsq": "R2", "adj.rsq": "R2 Adj.", "ll": "Log.Lik."}
 _BENEATH = {"std.error": "se", "statistic": "t", "p.value": "p", "conf.int": "interval"}

@@ -1,0 +1,49 @@
+"""The pieces from which packages lay out their summaries, and the calls that they record."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from nbreg.language.matching import EXTRA, IGNORED, r_spelling
+from nbreg.language.syntax import Argument, Call, Node
+from nbreg.model.fit import Fit
+from nbreg.present.summary import remark_lines
+from nbreg.r.context import Context
+from nbreg.r.models import fits
+from nbreg.report import r_style
+
+
+def recorded_call(context: Context, formula: Node) -> Call:
+    """The running call, with every argument named and the formula written out and first."""
+    row = context.session.library.default(context.name)
+    assert row is not None
+    typed = [each for each in context.node.arguments if each.value.text != EXTRA]
+    slots = row.signature.formals.match(context.name, typed)
+    rest = [
+        Argument(each.name if each.name == slot else r_spelling(slot), each.value)
+        for each, slot in zip(typed, slots, strict=True)
+        if slot not in ("formula", EXTRA, IGNORED)
+    ]
+    return Call(context.name, (Argument("formula", formula), *rest))
+
+
+def coefficient_lines(fit: Fit) -> list[str]:
+    columns = fits.listed(fit)
+    estimate, se, statistic, p = fits.tidy_lines(fit)[:4, columns]
+    names = fits.names_at(fit, columns).tolist()
+    symbol = fit.model.reference.symbol
+    return ["Coefficients:", *r_style.coefficient_matrix(names, estimate, se, statistic, p, symbol)]
+
+
+def p_text(p: float, digits: int = 4) -> str:
+    return r_style.p_values([p], digits)[0]
+
+
+def number(value: float, digits: int) -> str:
+    return r_style.together([float(f"{value:.{digits}g}")], digits)[0]
+
+
+def report(fit: Fit, *paragraphs: Iterable[str]) -> str:
+    """With nbreg's notes on the fit at the end."""
+    texts = ("\n".join(lines) for lines in (*paragraphs, remark_lines(fit.model)))
+    return "\n\n".join(text for text in texts if text)
