@@ -1,7 +1,12 @@
-"""Fixed effects: the part of each column that group means explain, without a dummy ever being built."""
+"""Fixed effects: the part of each column that groups explain, without a dummy ever being built.
+
+The effect with most levels, the main one, is swept out by its means. With D the dummies of the
+others and M that sweep, what remains is the system D'WMD a = D'WMx, for conjugate gradients.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -10,29 +15,101 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.estimate.least_squares import sum_of_squares
 from nbreg.estimate.matrix import Dummies, Matrix, typical
+from nbreg.estimate.singletons import without_singletons as without_singletons  # TEMPORARY
+from nbreg.progress import tracked
 
-_PRECISION = 1e-13
 MOST_ITERATIONS = 20_000
+# Of the residual, relative to the column. Rounding may stall it short of the first.
+_PRECISION = 1e-13
+_LEAST_PRECISION = 1e-9
+_ROUNDING = 1e-11
 _MOST_LEVELS_FOR_LEVERAGE = 3_000
+_MOST_FILL = 12  # products per stored entry, up to which the system is worth multiplying out
 
 
-def without_singletons(effects: list[np.ndarray], active: np.ndarray) -> np.ndarray:
-    """The `active` rows that share each of their groups, once other singletons are gone too."""
-    while True:
-        before = np.count_nonzero(active)
-        for codes in effects:
-            alone = np.bincount(codes, None if before == len(active) else active) == 1
-            if alone.any():
-                active = active & ~alone[codes]
-        if len(effects) == 1 or np.count_nonzero(active) == before:
-            return active
+def _conjugate_gradients(
+    times: Callable[[np.ndarray], np.ndarray], scale: np.ndarray, target: np.ndarray, norm: float
+) -> np.ndarray:
+    """A solution of a singular but consistent system, preconditioned by the diagonal `scale`.
+
+    Rounding makes it slightly inconsistent, so the residual falls to a floor and then grows again.
+    """
+    solution = best = np.zeros_like(target)
+    resid = target.copy()
+    direction = resid * scale
+    size = least = float(resid @ direction)
+    for _ in tracked(range(MOST_ITERATIONS), unit=" iterations"):
+        good_enough = least <= (_LEAST_PRECISION * norm) ** 2
+        if size <= (_PRECISION * norm) ** 2 or (good_enough and size > 1e3 * least):
+            break
+        image = times(direction)
+        curvature = float(direction @ image)
+        if not curvature > 0:
+            break
+        solution = solution + size / curvature * direction
+        resid -= size / curvature * image
+        scaled = resid * scale
+        previous = size
+        size = float(resid @ scaled)
+        direction = scaled + size / previous * direction
+        if size < least:
+            best = solution
+            least = size
+    if least <= (_LEAST_PRECISION * norm) ** 2:
+        return best
+    raise NbregError(
+        "The fixed effects did not converge: their groups are too loosely connected, or the"
+        " weights too uneven. Drop an effect, or enter the smaller one as `factor()`."
+    )
+
+
+class _Others:
+    """The system for the effects beside the main one. Their levels are numbered in one run."""
+
+    def __init__(
+        self, main: np.ndarray, totals: np.ndarray, others: np.ndarray, weights: np.ndarray | None
+    ) -> None:
+        """`others` has each row's level of each effect; `totals`, each main level's weight."""
+        from scipy import sparse
+
+        def indicators(levels: np.ndarray, entries: np.ndarray) -> Any:
+            starts = np.arange(0, levels.size + 1, levels.shape[1], dtype=np.int32)
+            values = np.repeat(entries, levels.shape[1])
+            return sparse.csr_array((values, levels.ravel().astype(np.int32), starts))
+
+        ones = np.ones(len(main))
+        weighted = indicators(others, ones if weights is None else weights)
+        self.shared = indicators(main[:, None], ones).T.tocsr() @ weighted
+        self.among = indicators(others, ones).T.tocsr() @ weighted  # D'WD
+        # The mean of each dummy in each main level.
+        self.means = self.shared.copy()
+        self.means.data /= np.repeat(totals, np.diff(self.shared.indptr))
+        self._shared_t = self.shared.T.tocsr()
+
+        own = self.among.diagonal()
+        diagonal = own - np.bincount(self.means.indices, self.means.data * self.shared.data)
+        # A level that the main effect explains entirely has an equation of rounding errors.
+        self._scale = np.where(diagonal > _ROUNDING * own, 1 / diagonal, 0)
+        links = np.diff(self.shared.indptr).astype(float)
+        self._stays_sparse = links @ links <= _MOST_FILL * links.sum()
+
+    @cached_property
+    def system(self) -> Any:
+        return self.among - self._shared_t @ self.means
+
+    def _times(self, vector: np.ndarray) -> np.ndarray:
+        if self._stays_sparse:
+            return np.asarray(self.system @ vector)
+        return np.asarray(self.among @ vector - self._shared_t @ (self.means @ vector))
+
+    def solve(self, target: np.ndarray, norm: float) -> np.ndarray:
+        return _conjugate_gradients(self._times, self._scale, target, norm)
 
 
 class Absorber:
-    """The effect with most levels is swept out exactly. Conjugate gradients solve for the others."""
-
     def __init__(self, effects: tuple[np.ndarray, ...], weights: np.ndarray | None) -> None:
-        self.effects, self.weights = effects, weights
+        self.effects = effects
+        self.weights = weights
         self.totals = [np.bincount(codes, weights).astype(float) for codes in effects]
         self.sizes = [len(total) for total in self.totals]
         self.main = int(np.argmax(self.sizes))
@@ -41,127 +118,84 @@ class Absorber:
         self.parameters = sum(self.sizes) - len(self.others)
 
     def _sums(self, which: int, values: np.ndarray) -> np.ndarray:
-        return np.bincount(
-            self.effects[which], values if self.weights is None else values * self.weights
-        )
+        weighted = values if self.weights is None else values * self.weights
+        return np.bincount(self.effects[which], weighted)
 
     @cached_property
-    def _links(self) -> tuple[Any, Any]:
-        """The weight that the other effects' levels share with the main one's, and with each other."""
-        from scipy import sparse
+    @np.errstate(divide="ignore")
+    def _system(self) -> _Others:
+        levels = np.column_stack([self.effects[which] for which in self.others]) + self.starts[:-1]
+        return _Others(self.effects[self.main], self.totals[self.main], levels, self.weights)
 
-        rows = len(self.effects[0])
-        weights = np.ones(rows) if self.weights is None else self.weights
-        placed = [
-            self.effects[which] + start
-            for which, start in zip(self.others, self.starts, strict=False)
-        ]
-
-        def shared(codes: np.ndarray, size: int, partners: list[np.ndarray]) -> Any:
-            shape = (size, int(self.starts[-1]))
-            return sum(
-                sparse.csr_array((weights, (codes, partner)), shape=shape) for partner in partners
-            )
-
-        across = sum(
-            shared(codes, self.starts[-1], placed[:at]) for at, codes in enumerate(placed) if at
-        )
-        own = sparse.diags_array(
-            np.concatenate([self.totals[which] for which in self.others])
-        ).tocsr()
-        among = own + across + across.T if len(placed) > 1 else own  # type: ignore[union-attr]
-        return shared(self.effects[self.main], self.sizes[self.main], placed), among
-
-    def _solve_others(self, targets: np.ndarray, norms: np.ndarray) -> np.ndarray:
-        with_main, among = self._links
-        main_totals, diagonal = self.totals[self.main][:, None], among.diagonal()[:, None]
-        solution, resid = np.zeros_like(targets), targets
-        direction = resid / diagonal
-        size = (resid * direction).sum(axis=0)
-        for _ in range(MOST_ITERATIONS):
-            going = size > (_PRECISION * norms) ** 2
-            if not going.any():
-                return solution
-            image = among @ direction - with_main.T @ (with_main @ direction / main_totals)
-            step = np.where(going, size / (direction * image).sum(axis=0), 0)
-            if not np.isfinite(step).all():
-                break
-            solution += step * direction
-            resid = resid - step * image
-            previous, size = size, (resid**2 / diagonal).sum(axis=0)
-            direction = resid / diagonal + np.where(going, size / previous, 0) * direction
-        raise NbregError(
-            "The fixed effects did not converge: their groups are too loosely connected, or the weights too"
-            " uneven. Drop an effect, or enter the smaller one as `factor()`."
-        )
-
-    def sweep(self, columns: list[np.ndarray], norms: np.ndarray) -> list[np.ndarray]:
-        """Remove the effects from `columns` in place, and return each effect as levels by columns."""
+    def _sweep(self, column: np.ndarray, norm: float) -> list[np.ndarray]:
+        """Removes the effects from `column` in place, and returns each one's levels."""
         main = self.effects[self.main]
-        levels = [np.zeros((size, len(columns))) for size in self.sizes]
-        for at, column in enumerate(columns):
-            means = self._sums(self.main, column) / self.totals[self.main]
-            column -= means[main]
-            levels[self.main][:, at] = means
-        if self.others:
-            sums = [
-                np.concatenate([self._sums(which, column) for which in self.others])
-                for column in columns
-            ]
-            solved = self._solve_others(np.column_stack(sums), norms)
-            moved = -(self._links[0] @ solved) / self.totals[self.main][:, None]
-            levels[self.main] += moved
-            for which, part in zip(self.others, np.split(solved, self.starts[1:-1]), strict=True):
-                levels[which] = part
-            for at, column in enumerate(columns):
-                for which, codes in enumerate(self.effects):
-                    column -= (moved if which == self.main else levels[which])[:, at].copy()[codes]
+        means = self._sums(self.main, column) / self.totals[self.main]
+        column -= means[main]
+        if not self.others:
+            return [means]
+        target = np.concatenate([self._sums(which, column) for which in self.others])
+        solved = self._system.solve(target, norm)
+        # The main effect gives back what the others now explain of its means.
+        returned = self._system.means @ solved
+        levels = np.split(solved, self.starts[1:-1])
+        levels.insert(self.main, -returned)
+        for effect, codes in zip(levels, self.effects, strict=True):
+            column -= effect[codes]
+        levels[self.main] = means - returned
         return levels
 
     def within(self, x: Matrix) -> tuple[list[np.ndarray], np.ndarray]:
-        """The columns without the effects, and their norms before, which aliasing is judged against."""
+        """The columns without the effects, and their norms before, to judge aliasing against."""
         columns = [values - typical(values) for values in map(x.column, range(x.width))]
         norms = np.sqrt([sum_of_squares(column, self.weights) for column in columns])
-        self.sweep(columns, norms)
+        for at in tracked(range(x.width), x.width, unit=" columns"):
+            self._sweep(columns[at], norms[at])
         return columns, norms
 
     def levels(self, values: np.ndarray) -> list[np.ndarray]:
         """Each level's effect in a regression of `values` on the effects alone."""
-        norms = np.sqrt([sum_of_squares(values, self.weights)])
-        return [effect[:, 0] for effect in self.sweep([values.copy()], norms)]
+        centre = typical(values)
+        centred = values - centre
+        levels = self._sweep(centred, sum_of_squares(centred, self.weights) ** 0.5)
+        levels[self.main] += centre
+        return levels
+
+    @cached_property
+    def _indeterminacy(self) -> list[np.ndarray]:
+        """Random effects less those recovered from them: a change that no fitted row can see."""
+        random = np.random.default_rng(0)
+        made_up = [random.normal(size=size) for size in self.sizes]
+        found = self.levels(total_effect(made_up, list(self.effects)))
+        return [true - recovered for true, recovered in zip(made_up, found, strict=True)]
 
     def identified(self, effects: list[np.ndarray]) -> np.ndarray:
-        """Whether the data fix the sum of these levels' effects, which needs a chain of shared rows."""
-        made_up = [
-            np.random.default_rng(which).normal(size=size) for which, size in enumerate(self.sizes)
-        ]
-        found = self.levels(total_effect(made_up, list(self.effects)))
-        return np.asarray(
-            np.abs(total_effect(made_up, effects) - total_effect(found, effects)) < 1e-5
-        )
+        """Whether the data fix the sum of these levels' effects, through a chain of shared rows."""
+        return np.asarray(np.abs(total_effect(self._indeterminacy, effects)) < 1e-5)
 
     def leverage(self) -> np.ndarray:
-        """Each row's leverage in a regression on the effects' dummies, before its weight is applied."""
-        main, size = self.effects[self.main], int(self.starts[-1])
+        """Each row's leverage on the effects' dummies, before its weight is applied."""
+        main = self.effects[self.main]
         leverage = 1 / self.totals[self.main][main]
         if not self.others:
             return np.asarray(leverage)
+        size = int(self.starts[-1])
         if size > _MOST_LEVELS_FOR_LEVERAGE:
             raise NbregError(
-                f"Leverage is computed for up to {_MOST_LEVELS_FOR_LEVERAGE:,} levels beyond the largest"
-                f' effect, and there are {size:,}. Use `vcov = "HC1"` or clusters, which need none.'
+                f"Leverage is computed for up to {_MOST_LEVELS_FOR_LEVERAGE:,} levels beyond the"
+                f' largest effect, and there are {size:,}. Use `vcov = "HC1"` or clusters, which'
+                " need none."
             )
-        with_main, among = self._links
-        means = with_main.multiply(1 / self.totals[self.main][:, None]).tocsr()
-        values, vectors = np.linalg.eigh((among - with_main.T @ means).toarray())
-        real = values > 1e-11 * among.diagonal().max()
+        # root root' is the system's pseudo-inverse, so the swept dummies times root are orthonormal.
+        values, vectors = np.linalg.eigh(self._system.system.toarray())
+        real = values > _ROUNDING * self._system.among.diagonal().max()
         root = vectors[:, real] / np.sqrt(values[real])
-        blocks = zip(self.others, self.starts, strict=False)
         dummies = tuple(
-            Dummies(self.effects[w], start + np.arange(self.sizes[w])) for w, start in blocks
+            Dummies(self.effects[which], start + np.arange(self.sizes[which]))
+            for which, start in zip(self.others, self.starts[:-1], strict=True)
         )
         for rows, product in Matrix(len(main), size, {}, dummies).products(root):
-            product -= means[main[rows]] @ root
+            product -= self._system.means[main[rows]] @ root
             leverage[rows] += np.vecdot(product, product)
         return np.asarray(leverage)
 

@@ -12,6 +12,7 @@ import pandas as pd
 from nbreg.estimate.distributions import Reference
 from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.result import Result
+from nbreg.estimate.wide import WIDE, product, sandwich
 
 # The factor on each squared score, given the leverages (on demand), n and the degrees of freedom.
 HC_SCALES: dict[str, Callable[[Callable[[], np.ndarray], int, int], np.ndarray | float]] = {
@@ -64,7 +65,7 @@ class Covariance:
         return np.where(self.result.kept, self._rotated_errors(self.result.bread_root), np.nan)
 
     def standard_errors(self, contrasts: np.ndarray) -> np.ndarray:
-        return self._rotated_errors(contrasts @ self.result.bread_root)
+        return self._rotated_errors(product(contrasts, self.result.bread_root))
 
     def prediction_errors(self, x: Matrix) -> np.ndarray:
         """The standard error of each row's linear predictor."""
@@ -90,10 +91,10 @@ class Covariance:
     def _times_meat(self, rotated: np.ndarray) -> np.ndarray:
         if isinstance(self.meat, float):
             return rotated * self.meat
-        return np.asarray(rotated @ self.meat)
+        return product(rotated, self.meat)
 
     def _of_rotated(self, rotated: np.ndarray) -> np.ndarray:
-        return np.asarray(self._times_meat(rotated) @ rotated.T)
+        return product(rotated, self._times_meat(rotated).T).T
 
     def _rotated_errors(self, rotated: np.ndarray) -> np.ndarray:
         variances = np.vecdot(self._times_meat(rotated), rotated)
@@ -107,8 +108,11 @@ class Covariance:
         if isinstance(meat, float):
             with np.errstate(all="ignore"):
                 return float(distance @ distance / meat / len(distance))
+        negligible = _SINGULAR * np.abs(self.meat).max()
+        if len(distance) > WIDE:
+            return _wide_wald(distance, meat, negligible)
         values, vectors = np.linalg.eigh(meat)
-        if np.abs(values).min() <= _SINGULAR * np.abs(self.meat).max():
+        if np.abs(values).min() <= negligible:
             return np.nan
         statistic = float(((distance @ vectors) ** 2 / values).mean())
         return statistic if statistic >= 0 else np.nan
@@ -120,6 +124,20 @@ class Covariance:
 
     def of(self, rotated: np.ndarray) -> np.ndarray:
         return self._of_rotated(rotated)
+
+
+def _wide_wald(distance: np.ndarray, meat: np.ndarray, negligible: float) -> float:
+    """Cholesky's factor costs a tenth of the eigenvectors, and exists only if they would do."""
+    from scipy import linalg
+
+    try:
+        lower = linalg.cholesky(meat, lower=True, check_finite=False)
+    except np.linalg.LinAlgError:
+        return np.nan
+    # LAPACK estimates 1/(‖meat‖ ‖meat⁻¹‖), which for a norm of 1 is near the least eigenvalue.
+    if linalg.lapack.dpocon(lower, 1.0, uplo="L")[0] <= negligible:
+        return np.nan
+    return float(np.mean(linalg.solve_triangular(lower, distance, lower=True) ** 2))
 
 
 def classical(result: Result) -> Covariance:
@@ -134,7 +152,7 @@ def heteroskedastic(result: Result, kind: str) -> Covariance:
     if factors.by_qr:  # too ill-conditioned for a cross-product, so rotate first
         meat = sum((run.T * squares[rows]) @ run for rows, run in x.products(factors.root))
     else:
-        meat = factors.root.T @ x.gram(squares) @ factors.root
+        meat = sandwich(factors.root.T, x.gram(squares))
     return Covariance(result, meat, result.reference(result.df_resid))
 
 
@@ -186,10 +204,11 @@ def clustered(result: Result, clusterings: list[np.ndarray], as_fixest: bool) ->
 
     meat = np.zeros((result.rank, result.rank))
     for codes, size, sign in signed:
-        totals = solution.factors.root.T @ solution.x.group_sums(codes, size, result.score_factors)
+        sums = solution.x.group_sums(codes, size, result.score_factors)
+        totals = product(solution.factors.root.T, sums)
         # sandwich scales each clustering by its own G/(G - 1); fixest uses the smallest G for all.
         groups = min(sizes) if as_fixest else size
-        meat += sign * groups / (groups - 1) * (totals @ totals.T)
+        meat += sign * groups / (groups - 1) * product(totals, totals.T)
     meat *= cluster_correction(result, clusterings)
 
     notes: tuple[str, ...] = ()

@@ -1,13 +1,20 @@
-"""The triangular factor of [X y], taken in column order so that aliasing is decided as R decides it."""
+"""The triangular factor of [X y], taken in column order so that aliasing is decided as in R.
+
+`augmented` is X with y as its last column. Cholesky's factor of the cross-product is the fast
+way, but loses twice as many digits to collinearity as QR does.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.estimate.matrix import Matrix
+from nbreg.estimate.wide import upper_inverse
+from nbreg.progress import tracked
 
 # The cross-product loses as many digits as the largest variance inflation has.
 _INFLATION_LIMIT = 1e5
@@ -15,6 +22,7 @@ _INFLATION_LIMIT = 1e5
 _WIDE_INFLATION_LIMIT = 1e8
 _SUSPECT = 1e-11  # a squared pivot this small may be rounding alone
 _PANEL = 64
+_SQUARE_LIMIT = 1e280
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,135 +33,213 @@ class Factorisation:
     root: np.ndarray
     effects: np.ndarray
     lengths: np.ndarray  # of the shifted columns, the response last
-    by_qr: bool
+    by_qr: bool  # whether the collinear columns were spared the cross-product
 
-    @property
+    @cached_property
     def inflation(self) -> float:
+        """The largest uncentred variance inflation: about the squared condition number."""
         return float((np.vecdot(self.root, self.root) * self.lengths[:-1] ** 2).max(initial=1))
 
 
+@dataclass(frozen=True, eq=False)
 class _Aliasing:
-    """A column is aliased when earlier ones leave less of it than `tol` times its norm."""
+    """A column is aliased when earlier ones leave less of it than `tol` times its norm.
 
-    def __init__(
-        self, both: Matrix, gram: np.ndarray, tol: float, norms: np.ndarray | None
-    ) -> None:
-        self.both = both
-        shifted = squares = gram.diagonal()
-        if both.intercept:
-            means = gram[0] / gram[0, 0]
-            centred = np.maximum(shifted - means * gram[0], 0)
-            squares = centred + gram[0, 0] * (means + both.shifts) ** 2
-        # The factorisation rounds in proportion to the shifted column, so less than `tol` of that
-        # is nothing, even for whole numbers. A dummy is never shifted.
-        self.surely = tol * (np.sqrt(np.minimum(shifted, squares)) if norms is None else norms)
-        self.possibly = tol * (np.sqrt(squares) if norms is None else norms)
+    A leftover under `surely` is nothing. Up to `possibly` it is nothing too, but for whole numbers:
+    they are exact, so their distance from zero (a year, a time stamp) says nothing about noise.
+    """
 
-    def none_of(self, leftovers: np.ndarray) -> bool:
-        return bool((leftovers > self.possibly[: len(leftovers)]).all())
+    augmented: Matrix
+    surely: np.ndarray
+    possibly: np.ndarray
+
+    @classmethod
+    def of(
+        cls, augmented: Matrix, gram: np.ndarray, tol: float, norms: np.ndarray | None
+    ) -> _Aliasing:
+        if norms is not None:
+            return cls(augmented, tol * norms, tol * norms)
+        shifted = unshifted = gram.diagonal()
+        if augmented.intercept:
+            # Σw(x + s)² = Σwx² + s(2Σwx + sΣw)
+            shifts = augmented.shifts
+            unshifted = np.abs(shifted + shifts * (2 * gram[0] + shifts * gram[0, 0]))
+        # The factorisation rounds in proportion to the shifted column. A dummy is never shifted.
+        surely = tol * np.sqrt(np.minimum(shifted, unshifted))
+        return cls(augmented, surely, tol * np.sqrt(unshifted))
 
     def holds(self, at: int, leftover: float) -> bool:
         if not self.surely[at] < leftover <= self.possibly[at]:
             return bool(leftover <= self.surely[at])
-        # Whole numbers are exact, so their distance from zero says nothing about noise.
-        values = self.both.column(at)
+        values = self.augmented.column(at)
         return not (np.abs(values).max() < 2**53 and (values == np.round(values)).all())
 
 
 def _finished(
     kept: np.ndarray, triangle: np.ndarray, lengths: np.ndarray, by_qr: bool
 ) -> Factorisation:
-    """`triangle` has a line for each kept column, and a column for all of [X y]."""
-    root = np.zeros((len(kept), len(triangle)))
-    root[kept] = np.linalg.inv(triangle[:, :-1][:, kept])
+    """`triangle` has a row for each kept column, and a column for each of [X y]."""
+    if len(triangle) == len(kept):
+        root = upper_inverse(triangle[:, :-1])
+    else:
+        root = np.zeros((len(kept), len(triangle)))
+        root[kept] = upper_inverse(triangle[:, :-1][:, kept])
     return Factorisation(kept, root, triangle[:, -1].copy(), lengths, by_qr)
 
 
-def _cholesky_skipping(gram: np.ndarray, aliasing: _Aliasing) -> tuple[np.ndarray, np.ndarray]:
-    width = len(gram) - 1
-    triangle, kept = gram[:-1].copy(), np.zeros(width, dtype=bool)
-    for start in range(0, width, _PANEL):
-        panel = slice(start, min(start + _PANEL, width))
-        triangle[panel, start:] -= triangle[:start, panel].T @ triangle[:start, start:]
-        for at in range(panel.start, panel.stop):
-            line = triangle[at, at:] - triangle[start:at, at] @ triangle[start:at, at:]
-            kept[at] = line[0] > _SUSPECT * gram[at, at] and not aliasing.holds(at, line[0] ** 0.5)
-            triangle[at] = 0
-            if kept[at]:
-                triangle[at, at:] = line / line[0] ** 0.5
-    return kept, triangle[kept]
-
-
-def _by_cholesky(
-    both: Matrix, weights: np.ndarray | None, gram: np.ndarray, aliasing: _Aliasing
-) -> Factorisation | None:
-    """The fast way, or None where digits or an aliasing decision are at risk."""
-    lengths = np.sqrt(gram.diagonal())
+def _cholesky_of_all(gram: np.ndarray, least_pivots: np.ndarray) -> np.ndarray | None:
+    """The triangle, if no column comes near being aliased."""
     padded = gram.copy()
     padded[-1, -1] = 2 * gram[-1, -1] + 1  # a perfect fit must not stop the factorisation
     try:
-        kept, triangle = (
-            np.ones(len(gram) - 1, dtype=bool),
-            np.linalg.cholesky(padded, upper=True)[:-1],
-        )
-        pivots = triangle.diagonal()
-        clear = aliasing.none_of(pivots) and (pivots > _SUSPECT**0.5 * lengths[:-1]).all()
+        triangle = np.linalg.cholesky(padded).T[:-1]
     except np.linalg.LinAlgError:
-        clear = False
-    if not clear:
+        return None
+    return triangle if (triangle.diagonal() > least_pivots[:-1]).all() else None
+
+
+def _cholesky_skipping(gram: np.ndarray, aliasing: _Aliasing) -> tuple[np.ndarray, np.ndarray]:
+    """Which columns are kept, and their rows of the triangle. It goes by panels, for BLAS's sake."""
+    width = len(gram) - 1
+    triangle = gram[:-1].copy()
+    kept = np.zeros(width, dtype=bool)
+    starts = range(0, width, _PANEL)
+    for start in tracked(starts, len(starts), unit=" blocks"):
+        panel = slice(start, min(start + _PANEL, width))
+        triangle[panel, start:] -= triangle[:start, panel].T @ triangle[:start, start:]
+        for at in range(panel.start, panel.stop):
+            row = triangle[at, at:] - triangle[start:at, at] @ triangle[start:at, at:]
+            kept[at] = row[0] > _SUSPECT * gram[at, at] and not aliasing.holds(at, row[0] ** 0.5)
+            triangle[at] = 0
+            if kept[at]:
+                triangle[at, at:] = row / row[0] ** 0.5
+    return kept, triangle[kept]
+
+
+def _leftovers(augmented: Matrix, weights: np.ndarray | None, relations: np.ndarray) -> np.ndarray:
+    """The length of each column of `augmented @ relations`."""
+    squares = np.zeros(relations.shape[1])
+    for rows, left in augmented.products(relations):
+        squares += (left**2).sum(axis=0) if weights is None else weights[rows] @ left**2
+    return np.sqrt(squares)
+
+
+def _by_cholesky(
+    augmented: Matrix, weights: np.ndarray | None, gram: np.ndarray, aliasing: _Aliasing
+) -> Factorisation | None:
+    """None where digits or an aliasing decision are at risk."""
+    lengths = np.sqrt(gram.diagonal())
+    triangle = _cholesky_of_all(gram, np.maximum(aliasing.possibly, _SUSPECT**0.5 * lengths))
+    kept = np.ones(len(gram) - 1, dtype=bool)
+    if triangle is None:
         kept, triangle = _cholesky_skipping(gram, aliasing)
     result = _finished(kept, triangle, lengths, by_qr=False)
-    if result.inflation > (_WIDE_INFLATION_LIMIT if both.wide else _INFLATION_LIMIT):
+    if result.inflation > (_WIDE_INFLATION_LIMIT if augmented.wide else _INFLATION_LIMIT):
         return None
-    if clear or not len(suspects := np.flatnonzero(~kept & (lengths[:-1] > 0))):
+    if len(triangle) == len(kept):
         return result
-    # A squared pivot can't resolve `tol`, so what is left of each skipped column is measured in the data.
+    # A squared pivot can't resolve `tol`, so each skipped column is measured in the data.
+    suspects = np.flatnonzero(~kept & (lengths[:-1] > 0))
     relations = np.vstack([-result.root @ triangle[:, suspects], np.zeros(len(suspects))])
     relations[suspects, np.arange(len(suspects))] = 1
-    squares = np.zeros(len(suspects))
-    for rows, left in both.products(relations):
-        squares += (left**2).sum(axis=0) if weights is None else weights[rows] @ left**2
-    return result if all(map(aliasing.holds, suspects.tolist(), np.sqrt(squares))) else None
+    leftovers = _leftovers(augmented, weights, relations)
+    return result if all(map(aliasing.holds, suspects.tolist(), leftovers)) else None
 
 
-def _by_qr(
-    both: Matrix, weights: np.ndarray | None, gram: np.ndarray, aliasing: _Aliasing
-) -> Factorisation:
-    triangle = np.empty((0, both.width))
-    for rows, chunk in both.chunks():
+def _qr_skipping(
+    augmented: Matrix, weights: np.ndarray | None, aliasing: _Aliasing, narrow: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `_cholesky_skipping`, by Householder's QR; with `narrow`, of those columns alone."""
+    columns = augmented.narrow if narrow else np.arange(augmented.width)
+    triangle = np.empty((0, len(columns)))
+    for rows, chunk in augmented.chunks(narrow):
         if weights is not None:
             chunk *= np.sqrt(weights[rows])
         triangle = np.asarray(np.linalg.qr(np.hstack([triangle.T, chunk]).T, mode="r"))
-    kept, rank = np.zeros(both.width - 1, dtype=bool), 0
-    for at in range(both.width - 1):
-        # Each skipped column leaves one more entry below the diagonal, which a reflection folds back.
+    kept = np.zeros(len(columns) - 1, dtype=bool)
+    rank = 0
+    for at, column in enumerate(columns[:-1].tolist()):
         rest = triangle[rank : at + 1, at:]
         leftover = float(np.linalg.norm(rest[:, 0]))
-        if aliasing.holds(at, leftover):
+        if aliasing.holds(column, leftover):
             continue
+        # Each skipped column leaves one more entry below the diagonal, which a reflection clears.
         if len(rest) > 1:
             mirror = rest[:, 0].copy()
             mirror[0] += np.copysign(leftover, mirror[0])
             rest -= np.outer(mirror, 2 * (mirror @ rest) / (mirror @ mirror))
             rest[1:, 0] = 0
-        kept[at], rank = True, rank + 1
-    return _finished(kept, triangle[:rank], np.sqrt(gram.diagonal()), by_qr=True)
+        kept[at] = True
+        rank += 1
+    return kept, triangle[:rank]
+
+
+def _by_both(
+    augmented: Matrix, weights: np.ndarray | None, gram: np.ndarray, aliasing: _Aliasing
+) -> Factorisation | None:
+    """QR for collinear numeric columns, then Cholesky for those and the long factors beside them.
+
+    Each numeric column is replaced by what the earlier narrow ones leave of it: X becomes XT, with
+    T upper triangular, which changes no span of leading columns and so no aliasing decision.
+    """
+    narrow = augmented.narrow[:-1]
+    kept, triangle = _qr_skipping(augmented, weights, aliasing, narrow=True)
+    change = np.zeros((len(narrow), len(narrow)))
+    square = triangle[:, :-1][:, kept]
+    change[np.ix_(kept, kept)] = upper_inverse(square) * square.diagonal()  # so T's diagonal is 1
+    numeric = np.isin(narrow, list(augmented.columns))
+    change[:, ~numeric] = np.eye(len(narrow))[:, ~numeric]
+
+    mixtures = np.zeros((augmented.width, np.count_nonzero(numeric)))
+    mixtures[narrow] = change[:, numeric]
+    changed = dict(zip(narrow[numeric].tolist(), augmented.times(mixtures).T, strict=True))
+    response = augmented.width - 1
+    shift = {response: augmented.shift.get(response, 0.0)}
+    better = replace(augmented, columns=augmented.columns | changed, shift=shift)
+    inner = _by_cholesky(better, weights, better.gram(weights), aliasing)
+    if inner is None:
+        return None
+    root = inner.root
+    root[narrow] = change @ root[narrow]
+    return Factorisation(inner.kept, root, inner.effects, np.sqrt(gram.diagonal()), by_qr=True)
+
+
+def _narrow_block_is_collinear(augmented: Matrix, gram: np.ndarray) -> bool:
+    narrow = augmented.narrow[:-1]
+    lengths = np.sqrt(gram.diagonal()[narrow])
+    if not len(narrow) or not lengths.all():
+        return False
+    cosines = gram[np.ix_(narrow, narrow)] / np.outer(lengths, lengths)
+    return bool(np.linalg.eigvalsh(cosines)[0] < 1 / _INFLATION_LIMIT)
+
+
+def _require_squarable(augmented: Matrix, squares: np.ndarray) -> None:
+    """A square of zero is in order for a column that is constant, and an underflow otherwise."""
+    if 1 / _SQUARE_LIMIT < squares.min() <= squares.max() < _SQUARE_LIMIT:
+        return
+    tiny = (at for at in augmented.columns if squares[at] <= 1 / _SQUARE_LIMIT)
+    underflow = any((augmented.column(at) != augmented.shifts[at]).any() for at in tiny)
+    if underflow or not squares.max() < _SQUARE_LIMIT:
+        raise NbregError(
+            "Some values or weights are too large or too small to be squared. Rescale them."
+        )
 
 
 def factorise(
-    both: Matrix, weights: np.ndarray | None, tol: float, norms: np.ndarray | None, careful: bool
+    augmented: Matrix,
+    weights: np.ndarray | None,
+    tol: float,
+    norms: np.ndarray | None,
+    careful: bool,
 ) -> Factorisation:
-    """`both` is X with y as its last column. `norms` replace the columns' own in the aliasing test."""
-    gram = both.gram(weights)
-    squares = gram.diagonal()
-    if not 1e-280 < squares.min() <= squares.max() < 1e280:
-        tiny = (at for at in both.columns if squares[at] <= 1e-280)
-        if not squares.max() < 1e280 or any(
-            (both.column(at) != both.shifts[at]).any() for at in tiny
-        ):
-            raise NbregError(
-                "Some values or weights are too large or too small to be squared. Rescale them."
-            )
-    aliasing = _Aliasing(both, gram, tol, norms)
-    fast = None if careful else _by_cholesky(both, weights, gram, aliasing)
-    return fast or _by_qr(both, weights, gram, aliasing)
+    """`norms` replace the columns' own in the aliasing test. `careful` goes straight to QR."""
+    gram = augmented.gram(weights)
+    _require_squarable(augmented, gram.diagonal())
+    aliasing = _Aliasing.of(augmented, gram, tol, norms)
+    if not careful:
+        mixed = augmented.wide and _narrow_block_is_collinear(augmented, gram)
+        fast = (_by_both if mixed else _by_cholesky)(augmented, weights, gram, aliasing)
+        if fast:
+            return fast
+    kept, triangle = _qr_skipping(augmented, weights, aliasing, narrow=False)
+    return _finished(kept, triangle, np.sqrt(gram.diagonal()), by_qr=True)

@@ -13,10 +13,12 @@ from nbreg.estimate.links import IDENTITY, ComplementaryLogLog, Link, Log, Logit
 from nbreg.estimate.problem import Problem
 from nbreg.estimate.regression import normal_loglik
 
+_TINY = 1e-300
+
 
 def _y_log_ratio(y: np.ndarray, mean: np.ndarray) -> np.ndarray:
     """y log(y/mean), which is 0 where y is."""
-    return np.asarray(y * np.log(np.where(y > 0, y / mean, 1)))
+    return np.asarray(y * np.log(np.maximum(y / mean, _TINY)))
 
 
 def _log_choose(successes: np.ndarray, failures: np.ndarray) -> np.ndarray:
@@ -105,6 +107,8 @@ class Binomial(Family):
         return np.asarray((trials * problem.y + 0.5) / (trials + 1))
 
     def unit_deviances(self, y: np.ndarray, mean: np.ndarray) -> np.ndarray:
+        if not (y * (1 - y)).any():  # all 0 or 1: minus twice the log chance of what happened
+            return np.asarray(-2 * np.log(np.abs(1 - y - mean)))
         return np.asarray(2 * (_y_log_ratio(y, mean) + _y_log_ratio(1 - y, 1 - mean)))
 
     def loglik(self, problem: Problem, mean: np.ndarray) -> float:

@@ -1,11 +1,13 @@
 """Generalised linear models by iteratively reweighted least squares (Fisher scoring).
 
 The start and the stopping rule are R's, and so is taking the covariance from the weights of the
-last step, so that every printed digit agrees.
+last step, so that every printed digit agrees. Only a fit on very many rows starts elsewhere: from
+the estimates on a sample of them, which halves its iterations.
 """
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,12 +16,13 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.estimate.families import Family, weighted_sum
-from nbreg.estimate.least_squares import Solution, least_squares, sum_of_squares
+from nbreg.estimate.least_squares import Reweighting, Solution, sum_of_squares
 from nbreg.estimate.links import Link
 from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.problem import Problem
 from nbreg.estimate.regression import regress
 from nbreg.estimate.result import Feature, Result
+from nbreg.progress import tracked
 
 MOST_ITERATIONS = 100
 CONVERGED = 1e-8  # relative change in the deviance
@@ -27,6 +30,9 @@ CONVERGED = 1e-8  # relative change in the deviance
 STILL_MOVING = 0.05
 _SLOW = 8  # iterations, after which separation is looked for
 _MOST_HALVINGS = 30
+_MANY_ROWS = 100_000
+_ROWS_PER_SAMPLED_ROW = 20
+_RUN = 16_384
 _SUPPORTED: frozenset[Feature] = frozenset(
     {"deviance", "leverage", "vif", "newey_west", "confidence_bands"}
 )
@@ -45,21 +51,75 @@ class Separation(NbregError):
 
 
 @dataclass(frozen=True, eq=False)
-class Iteration:
-    """A regression of `working_response` on X with `weights`, and the fit that it leads to."""
+class Point:
+    """A fit on the way. The first has no `coef`, since it is made from the responses."""
 
-    working_response: np.ndarray  # without the offset
-    weights: np.ndarray
-    solution: Solution
-    coef: np.ndarray
+    coef: np.ndarray | None
     eta: np.ndarray
     mean: np.ndarray
     deviance: float
-    converged: bool
+
+    @classmethod
+    def at(
+        cls, problem: Problem, family: Family, eta: np.ndarray, coef: np.ndarray | None = None
+    ) -> Point:
+        mean = np.empty(len(eta))
+        deviance = 0.0
+        for rows in _runs(len(eta)):
+            mean[rows] = family.link.mean(eta[rows])
+            weights = None if problem.weights is None else problem.weights[rows]
+            deviance += weighted_sum(family.unit_deviances(problem.y[rows], mean[rows]), weights)
+        return cls(coef, eta, mean, deviance)
+
+
+@dataclass(frozen=True, eq=False)
+class Iteration(Point):
+    """A regression of `working_response` on X with `weights`, and the fit that it leads to."""
+
+    coef: np.ndarray
+    working_response: np.ndarray  # without the offset
+    weights: np.ndarray
+    solution: Solution
+
+
+def _runs(rows: int) -> list[slice]:
+    """Arithmetic on this many rows at a time stays in the processor's cache."""
+    return [slice(start, start + _RUN) for start in range(0, rows, _RUN)]
 
 
 def deviance_of(problem: Problem, family: Family, mean: np.ndarray) -> float:
     return weighted_sum(family.unit_deviances(problem.y, mean), problem.weights)
+
+
+def _linearised(problem: Problem, family: Family, point: Point) -> tuple[np.ndarray, np.ndarray]:
+    """The working response z = η + (y - μ) dη/dμ, and its inverse variance (dμ/dη)² / V(μ)."""
+    response, weights = np.empty((2, len(point.eta)))
+    for rows in _runs(len(point.eta)):
+        eta, mean = point.eta[rows], point.mean[rows]
+        slope = family.link.slope(eta, mean)
+        response[rows] = eta + (problem.y[rows] - mean) / slope
+        weights[rows] = slope * slope / family.variance(mean)
+    if problem.offset is not None:
+        response -= problem.offset
+    if problem.weights is not None:
+        weights *= problem.weights
+    return response, weights
+
+
+def _tolerance(point: Point) -> float:
+    return CONVERGED * (abs(point.deviance) + 0.1)
+
+
+def _downhill(problem: Problem, family: Family, before: Point, after: Point) -> Point:
+    """A step that raises the deviance is halved until it no longer does."""
+    for _ in range(_MOST_HALVINGS):
+        if before.coef is None or after.coef is None:
+            break
+        if after.deviance - before.deviance < _tolerance(before):
+            break
+        halfway = (after.eta + before.eta) / 2
+        after = Point.at(problem, family, halfway, (after.coef + before.coef) / 2)
+    return after
 
 
 def _refuse_separation(problem: Problem, family: Family, step: np.ndarray, rank: int) -> None:
@@ -74,50 +134,63 @@ def _refuse_separation(problem: Problem, family: Family, step: np.ndarray, rank:
         raise Separation(step, moved)
 
 
-def iterate(
-    problem: Problem, family: Family, start: np.ndarray | None = None
-) -> Iterator[Iteration]:
-    """Each step of Fisher scoring, up to the one that converges. `start` is a first η."""
-    link = family.link
-    offset = 0.0 if problem.offset is None else problem.offset
-    eta = link.of(family.start(problem)) if start is None else start
-    mean = link.mean(eta)
-    deviance = deviance_of(problem, family, mean)
-    coef = None
-    for number in range(1, MOST_ITERATIONS + 1):
-        # z = η + (y - μ) dη/dμ has the variance V(μ) (dη/dμ)², whose inverse is its weight.
-        slope = link.slope(eta, mean)
-        working_response = eta - offset + (problem.y - mean) / slope
-        weights = slope * slope / family.variance(mean)
-        if problem.weights is not None:
-            weights *= problem.weights
-        solution = least_squares(problem.x, working_response, weights, problem.tol)
+def iterate(problem: Problem, family: Family, start: Point | None = None) -> Iterator[Iteration]:
+    """Each step of Fisher scoring, up to the one that converges."""
+    before = start or Point.at(problem, family, family.link.of(family.start(problem)))
+    solver = Reweighting(problem.x, problem.tol)
+    for number in tracked(range(1, MOST_ITERATIONS + 1), unit=" iterations"):
+        response, weights = _linearised(problem, family, before)
+        solution = solver.solve(response, weights)
+        eta = response - solution.resid
+        if problem.offset is not None:
+            eta += problem.offset
+        proposed = Point.at(problem, family, eta, solution.coef)
+        after = _downhill(problem, family, before, proposed)
+        assert after.coef is not None
 
-        previous_coef, previous_eta, previous_deviance = coef, eta, deviance
-        coef = solution.coef
-        eta = working_response - solution.resid + offset
-        for halvings in range(_MOST_HALVINGS):  # noqa: B007
-            mean = link.mean(eta)
-            deviance = deviance_of(problem, family, mean)
-            tolerance = CONVERGED * (abs(deviance) + 0.1)
-            if previous_coef is None or deviance - previous_deviance < tolerance < np.inf:
-                break
-            coef = (coef + previous_coef) / 2
-            eta = (eta + previous_eta) / 2
-
-        converged = abs(deviance - previous_deviance) < tolerance and not halvings
-        suspect = previous_coef is not None and (converged or number >= _SLOW)
-        if suspect and np.abs(eta - previous_eta).max() > STILL_MOVING:
-            rank = len(solution.factors.effects)
-            _refuse_separation(problem, family, coef - previous_coef, rank)
-            converged = False
-        yield Iteration(working_response, weights, solution, coef, eta, mean, deviance, converged)
+        converged = abs(proposed.deviance - before.deviance) < _tolerance(before)
+        if before.coef is not None and (converged or number >= _SLOW):
+            # Separated rows soon add nothing to the deviance, but their η keeps moving.
+            moving = np.abs(after.eta - before.eta).max() > STILL_MOVING
+            if moving and np.isin(family.bounds, problem.y).any():
+                rank = len(solution.factors.effects)
+                _refuse_separation(problem, family, after.coef - before.coef, rank)
+                converged = False
+        yield Iteration(
+            coef=after.coef,
+            eta=after.eta,
+            mean=after.mean,
+            deviance=after.deviance,
+            working_response=response,
+            weights=weights,
+            solution=solution,
+        )
         if converged:
             return
+        before = after
     raise NbregError(
         f"The fit did not converge in {MOST_ITERATIONS} iterations. Some term comes close to"
         " predicting the response perfectly, or has wild values. Drop it, or take its logarithm."
     )
+
+
+def _start_from_a_sample(problem: Problem, family: Family) -> Point | None:
+    """None for few rows, or where the sample misleads: it may lack a rare level or an outlier."""
+    rows = len(problem.y)
+    size = rows // _ROWS_PER_SAMPLED_ROW
+    if rows < _MANY_ROWS or size < 100 * problem.x.width:
+        return None
+    chosen = np.sort(np.random.default_rng(0).integers(rows, size=size))
+    try:
+        sampled = fit_glm(problem.take(chosen), family)
+    except NbregError:
+        return None
+    eta = sampled.predict(problem.x, [])
+    if problem.offset is not None:
+        eta += problem.offset
+    start = Point.at(problem, family, eta, sampled.coef)
+    typical = start.deviance / rows < 1.2 * sampled.deviance / size
+    return start if typical and sampled.kept.all() else None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -150,7 +223,8 @@ class Generalised(Result):
     def history(self) -> list[Iteration]:
         """Every iteration. A fit keeps only its last, so they are run again."""
         with np.errstate(all="ignore"):
-            return list(iterate(self.problem, self.family))
+            start = _start_from_a_sample(self.problem, self.family)
+            return list(iterate(self.problem, self.family, start))
 
     @property
     def link(self) -> Link:
@@ -226,13 +300,17 @@ class Generalised(Result):
 
 @np.errstate(all="ignore")
 def fit_glm(problem: Problem, family: Family, start: np.ndarray | None = None) -> Generalised:
-    for number, last in enumerate(iterate(problem, family, start), 1):  # noqa: B007
-        pass
+    """`start` is a first linear predictor."""
+    if start is None:
+        first = _start_from_a_sample(problem, family)
+    else:
+        first = Point.at(problem, family, start)
+    iterations, last = deque(enumerate(iterate(problem, family, first), start=1), maxlen=1).pop()
     return Generalised(
         problem=problem,
         solution=last.solution,
         resid=problem.y - last.mean,
         family=family,
         last=last,
-        iterations=number,
+        iterations=iterations,
     )

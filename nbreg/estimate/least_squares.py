@@ -1,7 +1,8 @@
-"""Weighted least squares, refined in extended precision when rounding could reach the twelfth digit."""
+"""Weighted least squares, refined in extended precision if rounding could reach twelve digits."""
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,18 +14,20 @@ from nbreg.estimate.matrix import Matrix
 
 EPSILON = float(np.finfo(float).eps)
 _TOLERATED = 1e-12
-_WIDE_TOLERATED = 1e-9  # the estimate below is far too gloomy about dummies
+_WIDE_TOLERATED = 1e-9  # the bound below is far too gloomy about dummies
 _MOST_REFINEMENTS = 8
+_MOST_CELLS_KEPT = 2**18
+_MOST_REWEIGHTED_INFLATION = 1e4
 
 
 def sum_of_squares(values: np.ndarray, weights: np.ndarray | None) -> float:
-    return float(
-        values @ values if weights is None else np.einsum("i,i,i", weights, values, values)
-    )
+    if weights is None:
+        return float(values @ values)
+    return float(np.einsum("i,i,i", weights, values, values))
 
 
 def _unshifted(x: Matrix, shifted: np.ndarray) -> np.ndarray:
-    """Coefficients of the shifted columns as those of the original ones: only the intercept moves."""
+    """Coefficients of the shifted columns as those of the original ones: the intercept moves."""
     if not x.shift:
         return shifted
     original = shifted.copy()
@@ -34,7 +37,7 @@ def _unshifted(x: Matrix, shifted: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """Aliased columns have a zero coefficient and a zero line of `root`, where `root root' = (X'WX)⁻¹`."""
+    """`root root' = (X'WX)⁻¹`. An aliased column has a zero coefficient, and zeros in `root`."""
 
     x: Matrix  # shifted
     factors: Factorisation
@@ -46,40 +49,47 @@ class Solution:
     def root(self) -> np.ndarray:
         return _unshifted(self.x, self.factors.root)
 
+    @cached_property
+    def unit_errors(self) -> np.ndarray:
+        """The standard errors, if the errors' variance were 1."""
+        return np.asarray(np.sqrt(np.vecdot(self.root, self.root)))
+
     def shifted(self, x: Matrix) -> Matrix:
         return replace(x, shift=self.x.shift)
 
 
-def _relative_error(solution: Solution, weights: np.ndarray | None) -> float:
+def _relative_error(solution: Solution, slopes: np.ndarray, weights: np.ndarray | None) -> float:
     """A bound on the rounding error of the worst coefficient, and of the residuals."""
     factors, x = solution.factors, solution.x
-    slopes = factors.root @ factors.effects
-    size = factors.lengths[-1] + float(np.linalg.norm(slopes * factors.lengths[:-1]))
-    noise = sum_of_squares(solution.resid, weights) ** 0.5
+    # Rounding is in proportion to the response and to the terms that cancel in fitting it.
+    size = float(factors.lengths[-1]) + math.hypot(*(slopes * factors.lengths[:-1]).tolist())
+    noise = math.sqrt(sum_of_squares(solution.resid, weights))
     if not size:
         return 0.0
     if not noise:
         return np.inf
-    growth = factors.inflation**0.5
-    reach = np.sqrt(np.vecdot(solution.root, solution.root))
-    errors = reach * (size + growth * (noise if factors.by_qr else size))
+    # QR multiplies only the residuals by the condition number again; Cholesky, everything.
+    amplified = math.sqrt(factors.inflation) * (noise if factors.by_qr else size)
+    errors = solution.unit_errors * (size + amplified)
     if x.shift:
         errors[0] += np.abs(x.shifts) @ np.abs(slopes)
     # Nobody needs twelve digits of a coefficient that is zero but for noise.
-    scales = np.maximum(np.abs(solution.coef), noise * reach / 10)[factors.kept]
-    return EPSILON * float((errors[factors.kept] / scales).max(initial=size / noise))
+    scales = np.maximum(np.abs(solution.coef), solution.unit_errors * (noise / 10))
+    return EPSILON * float((errors[factors.kept] / scales[factors.kept]).max(initial=size / noise))
 
 
-def _refined(solution: Solution, both: Matrix, weights: np.ndarray | None) -> Solution:
-    coef, shifted_coef = (solution.coef, np.zeros(len(solution.coef))), solution.shifted_coef
-    reach = np.sqrt(np.vecdot(solution.root, solution.root))
+def _refined(solution: Solution, augmented: Matrix, weights: np.ndarray | None) -> Solution:
+    """Newton steps on the normal equations, whose residuals are computed precisely."""
+    coef = (solution.coef, np.zeros(len(solution.coef)))
+    shifted_coef = solution.shifted_coef
     contraction = min(1.0, 100 * EPSILON * solution.factors.inflation)
     for _ in range(_MOST_REFINEMENTS):
-        resid, gradient = precise.residual_and_gradient(both, weights, coef)
+        resid, gradient = precise.residual_and_gradient(augmented, weights, coef)
         step = gradient @ solution.root
         coef = precise.add(coef, solution.root @ step)
         shifted_coef = shifted_coef + solution.factors.root @ step
-        if (contraction * np.linalg.norm(step) * reach <= 10 * EPSILON * np.abs(coef[0])).all():
+        remaining = contraction * np.linalg.norm(step) * solution.unit_errors
+        if (remaining <= 10 * EPSILON * np.abs(coef[0])).all():
             break
     resid -= solution.x.times(solution.factors.root @ step)
     return replace(solution, coef=coef[0] + coef[1], shifted_coef=shifted_coef, resid=resid)
@@ -92,19 +102,68 @@ def least_squares(
     tol: float = 1e-7,
     norms: np.ndarray | None = None,
     careful: bool = False,
+    refine: bool = True,
 ) -> Solution:
-    """`careful` forces the QR factorisation and refinement that are otherwise chosen by need."""
+    """`careful` forces the QR factorisation and the refinement that are otherwise chosen by need.
+
+    A step of an iteration that stops at eight digits can do without `refine`.
+    """
     original = x.with_columns([y])
-    both = original.centred()
-    factors = factorise(both, weights, tol, norms, careful)
-    coef = factors.root @ factors.effects
-    resid = both.times(np.append(-coef, 1.0))
+    augmented = original.centred()
+    factors = factorise(augmented, weights, tol, norms, careful)
+    slopes = factors.root @ factors.effects
+    resid = augmented.times(np.concatenate([-slopes, [1.0]]))
+    coef = slopes.copy()
     if x.intercept:
-        coef[0] += both.shift[x.width]
-    shifted = both.first(x.width)
+        coef[0] += augmented.shift[x.width]
+    shifted = augmented.first(x.width)
     solution = Solution(shifted, factors, _unshifted(shifted, coef), coef, resid)
-    if careful or _relative_error(solution, weights) > (
-        _WIDE_TOLERATED if both.wide else _TOLERATED
-    ):
+    tolerated = _WIDE_TOLERATED if x.wide else _TOLERATED
+    if careful or (refine and _relative_error(solution, slopes, weights) > tolerated):
         return _refined(solution, original, weights)
     return solution
+
+
+class Reweighting:
+    """Least squares on the same columns again and again, under weights that change.
+
+    A small design is kept in the orthonormal form that the first solution found. Under other
+    weights it is still nearly orthonormal, so its plain normal equations lose nothing.
+    """
+
+    def __init__(self, x: Matrix, tol: float) -> None:
+        self.x = x
+        self.tol = tol
+        self._first: Solution | None = None
+        self._basis = np.empty((0, x.rows))
+
+    def solve(self, y: np.ndarray, weights: np.ndarray) -> Solution:
+        if self._first is not None:
+            solution = self._solve_on_basis(self._first, y, weights)
+            if solution is not None:
+                return solution
+        solution = least_squares(self.x, y, weights, self.tol, refine=False)
+        if self.x.rows * self.x.width <= _MOST_CELLS_KEPT and not self.x.wide:
+            self._first = solution
+            self._basis = np.ascontiguousarray(solution.x.times(solution.factors.root).T)
+        return solution
+
+    def _solve_on_basis(
+        self, first: Solution, y: np.ndarray, weights: np.ndarray
+    ) -> Solution | None:
+        """None if the weights have changed so much that the basis no longer suits them."""
+        weighted = self._basis * weights
+        gram = weighted @ self._basis.T
+        try:
+            rotation = np.linalg.inv(np.linalg.cholesky(gram)).T
+        except np.linalg.LinAlgError:
+            return None
+        inflation = np.vdot(rotation, rotation) * gram.trace()
+        if not inflation <= _MOST_REWEIGHTED_INFLATION * len(gram) ** 2:
+            return None
+        effects = weighted @ y @ rotation
+        root = first.factors.root @ rotation
+        coef = root @ effects
+        factors = replace(first.factors, root=root, effects=effects)
+        resid = y - rotation @ effects @ self._basis
+        return Solution(first.x, factors, _unshifted(first.x, coef), coef, resid)

@@ -1,0 +1,39 @@
+"""Dense algebra on thousands of columns, where one call would run for many seconds in silence."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from nbreg.progress import tracked
+
+WIDE = 200  # columns, from which LAPACK's triangular routines repay loading scipy.linalg
+_BAND = 256
+
+
+def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """`left @ right` in bands of rows. A band skips the zeros at its ends, as a triangle's has."""
+    if len(left) <= _BAND or min(right.shape) <= WIDE:
+        return np.asarray(left @ right)
+    result = np.zeros((len(left), right.shape[1]))
+    starts = range(0, len(left), _BAND)
+    for start in tracked(starts, len(starts), unit=" blocks"):
+        rows = slice(start, start + _BAND)
+        used = np.flatnonzero(left[rows].any(axis=0))
+        if len(used):
+            inner = slice(used[0], used[-1] + 1)
+            result[rows] = left[rows, inner] @ right[inner]
+    return result
+
+
+def sandwich(bread: np.ndarray, meat: np.ndarray) -> np.ndarray:
+    """`bread @ meat @ bread.T`."""
+    return product(bread, product(bread, meat).T).T
+
+
+def upper_inverse(triangle: np.ndarray) -> np.ndarray:
+    if len(triangle) <= WIDE:
+        return np.linalg.inv(triangle)
+    from scipy.linalg import lapack
+
+    # LAPACK stores by columns, so the transposes spare it two copies.
+    return np.asarray(lapack.dtrtri(triangle.T, lower=1)[0]).T
