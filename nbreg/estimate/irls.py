@@ -31,7 +31,7 @@ STILL_MOVING = 0.05
 _SLOW = 8  # iterations, after which separation is looked for
 _MOST_HALVINGS = 30
 _MANY_ROWS = 100_000
-_ROWS_PER_SAMPLED_ROW = 20
+_ROWS_PER_SAMPLED_ROW = 12
 _RUN = 16_384
 _SUPPORTED: frozenset[Feature] = frozenset(
     {"deviance", "leverage", "vif", "newey_west", "confidence_bands"}

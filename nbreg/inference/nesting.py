@@ -46,7 +46,7 @@ def _is_special_case(small: Model, big: Model) -> bool:
     return abs(small.result.deviance - big.result.deviance - gap) <= rounding
 
 
-def require_nested(small: Model, big: Model, same_vcov: bool = True) -> None:
+def require_nested(small: Model, big: Model) -> None:
     if small.spec.family != big.spec.family:
         raise NbregError(
             f"One fit is {small.result.name} and the other {big.result.name}, so neither is a"
@@ -66,7 +66,7 @@ def require_nested(small: Model, big: Model, same_vcov: bool = True) -> None:
         raise NbregError(
             "The fits have different weights. Give both the same, such as `weights=big.weights`."
         )
-    if same_vcov and small.spec.vcov != big.spec.vcov:
+    if small.spec.vcov != big.spec.vcov:
         raise NbregError("The fits have different `vcov`. Give both the same.")
     if not _is_special_case(small, big):
         raise NbregError(

@@ -38,14 +38,16 @@ def _earlier(time: TimeOrder, steps: int) -> np.ndarray:
     return earlier
 
 
-def lagged_residuals_test(model: Model, order: object, as_f: bool = False) -> Test:
+def lagged_residuals_test(
+    model: Model, order: object, as_f: bool = False, time: TimeOrder | None = None
+) -> Test:
     """Breusch and Godfrey's regression of the residuals on their own lags and the regressors."""
     result = model.result
     most = min(result.df_resid - 1, limits.DEGREE)
     if isinstance(order, bool) or not isinstance(order, int | np.integer) or not 1 <= order <= most:
         raise NbregError(f"`order` is {order!r}. Give a whole number from 1 to {most}.")
     order = int(order)
-    time = model.sample.time_order()
+    time = time or model.sample.time_order()
     # A row with none before it gets a zero, which -1 picks from the end.
     padded = np.append(result.residuals("pearson"), 0)
     scale = 1 if result.problem.weights is None else np.sqrt(result.problem.weights)
@@ -101,21 +103,14 @@ def _durbin_watson_below(
     return normal_below((statistic - trace / df) / max(variance, 1e-30) ** 0.5)
 
 
-@within_memory()
-def durbin_watson(fit: Fit, alternative: str = "greater") -> Test:
-    """The test of first-order serial correlation; by default against a positive one, as in R.
-
-    >>> round(nbreg.durbin_watson(nbreg.lm("inf ~ unem", nbreg.dataset("phillips"))).statistic, 2)
-    0.8
-    """
-    model = with_residuals(fit, "Durbin-Watson test")
+def durbin_watson_test(model: Model, alternative: object, time: TimeOrder | None = None) -> Test:
     side = checked_alternative(alternative)
     result = model.result
     if result.df_resid < 2:
         raise NbregError(
             "The Durbin-Watson test needs two residual degrees of freedom. Use more rows."
         )
-    time = model.sample.time_order()
+    time = time or model.sample.time_order()
     before = _earlier(time, 1)
     later = np.flatnonzero(before >= 0)
     resid = result.residuals("pearson")
@@ -139,3 +134,13 @@ def durbin_watson(fit: Fit, alternative: str = "greater") -> Test:
             f" {2 * len(later) / result.nobs:.2f}, not 2."
         )
     return Test(claim, "DW", statistic, None, p, _note(model, time, centre))
+
+
+@within_memory()
+def durbin_watson(fit: Fit, alternative: str = "greater") -> Test:
+    """The test of first-order serial correlation; by default against a positive one, as in R.
+
+    >>> round(nbreg.durbin_watson(nbreg.lm("inf ~ unem", nbreg.dataset("phillips"))).statistic, 2)
+    0.8
+    """
+    return durbin_watson_test(with_residuals(fit, "Durbin-Watson test"), alternative)

@@ -121,18 +121,3 @@ def anova(*fits: Fit) -> pd.DataFrame:
     if isinstance(models[0].result, Generalised):
         return _deviance_by_term(models[0], models[0].result)
     return _variance_by_term(models[0])
-
-
-def likelihood_ratio(first: Model, second: Model) -> Test:
-    """Twice the gain in log-likelihood between nested fits, in either order. It ignores `vcov`."""
-    small, big = sorted((first, second), key=lambda model: -model.result.df_resid)
-    for model in (small, big):
-        model.require("likelihood", "The likelihood-ratio test", "Use `anova` or `hypothesis`.")
-    require_nested(small, big, same_vcov=False)
-    if big.result.estimates_dispersion:
-        statistic = 2 * (big.result.loglik - small.result.loglik)
-    else:
-        statistic = small.result.deviance - big.result.deviance
-    df = small.result.df_resid - big.result.df_resid
-    claim = replace(_CLAIM, name="Likelihood-ratio test")
-    return Test.chi_squared(claim, max(statistic, 0.0) if df else np.nan, df)

@@ -183,8 +183,15 @@ def _sample(spec: Spec, sides: list[Terms], frame: Frame) -> Sample:
     response = spec.formula.response
     variables = [response, *(variable for side in sides for variable in side.variables)]
     known_weights = None if scheme_of(spec.weights) else spec.weights
-    effects = spec.formula.effect_list
-    sample = select(frame, variables, effects, spec.groups, known_weights, spec.subset)
+    sample = select(
+        frame,
+        variables,
+        effects=spec.formula.effect_list,
+        groups=spec.groups,
+        weights=known_weights,
+        subset=spec.subset,
+        keep_singletons=spec.keep_singletons,
+    )
     used = dict.fromkeys(variable for side in sides for term in side.terms for variable in term)
     coded = {
         variable: coding.as_regressor(variable, sample.values[variable])

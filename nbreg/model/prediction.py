@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from nbreg.errors import NbregError, count, listing, one_of
 from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.regression import regress
 from nbreg.estimate.result import Result
-from nbreg.language.syntax import Index, Member, Node
+from nbreg.language.syntax import Index, Member, Name, Node
 from nbreg.language.values import Value
 from nbreg.model.fitting import Model
 from nbreg.model.forecasting import check_history
@@ -97,6 +98,19 @@ class Predicted:
         return everywhere
 
 
+def _require_columns(model: Model, frame: Frame, variables: list[Node]) -> None:
+    fitted = model.sample.frame
+    for variable in variables:
+        for part in variable.walk():
+            if isinstance(part, Name) and part.name in fitted and frame.find(part) is None:
+                unused = [name for name in frame.keys if name not in fitted]
+                close = get_close_matches(part.name, unused, n=1)
+                advice = f"Is their `{close[0]}` meant to be that?" if close else "Add that column."
+                raise NbregError(
+                    f"The new data have no `{part.name}`, which the model needs. {advice}"
+                )
+
+
 def _new_values(model: Model, frame: Frame) -> dict[Node, Value]:
     """The regressors, offsets and effects on every row of the new data."""
     variables = [*model.design.parts, *model.design.offsets]
@@ -108,6 +122,7 @@ def _new_values(model: Model, frame: Frame) -> dict[Node, Value]:
                     " Fit again with `data =` and plain names."
                 )
     groups = [part for effect in model.spec.formula.effect_list for part in group_parts(effect)]
+    _require_columns(model, frame, [*variables, *groups])
     memory = model.sample.memory.frozen()
     return {node: evaluate(node, frame, memory) for node in [*variables, *groups]}
 

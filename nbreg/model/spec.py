@@ -91,6 +91,7 @@ class Spec:
     feols: bool = False  # written as `feols(...)`
     family: Family | None = None  # for a generalised linear model
     errors: Structure | None = None  # for GLS
+    keep_singletons: bool = False  # as plm and estimatr do
 
     @property
     def as_fixest(self) -> bool:

@@ -57,8 +57,10 @@ def test_summary_of_few_rows(rows):
 def test_statistics(side, options):
     fit = nbreg.lm(f"y ~ {side}", d, **options)
     expected = R(
-        f"m <- lm(y ~ {side}, d{arguments(options)}); s <- summary(m); list(confint(m, level = 0.9), head(fitted(m)),"
-        " c(nobs(m), df.residual(m), s$sigma, s$r.squared, s$adj.r.squared, logLik(m), AIC(m), BIC(m)),"
+        f"m <- lm(y ~ {side}, d{arguments(options)}); s <- summary(m); list(confint(m, level"
+        " = 0.9), head(fitted(m)),"
+        " c(nobs(m), df.residual(m), s$sigma, s$r.squared, s$adj.r.squared, logLik(m),"
+        " AIC(m), BIC(m)),"
         " head(cbind(rstandard(m), hatvalues(m), cooks.distance(m))), anova(m))"
     )
     same(fit.confint(0.9), expected[0])
@@ -82,7 +84,8 @@ def test_statistics(side, options):
 )
 def test_estimated_weights(scheme, variance):
     expected = R(
-        f"m <- lm(y ~ x + z, d); e <- resid(m); d$v <- {variance}; coef(summary(lm(y ~ x + z, d, weights = 1/v)))"
+        f"m <- lm(y ~ x + z, d); e <- resid(m); d$v <- {variance}; coef(summary(lm(y ~ x + z,"
+        " d, weights = 1/v)))"
     )
     same(nbreg.lm("y ~ x + z", d, weights=scheme).tidy().iloc[:, :4], expected)
 

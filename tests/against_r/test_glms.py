@@ -8,7 +8,6 @@ import pytest
 from answers import R, d, same
 
 import nbreg
-from nbreg.inference.variance_tables import likelihood_ratio
 
 FAMILIES = {
     "logit": ("flag", "binomial"),
@@ -137,7 +136,8 @@ def test_average_partial_effects(family, side):
         " P <- function(...) mean(predict(m, transform(d, ...), type = 'response'));"
         " c((P(x = x + 1e-4) - P(x = x - 1e-4))/2e-4, (P(z = z + 1e-4) - P(z = z - 1e-4))/2e-4,"
         " P(h = 'yes') - P(h = 'no')) }; b <- coef(m); h <- diag(sqrt(diag(vcov(m))))/1e4;"
-        " J <- sapply(seq_along(b), function(j) (effects(b + h[j, ]) - effects(b - h[j, ]))/h[j, j]);"
+        " J <- sapply(seq_along(b), function(j) (effects(b + h[j, ]) - effects(b - h[j,"
+        " ]))/h[j, j]);"
         " cbind(effects(b), sqrt(diag(J %*% vcov(m) %*% t(J)))/2)"
     )
     same(nbreg.margins(fit).loc[["x", "z", "hyes"], ["estimate", "se"]], expected, 1e-5)
@@ -165,7 +165,7 @@ def test_nested_fits(family):
 @pytest.mark.parametrize("family", ["logit", "poisson"])
 def test_likelihood_statistics(family):
     fit, in_r = fitted(family, "x + z + k + offset(u/4)")
-    test = likelihood_ratio(fit.model, fit.update("~ . - k").model)
+    test = nbreg.anova(fit.update("~ . - k"), fit).iloc[1]
     same(
         [fit.loglik, fit.aic, fit.bic, fit.r2, fit.f_test.p, test.statistic, test.p],
         R(

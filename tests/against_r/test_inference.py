@@ -27,8 +27,10 @@ def test_covariance_reaches_everything(vcov, weights, third, aliased):
     table, intervals, f, restriction, prediction = R(
         f"d <- subset(d, {weights or 1} > 0 & !is.na({third})); "
         f"m <- lm(y ~ x + z + {third}, d, weights = {weights or 'NULL'});"
-        f" V <- {matrix}; df <- {df}; b <- coef(m); F <- drop(b[-1] %*% solve(V[-1, -1], b[-1]))/3; a <- c(1, 4, 2, 1);"
-        " list(coeftest(m, V, df = df), coefci(m, vcov = V, df = df), c(F, pf(F, 3, df, lower.tail = FALSE)),"
+        f" V <- {matrix}; df <- {df}; b <- coef(m); F <- drop(b[-1] %*% solve(V[-1, -1],"
+        " b[-1]))/3; a <- c(1, 4, 2, 1);"
+        " list(coeftest(m, V, df = df), coefci(m, vcov = V, df = df), c(F, pf(F, 3, df,"
+        " lower.tail = FALSE)),"
         " linearHypothesis(m, 'x + 2*z = 4', vcov = V)$F[2], sum(a * b) + c(0, -1, 1) * qt(0.975, "
         "df) * sqrt(drop(a %*% V %*% a)))"
     )
@@ -98,9 +100,11 @@ def test_chow_vif_and_nested_anova(weights):
 @pytest.mark.parametrize("side", ["x * h + log(z)", "poly(x, 2) * z + h", "ns(x, 3) + x:z + h + z"])
 def test_margins(side):
     expected = R(
-        f"m <- lm(y ~ {side}, d); X <- function(...) colMeans(model.matrix(delete.response(terms(m)), "
+        f"m <- lm(y ~ {side}, d); X <- function(...)"
+        " colMeans(model.matrix(delete.response(terms(m)), "
         "transform(d, ...), xlev = m$xlevels));"
-        " J <- rbind((X(x = x + 1e-5) - X(x = x - 1e-5))/2e-5, (X(z = z + 1e-5) - X(z = z - 1e-5))/2e-5, "
+        " J <- rbind((X(x = x + 1e-5) - X(x = x - 1e-5))/2e-5, (X(z = z + 1e-5) - X(z = z -"
+        " 1e-5))/2e-5, "
         "X(h = 'yes') - X(h = 'no'));"
         " cbind(J %*% coef(m), sqrt(diag(J %*% vcovHC(m, 'HC1') %*% t(J))))"
     )

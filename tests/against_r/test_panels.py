@@ -72,7 +72,8 @@ def test_instrument_diagnostics(formula, vcov):
 
 def test_wu_hausman_follows_the_fits_vcov():
     expected = R(
-        "d$v <- resid(lm(p ~ x + z1, d)); m <- lm(y ~ x + p + v, d); coeftest(m, vcovHC(m, 'HC1'))[4, 4]"
+        "d$v <- resid(lm(p ~ x + z1, d)); m <- lm(y ~ x + p + v, d); coeftest(m, vcovHC(m,"
+        " 'HC1'))[4, 4]"
     )
     same(nbreg.wu_hausman(nbreg.lm("y ~ x | p ~ z1", d, vcov="HC1")).p, expected)
 
@@ -81,6 +82,7 @@ def test_lags_respect_units_and_gaps():
     panel = d.drop_duplicates(["firm", "year"])
     fit = nbreg.lm("diff(y, by = firm, time = year) ~ lag(x, 2, by = firm, time = year)", panel)
     expected = R(
-        "coef(feols(d(y) ~ l(x, 2), d[!duplicated(d[c('firm', 'year')]), ], panel.id = ~firm + year))"
+        "coef(feols(d(y) ~ l(x, 2), d[!duplicated(d[c('firm', 'year')]), ], panel.id = ~firm"
+        " + year))"
     )
     same(fit.coef, expected, names=False)
