@@ -186,7 +186,7 @@ class Absorber:
                 f' largest effect, and there are {size:,}. Use `vcov = "HC1"` or clusters, which'
                 " need none."
             )
-        # root root' is the system's pseudo-inverse, so the swept dummies times root are orthonormal.
+        # root root' is the system's pseudo-inverse: the swept dummies times root are orthonormal.
         values, vectors = np.linalg.eigh(self._system.system.toarray())
         real = values > _ROUNDING * self._system.among.diagonal().max()
         root = vectors[:, real] / np.sqrt(values[real])

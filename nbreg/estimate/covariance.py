@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nbreg.estimate.distributions import Reference
+from nbreg.estimate.groups import is_nested
 from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.result import Result
 from nbreg.estimate.wide import WIDE, product, sandwich
@@ -90,7 +91,7 @@ class Covariance:
 
     def _times_meat(self, rotated: np.ndarray) -> np.ndarray:
         if isinstance(self.meat, float):
-            return rotated * self.meat
+            return np.asarray(rotated * self.meat)
         return product(rotated, self.meat)
 
     def _of_rotated(self, rotated: np.ndarray) -> np.ndarray:
@@ -156,13 +157,6 @@ def heteroskedastic(result: Result, kind: str) -> Covariance:
     return Covariance(result, meat, result.reference(result.df_resid))
 
 
-def _nested(effect: np.ndarray, size: int, clusters: np.ndarray) -> bool:
-    """Whether each group of the effect lies within one cluster."""
-    cluster_of = np.empty(size, dtype=clusters.dtype)
-    cluster_of[effect] = clusters
-    return bool((cluster_of[effect] == clusters).all())
-
-
 def _clustered_parameters(result: Result, clusterings: list[np.ndarray]) -> int:
     """The K of (n - 1)/(n - K). As in fixest, effects nested in a clustering don't count."""
     if result.absorber is None:
@@ -172,7 +166,7 @@ def _clustered_parameters(result: Result, clusterings: list[np.ndarray]) -> int:
     for codes in clusterings:
         # A clustering that is itself an effect nests only that one.
         same = {at for at, effect in enumerate(effects) if effect is codes}
-        nested |= same or {at for at, size in enumerate(sizes) if _nested(effects[at], size, codes)}
+        nested |= same or {at for at, effect in enumerate(effects) if is_nested(effect, codes)}
     levels = sum(size - 1 for at, size in enumerate(sizes) if at not in nested)
     return result.rank + 1 + levels
 

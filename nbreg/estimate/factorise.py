@@ -27,7 +27,7 @@ _SQUARE_LIMIT = 1e280
 
 @dataclass(frozen=True, eq=False)
 class Factorisation:
-    """`W^½ X root` has orthonormal columns, and `effects` are the response's coordinates in them."""
+    """`W^½ X root` has orthonormal columns. `effects` are the response's coordinates in them."""
 
     kept: np.ndarray
     root: np.ndarray
@@ -99,7 +99,7 @@ def _cholesky_of_all(gram: np.ndarray, least_pivots: np.ndarray) -> np.ndarray |
 
 
 def _cholesky_skipping(gram: np.ndarray, aliasing: _Aliasing) -> tuple[np.ndarray, np.ndarray]:
-    """Which columns are kept, and their rows of the triangle. It goes by panels, for BLAS's sake."""
+    """Which columns are kept, and their rows of the triangle. It goes by panels, for speed."""
     width = len(gram) - 1
     triangle = gram[:-1].copy()
     kept = np.zeros(width, dtype=bool)

@@ -103,7 +103,7 @@ class Binomial(Family):
     def start(self, problem: Problem) -> np.ndarray:
         trials = problem.weights if problem.trials is None else problem.trials
         if trials is None:
-            return (problem.y + 0.5) / 2
+            return np.asarray((problem.y + 0.5) / 2)
         return np.asarray((trials * problem.y + 0.5) / (trials + 1))
 
     def unit_deviances(self, y: np.ndarray, mean: np.ndarray) -> np.ndarray:
@@ -145,7 +145,7 @@ class Poisson(Family):
         return mean
 
     def start(self, problem: Problem) -> np.ndarray:
-        return problem.y + 0.1
+        return np.asarray(problem.y + 0.1)
 
     def unit_deviances(self, y: np.ndarray, mean: np.ndarray) -> np.ndarray:
         return np.asarray(2 * (_y_log_ratio(y, mean) - (y - mean)))

@@ -19,7 +19,9 @@ _WITH_EFFECTS: frozenset[Feature] = frozenset({"sums_of_squares", "leverage", "l
 _WITHOUT_EFFECTS: frozenset[Feature] = frozenset(
     {"newey_west", "confidence_bands", "prediction_bands"}
 )
-_ORDINARY = _WITH_EFFECTS | _WITHOUT_EFFECTS | {"least_squares", "residual_tests"}
+_ORDINARY: frozenset[Feature] = frozenset(
+    {*_WITH_EFFECTS, *_WITHOUT_EFFECTS, "least_squares", "residual_tests"}
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

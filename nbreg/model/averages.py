@@ -121,7 +121,7 @@ class Averages:
     @cached_property
     def mean(self) -> np.ndarray:
         """The average row."""
-        return self.design().sums() / self.size
+        return np.asarray(self.design().sums() / self.size)
 
     def _term_along(self, term: Term, focus: Node, grid: Value) -> np.ndarray:
         moving = [part for part in term.parts if focus in self.uses[part.variable]]

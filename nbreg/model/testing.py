@@ -189,7 +189,7 @@ def cragg_donald(model: Model) -> float:
     resid = np.column_stack([stage.residuals("pearson") for stage in stages])
     # The residuals' covariance may be singular, so the smallest ratio of explained to unexplained
     # is found as one over the largest of the reverse.
-    triangle = np.linalg.qr(explained, mode="r")
+    triangle = np.linalg.qr(explained).R
     whitened = np.linalg.solve(triangle.T, resid.T)
     largest = np.linalg.eigvalsh(whitened @ whitened.T)[-1]
     with np.errstate(all="ignore"):

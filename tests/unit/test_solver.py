@@ -120,7 +120,8 @@ def test_a_fit_peaks_under_one_and_a_half_times_its_columns(formula, vcov):
 
 
 def test_importing_and_fitting_load_nothing_heavy():
-    program = "import sys, nbreg; nbreg.lm('y ~ x', nbreg.dataset('fan_noise')).tidy(); print(*sys.modules)"
+    fit = "nbreg.lm('y ~ x', nbreg.dataset('fan_noise')).tidy()"
+    program = f"import sys, nbreg; {fit}; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stdout.split()
