@@ -57,8 +57,8 @@ export function Experiment({ link }: { link: ExperimentLink }) {
   const { title, sliders, term, terms, stale } = link.view;
   return (
     <>
-      {title && <p class="nbreg-study-title">{title}</p>}
       <Study link={link}>
+        {title && <p class="nbreg-study-title">{title}</p>}
         <Sliders link={link} sliders={sliders} />
         {terms.length > 1 && (
           <Select

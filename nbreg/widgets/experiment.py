@@ -156,7 +156,7 @@ class Experiment(MonteCarlo[ScriptStudy]):
         plots = [
             sample_scene(run, distinct, colours, axes),
             pictures.distribution_scene(outcome, distinct, colours, axes["estimates"]),
-            pictures.interval_scene(outcome, shown, axes["intervals"]),
+            pictures.interval_scene(outcome, shown, axes[f"intervals of {shown}"]),
         ]
         notes = []
         if run.others:

@@ -83,6 +83,7 @@ def test_every_estimator_and_covariance(formula, vcov, weights):
         "y <- ifelse(z > 0, y, pmax(y, 200)) - mean(y) / sd(x); m <- lm(y ~ x)",
         "y[z > 1] <- 0; y <- cumsum(y) + c(0, diff(x)) + rev(v); m <- lm(y ~ x)",
         "x <- rbinom(n, 4, pnorm(z)) + rpois(n, 3 * w) + rchisq(n, 2); m <- lm(y ~ x)",
+        "d <- data.frame(trend); d$y <- y; m <- lm(y ~ x + lag(z), d); b <- coef(m)",
         "y[3] <- NA; m <- lm(y ~ x)",
         "m <- glm(z + rlogis(n) > 0 ~ x, family = binomial)",
         'b <- rbinom(n, 1, pnorm(z)); m <- glm(b ~ x + w, family = binomial("probit"))',

@@ -178,7 +178,7 @@ def test_samples_without_an_estimate_are_counted():
 
 
 def test_a_pasted_seed_and_lines_that_only_show_change_nothing():
-    pasted = f"set.seed(1)\n{SIMPLE}summary(m)\nprint(coef(m))"
+    pasted = f"set.seed(1)\n{SIMPLE}summary(m)\nb <- coef(m)\nprint(b)"
     trial = nbreg.experiment(pasted, reps=50)
     assert trial.results.equals(nbreg.experiment(SIMPLE, reps=50).results)
     assert trial.controller.state.run.looped == 0

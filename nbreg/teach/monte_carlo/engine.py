@@ -71,7 +71,8 @@ def _chosen_term(plan: Plan, term: str) -> str:
 def _estimate(term: str, model: Model | None) -> tuple[float, float, float]:
     """The coefficient, its standard error and the critical value."""
     column = None if model is None else column_of(term, model)
-    if model is None or column is None:
+    # An exact fit's standard error is nothing but rounding.
+    if model is None or column is None or model.result.perfect:
         return np.nan, np.nan, np.nan
     return model.coef[column], model.se[column], model.reference.critical(LEVEL)
 
@@ -168,7 +169,7 @@ class Engine:
     ) -> Mapping[str, object]:
         """The script's variables after a batch. `batched` keeps each step's model for the next."""
         session = self.replicator.batch_session(plan, samples)
-        for at, step in enumerate(plan.steps):
+        for at, step in enumerate(plan.steps_to_last_model):
             if step.model is None:
                 session.evaluate(step.node)
                 continue

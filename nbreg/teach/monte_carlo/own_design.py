@@ -42,7 +42,7 @@ _RESPONSE_WITH_GAPS = """\
 def _first_term(model: Model) -> str:
     if model.spec.family or model.spec.errors or model.spec.formula.endogenous:
         raise NbregError(
-            f"`experiment` writes a script for least squares, not for {model.result.description}."
+            f"`experiment` writes a script for least squares, and this fit is {model.result.name}."
             " Write your own: `nbreg.experiments()` has examples to start from."
         )
     if model.sample.counted is not None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -60,6 +60,10 @@ class Step:
             return cls(node, NamedModel(node.target.name, node.value, model))
         return cls(node, None)
 
+    def assigns(self, names: Container[str]) -> bool:
+        targets = (part.target for part in self.node.walk() if isinstance(part, Assign))
+        return any(name in names for target in targets for name in target.names)
+
 
 @dataclass(eq=False)
 class Plan:
@@ -80,6 +84,14 @@ class Plan:
     @property
     def is_random(self) -> bool:
         return bool(self.lengths) or self.uses_stream
+
+    @property
+    def steps_to_last_model(self) -> list[Step]:
+        """What follows, such as `b <- coef(m)`, changes no estimate, so a batch can skip it."""
+        steps = list(self.steps)
+        while steps and not steps[-1].assigns(self.models):
+            steps.pop()
+        return steps
 
 
 class Replicator:

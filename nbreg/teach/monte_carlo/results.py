@@ -15,6 +15,7 @@ from nbreg.language import limits
 
 LEVEL = 0.95
 MOST_REPLICATIONS = 1_000_000
+_NORMAL_IQR = 1.349
 _MOST_DRAWS = 2_000_000_000
 
 Progress: TypeAlias = Callable[[float], object]  # hears the share of the work that is done
@@ -58,6 +59,13 @@ class Estimates:
     def known(self) -> np.ndarray:
         """The estimates of the samples that gave one."""
         return np.asarray(self.values[~np.isnan(self.values)])
+
+    @cached_property
+    def robust_sd(self) -> float:
+        """The SD that the quartiles would imply for a normal distribution."""
+        ordered = np.sort(self.known)
+        quarter = len(ordered) // 4
+        return float(ordered[-1 - quarter] - ordered[quarter]) / _NORMAL_IQR if quarter else np.nan
 
     @property
     def failures(self) -> int:

@@ -13,11 +13,11 @@ from nbreg.model.fitting import Model
 from nbreg.plots.clouds import Cloud
 from nbreg.report.scene import INK, Axis, Mark, Scene
 from nbreg.teach.monte_carlo.engine import Engine, Run, column_of
-from nbreg.teach.monte_carlo.pictures import INTERVALS, widened
+from nbreg.teach.monte_carlo.pictures import INTERVALS, alike, widened
 from nbreg.teach.monte_carlo.results import Progress
 
 _PILOT_REPS = 40
-_MOST_GROWTH = 1.0  # of a range on each side, to make room for the sliders' ends
+_MOST_GROWTH = 0.75  # of a range on each side, to make room for the sliders' ends
 _CURVE_POINTS = 40
 
 Range = tuple[float, float]
@@ -45,12 +45,17 @@ def _ranges(run: Run, tail: float) -> dict[str, Range]:
     model, x = _points(run)
     truth = run.outcome.truth
     found = {"x": _central(x, tail / 5), "y": _central(model.y, tail / 5)}
-    found |= {"estimates": [truth], "intervals": [truth]}
-    for each in run.outcome.estimates.values():
-        found["estimates"] += _central(each.values, tail)
-        for sign in (-1, 1):
-            ends = each.values[:INTERVALS] + sign * each.half_widths[:INTERVALS]
-            found["intervals"] += _central(ends, 2 * tail)
+    found["estimates"] = [truth]
+    for names in alike(run.outcome).values():
+        # Models with the same estimates share an axis, so that their intervals' widths compare.
+        ends = [truth]
+        for name in names:
+            each = run.outcome.estimates[name]
+            found["estimates"] += _central(each.values, tail)
+            for sign in (-1, 1):
+                limits = each.values[:INTERVALS] + sign * each.half_widths[:INTERVALS]
+                ends += _central(limits, 2 * tail)
+        found |= {f"intervals of {name}": ends for name in names}
     return {name: (min(values), max(values)) for name, values in found.items()}
 
 
@@ -70,8 +75,9 @@ class Axes:
         for name in pilots[0] if pilots else ():
             low, high = pilots[0][name]
             room = _MOST_GROWTH * (high - low)
-            low = max(low - room, min(pilot[name][0] for pilot in pilots))
-            high = min(high + room, max(pilot[name][1] for pilot in pilots))
+            others = [pilot[name] for pilot in pilots if name in pilot]
+            low = max(low - room, min(start for start, _ in others))
+            high = min(high + room, max(end for _, end in others))
             margin = (high - low) * 0.1
             ranges[name] = (low - margin, high + margin)
         return cls(ranges)
@@ -83,10 +89,12 @@ class Axes:
             "x": "Row" if term == INTERCEPT else term,
             "y": _points(run)[0].spec.formula.response.text,
             "estimates": f"Coefficient of {term}",
-            "intervals": "95% interval",
         }
         return {
-            name: widened(Axis.around(labels[name], self.ranges.get(name, needed)), *needed)
+            name: widened(
+                Axis.around(labels.get(name, "95% interval"), self.ranges.get(name, needed)),
+                *needed,
+            )
             for name, needed in _ranges(run, tail=0.1).items()
         }
 

@@ -18,7 +18,7 @@ from nbreg.language.values import Factor, Vector
 from nbreg.r.context import Context
 from nbreg.r.environment import Promise
 from nbreg.r.library import Library, standard_library
-from nbreg.r.values import RList
+from nbreg.r.values import RFrame, RList
 
 SAMPLEWISE = Library()
 
@@ -146,17 +146,17 @@ def _arithmetic(call: Invocation) -> Samples:
     return Samples(_ARITHMETIC[call.name](*map(lines, call.values)))
 
 
-@_lift("[ rep rev head tail")
+@_lift("[ rep rev head tail lag")
 def _selection(call: Invocation) -> Samples:
     """These only pick entries, so calling them on the positions tells which."""
-    if not call.is_on_first_alone:
+    if not call.is_on_first_alone or any(each.name == "default" for each in call.arguments):
         raise NotBatched
     whole = call.varying[0]
     positions = Vector(np.arange(whole.values.shape[1], dtype=float))
     picked = lines(call.on([positions, *call.values[1:]]))
-    if np.isnan(picked).any():
-        raise NotBatched
-    return Samples(np.take(whole.values, picked.astype(np.intp), axis=1), whole.kind)
+    is_missing = np.isnan(picked)
+    values = np.take(whole.values, np.where(is_missing, 0, picked).astype(np.intp), axis=1)
+    return Samples(np.where(is_missing, np.nan, values) if is_missing.any() else values, whole.kind)
 
 
 @_lift("[<-")
@@ -212,7 +212,15 @@ def _filter(call: Invocation) -> Samples:
     return Samples(lfilter([1], [1, *-lines(call.values[1])], call.varying[0].floats))
 
 
-@_lift("data.frame")
+@_lift("data.frame tibble")
 def _frame(call: Invocation) -> RList:
     """A list of columns serves, for `$` and for a model's `data`."""
     return RList(list(call.values), [given.name or given.text for given in call.arguments])
+
+
+@_lift("$<-")
+def _with_column(call: Invocation) -> object:
+    frame, *rest = call.values
+    if isinstance(frame, RFrame):
+        frame = RList([frame.column(name) for name in frame.names], frame.names)
+    return call.on([frame, *rest])

@@ -25,7 +25,6 @@ RESULT_LABELS = {
 SHARES = ("coverage", "rejects")
 _CHANCE = 3.0  # Monte Carlo standard errors; a sound estimator passes 997 times in 1,000
 _TOLERATED = 0.01  # of coverage, however many samples there are
-_NORMAL_IQR = 1.349
 _WILD = 2.0  # the SD, over what the quartiles would imply for a normal distribution
 _SLIGHT = 0.2  # a bias of this many SDs costs half a point of coverage
 
@@ -47,15 +46,9 @@ def standing_of(coverage: float, samples: int) -> Standing:
     return "fails" if coverage < LEVEL else "conservative"
 
 
-def _robust_sd(values: np.ndarray) -> float:
-    ordered = np.sort(values)
-    quarter = len(ordered) // 4
-    return float(ordered[-1 - quarter] - ordered[quarter]) / _NORMAL_IQR
-
-
 def _centre_in_words(estimates: Estimates, summary: Summary, truth: float) -> str:
     """What is wrong with where the estimates lie, or nothing."""
-    if len(estimates.known) >= 100 and summary.sd > _WILD * _robust_sd(estimates.known):
+    if len(estimates.known) >= 100 and summary.sd > _WILD * estimates.robust_sd:
         # 2SLS with one instrument has no mean at all, so the average of any run is noise.
         return f"Wild values; median {numbers.brief(float(np.median(estimates.known)))}"
     if abs(summary.bias) <= _CHANCE * summary.sd / math.sqrt(len(estimates.known)):
@@ -83,8 +76,8 @@ def verdict(outcome: Outcome, name: str) -> Verdict:
 
 
 def figures(outcome: Outcome, name: str) -> dict[str, str]:
-    """An estimator's results as text. The least SD sets the decimals, so that columns line up."""
-    spreads = [each.sd for each in outcome.summaries.values() if each.sd > 0]
+    """An estimator's results as text. The least spread sets the decimals, so that columns line up."""
+    spreads = [each.robust_sd for each in outcome.estimates.values() if each.robust_sd > 0]
     decimals = numbers.decimals_for(min(spreads, default=1), 2)
     decimals = max(decimals, 3) if decimals > 0 else 0
 

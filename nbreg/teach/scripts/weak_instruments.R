@@ -2,7 +2,7 @@
 #
 # x shares a shock with the error, so OLS is biased, and a strong instrument cures that.
 # As the first-stage F falls below 10, 2SLS drifts toward OLS, throws wild values and covers too seldom.
-strength <- slider(30, 0, 80, step = 2, label = "Expected first-stage F, less 1")
+strength <- slider(30, 0, 80, step = 2, label = "Strength (about the first-stage F)")
 rho <- slider(0.9, 0, 0.95, step = 0.05, label = "Endogeneity")
 n <- slider(200, 100, 1000, step = 50, label = "Sample size")
 z <- rnorm(n)
