@@ -13,7 +13,7 @@ export function keepFocus(event: Event) {
 }
 
 /** The interval on a scale of its own, with zero in the middle. */
-function Bar({ bar }: { bar?: Term[2] }) {
+function Bar({ bar }: { bar?: Term[1] }) {
   if (!bar) return null;
   const [lower, estimate, upper] = bar.map((share) => 45 + 40 * share) as [number, number, number];
   return (
@@ -33,25 +33,17 @@ function Bar({ bar }: { bar?: Term[2] }) {
 export function Coefficients({ link }: Props) {
   const { table, terms } = link.aside.coefficients ?? link.view.coefficients;
   const byName = new Map(terms);
-  const focusOf = (name: string) => byName.get(name)?.[1];
-  const focus = link.shown("focus", link.view.focusMenu.value);
-  function label(name: string) {
-    const text = byName.get(name)?.[0] ?? name;
-    if (!focusOf(name)) return text;
-    return (
-      <button type="button" class="nbreg-bare">
-        {text}
-      </button>
-    );
+  const shown = link.shown("focus", link.view.focusMenu.value);
+  function choice(name: string) {
+    const focus = byName.get(name)?.[0];
+    return focus ? { isChosen: focus === shown, choose: () => link.set("focus", focus) } : undefined;
   }
   return (
     <Table
       table={table}
       name="Coefficients"
-      label={label}
-      last={(name) => <Bar bar={byName.get(name)?.[2]} />}
-      isChosen={(name) => !!focus && focusOf(name) === focus}
-      onChoose={(name) => focusOf(name) && link.set("focus", focusOf(name))}
+      last={(name) => <Bar bar={byName.get(name)?.[1]} />}
+      choice={choice}
     />
   );
 }
@@ -81,7 +73,6 @@ export function Checks({ link }: Props) {
 export function Pins({ link }: Props) {
   const { pins } = link.view;
   if (!pins) return null;
-  const labels = new Map(pins.labels);
   const heading = (text: string, at: number) => (
     <>
       <span title={pins.lines[at]}>{text}</span>
@@ -109,12 +100,7 @@ export function Pins({ link }: Props) {
   return (
     <div class="nbreg-pins">
       <b>Pinned models</b>
-      <Table
-        table={pins.table}
-        name="Pinned models"
-        label={(name) => labels.get(name) ?? name}
-        title={heading}
-      />
+      <Table table={pins.table} name="Pinned models" title={heading} />
     </div>
   );
 }

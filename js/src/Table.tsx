@@ -6,14 +6,14 @@ import "./table.css";
 interface Props {
   table: TableData;
   name: string;
-  label?: (text: string) => ComponentChildren;
   title?: (text: string, column: number) => ComponentChildren;
-  /** One more cell at the end of each row. */
-  last?: (label: string) => ComponentChildren;
-  isChosen?: (label: string) => boolean;
-  onChoose?: (label: string) => void;
+  /** One more cell at the end of each row. A row goes by its hint, or else by its label. */
+  last?: (term: string) => ComponentChildren;
+  /** For a row that can be chosen. */
+  choice?: (term: string) => { isChosen: boolean; choose: () => void } | undefined;
 }
 
+const WORDS = / to |[a-z]{3}/;
 // A backtick inside code opens a quoted name if it stands where an operand can start.
 const CODE = /`((?:(?<=[`(\s~+*/:=,!&|^$<>-])`[^`\s.,;:)][^`]*`|[^`])+)`/;
 
@@ -22,35 +22,44 @@ export function Message({ text }: { text: string }) {
   return <>{text.split(CODE).map((piece, at) => (at % 2 ? <code key={at}>{piece}</code> : piece))}</>;
 }
 
-export function Table({ table, name, label, title, last, isChosen, onChoose }: Props) {
+export function Table({ table, name, title, last, choice }: Props) {
   const [opened, setOpened] = useState<string[]>([]);
   const rows = table.groups.flatMap((group) => group.rows);
   const starred = table.header.slice(1).map((_, at) => rows.some(([, , cells]) => cells[at]?.[1]));
   const span = table.header.length + (last ? 1 : 0);
 
-  const line = ([text, kind, cells]: TableRow, at: number) => (
-    <tr
-      key={at}
-      data-term={text}
-      class={`nbreg-${kind}${isChosen?.(text) ? " nbreg-chosen" : ""}`}
-      onClick={() => onChoose?.(text)}
-    >
-      {text ? (
-        <th scope="row" title={label && text}>
-          {label ? label(text) : text}
-        </th>
-      ) : (
-        <td />
-      )}
-      {cells.map(([value, stars], column) => (
-        <td key={column} class={/ to |[a-z]{3}/.test(value) ? "nbreg-wraps" : undefined}>
-          {value}
-          {starred[column] && <sup>{stars}</sup>}
-        </td>
-      ))}
-      {last && <td>{last(text)}</td>}
-    </tr>
-  );
+  function line([text, kind, cells, hint]: TableRow, at: number) {
+    const term = hint || text;
+    const chosen = choice?.(term);
+    const button = (
+      <button type="button" class="nbreg-bare">
+        {text}
+      </button>
+    );
+    return (
+      <tr
+        key={at}
+        data-term={term}
+        class={`nbreg-${kind}${chosen?.isChosen ? " nbreg-chosen" : ""}`}
+        onClick={chosen?.choose}
+      >
+        {text ? (
+          <th scope="row" title={hint}>
+            {chosen ? button : text}
+          </th>
+        ) : (
+          <td />
+        )}
+        {cells.map(([value, stars], column) => (
+          <td key={column} class={WORDS.test(value) ? "nbreg-wraps" : undefined}>
+            {value}
+            {starred[column] && <sup>{stars}</sup>}
+          </td>
+        ))}
+        {last && <td>{last(term)}</td>}
+      </tr>
+    );
+  }
 
   return (
     <div class="nbreg-table" data-table={name}>

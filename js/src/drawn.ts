@@ -35,7 +35,7 @@ export interface Scene {
   marks: Mark[];
 }
 
-export type TableRow = [label: string, kind: string, cells: [text: string, stars: string][]];
+export type TableRow = [label: string, kind: string, cells: [text: string, stars: string][], hint: string];
 
 export interface TableData {
   header: string[];

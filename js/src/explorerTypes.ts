@@ -40,8 +40,8 @@ export interface Included {
   partners: string[];
 }
 
-/** A coefficient's label, the variable that a click plots, and its interval about zero. */
-export type Term = [label: string, focus: string, bar: [number, number, number] | null];
+/** The variable that a click on a coefficient plots, and its interval about zero. */
+export type Term = [focus: string, bar: [number, number, number] | null];
 
 export interface Coefficients {
   table: TableData;
@@ -92,7 +92,7 @@ export interface ExplorerView extends View {
   weighting: Weighting;
   typedSubset: string;
   leftOut: string;
-  pins: { table: TableData; labels: [string, string][]; lines: string[] } | null;
+  pins: { table: TableData; lines: string[] } | null;
   data: { profiles: Profile[]; query: string; page: number; pages: number; caption: string } | null;
   canUndo: boolean;
   canRedo: boolean;

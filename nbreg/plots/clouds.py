@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -150,7 +150,10 @@ def row_scene(
     title: str, cloud: Cloud, across: Axis, up: Axis, marks: Sequence[Mark], caption: str = ""
 ) -> RowScene:
     """`marks` lie over the cloud."""
-    smoother = _SMOOTHER if any(mark.name == "loess" for mark in marks) else ""
+    drawn = {mark.name for mark in marks}
+    if "labels" in drawn:  # they need room beside the extreme rows
+        up = replace(up, high=up.at(1.08))
+    smoother = _SMOOTHER if "loess" in drawn else ""
     caption = " ".join(filter(None, [caption, smoother, cloud.caption]))
     return RowScene(title, across, up, [*cloud.marks(across, up), *marks], caption, cloud=cloud)
 

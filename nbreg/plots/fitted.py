@@ -38,9 +38,15 @@ def placed_along(model: Model, focus: Node) -> Positions:
     """Each row of the sample on the axis of `focus`."""
     everyone = Averages(model, slice(None))
     label = variable_label(focus)
-    if is_categorical(everyone, focus):
-        return positions.of_categories(label, everyone.levels(focus)[0], model.sample.positions)
-    return positions.of_value(label, everyone.observed(focus), model.sample.positions)
+    value = everyone.observed(focus)
+    if not is_categorical(everyone, focus):
+        return positions.of_value(label, value, model.sample.positions)
+    strips = everyone.levels(focus)[0]
+    if len(strips.keys) > MOST_NAMES and value.kind in ("text", "factor"):
+        label += ", from the lowest mean to the highest"
+        ranking = np.argsort(Bins(strips.codes).means(model.y), kind="stable")
+        strips = strips.with_levels([strips.levels[code] for code in ranking])
+    return positions.of_categories(label, strips, model.sample.positions)
 
 
 @dataclass(frozen=True)

@@ -112,7 +112,7 @@ def residual_series_scene(model: Model, x: Node | None, look: Look) -> Scene:
     if not cloud.dense:
         marks.append(_joined("series", placed.values, resid, order, GREY))
     caption = (
-        f"{_residual_caption(model, order)} Long runs on one side of zero mean serial correlation."
+        f"{_residual_caption(model, order)} Serial correlation shows as long runs of one sign."
     )
     up = Axis.around("Residual", resid, [0])
     return row_scene("Residuals over time", cloud, placed.axis, up, marks, caption)

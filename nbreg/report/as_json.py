@@ -18,7 +18,9 @@ def table(table: Table) -> dict[str, Any]:
         "groups": [
             {
                 "fold": fold,
-                "rows": [[row.label, row.kind, row.cells] for row in rows[:_MOST_FOLDED_ROWS]],
+                "rows": [
+                    [row.label, row.kind, row.cells, row.hint] for row in rows[:_MOST_FOLDED_ROWS]
+                ],
                 "more": len(rows[_MOST_FOLDED_ROWS:]),
             }
             for fold, rows in table.folds()

@@ -28,7 +28,7 @@ def wire_size(widget):
 
 def shown_rows(table):
     rows = (row for group in table["groups"] for row in group["rows"])
-    return {label: [text for text, _ in cells] for label, _, cells in rows}
+    return {hint or label: [text for text, _ in cells] for label, _, cells, hint in rows}
 
 
 def marks(widget, name, plot="main"):
@@ -344,7 +344,7 @@ def test_pins_say_which_rows_and_can_be_undone_and_opened(wage1):
     for subset in ("female == 1", "female == 0"):
         widget.subset = subset
         widget.pin()
-    assert shown_rows(widget.view["pins"]["table"])["Subset"] == ["female == 1", "female == 0"]
+    assert shown_rows(widget.view["pins"]["table"])["Rows"] == ["female == 1", "female == 0"]
     widget.unpin(0)
     widget.undo()
     assert [fit.nobs for fit in widget.pinned] == [252, 274]

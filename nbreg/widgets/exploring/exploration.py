@@ -17,6 +17,7 @@ from nbreg.plots.look import Look
 from nbreg.present.reading import reading
 from nbreg.report.scene import Scene
 from nbreg.report.table import Table
+from nbreg.widgets.exploring.coefficients import coefficient_table
 from nbreg.widgets.exploring.fits import Fits
 
 
@@ -96,4 +97,4 @@ class Exploration:
 
     @cached_property
     def table(self) -> Table:
-        return self.fits.table(self.look.level)
+        return coefficient_table(self.fits, self.look.level)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,19 +15,14 @@ import pandas as pd
 
 from nbreg.design.frame import Frame
 from nbreg.errors import NbregError
-from nbreg.inference.margins import plain_name
 from nbreg.language.coercion import categories
 from nbreg.language.syntax import Node, call
 from nbreg.language.values import Vector
-from nbreg.model.averages import Averages
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model, estimate
 from nbreg.model.spec import Spec
 from nbreg.plots.focus import focus_choices
-from nbreg.present import display
-from nbreg.present.labels import coefficient_labels
 from nbreg.report import numbers
-from nbreg.report.table import Cell, Row, Table
 from nbreg.widgets.exploring.draft import random_group
 from nbreg.widgets.exploring.left_out import Subset
 
@@ -127,61 +121,6 @@ class Fits:
         pooled = replace(spec, formula=replace(spec.formula, effects=None))
         random, _ = pooled.with_options(self.fitter.frame, {"errors": errors})
         return self.model, self.fitter.model(random)
-
-    def table(self, level: float) -> Table:
-        """Rows go by R's names. A logit's coefficients are on another scale than OLS's."""
-        model = self.model
-        table = display.fit_table(model, level, brief=True)
-        interval = f"{100 * level:g}% interval"
-        rows = []
-        for row in table.rows:
-            *leading, lower, upper = row.cells
-            rows.append(row._replace(cells=[*leading, Cell(f"{lower.text} to {upper.text}")]))
-        if self.beside is None or not model.is_linear:
-            header = ["", "Estimate", "SE", model.reference.symbol, "p", interval]
-            return replace(table, header=header, rows=rows)
-        simpler, name = self.names
-        return replace(
-            table,
-            header=["", simpler, "SE", name, "SE", "p", interval],
-            rows=self._side_by_side(self.beside, rows, level),
-            facts=[(label, value) for label, value in table.facts if label != "N"],
-        )
-
-    def _side_by_side(self, beside: Model, rows: list[Row], level: float) -> list[Row]:
-        others = {
-            row.label: row.cells[:2] for row in display.coefficient_rows(beside, level, brief=True)
-        }
-        joined = []
-        for row in rows:
-            estimate, se, _, p, interval = row.cells
-            left = others.get(row.label, [Cell(), Cell()])
-            joined.append(row._replace(cells=[*left, estimate, se, p, interval]))
-        sizes = [f"{beside.result.nobs:,}", "", f"{self.model.result.nobs:,}", "", "", ""]
-        return [*joined, Row("N", [Cell(size) for size in sizes], "statistic")]
-
-    @cached_property
-    def labels(self) -> dict[str, str]:
-        design = self.model.design
-        return dict(zip(design.names, coefficient_labels(design), strict=True))
-
-    def terms(self, level: float) -> list[Any]:
-        """Each coefficient's label, the variable that a click plots, and its scaled interval."""
-        model = self.model
-        uses = Averages(model).uses
-        focuses = [""] * model.design.width
-        for term in model.design.terms:
-            inputs = [node for part in term.parts for node in uses[part.variable]]
-            if inputs and inputs[0] in self.focus_choices:
-                focuses[term.span] = [plain_name(inputs[0])] * term.width
-        estimate, *_, lower, upper = model.tidy(level)
-        ends = np.array([lower, estimate, upper])
-        with np.errstate(all="ignore"):
-            bars = np.round(ends / np.abs(ends).max(axis=0), 3).T.tolist()
-        return [
-            [name, [self.labels[name], focus, bar if all(map(math.isfinite, bar)) else None]]
-            for name, focus, bar in zip(model.design.names, focuses, bars, strict=True)
-        ]
 
     def _values(self, row: int) -> Iterator[tuple[str, str]]:
         model = self.model

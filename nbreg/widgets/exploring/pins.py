@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
@@ -13,7 +14,6 @@ from nbreg.language.syntax import Call
 from nbreg.model.fit import Fit
 from nbreg.model.spec import Spec
 from nbreg.present.comparison import compare
-from nbreg.present.labels import coefficient_labels
 from nbreg.report.table import Table
 from nbreg.widgets.inputs import Input
 
@@ -47,17 +47,6 @@ def pinned_spec(text: str, frame: Frame) -> Spec:
     raise NbregError(f"The pin `{text}` must be a formula, followed by any options by name.")
 
 
-def relabelled(table: Table, labels: Mapping[str, str]) -> Table:
-    """With coefficients in words, and R's names on hovering."""
-    rows = [
-        row._replace(label=labels[row.label], hint=row.label)
-        if row.kind == "value" and labels.get(row.label, row.label) != row.label
-        else row
-        for row in table.rows
-    ]
-    return replace(table, rows=rows)
-
-
 @dataclass(frozen=True, repr=False)
 class Pinned(Table):
     """A side-by-side table that is also the sequence of its fits."""
@@ -73,14 +62,10 @@ class Pinned(Table):
             table.header, table.rows, "Pinned models", notes=table.notes, centred=True, fits=fits
         )
 
-    @property
-    def labels(self) -> dict[str, str]:
-        """Those in words. Names that would read alike, as under two baselines, stay R's."""
-        labels: dict[str, str] = {}
-        for design in (fit.model.design for fit in self.fits):
-            labels.update(zip(design.names, coefficient_labels(design), strict=True))
-        shown = [labels.get(row.label) for row in self.rows if row.kind == "value"]
-        return {name: label for name, label in labels.items() if shown.count(label) == 1}
+    @cached_property
+    def readable(self) -> Table:
+        """With the coefficients in words."""
+        return compare(*self.fits, readable=True, title=self.title)
 
     def __len__(self) -> int:
         return len(self.fits)

@@ -9,10 +9,11 @@ from nbreg.report import as_json
 from nbreg.report.page import Displayable, Verbatim
 from nbreg.widgets.controller import Json
 from nbreg.widgets.exploring.checks import checks
+from nbreg.widgets.exploring.coefficients import terms
 from nbreg.widgets.exploring.exploration import Exploration
 from nbreg.widgets.exploring.fits import Fits
 from nbreg.widgets.exploring.left_out import Subset
-from nbreg.widgets.exploring.pins import Pinned, relabelled
+from nbreg.widgets.exploring.pins import Pinned
 
 EXPORTS = {
     "lm": "%lm line",
@@ -28,29 +29,21 @@ def exported(form: str, state: Exploration, pinned: Pinned) -> str:
     """The table to copy is the pinned one, if there is one."""
     if form in _CODE:
         return _CODE[form](state.fits.model)
-    if pinned:
-        table = relabelled(pinned, pinned.labels)
-    else:
-        table = relabelled(state.table, state.fits.labels)
+    table = pinned.readable if pinned else state.table
     return table.to_latex() if form == "latex" else table.to_html()
 
 
 def coefficients(state: Exploration) -> Json:
-    return {"table": as_json.table(state.table), "terms": state.fits.terms(state.look.level)}
+    return {"table": as_json.table(state.table), "terms": terms(state.fits, state.look.level)}
 
 
 def pins(pinned: Pinned) -> Json | None:
     if not pinned:
         return None
     return {
-        "table": as_json.table(pinned),
-        "labels": list(pinned.labels.items()),
+        "table": as_json.table(pinned.readable),
         "lines": [lm_line(fit.model) for fit in pinned],
     }
-
-
-def found_checks(fits: Fits) -> list[Json]:
-    return list(checks(fits))
 
 
 def _left_out(fits: Fits, subset: Subset) -> str:
@@ -66,17 +59,14 @@ def diagnostics(state: Exploration, subset: Subset) -> Json:
         "main": as_json.scene(state.main.scene),
         "side": as_json.scene(state.side.scene),
         "reading": state.main.reading,
-        "checks": found_checks(state.fits) if state.fits.is_small else None,
+        "checks": list(checks(state.fits)) if state.fits.is_small else None,
         "leftOut": _left_out(state.fits, subset),
     }
 
 
 def saved_tables(state: Exploration, pinned: Pinned) -> list[Displayable]:
-    tables: list[Displayable] = [
-        Verbatim(lm_line(state.fits.model)),
-        relabelled(state.table, state.fits.labels),
-    ]
+    tables: list[Displayable] = [Verbatim(lm_line(state.fits.model)), state.table]
     if pinned:
         lines = [f"({at}) {lm_line(fit.model)}" for at, fit in enumerate(pinned, start=1)]
-        tables += [relabelled(pinned, pinned.labels), Verbatim("\n".join(lines))]
+        tables += [pinned.readable, Verbatim("\n".join(lines))]
     return tables
