@@ -108,6 +108,7 @@ class RFrame:
     # Once rows are sorted or sampled, a column goes by position and no longer lines up by label.
     reordered: bool = False
     _origin: Frame | None = None  # the table that was read, while this is still the same
+    _row_names: pd.Index | None = None  # where repeated labels were told apart before a subscript
 
     @classmethod
     def of(
@@ -150,7 +151,7 @@ class RFrame:
 
     @property
     def row_names(self) -> pd.Index:
-        names = row_names(self.index)
+        names = row_names(self.index) if self._row_names is None else self._row_names
         return names if names.is_unique else pd.Index(unique_names(map(str, names)), dtype=object)
 
     @property
@@ -176,7 +177,9 @@ class RFrame:
 
     def _changed(self, columns: dict[str, _Column], index: pd.Index | None = None) -> RFrame:
         kept = {key: each for key, each in self.attributes.items() if key != "display"}
-        return RFrame(columns, self.index if index is None else index, kept, self.reordered)
+        if index is not None:
+            return RFrame(columns, index, kept, self.reordered)
+        return RFrame(columns, self.index, kept, self.reordered, _row_names=self._row_names)
 
     def take(self, rows: np.ndarray | slice) -> RFrame:
         """By position from 0, or by a mask. Position -1 gives a row of missing values."""
@@ -191,6 +194,8 @@ class RFrame:
             columns[name] = _Column(column.whole, composed[id(column.rows)])
         taken = self._changed(columns, index)
         taken.reordered = self.reordered or bool((rows[1:] <= rows[:-1]).any())
+        if (self._row_names is not None or not self.index.is_unique) and (rows >= 0).all():
+            taken._row_names = self.row_names.take(rows)
         return taken
 
     def _index_with_gaps(self, rows: np.ndarray) -> pd.Index:
@@ -226,7 +231,7 @@ class RFrame:
         """An attribute given as None is removed."""
         merged = self._changed(self._columns).attributes | attributes
         kept = {key: each for key, each in merged.items() if each is not None}
-        return RFrame(self._columns, self.index, kept, self.reordered)
+        return replace(self._changed(self._columns), attributes=kept)
 
     def with_index(self, index: pd.Index) -> RFrame:
         return replace(self._changed(self._columns, index), reordered=False)

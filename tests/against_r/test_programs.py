@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import zlib
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from nbreg import NbregError
 from nbreg.r.session import Session
 
 RECORD = Path(__file__).parent.parent / "r" / "programs.json"
-COUNT = int(os.environ.get("NBREG_PROGRAMS", "2000"))
+COUNT = 2000
 PROGRAMS = [program(seed) for seed in range(COUNT)]
 CHECKSUM = zlib.crc32("".join([SETUP, *PROGRAMS]).encode())
 DRIVER = """
@@ -49,9 +50,17 @@ def answers():
     return record["printed"]
 
 
-def printed(code):
-    session = Session({})
+@cache
+def starting_variables():
+    session = Session()
     session.run(SETUP)
+    return {name: session[name] for name in session.assigned}
+
+
+def printed(code):
+    session = Session()
+    for name, value in starting_variables().items():
+        session[name] = value
     lines = "\n".join(repr(output.thing) for output in session.run(code)).splitlines()
     return words(" ".join(line for line in lines if not line.startswith("Note:")))
 

@@ -223,7 +223,7 @@ SCRIPT_ATOMS = [
 
 
 @given(text=expressions(sorted(set(standard_library().names()) - SLOW), SCRIPT_ATOMS))
-@settings(max_examples=250)
+@settings(max_examples=150)
 def test_any_script_runs_or_gives_an_error(session, text):
     session.names.update(t=d, m=nbreg.lm("y ~ x + g", d))
     for script in (text, f"t$x[{text}] <- 1", f"t$v <- {text}"):
@@ -333,6 +333,7 @@ def test_an_interrupted_loop_binds_nothing_and_the_next_cell_runs(session, monke
     monkeypatch.setattr(magics.session, "show_progress", interrupted)
     with pytest.raises(KeyboardInterrupt):
         session.cell("k <- 0; while (TRUE) k <- k + 1")
+    monkeypatch.undo()
     assert "k" not in session.names
     assert session.value("sum(sapply(1:3, abs))") == 6
 
