@@ -10,9 +10,12 @@ from nbreg.design.sources import column_names
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Name
 from nbreg.model import families
+from nbreg.model.fit import Fit
 from nbreg.model.schemes import SCHEMES
+from nbreg.present.summary import Summary
 from nbreg.r.base.help import argument_names, choices
 from nbreg.r.environment import MISSING
+from nbreg.r.models.members import part_names
 from nbreg.r.own import MODEL_ARGUMENTS
 from nbreg.r.session import Session
 from nbreg.r.values import RFrame, RList
@@ -51,7 +54,10 @@ def _columns(session: Session, name: str) -> list[str]:
 
 def _parts(session: Session, name: str, before: str) -> Iterable[str]:
     try:
-        held = session.library.plain(session.variable(name))
+        held = session.variable(name)
+        if isinstance(held, Fit | Summary):
+            return part_names(held)
+        held = session.library.plain(held)
     except NbregError:
         return ()
     if isinstance(held, RList | RFrame):

@@ -92,6 +92,7 @@ def read(context: Context, *dots: Promise) -> None:
     path = first.value.labels()[0] if first and is_named else "file"
     line = _READERS[context.name].format(file=String(path).text)
     stem = PurePosixPath(path).stem.lower()
+    stem = f"k{stem}" if stem[:1].isdigit() else stem  # as R calls 401k
     bundled = f" The bundled `{stem}` needs no file." if context.session.bundled(stem) else ""
     raise NbregError(
         f"A script reads no files. In a Python cell, write `d = {line}`; then use `d` here."
