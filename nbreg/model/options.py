@@ -6,10 +6,22 @@ from typing import Any
 
 import pandas as pd
 
-from nbreg.design.frame import Frame
+from nbreg.errors import NbregError
 from nbreg.language.calls import Functions
 from nbreg.language.evaluator import Evaluator
 from nbreg.language.syntax import Call, Constant, Name, Node
+
+
+class _NoData:
+    """The scope of an option's settings, which are constants."""
+
+    index = pd.RangeIndex(0)
+
+    def find(self, node: Node) -> None:
+        return None
+
+    def not_found(self, name: Name) -> NbregError:
+        return NbregError(f"This setting can't name a variable. Write the value of `{name.name}`.")
 
 
 def called(node: Node, functions: Functions) -> Any:
@@ -18,9 +30,8 @@ def called(node: Node, functions: Functions) -> Any:
         node = Call(node.name, (), place=node.place)
     if not isinstance(node, Call) or node.function.lower() not in functions:
         return None
-    no_data = Frame.of_values(pd.RangeIndex(0), {})
     spelled = Functions({node.function: functions[node.function.lower()]})
-    return Evaluator(no_data, spelled).evaluate(node)
+    return Evaluator(_NoData(), spelled).evaluate(node)
 
 
 def flag(value: bool) -> Node:

@@ -316,6 +316,7 @@ REFUSALS = {
     "explosive": (lambda: nbreg.lm("y ~ x", EXPLOSIVE, errors="ar1()"), "differences"),
     "no neighbours": (lambda: random(errors="ar1()", subset="year %% 2 == 0"), "one period after"),
     "fractional lag": (lambda: nbreg.lm("y ~ x", d, vcov="NW(1.5)"), "whole number"),
+    "a name as lag": (lambda: nbreg.lm("y ~ x", d, vcov="NW(L)"), "the value of `L`"),
     "nothing absorbed": (lambda: nbreg.fixef(random()), "y ~ x | id"),
     "two fixed": (lambda: nbreg.hausman(fixed(), fixed()), "one of each"),
     "other rows": (lambda: nbreg.hausman(fixed(), random(subset="year > 1980")), "same data"),
