@@ -3,22 +3,35 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import cycle
 from typing import Any, Literal
 
 import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.language.programs import Empty
-from nbreg.language.syntax import Call, Chain, Group, Index, Name, Node, Number, Prefix, String
+from nbreg.language.syntax import (
+    Argument,
+    Call,
+    Chain,
+    Group,
+    Index,
+    Name,
+    Node,
+    Number,
+    Prefix,
+    String,
+)
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic, as_frame, as_list, from_python
 from nbreg.r.dplyr.helpers import chosen_from, shifted
 from nbreg.r.environment import Environment, Promise
-from nbreg.r.grouping import Grouping, scattered, sort_codes, sorted_rows
+from nbreg.r.grouping import Grouping, scattered, sort_codes, sorted_rows, stacked
 from nbreg.r.library import function, method
-from nbreg.r.masks import Mask
+from nbreg.r.masks import Mask, at_once
 from nbreg.r.values import Factor, RFrame, RList, Value, Vector
-from nbreg.r.vectors import as_words, concatenated, pick
+from nbreg.r.vectors import NA, as_words, pick
 
 _CLASS = {"class": ("data.table", "data.frame")}
 
@@ -37,15 +50,15 @@ def data_table(context: Context, *dots: Promise) -> RFrame:
     return _table(context.call("data.frame", *dots, **{"check.names": False}))
 
 
+def _own_name(node: Node) -> str:
+    """A column keeps its name, and `.N` is called N."""
+    return "N" if node == Name(".N") else node.name if isinstance(node, Name) else ""
+
+
 @function(".")
 def named_list(*dots: Promise) -> RList:
-    """A column keeps its name, and `.N` is called N."""
-
-    def title(given: Promise) -> str:
-        own = given.node.name if isinstance(given.node, Name) else ""
-        return given.name or ("N" if own == ".N" else own)
-
-    return RList([given.value for given in dots], [title(given) for given in dots])
+    titles = [given.name or _own_name(given.node) for given in dots]
+    return RList([given.value for given in dots], titles)
 
 
 def _rebind(node: Node, env: Environment, table: RFrame) -> None:
@@ -121,8 +134,9 @@ def _is_literal(node: Node) -> bool:
 
 def _listed(node: Node) -> Node:
     """`list()` names its columns as `.()` does."""
-    is_list = isinstance(node, Call) and node.function == "list"
-    return Call(".", node.arguments, place=node.place) if is_list else node  # type: ignore[attr-defined]
+    if isinstance(node, Call) and node.function == "list":
+        return Call(".", node.arguments, place=node.place)
+    return node
 
 
 def _columns_of(result: object, title: str = "") -> dict[str, Value]:
@@ -185,39 +199,56 @@ class _Query:
     def _title(self, node: Node) -> str:
         if isinstance(node, Call):
             return node.function
-        return node.name if isinstance(node, Name) else self._title(node.children[0])
+        return self._title(node.children[0]) if node.children else node.text.strip("`")
 
-    def by_group(self, node: Node, env: Environment, groups: _Groups) -> list[dict[str, Value]]:
-        stored = tuple(key for key in groups.stored if key in self.frame)
-        title = "N" if node == Name(".N") else node.name if isinstance(node, Name) else ""
-        return [
-            _columns_of(self.evaluate(node, env, rows, stored), title)
-            for rows in self.context.progress(groups.members, len(groups.members))
-        ]
+    def _at_once(self, node: Node, env: Environment, groups: _Groups) -> dict[str, list[Value]]:
+        """Empty, unless every result is one that needs no call per group."""
+        listed = _listed(node)
+        is_list = isinstance(listed, Call) and listed.function == "."
+        columns = {}
+        for at, each in enumerate(listed.children if is_list else [Argument(None, node)]):
+            assert isinstance(each, Argument)
+            parts = at_once(each.value, env, groups.chosen, groups.grouping)
+            if parts is None:
+                return {}
+            columns[each.name or _own_name(each.value) or f"V{at + 1}"] = parts
+        return columns
+
+    def by_group(self, node: Node, env: Environment, groups: _Groups) -> dict[str, list[Value]]:
+        columns = {} if node.names & set(groups.stored) else self._at_once(node, env, groups)
+        if columns:
+            return columns
+        for rows in self.context.progress(groups.members, len(groups.members)):
+            result = self.evaluate(node, env, rows, groups.stored)
+            for name, value in _columns_of(result, _own_name(node)).items():
+                columns.setdefault(name, []).append(value)
+        return columns
 
 
 @dataclass
 class _Groups:
+    rows: np.ndarray  # those that `i` has chosen
+    chosen: RFrame
     keys: RFrame  # a row for each group
-    members: list[np.ndarray]  # rows of the whole table
-    stored: list[str]  # the keys that are plain columns
+    grouping: Grouping
+    stored: tuple[str, ...]  # the keys that are plain columns
 
     @classmethod
     def of(cls, query: _Query, by: Promise | None, rows: np.ndarray, sort: bool) -> _Groups:
         keys = {} if by is None else query.keys(by, rows)
-        grouping = Grouping.of(list(keys.values()), len(rows), sort=False)
+        codes = [Vector(sort_codes(key, missing_first=True)) for key in keys.values()]
+        grouping = Grouping.of(codes, len(rows), sort=sort)
         firsts = RFrame.of({name: key.take(grouping.firsts) for name, key in keys.items()})
-        members = [rows[own] for own in grouping.rows]
-        if sort and keys:
-            order = sorted_rows([sort_codes(key, missing_first=True) for _, key in firsts.items()])
-            firsts = firsts.take(order)
-            members = [members[at] for at in order]
-        stored = [
-            name
-            for name, key in keys.items()
-            if name in query.frame and _same(key, pick(query.frame.column(name), rows))
-        ]
-        return cls(firsts, members, stored)
+        chosen = query.frame.take(rows)
+        stored = (
+            name for name, key in keys.items() if name in chosen and _same(key, chosen.column(name))
+        )
+        return cls(rows, chosen, firsts, grouping, tuple(stored))
+
+    @cached_property
+    def members(self) -> list[np.ndarray]:
+        """Each group's rows in the whole table."""
+        return [self.rows[own] for own in self.grouping.rows]
 
 
 def _same(first: Value, second: Value) -> bool:
@@ -225,11 +256,9 @@ def _same(first: Value, second: Value) -> bool:
 
 
 def _summarised(query: _Query, j: Promise, groups: _Groups) -> RFrame:
-    parts = [RFrame.of(columns) for columns in query.by_group(j.node, j.env, groups)]
-    keys = groups.keys.take(np.repeat(np.arange(len(parts)), [len(part) for part in parts]))
-    names = parts[0].names if parts else []
-    stacked = {name: concatenated([part.column(name) for part in parts]) for name in names}
-    return _table(keys.beside(RFrame.of(stacked)))
+    sizes, columns = stacked(query.by_group(j.node, j.env, groups), groups.grouping.size)
+    keys = groups.keys.take(np.repeat(np.arange(len(sizes)), sizes))
+    return _table(keys.beside(RFrame.of(columns)))
 
 
 def _assignment(query: _Query, j: Promise) -> tuple[list[str], Node]:
@@ -252,21 +281,20 @@ def _assigned(query: _Query, j: Promise, groups: _Groups, whole: bool) -> RFrame
         result = query.evaluate(expression, j.env, None)
         if result is None:
             return frame.select(name for name in frame.names if name not in names)
-        parts = [list(_columns_of(result).values())]
+        columns = [[value] for value in _columns_of(result).values()]
+    elif len(groups.rows):
+        columns = list(query.by_group(expression, j.env, groups).values())
     else:
-        parts = [list(each.values()) for each in query.by_group(expression, j.env, groups)]
-    if any(len(part) not in (1, len(names)) for part in parts):
+        columns = [[NA]]
+    if len(columns) not in (1, len(names)):
         raise NbregError(f"`:=` names {len(names)} columns. Give a value for each.")
-    rows = np.concatenate([np.empty(0, dtype=np.intp), *groups.members])
     places = np.full(len(frame), -1)
-    places[rows] = np.arange(len(rows))
-    runs = [places[members] for members in groups.members]
-    for at, name in enumerate(names):
-        values = [part[at % len(part)] for part in parts]
-        if whole and values[0].index is not None:
-            frame = frame.with_column(name, values[0])
+    places[groups.rows] = np.arange(len(groups.rows))
+    for name, parts in zip(names, cycle(columns)):
+        if whole and parts[0].index is not None:  # which lines up by its labels
+            frame = frame.with_column(name, parts[0])
             continue
-        fresh = pick(scattered(values, runs, name), places)
+        fresh = pick(scattered(parts, groups.grouping.rows or [groups.rows], name), places)
         old = frame.column(name) if name in frame and not whole else None
         frame = frame.with_column(
             name, chosen_from([fresh, old], np.where(places < 0, 1, 0), fresh)

@@ -6,12 +6,13 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from inspect import Parameter
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.r.context import Context
+from nbreg.r.laws import Law
 from nbreg.r.library import function
 from nbreg.r.values import Vector
 from nbreg.r.vectors import NAN, shaped_like
@@ -19,9 +20,6 @@ from nbreg.r.vectors import NAN, shaped_like
 REQUIRED: Any = Parameter.empty
 _WHOLE_FUZZ = 1e-7
 _LEAST_LOG = -700
-
-# The name of a distribution in scipy.stats, followed by its shapes, location and scale.
-Law: TypeAlias = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
@@ -40,45 +38,48 @@ def gamma_scale(rate: np.ndarray | None, scale: np.ndarray | None) -> np.ndarray
 
 
 def _t(df: np.ndarray, ncp: np.ndarray | None) -> Law:
-    return ("t", df) if ncp is None else ("nct", df, ncp)
+    return Law("t", df) if ncp is None else Law("nct", df, ncp)
 
 
 def _chi_squared(df: np.ndarray, ncp: np.ndarray | None) -> Law:
-    return ("chi2", df) if ncp is None else ("ncx2", df, ncp)
+    return Law("chi2", df) if ncp is None else Law("ncx2", df, ncp)
 
 
 def _f(df1: np.ndarray, df2: np.ndarray, ncp: np.ndarray | None) -> Law:
     if np.isinf(df2).all():  # the last row of a printed table: F is chi-squared over its df
-        return (*_chi_squared(df1, ncp), 0, 1 / df1)
+        numerator = _chi_squared(df1, ncp)
+        return Law(numerator.name, *numerator.parameters, 0, 1 / df1)
     df2 = np.minimum(df2, 1e12)
-    return ("f", df1, df2) if ncp is None or not ncp.any() else ("ncf", df1, df2, ncp)
+    return Law("f", df1, df2) if ncp is None or not ncp.any() else Law("ncf", df1, df2, ncp)
 
 
 _LOCATION_SCALE = {"location": 0, "scale": 1}
 
 FAMILIES = {
-    "norm": Family({"mean": 0, "sd": 1}, lambda mean, sd: ("norm", mean, sd)),
+    "norm": Family({"mean": 0, "sd": 1}, lambda mean, sd: Law("norm", mean, sd)),
     "t": Family({"df": REQUIRED, "ncp": None}, _t),
     "f": Family({"df1": REQUIRED, "df2": REQUIRED, "ncp": None}, _f),
     "chisq": Family({"df": REQUIRED, "ncp": None}, _chi_squared),
-    "unif": Family({"min": 0, "max": 1}, lambda low, high: ("uniform", low, high - low)),
-    "logis": Family(_LOCATION_SCALE, lambda location, scale: ("logistic", location, scale)),
-    "cauchy": Family(_LOCATION_SCALE, lambda location, scale: ("cauchy", location, scale)),
-    "exp": Family({"rate": 1}, lambda rate: ("expon", 0, 1 / rate)),
-    "lnorm": Family({"meanlog": 0, "sdlog": 1}, lambda mean, sd: ("lognorm", sd, 0, np.exp(mean))),
+    "unif": Family({"min": 0, "max": 1}, lambda low, high: Law("uniform", low, high - low)),
+    "logis": Family(_LOCATION_SCALE, lambda location, scale: Law("logistic", location, scale)),
+    "cauchy": Family(_LOCATION_SCALE, lambda location, scale: Law("cauchy", location, scale)),
+    "exp": Family({"rate": 1}, lambda rate: Law("expon", 0, 1 / rate)),
+    "lnorm": Family(
+        {"meanlog": 0, "sdlog": 1}, lambda mean, sd: Law("lognorm", sd, 0, np.exp(mean))
+    ),
     "gamma": Family(
         {"shape": REQUIRED, "rate": None, "scale": None},
-        lambda shape, rate, scale: ("gamma", shape, 0, gamma_scale(rate, scale)),
+        lambda shape, rate, scale: Law("gamma", shape, 0, gamma_scale(rate, scale)),
     ),
-    "beta": Family({"shape1": REQUIRED, "shape2": REQUIRED}, lambda a, b: ("beta", a, b)),
+    "beta": Family({"shape1": REQUIRED, "shape2": REQUIRED}, lambda a, b: Law("beta", a, b)),
     "weibull": Family(
-        {"shape": REQUIRED, "scale": 1}, lambda shape, scale: ("weibull_min", shape, 0, scale)
+        {"shape": REQUIRED, "scale": 1}, lambda shape, scale: Law("weibull_min", shape, 0, scale)
     ),
     "binom": Family(
-        {"size": REQUIRED, "prob": REQUIRED}, lambda n, p: ("binom", n, p), discrete=True
+        {"size": REQUIRED, "prob": REQUIRED}, lambda n, p: Law("binom", n, p), discrete=True
     ),
-    "pois": Family({"lambda_": REQUIRED}, lambda mean: ("poisson", mean), discrete=True),
-    "geom": Family({"prob": REQUIRED}, lambda p: ("geom", p, -1), discrete=True),
+    "pois": Family({"lambda_": REQUIRED}, lambda mean: Law("poisson", mean), discrete=True),
+    "geom": Family({"prob": REQUIRED}, lambda p: Law("geom", p, -1), discrete=True),
 }
 
 
@@ -107,41 +108,35 @@ def recycled(value: Vector | None, size: int) -> np.ndarray | None:
     return entries if len(entries) in (1, size) else np.resize(entries, size)
 
 
-def _density(law: Any, x: np.ndarray, shape: Law, discrete: bool, log: bool) -> Any:
+def _density(law: Law, x: np.ndarray, discrete: bool, log: bool) -> Any:
     if not discrete:
-        return (law.logpdf if log else law.pdf)(x, *shape)
+        return law.compute("logpdf" if log else "pdf", x)
     whole = np.where(np.abs(x - np.round(x)) < _WHOLE_FUZZ, np.round(x), x)
-    return (law.logpmf if log else law.pmf)(whole, *shape)
+    return law.compute("logpmf" if log else "pmf", whole)
 
 
-def _probability(
-    law: Any, q: np.ndarray, shape: Law, discrete: bool, lower_tail: bool, log_p: bool
-) -> Any:
+def _probability(law: Law, q: np.ndarray, discrete: bool, lower_tail: bool, log_p: bool) -> Any:
     area = "cdf" if lower_tail else "sf"
     q = np.floor(q + _WHOLE_FUZZ) if discrete else q
-    return getattr(law, f"log{area}" if log_p else area)(q, *shape)
+    return law.compute(f"log{area}" if log_p else area, q)
 
 
-def _quantile(
-    law: Any, p: np.ndarray, shape: Law, discrete: bool, lower_tail: bool, log_p: bool
-) -> Any:
+def _quantile(law: Law, p: np.ndarray, discrete: bool, lower_tail: bool, log_p: bool) -> Any:
     if log_p and ((p < _LEAST_LOG) & np.isfinite(p)).any():
         raise NbregError(f"A log probability below {_LEAST_LOG} is too far in the tail for nbreg.")
     p = np.exp(p) if log_p else p
-    quantile = (law.ppf if lower_tail else law.isf)(p, *shape)
+    quantile = (law.ppf if lower_tail else law.isf)(p)
     if not discrete:
         return quantile
     # scipy puts the lowest quantile below the support, and rounding may push one up a step.
     below = quantile - 1
-    reached = law.cdf(below, *shape) if lower_tail else law.sf(below, *shape)
+    reached = law.cdf(below) if lower_tail else law.sf(below)
     tied = np.isclose(reached, p, rtol=1e-14, atol=0) & (p > 0) & (p < 1)
     return np.maximum(np.where(tied, below, quantile), 0)
 
 
 def _row(family: Family, compute: Callable[..., Any]) -> Callable[..., object]:
     def run(context: Context, *arguments: Any) -> Vector:
-        from scipy import stats
-
         vectors = arguments[: 1 + len(family.parameters)]
         given = [vector for vector in vectors if vector is not None]
         longest = max(given, key=lambda vector: vector.size)
@@ -149,9 +144,8 @@ def _row(family: Family, compute: Callable[..., Any]) -> Callable[..., object]:
             return Vector(np.empty(0))
         x, *parameters = [recycled(vector, longest.size) for vector in vectors]
         with np.errstate(all="ignore"):
-            name, *shape = family.law(*parameters)
             flags = arguments[len(vectors) :]
-            result = compute(getattr(stats, name), x, shape, family.discrete, *flags)
+            result = compute(family.law(*parameters), x, family.discrete, *flags)
         if np.isnan(result).any():
             result = _with_gaps_kept(context, result, [x, *parameters])
         return shaped_like(Vector(np.asarray(result, dtype=float)), longest)

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError, count
 from nbreg.language.coercion import categories
-from nbreg.r.values import Value
-from nbreg.r.vectors import concatenated
+from nbreg.r.values import Builtin, Value, Vector
+from nbreg.r.vectors import as_integers, concatenated, is_whole_type
 
 
 def sort_codes(value: Value, descending: bool = False, missing_first: bool = False) -> np.ndarray:
@@ -56,7 +57,21 @@ class Grouping:
     @cached_property
     def rows(self) -> list[np.ndarray]:
         order = np.argsort(self.codes, kind="stable")
-        return np.split(order, np.cumsum(self.counts)[:-1]) if self.size else []
+        ends = np.cumsum(self.counts).tolist()
+        return [order[start:end] for start, end in pairwise([0, *ends])]
+
+    def reduced(self, function: object, value: Value) -> Vector | None:
+        """A mean, a sum or a count for all groups at once. None for what needs a call per group."""
+        name = function.name if isinstance(function, Builtin) else None
+        if name == "length":
+            return Vector(self.counts)
+        plain = value.kind in ("number", "logical") and value.data.ndim == 1
+        if name not in ("mean", "sum") or not plain or not len(value):
+            return None
+        totals = np.bincount(self.codes, np.asarray(value.data, dtype=float), self.size)
+        if name == "mean":
+            return Vector(totals / self.counts)
+        return Vector(as_integers(totals) if is_whole_type(value) else totals)
 
     @property
     def firsts(self) -> np.ndarray:
@@ -66,14 +81,33 @@ class Grouping:
 
 def scattered(parts: Sequence[Value], groups: Sequence[np.ndarray], name: str) -> Value:
     """Each group's result put back in its rows. A single value fills its whole group."""
-    sources = np.empty(sum(map(len, groups)), dtype=np.intp)
-    start = 0
-    for part, rows in zip(parts, groups, strict=True):
-        if part.size not in (1, len(rows)):
-            raise NbregError(
-                f"`{name}` gives {count(part.size, 'value')} for {count(len(rows), 'row')}."
-                " It must give one value, or one for each row."
-            )
-        sources[rows] = start + np.arange(part.size)
-        start += part.size
+    lengths = np.array([part.size for part in parts], dtype=np.intp)
+    sizes = np.array([len(rows) for rows in groups], dtype=np.intp)
+    misfits = (lengths != 1) & (lengths != sizes)
+    if misfits.any():
+        at = np.argmax(misfits)
+        raise NbregError(
+            f"`{name}` gives {count(lengths[at], 'value')} for {count(sizes[at], 'row')}."
+            " It must give one value, or one for each row."
+        )
+    repeats = np.repeat(np.where(lengths == 1, sizes, 1), lengths)
+    sources = np.empty(sizes.sum(), dtype=np.intp)
+    sources[np.concatenate([sources[:0], *groups])] = np.repeat(np.arange(lengths.sum()), repeats)
     return concatenated(parts).take(sources)
+
+
+def stacked(
+    columns: Mapping[str, Sequence[Value]], groups: int
+) -> tuple[np.ndarray, dict[str, Value]]:
+    """Each group's results under one another, and the number of rows that each group takes."""
+    lengths = {name: np.array([part.size for part in parts]) for name, parts in columns.items()}
+    sizes = np.ones(groups, dtype=np.intp)
+    for name, own in lengths.items():
+        if ((own != sizes) & (own != 1) & (sizes != 1)).any():
+            raise NbregError(f"`{name}` gives another number of values than the results before it.")
+        sizes = np.where(own == 1, sizes, own)
+    result = {}
+    for name, own in lengths.items():  # a single value is repeated beside longer results
+        repeats = np.repeat(np.where(own == 1, sizes, 1), own)
+        result[name] = concatenated(columns[name]).take(np.repeat(np.arange(own.sum()), repeats))
+    return sizes, result

@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError
+from nbreg.language.syntax import Argument, Call, Name, Node
 from nbreg.r.context import Context
+from nbreg.r.convert import as_list
 from nbreg.r.environment import Environment
-from nbreg.r.values import RFrame
+from nbreg.r.grouping import Grouping
+from nbreg.r.values import RFrame, Value, Vector
 from nbreg.r.vectors import pick
 
 
@@ -60,3 +63,16 @@ class Mask(Environment):
 
     def visible_names(self) -> list[str]:
         return [*self.whole.names, *super().visible_names()]
+
+
+def at_once(node: Node, env: Environment, frame: RFrame, grouping: Grouping) -> list[Value] | None:
+    """Each group's value of a call such as `mean(x)` or `n()`, if it needs no call per group."""
+    match node:
+        case Call("n", ()) | Name(".N"):
+            result: Value | None = Vector(grouping.counts)
+        case Call(name, (Argument(None, Name(column)),)) if column in frame:
+            function = env.session.interpreter.find_function(name, env)
+            result = grouping.reduced(function, frame.column(column))
+        case _:
+            return None
+    return None if result is None or not len(frame) else as_list(result).items

@@ -18,7 +18,7 @@ from matplotlib.ticker import MaxNLocator
 from nbreg.errors import NbregError, count
 from nbreg.report.figure_marks import LITERAL, draw_mark
 from nbreg.report.page import Picture
-from nbreg.report.scene import Axis, Scene
+from nbreg.report.scene import Axis, Scene, described
 
 _PANEL_INCHES = (5.2, 4.0)
 _LONE_INCHES = (6.6, 4.5)
@@ -165,5 +165,5 @@ def picture(scenes: Sequence[Scene | None], columns: int | None = None) -> Pictu
     drawn = figure(scenes, columns=columns)
     buffer = io.BytesIO()
     drawn.savefig(buffer, format="png", dpi=_PICTURE_DPI)
-    titles = "; ".join(scene.description for scene in scenes if scene)
+    titles = described(scenes)
     return Picture(buffer.getvalue(), titles, width=round(drawn.get_figwidth() * _SCREEN_DPI))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -116,8 +116,13 @@ class Scene:
 
     @property
     def description(self) -> str:
-        """For those who can't see the picture."""
         return self.title or " against ".join(filter(None, [self.y.label, self.x.label]))
+
+
+def described(scenes: Iterable[Scene | None]) -> str:
+    """For those who can't see the picture."""
+    distinct = dict.fromkeys(scene.description for scene in scenes if scene)
+    return "; ".join(filter(None, distinct)) or "a plot"
 
 
 def _reference(name: str, x: Sequence[float], y: Sequence[float]) -> Mark:

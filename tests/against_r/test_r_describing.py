@@ -17,7 +17,7 @@ CHOICES = {
     "column": ["x", "count", "xm", "log(w)"],
     "g": ["d$g", "d$gm", "d$flag", "d$region", "cut(d$x, 3)", "factor(d$h, c('yes', 'no', 'un'))"],
     "key": ["g", "gm", "flag", "region", "I(x > 5)"],
-    "f": ["mean", "sd", "length", "max", "function(v) sum(v > 1)", "median"],
+    "f": ["mean", "sum", "sd", "length", "max", "function(v) sum(v > 1)", "median"],
     "p": ["0.5", "c(0.1, 0.9)", "seq(0, 1, 0.2)", "1/3", "c(0.025, 0.975)"],
     "type": list("123456789"),
     "use": ["'everything'", "'complete.obs'", "'pairwise'"],

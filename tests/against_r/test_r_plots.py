@@ -192,6 +192,7 @@ def test_smooths(plot, band_tolerance):
         "aes(x, fill = h, weight = w)) + geom_histogram(binwidth = 2, center = 1)",
         "aes(k, fill = h)) + geom_bar(position = 'fill')",
         "aes(count, fill = g)) + geom_bar(position = 'dodge')",
+        "aes(x, ..count.. / sum(..count..))) + geom_histogram(bins = 7)",
         "aes(k, u)) + geom_col()",
     ],
 )

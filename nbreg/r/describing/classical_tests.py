@@ -12,10 +12,11 @@ from nbreg.language.coercion import as_factor, numbers
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic
 from nbreg.r.describing.moments import present
-from nbreg.r.describing.reports import Alternative, bounds, confidence, htest, scipy_law, tail_area
+from nbreg.r.describing.reports import Alternative, bounds, confidence, htest, tail_area
 from nbreg.r.describing.variables import paired as lined_up_pair
 from nbreg.r.describing.variables import require_one_length, variables_of
 from nbreg.r.environment import Promise
+from nbreg.r.laws import Law
 from nbreg.r.library import function, method
 from nbreg.r.values import RFormula, RFrame, RList, Value
 
@@ -104,7 +105,7 @@ def t_test(
     title, subject, estimates, effect, error, df = contrast
     if not error > 1e-14 * max(map(abs, estimates.values())):
         raise NbregError("The values never vary, so there is no standard error to test with.")
-    law = scipy_law("t", df)
+    law = Law("t", df)
     t = (effect - mu) / error
     return htest(
         title,
@@ -131,7 +132,7 @@ def variance_test(
 ) -> RList:
     first, second = (_sample(context, each) for each in (x, y))
     estimate = first.var(ddof=1) / second.var(ddof=1)
-    law = scipy_law("f", len(first) - 1, len(second) - 1)
+    law = Law("f", len(first) - 1, len(second) - 1)
     with np.errstate(divide="ignore"):
         interval = estimate / law.isf(bounds(conf_level, alternative))
     return htest(

@@ -11,9 +11,10 @@ from nbreg.errors import NbregError
 from nbreg.r.context import Context
 from nbreg.r.describing.classical_tests import amended, complete_pairs, enough, values_of
 from nbreg.r.describing.moments import Method, correlation
-from nbreg.r.describing.reports import Alternative, bounds, confidence, htest, scipy_law, tail_area
+from nbreg.r.describing.reports import Alternative, bounds, confidence, htest, tail_area
 from nbreg.r.describing.variables import variables_of
 from nbreg.r.environment import Promise
+from nbreg.r.laws import Law
 from nbreg.r.library import function, method
 from nbreg.r.values import RFormula, RFrame, RList, Vector
 
@@ -32,12 +33,12 @@ def _pearson(pairs: np.ndarray, r: float, alternative: Alternative, level: float
         "title": "Pearson's product-moment correlation",
         "statistic": {"t": t},
         "parameter": {"df": size - 2},
-        "p_value": tail_area(scipy_law("t", size - 2), t, alternative),
+        "p_value": tail_area(Law("t", size - 2), t, alternative),
         "estimate": {"cor": r},
         "null_value": {"correlation": 0.0},
     }
     if size > 3:  # Fisher's z = atanh(r) is nearly normal, with variance 1 / (n - 3)
-        steps = scipy_law("norm").ppf(bounds(level, alternative)) / math.sqrt(size - 3)
+        steps = Law("norm").ppf(bounds(level, alternative)) / math.sqrt(size - 3)
         z = math.atanh(r) if abs(r) < 1 else math.copysign(1e9, r)
         parts["conf_int"] = confidence(np.tanh(z + steps), level)
     return parts
@@ -50,7 +51,7 @@ def _spearman(pairs: np.ndarray, r: float, alternative: Alternative, exact: bool
     return {
         "title": "Spearman's rank correlation rho",
         "statistic": {"S": (size**3 - size) * (1 - r) / 6},
-        "p_value": tail_area(scipy_law("t", size - 2), _t_of_correlation(r, size), alternative),
+        "p_value": tail_area(Law("t", size - 2), _t_of_correlation(r, size), alternative),
         "estimate": {"rho": r},
         "null_value": {"rho": 0.0},
     }
@@ -71,7 +72,7 @@ def _kendall(pairs: np.ndarray, r: float, alternative: Alternative, exact: bool)
     if exact:
         statistic = {"T": round((r + 1) * size * (size - 1) / 4)}
     else:
-        statistic = {"z": math.copysign(scipy_law("norm").isf(p_value("two-sided") / 2), r)}
+        statistic = {"z": math.copysign(Law("norm").isf(p_value("two-sided") / 2), r)}
     return {
         "title": "Kendall's rank correlation tau",
         "statistic": statistic,

@@ -10,10 +10,11 @@ from nbreg.errors import NbregError
 from nbreg.language.coercion import as_factor, numbers
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic
-from nbreg.r.describing.reports import Alternative, bounds, confidence, htest, scipy_law, tail_area
+from nbreg.r.describing.reports import Alternative, bounds, confidence, htest, tail_area
 from nbreg.r.describing.tables import tabulated
 from nbreg.r.describing.variables import Variables, paired, require_one_length
 from nbreg.r.environment import Promise
+from nbreg.r.laws import Law
 from nbreg.r.library import function
 from nbreg.r.values import RList, Value, Vector
 from nbreg.r.vectors import shaped_like
@@ -85,7 +86,7 @@ def chi_squared_test(
         x.text if y is None else f"{x.text} and {y.text}",
         statistic={"X-squared": statistic},
         parameter={"df": df},
-        p_value=scipy_law("chi2", df).sf(statistic),
+        p_value=Law("chi2", df).sf(statistic),
         observed=table,
         expected=shaped_like(Vector(expected), table),
         residuals=shaped_like(Vector((observed - expected) / np.sqrt(expected)), table),
@@ -149,7 +150,7 @@ def proportion_test(
         )
     observed = _counts(Vector(np.column_stack([successes, trials - successes])))
     shares = successes / trials
-    z = scipy_law("norm").ppf(bounds(conf_level, alternative))
+    z = Law("norm").ppf(bounds(conf_level, alternative))
     null = 0.5 if p is None else p
     single = len(trials) == 1
     expected = np.outer(trials, [null, 1 - null]) if single else _independent(observed)
@@ -172,7 +173,7 @@ def proportion_test(
         data_name,
         statistic={"X-squared": statistic},
         parameter={"df": 1},
-        p_value=tail_area(scipy_law("norm"), np.sign(excess) * np.sqrt(statistic), alternative),
+        p_value=tail_area(Law("norm"), np.sign(excess) * np.sqrt(statistic), alternative),
         estimate={"p": shares[0]} if single else {"prop 1": shares[0], "prop 2": shares[1]},
         null_value={"p": null} if single else None,
         conf_int=confidence(interval, conf_level),

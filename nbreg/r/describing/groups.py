@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -31,12 +33,35 @@ def _keys(index: object, prefix: str = "Group.") -> dict[str, Value]:
     }
 
 
-def _cells(keys: dict[str, Value]) -> tuple[list[Factor], dict[int, np.ndarray]]:
-    """The keys as factors, and the rows of each cell that has any."""
-    factors = [as_factor(key) for key in keys.values()]
-    cells = cell_numbers(factors)
-    groups = Grouping.of([Vector(cells)]).rows
-    return factors, {int(cells[rows[0]]): rows for rows in groups if cells[rows[0]] >= 0}
+@dataclass(frozen=True)
+class _Cells:
+    """The combinations of levels that occur, the first key varying fastest."""
+
+    factors: list[Factor]
+    rows: np.ndarray  # those in which no key is missing
+    grouping: Grouping  # of those rows
+
+    @classmethod
+    def of(cls, keys: dict[str, Value], size: int) -> _Cells:
+        factors = [as_factor(key) for key in keys.values()]
+        gaps = [np.zeros(size, dtype=bool), *(factor.missing() for factor in factors)]
+        rows = np.flatnonzero(~np.any(gaps, axis=0))
+        known = [factor.take(rows) for factor in reversed(factors)]
+        return cls(factors, rows, Grouping.of(known, len(rows)))
+
+    @property
+    def firsts(self) -> np.ndarray:
+        return np.asarray(self.rows[self.grouping.firsts])
+
+    def applied(
+        self, context: Context, apply: Callback, whole: Any, dots: Sequence[Promise]
+    ) -> list[Any]:
+        if isinstance(whole, Value) and not dots:
+            quick = self.grouping.reduced(apply.function, whole.take(self.rows))
+            if quick is not None:
+                return as_list(quick).items
+        groups = context.progress(self.grouping.rows, self.grouping.size)
+        return [apply(whole.take(self.rows[members]), *dots) for members in groups]
 
 
 def _is_single(thing: object) -> bool:
@@ -55,9 +80,11 @@ def tapply(
 ) -> Any:
     keys = {name: paired(X, key)[1] for name, key in _keys(INDEX).items()}
     require_one_length({"X": X, **keys})
-    factors, cells = _cells(keys)
+    cells = _Cells.of(keys, len(X))
+    factors = cells.factors
     require_two_dimensions("tapply", factors)
-    results = {cell: FUN(X.take(rows), *dots) for cell, rows in context.progress(cells.items())}
+    numbers = cell_numbers(factors)[cells.firsts].tolist()
+    results = dict(zip(numbers, cells.applied(context, FUN, X, dots), strict=True))
     shape = [len(factor.keys) for factor in factors]
     if not simplify or not all(map(_is_single, results.values())):
         if len(factors) > 1:
@@ -81,14 +108,12 @@ def ave(context: Context, x: Value, *groups: Value, FUN: Callback | None = None)
     keys = {f"group {at + 1}": paired(x, key)[1] for at, key in enumerate(groups)}
     require_one_length({"x": x, **keys})
     apply = FUN or Callback(Builtin("mean"), context.env)
-    members = Grouping.of(list(keys.values()), len(x)).rows
-    parts = [
-        x.take(rows)
-        if any(key.take(rows[:1]).missing()[0] for key in keys.values())
-        else as_atomic(apply(x.take(rows)))
-        for rows in context.progress(members)
-    ]
-    return shaped_like(scattered(parts, members, "FUN"), x)
+    cells = _Cells.of(keys, len(x))
+    parts = [as_atomic(result) for result in cells.applied(context, apply, x, ())]
+    values = concatenated([scattered(parts, cells.grouping.rows, "FUN"), x])
+    sources = len(cells.rows) + np.arange(len(x))
+    sources[cells.rows] = np.arange(len(cells.rows))
+    return shaped_like(values.take(sources), x)
 
 
 def _aggregated_columns(name: str, results: list[Value]) -> dict[str, Value]:
@@ -111,19 +136,12 @@ def _aggregate(
     apply: Callback,
     dots: tuple[Promise, ...],
 ) -> RFrame:
-    rows = require_one_length(columns | keys)
-    factors = [as_factor(key) for key in reversed(keys.values())]  # the first varies fastest
-    groups = [
-        members
-        for members in Grouping.of(factors, rows).rows
-        if len(members) and all(factor.codes[members[0]] >= 0 for factor in factors)
-    ]
-    if not groups:
+    cells = _Cells.of(keys, require_one_length(columns | keys))
+    if not len(cells.rows):
         raise NbregError("There are no complete rows to aggregate.")
-    firsts = np.array([members[0] for members in groups])
-    result = {name: key.take(firsts) for name, key in keys.items()}
+    result = {name: key.take(cells.firsts) for name, key in keys.items()}
     for name, column in columns.items():
-        results = [as_atomic(apply(column.take(each), *dots)) for each in context.progress(groups)]
+        results = [as_atomic(each) for each in cells.applied(context, apply, column, dots)]
         own = f"{name}.1" if name in keys else name
         result |= _aggregated_columns(own, results)
     return RFrame.of(result)
@@ -167,14 +185,14 @@ def by(context: Context, data: object, INDICES: Promise, FUN: Callback, *dots: P
     if len(keys) != 1:
         raise NbregError("nbreg's `by` takes one grouping variable. For more, use `aggregate`.")
     require_one_length({"data": Vector(np.empty(len(whole))), **keys})
-    (factor,), cells = _cells(keys)
-    results = [FUN(whole.take(rows), *dots) for rows in context.progress(cells.values())]
+    cells = _Cells.of(keys, len(whole))
+    results = cells.applied(context, FUN, whole, dots)
     title = next(iter(keys)) if isinstance(INDICES.value, RList | RFrame) else INDICES.text
-    levels = [factor.levels[cell] for cell in cells]
+    levels = cells.factors[0].take(cells.firsts).labels().tolist()
     return RList(results, levels, {"class": ("by",), "dimension_names": (title,)})
 
 
-@method("print", "by")
+@method("print", "by", invisible=True)
 def print_by(context: Context, x: RList) -> None:
     for level, result in zip(x.names or [], x.items, strict=True):
         context.write(f"{x.attributes['dimension_names'][0]}: {level}\n")

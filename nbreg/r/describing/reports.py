@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -13,6 +12,7 @@ from nbreg.language.matching import r_spelling
 from nbreg.language.values import one_word
 from nbreg.r.convert import named
 from nbreg.r.formatting import format_numbers
+from nbreg.r.laws import Law
 from nbreg.r.library import method
 from nbreg.r.values import RFrame, RList, Value, Vector
 from nbreg.r.vectors import bare, names_of
@@ -20,32 +20,6 @@ from nbreg.report.r_style import named_vector, p_values
 
 Alternative: TypeAlias = Literal["two.sided", "less", "greater"]
 _RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
-
-
-@dataclass(frozen=True)
-class Law:
-    """A distribution of scipy's with its parameters. Freezing one there takes a millisecond."""
-
-    family: Any
-    parameters: tuple[float, ...]
-
-    def cdf(self, x: Any) -> Any:
-        return self.family.cdf(x, *self.parameters)
-
-    def sf(self, x: Any) -> Any:
-        return self.family.sf(x, *self.parameters)
-
-    def ppf(self, p: Any) -> Any:
-        return self.family.ppf(p, *self.parameters)
-
-    def isf(self, p: Any) -> Any:
-        return self.family.isf(p, *self.parameters)
-
-
-def scipy_law(name: str, *parameters: float) -> Law:
-    from scipy import stats
-
-    return Law(getattr(stats, name), parameters)
 
 
 def tail_area(law: Law, statistic: float, alternative: Alternative) -> float:

@@ -17,7 +17,7 @@ from nbreg.r.convert import as_atomic
 from nbreg.r.dplyr.selection import selected
 from nbreg.r.environment import MISSING, Promise
 from nbreg.r.grouping import Grouping, scattered
-from nbreg.r.masks import Mask
+from nbreg.r.masks import Mask, at_once
 from nbreg.r.values import Builtin, RFrame, Value
 from nbreg.r.vectors import counts_from_zero
 
@@ -102,6 +102,10 @@ class Grouped:
         """Each group's value, by column. `across` gives several columns, and NULL gives none."""
         columns: dict[str, list[Value]] = {}
         name = column_name(given)
+        if self.keys and not given.node.names & set(earlier or ()):
+            quick = at_once(given.node, given.env, self.frame, self.grouping)
+            if quick is not None:
+                return {name: quick}
         hides_lag = "lag" in self.frame or given.env.find_variable("lag") is not MISSING
         for at, rows in enumerate(self.context.progress(self.members, len(self.members))):
             # Whatever else is loaded, `lag` is dplyr's here.

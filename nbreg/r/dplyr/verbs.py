@@ -25,9 +25,9 @@ from nbreg.r.dplyr.grouped import (
 )
 from nbreg.r.dplyr.selection import selected
 from nbreg.r.environment import Environment, Promise
+from nbreg.r.grouping import stacked
 from nbreg.r.library import function, method, refuse
 from nbreg.r.values import RFrame, Value, Vector
-from nbreg.r.vectors import concatenated
 
 
 def _mutated(groups: Grouped, dots: Sequence[Promise]) -> tuple[RFrame, list[str]]:
@@ -111,25 +111,12 @@ def ungroup(x: RFrame) -> RFrame:
 
 def _summaries(groups: Grouped, columns: dict[str, list[Value]]) -> RFrame:
     """A group whose results have several values gets several rows."""
-    sizes = np.ones(len(groups.members), dtype=np.intp)
-    for name, parts in columns.items():
-        own = np.array([part.size for part in parts])
-        if ((own != sizes) & (own != 1) & (sizes != 1)).any():
-            raise NbregError(f"`{name}` gives another number of values than the results before it.")
-        sizes = np.where(own == 1, sizes, own)
-    if groups.keys and not groups.grouping.size:
-        sizes[:] = 0
-    result = {
-        name: concatenated(
-            [
-                part.holding(np.resize(part.data.ravel("F"), size))
-                for part, size in zip(parts, sizes, strict=True)
-            ]
-        )
-        for name, parts in columns.items()
-    }
+    sizes, result = stacked(columns, len(groups.members))
     if not groups.keys:
         return RFrame.of(result)
+    if not groups.grouping.size:
+        sizes = sizes[:0]
+        result = {name: value.take(slice(0)) for name, value in result.items()}
     frame = rows_of(groups.key_columns(), np.repeat(np.arange(len(sizes)), sizes))
     for name, value in result.items():
         frame = frame.with_column(name, value)

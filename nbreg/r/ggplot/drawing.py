@@ -17,7 +17,7 @@ from nbreg.r.context import Context
 from nbreg.r.ggplot import layers
 from nbreg.r.ggplot.geoms import MARKS, Part
 from nbreg.r.ggplot.grammar import STYLES, Ggplot, Layer
-from nbreg.r.ggplot.layers import ALONG, FACET, Evaluated, computed_name, scale_name
+from nbreg.r.ggplot.layers import ALONG, FACET, Evaluated, computed, scale_name
 from nbreg.r.ggplot.orientation import upright
 from nbreg.r.ggplot.scales import Scale, fixed_styles
 from nbreg.r.ggplot.statistics import Setting
@@ -54,7 +54,7 @@ def _default_label(name: str, evaluated: list[Evaluated]) -> str:
         if name in each.mapped and isinstance(each.mapped[name].node, String):
             return ""  # a constant, which only names a line
         if name in each.mapped:
-            return computed_name(each.mapped[name]) or each.mapped[name].text.strip("`")
+            return (computed(each.mapped[name]) or each.mapped[name]).text.strip("`.")
         if name in _COMPUTED_LABELS.get(each.layer.geom, {}):
             return _COMPUTED_LABELS[each.layer.geom][name]
     return ""
@@ -213,7 +213,7 @@ def scenes_of(context: Context, plot: Ggplot) -> list[Scene]:
     return scenes
 
 
-@method("print", Ggplot)
+@method("print", Ggplot, invisible=True)
 @method("plot", Ggplot, invisible=True)
 def show(context: Context, x: Ggplot) -> None:
     scenes = scenes_of(context, x)

@@ -136,6 +136,10 @@ def _ribbon(part: Part) -> Iterator[Mark]:
     yield part.band(part["ymin"], part["ymax"])
 
 
+def _function(part: Part) -> Iterator[Mark]:
+    return _ribbon(part) if "ymin" in part.rows else _line(part)
+
+
 def _range(part: Part) -> Iterator[Mark]:
     upright = replace(part, style={key: each for key, each in part.style.items() if key != "size"})
     yield upright.segments(part["x"], part["ymin"], part["x"], part["ymax"])
@@ -179,7 +183,8 @@ def _boxplot(part: Part) -> Iterator[Mark]:
 
 MARKS: dict[str, Callable[[Part], Iterator[Mark]]] = {
     **dict.fromkeys(["point", "jitter", "qq"], _points),
-    **dict.fromkeys(["line", "function", "qq_line"], _line),
+    **dict.fromkeys(["line", "qq_line"], _line),
+    "function": _function,
     **dict.fromkeys(["histogram", "bar", "col"], _bars),
     **dict.fromkeys(["ribbon", "area"], _ribbon),
     "rect": _bars,

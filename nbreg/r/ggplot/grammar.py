@@ -52,7 +52,7 @@ GEOMS = {
     "bar": ("width", "x"),
     "col": ("width", "x y"),
     "boxplot": ("width", "y"),
-    "function": ("fun args n xlim", ""),
+    "function": ("fun args n xlim geom", ""),
     "qq": ("", "sample"),
     "qq_line": ("", "sample"),
 }

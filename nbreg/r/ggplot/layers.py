@@ -11,7 +11,7 @@ import pandas as pd
 
 from nbreg.errors import NbregError, count, listing, one_of
 from nbreg.language.coercion import as_factor, flat, numbers
-from nbreg.language.syntax import Call, Name
+from nbreg.language.syntax import Call, Node
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic
 from nbreg.r.environment import Promise
@@ -38,13 +38,12 @@ def scale_name(aesthetic: str) -> str:
     return next((axis for axis, names in ALONG.items() if aesthetic in names), aesthetic)
 
 
-def computed_name(given: Promise) -> str | None:
-    """`density`, for `after_stat(density)` or `..density..`."""
+def computed(given: Promise) -> Node | None:
+    """What is to be made of a statistic's results, from `after_stat(density)` or `..density..`."""
     node = given.node
     if isinstance(node, Call) and node.function in ("after_stat", "stat") and node.arguments:
-        return node.arguments[0].value.text
-    is_dotted = isinstance(node, Name) and node.name.strip(".") in _COMPUTED and node.name[0] == "."
-    return node.text.strip("`.") if is_dotted else None
+        return node.arguments[0].value
+    return node if node.names & {f"..{name}.." for name in _COMPUTED} else None
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class Evaluated:
         values = {
             name: _column(context, given, data)
             for name, given in mapped.items()
-            if computed_name(given) is None
+            if computed(given) is None
         }
         rows = 0
         if data is not None and values:
@@ -150,11 +149,12 @@ def summarised(evaluated: Evaluated, table: pd.DataFrame, setting: Setting) -> p
         constant = {name: rows[name].iloc[0] for name in carried if rows[name].nunique() <= 1}
         parts.append(statistic(rows, setting).assign(**constant))
     result = pd.concat(parts, ignore_index=True)
-    chosen = computed_name(evaluated.mapped["y"]) if "y" in evaluated.mapped else None
-    if chosen is not None:
-        result["y"] = result[
-            one_of("after_stat", chosen, [name for name in _COMPUTED if name in result])
-        ]
+    given = evaluated.mapped.get("y")
+    formula = None if given is None else computed(given)
+    if formula is not None:
+        known = {name: result[name].to_numpy() for name in _COMPUTED if name in result}
+        scope = setting.context.within(known | {f"..{name}..": known[name] for name in known})
+        result["y"] = numbers(as_atomic(setting.context.evaluate(formula, scope)))
     return result
 
 

@@ -13,7 +13,7 @@ from nbreg.errors import NbregError
 from nbreg.estimate.descriptive import pretty
 from nbreg.language.coercion import as_factor, numbers
 from nbreg.language.spelling import sort_key
-from nbreg.r.graphics.colours import blend, colours_of
+from nbreg.r.graphics.colours import blend, colours_of, hues
 from nbreg.r.graphics.coordinates import date_ticks, level_ticks
 from nbreg.r.graphics.device import Ticks, limited, log_ticks, logarithms
 from nbreg.r.graphics.look import DASHES, dashes_of
@@ -132,7 +132,9 @@ class Scale:
         low, high = self._range
         return [(each, brief(each)) for each in pretty(low, high, 4) if low <= each <= high]
 
-    def _palette(self, size: int) -> list[Any]:
+    @cached_property
+    def _palette(self) -> list[Any]:
+        size = len(self.levels or ())
         manual = self.setting("values")
         if manual is None:
             palettes: dict[str, Any] = {
@@ -142,7 +144,8 @@ class Scale:
                 "linewidth": np.linspace(0.5, 2, size),
                 "alpha": np.linspace(0.2, 1, size),
             }
-            return list(palettes.get(self.aesthetic, PALETTE))
+            colours = PALETTE if size <= len(PALETTE) else hues(size, saturation=0.7, value=0.8)
+            return list(palettes.get(self.aesthetic, colours))
         styles = fixed_styles(self.aesthetic, manual)
         if manual.names is not None and set(names_of(manual) or ()) & set(self.levels or ()):
             by_level = dict(zip(names_of(manual) or (), styles, strict=True))
@@ -155,8 +158,7 @@ class Scale:
         if np.isnan(number):
             return {"colour": GREY, "fill": GREY, "linetype": ()}.get(self.aesthetic, 0)
         if self.levels is not None:
-            palette = self._palette(len(self.levels))
-            return palette[(int(number) - 1) % len(palette)]
+            return self._palette[(int(number) - 1) % len(self._palette)]
         low, high = self._range
         share = round((number - low) / (high - low) * _SHADES) / _SHADES if high > low else 0.5
         if self.aesthetic in ("colour", "fill"):

@@ -110,7 +110,9 @@ def _function(rows: pd.DataFrame, setting: Setting) -> pd.DataFrame:
     heights = fixed.get("fun", Callback)(
         grid, *unnamed, **{name: item for name, item in pairs if name}
     )
-    return pd.DataFrame({"x": grid, "y": numbers(as_atomic(heights))})
+    curve = pd.DataFrame({"x": grid, "y": numbers(as_atomic(heights))})
+    shape = one_of("geom", fixed.get("geom", str, "line"), ["line", "function", "area"])
+    return curve.assign(ymin=0.0, ymax=curve["y"]) if shape == "area" else curve
 
 
 def _family(fixed: Look) -> str:

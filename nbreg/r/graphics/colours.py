@@ -27,6 +27,7 @@ _X11 = {
     "lightslateblue": "#8470ff",
 }
 _BRIGHTNESS = {"1": 1.0, "2": 0.932, "3": 0.804, "4": 0.548}  # as in "red3"
+_MOST_HUES = 10_000
 _HEX = re.compile("#[0-9a-f]{6}([0-9a-f]{2})?")
 
 
@@ -80,6 +81,10 @@ def blend(first: str, second: str, share: float) -> str:
     return _hex(_channels(first)[:3] * (1 - share) + _channels(second)[:3] * share)
 
 
+def hues(size: int, saturation: float, value: float) -> list[str]:
+    return [_hex(colorsys.hsv_to_rgb(at / size, saturation, value)) for at in range(size)]
+
+
 @function("rgb")
 def rgb(
     red: np.ndarray,
@@ -100,7 +105,7 @@ def gray(level: np.ndarray, alpha: np.ndarray | None = None) -> list[str]:
 
 @function("rainbow")
 def rainbow(n: int) -> list[str]:
-    return [_hex(colorsys.hsv_to_rgb(at / n, 1, 1)) for at in range(min(n, 10_000))]
+    return hues(min(n, _MOST_HUES), saturation=1, value=1)
 
 
 @function("adjustcolor", "scales::alpha")

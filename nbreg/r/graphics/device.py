@@ -21,7 +21,7 @@ from nbreg.r.library import function
 from nbreg.r.values import RList, Vector
 from nbreg.report.numbers import brief
 from nbreg.report.page import Bundle, Picture
-from nbreg.report.scene import Axis, Mark, Scene
+from nbreg.report.scene import Axis, Mark, Scene, described
 
 MOST_PANELS = 64
 Ticks = Sequence[tuple[float, str]]
@@ -139,7 +139,7 @@ class Sheet:
         )
 
     def __repr__(self) -> str:
-        return f"[Figure: {'; '.join(scene.description for scene in self.scenes)}]"
+        return f"[Figure: {described(self.scenes)}]"
 
     def _repr_mimebundle_(self, **options: object) -> Bundle:
         return self.picture()._repr_mimebundle_()

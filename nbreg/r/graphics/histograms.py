@@ -182,7 +182,7 @@ def _density_facts(x: RList) -> tuple[str, str]:
     return str(x.get("n").data.item()), f"{x.get('bw').data.item():.4g}"
 
 
-@method("print", "density")
+@method("print", "density", invisible=True)
 def print_density(context: Context, x: RList) -> None:
     size, width = _density_facts(x)
     name = one_word(x.get("data.name"), "data.name")

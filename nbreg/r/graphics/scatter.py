@@ -29,7 +29,7 @@ from nbreg.r.graphics.device import Extent, current_panel, new_panel, show_scene
 from nbreg.r.graphics.histograms import SORTED_VALUES, plot_steps
 from nbreg.r.graphics.look import LineType, Look
 from nbreg.r.library import function, method, refuse
-from nbreg.r.values import Builtin, Closure, RFormula, RFrame, RList, Value, Vector
+from nbreg.r.values import Builtin, Closure, Factor, RFormula, RFrame, RList, Value, Vector
 from nbreg.r.vectors import is_factor, require_length
 from nbreg.report.scene import INK, Axis, Mark, Scene
 
@@ -38,7 +38,7 @@ _MOST_SERIES = 10
 
 
 def _draw(context: Context, points: Points, how: LineType, look: Look) -> None:
-    if is_factor(points.x) and not is_factor(points.y):
+    if isinstance(points.x, Factor) and not is_factor(points.y):
         samples = by_groups(points.y, points.y_label, {points.x_label: points.x})
         draw_boxes(context, samples, samples.boxes(), look)
         return
@@ -73,10 +73,12 @@ def plot(
     **options: Promise,
 ) -> None:
     thing = context.session.library.plain(x.value)
-    if thing is None:
-        raise NbregError(f"`{x.text}` is NULL. If a column was meant, check its spelling.")
     look = Look.of(context, options)
-    if y is None and is_series(thing) and as_matrix(thing).shape[1] > 1:
+    if thing is None and not (look.has("xlim") and look.has("ylim")):
+        raise NbregError(f"`{x.text}` is NULL. If a column was meant, check its spelling.")
+    if thing is None:  # an empty plot, to be added to
+        new_panel(context, look, Extent("", np.empty(0)), Extent("", np.empty(0)))
+    elif y is None and is_series(thing) and as_matrix(thing).shape[1] > 1:
         _stacked_series(context, thing, look)
     elif y is None and isinstance(thing, RFrame) and len(thing.names) > 2:
         _pairs(context, dict(thing.items()), look)
