@@ -215,7 +215,7 @@ class _Query:
         return columns
 
     def by_group(self, node: Node, env: Environment, groups: _Groups) -> dict[str, list[Value]]:
-        columns = {} if node.names & set(groups.stored) else self._at_once(node, env, groups)
+        columns = {} if set(node.names) & set(groups.stored) else self._at_once(node, env, groups)
         if columns:
             return columns
         for rows in self.context.progress(groups.members, len(groups.members)):

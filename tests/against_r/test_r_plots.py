@@ -46,7 +46,7 @@ def test_histogram_bins(values, options):
         "density(d$xm, na.rm = TRUE, adjust = 2, kernel = 'epan', n = 9)$y",
         "density(d$x, 0.4, weights = d$w / sum(d$w), from = 3, to = 6, n = 5)$y",
         "density(d$count, 'nrd', n = 5)$y",
-        "with(boxplot(xm ~ g + h, d, plot = FALSE), list(c(stats), n, out, group, names))",
+        "with(boxplot(xm ~ g + h, d, plot = FALSE), c(stats, n, out, group, nchar(names)))",
         "with(boxplot(d$z, d$u, range = 0.5, plot = FALSE), c(stats, out))",
         "boxplot.stats(d$z)",
         "lowess(d$x, d$y)$y[seq(1, 120, 9)]",

@@ -102,7 +102,7 @@ class Grouped:
         """Each group's value, by column. `across` gives several columns, and NULL gives none."""
         columns: dict[str, list[Value]] = {}
         name = column_name(given)
-        if self.keys and not given.node.names & set(earlier or ()):
+        if self.keys and not set(given.node.names) & set(earlier or ()):
             quick = at_once(given.node, given.env, self.frame, self.grouping)
             if quick is not None:
                 return {name: quick}

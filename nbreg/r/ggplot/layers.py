@@ -43,7 +43,7 @@ def computed(given: Promise) -> Node | None:
     node = given.node
     if isinstance(node, Call) and node.function in ("after_stat", "stat") and node.arguments:
         return node.arguments[0].value
-    return node if node.names & {f"..{name}.." for name in _COMPUTED} else None
+    return node if set(node.names) & {f"..{name}.." for name in _COMPUTED} else None
 
 
 @dataclass(frozen=True)
