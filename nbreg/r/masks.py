@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,13 @@ from nbreg.errors import NbregError
 from nbreg.language.syntax import Argument, Call, Name, Node
 from nbreg.r.context import Context
 from nbreg.r.convert import as_list
-from nbreg.r.environment import Environment
+from nbreg.r.environment import Columns, Environment
 from nbreg.r.grouping import Grouping
 from nbreg.r.values import RFrame, Value, Vector
 from nbreg.r.vectors import pick
 
 
-class Mask(Environment):
+class Mask(Columns):
     """`rows` is None for the whole frame. `keys` name the columns that define the group."""
 
     def __init__(
@@ -27,7 +28,7 @@ class Mask(Environment):
         keys: tuple[str, ...] = (),
         variables: dict[str, Any] | None = None,
     ) -> None:
-        super().__init__(parent, variables)
+        Environment.__init__(self, parent, variables)  # `frame` waits until it is asked for
         self.whole = frame
         self.rows = rows
         self.keys = keys
@@ -39,6 +40,10 @@ class Mask(Environment):
             if isinstance(env, Mask):
                 return env
         raise NbregError(f"`{context.name}()` works only inside a verb such as `summarise`.")
+
+    @cached_property
+    def frame(self) -> RFrame:  # type: ignore[override]
+        return self.whole if self.rows is None else self.whole.take(self.rows)
 
     @property
     def size(self) -> int:
@@ -58,11 +63,8 @@ class Mask(Environment):
             column = self.whole.column(name)
             return column if self.rows is None else pick(column, self.rows)
         if name == ".data":
-            return self.part(self.whole.names)
-        return super()._further(name, columns)
-
-    def visible_names(self) -> list[str]:
-        return [*self.whole.names, *super().visible_names()]
+            return self.frame
+        return Environment._further(self, name, columns)
 
 
 def at_once(node: Node, env: Environment, frame: RFrame, grouping: Grouping) -> list[Value] | None:

@@ -23,7 +23,18 @@ from nbreg.report.scene import Axis, Scene, described
 _PANEL_INCHES = (5.2, 4.0)
 _LONE_INCHES = (6.6, 4.5)
 _WIDEST_INCHES = 12.0
-_CAPTION_LETTERS_PER_INCH = 12.5
+_AXIS_INCHES = 0.8  # beside a panel, for its ticks and label
+_LETTERS_PER_INCH = 15
+_SMALL_LINE_POINTS = 13
+_KEY_LETTERS = 6  # the width of a legend's symbol and its gaps
+_ROW_OF_KEYS = {
+    "frameon": False,
+    "borderpad": 0,
+    "borderaxespad": 0.3,
+    "columnspacing": 1.2,
+    "handlelength": 1.6,
+    "handletextpad": 0.5,
+}
 _PICTURE_DPI = 120
 _SCREEN_DPI = 96
 _TICK_LETTERS = 32
@@ -75,35 +86,51 @@ def _draw_second_axes(ax: Axes, scene: Scene) -> None:
         _draw_axis(right.yaxis, scene.right)
 
 
-def _draw_legend(ax: Axes, scene: Scene, artists: dict[str, list[Any]]) -> None:
+def _letters_across(ax: Axes) -> int:
+    """Of small type. The panel's own width is not known until the figure is laid out."""
+    cell = ax.get_subplotspec()
+    share = ax.get_position().width if cell is None else len(cell.colspan) / cell.get_geometry()[1]
+    inches = share * ax.figure.bbox.width / ax.figure.dpi - _AXIS_INCHES
+    return max(30, int(inches * _LETTERS_PER_INCH))
+
+
+def _draw_legend(ax: Axes, scene: Scene, artists: dict[str, list[Any]]) -> float:
+    """Returns the height that it takes above the axes, in points."""
     place = scene.legend.place
-    where: dict[str, Any] = {"loc": place}
-    if place == "outside":
+    where: dict[str, Any] = {"loc": place, "ncols": scene.legend.columns}
+    lines = 0
+    if place == "above":
+        widths = [len(label) + _KEY_LETTERS for label in artists]
+        letters = _letters_across(ax)
+        columns = len(widths) if sum(widths) <= letters else max(1, letters // max(widths))
+        lines = math.ceil(len(widths) / columns)
+        where = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": columns, **_ROW_OF_KEYS}
+    elif place == "outside":
         where = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "frameon": False}
     elif isinstance(place, tuple):
-        where = {"loc": "upper left", "bbox_to_anchor": place, "bbox_transform": ax.transData}
+        where |= {"loc": "upper left", "bbox_to_anchor": place, "bbox_transform": ax.transData}
     keys = [tuple(overlaid) for overlaid in artists.values()]
     # The labels are set afterwards, because `legend` drops any that starts with an underscore.
-    legend = ax.legend(
-        keys, ["-"] * len(keys), fontsize="small", ncols=scene.legend.columns, **where
-    )
+    legend = ax.legend(keys, ["-"] * len(keys), fontsize="small", **where)
     for text, label in zip(legend.get_texts(), artists, strict=True):
         text.set(text=label, **LITERAL)
     legend.set_title(scene.legend.title)
     legend.get_title().set(fontsize="small", **LITERAL)
+    return lines * _SMALL_LINE_POINTS
 
 
-def _draw_words(ax: Axes, scene: Scene) -> None:
-    inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
-    letters = max(30, int(inches * _CAPTION_LETTERS_PER_INCH))
-    title = "\n".join(textwrap.fill(line, letters) for line in scene.title.splitlines())
+def _draw_words(ax: Axes, scene: Scene, taken: float) -> None:
+    """`taken` is the height above the axes that the legend has."""
+    letters = _letters_across(ax)
     small: dict[str, Any] = {"textcoords": "offset points", "fontsize": "small", **LITERAL}
-    pad = None
     if scene.subtitle:
         subtitle = textwrap.fill(scene.subtitle, letters)
-        ax.annotate(subtitle, (0, 1), (0, 4), xycoords="axes fraction", va="bottom", **small)
-        pad = 8 + 11 * len(subtitle.splitlines())
-    ax.set_title(title, loc="left", fontweight="bold", fontsize="medium", pad=pad, **LITERAL)
+        ax.annotate(
+            subtitle, (0, 1), (0, taken + 4), xycoords="axes fraction", va="bottom", **small
+        )
+        taken += _SMALL_LINE_POINTS * len(subtitle.splitlines())
+    title = "\n".join(textwrap.fill(line, int(letters * 0.75)) for line in scene.title.splitlines())
+    ax.set_title(title, loc="left", fontweight="bold", fontsize="medium", pad=taken + 6, **LITERAL)
     if scene.caption:
         below: Any = ("axes fraction", ax.xaxis.label)
         caption = textwrap.fill(scene.caption, letters)
@@ -123,9 +150,8 @@ def draw(scene: Scene, ax: Axes) -> None:
     ax.set_xlim(scene.x.low, scene.x.high)
     ax.set_ylim(scene.y.low, scene.y.high)
     _draw_second_axes(ax, scene)
-    if labelled:
-        _draw_legend(ax, scene, labelled)
-    _draw_words(ax, scene)
+    taken = _draw_legend(ax, scene, labelled) if labelled else 0
+    _draw_words(ax, scene, taken)
 
 
 def figure(

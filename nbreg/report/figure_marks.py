@@ -156,7 +156,7 @@ def _clear_texts(ax: Axes, mark: Mark, scene: Scene) -> None:
     for x, y, text in zip(mark.x, mark.y, mark.texts, strict=True):
         side = -1 if scene.x.share(x) > 0.5 else 1
         left = float(scene.x.share(x)) * width
-        right = left + side * (_TEXT_GAP + _LETTER_POINTS * len(text))
+        right = left + side * (2 * _TEXT_GAP + _LETTER_POINTS * len(text))
         middle = float(scene.y.share(y)) * height
         for lift in _LINE_POINTS * np.array([0, 1, -1, 2, -2, 3, -3]):
             bottom = middle + lift - _LINE_POINTS / 2
@@ -170,11 +170,11 @@ def _clear_texts(ax: Axes, mark: Mark, scene: Scene) -> None:
         ax.annotate(
             text,
             (x, y),
-            (side * _TEXT_GAP * (2 if lift else 1), lift),
+            (side * 2 * _TEXT_GAP, lift),
             textcoords="offset points",
             horizontalalignment="right" if side < 0 else "left",
             verticalalignment="center",
-            arrowprops=leader if lift else None,
+            arrowprops=leader,
             color=colour,
             fontsize="small",
             **LITERAL,

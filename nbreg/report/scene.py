@@ -96,8 +96,9 @@ class Axis:
 
 @dataclass(frozen=True)
 class Legend:
-    # "best", "outside", a side or corner such as "upper left", or where its top left corner goes.
-    place: str | tuple[float, float] = "best"
+    # "above", "outside" (on the right), "best", a side or corner such as "upper left", or the point
+    # at which its top left corner goes.
+    place: str | tuple[float, float] = "above"
     title: str = ""
     columns: int = 1
 

@@ -75,6 +75,7 @@ OTHER = "data.frame(g = c('south', 'East', 'East', 'west'), y = 1:4)"
         f"{SMALL} %>% count(g, wt = count, name = 'total')",
         f"set.seed(1); {SMALL} %>% group_by(g) %>% slice_sample(n = 2)",
         f"set.seed(1); sample_n({SMALL}, 3)",
+        "d %>% group_by(g) %>% summarise(b = unname(coef(lm(y ~ xm))[2]), r = cor(x, y))",
         "tibble(a = 1:3, b = a^2, c = 'x')[, 'b']",
     ],
 )
@@ -103,6 +104,7 @@ def test_dplyr(code):
         "t[, .(m = max(y)), by = c('g', 'flag')]",
         "t[, .N, by = count > 2]",
         "t[, lapply(.SD, mean), by = g, .SDcols = c('y', 'count')]",
+        "t[count > 0, .(b = unname(coef(lm(y ~ count))[2])), by = flag]",
         "t[, head(.SD, 1), g]",
         "t[, z := y^2]; t",
         "t[xm > 0, z := y][count > 2, y := 0]; t",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -15,10 +16,11 @@ from nbreg.r.formatting import format_numbers
 from nbreg.r.laws import Law
 from nbreg.r.library import method
 from nbreg.r.values import RFrame, RList, Value, Vector
-from nbreg.r.vectors import bare, names_of
+from nbreg.r.vectors import bare, labels, names_of
 from nbreg.report.r_style import named_vector, p_values
 
 Alternative: TypeAlias = Literal["two.sided", "less", "greater"]
+_labels = lru_cache(maxsize=64)(labels)  # making them would be half the cost of a test in a loop
 _RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
 
 
@@ -41,7 +43,7 @@ def bounds(level: float, alternative: Alternative) -> np.ndarray:
 
 
 def _named(entries: Mapping[str, float]) -> Any:
-    return named(np.array(list(entries.values()), dtype=float), entries)
+    return named(np.array(list(entries.values()), dtype=float), _labels(tuple(entries)))
 
 
 def confidence(ends: np.ndarray, level: float) -> Vector:

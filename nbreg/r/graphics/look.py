@@ -54,6 +54,7 @@ _COSMETIC = (
     "inset", "box", "pt", "seg", "text", "x", "y", "xjust", "yjust", "merge", "line", "outer",
     "padj", "tick", "boxwex", "staplewex", "outpch", "outcol", "medcol", "whisklty", "length",
     "offset",
+    "legend", "plot", "screens", "major", "minor", "grid", "yax", "nc",
 )  # fmt: skip
 
 

@@ -29,9 +29,19 @@ from nbreg.r.graphics.device import Extent, current_panel, new_panel, show_scene
 from nbreg.r.graphics.histograms import SORTED_VALUES, plot_steps
 from nbreg.r.graphics.look import LineType, Look
 from nbreg.r.library import function, method, refuse
-from nbreg.r.values import Builtin, Closure, Factor, RFormula, RFrame, RList, Value, Vector
+from nbreg.r.values import (
+    Builtin,
+    Closure,
+    Factor,
+    RFormula,
+    RFrame,
+    RList,
+    Value,
+    Vector,
+    class_of,
+)
 from nbreg.r.vectors import is_factor, require_length
-from nbreg.report.scene import INK, Axis, Mark, Scene
+from nbreg.report.scene import INK, PALETTE, Axis, Mark, Scene
 
 _MOST_PAIRS = 8  # variables
 _MOST_SERIES = 10
@@ -64,6 +74,16 @@ def _stacked_series(context: Context, series: Any, look: Look) -> None:
     show_scenes(context, scenes, columns=1 if len(scenes) <= 4 else 2)
 
 
+def _overlaid_series(context: Context, series: Any, look: Look) -> None:
+    frame = as_frame(series)
+    time = extent("Time", times_of(context, series))
+    look = look.with_defaults(context, col=list(PALETTE))
+    panel = new_panel(context, look, time, extent("", as_matrix(frame)))
+    for at, (name, column) in enumerate(frame.items()):
+        line = replace(look, series=at).line(time.values, positions(column))
+        panel.add([replace(line, label=name)])
+
+
 @function("plot", invisible=True)
 def plot(
     context: Context,
@@ -79,7 +99,8 @@ def plot(
     if thing is None:  # an empty plot, to be added to
         new_panel(context, look, Extent("", np.empty(0)), Extent("", np.empty(0)))
     elif y is None and is_series(thing) and as_matrix(thing).shape[1] > 1:
-        _stacked_series(context, thing, look)
+        together = look.get("plot.type", str) == "single" or "xts" in class_of(thing)
+        (_overlaid_series if together else _stacked_series)(context, thing, look)
     elif y is None and isinstance(thing, RFrame) and len(thing.names) > 2:
         _pairs(context, dict(thing.items()), look)
     elif y is None and is_factor(thing):
