@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from nbreg.widgets.controller import Controller
 
 Held = TypeVar("Held")
+_LARGEST_PLAIN = 1e9  # beyond it, 1e+20 reads better than its digits
 
 
 class Input(ABC, Generic[Held]):
@@ -49,7 +50,9 @@ class Quantity(Input[float]):
     def checked(self, name: str, value: object) -> float:
         if not isinstance(value, Real) or not math.isfinite(value):
             raise NbregError(f"`{name}` must be a number, not {value!r}.")
-        return int(value) if isinstance(value, Integral) else float(value)
+        # A browser sends 3.0 back as 3, and a restored state must print as the one that was kept.
+        number = float(value)
+        return int(number) if number.is_integer() and abs(number) < _LARGEST_PLAIN else number
 
 
 class Whole(Input[int]):

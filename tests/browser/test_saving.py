@@ -3,6 +3,7 @@
 import base64
 import json
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 import nbformat
@@ -62,13 +63,23 @@ def figure(cell):
     return base64.b64decode(cell.outputs[-1].data["image/png"])
 
 
-def reopen_without_kernel(host, page, notebook):
-    contents = json.loads(notebook.path.read_text(encoding="utf-8"))
-    contents["metadata"] = {"kernelspec": {"name": "missing", "display_name": "Missing"}}
-    notebook.path.with_stem("no-kernel").write_text(json.dumps(contents), encoding="utf-8")
-    reopened = host.open(page, "no-kernel.ipynb", with_kernel=False)
-    page.get_by_role("button", name="No Kernel").last.click()
-    return reopened
+@contextmanager
+def no_kernel_starts(page):
+    def refuse(route):
+        return route.abort() if route.request.method == "POST" else route.continue_()
+
+    page.route("**/api/sessions*", refuse)
+    yield
+    page.unroute("**/api/sessions*")
+
+
+def handed_in(path):
+    """A copy that this server has not signed, and so does not trust."""
+    contents = nbformat.read(path, 4)
+    contents.cells[0].source += "  # by a student"
+    copy = path.with_stem("handed-in")
+    nbformat.write(contents, copy)
+    return copy
 
 
 def assert_shows_the_last_results(notebook):
@@ -118,7 +129,9 @@ def test_work_is_never_lost(host, page):
     expect(control(simulator, "Heteroskedasticity")).to_be_disabled()
     notebook.save()
     notebook.shut_down()
-    assert_shows_the_last_results(reopen_without_kernel(host, page, notebook))
+    with no_kernel_starts(page):
+        for path in (handed_in(notebook.path), notebook.path):
+            assert_shows_the_last_results(host.open(page, path.name, with_kernel=False))
     notebook = host.open(page, notebook.path.name)
     assert_shows_the_last_results(notebook)
 

@@ -96,6 +96,10 @@ def test_a_mistake_keeps_the_last_state_and_a_preview_changes_nothing():
         Root(extras="a")
 
 
+def test_a_number_prints_the_same_after_a_trip_through_the_browser():
+    assert repr(Root(x=9.0).inputs) == repr(Root(x=9).inputs)
+
+
 def test_a_sliders_positions_are_the_browsers():
     assert positions(-0.2, 0.45, 0.1) == [-0.2, -0.1, 0, 0.1, 0.2, 0.3, 0.4]
 
