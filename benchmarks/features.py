@@ -1,47 +1,23 @@
-"""Every other feature, beside the Python peers that have it. The target is 1×."""
+"""Every other feature, beside the Python peers that have it."""
 
 import io
 
 import numpy as np
-import pandas as pd
 import pyfixest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
-from fits import simulated, statsmodels_table, summed
+from fits import statsmodels_table
 from matplotlib.figure import Figure
+from samples import awkward, simulated, summed
 from statsmodels.iolib.summary2 import summary_col
 from statsmodels.stats import diagnostic, outliers_influence, stattools
+from statsmodels.tsa.stattools import adfuller
 from timing import milliseconds, print_comparison, print_row
 
 import nbreg
 from nbreg.estimate.loess import loess
 
 FORMULA = f"y ~ {summed(6)}"
-
-
-def awkward(rows):
-    """Correlated regressors on scales from 0.001 to 1,000,000, far from zero."""
-    random = np.random.default_rng(rows)
-    common, noise = random.normal(size=(2, rows))
-    data = pd.DataFrame(
-        {
-            f"x{at}": (common + 0.1 * random.normal(size=rows) + 50) * 10.0 ** (2 * at - 3)
-            for at in range(5)
-        }
-    )
-    firm, z = random.integers(0, rows // 20, rows), random.normal(size=rows)
-    data = data.assign(
-        x5=z + noise / 2,
-        z=z,
-        firm=firm,
-        year=random.integers(0, 20, rows),
-        w=random.uniform(0.1, 5, rows),
-    )
-    data = data.assign(text=[f"city {at}" for at in random.integers(0, 40, rows)], half=firm % 2)
-    return data.assign(
-        y=common + data.x5 + firm % 7 + noise * data.w**-0.5,
-        gappy=np.where(random.random(rows) < 0.1, np.nan, z),
-    )
 
 
 def by_fgls(data):
@@ -166,8 +142,31 @@ def after_fit_rows(data):
     yield "HTML display", lambda f: f._repr_html_(), lambda r: r.summary().as_html()
 
 
+def logit_rows(data):
+    """What follows a logit."""
+    new = data.sample(frac=1, random_state=0)
+    yield "logit: margins", nbreg.margins, lambda r: r.get_margeff().margeff_se
+    yield (
+        "logit: predictions with intervals",
+        lambda f: f.predict(new, "confidence"),
+        lambda r: r.get_prediction(new).conf_int(),
+    )
+    yield "logit: augment", lambda f: f.augment(), lambda r: r.get_influence().cooks_distance
+    yield "logit: display", lambda f: f._repr_html_(), lambda r: r.summary().as_html()
+
+
+def data_rows(data):
+    yield (
+        "Dickey-Fuller",
+        lambda _: nbreg.adf(data.y, lags=4),
+        {"statsmodels": lambda _: adfuller(data.y, 4, autolag=None)},
+    )
+    numbers = data.select_dtypes("number")
+    yield "describe", lambda _: nbreg.describe(numbers), {"pandas": lambda _: numbers.describe()}
+
+
 def measured(data):
-    for work, ours, peers in fit_rows(data):
+    for work, ours, peers in [*fit_rows(data), *data_rows(data)]:
         yield work, milliseconds(ours), {name: milliseconds(peer) for name, peer in peers.items()}
     model = smf.ols(FORMULA, data)
     for work, ours, peer in after_fit_rows(data):
@@ -176,6 +175,11 @@ def measured(data):
             milliseconds(ours, lambda: nbreg.lm(FORMULA, data)),
             {"statsmodels": milliseconds(peer, model.fit)},
         )
+    binary = "yes ~ x5 + z + w + year"
+    logit = smf.glm(binary, data, family=sm.families.Binomial())
+    for work, ours, peer in logit_rows(data):
+        ours = milliseconds(ours, lambda: nbreg.glm(binary, data, "logit"))
+        yield work, ours, {"statsmodels": milliseconds(peer, logit.fit)}
 
 
 def main():
@@ -185,12 +189,13 @@ def main():
     small = {work: min(peers.values()) / ours for work, ours, peers in measured(awkward(500))}
     for work, ours, peers in measured(awkward(200_000)):
         print_comparison(work, ours, peers, f"{small[work]:.1f}×")
-    wide, formula = simulated(20_000, 500), f"y ~ {summed(500)}"
+    wide = simulated(20_000, 400)
+    formula = f"y ~ {summed(400)}"
     peers = {
         "statsmodels, no formula": milliseconds(
             lambda _: statsmodels_table(sm.OLS(wide.y, sm.add_constant(wide.iloc[:, :-1])).fit())
         )
     }
     print_comparison(
-        "20,000 × 500", milliseconds(lambda _: nbreg.lm(formula, wide).tidy()), peers, ""
+        "20,000 × 400", milliseconds(lambda _: nbreg.lm(formula, wide).tidy()), peers, ""
     )

@@ -6,7 +6,9 @@ import warnings
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ["fits", "features", "notebook", "overheads"]
+from timing import has_r
+
+PARTS = ["fits", "features", "scripts", "notebook", "overheads"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -18,6 +20,8 @@ if __name__ == "__main__":
         parser.error(f"there is no part {unknown.pop()}")
     sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for hosts.py
     warnings.showwarning = lambda *details: None  # the peers' warnings would break the tables
+    if not has_r():
+        print("R with its packages was not found, so it is left out. Set NBREG_RSCRIPT.")
     for part in chosen:
         print(f"\n### {part.title()}\n")
         import_module(part).main()

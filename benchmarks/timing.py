@@ -13,58 +13,82 @@ import numpy as np
 import pandas as pd
 
 RSCRIPT = os.environ.get("NBREG_RSCRIPT") or shutil.which("Rscript")
-_SECONDS = 1.5
+# A trial only shows that everything runs: it has few rows, and times each job once.
+TRIAL = bool(os.environ.get("NBREG_BENCHMARK_TRIAL"))
+_SECONDS = 0 if TRIAL else 1.0
+_LEAST_RUNS = 1 if TRIAL else 3
+_MOST_RUNS = 300
+_SLOW = 2.0  # seconds; beyond this, warming up makes no difference and one run will do
+_PACKAGES = ("fixest", "plm", "prais", "sandwich")
+
+
+def scaled(size):
+    return max(size // 100, min(size, 500)) if TRIAL else size
 
 
 def milliseconds(work, prepare=lambda: None):
     """`prepare` is not timed, and hands `work` its argument. The first run only warms up."""
-    times = []
-    time.sleep(0.2)  # the threads of the last contender's BLAS spin for a while
-    while len(times) < 4 or (sum(times[1:]) < _SECONDS and len(times) < 300):
+
+    def once():
         argument = prepare()
         start = time.perf_counter()
         work(argument)
-        times.append(time.perf_counter() - start)
-    return 1000 * median(times[1:])
+        return time.perf_counter() - start
+
+    if TRIAL:
+        return 1000 * once()
+    time.sleep(0.2)  # the threads of the last contender's BLAS spin for a while
+    once()
+    times = [once()]
+    while times[0] < _SLOW and (
+        len(times) < _LEAST_RUNS or (sum(times) < _SECONDS and len(times) < _MOST_RUNS)
+    ):
+        times.append(once())
+    return 1000 * median(times)
 
 
 @cache
 def has_r():
+    loading = "; ".join(f"library({package})" for package in _PACKAGES)
     return (
         bool(RSCRIPT)
-        and subprocess.run([RSCRIPT, "-e", "library(fixest)"], capture_output=True).returncode == 0
+        and not subprocess.run([RSCRIPT, "-e", loading], capture_output=True).returncode
     )
 
 
+def _sent(column, path):
+    """R code that reads the column. Text stays text, as `read.csv` leaves it."""
+    if not pd.api.types.is_numeric_dtype(column):
+        path.write_text("\n".join(column) + "\n", encoding="utf-8")
+        return f"readLines('{path.as_posix()}')"
+    column.to_numpy(np.float64).tofile(path)
+    read = f"readBin('{path.as_posix()}', 'double', {len(column)})"
+    return f"as.integer({read})" if column.dtype.kind == "i" else read
+
+
 def in_r(code, data):
-    """Times `code` on the frame `d`. Text columns stay text, as `read.csv` leaves them."""
+    """Times `code` on the frame `d`, by the same rules. None without R."""
+    if not has_r():
+        return None
     with tempfile.TemporaryDirectory() as folder:
-        lines = [
-            "suppressMessages(library(fixest))",
-            "setFixest_nthreads(0)",
-            "setFixest_notes(FALSE)",
-            "d <- list()",
-        ]
-        for name, column in data.items():
-            path = Path(folder, name)
-            if pd.api.types.is_numeric_dtype(column):
-                column.to_numpy(np.float64).tofile(path)
-                read = f"readBin('{path.as_posix()}', 'double', {len(data)})"
-                read = f"as.integer({read})" if column.dtype.kind == "i" else read
-            else:
-                path.write_text("\n".join(column) + "\n", encoding="utf-8")
-                read = f"readLines('{path.as_posix()}')"
-            lines.append(f"d${name} <- {read}")
-        lines += [
-            "d <- as.data.frame(d); times <- c()",
-            f"while (length(times) < 4 || (sum(times[-1]) < {_SECONDS} && length(times) < 300)) {{",
-            f"  start <- Sys.time(); {code}; times <- c(times, as.numeric(Sys.time() - start, units = 'secs')) }}",
-            "cat(1000 * median(times[-1]))",
-        ]
-        (script := Path(folder, "time.R")).write_text("\n".join(lines))
-        return float(
-            subprocess.run([RSCRIPT, script], capture_output=True, text=True, check=True).stdout
-        )
+        columns = (f"{name} = {_sent(data[name], Path(folder, name))}" for name in data)
+        script = Path(folder, "time.R")
+        script.write_text(f"""
+            options(warn = -1, fixest_notes = FALSE)
+            if ({"TRUE" if "fixest::" in code else "FALSE"}) fixest::setFixest_nthreads(0)
+            d <- data.frame({", ".join(columns)})
+            once <- function() {{
+                start <- Sys.time()
+                {code}
+                as.numeric(Sys.time() - start, units = "secs")
+            }}
+            sink(nullfile()); once(); times <- once()
+            while (times[1] < {_SLOW} && (length(times) < {_LEAST_RUNS} ||
+                   (sum(times) < {_SECONDS} && length(times) < {_MOST_RUNS})))
+                times <- c(times, once())
+            sink(); cat(1000 * median(times))
+        """)
+        return float(subprocess.check_output([RSCRIPT, script], text=True))
 
 
 def shown(value):
@@ -72,12 +96,16 @@ def shown(value):
 
 
 def print_row(*cells, header=False):
-    print(f"| {' | '.join(cells)} |" + ("\n|" + "---|" * len(cells) if header else ""), flush=True)
+    print(f"| {' | '.join(cells)} |", flush=True)
+    if header:
+        print("|" + "---|" * len(cells))
 
 
 def print_comparison(work, ours, peers, *more):
-    (name, fastest), *others = sorted(peers.items(), key=lambda peer: peer[1])
-    rest = ", ".join(f"{other} {shown(time)}" for other, time in others)
-    print_row(
-        work, shown(ours), f"{name} {shown(fastest)}", f"**{fastest / ours:.1f}×**", *more, rest
-    )
+    timed = [(time, name) for name, time in peers.items() if time is not None]
+    if not timed:
+        return
+    (fastest, name), *others = sorted(timed)
+    rest = ", ".join(f"{other} {shown(time)}" for time, other in others)
+    ratio = f"**{fastest / ours:.1f}×**"
+    print_row(work, shown(ours), f"{name} {shown(fastest)}", ratio, *more, rest)

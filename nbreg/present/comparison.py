@@ -213,7 +213,7 @@ def compare(
     _require_known(shown, STATISTICS, "statistics")
 
     rows = list(_term_rows(_Coefficients(models, level), style, layout))
-    rows += statistic_rows(columns, shown)
+    rows += statistic_rows(columns, shown, readable)
     legend = style.legend(model.reference.symbol for model in models)
     return Table(
         header=["", *(name for name, _ in titled)],

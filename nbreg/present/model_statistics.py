@@ -10,6 +10,7 @@ from nbreg.estimate.result import Feature
 from nbreg.language.syntax import Node
 from nbreg.model.fit import Fit
 from nbreg.model.testing import first_stage_tests
+from nbreg.present.labels import variable_label
 from nbreg.report import numbers
 from nbreg.report.table import Cell, Row
 
@@ -47,6 +48,10 @@ def _first_stage_f(fit: Fit) -> str:
 
 def _if_supported(feature: Feature, read: Callable[[Fit], float]) -> Callable[[Fit], str]:
     return lambda fit: _number(read(fit), 1) if fit.model.supports(feature) else ""
+
+
+def _readable_response(fit: Fit) -> str:
+    return variable_label(fit.model.spec.formula.response)
 
 
 def _sigma(fit: Fit) -> str:
@@ -99,7 +104,9 @@ def usual_statistics(fits: Sequence[Fit]) -> list[str]:
     return [name for name, is_wanted in wanted.items() if is_wanted]
 
 
-def statistic_rows(fits: Sequence[Fit], names: Sequence[str]) -> Iterator[Row]:
+def statistic_rows(fits: Sequence[Fit], names: Sequence[str], readable: bool) -> Iterator[Row]:
     for name in names:
         label, text_of = STATISTICS[name]
+        if readable and name == "response":
+            text_of = _readable_response
         yield Row(label, [Cell(text_of(fit)) for fit in fits], "statistic")

@@ -1,0 +1,70 @@
+"""The same text in `%%lm` and in R, and a slider's move beside R's `replicate`."""
+
+import itertools
+
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.capture import capture_output
+from samples import awkward, bundled
+from timing import in_r, milliseconds, print_comparison, print_row, scaled
+
+import nbreg
+
+SAMPLE = """
+x <- rnorm(n)
+z <- rho * x + sqrt(1 - rho^2) * rnorm(n)
+y <- 1 + 2 * x + z + rnorm(n)
+short <- lm(y ~ x)
+"""
+SLIDERS = "rho <- slider(0.5, -0.9, 0.9)\nn <- slider(200, 20, 1000, step = 10)"
+EXPERIMENT = f'{SLIDERS}{SAMPLE}long <- lm(y ~ x + z, vcov = "HC1")\ntruth(x = 2)'
+ON_WAGE1 = {
+    "500 times `lm` and `summary`, 100 rows": """
+        b <- replicate(500, {
+            x <- rnorm(100); y <- x + rnorm(100); coef(summary(lm(y ~ x)))[2, 2]
+        })
+    """,
+    "OLS by matrix algebra on wage1": """
+        X <- cbind(1, d$educ, d$exper); b <- solve(t(X) %*% X) %*% t(X) %*% d$wage
+    """,
+    "a `for` loop of 10,000 means": """
+        m <- numeric(10000); for (i in 1:10000) m[i] <- mean(rnorm(20))
+    """,
+}
+ON_MANY_ROWS = {
+    "`lm` and `summary`, 200,000 rows": "s <- summary(lm(y ~ x0 + x1 + x5, d))",
+    "a logit, the same": "m <- glm(yes ~ x0 + x1 + x5, binomial, d)",
+    "`tapply`, `table`, `quantile` and `cor`, the same": """
+        a <- tapply(d$y, d$text, mean); b <- table(d$text, d$half)
+        q <- quantile(d$y); r <- cor(d$y, d$x5)
+    """,
+    "`subset`, `order` and `aggregate`, the same": """
+        e <- subset(d, w > 1); e <- e[order(e$y), ]; a <- aggregate(y ~ year, e, mean)
+    """,
+    "1,000,000 normal draws": "e <- rnorm(1e6)",
+}
+
+
+def compare_scripts(shell, scripts, data):
+    shell.user_ns["d"] = data
+    for work, script in scripts.items():
+        with capture_output():
+            ours = milliseconds(lambda _, script=script: shell.run_cell_magic("lm", "", script))
+        print_comparison(work, ours, {"R": in_r(script, data)})
+
+
+def main():
+    print_row("Work", "nbreg, ms", "Peer", "Ratio", "", header=True)
+    shell = InteractiveShell.instance()
+    nbreg.load_ipython_extension(shell)
+    wage1 = bundled("wage1")[["wage", "educ", "exper"]]
+    compare_scripts(shell, ON_WAGE1, wage1)
+    compare_scripts(shell, ON_MANY_ROWS, awkward(200_000))
+
+    reps = scaled(2000)
+    trial = nbreg.experiment(EXPERIMENT, reps=reps)
+    positions = (step / 1000 for step in itertools.count(-800))
+    ours = milliseconds(lambda _: setattr(trial, "rho", next(positions)))
+    both = "c(coef(summary(short))[2, 1:2], coef(summary(lm(y ~ x + z)))[2, 1:2])"
+    peer = in_r(f"rho <- 0.5; n <- 200; replicate({reps}, {{{SAMPLE}{both}}})", wage1)
+    work = "a slider's move: 2,000 samples, two models and the view"
+    print_comparison(work, ours, {"R `replicate`": peer})
