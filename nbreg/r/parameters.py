@@ -80,9 +80,9 @@ def _choice(choices: tuple[Any, ...]) -> Converter:
 
 def _instance(classes: tuple[type, ...]) -> Converter:
     def check(given: Promise, name: str) -> Any:
-        for candidate in (given.value, _plain(given)):
-            if isinstance(candidate, classes):
-                return candidate
+        candidate = given.value if isinstance(given.value, classes) else _plain(given)
+        if isinstance(candidate, classes):
+            return candidate
         wanted = " or ".join(kind.__name__ for kind in classes)
         raise NbregError(f"`{name}` must be a {wanted}, and this is {described(given.value)}.")
 

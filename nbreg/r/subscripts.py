@@ -107,7 +107,7 @@ def _names_at(names: Names, at: np.ndarray) -> pd.Index | None:
         return None
     known = names if isinstance(names, pd.Index) else labels(names)
     if at.min(initial=0) >= 0:
-        return known.take(at)
+        return labels(known.to_numpy()[at]) if known.dtype == object else known.take(at)
     return labels(np.array([*map(str, known), "<NA>"], dtype=object)[at])
 
 

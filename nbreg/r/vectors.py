@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,6 +17,7 @@ from nbreg.r.formatting import NAN_BITS, number_as_text
 
 Atomic = TypeVar("Atomic", Vector, Factor, Value)
 
+_FEW = 32
 LARGEST_INTEGER = 2**31 - 1
 # Any NaN is R's NA, as in pandas. R's own NaN, the result of 0/0, is told by its bits.
 NAN = float(np.array(NAN_BITS, dtype=np.uint64).view(float))
@@ -112,7 +114,17 @@ def entries_of(value: Atomic) -> Iterator[Atomic]:
 
 def labels(words: Sequence[object] | np.ndarray) -> pd.Index:
     """Names for a vector's entries or a matrix's rows."""
+    return _few_labels(*words) if len(words) <= _FEW else _index_of(words)
+
+
+def _index_of(words: Sequence[object] | np.ndarray) -> pd.Index:
     return pd.Index(words, dtype=object, tupleize_cols=False)
+
+
+@lru_cache(maxsize=256, typed=True)
+def _few_labels(*words: object) -> pd.Index:
+    """An Index is slow to make, and a simulation makes the same ones at every turn."""
+    return _index_of(list(words))
 
 
 def names_of(value: Value) -> list[str] | None:
