@@ -7,6 +7,7 @@ import { Shape } from "./marks";
 /** Lengths in this file are in em. */
 const LETTER = 0.5;
 const LONGEST_TICK = 22;
+const MOST_LINES = 3;
 const SLANT = 35;
 
 export interface Layout {
@@ -15,6 +16,8 @@ export interface Layout {
   em: number;
   box: Box;
   across: [share: number, text: string][];
+  /** How many letters fit beside each other under a tick. */
+  room: number;
   isSlanted: boolean;
 }
 
@@ -28,15 +31,24 @@ export function shortened(text: string, room: number): string {
 const longest = (ticks: [number, string][]) =>
   Math.min(LONGEST_TICK, Math.max(4, ...ticks.map(([, text]) => text.length))) * LETTER;
 
-/** Names that don't fit side by side are slanted, and the drawing grows to hold them. */
+/** The lines of a text, broken at spaces and hyphens. A word that is too long stays whole. */
+export function wrapped(text: string, room: number): string[] {
+  const line = new RegExp(`\\S.{0,${Math.max(0, Math.floor(room) - 1)}}(?:(?<=-)|(?=\\s|$))|\\S+`, "g");
+  return text.match(line) ?? [];
+}
+
+/** Names that don't fit side by side wrap, or else slant. The drawing grows to hold them. */
 export function layOut(scene: Scene, width: number, height: number, em: number): Layout {
   const left = Math.round(em * (1.9 + longest(axisTicks(scene.y, 5))));
   const box = { left, top: 8, width: Math.max(40, width - left - 10), height: Math.round(height - 3.6 * em) };
   const isNamed = scene.x.ticks.length > 0;
   const across = axisTicks(scene.x, Math.max(3, box.width / em / (isNamed ? 3.2 : 5.4)));
-  const isSlanted = isNamed && em * longest(across) * across.length > box.width;
-  const extra = isSlanted ? em * longest(across) * Math.sin((SLANT * Math.PI) / 180) : 0;
-  return { width, height: Math.round(height + extra), em, box, across, isSlanted };
+  const room = isNamed ? box.width / across.length / em / LETTER : LONGEST_TICK;
+  const names = across.map(([, text]) => wrapped(text, room));
+  const lines = Math.max(1, ...names.map((name) => name.length));
+  const isSlanted = lines > MOST_LINES || names.flat().some((line) => line.length > room);
+  const extra = isSlanted ? longest(across) * Math.sin((SLANT * Math.PI) / 180) : lines - 1;
+  return { width, height: Math.round(height + em * extra), em, box, across, room, isSlanted };
 }
 
 function Label({ text, room, ...attributes }: { text: string; room: number } & Record<string, unknown>) {
@@ -52,28 +64,38 @@ function Label({ text, room, ...attributes }: { text: string; room: number } & R
 const GRID = { stroke: "currentColor", "stroke-opacity": 0.1, "shape-rendering": "crispEdges" } as const;
 
 function Axes({ scene, layout }: { scene: Scene; layout: Layout }) {
-  const { box, em, across, isSlanted, width, height } = layout;
+  const { box, em, across, room, isSlanted, width, height } = layout;
   const tick = { opacity: 0.75, "font-size": 0.86 * em };
   const title = { "text-anchor": "middle", "font-size": 0.93 * em };
   const slantedRoom = (share: number) => Math.min(LONGEST_TICK, (1.2 * toX(box, share)) / em / LETTER);
   return (
     <g class="nbreg-axes" fill="currentColor">
-      {axisTicks(scene.y, box.height / em / (scene.y.ticks.length ? 2.4 : 3.6)).map(([share, text]) => (
-        <g key={share} transform={`translate(${box.left},${toY(box, share)})`}>
-          <line x2={box.width} {...GRID} />
-          <Label text={text} room={LONGEST_TICK} x={-6} dy="0.32em" text-anchor="end" {...tick} />
-        </g>
-      ))}
+      {axisTicks(scene.y, Math.max(3.5, box.height / em / (scene.y.ticks.length ? 2.4 : 3.6))).map(
+        ([share, text]) => (
+          <g key={share} transform={`translate(${box.left},${toY(box, share)})`}>
+            <line x2={box.width} {...GRID} />
+            <Label text={text} room={LONGEST_TICK} x={-6} dy="0.32em" text-anchor="end" {...tick} />
+          </g>
+        ),
+      )}
       {across.map(([share, text]) => (
         <g key={share} transform={`translate(${toX(box, share)},${box.top + box.height})`}>
           <line y2={-box.height} {...GRID} />
-          <Label
-            text={text}
-            room={isSlanted ? slantedRoom(share) : LONGEST_TICK}
-            transform={isSlanted ? `translate(4,${em})rotate(${-SLANT})` : `translate(0,${1.15 * em})`}
-            text-anchor={isSlanted ? "end" : "middle"}
-            {...tick}
-          />
+          {isSlanted ? (
+            <Label
+              text={text}
+              room={slantedRoom(share)}
+              transform={`translate(4,${em})rotate(${-SLANT})`}
+              text-anchor="end"
+              {...tick}
+            />
+          ) : (
+            wrapped(text, room).map((line, at) => (
+              <text key={at} y={(1.15 + at) * em} text-anchor="middle" {...tick}>
+                {line}
+              </text>
+            ))
+          )}
         </g>
       ))}
       <Label

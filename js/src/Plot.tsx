@@ -104,13 +104,6 @@ export function Plot({ scene, children, ...rest }: Props) {
               {mark.label}
             </span>
           ))}
-        {drawn && (
-          <div class="nbreg-plot-tools">
-            {tool(resize, resize, () => setLarge(!isLarge))}
-            {tool("PNG", "Download PNG", () => download(drawn, "png"))}
-            {tool("SVG", "Download SVG", () => download(drawn, "svg"))}
-          </div>
-        )}
       </div>
       {drawn ? (
         <Canvas scene={drawn} {...rest} {...(isLarge && large)} />
@@ -118,6 +111,13 @@ export function Plot({ scene, children, ...rest }: Props) {
         <p class="nbreg-no-plot" style={{ height: `${rest.height}px` }}>
           <Message text={scene as string} />
         </p>
+      )}
+      {drawn && (
+        <div class="nbreg-plot-tools">
+          {tool(resize, resize, () => setLarge(!isLarge))}
+          {tool("PNG", "Download PNG", () => download(drawn, "png"))}
+          {tool("SVG", "Download SVG", () => download(drawn, "svg"))}
+        </div>
       )}
       <figcaption>{drawn?.caption}</figcaption>
     </figure>

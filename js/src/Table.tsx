@@ -13,6 +13,7 @@ interface Props {
   choice?: (term: string) => { isChosen: boolean; choose: () => void } | undefined;
 }
 
+const MOST_UNSCROLLED = 60;
 const WORDS = / to |[a-z]{3}/;
 // A backtick inside code opens a quoted name if it stands where an operand can start.
 const CODE = /`((?:(?<=[`(\s~+*/:=,!&|^$<>-])`[^`\s.,;:)][^`]*`|[^`])+)`/;
@@ -26,6 +27,8 @@ export function Table({ table, name, title, last, choice }: Props) {
   const [opened, setOpened] = useState<string[]>([]);
   const rows = table.groups.flatMap((group) => group.rows);
   const starred = table.header.slice(1).map((_, at) => rows.some(([, , cells]) => cells[at]?.[1]));
+  const unfolded = table.groups.filter(({ fold }) => !fold || opened.includes(fold));
+  const isLong = unfolded.flatMap((group) => group.rows).length > MOST_UNSCROLLED;
   const span = table.header.length + (last ? 1 : 0);
 
   function line([text, kind, cells, hint]: TableRow, at: number) {
@@ -64,7 +67,7 @@ export function Table({ table, name, title, last, choice }: Props) {
   return (
     <div class="nbreg-table" data-table={name}>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must take the keyboard */}
-      <section class="nbreg-scroll" aria-label={name} tabIndex={0}>
+      <section class={isLong ? "nbreg-scroll nbreg-long" : "nbreg-scroll"} aria-label={name} tabIndex={0}>
         <table class={table.centred ? "nbreg-centred" : undefined}>
           <thead>
             <tr>

@@ -1,7 +1,7 @@
 // A plot as a file for a report: dark on white whatever the theme, with its title, legend and caption.
 
 import { render } from "preact";
-import { Drawing, layOut } from "./Drawing";
+import { Drawing, layOut, wrapped } from "./Drawing";
 import type { Mark, Scene } from "./drawn";
 import { legendOf, swatchKind } from "./marks";
 
@@ -47,7 +47,7 @@ function Sheet({ scene }: { scene: Scene }) {
   });
   const top = keys.length ? y + 4 : LINE + 8;
   const layout = layOut(scene, WIDTH - 2 * MARGIN, HEIGHT, EM);
-  const caption = scene.caption.match(/\S.{0,100}(?=\s|$)|\S+/g) ?? [];
+  const caption = wrapped(scene.caption, 100);
   const bottom = top + layout.height;
   const height = bottom + LINE * caption.length + MARGIN;
   return (

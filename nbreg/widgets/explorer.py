@@ -26,7 +26,6 @@ from nbreg.widgets.adapter import Live
 from nbreg.widgets.controller import Controller, Json
 from nbreg.widgets.exploring import calls, results
 from nbreg.widgets.exploring.brushing import brushed
-from nbreg.widgets.exploring.checks import checks
 from nbreg.widgets.exploring.controls import LEVELS, controls
 from nbreg.widgets.exploring.draft import MODEL_INPUTS, Draft, model_inputs
 from nbreg.widgets.exploring.exploration import Exploration, MainPlot, SidePlot
@@ -193,7 +192,7 @@ class Explorer(Controller[Exploration]):
         if "hover" in message:
             return {"details": fits.details(message["hover"])}
         if "settled" in message and self.tab != "data" and not fits.is_small:
-            return {"checks": list(checks(fits)), "revision": self.revision}
+            return {"checks": fits.checks, "revision": self.revision}
         return None
 
     def tables(self) -> Sequence[Displayable]:

@@ -28,7 +28,7 @@ class Choice(NamedTuple):
 
 
 CHOICES = {
-    "none": Choice("None (OLS)", "the same variance in every row", [""]),
+    "none": Choice("None", "the same variance in every row", [""]),
     "inverse": Choice("1/x", "variance ∝ {x}", ["1/{x}", "ifelse({x} > 0, 1/{x}, 0)"]),
     "inverse_square": Choice(
         "1/x²", "variance ∝ {x}²", ["1/{x}^2", "ifelse({x} != 0, 1/{x}^2, 0)"]

@@ -354,7 +354,7 @@ def test_browsing_a_menu_changes_nothing_and_ctrl_z_is_undo(run, page):
     expect(control(widget, "Weights")).to_have_value("Typed expression")
     with redrawn(widget):
         page.keyboard.press("Control+z")
-    expect(control(widget, "Weights")).to_have_value("None (OLS)")
+    expect(control(widget, "Weights")).to_have_value("None")
     with redrawn(widget):
         page.keyboard.press("Control+Shift+z")
     expect(control(widget, "Weights expression")).to_have_value("exper + 1")

@@ -146,6 +146,12 @@ def _lags(draft: Draft) -> str | None:
     return None
 
 
+def _weighting(draft: Draft) -> Json:
+    """What weights assume of the variance holds for a linear model alone."""
+    described = weighting.described(draft.inputs["weights"])
+    return described | {"assumes": ""} if draft.inputs["family"] else described
+
+
 def _typed_subset(draft: Draft) -> str:
     subset = draft.subset
     if not subset.is_pointed or subset.text != draft.inputs["subset"]:
@@ -173,7 +179,7 @@ def controls(draft: Draft, state: Exploration) -> dict[str, Any]:
         "vcovMenu": _vcov_menu(draft, model),
         "lags": _lags(draft),
         "clusters": [plain_name(node) for node in draft.vcov.clusters],
-        "weighting": weighting.described(draft.inputs["weights"]),
+        "weighting": _weighting(draft),
         "typedSubset": _typed_subset(draft),
         "bandMenu": _menu(state.look.band, {band: band for band in bands}),
         "panelMenu": _panel_menu(draft.inputs["panel"], model),

@@ -23,6 +23,7 @@ from nbreg.model.fitting import Model, estimate
 from nbreg.model.spec import Spec
 from nbreg.plots.focus import focus_choices
 from nbreg.report import numbers
+from nbreg.widgets.exploring.checks import checks
 from nbreg.widgets.exploring.draft import random_group
 from nbreg.widgets.exploring.left_out import Subset
 
@@ -100,6 +101,10 @@ class Fits:
     @cached_property
     def focus_choices(self) -> list[Node]:
         return focus_choices(self.model)
+
+    @cached_property
+    def checks(self) -> list[dict[str, object]]:
+        return list(checks(self))
 
     @property
     def names(self) -> tuple[str, str]:

@@ -141,6 +141,8 @@ def _row(variables: Variables, name: str, model: Model) -> dict[str, Any]:
         profile = texts | {"type": "not one value per row", "bars": [], "means": []}
     else:
         profile = _profile(name, value, model)
+    if model.spec.formula.response.names == (name,):
+        profile |= {"relation": "the response", "means": []}
     return {"name": name, "label": variables.labels[name]} | profile
 
 

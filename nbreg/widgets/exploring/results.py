@@ -8,7 +8,6 @@ from nbreg.present.r_code import r_code
 from nbreg.report import as_json
 from nbreg.report.page import Displayable, Verbatim
 from nbreg.widgets.controller import Json
-from nbreg.widgets.exploring.checks import checks
 from nbreg.widgets.exploring.coefficients import terms
 from nbreg.widgets.exploring.exploration import Exploration
 from nbreg.widgets.exploring.fits import Fits
@@ -59,7 +58,7 @@ def diagnostics(state: Exploration, subset: Subset) -> Json:
         "main": as_json.scene(state.main.scene),
         "side": as_json.scene(state.side.scene),
         "reading": state.main.reading,
-        "checks": list(checks(state.fits)) if state.fits.is_small else None,
+        "checks": state.fits.checks if state.fits.is_small else None,
         "leftOut": _left_out(state.fits, subset),
     }
 
