@@ -102,7 +102,7 @@ def deviance(object_: Fit) -> float:
 
 @function("sigma")
 def sigma(object_: Fit) -> float:
-    return math.sqrt(deviance(object_) / object_.df_resid) if object_.df_resid else math.nan
+    return math.sqrt(object_.model.result.dispersion)
 
 
 @method("class", Fit)

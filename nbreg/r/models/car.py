@@ -164,7 +164,7 @@ def delta_method(
     )
     if rhs is not None:
         columns |= {"Hypothesis": np.array([rhs]), "z value": lines[2], "Pr(>|z|)": lines[3]}
-    label = func or g_
+    label = func or re.sub(r" *([/^]) *", r"\1", g_)  # as R prints it
     table = replace(
         shown.estimates_table([label], lines, "z", level),
         title="Delta method",

@@ -20,7 +20,7 @@ from nbreg.model.fitting import estimate
 from nbreg.model.prediction import other_frame
 from nbreg.model.spec import OPTIONS, Spec
 from nbreg.r.context import UNWRITTEN, Context
-from nbreg.r.convert import as_atomic, for_formula, to_python
+from nbreg.r.convert import as_atomic, to_python
 from nbreg.r.environment import MISSING, Environment, Promise
 from nbreg.r.library import function, method
 from nbreg.r.models import finding
@@ -58,7 +58,7 @@ def _option(name: str, promise: Promise) -> object:
     if value is None or isinstance(value, Family):
         return value
     if name in ("weights", "subset"):
-        return for_formula(as_atomic(value)) if node is UNWRITTEN else node
+        return to_python(as_atomic(value)) if node is UNWRITTEN else node
     if isinstance(value, RFormula):
         return value.node
     if isinstance(value, Builtin):

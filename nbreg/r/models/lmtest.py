@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from nbreg.design.formula import Formula
+from nbreg.design.timeline import TimeOrder
 from nbreg.errors import NbregError
 from nbreg.estimate.distributions import NORMAL, Reference
 from nbreg.estimate.matrix import Matrix
@@ -175,6 +176,11 @@ def resettest(
     return test(plain_ols(context, formula, data, "reset"), [int(each) for each in powers])
 
 
+def _as_they_stand(model: Model) -> TimeOrder:
+    """lmtest knows nothing of the units and the times that a frame declares."""
+    return TimeOrder.of_rows(model.result.nobs)
+
+
 @function("bgtest")
 def bgtest(
     context: Context,
@@ -185,7 +191,7 @@ def bgtest(
     data: Promise | None = None,
 ) -> Test:
     model = plain_ols(context, formula, data, "breusch_godfrey")
-    return serial.lagged_residuals_test(model, order, as_f=type_ == "F")
+    return serial.lagged_residuals_test(model, order, as_f=type_ == "F", time=_as_they_stand(model))
 
 
 @function("dwtest")
@@ -196,6 +202,5 @@ def dwtest(
     alternative: Literal["greater", "two.sided", "less"] = "greater",
     data: Promise | None = None,
 ) -> Test:
-    return serial.durbin_watson(
-        Fit(plain_ols(context, formula, data, "durbin_watson")), alternative
-    )
+    model = plain_ols(context, formula, data, "durbin_watson")
+    return serial.durbin_watson_test(model, alternative, _as_they_stand(model))
