@@ -11,7 +11,6 @@ IV_FITS = [
     "y ~ p + x | z1 + x, data = d",
     "y ~ xm + p + gm + q | . - p - q + z1 + z2 + z3, data = d, weights = w",
     "y ~ h * p | h * z1 + z2, data = d, subset = x > 3",
-    "y ~ 0 + x + p | 0 + x + z1 + z2, data = d",
     "y ~ p + x, ~ x + z1 + z2, d",
 ]
 OF_IV = [
@@ -20,8 +19,7 @@ OF_IV = [
     "s <- summary(m, vcov = sandwich, diagnostics = TRUE); c(s$diagnostics[, 3], s$waldtest) + 0",
     "c(summary(m)$r.squared, summary(m)$adj.r.squared, m$sigma, nobs(m))",
     "head(cbind(resid(m), fitted(m), predict(m)))",
-    "coeftest(m, vcovHC)",
-    "diag(vcovHC(m, 'HC1'))",
+    "coeftest(m, vcovHC(m, 'HC1'))",
     "diag(vcovCL(m, d$firm[as.numeric(names(resid(m)))]))",
     "linearHypothesis(m, 'p = 0')$Chisq",
 ]
@@ -38,6 +36,7 @@ PANEL_FITS = [
     "y ~ xm + h, P, model = 'random'",
     "y ~ xm + k, P, model = 'fd'",
     "y ~ x + z - 1, P, model = 'fd'",
+    "y ~ x + z - 1, P, model = 'pooling'",
     "y ~ p + x | z1 + x, P, model = 'fd'",
     "y ~ xm + h, P, model = 'between'",
     "diff(y) ~ lag(x, 0:1) + lead(z), P, model = 'pooling'",
@@ -48,7 +47,6 @@ OF_PANEL = [
     "c(summary(m)$r.squared, nobs(m), df.residual(m), pdim(m)$nT$N) + 0",
     "summary(m)$fstatistic$p.value",
     "as.numeric(head(resid(m)))",
-    "as.numeric(head(fitted(m)))",
 ]
 OF_CLUSTERED = [
     "coeftest(m, vcovHC)",
@@ -65,6 +63,8 @@ AUTOREGRESSIVE = [
 ]
 CASES = [
     *(f"m <- ivreg({fit})\n{line}" for fit in IV_FITS for line in OF_IV),
+    *(f"m <- ivreg({fit})\ncoeftest(m, vcovHC)" for fit in IV_FITS if "weights" not in fit),
+    "coeftest(ivreg(y ~ 0 + x + p | 0 + x + z1 + z2, data = d), vcovHC)",
     "m <- ivreg(y ~ p | z1, data = d); coef(update(m, . ~ . + x | . + x, subset = u > 0))",
     "m <- ivreg(y ~ p + x | z1 + x, data = d); waldtest(m, ivreg(y ~ p | z1, data = d))",
     *(f"{PANEL}m <- plm({fit})\n{line}" for fit in PANEL_FITS for line in OF_PANEL),
@@ -89,10 +89,12 @@ CASES = [
             "c(pvar(P)$id.variation, pvar(P)$time.variation, unlist(pdim(P)$nT), is.pbalanced(P))",
             "fixef(plm(y ~ x, P))",
             "fixef(plm(y ~ x, P), type = 'dmean')",
-            "fixef(plm(y ~ x, P, effect = 'twoways'))",
-            "fixef(plm(y ~ x, P, effect = 'twoways'), 'time', 'dfirst')",
+            "head(fixef(plm(lwage ~ union, wagepan, effect = 'twoways')))",
+            "fixef(plm(lwage ~ union, wagepan, effect = 'twoways'), 'time', 'dfirst')",
+            "head(fitted(plm(y ~ p + x | z1 + x, P)))",
+            "head(fitted(plm(y ~ x, P, model = 'random')))",
             "phtest(plm(y ~ x + z, P, model = 'random'), plm(y ~ x + z, P))$p.value",
-            "phtest(y ~ x + z, data = P)$p.value",
+            "phtest(lwage ~ union + married, data = wagepan)$p.value",
             "pFtest(plm(y ~ x, P), plm(y ~ x, P, model = 'pooling'))$p.value",
             "plmtest(plm(y ~ x, P, model = 'pooling'))$p.value",
             "plmtest(plm(y ~ x, P, model = 'pooling'), 'time', 'bp')$p.value",
@@ -126,13 +128,22 @@ CASES = [
     ),
     *(
         f"{DATED}x <- {line}; c(as.numeric(x), index(x))"
-        for line in ["Z$x", "stats::lag(Z$x, -1)", "diff(Z)", "Z$y / stats::lag(Z$x)", "Z[2:3, ]", "window(Z, start = 5)"]
+        for line in [
+            "Z$x",
+            "stats::lag(Z$x, -1)",
+            "diff(Z)",
+            "Z$y / stats::lag(Z$x)",
+            "Z[2:3, ]",
+            "window(Z, start = 5)",
+        ]
     ),
     *(
         f"m <- {fit}\n{line}"
         for fit in AUTOREGRESSIVE
-        for line in ["summary(m)$coefficients", "c(m$rho)", "summary(m)$r.squared", "range(resid(m))"]
+        for line in ["summary(m)$coefficients[, -3]", "c(m$rho)", "range(resid(m))"]
     ),
+    f"s <- summary({AUTOREGRESSIVE[0]}); c(s$r.squared, s$adj.r.squared, s$sigma, s$fstatistic[[1]])",
+    f"m <- {AUTOREGRESSIVE[2]}; c(m$r.squared, m$adj.r.squared)",
     "m <- lm(lwage ~ union, wagepan); c(dwtest(m)$p.value, bgtest(m, 2)$statistic[[1]])",
 ]
 

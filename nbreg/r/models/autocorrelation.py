@@ -21,7 +21,7 @@ from nbreg.model.fitting import Model, estimate
 from nbreg.model.gls import Ar1
 from nbreg.model.spec import Spec
 from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic, matrix
+from nbreg.r.convert import as_atomic, matrix, named
 from nbreg.r.describing.reports import htest
 from nbreg.r.environment import Promise
 from nbreg.r.graphics.device import show_scenes
@@ -30,6 +30,7 @@ from nbreg.r.models import fits, reports, timing
 from nbreg.r.models.fits import PackageFit
 from nbreg.r.models.fitting import given, prepared
 from nbreg.r.models.formulas import two_sided
+from nbreg.r.models.members import PackageSummary
 from nbreg.r.values import RList, Vector
 from nbreg.report import r_style
 from nbreg.report.scene import BLUE, INK, Axis, Mark, Scene
@@ -173,6 +174,14 @@ class AutoregressiveFit(PackageFit):
         assert isinstance(self.model.result, Autoregressive)
         return self.model.result
 
+    def r_squared(self) -> tuple[float, float]:
+        """prais measures the transformed response about its own mean."""
+        if self.call.function != "prais_winsten" or not self.model.design.intercept:
+            return super().r_squared()
+        y = self._result.transformed.problem.y
+        unexplained = self._result.deviance / (len(y) * y.var())
+        return 1 - unexplained, 1 - unexplained * (self.nobs - 1) / self.df_resid
+
     def parts(self) -> dict[str, Any]:
         """prais gives the ρ of every iteration, and orcutt the last."""
         rhos = self._result.rhos
@@ -183,6 +192,20 @@ class AutoregressiveFit(PackageFit):
         lines = dict(zip(["std.error", "t.value", "p.value"], self.model.tidy()[1:], strict=False))
         parts = {name: fits.by_term(self, values) for name, values in lines.items()}
         return parts | {"rho": rhos[-1], "r.squared": self.r2, "adj.r.squared": self.adj_r2}
+
+
+@method("summary", AutoregressiveFit)
+def summary(object_: AutoregressiveFit) -> PackageSummary:
+    """Under classical errors, F follows from the package's R²."""
+    test = object_.f_test
+    statistic = test.statistic
+    df = np.ravel(test.df or ())
+    if object_.model.spec.vcov.kind == "iid" and df[0]:
+        r2 = object_.r_squared()[0]
+        statistic = r2 / (1 - r2) * df[1] / df[0]
+    text = reports.least_squares_report(object_, statistic)
+    parts = {"fstatistic": named([statistic, *df], ["value", "numdf", "dendf"])}
+    return PackageSummary(object_.model, object_, text, parts | object_.parts())
 
 
 def _autoregressive(model: Model, call: Call) -> Fit:

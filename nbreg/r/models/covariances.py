@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
+from nbreg.design.sample import Sample
 from nbreg.errors import NbregError, listing
+from nbreg.estimate.covariance import Covariance
+from nbreg.estimate.result import Result
 from nbreg.language.syntax import Name, Node
 from nbreg.model.fit import Fit
+from nbreg.model.fitting import Model
 from nbreg.model.vcov import Given
 from nbreg.r.context import UNWRITTEN, Callback
 from nbreg.r.environment import Promise
@@ -40,8 +45,21 @@ def _in_design_order(fit: Fit, matrix: object) -> np.ndarray:
     return matrix.floats[np.ix_(rows, rows)]
 
 
+@dataclass(frozen=True, eq=False)
+class _ForOneResult(Given):
+    """A matrix fits one regression. Others on its rows, such as first stages, keep the old choice."""
+
+    model: Model | None = None
+
+    def compute(self, result: Result, sample: Sample, as_fixest: bool) -> Covariance:
+        assert self.model is not None
+        if result is self.model.result:
+            return super().compute(result, sample, as_fixest)
+        return self.model.covariance_of(result)
+
+
 def with_matrix(fit: AnyFit, matrix: Value, source: Node) -> AnyFit:
-    given = Given(_in_design_order(fit, matrix), source)
+    given = _ForOneResult(_in_design_order(fit, matrix), source, model=fit.model)
     return fits.with_model(fit, fit.model.with_vcov(given))
 
 

@@ -78,6 +78,8 @@ def avg_slopes(
     if not fit.model.result.kept.all():
         raise NbregError("The model has an aliased term. Drop it, or use `margins`.")
     changes = marginal.Changes(fit.model, on_link=type_ == "link").of_all()
+    regressors = {name for variable in fit.model.design.parts for name in variable.names}
+    changes = [each for each in changes if regressors & set(each.node.names)]  # not an offset's
     known = [_term(change) for change in changes]
     for name in variables or ():
         if name not in known:

@@ -176,4 +176,5 @@ def summary(object_: RobustFit) -> PackageSummary:
     values = np.vstack([object_.r_tidy(object_.level), object_.degrees]).T[columns]
     headings = ("Estimate", "Std. Error", "t value", "Pr(>|t|)", "CI Lower", "CI Upper", "DF")
     table = Vector(values, names=fits.names_at(object_, columns), columns=headings)
-    return PackageSummary(object_.model, object_, parts={"coefficients": table})
+    text = reports.least_squares_report(object_, object_.f_test.statistic)
+    return PackageSummary(object_.model, object_, text, {"coefficients": table})

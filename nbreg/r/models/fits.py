@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 import pandas as pd
 
-from nbreg.estimate.distributions import Reference
+from nbreg.estimate.distributions import NORMAL, Reference
 from nbreg.language.syntax import Call
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model
@@ -145,3 +145,9 @@ def coefficient_matrix(fit: Fit, lines: np.ndarray, reference: Reference) -> Vec
 def with_model(fit: AnyFit, model: Model) -> AnyFit:
     """The same kind of fit, under another covariance."""
     return replace(fit, model=model)
+
+
+def on_normal(fit: AnyFit) -> AnyFit:
+    """With z and χ² in place of t and F."""
+    covariance = replace(fit.model.covariance, reference=NORMAL)
+    return with_model(fit, replace(fit.model, covariance=covariance))

@@ -13,7 +13,7 @@ from nbreg.design.variables import function_name
 from nbreg.errors import NbregError
 from nbreg.estimate.families import FAMILIES, Family
 from nbreg.language.parser import parse
-from nbreg.language.syntax import Argument, Call, Chain, Name, Node, String, call
+from nbreg.language.syntax import Argument, Call, Chain, Name, Node, Number, String, call
 from nbreg.model.families import read_family
 from nbreg.model.fit import Fit, updated_spec
 from nbreg.model.fitting import estimate
@@ -27,7 +27,7 @@ from nbreg.r.models import finding
 from nbreg.r.models.fits import PackageFit
 from nbreg.r.models.formulas import formula_of, two_sided
 from nbreg.r.models.outside import NO_COLUMNS, Scope, frame_of_variables, with_outside
-from nbreg.r.values import Builtin, RFormula
+from nbreg.r.values import Builtin, RFormula, Vector
 from nbreg.r.vectors import is_text
 
 Given = dict[str, Promise]
@@ -45,11 +45,29 @@ def with_shared(context: Context, own: Given) -> Given:
     return {name: Promise(name, node, top) for name, node in context.shared.items()} | own
 
 
+def _with_numbers(node: Call, env: Environment) -> Node:
+    """`NW(lags)` or `bootstrap(reps)`, where the script holds the number."""
+
+    def settled(argument: Argument) -> Argument:
+        names = () if argument.name == "cluster" else argument.value.names
+        if not names or not all(_is_number(env.find_variable(name)) for name in names):
+            return argument
+        return replace(argument, value=Number(to_python(Promise(None, argument.value, env).value)))
+
+    return replace(node, arguments=tuple(map(settled, node.arguments)))
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Vector) and value.kind == "number" and value.size == 1
+
+
 def _option(name: str, promise: Promise) -> object:
     """Syntax stays syntax. A variable that holds a word, a formula or a family stands for it."""
     node = promise.node
     if node.text == "NULL":
         return None
+    if name in ("vcov", "errors") and isinstance(node, Call) and node.function != "random":
+        return _with_numbers(node, promise.env)
     is_family_call = name == "family" and function_name(node) in FAMILIES
     is_variable = isinstance(node, Name) and promise.env.find_variable(node.name) is not MISSING
     if not (is_family_call or is_variable or node is UNWRITTEN):

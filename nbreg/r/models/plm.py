@@ -23,7 +23,7 @@ from nbreg.r.context import Context
 from nbreg.r.convert import as_frame, by_row
 from nbreg.r.environment import Promise
 from nbreg.r.library import function, method
-from nbreg.r.models import finding, prediction, reports
+from nbreg.r.models import finding, fits, prediction, reports
 from nbreg.r.models.covariances import with_covariance
 from nbreg.r.models.fits import PackageFit
 from nbreg.r.models.fitting import check_na_action, given, specified, with_shared
@@ -105,8 +105,7 @@ class PanelFit(PackageFit):
         """plm's is the squared correlation of the transformed response and its fitted values."""
         y, fitted = self.transformed_y, self.r_fitted()
         r2 = float(np.corrcoef(y, fitted)[0, 1] ** 2)
-        has_intercept = self.model.design.intercept or self.estimator == "within"
-        return r2, 1 - (1 - r2) * (self.nobs - (1 if has_intercept else 0)) / self.df_resid
+        return r2, 1 - (1 - r2) * (self.nobs - 1) / self.df_resid
 
     @cached_property
     def _table(self) -> Table:
@@ -175,6 +174,11 @@ def _check(spec: Spec, estimator: str, effect: str) -> None:
         raise NbregError("For clustered errors of this model, write `coeftest(m, vcovHC)`.")
 
 
+def _with_plm_tests(fit: PanelFit) -> PanelFit:
+    """With instruments, plm tests on the normal distribution."""
+    return fits.on_normal(fit) if fit.model.result.first_stages else fit
+
+
 def _panel_data(context: Context, data: Promise | None, index: Value | None) -> RFrame:
     if data is None:
         raise NbregError('`plm` needs `data`, and `index = c("id", "year")` or a `pdata.frame`.')
@@ -229,7 +233,8 @@ def plm(
         fitted = _on_transformed_rows(fitted, model, effect)
     call = reports.recorded_call(context, written.node)
     # plm lists no coefficient that it could not estimate.
-    return PanelFit(fitted, call, columns[fitted.result.kept[columns]], model, effect, panel)
+    kept = columns[fitted.result.kept[columns]]
+    return _with_plm_tests(PanelFit(fitted, call, kept, model, effect, panel))
 
 
 @method("predict", PanelFit)
@@ -274,7 +279,7 @@ def _closing_lines(fit: PanelFit) -> Iterator[str]:
 
 @method("summary", PanelFit, ignore=("digits",))
 def summary(object_: PanelFit, vcov: Promise | None = None) -> PackageSummary:
-    fit = with_covariance(object_, vcov)
+    fit = _with_plm_tests(with_covariance(object_, vcov))
     result = fit.model.result
     rows = [str(fit.panel)]
     if fit.estimator in ("fd", "between"):

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 
+from nbreg.estimate.distributions import f_above
 from nbreg.language.matching import EXTRA, IGNORED, r_spelling
 from nbreg.language.syntax import Argument, Call, Node
 from nbreg.model.fit import Fit
-from nbreg.present.summary import remark_lines
+from nbreg.present.summary import remark_lines, residual_lines
 from nbreg.r.context import Context
 from nbreg.r.models import fits
+from nbreg.r.models.fits import PackageFit
 from nbreg.report import r_style
 
 
@@ -47,3 +50,19 @@ def report(fit: Fit, *paragraphs: Iterable[str]) -> str:
     """With nbreg's notes on the fit at the end."""
     texts = ("\n".join(lines) for lines in (*paragraphs, remark_lines(fit.model)))
     return "\n\n".join(text for text in texts if text)
+
+
+def least_squares_report(fit: PackageFit, f_statistic: float) -> str:
+    """As `lm` lays it out, with the package's own p-values, R² and F."""
+    r2, adjusted = map(r_style.general, fit.r_squared())
+    closing = [
+        f"Residual standard error: {number(fit.sigma, 4)} on {fit.df_resid} degrees of freedom",
+        f"Multiple R-squared:  {r2},\tAdjusted R-squared:  {adjusted} ",
+    ]
+    df = fit.f_test.df
+    if isinstance(df, tuple) and math.isfinite(f_statistic):
+        outcome = f"{r_style.general(f_statistic)} on {df[0]} and {df[1]} DF"
+        closing.append(f"F-statistic: {outcome},  p-value: {p_text(f_above(f_statistic, *df))}")
+    closing += [f"{name}: {number(value, 4)}" for name, value in fit.model.result.extras.items()]
+    opening = ["Call:", fit.call.text]
+    return report(fit, opening, residual_lines(fit.model), coefficient_lines(fit), closing)

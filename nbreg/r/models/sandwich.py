@@ -65,11 +65,10 @@ def _leverage(fit: Fit) -> np.ndarray:
     if not result.first_stages:
         Robust("HC3").compute(result, fit.model.sample, as_fixest=False)  # refuses leverage 1
         return result.leverage
+    if result.problem.weights is not None:
+        raise NbregError('A weighted `ivreg` has no leverages. Write `type = "HC1"`.')
     rotated = result.problem.x.times(result.bread_root)
-    leverage = np.vecdot(rotated, result.orthonormal_columns())
-    return np.asarray(
-        leverage if result.problem.weights is None else leverage * result.problem.weights
-    )
+    return np.asarray(np.vecdot(rotated, result.orthonormal_columns()))
 
 
 def heteroskedastic(fit: Fit, kind: str) -> Vector:

@@ -11,15 +11,15 @@ import numpy as np
 from nbreg.errors import NbregError, listing
 from nbreg.language.syntax import Name
 from nbreg.model.fit import Fit
-from nbreg.model.vcov import Given
 from nbreg.r.base.console import note_not_written
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic, as_frame, as_list
 from nbreg.r.library import function
 from nbreg.r.models import fits, tables
+from nbreg.r.models.covariances import with_matrix
 from nbreg.r.models.kable import entries_table
 from nbreg.r.values import Factor, RFrame, RList, Vector
-from nbreg.r.vectors import as_words, names_of
+from nbreg.r.vectors import as_words
 from nbreg.report import numbers
 from nbreg.report.table import Cell, Row, Table
 
@@ -74,15 +74,11 @@ def _with_errors(fit: Fit, errors: object) -> Fit:
     if errors is None:
         return fit
     given = as_atomic(errors)
-    columns = fits.listed(fit, complete=False)
-    names = names_of(given) or fits.names_at(fit, columns).tolist()
-    wanted = fits.names_at(fit, np.sort(columns))
-    if isinstance(given, Factor) or given.size != len(names) or not wanted.isin(names).all():
+    if isinstance(given, Factor) or (given.names is None and given.size != fit.model.result.rank):
         raise NbregError("Each entry of `se` needs one standard error for each coefficient.")
-    variances = given.floats.ravel()[[names.index(name) for name in wanted]] ** 2
+    variances = Vector(np.diag(given.floats.ravel() ** 2), names=given.names)
     # As in stargazer, errors that are given go with the normal distribution.
-    covariance = Given(np.diag(variances), Name("se"), df=np.inf)
-    return fits.with_model(fit, fit.model.with_vcov(covariance))
+    return fits.on_normal(with_matrix(fit, variances, Name("se")))
 
 
 def _padded(given: RList | None, length: int) -> list[Any]:
