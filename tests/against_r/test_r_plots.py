@@ -123,6 +123,12 @@ def test_logarithmic_axes_and_overlays():
     assert (scene.right.low, scene.right.high) == (84, 516)
 
 
+def test_numbers_are_colours_of_the_palette():
+    (sheet,) = sheets("palette(c('#000001', '#000002')); plot(1:3, col = 1:3)", Session({}))
+    odd, even = sheet.scenes[0].marks
+    assert (odd.colour, odd.x.tolist(), even.colour) == ("#000001", [1, 3], "#000002")
+
+
 def test_series_and_columns():
     scene = scene_of("plot(ts(c(3, 1, 2), start = c(1990, 2), frequency = 4))")
     assert joined(scene, "line", "x").tolist() == [1990.25, 1990.5, 1990.75]

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import colorsys
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from nbreg.errors import NbregError, did_you_mean
+from nbreg.r.context import Context
 from nbreg.r.library import function
-from nbreg.r.values import Value
+from nbreg.r.values import Value, text
 from nbreg.r.vectors import as_words, is_factor, level_codes
 from nbreg.report.scene import CLEAR, INK
 
@@ -27,6 +30,7 @@ _X11 = {
     "lightslateblue": "#8470ff",
 }
 _BRIGHTNESS = {"1": 1.0, "2": 0.932, "3": 0.804, "4": 0.548}  # as in "red3"
+_FLAGS = {"TRUE": "1", "FALSE": "0"}
 _MOST_HUES = 10_000
 _HEX = re.compile("#[0-9a-f]{6}([0-9a-f]{2})?")
 
@@ -51,14 +55,14 @@ def _names() -> dict[str, str]:
     return {**CSS4_COLORS, **_X11, **greys, "black": INK, "transparent": CLEAR}
 
 
-def colour_named(word: str | None) -> str:
+def colour_named(word: str | None, numbered: Sequence[str]) -> str:
     if word is None or word == "0":
         return CLEAR
     name = word.lower().replace(" ", "").replace("grey", "gray")
     if _HEX.fullmatch(name):
         return name
     if name.replace(".", "", 1).isdecimal():
-        return _NUMBERED[(int(float(name)) - 1) % len(_NUMBERED)]
+        return numbered[(int(float(name)) - 1) % len(numbered)]
     if name in _names():
         return _names()[name]
     if name[:-1] in _names() and name[-1] in _BRIGHTNESS:
@@ -68,12 +72,12 @@ def colour_named(word: str | None) -> str:
     raise NbregError(f'"{word}" is not a colour.{advice}')
 
 
-def colours_of(value: Value) -> list[str]:
+def colours_of(value: Value, numbered: Sequence[str] = _NUMBERED) -> list[str]:
     """A factor and TRUE count as numbers in the palette."""
     if is_factor(value):
         value = level_codes(value)
     words = as_words(value).ravel(order="F").tolist()
-    known = {word: colour_named({"TRUE": "1", "FALSE": "0"}.get(word, word)) for word in set(words)}
+    known = {word: colour_named(_FLAGS.get(word, word), numbered) for word in set(words)}
     return [known[word] for word in words]
 
 
@@ -104,10 +108,28 @@ def gray(level: np.ndarray, alpha: np.ndarray | None = None) -> list[str]:
 
 
 @function("rainbow")
-def rainbow(n: int) -> list[str]:
-    return hues(min(n, _MOST_HUES), saturation=1, value=1)
+def rainbow(n: int, s: float = 1.0, v: float = 1.0, *, alpha: float | None = None) -> list[str]:
+    colours = hues(min(n, _MOST_HUES), saturation=s, value=v)
+    return colours if alpha is None else with_opacity(text(colours), alpha)
 
 
 @function("adjustcolor", "scales::alpha")
 def with_opacity(col: Value, alpha_f: float = 1.0) -> list[str]:
     return [_hex(_channels(colour) * [1, 1, 1, min(alpha_f, 1)]) for colour in colours_of(col)]
+
+
+@dataclass
+class Palette:
+    """The colours that numbers stand for."""
+
+    colours: Sequence[str] = _NUMBERED
+
+
+@function("palette")
+def palette(context: Context, value: Value | None = None) -> list[str]:
+    current = context.state(Palette)
+    before = ["black" if colour == INK else colour for colour in current.colours]
+    if value is None:
+        return before
+    current.colours = colours_of(value) if value.size > 1 else _NUMBERED
+    return context.invisible(before)

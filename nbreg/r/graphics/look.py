@@ -13,7 +13,7 @@ from nbreg.errors import NbregError, did_you_mean
 from nbreg.r.context import Context, promised
 from nbreg.r.convert import as_atomic
 from nbreg.r.environment import Promise
-from nbreg.r.graphics.colours import colours_of
+from nbreg.r.graphics.colours import Palette, colours_of
 from nbreg.r.parameters import converter
 from nbreg.r.values import Value
 from nbreg.r.vectors import as_words, is_factor, level_codes
@@ -163,7 +163,10 @@ class Look:
         return words
 
     def colours(self, name: str = "col", default: str = INK) -> list[str]:
-        return self._chosen(colours_of(self.get(name, Value)) if self.has(name) else [], default)
+        if not self.has(name):
+            return [default]
+        palette = self.options[name].env.session.state(Palette)
+        return self._chosen(colours_of(self.get(name, Value), palette.colours), default)
 
     def numbers(self, name: str) -> list[float]:
         given = self.get(name, np.ndarray, np.empty(0))

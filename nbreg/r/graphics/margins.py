@@ -102,7 +102,7 @@ def axis(
     at: Value | None = None,
     labels: Value | None = None,
     **options: Promise,
-) -> None:
+) -> np.ndarray:
     panel = current_panel(context)
     name, present, scale = _side(panel, side)
     ticks = scale.ticks() if at is None else _ticks_at(at, scale)
@@ -112,6 +112,7 @@ def axis(
         if math.isfinite(place):
             merged[round(present.at(float(scale.axis.share(np.array(place)))), 12)] = word
     panel.change(**{name: replace(present, ticks=sorted(merged.items()), bare=False)})
+    return scale.unmeasured(np.array([place for place, _ in ticks]))
 
 
 def _keys(look: Look, label: str, fills: Look | None) -> Iterator[Mark]:
