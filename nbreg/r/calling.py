@@ -115,7 +115,8 @@ class Caller(ABC):
         short = name.rpartition("::")[2]
         row = None
         subjects: Sequence[Promise] = ()
-        if dispatch and arguments and short in self.library.methods:
+        # A `print` method says how a value is shown, and `print` itself goes through that.
+        if dispatch and arguments and short in self.library.methods and short != "print":
             subjects = _subjects(short, arguments)
             rows = (self.library.method_for(short, subject.value) for subject in subjects)
             row = next(filter(None, rows), None)
