@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -26,7 +27,10 @@ def _bar_class() -> Any:
 
 def bar(**options: Any) -> Any:
     """A tqdm bar that appears after a second and leaves nothing behind."""
-    return _bar_class()(**{"delay": DELAY, "leave": False, "miniters": 0, **options})
+    # A notebook paints the error stream red, and the red would stay after the bar has gone.
+    stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr
+    usual = {"delay": DELAY, "leave": False, "miniters": 0, "file": stream}
+    return _bar_class()(**(usual | options))
 
 
 def tracked(items: Iterable[Item], total: int | None = None, unit: str = "it") -> Iterator[Item]:

@@ -109,7 +109,7 @@ class Session:
         finally:
             self._in_loop = False
 
-    def show(self, thing: object, style: Style | None = None) -> None:
+    def show(self, thing: object) -> None:
         if isinstance(thing, Vector | Factor | RList | RFrame) and "display" in thing.attributes:
             self.transcript.add(thing.attributes["display"])
         elif row := self.library.method_for("print", thing):
@@ -118,19 +118,19 @@ class Session:
             if isinstance(result, Factor) and result.kind == "text" and len(result) == 1:
                 self.transcript.write(str(result.labels()[0]).removesuffix("\n") + "\n")
             elif result is not None:
-                self._show_plainly(result, style)
+                self._show_plainly(result)
         else:
-            self._show_plainly(thing, style)
+            self._show_plainly(thing)
 
-    def _show_plainly(self, thing: object, style: Style | None) -> None:
+    def _show_plainly(self, thing: object) -> None:
         if not class_of(thing):
             self.transcript.add(thing)
             return
-        for piece in printed(thing, style or self.state(Style)):
+        for piece in printed(thing, self.state(Style)):
             if isinstance(piece, str):
                 self.transcript.write(piece + "\n")
             else:
-                self.show(piece, style)
+                self.show(piece)
 
     @contextmanager
     def running(self) -> Iterator[None]:

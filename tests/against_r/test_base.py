@@ -60,6 +60,7 @@ formatC(pi, format = "f", digits = 2); grep("^a", c("ab", "ca"), value = TRUE); 
 gsub("(a)", "<\\1>", "banana"); cat("x", 1 / 3, TRUE, NA, "\n"); cat("a\n", "b\n")
 cat(1:3, sep = "\n")
 for (i in 1:2) kept <- print(summary(v)); kept[["Mean"]]; print(table(v))
+print(summary(v / 7), digits = 2)
 print(pi, digits = 3); print("a", quote = FALSE); print(d, row.names = FALSE)
 
 sapply(1:2, function(i) c(a = i, b = 2)); sapply(c("a", "b"), toupper); sapply(1:2, seq_len)

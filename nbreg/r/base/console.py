@@ -30,9 +30,15 @@ def print_(
     *,
     row_names: bool = True,
 ) -> object:
-    usual = context.state(Style)
-    digits = _checked_digits(usual.digits if digits is None else digits)
-    context.session.show(x, replace(usual, digits=digits, quote=quote, row_names=row_names))
+    style = context.state(Style)
+    usual = replace(style)
+    style.digits = _checked_digits(style.digits if digits is None else digits)
+    style.quote = quote
+    style.row_names = row_names
+    try:
+        context.show(x)
+    finally:
+        vars(style).update(vars(usual))
     return x
 
 
