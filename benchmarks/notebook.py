@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import median
 
 from hosts import Jupyter, chromium, offline_page
+from playwright.sync_api import expect
 from timing import TRIAL, print_row, scaled, shown
 
 EMPTY = """
@@ -57,7 +58,11 @@ TIMER = """async (root, [move, state, step]) => {
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
     return performance.now() - start;
 }"""
-TABLE = "root.querySelector('table').textContent"
+TABLE = "root.querySelector('[data-table] tbody').textContent"
+EVERYTHING = "root.dataset.revision"
+WORKERS = "exper nonwhite female married numdep smsa south west"
+WOMEN = "exper kidslt6 kidsge6 hushrs husage huseduc motheduc city"
+LETTERS = "b c d e f g h i j"
 CARDS = "root.querySelector('.nbreg-cards').textContent"
 SLIDE = """
 const slider = root.querySelector('[type=range]');
@@ -71,8 +76,10 @@ def click(selector):
     return f"root.querySelector('{selector}').click()"
 
 
-def tick(name):
-    return click(f"[type=checkbox][aria-label={name}]")
+def tick(names):
+    """In turn, since the explorer remembers its last few fits."""
+    name = f"{names.split()}[step % {len(names.split())}]"
+    return f"root.querySelector(`[type=checkbox][aria-label=${{{name}}}]`).click()"
 
 
 def timed(root, move, state, trials=40):
@@ -80,6 +87,7 @@ def timed(root, move, state, trials=40):
     times = []
     for step in range(4 if TRIAL else trials):
         root.page.wait_for_timeout(60 + step % 17)  # out of step with the screen's frames
+        expect(root).not_to_have_attribute("data-pending", "true")
         times.append(root.evaluate(TIMER, [move, state, step]))
     root.page.wait_for_timeout(2000)
     return median(times[3:])
@@ -99,9 +107,10 @@ def main():
         interact = page.locator(".widget-interact")
         peer = timed(interact, click("input"), "root.querySelector('img')?.src", 15)
         rows = {
-            "explorer on wage1: tick a variable": timed(explorer, tick("exper"), TABLE),
-            "a probit on mroz: the same": timed(probit, tick("exper"), TABLE),
-            "explorer on 1,000,000 × 10: the same": timed(large, tick("j"), TABLE, 15),
+            "explorer on wage1: tick a variable": timed(explorer, tick(WORKERS), EVERYTHING),
+            "a probit on mroz: the same": timed(probit, tick(WOMEN), EVERYTHING),
+            "explorer on 1,000,000 × 10: its table": timed(large, tick(LETTERS), TABLE, 18),
+            "the same: table and plots": timed(large, tick(LETTERS), EVERYTHING, 18),
             "the simulator's slider, computed ahead": timed(simulator, SLIDE, CARDS),
         }
     print(f"`interact` takes {shown(peer)} ms, and an empty round trip {shown(empty)} ms.\n")
