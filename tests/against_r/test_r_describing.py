@@ -88,6 +88,7 @@ def test_random_calls(template):
     [
         "transform(d[1:3, c('x', 'y')], x = x * 2, s = x + y, y = NULL)",
         "tapply(d$y, d$g, range)[['south']]",
+        "aggregate(y ~ h, d, mean, subset = c(0, 3:40))",
         "d |> aggregate(y ~ g, mean)",
         "c(summary(factor(d$gm)))",
         "c(summary(d$xm, digits = 2))",

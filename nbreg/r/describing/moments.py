@@ -82,6 +82,8 @@ def standard_moment(context: Context, x: Vector, na_rm: bool = False) -> float:
     if x.data.ndim != 1:
         raise NbregError(f"`{context.name}` takes one column. For several, use `sapply`.")
     values = present(x.floats) if na_rm else x.floats
+    if not len(values):
+        return NAN
     order = 3 if context.name == "skewness" else 4
     named_package = context.node.function.rpartition("::")[0]
     loaded = [each for each in context.packages if each in ("moments", "e1071")]

@@ -8,11 +8,12 @@ import numpy as np
 
 from nbreg.errors import NbregError, count
 from nbreg.language.coercion import flat
+from nbreg.language.positions import row_positions
 from nbreg.language.syntax import Call, Chain, Group, Name, Node, Prefix
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic
 from nbreg.r.environment import Environment, Promise
-from nbreg.r.values import RFormula, RFrame, Value
+from nbreg.r.values import RFormula, RFrame, Value, Vector
 from nbreg.r.vectors import lined_up
 
 
@@ -69,12 +70,12 @@ def _sides(formula: RFormula, data: RFrame | None) -> tuple[dict[str, Node], dic
 
 def chosen_rows(condition: Value, rows: int) -> np.ndarray:
     """The positions that a `subset` keeps. A missing condition counts as FALSE."""
-    entries = np.asarray(condition.data, dtype=float).ravel()
+    if not isinstance(condition, Vector):
+        raise NbregError("`subset` must be a condition or row numbers.")
     if condition.kind == "logical":
-        return np.flatnonzero(np.resize(entries, rows) == 1)
-    if (entries < 0).all():
-        return np.flatnonzero(~np.isin(np.arange(1, rows + 1), -entries))
-    return entries.astype(int) - 1
+        return np.flatnonzero(np.resize(condition.floats, rows) == 1)
+    positions = row_positions(condition, rows)
+    return np.asarray(positions[positions >= 0])
 
 
 def scope_of(context: Context, formula: RFormula, data: RFrame | None) -> Environment:

@@ -106,7 +106,7 @@ def facets(
     elif isinstance(facets, Aesthetics):
         names = list(facets.mapped)
     else:
-        names = as_words(as_atomic(facets)).tolist()
+        names = [str(word) for word in as_words(as_atomic(facets))]
     entries = {"facets": list(dict.fromkeys(names)), "columns": ncol, "scales": scales}
     return Settings({("plot", key): each for key, each in entries.items()})
 
