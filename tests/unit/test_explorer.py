@@ -440,6 +440,7 @@ PASSENGERS = {"PassengerId": ROWS, "Survived": ROWS % 2, "Age": np.where(ROWS % 
         (HOUSES, "Price ~ Area"),
         (PASSENGERS | {"Fare": NOISE}, "Fare ~ Survived"),
         ({"Unnamed: 0": ROWS // 2, "n°": ROWS[::-1], "firm_id": ROWS // 6, "a": NOISE}, "a ~ 1"),
+        ({"fcode": 4100 + ROWS // 3, "paid": ROWS * 7 % 23, "hours": ROWS % 5}, "paid ~ hours"),
         ({"x": ROWS, "y": ROWS**2}, "y ~ x"),
         ({"year": ROWS + 1950, "gdp": NOISE}, "gdp ~ year"),
     ],
@@ -473,6 +474,28 @@ def test_the_data_view_describes_each_variable(wage1):
     assert "spouse" not in dict(widget.view["costs"])
 
 
+@pytest.mark.filterwarnings("error")
+def test_no_column_breaks_the_controls():
+    odd = {
+        "lists": [[row] for row in ROWS],
+        "infinite": np.where(ROWS % 7, ROWS, np.inf),
+        "huge": NOISE * 1e200,
+        "empty": np.nan,
+        "free text": [f"t{row}" for row in ROWS],
+        "maybe": pd.array([True, False, None] * 20),
+        "day": pd.date_range("2020", periods=60, tz="Europe/Paris"),
+    }
+    widget = nbreg.explore(pd.DataFrame({"y": NOISE, "x": ROWS} | odd))
+    start = dict(widget.controller.inputs)
+    for name in odd:
+        for action in [("include", name, True), ("respond", name), ("set", {"colour": name})]:
+            for tab in ("data", "results"):
+                act(widget, "set", start | {"tab": tab})
+                act(widget, *action)
+                assert wire_size(widget)
+                assert widget.error or not widget.view["stale"]
+
+
 def test_a_probit_is_drawn_beside_ols_over_binned_shares():
     mroz = nbreg.dataset("mroz")
     widget = nbreg.explore(mroz, "inlf ~ educ + age", family="probit")
@@ -504,7 +527,9 @@ def test_random_effects_stand_beside_fixed_ones_with_the_test():
     assert [float(text) for text in shown_rows(table)["union"][:3:2]] == pytest.approx(
         [fixed.coef["union"], widget.fit.coef["union"]], abs=1e-4
     )
-    assert nbreg.hausman(fixed, widget.fit).p < 0.001
+    assert nbreg.hausman(fixed, widget.fit).p == pytest.approx(
+        float(verdict["value"][4:]), rel=0.01
+    )
     assert checks(widget)["Hausman"] == verdict | {"alarming": True}
     assert "prefer fixed" in verdict["meaning"]
     act(widget, "treat_effects", "fixed")

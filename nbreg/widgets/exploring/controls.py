@@ -18,6 +18,7 @@ from nbreg.widgets import weighting
 from nbreg.widgets.controller import Json
 from nbreg.widgets.exploring.draft import Draft
 from nbreg.widgets.exploring.exploration import Exploration
+from nbreg.widgets.exploring.variables import read
 
 LEVELS = [[str(level), f"{level:.0%}"] for level in (0.8, 0.9, 0.95, 0.99)]
 _FAMILIES = {
@@ -51,7 +52,7 @@ def _names(side: Node | None) -> list[str]:
 
 def _predictor(editor: Editor, name: str, levels: list[str]) -> Json:
     form = editor.form(name)
-    value = editor.frame.find(Name(name))
+    value = read(editor.frame, name)
     is_numeric = value is not None and value.kind in ("number", "date")
     forms = {key: each.label for key, each in FORMS.items() if is_numeric or not each.needs_numbers}
     partners = editor.partners.get(name, [])

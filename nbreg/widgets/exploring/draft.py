@@ -16,7 +16,7 @@ from nbreg.design.frame import Frame
 from nbreg.design.variables import evaluate
 from nbreg.errors import NbregError
 from nbreg.inference.margins import plain_name
-from nbreg.language.coercion import as_factor
+from nbreg.language.coercion import as_factor, numbers
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Call, Chain, Name, Node, String, call
 from nbreg.language.values import Factor, Value
@@ -58,7 +58,7 @@ def families_for(value: Value | None) -> tuple[str, ...]:
     if isinstance(value, Factor):
         return _BINARY_FAMILIES if len(value.without_unused().keys) == 2 else ()
     first = value.floats[:50]
-    if value.values.ndim > 1 or (first % 1 > 0).any():
+    if value.values.ndim > 1 or (first > np.floor(first)).any():
         return ()
     known = value.floats[np.isfinite(value.floats)]
     if is_binary(known):
@@ -211,9 +211,7 @@ class Draft:
         """`row` is a position in the data. One inside a brushed region brings the region back."""
         subset = self.subset
         regions = tuple(
-            region
-            for region in subset.regions
-            if evaluate(region, self.frame, None).take(slice(row, row + 1)).values.all()  # type: ignore[union-attr]
+            region for region in subset.regions if numbers(evaluate(region, self.frame, None))[row]
         )
         if regions != subset.regions:
             return self.with_subset(Subset(subset.typed, subset.rows - {row + 1}, regions))

@@ -14,7 +14,7 @@ from nbreg.language.values import Factor, Value, Vector
 from nbreg.model.fitting import Model
 from nbreg.present.labels import variable_label
 from nbreg.report.numbers import brief
-from nbreg.widgets.exploring.variables import Variables, is_identifier
+from nbreg.widgets.exploring.variables import Variables, is_identifier, read
 
 _BARS = 16
 _PAGE = 40
@@ -102,11 +102,11 @@ def _explained_share(coded: Factor, y: np.ndarray) -> str:
 
 def _mean_heights(bins: _Bins, y: np.ndarray) -> list[float | None]:
     """The mean response in each bar. All variables share one scale: 1.5 sd about its mean."""
-    with np.errstate(all="ignore"):
-        heights = 0.5 + (bins.totals(y) / bins.totals() - y.mean()) / (3 * y.std())
+    heights = 0.5 + (bins.totals(y) / bins.totals() - y.mean()) / (3 * y.std())
     return [None if math.isnan(each) else each for each in heights.clip(0, 1).round(2).tolist()]
 
 
+@np.errstate(all="ignore")
 def _profile(name: str, value: Value, model: Model) -> dict[str, Any]:
     rows = model.sample.rows
     if isinstance(value, Vector) and value.kind != "logical":
@@ -135,7 +135,7 @@ def _profile(name: str, value: Value, model: Model) -> dict[str, Any]:
 
 
 def _row(variables: Variables, name: str, model: Model) -> dict[str, Any]:
-    value = variables.read(name)
+    value = read(variables.frame, name)
     if value is None or (isinstance(value, Vector) and value.values.ndim > 1):
         texts = dict.fromkeys(["missing", "summary", "relation"], "")
         profile = texts | {"type": "not one value per row", "bars": [], "means": []}

@@ -12,6 +12,7 @@ import numpy as np
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
 from nbreg.design.sample import Sample
+from nbreg.design.timeline import Declaration
 from nbreg.errors import NbregError, count
 from nbreg.language.syntax import Name, Number
 from nbreg.language.values import Value, Vector
@@ -21,12 +22,17 @@ _ROWS_TRIED = 5000
 _COSTLY_SHARE = 0.05
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 _ID_WORDS = {"id", "pid", "uid", "ident", "identifier", "identifiant", "key", "code", "zip"}
+_ID_ENDING = re.compile(r"(code|[dehnstwy]id)$")  # `fcode` and `distid`, but not `paid` or `lipid`
 _COUNTERS = {"index", "row", "obs", "nr", "no", "order", "unnamed", "rownames", "case", "seqn"}
 _OUTCOMES = {"target", "outcome", "response", "price", "wage", "salary", "sales"}
 
 
 def _words(name: str) -> list[str]:
     return [word.lower() for word in _WORDS.findall(name)]
+
+
+def _varies(numbers: np.ndarray) -> bool:
+    return len(numbers) > 0 and bool(np.fmin.reduce(numbers) < np.fmax.reduce(numbers))
 
 
 def is_identifier(name: str, value: Value) -> bool:
@@ -40,11 +46,21 @@ def is_identifier(name: str, value: Value) -> bool:
     words = _words(name)
     if _ID_WORDS.intersection(words) or (len(words) == 1 and words[0] in _COUNTERS):
         return True
-    if "year" in words or len(np.unique(numbers)) < len(numbers) or len(numbers) < 5:
+    if _ID_ENDING.search(name.lower()):
+        return True
+    if "year" in words or len(np.unique(numbers)) < len(numbers) or len(numbers) < 12:
         return False
     is_counter = np.ptp(numbers) < 1.5 * len(value)  # all different, with few numbers skipped
     is_serial = numbers.min() >= 1e7 and len(numbers) >= 20 and numbers.max() < 10 * numbers.min()
     return bool(is_counter or is_serial)
+
+
+def read(frame: Frame, name: str) -> Value | None:
+    """None for a column that no model could use, such as one of lists."""
+    try:
+        return frame.find(Name(name))
+    except NbregError:
+        return None
 
 
 class Variables:
@@ -63,17 +79,10 @@ class Variables:
             for name in [*frame.keys, *indexed, *outside]
         }
 
-    def read(self, name: str) -> Value | None:
-        """None for a column that no model could use, such as one of lists."""
-        try:
-            return self.frame.find(Name(name))
-        except NbregError:
-            return None
-
     @cached_property
     def _gaps(self) -> dict[str, np.ndarray]:
         """The missing rows of each variable that has any."""
-        values = {name: self.read(name) for name in self.labels}
+        values = {name: read(self.frame, name) for name in self.labels}
         gaps = {name: value.missing() for name, value in values.items() if value is not None}
         return {name: missing for name, missing in gaps.items() if missing.any()}
 
@@ -88,13 +97,15 @@ class Variables:
 
     def _measurements(self) -> Iterator[tuple[str, np.ndarray]]:
         """The first rows of the numeric columns that vary and are no IDs."""
+        declaration = Declaration.of(self.frame)
+        unit = declaration.unit if declaration else None
         for name in islice(self.frame.keys, _COLUMNS_TRIED):
-            value = self.read(name)
-            if not isinstance(value, Vector) or value.kind == "date" or not len(value):
+            value = read(self.frame, name)
+            if not isinstance(value, Vector) or value.kind == "date":
                 continue
-            if is_identifier(name, value) or np.isinf(value.values).any():
+            if name == unit or is_identifier(name, value) or np.isinf(value.values).any():
                 continue
-            if np.fmin.reduce(value.floats) < np.fmax.reduce(value.floats):
+            if _varies(value.floats):
                 yield name, value.floats[:_ROWS_TRIED]
 
     def first_formula(self) -> Formula:
@@ -113,13 +124,13 @@ class Variables:
             is_named_so = not _OUTCOMES.isdisjoint(_words(name))
             has_fractions = bool((found[name] % 1 > 0).any())
             has_many_values = len(np.unique(found[name])) > 10
-            return name == "y", is_named_so, is_complete(name), has_fractions, has_many_values
+            return name == "y", is_complete(name), is_named_so, has_fractions, has_many_values
 
         response = max(found, key=likelihood)
         known = ~np.isnan(found[response])
         others = [
             name
             for name, values in found.items()
-            if name != response and not np.isnan(values[known]).all()
+            if name not in (response, f"l{response}", f"log{response}") and _varies(values[known])
         ]
         return Formula(Name(response), Name(max(others, key=is_complete)) if others else Number(1))
