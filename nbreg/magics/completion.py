@@ -46,4 +46,4 @@ def install(shell: InteractiveShell) -> None:
             yield Completion(offset - len(typed), offset, name, type=kind, _origin="nbreg")
 
     completions.without_nbreg = usual  # type: ignore[attr-defined]
-    completer.completions = completions
+    completer.completions = completions  # type: ignore[method-assign]

@@ -109,12 +109,15 @@ class Session:
         finally:
             self._in_loop = False
 
-    def show(self, thing: object) -> None:
+    def show(self, thing: object, digits: int | None = None) -> None:
         if isinstance(thing, Vector | Factor | RList | RFrame) and "display" in thing.attributes:
             self.transcript.add(thing.attributes["display"])
         elif row := self.library.method_for("print", thing):
             context = Context("print", Call("print", ()), self.workspace)
-            result = row.call(context, promised(self.workspace, [thing], {}))
+            options = (
+                {"digits": digits} if digits and "digits" in row.signature.formals.names else {}
+            )
+            result = row.call(context, promised(self.workspace, [thing], options))
             if isinstance(result, Factor) and result.kind == "text" and len(result) == 1:
                 self.transcript.write(str(result.labels()[0]).removesuffix("\n") + "\n")
             elif result is not None:

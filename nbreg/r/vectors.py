@@ -10,8 +10,10 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from nbreg.design.frame import Frame
 from nbreg.language import limits
 from nbreg.language.coercion import categories, instants
+from nbreg.language.syntax import Number
 from nbreg.language.values import Factor, Value, Vector, text
 from nbreg.r.formatting import NAN_BITS, number_as_text
 
@@ -155,14 +157,13 @@ def lined_up(value: Atomic, index: pd.Index) -> Atomic:
     own = value.index
     if own is None or own is index or len(value) == 1 or own.equals(index):
         return value
-    if not (own.is_unique and index.is_unique and own.nlevels == index.nlevels):
+    # A model lines up the values from outside its data by the same rule.
+    place = Number(0)
+    rows = Vector(np.arange(len(value)), names=own)
+    found = Frame.of_values(index, {place.text: rows}).find(place)
+    if found is None or found.names is not None:
         return value
-    positions = own.get_indexer(index)
-    found = np.count_nonzero(positions >= 0)
-    # Rows numbered afresh after a filter share labels with the old ones by accident.
-    renumbered = len(own) > len(index) and index.equals(pd.RangeIndex(len(index)))
-    certain = found and found in (len(own), len(index)) and not renumbered
-    return pick(value, positions) if certain else value
+    return pick(value, np.nan_to_num(found.data, nan=-1).astype(np.intp))
 
 
 def as_words(value: Value) -> np.ndarray:

@@ -172,7 +172,8 @@ def test_tables_of_texreg(session):
 
 
 def test_nbregs_own_verbs(session):
-    start = "m <- lm(wage ~ educ + exper, wage1); iv <- lm(lwage ~ exper | educ ~ motheduc + fatheduc, mroz)\n"
+    start = "m <- lm(wage ~ educ + exper, wage1)\n"
+    start += "iv <- lm(lwage ~ exper | educ ~ motheduc + fatheduc, mroz)\n"
     fit = session.value(f"{start}m")
     assert (
         session.value("chow(m, female)").p

@@ -36,7 +36,7 @@ def print_(
     style.quote = quote
     style.row_names = row_names
     try:
-        context.show(x)
+        context.session.show(x, digits)
     finally:
         vars(style).update(vars(usual))
     return x
