@@ -73,6 +73,8 @@ def test_every_estimator_and_covariance(formula, vcov, weights):
         "m <- lm(y ~ x, subset = trend > 10, weights = trend %% 3)",
         "x <- sqrt(trend); m <- lm(y ~ x + z)",
         "m <- feols(y ~ x | g)",
+        "m <- lm_robust(y ~ x)",
+        'd <- data.frame(y, x, h, trend); m <- plm(y ~ x, d, index = c("h", "trend"))',
         'ols <- lm(y ~ x); m <- coeftest(ols, vcov = vcovHC(ols, type = "HC1"))',
         "m <- ivreg(y ~ x + trend | z + trend)",
         "d <- data.frame(a = y, x = z); d$b <- d$a^2; m <- lm(b ~ x, data = d)",

@@ -90,7 +90,7 @@ def test_serial_correlation():
 
 
 def test_clustered_errors():
-    found = results("clustered_errors", groups=100)
+    found = results("clustered_errors", groups=100, size=10)
     moulton = np.sqrt(1 + (10 - 1) * 0.3)
     assert found.classical.sd / found.classical.mean_se == approx(moulton, rel=0.05)
     assert found.robust.coverage < 0.73

@@ -24,7 +24,7 @@ from nbreg.model.fitting import Model
 from nbreg.model.gls import Random
 from nbreg.model.newey_west import NeweyWest
 from nbreg.model.schemes import scheme_of
-from nbreg.model.vcov import Classical, Clustered, Robust
+from nbreg.model.vcov import Classical, Clustered, Given, Robust, Vcov
 from nbreg.r.environment import Columns, Environment
 from nbreg.r.session import Session
 from nbreg.r.values import RFrame, RList
@@ -92,6 +92,16 @@ def _has_batched_estimator(model: Model) -> bool:
     return len(spec.formula.effect_list) <= 1
 
 
+def _covariance_kind(model: Model) -> Vcov:
+    """A bare matrix, as `coeftest` gets from `vcovHC`, is known by the errors that it gives."""
+    if not isinstance(model.spec.vcov, Given):
+        return model.spec.vcov
+    for correction in HC_SCALES:
+        if np.allclose(model.with_vcov(Robust(correction)).se, model.se, rtol=1e-10, atol=0):
+            return Robust(correction)
+    raise NotBatched
+
+
 class _Columns:
     """A design's columns, as fixed parts that each term's random variables multiply."""
 
@@ -114,9 +124,10 @@ class _Columns:
             return value
         if isinstance(value, Vector) and value.values.ndim == 1:
             return Vector(np.ones(len(value)))
-        is_condition = isinstance(value, Factor) and value.levels == ["FALSE", "TRUE"]
+        if not isinstance(value, Factor) or value.levels != ["FALSE", "TRUE"]:
+            raise NotBatched
         parts = [part for term in design.terms for part in term.parts if part.variable == node]
-        if not is_condition or not all(part.contrasted for part in parts):
+        if not all(part.contrasted for part in parts):
             raise NotBatched
         return replace(value, codes=np.ones(len(value), dtype=np.intp))
 
@@ -143,6 +154,7 @@ class BatchedModel:
         self._model = model
         self._column = column
         self._call = call
+        self._vcov = _covariance_kind(model)
         self._scheme = scheme_of(spec.weights)
         self._random = {node for node in sample.values if _is_random(node, env)}
         self._rows = sample.of_counted(sample.positions)
@@ -229,7 +241,7 @@ class BatchedModel:
 
     def _errors(self, fitted: Batch) -> np.ndarray:
         result = self._model.result
-        match self._model.spec.vcov:
+        match self._vcov:
             case Classical() if not result.estimates_dispersion:
                 return fitted.unit_dispersion_se()
             case Classical():

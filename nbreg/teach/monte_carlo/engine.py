@@ -68,7 +68,7 @@ def _chosen_term(plan: Plan, term: str) -> str:
     return term
 
 
-def _estimate(term: str, model: Model | None) -> tuple[float, float, float]:
+def coefficient_of(term: str, model: Model | None) -> tuple[float, float, float]:
     """The coefficient, its standard error and the critical value."""
     column = None if model is None else column_of(term, model)
     # An exact fit's standard error is nothing but rounding.
@@ -100,7 +100,7 @@ class Engine:
                 mistakes.append(error)
                 continue
             having = [m for m in plan.models.values() if column_of(chosen, m) is not None]
-            if np.isfinite([_estimate(chosen, model) for model in having]).all():
+            if np.isfinite([coefficient_of(chosen, model) for model in having]).all():
                 return plan, chosen
             incomplete.append((plan, chosen))
         if incomplete:
@@ -136,7 +136,7 @@ class Engine:
         for done, sample in enumerate(samples, start=1):
             models = self.replicator.replicate(plan, sample)
             for name, own in estimates.items():
-                own.record(sample, *_estimate(term, models.get(name)))
+                own.record(sample, *coefficient_of(term, models.get(name)))
             progress(done / len(samples))
 
     def _batched(
@@ -189,7 +189,7 @@ class Engine:
             if sample != plan.sample:
                 models = self.replicator.replicate(plan, sample)
             for name, own in estimates.items():
-                value, error, critical = _estimate(term, models.get(name))
+                value, error, critical = coefficient_of(term, models.get(name))
                 expected = np.array([value, error, critical * error])
                 found = [own.values[sample], own.errors[sample], own.half_widths[sample]]
                 if not (np.abs(found - expected) <= _AGREEMENT * error).all():

@@ -115,7 +115,7 @@ def remarks(world: World, outcome: Outcome, weighted_rows: int) -> Iterator[str]
     if dropped := world.n - weighted_rows:
         at_zero = " at x = 0" if dropped == np.count_nonzero(world.xs == 0) else ""
         yield f"WLS drops the {count(dropped, 'row')}{at_zero} whose chosen weight is zero."
-    if exact := np.count_nonzero(world.sd == 0):
+    if exact := int(np.count_nonzero(world.sd == 0)):
         yield (
             f"The true variance is zero in {count(exact, 'row')}, which WLS with true weights"
             " leaves out, as their weight would be infinite."

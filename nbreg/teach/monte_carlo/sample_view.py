@@ -12,7 +12,7 @@ from nbreg.errors import NbregError, count
 from nbreg.model.fitting import Model
 from nbreg.plots.clouds import Cloud
 from nbreg.report.scene import INK, Axis, Mark, Scene
-from nbreg.teach.monte_carlo.engine import Engine, Run, column_of
+from nbreg.teach.monte_carlo.engine import Engine, Run, coefficient_of, column_of
 from nbreg.teach.monte_carlo.pictures import INTERVALS, alike, widened
 from nbreg.teach.monte_carlo.results import Progress
 
@@ -137,7 +137,7 @@ def sample_scene(
     lines = [Mark("line", "true", grid, truth, colour=INK, label="true", dashed=True)]
     for name, label in shown.items():
         model = run.models[name]
-        coefficient = model.coef[column_of(term, model)]
+        coefficient = coefficient_of(term, model)[0]
         if np.isfinite(coefficient):
             curve = heights(model, coefficient)
             lines.append(

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -75,10 +75,10 @@ class Invocation:
         return row.call(self.context, arguments)
 
 
-Rule: TypeAlias = Callable[[Invocation], object]
+Rule = TypeVar("Rule", bound=Callable[[Invocation], object])
 
 
-def _row(name: str, rule: Rule) -> Callable[..., object]:
+def _row(name: str, rule: Callable[[Invocation], object]) -> Callable[..., object]:
     def run(context: Context, *dots: Promise) -> object:
         call = Invocation(name, context, dots)
         return rule(call) if call.varying else call.on(call.values)

@@ -76,7 +76,7 @@ def verdict(outcome: Outcome, name: str) -> Verdict:
 
 
 def figures(outcome: Outcome, name: str) -> dict[str, str]:
-    """An estimator's results as text. The least spread sets the decimals, so that columns line up."""
+    """An estimator's results as text. The least spread sets the decimals for all of them."""
     spreads = [each.robust_sd for each in outcome.estimates.values() if each.robust_sd > 0]
     decimals = numbers.decimals_for(min(spreads, default=1), 2)
     decimals = max(decimals, 3) if decimals > 0 else 0
