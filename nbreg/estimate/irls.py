@@ -122,16 +122,26 @@ def _downhill(problem: Problem, family: Family, before: Point, after: Point) -> 
     return after
 
 
-def _refuse_separation(problem: Problem, family: Family, step: np.ndarray, rank: int) -> None:
-    """A step proves separation if it moves rows only towards the bound that they lie on."""
-    moves = problem.x.times(step)
+def _drifts(problem: Problem, family: Family, before: Point, after: Point) -> bool:
+    """Separated rows soon add nothing to the deviance, but their η keeps moving."""
+    moves = np.abs(after.eta - before.eta)
+    if moves.max() <= STILL_MOVING / 5 or not np.isin(problem.y, family.bounds).any():
+        return False
+    # The complementary log-log reaches certainty in smaller steps than the other links.
+    certain = np.abs(problem.y - after.mean) < 1e-6
+    return bool(moves.max() > STILL_MOVING or moves[certain].max(initial=0) > STILL_MOVING / 5)
+
+
+def _refuse_separation(problem: Problem, family: Family, direction: np.ndarray, rank: int) -> None:
+    """A direction proves separation if it moves rows only towards the bound that they lie on."""
+    moves = problem.x.times(direction)
     moved = np.abs(moves) > 1e-6 * np.abs(moves).max()
     lower, upper = family.bounds
     if not (problem.y == np.where(moves > 0, upper, lower))[moved].all():
         return
     # One far outlier also dwarfs the other rows' moves, but then those rows fix every coefficient.
     if moved.all() or regress(problem.take(np.flatnonzero(~moved))).rank < rank:
-        raise Separation(step, moved)
+        raise Separation(direction, moved)
 
 
 def iterate(problem: Problem, family: Family, start: Point | None = None) -> Iterator[Iteration]:
@@ -149,13 +159,12 @@ def iterate(problem: Problem, family: Family, start: Point | None = None) -> Ite
         assert after.coef is not None
 
         converged = abs(proposed.deviance - before.deviance) < _tolerance(before)
-        if before.coef is not None and (converged or number >= _SLOW):
-            # Separated rows soon add nothing to the deviance, but their η keeps moving.
-            moving = np.abs(after.eta - before.eta).max() > STILL_MOVING
-            if moving and np.isin(family.bounds, problem.y).any():
-                rank = len(solution.factors.effects)
-                _refuse_separation(problem, family, after.coef - before.coef, rank)
-                converged = False
+        due = converged or number >= _SLOW
+        if due and before.coef is not None and _drifts(problem, family, before, after):
+            # The last step finds some rows separated; the estimates themselves, all of them.
+            for direction in (after.coef - before.coef, after.coef):
+                _refuse_separation(problem, family, direction, len(solution.factors.effects))
+            converged = False
         yield Iteration(
             coef=after.coef,
             eta=after.eta,
