@@ -123,9 +123,6 @@ class Covariance:
     def df(self) -> int:
         return self.reference.df  # type: ignore[return-value]
 
-    def of(self, rotated: np.ndarray) -> np.ndarray:
-        return self._of_rotated(rotated)
-
 
 def _wide_wald(distance: np.ndarray, meat: np.ndarray, negligible: float) -> float:
     """Cholesky's factor costs a tenth of the eigenvectors, and exists only if they would do."""

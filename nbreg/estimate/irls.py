@@ -20,8 +20,8 @@ from nbreg.estimate.least_squares import Reweighting, Solution, sum_of_squares
 from nbreg.estimate.links import Link
 from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.problem import Problem
-from nbreg.estimate.regression import regress
 from nbreg.estimate.result import Feature, Result
+from nbreg.estimate.separation import certain_rows, refuse_separation
 from nbreg.progress import tracked
 
 MOST_ITERATIONS = 100
@@ -32,22 +32,11 @@ _SLOW = 8  # iterations, after which separation is looked for
 _MOST_HALVINGS = 30
 _MANY_ROWS = 100_000
 _ROWS_PER_SAMPLED_ROW = 12
+_VAST = 1e5
 _RUN = 16_384
 _SUPPORTED: frozenset[Feature] = frozenset(
     {"deviance", "leverage", "vif", "newey_west", "confidence_bands"}
 )
-
-
-class Separation(NbregError):
-    """The likelihood rises for ever along `direction`, which fits `rows` ever more exactly."""
-
-    def __init__(self, direction: np.ndarray, rows: np.ndarray) -> None:
-        super().__init__(
-            "The regressors predict some responses perfectly (separation), so no estimates exist."
-            " Drop the term that does it, or merge its rare levels."
-        )
-        self.direction = direction
-        self.rows = rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +95,13 @@ def _linearised(problem: Problem, family: Family, point: Point) -> tuple[np.ndar
     return response, weights
 
 
+def _fitted(solution: Solution, response: np.ndarray) -> np.ndarray:
+    """A badly missed row has a vast working response, and subtracting from that loses digits."""
+    if max(response.max(), -response.min()) < _VAST:
+        return np.asarray(response - solution.resid)
+    return solution.x.times(solution.shifted_coef)
+
+
 def _tolerance(point: Point) -> float:
     return CONVERGED * (abs(point.deviance) + 0.1)
 
@@ -128,20 +124,8 @@ def _drifts(problem: Problem, family: Family, before: Point, after: Point) -> bo
     if moves.max() <= STILL_MOVING / 5 or not np.isin(problem.y, family.bounds).any():
         return False
     # The complementary log-log reaches certainty in smaller steps than the other links.
-    certain = np.abs(problem.y - after.mean) < 1e-6
+    certain = certain_rows(problem, family, after.mean)
     return bool(moves.max() > STILL_MOVING or moves[certain].max(initial=0) > STILL_MOVING / 5)
-
-
-def _refuse_separation(problem: Problem, family: Family, direction: np.ndarray, rank: int) -> None:
-    """A direction proves separation if it moves rows only towards the bound that they lie on."""
-    moves = problem.x.times(direction)
-    moved = np.abs(moves) > 1e-6 * np.abs(moves).max()
-    lower, upper = family.bounds
-    if not (problem.y == np.where(moves > 0, upper, lower))[moved].all():
-        return
-    # One far outlier also dwarfs the other rows' moves, but then those rows fix every coefficient.
-    if moved.all() or regress(problem.take(np.flatnonzero(~moved))).rank < rank:
-        raise Separation(direction, moved)
 
 
 def iterate(problem: Problem, family: Family, start: Point | None = None) -> Iterator[Iteration]:
@@ -151,7 +135,7 @@ def iterate(problem: Problem, family: Family, start: Point | None = None) -> Ite
     for number in tracked(range(1, MOST_ITERATIONS + 1), unit=" iterations"):
         response, weights = _linearised(problem, family, before)
         solution = solver.solve(response, weights)
-        eta = response - solution.resid
+        eta = _fitted(solution, response)
         if problem.offset is not None:
             eta += problem.offset
         proposed = Point.at(problem, family, eta, solution.coef)
@@ -161,9 +145,9 @@ def iterate(problem: Problem, family: Family, start: Point | None = None) -> Ite
         converged = abs(proposed.deviance - before.deviance) < _tolerance(before)
         due = converged or number >= _SLOW
         if due and before.coef is not None and _drifts(problem, family, before, after):
-            # The last step finds some rows separated; the estimates themselves, all of them.
-            for direction in (after.coef - before.coef, after.coef):
-                _refuse_separation(problem, family, direction, len(solution.factors.effects))
+            step = after.coef - before.coef
+            rank = len(solution.factors.effects)
+            refuse_separation(problem, family, after.coef, step, after.mean, rank)
             converged = False
         yield Iteration(
             coef=after.coef,

@@ -16,6 +16,7 @@ EPSILON = float(np.finfo(float).eps)
 _TOLERATED = 1e-12
 _WIDE_TOLERATED = 1e-9  # the bound below is far too gloomy about dummies
 _MOST_REFINEMENTS = 8
+_ROUNDING = 1e-13
 _MOST_CELLS_KEPT = 2**18
 _MOST_REWEIGHTED_INFLATION = 1e4
 
@@ -127,6 +128,7 @@ def least_squares(
 class Reweighting:
     """Least squares on the same columns again and again, under weights that change.
 
+    The first solution settles which columns are aliased, since later weights may all but vanish.
     A small design is kept in the orthonormal form that the first solution found. Under other
     weights it is still nearly orthonormal, so its plain normal equations lose nothing.
     """
@@ -135,6 +137,7 @@ class Reweighting:
         self.x = x
         self.tol = tol
         self._first: Solution | None = None
+        self._least_leftovers: np.ndarray | None = None
         self._basis = np.empty((0, x.rows))
 
     def solve(self, y: np.ndarray, weights: np.ndarray) -> Solution:
@@ -142,7 +145,13 @@ class Reweighting:
             solution = self._solve_on_basis(self._first, y, weights)
             if solution is not None:
                 return solution
-        solution = least_squares(self.x, y, weights, self.tol, refine=False)
+        if self._least_leftovers is None:
+            solution = least_squares(self.x, y, weights, self.tol, refine=False)
+            lengths = solution.factors.lengths
+            kept = np.append(solution.factors.kept, True)
+            self._least_leftovers = np.where(kept, _ROUNDING * lengths, np.inf)
+        else:
+            solution = least_squares(self.x, y, weights, 1.0, self._least_leftovers, refine=False)
         if self.x.rows * self.x.width <= _MOST_CELLS_KEPT and not self.x.wide:
             self._first = solution
             self._basis = np.ascontiguousarray(solution.x.times(solution.factors.root).T)

@@ -103,19 +103,6 @@ class Regression(Result):
     def loglik(self) -> float:
         return normal_loglik(self.deviance, self.nobs, self.problem.weights)
 
-    # TEMPORARY
-    @property
-    def rss(self) -> float:
-        return self.deviance
-
-    @property
-    def variance(self) -> float:
-        return self.dispersion
-
-    @property
-    def weighted_resid(self) -> np.ndarray:
-        return self.residuals("pearson")
-
 
 def normal_loglik(squares: float, nobs: int, weights: np.ndarray | None) -> float:
     """At the maximum, where the variance is the mean squared residual."""

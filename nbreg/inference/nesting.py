@@ -18,6 +18,8 @@ def row_difference(first: Model, second: Model) -> str:
     if one.equals(other):
         return ""
     sizes = f"{len(one):,} and {count(len(other), 'row')}"
+    if one.nlevels != other.nlevels:  # such labels can't be matched, so only the counts tell
+        return "" if len(one) == len(other) else sizes
     odd = one[~one.isin(other)].append(other[~other.isin(one)])
     if not len(odd):
         return f"{sizes}; their order or repeats differ"

@@ -13,7 +13,6 @@ from nbreg.estimate.least_squares import sum_of_squares
 from nbreg.estimate.result import Result
 from nbreg.inference.hypotheses import defined
 from nbreg.inference.nesting import added_columns, require_nested
-from nbreg.inference.nesting import row_difference as row_difference  # TEMPORARY
 from nbreg.model.fit import Fit, model_of
 from nbreg.model.fitting import Model
 from nbreg.model.memory import within_memory

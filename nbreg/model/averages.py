@@ -168,9 +168,3 @@ class Averages:
                 own = [term for term in terms if any(p.variable == variable for p in term.parts)]
                 changed = values | {variable: self._derivative(variable, focus)}
                 yield build(own, changed, self.size, self.width)
-
-    # TEMPORARY
-    def estimates(self, lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        width = self.model.design.width
-        values = lines[:, :width] @ self.model.result.coef + lines[:, width:].sum(axis=1)
-        return values, self.model.covariance.standard_errors(lines[:, :width])

@@ -10,7 +10,7 @@ from nbreg.estimate.least_squares import EPSILON
 
 _FIRST_STEP = 1e-5  # balances the rounding of a central difference against its curvature
 _SMALLEST_STEP = 1e-9
-_STRAIGHT = 1e-4  # the most that a function may bend over a step, relative to its rise
+_AGREEMENT = 1e-8
 _SHRINK = 30
 _MOST_SHRINKS = 8
 
@@ -27,21 +27,27 @@ def derivative(
 ) -> np.ndarray:
     """The derivative of a function that works row by row, and may have several columns.
 
-    A row's step shrinks until the function is nearly straight over it. So `log1p(income)` is right
-    at 0, where it bends on the scale of 1, although the incomes spread over thousands.
+    A row's step shrinks until a smaller one gives the same slope. So `log1p(income)` is right at
+    0, where it bends on the scale of 1, although the incomes spread over thousands.
     """
-    known = ~np.isnan(x)
-    smallest = _SMALLEST_STEP * np.abs(x)
-    step = np.maximum(_FIRST_STEP * (_scale(x) if scale is None else scale), smallest)
-    middle = function(x).T  # rows run along the last axis
-    for _ in range(_MOST_SHRINKS):
+
+    def difference(step: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The central difference and a bound on its rounding, with rows along the last axis."""
         run = (x + step) - (x - step)
         above = function(x + step).T
         below = function(x - step).T
-        bend = np.abs(above - 2 * middle + below)
-        straight = bend <= _STRAIGHT * np.abs(above - below) + 100 * EPSILON * np.abs(middle)
-        bent = known & (step > smallest) & ~np.atleast_2d(straight).all(axis=0)
-        if not bent.any():
+        return (above - below) / run, 100 * EPSILON * (np.abs(above) + np.abs(below)) / run
+
+    known = ~np.isnan(x)
+    smallest = _SMALLEST_STEP * np.abs(x)
+    step = np.maximum(_FIRST_STEP * (_scale(x) if scale is None else scale), smallest)
+    slope = difference(step)[0]
+    unsettled = known
+    for _ in range(_MOST_SHRINKS):
+        step = np.maximum(step / _SHRINK, smallest)
+        finer, rounding = difference(step)
+        unsettled = unsettled & ~(np.abs(finer - slope) <= _AGREEMENT * np.abs(finer) + rounding)
+        if not unsettled.any():
             break
-        step = np.where(bent, np.maximum(step / _SHRINK, smallest), step)
-    return np.where(known, (above - below) / run, 0).T
+        slope = np.where(unsettled, finer, slope)
+    return np.where(known, slope, 0).T

@@ -8,10 +8,9 @@ import numpy as np
 
 from nbreg.design.coding import as_response
 from nbreg.design.sample import Sample
-from nbreg.errors import NbregError, count, did_you_mean, listing
+from nbreg.errors import NbregError, count, did_you_mean, listing, row_name
 from nbreg.estimate.families import FAMILIES, Binomial, Family
-from nbreg.language import spelling
-from nbreg.language.coercion import categories
+from nbreg.language.factors import plain_categories
 from nbreg.language.syntax import Argument, Call, Name, Node, String
 from nbreg.language.values import Factor, Vector
 from nbreg.model.registry import unquoted
@@ -54,9 +53,8 @@ class Response:
 
 def _two_levels(node: Node, value: Factor) -> Response:
     """As in R, the first level is failure."""
-    coded = categories(value).without_unused()
+    coded = plain_categories(value.without_unused())
     if len(coded.levels) != 2:
-        spelling.refuse_disguised(value, as_response=True)
         levels = listing(f'"{level}"' for level in coded.levels)
         raise NbregError(
             f"The response `{node.text}` must have two levels, and the rows used have {levels}."
@@ -87,7 +85,8 @@ def _require_within_bounds(node: Node, y: np.ndarray, family: Family, sample: Sa
         return
     outside = (y < lower) | (y > upper)
     first = int(outside.argmax())
-    where = f"in {count(int(outside.sum()), 'row')}, first in row {sample.index[first]}"
+    row = row_name(sample.frame.index, sample.positions[first])
+    where = f"in {count(int(outside.sum()), 'row')}, first in row {row}"
     if isinstance(family, Binomial):
         raise NbregError(
             f"A {family.text} model needs a response from 0 to 1, and `{node.text}` is outside that"

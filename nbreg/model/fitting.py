@@ -17,12 +17,13 @@ from nbreg.design.updating import dot_columns
 from nbreg.errors import NbregError
 from nbreg.estimate.covariance import Covariance, classical
 from nbreg.estimate.distributions import Reference
-from nbreg.estimate.irls import Separation, fit_glm
+from nbreg.estimate.irls import fit_glm
 from nbreg.estimate.links import IDENTITY
 from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.problem import Problem
 from nbreg.estimate.regression import regress
 from nbreg.estimate.result import Feature, Result
+from nbreg.estimate.separation import Separation
 from nbreg.language.syntax import Node
 from nbreg.model import separation
 from nbreg.model.families import Response, read_response
@@ -135,18 +136,6 @@ class Model:
             raise NbregError(
                 f"{what} is not defined for {self.result.description}. {remedy}".rstrip()
             )
-
-    # TEMPORARY
-    @property
-    def regression(self) -> Result:
-        return self.result
-
-    @property
-    def estimator(self) -> str:
-        return self.result.name
-
-    def require_ordinary(self, what: str, effects_too: bool = True, instead: str = "") -> None:
-        self.require("least_squares" if effects_too else "sums_of_squares", what, instead)
 
 
 def _sides(spec: Spec, frame: Frame) -> list[Terms]:

@@ -10,7 +10,7 @@ import numpy as np
 from nbreg.design.frame import Frame
 from nbreg.design.lags import LAGS
 from nbreg.design.variables import function_name
-from nbreg.errors import NbregError, count, listing
+from nbreg.errors import NbregError, count, listing, row_name
 from nbreg.language.syntax import Call, Node, Number
 from nbreg.language.values import Value
 from nbreg.model.fitting import Model
@@ -64,7 +64,7 @@ def check_history(model: Model, frame: Frame, values: Mapping[Node, Value]) -> N
     periods = count(max(map(_periods_back, lagged)), "period")
     message = (
         f"There is no prediction for {count(int(forecasts.sum()), 'row')}, first row"
-        f" {frame.index[int(forecasts.argmax())]}: to compute"
+        f" {row_name(frame.index, int(forecasts.argmax()))}: to compute"
         f" {listing(f'`{node.text}`' for node in lagged)}, the new data must hold"
         f" {listing(f'`{name}`' for name in columns)} for the {periods} before each row."
         " Put those rows of history first. To forecast further, fill in each forecast in turn."

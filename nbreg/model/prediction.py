@@ -12,7 +12,7 @@ from nbreg.design.checks import checked_weights, refuse_infinite
 from nbreg.design.frame import Frame
 from nbreg.design.groups import group_parts
 from nbreg.design.variables import evaluate, inputs
-from nbreg.errors import NbregError, count, listing, one_of
+from nbreg.errors import NbregError, count, listing, one_of, row_name
 from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.regression import regress
 from nbreg.estimate.result import Result
@@ -62,7 +62,10 @@ def other_frame(model: Model, data: object) -> Frame:
     return frame.matching(model.spec.expressions())
 
 
-def _refuse_unknowable(model: Model, x: Matrix, effects: list[np.ndarray], index: pd.Index) -> None:
+def _refuse_unknowable(
+    model: Model, x: Matrix, effects: list[np.ndarray], index: pd.Index, rows: np.ndarray
+) -> None:
+    """`x` and `effects` hold the `rows` of new data that have this `index`."""
     result = model.result
     if not result.kept.all():
         broken = Aliases.of(model).broken_by(x, effects)
@@ -70,15 +73,15 @@ def _refuse_unknowable(model: Model, x: Matrix, effects: list[np.ndarray], index
             aliased = listing(f"`{name}`" for name in np.array(model.design.names)[~result.kept])
             raise NbregError(
                 f"The fit can't predict {count(int(broken.sum()), 'row')}, first row"
-                f" {index[int(broken.argmax())]}: the result would depend on {aliased}, which the"
-                " data could not estimate. Drop that term, or those rows."
+                f" {row_name(index, rows[broken.argmax()])}: the result would depend on {aliased},"
+                " which the data could not estimate. Drop that term, or those rows."
             )
     if result.absorber and len(effects) > 1:
         known = result.absorber.identified(effects)
         if not known.all():
             raise NbregError(
-                f"The fit can't predict row {index[int(known.argmin())]}: no rows of the data"
-                " connect its fixed effects, so their sum is unknown. Leave that row out."
+                f"The fit can't predict row {row_name(index, rows[known.argmin()])}: no rows of the"
+                " data connect its fixed effects, so their sum is unknown. Leave that row out."
             )
 
 
@@ -150,7 +153,7 @@ def linear_predictions(model: Model, frame: Frame | None) -> Predicted:
     if not len(rows):
         return Predicted(frame.index, rows, x, np.empty(0))
     effects = [model.sample.effect_codes(each, found) for each in model.spec.formula.effect_list]
-    _refuse_unknowable(model, x, effects, frame.index[rows])
+    _refuse_unknowable(model, x, effects, frame.index, rows)
     eta = model.result.predict(x, effects)
     offset = design.offset(values)
     return Predicted(frame.index, rows, x, eta if offset is None else eta + offset)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from nbreg.design.frame import Frame
 from nbreg.design.sample import Sample
-from nbreg.errors import NbregError, count, listing, one_of
+from nbreg.errors import NbregError, count, listing, one_of, row_name
 from nbreg.estimate import variance_models
 from nbreg.estimate.problem import Problem, renumbered
 from nbreg.estimate.regression import Regression, regress
@@ -33,9 +33,10 @@ class Scheme:
 
 
 def _not_positive(sample: Sample, rows: np.ndarray) -> str:
+    first = row_name(sample.frame.index, sample.positions[rows.argmax()])
     return (
         f'`fgls("abs")` fits a spread that is not positive in {count(int(rows.sum()), "row")},'
-        f" first in row {sample.index[int(rows.argmax())]}, so those rows have no weight."
+        f" first in row {first}, so those rows have no weight."
         ' Use `fgls("log")`, which is always positive.'
     )
 

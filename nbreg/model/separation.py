@@ -9,8 +9,9 @@ import numpy as np
 from nbreg.design.coding import Design, Term
 from nbreg.errors import NbregError, count, listing
 from nbreg.estimate.families import Family
-from nbreg.estimate.irls import Separation, fit_glm
+from nbreg.estimate.irls import fit_glm
 from nbreg.estimate.problem import Problem
+from nbreg.estimate.separation import Separation
 from nbreg.language.syntax import Node
 from nbreg.language.values import Factor, Value
 

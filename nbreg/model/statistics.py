@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from nbreg.estimate.distributions import Reference
 from nbreg.estimate.regression import regress
 from nbreg.model.fitting import Model
 
@@ -35,10 +34,3 @@ def added_variable(model: Model, at: int) -> tuple[np.ndarray, np.ndarray]:
     column = regress(replace(problem, x=problem.x.keeping(others), y=problem.x.column(at))).resid
     # Frisch-Waugh-Lovell: what is left of y is the slope times that, plus the full fit's residuals.
     return column, result.resid + result.coef[at] * column
-
-
-# TEMPORARY
-def inference(
-    estimates: np.ndarray, errors: np.ndarray, df: float, level: float = 0.95
-) -> np.ndarray:
-    return Reference(df).tidy(estimates, errors, level)

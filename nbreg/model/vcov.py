@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from nbreg.design.sample import Sample
-from nbreg.errors import NbregError, count, listing
+from nbreg.errors import NbregError, count, listing, row_name
 from nbreg.estimate import covariance
 from nbreg.estimate.covariance import Covariance
 from nbreg.estimate.distributions import Reference
@@ -71,13 +71,6 @@ class Vcov(ABC):
         """As the Python argument and the widgets spell it."""
         node = self.node
         return node.value if isinstance(node, String) else node.text
-
-    # TEMPORARY
-    @classmethod
-    def of(cls, node: Node) -> Vcov:
-        from nbreg.model.registry import read_vcov
-
-        return read_vcov(node)
 
 
 def _word(node: Node) -> str:
@@ -155,8 +148,9 @@ class Robust(Vcov):
                 f"{self.correction} needs leverages, which {result.name} does not have."
                 ' Use `vcov = "HC1"`.'
             )
-        rows = sample.counted_index[result.leverage == 1]
-        if len(rows):
+        exact = sample.of_counted(sample.positions)[result.leverage == 1]
+        rows = [row_name(sample.frame.index, position) for position in exact]
+        if rows:
             raise NbregError(
                 f"{self.correction} is undefined, because the model fits {count(len(rows), 'row')}"
                 f' exactly (leverage 1): {listing(rows)}. Use `vcov = "HC1"`, or drop the term'

@@ -8,6 +8,7 @@ from nbreg.errors import count, listing
 from nbreg.estimate.irls import Generalised
 from nbreg.model.fitting import Model
 from nbreg.model.testing import cragg_donald, first_stage_tests, overall_test
+from nbreg.present.labels import term_label
 from nbreg.present.notes import notes
 from nbreg.report import numbers
 from nbreg.report.table import Cell, Row, Table
@@ -23,7 +24,8 @@ def folds(model: Model) -> list[str]:
     titles = [""] * model.design.width
     for term in model.design.terms:
         if term.has_factor and term.width > _LONG_TERM:
-            titles[term.span] = [f"{term.label}: {count(term.width, 'coefficient')}"] * term.width
+            title = f"{term_label(term)}: {count(term.width, 'coefficient')}"
+            titles[term.span] = [title] * term.width
     return titles
 
 

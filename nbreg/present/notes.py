@@ -15,6 +15,7 @@ from nbreg.language.syntax import split
 from nbreg.model.fitting import Model
 from nbreg.model.schemes import scheme_of
 from nbreg.model.testing import WEAK_INSTRUMENTS, cragg_donald, first_stage_tests, is_weak
+from nbreg.present.labels import variable_label
 from nbreg.report.numbers import brief
 
 _FEW_CLUSTERS = 20
@@ -44,8 +45,8 @@ def _contrasts(model: Model) -> Iterator[str]:
     parts = (part for term in model.design.terms for part in term.parts)
     contrasted = {part.variable.text: part for part in parts if part.contrasted}
     baselines = [
-        f'{name} = "{part.levels[0]}"'
-        for name, part in contrasted.items()
+        f'{variable_label(part.variable)} = "{part.levels[0]}"'
+        for part in contrasted.values()
         if part.levels and part.is_dummies
     ]
     if baselines:

@@ -6,6 +6,7 @@ import pytest
 from answers import R, d, same
 
 import nbreg
+from nbreg.model.testing import cragg_donald
 
 FORMULAS = [
     "y ~ x + z | firm",
@@ -86,3 +87,15 @@ def test_lags_respect_units_and_gaps():
         " + year))"
     )
     same(fit.coef, expected, names=False)
+
+
+@pytest.mark.parametrize("effects", ["", "| firm"])
+def test_cragg_donald(effects):
+    fit = nbreg.lm(f"y ~ x {effects} | p + q ~ z1 + z2 + z3", d)
+    expected = R(
+        f"d <- d[{'ave(d$x, d$firm, FUN = length) > 1' if effects else ''}, ];"
+        f" short <- lm(cbind(p, q) ~ x + {'factor(firm)' if effects else 1}, d);"
+        " long <- update(short, ~ . + z1 + z2 + z3); S <- crossprod(resid(long));"
+        " min(eigen(solve(S, crossprod(resid(short)) - S))$values) * df.residual(long)/3"
+    )
+    same(cragg_donald(fit.model), expected)

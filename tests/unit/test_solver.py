@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 import nbreg
 from nbreg.estimate import absorb
 from nbreg.estimate.least_squares import least_squares
-from nbreg.estimate.matrix import Matrix
+from nbreg.estimate.matrix import Dummies, Matrix
+from nbreg.estimate.singletons import without_singletons
 
 
 def exact_solution(x, y):
@@ -126,3 +127,109 @@ def test_importing_and_fitting_load_nothing_heavy():
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stdout.split()
     assert not {"matplotlib", "IPython", "anywidget", "scipy.stats"} & set(loaded)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_dummy_with_nothing_left_is_aliased(seed):
+    random = np.random.default_rng(seed)
+    rows = int(random.integers(6, 300))
+    data = pd.DataFrame({"x": random.integers(9, size=rows), "y": random.normal(size=rows)})
+    weights = random.uniform(0.1, 9, rows) if seed % 2 else None
+    fit = nbreg.lm("y ~ x + f + I(x >= 0)", data.assign(f=True), weights)
+    np.testing.assert_allclose(fit.coef, [*nbreg.lm("y ~ x", data, weights).coef, np.nan, np.nan])
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+@pytest.mark.parametrize(
+    "side",
+    [
+        "year + I(year^2) + I(year^3) + factor(g)",
+        "factor(g) + year + I(year^2) + I(2 * year) + h + I(year^3)",
+        "year + I(year^2) + I(year^3) + factor(year)",
+        "year + I(year^2) + I(year^3) + x:factor(g)",
+    ],
+)
+def test_collinear_numbers_beside_a_long_factor_need_no_dense_qr(side, weights, monkeypatch):
+    random = np.random.default_rng(0)
+    levels = {"year": (1980, 2020), "g": (0, 30)}
+    data = pd.DataFrame({name: random.integers(*span, 600) for name, span in levels.items()})
+    data = data.assign(
+        x=random.normal(size=600), w=random.uniform(1, 5, 600), h=data.g % 7 > data.year % 7
+    )
+    data["y"] = data.x + (data.year - 2000) ** 3 / 1000 + random.normal(size=600) / 1e4
+    widths = []
+    qr = np.linalg.qr
+    monkeypatch.setattr(np.linalg, "qr", lambda a, mode: widths.append(a.shape[1]) or qr(a, mode))
+    fit = nbreg.lm(f"y ~ {side}", data, weights)
+    assert max(widths) < 10
+    problem = fit.model.result.problem
+    dense = Matrix.of(600, problem.x.dense().T[1:], intercept=True)
+    careful = least_squares(dense, problem.y, problem.weights, careful=True)
+    np.testing.assert_array_equal(fit.model.result.kept, careful.factors.kept)
+    errors = careful.unit_errors * fit.sigma
+    np.testing.assert_allclose(fit.se.fillna(0), errors, rtol=1e-7)
+    assert (
+        np.abs(fit.coef.fillna(0) - careful.coef) <= 1e-8 * (errors + np.abs(careful.coef))
+    ).all()
+
+
+def test_refinement_with_long_factors_gives_every_digit():
+    random = np.random.default_rng(0)
+    codes = np.arange(90) % 18
+    x = 1e4 + random.normal(size=90)
+    blocks = (
+        Dummies(codes, np.append(-1, 2 + np.arange(17))),
+        Dummies(codes, 19 + np.arange(18), x**2),
+    )
+    design = Matrix(90, 37, {1: x}, blocks, intercept=True)
+    y = x + random.normal(size=90)
+    solution = least_squares(design, y, tol=1e-12, careful=True)
+    np.testing.assert_allclose(solution.coef, exact_solution(design.dense(), y), rtol=1e-13)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_singletons_are_dropped_along_chains(seed):
+    random = np.random.default_rng(seed)
+    links = np.arange(200)
+    effects = [
+        np.append(links // 2, random.integers(90, 160, 150)),
+        np.append((links + 1) // 2, random.integers(95, 160, 150)),
+    ]
+    active = expected = random.random(350) > 0.01
+    for _ in range(350):
+        for codes in effects:
+            expected = expected & (np.bincount(codes, expected)[codes] > 1)
+    np.testing.assert_array_equal(without_singletons(effects, active), expected)
+
+
+def test_predictions_from_worker_firm_and_year_effects():
+    random = np.random.default_rng(0)
+    firms = np.repeat(random.integers(2000, size=20_000), 5)
+    moved = random.random(100_000) < 0.02
+    firms[moved] = random.integers(2000, size=moved.sum())
+    data = pd.DataFrame({"worker": np.arange(100_000) // 5, "year": np.arange(100_000) % 5})
+    data = data.assign(
+        firm=firms, x=random.normal(size=100_000), y=100 + random.normal(size=100_000)
+    )
+    fit = nbreg.lm("y ~ x | worker + firm + year", data)
+    np.testing.assert_allclose(fit.predict(data.loc[fit.fitted.index]), fit.fitted, atol=1e-8)
+
+
+@pytest.mark.parametrize("vcov", ["HC1", "~c"])
+def test_a_wide_fit_agrees_with_dense_algebra(vcov):
+    random = np.random.default_rng(0)
+    data = pd.DataFrame({"g": np.arange(1500) % 300, "c": random.permutation(1500) // 2})
+    data = data.assign(x=random.normal(size=1500), y=random.normal(size=1500))
+    fit = nbreg.lm("y ~ x + factor(g)", data, vcov=vcov)
+    x = fit.X.to_numpy()
+    scores = x * fit.resid.to_numpy()[:, None]
+    scale = 1500 / 1199
+    if vcov == "~c":
+        scores = pd.DataFrame(scores).groupby(data.c).sum().to_numpy()
+        scale = 750 / 749 * 1499 / 1199
+    bread = np.linalg.inv(x.T @ x)
+    expected = scale * bread @ scores.T @ scores @ bread
+    np.testing.assert_allclose(fit.vcov, expected, atol=1e-10)
+    slopes = fit.coef.to_numpy()[1:]
+    wald = slopes @ np.linalg.solve(expected[1:, 1:], slopes)
+    assert fit.f_test.statistic == pytest.approx(wald / 300)
