@@ -26,9 +26,10 @@ from nbreg.language.syntax import (
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic, as_frame, as_list, from_python
 from nbreg.r.dplyr.helpers import chosen_from, shifted
+from nbreg.r.dplyr.selection import selected
 from nbreg.r.environment import Environment, Promise
 from nbreg.r.grouping import Grouping, scattered, sort_codes, sorted_rows, stacked
-from nbreg.r.library import function, method
+from nbreg.r.library import function, method, refuse
 from nbreg.r.masks import Mask, at_once
 from nbreg.r.values import Factor, RFrame, RList, Value, Vector
 from nbreg.r.vectors import NA, as_words, pick
@@ -119,12 +120,14 @@ def _is_assignment(node: Node | None) -> bool:
 
 
 def _is_literal(node: Node) -> bool:
-    """Whether `j` just lists columns by position, or by names in quotes or in `..variable`."""
+    """Whether `j` just lists columns: by position, in quotes, as `a:b`, or in `..variable`."""
     match node:
         case Number() | String():
             return True
         case Name(name):
             return name.startswith("..")
+        case Chain((":",), (Name(), Name())):
+            return True
         case Prefix("-" | "!") | Group() | Chain((":",)):
             return all(map(_is_literal, node.children))
         case Call("c", arguments):
@@ -176,6 +179,8 @@ class _Query:
         if isinstance(node, Prefix) and node.operator in "-!":
             dropped = self.names(node.operand, env)
             return [name for name in self.frame.names if name not in dropped]
+        if set(node.names) & set(self.frame.names) and not isinstance(node, Name):
+            return list(selected(self.context, self.frame, [Promise(None, node, env)]))
         if isinstance(node, Name):
             node = Name(node.name.removeprefix(".."), place=node.place)
         plain = self.frame.with_attributes(**{"class": None})
@@ -340,3 +345,6 @@ def subscript(
     result = query.evaluate(j.node, j.env, None if i is None else rows)
     is_plain_list = isinstance(result, RList) and not result.attributes
     return _table(RFrame.of(_columns_of(result))) if is_plain_list else result
+
+
+refuse(":=", advice="It works in a data table's brackets. First write `d <- as.data.table(d)`.")

@@ -76,6 +76,7 @@ OTHER = "data.frame(g = c('south', 'East', 'East', 'west'), y = 1:4)"
         f"set.seed(1); {SMALL} %>% group_by(g) %>% slice_sample(n = 2)",
         f"set.seed(1); sample_n({SMALL}, 3)",
         "d %>% group_by(g) %>% summarise(b = unname(coef(lm(y ~ xm))[2]), r = cor(x, y))",
+        f"{SMALL} %>% relocate(g, y, .after = count) %>% relocate(flag)",
         "tibble(a = 1:3, b = a^2, c = 'x')[, 'b']",
     ],
 )
@@ -93,6 +94,8 @@ def test_dplyr(code):
         "t[2:3]",
         "t[-1, 1:2]",
         "t[.N]",
+        "t[1:2, xm:g]",
+        "t[1:2, -(xm:g)]",
         "t[order(-y)][1:3, c('y', 'g')]",
         "t[, !c('y', 'g')]",
         "v <- c('g', 'y'); t[, ..v]",

@@ -17,7 +17,7 @@ from nbreg.r.describing.variables import paired as lined_up_pair
 from nbreg.r.describing.variables import require_one_length, variables_of
 from nbreg.r.environment import Promise
 from nbreg.r.laws import Law
-from nbreg.r.library import function, method
+from nbreg.r.library import function, method, refuse
 from nbreg.r.values import RFormula, RFrame, RList, Value
 
 _MOST_SHAPIRO_ROWS = 5000
@@ -215,3 +215,9 @@ def jarque_bera_test(context: Context, x: Promise) -> RList:
         parameter={"df": 2},
         p_value=p_value,
     )
+
+
+refuse(
+    "wilcox.test", "ks.test", "kruskal.test", "fisher.test",
+    advice="In a Python cell, use scipy.stats.",
+)  # fmt: skip

@@ -79,6 +79,22 @@ def rename(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
     return _renamed(data, selected(context, data, dots))
 
 
+@function("relocate")
+def relocate(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
+    """To the front, unless `.before` or `.after` names a place."""
+    choices, options = split_options(dots, ".before", ".after")
+    moved = selected(context, data, choices)
+    cut = 0
+    for side, given in options.items():
+        places = [data.names.index(name) for name in selected(context, data, [given.renamed(None)])]
+        cut = min(places) if side == ".before" else max(places) + 1
+    before, after = (
+        [name for name in part if name not in moved]
+        for part in (data.names[:cut], data.names[cut:])
+    )
+    return _renamed(data.select([*before, *moved, *after]), moved)
+
+
 @function("pull")
 def pull(context: Context, data: RFrame, /, var: Promise | None = None) -> Value:
     names = data.names[-1:] if var is None else list(selected(context, data, [var.renamed(None)]))
@@ -200,3 +216,8 @@ refuse(
     "mutate_all", "mutate_at", "mutate_if",
     advice="Use `across`, as in `summarise(across(c(wage, educ), mean))`.",
 )  # fmt: skip
+refuse(
+    "recode", "case_match", advice='Use `case_when`, as in `case_when(x == 1 ~ "a", TRUE ~ "b")`.'
+)
+refuse("top_n", advice="Use `slice_max`.")
+refuse("rowwise", advice="Use `rowSums`, `rowMeans`, `pmin` or `pmax`.")

@@ -122,7 +122,8 @@ def _vline(part: Part) -> Iterator[Mark]:
 
 
 def _abline(part: Part) -> Iterator[Mark]:
-    left, right = part.axes[0].low, part.axes[0].high
+    left = part.axes[0].low
+    right = part.axes[0].high
     intercepts, slopes = part.rows[["intercept", "slope"]].drop_duplicates().to_numpy().T
     yield part.segments(left, intercepts + slopes * left, right, intercepts + slopes * right)
 
