@@ -15,8 +15,17 @@ import { Simulator } from "./Simulator";
 const VIEWS = { explorer: Explorer, simulator: Simulator, experiment: Experiment, by_hand: ByHand };
 
 /** Typing must not trigger the notebook's shortcuts, but saving must still work. */
-function keepKeys(event: KeyboardEvent) {
-  if (!((event.ctrlKey || event.metaKey) && event.key === "s")) event.stopPropagation();
+function keepKeys(el: HTMLElement) {
+  // Notebook 7 sees each key before the widget does. It lets go only if the focused element says so.
+  el.addEventListener("focusin", ({ target }) =>
+    (target as Element).setAttribute("data-lm-suppress-shortcuts", "true"),
+  );
+  el.addEventListener("keydown", (event) => {
+    event.stopPropagation();
+    if (!((event.ctrlKey || event.metaKey) && event.key === "s")) return;
+    const isUnused = el.parentElement?.dispatchEvent(new KeyboardEvent("keydown", event));
+    if (!isUnused) event.preventDefault();
+  });
 }
 
 /** Draws the widget in `el` from now on, and returns what stops that. */
@@ -57,7 +66,7 @@ const widget: AnyWidget = () => {
       };
     },
     render({ el }) {
-      el.addEventListener("keydown", keepKeys);
+      keepKeys(el);
       return mount(el, link, keeper);
     },
   };

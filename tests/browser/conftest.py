@@ -14,6 +14,18 @@ def jupyter(tmp_path_factory):
         yield started
 
 
+@pytest.fixture(scope="session")
+def notebook_7(tmp_path_factory):
+    with Jupyter.start(tmp_path_factory.mktemp("notebook"), "notebook") as started:
+        yield started
+
+
+@pytest.fixture(params=["jupyter", "notebook_7"])
+def host(request):
+    """JupyterLab, then Notebook 7."""
+    return request.getfixturevalue(request.param)
+
+
 @pytest.fixture
 def page(browser):
     with offline_page(browser) as opened:

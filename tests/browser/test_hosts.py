@@ -1,9 +1,10 @@
 """Themes, widths, several widgets, and hosts other than JupyterLab."""
 
 import sys
+import time
 
 import pytest
-from hosts import SETUP, Jupyter, free_port, server, write_notebook
+from hosts import SETUP, free_port, server, write_notebook
 from pages import button, control, inked, numbers, press, serious_findings, tick
 from playwright.sync_api import expect
 
@@ -47,14 +48,20 @@ def test_nothing_is_cut_off_at_600_pixels(run, page):
     assert control(widget, "Code").evaluate("(box) => box.scrollHeight <= box.clientHeight")
 
 
-def test_the_keyboard_works_the_widget_and_not_the_notebook(run, page):
-    notebook = run("w = %explore wage ~ educ\nw")
+def test_the_keyboard_works_the_widget_and_not_the_notebook(host, page):
+    notebook = host.run(page, "w = %explore wage ~ educ\nw")
     widget = notebook.widget()
     control(widget, "exper").focus()
     for key in ["Space", "a", "b", "d", "d", "x", "m"]:
         page.keyboard.press(key)
     expect(control(widget, "Formula")).to_have_value("wage ~ educ + exper")
+    page.keyboard.press("Control+s")
+    deadline = time.monotonic() + 30
+    while "educ + exper" not in notebook.path.read_text(encoding="utf-8"):
+        assert time.monotonic() < deadline
+        page.wait_for_timeout(100)
     expect(page.locator(".jp-CodeCell")).to_have_count(2)
+    notebook.shut_down()
 
 
 def test_widgets_do_not_interfere(run):
@@ -90,12 +97,6 @@ def assert_explores(page):
     tick(widget, "exper")
     assert numbers(widget, "educ")[0] == 0.6443
     assert inked(widget.locator(".nbreg-plot").first) > 2000
-
-
-def test_notebook_7(page, tmp_path):
-    with Jupyter.start(tmp_path, "notebook") as jupyter:
-        jupyter.run(page, "%explore wage ~ educ")
-        assert_explores(page)
 
 
 def test_voila(page, tmp_path):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from hosts import PANEL, Jupyter, redrawn
+from hosts import PANEL, redrawn
 from nbclient import NotebookClient
 from nbconvert import HTMLExporter
 from nbformat.sign import NotebookNotary
@@ -26,15 +26,6 @@ CELLS = [
 ]
 LAST_TEXTS = ["%lm wage ~ educ + exper + female", "power=4", "b = 7", "have been moved"]
 STRAY = "/Loading widget|model not found|JavaScript|had not been drawn/"
-
-
-@pytest.fixture(params=["jupyterlab", "notebook"])
-def host(request, tmp_path):
-    if request.param == "jupyterlab":
-        yield request.getfixturevalue("jupyter")
-    else:
-        with Jupyter.start(tmp_path, "notebook") as started:
-            yield started
 
 
 def widgets(notebook):
