@@ -24,10 +24,8 @@ function Script({ link }: { link: ExperimentLink }) {
             </p>
           ))}
         </div>
-        {/* JupyterLab would take Ctrl+Enter to run the cell, which starts the script afresh. */}
         <textarea
           aria-label="Script"
-          data-lm-suppress-shortcuts="true"
           spellcheck={false}
           autocomplete="off"
           value={text}

@@ -33,7 +33,11 @@ _EXCERPT = re.compile(r"^  line (\d+): ", re.MULTILINE)
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ScriptStudy(Study):
     run: Run
-    script: Script
+    engine: Engine
+
+    @property
+    def script(self) -> Script:
+        return self.engine.script
 
 
 class Experiment(MonteCarlo[ScriptStudy]):
@@ -110,7 +114,8 @@ class Experiment(MonteCarlo[ScriptStudy]):
         self.declare({name: Quantity(value) for name, value in defaults.items()})
 
     def _run_at(self, inputs: Json, progress: Progress) -> Run:
-        engine = self._current_engine()
+        is_current = inputs["script"] == self.script  # it isn't, for `sweep` after a mistaken edit
+        engine = self._current_engine() if is_current else self.state.engine
         sliders = {name: inputs[name] for name in engine.script.defaults}
         plan, term = engine.plan(sliders, inputs["seed"], inputs["term"])
         return engine.run(plan, term, inputs["reps"], progress)
@@ -173,7 +178,7 @@ class Experiment(MonteCarlo[ScriptStudy]):
             reading=heading(script.source).advice,
             notes=notes,
             run=run,
-            script=script,
+            engine=engine,
         )
 
     def render(self) -> Json:

@@ -111,6 +111,7 @@ def test_a_mistaken_edit_keeps_the_text_the_results_and_the_sliders():
         assert trial.view["mistakeLine"] == line
         assert {each["name"] for each in trial.view["sliders"]} <= set(trial.view["inputs"])
         assert trial.results.equals(results)
+    assert trial.sweep("n").loc[1000, "sd"].max() < results["sd"].min()
     trial.script = SCRIPT
     assert (trial.error, trial.n) == ("", 100)
 

@@ -14,6 +14,7 @@ from nbreg.teach.monte_carlo.results import LEVEL, Outcome, Progress, Summary
 from nbreg.teach.monte_carlo.verdicts import RESULT_LABELS, SHARES
 
 _STOPS = 21
+_LABELS = RESULT_LABELS | {"rejects": "Rejection rate"}
 _REFERENCES = {"coverage": 100 * LEVEL, "rejects": 100 * (1 - LEVEL), "bias": 0}
 
 
@@ -62,7 +63,7 @@ def sweep(
 
 
 def _result_axis(result: str, heights: Sequence[np.ndarray]) -> Axis:
-    label = RESULT_LABELS[result]
+    label = _LABELS[result]
     if result == "rejects":
         return Axis(f"{label}, % of samples", -2, 102)
     if result == "coverage":
@@ -105,4 +106,4 @@ def sweep_scene(
     caption = "The upright line is where the slider stands."
     if result in _REFERENCES:
         marks.append(horizontal("reference", across, _REFERENCES[result]))
-    return Scene(f"{RESULT_LABELS[result]} along the slider", across, up, marks, caption)
+    return Scene(f"{_LABELS[result]} along the slider", across, up, marks, caption)
