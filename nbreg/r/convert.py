@@ -214,7 +214,7 @@ def as_matrix(thing: object) -> Any:
     entries = concatenated(columns)
     result = matrix(
         entries.holding(entries.data.reshape(thing.shape, order="F")),
-        rows=thing.row_names if thing.has_row_names else None,
+        rows=thing.matrix_row_names,
         columns=thing.names,
     )
     result.index = None if thing.reordered else thing.index

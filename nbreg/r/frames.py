@@ -107,6 +107,7 @@ class RFrame:
     attributes: dict[str, Any] = field(default_factory=dict)
     # Once rows are sorted or sampled, a column goes by position and no longer lines up by label.
     reordered: bool = False
+    subscripted: bool = False  # R then hands even the row names 1, 2, 3 on to a matrix
     _origin: Frame | None = None  # the table that was read, while this is still the same
     _row_names: pd.Index | None = None  # where repeated labels were told apart before a subscript
 
@@ -159,6 +160,10 @@ class RFrame:
         """Whether the rows are called anything but 1, 2, 3 and so on."""
         return not self.index.equals(pd.RangeIndex(len(self))) or self.index.name is not None
 
+    @property
+    def matrix_row_names(self) -> pd.Index | None:
+        return self.row_names if self.has_row_names or self.subscripted else None
+
     def column(self, name: str) -> Value:
         if name in self._columns:
             value = self._columns[name].value
@@ -179,7 +184,9 @@ class RFrame:
         kept = {key: each for key, each in self.attributes.items() if key != "display"}
         if index is not None:
             return RFrame(columns, index, kept, self.reordered)
-        return RFrame(columns, self.index, kept, self.reordered, _row_names=self._row_names)
+        return RFrame(
+            columns, self.index, kept, self.reordered, self.subscripted, _row_names=self._row_names
+        )
 
     def take(self, rows: np.ndarray | slice) -> RFrame:
         """By position from 0, or by a mask. Position -1 gives a row of missing values."""
@@ -193,6 +200,7 @@ class RFrame:
                 composed[id(column.rows)] = np.append(column.rows, -1)[rows]
             columns[name] = _Column(column.whole, composed[id(column.rows)])
         taken = self._changed(columns, index)
+        taken.subscripted = True
         taken.reordered = self.reordered or bool((rows[1:] <= rows[:-1]).any())
         if (self._row_names is not None or not self.index.is_unique) and (rows >= 0).all():
             taken._row_names = self.row_names.take(rows)

@@ -24,6 +24,9 @@ factor(1:100); levels(as.factor(f[1])); reorder(f, c(3, 2, 1, 3))[1:2] == "u"
 A; solve(A); t(A) %*% A; det(A); chol(A); eigen(A)$values; eigen(A)$vectors; diag(A); diag(2)
 A["r", ]; A[, 2, drop = FALSE]; A[1, 1]; A[2]; length(A); upper.tri(A); chol2inv(chol(A)); svd(A)$d
 rowsum(A, c("b", "a", "b")); rowsum(d[-2], c(2, 1, 2, 2), na.rm = TRUE)
+qr(cbind(A, A[, 1] + A[, 2], 0)[, -3])$rank; qr.solve(cbind(1, k = 1:4), v); combn(4, 2)
+tabulate(c(1, 2, 2, 5)); prettyNum(c(1234567, 0.5), big.mark = ","); rowMeans(d[1:2, -2])
+integrate(dnorm, -1.96, 1.96, sd = 2)$value; integrate(function(z) z^2 * dnorm(z), 0, Inf)$value
 cov2cor(A); sweep(A, 2, 1:3); kronecker(diag(2), matrix(1:4, 2)); backsolve(chol(A), 1:3)
 
 x <- 1:3; y <- c(2.5, 3, 4); cbind(x, y); rbind(x, y); cbind(1, x); cbind(a = x, "k"); cbind(A, A)

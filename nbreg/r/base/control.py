@@ -103,4 +103,3 @@ def system_time(expr: Promise) -> Any:
 refuse("ln", advice="The natural logarithm is `log`.")
 refuse("try", "tryCatch", advice="Test for the trouble first, with `if`.")
 refuse("eval", "parse", "source", advice="Write the code itself in the cell.")
-refuse("qr", "qr.solve", advice="Use `solve`, `chol` or `svd`, or `lm` for least squares.")

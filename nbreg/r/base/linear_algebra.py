@@ -201,3 +201,33 @@ def cov2cor(context: Context, v: Vector) -> Any:
     correlations = values / np.outer(spreads, spreads)
     np.fill_diagonal(correlations, 1.0)
     return matrix(correlations, v.names, v.columns)
+
+
+@function("qr")
+def qr(context: Context, x: Vector, tol: float = 1e-7) -> RList:
+    """Its rank counts the columns that keep over `tol` of their length beside those before them."""
+    values = _finite(context, as_matrix(x).floats)
+    basis = np.empty((len(values), 0))
+    for column in values.T:
+        rest = column - basis @ (basis.T @ column)
+        rest -= basis @ (basis.T @ rest)  # a second pass removes what rounding left
+        if np.linalg.norm(rest) > tol * np.linalg.norm(column):
+            basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
+    return RList.of({"rank": basis.shape[1]}, {"class": ("qr",), "matrix": as_matrix(x)})
+
+
+@function("qr.solve", "qr.coef")
+def least_squares(context: Context, a: object, b: Vector, tol: float = 1e-7) -> Any:
+    decomposed = a if isinstance(a, RList) else context.call("qr", a, tol)
+    x = decomposed.attributes.get("matrix")
+    if x is None or len(x) != len(b):
+        raise NbregError(
+            f"`{context.name}` takes a matrix or its `qr`, and one value for each row."
+        )
+    if decomposed.items[0].floats.item() < x.shape[1]:
+        raise NbregError("The matrix is singular. Drop a column that the others determine.")
+    q, r = np.linalg.qr(x.floats)
+    solution = np.linalg.solve(r, q.T @ b.floats)
+    if solution.ndim == 2:
+        return matrix(solution, x.columns, b.columns)
+    return solution if x.columns is None else named(solution, x.columns)

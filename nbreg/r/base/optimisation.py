@@ -1,4 +1,4 @@
-"""Minimising a script's own function."""
+"""Minimising and integrating a script's own function."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def optim_of_fit(context: Context, *dots: Promise) -> Any:
 
 def _one_number(result: object) -> float:
     if not isinstance(result, Vector) or result.size != 1:
-        raise NbregError("The function to minimise must give one number. Is a `sum()` missing?")
+        raise NbregError("The function must give one number. Is a `sum()` missing?")
     return float(result.floats.item())
 
 
@@ -125,3 +125,23 @@ def optimize(
         fminbound(lambda x: sign * _one_number(f(float(x), *dots)), lower, upper, xtol=tol)
     )
     return RList.of({"maximum" if maximum else "minimum": best, "objective": f(best, *dots)})
+
+
+@function("integrate")
+def integrate(f: Callback, lower: float, upper: float, *dots: Promise) -> RList:
+    """R and scipy both call QUADPACK, here with R's tolerances."""
+    from scipy.integrate import quad
+
+    tolerance = _RELATIVE_TOLERANCE**0.5
+    value, error, _, *trouble = quad(
+        lambda x: _one_number(f(x, *dots)),
+        lower,
+        upper,
+        full_output=True,
+        epsabs=tolerance,
+        epsrel=tolerance,
+        limit=100,
+    )
+    if trouble or not np.isfinite(value):
+        raise NbregError("`integrate` found no value. Check that the function is finite there.")
+    return RList.of({"value": value, "abs.error": error})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from nbreg.errors import NbregError
 from nbreg.language import operators
-from nbreg.language.coercion import as_factor
+from nbreg.language.coercion import as_factor, numbers
 from nbreg.r import subscripts
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic, as_frame, matrix
@@ -23,8 +24,10 @@ from nbreg.r.vectors import (
     concatenated,
     from_words,
     is_factor,
+    level_codes,
     pick,
     pruned,
+    require_length,
 )
 
 
@@ -196,3 +199,24 @@ def find_interval(x: np.ndarray, vec: np.ndarray) -> np.ndarray:
         raise NbregError("`vec` must be sorted, with nothing missing.")
     flat = x.ravel(order="F")
     return as_integers(np.where(np.isnan(flat), np.nan, np.searchsorted(vec, flat, side="right")))
+
+
+@function("tabulate")
+def tabulate(bin: Entries, nbins: int | None = None) -> np.ndarray:
+    values = numbers(level_codes(bin) if is_factor(bin) else bare(bin))
+    size = int(np.nanmax(values, initial=1)) if nbins is None else nbins
+    require_length(size)
+    counted = values[(values >= 1) & (values < size + 1)].astype(np.intp)
+    return np.bincount(counted - 1, minlength=size).astype(np.int64)
+
+
+@function("combn")
+def combn(context: Context, x: Entries, m: int) -> Value:
+    """A column for each way to choose `m` of the entries. One number stands for 1 up to it."""
+    items = context.call("seq_len", x) if x.kind == "number" and x.size == 1 else bare(x)
+    if not 1 <= m <= len(items):
+        raise NbregError(f"`m` runs from 1 to {len(items):,} here.")
+    require_length(m * context.call("choose", len(items), m).floats.item())
+    ways = np.array(list(itertools.combinations(range(len(items)), m)))
+    chosen: Value = items.holding(items.data[ways.T])
+    return chosen

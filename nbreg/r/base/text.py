@@ -16,7 +16,7 @@ from nbreg.r.formatting import format_numbers, special_text
 from nbreg.r.library import function
 from nbreg.r.printing import Style
 from nbreg.r.values import Entries, Factor, RFormula, RFrame, RList, Value, Vector, text
-from nbreg.r.vectors import as_words, bare, require_length, shaped_like
+from nbreg.r.vectors import as_words, bare, entries_of, require_length, shaped_like
 
 _WIDEST = 10_000
 _SPECIFICATION = re.compile(r"%(?:([-+ 0#]*)(\d{0,4})(\.\d{0,3})?([difeEgGs])|(%)|)")
@@ -154,6 +154,12 @@ def format_(
     elif justify == "left":
         words = [word.ljust(size) for word in words]
     return shaped_like(text(words), value)
+
+
+@function("prettyNum")
+def pretty_number(context: Context, x: Vector, big_mark: str = "") -> Factor:
+    words = (format_(context, entry, big_mark=big_mark).labels()[0] for entry in entries_of(x))
+    return shaped_like(text(words), x)
 
 
 @function("formatC")

@@ -181,8 +181,7 @@ def is_na(context: Context, x: object) -> Vector:
         flags = np.zeros(x.shape, dtype=bool)
         for at, (_, column) in enumerate(x.items()):
             flags[:, at] = column.missing()
-        names = x.row_names if x.has_row_names else None
-        return Vector(flags, "logical", names, tuple(x.names), index=x.index)
+        return Vector(flags, "logical", x.matrix_row_names, tuple(x.names), index=x.index)
     if isinstance(x, RList):
         single = [_is_atomic(item) and item.size == 1 and item.missing().all() for item in x.items]
         return Vector(np.array(single, dtype=bool), "logical", labels(x.names) if x.names else None)
