@@ -13,6 +13,7 @@ from nbreg.design.columns import read_column
 from nbreg.design.sources import is_table
 from nbreg.errors import NbregError
 from nbreg.language.values import Factor, Value, Vector, text
+from nbreg.r import numbering
 from nbreg.r.formatting import format_numbers
 from nbreg.r.values import RFrame, RList, described
 from nbreg.r.vectors import (
@@ -151,16 +152,26 @@ def matrix(
     return result
 
 
-def by_row(values: Any, index: pd.Index | None = None) -> Any:
-    """One value for each row of some data, named after the rows and lining up with them."""
+def by_row(values: Any, index: pd.Index | None = None, whole: pd.Index | None = None) -> Any:
+    """One value for each row of some data, named after the rows and lining up with them.
+
+    `whole` is the index of the frame that the rows were taken from.
+    """
     index = values.index if index is None else index
+    if whole is not None:
+        index = numbering.selection(index, whole)
     return replace(_atomic(values), names=row_names(index), index=index)
 
 
-def for_formula(value: Atomic) -> Atomic:
-    """A formula lines a value up by its names, so those become its labels."""
+def for_formula(value: Atomic, rows: pd.Index | None = None) -> Atomic:
+    """A formula lines a value up by its names, so those become its labels.
+
+    `rows` is the index of the model's data. Labels that count another frame's rows are dropped.
+    """
     result = value.holding(value.data)
-    result.names = value.index if len(value) > 1 else None
+    index = value.index
+    if len(value) > 1 and index is not None and (rows is None or not numbering.differ(index, rows)):
+        result.names = index
     if value.data.ndim == 2:
         result.columns = value.columns or tuple(str(at + 1) for at in range(value.shape[1]))
     return result

@@ -16,6 +16,7 @@ from nbreg.design.frame import Frame
 from nbreg.design.sources import Source, snapshot
 from nbreg.errors import NbregError, count, did_you_mean
 from nbreg.language.values import Value, Vector
+from nbreg.r import numbering
 from nbreg.r.vectors import bare, lined_up, pick, row_names, to_array
 
 
@@ -111,6 +112,9 @@ class RFrame:
     _origin: Frame | None = None  # the table that was read, while this is still the same
     _row_names: pd.Index | None = None  # where repeated labels were told apart before a subscript
 
+    def __post_init__(self) -> None:
+        numbering.start(self.index)
+
     @classmethod
     def of(
         cls,
@@ -128,10 +132,11 @@ class RFrame:
     def from_table(cls, table: Any, bundled: bool = False) -> RFrame:
         """A pandas, Polars or Arrow table."""
         source = snapshot(table)
+        numbering.start(source.index, in_notebook=True)
         origin = Frame(source, bundled=bundled)
         if len(set(source.keys)) < len(source.keys):
             renamed = table.set_axis(unique_names(map(str, source.keys)), axis=1)
-            source = snapshot(renamed)
+            source = replace(snapshot(renamed), index=source.index)
         columns = {str(key): _Column(_Stored(source, key)) for key in source.keys}
         attrs = copy.deepcopy(table.attrs) if isinstance(table, pd.DataFrame) else {}
         return cls(columns, source.index, {"attrs": attrs} if attrs else {}, _origin=origin)
@@ -199,7 +204,7 @@ class RFrame:
             if column.rows is not None and id(column.rows) not in composed:
                 composed[id(column.rows)] = np.append(column.rows, -1)[rows]
             columns[name] = _Column(column.whole, composed[id(column.rows)])
-        taken = self._changed(columns, index)
+        taken = self._changed(columns, numbering.selection(index, self.index))
         taken.subscripted = True
         taken.reordered = self.reordered or bool((rows[1:] <= rows[:-1]).any())
         if (self._row_names is not None or not self.index.is_unique) and (rows >= 0).all():

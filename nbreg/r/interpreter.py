@@ -6,7 +6,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -76,14 +76,15 @@ class Interpreter(Caller):
         self.visible = True
         try:
             return self._rules[type(node)](node, env)
-        except NbregError as error:
-            error.place = error.place or node.place
-            raise
         except _REJECTIONS as error:
-            what = f"`{node.function}`" if isinstance(node, Call) else "This"
-            reason = "there is not enough memory" if isinstance(error, MemoryError) else error
-            message = f"{what} can't work with these values: {reason}. Check their types and sizes."
-            raise NbregError(message, node.place) from error
+            _raise_at(node, error)
+
+    def guarded(self, node: Node, action: Callable[[], None]) -> None:
+        """Do something on a node's behalf, such as drawing its result."""
+        try:
+            action()
+        except _REJECTIONS as error:
+            _raise_at(node, error)
 
     def _empty(self, node: Empty, env: Environment) -> Any:
         if node.parameter:
@@ -264,6 +265,16 @@ class Interpreter(Caller):
             if not (self._holds(node.condition, "while", env) and self._goes_on(node.body, env)):
                 break
         self.visible = False
+
+
+def _raise_at(node: Node, error: Exception) -> NoReturn:
+    if isinstance(error, NbregError):
+        error.place = error.place or node.place
+        raise error
+    what = f"`{node.function}`" if isinstance(node, Call) else "This"
+    reason = "there is not enough memory" if isinstance(error, MemoryError) else error
+    message = f"{what} can't work with these values: {reason}. Check their types and sizes."
+    raise NbregError(message, node.place) from error
 
 
 @lru_cache(maxsize=1024)

@@ -6,6 +6,7 @@ import sys
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -186,7 +187,7 @@ class Session:
                 self.transcript.statement = statement
                 result = self._execute(statement, statements[at + 1 :])
                 if self.interpreter.visible and (show_last or at + 1 < len(statements)):
-                    self.show(result)
+                    self.interpreter.guarded(statement.value, partial(self.show, result))
         return result
 
     def _execute(self, statement: Statement, later: Sequence[Statement]) -> Any:

@@ -15,6 +15,7 @@ from nbreg.language import limits
 from nbreg.language.coercion import categories, instants
 from nbreg.language.syntax import Number
 from nbreg.language.values import Factor, Value, Vector, text
+from nbreg.r import numbering
 from nbreg.r.formatting import NAN_BITS, number_as_text
 
 Atomic = TypeVar("Atomic", Vector, Factor, Value)
@@ -156,6 +157,8 @@ def lined_up(value: Atomic, index: pd.Index) -> Atomic:
     """One entry for each of `index`, if the value's own labels say for certain where each goes."""
     own = value.index
     if own is None or own is index or len(value) == 1 or own.equals(index):
+        return value
+    if numbering.differ(own, index):
         return value
     # A model lines up the values from outside its data by the same rule.
     place = Number(0)

@@ -40,6 +40,8 @@ def small():
         ("log10(backwards / backwards * 10) * backwards", [10, 20, 30, 40]),
         ("subset(d, g == 'b')$x", [np.nan, 20, np.nan, 40]),
         ("1:2", [1, 2, 1, 2]),
+        ("head(d, 2)$x", [10, 20, np.nan, np.nan]),
+        ("data.frame(m = 1:2)$m", [1, 2, 1, 2]),
     ],
 )
 def test_an_untouched_vector_lines_up_and_a_touched_one_goes_by_position(small, assigned, expected):
@@ -140,6 +142,7 @@ def test_magrittrs_dot():
         ("wage1$Wage", "Did you mean `wage`"),
         ("d[d$x > 10]", "comma"),
         ("d[d$x<-1, ]", "`< -`"),
+        ("d$z <- subset(filter(d, x > 10), x > 0)$x", "3 values, and the frame has 4 rows"),
         ("d$z <- 1:3", "3 values, and the frame has 4 rows"),
         ("f <- factor('a'); f[1] <- 'b'", "not a level"),
         ("matrix(1:4, 2) %*% matrix(1:3, 3)", r"2 x 2 matrix can't multiply a 3 x 1"),
