@@ -6,7 +6,7 @@ from nbreg.errors import listing
 from nbreg.language.syntax import Node, Number, String, substituted
 from nbreg.model.fitting import Model
 from nbreg.model.spec import UNNAMED_DATA
-from nbreg.present.provenance import bundled_name, first_line, outside_values
+from nbreg.present.provenance import bundled_name, first_line, is_from_a_package, outside_values
 
 
 def _needs_feols(model: Model) -> bool:
@@ -41,6 +41,12 @@ def python_code(model: Model) -> str:
         caveats.append(f"First make {listing(vectors, 99)} part of the data.")
     if _needs_feols(model):
         caveats.append("These standard errors follow sandwich: only the %lm line gives fixest's.")
+    options = list(model.spec.options())
+    if is_from_a_package(model.spec.vcov):
+        caveats.append(f"This leaves out the standard errors of R's package ({model.spec.vcov.label}).")
+        options = [option for option in options if option.name != "vcov"]
+    if model.spec.keep_singletons and model.spec.formula.effects:
+        caveats.append("Rows that are alone in their group don't count in N here.")
 
     def as_argument(node: Node) -> str:
         for name, literal in outside.items():
@@ -48,5 +54,6 @@ def python_code(model: Model) -> str:
         return repr(node.value if isinstance(node, Number | String) else node.text)
 
     arguments = [as_argument(model.spec.formula.node), data]
-    arguments += [f"{option.name}={as_argument(option.value)}" for option in model.spec.options()]
-    return "\n".join([*first_line(caveats), "import nbreg", f"nbreg.lm({', '.join(arguments)})"])
+    arguments += [f"{option.name}={as_argument(option.value)}" for option in options]
+    call = f"nbreg.{'glm' if model.spec.family else 'lm'}({', '.join(arguments)})"
+    return "\n".join([*first_line(caveats), "import nbreg", call])

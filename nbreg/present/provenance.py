@@ -6,10 +6,15 @@ import numpy as np
 
 from nbreg.data import catalogue, dataset
 from nbreg.design.frame import Frame
+from nbreg.design.timeline import Declaration
 from nbreg.design.updating import dot_columns
+from nbreg.design.variables import lag_calls
 from nbreg.language.syntax import Constant, Group, Name, Node, Number, Prefix, String, call
 from nbreg.language.values import Factor, Value
 from nbreg.model.fitting import Model
+from nbreg.model.gls import Ar1
+from nbreg.model.registry import COVARIANCES
+from nbreg.model.vcov import Vcov
 
 _LONGEST_LITERAL = 20
 
@@ -21,8 +26,23 @@ def first_line(caveats: list[str]) -> list[str]:
 
 def used_columns(model: Model) -> list[str]:
     frame = model.sample.frame
-    named = [name for node in model.spec.expressions() for name in node.names if name in frame]
+    typed = [name for node in model.spec.expressions() for name in node.names if name in frame]
+    named = [frame.aliases.get(name, name) for name in typed]
+    declared = Declaration.of(frame) if _follows_time(model) else None
+    if declared is not None:
+        named += [key for key in (declared.unit, declared.time) if isinstance(key, str)]
     return list(dict.fromkeys([*named, *dot_columns(model.spec.formula, frame)]))
+
+
+def _follows_time(model: Model) -> bool:
+    spec = model.spec
+    has_lags = any(lag_calls(spec.expressions(), model.sample.frame))
+    return has_lags or spec.vcov.kind == "NW" or isinstance(spec.errors, Ar1)
+
+
+def is_from_a_package(vcov: Vcov) -> bool:
+    """Whether a script chose these errors by one of R's functions, and no `vcov` text says them."""
+    return type(vcov) not in COVARIANCES
 
 
 def _same(one: Value, other: Value) -> bool:
@@ -37,9 +57,13 @@ def _same(one: Value, other: Value) -> bool:
 def bundled_name(model: Model) -> str | None:
     """The bundled set that gives this very fit. A frame may have its name and other values."""
     frame = model.sample.frame
-    if frame.name not in catalogue():
+    if frame.name is None or not (frame.bundled or frame.name in catalogue()):
         return None
+    if frame.bundled:
+        return frame.name
     original = Frame.of(dataset(frame.name))
+    if _follows_time(model) and Declaration.of(frame) != Declaration.of(original):
+        return None
     columns = used_columns(model)
     if dot_columns(model.spec.formula, frame) and list(frame.keys) != list(original.keys):
         return None

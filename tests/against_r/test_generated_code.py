@@ -20,6 +20,10 @@ OTHERS = [
     *("(u + q + h)^2", "poly(u, 2)", "offset(u)", "offset(q/2)", "C(count > 2)", "cut(u, 3)"),
     *("lag(q)", "diff(u, by = firm)", "I(u - mean(u))", "q * g"),
 ]
+RESPONSES = [
+    *(("flag", "logit"), ("h", "probit"), ("I(y > 18)", "quasibinomial")),
+    *(("count", "poisson"), ("count", "quasipoisson"), ("cbind(count, 9 - count)", "logit")),
+]
 CONTROLS = {
     "weights": [
         *(None, None, None, "w", "w0", "1/z^2", "ifelse(count > 0, 1/count, 0)", 'fgls("log")'),
@@ -34,6 +38,15 @@ CONTROLS = {
         *("~firm", "~gm", "~firm + year", "~region^h"),
     ],
 }
+
+
+# Estimates, standard errors, p-values and N. The dummies of absorbed effects are left out.
+REPORTED = """reported <<- function(shown, fit) {
+  s <- if (is.matrix(shown)) shown else
+    if (inherits(shown, "fixest")) coeftable(shown) else coef(shown)
+  n <- if (inherits(fit, c("prais", "orcutt"))) length(resid(fit)) else nobs(fit)
+  list(signif(s[!grepl("^inter", rownames(s)), -3, drop = FALSE], 6), n)
+}; 0"""
 
 
 def random_fit(seed):
@@ -52,6 +65,31 @@ def random_fit(seed):
             continue
 
 
+def random_second_course_fit(seed):
+    """Generalised linear models, random effects and AR(1) errors, where R has the covariance."""
+    draw = random.Random(seed)
+    while True:
+        terms = [draw.choice(FORMS).format(draw.choice(NUMERIC)), draw.choice(OTHERS)]
+        options = {name: draw.choice(choices) for name, choices in CONTROLS.items()}
+        response, fitter = "y", nbreg.lm
+        if seed % 3 == 0:
+            options["errors"] = draw.choice(["random(firm)", "random(k^year)"])
+            options["vcov"] = draw.choice(["iid", "HC1", f"~{options['errors'][7:-1]}"])
+            options["weights"] = None
+        elif seed % 6 == 1:
+            options |= {"errors": draw.choice(["ar1()", 'ar1("cochrane-orcutt")'])}
+            options |= {"vcov": "iid", "weights": None}
+        else:
+            fitter = nbreg.glm
+            response, options["family"] = draw.choice(RESPONSES)
+            if response in re.findall(r"\w+", terms[1]):
+                continue
+        try:
+            return fitter(f"{response} ~ {' + '.join(terms)}", d, **options)
+        except nbreg.NbregError:
+            continue
+
+
 def plain(name):
     """A coefficient's name, apart from how R and fixest must spell it."""
     for ours, theirs in [("np.", ""), ("C(", "factor("), ("I(I(", "I("), ("fit_", "")]:
@@ -64,11 +102,8 @@ def assert_r_gives(fit):
     first, *lines = r_code(fit.model).splitlines()
     assert first == '# First save the data as "d.csv".'
     lines = [line for line in lines if "read.csv" not in line]
-    answer = R(
-        "shown <- {" + "\n".join(lines) + "}\n"
-        "s <- if (is.matrix(shown)) shown else coeftable(shown)\n"
-        "list(signif(s[!grepl('^inter', rownames(s)), -3, drop = FALSE], 6), nobs(fit))"
-    )
+    R(REPORTED)
+    answer = R("reported({" + "\n".join(lines) + "}, fit)")
     table = dict(
         zip(map(plain, answer[0]["names"]), numbers(answer[0]).reshape(-1, 3), strict=True)
     )
@@ -81,9 +116,9 @@ def assert_r_gives(fit):
     assert fit.nobs == numbers(answer[1])[0]
 
 
-@pytest.mark.parametrize("seed", range(300))
+@pytest.mark.parametrize("seed", range(330))
 def test_the_code_gives_the_numbers_on_screen(seed):
-    fit = random_fit(seed)
+    fit = random_fit(seed) if seed < 240 else random_second_course_fit(seed)
     assert_r_gives(fit)
     *setup, call = python_code(fit.model).splitlines()
     names = {"your_data": d}
@@ -133,3 +168,40 @@ def test_python_says_when_it_cannot_follow_fixest():
     model = nbreg.lm("y ~ x", d, vcov="~firm + year").model
     model = replace(model, spec=replace(model.spec, feols=True))
     assert "only the %lm line gives fixest's" in python_code(model).splitlines()[0]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "lwage ~ lag(lwage) + diff(Hours), data = wagepan, subset = year > 1982, vcov = ~nr",
+        "lwage ~ union, data = wagepan, errors = ar1()",
+        "lifeExp ~ lag(pop, 2), data = gapminder",
+        "inf ~ unem, data = phillips, vcov = NW()",
+    ],
+)
+def test_r_follows_what_the_data_declare(session, model):
+    fit = session.line(model)
+    _, *lines = r_code(fit.model).splitlines()  # the first loads the data from their package
+    R(REPORTED)
+    table, n = R("reported({" + "\n".join(lines) + "}, fit)")
+    np.testing.assert_allclose(fit.tidy()[["estimate", "se"]], numbers(table).reshape(-1, 3)[:, :2], 1e-5)
+    assert fit.nobs == numbers(n)[0]
+
+
+@pytest.mark.parametrize(
+    ("model", "warning"),
+    [
+        ("wage ~ educ, data = wage1, vcov = bootstrap(50, cluster = ~numdep)", "other draws"),
+        ("wage ~ educ | numdep, data = wage1, vcov = bootstrap(50)", "its own standard errors"),
+        ("lwage ~ union, data = wagepan, vcov = NW(2)", "as they stand"),
+        ("lwage ~ union, data = wagepan, errors = random(nr), vcov = ~year", "its own standard"),
+        ("inf ~ unem, data = phillips, errors = ar1(), subset = year != 1970", "closes the gaps"),
+        ("inf ~ unem, data = phillips, errors = ar1(), weights = unem", "no weights"),
+    ],
+)
+def test_the_first_line_says_where_r_will_differ(session, model, warning):
+    fit = session.line(model)
+    first, _, *lines = r_code(fit.model).splitlines()
+    assert first.startswith("# ")
+    assert warning in first
+    assert len(numbers(R("\n".join([*lines, "coef(fit)"])))) == len(fit.coef)

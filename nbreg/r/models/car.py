@@ -1,4 +1,4 @@
-"""car: linear hypotheses, the delta method, variance inflation, and tests of whole terms."""
+"""car: linear hypotheses, the delta method, and variance inflation."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ from nbreg.r.vectors import labels
 _WHITE = ("hc3", "hc0", "hc1", "hc2", "hc4")
 
 
-def _adjusted(fit: Fit, vcov: Promise | None, white_adjust: Value | None) -> Fit:
+def adjusted(fit: Fit, vcov: Promise | None, white_adjust: Value | None) -> Fit:
     word = None if white_adjust is None else to_python(white_adjust)
     if word is None or word is False:
         return with_covariance(fit, vcov)
@@ -95,8 +95,8 @@ def linear_hypothesis(
     white_adjust: Value | None = None,
 ) -> Test:
     """F for `lm`, and otherwise χ², as in car."""
-    fit = _adjusted(model, vcov_, white_adjust)
-    is_lm = fits.r_classes(fit)[-1] == "lm" and not fits.is_glm(fit)
+    fit = adjusted(model, vcov_, white_adjust)
+    is_lm = fits.is_lm(fit)
     # Models in nbreg's own words keep the test that `hypothesis` gives them.
     is_own = fit.model.spec.as_fixest and not (
         fit.model.spec.feols or isinstance(fit, fits.PackageFit)
@@ -184,14 +184,6 @@ def vif(mod: Fit) -> Any:
     return matrix(values, found.index, ["GVIF", "Df", "GVIF^(1/(2*Df))"])
 
 
-def _columns_of(fit: Fit, terms: list[Term]) -> np.ndarray:
-    """Which columns are estimated ones of these terms."""
-    chosen = np.zeros(fit.model.design.width, dtype=bool)
-    for term in terms:
-        chosen[term.span] = True
-    return np.asarray(chosen & fit.model.result.kept)
-
-
 def wald_statistic(fit: Fit, columns: np.ndarray) -> float:
     """χ² for the chosen coefficients being zero."""
     if not columns.any():
@@ -199,72 +191,3 @@ def wald_statistic(fit: Fit, columns: np.ndarray) -> float:
     contrasts = np.eye(len(columns))[columns]
     statistic = fit.model.covariance.f_statistic(contrasts, fit.model.result.coef[columns])
     return float(statistic * columns.sum())
-
-
-def _likelihood_ratio(fit: Fit, columns: np.ndarray) -> float:
-    result = fit.model.result
-    assert isinstance(result, Generalised)
-    if not columns.any():
-        return 0.0
-    problem = replace(result.problem, x=result.problem.x.keeping(result.kept & ~columns))
-    return (fit_glm(problem, result.family).deviance - result.deviance) / result.dispersion
-
-
-def _term_statistics(fit: Fit, marginal: bool, by_likelihood: bool) -> dict[str, tuple[float, int]]:
-    """Each term's χ² and degrees of freedom. Unless `marginal`, its interactions are left out."""
-    statistic = _likelihood_ratio if by_likelihood else wald_statistic
-    design = fit.model.design
-    found = {}
-    if marginal and design.intercept and not by_likelihood:
-        found["(Intercept)"] = (statistic(fit, np.arange(design.width) == 0), 1)
-    variables = {term: {part.variable for part in term.parts} for term in design.terms}
-    first_listed = {column: at for at, column in enumerate(fits.listed(fit).tolist())}
-    for term in sorted(design.terms, key=lambda term: first_listed.get(term.start, 0)):
-        above = [] if marginal else [t for t in design.terms if variables[term] < variables[t]]
-        with_term = statistic(fit, _columns_of(fit, [term, *above]))
-        found[term.label] = (with_term - statistic(fit, _columns_of(fit, above)), term.width)
-    return found
-
-
-@function("Anova", ignore=("singular.ok",))
-def anova_by_term(
-    mod: Fit,
-    *,
-    type_: Value | None = None,
-    white_adjust: Value | None = None,
-    vcov_: Promise | None = None,
-    test_statistic: Literal["LR", "Wald", "Chisq", "F"] | None = None,
-) -> RFrame:
-    kind = {2: "II", 3: "III", "II": "II", "III": "III", "2": "II", "3": "III"}.get(
-        2 if type_ is None or type_.size != 1 else to_python(type_)
-    )
-    if kind is None:
-        raise NbregError('`type` is "II" or "III". For the terms in turn, use `anova`.')
-    fit = _adjusted(mod, vcov_, white_adjust)
-    result = fit.model.result
-    if not result.kept.all():
-        name = fit.model.design.names[int(result.kept.argmin())]
-        raise NbregError(f"`{name}` is aliased, so its term has no test. Drop it.")
-    is_classical = fit.model.spec.vcov.kind == "iid"
-    if fits.is_glm(fit) and test_statistic == "F":
-        raise NbregError('For a `glm`, `test.statistic` is "LR" or "Wald" in nbreg.')
-    by_likelihood = fits.is_glm(fit) and is_classical and test_statistic in (None, "LR")
-    found = _term_statistics(fit, marginal=kind == "III", by_likelihood=by_likelihood)
-    is_lm = fits.r_classes(fit)[-1] == "lm" and not fits.is_glm(fit)
-    test = "F" if is_lm or test_statistic == "F" else "Chisq"
-    outcomes = [wald_outcome(*each, denominator_df(fit), test) for each in found.values()]
-    statistics, p = np.array(outcomes).reshape(-1, 2).T
-    chi_squared, df = np.array(list(found.values())).reshape(-1, 2).T
-    title = f"Type {kind} tests: {fit.model.spec.formula.response.text}"
-    notes = [accessors.errors_note(fit)]
-    if test == "Chisq":
-        first = (
-            {"LR Chisq": statistics, "Df": df} if by_likelihood else {"Df": df, "Chisq": statistics}
-        )
-        return shown.analysis(first | {"Pr(>Chisq)": p}, title, list(found), notes)
-    columns = {"Df": [*df, fit.df_resid], "F": [*statistics, np.nan], "Pr(>F)": [*p, np.nan]}
-    if is_lm and is_classical:
-        squares = [*(chi_squared * result.dispersion), result.deviance]
-        headings = ["Sum Sq", "Df", "F value", "Pr(>F)"]
-        columns = dict(zip(headings, [squares, *columns.values()], strict=True))
-    return shown.analysis(columns, title, [*found, "Residuals"], notes)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -30,6 +31,16 @@ def _table(fit: Fit, names: list[str], lines: np.ndarray, symbol: str, level: fl
     )
 
 
+def _row_label(key: Any, variables: Sequence[object]) -> str:
+    """Where `at` has several values, a key holds the term and then those values."""
+    if not variables:
+        return str(key)
+    name, *values = key
+    texts = [f"{value:g}" if isinstance(value, float) else str(value) for value in values]
+    settings = (f"{each} = {value}" for each, value in zip(variables, texts, strict=True))
+    return f"{name} at {', '.join(settings)}"
+
+
 @function("margins")
 def margins(
     fit: Fit, at: RList | None = None, level: float = 0.95, *, vcov: Promise | None = None
@@ -37,17 +48,7 @@ def margins(
     fit = with_covariance(fit, vcov)
     settings = None if at is None else to_python(at)
     found = marginal.margins(fit, settings, level)
-    names = [str(name) for name in found.index]
-    if found.index.nlevels > 1:
-        variables = found.index.names[1:]
-        names = [
-            f"{name} at "
-            + ", ".join(
-                f"{v} = {x:g}" if isinstance(x, float) else f"{v} = {x}"
-                for v, x in zip(variables, values, strict=True)
-            )
-            for name, *values in found.index
-        ]
+    names = [_row_label(key, found.index.names[1:]) for key in found.index]
     table = _table(fit, names, found.to_numpy().T, fit.model.reference.symbol, level)
     frame: RFrame = from_python(found)
     return frame.with_attributes(**{"class": ("margins", "data.frame"), "display": table})

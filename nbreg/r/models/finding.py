@@ -154,7 +154,7 @@ def _columns_in_scope(scope: Scope, names: list[Name]) -> bool:
 def found_frame(scope: Scope, spec: Spec) -> Frame:
     """For a model with no `data`."""
     nodes = spec.expressions()
-    names = list(dict.fromkeys(scope.free_names(nodes)))
+    names = list({name.name: name for name in scope.free_names(nodes)}.values())
     if _columns_in_scope(scope, names):
         return frame_of_variables(replace(scope, sees_columns=True), nodes)
     frame = _implied_frame(scope, spec, names)

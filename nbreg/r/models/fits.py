@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -82,6 +82,10 @@ def is_glm(fit: Fit) -> bool:
     return fit.model.spec.family is not None
 
 
+def is_lm(fit: Fit) -> bool:
+    return "lm" in r_classes(fit) and not is_glm(fit)
+
+
 def listed(fit: Fit, complete: bool = True) -> np.ndarray:
     """The design's columns in R's order. Without `complete`, aliased ones are left out."""
     model = fit.model
@@ -96,7 +100,13 @@ def listed(fit: Fit, complete: bool = True) -> np.ndarray:
 
 def names_at(fit: Fit, columns: np.ndarray) -> pd.Index:
     names = fit.model.design.names
-    return labels(np.array([names[at] for at in columns.tolist()], dtype=object))
+    return _labels(tuple([names[at] for at in columns.tolist()]))
+
+
+@lru_cache(maxsize=64)
+def _labels(names: tuple[str, ...]) -> pd.Index:
+    """The fits of a simulation share their names, and making an index is slow."""
+    return labels(np.array(names, dtype=object))
 
 
 def by_term(fit: Fit, values: np.ndarray, complete: bool = True) -> Vector:

@@ -1,4 +1,4 @@
-"""`lm`, `glm` and `update`, and the reading of arguments that every fitting function shares."""
+"""stats: `lm` and `glm`, and the reading of arguments that every fitting function shares."""
 
 from __future__ import annotations
 
@@ -106,7 +106,7 @@ def frame_for(scope: Scope, spec: Spec, data: Promise | None, is_shared: bool = 
 
 
 @dataclass
-class _FittedHere:
+class FittedHere:
     """The fits of this cell, which have had its first line already."""
 
     fits: weakref.WeakSet[Fit] = field(default_factory=weakref.WeakSet)
@@ -120,15 +120,15 @@ def prepared(context: Context, env: Environment, spec: Spec, own: Given) -> tupl
     return spec, frame.with_outside(values.outside)
 
 
-def _fit(context: Context, spec: Spec, frame: Frame) -> Fit:
+def fitted(context: Context, spec: Spec, frame: Frame) -> Fit:
     fit = Fit(estimate(spec, frame))
     if context.shared:
-        context.cell_state(_FittedHere).fits.add(fit)
+        context.cell_state(FittedHere).fits.add(fit)
     return fit
 
 
 def new_fit(context: Context, env: Environment, spec: Spec, own: Given) -> Fit:
-    return _fit(context, *prepared(context, env, spec, own))
+    return fitted(context, *prepared(context, env, spec, own))
 
 
 def check_na_action(na_action: Node | None) -> None:
@@ -224,59 +224,3 @@ def current_frame(env: Environment, old: Frame) -> Frame:
     return old if frame is None else replace(frame, outside=old.outside)
 
 
-def _frame_to_update(scope: Scope, spec: Spec, frame: Frame) -> Frame:
-    """Variables are read again too. One that is gone keeps the values that were fitted."""
-    nodes = spec.expressions()
-    if frame.name == "" and all(scope.has(name.name) for name in scope.free_names(nodes)):
-        return frame_of_variables(scope, nodes)
-    if frame.name == "":
-        scope = replace(scope, sees_columns=True)
-    return with_outside(scope, frame, nodes)
-
-
-def _call_again(context: Context, fit: PackageFit, changes: Mapping[str, Promise]) -> Any:
-    arguments = {
-        each.name: Promise(each.name, each.value, context.env) for each in fit.call.arguments
-    }
-    if "formula" in changes:
-        old = RFormula(arguments["formula"].node, context.env)
-        new = context.call("update", old, changes["formula"].renamed(None))
-        changes = {**changes, "formula": Promise("formula", new.node, context.env)}
-    merged = {**arguments, **changes}
-    kept = [each.renamed(name) for name, each in merged.items() if each.node.text != "NULL"]
-    return context.call(fit.call.function, *kept)
-
-
-@method("update", PackageFit)
-def update_package_fit(
-    context: Context, object_: PackageFit, formula: Promise | None = None, **changes: Promise
-) -> Any:
-    formula = changes.pop("formula.", formula)
-    return _call_again(context, object_, changes | given(formula=formula))
-
-
-@function("update")
-def update(
-    context: Context,
-    object_: Fit,
-    formula: Promise | None = None,
-    *,
-    data: Promise | None = None,
-    subset: Promise | None = None,
-    weights: Promise | None = None,
-    vcov: Promise | None = None,
-    tol: Promise | None = None,
-    family: Promise | None = None,
-    errors: Promise | None = None,
-) -> Fit:
-    arguments = given(data=data, subset=subset, weights=weights, vcov=vcov, tol=tol)
-    arguments |= given(family=family, errors=errors)
-    if object_ not in context.cell_state(_FittedHere).fits:
-        arguments = with_shared(context, arguments)
-    change = None if formula is None else formula_of(formula).node
-    spec, old = updated_spec(object_.model, change, options_of(arguments))
-    scope = Scope(context.env)
-    if "data" not in arguments:
-        return _fit(context, spec, _frame_to_update(scope, spec, current_frame(context.env, old)))
-    frame = frame_for(scope, spec, arguments["data"], is_shared=data is None)
-    return _fit(context, spec, other_frame(object_.model, frame))

@@ -62,7 +62,13 @@ def _f_statistic(fit: Fit) -> Any:
 
 
 def _coefficient_table(fit: Fit) -> Vector:
-    return fits.coefficient_matrix(fit, fits.tidy_lines(fit), fit.model.reference)
+    model = fit.model
+    if isinstance(fit, PackageFit):
+        return fits.coefficient_matrix(fit, fits.tidy_lines(fit), model.reference)
+    # Simulations ask for this in every turn, and it needs no critical value.
+    statistics = model.coef / model.se
+    lines = np.array([model.coef, model.se, statistics, model.reference.two_sided(statistics)])
+    return fits.coefficient_matrix(fit, lines, model.reference)
 
 
 def _weighted_residuals(fit: Fit) -> Vector:

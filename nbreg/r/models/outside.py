@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
 
 from nbreg.design.formula import DOT
 from nbreg.design.frame import Frame
+from nbreg.design.sources import Source
 from nbreg.design.variables import FUNCTIONS, function_name
 from nbreg.errors import NbregError
 from nbreg.language.evaluator import PREDEFINED
@@ -148,6 +150,11 @@ def with_outside(scope: Scope, frame: Frame, nodes: Iterable[Node]) -> Frame:
     return frame.with_outside(as_outside(scope.values(nodes, frame)))
 
 
+@lru_cache(maxsize=8)
+def _numbered_rows(rows: int) -> Source:
+    return Source({}, [], pd.RangeIndex(rows))
+
+
 def frame_of_variables(scope: Scope, nodes: list[Node]) -> Frame:
     """For a model with no data. The first vector that it names sets the rows."""
     values = scope.values(nodes, NO_COLUMNS)
@@ -157,5 +164,5 @@ def frame_of_variables(scope: Scope, nodes: list[Node]) -> Frame:
     rows = next((len(value) for value in values.values() if len(value) > 1), 1)
     labelled = (v.index for v in values.values() if len(v) == rows and v.index is not None)
     index = next(labelled, None)
-    frame = Frame.of_values(pd.RangeIndex(rows) if index is None else index, as_outside(values))
-    return replace(frame, name="")
+    source = _numbered_rows(rows) if index is None else Source({}, [], index)
+    return Frame(source, as_outside(values), name="")

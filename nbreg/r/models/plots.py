@@ -13,15 +13,17 @@ from nbreg.r.graphics.device import show_scenes
 from nbreg.r.library import method
 from nbreg.r.own import python_argument as python_argument
 
-_COSMETIC = ("pch", "col", "cex", "lwd", "las", "ask", "main", "caption", "sub.caption", "id.n")
+_COSMETIC = ("bg", "labels.id", "cex.id", "cex.caption", "lty", "xlab", "ylab", "pch", "col", "cex", "lwd", "las", "ask", "main", "caption", "sub.caption", "id.n")
 
 
-@method("plot", Fit, ignore=_COSMETIC, invisible=True)
+@method("plot", Fit, invisible=True)
 def plot(context: Context, *dots: Promise) -> None:
     """Rows are labelled by the number that picks them in a script."""
     fits: dict[str, Any] = {}
     options: dict[str, Any] = {}
     for each in dots:
+        if each.name in _COSMETIC:
+            continue
         if each.name in ("x", "colour", "color") and fits:
             options[each.name] = python_argument(each.name, each)
         elif isinstance(each.value, Fit):

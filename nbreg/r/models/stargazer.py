@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any, Literal
@@ -13,15 +14,17 @@ from nbreg.language.syntax import Name
 from nbreg.model.fit import Fit
 from nbreg.r.base.console import note_not_written
 from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic, as_frame, as_list
+from nbreg.r.convert import as_atomic, as_frame
 from nbreg.r.library import function
 from nbreg.r.models import fits, tables
 from nbreg.r.models.covariances import with_matrix
 from nbreg.r.models.kable import entries_table
-from nbreg.r.values import Factor, RFrame, RList, Vector
+from nbreg.r.values import Factor, RFrame, RList, Vector, class_of
 from nbreg.r.vectors import as_words
 from nbreg.report import numbers
 from nbreg.report.table import Cell, Row, Table
+
+Words = list[str] | None
 
 _COSMETIC = (
     *("header", "no.space", "font.size", "align", "float", "float.env", "table.placement"),
@@ -31,7 +34,7 @@ _COSMETIC = (
     *("initial.zero", "omit.labels", "object.names"),
 )
 _BENEATH = {"s": "se", "t": "t", "p": "p"}
-_OF_COLUMN = {
+_OF_COLUMN: dict[str, tuple[str, Callable[[np.ndarray], Any]]] = {
     "n": ("N", len),
     "mean": ("Mean", np.mean),
     "sd": ("St. Dev.", lambda values: np.std(values, ddof=1)),
@@ -43,7 +46,7 @@ _OF_COLUMN = {
 }
 
 
-def _known(words: list[str] | None, choices: Any, argument: str) -> list[str]:
+def _known(words: Words, choices: Collection[str], argument: str) -> list[str]:
     lowered = [word.lower() for word in words or ()]
     for word in lowered:
         if word not in choices and word != "all":
@@ -62,7 +65,8 @@ def _summary_table(frame: RFrame, keys: list[str], digits: int, terms: tables.Te
         is_whole = not (values % 1).any()
         cells = []
         for key in keys:
-            value = float(_OF_COLUMN[key][1](values)) if len(values) or key == "n" else np.nan
+            is_defined = len(values) >= {"n": 0, "sd": 2}.get(key, 1)
+            value = float(_OF_COLUMN[key][1](values)) if is_defined else np.nan
             is_exact = key == "n" or (is_whole and key not in ("mean", "sd") and not value % 1)
             cells.append(Cell(f"{value:,.0f}" if is_exact else numbers.fixed(value, digits)))
         rows.append(Row(label, cells))
@@ -113,6 +117,31 @@ def _titles(models: int, labels: list[str] | None, spans: np.ndarray | None) -> 
     return [f"{words[at]} ({at + 1})".strip() for at in range(models)]
 
 
+def _terms(keep: Words, omit: Words, order: Words, labels: Words) -> tables.Terms:
+    for name, patterns in {"keep": keep, "omit": omit, "order": order}.items():
+        if any(pattern.isdigit() for pattern in patterns or ()):
+            raise NbregError(f"nbreg's `{name}` takes names or patterns, not positions.")
+    return tables.Terms(keep=keep or (), omit=omit or (), first=order or (), labels=labels or ())
+
+
+def _cutoffs(given: np.ndarray | None) -> list[float]:
+    return [0.1, 0.05, 0.01] if given is None else [each for each in given.tolist() if each > 0]
+
+
+def _summary_keys(wanted: Words, unwanted: Words, median: bool, quartiles: bool) -> list[str]:
+    optional = {"median": median, "p25": quartiles, "p75": quartiles}
+    usual = [key for key in _OF_COLUMN if optional.get(key, True)]
+    dropped = _known(unwanted, _OF_COLUMN, "omit.summary.stat")
+    return [k for k in _known(wanted, _OF_COLUMN, "summary.stat") or usual if k not in dropped]
+
+
+def _statistic_keys(models: list[Fit], wanted: Words, unwanted: Words) -> list[str]:
+    chosen = _known(wanted, tables.STATISTICS, "keep.stat")
+    dropped = _known(unwanted, [*tables.STATISTICS, "chi2", "wald", "lr"], "omit.stat")
+    keys = [key for key in tables.STATISTICS if key in chosen] or tables.usual_statistics(models)
+    return [key for key in keys if key not in dropped]
+
+
 @function("stargazer", ignore=_COSMETIC, invisible=True)
 def stargazer(
     context: Context,
@@ -149,47 +178,31 @@ def stargazer(
 ) -> None:
     if out is not None:
         note_not_written(context, out)
-    for name, patterns in {"keep": keep, "omit": omit, "order": order}.items():
-        if any(pattern.isdigit() for pattern in patterns or ()):
-            raise NbregError(f"nbreg's `{name}` takes names or patterns, not positions.")
-    terms = tables.Terms(keep or (), omit or (), order or (), labels=covariate_labels or ())
+    terms = _terms(keep, omit, order, covariate_labels)
     first = objects[0] if objects else None
-    if isinstance(first, RFrame) and summary is not False:
-        unwanted = {"median": not median, "p25": not iqr, "p75": not iqr}
-        usual = [key for key in _OF_COLUMN if not unwanted.get(key)]
-        dropped = _known(omit_summary_stat, _OF_COLUMN, "omit.summary.stat")
-        keys = _known(summary_stat, _OF_COLUMN, "summary.stat") or usual
-        found = [
-            _summary_table(as_frame(each), [k for k in keys if k not in dropped], digits, terms)
-            for each in objects
-        ]
-    elif isinstance(first, RFrame | Vector | Factor):
+    if isinstance(first, RFrame) and summary is not False and "anova" not in class_of(first):
+        keys = _summary_keys(summary_stat, omit_summary_stat, median=median, quartiles=iqr)
+        found = [_summary_table(as_frame(each), keys, digits, terms) for each in objects]
+    elif isinstance(first, RFrame | Vector | Factor) and "coeftest" not in class_of(first):
         found = [entries_table(each, digits, row_names=rownames) for each in objects]
     else:
         titled = tables.titled_fits([(None, each) for each in objects], "stargazer")
-        models = [fit for _, fit in titled.values()]
-        cutoffs = [0.1, 0.05, 0.01] if star_cutoffs is None else star_cutoffs.tolist()
-        beneath = next((_BENEATH[letter] for letter in report if letter in _BENEATH), None)
+        models = [fit for _, fit in titled]
         table = tables.side_by_side(
             list(map(_with_errors, models, _padded(se, len(models)))),
             _titles(len(models), column_labels, column_separate),
-            replace(
-                terms, constant="Constant", constant_last=intercept_bottom and not intercept_top
-            ),
+            replace(terms, constant="Constant", constant_last=intercept_bottom and not intercept_top),
             single_row,
             digits=digits,
-            stars=[each for each in cutoffs if each > 0] if "*" in report else False,
-            beneath="interval" if ci else beneath,
+            stars=_cutoffs(star_cutoffs) if "*" in report else False,
+            beneath="interval" if ci else next(filter(None, map(_BENEATH.get, report)), None),
             level=ci_level,
             statistics=[],
         )
-        chosen = _known(keep_stat, tables.STATISTICS, "keep.stat")
-        dropped = _known(omit_stat, [*tables.STATISTICS, "chi2", "wald", "lr"], "omit.stat")
-        keys = [k for k in tables.STATISTICS if k in chosen] or tables.usual_statistics(models)
         rows = [*table.rows, _response_row(models, dep_var_labels)]
-        rows += _added_rows(add_lines and as_list(add_lines), len(models))
-        rows += tables.statistic_rows(models, [k for k in keys if k not in dropped], digits)
+        rows += _added_rows(add_lines, len(models))
+        rows += tables.statistic_rows(models, _statistic_keys(models, keep_stat, omit_stat), digits)
         found = [replace(table, rows=rows)]
     for table in found:
-        table = replace(table, title=title, notes=[*table.notes, *(notes or ())])
-        context.show(tables.in_format(table, type_))
+        titled_table = replace(table, title=title, notes=[*table.notes, *(notes or ())])
+        context.show(tables.in_format(titled_table, type_))

@@ -13,7 +13,7 @@ from nbreg.errors import NbregError, count
 from nbreg.model.fit import Fit
 from nbreg.present.comparison import compare
 from nbreg.r.models import accessors, fits
-from nbreg.r.values import RList, described
+from nbreg.r.values import RList, Vector, class_of, described
 from nbreg.report import numbers
 from nbreg.report.page import Verbatim
 from nbreg.report.table import Cell, Row, Table
@@ -69,20 +69,22 @@ def statistic_rows(models: Sequence[Fit], keys: Iterable[str], digits: int) -> l
 
 def titled_fits(
     things: Iterable[tuple[str | None, object]], function: str
-) -> dict[int, tuple[str, Fit]]:
+) -> list[tuple[str, Fit]]:
     """Fits, and those inside lists, each with its name or ""."""
     found: list[tuple[str, Fit]] = []
     for name, thing in things:
         if isinstance(thing, RList):
             entries = zip(thing.names or [""] * len(thing), thing.items, strict=True)
-            found += titled_fits(entries, function).values()
+            found += titled_fits(entries, function)
         elif isinstance(thing, Fit):
             found.append((name or "", thing))
+        elif isinstance(thing, Vector) and "coeftest" in class_of(thing):
+            found.append((name or "", thing.attributes["fit"]))
         else:
             raise NbregError(f"`{function}` takes fits here, and this is {described(thing)}.")
     if not found:
         raise NbregError(f"`{function}` needs at least one fit.")
-    return dict(enumerate(found, start=1))
+    return found
 
 
 def one_each(given: Sequence[object], models: int, argument: str) -> None:

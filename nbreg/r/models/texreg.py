@@ -75,7 +75,7 @@ def texreg(
     if file is not None:
         note_not_written(context, file)
     titled = tables.titled_fits([(None, l_)], context.name)
-    titles = custom_model_names or [name or f"Model {at}" for at, (name, _) in titled.items()]
+    titles = custom_model_names or [name or f"Model {at}" for at, (name, _) in enumerate(titled, start=1)]
     tables.one_each(titles, len(titled), "custom.model.names")
     terms = tables.Terms(
         omit=[omit_coef] if omit_coef else (),
@@ -84,7 +84,7 @@ def texreg(
         only_renamed=custom_coef_map is not None,
     )
     table = tables.side_by_side(
-        [fit for _, fit in titled.values()],
+        [fit for _, fit in titled],
         titles,
         terms,
         single_row,
@@ -159,7 +159,7 @@ def modelsummary(
 ) -> Table | Verbatim:
     if output.endswith(_FILE_ENDINGS):
         note_not_written(context, output)
-    titled = list(tables.titled_fits([(None, models)], context.name).values())
+    titled = tables.titled_fits([(None, models)], context.name)
     titled = _under_each_vcov(titled, vcov)
     fitted = [fit for _, fit in titled]
     thresholds: list[float] = [] if stars is None else stars.floats.tolist()
@@ -206,11 +206,11 @@ def etable(
     arguments = [each.value for each in context.node.arguments if each.name is None]
     names = [node.name if isinstance(node, Name) else "" for node in arguments]
     titled = tables.titled_fits(zip([*names, *[""] * len(models)], models, strict=False), "etable")
-    titles = headers or [name or f"({at})" for at, (name, _) in titled.items()]
+    titles = headers or [name or f"({at})" for at, (name, _) in enumerate(titled, start=1)]
     tables.one_each(titles, len(titled), "headers")
     fitted = [
         with_vcov(fit, chosen_vcov(fit.model.spec.formula, vcov, se, cluster))
-        for _, fit in titled.values()
+        for _, fit in titled
     ]
     renamed = (
         {} if dict_ is None else dict(zip(names_of(dict_) or (), dict_.labels(), strict=False))

@@ -7,6 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from nbreg.design.periods import periods_of
+from nbreg.design.timeline import Declaration
 from nbreg.design.variables import evaluate, function_name
 from nbreg.errors import listing
 from nbreg.language.parser import parse
@@ -23,6 +25,7 @@ _RENAMED = {
     "np.ceil": "ceiling",
     "np.absolute": "abs",
 }
+_IN_R_PACKAGE = {"401k": "k401k", "401ksubs": "k401ksubs"}
 # Bundled sets that are not in R's package wooldridge.
 _LOADERS = {
     "gapminder": 'data(gapminder, package = "gapminder"); gapminder <- as.data.frame(gapminder)',
@@ -39,11 +42,11 @@ _LOADERS = {
 }
 _SHIFTS = """\
 # R's own lag and diff don't shift a column within units.
-lag <- function(x, k = 1, n = k, by = 0 * seq_along(x), time = ave(seq_along(x), by, FUN = rank)) {
+lag <- function(x, k = 1, n = k, by = {by}, time = {time}) {{
   step <- min(base::diff(sort(unique(time))))
   cell <- function(time) ifelse(is.na(by) | is.na(time), NA, paste(by, time))
   x[match(cell(time - n * step), cell(time), incomparables = NA)]
-}
+}}
 diff <- function(x, lag = 1, ...) x - lag(x, lag, ...)"""
 
 
@@ -70,6 +73,8 @@ class RScript:
         if name and isinstance(whole := parse(name), Name):
             self.data = whole
         if bundled := bundled_name(self.model):
+            self.data = Name(_IN_R_PACKAGE.get(bundled, bundled))
+            bundled = self.data.name
             self.lines.append(_LOADERS.get(bundled, f'data({bundled}, package = "wooldridge")'))
         else:
             file = String(f"{self.data.name}.csv").text
@@ -89,8 +94,8 @@ class RScript:
         if value.kind == "date":
             self.lines.append(f'{place} <- as.numeric(as.POSIXct({place}, tz = "UTC")) / 86400')
         elif isinstance(value, Factor) and value.kind != "text":
-            maker = "ordered" if value.kind == "ordered" else "factor"
-            self.lines.append(f"{place} <- {maker}({place}, levels = {texts(value.levels).text})")
+            if not value.numeric or column in self.model.design.parts:
+                self.lines.append(f"{place} <- factor({place}, levels = {texts(value.levels).text})")
 
     def add_once(self, line: str) -> None:
         if line not in self.lines:
@@ -127,6 +132,8 @@ class RScript:
         if node in self._outside:
             return self._outside[node] or node
         match node:
+            case Name(name):  # which may be a column's but for case or spaces
+                return Name(self.frame.aliases.get(name, name))
             case Call():
                 return self._call_in_r(node)
             case Chain(operators, operands):
@@ -144,20 +151,39 @@ class RScript:
         if name in ("ns", "bs"):
             self.add_once("library(splines)")
         if name in ("lag", "diff"):
-            self.add_once(_SHIFTS)
-            self._check_time(node)
+            self._define_shifts(node)
         arguments = tuple(Argument(each.name, self.in_r(each.value)) for each in node.arguments)
         function = _RENAMED.get(name, name.removeprefix("np."))
         return replace(node, function=function, arguments=arguments)
 
-    def _check_time(self, shift: Call) -> None:
-        """The R function takes the smallest gap as one period, which must divide the others."""
-        for argument in shift.arguments:
-            if argument.name == "time":
-                time = evaluate(argument.value, self.frame, None)
-                assert not isinstance(time, Factor)
-                gaps = np.diff(np.unique(time.floats[~time.missing()]))
-                if len(gaps) and (gaps % gaps.min()).any():
-                    self.caveats.append(
-                        f"Number the periods of `{argument.value.text}`: its gaps are uneven."
-                    )
+    def unit_and_time(self) -> tuple[Name | None, Name | None]:
+        """The columns that the data declare as such."""
+        declared = Declaration.of(self.frame) or Declaration()
+        if isinstance(declared.unit, int) or isinstance(declared.time, int):
+            self.add_caveat("Name the levels of the frame's index, so that R has units and times.")
+        unit, time = (key if isinstance(key, str) else None for key in (declared.unit, declared.time))
+        return Name(unit) if unit else None, Name(time) if time else None
+
+    def add_caveat(self, sentence: str) -> None:
+        if sentence not in self.caveats:
+            self.caveats.append(sentence)
+
+    def _define_shifts(self, shift: Call) -> None:
+        unit, time = self.unit_and_time()
+        by = f"{self.data.text}${unit.text}" if unit else "0 * seq_along(x)"
+        periods = f"{self.data.text}${time.text}" if time else "ave(seq_along(x), by, FUN = rank)"
+        self.add_once(_SHIFTS.format(by=by, time=periods))
+        given = next((each.value for each in shift.arguments if each.name == "time"), time)
+        if given is not None and not self._has_even_steps(given):
+            self.add_caveat(f"Number the periods of `{given.text}` 1, 2, 3: its gaps are uneven.")
+
+    def _has_even_steps(self, time: Node) -> bool:
+        """The R function takes the smallest gap as one period."""
+        value = evaluate(time, self.frame, None)
+        if isinstance(value, Factor):
+            return False
+        known = ~value.missing()
+        elapsed = value.floats[known] - value.floats[known].min()
+        periods = periods_of(value)[0][known]
+        step = np.diff(np.unique(elapsed)).min(initial=np.inf)
+        return bool(np.array_equal(elapsed / step, periods - periods.min()))
