@@ -43,7 +43,9 @@ def python_code(model: Model) -> str:
         caveats.append("These standard errors follow sandwich: only the %lm line gives fixest's.")
     options = list(model.spec.options())
     if is_from_a_package(model.spec.vcov):
-        caveats.append(f"This leaves out the standard errors of R's package ({model.spec.vcov.label}).")
+        caveats.append(
+            f"This leaves out the standard errors of R's package ({model.spec.vcov.label})."
+        )
         options = [option for option in options if option.name != "vcov"]
     if model.spec.keep_singletons and model.spec.formula.effects:
         caveats.append("Rows that are alone in their group don't count in N here.")

@@ -184,7 +184,9 @@ def test_r_follows_what_the_data_declare(session, model):
     _, *lines = r_code(fit.model).splitlines()  # the first loads the data from their package
     R(REPORTED)
     table, n = R("reported({" + "\n".join(lines) + "}, fit)")
-    np.testing.assert_allclose(fit.tidy()[["estimate", "se"]], numbers(table).reshape(-1, 3)[:, :2], 1e-5)
+    np.testing.assert_allclose(
+        fit.tidy()[["estimate", "se"]], numbers(table).reshape(-1, 3)[:, :2], 1e-5
+    )
     assert fit.nobs == numbers(n)[0]
 
 

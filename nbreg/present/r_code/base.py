@@ -48,7 +48,9 @@ class Writer:
         if self.spec.weights and sample.counted is not None and self.counts_zero_weights():
             conditions.append(Chain((">",), (bracketed(script.in_r(self.spec.weights)), Number(0))))
             self._check_levels()
-        for part in dict.fromkeys(part for group in self.spec.groups for part in group_parts(group)):
+        for part in dict.fromkeys(
+            part for group in self.spec.groups for part in group_parts(group)
+        ):
             if part in sample.gaps:
                 conditions.append(Prefix("!", call("is.na", script.in_r(part))))
         return conditions
@@ -162,13 +164,17 @@ class Writer:
         vcov = self.spec.vcov
         clusters = tuple(map(self.cluster, vcov.clusters))
         if isinstance(vcov, Bootstrap):
-            self.script.caveats.append("R makes other draws, so its standard errors differ a little.")
+            self.script.caveats.append(
+                "R makes other draws, so its standard errors differ a little."
+            )
             if self.scheme:
                 self.script.caveats.append("It also keeps the estimated weights fixed.")
             self.script.lines.append(f"set.seed({vcov.seed})")
             drawn = "".join(f", cluster = ~{each.text}" for each in clusters)
             return f"sandwich::vcovBS(fit{drawn}, R = {vcov.reps})"
-        if isinstance(vcov, NeweyWest) and not (vcov.rows or self.model.sample.time_order().is_plain):
+        if isinstance(vcov, NeweyWest) and not (
+            vcov.rows or self.model.sample.time_order().is_plain
+        ):
             self.script.caveats.append(
                 "R's Newey-West takes the rows as they stand, with no units or gaps, so it differs."
             )

@@ -10,7 +10,19 @@ from nbreg.design.terms import Terms, expand
 from nbreg.design.updating import written_out
 from nbreg.design.variables import evaluate, function_name
 from nbreg.language.coercion import categories
-from nbreg.language.syntax import Call, Chain, Group, Index, Name, Node, Number, String, call, joined, split
+from nbreg.language.syntax import (
+    Call,
+    Chain,
+    Group,
+    Index,
+    Name,
+    Node,
+    Number,
+    String,
+    call,
+    joined,
+    split,
+)
 from nbreg.model.fitting import Model
 from nbreg.model.gls import Ar1, Random
 from nbreg.present.provenance import is_from_a_package
@@ -221,7 +233,9 @@ class AutoregressiveWriter(_PackageWriter):
             index.append(self.script.row_number().name)
         data = self.data_argument()
         if self.model.sample.gaps:  # prais misplaces its index after dropping rows
-            self.script.lines.append(f"complete <- rownames(model.frame({formula.text}, {self.data}))")
+            self.script.lines.append(
+                f"complete <- rownames(model.frame({formula.text}, {self.data}))"
+            )
             data = f"{data}[complete, ]"
         most = f"max_iter = {self.errors.iterations or 1000}"
         return [formula.text, data, f"index = {texts(index).text}", most]

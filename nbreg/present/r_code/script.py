@@ -94,8 +94,11 @@ class RScript:
         if value.kind == "date":
             self.lines.append(f'{place} <- as.numeric(as.POSIXct({place}, tz = "UTC")) / 86400')
         elif isinstance(value, Factor) and value.kind != "text":
-            if not value.numeric or column in self.model.design.parts:
-                self.lines.append(f"{place} <- factor({place}, levels = {texts(value.levels).text})")
+            is_number = value.numeric and column not in self.model.design.parts
+            if not is_number:
+                self.lines.append(
+                    f"{place} <- factor({place}, levels = {texts(value.levels).text})"
+                )
 
     def add_once(self, line: str) -> None:
         if line not in self.lines:
@@ -161,7 +164,9 @@ class RScript:
         declared = Declaration.of(self.frame) or Declaration()
         if isinstance(declared.unit, int) or isinstance(declared.time, int):
             self.add_caveat("Name the levels of the frame's index, so that R has units and times.")
-        unit, time = (key if isinstance(key, str) else None for key in (declared.unit, declared.time))
+        unit, time = (
+            key if isinstance(key, str) else None for key in (declared.unit, declared.time)
+        )
         return Name(unit) if unit else None, Name(time) if time else None
 
     def add_caveat(self, sentence: str) -> None:

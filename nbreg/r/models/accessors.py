@@ -41,8 +41,9 @@ def coef(context: Context, object_: object, complete: bool = True) -> Any:
 
 @function("fitted", "fitted.values")
 def fitted(object_: Fit) -> Vector:
-    is_own = isinstance(object_, PackageFit)
-    return fits.by_row(object_, object_.r_fitted() if is_own else object_.model.fitted)
+    if isinstance(object_, PackageFit):
+        return object_.by_row(object_.r_fitted())
+    return fits.by_row(object_, object_.model.fitted)
 
 
 @function("resid", "residuals")

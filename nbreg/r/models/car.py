@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import re
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 
-from nbreg.design.coding import Term
 from nbreg.errors import NbregError
 from nbreg.estimate.distributions import NORMAL, chi_squared_above, f_above
-from nbreg.estimate.irls import Generalised, fit_glm
 from nbreg.inference import diagnostics, hypotheses, restrictions
 from nbreg.language.syntax import String, number_text
 from nbreg.model.fit import Fit
@@ -85,6 +83,20 @@ def denominator_df(fit: Fit) -> int:
     return fit.df_resid if reference.is_normal else int(reference.df)
 
 
+def _two_models(fit: Fit, df: int, test: str, statistic: float, p: float) -> RFrame:
+    """car's table: the restricted model, and then the fit with the test."""
+    columns: dict[str, list[float]] = {"Res.Df": [fit.df_resid + df, fit.df_resid]}
+    if fits.is_lm(fit) and fit.model.spec.vcov.kind == "iid":
+        result = fit.model.result
+        loss = statistic * (df if test == "F" else 1) * result.dispersion
+        columns["RSS"] = [result.deviance + loss, result.deviance]
+        columns |= {"Df": [np.nan, df], "Sum of Sq": [np.nan, loss]}
+    else:
+        columns["Df"] = [np.nan, df]
+    columns |= {test: [np.nan, statistic], f"Pr(>{test})": [np.nan, p]}
+    return shown.analysis(columns, "Linear hypothesis")
+
+
 @function("linearHypothesis", "lht", ignore=("verbose", "singular.ok"))
 def linear_hypothesis(
     model: Fit,
@@ -107,24 +119,18 @@ def linear_hypothesis(
     chi_squared = own.statistic * df if own.symbol == "F" else own.statistic
     statistic, p = wald_outcome(chi_squared, df, denominator_df(fit), test)
 
-    columns = {"Res.Df": [fit.df_resid + df, fit.df_resid]}
-    is_classical = is_lm and fit.model.spec.vcov.kind == "iid"
-    if is_classical:
-        result = fit.model.result
-        loss = chi_squared * result.dispersion
-        columns |= {"RSS": [result.deviance + loss, result.deviance]}
-        columns |= {"Df": [np.nan, df], "Sum of Sq": [np.nan, loss]}
-    else:
-        columns["Df"] = [np.nan, df]
-    columns |= {test: [np.nan, statistic], f"Pr(>{test})": [np.nan, p]}
-    changes = {
-        "symbol": "F" if test == "F" else "χ²",
-        "statistic": statistic,
-        "df": (df, denominator_df(fit)) if test == "F" else df,
-        "p": p,
-        "frame": shown.analysis(columns, own.claim.name),
-    }
-    return TabledTest(**{each.name: getattr(own, each.name) for each in fields(own)} | changes)
+    return TabledTest(
+        claim=own.claim,
+        symbol="F" if test == "F" else "χ²",
+        statistic=statistic,
+        df=(df, denominator_df(fit)) if test == "F" else df,
+        p=p,
+        note=own.note,
+        estimate=own.estimate,
+        se=own.se,
+        t=own.t,
+        frame=_two_models(fit, df, test, statistic, p),
+    )
 
 
 @function("matchCoefs")
@@ -179,7 +185,7 @@ def vif(mod: Fit) -> Any:
     found = diagnostics.vif(mod)
     df = np.array([term.width for term in mod.model.design.terms])
     if (df == 1).all():
-        return Vector(found.to_numpy(), names=labels(found.index))
+        return Vector(found.to_numpy(), names=labels(found.index.tolist()))
     values = np.column_stack([found, df, found ** (0.5 / df)])
     return matrix(values, found.index, ["GVIF", "Df", "GVIF^(1/(2*Df))"])
 

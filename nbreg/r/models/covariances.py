@@ -47,7 +47,7 @@ def _in_design_order(fit: Fit, matrix: object) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class _ForOneResult(Given):
-    """A matrix fits one regression. Others on its rows, such as first stages, keep the old choice."""
+    """A matrix fits one regression. Others, such as first stages, keep the old choice."""
 
     model: Model | None = None
 

@@ -38,7 +38,7 @@ def _adjusted_clusters(result: Result, codes: np.ndarray) -> list[tuple[np.ndarr
     """For each cluster: its orthonormal columns Q, (I - QQ')^(-1/2) Q, and its residuals."""
     order = np.argsort(codes, kind="stable")
     ends = np.cumsum(np.bincount(codes))[:-1]
-    blocks = []
+    blocks: list[tuple[np.ndarray, ...]] = []
     pieces = (np.split(each[order], ends) for each in (result.orthonormal_columns(), result.resid))
     for columns, resid in zip(*pieces, strict=True):
         # (I - QQ')^(-1/2) Q = Q (I - Q'Q)^(-1/2), whose matrix is small.

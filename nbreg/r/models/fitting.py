@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
@@ -15,17 +13,15 @@ from nbreg.estimate.families import FAMILIES, Family
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Argument, Call, Chain, Name, Node, Number, String, call
 from nbreg.model.families import read_family
-from nbreg.model.fit import Fit, updated_spec
+from nbreg.model.fit import Fit
 from nbreg.model.fitting import estimate
-from nbreg.model.prediction import other_frame
 from nbreg.model.spec import OPTIONS, Spec
 from nbreg.r.context import UNWRITTEN, Context
 from nbreg.r.convert import as_atomic, to_python
 from nbreg.r.environment import MISSING, Environment, Promise
 from nbreg.r.library import function, method
 from nbreg.r.models import finding
-from nbreg.r.models.fits import PackageFit
-from nbreg.r.models.formulas import formula_of, two_sided
+from nbreg.r.models.formulas import two_sided
 from nbreg.r.models.outside import NO_COLUMNS, Scope, frame_of_variables, with_outside
 from nbreg.r.values import Builtin, RFormula, Vector
 from nbreg.r.vectors import is_text
@@ -222,5 +218,3 @@ def current_frame(env: Environment, old: Frame) -> Frame:
     except NbregError:
         return old
     return old if frame is None else replace(frame, outside=old.outside)
-
-

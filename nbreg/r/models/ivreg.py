@@ -33,6 +33,7 @@ from nbreg.r.models.formulas import formula_of, right_side
 from nbreg.r.models.members import PackageSummary
 from nbreg.r.printing import grid
 from nbreg.r.values import Builtin, Closure, RFrame, Vector
+from nbreg.r.vectors import names_of
 from nbreg.report import r_style
 
 # What these functions of sandwich compute for the regressions behind the diagnostics.
@@ -209,7 +210,7 @@ def _diagnostic_lines(table: Vector) -> list[str]:
         [heading, *("NA" if text.lower() == "nan" else text for text in column)]
         for heading, column in zip(table.columns or (), texts, strict=True)
     ]
-    return ["Diagnostic tests:", *grid(["", *table.names], columns, width=80)]
+    return ["Diagnostic tests:", *grid(["", *(names_of(table) or ())], columns, width=80)]
 
 
 @method("summary", InstrumentedFit, ignore=("digits",))

@@ -17,7 +17,7 @@ from nbreg.r.context import Context
 from nbreg.r.convert import named
 from nbreg.r.environment import Promise
 from nbreg.r.library import function, method
-from nbreg.r.models.panels import Effect, Panel
+from nbreg.r.models.panels import Effect, panel_of
 from nbreg.r.models.plm import PanelFit
 from nbreg.r.models.sandwich import from_meat
 from nbreg.r.values import RList, Vector
@@ -40,7 +40,7 @@ def vcov_hc(
     result = x.model.result
     if x.estimator == "between" or x.model.sample.weights is not None:
         raise NbregError("As in plm, `vcovHC` takes no between model and no weighted one.")
-    rows = Panel(x.model.sample.index)
+    rows = panel_of(x.model.sample)
     codes = rows.groups("individual" if cluster == "group" else "time").codes
     columns = result.orthonormal_columns()
     if type_ == "sss":  # Stata's
@@ -86,7 +86,7 @@ def fixef(object_: Fit) -> Any:
     if not object_.model.spec.feols:
         return found
     effects = [effect.text for effect in object_.model.spec.formula.effect_list]
-    parts = {name: found if len(effects) == 1 else found[name] for name in effects}
+    parts: dict[str, Any] = {name: found if len(effects) == 1 else found[name] for name in effects}
     return RList.of({name: named(part, map(str, part.index)) for name, part in parts.items()})
 
 

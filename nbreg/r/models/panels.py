@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nbreg.design.frame import taken
+from nbreg.design.sample import Sample
 from nbreg.design.timeline import TimeOrder
 from nbreg.errors import NbregError
 from nbreg.language.coercion import as_factor, grouping, numbers
@@ -66,7 +67,7 @@ def as_pseries(value: Value) -> Value:
     return replace(value, names=row_names(value.index), attributes={"class": classes})
 
 
-def panel_of(x: Value | RFrame) -> Panel:
+def panel_of(x: Value | RFrame | Sample) -> Panel:
     if not isinstance(x.index, pd.MultiIndex) or x.index.nlevels != 2:
         raise NbregError(
             "This has lost its units and times. Take it from a `pdata.frame`, as in `p$x`."
@@ -88,7 +89,7 @@ def _index_columns(frame: RFrame, index: Value | None) -> tuple[RFrame, list[str
     elif index is not None:
         names = index.labels().tolist()
     else:
-        levels = [name for name in frame.index.names if name is not None]
+        levels = [str(name) for name in frame.index.names if name is not None]
         names = list(frame.attributes.get("panel") or (levels if levels[1:] else frame.names[:2]))
     if not 1 <= len(names) <= 2:
         raise NbregError('`index` names the unit and the time, as in `c("id", "year")`.')
@@ -107,7 +108,7 @@ def _level(factor: Factor, column: Value) -> pd.Index:
 @function("pdata.frame", ignore=("row.names", "stringsAsFactors", "drop.unused.levels"))
 def pdata_frame(x: RFrame, index: Value | None = None, drop_index: bool = False) -> RFrame:
     """Sorted by unit and time, which become factors."""
-    if index is None and "pdata.frame" in class_of(x) and x.index.nlevels == 2:
+    if index is None and "pdata.frame" in class_of(x) and isinstance(x.index, pd.MultiIndex):
         if not x.reordered:
             return x
         return x.take(np.lexsort(x.index.codes[::-1])).with_index(x.index.sort_values())
@@ -117,7 +118,9 @@ def pdata_frame(x: RFrame, index: Value | None = None, drop_index: bool = False)
     for name, factor in zip(names, factors, strict=True):
         if factor.missing().any():
             raise NbregError(f"`{name}` is missing in some rows. Leave those out with `subset`.")
-    labels = pd.MultiIndex(list(map(_level, factors, columns)), [each.codes for each in factors])
+    levels: Any = list(map(_level, factors, columns))
+    codes: Any = [each.codes for each in factors]
+    labels = pd.MultiIndex(levels, codes)
     if labels.has_duplicates:
         unit, time = labels[labels.duplicated()][0]
         raise NbregError(
@@ -239,7 +242,7 @@ def pvar(x: RFrame, *, index: Value | None = None) -> RList:
     frame = pdata_frame(x, index)
     panel = panel_of(frame)
     parts = {}
-    lines = []
+    lines: list[str] = []
     for name, label, effect in (("id", "individual", "time"), ("time", "time", "individual")):
         varies = [_varies_within(column, panel.groups(effect)) for _, column in frame.items()]
         parts[f"{name}.variation"] = named(varies, frame.names)

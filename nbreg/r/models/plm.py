@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -24,16 +24,13 @@ from nbreg.r.convert import as_frame, by_row
 from nbreg.r.environment import Promise
 from nbreg.r.library import function, method
 from nbreg.r.models import finding, fits, prediction, reports
-from nbreg.r.models.covariances import with_covariance
 from nbreg.r.models.fits import PackageFit
 from nbreg.r.models.fitting import check_na_action, given, specified, with_shared
 from nbreg.r.models.formulas import formula_of
 from nbreg.r.models.ivreg import TwoParts
-from nbreg.r.models.members import PackageSummary
 from nbreg.r.models.outside import Scope, with_outside
 from nbreg.r.models.panels import Panel, as_pseries, panel_of, pdata_frame
 from nbreg.r.values import RFrame, Value, Vector, class_of
-from nbreg.report import r_style
 from nbreg.report.table import Table
 
 Estimator = Literal["within", "random", "between", "pooling", "fd"]
@@ -140,7 +137,7 @@ def _on_transformed_rows(pooled: Model, estimator: str, effect: str) -> Model:
     if problem.instruments is not None:
         blocks.append(problem.instruments.dense())
     transform = _differences if estimator == "fd" else _group_means(effect)
-    values, index = transform(np.hstack(blocks), Panel(pooled.sample.index))
+    values, index = transform(np.hstack(blocks), panel_of(pooled.sample))
 
     names = [pooled.spec.formula.response.text, *design.names[first:]]
     instruments = [f"instrument {at + 1}" for at in range(values.shape[1] - len(names))]
@@ -228,7 +225,7 @@ def plm(
         spec = replace(spec, errors=Random(groups[effect]))
     fitted = estimate(spec, frame)
     columns = parts.columns(fitted)
-    panel = Panel(fitted.sample.index)
+    panel = panel_of(fitted.sample)
     if model in ("fd", "between"):
         fitted = _on_transformed_rows(fitted, model, effect)
     call = reports.recorded_call(context, written.node)
@@ -245,5 +242,3 @@ def predict(context: Context, object_: PanelFit, newdata: Promise | None = None)
             " effects, fit with `feols(y ~ x | id)`."
         )
     return prediction.predict(context, object_, newdata)
-
-

@@ -13,12 +13,29 @@ from nbreg.r.graphics.device import show_scenes
 from nbreg.r.library import method
 from nbreg.r.own import python_argument as python_argument
 
-_COSMETIC = ("bg", "labels.id", "cex.id", "cex.caption", "lty", "xlab", "ylab", "pch", "col", "cex", "lwd", "las", "ask", "main", "caption", "sub.caption", "id.n")
+_COSMETIC = (
+    "bg",
+    "labels.id",
+    "cex.id",
+    "cex.caption",
+    "lty",
+    "xlab",
+    "ylab",
+    "pch",
+    "col",
+    "cex",
+    "lwd",
+    "las",
+    "ask",
+    "main",
+    "caption",
+    "sub.caption",
+    "id.n",
+)
 
 
 @method("plot", Fit, invisible=True)
 def plot(context: Context, *dots: Promise) -> None:
-    """Rows are labelled by the number that picks them in a script."""
     fits: dict[str, Any] = {}
     options: dict[str, Any] = {}
     for each in dots:
@@ -33,6 +50,6 @@ def plot(context: Context, *dots: Promise) -> None:
             name = each.name or ("kind" if isinstance(value, str) else "which")
             options["loess" if name == "add.smooth" else name] = python_argument(name, each)
     if "which" in options or (len(fits) == 1 and options.keys() <= {"loess"}):
-        options = {"kind": "diagnostics", "loess": True} | options
+        options = {"which": [1, 2, 3, 5], "loess": True} | options
     alone = [fits.popitem()[1]] if len(fits) == 1 else []
-    show_scenes(context, scenes(*alone, **fits, **options, row_numbers=True))
+    show_scenes(context, scenes(*alone, **fits, **options))

@@ -191,7 +191,9 @@ def stargazer(
         table = tables.side_by_side(
             list(map(_with_errors, models, _padded(se, len(models)))),
             _titles(len(models), column_labels, column_separate),
-            replace(terms, constant="Constant", constant_last=intercept_bottom and not intercept_top),
+            replace(
+                terms, constant="Constant", constant_last=intercept_bottom and not intercept_top
+            ),
             single_row,
             digits=digits,
             stars=_cutoffs(star_cutoffs) if "*" in report else False,

@@ -56,7 +56,9 @@ def _term_statistics(fit: Fit, marginal: bool, by_likelihood: bool) -> dict[str,
 
 def _f_columns(fit: Fit, chi_squared: np.ndarray, df: np.ndarray) -> dict[str, list[float]]:
     """With a last row for the residuals. Sums of squares go with the classical test alone."""
-    outcomes = [wald_outcome(*pair, denominator_df(fit), "F") for pair in zip(chi_squared, df, strict=True)]
+    outcomes = [
+        wald_outcome(*pair, denominator_df(fit), "F") for pair in zip(chi_squared, df, strict=True)
+    ]
     statistics, p = map(list, zip(*outcomes, (np.nan, np.nan), strict=True))
     degrees = [*df, fit.df_resid]
     if not fits.is_lm(fit) or fit.model.spec.vcov.kind != "iid":
@@ -93,6 +95,10 @@ def anova_by_term(
     notes = [accessors.errors_note(fit)]
     if fits.is_lm(fit) or test_statistic == "F":
         return shown.analysis(_f_columns(fit, chi_squared, df), title, [*found, "Residuals"], notes)
-    p = [wald_outcome(*pair, fit.df_resid, "Chisq")[1] for pair in zip(chi_squared, df, strict=True)]
-    first = {"LR Chisq": chi_squared, "Df": df} if by_likelihood else {"Df": df, "Chisq": chi_squared}
+    p = [
+        wald_outcome(*pair, fit.df_resid, "Chisq")[1] for pair in zip(chi_squared, df, strict=True)
+    ]
+    first = (
+        {"LR Chisq": chi_squared, "Df": df} if by_likelihood else {"Df": df, "Chisq": chi_squared}
+    )
     return shown.analysis({**first, "Pr(>Chisq)": p}, title, list(found), notes)

@@ -75,7 +75,9 @@ def texreg(
     if file is not None:
         note_not_written(context, file)
     titled = tables.titled_fits([(None, l_)], context.name)
-    titles = custom_model_names or [name or f"Model {at}" for at, (name, _) in enumerate(titled, start=1)]
+    titles = custom_model_names or [
+        name or f"Model {at}" for at, (name, _) in enumerate(titled, start=1)
+    ]
     tables.one_each(titles, len(titled), "custom.model.names")
     terms = tables.Terms(
         omit=[omit_coef] if omit_coef else (),
@@ -209,8 +211,7 @@ def etable(
     titles = headers or [name or f"({at})" for at, (name, _) in enumerate(titled, start=1)]
     tables.one_each(titles, len(titled), "headers")
     fitted = [
-        with_vcov(fit, chosen_vcov(fit.model.spec.formula, vcov, se, cluster))
-        for _, fit in titled
+        with_vcov(fit, chosen_vcov(fit.model.spec.formula, vcov, se, cluster)) for _, fit in titled
     ]
     renamed = (
         {} if dict_ is None else dict(zip(names_of(dict_) or (), dict_.labels(), strict=False))

@@ -14,7 +14,15 @@ from nbreg.r.context import Context
 from nbreg.r.environment import Promise
 from nbreg.r.library import function, method
 from nbreg.r.models.fits import PackageFit
-from nbreg.r.models.fitting import FittedHere, current_frame, fitted, frame_for, given, options_of, with_shared
+from nbreg.r.models.fitting import (
+    FittedHere,
+    current_frame,
+    fitted,
+    frame_for,
+    given,
+    options_of,
+    with_shared,
+)
 from nbreg.r.models.formulas import formula_of
 from nbreg.r.models.outside import Scope, frame_of_variables, with_outside
 from nbreg.r.values import RFormula
@@ -32,7 +40,7 @@ def _frame_to_update(scope: Scope, spec: Spec, frame: Frame) -> Frame:
 
 def _call_again(context: Context, fit: PackageFit, changes: Mapping[str, Promise]) -> Any:
     arguments = {
-        each.name: Promise(each.name, each.value, context.env) for each in fit.call.arguments
+        str(each.name): Promise(each.name, each.value, context.env) for each in fit.call.arguments
     }
     if "formula" in changes:
         old = RFormula(arguments["formula"].node, context.env)
