@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from nbreg.errors import row_name
 from nbreg.estimate.loess import loess
 from nbreg.plots.colours import Colours
 from nbreg.report.scene import GREEN, GREY, INK, Axis, Mark, Scene
@@ -87,16 +88,11 @@ class Cloud:
         colour = GREEN if self.colours is None else INK
         return Mark("line", "loess", grid[known], heights[known], colour=colour, label="loess")
 
-    def labels(self, extremeness: np.ndarray, index: pd.Index, row_numbers: bool) -> Mark:
-        """Names the most extreme rows, so that typing the name picks the row.
-
-        Python does that by the index, and R by the position from 1 or by a row's name in words.
-        """
+    def labels(self, extremeness: np.ndarray, index: pd.Index) -> Mark:
+        """Names the most extreme rows, so that typing the name picks the row."""
         top = np.argsort(-extremeness, kind="stable")[:_LABELLED]
-        rows = self.rows[top]
-        is_worded = pd.api.types.is_string_dtype(index)
-        names = rows + 1 if row_numbers and not is_worded else index[rows]
-        texts = [str(name).removesuffix(" 00:00:00")[:_LONGEST_LABEL] for name in names]
+        names = (row_name(index, row).removesuffix(" 00:00:00") for row in self.rows[top])
+        texts = [name[:_LONGEST_LABEL] for name in names]
         return Mark("text", "labels", self.x[top], self.y[top], colour=INK, texts=texts)
 
     def _cells(self, across: Axis, up: Axis) -> np.ndarray:

@@ -129,7 +129,7 @@ def scenes(
     row_numbers: bool = False,
     **named: Fit,
 ) -> list[Scene]:
-    """What `plot` draws. With `row_numbers`, rows are labelled as R code picks them."""
+    """What `plot` draws."""
     if fits and isinstance(fits[-1], str) and kind is None and (len(fits) > 1 or named):
         kind = fits[-1]
         fits = fits[:-1]
@@ -146,7 +146,6 @@ def scenes(
         loess=bool(loess),
         colour=variable(last, color if colour is None else colour, "colour"),
         weighted=bool(weighted),
-        row_numbers=row_numbers,
     )
     if kind == "fit":
         return [_fit_scene(models, across, look)]

@@ -18,4 +18,3 @@ class Look:
     sizes: bool = False  # a point's area shows its weight
     weighted: bool = True  # residuals times √w
     labels: bool = False  # on the most extreme rows
-    row_numbers: bool = False  # rows go by their position from 1, as R code picks them

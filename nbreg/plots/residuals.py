@@ -44,7 +44,7 @@ def guides(
     marks = [cloud.smooth()] if look.loess else []
     if look.labels:
         extremeness = np.abs(cloud.y) if extremeness is None else extremeness
-        marks.append(cloud.labels(extremeness, model.sample.frame.index, look.row_numbers))
+        marks.append(cloud.labels(extremeness, model.sample.frame.index))
     return marks
 
 

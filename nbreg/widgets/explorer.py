@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
-from nbreg.errors import NbregError, one_of
+from nbreg.errors import IN_R, NbregError, one_of
 from nbreg.inference.margins import plain_name
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Node
@@ -48,6 +49,16 @@ _DRAFT_EDITS = (
     Draft.toggle_row,
     Draft.restore_rows,
 )
+
+
+@contextmanager
+def _rows_as_in_r() -> Iterator[None]:
+    """The boxes take R's language, so a message gives the number that picks a row there."""
+    outside = IN_R.set(True)
+    try:
+        yield
+    finally:
+        IN_R.reset(outside)
 
 
 class Explorer(Controller[Exploration]):
@@ -138,11 +149,13 @@ class Explorer(Controller[Exploration]):
             weighted=self.weighted,
         )
 
+    @_rows_as_in_r()
     def compute(self) -> Exploration:
         try:
             pinned = self._pinned_fits()
             if pinned != self.pinned.fits:
                 self.pinned = Pinned.of(pinned)
+                self.pins = [pin_text(fit.model.spec) for fit in pinned]
             fits = self._fits()
             focus = self._focus(fits)
             self.focus = "" if focus is None else plain_name(focus)
@@ -169,6 +182,7 @@ class Explorer(Controller[Exploration]):
             "exports": list(results.EXPORTS.items()),
         }
 
+    @_rows_as_in_r()
     def render(self) -> Json:
         state = self.state
         model = state.fits.model

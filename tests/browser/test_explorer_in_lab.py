@@ -321,7 +321,7 @@ def test_large_data(run):
 
     notebook.python(
         "0",
-        "import time; c = w.controller; f = c.compute; c.compute = lambda: time.sleep(1) or f()",
+        "import time; c = w.controller; f = c.compute; c.compute = lambda: time.sleep(3) or f()",
     )
     control(wide, "g").click()
     expect(wide.get_by_text("Working")).to_be_visible()

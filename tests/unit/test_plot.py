@@ -1,5 +1,6 @@
 """`plot` as a pyplot function, and its figures as a reader meets them."""
 
+import contextvars
 import io
 import itertools
 
@@ -13,6 +14,7 @@ from answers import d
 from matplotlib.figure import Figure
 
 import nbreg
+from nbreg.errors import IN_R
 from nbreg.plots.figures import KINDS, scenes
 
 
@@ -126,7 +128,9 @@ def test_a_labelled_row_is_picked_by_its_label_in_the_same_language(wage1):
     fit = nbreg.lm("wage ~ educ", data)
     worst = fit.resid.abs().idxmax()
     assert mark(scenes(fit, which=1)[0], "labels").texts[0] == str(worst)
-    number = mark(scenes(fit, which=1, row_numbers=True)[0], "labels").texts[0]
+    as_in_a_magic = contextvars.copy_context()
+    as_in_a_magic.run(IN_R.set, True)
+    number = mark(as_in_a_magic.run(scenes, fit, which=1)[0], "labels").texts[0]
     assert set(data.index) - set(fit.update(subset=f"-{number}").y.index) == {worst}
 
 
