@@ -126,7 +126,6 @@ def scenes(
     colour: str | None = None,
     color: str | None = None,
     weighted: bool = True,
-    row_numbers: bool = False,
     **named: Fit,
 ) -> list[Scene]:
     """What `plot` draws."""

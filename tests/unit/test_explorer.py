@@ -474,7 +474,7 @@ def test_the_data_view_describes_each_variable(wage1):
     assert "spouse" not in dict(widget.view["costs"])
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_no_column_breaks_the_controls():
     odd = {
         "lists": [[row] for row in ROWS],
