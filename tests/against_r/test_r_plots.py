@@ -247,6 +247,21 @@ def test_ggplot_styles_lines_and_labels():
     assert key_labels(scene) == ["no", "yes"]
 
 
+def test_a_plot_of_coefficients_lies_on_its_side():
+    scene = scene_of(
+        """m <- lm(y ~ x + z, d)
+        ggplot(tidy(m, conf.int = TRUE), aes(estimate, term, xmin = conf.low, xmax = conf.high)) +
+        geom_vline(xintercept = 0) + geom_pointrange()"""
+    )
+    zero, ranges = marks(scene, "segments")
+    same(np.column_stack([ranges.x, ranges.x2]), R("confint(lm(y ~ x + z, d))"))
+    assert (zero.x.tolist(), zero.x2.tolist()) == ([0], [0])
+    assert [name for _, name in scene.y.ticks] == ["(Intercept)", "x", "z"]
+    scene = scene_of("ggplot(lm(y ~ x, d), aes(.fitted, .resid)) + geom_point()")
+    same(joined(scene, "points", "y"), R("resid(lm(y ~ x, d))"))
+    assert scene.y.label == ".resid"
+
+
 def test_notes():
     assert "leaves out 14 rows" in printed("ggplot(d, aes(xm, y)) + geom_point()")
     assert "first two of the 3" in printed("plot(d$x, d$y); abline(lm(y ~ x + z, d))")

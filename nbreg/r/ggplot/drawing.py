@@ -54,7 +54,8 @@ def _default_label(name: str, evaluated: list[Evaluated]) -> str:
         if name in each.mapped and isinstance(each.mapped[name].node, String):
             return ""  # a constant, which only names a line
         if name in each.mapped:
-            return (computed(each.mapped[name]) or each.mapped[name]).text.strip("`.")
+            written = computed(each.mapped[name]) or each.mapped[name]
+            return written.text.replace("..", "").strip("`")
         if name in _COMPUTED_LABELS.get(each.layer.geom, {}):
             return _COMPUTED_LABELS[each.layer.geom][name]
     return ""

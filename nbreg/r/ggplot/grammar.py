@@ -8,6 +8,7 @@ from typing import Any
 
 from nbreg.errors import NbregError, did_you_mean
 from nbreg.language.parser import parse
+from nbreg.model.fit import Fit
 from nbreg.r.context import Context
 from nbreg.r.environment import Promise
 from nbreg.r.graphics.look import Look, label_text
@@ -44,7 +45,7 @@ GEOMS = {
     "rect": ("", "xmin xmax ymin ymax"),
     "ribbon": ("", "x ymin ymax"),
     "area": ("", "x y"),
-    "errorbar": ("width", "x ymin ymax"),
+    "errorbar": ("width height", "x ymin ymax"),
     "linerange": ("", "x ymin ymax"),
     "pointrange": ("", "x y ymin ymax"),
     "histogram": ("bins binwidth breaks boundary center closed", "x"),
@@ -138,6 +139,12 @@ def ggplot(data: RFrame | None = None, mapping: Aesthetics | None = None) -> Ggp
     return Ggplot(data, mapping.mapped if mapping else {})
 
 
+@method("ggplot", Fit)
+def ggplot_of_fit(context: Context, data: Fit, mapping: Aesthetics | None = None) -> Ggplot:
+    """Its data come with `.fitted`, `.resid` and so on."""
+    return ggplot(context.call("augment", data), mapping)
+
+
 @method("ggplot", Aesthetics)
 def ggplot_mapping_first(mapping: Aesthetics, data: RFrame | None = None) -> Ggplot:
     return Ggplot(data, mapping.mapped)
@@ -163,7 +170,7 @@ def geom(
     inherit_aes: bool = True,
     **options: Promise,
 ) -> Layer:
-    name = context.name.partition("_")[2]
+    name = context.name.partition("_")[2].replace("errorbarh", "errorbar")
     fixed = _fixed(context, name, options)
     stat = fixed.get("stat", str)
     if (name, stat) == ("bar", "identity"):
@@ -175,7 +182,7 @@ def geom(
 
 
 function(*(f"geom_{name}" for name in GEOMS))(geom)
-function("stat_smooth", "stat_function", "stat_qq", "stat_qq_line")(geom)
+function("geom_errorbarh", "stat_smooth", "stat_function", "stat_qq", "stat_qq_line")(geom)
 
 
 @function("annotate")

@@ -1,4 +1,4 @@
-"""Bars and boxes that lie on their side."""
+"""Bars, boxes and ranges that lie on their side."""
 
 from __future__ import annotations
 
@@ -12,11 +12,17 @@ from nbreg.r.ggplot.layers import ALONG, Evaluated
 from nbreg.r.ggplot.scales import is_discrete
 from nbreg.r.graphics.look import Look
 
+_RANGES = ("errorbar", "linerange", "pointrange")
+_OPPOSITES = dict(zip(ALONG["x"] + ALONG["y"], ALONG["y"] + ALONG["x"], strict=True))
+
 
 def _is_sideways(context: Context, plot: Ggplot) -> bool:
-    """Whether the first layer has its categories along y."""
+    """Whether the plot's bars, boxes or ranges have their categories along y."""
     if not plot.layers:
         return False
+    for layer in plot.layers:  # as in a plot of coefficients
+        if layer.geom in _RANGES and "xmin" in {**plot.mapped, **layer.mapped}:
+            return True
     first = plot.layers[0]
     mapped = {**plot.mapped, **first.mapped}
     if first.geom in ("bar", "histogram"):
@@ -24,9 +30,6 @@ def _is_sideways(context: Context, plot: Ggplot) -> bool:
     if first.geom in ("col", "boxplot") and "y" in mapped:
         return is_discrete(Evaluated.of(context, plot, first).values["y"])
     return first.geom == "boxplot" and "x" in mapped
-
-
-_OPPOSITES = dict(zip(ALONG["x"] + ALONG["y"], ALONG["y"] + ALONG["x"], strict=True))
 
 
 def _swapped(entries: Mapping[str, Promise]) -> dict[str, Promise]:

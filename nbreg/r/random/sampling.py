@@ -60,14 +60,14 @@ def without_replacement(stream: Stream, population: int, size: int) -> np.ndarra
             draws = with_replacement(stream, population, size - len(distinct))
             distinct.update(dict.fromkeys(draws.tolist()))
         return np.array(list(distinct), dtype=np.int64)
-    # Fisher and Yates: the last member still in the urn takes the place of the one drawn.
-    moved: dict[int, int] = {}
-    chosen = []
-    for place in _shrinking(stream, population, size):
-        population -= 1
-        chosen.append(moved.get(place, place))
-        moved[place] = moved.get(population, population)
-    return np.array(chosen, dtype=np.int64)
+    # Fisher and Yates: the last member still in the urn changes places with the one drawn.
+    members = np.arange(population, dtype=np.int64)
+    urn = members.data  # a memoryview swaps single entries faster than the array
+    for last, place in zip(
+        range(population - 1, -1, -1), _shrinking(stream, population, size), strict=False
+    ):
+        urn[place], urn[last] = urn[last], urn[place]
+    return members[::-1][:size].copy()
 
 
 def _likeliest_first(chances: list[float]) -> np.ndarray:
