@@ -78,7 +78,12 @@ class Covariance:
 
     def f_statistic(self, contrasts: np.ndarray, distance: np.ndarray) -> float:
         """Wald's statistic over the number of contrasts, which lie `distance` from the null."""
-        basis, triangle = np.linalg.qr((contrasts @ self.result.bread_root).T)
+        rotated = product(contrasts, self.result.bread_root)
+        if len(rotated) > WIDE:  # so many are dummies, which are spared the cost of QR
+            lengths = np.linalg.norm(rotated, axis=1)
+            matrix = self._of_rotated(rotated / lengths[:, None])
+            return self._wald(distance / lengths, matrix)
+        basis, triangle = np.linalg.qr(rotated.T)
         meat = self.meat if isinstance(self.meat, float) else self._of_rotated(basis.T)
         return self._wald(np.linalg.solve(triangle.T, distance), meat)
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.estimate.matrix import Matrix
-from nbreg.estimate.wide import upper_inverse
+from nbreg.estimate.wide import upper_cholesky, upper_inverse
 from nbreg.progress import tracked
 
 # The cross-product loses as many digits as the largest variance inflation has.
@@ -92,7 +92,7 @@ def _cholesky_of_all(gram: np.ndarray, least_pivots: np.ndarray) -> np.ndarray |
     padded = gram.copy()
     padded[-1, -1] = 2 * gram[-1, -1] + 1  # a perfect fit must not stop the factorisation
     try:
-        triangle = np.linalg.cholesky(padded).T[:-1]
+        triangle = upper_cholesky(padded)[:-1]
     except np.linalg.LinAlgError:
         return None
     return triangle if (triangle.diagonal() > least_pivots[:-1]).all() else None

@@ -121,7 +121,7 @@ def _downhill(problem: Problem, family: Family, before: Point, after: Point) -> 
 def _drifts(problem: Problem, family: Family, before: Point, after: Point) -> bool:
     """Separated rows soon add nothing to the deviance, but their η keeps moving."""
     moves = np.abs(after.eta - before.eta)
-    if moves.max() <= STILL_MOVING / 5 or not np.isin(problem.y, family.bounds).any():
+    if moves.max() <= STILL_MOVING / 5:
         return False
     # The complementary log-log reaches certainty in smaller steps than the other links.
     certain = certain_rows(problem, family, after.mean)

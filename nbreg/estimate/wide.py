@@ -30,10 +30,19 @@ def sandwich(bread: np.ndarray, meat: np.ndarray) -> np.ndarray:
     return product(bread, product(bread, meat).T).T
 
 
+def upper_cholesky(matrix: np.ndarray) -> np.ndarray:
+    """R with R'R = `matrix`, which may be overwritten. Raises LinAlgError if there is none."""
+    if len(matrix) <= WIDE:
+        return np.linalg.cholesky(matrix).T
+    from scipy import linalg
+
+    # LAPACK stores by columns, so here and below the transposes spare it two copies.
+    return np.asarray(linalg.cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)).T
+
+
 def upper_inverse(triangle: np.ndarray) -> np.ndarray:
     if len(triangle) <= WIDE:
         return np.linalg.inv(triangle)
     from scipy.linalg import lapack
 
-    # LAPACK stores by columns, so the transposes spare it two copies.
     return np.asarray(lapack.dtrtri(triangle.T, lower=1)[0]).T

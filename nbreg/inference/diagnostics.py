@@ -15,6 +15,7 @@ from nbreg.errors import NbregError, count
 from nbreg.estimate.matrix import Dummies, Matrix, typical
 from nbreg.estimate.problem import Problem
 from nbreg.estimate.regression import regress
+from nbreg.estimate.wide import upper_inverse
 from nbreg.inference.hypotheses import defined
 from nbreg.language import limits
 from nbreg.language.coercion import grouping
@@ -212,11 +213,15 @@ def vif(fit: Fit) -> pd.Series[float]:
     first = int(model.design.intercept)
     root = model.result.bread_root[first:, first:]
     root = root / np.linalg.norm(root, axis=1, keepdims=True)
-    inverse = np.linalg.inv(root).T
+    inverse = upper_inverse(root).T
     inflations = {}
     for term in model.design.terms:
-        # GVIF is the determinant of the term's block in one, times that in the other.
-        own = slice(term.start - first, term.span.stop - first)
+        # GVIF is the determinant of the term's block in one, times that in the other. The block of
+        # all the other terms gives the same number, and may be smaller.
+        own = np.zeros(len(root), dtype=bool)
+        own[term.start - first : term.span.stop - first] = True
+        if 2 * term.width > len(root):
+            own = ~own
         logs = [np.linalg.slogdet(half[own] @ half[own].T)[1] for half in (root, inverse)]
         inflations[term.label] = np.exp(sum(logs))
     return pd.Series(inflations, name="vif", dtype=float)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -202,6 +203,12 @@ def margins(fit: Fit, at: Mapping[str, Any] | None = None, level: float = 0.95) 
         errors = np.where(unknown, np.nan, model.covariance.standard_errors(effects.gradients))
 
     keys = [key for key, _ in rows]
+    for at in np.flatnonzero(~np.isfinite(effects.values)):
+        warnings.warn(
+            f"`{keys[at][0]}` has no average effect: in some rows the slope is infinite or"
+            " undefined, as that of a square root is at 0. Choose values with `at`.",
+            stacklevel=3,
+        )
     index: pd.Index = pd.Index([key[0] for key in keys], name="variable")
     if any(len(value) > 1 for value in settings.values()):
         index = pd.MultiIndex.from_tuples(keys, names=["variable", *map(plain_name, settings)])

@@ -178,7 +178,9 @@ def _restrictions(text: str, model: Model) -> Iterator[Restriction]:
     columns = _whole_term(text, design)
     if columns:
         estimated = [at for at in columns if model.result.kept[at]]
-        yield from (_side(f".b{at}", model) for at in estimated or columns)
+        _require_estimated(model, estimated or columns)
+        for at in estimated:
+            yield Restriction(model.result.coef.item(at), 0.0, np.eye(1, design.width, at)[0])
         return
     if design.intercept and not {"intercept", "Intercept"} & set(design.names):
         text = re.sub(r"(?<![\w.(])[Ii]ntercept(?![\w.)])", INTERCEPT, text)
@@ -207,6 +209,14 @@ def stated(text: str) -> str:
     return text if len(_outside_brackets(text, "=")) > 1 else f"{text} = 0"
 
 
+def _independent(gradients: np.ndarray) -> bool:
+    uses = np.count_nonzero(gradients, axis=0)
+    if uses.max() == 1:  # no two share a coefficient
+        return True
+    used = gradients[:, uses > 0]
+    return bool(np.linalg.matrix_rank(used / np.abs(used).max(axis=0)) == len(gradients))
+
+
 @np.errstate(all="ignore")
 def read(texts: list[str], model: Model) -> list[Restriction]:
     found: list[Restriction] = []
@@ -219,8 +229,7 @@ def read(texts: list[str], model: Model) -> list[Restriction]:
     gradients = np.array([restriction.gradient for restriction in found])
     if not gradients.any(axis=1).all():
         raise NbregError(f"A restriction involves no coefficient. {_EXAMPLE}")
-    used = gradients[:, gradients.any(axis=0)]
-    if np.linalg.matrix_rank(used / np.abs(used).max(axis=0)) < len(found):
+    if not _independent(gradients):
         raise NbregError(
             "These restrictions repeat or contradict each other. Leave out the one that is implied."
         )

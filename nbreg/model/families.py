@@ -10,6 +10,7 @@ from nbreg.design.coding import as_response
 from nbreg.design.sample import Sample
 from nbreg.errors import NbregError, count, did_you_mean, listing, row_name
 from nbreg.estimate.families import FAMILIES, Binomial, Family
+from nbreg.language.coercion import numbers
 from nbreg.language.factors import plain_categories
 from nbreg.language.syntax import Argument, Call, Name, Node, String
 from nbreg.language.values import Factor, Vector
@@ -64,6 +65,11 @@ def _two_levels(node: Node, value: Factor) -> Response:
     return Response(coded.codes.astype(float), success=coded.levels[1])
 
 
+def _holds_shares(value: Factor) -> bool:
+    """A categorical of numbers stands for them, unless they are codes such as 1 and 2."""
+    return value.numeric and bool(((numbers(value) >= 0) & (numbers(value) <= 1)).all())
+
+
 def _successes_and_failures(node: Node, counts: np.ndarray) -> Response:
     if counts.shape[1] != 2 or counts.min() < 0:
         raise NbregError(
@@ -104,7 +110,7 @@ def _require_within_bounds(node: Node, y: np.ndarray, family: Family, sample: Sa
 def read_response(node: Node, sample: Sample, family: Family | None) -> Response:
     value = sample.values[node]
     if isinstance(family, Binomial):
-        if isinstance(value, Factor) and not value.numeric:
+        if isinstance(value, Factor) and not _holds_shares(value):
             return _two_levels(node, value)
         if isinstance(value, Vector) and value.values.ndim == 2:
             return _successes_and_failures(node, value.floats)

@@ -252,6 +252,11 @@ def _result(spec: Spec, problem: Problem, sample: Sample, design: Design) -> Res
 
 
 def _covariance(spec: Spec, result: Result, sample: Sample) -> Covariance:
+    if not result.df_resid and not result.estimates_dispersion and spec.vcov.kind != "iid":
+        raise NbregError(
+            f"The model is saturated, so it leaves no residuals for {spec.vcov.label} standard"
+            " errors. Leave out `vcov`, or use fewer terms."
+        )
     if not result.df_resid or not result.rank:  # no residuals, or no coefficients, to work with
         return classical(result)
     with np.errstate(all="ignore"):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nbreg.errors import count
 from nbreg.estimate.covariance import Covariance
 from nbreg.estimate.distributions import chi_squared_above, f_above
 from nbreg.estimate.irls import Generalised
@@ -126,8 +127,9 @@ def _why_undefined(restrictions: int, model: Model, covariance: Covariance) -> s
     clusters = min(covariance.clusters, default=math.inf)
     if restrictions >= clusters:
         return (
-            f"There are too few clusters: {clusters} can test at most {clusters - 1} restrictions"
-            f" at once, and this test has {restrictions}. Test fewer, or cluster more finely."
+            f"There are too few clusters: {clusters} can test at most"
+            f" {count(int(clusters) - 1, 'restriction')} at once, and this test has {restrictions}."
+            " Test fewer, or cluster more finely."
         )
     if not covariance.reference.df or model.result.perfect:
         return "No residual variation is left to test against. Use more rows or fewer terms."

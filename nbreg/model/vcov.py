@@ -240,12 +240,8 @@ class Clustered(Vcov):
         return covariance.clustered(result, codes, as_fixest)
 
     def in_r(self, fit: str) -> str:
-        terms = []
-        for cluster in self.ways:
-            names = ", ".join(variable.text for variable in _operands(cluster, {"^"}))
-            combined = isinstance(cluster, Chain)
-            terms.append(f"interaction({names}, drop = TRUE)" if combined else names)
-        return f"sandwich::vcovCL({fit}, cluster = ~{' + '.join(terms)})"
+        """sandwich takes plain columns, so combinations must first be made into one."""
+        return f"sandwich::vcovCL({fit}, cluster = {self.text})"
 
 
 @dataclass(frozen=True, eq=False)

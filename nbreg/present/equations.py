@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from nbreg.design.coding import INTERCEPT
 from nbreg.errors import listing
+from nbreg.language.syntax import Call
 from nbreg.model.fit import Fit, model_of
 from nbreg.model.fitting import Model
 from nbreg.present.display import folds, r2_label
@@ -79,8 +80,12 @@ def _unestimated(model: Model) -> Iterator[str]:
 
 
 def _response(model: Model) -> str:
-    text = model.spec.formula.response.text
-    return f"P({text} = {model.response.success})" if model.response.success else text
+    response = model.spec.formula.response
+    if model.response.success:
+        return f"P({response.text} = {model.response.success})"
+    if model.response.trials is not None and isinstance(response, Call):
+        return f"P({response.arguments[0].value.text})"
+    return response.text
 
 
 def _text(model: Model, summands: list[_Summand]) -> str:

@@ -233,3 +233,7 @@ def test_a_wide_fit_agrees_with_dense_algebra(vcov):
     slopes = fit.coef.to_numpy()[1:]
     wald = slopes @ np.linalg.solve(expected[1:, 1:], slopes)
     assert fit.f_test.statistic == pytest.approx(wald / 300)
+    dummies = slopes[1:] @ np.linalg.solve(expected[2:, 2:], slopes[1:])
+    assert nbreg.hypothesis(fit, "factor(g)").statistic == pytest.approx(dummies / 299)
+    inflation = 1 / (1 - nbreg.lm("x ~ 1 | g", data).r2)
+    np.testing.assert_allclose(nbreg.vif(fit), [inflation, inflation])
