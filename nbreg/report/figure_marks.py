@@ -104,7 +104,8 @@ def _corners(mark: Mark, scene: Scene) -> list[np.ndarray]:
     right = mark.x2
     if right is None:  # squares
         x_per_y = _PLOT_SHAPE * (scene.x.high - scene.x.low) / (scene.y.high - scene.y.low)
-        right = mark.x + np.abs(mark.y2 - mark.y) * x_per_y
+        side = np.abs(mark.y2 - mark.y) * x_per_y
+        right = mark.x + np.where(scene.x.share(mark.x) > 0.5, -side, side)  # where there is room
     corners = [(mark.x, mark.y), (right, mark.y), (right, mark.y2), (mark.x, mark.y2)]
     return list(np.array(corners).transpose(2, 0, 1))
 

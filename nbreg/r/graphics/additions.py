@@ -125,7 +125,7 @@ def polygon(context: Context, x: Promise, y: Promise | None = None, **options: P
 @function("rug", invisible=True)
 def rug(
     context: Context, x: Value, *, side: int = 1, ticksize: float = _RUG_SHARE, **options: Promise
-) -> Value:
+) -> np.ndarray:
     panel = current_panel(context)
     scale = panel.y if side in (1, 3) else panel.x
     shares = (0, ticksize) if side in (1, 2) else (1, 1 - ticksize)
@@ -133,7 +133,7 @@ def rug(
     places = positions(x)
     ends = (places, edge, places, tip) if side in (1, 3) else (edge, places, tip, places)
     panel.add(Look.of(context, options).with_defaults(context, lwd=0.5).strokes(*ends))
-    return x
+    return np.sort(places[np.isfinite(places)])
 
 
 @function("grid", invisible=True, ignore=("nx", "ny"))
