@@ -108,11 +108,11 @@ def loess(
     if not (given > 0).all():
         raise NbregError("The weights of `loess` must be positive.")
     heights = interpolated_loess(x, y, given, x, span).heights
-    index = (pd.RangeIndex(len(response)) if data is None else data.index)[rows]
+    whole = pd.RangeIndex(len(response)) if data is None else data.index
     parts = {
         "n": len(x),
-        "fitted": by_row(heights, index),
-        "residuals": by_row(y - heights, index),
+        "fitted": by_row(heights, whole[rows], whole),
+        "residuals": by_row(y - heights, whole[rows], whole),
         "x": x,
         "y": y,
         "weights": given,
