@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 import numpy as np
-import pandas as pd
 
 from nbreg.design.frame import Frame
 from nbreg.design.timeline import Declaration
 from nbreg.design.variables import evaluate, inputs, lag_calls, operand_value
-from nbreg.errors import NbregError, count, listing
+from nbreg.errors import NbregError, count, listing, row_name
 from nbreg.language.coercion import categories, flat, numbers
 from nbreg.language.operators import require_level
 from nbreg.language.syntax import Chain, Name, Node
@@ -26,7 +25,7 @@ def refuse_infinite(node: Node, value: Value, frame: Frame, rows: Rows) -> None:
     if not infinite.any():
         return
     bad = np.arange(len(frame))[rows][infinite.reshape(len(value), -1).any(axis=1)]
-    where = f"{count(len(bad), 'row')}, first in row {frame.index[bad[0]]}"
+    where = f"{count(len(bad), 'row')}, first in row {row_name(frame.index, bad[0])}"
     if isinstance(node, Name):
         raise NbregError(
             f"`{node.name}` is infinite in {where}. Replace inf with NaN, or use `subset`.",
@@ -45,7 +44,7 @@ def refuse_infinite(node: Node, value: Value, frame: Frame, rows: Rows) -> None:
     )
 
 
-def checked_weights(node: Node, value: Value, index: pd.Index) -> np.ndarray:
+def checked_weights(node: Node, value: Value, frame: Frame, rows: Rows) -> np.ndarray:
     weights = numbers(flat(value))
     if 0 <= weights.min(initial=0) <= weights.max(initial=0) < np.inf:
         return weights
@@ -55,9 +54,10 @@ def checked_weights(node: Node, value: Value, index: pd.Index) -> np.ndarray:
     ):
         if bad.any():
             first = int(bad.argmax())
+            row = row_name(frame.index, np.arange(len(frame))[rows][first])
             raise NbregError(
                 f"The weight `{node.text}` is {fault} in {count(int(bad.sum()), 'row')}, first in"
-                f" row {index[first]} ({weights[first]:g}). {remedy}",
+                f" row {row} ({weights[first]:g}). {remedy}",
                 node.place,
             )
     return weights

@@ -15,7 +15,7 @@ from nbreg.design.frame import Frame, misaligned
 from nbreg.design.groups import coded_group, codes_of_new_rows, group_parts
 from nbreg.design.timeline import Declaration, TimeOrder, time_order
 from nbreg.design.variables import evaluate
-from nbreg.errors import NbregError, count
+from nbreg.errors import NbregError, count, row_name
 from nbreg.estimate.absorb import without_singletons
 from nbreg.language.coercion import flat, numbers
 from nbreg.language.evaluator import Memory
@@ -104,8 +104,9 @@ class Sample:
         if order is None or not order.declared:
             return TimeOrder.of_rows(len(self if self.counted is None else self.counted))
         if not order.known.all():
+            first = np.arange(len(self.frame))[rows][order.known.argmin()]
             raise NbregError(
-                f"Row {self.counted_index[int(order.known.argmin())]} has no unit or no time, so"
+                f"Row {row_name(self.frame.index, first)} has no unit or no time, so"
                 " its place in the series is unknown. Fill it in, or leave the row out."
             )
         return order
@@ -238,8 +239,8 @@ def _refuse_misread(frame: Frame, variables: Sequence[Node], rows: Rows) -> None
         misreadings.refuse_totals(frame.source, (c for c in columns if isinstance(c, Vector)))
 
 
-def _weights(node: Node, value: Value, index: pd.Index) -> np.ndarray:
-    weights = checks.checked_weights(node, value, index)
+def _weights(node: Node, value: Value, frame: Frame, rows: Rows) -> np.ndarray:
+    weights = checks.checked_weights(node, value, frame, rows)
     if not weights.any():
         raise NbregError(
             "Every weight is zero, so no rows are left. Give positive weights.", node.place
@@ -289,7 +290,7 @@ def select(
         memory=memory,
         values=values,
         groups={group: coded_group(group, values) for group in groups},
-        weights=None if weights is None else _weights(weights, values[weights], frame.index[rows]),
+        weights=None if weights is None else _weights(weights, values[weights], frame, rows),
         gaps=gaps,
         subset=subset,
     )

@@ -190,7 +190,7 @@ def _noise(model: Model, frame: Frame | None, weights: object) -> np.ndarray | f
         return variance if sample.weights is None else variance / sample.weights
     rows = sample.rows if frame is None else slice(None)
     given = evaluate(node, source, sample.memory.frozen()).take(rows)
-    return np.asarray(variance / checked_weights(node, given, source.index[rows]))
+    return np.asarray(variance / checked_weights(node, given, source, rows))
 
 
 def predict(

@@ -363,6 +363,8 @@ def test_a_row_that_a_message_names_is_picked_by_that_number(session):
     session.names["t"] = d.assign(z=d.z.mask(d.index == 30, np.inf)).iloc[10:]
     with pytest.raises(nbreg.NbregError, match=r"row 21\b"):
         session.line("y ~ z, data = t")
+    with pytest.raises(nbreg.NbregError, match=r"row 21\b"):
+        session.line("y ~ x, data = t, weights = abs(z), subset = -1")
     assert session.line("y ~ z, data = t, subset = -21").nobs == 109
     with pytest.raises(nbreg.NbregError, match=r"row 30\b"):
         nbreg.lm("y ~ z", session["t"])
