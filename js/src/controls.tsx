@@ -261,7 +261,7 @@ export function Mistake({ link }: { link: Link<View> }) {
   const [message = "", ...excerpt] = link.error.split("\n");
   return (
     <div class="nbreg-error" role="alert">
-      <Message text={message} /> <i>The results below are from before this change.</i>
+      <Message text={message} /> <i>The results shown are from before this change.</i>
       {excerpt.length > 0 && <pre>{excerpt.join("\n")}</pre>}
     </div>
   );

@@ -185,7 +185,9 @@ class Live(anywidget.AnyWidget):
         if self.comm is not None:
             super().close()
             self.layout.close()
-            self.__dict__.pop("_repr_mimebundle_", None)  # which ipywidgets has set to None
+            # ipywidgets has set one of these to None, depending on its version.
+            for method in ("_repr_mimebundle_", "_ipython_display_"):
+                self.__dict__.pop(method, None)
 
     def close(self) -> None:
         """Take the widget off the page and free its data. Its saved tables and figure stay."""

@@ -11,11 +11,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from nbreg.model.spec import OPTIONS, UNNAMED_DATA
+
 # A line that IPython takes for itself, with the lines that backslashes join to it.
 _IPYTHON_LINE = re.compile(
     r"^(?P<lead>[ \t]*(?:[\w.]+[ \t]*=[ \t]*)?)(?P<rest>[%!](?=[\w!])(?:.*\\\n)*.*)", re.MULTILINE
 )
-_STAND_IN = re.compile(r"\byour_\w+")  # for data that has no name in the notebook
+# What a call says for data or an array that has no name in the notebook.
+_STAND_IN = re.compile(rf"\byour_(?:data|{'|'.join(OPTIONS)})\b")
 _REPEATING = (
     ast.For,
     ast.While,
@@ -43,7 +46,9 @@ class Rebuild:
 
     @property
     def new_cell(self) -> str:
-        return f"import nbreg\n{self.call}"
+        stand_ins = " and ".join(sorted(set(_STAND_IN.findall(self.call))))
+        advice = f"# First put your own values in place of {stand_ins}.\n" if stand_ins else ""
+        return f"{advice}import nbreg\n{self.call}"
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,7 @@ class _Source:
 
         return cls(text, _IPYTHON_LINE.sub(as_name, text))
 
-    def span(self, node: ast.expr) -> slice:
+    def span(self, node: ast.expr | ast.keyword) -> slice:
         """Python counts columns in bytes."""
         lines = self.masked.split("\n")
 
@@ -73,7 +78,7 @@ class _Source:
             offset(node.lineno, node.col_offset), offset(node.end_lineno, node.end_col_offset)
         )
 
-    def __getitem__(self, node: ast.expr) -> str:
+    def __getitem__(self, node: ast.expr | ast.keyword) -> str:
         return self.text[self.span(node)]
 
     def replacing(self, node: ast.expr, code: str) -> str:
@@ -110,18 +115,31 @@ def _is_changed_later(tree: ast.Module, maker: ast.expr) -> bool:
     return False
 
 
-def _in_place_of(maker: ast.expr, source: _Source, rebuild: Rebuild) -> str:
-    if not isinstance(maker, ast.Call):
-        is_line_magic = rebuild.magic and not rebuild.magic.startswith("%%")
-        return str(rebuild.magic) if is_line_magic else rebuild.call
-    # Keep the user's spelling of the function, and their own words for the data or the fit.
-    new = _Source(rebuild.call, rebuild.call)
-    call = ast.parse(rebuild.call, mode="eval").body
-    assert isinstance(call, ast.Call)
-    code = rebuild.call
-    if call.args and maker.args and not isinstance(call.args[0], ast.Constant):
-        code = new.replacing(call.args[0], source[maker.args[0]])
-    return source[maker.func] + code[new.span(call.func).stop :]
+def _in_place_of_magic(rebuild: Rebuild) -> str | None:
+    is_line_magic = rebuild.magic and not rebuild.magic.startswith("%%")
+    code = str(rebuild.magic) if is_line_magic else rebuild.call
+    return None if _STAND_IN.search(code) else code
+
+
+def _in_place_of_call(old: ast.Call, source: _Source, rebuild: Rebuild) -> str | None:
+    """The new call, with the user's own words for the function, the data and any array."""
+    new_source = _Source(rebuild.call, rebuild.call)
+    new = ast.parse(rebuild.call, mode="eval").body
+    assert isinstance(new, ast.Call)
+    positional = [new_source[argument] for argument in new.args]
+    if new.args and old.args and not isinstance(new.args[0], ast.Constant):
+        positional[0] = source[old.args[0]]
+    elif UNNAMED_DATA in rebuild.call:
+        return None
+    keywords = {keyword.arg: new_source[keyword] for keyword in new.keywords if keyword.arg}
+    for keyword in old.keywords:
+        stand_in = f"your_{keyword.arg}"
+        if keyword.arg and keywords.get(keyword.arg) == f"{keyword.arg}={stand_in!r}":
+            keywords[keyword.arg] = source[keyword]
+        elif stand_in in _STAND_IN.findall(rebuild.call):  # only a pin needs the array now
+            return None
+    unpacked = [new_source[keyword] for keyword in new.keywords if not keyword.arg]
+    return f"{source[old.func]}({', '.join([*positional, *keywords.values(), *unpacked])})"
 
 
 def rewritten(cell: str, rebuild: Rebuild, has_import: bool) -> str | None:
@@ -137,9 +155,13 @@ def rewritten(cell: str, rebuild: Rebuild, has_import: bool) -> str | None:
     makers = list(_makers(tree, rebuild.function, source))
     if len(makers) != rebuild.count or _is_changed_later(tree, makers[rebuild.order]):
         return None
-    code = _in_place_of(makers[rebuild.order], source, rebuild)
-    if set(_STAND_IN.findall(code)) - set(_STAND_IN.findall(cell)):
+    maker = makers[rebuild.order]
+    if isinstance(maker, ast.Call):
+        code = _in_place_of_call(maker, source, rebuild)
+    else:
+        code = _in_place_of_magic(rebuild)
+    if code is None:
         return None
     needs_import = "nbreg." in code and not has_import and "import nbreg\n" not in cell
     header = "import nbreg\n" if needs_import else ""
-    return header + source.replacing(makers[rebuild.order], code)
+    return header + source.replacing(maker, code)

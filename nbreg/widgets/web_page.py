@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from nbreg.errors import NbregError, a_kind, did_you_mean, listing
+from nbreg.progress import tracked
 from nbreg.report.page import Page
 from nbreg.widgets import wire
 from nbreg.widgets.bundle import SCRIPT, STYLES
@@ -102,20 +103,17 @@ def _packed(contents: object) -> str:
 
 def _views(controller: Controller[Any], grid: Mapping[str, Sequence[float]]) -> list[Json]:
     """One for each combination, with the last slider running fastest."""
-    from tqdm import tqdm
-
     name = next(iter(grid))
     total = math.prod(map(len, grid.values()))
     _require_few(total, name)
     views = []
     combinations = itertools.product(*grid.values())
-    with tqdm(combinations, total=total, unit=" views", leave=False, delay=1) as progress:
-        for values in progress:
-            views.append(controller.preview(dict(zip(grid, values, strict=True))))
-            if len(views) == _TRIAL_VIEWS:
-                # What the views share is stored once, so go by the growth after the first.
-                growth = len(_packed(views)) - len(_packed(views[:1]))
-                _require_small(total * growth / (_TRIAL_VIEWS - 1), name)
+    for values in tracked(combinations, total, unit=" views"):
+        views.append(controller.preview(dict(zip(grid, values, strict=True))))
+        if len(views) == _TRIAL_VIEWS:
+            # What the views share is stored once, so go by the growth after the first.
+            growth = len(_packed(views)) - len(_packed(views[:1]))
+            _require_small(total * growth / (_TRIAL_VIEWS - 1), name)
     return views
 
 

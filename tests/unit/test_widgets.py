@@ -301,6 +301,7 @@ def test_a_page_that_would_be_too_large_is_refused_early(tmp_path):
 
 CALL = "nbreg.explore(d, 'y ~ z')"
 UNNAMED = "nbreg.explore(your_data, 'y ~ z')"
+WEIGHTED = "nbreg.explore(d, 'y ~ z', weights='your_weights', loess=True)"
 MAGIC = "%explore y ~ z, data = d"
 
 
@@ -313,6 +314,8 @@ MAGIC = "%explore y ~ z, data = d"
         ("%time f()\ndisplay(nb.explore(d))", CALL, "%time f()\ndisplay(nb.explore(d, 'y ~ z'))"),
         ("nbreg.explore(d[d.x > 0], 'y ~ x')", UNNAMED, "nbreg.explore(d[d.x > 0], 'y ~ z')"),
         ("explore(fits[0])", CALL, "explore(fits[0], 'y ~ z')"),
+        ("explore(d, weights=w[1:])", WEIGHTED, "explore(d, 'y ~ z', weights=w[1:], loess=True)"),
+        ("explore(d, weights=w)", "nbreg.explore(d, pins=['y ~ x, weights = your_weights'])", None),
         ("explore?\nexplore(d)", CALL, None),
         ("explore(d", CALL, None),
         ("print('explore(d)')", CALL, None),
