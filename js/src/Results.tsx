@@ -55,7 +55,7 @@ export function Checks({ link }: Props) {
     <ul class="nbreg-checks" aria-label="Checks">
       {checks?.map(({ name, value, meaning, alarming }) => (
         <li key={name} data-check={name} class={alarming ? "nbreg-alarming" : undefined}>
-          <b>{name}</b> {value}
+          <b>{name}</b> <span>{value}</span>
           <br />
           {meaning}
         </li>

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { TableData, TableRow } from "./drawn";
 import "./table.css";
 
@@ -23,8 +23,26 @@ export function Message({ text }: { text: string }) {
   return <>{text.split(CODE).map((piece, at) => (at % 2 ? <code key={at}>{piece}</code> : piece))}</>;
 }
 
+/** What a table gives up, in this order, until all its numbers are in view. See table.css. */
+const ECONOMIES = ["bars", "padding", "lines", "labels"];
+
+function squeeze(section: HTMLElement) {
+  delete section.dataset.saves;
+  for (let used = 1; used <= ECONOMIES.length && section.scrollWidth > section.clientWidth; used++) {
+    section.dataset.saves = ECONOMIES.slice(0, used).join(" ");
+  }
+}
+
 export function Table({ table, name, title, last, choice }: Props) {
   const [opened, setOpened] = useState<string[]>([]);
+  const ruler = useRef<HTMLDivElement>(null); // has the table's width, and no height to change
+  const fit = () => squeeze(ruler.current?.nextElementSibling as HTMLElement);
+  useLayoutEffect(fit, [table, opened]);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(fit);
+    observer.observe(ruler.current as Element);
+    return () => observer.disconnect();
+  }, []);
   const rows = table.groups.flatMap((group) => group.rows);
   const starred = table.header.slice(1).map((_, at) => rows.some(([, , cells]) => cells[at]?.[1]));
   const unfolded = table.groups.filter(({ fold }) => !fold || opened.includes(fold));
@@ -66,6 +84,7 @@ export function Table({ table, name, title, last, choice }: Props) {
 
   return (
     <div class="nbreg-table" data-table={name}>
+      <div ref={ruler} />
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must take the keyboard */}
       <section class={isLong ? "nbreg-scroll nbreg-long" : "nbreg-scroll"} aria-label={name} tabIndex={0}>
         <table class={table.centred ? "nbreg-centred" : undefined}>

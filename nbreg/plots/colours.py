@@ -10,7 +10,7 @@ from nbreg.language.coercion import as_factor, categories, flat
 from nbreg.language.syntax import Node
 from nbreg.language.values import Factor, Rows, Vector
 from nbreg.model.fitting import Model
-from nbreg.report.numbers import brief
+from nbreg.present.labels import value_label
 from nbreg.report.scene import PALETTE
 
 # From violet to gold, ever lighter, and visible on both white and black.
@@ -44,7 +44,7 @@ def _scale(value: Vector) -> Colours:
         if value.kind == "date":
             labels.append(" to ".join(categories(Vector(ends, "date")).labels()))
         else:
-            labels.append(" to ".join(brief(end, 4) for end in ends))
+            labels.append(" to ".join(map(value_label, ends)))
     return Colours(coded.codes, labels, tuple(_SCALE[step] for step in coded.keys))
 
 

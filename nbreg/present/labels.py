@@ -9,6 +9,7 @@ from itertools import product
 from nbreg.design.coding import Design, Part, Term
 from nbreg.design.variables import RECODINGS, function_name
 from nbreg.language.syntax import Call, Chain, Name, Node, Number
+from nbreg.report.numbers import brief
 
 _BASES = {"ns": "spline", "bs": "spline", "poly": "degree"}
 _TRENDS = {".L": "linear", ".Q": "quadratic", ".C": "cubic"}
@@ -38,6 +39,12 @@ def variable_label(node: Node) -> str:
         case Call(_, [first, *_]) if function_name(node) in RECODINGS and first.name is None:
             return variable_label(first.value)
     return _without_backticks(node.text)
+
+
+def value_label(number: float, digits: int = 4) -> str:
+    """A value of a variable. One of four digits may be a year, so it gets no comma."""
+    text = brief(number, digits)
+    return text.replace(",", "") if abs(number) < 10_000 else text
 
 
 def _part_labels(part: Part) -> list[str]:

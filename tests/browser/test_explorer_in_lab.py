@@ -380,9 +380,9 @@ def test_a_wide_survey_by_keyboard_keeps_its_numbers_in_view(run, page):
     keys(page, widget, "fgls log")
     control(widget, "Search predictors").fill("")
     is_cut = "(elements) => elements.some((each) => each.scrollWidth > each.clientWidth + 1)"
-    for width in (700, 1000, 1366):
+    for width in (700, 900, 1000, 1100, 1200, 1366):
         page.set_viewport_size({"width": width, "height": 900})
-        page.wait_for_timeout(300)
+        page.evaluate("new Promise((done) => setTimeout(() => requestAnimationFrame(done), 300))")
         assert not widget.locator(".nbreg-scroll, .nbreg-predictors ul").evaluate_all(is_cut)
 
     control(widget, "Response").focus()

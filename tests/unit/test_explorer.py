@@ -572,7 +572,7 @@ def test_many_changes_do_not_grow_memory():
         return tracemalloc.get_traced_memory()[0]
 
     tracemalloc.start()
-    before, after = changes(range(210)), changes(range(210, 310))
+    before, after = changes(range(270)), changes(range(270, 370))
     tracemalloc.stop()
     assert after - before < 50_000
 

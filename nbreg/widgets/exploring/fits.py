@@ -22,6 +22,7 @@ from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model, estimate
 from nbreg.model.spec import Spec
 from nbreg.plots.focus import focus_choices
+from nbreg.present.labels import value_label
 from nbreg.report import numbers
 from nbreg.widgets.exploring.checks import checks
 from nbreg.widgets.exploring.draft import random_group
@@ -136,7 +137,7 @@ class Fits:
         for name in islice(names, _MOST_DETAILS):
             value = frame.column(name).take(slice(row, row + 1))
             if isinstance(value, Vector) and value.kind == "number":
-                yield name, numbers.brief(float(np.ravel(value.floats)[0]), 5)
+                yield name, value_label(float(np.ravel(value.floats)[0]), 5)
             else:
                 yield name, categories(value).labels()[0] or "NA"
         for at in np.flatnonzero(model.sample.positions == row):

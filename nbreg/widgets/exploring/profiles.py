@@ -12,7 +12,7 @@ from nbreg.errors import count
 from nbreg.language.coercion import as_factor, categories
 from nbreg.language.values import Factor, Value, Vector
 from nbreg.model.fitting import Model
-from nbreg.present.labels import variable_label
+from nbreg.present.labels import value_label, variable_label
 from nbreg.report.numbers import brief
 from nbreg.widgets.exploring.variables import Variables, is_identifier, read
 
@@ -65,10 +65,8 @@ def _number_summary(value: Vector) -> str:
     if ends.tolist() == [0, 1] and not (known % 1).any():
         return f"0 or 1; {known.mean():.0%} are 1"
     spread = f", sd {brief(known.std(ddof=1))}" if len(known) > 1 else ""
-    return (
-        f"mean {brief(known.mean(), 4)}{spread}\n"
-        f"{brief(ends[0], 4)} to {brief(ends[1], 4)}, median {brief(float(np.median(known)), 4)}"
-    )
+    low, high, mean, median = map(value_label, [*ends, known.mean(), np.median(known)])
+    return f"mean {mean}{spread}\n{low} to {high}, median {median}"
 
 
 def _level_summary(coded: Factor) -> str:
