@@ -86,6 +86,8 @@ CASES = [
     "coef(feols(y ~ x + x^2 + (z + u)^2 | firm, d)) |> unname()",
     "coef(feols(y ~ x | p ~ z1, d)) |> unname()",
     "a <- feols(y ~ x | firm + year, d); c(AIC(a), BIC(a), se(a, cluster = ~year)[[1]])",
+    "coeftest(feols(y ~ x + z, d, cluster = ~firm))",
+    "m <- estimatr::lm_robust(y ~ x, d, clusters = firm); coefci(m)",
     "fixef(feols(y ~ x | year, d))$year",
     "f <- function(data, v) coef(lm(reformulate(v, 'y'), data)); f(d[1:50, ], c('x', 'z'))",
     "f <- function(w = NULL) coef(lm(y ~ x, d[1:2], weights = w)); c(f(), f(d$w))[c(2, 4)]",

@@ -20,6 +20,7 @@ OF_IV = [
     "c(summary(m)$r.squared, summary(m)$adj.r.squared, m$sigma, nobs(m))",
     "head(cbind(resid(m), fitted(m), predict(m)))",
     "coeftest(m, vcovHC(m, 'HC1'))",
+    "confint(m)",
     "diag(vcovCL(m, d$firm[as.numeric(names(resid(m)))]))",
     "linearHypothesis(m, 'p = 0')$Chisq",
 ]
@@ -46,6 +47,7 @@ OF_PANEL = [
     "summary(m)$coefficients",
     "c(summary(m)$r.squared, nobs(m), df.residual(m), pdim(m)$nT$N) + 0",
     "summary(m)$fstatistic$p.value",
+    "confint(m)",
     "as.numeric(head(resid(m)))",
 ]
 OF_CLUSTERED = [
@@ -142,7 +144,8 @@ CASES = [
         for fit in AUTOREGRESSIVE
         for line in ["summary(m)$coefficients[, -3]", "c(m$rho)", "range(resid(m))"]
     ),
-    f"s <- summary({AUTOREGRESSIVE[0]}); c(s$r.squared, s$adj.r.squared, s$sigma, s$fstatistic[[1]])",
+    f"s <- summary({AUTOREGRESSIVE[0]})\n"
+    "c(s$r.squared, s$adj.r.squared, s$sigma, s$fstatistic[[1]])",
     f"m <- {AUTOREGRESSIVE[2]}; c(m$r.squared, m$adj.r.squared)",
     "m <- lm(lwage ~ union, wagepan); c(dwtest(m)$p.value, bgtest(m, 2)$statistic[[1]])",
 ]
@@ -155,13 +158,13 @@ def test_script_gives_what_r_gives(script):
 
 # Each model of dynlm, and the same regression with its lags written out for `lm`.
 DYNAMIC = {
-    "y ~ L(y) + L(x, 0:2) + trend(S), S": "d$y[i] ~ d$y[i - 1] + d$x[i] + d$x[i - 1] + d$x[i - 2] + I(i/4)",
-    "d(y) ~ L(d(log(z))) + season(S), S": "I(d$y[i] - d$y[i - 1]) ~ log(d$z[i - 1]/d$z[i - 2]) + factor(i %% 4)",
-    "y ~ I(L(x, 2)^2) + xm, S, weights = w": "d$y[i] ~ I(d$x[i - 2]^2) + d$xm[i], weights = d$w[i]",
-    "y ~ L(x, -1), S, start = c(1990, 4), end = c(2019, 4)": "d$y[j] ~ d$x[j + 1]",
-    "S[, 'y'] ~ window(S[, 'x'], c(1990, 4))": "d$y[i] ~ d$x[i]",
-    "y ~ L(x, 2) + g, d": "d$y[i] ~ d$x[i - 2] + d$g[i]",
-    "y ~ L(x, 2), zoo(d[1:2], (1:120)^2)": "d$y[i] ~ d$x[i - 2]",
+    "y ~ L(y) + L(x, 0:2) + trend(S), S": "y[i] ~ y[i - 1] + x[i] + x[i - 1] + x[i - 2] + I(i/4)",
+    "d(y) ~ L(d(log(z))) + season(S), S": "diff(y)[-1] ~ diff(log(z))[-119] + factor(i %% 4)",
+    "y ~ I(L(x, 2)^2) + xm, S, weights = w": "y[i] ~ I(x[i - 2]^2) + xm[i], weights = w[i]",
+    "y ~ L(x, -1), S, start = c(1990, 4), end = c(2019, 4)": "y[j] ~ x[j + 1]",
+    "S[, 'y'] ~ window(S[, 'x'], c(1990, 4))": "y[i] ~ x[i]",
+    "y ~ L(x, 2) + g, d": "y[i] ~ x[i - 2] + g[i]",
+    "y ~ L(x, 2), zoo(d[1:2], (1:120)^2)": "y[i] ~ x[i - 2]",
 }
 
 
@@ -169,5 +172,5 @@ DYNAMIC = {
 def test_dynlm_is_lm_on_shifted_rows(model):
     start = "S <- ts(d[c('y', 'x', 'z', 'w', 'xm')], start = c(1990, 2), frequency = 4)\n"
     ours = Session({"d": d}).value(f"{start}summary(dynlm({model}))$coefficients")
-    theirs = R(f"i <- 3:120; j <- 3:119; summary(lm({DYNAMIC[model]}))$coefficients")
+    theirs = R(f"i <- 3:120; j <- 3:119; summary(with(d, lm({DYNAMIC[model]})))$coefficients")
     same(ours, theirs, names=False)

@@ -145,7 +145,18 @@ def test_a_package_fit_is_a_fit_that_later_cells_still_know(session):
     assert robust["union"] == pytest.approx(0.02512312)
 
 
+def test_residuals_line_up_with_the_rows_that_they_are_from(session):
+    session.cell("mroz$u <- resid(lm(lwage ~ educ, mroz[753:1, ]))")
+    assert session["mroz"].u.notna().equals(session["mroz"].lwage.notna())
+
+
+WOMEN = "f <- filter(wage1, female == 1); m <- lm(wage ~ educ, f)\n"
 REFUSED = {
+    WOMEN + "wage1$u <- resid(m)": "252 values",
+    WOMEN + "wage1$u <- predict(m)": "252 values",
+    WOMEN + "lm(wage ~ educ, wage1, weights = 1/fitted(m))": "252 values",
+    FITS + "stargazer(m, g, se = list(sqrt(diag(vcov(g)))))": "one entry for each model",
+    PANEL + "model.matrix(plm(lwage ~ union, p))": "transformed",
     "tobit(hours ~ educ, data = mroz)": "doesn't do Tobit",
     "heckit(inlf ~ educ, wage ~ educ, mroz)": "Heckman",
     "rq(wage ~ educ, data = wage1)": "statsmodels' `quantreg`",

@@ -165,6 +165,8 @@ def errors_note(fit: Fit) -> str:
 @function("confint")
 def confint(object_: Fit, parm: Value | None = None, level: float = 0.95) -> Vector:
     """Profiled for a `glm`, unless it was given other standard errors."""
+    if fits.r_classes(object_)[0] in ("ivreg", "plm"):  # which leave it to R's default
+        return normal_intervals(object_, parm, level)
     if is_glm(object_) and object_.model.spec.vcov.kind == "iid":
         limits = profiled_intervals(object_.model, level)
         return chosen_intervals(object_, limits, parm, level, "From the profile likelihood.")

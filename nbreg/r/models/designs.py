@@ -13,10 +13,12 @@ from nbreg.design.sample import Sample, select
 from nbreg.design.terms import Terms, expand
 from nbreg.design.updating import dot_columns
 from nbreg.design.variables import evaluate
+from nbreg.errors import NbregError
 from nbreg.language import limits
 from nbreg.language.syntax import Name, Node, Number, Prefix
 from nbreg.model.fit import Fit
 from nbreg.model.spec import Spec
+from nbreg.r import numbering
 from nbreg.r.context import Context
 from nbreg.r.convert import by_row
 from nbreg.r.environment import Promise
@@ -51,7 +53,7 @@ class Layout:
         design = coding.code(self.terms, coded, intercept=intercept, constant=intercept)
         rows = len(self.sample)
         limits.require_within(rows * design.width, limits.DENSE_CELLS, "cells", "Use fewer rows.")
-        matrix: Vector = by_row(design.matrix(coded, rows).dense(), self.sample.index)
+        matrix = fits.on_rows(self.sample, design.matrix(coded, rows).dense())
         return replace(matrix, columns=tuple(design.names))
 
 
@@ -77,7 +79,7 @@ def _frame_of(sample: Sample, variables: list[Node]) -> RFrame:
         else:
             parts = zip(value.columns or (), value.data.T, strict=False)
             columns |= {f"{name}.{part}": value.holding(data) for part, data in parts}
-    return RFrame.of(columns, sample.index)
+    return RFrame.of(columns, numbering.selection(sample.index, sample.frame.index))
 
 
 def _as_written(value: Value) -> Value:
@@ -89,7 +91,7 @@ def _as_written(value: Value) -> Value:
 
 def fitted_frame(fit: Fit) -> RFrame:
     model = fit.model
-    options = (model.spec.weights, model.spec.subset, *model.spec.vcov.clusters)
+    options = (model.spec.weights, model.spec.subset, *model.sample.groups)
     named = [model.spec.formula.response, *model.terms.variables]
     others = [variable for variable in model.sample.values if variable not in options]
     frame = _frame_of(model.sample, list(dict.fromkeys([*named, *others])))
@@ -134,6 +136,13 @@ def model_matrix(context: Context, object_: Promise, data: Promise | None = None
     fit = object_.value
     if data is not None or not isinstance(fit, Fit):
         return _layout(context, object_, data=data).matrix()
+    result = fit.model.result
+    is_plain = not (result.first_stages or result.effect_sizes or fit.model.spec.errors)
+    if isinstance(fit, fits.PackageFit) and not is_plain:
+        raise NbregError(
+            f"For a fit of `{fit.call.function}`, R gives transformed regressors, which nbreg"
+            " lacks. For the plain ones, write `model.matrix(~ x + z, data)`."
+        )
     columns = fits.listed(fit)
-    matrix: Vector = by_row(np.asarray(fit.X)[:, columns], fit.model.sample.index)
+    matrix = fits.on_rows(fit.model.sample, np.asarray(fit.X)[:, columns])
     return replace(matrix, columns=tuple(fits.names_at(fit, columns)))

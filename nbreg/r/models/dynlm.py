@@ -191,7 +191,7 @@ def dynlm(
     columns = {name: timing.observed_at(timed(frame.column(name)), times) for name in frame.keys}
     outside |= {text: timing.observed_at(value, times) for text, value in named.items()}
     frame = Frame.of_columns(columns, _row_labels(timeline), {}, frame.name)
-    frame = frame.with_outside(as_outside(outside))
+    frame = frame.with_outside(as_outside(outside, frame.index))
     model = estimate(replace(spec, formula=parts.formula(frame)), frame)
     call = reports.recorded_call(context, written.node)
     return SeriesFit(model, call, parts.columns(model), timeline)

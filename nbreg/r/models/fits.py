@@ -9,7 +9,8 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 import pandas as pd
 
-from nbreg.estimate.distributions import NORMAL, Reference
+from nbreg.design.sample import Sample
+from nbreg.estimate.distributions import Reference
 from nbreg.language.syntax import Call
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model
@@ -20,6 +21,12 @@ from nbreg.r.vectors import labels
 from nbreg.report.table import Table
 
 AnyFit = TypeVar("AnyFit", bound=Fit)
+
+
+def on_rows(sample: Sample, values: np.ndarray) -> Vector:
+    """Named after the sample's rows, and lining up with them in the frame that they are from."""
+    result: Vector = convert.by_row(values, sample.index, whole=sample.frame.index)
+    return result
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,8 +48,7 @@ class PackageFit(Fit):
         return ""
 
     def by_row(self, values: np.ndarray) -> Vector:
-        result: Vector = convert.by_row(values, self.model.sample.index)
-        return result
+        return on_rows(self.model.sample, values)
 
     def r_residuals(self) -> np.ndarray:
         return self.model.resid
@@ -126,13 +132,12 @@ def by_row(fit: Fit, values: np.ndarray) -> Vector:
     """From one value for each row of the sample."""
     if isinstance(fit, PackageFit):
         return fit.by_row(values)
-    result: Vector = convert.by_row(values, fit.model.sample.index)
-    return result
+    return on_rows(fit.model.sample, values)
 
 
 def by_counted_row(model: Model, values: np.ndarray) -> Vector:
     """From one value for each row of positive weight."""
-    result: Vector = convert.by_row(values, model.sample.counted_index)
+    result: Vector = convert.by_row(values, model.sample.counted_index, model.sample.frame.index)
     return result
 
 
@@ -157,7 +162,7 @@ def with_model(fit: AnyFit, model: Model) -> AnyFit:
     return replace(fit, model=model)
 
 
-def on_normal(fit: AnyFit) -> AnyFit:
-    """With z and χ² in place of t and F."""
-    covariance = replace(fit.model.covariance, reference=NORMAL)
+def with_reference(fit: AnyFit, reference: Reference) -> AnyFit:
+    """With its tests and intervals on another distribution."""
+    covariance = replace(fit.model.covariance, reference=reference)
     return with_model(fit, replace(fit.model, covariance=covariance))

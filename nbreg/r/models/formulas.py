@@ -62,7 +62,7 @@ def formula(x: Promise) -> RFormula:
 def reformulate(
     context: Context, termlabels: list[str], response: str = "", intercept: bool = True
 ) -> RFormula:
-    regressors = " + ".join(termlabels) + ("" if intercept else " - 1")
+    regressors = " + ".join(map(str, termlabels)) + ("" if intercept else " - 1")
     return RFormula(parse(f"{response} ~ {regressors}"), context.env)
 
 

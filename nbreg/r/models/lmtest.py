@@ -42,7 +42,11 @@ def _reference(fit: Fit, df: float | None) -> Reference:
         return Reference(df if df > 0 else math.inf)
     if fits.is_glm(fit):
         return NORMAL
-    return Reference(fit.df_resid) if fit.model.reference.is_normal else fit.model.reference
+    # Only a fit in nbreg's own words keeps the degrees of freedom of its clusters.
+    is_own = not (isinstance(fit, fits.PackageFit) or fit.model.spec.feols)
+    if is_own and not fit.model.reference.is_normal:
+        return fit.model.reference
+    return Reference(fit.df_resid)
 
 
 @function("coeftest", ignore=("save",))

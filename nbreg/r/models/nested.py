@@ -91,7 +91,7 @@ def _change(context: Context, previous: Fit, given: object) -> RFormula:
     if isinstance(given, Factor):
         dropped = given.labels().tolist()
     elif isinstance(given, Vector):
-        dropped = [terms[int(at) - 1] if 1 <= at <= len(terms) else at for at in given.floats]
+        dropped = [terms[int(at) - 1] if 1 <= at <= len(terms) else at for at in given.floats.flat]
     else:
         raise NbregError(f"A fit, a formula or terms are needed here, not {described(given)}.")
     for term in dropped:

@@ -142,12 +142,13 @@ class Scope:
 NO_COLUMNS = Frame.of_values(pd.RangeIndex(0), {})
 
 
-def as_outside(values: Mapping[str, Value]) -> dict[str, Value]:
-    return {text: for_formula(value) for text, value in values.items()}
+def as_outside(values: Mapping[str, Value], rows: pd.Index | None) -> dict[str, Value]:
+    """`rows` is the index of the model's data, with which labelled values line up."""
+    return {text: for_formula(value, rows) for text, value in values.items()}
 
 
 def with_outside(scope: Scope, frame: Frame, nodes: Iterable[Node]) -> Frame:
-    return frame.with_outside(as_outside(scope.values(nodes, frame)))
+    return frame.with_outside(as_outside(scope.values(nodes, frame), frame.index))
 
 
 @lru_cache(maxsize=8)
@@ -165,4 +166,4 @@ def frame_of_variables(scope: Scope, nodes: list[Node]) -> Frame:
     labelled = (v.index for v in values.values() if len(v) == rows and v.index is not None)
     index = next(labelled, None)
     source = _numbered_rows(rows) if index is None else Source({}, [], index)
-    return Frame(source, as_outside(values), name="")
+    return Frame(source, as_outside(values, index), name="")

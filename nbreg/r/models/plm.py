@@ -13,6 +13,7 @@ import pandas as pd
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
 from nbreg.errors import NbregError
+from nbreg.estimate.distributions import NORMAL
 from nbreg.estimate.random_effects import RandomEffects
 from nbreg.language.syntax import Name, Node, Number, joined
 from nbreg.model.fit import Fit
@@ -20,7 +21,7 @@ from nbreg.model.fitting import Model, estimate
 from nbreg.model.gls import Random
 from nbreg.model.spec import Spec
 from nbreg.r.context import Context
-from nbreg.r.convert import as_frame, by_row
+from nbreg.r.convert import as_frame
 from nbreg.r.environment import Promise
 from nbreg.r.library import function, method
 from nbreg.r.models import finding, fits, prediction, reports
@@ -73,7 +74,7 @@ class PanelFit(PackageFit):
         return f"{ways} {name}" if self.is_transformed else name
 
     def by_row(self, values: np.ndarray) -> Any:
-        column = by_row(values, self.model.sample.index)
+        column = super().by_row(values)
         return column if self.estimator in ("fd", "between") else as_pseries(column)
 
     def r_residuals(self) -> np.ndarray:
@@ -173,7 +174,7 @@ def _check(spec: Spec, estimator: str, effect: str) -> None:
 
 def with_plm_tests(fit: PanelFit) -> PanelFit:
     """With instruments, plm tests on the normal distribution."""
-    return fits.on_normal(fit) if fit.model.result.first_stages else fit
+    return fits.with_reference(fit, NORMAL) if fit.model.result.first_stages else fit
 
 
 def _panel_data(context: Context, data: Promise | None, index: Value | None) -> RFrame:

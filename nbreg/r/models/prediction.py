@@ -10,6 +10,7 @@ import numpy as np
 
 from nbreg.design.frame import Frame
 from nbreg.errors import NbregError
+from nbreg.estimate.distributions import Reference
 from nbreg.language.syntax import Call, Index, Member, Name, Node
 from nbreg.model import prediction
 from nbreg.model.fit import Fit
@@ -18,7 +19,7 @@ from nbreg.r.convert import as_atomic, by_row, to_python
 from nbreg.r.environment import Promise
 from nbreg.r.library import function
 from nbreg.r.models.finding import given_frame
-from nbreg.r.models.fits import is_glm
+from nbreg.r.models.fits import is_glm, r_classes, with_reference
 from nbreg.r.models.formulas import without_tilde
 from nbreg.r.models.outside import FrameColumns, Scope, as_outside
 from nbreg.r.values import RList, Vector
@@ -43,7 +44,7 @@ def new_frame(fit: Fit, newdata: Promise) -> Frame | None:
         if isinstance(node, Call) and node.text in outside and len(outside[node.text]) > 1
     ]
     wanted = [node for node in calls if _is_function_of_columns(node, frame)]
-    frame = frame.with_outside(as_outside(Scope(newdata.env).values(wanted, frame)))
+    frame = frame.with_outside(as_outside(Scope(newdata.env).values(wanted, frame), frame.index))
     return prediction.other_frame(fit.model, frame)
 
 
@@ -84,16 +85,19 @@ def predict(
         )
     frame = None if newdata is None else new_frame(object_, newdata)
     on_link = type_ != "response"
-    given = _new_weights(context, weights, object_.model.sample.frame if frame is None else frame)
+    data = object_.model.sample.frame if frame is None else frame
+    given = _new_weights(context, weights, data)
+    if "lm_robust" in r_classes(object_):  # whose intervals ignore the number of clusters
+        object_ = with_reference(object_, Reference(object_.df_resid))
     found = object_.predict(frame, interval, level, given, "link" if on_link else "response")
-    values: Vector = by_row(found.to_numpy(), found.index)
+    values: Vector = by_row(found.to_numpy(), found.index, data.index)
     if interval != "none":
         values = replace(values, columns=("fit", "lwr", "upr"))
     if not se_fit:
         return values
     parts = {
         "fit": values,
-        "se.fit": by_row(_standard_errors(object_, frame, on_link), found.index),
+        "se.fit": by_row(_standard_errors(object_, frame, on_link), found.index, data.index),
     }
     if not is_glm(object_):
         parts["df"] = object_.df_resid

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from nbreg.errors import NbregError, listing
+from nbreg.estimate.distributions import NORMAL
 from nbreg.language.syntax import Name
 from nbreg.model.fit import Fit
 from nbreg.r.base.console import note_not_written
@@ -81,8 +82,14 @@ def _with_errors(fit: Fit, errors: object) -> Fit:
     if isinstance(given, Factor) or (given.names is None and given.size != fit.model.result.rank):
         raise NbregError("Each entry of `se` needs one standard error for each coefficient.")
     variances = Vector(np.diag(given.floats.ravel() ** 2), names=given.names)
-    # As in stargazer, errors that are given go with the normal distribution.
-    return fits.on_normal(with_matrix(fit, variances, Name("se")))
+    try:
+        given_errors = with_matrix(fit, variances, Name("se"))
+    except NbregError:
+        raise NbregError(
+            f"An entry of `se` has other coefficients than its model, `{fit.formula}`. Give one"
+            " entry for each model in turn, and NULL to keep a model's own."
+        ) from None
+    return fits.with_reference(given_errors, NORMAL)  # as in stargazer
 
 
 def _padded(given: RList | None, length: int) -> list[Any]:
