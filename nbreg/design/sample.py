@@ -16,7 +16,7 @@ from nbreg.design.groups import coded_group, codes_of_new_rows, group_parts
 from nbreg.design.timeline import Declaration, TimeOrder, time_order
 from nbreg.design.variables import evaluate
 from nbreg.errors import NbregError, count, row_name
-from nbreg.estimate.absorb import without_singletons
+from nbreg.estimate.singletons import without_singletons
 from nbreg.language.coercion import flat, numbers
 from nbreg.language.evaluator import Memory
 from nbreg.language.positions import row_positions

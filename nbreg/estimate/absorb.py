@@ -15,7 +15,6 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.estimate.least_squares import sum_of_squares
 from nbreg.estimate.matrix import Dummies, Matrix, typical
-from nbreg.estimate.singletons import without_singletons as without_singletons  # TEMPORARY
 from nbreg.progress import tracked
 
 MOST_ITERATIONS = 20_000

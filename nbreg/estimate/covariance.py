@@ -123,11 +123,6 @@ class Covariance:
         statistic = float(((distance @ vectors) ** 2 / values).mean())
         return statistic if statistic >= 0 else np.nan
 
-    # TEMPORARY
-    @property
-    def df(self) -> int:
-        return self.reference.df  # type: ignore[return-value]
-
 
 def _wide_wald(distance: np.ndarray, meat: np.ndarray, negligible: float) -> float:
     """Cholesky's factor costs a tenth of the eigenvectors, and exists only if they would do."""

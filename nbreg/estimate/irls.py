@@ -204,7 +204,7 @@ class Generalised(Result):
 
     @property
     def remedy(self) -> str:
-        return "Add the terms in question and test them with `anova` or `hypothesis`."
+        return "Use it on a fit from `lm`."
 
     @property
     def supports(self) -> frozenset[Feature]:

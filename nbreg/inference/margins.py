@@ -175,6 +175,15 @@ def _unknowable(model: Model, gradients: np.ndarray) -> np.ndarray:
     return np.asarray(gradients[:, ~kept].any(axis=1) & moved)
 
 
+def _warn_of_undefined(keys: list[tuple[object, ...]], values: np.ndarray) -> None:
+    for row in np.flatnonzero(~np.isfinite(values)):
+        warnings.warn(
+            f"`{keys[row][0]}` has no average effect: in some rows the slope is infinite or"
+            " undefined, as that of a square root is at 0. Choose values with `at`.",
+            stacklevel=4,
+        )
+
+
 @within_memory()
 def margins(fit: Fit, at: Mapping[str, Any] | None = None, level: float = 0.95) -> pd.DataFrame:
     """Average marginal effects on the response's scale, with delta-method standard errors.
@@ -203,12 +212,7 @@ def margins(fit: Fit, at: Mapping[str, Any] | None = None, level: float = 0.95) 
         errors = np.where(unknown, np.nan, model.covariance.standard_errors(effects.gradients))
 
     keys = [key for key, _ in rows]
-    for at in np.flatnonzero(~np.isfinite(effects.values)):
-        warnings.warn(
-            f"`{keys[at][0]}` has no average effect: in some rows the slope is infinite or"
-            " undefined, as that of a square root is at 0. Choose values with `at`.",
-            stacklevel=3,
-        )
+    _warn_of_undefined(keys, effects.values)
     index: pd.Index = pd.Index([key[0] for key in keys], name="variable")
     if any(len(value) > 1 for value in settings.values()):
         index = pd.MultiIndex.from_tuples(keys, names=["variable", *map(plain_name, settings)])

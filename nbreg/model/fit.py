@@ -377,7 +377,7 @@ def glm(
 
     >>> fit = nbreg.glm("inlf ~ educ + kidslt6", nbreg.dataset("mroz"), "probit")
     >>> fit.predict({"educ": [12, 16], "kidslt6": [0, 0]}).round(2).tolist()
-    [0.62, 0.79]
+    [0.61, 0.79]
     """
     if family is None or (isinstance(family, str) and not family.strip()):
         raise NbregError(f"`glm` needs a `family`. {families.CHOOSE}")

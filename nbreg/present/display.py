@@ -144,7 +144,9 @@ def fit_table(model: Model, level: float = 0.95, brief: bool = False) -> Table:
     spec, frame = model.spec, model.sample.frame
     details = [estimator_label(model)]
     if frame.name:
-        details.append(f"data = {frame.name}")
+        details.append(
+            f"data = {frame.name} (bundled)" if frame.bundled else f"data = {frame.name}"
+        )
     details += [option.text for option in spec.options() if option.name not in ("vcov", "family")]
     limits = [f"{50 - 50 * level:g}%", f"{50 + 50 * level:g}%"]
     header = ["", "Estimate", "Std. error", model.reference.symbol, "p", *limits]

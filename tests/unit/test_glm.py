@@ -199,3 +199,15 @@ def test_a_glm_survives_pickling():
     copy = pickle.loads(pickle.dumps(LOGIT))
     assert repr(copy) == repr(LOGIT)
     np.testing.assert_array_equal(copy.predict(d[:5]), LOGIT.predict(d[:5]))
+
+
+def test_a_categorical_of_two_codes_is_binary():
+    coded = d.assign(flag=pd.Categorical(1 + d.flag))
+    np.testing.assert_allclose(LOGIT.update(data=coded).coef, LOGIT.coef)
+
+
+def test_a_saturated_model_has_classical_errors_alone():
+    fit = nbreg.glm("cbind(a, b) ~ g", {"a": [3, 5], "b": [7, 2], "g": ["u", "v"]}, "logit")
+    assert fit.se["gv"] == pytest.approx((1 / 3 + 1 / 5 + 1 / 7 + 1 / 2) ** 0.5, rel=1e-5)
+    with pytest.raises(nbreg.NbregError, match="saturated"):
+        fit.update(vcov="HC1")

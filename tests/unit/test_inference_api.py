@@ -321,3 +321,9 @@ def test_a_refit_estimates_its_weights_again():
         fit = nbreg.lm("y ~ x + offset(z)", d, weights=scheme)
         expected = fit.update(data=d.iloc[rows]).coef
         np.testing.assert_allclose(fit.model.result.refit(rows).coef, expected)
+
+
+def test_an_infinite_slope_is_explained():
+    with pytest.warns(UserWarning, match="`income` has no average effect"):
+        effects = nbreg.margins(nbreg.lm("y ~ x + sqrt(income)", d.assign(income=INCOME)))
+    assert effects["estimate"].isna().tolist() == [False, True]
