@@ -5,6 +5,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { KeeperContext } from "./controls";
 import type { Keeper } from "./keeper";
 import type { Link } from "./link";
+import type { Entry } from "./shelf";
 
 const OUTPUT = ":is(.jp-OutputArea-child, .output_area, .display_data)"; // JupyterLab, Notebook 6, Colab
 const CONTROLS = "button, input, select, textarea";
@@ -21,8 +22,11 @@ interface Props {
 
 function EarlierWork({ link, keeper }: Required<Props>) {
   const [showsAll, setShowsAll] = useState(false);
+  const [discarded, setDiscarded] = useState<{ entry: Entry; revision: number }>();
+  const { revision } = link.confirmed;
   const offers = keeper.shelf.offers(link.confirmed.call);
-  if (!offers.length) return null;
+  const justDiscarded = discarded?.revision === revision ? discarded.entry : undefined;
+  if (!offers.length && !justDiscarded) return null;
   return (
     <ul class="nbreg-earlier" aria-label="Earlier work">
       {offers.slice(0, showsAll ? undefined : 1).map((entry, at) => (
@@ -36,7 +40,7 @@ function EarlierWork({ link, keeper }: Required<Props>) {
             type="button"
             onClick={() => {
               keeper.shelf.discard(entry.call);
-              link.notify();
+              setDiscarded({ entry, revision });
             }}
           >
             Discard
@@ -48,6 +52,20 @@ function EarlierWork({ link, keeper }: Required<Props>) {
           )}
         </li>
       ))}
+      {justDiscarded && (
+        <li>
+          Discarded.
+          <button
+            type="button"
+            onClick={() => {
+              keeper.shelf.putBack(justDiscarded);
+              setDiscarded(undefined);
+            }}
+          >
+            Keep it after all
+          </button>
+        </li>
+      )}
     </ul>
   );
 }

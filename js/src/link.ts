@@ -143,7 +143,7 @@ export class Link<V extends View = View, F = object, A = object> implements Rece
     this.send({ id: `${this.page}-${++this.sent}`, actions });
   }
 
-  notify(): void {
+  private notify(): void {
     if (this.isNotifying) return;
     this.isNotifying = true;
     // A listener draws, and drawing may move a control, so it must not run inside the move.

@@ -53,6 +53,10 @@ export class Shelf {
     this.write(this.read().filter((entry) => entry.call !== call));
   }
 
+  putBack(entry: Entry): void {
+    this.write([entry, ...this.read()]);
+  }
+
   private read(): Entry[] {
     const cell = this.cell();
     const entries = cell ? stored(cell)[this.key] : this.inMemory;

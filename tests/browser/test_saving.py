@@ -168,6 +168,8 @@ def test_a_reopened_tab_a_second_run_and_a_cell_that_cannot_be_rewritten(run, pa
     for _ in range(4):  # IPython also keeps the last three values, as `_`, `__` and `___`
         notebook.run_cell(2)
     assert notebook.python("[ref() is None for ref in made[:2]]") == [True, True]
+    button(notebook.widget(), "Discard").click()
+    button(notebook.widget(), "Keep it after all").click()
     press(notebook.widget(), "Restore")
     button(notebook.widget(), "Keep in cell").click()
     expect(notebook.widget()).to_contain_text("in a new cell below")

@@ -110,6 +110,7 @@ def test_two_sliders_of_an_experiment_on_a_page(page, tmp_path):
     control(widget, "n").press("End")
     trial.b = 0.5
     trial.n = 60
-    expect(widget.locator(".nbreg-reading")).to_have_text(trial.view["reading"])
+    expect(widget).to_contain_text(f"{100 * trial.results.coverage['m']:.1f}%")
+    expect(widget).to_contain_text(f"{trial.results.sd['m']:.3f}")
     expect(control(widget, "Script")).to_be_disabled()
     expect(page.locator("img")).to_have_count(0)
