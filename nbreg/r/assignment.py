@@ -11,7 +11,8 @@ from nbreg.language.programs import Assign
 from nbreg.language.syntax import Call, Index, Member, Name, Node, String
 from nbreg.r import subscripts
 from nbreg.r.environment import Environment, Promise
-from nbreg.r.values import Vector
+from nbreg.r.frames import empty_column
+from nbreg.r.values import RFrame, RList, Vector
 
 if TYPE_CHECKING:
     from nbreg.r.interpreter import Interpreter
@@ -28,6 +29,18 @@ def _inner(target: Node) -> Node:
         " To compare, write `==`.",
         target.place,
     )
+
+
+def _owner(interpreter: Interpreter, target: Index, env: Environment) -> Promise:
+    """What `target` is a part of. In `d$new[d$x > 0] <- 1`, the column starts as all missing."""
+    inner = target.owner
+    if isinstance(inner, Member):
+        whole = interpreter.owner(inner, env).value
+        if isinstance(whole, RFrame) and inner.name not in whole:
+            return Promise(None, inner, env, empty_column(len(whole)))
+        if isinstance(whole, RList):
+            return Promise(None, inner, env, whole.get(inner.name))
+    return interpreter.owner(target, env)
 
 
 def _home(name: str, env: Environment, outer: bool) -> Environment:
@@ -77,7 +90,7 @@ def assign(interpreter: Interpreter, node: Assign, value: Any, env: Environment)
                 _store_entries(interpreter, target, inner.name, slots, given)
                 return
             function = "[[<-" if target.double else "[<-"
-            arguments = [interpreter.owner(target, env), *slots, given]
+            arguments = [_owner(interpreter, target, env), *slots, given]
         elif isinstance(target, Member):
             function = "$<-"
             arguments = [

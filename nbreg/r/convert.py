@@ -166,12 +166,15 @@ def by_row(values: Any, index: pd.Index | None = None, whole: pd.Index | None = 
 def for_formula(value: Atomic, rows: pd.Index | None = None) -> Atomic:
     """A formula lines a value up by its names, so those become its labels.
 
-    `rows` is the index of the model's data. Labels that count another frame's rows are dropped.
+    `rows` is the index of the model's data. Labels of other rows than those are dropped.
     """
     result = value.holding(value.data)
     index = value.index
-    if len(value) > 1 and index is not None and (rows is None or not numbering.differ(index, rows)):
-        result.names = index
+    if index is not None and len(value) > 1:
+        by_position = rows is not None and (
+            numbering.differ(index, rows) or numbering.side_by_side(index, rows)
+        )
+        result.names = None if by_position else index
     if value.data.ndim == 2:
         result.columns = value.columns or tuple(str(at + 1) for at in range(value.shape[1]))
     return result

@@ -37,3 +37,9 @@ def differ(one: pd.Index, other: pd.Index) -> bool:
     first = vars(one).get(_TAG)
     second = vars(other).get(_TAG)
     return first is not None and second is not None and first != second
+
+
+def side_by_side(one: pd.Index, other: pd.Index) -> bool:
+    """Whether these are as many rows, but other rows, of frames in a script: two years, say."""
+    in_script = _TAG in vars(one) and _TAG in vars(other)
+    return in_script and len(one) == len(other) and one is not other and not one.isin(other).all()

@@ -49,6 +49,25 @@ def test_an_untouched_vector_lines_up_and_a_touched_one_goes_by_position(small, 
     np.testing.assert_array_equal(result.p, expected)
 
 
+def test_lining_up_in_another_order_is_said(small):
+    assert "lined up by row" in text("d$p <- backwards", d=small, backwards=small.x[::-1])
+    assert value("d$p <- backwards[TRUE]; d$p[1]", d=small, backwards=small.x[::-1]) == 40
+
+
+def test_assigning_to_part_of_a_new_column_makes_it(small):
+    result = value("d$big[d$x > 20] <- 1; d$big[d$x < 20] <- 0; d$big", d=small)
+    np.testing.assert_array_equal(result, [0, np.nan, 1, 1])
+    assert value("l <- list(abc = 5); l$a[1] <- 2; unlist(l)").to_dict() == {"abc": 5, "a": 2}
+
+
+@pytest.mark.parametrize("model", ["lm(b$lwage ~ a$lwage)", "lm(lwage ~ a$lwage, b)"])
+def test_two_years_of_a_panel_go_side_by_side(model):
+    years = nbreg.dataset("wagepan").pivot(index="nr", columns="year", values="lwage")
+    script = "a <- subset(wagepan, year == 1980); b <- subset(wagepan, year == 1981)"
+    slope = value(f"{script}; coef({model})[[2]]")
+    assert slope == pytest.approx(np.polyfit(years[1980], years[1981], 1)[0])
+
+
 def test_columns_that_a_script_leaves_alone_keep_their_types():
     table = pd.DataFrame(
         {
