@@ -88,6 +88,18 @@ CASES = [
     "a <- feols(y ~ x | firm + year, d); c(AIC(a), BIC(a), se(a, cluster = ~year)[[1]])",
     "coeftest(feols(y ~ x + z, d, cluster = ~firm))",
     "m <- estimatr::lm_robust(y ~ x, d, clusters = firm); coefci(m)",
+    *(
+        f"m <- update(lm(y ~ xm, d, subset = u > 0, na.action = na.exclude), ~ . + z)\n{line}"
+        for line in [
+            "c(resid(m), fitted(m), predict(m), length(m$residuals)) |> unname()",
+            "cbind(hatvalues(m), rstudent(m), predict(m, se.fit = TRUE)$se.fit)",
+        ]
+    ),
+    WEIGHTED + "coefci(m, vcov. = vcovHC)",
+    LINEAR + "bgtest(m, 2, order.by = d$u)$p.value",
+    LINEAR + "dwtest(m, order.by = ~count, data = d)$p.value",
+    "d$m <- 1; m <- lm(y ~ x, d); bptest(m, ~ fitted(m) + I(fitted(m)^2))$p.value",
+    "se(summary(feols(y ~ x + z | firm, d), cluster = ~year))",
     "fixef(feols(y ~ x | year, d))$year",
     "f <- function(data, v) coef(lm(reformulate(v, 'y'), data)); f(d[1:50, ], c('x', 'z'))",
     "f <- function(w = NULL) coef(lm(y ~ x, d[1:2], weights = w)); c(f(), f(d$w))[c(2, 4)]",

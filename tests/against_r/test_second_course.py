@@ -83,6 +83,7 @@ CASES = [
             "lag(P$x, 2, shift = 'row')",
             "diff(log(P$z), 2)",
             "Between(P$xm)",
+            "Between(P$xm, na.rm = TRUE)",
             "Within(P$xm, 'time', na.rm = TRUE)",
             "between(P$x)",
             "lag(subset(P, x > 4)$x)",

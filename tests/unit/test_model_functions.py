@@ -180,6 +180,7 @@ REFUSED = {
     PANEL + "bptest(plm(lwage ~ union, p, model = 'fd'))": "pooled",
     "dynlm(lwage ~ L(lwage), wagepan)": "cross units",
     "s <- ts(phillips); predict(dynlm(inf ~ L(inf), s), s)": "needs the earlier periods",
+    "x <- ts(phillips$inf); lm(x ~ lag(x, -1))": "dynlm",
     "window(ts(1:5, 2000), 2010)": "from 2000 to 2004",
     "ts(1:4) + ts(1:4, frequency = 4)": "different frequencies",
     "acf(c(1, NA, 3))": "na.omit",

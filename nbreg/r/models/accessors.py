@@ -150,10 +150,10 @@ def information_criterion(context: Context, *models: Promise, k: float = 2) -> A
 
 
 def chosen_intervals(
-    fit: Fit, limits: np.ndarray, parm: Value | None, level: float, note: str
+    fit: Fit, limits: np.ndarray, parm: Value | None, level: float, note: str, complete: bool = True
 ) -> Vector:
     """`limits` has a row for each of the design's columns."""
-    columns = fits.listed(fit)
+    columns = fits.listed(fit, complete)
     columns = columns[subscripts.positions(parm, len(columns), fits.names_at(fit, columns))]
     return shown.intervals(fits.names_at(fit, columns), limits[columns], level, note)
 
@@ -184,7 +184,8 @@ def normal_intervals(object_: Fit, parm: Value | None = None, level: float = 0.9
 @function("hatvalues", "cooks.distance", "rstandard")
 def influence_measure(context: Context, model: Fit) -> Vector:
     name = {"hatvalues": "leverage", "cooks.distance": "cooks_d", "rstandard": "std_resid"}
-    return fits.by_counted_row(model.model, statistics.influence(model.model)[name[context.name]])
+    values = fits.by_counted_row(model.model, statistics.influence(model.model)[name[context.name]])
+    return fits.padded(model, values, gap=0 if context.name == "hatvalues" else np.nan)
 
 
 def sigma_without_each_row(fit: Fit) -> np.ndarray:
@@ -208,7 +209,7 @@ def _studentised(fit: Fit) -> np.ndarray:
 
 @function("rstudent")
 def rstudent(model: Fit) -> Vector:
-    return fits.by_counted_row(model.model, _studentised(model))
+    return fits.padded(model, fits.by_counted_row(model.model, _studentised(model)))
 
 
 @function("dffits")

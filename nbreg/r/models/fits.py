@@ -76,6 +76,25 @@ class PackageFit(Fit):
         return replace(table, rows=[table.rows[at] for at in listed + unlisted])
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class PaddedFit(Fit):
+    """Fitted with `na.exclude`, so its values by row have an entry for each incomplete row too."""
+
+
+def padded(fit: Fit, values: Vector, gap: float = np.nan) -> Vector:
+    """`values` are for the sample's rows, or for those that count."""
+    sample = fit.model.sample
+    if not isinstance(fit, PaddedFit) or not sample.gaps:
+        return values
+    fitted = sample.positions if len(values) == len(sample) else sample.of_counted(sample.positions)
+    rows = np.unique(np.concatenate([fitted, *sample.gaps.values()]))
+    entries = np.full((len(rows), *values.shape[1:]), gap)
+    entries[np.searchsorted(rows, fitted)] = values.values
+    whole = sample.frame.index
+    result: Vector = convert.by_row(entries, whole[rows], whole)
+    return replace(result, columns=values.columns)
+
+
 def r_classes(fit: Fit) -> tuple[str, ...]:
     if isinstance(fit, PackageFit):
         return fit.r_classes
@@ -132,7 +151,7 @@ def by_row(fit: Fit, values: np.ndarray) -> Vector:
     """From one value for each row of the sample."""
     if isinstance(fit, PackageFit):
         return fit.by_row(values)
-    return on_rows(fit.model.sample, values)
+    return padded(fit, on_rows(fit.model.sample, values))
 
 
 def by_counted_row(model: Model, values: np.ndarray) -> Vector:

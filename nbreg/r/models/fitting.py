@@ -21,6 +21,7 @@ from nbreg.r.convert import as_atomic, to_python
 from nbreg.r.environment import MISSING, Environment, Promise
 from nbreg.r.library import function, method
 from nbreg.r.models import finding
+from nbreg.r.models.fits import PaddedFit
 from nbreg.r.models.formulas import two_sided
 from nbreg.r.models.outside import NO_COLUMNS, Scope, frame_of_variables, with_outside
 from nbreg.r.values import Builtin, RFormula, Vector
@@ -116,20 +117,24 @@ def prepared(context: Context, env: Environment, spec: Spec, own: Given) -> tupl
     return spec, frame.with_outside(values.outside)
 
 
-def fitted(context: Context, spec: Spec, frame: Frame) -> Fit:
-    fit = Fit(estimate(spec, frame))
+def fitted(context: Context, spec: Spec, frame: Frame, kind: type[Fit] = Fit) -> Fit:
+    fit = kind(estimate(spec, frame))
     if context.shared:
         context.cell_state(FittedHere).fits.add(fit)
     return fit
 
 
-def new_fit(context: Context, env: Environment, spec: Spec, own: Given) -> Fit:
-    return fitted(context, *prepared(context, env, spec, own))
+def new_fit(
+    context: Context, env: Environment, spec: Spec, own: Given, na_action: Node | None = None
+) -> Fit:
+    pads = na_action in (Name("na.exclude"), String("na.exclude"))
+    check_na_action(None if pads else na_action)
+    return fitted(context, *prepared(context, env, spec, own), PaddedFit if pads else Fit)
 
 
 def check_na_action(na_action: Node | None) -> None:
     if na_action not in (None, Name("na.omit"), String("na.omit")):
-        raise NbregError("nbreg's `na.action` is always `na.omit`. Leave the argument out.")
+        raise NbregError("nbreg's `na.action` is `na.omit`, or `na.exclude` for `lm` and `glm`.")
 
 
 def with_offset(formula: Formula, offset: Node | None) -> Formula:
@@ -159,11 +164,10 @@ def lm(
     offset: Node | None = None,
     na_action: Node | None = None,
 ) -> Fit:
-    check_na_action(na_action)
     written, env = two_sided(formula)
     own = given(data=data, subset=subset, weights=weights, vcov=vcov, tol=tol)
     own |= given(family=family, errors=errors)
-    return new_fit(context, env, Spec(with_offset(written, offset)), own)
+    return new_fit(context, env, Spec(with_offset(written, offset)), own, na_action)
 
 
 @function("glm", ignore=STORAGE)
@@ -180,11 +184,10 @@ def glm(
     offset: Node | None = None,
     na_action: Node | None = None,
 ) -> Fit:
-    check_na_action(na_action)
     written, env = two_sided(formula)
     spec = Spec(with_offset(written, offset), family=FAMILIES["gaussian"])
     own = given(data=data, subset=subset, weights=weights, vcov=vcov, tol=tol, family=family)
-    return new_fit(context, env, spec, own)
+    return new_fit(context, env, spec, own, na_action)
 
 
 @function(*FAMILIES)

@@ -12,6 +12,7 @@ from nbreg.language.syntax import Call, Chain, Group, Name, Node, Prefix, String
 from nbreg.model.fit import Fit
 from nbreg.model.registry import read_vcov
 from nbreg.model.spec import Spec
+from nbreg.present.summary import Summary
 from nbreg.r.context import Context
 from nbreg.r.environment import Promise
 from nbreg.r.library import function, refuse
@@ -132,12 +133,13 @@ def with_vcov(fit: fits.AnyFit, vcov: Promise | None) -> fits.AnyFit:
 @function("coeftable", "se", "tstat", "pvalue")
 def coefficient_part(
     context: Context,
-    object_: Fit,
+    object_: Fit | Summary,
     vcov: Promise | None = None,
     *,
     cluster: Promise | None = None,
 ) -> Any:
-    fit = with_vcov(object_, chosen_vcov(object_.model.spec.formula, vcov, None, cluster))
+    fit = object_ if isinstance(object_, Fit) else Fit(object_.model)
+    fit = with_vcov(fit, chosen_vcov(object_.model.spec.formula, vcov, None, cluster))
     table = fits.coefficient_matrix(fit, fits.tidy_lines(fit), fit.model.reference)
     if context.name == "coeftable":
         return table

@@ -16,11 +16,13 @@ from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.problem import Problem
 from nbreg.estimate.regression import regress
 from nbreg.inference import diagnostics, serial
+from nbreg.language.coercion import numbers as numbers_of
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model
 from nbreg.model.testing import Claim, Test, trailing_test
 from nbreg.model.vcov import Classical
 from nbreg.r.context import Context
+from nbreg.r.convert import as_atomic
 from nbreg.r.environment import Promise
 from nbreg.r.library import function
 from nbreg.r.models import accessors, fits, shown
@@ -28,9 +30,10 @@ from nbreg.r.models.covariances import with_covariance
 from nbreg.r.models.designs import Layout, one_sided
 from nbreg.r.models.finding import given_frame
 from nbreg.r.models.fitting import current_frame, given
-from nbreg.r.models.formulas import formula_of
+from nbreg.r.models.formulas import formula_of, right_side
 from nbreg.r.models.outside import Scope, with_outside
-from nbreg.r.values import Value, Vector
+from nbreg.r.models.sandwich import on_counted_rows
+from nbreg.r.values import RFormula, Value, Vector
 from nbreg.report import numbers
 
 _MOST_POWER = 10
@@ -82,7 +85,8 @@ def coefci(
 ) -> Vector:
     fit = with_covariance(x, extra.pop("vcov", vcov_), extra)
     limits = _reference(fit, df).tidy(fit.model.coef, fit.model.se, level)[4:].T
-    return accessors.chosen_intervals(fit, limits, parm, level, accessors.errors_note(fit))
+    note = accessors.errors_note(fit)
+    return accessors.chosen_intervals(fit, limits, parm, level, note, complete=fit is x)
 
 
 def plain_ols(context: Context, formula: Promise, data: Promise | None, ours: str) -> Model:
@@ -180,9 +184,15 @@ def resettest(
     return test(plain_ols(context, formula, data, "reset"), [int(each) for each in powers])
 
 
-def _as_they_stand(model: Model) -> TimeOrder:
-    """lmtest knows nothing of the units and the times that a frame declares."""
-    return TimeOrder.of_rows(model.result.nobs)
+def _time_order(model: Model, order_by: Promise | None) -> TimeOrder:
+    """The rows as they stand, or sorted. lmtest knows nothing of what a frame declares."""
+    if order_by is None or order_by.value is None:
+        return TimeOrder.of_rows(model.result.nobs)
+    given = order_by.value
+    if isinstance(given, RFormula):
+        given = model.sample.value(right_side(given.node))
+    keys = numbers_of(on_counted_rows(Fit(model), as_atomic(given), "order.by"))
+    return TimeOrder(np.argsort(np.argsort(keys, kind="stable")))
 
 
 @function("bgtest")
@@ -190,21 +200,23 @@ def bgtest(
     context: Context,
     formula: Promise,
     order: int = 1,
-    *,
+    order_by: Promise | None = None,
     type_: Literal["Chisq", "F"] = "Chisq",
     data: Promise | None = None,
 ) -> Test:
     model = plain_ols(context, formula, data, "breusch_godfrey")
-    return serial.lagged_residuals_test(model, order, as_f=type_ == "F", time=_as_they_stand(model))
+    return serial.lagged_residuals_test(
+        model, order, as_f=type_ == "F", time=_time_order(model, order_by)
+    )
 
 
 @function("dwtest")
 def dwtest(
     context: Context,
     formula: Promise,
-    *,
+    order_by: Promise | None = None,
     alternative: Literal["greater", "two.sided", "less"] = "greater",
     data: Promise | None = None,
 ) -> Test:
     model = plain_ols(context, formula, data, "durbin_watson")
-    return serial.durbin_watson_test(model, alternative, _as_they_stand(model))
+    return serial.durbin_watson_test(model, alternative, _time_order(model, order_by))

@@ -138,7 +138,8 @@ def _parts(thing: Fit | Summary) -> tuple[Fit, Parts, Mapping[str, Any]]:
     """The fit, the parts to be computed from it, and those that its package has ready."""
     if isinstance(thing, Fit):
         ready = thing.parts() if isinstance(thing, PackageFit) else {}
-        return thing, _OF_GLM if is_glm(thing) else _OF_FIT, ready
+        fit = Fit(thing.model) if isinstance(thing, fits.PaddedFit) else thing
+        return fit, _OF_GLM if is_glm(thing) else _OF_FIT, ready
     fit = thing.fit if isinstance(thing, PackageSummary) else Fit(thing.model)
     ready = dict(thing.parts or {}) if isinstance(thing, PackageSummary) else {}
     return fit, _OF_GLM_SUMMARY if is_glm(fit) else _OF_SUMMARY, ready

@@ -27,12 +27,15 @@ from nbreg.language.syntax import (
     Prefix,
     String,
 )
+from nbreg.model.fit import Fit
 from nbreg.r.convert import as_atomic, for_formula
 from nbreg.r.environment import MISSING, Environment
+from nbreg.r.models.timing import is_series
 from nbreg.r.values import Closure, Factor, Value, Vector
 
 _SUMMARIES = frozenset({"mean", "median", "var", "sd", "min", "max", "sum"})
 _OWN_SYNTAX = (Name, Number, String, Constant, Group, Prefix, Chain, Argument)
+_OF_FITS = frozenset({"fitted", "fitted.values", "resid", "residuals", "predict"})
 _CHANGE_LENGTH = frozenset({"diff", "c"})
 
 
@@ -102,11 +105,29 @@ class Scope:
         return env.session.interpreter.evaluate(node, env)
 
     def _computed(self, node: Node, frame: Frame) -> Value:
-        result = self.evaluated(node, FrameColumns(self.env, frame, self.decorate))
+        env: Environment = FrameColumns(self.env, frame, self.decorate)
+        if function_name(node) in _OF_FITS:  # a column called like the fit doesn't hide it
+            held = {name: self.env.find_variable(name) for name in node.names}
+            env = Environment(
+                env, {name: fit for name, fit in held.items() if isinstance(fit, Fit)}
+            )
+        result = self.evaluated(node, env)
         try:
             return as_atomic(self.env.session.library.plain(result))
         except NbregError as error:
             raise NbregError(error.message, node.place) from None
+
+    def _refuse_lag_of_series(self, node: Node, frame: Frame) -> None:
+        """A formula's `lag(x, 1)` is the value before, and that of a `ts` is the value after."""
+        if function_name(node) != "lag":
+            return
+        variables = (self.variable(name) for name in node.names if name not in frame)
+        if any(map(is_series, variables)):
+            raise NbregError(
+                "R's `lm` ignores the times of a series, so this would not shift it. Write"
+                " `dynlm(y ~ L(x))`.",
+                node.place,
+            )
 
     def _collect(self, node: Node, frame: Frame, found: dict[str, Value]) -> None:
         if isinstance(node, Name):
@@ -121,6 +142,7 @@ class Scope:
             self._collect(node.operands[1], frame, choices)
             found.update({text: value.indexed(None) for text, value in choices.items()})
         elif function_name(node) != "fgls":
+            self._refuse_lag_of_series(node, frame)
             for child in node.children:
                 self._collect(child, frame, found)
 

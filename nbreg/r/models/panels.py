@@ -194,7 +194,7 @@ def between_or_within(
     context: Context, x: Value, effect: Effect = "individual", *, na_rm: bool = False
 ) -> Value:
     means, groups = _means(x, effect, na_rm)
-    spread = means[groups.codes]
+    spread = np.where(x.missing(), np.nan, means[groups.codes])
     return _like(x, Vector(spread if context.name == "Between" else numbers(x) - spread))
 
 

@@ -19,7 +19,7 @@ from nbreg.r.convert import as_atomic, by_row, to_python
 from nbreg.r.environment import Promise
 from nbreg.r.library import function
 from nbreg.r.models.finding import given_frame
-from nbreg.r.models.fits import is_glm, r_classes, with_reference
+from nbreg.r.models.fits import is_glm, padded, r_classes, with_reference
 from nbreg.r.models.formulas import without_tilde
 from nbreg.r.models.outside import FrameColumns, Scope, as_outside
 from nbreg.r.values import RList, Vector
@@ -93,11 +93,14 @@ def predict(
     values: Vector = by_row(found.to_numpy(), found.index, data.index)
     if interval != "none":
         values = replace(values, columns=("fit", "lwr", "upr"))
+    if frame is None:
+        values = padded(object_, values)
     if not se_fit:
         return values
-    parts = {
+    errors = by_row(_standard_errors(object_, frame, on_link), found.index, data.index)
+    parts: dict[str, object] = {
         "fit": values,
-        "se.fit": by_row(_standard_errors(object_, frame, on_link), found.index, data.index),
+        "se.fit": padded(object_, errors) if frame is None else errors,
     }
     if not is_glm(object_):
         parts["df"] = object_.df_resid

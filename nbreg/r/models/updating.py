@@ -80,7 +80,9 @@ def update(
     change = None if formula is None else formula_of(formula).node
     spec, old = updated_spec(object_.model, change, options_of(arguments))
     scope = Scope(context.env)
-    if "data" not in arguments:
-        return fitted(context, spec, _frame_to_update(scope, spec, current_frame(context.env, old)))
-    frame = frame_for(scope, spec, arguments["data"], is_shared=data is None)
-    return fitted(context, spec, other_frame(object_.model, frame))
+    if "data" in arguments:
+        frame = frame_for(scope, spec, arguments["data"], is_shared=data is None)
+        frame = other_frame(object_.model, frame)
+    else:
+        frame = _frame_to_update(scope, spec, current_frame(context.env, old))
+    return fitted(context, spec, frame, type(object_))
