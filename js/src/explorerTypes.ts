@@ -1,4 +1,4 @@
-// What the explorer sends: see nbreg/widgets/explorer.py. Every menu's entries come from there.
+// What the explorer sends: see nbreg/widgets/exploring/. Every menu's entries come from there.
 
 import type { Scene, TableData } from "./drawn";
 import type { Link } from "./link";

@@ -7,24 +7,22 @@ from typing import Any
 import numpy as np
 
 from nbreg.report.scene import Axis, Mark, Scene
-from nbreg.report.table import Table
+from nbreg.report.table import Row, Table
 
 _MOST_FOLDED_ROWS = 1000
+_FARTHEST = 1e3  # in lengths of the axis, so that single precision never overflows
+_STYLE = ("kind", "name", "colour", "label", "width", "opacity", "dashed")
+
+
+def _group(fold: str, rows: list[Row]) -> dict[str, Any]:
+    sent = [[row.label, row.kind, row.cells, row.hint] for row in rows[:_MOST_FOLDED_ROWS]]
+    return {"fold": fold, "rows": sent, "more": len(rows) - len(sent)}
 
 
 def table(table: Table) -> dict[str, Any]:
     return {
         "header": list(table.header),
-        "groups": [
-            {
-                "fold": fold,
-                "rows": [
-                    [row.label, row.kind, row.cells, row.hint] for row in rows[:_MOST_FOLDED_ROWS]
-                ],
-                "more": len(rows[_MOST_FOLDED_ROWS:]),
-            }
-            for fold, rows in table.folds()
-        ],
+        "groups": [_group(fold, rows) for fold, rows in table.folds()],
         "facts": list(table.facts),
         "notes": list(table.notes),
         "centred": table.centred,
@@ -35,24 +33,19 @@ def _axis(axis: Axis) -> dict[str, Any]:
     return {"label": axis.label, "low": axis.low, "high": axis.high, "ticks": list(axis.ticks)}
 
 
+def _floats(values: np.ndarray) -> bytes:
+    return values.astype("<f4").tobytes()
+
+
 def _mark(mark: Mark, scene: Scene) -> dict[str, Any]:
     """Positions travel as shares of their axis, which single precision holds well at any scale."""
-    placed = {
-        "x": (mark.x, scene.x),
-        "x2": (mark.x2, scene.x),
-        "y": (mark.y, scene.y),
-        "y2": (mark.y2, scene.y),
-    }
-    arrays = {
-        name: np.clip(axis.share(values), -1e3, 1e3)
-        for name, (values, axis) in placed.items()
-        if values is not None
-    }
+    fields = {name: getattr(mark, name) for name in _STYLE} | {"texts": list(mark.texts)}
+    for name, axis in {"x": scene.x, "x2": scene.x, "y": scene.y, "y2": scene.y}.items():
+        values = getattr(mark, name)
+        if values is not None:
+            fields[name] = _floats(axis.share(values).clip(-_FARTHEST, _FARTHEST))
     if mark.sizes is not None:
-        arrays["sizes"] = mark.sizes
-    plain = ("kind", "name", "colour", "label", "width", "opacity", "dashed")
-    fields = {name: getattr(mark, name) for name in plain} | {"texts": list(mark.texts)}
-    fields |= {name: values.astype("<f4").tobytes() for name, values in arrays.items()}
+        fields["sizes"] = _floats(mark.sizes)
     if mark.rows is not None:
         fields["rows"] = mark.rows.astype("<i4").tobytes()
     if mark.shades is not None:
@@ -64,11 +57,10 @@ def scene(scene: Scene | str) -> dict[str, Any] | str:
     """Text in place of a scene says why there is none."""
     if isinstance(scene, str):
         return scene
-    marks = [_mark(mark, scene) for mark in scene.marks]
     return {
         "title": scene.title,
         "caption": scene.caption,
         "x": _axis(scene.x),
         "y": _axis(scene.y),
-        "marks": marks,
+        "marks": [_mark(mark, scene) for mark in scene.marks],
     }

@@ -1,1 +1,1 @@
-"""The parts of the explorer's controller."""
+"""The explorer's controller and its parts."""

@@ -1,0 +1,299 @@
+"""The explorer's inputs are its whole state: controls, results and code follow from them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from nbreg.design.formula import Formula
+from nbreg.design.frame import Frame
+from nbreg.errors import IN_R, NbregError, one_of
+from nbreg.inference.margins import plain_name
+from nbreg.language.parser import parse
+from nbreg.language.syntax import Node
+from nbreg.model.fit import Fit
+from nbreg.model.spec import Spec
+from nbreg.plots.figures import PANELS, variable
+from nbreg.plots.focus import checked_focus, has_prediction_band
+from nbreg.plots.look import BANDS, Look
+from nbreg.present.code import lm_line
+from nbreg.report.page import Displayable
+from nbreg.report.scene import Scene
+from nbreg.widgets import weighting
+from nbreg.widgets.controller import Controller, Json
+from nbreg.widgets.exploring import calls, results
+from nbreg.widgets.exploring.brushing import brushed
+from nbreg.widgets.exploring.controls import LEVELS, controls
+from nbreg.widgets.exploring.draft import MODEL_INPUTS, Draft, model_inputs
+from nbreg.widgets.exploring.exploration import Exploration, MainPlot, SidePlot
+from nbreg.widgets.exploring.fits import Fits, Fitter
+from nbreg.widgets.exploring.history import History
+from nbreg.widgets.exploring.pins import MOST_PINS, Pinned, Pins, pin_text, pinned_spec
+from nbreg.widgets.exploring.profiles import data_view
+from nbreg.widgets.exploring.variables import Variables
+from nbreg.widgets.inputs import Flag, Quantity, Text
+
+_FORMULA_EDITS = ("include", "reshape", "rebase", "interact", "instrument_for", "instrument_with")
+_DRAFT_EDITS = (
+    Draft.respond,
+    Draft.log_response,
+    Draft.absorb,
+    Draft.treat_effects,
+    Draft.cluster,
+    Draft.type_subset,
+    Draft.toggle_row,
+    Draft.restore_rows,
+)
+
+
+@contextmanager
+def _rows_as_in_r() -> Iterator[None]:
+    """The boxes take R's language, so a message gives the number that picks a row there."""
+    outside = IN_R.set(True)
+    try:
+        yield
+    finally:
+        IN_R.reset(outside)
+
+
+class Explorer(Controller[Exploration]):
+    """A live model. Set a trait and the view follows. Read `fit`, `code`, `error` and `pinned`."""
+
+    kind = "explorer"
+    exposed = ("fit", "code", "pinned", "pin", "unpin", "undo", "redo")
+
+    formula = Text("")
+    family = Text("")
+    weights = Text("")
+    subset = Text("")
+    errors = Text("")
+    vcov = Text("iid")
+    level = Quantity(0.95)
+    focus = Text("")
+    colour = Text("")
+    band = Text("confidence")
+    loess = Flag(False)
+    sizes = Flag(False)
+    added_variable = Flag(False)
+    panel = Text("residuals")
+    residual_x = Text("")
+    weighted = Flag(True)
+    pins = Pins([])
+    tab = Text("results")
+
+    def __init__(self, spec: Spec, frame: Frame, options: Mapping[str, Any]) -> None:
+        self.pinned = Pinned.of(())
+        self._opening = spec
+        self._frame = frame
+        self._variables = Variables(frame)
+        self._fitter = Fitter(frame)
+        self._history = History[Json]()
+        self._export = "lm"
+        self._browsed = ("", 0)  # the Data view's search and page
+        self._data = ""
+        super().__init__({**model_inputs(spec), **options})
+
+    @property
+    def fit(self) -> Fit:
+        """The last model that could be fitted."""
+        return self.state.fits.fit
+
+    @property
+    def code(self) -> str:
+        """The `%lm` line that gives `fit`."""
+        return lm_line(self.fit.model)
+
+    # From the inputs to the state.
+
+    def _in_dialect(self, spec: Spec) -> Spec:
+        """Opening on `feols` keeps fixest's rule for two-way clusters."""
+        return replace(spec, feols=self._opening.feols and len(spec.vcov.clusters) > 1)
+
+    def _fits(self) -> Fits:
+        options = {name: self.inputs[name] for name in MODEL_INPUTS if name != "formula"}
+        spec = Spec(Formula.of(parse(self.formula)), tol=self._opening.tol)
+        spec = self._in_dialect(spec.with_options(self._frame, options)[0])
+        if self.last and self.last.fits.model.spec == spec:
+            return self.last.fits
+        return Fits.of(spec, self._fitter)
+
+    def _pinned_fits(self) -> tuple[Fit, ...]:
+        known = {pin_text(fit.model.spec): fit for fit in self.pinned}
+        return tuple(
+            known.get(text)
+            or Fit(self._fitter.model(self._in_dialect(pinned_spec(text, self._frame))))
+            for text in self.pins
+        )
+
+    def _focus(self, fits: Fits) -> Node | None:
+        focus = variable(fits.model, self.focus, "focus")
+        if self.last and focus == self.last.focus and focus not in fits.focus_choices:
+            focus = None  # it has left the model
+        return checked_focus(fits.model, focus)
+
+    def _look(self, fits: Fits) -> Look:
+        model = fits.model
+        model.reference.critical(self.level)  # refuses a level outside 0 to 1
+        band = one_of("band", self.band or "none", BANDS)
+        return Look(
+            level=self.level,
+            band="confidence" if band == "prediction" and not has_prediction_band(model) else band,
+            loess=self.loess,
+            colour=variable(model, self.colour, "colour"),
+            sizes=self.sizes,
+            weighted=self.weighted,
+        )
+
+    @_rows_as_in_r()
+    def compute(self) -> Exploration:
+        try:
+            pinned = self._pinned_fits()
+            if pinned != self.pinned.fits:
+                self.pinned = Pinned.of(pinned)
+                self.pins = [pin_text(fit.model.spec) for fit in pinned]
+            fits = self._fits()
+            focus = self._focus(fits)
+            self.focus = "" if focus is None else plain_name(focus)
+        finally:  # a mistake is a step too, which Undo takes back
+            if not self.is_preview:
+                self._history.record({n: v for n, v in self.inputs.items() if n != "tab"})
+        one_of("tab", self.tab, ["results", "data"])
+        look = self._look(fits)
+        main = MainPlot(fits, focus, look, self.added_variable)
+        side = SidePlot(fits, one_of("panel", self.panel, PANELS), self.residual_x, look)
+        if self.last:
+            main = self.last.main if main == self.last.main else main
+            side = self.last.side if side == self.last.side else side
+        self._data = self._data or calls.data_in_python(fits.model)
+        return Exploration(dict(self.inputs), main, side)
+
+    # From the state to what is shown and saved.
+
+    def fixed(self) -> Json:
+        return {
+            "variables": list(self._variables.labels.items()),
+            "weightings": weighting.LABELS,
+            "levels": LEVELS,
+            "exports": list(results.EXPORTS.items()),
+        }
+
+    @_rows_as_in_r()
+    def render(self) -> Json:
+        state = self.state
+        model = state.fits.model
+        draft = self._draft()
+        view = controls(draft, state) | {
+            "costs": list(self._variables.costs(model.sample).items()),
+            "canUndo": self._history.can_move(-1),
+            "canRedo": self._history.can_move(1),
+            "export": [self._export, results.exported(self._export, state, self.pinned)],
+        }
+        if self.tab == "data":
+            return view | {"data": data_view(self._variables, model, *self._browsed)}
+        coefficients = results.coefficients(state)
+        if not state.fits.is_small:
+            self.tell({"coefficients": coefficients})  # the browser paints while the plots are made
+        view |= {"data": None, "coefficients": coefficients, "pins": results.pins(self.pinned)}
+        return view | results.diagnostics(state, draft.subset)
+
+    def answer(self, message: Json) -> Json | None:
+        fits = self.state.fits
+        if "hover" in message:
+            return {"details": fits.details(message["hover"])}
+        if "settled" in message and self.tab != "data" and not fits.is_small:
+            return {"checks": fits.checks, "revision": self.revision}
+        return None
+
+    def tables(self) -> Sequence[Displayable]:
+        return results.saved_tables(self.state, self.pinned)
+
+    def scenes(self) -> Sequence[Scene]:
+        drawn = (self.state.main.scene, self.state.side.scene)
+        return [scene for scene in drawn if isinstance(scene, Scene)]
+
+    def _view_options(self) -> Json:
+        """The last good inputs beyond the model that differ from their defaults."""
+        state = self.state
+        defaults = {name: kind.default for name, kind in self.input_kinds.items()}
+        defaults["focus"] = next(map(plain_name, state.fits.focus_choices), "")
+        inputs = {**state.inputs, "pins": [pin_text(fit.model.spec) for fit in self.pinned]}
+        return {
+            name: value
+            for name, value in inputs.items()
+            if name not in MODEL_INPUTS and value != defaults[name]
+        }
+
+    def call(self) -> str:
+        return calls.python_call(self.fit.model, self._data, self._opening, self._view_options())
+
+    def magic(self) -> str | None:
+        return calls.magic_line(self.fit.model, self._view_options())
+
+    # What the controls do.
+
+    def _draft(self) -> Draft:
+        return Draft(dict(self.inputs), self._frame, self.fit.model.spec)
+
+    def _edit(self, edit: Callable[..., Draft], *arguments: Any) -> None:
+        """An edit that is refused changes nothing, so the results stay good beside the message."""
+        try:
+            draft = edit(self._draft(), *arguments)
+        except NbregError as error:
+            self.error = error.message
+            return
+        self.assign(draft.inputs)
+        self.error = draft.notice
+
+    def _weigh(self, draft: Draft, kind: str, column: str) -> Draft:
+        column = column or self.focus or next(iter(self._variables.labels), "")
+        return draft.setting(weights=weighting.written(kind, column, self._frame))
+
+    def _brush(self, draft: Draft, plot: str, shares: list[float]) -> Draft:
+        brushed_plot = self.state.main if plot == "main" else self.state.side
+        return draft.with_subset(brushed(draft.subset, brushed_plot, shares))
+
+    def _recall(self, draft: Draft, at: int) -> Draft:
+        return draft.setting(**model_inputs(self.pinned[at].model.spec))
+
+    def _browse(self, query: str, page: int) -> None:
+        self._browsed = (query, page)
+
+    def _choose_export(self, form: str) -> None:
+        self._export = one_of("export", form, results.EXPORTS)
+
+    def pin(self) -> None:
+        """Add the present model to `pinned`. Nothing is pinned while the inputs hold a mistake."""
+        with self.changing():
+            text = pin_text(self._fits().model.spec)
+            if text in self.pins:
+                return
+            if len(self.pins) < MOST_PINS:
+                self.pins = [*self.pins, text]
+            else:
+                self.error = (
+                    f"{MOST_PINS} models are pinned, and no more fit side by side. Unpin one."
+                )
+
+    def unpin(self, at: int) -> None:
+        """Remove the pinned model at this position, counted from 0."""
+        self.pins = [text for place, text in enumerate(self.pins) if place != at]
+
+    def undo(self) -> None:
+        self.assign(self._history.move(-1))
+
+    def redo(self) -> None:
+        self.assign(self._history.move(1))
+
+    def actions(self) -> Mapping[str, Callable[..., object]]:
+        edits: dict[str, Callable[..., Draft]] = {edit.__name__: edit for edit in _DRAFT_EDITS}
+        edits |= {"weigh": self._weigh, "brush": self._brush, "recall": self._recall}
+        return {
+            **{name: partial(self._edit, edit) for name, edit in edits.items()},
+            **{name: partial(self._edit, Draft.edit, name) for name in _FORMULA_EDITS},
+            **{action.__name__: action for action in (self.pin, self.unpin, self.undo, self.redo)},
+            "browse": self._browse,
+            "export": self._choose_export,
+        }
