@@ -19,13 +19,13 @@ CELLS = [
     "nbreg.steps(fit)",
     "nbreg.plot(fit)",
     "nbreg.optim(fit)",
-    "%%lm data = wage1\nquantile(wage, 0.9)\nhist(wage)",
+    "%%lm data = wage1\nmean(wage)\nhist(wage)",
     "%explore wage ~ tenure, data = wage1",
 ]
 FIGURES = 4
-# An estimate, a robust SE, R², N, a note, a second model, a test, X'X, a quantile, the explorer.
+# An estimate, a robust SE, R², N, a note, a second model, a test, X'X, a mean, the explorer.
 WORDS = ["0.5413", "0.0612", "0.1648", "526", "robust (HC1)", "0.644", "Breusch-Pagan", "87,040"]
-WORDS += ["90%", "0.177"]
+WORDS += ["5.896103", "0.177"]
 
 
 def assert_whole(text):
