@@ -135,7 +135,8 @@ def _body(grid: Grid, folded: bool) -> Iterator[str]:
 
 
 def _footer(grid: Grid) -> str:
-    fact = '<span style="display:inline-block;margin-right:1.1em">{} <b>{}</b></span>'
+    # Without its style, each fact gets a line of its own.
+    fact = '<div style="display:inline-block;margin-right:1.1em">{} <b>{}</b></div>'
     facts = " ".join(fact.format(escape(label), escape(value)) for label, value in grid.facts)
     note = '<div style="margin:3px 0;font-size:0.92em;opacity:0.85">{}</div>'
     notes = "".join(note.format(escape(text)) for text in grid.notes)

@@ -38,7 +38,7 @@ def _boxed(text: str, points: float, align: str = r"\raggedright") -> str:
         else escaped(word)
         for word in text.split()
     ]
-    return rf"\parbox[t]{{{points / _LINE:.3f}\linewidth}}{{{align} {' '.join(words)}\strut}}"
+    return rf"\parbox[t]{{{points:.0f}pt}}{{{align} {' '.join(words)}\strut}}"
 
 
 @dataclass(frozen=True)
@@ -128,15 +128,16 @@ def _tabulars(grid: Grid, layout: _Layout) -> Iterator[str]:
     parts = [(panel, rows) for panel in layout.panels() for rows in _pages(grid.rows, layout)]
     for number, (panel, rows) in enumerate(parts, start=1):
         prose = min(max(layout.points(panel), 0.7 * _LINE), _LINE) - _USUAL_GAP
+        # \rlap keeps the prose from stretching the last column.
         across = rf"\multicolumn{{{len(panel)}}}{{l}}"
         columns = ("c" if grid.centred else "r") * (len(panel) - 1)
         lines = [rf"\begin{{tabular}}{{l{columns}}}"]
         if number == 1:
-            lines += [rf"{across}{{{_boxed(text, prose)}}} \\" for text in grid.heading]
+            lines += [rf"{across}{{\rlap{{{_boxed(text, prose)}}}}} \\" for text in grid.heading]
         lines += _body(grid, layout, panel, rows)
         if number == len(parts):
             notes = (_boxed(text, prose) for text in grid.footer)
-            lines += [rf"{across}{{\footnotesize{note}}} \\" for note in notes]
+            lines += [rf"{across}{{\footnotesize\rlap{{{note}}}}} \\" for note in notes]
         yield "\n".join([*lines, r"\end{tabular}"])
 
 
@@ -152,7 +153,7 @@ def verbatim(text: str) -> str:
         for piece in textwrap.wrap(line, 78, drop_whitespace=False) or [""]
     ]
     body = "\n".join(rf"\noindent\mbox{{{line}}}\par" for line in lines)
-    return rf"{{\ttfamily\footnotesize {body}}}"
+    return rf"{{\ttfamily\footnotesize\parskip=0pt {body}}}"
 
 
 def block(latex: str) -> str:

@@ -12,7 +12,7 @@ from nbreg.report.table import Cell, Row, Table
 from nbreg.teach.derivation.notation import Part, Step
 
 _ROWS_IN_VIEW = 10  # a longer value shows five, and folds the rest
-_MOST_ROWS = 100
+_MOST_ROWS = 50
 _MOST_COLUMNS = 12
 _MATHS = "font-size:1.25em;margin:6px 0"
 _BORDER = "border-top:1px solid #8886"
@@ -28,7 +28,7 @@ def _matrix(step: Step, most_rows: int) -> Table:
     rows = []
     for at, (label, values) in enumerate(zip(shown.index, shown.to_numpy(), strict=True)):
         cells = [Cell(numbers.brief(value, 5)) for value in values]
-        fold = f"rows {first + 1} to {len(shown)}" if at >= first else ""
+        fold = f"{len(shown) - first} more rows" if at >= first else ""
         rows.append(Row(str(label), cells, fold=fold))
     notes = [] if shown.shape == frame.shape else [f'All of it is in steps(fit)["{step.name}"].']
     return Table([f"{height:,} × {width:,}", *map(str, shown.columns)], rows, notes=notes)
