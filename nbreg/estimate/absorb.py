@@ -79,7 +79,10 @@ class _Others:
         ones = np.ones(len(main))
         weighted = indicators(others, ones if weights is None else weights)
         self.shared = indicators(main[:, None], ones).T.tocsr() @ weighted
-        self.among = indicators(others, ones).T.tocsr() @ weighted  # D'WD
+        if others.shape[1] == 1:  # D'WD
+            self.among = sparse.diags_array(self.shared.sum(axis=0), format="csr")
+        else:
+            self.among = indicators(others, ones).T.tocsr() @ weighted
         # The mean of each dummy in each main level.
         self.means = self.shared.copy()
         self.means.data /= np.repeat(totals, np.diff(self.shared.indptr))

@@ -147,10 +147,8 @@ class Matrix:
         if self.intercept:
             chunk[0] = 1
         for at, values in self.columns.items():
-            line = chunk[slot[at]]
-            line[:] = values[rows]
-            if at in self.shift:
-                line -= self.shift[at]
+            shift = self.shift.get(at, 0.0)
+            np.subtract(values[rows], shift, out=chunk[slot[at]], dtype=float, casting="unsafe")
 
     @cached_property
     def _whole(self) -> np.ndarray:

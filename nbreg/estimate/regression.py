@@ -156,8 +156,9 @@ def _two_stages(
             " that regressor."
         )
     # y - Xb = (y - X̂b) - (X - X̂)b, and X - X̂ holds the first stages' residuals.
-    slopes = solution.coef[exogenous.width :]
-    resid = solution.resid - slopes @ np.array([stage.resid for stage in stages])
+    resid = solution.resid
+    for slope, first_stage in zip(solution.coef[exogenous.width :], stages, strict=True):
+        resid = resid - slope * first_stage.resid
     return Regression(
         problem=problem,
         solution=solution,
