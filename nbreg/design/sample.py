@@ -24,6 +24,7 @@ from nbreg.language.syntax import Name, Node
 from nbreg.language.values import Factor, Rows, Value, Vector
 
 _SCAN_ROWS = 32_768
+_FEW_CODES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,15 +130,20 @@ def _not_finite(values: dict[Node, Value]) -> set[Node]:
     return found
 
 
-def _chosen(subset: Node, value: Value, rows: int) -> np.ndarray:
+def _chosen(subset: Node, value: Value, frame: Frame) -> np.ndarray:
     """The positions that `subset` keeps. Those where it is NA stay, to be counted as missing."""
     chosen = numbers(flat(value))
     if value.kind == "logical":
         return np.flatnonzero(chosen)
-    # A 0/1 column is a condition that lacks its `== 1`, so zeros and repeats are refused.
+    # A column of codes is a condition that lacks its `== 1`, so its zeros and repeats are refused.
+    # Row numbers from outside may repeat, as those of a bootstrap do.
+    rows = len(frame)
     sizes = np.abs(chosen)
+    is_column = any(name in frame for name in subset.names)
+    repeats = len(np.unique(sizes)) < len(sizes)
+    are_codes = repeats and (is_column or sizes.max() <= min(_FEW_CODES, rows / 4))
     are_rows = ((sizes >= 1) & (sizes <= rows) & (sizes == np.floor(sizes))).all()
-    if not are_rows or len(np.unique(sizes)) < len(sizes):
+    if not are_rows or are_codes:
         raise NbregError(
             "`subset` must be a condition, such as `x == 1`, or different row numbers from 1 to"
             f" {rows:,}.",
@@ -212,7 +218,7 @@ def _complete_rows(
     rows: Rows = slice(None)
     if subset is not None:
         condition = evaluate(subset, frame, memory, positions=True)
-        rows = _chosen(subset, condition, len(frame))
+        rows = _chosen(subset, condition, frame)
         if condition.kind == "logical":
             values[subset] = condition
     absent = {node: value.missing()[rows] for node, value in values.items()}

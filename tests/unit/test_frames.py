@@ -447,3 +447,13 @@ def test_bundled_sets_have_the_names_and_levels_of_r():
     assert list(happiness.happy.cat.categories) == ["very happy", "pretty happy", "not too happy"]
     as_saved = pd.read_csv(catalogue()["happiness"].path)
     assert happiness.isna().sum().equals(as_saved.isna().sum())
+
+
+def test_row_numbers_from_outside_may_repeat_but_codes_may_not(session, wage1):
+    rows = np.random.default_rng(0).integers(0, 526, 526)
+    session.names.update(d=wage1, rows=rows + 1)
+    resampled = session.line("wage ~ educ, data = d, subset = rows")
+    np.testing.assert_allclose(resampled.se, nbreg.lm("wage ~ educ", wage1.iloc[rows]).se)
+    for codes in ("exper", "d$female + 1"):
+        with pytest.raises(nbreg.NbregError, match="must be a condition"):
+            session.line(f"wage ~ educ, data = d, subset = {codes}")
