@@ -88,7 +88,7 @@ def padded(fit: Fit, values: Vector, gap: float = np.nan) -> Vector:
         return values
     fitted = sample.positions if len(values) == len(sample) else sample.of_counted(sample.positions)
     rows = np.unique(np.concatenate([fitted, *sample.gaps.values()]))
-    entries = np.full((len(rows), *values.shape[1:]), gap)
+    entries = np.full((len(rows), *values.shape[1:]), gap, dtype=float)
     entries[np.searchsorted(rows, fitted)] = values.values
     whole = sample.frame.index
     result: Vector = convert.by_row(entries, whole[rows], whole)
