@@ -34,6 +34,11 @@ def test_an_update_keeps_what_a_fit_of_the_same_cell_chose(session):
     assert session["b"].nobs == 88
 
 
+def test_the_first_line_chooses_the_errors_of_lm_robust(session):
+    session.cell("m <- lm_robust(wage ~ educ)", 'data = wage1, vcov = "HC1"')
+    assert session["m"].model.spec.vcov.text == "HC1"
+
+
 def test_a_variable_that_hides_a_shared_column_is_refused(session):
     with pytest.raises(nbreg.NbregError, match=r"write `wage1\$educ <- \.\.\.`"):
         session.cell("educ <- educ * 2; lm(wage ~ educ)", "data = wage1")
@@ -181,6 +186,9 @@ REFUSED = {
     "dynlm(lwage ~ L(lwage), wagepan)": "cross units",
     "s <- ts(phillips); predict(dynlm(inf ~ L(inf), s), s)": "needs the earlier periods",
     "x <- ts(phillips$inf); lm(x ~ lag(x, -1))": "dynlm",
+    "lm(inf ~ lag(unem, -1), ts(phillips))": "dynlm",
+    "lm(lwage ~ union + (1 | nr), wagepan)": "mixed model",
+    FITS + "pbgtest(m)": "breusch_godfrey",
     "window(ts(1:5, 2000), 2010)": "from 2000 to 2004",
     "ts(1:4) + ts(1:4, frequency = 4)": "different frequencies",
     "acf(c(1, NA, 3))": "na.omit",

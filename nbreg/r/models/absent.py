@@ -38,3 +38,14 @@ refuse("gls", advice="For AR(1) errors, write `lm(y ~ x, data, errors = ar1())`.
 refuse("logitmfx", "probitmfx", "poissonmfx", advice="Fit with `glm`, then use `avg_slopes(m)`.")
 refuse("ur.df", advice="For the Dickey-Fuller test, write `adf(x, lags = 1, trend = TRUE)`.")
 refuse("getSymbols", advice="A script has no network. Fetch the data in a Python cell.")
+
+# Tests and tools whose nearest name here would do something else.
+refuse("pbgtest", "pdwtest", "pwartest", advice="On a declared panel, use `breusch_godfrey(m)`.")
+refuse("gqtest", "ncvTest", advice="To test for a constant variance, use `bptest` or `white`.")
+refuse("pp.test", "PP.test", "kpss.test", advice="For a unit root, use `adf.test` or `adf`.")
+refuse("po.test", "egcm", advice="For cointegration, use statsmodels' `coint` in Python.")
+refuse("vcovNW", "vcovSCC", "vcovDC", advice="For a panel, use `vcovHC`, or `vcov = ~id + year`.")
+refuse("fitstat", "r2", advice="The fit shows its statistics, and `glance(m)` lists them.")
+refuse("step", "stepAIC", "extractAIC", advice="Fit the candidates, and compare them with `AIC`.")
+refuse("drop1", "add1", advice="To test each term given the others, use `Anova(m)`.")
+refuse("aov", advice="Write `anova(lm(y ~ g, data))`.")

@@ -165,7 +165,8 @@ def lm_robust(
             "nbreg's CR2, the default with `clusters`, takes no weights or fixed effects. Write"
             ' `se_type = "stata"`.'
         )
-    model = estimate(replace(spec, vcov=vcov), frame)
+    has_own = se_type is not None or clusters is not None  # or else the cell's first line decides
+    model = estimate(replace(spec, vcov=vcov) if has_own else spec, frame)
     call = reports.recorded_call(context, written.node)
     return RobustFit(model, call, np.arange(model.design.width), level=1 - alpha)
 

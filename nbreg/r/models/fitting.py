@@ -11,7 +11,18 @@ from nbreg.design.variables import function_name
 from nbreg.errors import NbregError
 from nbreg.estimate.families import FAMILIES, Family
 from nbreg.language.parser import parse
-from nbreg.language.syntax import Argument, Call, Chain, Name, Node, Number, String, call
+from nbreg.language.syntax import (
+    Argument,
+    Call,
+    Chain,
+    Group,
+    Name,
+    Node,
+    Number,
+    String,
+    call,
+    split,
+)
 from nbreg.model.families import read_family
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import estimate
@@ -24,6 +35,7 @@ from nbreg.r.models import finding
 from nbreg.r.models.fits import PaddedFit
 from nbreg.r.models.formulas import two_sided
 from nbreg.r.models.outside import NO_COLUMNS, Scope, frame_of_variables, with_outside
+from nbreg.r.models.timing import is_series
 from nbreg.r.values import Builtin, RFormula, Vector
 from nbreg.r.vectors import is_text
 
@@ -97,6 +109,8 @@ def frame_for(scope: Scope, spec: Spec, data: Promise | None, is_shared: bool = 
         return finding.found_frame(scope, spec)
     nodes = spec.expressions()
     frame = finding.given_frame(data)
+    if data.is_evaluated and is_series(data.value):
+        scope = replace(scope, has_series=True)
     if frame is not None and is_shared:
         frame = finding.beside_shared(scope, frame, nodes)
     return frame_of_variables(scope, nodes) if frame is None else with_outside(scope, frame, nodes)
@@ -107,6 +121,17 @@ class FittedHere:
     """The fits of this cell, which have had its first line already."""
 
     fits: weakref.WeakSet[Fit] = field(default_factory=weakref.WeakSet)
+
+
+def _refuse_random_terms(regressors: Node) -> None:
+    """R's `lm` would read lme4's `(1 | g)` as a logical "or"."""
+    for term in split(regressors, "+"):
+        if isinstance(term, Group) and len(split(term.inner, "|")) > 1:
+            raise NbregError(
+                f"`{term.text}` is a term of a mixed model. For a random intercept write"
+                " `errors = random(g)`; for more, use statsmodels' `mixedlm` in Python.",
+                term.place,
+            )
 
 
 def prepared(context: Context, env: Environment, spec: Spec, own: Given) -> tuple[Spec, Frame]:
@@ -127,6 +152,7 @@ def fitted(context: Context, spec: Spec, frame: Frame, kind: type[Fit] = Fit) ->
 def new_fit(
     context: Context, env: Environment, spec: Spec, own: Given, na_action: Node | None = None
 ) -> Fit:
+    _refuse_random_terms(spec.formula.regressors)
     pads = na_action in (Name("na.exclude"), String("na.exclude"))
     check_na_action(None if pads else na_action)
     return fitted(context, *prepared(context, env, spec, own), PaddedFit if pads else Fit)

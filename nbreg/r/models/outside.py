@@ -66,6 +66,7 @@ class Scope:
     env: Environment
     scripted: frozenset[str] = frozenset()
     decorate: Callable[[Value], Value] | None = None
+    has_series: bool = False  # whether the data are a `ts` or a `zoo`
     sees_columns: bool = False  # of `with` and `attach`, as if they were variables
 
     def variable(self, name: str) -> Value | None:
@@ -122,7 +123,7 @@ class Scope:
         if function_name(node) != "lag":
             return
         variables = (self.variable(name) for name in node.names if name not in frame)
-        if any(map(is_series, variables)):
+        if any(map(is_series, variables)) or (self.has_series and node.names):
             raise NbregError(
                 "R's `lm` ignores the times of a series, so this would not shift it. Write"
                 " `dynlm(y ~ L(x))`.",
