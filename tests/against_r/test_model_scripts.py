@@ -100,6 +100,8 @@ CASES = [
     LINEAR + "dwtest(m, order.by = ~count, data = d)$p.value",
     "d$m <- 1; m <- lm(y ~ x, d); bptest(m, ~ fitted(m) + I(fitted(m)^2))$p.value",
     "se(summary(feols(y ~ x + z | firm, d), cluster = ~year))",
+    "coef(lm(d$y ~ ., d[c('y', 'x', 'u')]))",
+    "m <- lm(y ~ x, d); d$firm <- d$year; vcovCL(m, ~firm)",
     "fixef(feols(y ~ x | year, d))$year",
     "f <- function(data, v) coef(lm(reformulate(v, 'y'), data)); f(d[1:50, ], c('x', 'z'))",
     "f <- function(w = NULL) coef(lm(y ~ x, d[1:2], weights = w)); c(f(), f(d$w))[c(2, 4)]",

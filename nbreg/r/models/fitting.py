@@ -16,11 +16,13 @@ from nbreg.language.syntax import (
     Call,
     Chain,
     Group,
+    Member,
     Name,
     Node,
     Number,
     String,
     call,
+    joined,
     split,
 )
 from nbreg.model.families import read_family
@@ -134,11 +136,24 @@ def _refuse_random_terms(regressors: Node) -> None:
             )
 
 
+def _without_response(formula: Formula, frame: Frame) -> Formula:
+    """In `d$y ~ .`, the dot leaves out the column y, as it does in `y ~ .`."""
+    if "." not in formula.regressors.names:
+        return formula
+    members = (node.name for node in formula.response.walk() if isinstance(node, Member))
+    columns = [Name(name) for name in members if name in frame]
+    if not columns:
+        return formula
+    return formula.with_regressors(joined("-", [Group(formula.regressors), *columns]))
+
+
 def prepared(context: Context, env: Environment, spec: Spec, own: Given) -> tuple[Spec, Frame]:
     """What to estimate, from a formula written in `env` and the arguments of its call."""
     arguments = with_shared(context, own)
     spec, values = specified(spec, arguments)
     frame = frame_for(Scope(env), spec, arguments.get("data"), is_shared="data" not in own)
+    formula = _without_response(spec.formula, frame)
+    spec = spec if formula is spec.formula else replace(spec, formula=formula)
     return spec, frame.with_outside(values.outside)
 
 

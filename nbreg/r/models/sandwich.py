@@ -131,9 +131,11 @@ def bread(context: Context, x: Fit) -> Vector:
 def _of_formula(fit: Fit, formula: RFormula, env: Environment) -> list[Value]:
     sample = fit.model.sample
     terms = cluster_terms(right_side(formula.node))
-    frame = sample.frame
-    if any(name not in frame for term in terms for name in term.names):
-        frame = current_frame(env, frame)
+    # As in R the data are read again, unless they have changed rows and the old ones will do.
+    frame = current_frame(env, sample.frame)
+    had_all = all(name in sample.frame for term in terms for name in term.names)
+    if had_all and not frame.index.equals(sample.frame.index):
+        frame = sample.frame
     frame = with_outside(Scope(env), frame, terms)
     parts = {part: evaluate(part, frame, None) for term in terms for part in group_parts(term)}
     if frame.index.equals(sample.frame.index):
