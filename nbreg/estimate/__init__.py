@@ -1,1 +1,1 @@
-"""Arrays in, arrays out: least squares, covariances, Wald statistics, weights, absorption and 2SLS."""
+"""Arrays in, arrays out: the solver, the estimators on it, and covariances."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nbreg.errors import NbregError
 from nbreg.report import numbers
@@ -26,7 +26,7 @@ class Estimate(NamedTuple):
 def checked_stars(stars: object) -> Sequence[float]:
     if stars is None or isinstance(stars, bool):
         return numbers.STARS if stars else ()
-    thresholds = list(stars) if isinstance(stars, Iterable) else [stars]
+    thresholds: list[Any] = list(stars) if isinstance(stars, Iterable) else [stars]
     if not all(isinstance(each, float) and 0 < each < 1 for each in thresholds):
         raise NbregError("`stars` takes False, or thresholds such as [0.1, 0.05, 0.01].")
     return thresholds

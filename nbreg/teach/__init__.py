@@ -1,1 +1,1 @@
-"""The teaching instruments' statistics: the derivation, numerical minimisation and the Monte Carlo."""
+"""Teaching aids: the derivation, the search, experiments, exercises and handouts."""

@@ -95,8 +95,8 @@ class _Key:
             more = "more" if len(given.numbers) > len(wanted.numbers) else "fewer"
             return f"This fit has {more} coefficients than the one wanted."
         half = len(wanted.numbers) // 2
-        estimates = (replace(each, numbers=each.numbers[:half]) for each in (given, wanted))
-        if self.matches(*estimates):
+        coef, wanted_coef = (replace(fit, numbers=fit.numbers[:half]) for fit in (given, wanted))
+        if self.matches(coef, wanted_coef):
             return "The coefficients are right, but not their standard errors. Check `vcov`."
         return "The coefficients differ. Check the response, the terms and the weights."
 

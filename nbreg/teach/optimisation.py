@@ -108,7 +108,7 @@ class Optimum:
 
     @property
     def sums_of_squares(self) -> np.ndarray:
-        return self.least + self.excess
+        return np.asarray(self.least + self.excess)
 
     @property
     def gap(self) -> float:
@@ -122,7 +122,7 @@ class Optimum:
         return f"{numbers.brief(self.excess[-1], 2)} above the minimum"
 
     def _table(self) -> Table:
-        rows = []
+        rows: list[Row] = []
         for name, found, exact in zip(self.coef.index, self.coef, self.exact, strict=True):
             if not np.isnan(exact):
                 texts = [numbers.significant(value, 7) for value in (found, exact)]
