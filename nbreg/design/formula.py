@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
-from nbreg.errors import NbregError
-from nbreg.language.syntax import Chain, Group, Name, Node, Number, Prefix, joined, split
+from nbreg.design.terms import DOT, Terms, expand
+from nbreg.errors import NbregError, Place
+from nbreg.language.syntax import Chain, Group, Node, Number, Prefix, joined, split
 
-DOT = Name(".")
 _SHAPE = (
     "A formula is `y ~ x`, `y ~ x | effects`, `y ~ x | endogenous ~ instruments` or"
     " `y ~ x | effects | endogenous ~ instruments`."
@@ -31,6 +31,10 @@ class Formula:
 
     @classmethod
     def of(cls, node: Node) -> Formula:
+        return _typed_formula(node, node.place) if node.place else cls.from_sides(node)
+
+    @classmethod
+    def from_sides(cls, node: Node) -> Formula:
         sides = split(node, "~")
         if len(sides) == 1:
             raise NbregError(
@@ -58,6 +62,11 @@ class Formula:
         return self.node.text
 
     @cached_property
+    def terms(self) -> Terms:
+        """Those of the regressors, where there is no `.` to fill in."""
+        return expand(self.response, self.regressors, ())
+
+    @cached_property
     def effect_list(self) -> tuple[Node, ...]:
         """Each effect is a variable, or `a^b` for the combinations of several."""
         effects = tuple(dict.fromkeys(split(self.effects, "+"))) if self.effects else ()
@@ -72,3 +81,9 @@ class Formula:
 
     def with_regressors(self, regressors: Node) -> Formula:
         return replace(self, regressors=regressors)
+
+
+@lru_cache(maxsize=64)
+def _typed_formula(node: Node, place: Place) -> Formula:
+    """A loop fits one formula again and again. Equal nodes may differ in where errors point."""
+    return Formula.from_sides(node)

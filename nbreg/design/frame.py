@@ -124,7 +124,7 @@ class Frame:
         """With an alias for each unknown name that one column has, but for case and spaces."""
         aliases = {}
         for node in nodes:
-            if all(map(self.keys.__contains__, node.names)):
+            if all(map(self.keys.__contains__, node.names)) or node.text in self.outside:
                 continue
             for typed in self.free_names(node):
                 alike = [] if typed in self else self._names_like(typed)

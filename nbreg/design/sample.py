@@ -125,7 +125,8 @@ def _not_finite(values: dict[Node, Value]) -> set[Node]:
     # Columns go side by side, a run of rows at a time, since they may lie interleaved in memory.
     for start in range(0, max(map(len, floats.values()), default=0), _SCAN_ROWS):
         for node, array in floats.items():
-            if not np.isfinite(array[start : start + _SCAN_ROWS]).all():
+            finite = np.isfinite(array[start : start + _SCAN_ROWS])
+            if np.count_nonzero(finite) < finite.size:
                 found.add(node)
     return found
 

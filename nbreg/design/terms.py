@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 
-from nbreg.design.formula import DOT
 from nbreg.errors import NbregError
 from nbreg.language import limits
 from nbreg.language.syntax import Call, Chain, Constant, Group, Name, Node, Number, Prefix, String
 
+DOT = Name(".")
 OPERATORS = frozenset({"+", "-", "*", "/", ":", "^", "%in%"})
 _WORK = 400 * limits.TERMS
 _FEWER = "Use lower-order interactions or fewer variables."

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from nbreg.design.formula import DOT, Formula
+from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
-from nbreg.design.terms import Terms, expand
+from nbreg.design.terms import DOT, Terms, expand
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Chain, Group, Name, Node, Number, Prefix, joined, substituted
 

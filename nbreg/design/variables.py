@@ -32,10 +32,10 @@ def operand_value(node: Node, frame: Frame, memory: Memory | None = None) -> Val
 
 def evaluate(node: Node, frame: Frame, memory: Memory | None, positions: bool = False) -> Value:
     """With `positions`, numbers are row numbers, so there may be any number of them."""
-    if isinstance(node, Name) and node.name in frame.keys and (memory is None or memory.training):
-        column = frame.column(node.name)
-        if isinstance(column, Vector) and column.values.ndim == 1:  # nothing to compute or learn
-            return column
+    if isinstance(node, Name) and (memory is None or memory.training):
+        found = frame.column(node.name) if node.name in frame.keys else frame.find(node)
+        if isinstance(found, Vector) and found.names is None and found.shape == (len(frame),):
+            return found  # nothing to compute or learn
     value = operand_value(node, frame, memory)
     if value.names is not None:
         raise misaligned(node)

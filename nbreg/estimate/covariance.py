@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
@@ -63,7 +64,10 @@ class Covariance:
 
     @property
     def se(self) -> np.ndarray:
-        return np.where(self.result.kept, self._rotated_errors(self.result.bread_root), np.nan)
+        result = self.result
+        if isinstance(self.meat, float) and self.meat >= 0:
+            return result.blanked(result.solution.unit_errors * math.sqrt(self.meat))
+        return result.blanked(self._rotated_errors(result.bread_root))
 
     def standard_errors(self, contrasts: np.ndarray) -> np.ndarray:
         return self._rotated_errors(product(contrasts, self.result.bread_root))

@@ -6,6 +6,7 @@ way, but loses twice as many digits to collinearity as QR does.
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -50,23 +51,27 @@ class _Aliasing:
     """
 
     augmented: Matrix
-    surely: np.ndarray
-    possibly: np.ndarray
+    surely: list[float]
+    possibly: list[float]
 
     @classmethod
     def of(
         cls, augmented: Matrix, gram: np.ndarray, tol: float, norms: np.ndarray | None
     ) -> _Aliasing:
         if norms is not None:
-            return cls(augmented, tol * norms, tol * norms)
-        shifted = unshifted = gram.diagonal()
-        if augmented.intercept:
-            # Σw(x + s)² = Σwx² + s(2Σwx + sΣw)
-            shifts = augmented.shifts
-            unshifted = np.abs(shifted + shifts * (2 * gram[0] + shifts * gram[0, 0]))
+            least = (tol * norms).tolist()
+            return cls(augmented, least, least)
+        squares = gram.diagonal().tolist()
+        sums = gram[0].tolist()  # only columns beside an intercept are shifted
         # The factorisation rounds in proportion to the shifted column. A dummy is never shifted.
-        surely = tol * np.sqrt(np.minimum(shifted, unshifted))
-        return cls(augmented, surely, tol * np.sqrt(unshifted))
+        surely = [tol * math.sqrt(square) for square in squares]
+        possibly = surely.copy()
+        for at, shift in augmented.shift.items():
+            # Σw(x + s)² = Σwx² + s(2Σwx + sΣw)
+            unshifted = squares[at] + shift * (2 * sums[at] + shift * sums[0])
+            possibly[at] = tol * math.sqrt(abs(unshifted))
+            surely[at] = min(surely[at], possibly[at])
+        return cls(augmented, surely, possibly)
 
     def holds(self, at: int, leftover: float) -> bool:
         if not self.surely[at] < leftover <= self.possibly[at]:
@@ -87,15 +92,19 @@ def _finished(
     return Factorisation(kept, root, triangle[:, -1].copy(), lengths, by_qr)
 
 
-def _cholesky_of_all(gram: np.ndarray, least_pivots: np.ndarray) -> np.ndarray | None:
+def _cholesky_of_all(gram: np.ndarray, aliasing: _Aliasing) -> np.ndarray | None:
     """The triangle, if no column comes near being aliased."""
+    squares = gram.diagonal().tolist()
     padded = gram.copy()
-    padded[-1, -1] = 2 * gram[-1, -1] + 1  # a perfect fit must not stop the factorisation
+    padded[-1, -1] = 2 * squares[-1] + 1  # a perfect fit must not stop the factorisation
     try:
         triangle = upper_cholesky(padded)[:-1]
     except np.linalg.LinAlgError:
         return None
-    return triangle if (triangle.diagonal() > least_pivots[:-1]).all() else None
+    for at, pivot in enumerate(triangle.diagonal().tolist()):
+        if not (pivot > aliasing.possibly[at] and pivot * pivot > _SUSPECT * squares[at]):
+            return None
+    return triangle
 
 
 def _cholesky_skipping(gram: np.ndarray, aliasing: _Aliasing) -> tuple[np.ndarray, np.ndarray]:
@@ -129,7 +138,7 @@ def _by_cholesky(
 ) -> Factorisation | None:
     """None where digits or an aliasing decision are at risk."""
     lengths = np.sqrt(gram.diagonal())
-    triangle = _cholesky_of_all(gram, np.maximum(aliasing.possibly, _SUSPECT**0.5 * lengths))
+    triangle = _cholesky_of_all(gram, aliasing)
     kept = np.ones(len(gram) - 1, dtype=bool)
     if triangle is None:
         kept, triangle = _cholesky_skipping(gram, aliasing)
@@ -215,7 +224,7 @@ def _narrow_block_is_collinear(augmented: Matrix, gram: np.ndarray) -> bool:
 
 def _require_squarable(augmented: Matrix, squares: np.ndarray) -> None:
     """A square of zero is in order for a column that is constant, and an underflow otherwise."""
-    if 1 / _SQUARE_LIMIT < squares.min() <= squares.max() < _SQUARE_LIMIT:
+    if all(1 / _SQUARE_LIMIT < square < _SQUARE_LIMIT for square in squares.tolist()):
         return
     tiny = (at for at in augmented.columns if squares[at] <= 1 / _SQUARE_LIMIT)
     underflow = any((augmented.column(at) != augmented.shifts[at]).any() for at in tiny)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -59,11 +60,12 @@ class Solution:
         return replace(x, shift=self.x.shift)
 
 
-def _relative_error(solution: Solution, slopes: np.ndarray, weights: np.ndarray | None) -> float:
+def _relative_error(solution: Solution, slopes: list[float], weights: np.ndarray | None) -> float:
     """A bound on the rounding error of the worst coefficient, and of the residuals."""
     factors, x = solution.factors, solution.x
     # Rounding is in proportion to the response and to the terms that cancel in fitting it.
-    size = float(factors.lengths[-1]) + math.hypot(*(slopes * factors.lengths[:-1]).tolist())
+    *lengths, response = factors.lengths.tolist()
+    size = response + math.hypot(*map(operator.mul, slopes, lengths))
     noise = math.sqrt(sum_of_squares(solution.resid, weights))
     if not size:
         return 0.0
@@ -71,12 +73,17 @@ def _relative_error(solution: Solution, slopes: np.ndarray, weights: np.ndarray 
         return np.inf
     # QR multiplies only the residuals by the condition number again; Cholesky, everything.
     amplified = math.sqrt(factors.inflation) * (noise if factors.by_qr else size)
-    errors = solution.unit_errors * (size + amplified)
+    units = solution.unit_errors.tolist()
+    errors = [unit * (size + amplified) for unit in units]
     if x.shift:
-        errors[0] += np.abs(x.shifts) @ np.abs(slopes)
-    # Nobody needs twelve digits of a coefficient that is zero but for noise.
-    scales = np.maximum(np.abs(solution.coef), solution.unit_errors * (noise / 10))
-    return EPSILON * float((errors[factors.kept] / scales[factors.kept]).max(initial=size / noise))
+        errors[0] += sum(abs(x.shift[at] * slopes[at]) for at in x.columns)
+    worst = size / noise
+    for coef, unit, error in zip(solution.coef.tolist(), units, errors, strict=True):
+        # Nobody needs twelve digits of a coefficient that is zero but for noise.
+        scale = max(abs(coef), unit * noise / 10)
+        if scale:  # an aliased column has none
+            worst = max(worst, error / scale)
+    return EPSILON * worst
 
 
 def _refined(solution: Solution, augmented: Matrix, weights: np.ndarray | None) -> Solution:
@@ -120,7 +127,7 @@ def least_squares(
     shifted = augmented.first(x.width)
     solution = Solution(shifted, factors, _unshifted(shifted, coef), coef, resid)
     tolerated = _WIDE_TOLERATED if x.wide else _TOLERATED
-    if careful or (refine and _relative_error(solution, slopes, weights) > tolerated):
+    if careful or (refine and _relative_error(solution, slopes.tolist(), weights) > tolerated):
         return _refined(solution, original, weights)
     return solution
 

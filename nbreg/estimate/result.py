@@ -147,6 +147,10 @@ class Result(ABC):
         """Which columns are not aliased."""
         return self.solution.factors.kept
 
+    def blanked(self, values: np.ndarray) -> np.ndarray:
+        """A copy of one value for each column, with NaN for those that are aliased."""
+        return values.copy() if self.rank == len(values) else np.where(self.kept, values, np.nan)
+
     @property
     def nobs(self) -> int:
         return len(self.resid)

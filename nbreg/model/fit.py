@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -32,6 +32,17 @@ TIDY = pd.Index(["estimate", "se", "t", "p", "lower", "upper"])
 _BY_ROW = pd.Index(["fitted", "resid", "std_resid", "leverage", "cooks_d"])
 
 
+@lru_cache(maxsize=32)
+def _index_of(names: tuple[str, ...]) -> pd.Index:
+    """To make an Index takes a tenth as long as a small fit. To pick from one is quick."""
+    return pd.Index(names, dtype=object, tupleize_cols=False)
+
+
+def _own(labels: pd.Index) -> pd.Index:
+    """A copy that shares no memory, since people rename by assigning to `.values`."""
+    return labels[np.arange(len(labels))]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
     """A fitted model. It never changes: each table that it gives is a new one.
@@ -43,12 +54,12 @@ class Fit:
 
     model: Model  # the arrays behind it, for nbreg's own use
 
-    @cached_property
+    @property
     def _names(self) -> pd.Index:
-        return pd.Index(self.model.design.names, dtype=object)
+        return _own(_index_of(tuple(self.model.design.names)))
 
     def _by_term(self, values: np.ndarray, name: str) -> pd.Series[float]:
-        return pd.Series(values, self._names.view(), name=name, copy=True)
+        return pd.Series(values, self._names, name=name, copy=True)
 
     def _by_row(self, values: np.ndarray, name: str) -> pd.Series[float]:
         return pd.Series(values, self.model.sample.index.view(), name=name, copy=True)
@@ -78,7 +89,7 @@ class Fit:
     @property
     @within_memory()
     def vcov(self) -> pd.DataFrame:
-        return pd.DataFrame(self.model.covariance.matrix, self._names.view(), self._names.view())
+        return pd.DataFrame(self.model.covariance.matrix, self._names, self._names)
 
     @property
     @within_memory()
@@ -86,7 +97,7 @@ class Fit:
         x = self.model.x
         limits.require_within(x.rows * x.width, limits.DENSE_CELLS, "cells in X", "Fit fewer rows.")
         index = self.model.sample.index.view()
-        return pd.DataFrame(x.dense(), index, self._names.view(), copy=False)
+        return pd.DataFrame(x.dense(), index, self._names, copy=False)
 
     @property
     def y(self) -> pd.Series[float]:
@@ -204,7 +215,7 @@ class Fit:
         ['estimate', 'se', 't', 'p', 'lower', 'upper']
         """
         values = self.model.tidy(level).T
-        table = pd.DataFrame(values, self._names.view(), TIDY.view(), copy=False)
+        table = pd.DataFrame(values, self._names, TIDY.view(), copy=False)
         return _as_ratios(table, self.model) if exponentiate else table
 
     def confint(self, level: float = 0.95, method: str = "wald") -> pd.DataFrame:
@@ -217,7 +228,7 @@ class Fit:
         if one_of("method", method, ["wald", "profile"]) == "wald":
             return self.tidy(level)[["lower", "upper"]]
         ends = profiled_intervals(self.model, level)
-        return pd.DataFrame(ends, self._names.view(), ["lower", "upper"])
+        return pd.DataFrame(ends, self._names, ["lower", "upper"])
 
     def glance(self) -> pd.DataFrame:
         """One row for the model. What is not defined for it is NaN.

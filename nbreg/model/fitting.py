@@ -9,10 +9,9 @@ import numpy as np
 
 from nbreg.design import coding
 from nbreg.design.coding import Design
-from nbreg.design.formula import DOT
 from nbreg.design.frame import Frame
 from nbreg.design.sample import Sample, select
-from nbreg.design.terms import Terms, expand, is_offset
+from nbreg.design.terms import DOT, Terms, expand, is_offset
 from nbreg.design.updating import dot_columns
 from nbreg.errors import NbregError
 from nbreg.estimate.covariance import Covariance, classical
@@ -48,7 +47,7 @@ class Model:
     @property
     def coef(self) -> np.ndarray:
         """NaN for an aliased column."""
-        return np.where(self.result.kept, self.result.coef, np.nan)
+        return self.result.blanked(self.result.coef)
 
     @cached_property
     def se(self) -> np.ndarray:
@@ -141,7 +140,8 @@ class Model:
 def _sides(spec: Spec, frame: Frame) -> list[Terms]:
     """The regressors, then any endogenous regressors and instruments."""
     formula = spec.formula
-    regressors = expand(formula.response, formula.regressors, dot_columns(formula, frame))
+    dot = dot_columns(formula, frame)
+    regressors = expand(formula.response, formula.regressors, dot) if dot else formula.terms
     if formula.endogenous is None or formula.instruments is None:
         return [regressors]
     endogenous = _named_terms(formula.response, formula.endogenous)
@@ -181,6 +181,8 @@ def _sample(spec: Spec, sides: list[Terms], frame: Frame) -> Sample:
         subset=spec.subset,
         keep_singletons=spec.keep_singletons,
     )
+    if all(value.kind == "number" for value in sample.values.values()):
+        return sample
     used = dict.fromkeys(variable for side in sides for term in side.terms for variable in term)
     coded = {
         variable: coding.as_regressor(variable, sample.values[variable])

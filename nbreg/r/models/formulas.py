@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from nbreg.design.formula import DOT, Formula, is_formula
+from nbreg.design.formula import Formula, is_formula
 from nbreg.design.frame import Frame
+from nbreg.design.terms import DOT
 from nbreg.design.updating import updated
 from nbreg.errors import NbregError
 from nbreg.language.parser import parse

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nbreg.design.formula import DOT, Formula
+from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
-from nbreg.design.terms import Terms, expand
+from nbreg.design.terms import DOT, Terms, expand
 from nbreg.design.updating import dot_columns, written_out
 from nbreg.errors import NbregError
 from nbreg.inference import instruments

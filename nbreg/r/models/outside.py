@@ -9,9 +9,9 @@ from typing import Any
 
 import pandas as pd
 
-from nbreg.design.formula import DOT
 from nbreg.design.frame import Frame
 from nbreg.design.sources import Source
+from nbreg.design.terms import DOT
 from nbreg.design.variables import FUNCTIONS, function_name
 from nbreg.errors import NbregError
 from nbreg.language.evaluator import PREDEFINED

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nbreg.design.coding import INTERCEPT
-from nbreg.design.formula import DOT
+from nbreg.design.terms import DOT
 from nbreg.design.updating import written_out
 from nbreg.errors import NbregError, count
 from nbreg.language.syntax import Name, String
