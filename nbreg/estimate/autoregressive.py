@@ -83,7 +83,7 @@ def _predecessors(units: np.ndarray, periods: np.ndarray) -> tuple[np.ndarray, n
     cells = units.astype(np.int64) * (int(periods.max()) + 1) + periods
     order = np.argsort(cells, kind="stable")
     previous = np.empty_like(order)
-    previous[order] = np.roll(order, 1)
+    previous[order] = np.concatenate([order[-1:], order[:-1]])
     gaps = np.where(units[previous] == units, periods - periods[previous], 0)
     return previous, np.maximum(gaps, 0)
 
@@ -102,8 +102,9 @@ def _whiten(
 ) -> None:
     """Transform each line in place."""
     irregular = np.flatnonzero(gaps != 1)
-    lengths, kinds = np.unique(gaps[irregular], return_inverse=True)
-    own, earlier = np.array([_filter(rho, gap, method) for gap in lengths.tolist()])[kinds].T
+    lengths = gaps[irregular].tolist()
+    filters = {gap: _filter(rho, gap, method) for gap in set(lengths)}
+    own, earlier = np.array([filters[gap] for gap in lengths]).T
     exceptions = own * lines[:, irregular] + earlier * lines[:, previous[irregular]]
     for line in lines:
         line -= rho * line[previous]
@@ -118,8 +119,8 @@ class _Moments:
     """
 
     def __init__(self, lines: np.ndarray, previous: np.ndarray, gaps: np.ndarray) -> None:
-        self.gaps = np.append(1, np.unique(gaps[gaps != 1]))
-        earlier = np.array([line[previous] for line in lines])
+        self.gaps = [1, *sorted(set(gaps[gaps != 1].tolist()))]
+        earlier = lines.take(previous, axis=1)
         # For each gap: the rows with themselves, with their predecessors, and those with theirs.
         self._products = np.empty((len(self.gaps), 3, len(lines), len(lines)))
         for at, gap in enumerate(self.gaps):
@@ -137,10 +138,11 @@ class _Moments:
 
     def residuals(self, rho: float, method: Method) -> np.ndarray:
         """The combination of the columns that is y - Xb, for the GLS estimate b at this ρ."""
-        multiples = (_filter(rho, gap, method) for gap in self.gaps.tolist())
+        multiples = (_filter(rho, gap, method) for gap in self.gaps)
         weights = [(own * own, own * earlier, earlier * earlier) for own, earlier in multiples]
-        gram = np.einsum("gp,gpij->ij", weights, self._products)
-        combination = np.ones(len(gram))
+        size = self._products.shape[-1]
+        gram = (np.ravel(weights) @ self._products.reshape(-1, size * size)).reshape(size, size)
+        combination = np.ones(size)
         if method.keeps_first:
             combination[:-1] = -np.linalg.solve(gram[:-1, :-1], gram[:-1, -1])
         else:  # dropping the first rows can alias a column

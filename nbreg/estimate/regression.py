@@ -168,6 +168,13 @@ def _two_stages(
     )
 
 
+def auxiliary_regression(problem: Problem) -> Regression:
+    """For its R² alone. Errors in the coefficients reach that only squared, so none is refined."""
+    with np.errstate(all="ignore"):
+        solution = least_squares(problem.x, problem.y, problem.weights, problem.tol, refine=False)
+    return Regression(problem=problem, solution=solution, resid=solution.resid)
+
+
 def _solved(
     problem: Problem, swept: Problem, absorber: Absorber | None, norms: np.ndarray | None
 ) -> Regression:

@@ -14,7 +14,7 @@ from nbreg.design.variables import evaluate
 from nbreg.errors import NbregError, count
 from nbreg.estimate.matrix import Dummies, Matrix, typical
 from nbreg.estimate.problem import Problem
-from nbreg.estimate.regression import regress
+from nbreg.estimate.regression import auxiliary_regression, regress
 from nbreg.estimate.wide import upper_inverse
 from nbreg.inference.hypotheses import defined
 from nbreg.language import limits
@@ -48,7 +48,7 @@ def with_residuals(fit: Fit, name: str) -> Model:
 def variance_test(name: str, model: Model, x: Matrix) -> Test:
     """n R² from a regression of the squared residuals on `x`."""
     squares = model.result.residuals("pearson") ** 2
-    auxiliary = regress(Problem(x, squares).with_constant())
+    auxiliary = auxiliary_regression(Problem(x, squares).with_constant())
     if auxiliary.rank < 2:
         raise NbregError(
             f"The {name} needs a regressor that the variance could depend on. Add one."
@@ -83,7 +83,7 @@ def _products(columns: list[np.ndarray]) -> Iterator[np.ndarray]:
     """Squares and cross-products, but for those of dummies that add nothing."""
     for first, second in combinations_with_replacement(columns, 2):
         product = first * second
-        if product.any() and not np.array_equal(product, first):
+        if np.count_nonzero(product) and np.count_nonzero(product != first):
             yield product
 
 

@@ -22,8 +22,8 @@ from nbreg.language.coercion import categories
 from nbreg.language.syntax import Chain, Name, Node, Prefix
 from nbreg.language.values import Factor, Value, Vector
 from nbreg.model.averages import Averages, repeated
-from nbreg.model.curves import Averaged, average_predictions, average_slope
-from nbreg.model.fit import TIDY, Fit, model_of
+from nbreg.model.curves import Averaged, Slopes, average_predictions
+from nbreg.model.fit import TIDY, Fit, labelled, model_of
 from nbreg.model.fitting import Model
 from nbreg.model.memory import within_memory
 from nbreg.model.prediction import Aliases
@@ -45,7 +45,8 @@ def is_discrete(value: Value) -> bool:
     if value.values.ndim != 1:
         return False
     # The first rows usually settle it, without a pass over all of them.
-    return all(((part == 0) | (part == 1)).all() for part in (value.values[:50], value.values))
+    values = value.values
+    return set(values[:20].tolist()) <= {0, 1} and bool(((values == 0) | (values == 1)).all())
 
 
 def _is_step(node: Node) -> bool:
@@ -80,6 +81,7 @@ class Changes:
         self.plain = Averages(model, fixed=fixed)
         self.stepped = Averages(model, fixed=fixed, whole=_is_step)
         self.on_link = on_link
+        self._slopes = Slopes(self.stepped, on_link)
 
     def _contrasts(self, averages: Averages, node: Node) -> Iterator[Change]:
         coded, grid = averages.levels(node)
@@ -90,8 +92,8 @@ class Changes:
             name = plain_name(node) if is_dummy else plain_name(node) + level
             yield Change(node, name, predictions.contrast(at), level, coded.levels[0])
 
-    def _slope(self, averages: Averages, node: Node) -> Change:
-        return Change(node, plain_name(node), average_slope(averages, node, self.on_link))
+    def _slope(self, slopes: Slopes, node: Node) -> Change:
+        return Change(node, plain_name(node), slopes.average(node))
 
     def _steps(self, node: Node) -> list[Node]:
         """The factors made from an input, and the steps inside numbers that have no slope in it."""
@@ -117,13 +119,13 @@ class Changes:
             yield from self._contrasts(self.plain, node)
             return
         if node in self.stepped.users:
-            yield self._slope(self.stepped, node)
+            yield self._slope(self._slopes, node)
         for step in steps:
             alone = Averages(model, fixed=self.plain.fixed, whole=partial(eq, step))
             if is_discrete(alone.observed(step)):
                 yield from self._contrasts(alone, step)
             else:
-                yield self._slope(alone, step)
+                yield self._slope(Slopes(alone, self.on_link), step)
 
     def of_all(self) -> list[Change]:
         """A step such as `x > z` has two inputs, and still comes once."""
@@ -198,7 +200,7 @@ def margins(fit: Fit, at: Mapping[str, Any] | None = None, level: float = 0.95) 
     model = model_of(fit)
     if not isinstance(at, Mapping | None):
         raise NbregError('`at` maps variables to values, as in `at={"exper": [0, 10]}`.')
-    settings = _settings(Averages(model), at or {})
+    settings = _settings(Averages(model), at) if at else {}
     by_name: dict[str, list[tuple[tuple[object, ...], Averaged]]] = {}
     with np.errstate(all="ignore"):
         for fixed in _combinations(settings):
@@ -213,7 +215,9 @@ def margins(fit: Fit, at: Mapping[str, Any] | None = None, level: float = 0.95) 
 
     keys = [key for key, _ in rows]
     _warn_of_undefined(keys, effects.values)
-    index: pd.Index = pd.Index([key[0] for key in keys], name="variable")
+    index = labelled(str(key[0]) for key in keys)
+    index.name = "variable"
     if any(len(value) > 1 for value in settings.values()):
         index = pd.MultiIndex.from_tuples(keys, names=["variable", *map(plain_name, settings)])
-    return pd.DataFrame(model.reference.tidy(estimates, errors, level).T, index, TIDY.view())
+    table = model.reference.tidy(estimates, errors, level).T
+    return pd.DataFrame(table, index, TIDY.view(), copy=False)

@@ -90,15 +90,19 @@ def _durbin_watson_below(
         return quadratic_form_below_zero(np.linalg.eigvalsh(steps.T @ steps) - statistic)
 
     # The normal approximation needs only tr(MA) and tr(MAMA), with M = I - QQ'.
-    steps = basis[later] - basis[earlier]  # DQ
-    second_steps = np.zeros_like(basis)  # AQ
-    second_steps[later] += steps
-    second_steps[earlier] -= steps
+    steps = basis.take(later, axis=0)  # DQ
+    steps -= basis.take(earlier, axis=0)
     inner = steps.T @ steps
+    # DD' has 2 on its diagonal, and -1 where one step starts at the row that another ends at.
+    ending_at = np.full(n, -1)
+    ending_at[later] = np.arange(len(later))
+    before = ending_at[earlier]
+    overlaps = np.vecdot(steps, steps.take(before, axis=0)) @ (before >= 0)
+    second_squares = 2 * (inner.trace() - overlaps)  # of AQ
     neighbours = np.bincount(np.concatenate([later, earlier]))
-    trace = 2 * len(later) - np.trace(inner)
+    trace = 2 * len(later) - inner.trace()
     trace_of_square = neighbours @ neighbours + 2 * len(later)
-    trace_of_square += np.vdot(inner, inner) - 2 * np.vdot(second_steps, second_steps)
+    trace_of_square += np.vdot(inner, inner) - 2 * second_squares
     variance = 2 * (trace_of_square - trace**2 / df) / (df * (df + 2))
     return normal_below((statistic - trace / df) / max(variance, 1e-30) ** 0.5)
 

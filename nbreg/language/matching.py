@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Protocol
 
 from nbreg.errors import NbregError, Place, did_you_mean, listing
@@ -21,6 +22,7 @@ class Given(Protocol):
     def place(self) -> Place | None: ...
 
 
+@cache
 def r_spelling(parameter: str) -> str:
     """`na.rm` for Python's `na_rm`, and `from` for `from_`."""
     return parameter.strip("_").replace("_", ".")

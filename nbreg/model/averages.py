@@ -83,12 +83,23 @@ class Averages:
         examples[coded.codes] = np.arange(self.size)
         return coded, value.take(examples[:-1])
 
+    @cached_property
+    def _terms_by_input(self) -> dict[Node, list[Term]]:
+        found: dict[Node, list[Term]] = {}
+        for term in self.terms:
+            for node in {node for part in term.parts for node in self.uses[part.variable]}:
+                found.setdefault(node, []).append(term)
+        return found
+
     def terms_with(self, focus: Node) -> list[Term]:
-        return [
-            term
-            for term in self.terms
-            if any(focus in self.uses[part.variable] for part in term.parts)
-        ]
+        return self._terms_by_input.get(focus, [])
+
+    def own_column(self, focus: Node) -> int | None:
+        """Its place in the design, if a number enters once and as it is."""
+        terms = self.terms_with(focus)
+        if len(terms) != 1 or terms[0].has_factor or terms[0].width != 1:
+            return None
+        return terms[0].start if [part.variable for part in terms[0].parts] == [focus] else None
 
     def _value(self, variable: Node, changes: Mapping[Node, Value], size: int) -> Value:
         changes = {**self.fixed, **changes}

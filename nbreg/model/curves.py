@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +41,7 @@ class Averaged:
 
 def _coefficients(model: Model) -> np.ndarray:
     """An offset is a column whose coefficient is 1."""
-    return np.append(model.result.coef, np.ones(len(model.design.offsets)))
+    return np.concatenate([model.result.coef, [1.0] * len(model.design.offsets)])
 
 
 def _linear(model: Model, rows: np.ndarray) -> Averaged:
@@ -91,24 +92,64 @@ def average_predictions(
     return Averaged.stacked(means, model)
 
 
-def average_slope(averages: Averages, focus: Node, on_link: bool = False) -> Averaged:
-    """The mean of d prediction / d focus: the average partial effect."""
-    model, link = averages.model, averages.model.result.link
-    derivatives = list(averages.derivatives(focus))
-    if on_link or model.is_linear:
-        row = sum((part.sums() for part in derivatives), np.zeros(averages.width))
-        return _linear(model, row[None] / averages.size)
-    coef = _coefficients(model)
-    x = averages.design()
-    eta = x.times(coef)
-    mean = link.mean(eta)
-    slope = link.slope(eta, mean)
-    eta_slope = sum((part.times(coef) for part in derivatives), np.zeros(x.rows))
-    # The effect is μ'(η) dη/dx, and both factors depend on the coefficients.
-    gradient = x.sums(link.curvature(eta, mean) * eta_slope)
-    gradient += sum(part.sums(slope) for part in derivatives)
-    effect = np.mean(slope * eta_slope, keepdims=True)
-    return Averaged(effect, gradient[None, : model.design.width] / x.rows)
+class _LinkShape(NamedTuple):
+    """Each row of the design, with μ'(η) and μ''(η) there."""
+
+    x: Matrix
+    slope: np.ndarray
+    curvature: np.ndarray
+
+
+class Slopes:
+    """Means of d prediction / d input: the average partial effects."""
+
+    def __init__(self, averages: Averages, on_link: bool = False) -> None:
+        self.averages = averages
+        self.model = averages.model
+        self.is_linear = on_link or self.model.is_linear
+        self.coef = _coefficients(self.model)
+
+    @cached_property
+    def _shape(self) -> _LinkShape:
+        link = self.model.result.link
+        x = self.averages.design()
+        eta = x.times(self.coef)
+        mean = link.mean(eta)
+        return _LinkShape(x, link.slope(eta, mean), link.curvature(eta, mean))
+
+    @cached_property
+    def _scale(self) -> tuple[float, np.ndarray]:
+        """The mean of μ'(η), and its gradient."""
+        if self.is_linear:
+            return 1.0, np.zeros(self.averages.width)
+        x, slope, curvature = self._shape
+        return float(slope.sum()) / x.rows, x.sums(curvature) / x.rows
+
+    def _of_column(self, at: int) -> tuple[float, np.ndarray]:
+        """Where dη/dx is one coefficient on every row, the effect is that times the scale."""
+        scale, scale_gradient = self._scale
+        gradient = self.coef[at] * scale_gradient
+        gradient[at] += scale
+        return self.coef[at] * scale, gradient
+
+    def _of_derivatives(self, derivatives: list[Matrix]) -> tuple[float, np.ndarray]:
+        size = self.averages.size
+        if self.is_linear:
+            row = sum((part.sums() for part in derivatives), np.zeros(self.averages.width)) / size
+            return row @ self.coef, row
+        x, slope, curvature = self._shape
+        eta_slope = sum((part.times(self.coef) for part in derivatives), np.zeros(size))
+        # The effect is μ'(η) dη/dx, and both factors depend on the coefficients.
+        gradient = x.sums(curvature * eta_slope) + sum(part.sums(slope) for part in derivatives)
+        return slope @ eta_slope / size, gradient / size
+
+    def average(self, focus: Node) -> Averaged:
+        at = self.averages.own_column(focus)
+        if at is None:
+            effect, gradient = self._of_derivatives(list(self.averages.derivatives(focus)))
+        else:
+            effect, gradient = self._of_column(at)
+        return Averaged(np.array([effect]), gradient[None, : self.model.design.width])
 
 
 class Band(NamedTuple):

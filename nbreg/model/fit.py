@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -34,13 +34,13 @@ _BY_ROW = pd.Index(["fitted", "resid", "std_resid", "leverage", "cooks_d"])
 
 @lru_cache(maxsize=32)
 def _index_of(names: tuple[str, ...]) -> pd.Index:
-    """To make an Index takes a tenth as long as a small fit. To pick from one is quick."""
+    """To make an Index takes a tenth as long as a small fit. To copy one is quick."""
     return pd.Index(names, dtype=object, tupleize_cols=False)
 
 
-def _own(labels: pd.Index) -> pd.Index:
-    """A copy that shares no memory, since people rename by assigning to `.values`."""
-    return labels[np.arange(len(labels))]
+def labelled(names: Iterable[str]) -> pd.Index:
+    """With memory of its own, since people rename by assigning to `.values`."""
+    return _index_of(tuple(names)).repeat(1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,7 +56,7 @@ class Fit:
 
     @property
     def _names(self) -> pd.Index:
-        return _own(_index_of(tuple(self.model.design.names)))
+        return labelled(self.model.design.names)
 
     def _by_term(self, values: np.ndarray, name: str) -> pd.Series[float]:
         return pd.Series(values, self._names, name=name, copy=True)

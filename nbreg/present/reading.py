@@ -16,7 +16,7 @@ from nbreg.language.parser import parse
 from nbreg.language.syntax import Call, Node
 from nbreg.language.values import Vector
 from nbreg.model.averages import Averages
-from nbreg.model.curves import average_slope
+from nbreg.model.curves import Slopes
 from nbreg.model.fitting import Model
 from nbreg.present.labels import variable_label
 from nbreg.report.numbers import brief
@@ -110,7 +110,7 @@ def _slope(changes: Changes, focus: Node, change: Change) -> _Claim:
     variables = averages.users[focus]
     if len(variables) == 1 and logged(variables[0]) == focus:
         in_logs = Averages(model, whole=lambda node: node == variables[0])
-        per_log = average_slope(in_logs, variables[0], changes.on_link).values[0]
+        per_log = Slopes(in_logs, changes.on_link).average(variables[0]).values[0]
         return _Claim(f"1% more {name} goes with {_outcome(model, per_log * math.log(1.01))}")
     if change.node != focus:  # a staircase such as round(x)
         name = variable_label(change.node)

@@ -57,7 +57,8 @@ def _changed_in_place(held: object, chosen: list[subscripts.Slot], value: object
         return False
     target = held.values
     source = value.values
-    if len(chosen) != target.ndim or not np.can_cast(source.dtype, target.dtype):
+    fits = source.dtype == target.dtype or np.can_cast(source.dtype, target.dtype)
+    if len(chosen) != target.ndim or not fits:
         return False
     where: list[int | slice] = []
     for slot, size in zip(chosen, target.shape, strict=True):

@@ -62,16 +62,17 @@ class Caller(ABC):
     def find_function(self, name: str, env: Environment) -> Closure | Builtin | None:
         """As in R, a variable that is no function doesn't hide one."""
         for each in env.chain():
-            found = each.variables.get(name)
-            if isinstance(found, Promise):
-                found = found.value
-            if isinstance(found, Closure | Builtin):
-                return found
+            if name in each.variables:
+                found = each.variables[name]
+                found = found.value if isinstance(found, Promise) else found
+                if isinstance(found, Closure | Builtin):
+                    return found
         workspace = self.session.workspace
         for namespace in workspace.notebook.maps:
-            found = namespace.get(name)
-            if isinstance(found, Closure | Builtin) and name not in workspace.variables:
-                return found
+            if name in namespace and name not in workspace.variables:
+                found = namespace[name]
+                if isinstance(found, Closure | Builtin):
+                    return found
         return Builtin(name) if name in self.library else None
 
     def function_named(self, name: str, env: Environment) -> Closure | Builtin:
@@ -118,8 +119,8 @@ class Caller(ABC):
         # A `print` method says how a value is shown, and `print` itself goes through that.
         if dispatch and arguments and short in self.library.methods and short != "print":
             subjects = _subjects(short, arguments)
-            rows = (self.library.method_for(short, subject.value) for subject in subjects)
-            row = next(filter(None, rows), None)
+            for subject in subjects:
+                row = row or self.library.method_for(short, subject.value)
         row = row or self.library.default(name)
         if row is None and not subjects:
             raise NbregError(f"`{short}` needs something to work on, as in `{short}(m)`.")
@@ -171,8 +172,8 @@ def _subjects(name: str, arguments: Sequence[Promise]) -> Sequence[Promise]:
     """The arguments whose class chooses a method."""
     if name in arithmetic.BINARY:
         return arguments
+    if arguments[0].name is None:
+        return arguments[:1]
     by_name = [each for each in arguments if each.name in ("x", "object", "formula")]
     unnamed = [each for each in arguments if each.name is None]
-    if unnamed and unnamed[0] is arguments[0]:
-        return unnamed[:1]
     return (by_name or unnamed or arguments)[:1]

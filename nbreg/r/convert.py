@@ -34,6 +34,7 @@ from nbreg.r.vectors import (
     to_array,
 )
 
+_OWN = (Vector, Factor, RFrame, RList, type(None))
 _SINGLE = (bool, int, float, str, np.generic)
 
 
@@ -65,15 +66,17 @@ def _from_sequence(entries: Sequence[Any], name: str) -> object:
 
 def from_python(thing: Any, name: str = "this") -> Any:
     """R's value for a Python object. R's own values, and foreign ones, come back as they are."""
-    if thing is None or isinstance(thing, Vector | Factor | RFrame | RList):
+    if isinstance(thing, _OWN):
         return thing
+    if isinstance(thing, np.ndarray):
+        return _from_array(thing, name)
     if isinstance(thing, bool | np.bool_):
         return TRUE if thing else FALSE
     if isinstance(thing, str):
         return Factor(np.zeros(1, dtype=np.intp), np.array([thing], dtype=object), "text")
     if isinstance(thing, int):
         return Vector(np.array([thing], dtype=np.int64 if abs(thing) < 2**53 else float))
-    if isinstance(thing, float | np.ndarray | np.generic):
+    if isinstance(thing, float | np.generic):
         return _from_array(np.asanyarray(thing), name)
     return _from_container(thing, name)
 
@@ -237,7 +240,7 @@ def as_matrix(thing: object) -> Any:
 
 def as_atomic(thing: object) -> Value:
     """A vector, factor or matrix. A frame serves as its matrix, and NULL as an empty vector."""
-    if isinstance(thing, Vector | Factor):
+    if isinstance(thing, Value):
         return thing
     if isinstance(thing, RFrame):
         result: Value = as_matrix(thing)

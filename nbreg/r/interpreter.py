@@ -30,7 +30,7 @@ from nbreg.r import arithmetic, assignment, subscripts
 from nbreg.r.calling import Caller, Jump
 from nbreg.r.convert import as_list, from_python
 from nbreg.r.environment import MISSING, Environment, Promise
-from nbreg.r.values import Builtin, Closure, Factor, RFormula, Vector, described, scalar
+from nbreg.r.values import Builtin, Closure, Factor, RFormula, Value, Vector, described, scalar
 from nbreg.r.vectors import FALSE, NA, NAN, TRUE, as_words, entries_of, from_words, is_factor
 
 if TYPE_CHECKING:
@@ -284,4 +284,4 @@ def _literal(number: float, is_integer: bool) -> Vector:
 
 def _is_plain(thing: object) -> bool:
     """A vector or factor with no class of its own, on which no method can be called."""
-    return isinstance(thing, Vector | Factor) and "class" not in thing.attributes
+    return isinstance(thing, Value) and "class" not in thing.attributes

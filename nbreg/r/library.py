@@ -22,7 +22,7 @@ from nbreg.r.context import Context
 from nbreg.r.convert import from_python
 from nbreg.r.environment import Promise
 from nbreg.r.parameters import Converter, converter
-from nbreg.r.values import class_of
+from nbreg.r.values import Vector, class_of
 
 Run = TypeVar("Run", bound=Callable[..., object])
 
@@ -172,6 +172,8 @@ class Library:
         return None
 
     def plain(self, thing: object) -> Any:
+        if type(thing) is Vector:
+            return thing
         for kind in type(thing).__mro__:
             if reveal := self.beneath.get(kind) or self.beneath.get(kind.__name__):
                 return from_python(reveal(thing))

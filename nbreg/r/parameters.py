@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import math
 import operator
 import types
 import typing
@@ -27,8 +28,7 @@ Converter: TypeAlias = Callable[[Promise, str], Any]
 
 
 def _plain(given: Promise) -> Any:
-    value = given.value
-    return value if isinstance(value, Vector) else given.env.session.library.plain(value)
+    return given.env.session.library.plain(given.value)
 
 
 def _atomic(given: Promise, name: str) -> Value:
@@ -53,9 +53,9 @@ def _vector(given: Promise, name: str) -> Vector:
 
 def _number(given: Promise, name: str) -> float:
     value = _plain(given)
-    if not isinstance(value, Vector) or value.size != 1 or np.isnan(number := value.values.item()):
+    if not isinstance(value, Vector) or value.size != 1 or math.isnan(value.values.item()):
         raise NbregError(f"`{name}` must be a single number.")
-    return float(number)
+    return float(value.values.item())
 
 
 def _whole(given: Promise, name: str) -> int:

@@ -134,6 +134,11 @@ def _of_vector(value: Value, chosen: Slot) -> Value:
 def _of_matrix(value: Value, row_slot: Slot, column_slot: Slot, drop: bool) -> Value:
     rows = positions(row_slot, value.shape[0], value.names)
     columns = positions(column_slot, value.shape[1], value.columns)
+    # One entry keeps a name only if just one side has any.
+    if drop and len(rows) == len(columns) == 1 and (value.names is None) == (value.columns is None):
+        row, column = rows.item(), columns.item()
+        if min(row, column) >= 0:
+            return pruned(value.holding(value.data[row, column : column + 1].copy()))
     source = value
     for axis, at in enumerate((rows, columns)):
         if at.min(initial=0) < 0:

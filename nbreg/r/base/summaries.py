@@ -25,7 +25,7 @@ def _present(context: Context, values: np.ndarray, na_rm: bool) -> np.ndarray:
     """Without the missing values if so asked. If they stay, a note says why the result is NA."""
     values = values.ravel()
     gaps = np.isnan(values)
-    if not gaps.any():
+    if not np.count_nonzero(gaps):
         return values
     if not na_rm:
         _note_gaps(context, int(gaps.sum()))

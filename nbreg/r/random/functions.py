@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -121,17 +122,35 @@ def _note_other_draws(context: Context, what: str) -> None:
         )
 
 
-def _draws(context: Context, sampler: Sampler, size: int, parameters: list[Any]) -> np.ndarray:
+@lru_cache(maxsize=64)
+def _is_proper(name: str, *parameters: float) -> bool:
+    """Whether single parameters are valid and leave something to chance. A loop repeats them."""
+    sampler = _SAMPLERS[name]
+    arrays = np.array(parameters)[:, None]
+    return bool(np.all(sampler.valid(*arrays) & np.isnan(sampler.certain(*arrays))))
+
+
+def _proper_draws(context: Context, name: str, size: int, parameters: list[Any]) -> np.ndarray:
     stream = context.state(Stream)
-    valid = sampler.valid(*parameters)
-    certain = sampler.certain(*parameters)
+    result = np.empty(size)
+    starts = range(0, size, _DRAWS_PER_STEP)
+    for start in context.progress(starts, len(starts)) if len(starts) > 1 else starts:
+        stop = min(start + _DRAWS_PER_STEP, size)
+        own = [p[start:stop] if len(p) > 1 else p.repeat(stop - start) for p in parameters]
+        result[start:stop] = _SAMPLERS[name].draw(stream, *own)
+    return result
+
+
+def _draws(context: Context, name: str, size: int, parameters: list[Any]) -> np.ndarray:
+    singles = [each.item() for each in parameters if len(each) == 1]
+    if len(singles) == len(parameters) and _is_proper(name, *singles):
+        return _proper_draws(context, name, size, parameters)
+    valid = _SAMPLERS[name].valid(*parameters)
+    certain = _SAMPLERS[name].certain(*parameters)
     result = np.full(size, np.where(valid, certain, NAN))
-    random = np.flatnonzero(np.full(size, valid & np.isnan(certain)))
-    starts = range(0, len(random), _DRAWS_PER_STEP)
-    for start in context.progress(starts, len(starts)) if starts[1:] else starts:
-        rows = random[start : start + _DRAWS_PER_STEP]
-        own = [each[rows] if len(each) > 1 else each.repeat(len(rows)) for each in parameters]
-        result[rows] = sampler.draw(stream, *own)
+    rows = np.flatnonzero(np.full(size, valid & np.isnan(certain)))
+    own = [each[rows] if len(each) > 1 else each for each in parameters]
+    result[rows] = _proper_draws(context, name, len(rows), own)
     if size and not valid.all():
         context.note(f"`{context.name}` gave missing values, since a parameter is out of range.")
     return result
@@ -151,15 +170,16 @@ def _how_many(n: Vector) -> int:
 def _row(name: str) -> Callable[..., object]:
     def run(context: Context, n: Vector, *given: Vector | None) -> np.ndarray:
         size = _how_many(n)
-        if size and any(vector is not None and not vector.size for vector in given):
-            raise NbregError(f"A parameter of `{context.name}` is empty. Give it a value.")
+        for vector in given:
+            if size and vector is not None and not vector.size:
+                raise NbregError(f"A parameter of `{context.name}` is empty. Give it a value.")
         parameters = [recycled(vector, size) for vector in given]
         if name == "beta":
             _note_other_draws(context, "`rbeta`")
         with np.errstate(all="ignore"):
             if name == "gamma":
                 parameters[1:] = [gamma_scale(*parameters[1:])]
-            result = _draws(context, _SAMPLERS[name], size, parameters)
+            result = _draws(context, name, size, parameters)
         if FAMILIES[name].discrete:
             return as_integers(np.where(np.isnan(result), np.nan, result))
         return result
