@@ -69,8 +69,8 @@ def _no_history(site: CallSite, order: TimeOrder, steps: int) -> NbregError:
     remedy = "Use a shorter lag, or more periods."
     if order.time_name:
         remedy = (
-            "If the periods are further apart than they were, or unevenly spaced, number them and"
-            " declare that column with `nbreg.panel`."
+            "If the periods are further apart than they were, declare the data again with"
+            " `nbreg.panel`. If they are unevenly spaced, number them and declare that column."
         )
     return NbregError(
         f"No rows are left: for `{site.call.text}`, none has {needed}{along}. {remedy}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ import pandas as pd
 
 from nbreg.errors import NbregError
 from nbreg.language.coercion import SECONDS_PER_DAY, flat, instants, on_the_clock
-from nbreg.language.spelling import number_or_nan, refuse_disguised
+from nbreg.language.spelling import number_or_nan, refuse_disguised, sort_key
 from nbreg.language.values import Factor, Value, Vector
 
 _LATEST = 2**50
@@ -19,6 +20,8 @@ _NO_TIMES = "`time` must hold whole numbers or dates. Number the periods first."
 _GLANCE = 20
 _WEEK = 7
 _DATES_TO_RULE_OUT_WEEKENDS = 10
+_YEARS = range(1500, 2201)  # in which a number such as 200112 is taken for a month
+_DIGITS = re.compile(r"\d+")
 
 
 @dataclass(frozen=True)
@@ -51,8 +54,25 @@ def _date_clocks(dates: Vector) -> Iterator[tuple[str, np.ndarray]]:
     yield "seconds", np.round(dates.floats * SECONDS_PER_DAY).astype(np.int64)
 
 
+def _coded_clocks(codes: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    """For whole numbers that spell quarters (20014), months (200112) or days (20011231)."""
+    first = int(codes.min())
+    last = int(codes.max())
+    for clock, shift, per_year in (("yyyyq", 10, 4), ("yyyymm", 100, 12)):
+        if first // shift in _YEARS and last // shift in _YEARS:
+            years, parts = np.divmod(codes, shift)
+            if parts.min() >= 1 and parts.max() <= per_year:
+                yield clock, years * per_year + parts
+    if first // 10_000 in _YEARS and last // 10_000 in _YEARS:
+        dates = pd.to_datetime(codes, format="%Y%m%d", errors="coerce")
+        if not dates.hasnans:
+            days = dates.to_numpy().astype("datetime64[D]").astype(float)
+            yield from _clocks(Vector(days, "date")).items()
+
+
 def _number_clocks(times: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
     if times.dtype.kind != "f" or (times == np.floor(times)).all():
+        yield from _coded_clocks(times.astype(np.int64))
         yield "numbers", times.astype(np.int64)
     elif np.allclose(12 * times, np.round(12 * times), rtol=0, atol=0.01):  # as R's `time()`
         yield "twelfths", np.round(12 * times).astype(np.int64)
@@ -83,7 +103,30 @@ def _as_times(time: Value) -> Vector:
 
 def _level_times(time: Factor) -> np.ndarray:
     labelled = np.array([number_or_nan(level) for level in time.levels])
-    return np.arange(len(labelled), dtype=float) if np.isnan(labelled).any() else labelled
+    if not np.isnan(labelled).any():
+        return labelled
+    # Levels in alphabetical order have mostly been given none, and "wave 10" precedes "wave 2".
+    is_alphabetical = time.levels in (sorted(time.levels), sorted(time.levels, key=sort_key))
+    patterns = {_DIGITS.sub("0", level) for level in time.levels}
+    if is_alphabetical and len(patterns) == 1 and "0" in patterns.pop():
+        return _numbered_levels(time)
+    return np.arange(len(labelled), dtype=float)
+
+
+def _numbered_levels(time: Factor) -> np.ndarray:
+    """For labels that differ only in their numbers: "wave 2", "2001M10" or "Q1 2001"."""
+    numbers = np.array([_DIGITS.findall(level) for level in time.levels], dtype=float)
+    numbers = numbers[:, np.ptp(numbers, axis=0) > 0]
+    if numbers.shape[1] == 1:
+        return numbers[:, 0]
+    if numbers.shape[1] == 2 and numbers[:, 1].min() >= _YEARS.start > numbers[:, 0].max():
+        numbers = numbers[:, ::-1]
+    if numbers.size and numbers[:, 0].min() < _YEARS.start and time.kind != "ordered":
+        raise NbregError(
+            f'The order of times such as "{time.levels[0]}" is unclear. Make dates of them with'
+            " `pd.to_datetime`, or number the periods."
+        )
+    return np.unique(numbers, axis=0, return_inverse=True)[1].ravel().astype(float)
 
 
 def periods_of(time: Value, declared: Spacing | None = None) -> tuple[np.ndarray, Spacing]:

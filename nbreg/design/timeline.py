@@ -20,6 +20,9 @@ from nbreg.language.values import Rows, Value
 
 _VERSION = 1
 _TIME_NAME = re.compile(r"t|time|date|day|week|month|quarter|year|yr|period|wave", re.I)
+_YEAR_NAME = re.compile(r"year|yr", re.I)
+_PARTS_OF_YEAR = {"quarter": 4, "qtr": 4, "q": 4, "month": 12, "mon": 12, "m": 12}
+_CALENDAR = -1  # as a level of the index: its years and their quarters or months, taken together
 _DENSE_CELLS_PER_ROW = 4
 ROW_LABELS = Spacing("row labels", 1)
 _DECLARE = "`nbreg.panel(data, unit=, time=)`"
@@ -50,6 +53,8 @@ class Declaration:
             return cls(time=_key(index, 0))
         if not isinstance(index, pd.MultiIndex) or index.nlevels != 2:
             return None
+        if _is_calendar(index):
+            return None if _calendar_times(index) is None else cls(time=_CALENDAR)
         first, second = (_likeness_to_time(level) for level in index.levels)
         if first >= 2 and first > second:
             return cls(unit=_key(index, 1), time=_key(index, 0))
@@ -86,6 +91,24 @@ def _holds_dates(index: pd.Index) -> bool:
     return index.inferred_type in ("datetime64", "datetime", "date", "period")
 
 
+def _is_calendar(index: pd.Index) -> bool:
+    """Whether the levels are a year and a part of it, as after `groupby(["year", "month"])`."""
+    names = [str(name).lower() for name in index.names]
+    parts = (*_PARTS_OF_YEAR, "week", "day")
+    return any(map(_YEAR_NAME.fullmatch, names)) and any(name in parts for name in names)
+
+
+def _calendar_times(index: pd.Index) -> np.ndarray | None:
+    """Years with fractions, or None unless the parts are numbered quarters or months."""
+    at = 0 if _YEAR_NAME.fullmatch(str(index.names[0])) else 1
+    years = index.get_level_values(at).to_numpy()
+    parts = index.get_level_values(1 - at).to_numpy()
+    per_year = _PARTS_OF_YEAR.get(str(index.names[1 - at]).lower(), 0)
+    if years.dtype.kind not in "iuf" or not np.isin(parts, np.arange(per_year) + 1).all():
+        return None
+    return np.asarray(years + (parts.astype(float) - 1) / per_year)
+
+
 def _likeness_to_time(level: pd.Index) -> int:
     """From 0, for labels that can't be times, to 3, for dates."""
     if _holds_dates(level):
@@ -98,14 +121,19 @@ def _likeness_to_time(level: pd.Index) -> int:
 def _holds(frame: Frame, key: str | int) -> bool:
     if isinstance(key, str):
         return key in frame
-    return key < frame.index.nlevels and Declaration.of_index(frame.index) is not None
+    implied = Declaration.of_index(frame.index)
+    if implied is None or (key == _CALENDAR) != (implied.time == _CALENDAR):
+        return False
+    return key < frame.index.nlevels
 
 
 def _raw(frame: Frame, key: str | int) -> Any:
+    if key == _CALENDAR:
+        return _calendar_times(frame.index)
     return frame.raw_column(key) if isinstance(key, str) else frame.index.get_level_values(key)
 
 
-def _column(frame: Frame, key: str | int) -> Value:
+def declared_column(frame: Frame, key: str | int) -> Value:
     return frame.column(key) if isinstance(key, str) else read_column(_raw(frame, key), "index")
 
 
@@ -270,9 +298,9 @@ def declared_units(frame: Frame, declaration: Declaration) -> tuple[np.ndarray |
     if unit is None:
         return None, ""
     if _holds(frame, unit):
-        return grouping(_column(frame, unit)).codes, _called(unit)
+        return grouping(declared_column(frame, unit)).codes, _called(unit)
     if time is not None and _holds(frame, time):
-        times = categories(_column(frame, time)).without_unused()
+        times = categories(declared_column(frame, time)).without_unused()
         if len(times.keys) == len(frame):
             return None, ""
     raise _gone(unit)
@@ -303,7 +331,7 @@ def declared_order(
         return _by_row_labels(frame, declaration, units, unit_name)
     spacing = declaration.spacing or _spacing_of_periods(frame, time)
     remedy = f"Name the unit with {_DECLARE}, or with `by =` in `lag`."
-    order = ordered_by(_column(frame, time), units, spacing, remedy)
+    order = ordered_by(declared_column(frame, time), units, spacing, remedy)
     if spacing is None and frame.source.panel is None:
         _refuse_irregular(order)
     return replace(order, time_name=_called(time), unit_name=unit_name)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
@@ -34,6 +34,7 @@ from nbreg.language.values import Factor, Value, as_value, logical, scalar, text
 
 Remembered = TypeVar("Remembered")
 
+NULL = Constant("NULL")
 _CONSTANTS: dict[str, Value | None] = {
     "TRUE": logical([1.0]),
     "FALSE": logical([0.0]),
@@ -180,14 +181,14 @@ class Evaluator:
             raise self._unknown_function(call)
 
         def passed(name: str, argument: Argument) -> object:
+            if argument.value == NULL and name not in function.formals.required:
+                return None
             if name in function.quoted or "**" in function.quoted:
                 return argument.value
             return (self.value if function.values_only else self.evaluate)(argument.value)
 
-        given = replace(
-            call, arguments=tuple(a for a in call.arguments if a.value != Constant("NULL"))
-        )
-        rest, named = function.match(given)
+        rest, named = function.match(call)
+        rest = [argument for argument in rest if argument.value != NULL]
         options = {name: passed(name, argument) for name, argument in named.items()}
         leading = [CallSite(call, self)] if function.takes_site else []
         return function.run(*leading, *(passed("*", argument) for argument in rest), **options)

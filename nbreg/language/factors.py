@@ -21,9 +21,21 @@ from nbreg.language.coercion import (
     relabelled,
 )
 from nbreg.language.evaluator import CallSite
-from nbreg.language.values import Factor, Value, Vector, one_flag, one_whole, one_word
+from nbreg.language.values import (
+    Factor,
+    Value,
+    Vector,
+    logical,
+    one_flag,
+    one_whole,
+    one_word,
+    text,
+)
 
 FACTORS = Functions()
+# Defaults for arguments to which NULL, passed as None, means something else.
+_LEVELS_FOUND = text([])
+_MISSING = logical([np.nan])
 
 
 def _words(value: Value, name: str) -> list[str]:
@@ -46,22 +58,54 @@ def _labelled(value: Factor, labels: Value | None) -> Factor:
     return relabelled(value, words)
 
 
+@FACTORS.add("addNA")
+def with_missing_level(x: Value, ifany: Value | None = None) -> Factor:
+    """Missing values become a last level, called NA."""
+    coded = as_factor(x)
+    gaps = coded.missing()
+    if "NA" in coded.levels and gaps.any():
+        raise NbregError('There is a level "NA" beside the missing values. Rename it first.')
+    if "NA" in coded.levels or (one_flag(ifany, "ifany") and not gaps.any()):
+        return coded
+    keys = np.array([*coded.levels, "NA"], dtype=object)
+    return replace(coded, codes=np.where(gaps, len(coded.keys), coded.codes), keys=keys)
+
+
+def _excluding(x: Value, exclude: Value | None) -> Value:
+    """As in R, missing values are a level unless `exclude` lists NA."""
+    if exclude is _MISSING:
+        return x
+    coded = as_factor(x)
+    if exclude is None or not exclude.missing().any():
+        coded = with_missing_level(coded, ifany=logical([1.0]))
+    excluded = set() if exclude is None else set(as_text(exclude).labels())
+    return coded.with_levels([level for level in coded.levels if level not in excluded])
+
+
+def _wanted_levels(levels: Value | None, exclude: Value | None) -> list[str]:
+    if levels is None:
+        raise NbregError("With `levels = NULL` every value would be missing. Leave `levels` out.")
+    if exclude is not _MISSING:
+        raise NbregError("nbreg's `factor` takes `levels` or `exclude`. Keep one.")
+    wanted = _words(levels, "levels")
+    if len(set(wanted)) < len(wanted):
+        raise NbregError("`levels` names a level twice. Give each once.")
+    return wanted
+
+
 @FACTORS.add("factor", "as.factor", "C")
 def factor(
     site: CallSite,
     x: Value,
-    levels: Value | None = None,
+    levels: Value | None = _LEVELS_FOUND,
     labels: Value | None = None,
-    *,
+    exclude: Value | None = _MISSING,
     ordered: Value | None = None,
 ) -> Factor:
-    if levels is not None:
-        wanted = _words(levels, "levels")
-        if len(set(wanted)) < len(wanted):
-            raise NbregError("`levels` names a level twice. Give each once.")
-        coded = categories(x).with_levels(wanted)
+    if levels is not _LEVELS_FOUND:
+        coded = categories(x).with_levels(_wanted_levels(levels, exclude))
     else:
-        coded = found = as_factor(x).without_unused()
+        coded = found = as_factor(_excluding(x, exclude)).without_unused()
         if labels is not None:  # labels go by position, so new data must take the fitted levels
             coded = found.with_levels(site.remember(lambda: found.levels))
             unseen = found.codes[coded.missing() & ~found.missing()]
@@ -75,9 +119,13 @@ def factor(
 
 @FACTORS.add("ordered", "as.ordered")
 def ordered(
-    site: CallSite, x: Value, levels: Value | None = None, labels: Value | None = None
+    site: CallSite,
+    x: Value,
+    levels: Value | None = _LEVELS_FOUND,
+    labels: Value | None = None,
+    exclude: Value | None = _MISSING,
 ) -> Factor:
-    return replace(factor(site, x, levels, labels), kind="ordered")
+    return replace(factor(site, x, levels, labels, exclude), kind="ordered")
 
 
 @FACTORS.add("relevel")

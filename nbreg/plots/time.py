@@ -6,8 +6,7 @@ import math
 
 import numpy as np
 
-from nbreg.design.columns import read_column
-from nbreg.design.timeline import Declaration, TimeOrder
+from nbreg.design.timeline import Declaration, TimeOrder, declared_column
 from nbreg.errors import NbregError
 from nbreg.estimate.distributions import NORMAL
 from nbreg.estimate.serial import autocorrelations, usual_lags
@@ -30,10 +29,8 @@ def _times(model: Model, order: TimeOrder) -> Positions:
     declaration = Declaration.of(frame)
     if declaration is not None and declaration.time is not None and order.time_name:
         key = declaration.time
-        if isinstance(key, str):
-            label, value = key, frame.column(key)
-        else:
-            label, value = "Time", read_column(frame.index.get_level_values(key), "index")
+        label = key if isinstance(key, str) else "Time"
+        value = declared_column(frame, key)
         if isinstance(value, Vector):
             return positions.of_value(label, value.take(rows), rows)
     if order.declared:

@@ -23,6 +23,7 @@ from nbreg.language.syntax import (
     Prefix,
     String,
 )
+from nbreg.language.values import one_flag
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic, as_frame, as_list, from_python
 from nbreg.r.dplyr.helpers import chosen_from, shifted
@@ -83,14 +84,20 @@ def set_table(x: Promise) -> RFrame:
     return table
 
 
+def _sort_key(node: Node) -> tuple[Node, bool]:
+    """What to sort by, and whether downwards: `-name` does that for text too."""
+    if isinstance(node, Prefix) and node.operator == "-":
+        return node.operand, True
+    return node, False
+
+
 @function("setorder", "setkey", invisible=True)
 def set_order(x: Promise, *columns: Node) -> RFrame:
     frame = as_frame(x.table)
-    codes = []
-    for node in columns:
-        negated = isinstance(node, Prefix) and node.operator == "-"
-        name = (node.children[0] if negated else node).text.strip('"`')
-        codes.append(sort_codes(frame.column(name), descending=negated, missing_first=True))
+    codes = [
+        sort_codes(frame.column(key.text.strip('"`')), descending, missing_first=True)
+        for key, descending in map(_sort_key, columns)
+    ]
     table = frame.take(sorted_rows(codes)).renumbered()
     _rebind(x.node, x.env, table)
     return table
@@ -166,7 +173,25 @@ class _Query:
             mask.variables |= {key: pick(self.frame.column(key), rows[:1]) for key in keys}
         return self.context.session.library.plain(self.context.evaluate(_listed(node), mask))
 
+    def _sorted(self, order: Call, env: Environment) -> np.ndarray:
+        """In a table's brackets, `order` sorts text by code point."""
+        options = {each.name: each.value for each in order.arguments if each.name}
+        unknown = options.keys() - {"decreasing"}
+        if unknown:
+            raise NbregError(f"In a data table, nbreg's `order` has no `{unknown.pop()}`.")
+        reverse = False
+        if options:
+            reverse = one_flag(self.evaluate(options["decreasing"], env, None), "decreasing")
+        keys = (_sort_key(each.value) for each in order.arguments if not each.name)
+        codes = [
+            sort_codes(as_atomic(self.evaluate(key, env, None)), descending != reverse)
+            for key, descending in keys
+        ]
+        return sorted_rows(codes)
+
     def rows(self, i: Promise) -> np.ndarray:
+        if isinstance(i.node, Call) and i.node.function == "order":
+            return self._sorted(i.node, i.env)
         chosen = self.evaluate(i.node, i.env, None)
         if not isinstance(chosen, Vector):
             raise NbregError("`i` must be a condition or row numbers. To join, use `merge`.")

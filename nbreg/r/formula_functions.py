@@ -9,7 +9,7 @@ from typing import Any
 from nbreg.design.frame import Frame
 from nbreg.design.variables import FUNCTIONS
 from nbreg.errors import NbregError
-from nbreg.language.evaluator import Evaluator
+from nbreg.language.evaluator import NULL, Evaluator
 from nbreg.language.syntax import Argument, Call, Member, Name, Node
 from nbreg.r.context import Context, promised
 from nbreg.r.convert import as_atomic
@@ -52,16 +52,23 @@ def _frame_in_play(context: Context, given: list[Promise]) -> RFrame | None:
     return None
 
 
+def _stand_in(given: Promise) -> Argument:
+    """NULL keeps its place, so that the arguments after it keep theirs."""
+    node = NULL if given.value is None else Name(given.text, place=given.place)
+    return Argument(given.name, node, place=given.place)
+
+
 def _called(context: Context, name: str, dots: list[Promise]) -> Any:
     given = [each for each in dots if each.value is not None]
     frame = _frame_in_play(context, given)
     if frame is None and not given:
         raise NbregError(f"`{name}` has no rows to work on here. Give it a column.")
     values = [as_atomic(context.session.library.plain(each.value)) for each in given]
-    arguments = [Argument(e.name, Name(e.text, place=e.place), place=e.place) for e in given]
+    arguments = [_stand_in(each) for each in dots]
+    nodes = [argument.value for argument in arguments if argument.value is not NULL]
     unlabelled = {
-        id(argument.value): value.holding(value.data) if name == "poly" else bare(value)
-        for argument, value in zip(arguments, values, strict=True)
+        id(node): value.holding(value.data) if name == "poly" else bare(value)
+        for node, value in zip(nodes, values, strict=True)
     }
     rows = RFrame.of({}) if frame is None else frame
     scope = _Arguments(rows.model_frame().source, given=unlabelled)

@@ -15,9 +15,12 @@ from nbreg.design.columns import read_column
 from nbreg.design.frame import Frame
 from nbreg.design.sources import Source, snapshot
 from nbreg.errors import NbregError, count, did_you_mean
-from nbreg.language.values import Value, Vector
+from nbreg.language.values import Factor, Value, Vector
 from nbreg.r import numbering
 from nbreg.r.vectors import bare, lined_up, pick, row_names, to_array
+
+# In `attrs`: the columns that `ordered()` made, which other ordered categoricals don't code like.
+_POLYNOMIAL = "ordered"
 
 
 @dataclass(eq=False)
@@ -43,6 +46,10 @@ class _Column:
     def value(self) -> Value:
         whole = self.whole.value if isinstance(self.whole, _Stored) else self.whole
         return whole if self.rows is None else pick(whole, self.rows)
+
+    @property
+    def is_polynomial(self) -> bool:
+        return isinstance(self.whole, Factor) and self.whole.polynomial
 
     def array(self) -> Any:
         """For pandas. A column that no statement has changed keeps its own type."""
@@ -139,7 +146,13 @@ class RFrame:
             source = replace(snapshot(renamed), index=source.index)
         columns = {str(key): _Column(_Stored(source, key)) for key in source.keys}
         attrs = copy.deepcopy(table.attrs) if isinstance(table, pd.DataFrame) else {}
-        return cls(columns, source.index, {"attrs": attrs} if attrs else {}, _origin=origin)
+        made_ordered = [name for name in attrs.pop(_POLYNOMIAL, ()) if name in columns]
+        frame = cls(columns, source.index, {"attrs": attrs} if attrs else {}, _origin=origin)
+        for name in made_ordered:
+            column = columns[name].value
+            if isinstance(column, Factor) and column.kind == "ordered":
+                frame = frame.with_column(name, replace(column, source=""))
+        return frame
 
     def __len__(self) -> int:
         return len(self.index)
@@ -257,6 +270,9 @@ class RFrame:
         arrays = {name: column.array() for name, column in self._columns.items()}
         table = pd.DataFrame(arrays, self.index, copy=True)
         table.attrs.update(copy.deepcopy(self.attributes.get("attrs", {})))
+        made_ordered = [name for name, column in self._columns.items() if column.is_polynomial]
+        if made_ordered:
+            table.attrs[_POLYNOMIAL] = made_ordered
         return table
 
     def model_frame(self, name: str | None = None) -> Frame:

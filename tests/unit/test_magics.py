@@ -147,7 +147,7 @@ def test_a_new_column_is_seen_by_the_next_line_and_bound(session):
         ("simulate(m)", r"simulate\(power"),
         ("vcovHC(m, sandwich = FALSE)", "`sandwich`"),
         ("compare(m, digitz = 2)", "`digits`"),
-        ("lm(wage ~ educ, wage1, na.action = na.exclude)", "na.action"),
+        ("lm(wage ~ educ, wage1, na.action = na.pass)", "na.action"),
         ("coef(m)[9]", "1 to 2"),
         ("m$nothing", "residuals"),
         ("margins(m, att = 1)", "`at`"),

@@ -15,6 +15,7 @@ from nbreg.r.base.combining import length_of, list_of
 from nbreg.r.base.naming import syntactic, with_rownames
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic, as_frame, as_list
+from nbreg.r.dplyr.grouped import with_groups
 from nbreg.r.environment import Promise
 from nbreg.r.frames import unique_names
 from nbreg.r.library import function
@@ -130,7 +131,7 @@ def data_frame(
 ) -> RFrame:
     plain = context.session.library.plain
     frame = beside([(each, plain(each.value)) for each in dots if each.value is not None])
-    frame = frame.with_attributes(**{"class": None})
+    frame = with_groups(frame.with_attributes(**{"class": None}), ())
     if check_names:
         # A name in backticks is kept, so that it still matches the column that a model needs.
         typed = {each.name for each in dots}
@@ -149,6 +150,7 @@ def as_data_frame(
         return _of_table(thing, responsename)
     if isinstance(thing, RFrame):
         frame = thing.with_attributes(**dict.fromkeys(thing.attributes.keys() - {"attrs"}))
+        frame = with_groups(frame, ())
     elif isinstance(thing, Vector | Factor) and thing.data.ndim == 2:
         frame = as_frame(thing)
     else:

@@ -11,6 +11,8 @@ from nbreg.r.library import function
 from nbreg.r.values import RFrame, Value
 from nbreg.r.vectors import as_words, concatenated, from_words, is_factor, pick, require_length
 
+_SHARED: list[str] = []  # the default of `by`, to which NULL means no column
+
 
 def _pooled(one: Value, other: Value) -> Value:
     if is_factor(one) == is_factor(other):
@@ -34,22 +36,35 @@ def _pairs(keys: list[Value], rows: int) -> tuple[np.ndarray, np.ndarray]:
     return joined["index_x"].to_numpy(), joined["index_y"].to_numpy()
 
 
+def _crossed(x: RFrame, y: RFrame) -> RFrame:
+    """Each row of x with each row of y."""
+    require_length(len(x) * len(y))
+    left = x.take(np.tile(np.arange(len(x)), len(y))).renumbered()
+    right = y.take(np.repeat(np.arange(len(y)), len(x)))
+    left = left.renamed(f"{name}.x" if name in y.names else name for name in x.names)
+    right = right.renamed(f"{name}.y" if name in x.names else name for name in y.names)
+    return RFrame.of({}, left.index).beside(left).beside(right)
+
+
 @function("merge")
 def merge(
     x: RFrame,
     y: RFrame,
-    by: list[str] | None = None,
-    by_x: list[str] | None = None,
-    by_y: list[str] | None = None,
+    by: list[str] | None = _SHARED,
+    by_x: list[str] | None = _SHARED,
+    by_y: list[str] | None = _SHARED,
     all: bool = False,
     all_x: bool | None = None,
     all_y: bool | None = None,
     suffixes: list[str] | None = None,
 ) -> RFrame:
-    by = [name for name in x.names if name in y.names] if by is None else by
-    by_x = by_x or by
-    by_y = by_y or by
-    if not by_x or len(by_x) != len(by_y):
+    by_x = by if by_x is _SHARED else by_x
+    by_y = by if by_y is _SHARED else by_y
+    if not any(keys or keys is _SHARED for keys in (by_x, by_y)):
+        return _crossed(x, y)
+    shared = [name for name in x.names if name in y.names]
+    by_x, by_y = (shared if keys is _SHARED else keys for keys in (by_x, by_y))
+    if not by_x or not by_y or len(by_x) != len(by_y):
         raise NbregError('Name the columns that `merge` is to match, as in `by = "id"`.')
     pooled = [_pooled(x.column(a), y.column(b)) for a, b in zip(by_x, by_y, strict=True)]
     left, right = _pairs(pooled, len(x))

@@ -14,6 +14,7 @@ from nbreg.r.context import Callback, Context
 from nbreg.r.convert import as_atomic, as_list, matrix, named
 from nbreg.r.describing.tables import cell_numbers, require_two_dimensions
 from nbreg.r.describing.variables import paired, require_one_length, variables_of
+from nbreg.r.dplyr.grouped import with_groups
 from nbreg.r.environment import Promise
 from nbreg.r.grouping import Grouping, scattered
 from nbreg.r.library import function, method
@@ -202,7 +203,7 @@ def print_by(context: Context, x: RList) -> None:
 @function("transform")
 def transform(context: Context, _data: RFrame, *dots: Promise) -> RFrame:
     """Every expression sees the columns as they were before."""
-    result = _data
+    result = with_groups(_data, ())
     for each in dots:
         if each.name is None:
             raise NbregError(f"Name the new column, as in `z = {each.text}`.", each.place)

@@ -111,13 +111,22 @@ def table(
 
 @function("xtabs")
 def cross_tabulate(
-    context: Context, formula: RFormula, data: RFrame | None = None, subset: Promise | None = None
+    context: Context,
+    formula: RFormula,
+    data: RFrame | None = None,
+    subset: Promise | None = None,
+    *,
+    na_rm: bool = False,
+    addNA: bool = False,
 ) -> Vector:
     found = variables_of(context, formula, data, subset)
     if len(found.left) > 1:
         raise NbregError("nbreg's `xtabs` sums one variable at a time.")
-    weights = next((np.nan_to_num(numbers(value)) for value in found.left.values()), None)
-    return tabulated(list(found.right.values()), list(found.right), weights=weights)
+    weights = next(map(numbers, found.left.values()), None)
+    if weights is not None and na_rm:
+        weights = np.where(np.isnan(weights), 0, weights)
+    use: UseNA = "ifany" if addNA else "no"
+    return tabulated(list(found.right.values()), list(found.right), use, weights)
 
 
 @function("as.table")

@@ -8,7 +8,19 @@ from typing import Any
 from nbreg.design.formula import Formula
 from nbreg.design.terms import is_operation
 from nbreg.errors import NbregError
-from nbreg.language.syntax import Call, Chain, Group, Name, Node, Prefix, String, call, joined
+from nbreg.language.evaluator import NULL
+from nbreg.language.syntax import (
+    Call,
+    Chain,
+    Group,
+    Index,
+    Name,
+    Node,
+    Prefix,
+    String,
+    call,
+    joined,
+)
 from nbreg.model.fit import Fit
 from nbreg.model.registry import read_vcov
 from nbreg.model.spec import Spec
@@ -64,6 +76,9 @@ def chosen_vcov(
     formula: Formula, vcov: Promise | None, se: Promise | None, cluster: Promise | None
 ) -> Promise | None:
     """From any of fixest's three ways to ask."""
+    vcov, se, cluster = (
+        None if not each or each.node == NULL else each for each in (vcov, se, cluster)
+    )
     if vcov and se:
         raise NbregError("`vcov` and `se` both choose the standard errors. Keep one.", se.place)
     vcov = vcov or se
@@ -74,6 +89,17 @@ def chosen_vcov(
             "`vcov` and `cluster` both choose the standard errors. Keep one.", cluster.place
         )
     return Promise("vcov", clustering(cluster.node), cluster.env)
+
+
+def _refuse_varying_slopes(formula: Formula) -> None:
+    for effect in formula.effect_list:
+        if isinstance(effect, Index) and isinstance(effect.owner, Name):
+            unit = effect.owner.text
+            raise NbregError(
+                f"nbreg's `feols` absorbs no varying slopes. Write them as regressors, as in"
+                f" `y ~ factor({unit}):x | {unit}`.",
+                effect.place,
+            )
 
 
 def _untilded(given: Promise | None) -> Promise | None:
@@ -94,6 +120,7 @@ def feols(
     se: Promise | None = None,
 ) -> Fit:
     written, env = two_sided(fml)
+    _refuse_varying_slopes(written)
     formula = replace(
         written,
         regressors=_with_powers(written.regressors),

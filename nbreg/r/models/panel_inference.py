@@ -109,6 +109,11 @@ def _pair(context: Context, x: Promise, y: Promise | None, other: str, options: 
 
 @function("phtest")
 def phtest(context: Context, x: Promise, x2: Promise | None = None, **options: Promise) -> Test:
+    if options.keys() & {"method", "vcov"}:
+        raise NbregError(
+            "nbreg's `phtest` has no `method` or `vcov`. For the regression form of the test, give"
+            " the fits `vcov = ~id` and call `hausman`."
+        )
     return panels.hausman(*_pair(context, x, x2, "random", options))
 
 

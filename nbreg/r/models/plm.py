@@ -15,7 +15,7 @@ from nbreg.design.frame import Frame
 from nbreg.errors import NbregError
 from nbreg.estimate.distributions import NORMAL
 from nbreg.estimate.random_effects import RandomEffects
-from nbreg.language.syntax import Name, Node, Number, joined
+from nbreg.language.syntax import Name, Node, Number, joined, substituted
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model, estimate
 from nbreg.model.gls import Random
@@ -51,6 +51,18 @@ class Column(Name):
 
     def _print(self) -> str:
         return self.name
+
+
+class TransformedFormula(Formula):
+    """Its text has backticks, since the difference of x² is not the square of x's difference."""
+
+    @property
+    def text(self) -> str:
+        node = self.node
+        for column in self.node.walk():
+            if isinstance(column, Column):
+                node = substituted(node, column, Name(column.name))
+        return node.text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -146,7 +158,7 @@ def _on_transformed_rows(pooled: Model, estimator: str, effect: str) -> Model:
     response, *regressors = map(Column, names)
     exogenous = len(regressors) - problem.endogenous
     constant: list[Node] = [] if design.intercept and exogenous else [Number(first)]
-    formula = Formula(response, joined("+", [*constant, *regressors[:exogenous]]))
+    formula = TransformedFormula(response, joined("+", [*constant, *regressors[:exogenous]]))
     if problem.endogenous:
         endogenous = joined("+", [*regressors[exogenous:]])
         outside = joined("+", [*map(Column, instruments)])

@@ -24,6 +24,7 @@ from nbreg.report.page import Verbatim
 from nbreg.report.table import Table
 
 _COSMETIC = ("booktabs", "dcolumn", "use.packages", "label", "center", "float.pos", "caption.above")
+_USUAL_STARS = np.array([0.05, 0.01, 0.001])
 # modelsummary's names for stargazer's statistics.
 _GOODNESS = {
     "nobs": "n",
@@ -56,7 +57,7 @@ def texreg(
     l_: object,
     file: str | None = None,
     single_row: bool = False,
-    stars: np.ndarray | None = None,
+    stars: np.ndarray | None = _USUAL_STARS,
     *,
     custom_model_names: list[str] | None = None,
     custom_coef_names: list[str] | None = None,
@@ -91,7 +92,7 @@ def texreg(
         terms,
         single_row,
         digits=digits,
-        stars=True if stars is None else [each for each in stars.tolist() if each > 0],
+        stars=[] if stars is None else [each for each in stars.tolist() if each > 0],
         beneath="interval" if ci_force else "se",
         title=caption,
     )
