@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,11 @@ def special() -> Any:
     import scipy.special
 
     return scipy.special
+
+
+@lru_cache(maxsize=64)
+def _quantile(df: float, share: float) -> float:
+    return float(special().ndtri(share) if math.isinf(df) else special().stdtrit(df, share))
 
 
 @dataclass(frozen=True)
@@ -45,8 +50,7 @@ class Reference:
         """The half-width of an interval, in standard errors."""
         if not isinstance(level, float | np.floating) or not 0 < level < 1:
             raise NbregError(f"`level` is {level!r}. Give a number between 0 and 1, such as 0.95.")
-        tail = (1 - level) / 2
-        return -float(special().ndtri(tail) if self.is_normal else special().stdtrit(self.df, tail))
+        return -_quantile(self.df, (1 - float(level)) / 2)
 
     def tidy(self, estimates: np.ndarray, errors: np.ndarray, level: float = 0.95) -> np.ndarray:
         """Six rows: estimates, standard errors, t or z, p, and the lower and upper limits."""

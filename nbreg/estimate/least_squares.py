@@ -77,7 +77,7 @@ def _relative_error(solution: Solution, slopes: list[float], weights: np.ndarray
     errors = [unit * (size + amplified) for unit in units]
     if x.shift:
         errors[0] += sum(abs(x.shift[at] * slopes[at]) for at in x.columns)
-    worst = size / noise
+    worst: float = size / noise
     for coef, unit, error in zip(solution.coef.tolist(), units, errors, strict=True):
         # Nobody needs twelve digits of a coefficient that is zero but for noise.
         scale = max(abs(coef), unit * noise / 10)

@@ -40,7 +40,8 @@ def _index_of(names: tuple[str, ...]) -> pd.Index:
 
 def labelled(names: Iterable[str]) -> pd.Index:
     """With memory of its own, since people rename by assigning to `.values`."""
-    return _index_of(tuple(names)).repeat(1)
+    shared = _index_of(tuple(names))
+    return shared[np.arange(len(shared))]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

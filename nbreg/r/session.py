@@ -233,7 +233,9 @@ class Session:
     def transaction(self, notebook: Mapping[str, Any], target: dict[str, Any]) -> Iterator[None]:
         """Scripts run inside see `notebook`. Only if none fails are their variables bound."""
         workspace = self.workspace
-        workspace.notebook = ChainMap(notebook)  # type: ignore[arg-type]
+        # Each call looks its function up here, and a ChainMap inside another is slow to search.
+        maps: list[Any] = notebook.maps if isinstance(notebook, ChainMap) else [notebook]
+        workspace.notebook = ChainMap(*maps)
         attached = self.attached
         self.start_cell()
         try:

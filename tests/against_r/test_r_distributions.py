@@ -82,6 +82,14 @@ def test_draws_and_the_stream_after_them(call):
     assert_as_in_r(f"set.seed(42); x <- {call}; c(x[1:3], sum(x * seq_along(x)), runif(1))")
 
 
+def test_draws_of_several_kinds_share_one_long_stream():
+    turn = "sum(rexp(3), rt(2, 4), rnorm(i), rchisq(2, 1:2), runif(i %% 7), rpois(1, 50))"
+    assert_as_in_r(
+        f"set.seed(3); x <- sapply(1:300, function(i) {turn});"
+        " c(sum(x * 1:300), sum(rexp(30000)), sum(rchisq(10000, 3)), runif(1))"
+    )
+
+
 @pytest.mark.parametrize(
     "call",
     [

@@ -327,3 +327,24 @@ def test_an_infinite_slope_is_explained():
     with pytest.warns(UserWarning, match="`income` has no average effect"):
         effects = nbreg.margins(nbreg.lm("y ~ x + sqrt(income)", d.assign(income=INCOME)))
     assert effects["estimate"].isna().tolist() == [False, True]
+
+
+def test_two_fits_share_no_labels_that_could_be_renamed_in_place():
+    first, second = (nbreg.lm("wage ~ educ", nbreg.dataset("wage1")).tidy() for _ in range(2))
+    assert not np.shares_memory(first.index.to_numpy(), second.index.to_numpy())
+
+
+def test_an_error_points_at_the_text_just_typed_though_an_equal_formula_came_before():
+    data = nbreg.dataset("wage1")
+    for formula in ("wage~nothing", "wage   ~   nothing"):
+        with pytest.raises(nbreg.NbregError) as caught:
+            nbreg.lm(formula, data)
+        assert caught.value.place.source == formula
+
+
+@pytest.mark.parametrize("family", ["logit", "probit", "poisson"])
+def test_margins_of_a_plain_variable_equal_those_of_the_same_one_computed(family):
+    data = nbreg.dataset("mroz")
+    plain = nbreg.glm("inlf ~ educ + age + offset(exper / 50)", data, family)
+    computed = nbreg.glm("inlf ~ I(educ) + I(2 * age) + offset(exper / 50)", data, family)
+    np.testing.assert_allclose(nbreg.margins(plain), nbreg.margins(computed), rtol=1e-6)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import repeat
 from typing import Any, Literal
 
 import numpy as np
@@ -35,8 +36,8 @@ class Sampler:
 
 def _singly(variate: Callable[..., float]) -> Callable[..., np.ndarray]:
     def draw(stream: Stream, *parameters: np.ndarray) -> np.ndarray:
-        rows = zip(*(parameter.tolist() for parameter in parameters), strict=True)
-        return np.array([variate(stream, *row) for row in rows])
+        lists = (parameter.tolist() for parameter in parameters)
+        return np.fromiter(map(variate, repeat(stream), *lists), float)
 
     return draw
 
@@ -58,7 +59,7 @@ def _logistics(stream: Stream, size: int) -> np.ndarray:
 
 def _geometric(stream: Stream, chance: float) -> float:
     """A Poisson count whose mean is exponential."""
-    mean = variates.exponential(stream) * (1 - chance) / chance
+    mean = stream.exponential() * (1 - chance) / chance
     return float(counts.poissons(stream, np.array([mean]))[0]) if mean else 0.0
 
 
@@ -92,7 +93,7 @@ _SAMPLERS = {
         lambda stream, shape, scale: scale * (-np.log(stream.uniforms(len(shape)))) ** (1 / shape),
         _positive,
     ),
-    "exp": Sampler(_singly(lambda stream, rate: variates.exponential(stream) / rate), _positive),
+    "exp": Sampler(_singly(lambda stream, rate: stream.exponential() / rate), _positive),
     "gamma": Sampler(
         _singly(lambda stream, shape, scale: scale * variates.gamma(stream, shape)), _positive
     ),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from statistics import NormalDist
+from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +13,11 @@ _WORDS = 624  # in the twister's state
 _WARM_UP = 51  # steps of the seeding generator before the first word
 _BATCH = 2048
 _NORMAL_CELLS = 2.0**27
-_normal_quantile = NormalDist().inv_cdf
+_WINDOW = 1024
+_LOG_2 = math.log(2)
+# Partial sums of (log 2)^k / k!, which rise to 1.
+_EXPONENTIAL_STEPS = np.cumsum([_LOG_2**k / math.factorial(k) for k in range(1, 17)])
+_MOST_USED = len(_EXPONENTIAL_STEPS) + 2  # uniforms, by one draw
 
 
 def _state(seed: int) -> np.ndarray:
@@ -23,6 +27,40 @@ def _state(seed: int) -> np.ndarray:
         seed = (69069 * seed + 1) % 2**32
         words.append(seed)
     return np.array(words[_WARM_UP:], dtype=np.uint32)
+
+
+def _normals(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """One uniform has too few bits for the tails, so a second fills in below the 27th."""
+    return normal_quantiles((np.floor(first * _NORMAL_CELLS) + second) / _NORMAL_CELLS)
+
+
+class _Window:
+    """The draw that would begin at each of the next uniforms, for samplers that take one at a time.
+
+    Making them all at once is quicker than making only those that turn out to be needed.
+    """
+
+    def __init__(self, uniforms: np.ndarray) -> None:
+        self._uniforms = uniforms
+
+    @cached_property
+    def normals(self) -> list[float]:
+        return list(_normals(self._uniforms[:-1], self._uniforms[1:]).tolist())
+
+    @cached_property
+    def exponentials(self) -> tuple[list[float], list[int]]:
+        """Algorithm SA of Ahrens and Dieter (1972), and how many uniforms each draw uses up."""
+        fraction, exponent = np.frexp(self._uniforms[:_WINDOW])
+        whole = -exponent * _LOG_2  # log 2 for each leading zero bit
+        rest = 2 * fraction - 1
+        # Past the first step, the rest gives way to the least of one more uniform than steps.
+        steps = np.searchsorted(_EXPONENTIAL_STEPS, rest)
+        least = self._uniforms[1 : _WINDOW + 1].copy()
+        for step in range(1, steps.max() + 1):
+            further = self._uniforms[step + 1 : step + 1 + _WINDOW]
+            least = np.where(steps >= step, np.minimum(least, further), least)
+        draws = whole + np.where(steps, least * _LOG_2, rest)
+        return draws.tolist(), np.where(steps, steps + 2, 1).tolist()
 
 
 class Stream:
@@ -41,6 +79,8 @@ class Stream:
             }
         self._ahead = np.empty(0)
         self._used = 0
+        self._window = _Window(self._ahead)
+        self._window_start = -_WINDOW  # counted as `_used` is
 
     def peek(self, count: int) -> np.ndarray:
         """The next uniforms, which stay in the stream."""
@@ -49,6 +89,7 @@ class Stream:
             words = self._twister.random_raw(max(lacking, _BATCH))
             fresh = np.maximum(words * 2.0**-32, 0.5 / (2**32 - 1))  # never exactly 0
             self._ahead = np.concatenate([self._ahead[self._used :], fresh])
+            self._window_start -= self._used
             self._used = 0
         return self._ahead[self._used : self._used + count]
 
@@ -67,11 +108,22 @@ class Stream:
         return self._ahead.item(self._used - 1)
 
     def normals(self, count: int) -> np.ndarray:
-        """One uniform has too few bits for the tails, so a second fills in below the 27th."""
         pairs = self.uniforms(2 * count)
-        shares = np.floor(pairs[::2] * _NORMAL_CELLS) + pairs[1::2]
-        return normal_quantiles(shares / _NORMAL_CELLS)
+        return _normals(pairs[::2], pairs[1::2])
+
+    def _place_in_window(self) -> int:
+        if self._used - self._window_start >= _WINDOW:
+            self._window = _Window(self.peek(_WINDOW + _MOST_USED))
+            self._window_start = self._used
+        return self._used - self._window_start
 
     def normal(self) -> float:
-        share = math.floor(self.uniform() * _NORMAL_CELLS) + self.uniform()
-        return _normal_quantile(share / _NORMAL_CELLS)
+        at = self._place_in_window()
+        self._used += 2
+        return self._window.normals[at]
+
+    def exponential(self) -> float:
+        at = self._place_in_window()
+        draws, lengths = self._window.exponentials
+        self._used += lengths[at]
+        return draws[at]

@@ -6,44 +6,18 @@ Each uses as many uniforms as its draw happens to need, so the draws come one at
 from __future__ import annotations
 
 import math
-from itertools import accumulate
 
 from nbreg.r.random.stream import Stream
 
 SMALL_POISSON_MEAN = 10
 SMALL_BINOMIAL_MEAN = 30
 
-_LOG_2 = math.log(2)
-# Partial sums of (log 2)^k / k!, which rise to 1.
-_EXPONENTIAL_STEPS = list(accumulate(_LOG_2**k / math.factorial(k) for k in range(1, 18)))
-
-
-def exponential(stream: Stream) -> float:
-    """Algorithm SA of Ahrens and Dieter (1972)."""
-    fraction, exponent = math.frexp(stream.uniform())
-    whole = -exponent * _LOG_2  # log 2 for each leading zero bit
-    rest = 2 * fraction - 1
-    if rest <= _LOG_2:
-        return whole + rest
-    least = stream.uniform()
-    for step in _EXPONENTIAL_STEPS[1:]:
-        least = min(least, stream.uniform())
-        if rest <= step:
-            break
-    return whole + least * _LOG_2
-
 
 def _laplace(stream: Stream) -> tuple[float, float]:
     """An exponential with a random sign, and the uniform that is left over from choosing it."""
-    size = exponential(stream)
+    size = stream.exponential()
     side = 2 * stream.uniform() - 1
     return math.copysign(size, side), abs(side)
-
-
-def gamma(stream: Stream, shape: float) -> float:
-    if shape == 0:
-        return 0.0
-    return _gamma_below_one(stream, shape) if shape < 1 else _gamma_from_one(stream, shape)
 
 
 def _gamma_below_one(stream: Stream, shape: float) -> float:
@@ -57,7 +31,7 @@ def _gamma_below_one(stream: Stream, shape: float) -> float:
         else:
             draw = -math.log((area - place) / shape)
             hurdle = (1 - shape) * math.log(draw)
-        if exponential(stream) >= hurdle:
+        if stream.exponential() >= hurdle:
             return draw
 
 
@@ -70,15 +44,22 @@ def _gamma_hat(shape: float, root: float) -> tuple[float, float, float]:
     return 1.77, 0.75, 0.1515 / root
 
 
-def _gamma_from_one(stream: Stream, shape: float) -> float:
+def gamma(stream: Stream, shape: float) -> float:
     """Algorithm GD of Ahrens and Dieter (1982): (s + t/2)^2, where t is nearly normal."""
+    if shape < 1:
+        return _gamma_below_one(stream, shape) if shape else 0.0
     root = math.sqrt(shape - 0.5)
     t = stream.normal()
-    if t >= 0:
-        return (root + t / 2) ** 2
-    uniform = stream.uniform()
-    if (5.656854 - 12 * root) * uniform <= t**3:
-        return (root + t / 2) ** 2
+    if t < 0:
+        uniform = stream.uniform()
+        if (5.656854 - 12 * root) * uniform > t * t * t:
+            t = _accepted(stream, shape, t, uniform)
+    return (root + t / 2) ** 2
+
+
+def _accepted(stream: Stream, shape: float, t: float, uniform: float) -> float:
+    """A t that has failed algorithm GD's quick tests: it stays, or another is drawn."""
+    root = math.sqrt(shape - 0.5)
     constant = math.log(2 * math.pi) / 2 - math.lgamma(shape) + root**2 * (math.log(root**2) - 1)
 
     def log_ratio(t: float) -> float:
@@ -86,7 +67,7 @@ def _gamma_from_one(stream: Stream, shape: float) -> float:
         return constant - root * t + t * t / 4 + 2 * root**2 * math.log1p(t / (2 * root))
 
     if root + t / 2 > 0 and math.log(1 - uniform) <= log_ratio(t):
-        return (root + t / 2) ** 2
+        return t
     centre, scale, height = _gamma_hat(shape, root)
     while True:  # draw from the excess of t's density over the normal
         offset, uniform = _laplace(stream)
@@ -94,7 +75,7 @@ def _gamma_from_one(stream: Stream, shape: float) -> float:
         if t < -0.71874483771719:
             continue
         if height * uniform <= math.expm1(log_ratio(t)) * math.exp(abs(offset) - t * t / 2):
-            return (root + t / 2) ** 2
+            return t
 
 
 def chi_squared(stream: Stream, df: float) -> float:
