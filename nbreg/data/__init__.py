@@ -55,11 +55,20 @@ def catalogue() -> dict[str, Entry]:
     return {name: _own(name) for name in OWN} | dict(sorted(books.items()))
 
 
-def _declaration(name: str) -> dict[str, object]:
+def _declaration(name: str, frame: pd.DataFrame) -> dict[str, object]:
     """What `nbreg.panel` would store."""
     unit, time, step = PANELS[name]
     clock = "row labels" if time is None else "numbers"
-    return {"version": 1, "unit": unit, "time": time, "clock": clock, "step": step}
+    stored: dict[str, object] = {
+        "version": 1,
+        "unit": unit,
+        "time": time,
+        "clock": clock,
+        "step": step,
+    }
+    if unit is not None:
+        stored["longest"] = int(frame[unit].value_counts().max())
+    return stored
 
 
 @cache
@@ -73,7 +82,7 @@ def _read(name: str) -> pd.DataFrame:
         column: label for column, label in entry.labels.items() if column in frame
     }
     if name in PANELS:
-        frame.attrs["panel"] = _declaration(name)
+        frame.attrs["panel"] = _declaration(name, frame)
     return frame
 
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 
 from nbreg.design.frame import Frame, taken
 from nbreg.design.periods import periods_of
 from nbreg.design.timeline import (
+    YEAR_NAME,
     Declaration,
     TimeOrder,
     declared_order,
@@ -25,6 +27,27 @@ from nbreg.language.values import Value, Vector, one_whole
 LAGS = Functions()
 
 
+def _starts_over(years: np.ndarray) -> bool:
+    """Whether they mostly rise period by period, and then go through the same years again."""
+    steps = np.diff(years)
+    rises = steps[steps > 0]
+    if not len(rises) or not (steps < 0).any():
+        return False
+    is_regular = 2 * np.count_nonzero(rises == rises.min()) > len(steps)
+    return is_regular and 2 * len(pd.unique(years)) <= len(years)
+
+
+def _refuse_undeclared_panel(site: CallSite, frame: Frame) -> None:
+    for name in filter(YEAR_NAME.fullmatch, frame.keys):
+        years = frame.column(name)
+        if isinstance(years, Vector) and _starts_over(years.floats):
+            raise NbregError(
+                f"`{name}` starts over again and again, so `{site.call.text}` would run from one"
+                " unit into the next. Declare the data with `nbreg.panel(data, unit=, time=)`,"
+                " again after a merge or a join, or give `by =` and `time =`."
+            )
+
+
 def _order(site: CallSite, rows: int, by: Value | None, time: Value | None) -> TimeOrder:
     if any(given is not None and len(given) != rows for given in (by, time)):
         raise NbregError("`by` and `time` must be columns, named without quotes.")
@@ -38,6 +61,8 @@ def _order(site: CallSite, rows: int, by: Value | None, time: Value | None) -> T
     if fitted is not None and not fitted.lacking(frame):
         declaration = fitted
     if by is None and time is None:
+        if own is None and fitted is None:
+            _refuse_undeclared_panel(site, frame)
         return time_order(frame, declaration)
     if by is None:
         units, unit_name = declared_units(frame, declaration)

@@ -44,9 +44,11 @@ def declare(frame: Frame, unit: object = None, time: object = None) -> dict[str,
     declared = replace(frame, source=replace(frame.source, panel=declaration.stored()))
     order = time_order(declared, declaration)
     numbered = declaration.time is None and frame.index.equals(pd.RangeIndex(len(frame)))
-    if numbered and _units_stay_together(order):
-        return replace(declaration, spacing=ROW_LABELS).stored()
-    return replace(declaration, spacing=order.spacing).stored()
+    spacing = ROW_LABELS if numbered and _units_stay_together(order) else order.spacing
+    stored = replace(declaration, spacing=spacing).stored()
+    if order.units is not None:  # by which a column on its own is known to hold several units
+        stored["longest"] = int(np.bincount(order.units[order.units >= 0]).max(initial=0))
+    return stored
 
 
 def panel(data: Any, unit: str | None = None, time: str | None = None) -> pd.DataFrame:

@@ -64,16 +64,18 @@ def _coded_clocks(codes: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
             if parts.min() >= 1 and parts.max() <= per_year:
                 yield clock, years * per_year + parts
     if first // 10_000 in _YEARS and last // 10_000 in _YEARS:
-        dates = pd.to_datetime(codes, format="%Y%m%d", errors="coerce")
+        places, distinct = pd.factorize(codes)
+        dates = pd.to_datetime(distinct.astype(str), format="%Y%m%d", errors="coerce")
         if not dates.hasnans:
-            days = dates.to_numpy().astype("datetime64[D]").astype(float)
+            days = dates.to_numpy().astype("datetime64[D]").astype(float)[places]
             yield from _clocks(Vector(days, "date")).items()
 
 
 def _number_clocks(times: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
     if times.dtype.kind != "f" or (times == np.floor(times)).all():
-        yield from _coded_clocks(times.astype(np.int64))
-        yield "numbers", times.astype(np.int64)
+        whole = times.astype(np.int64)
+        yield from _coded_clocks(whole)
+        yield "numbers", whole
     elif np.allclose(12 * times, np.round(12 * times), rtol=0, atol=0.01):  # as R's `time()`
         yield "twelfths", np.round(12 * times).astype(np.int64)
 

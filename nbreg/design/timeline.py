@@ -20,7 +20,7 @@ from nbreg.language.values import Rows, Value
 
 _VERSION = 1
 _TIME_NAME = re.compile(r"t|time|date|day|week|month|quarter|year|yr|period|wave", re.I)
-_YEAR_NAME = re.compile(r"year|yr", re.I)
+YEAR_NAME = re.compile(r"year|yr", re.I)
 _PARTS_OF_YEAR = {"quarter": 4, "qtr": 4, "q": 4, "month": 12, "mon": 12, "m": 12}
 _CALENDAR = -1  # as a level of the index: its years and their quarters or months, taken together
 _DENSE_CELLS_PER_ROW = 4
@@ -95,12 +95,12 @@ def _is_calendar(index: pd.Index) -> bool:
     """Whether the levels are a year and a part of it, as after `groupby(["year", "month"])`."""
     names = [str(name).lower() for name in index.names]
     parts = (*_PARTS_OF_YEAR, "week", "day")
-    return any(map(_YEAR_NAME.fullmatch, names)) and any(name in parts for name in names)
+    return any(map(YEAR_NAME.fullmatch, names)) and any(name in parts for name in names)
 
 
 def _calendar_times(index: pd.Index) -> np.ndarray | None:
     """Years with fractions, or None unless the parts are numbered quarters or months."""
-    at = 0 if _YEAR_NAME.fullmatch(str(index.names[0])) else 1
+    at = 0 if YEAR_NAME.fullmatch(str(index.names[0])) else 1
     years = index.get_level_values(at).to_numpy()
     parts = index.get_level_values(1 - at).to_numpy()
     per_year = _PARTS_OF_YEAR.get(str(index.names[1 - at]).lower(), 0)

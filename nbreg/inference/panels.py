@@ -84,6 +84,25 @@ def fixef(fit: Fit) -> pd.Series[float]:
     return pd.concat(found, names=["effect", "level"])
 
 
+def _shared_rows(fixed: Model, random: Model) -> np.ndarray:
+    """Where the within fit's rows are among the other's: by position, or else by label."""
+    # Singletons tell the within estimator nothing, so it may lack them.
+    shared = np.ones(random.result.nobs, dtype=bool)
+    if fixed.sample.singletons:
+        shared = np.isin(random.sample.of_counted(random.sample.positions), fixed.sample.positions)
+    same_size = random.result.nobs == fixed.result.nobs + fixed.sample.singletons
+    if same_size and np.array_equal(random.result.problem.y[shared], fixed.result.problem.y):
+        return shared
+    labels = random.sample.counted_index
+    if same_size and labels.is_unique:
+        rows = labels.get_indexer(fixed.sample.counted_index)
+        if np.array_equal(random.result.problem.y[rows], fixed.result.problem.y):
+            return np.asarray(rows)
+    raise NbregError(
+        "The two fits differ in their rows or their response. Fit both to the same data."
+    )
+
+
 def _require_comparable(fixed: Model, random: Model) -> None:
     if not isinstance(random.result, RandomEffects) or not fixed.spec.formula.effect_list:
         raise NbregError(
@@ -94,16 +113,7 @@ def _require_comparable(fixed: Model, random: Model) -> None:
         raise NbregError("The fixed-effects fit has instruments. Compare fits without them.")
     if fixed.spec.weights != random.spec.weights:
         raise NbregError("The two fits have different weights. Give both the same.")
-    # Singletons tell the within estimator nothing, so it may lack them.
-    shared = np.ones(random.result.nobs, dtype=bool)
-    if fixed.sample.singletons:
-        shared = np.isin(random.sample.of_counted(random.sample.positions), fixed.sample.positions)
-    same_size = random.result.nobs == fixed.result.nobs + fixed.sample.singletons
-    if not same_size or not np.array_equal(random.result.problem.y[shared], fixed.result.problem.y):
-        raise NbregError(
-            "The two fits differ in their rows or their response. Fit both to the same data."
-        )
-    units = random.result.units[shared]
+    units = random.result.units[_shared_rows(fixed, random)]
     effects = fixed.result.problem.effects
     if not any(is_nested(units, effect) and is_nested(effect, units) for effect in effects):
         raise NbregError(

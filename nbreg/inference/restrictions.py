@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,7 @@ from nbreg.model.fitting import Model
 
 _TOKEN = r"\.b(\d+)"  # stands for the coefficient in that column
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+_MOST_REORDERED = 4  # parts of an interaction
 _EXAMPLE = 'Write restrictions such as "educ = 0" or "educ + 2*exper = 0.1".'
 
 
@@ -59,18 +60,29 @@ def _pattern(name: str) -> str:
     return rf"`?{letters}`?(?![\w.(])"
 
 
+def _spellings(text: str, names: list[str]) -> dict[str, int]:
+    """The names that may be in the text, with their columns. `u:x` is as good as `x:u`."""
+    squeezed = _squeezed(text)
+    found = {name: at for at, name in enumerate(names) if _squeezed(name) in squeezed}
+    for at, name in enumerate(names if ":" in text else ()):
+        parts = _outside_brackets(name, ":")
+        if len(parts) <= _MOST_REORDERED and all(_squeezed(part) in squeezed for part in parts):
+            for order in permutations(parts):
+                found.setdefault(":".join(order), at)
+    return found
+
+
 def _with_tokens(text: str, names: list[str]) -> str:
     """Names such as `countryUnited States` are no expressions, so each becomes a token first."""
-    squeezed = _squeezed(text)
-    present = [at for at, name in enumerate(names) if _squeezed(name) in squeezed]
-    present.sort(key=lambda at: (-len(_squeezed(names[at])), names[at] not in text))
-    choices = "|".join(f"({_pattern(names[at])})" for at in present) or "(?!)"
+    columns = _spellings(text, names)
+    present = sorted(columns, key=lambda name: (-len(_squeezed(name)), name not in text))
+    choices = "|".join(f"({_pattern(name)})" for name in present) or "(?!)"
 
     def token(match: re.Match[str]) -> str:
         if match.lastindex is None:  # a number alone
             return match[0]
         multiplier = f"{match[1]}*" if match[1] else ""
-        return f"{multiplier}.b{present[match.lastindex - 2]}"
+        return f"{multiplier}.b{columns[present[match.lastindex - 2]]}"
 
     # A number is taken whole, so the e of 1e-3 is never a coefficient. `2 educ` multiplies.
     return re.sub(rf"(?<![\w.])(?:(?:((?>{_NUMBER}))\s*)??(?:{choices})|{_NUMBER})", token, text)
@@ -150,6 +162,10 @@ def _require_estimated(model: Model, columns: list[int]) -> None:
             )
 
 
+def _same_parts(one: str, other: str) -> bool:
+    return sorted(one.split(":")) == sorted(other.split(":"))
+
+
 def _whole_term(text: str, design: Design) -> list[int]:
     """The columns meant by a term's or a factor's name, alone or set to zero."""
     wanted = re.sub(r"==?0$", "", _squeezed(text))
@@ -157,7 +173,8 @@ def _whole_term(text: str, design: Design) -> list[int]:
         labels = [term.label]
         if len(term.parts) == 1 and term.width > 1:
             labels += term.parts[0].variable.names
-        if wanted in map(_squeezed, labels) and wanted not in map(_squeezed, design.names):
+        is_meant = any(_same_parts(wanted, _squeezed(label)) for label in labels)
+        if is_meant and wanted not in map(_squeezed, design.names):
             return list(range(term.start, term.span.stop))
     return []
 

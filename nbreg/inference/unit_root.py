@@ -143,6 +143,11 @@ def _caution(values: Any) -> str:
     declared = values.attrs.get("panel") if isinstance(values, pd.Series) else None
     if not isinstance(declared, dict) or Declaration.of_index(values.index):
         return ""
+    if len(values) > declared.get("longest", len(values)):
+        raise NbregError(
+            f"`adf` tests one series, and this column of a panel holds several. Pick one"
+            f" `{declared['unit']}`."
+        )
     if declared.get("unit") is not None:
         return f" These values come from a panel: they must be those of one `{declared['unit']}`."
     if not values.index.is_monotonic_increasing:
@@ -168,6 +173,7 @@ def adf(values: Any, lags: int | None = None, trend: bool = False) -> Test:
         raise NbregError(f"`lags` is {lags!r}. Give a whole number from 0.")
     if not isinstance(trend, bool | np.bool_):
         raise NbregError(f"`trend` is {trend!r}. Give True or False.")
+    caution = _caution(values)
     series = _unbroken(values)
     lags = usual_lags(len(series)) if lags is None else int(lags)
     theta, se = dickey_fuller(series, lags, trend)
@@ -183,6 +189,6 @@ def adf(values: Any, lags: int | None = None, trend: bool = False) -> Test:
         f"With {terms} and {count(lags, 'lag')}. The p-value is for long series; at this length,"
         f" the 5% critical value is {critical:.2f}."
     )
-    note += _caution(values)
+    note += caution
     tau = theta / se
     return Test(claim, "τ", tau, None, surface.p(tau), note, estimate=theta, se=se)

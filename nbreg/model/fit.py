@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Never
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from nbreg.estimate.irls import Generalised
 from nbreg.language import limits
 from nbreg.model import families, prediction, statistics
 from nbreg.model.fitting import Model, estimate
+from nbreg.model.keywords import refuse_unknown
 from nbreg.model.memory import within_memory
 from nbreg.model.profiles import profiled_intervals
 from nbreg.model.spec import DEFAULT_TOL, Spec, expression
@@ -356,6 +357,7 @@ def lm(
     vcov: str = "iid",
     tol: float = DEFAULT_TOL,
     errors: str | None = None,
+    **unknown: Never,
 ) -> Fit:
     """Fit a linear model, as R's `lm` does.
 
@@ -369,6 +371,7 @@ def lm(
     >>> fit.coef.index.tolist(), fit.nobs
     (['(Intercept)', 'educ', 'I(exper^2)'], 252)
     """
+    refuse_unknown("lm", unknown)
     return _fit(formula, data, weights=weights, subset=subset, vcov=vcov, tol=tol, errors=errors)
 
 
@@ -380,6 +383,7 @@ def glm(
     subset: Any = None,
     vcov: str = "iid",
     tol: float = DEFAULT_TOL,
+    **unknown: Never,
 ) -> Fit:
     """Fit a generalised linear model, as R's `glm` does.
 
@@ -391,6 +395,7 @@ def glm(
     >>> fit.predict({"educ": [12, 16], "kidslt6": [0, 0]}).round(2).tolist()
     [0.61, 0.79]
     """
+    refuse_unknown("glm", unknown)
     if family is None or (isinstance(family, str) and not family.strip()):
         raise NbregError(f"`glm` needs a `family`. {families.CHOOSE}")
     return _fit(formula, data, family=family, weights=weights, subset=subset, vcov=vcov, tol=tol)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nbreg.design.sample import Sample
+from nbreg.design.timeline import Declaration
 from nbreg.errors import NbregError, count, one_of
 from nbreg.estimate import autoregressive
 from nbreg.estimate.problem import Problem, renumbered
@@ -128,6 +129,11 @@ class Ar1(Structure):
 
     def estimate(self, problem: Problem, sample: Sample) -> Result:
         _require_plain(self, problem)
+        if sample.groups and Declaration.of(sample.frame) is None:
+            raise NbregError(
+                "Clusters show that the rows are no single series, so `ar1()` would run from one"
+                " unit into the next. Declare the data with `nbreg.panel(data, unit=, time=)`."
+            )
         order = sample.time_order()
         if not self.gaps:
             order = order.without_gaps()

@@ -12,7 +12,7 @@ from nbreg.model.fitting import Model
 
 def influence(model: Model) -> dict[str, np.ndarray]:
     """For each counted row. A row of leverage 1 has no standardised residual."""
-    instead = "`fit.fitted` and `fit.resid` are there."
+    instead = "Its fitted values and residuals are there."
     model.require("leverage", "Leverage, and so influence,", instead)
     result = model.result
     leverage = result.leverage

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from nbreg.errors import NbregError
+from nbreg.language.evaluator import NULL
 from nbreg.language.programs import Empty
 from nbreg.language.syntax import (
     Argument,
@@ -352,7 +353,11 @@ def subscript(
     if any(slot.is_evaluated for slot in slots):  # from a function that is written for frames
         return context.default("[", x, *slots)
     query = _Query(context, as_frame(x.value))
-    i, j, by = _given(i), _given(j), _given(by) or keyby
+    i = _given(i)
+    j = _given(j)
+    by = _given(by) or keyby
+    if by is not None and by.node == NULL:
+        by = None
     rows = np.arange(len(query.frame)) if i is None else query.rows(i)
     if j is None:
         return query.frame if i is None else _table(query.frame.take(rows))

@@ -15,7 +15,7 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.language.coercion import as_factor, numbers
-from nbreg.language.syntax import Node
+from nbreg.language.syntax import Name, Node
 from nbreg.language.values import Factor, Value, Vector, one_flag, one_word
 from nbreg.r.context import Callback
 from nbreg.r.convert import as_atomic, as_frame, as_list
@@ -83,6 +83,11 @@ def _instance(classes: tuple[type, ...]) -> Converter:
         candidate = given.value if isinstance(given.value, classes) else _plain(given)
         if isinstance(candidate, classes):
             return candidate
+        # A column of the same name doesn't hide the fit in `update(m, ...)`.
+        if isinstance(given.node, Name) and isinstance(given.value, Vector | Factor):
+            behind = given.env.find(given.node.name, columns=False)
+            if isinstance(behind, classes):
+                return behind
         wanted = " or ".join(kind.__name__ for kind in classes)
         raise NbregError(f"`{name}` must be a {wanted}, and this is {described(given.value)}.")
 

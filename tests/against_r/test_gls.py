@@ -278,7 +278,7 @@ def test_adf_follows_a_date_index():
 
 
 def test_adf_says_what_it_cannot_see_in_a_column():
-    assert "one `nr`" in nbreg.adf(wagepan.lwage).note
+    assert "one `nr`" in nbreg.adf(wagepan.lwage[:8], lags=0).note
     assert "out of order" in nbreg.adf(barium.lchnimp[::-1]).note
     assert "order" not in nbreg.adf(barium.lchnimp).note
 

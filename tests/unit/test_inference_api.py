@@ -348,3 +348,25 @@ def test_margins_of_a_plain_variable_equal_those_of_the_same_one_computed(family
     plain = nbreg.glm("inlf ~ educ + age + offset(exper / 50)", data, family)
     computed = nbreg.glm("inlf ~ I(educ) + I(2 * age) + offset(exper / 50)", data, family)
     np.testing.assert_allclose(nbreg.margins(plain), nbreg.margins(computed), rtol=1e-6)
+
+
+@pytest.mark.parametrize("restriction", ["x + 2*{}", "{} = 0", "x / {} = 1"])
+def test_an_interaction_may_be_named_in_either_order(restriction):
+    fit = nbreg.lm("y ~ x * u", d)
+    usual, turned = (nbreg.hypothesis(fit, restriction.format(name)) for name in ("x:u", "u:x"))
+    assert turned.statistic == pytest.approx(usual.statistic)
+
+
+@pytest.mark.parametrize(
+    ("function", "keyword", "advice"),
+    [
+        (nbreg.lm, "family", "nbreg.glm"),
+        (nbreg.lm, "weight", "Did you mean `weights`"),
+        (nbreg.lm, "cov_type", "vcov="),
+        (nbreg.glm, "cluster", 'vcov="~g"'),
+        (nbreg.glm, "maxit", "and `family`"),
+    ],
+)
+def test_an_unknown_keyword_gets_the_nearest_option(function, keyword, advice):
+    with pytest.raises(nbreg.NbregError, match=advice):
+        function("flag ~ x", d, **{keyword: "x"})

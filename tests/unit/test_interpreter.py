@@ -193,6 +193,14 @@ def test_magrittrs_dot():
         ("options(contrasts = c('contr.sum', 'contr.poly'))", "contrasts"),
         ("optim(0, function(b) b^2, lower = 1)", "`lower`"),
         ("optim(c(0, 0), function(b) b^2)", "one number"),
+        (
+            "a <- read.csv('a.csv', sep = ';', dec = ',', na.strings = c('.', ''))",
+            r'`a = pd.read_csv\("a.csv", sep=";", decimal=",", na_values=\[".", ""\]\)`',
+        ),
+        ("read_excel('a.xlsx', sheet = 2, skip = 1)", "sheet_name=1, skiprows=1"),
+        ("factor(1:3, levels = NULL)", "`levels = NULL`"),
+        ("uniroot(exp, c(0, 1))", "same sign"),
+        ("tryCatch(log(-1), warning = function(w) 0)", "none of R's warnings"),
         ("stop('no ', 1)", "no 1"),
     ],
 )
@@ -201,6 +209,11 @@ def test_a_refusal_names_its_cause(small, script, words):
         value(script, d=small, python=print, np=np)
     assert caught.value.place is not None
     assert caught.value.__cause__ is None
+
+
+def test_a_handler_hides_no_refusal():
+    assert "no `tobit`" in text("b <- tryCatch(tobit(y ~ x), error = function(e) NA)")
+    assert text("b <- tryCatch(stop('own'), error = function(e) NA)") == ""
 
 
 def test_no_file_is_written(small, tmp_path, monkeypatch):

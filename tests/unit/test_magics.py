@@ -143,7 +143,7 @@ def test_a_new_column_is_seen_by_the_next_line_and_bound(session):
     ("script", "words"),
     [
         ("nls(wage ~ educ)", "line 3"),
-        ("uniroot(sin, c(3, 4))", "Python cell"),
+        ("fft(c(3, 4))", "Python cell"),
         ("simulate(m)", r"simulate\(power"),
         ("vcovHC(m, sandwich = FALSE)", "`sandwich`"),
         ("compare(m, digitz = 2)", "`digits`"),

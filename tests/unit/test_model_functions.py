@@ -155,6 +155,31 @@ def test_residuals_line_up_with_the_rows_that_they_are_from(session):
     assert session["mroz"].u.notna().equals(session["mroz"].lwage.notna())
 
 
+def test_an_ordered_factor_outlasts_changes_in_python(session):
+    session.cell("wage1$size <- ordered(pmin(wage1$numdep, 2))")
+    session.names["wage1"] = session["wage1"].assign(more=1).query("educ > 8")
+    names = session.value("coef(lm(wage ~ size, wage1))").index
+    assert names.tolist() == ["(Intercept)", "size.L", "size.Q"]
+
+
+def test_a_shared_column_does_not_hide_a_fit(session):
+    session.cell("south <- lm(wage ~ educ, wage1)")
+    session.cell("bigger <- update(south, . ~ . + exper)", "data = wage1")
+    assert session["bigger"].formula == "wage ~ educ + exper"
+
+
+@pytest.mark.parametrize("model", ["fd", "between"])
+@pytest.mark.parametrize("terms", ["hours * union + I(hours^2)", "union + hours | married + hours"])
+def test_the_explorer_keeps_a_transformed_fit_as_it_is(session, model, terms):
+    fit = session.value(PANEL + f"plm(exp(lwage) ~ {terms}, p, model = '{model}')")
+    np.testing.assert_allclose(nbreg.explore(fit).fit.coef, fit.coef)
+
+
+def test_texreg_takes_null_for_no_stars():
+    assert "*" in table(FITS + "htmlreg(m)").to_string()
+    assert "*" not in table(FITS + "htmlreg(m, stars = NULL)").to_string()
+
+
 WOMEN = "f <- filter(wage1, female == 1); m <- lm(wage ~ educ, f)\n"
 REFUSED = {
     WOMEN + "wage1$u <- resid(m)": "252 values",
@@ -162,6 +187,9 @@ REFUSED = {
     WOMEN + "lm(wage ~ educ, wage1, weights = 1/fitted(m))": "252 values",
     FITS + "stargazer(m, g, se = list(sqrt(diag(vcov(g)))))": "one entry for each model",
     PANEL + "model.matrix(plm(lwage ~ union, p))": "transformed",
+    "lm(wage1$wage ~ wage1$educ, wage1[1:99, ])": "no variable comes from `data`",
+    "feols(lwage ~ union | nr[exper], wagepan)": "varying slopes",
+    PANEL + "phtest(lwage ~ union, p, method = 'aux')": "call `hausman`",
     "tobit(hours ~ educ, data = mroz)": "doesn't do Tobit",
     "heckit(inlf ~ educ, wage ~ educ, mroz)": "Heckman",
     "rq(wage ~ educ, data = wage1)": "statsmodels' `quantreg`",

@@ -126,6 +126,49 @@ def test_each_calendar_has_its_periods(times):
     assert lagged(nbreg.panel(table, time="when")) == expected
 
 
+MONTHS = pd.period_range("1999-11", periods=48, freq="M")
+QUARTERS = pd.period_range("1999Q3", periods=48, freq="Q")
+CODED = {
+    "yyyymm": MONTHS.year * 100 + MONTHS.month,
+    "yyyyq": QUARTERS.year * 10 + QUARTERS.quarter,
+    "yyyymmdd": MONTHS.year * 10_000 + MONTHS.month * 100 + MONTHS.days_in_month,
+    "waves": pd.Categorical([f"wave {at + 1}" for at in range(48)]),
+    "Stata's days": np.arange(20001, 20049),
+}
+
+
+@pytest.mark.parametrize("coding", CODED)
+def test_times_written_as_codes_have_their_periods(coding):
+    table = SERIES.assign(t=range(48), when=CODED[coding]).drop([7, 20]).iloc[::-1]
+    assert lagged(nbreg.panel(table, time="when")) == by_merging(table, "t", 1)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [f"{month.year}M{month.month}" for month in MONTHS],
+        [f"Q{quarter.quarter} {quarter.year}" for quarter in QUARTERS],
+    ],
+)
+def test_labels_go_by_their_numbers_and_not_the_alphabet(labels):
+    table = SERIES.assign(t=range(48), when=pd.Categorical(labels)).iloc[::-1]
+    assert lagged(table, "lag(x, time = when)") == by_merging(table, "t", 1)
+
+
+@pytest.mark.parametrize("levels", [["year", "quarter"], ["q", "yr"]])
+def test_an_index_of_years_and_quarters_is_one_series(levels):
+    table = SERIES.assign(t=range(48), year=QUARTERS.year, quarter=QUARTERS.quarter)
+    table = table.assign(yr=table.year, q=table.quarter).drop([7, 20]).iloc[::-1]
+    expected = by_merging(table, "t", 1)
+    assert lagged(table.set_index(levels)) == expected
+    assert lagged(nbreg.panel(table.set_index(levels))) == expected
+
+
+def test_years_that_only_repeat_are_no_panel():
+    table = SERIES.assign(t=range(48), year=MONTHS.year)
+    assert lagged(table) == by_merging(table, "t", 1)
+
+
 def test_dates_compare_in_their_own_zone():
     table = SERIES.assign(day=pd.date_range("2021-03-01", periods=48, tz="Asia/Tokyo"))
     for data in (table, pl.from_pandas(table), table.astype({"day": object})):
@@ -139,6 +182,13 @@ EVENTS = pd.to_datetime(np.cumsum(RNG.integers(1, 10**6, 48)), unit="s")
 REFUSALS = {
     "effects": (lambda: nbreg.lm("y ~ lag(x) | id", PANEL), "`by =`"),
     "clusters": (lambda: nbreg.lm("diff(y) ~ x", PANEL, vcov="~id"), "`by =`"),
+    "merged": (lambda: lagged(DECLARED.merge(pd.DataFrame({"id": [*"abc"]}))), "starts over"),
+    "clustered AR(1)": (lambda: nbreg.lm("y ~ x", PANEL, errors="ar1()", vcov="~id"), "Declare"),
+    "column of a panel": (lambda: nbreg.adf(DECLARED.y), "Pick one `id`"),
+    "unclear labels": (
+        lambda: nbreg.panel(SERIES[:2].assign(t=pd.Categorical(["1/2", "2/1"])), time="t"),
+        "pd.to_datetime",
+    ),
     "unit dropped": (lambda: lagged(DECLARED.drop(columns="id")), "`id` is gone"),
     "unit renamed": (lambda: lagged(DECLARED.rename(columns={"id": "firm"})), "`id` is gone"),
     "time dropped": (lambda: lagged(DECLARED.drop(columns="year")[::-1]), "`year` is gone"),
@@ -180,3 +230,14 @@ def test_a_bundled_declaration_is_what_panel_finds(name):
     table = nbreg.dataset(name)
     unit, time, _ = PANELS[name]
     assert nbreg.panel(table, unit, time).attrs == table.attrs
+
+
+def test_one_unit_of_a_panel_can_be_tested_for_a_unit_root():
+    values = DECLARED.y[DECLARED.id == "b"]
+    assert nbreg.adf(values, 0).statistic == nbreg.adf(values.to_numpy(), 0).statistic
+
+
+def test_hausman_takes_the_same_rows_in_another_order():
+    random = nbreg.lm("y ~ x", PANEL, errors="random(id)")
+    tests = [nbreg.hausman(nbreg.lm("y ~ x | id", rows), random) for rows in (PANEL, PANEL[::-1])]
+    assert tests[1].statistic == pytest.approx(tests[0].statistic)

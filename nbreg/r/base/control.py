@@ -10,7 +10,6 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.language.programs import Empty
 from nbreg.language.syntax import Name, Node
-from nbreg.r.base.console import message_of
 from nbreg.r.context import Context
 from nbreg.r.convert import named
 from nbreg.r.environment import MISSING, Promise
@@ -49,11 +48,6 @@ def switch(context: Context, choice: Value, /, *cases: Promise) -> Any:
         word = as_words(choice).item()
         chosen = [case for name in (word, None) for case in cases if case.name == name]
     return context.passed_on(chosen[0].value) if chosen else context.invisible(None)
-
-
-@function("stop", ignore=["call."])
-def stop(*things: object) -> None:
-    raise NbregError(message_of(things) or "The script stopped itself.")
 
 
 @function("stopifnot", invisible=True)
@@ -101,5 +95,4 @@ def system_time(expr: Promise) -> Any:
 
 
 refuse("ln", advice="The natural logarithm is `log`.")
-refuse("try", "tryCatch", advice="Test for the trouble first, with `if`.")
 refuse("eval", "parse", "source", advice="Write the code itself in the cell.")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -9,21 +11,34 @@ from nbreg.errors import NbregError
 from nbreg.language.syntax import Name, Node, String
 from nbreg.r.base.console import note_not_written
 from nbreg.r.context import Context
-from nbreg.r.convert import as_frame
+from nbreg.r.convert import as_frame, to_python
 from nbreg.r.environment import MISSING, Promise
 from nbreg.r.library import function
+from nbreg.r.own import as_python_takes_it
 from nbreg.r.values import Factor, text
 from nbreg.r.vectors import is_text
 
-_READERS = {
-    **dict.fromkeys(["read.csv", "read_csv", "fread"], "pd.read_csv({file})"),
-    **dict.fromkeys(["read.csv2", "read_csv2"], 'pd.read_csv({file}, sep=";", decimal=",")'),
-    **dict.fromkeys(["read.delim", "read_tsv"], 'pd.read_csv({file}, sep="\\t")'),
-    "read.table": 'pd.read_csv({file}, sep=r"\\s+")',
-    **dict.fromkeys(["read.dta", "read_dta", "read_stata", "read.dta13"], "pd.read_stata({file})"),
-    **dict.fromkeys(["read_excel", "read_xlsx", "read_xls", "read.xlsx"], "pd.read_excel({file})"),
-    **dict.fromkeys(["read.spss", "read_sav"], "pd.read_spss({file})"),
-    **dict.fromkeys(["load", "readRDS"], "pyreadr.read_r({file})"),
+_READERS: dict[str, tuple[str, dict[str, str]]] = {
+    **dict.fromkeys(["read.csv", "read_csv", "fread"], ("pd.read_csv", {})),
+    **dict.fromkeys(["read.csv2", "read_csv2"], ("pd.read_csv", {"sep": '";"', "decimal": '","'})),
+    **dict.fromkeys(["read.delim", "read_tsv"], ("pd.read_csv", {"sep": '"\\t"'})),
+    "read.table": ("pd.read_csv", {"sep": 'r"\\s+"'}),
+    **dict.fromkeys(["read.dta", "read_dta", "read_stata", "read.dta13"], ("pd.read_stata", {})),
+    **dict.fromkeys(["read_excel", "read_xlsx", "read_xls", "read.xlsx"], ("pd.read_excel", {})),
+    **dict.fromkeys(["read.spss", "read_sav"], ("pd.read_spss", {})),
+    **dict.fromkeys(["load", "readRDS"], ("pyreadr.read_r", {})),
+}
+# pandas' names for the arguments that change what is read.
+_READING_OPTIONS = {
+    "sep": "sep",
+    "dec": "decimal",
+    "na.strings": "na_values",
+    "na": "na_values",
+    "skip": "skiprows",
+    "nrows": "nrows",
+    "col.names": "names",
+    "fileEncoding": "encoding",
+    "sheet": "sheet_name",
 }
 _WRITERS = (
     "write.csv",
@@ -85,18 +100,42 @@ def write(context: Context, *dots: Promise) -> None:
     note_not_written(context, files[0] if files else None)
 
 
+def _pandas_option(given: Promise) -> tuple[str, str] | None:
+    """The keyword and the value that read the file alike, where R's default differs."""
+    if given.name in ("header", "col_names") and to_python(given.value) is False:
+        return "header", "None"
+    if given.name not in _READING_OPTIONS:
+        return None
+    value = as_python_takes_it(given.value)
+    if given.name == "sheet" and isinstance(value, int):
+        value -= 1
+    if given.name == "sep" and not value:  # any white space
+        value = r"\s+"
+    return _READING_OPTIONS[given.name], json.dumps(value, ensure_ascii=False)
+
+
+def _reading_line(function: str, path: str, dots: Sequence[Promise]) -> str:
+    reader, usual = _READERS[function]
+    options = usual | dict(filter(None, map(_pandas_option, dots)))
+    keywords = (f"{keyword}={value}" for keyword, value in options.items())
+    return f"{reader}({', '.join([String(path).text, *keywords])})"
+
+
 @function(*_READERS)
 def read(context: Context, *dots: Promise) -> None:
     first = dots[0] if dots else None
     is_named = first is not None and isinstance(first.node, String | Name) and is_text(first.value)
     path = first.value.labels()[0] if first and is_named else "file"
-    line = _READERS[context.name].format(file=String(path).text)
+    line = _reading_line(context.name, path, dots)
+    statement = context.session.transcript.statement
+    target = statement.target if statement else None
+    name = target.name if isinstance(target, Name) and target.name.isidentifier() else "d"
     stem = PurePosixPath(path).stem.lower()
     stem = f"k{stem}" if stem[:1].isdigit() else stem  # as R calls 401k
     bundled = f" The bundled `{stem}` needs no file." if context.session.bundled(stem) else ""
     raise NbregError(
-        f"A script reads no files. In a Python cell, write `d = {line}`; then use `d` here."
-        + bundled
+        f"A script reads no files. In a Python cell, write `{name} = {line}`; then use `{name}`"
+        " here." + bundled
     )
 
 

@@ -1,4 +1,4 @@
-"""Minimising and integrating a script's own function."""
+"""Minimising, solving and integrating a script's own function."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.model.fit import Fit
-from nbreg.r import minimisers
+from nbreg.r import minimisers, roots
 from nbreg.r.context import Callback, Context
 from nbreg.r.convert import as_atomic, matrix, named
 from nbreg.r.environment import Promise
@@ -104,6 +104,48 @@ def optim(
     return RList.of(result)
 
 
+def _ends(
+    name: str, interval: np.ndarray | None, lower: float | None, upper: float | None
+) -> tuple[float, float]:
+    if interval is not None:
+        lower = float(interval.min()) if lower is None else lower
+        upper = float(interval.max()) if upper is None else upper
+    if lower is None or upper is None or not -np.inf < lower < upper < np.inf:
+        raise NbregError(f"`{name}` needs an interval to search, such as `c(0, 10)`.")
+    return lower, upper
+
+
+@function("uniroot")
+def uniroot(
+    f: Callback,
+    interval: np.ndarray | None = None,
+    *dots: Promise,
+    lower: float | None = None,
+    upper: float | None = None,
+    extendint: Literal["no"] = "no",
+    tol: float = _RELATIVE_TOLERANCE**0.5,
+    maxiter: int = 1000,
+) -> RList:
+    def height(x: float) -> float:
+        y = _one_number(f(x, *dots))
+        if not np.isfinite(y):
+            raise NbregError(f"The function is not finite at {x:g}. Narrow the interval.")
+        return y
+
+    low, high = (roots.Point(x, height(x)) for x in _ends("uniroot", interval, lower, upper))
+    if low.y * high.y > 0:
+        raise NbregError("The function has the same sign at both ends. Choose another interval.")
+    found = roots.brent(height, low, high, tol, maxiter)
+    parts = {
+        "root": found.point.x,
+        "f.root": f(found.point.x, *dots),
+        "iter": found.steps,
+        "init.it": np.nan,
+        "estim.prec": found.precision,
+    }
+    return RList.of(parts)
+
+
 @function("optimize", "optimise")
 def optimize(
     f: Callback,
@@ -116,10 +158,7 @@ def optimize(
 ) -> RList:
     from scipy.optimize import fminbound
 
-    if interval is not None:
-        lower, upper = interval.min(), interval.max()
-    if lower is None or upper is None or not lower < upper:
-        raise NbregError("`optimize` needs an interval to search, such as `c(0, 10)`.")
+    lower, upper = _ends("optimize", interval, lower, upper)
     sign = -1 if maximum else 1
     best = float(
         fminbound(lambda x: sign * _one_number(f(float(x), *dots)), lower, upper, xtol=tol)

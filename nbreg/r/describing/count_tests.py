@@ -62,6 +62,8 @@ def chi_squared_test(
     correct: bool = True,
     p: np.ndarray | None = None,
 ) -> RList:
+    if y is not None and y.value is None:
+        y = None
     table = as_atomic(x.value) if y is None else _crossed(x, y)
     observed = _counts(table)
     correction = 0.0

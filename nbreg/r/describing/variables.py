@@ -87,15 +87,19 @@ def variables_of(
 ) -> Variables:
     scope = scope_of(context, formula, data)
 
-    def evaluate(node: Node) -> Value:
-        value = flat(as_atomic(context.session.library.plain(context.evaluate(node, scope))))
+    def column(thing: object) -> Value:
+        value = flat(as_atomic(context.session.library.plain(thing)))
         return value if data is None else lined_up(value, data.index)
 
     sides = _sides(formula, data)
-    left, right = ({name: evaluate(node) for name, node in side.items()} for side in sides)
+    left, right = (
+        {name: column(context.evaluate(node, scope)) for name, node in side.items()}
+        for side in sides
+    )
     rows = require_one_length(left | right)
     found = Variables(left, right)
-    return found if subset is None else found.take(chosen_rows(evaluate(subset.node), rows))
+    condition = None if subset is None else context.evaluate(subset.node, scope)
+    return found if condition is None else found.take(chosen_rows(column(condition), rows))
 
 
 def require_one_length(values: dict[str, Value]) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError, one_of
+from nbreg.language.evaluator import NULL
 from nbreg.language.syntax import Name
 from nbreg.language.values import one_word
 from nbreg.r.context import Context
@@ -166,7 +167,7 @@ def count_rows(
     earlier = group_names(x)
     groups = Grouped.of(context, with_groups(frame, dict.fromkeys([*earlier, *keys])))
     totals = groups.grouping.counts
-    if wt is not None:
+    if wt is not None and wt.node != NULL:
         weights = np.nan_to_num(groups.one_per_row(wt).data)
         totals = np.bincount(groups.grouping.codes, weights, minlength=len(totals))
     while name in groups.keys:

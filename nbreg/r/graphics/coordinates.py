@@ -113,9 +113,10 @@ def of_formula(
         else Promise(name, given.node, context.within(data, given.env))
         for name, given in options.items()
     }
-    if "subset" not in own:
+    subset = own.pop("subset", None)
+    if subset is None or subset.value is None:
         return Points(x, y, x_label, y_label), own
-    rows = chosen_rows(as_atomic(own.pop("subset").value), len(x))
+    rows = chosen_rows(as_atomic(subset.value), len(x))
     for name in {"col", "pch", "cex", "bg", "labels"} & set(own):
         style = as_atomic(own[name].value)
         if len(style) == len(x):

@@ -99,9 +99,8 @@ def loess(
 ) -> RList:
     found = variables_of(context, formula, data)
     (_, response), (_, predictor) = found.pair("loess(wage ~ exper)")
-    given = np.ones(len(response))
-    if weights is not None:
-        given = numbers(as_atomic(context.evaluate(weights.node, scope_of(context, formula, data))))
+    chosen = weights and context.evaluate(weights.node, scope_of(context, formula, data))
+    given = np.ones(len(response)) if chosen is None else numbers(as_atomic(chosen))
     columns = np.array([numbers(predictor), numbers(response), given])
     rows = np.flatnonzero(np.isfinite(columns).all(axis=0))
     x, y, given = columns[:, rows]

@@ -127,7 +127,7 @@ def augment(
 ) -> RFrame:
     frame = fitted_frame(x) if data is None else data
     options: dict[str, Any] = {"type": type_predict, "interval": interval, "se.fit": se_fit}
-    if newdata is not None:
+    if newdata is not None and newdata.value is not None:
         frame = context.call("as.data.frame", newdata.renamed(None))
         options["newdata"] = newdata
     predicted = context.call("predict", x, **options)

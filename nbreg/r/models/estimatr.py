@@ -14,6 +14,7 @@ from nbreg.estimate import covariance
 from nbreg.estimate.covariance import Covariance
 from nbreg.estimate.distributions import Reference
 from nbreg.estimate.result import Result
+from nbreg.language.evaluator import NULL
 from nbreg.language.syntax import Node
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import estimate
@@ -155,6 +156,8 @@ def lm_robust(
     alpha: float = 0.05,
 ) -> Fit:
     written, env = two_sided(formula)
+    clusters = None if clusters == NULL else clusters
+    fixed_effects = None if fixed_effects == NULL else fixed_effects
     vcov = _vcov(se_type, clusters)
     absorbing = replace(written, effects=without_tilde(fixed_effects)) if fixed_effects else written
     own = given(data=data, weights=weights, subset=subset)

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
-from nbreg.design.variables import function_name
-from nbreg.errors import NbregError
+from nbreg.design.timeline import Declaration, time_order
+from nbreg.design.variables import function_name, lag_calls
+from nbreg.errors import NbregError, count
 from nbreg.estimate.families import FAMILIES, Family
 from nbreg.language.parser import parse
 from nbreg.language.syntax import (
@@ -36,7 +37,7 @@ from nbreg.r.library import function, method
 from nbreg.r.models import finding
 from nbreg.r.models.fits import PaddedFit
 from nbreg.r.models.formulas import two_sided
-from nbreg.r.models.outside import NO_COLUMNS, Scope, frame_of_variables, with_outside
+from nbreg.r.models.outside import NO_COLUMNS, FrameColumns, Scope, frame_of_variables, with_outside
 from nbreg.r.models.timing import is_series
 from nbreg.r.values import Builtin, RFormula, Vector
 from nbreg.r.vectors import is_text
@@ -105,6 +106,29 @@ def specified(spec: Spec, arguments: Given) -> tuple[Spec, Frame]:
     return spec.with_options(NO_COLUMNS, options) if options else (spec, NO_COLUMNS)
 
 
+def _refuse_idle_data(scope: Scope, formula: Formula, frame: Frame) -> None:
+    """For `lm(d$y ~ d$x, data = part_of_d)` R fits all of `d`, which may not be what is meant."""
+    response = frame.outside.get(formula.response.text)
+    if response is None or len(response) <= len(frame) or "." in formula.regressors.names:
+        return
+    if not any(name.name in frame for name in scope.free_names([formula.node])):
+        raise NbregError(
+            f"`{formula.response.text}` has {len(response):,} values and `data` has"
+            f" {count(len(frame), 'row')}, but no variable comes from `data`. Write the columns"
+            " without `$`, or leave out `data`.",
+            formula.response.place,
+        )
+
+
+def _shortens(nodes: list[Node], frame: Frame) -> bool:
+    """Whether a series' model is written for R's shorter `diff`, as `diff(y) ~ x[-1]` is."""
+    is_short = (1 < len(v) < len(frame) and v.names is None for v in frame.outside.values())
+    if not any(is_short) or not any(lag_calls(nodes, frame)):
+        return False
+    declared = Declaration.of(frame)
+    return declared is None or time_order(frame, declared).is_plain
+
+
 def frame_for(scope: Scope, spec: Spec, data: Promise | None, is_shared: bool = False) -> Frame:
     """The data, with whatever else the model names."""
     if data is None:
@@ -115,7 +139,16 @@ def frame_for(scope: Scope, spec: Spec, data: Promise | None, is_shared: bool = 
         scope = replace(scope, has_series=True)
     if frame is not None and is_shared:
         frame = finding.beside_shared(scope, frame, nodes)
-    return frame_of_variables(scope, nodes) if frame is None else with_outside(scope, frame, nodes)
+    if frame is None:
+        return frame_of_variables(scope, nodes)
+    joint = with_outside(scope, frame, nodes)
+    if not joint.outside:
+        return joint
+    _refuse_idle_data(scope, spec.formula, joint)
+    if _shortens(nodes, joint):
+        columns = replace(scope, env=FrameColumns(scope.env, frame), sees_columns=True)
+        return frame_of_variables(columns, nodes)
+    return joint
 
 
 @dataclass

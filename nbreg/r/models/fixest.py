@@ -26,13 +26,14 @@ from nbreg.model.registry import read_vcov
 from nbreg.model.spec import Spec
 from nbreg.present.summary import Summary
 from nbreg.r.context import Context
-from nbreg.r.environment import Promise
+from nbreg.r.environment import MISSING, Promise
 from nbreg.r.library import function, refuse
 from nbreg.r.models import fits
 from nbreg.r.models.fitting import current_frame, given, new_fit, options_of, with_offset
 from nbreg.r.models.formulas import two_sided, without_tilde
 from nbreg.r.models.outside import Scope, with_outside
-from nbreg.r.values import Vector
+from nbreg.r.values import RFormula, Vector
+from nbreg.r.vectors import is_text
 
 
 def _with_powers(node: Node) -> Node:
@@ -72,13 +73,26 @@ def _vcov_in_our_words(formula: Formula, vcov: Node) -> Node:
     return vcov
 
 
+def _as_written(given: Promise | None) -> Promise | None:
+    """A variable that holds NULL, a formula or a word or two stands for them."""
+    if given is None or given.node == NULL:
+        return None
+    held = given.env.find_variable(given.node.name) if isinstance(given.node, Name) else MISSING
+    if held is None:
+        return None
+    if isinstance(held, RFormula):
+        return Promise(given.name, held.node, held.env)
+    if is_text(held) and len(held) <= 2:
+        words = [String(word, place=given.place) for word in held.labels()]
+        return Promise(given.name, words[0] if len(words) == 1 else call("c", *words), given.env)
+    return given
+
+
 def chosen_vcov(
     formula: Formula, vcov: Promise | None, se: Promise | None, cluster: Promise | None
 ) -> Promise | None:
     """From any of fixest's three ways to ask."""
-    vcov, se, cluster = (
-        None if not each or each.node == NULL else each for each in (vcov, se, cluster)
-    )
+    vcov, se, cluster = map(_as_written, (vcov, se, cluster))
     if vcov and se:
         raise NbregError("`vcov` and `se` both choose the standard errors. Keep one.", se.place)
     vcov = vcov or se

@@ -23,6 +23,7 @@ from nbreg.r.models.designs import fitted_frame
 from nbreg.r.models.fits import PackageFit, is_glm
 from nbreg.r.models.fixest import chosen_vcov, with_vcov
 from nbreg.r.values import RFrame, RList, Vector
+from nbreg.r.vectors import row_names
 
 Parts = Mapping[str, Callable[[Fit], object]]
 
@@ -80,6 +81,16 @@ def _offset(fit: Fit) -> Vector | None:
     return None if offset is None else Vector(offset)
 
 
+def _dropped_rows(fit: Fit) -> Any:
+    """Counted among the rows that `subset` leaves, and named as in the data."""
+    sample = fit.model.sample
+    if not sample.gaps:
+        return None
+    dropped = np.unique(np.concatenate(list(sample.gaps.values())))
+    places = np.searchsorted(np.sort(sample.positions), dropped) + np.arange(len(dropped)) + 1
+    return named(places.astype(np.int64), row_names(sample.frame.index[dropped]))
+
+
 _OF_FIT: Parts = {
     "coefficients": lambda fit: fits.by_term(fit, fit.model.coef),
     "residuals": accessors.residuals,
@@ -87,6 +98,7 @@ _OF_FIT: Parts = {
     "weights": accessors.weights,
     "rank": lambda fit: fit.model.result.rank,
     "df.residual": accessors.df_residual,
+    "na.action": _dropped_rows,
     "offset": _offset,
     "model": fitted_frame,
 }

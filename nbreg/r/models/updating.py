@@ -23,6 +23,7 @@ from nbreg.r.models.fitting import (
     options_of,
     with_shared,
 )
+from nbreg.r.models.fixest import chosen_vcov
 from nbreg.r.models.formulas import formula_of
 from nbreg.r.models.outside import Scope, frame_of_variables, with_outside
 from nbreg.r.values import RFormula
@@ -72,7 +73,10 @@ def update(
     tol: Promise | None = None,
     family: Promise | None = None,
     errors: Promise | None = None,
+    cluster: Promise | None = None,
 ) -> Fit:
+    if cluster is not None:  # as for `feols`. NULL takes the clusters away
+        vcov = chosen_vcov(object_.model.spec.formula, vcov, None, cluster) or cluster
     arguments = given(data=data, subset=subset, weights=weights, vcov=vcov, tol=tol)
     arguments |= given(family=family, errors=errors)
     if object_ not in context.cell_state(FittedHere).fits:

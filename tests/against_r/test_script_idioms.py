@@ -1,0 +1,73 @@
+"""NULL as an argument, errors caught, roots, and other turns of phrase, held to R's answers."""
+
+import pytest
+from r_values import assert_as_in_r
+
+PACKAGES = ("data.table", "dplyr")
+ONE = "data.frame(a = 1:2, b = 3:4)"
+OTHER = "data.frame(a = 2:4, z = 5:7)"
+MIXED_CASE = "e <- data.table(g = c('b', 'C', NA, 'a', 'D', 'a'), v = 1:6)"
+
+NULLS = [
+    "as.vector(table(factor(d$gm, exclude = NULL)))",
+    "coef(lm(y ~ factor(gm, exclude = NULL), d))",
+    "coef(lm(y ~ addNA(gm), d))",
+    "coef(lm(y ~ factor(gm, exclude = 'a'), d))",
+    "coef(lm(y ~ factor(count, exclude = c(NA, 0)), d))",
+    "unname(predict(lm(y ~ factor(gm, exclude = NULL), d), data.frame(gm = c('b', NA))))",
+    "cut(1:3, c(1, 2, 3), NULL, TRUE)",
+    "unname(coef(lm(y ~ ns(x, NULL, c(4, 6)), d)))",
+    f"merge({ONE}, {OTHER}, by = NULL)",
+    f"merge({ONE}, {OTHER}, by.x = NULL, by.y = NULL)",
+    f"merge({ONE}, {OTHER})",
+    "as.vector(xtabs(~h, d, subset = NULL))",
+    "aggregate(y ~ h, d, mean, subset = NULL)",
+    "count(d, h, wt = NULL)",
+    "as.data.table(d)[, .(m = mean(y)), by = NULL]$m",
+    "chisq.test(c(10, 20), NULL)$p.value",
+    "unname(head(broom::augment(lm(y ~ x, d), newdata = NULL)$.fitted))",
+    "f <- function(by) se(feols(y ~ x, d, cluster = by)); c(f(NULL), f(~firm), f('year'))",
+    "m <- feols(y ~ x, d, cluster = ~firm); se(update(m, cluster = NULL))",
+    "m <- feols(y ~ x, d); se(update(m, cluster = ~firm))",
+]
+FRAMES = [
+    *(
+        f"d %>% group_by(h) %>% {step} %>% summarise(n = n()) %>% pull(n)"
+        for step in ("as.data.frame()", "data.frame()", "transform(a = 1)", "subset(u > 0)")
+    ),
+    "as.vector(xtabs(xm ~ k, d[1:12, ]))",
+    "as.vector(xtabs(xm ~ k, d, na.rm = TRUE))",
+    "as.vector(xtabs(~gm, d, addNA = TRUE))",
+    f"{MIXED_CASE}; e[order(g)]$v",
+    f"{MIXED_CASE}; e[order(-g, -v)]$v",
+    f"{MIXED_CASE}; e[order(g, decreasing = TRUE)]$v",
+]
+MODELS = [
+    "unname(coef(lm(diff(inf) ~ unem[-1], phillips)))",
+    "unname(coef(lm(inf[-1] ~ diff(unem), phillips, subset = 1:30)))",
+    "c(lm(y ~ xm + gm, d, subset = u > 0)$na.action)",
+]
+ERRORS = [
+    "tryCatch(stop('a', 1), error = function(e) conditionMessage(e))",
+    "tryCatch(2, error = function(e) NA, finally = {k <- 3}) + k",
+    "tryCatch(solve(matrix(1, 2, 2)), error = function(e) -1)",
+    "tryCatch(tryCatch(stop('in'), error = function(e) stop(e)), error = function(e) e$message)",
+    "f <- function() {tryCatch(return(1), finally = 2); 3}; f()",
+    "c(class(try(log('a'), silent = TRUE)), class(try(log(2))))",
+]
+ROOTS = [
+    f"unlist(uniroot({arguments}))"
+    for arguments in [
+        "function(x) x^2 - 2, c(0, 2)",
+        "function(x, k) x^3 - k, lower = -3, upper = 9, k = 7, tol = 1e-9",
+        "function(x) x - 2, c(0, 2)",
+        "function(n) pnorm(0.3 * sqrt(n) - 1.96) - 0.8, c(2, 1000)",
+        "function(x) sign(x - 0.3) * abs(x - 0.3)^0.2, c(0, 1)",
+        "function(x) (x - 0.3)^5, c(0, 1)",
+    ]
+]
+
+
+@pytest.mark.parametrize("code", [*NULLS, *FRAMES, *MODELS, *ERRORS, *ROOTS])
+def test_value_is_as_in_r(code):
+    assert_as_in_r(code, PACKAGES, rtol=1e-7)
