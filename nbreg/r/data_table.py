@@ -266,7 +266,7 @@ class _Groups:
 
     @classmethod
     def of(cls, query: _Query, by: Promise | None, rows: np.ndarray, sort: bool) -> _Groups:
-        keys = {} if by is None else query.keys(by, rows)
+        keys = {} if by is None or by.node == NULL else query.keys(by, rows)
         codes = [Vector(sort_codes(key, missing_first=True)) for key in keys.values()]
         grouping = Grouping.of(codes, len(rows), sort=sort)
         firsts = RFrame.of({name: key.take(grouping.firsts) for name, key in keys.items()})
@@ -288,6 +288,8 @@ def _same(first: Value, second: Value) -> bool:
 
 def _summarised(query: _Query, j: Promise, groups: _Groups) -> RFrame:
     sizes, columns = stacked(query.by_group(j.node, j.env, groups), groups.grouping.size)
+    if not groups.keys.names:
+        return _table(RFrame.of(columns))
     keys = groups.keys.take(np.repeat(np.arange(len(sizes)), sizes))
     return _table(keys.beside(RFrame.of(columns)))
 
@@ -356,8 +358,6 @@ def subscript(
     i = _given(i)
     j = _given(j)
     by = _given(by) or keyby
-    if by is not None and by.node == NULL:
-        by = None
     rows = np.arange(len(query.frame)) if i is None else query.rows(i)
     if j is None:
         return query.frame if i is None else _table(query.frame.take(rows))

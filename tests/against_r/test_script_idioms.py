@@ -1,7 +1,8 @@
 """NULL as an argument, errors caught, roots, and other turns of phrase, held to R's answers."""
 
 import pytest
-from r_values import assert_as_in_r
+from answers import R, same
+from r_values import assert_as_in_r, value_of
 
 PACKAGES = ("data.table", "dplyr")
 ONE = "data.frame(a = 1:2, b = 3:4)"
@@ -23,7 +24,7 @@ NULLS = [
     "as.vector(xtabs(~h, d, subset = NULL))",
     "aggregate(y ~ h, d, mean, subset = NULL)",
     "count(d, h, wt = NULL)",
-    "as.data.table(d)[, .(m = mean(y)), by = NULL]$m",
+    "as.data.table(d)[, mean(y), by = NULL]",
     "chisq.test(c(10, 20), NULL)$p.value",
     "unname(head(broom::augment(lm(y ~ x, d), newdata = NULL)$.fitted))",
     "f <- function(by) se(feols(y ~ x, d, cluster = by)); c(f(NULL), f(~firm), f('year'))",
@@ -46,6 +47,26 @@ MODELS = [
     "unname(coef(lm(diff(inf) ~ unem[-1], phillips)))",
     "unname(coef(lm(inf[-1] ~ diff(unem), phillips, subset = 1:30)))",
     "c(lm(y ~ xm + gm, d, subset = u > 0)$na.action)",
+]
+MODELS += [
+    f"t <- gqtest(lm(y ~ x + k, d[-1, ]), {arguments})\n"
+    "unname(c(t$statistic, t$parameter, t$p.value))"
+    for arguments in [
+        "order.by = ~x, data = d[-1, ]",
+        "fraction = 0.2, order.by = d$z[-1]",
+        "point = 0.4, fraction = 13, alternative = 'less'",
+        "point = 50, fraction = 7, alternative = 'two.sided'",
+        "point = 60, fraction = 0.1",
+    ]
+]
+MODELS += [
+    f"m <- {model}; unname(c(extractAIC(m, k = 3), as.matrix(drop1(m, test = '{test}'))))"
+    for model, test in [
+        ("lm(y ~ xm + z * h + k, d, weights = w)", "F"),
+        ("lm(y ~ x + I(2 * x) + k + offset(u), d)", "Chisq"),
+        ("glm(flag ~ xm + z * h + k, binomial, d)", "Chisq"),
+        ("glm(count ~ x + k, poisson, d, offset = log(z))", "none"),
+    ]
 ]
 ERRORS = [
     "tryCatch(stop('a', 1), error = function(e) conditionMessage(e))",
@@ -71,3 +92,17 @@ ROOTS = [
 @pytest.mark.parametrize("code", [*NULLS, *FRAMES, *MODELS, *ERRORS, *ROOTS])
 def test_value_is_as_in_r(code):
     assert_as_in_r(code, PACKAGES, rtol=1e-7)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["lm(y ~ x + k, d)", "lm(y ~ xm + z, d, weights = w)", "lm(y ~ x + z, d), ~ z + u + k"],
+)
+def test_ncv_test_is_cars(arguments):
+    ours = value_of(f"ncvTest({arguments})")
+    theirs = R(f"t <- ncvTest({arguments}); c(t$ChiSquare, t$Df, t$p)")
+    same([ours.statistic, ours.df, ours.p], theirs)
+
+
+def test_jarque_test_is_that_of_tseries():
+    same(value_of("jarque.test(d$y)$p.value").floats, R("tseries::jarque.bera.test(d$y)$p.value"))

@@ -217,6 +217,16 @@ def jarque_bera_test(context: Context, x: Promise) -> RList:
     )
 
 
+@function("jarque.test")
+def jarque_test(context: Context, x: Promise) -> RList:
+    """The same test, as the package moments reports it."""
+    test = jarque_bera_test(context, x)
+    statistic = {"JB": test.get("statistic").floats.item()}
+    return htest(
+        "Jarque-Bera Normality Test", x.text, statistic=statistic, p_value=test.get("p.value")
+    )
+
+
 refuse(
     "wilcox.test", "ks.test", "kruskal.test", "fisher.test",
     advice="In a Python cell, use scipy.stats.",

@@ -41,11 +41,11 @@ refuse("getSymbols", advice="A script has no network. Fetch the data in a Python
 
 # Tests and tools whose nearest name here would do something else.
 refuse("pbgtest", "pdwtest", "pwartest", advice="On a declared panel, use `breusch_godfrey(m)`.")
-refuse("gqtest", "ncvTest", advice="To test for a constant variance, use `bptest` or `white`.")
+refuse("white_test", "white_lm", advice="For White's test, write `white(m)`.")
+refuse("durbinWatsonTest", "dwt", advice="For the Durbin-Watson test, write `dwtest(m)`.")
 refuse("pp.test", "PP.test", "kpss.test", advice="For a unit root, use `adf.test` or `adf`.")
 refuse("po.test", "egcm", advice="For cointegration, use statsmodels' `coint` in Python.")
 refuse("vcovNW", "vcovSCC", "vcovDC", advice="For a panel, use `vcovHC`, or `vcov = ~id + year`.")
 refuse("fitstat", "r2", advice="The fit shows its statistics, and `glance(m)` lists them.")
-refuse("step", "stepAIC", "extractAIC", advice="Fit the candidates, and compare them with `AIC`.")
-refuse("drop1", "add1", advice="To test each term given the others, use `Anova(m)`.")
+refuse("step", "stepAIC", "add1", advice="Use `drop1(m)`, or compare the candidates with `AIC`.")
 refuse("aov", advice="Write `anova(lm(y ~ g, data))`.")

@@ -108,7 +108,7 @@ def plain_ols(context: Context, formula: Promise, data: Promise | None, ours: st
     return model if model.spec.vcov.kind == "iid" else model.with_vcov(Classical())
 
 
-def _variance_regressors(model: Model, varformula: Promise, data: Promise | None) -> Matrix:
+def variance_regressors(model: Model, varformula: Promise, data: Promise | None) -> Matrix:
     """On the rows of the fit."""
     formula: Formula = one_sided(formula_of(varformula).node)
     frame = None if data is None else given_frame(data)
@@ -138,7 +138,7 @@ def bptest(
     model = plain_ols(context, formula, data, "breusch_pagan")
     x = model.result.problem.x
     if varformula is not None and varformula.value is not None:
-        x = _variance_regressors(model, varformula, data)
+        x = variance_regressors(model, varformula, data)
     test = diagnostics.variance_test("Breusch-Pagan test", model, x)
     if studentize and x.intercept:
         return test
@@ -184,7 +184,7 @@ def resettest(
     return test(plain_ols(context, formula, data, "reset"), [int(each) for each in powers])
 
 
-def _time_order(model: Model, order_by: Promise | None) -> TimeOrder:
+def row_order(model: Model, order_by: Promise | None) -> TimeOrder:
     """The rows as they stand, or sorted. lmtest knows nothing of what a frame declares."""
     if order_by is None or order_by.value is None:
         return TimeOrder.of_rows(model.result.nobs)
@@ -206,7 +206,7 @@ def bgtest(
 ) -> Test:
     model = plain_ols(context, formula, data, "breusch_godfrey")
     return serial.lagged_residuals_test(
-        model, order, as_f=type_ == "F", time=_time_order(model, order_by)
+        model, order, as_f=type_ == "F", time=row_order(model, order_by)
     )
 
 
@@ -219,4 +219,4 @@ def dwtest(
     data: Promise | None = None,
 ) -> Test:
     model = plain_ols(context, formula, data, "durbin_watson")
-    return serial.durbin_watson_test(model, alternative, _time_order(model, order_by))
+    return serial.durbin_watson_test(model, alternative, row_order(model, order_by))
