@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from nbreg.design.frame import Frame, taken
+from nbreg.design.indexes import YEAR_NAME
 from nbreg.design.periods import periods_of
 from nbreg.design.timeline import (
-    YEAR_NAME,
     Declaration,
     TimeOrder,
     declared_order,
@@ -34,7 +34,7 @@ def _starts_over(years: np.ndarray) -> bool:
     if not len(rises) or not (steps < 0).any():
         return False
     is_regular = 2 * np.count_nonzero(rises == rises.min()) > len(steps)
-    return is_regular and 2 * len(pd.unique(years)) <= len(years)
+    return bool(is_regular and 2 * len(pd.unique(years)) <= len(years))
 
 
 def _refuse_undeclared_panel(site: CallSite, frame: Frame) -> None:

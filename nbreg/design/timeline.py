@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,15 +12,13 @@ import pandas as pd
 
 from nbreg.design.columns import read_column
 from nbreg.design.frame import Frame
+from nbreg.design.indexes import calendar_times, holds_dates, is_calendar, likeness_to_time
 from nbreg.design.periods import Spacing, periods_of
 from nbreg.errors import NbregError
 from nbreg.language.coercion import categories, grouping
 from nbreg.language.values import Rows, Value
 
 _VERSION = 1
-_TIME_NAME = re.compile(r"t|time|date|day|week|month|quarter|year|yr|period|wave", re.I)
-YEAR_NAME = re.compile(r"year|yr", re.I)
-_PARTS_OF_YEAR = {"quarter": 4, "qtr": 4, "q": 4, "month": 12, "mon": 12, "m": 12}
 _CALENDAR = -1  # as a level of the index: its years and their quarters or months, taken together
 _DENSE_CELLS_PER_ROW = 4
 ROW_LABELS = Spacing("row labels", 1)
@@ -49,13 +46,13 @@ class Declaration:
     @classmethod
     def of_index(cls, index: pd.Index) -> Declaration | None:
         """A date or period index, or a two-level one of units and times, in either order."""
-        if _holds_dates(index):
+        if holds_dates(index):
             return cls(time=_key(index, 0))
         if not isinstance(index, pd.MultiIndex) or index.nlevels != 2:
             return None
-        if _is_calendar(index):
-            return None if _calendar_times(index) is None else cls(time=_CALENDAR)
-        first, second = (_likeness_to_time(level) for level in index.levels)
+        if is_calendar(index):
+            return None if calendar_times(index) is None else cls(time=_CALENDAR)
+        first, second = (likeness_to_time(level) for level in index.levels)
         if first >= 2 and first > second:
             return cls(unit=_key(index, 1), time=_key(index, 0))
         return cls(unit=_key(index, 0), time=_key(index, 1)) if second else None
@@ -87,37 +84,6 @@ def _key(index: pd.Index, level: int) -> str | int:
     return name if isinstance(name, str) else level
 
 
-def _holds_dates(index: pd.Index) -> bool:
-    return index.inferred_type in ("datetime64", "datetime", "date", "period")
-
-
-def _is_calendar(index: pd.Index) -> bool:
-    """Whether the levels are a year and a part of it, as after `groupby(["year", "month"])`."""
-    names = [str(name).lower() for name in index.names]
-    parts = (*_PARTS_OF_YEAR, "week", "day")
-    return any(map(YEAR_NAME.fullmatch, names)) and any(name in parts for name in names)
-
-
-def _calendar_times(index: pd.Index) -> np.ndarray | None:
-    """Years with fractions, or None unless the parts are numbered quarters or months."""
-    at = 0 if YEAR_NAME.fullmatch(str(index.names[0])) else 1
-    years = index.get_level_values(at).to_numpy()
-    parts = index.get_level_values(1 - at).to_numpy()
-    per_year = _PARTS_OF_YEAR.get(str(index.names[1 - at]).lower(), 0)
-    if years.dtype.kind not in "iuf" or not np.isin(parts, np.arange(per_year) + 1).all():
-        return None
-    return np.asarray(years + (parts.astype(float) - 1) / per_year)
-
-
-def _likeness_to_time(level: pd.Index) -> int:
-    """From 0, for labels that can't be times, to 3, for dates."""
-    if _holds_dates(level):
-        return 3
-    if _TIME_NAME.fullmatch(str(level.name)):
-        return 2
-    return 1 if level.dtype.kind in "iuf" else 0
-
-
 def _holds(frame: Frame, key: str | int) -> bool:
     if isinstance(key, str):
         return key in frame
@@ -129,7 +95,7 @@ def _holds(frame: Frame, key: str | int) -> bool:
 
 def _raw(frame: Frame, key: str | int) -> Any:
     if key == _CALENDAR:
-        return _calendar_times(frame.index)
+        return calendar_times(frame.index)
     return frame.raw_column(key) if isinstance(key, str) else frame.index.get_level_values(key)
 
 
