@@ -43,7 +43,25 @@ FRAMES = [
     f"{MIXED_CASE}; e[order(-g, -v)]$v",
     f"{MIXED_CASE}; e[order(g, decreasing = TRUE)]$v",
 ]
+FRAMES += [
+    f"d[1:24, c('y', 'xm', 'count', 'h')] %>% {step}"
+    for step in [
+        "select(-h) %>% summarise_all(mean, na.rm = TRUE)",
+        "group_by(h) %>% summarise_all(list(mean = mean, top = max))",
+        "group_by(h) %>% summarise_at(vars(y), list(m = mean, s = sd))",
+        "summarize_at(c('y', 'count'), list(min, max))",
+        "group_by(count) %>% summarise_if(is.numeric, ~ sum(.x^2))",
+        "mutate_at(vars(y:xm), ~ . - 1)",
+        "mutate_at(vars(-h, -xm), list(root = sqrt))",
+        "group_by(h) %>% mutate_if(is.numeric, cumsum)",
+        "select_if(is.numeric)",
+        "group_by(h) %>% top_n(2, count)",
+        "top_n(-3, xm)",
+        "na.exclude()",
+    ]
+]
 MODELS = [
+    "summary.lm(lm(y ~ x, d))$sigma",
     "unname(coef(lm(diff(inf) ~ unem[-1], phillips)))",
     "unname(coef(lm(inf[-1] ~ diff(unem), phillips, subset = 1:30)))",
     "c(lm(y ~ xm + gm, d, subset = u > 0)$na.action)",
@@ -67,6 +85,10 @@ MODELS += [
         ("glm(flag ~ xm + z * h + k, binomial, d)", "Chisq"),
         ("glm(count ~ x + k, poisson, d, offset = log(z))", "none"),
     ]
+]
+MODELS += [
+    f"t <- ncvTest({arguments}); c(t$ChiSquare, t$Df, t$p)"
+    for arguments in ["lm(y ~ x + k, d)", "lm(y ~ xm, d, weights = w)", "lm(y ~ x, d), ~ z + u + k"]
 ]
 ERRORS = [
     "tryCatch(stop('a', 1), error = function(e) conditionMessage(e))",
@@ -92,16 +114,6 @@ ROOTS = [
 @pytest.mark.parametrize("code", [*NULLS, *FRAMES, *MODELS, *ERRORS, *ROOTS])
 def test_value_is_as_in_r(code):
     assert_as_in_r(code, PACKAGES, rtol=1e-7)
-
-
-@pytest.mark.parametrize(
-    "arguments",
-    ["lm(y ~ x + k, d)", "lm(y ~ xm + z, d, weights = w)", "lm(y ~ x + z, d), ~ z + u + k"],
-)
-def test_ncv_test_is_cars(arguments):
-    ours = value_of(f"ncvTest({arguments})")
-    theirs = R(f"t <- ncvTest({arguments}); c(t$ChiSquare, t$Df, t$p)")
-    same([ours.statistic, ours.df, ours.p], theirs)
 
 
 def test_jarque_test_is_that_of_tseries():

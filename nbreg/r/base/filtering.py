@@ -93,7 +93,7 @@ def complete_cases(*things: object) -> np.ndarray:
     return _complete(things)
 
 
-@function("na.omit")
+@function("na.omit", "na.exclude")
 def na_omit(object_: object) -> Any:
     rows = np.flatnonzero(_complete([object_]))
     if isinstance(object_, RFrame):

@@ -213,12 +213,6 @@ refuse(
     advice="Reshape the frame in Python, with pandas' `melt` or `pivot`.",
 )  # fmt: skip
 refuse(
-    "summarise_all", "summarize_all", "summarise_at", "summarize_at", "summarise_if",
-    "mutate_all", "mutate_at", "mutate_if",
-    advice="Use `across`, as in `summarise(across(c(wage, educ), mean))`.",
-)  # fmt: skip
-refuse(
     "recode", "case_match", advice='Use `case_when`, as in `case_when(x == 1 ~ "a", TRUE ~ "b")`.'
 )
-refuse("top_n", advice="Use `slice_max`.")
 refuse("rowwise", advice="Use `rowSums`, `rowMeans`, `pmin` or `pmax`.")

@@ -10,18 +10,21 @@ from typing import Any
 
 import numpy as np
 
+from nbreg.errors import NbregError
 from nbreg.estimate.irls import Generalised
 from nbreg.model.fit import Fit
 from nbreg.model.testing import Test
 from nbreg.present.summary import Summary
 from nbreg.r import subscripts
+from nbreg.r.context import Context
 from nbreg.r.convert import as_list, named
 from nbreg.r.environment import Promise
-from nbreg.r.library import method, underlying
+from nbreg.r.library import function, method, underlying
 from nbreg.r.models import accessors, fits
 from nbreg.r.models.designs import fitted_frame
 from nbreg.r.models.fits import PackageFit, is_glm
 from nbreg.r.models.fixest import chosen_vcov, with_vcov
+from nbreg.r.models.variance_tests import SCORE_TEST
 from nbreg.r.values import RFrame, RList, Vector
 from nbreg.r.vectors import row_names
 
@@ -199,6 +202,13 @@ def summary(
     return PackageSummary(fit.model, fit) if isinstance(fit, PackageFit) else Summary(fit.model)
 
 
+@function("summary.lm", "summary.glm")
+def summary_by_full_name(context: Context, object_: Fit) -> Any:
+    if context.name != f"summary.{fits.r_classes(object_)[0]}":
+        raise NbregError(f"`{context.name}` is for another kind of fit. Write `summary`.")
+    return context.call("summary", object_)
+
+
 _STATISTIC_NAMES = {"Breusch-Pagan test": "BP", "RESET test": "RESET"}
 
 
@@ -219,6 +229,8 @@ def _htest(test: Test) -> RList:
         "p.value": test.p,
     }
     single = {"estimate": test.estimate, "se": test.se, "t": test.t}
+    if test.claim.name == SCORE_TEST:  # under car's names too
+        parts |= {"ChiSquare": test.statistic, "Df": test.df, "p": test.p}
     return RList.of(parts | {name: value for name, value in single.items() if value is not None})
 
 

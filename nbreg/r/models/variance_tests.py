@@ -21,6 +21,7 @@ from nbreg.r.library import function
 from nbreg.r.models import fits
 from nbreg.r.models.lmtest import plain_ols, row_order, variance_regressors
 
+SCORE_TEST = "Non-constant variance score test"
 _CONSTANT = "the errors have a constant variance"
 _CHANGES = {"greater": "rises", "less": "falls", "two.sided": "changes"}
 
@@ -86,5 +87,5 @@ def score_test(
     if auxiliary.rank < 2:
         raise NbregError("`ncvTest` needs something that varies to test against. Add a regressor.")
     explained = float(np.sum((excess - auxiliary.resid) ** 2))
-    claim = Claim("Non-constant variance score test", _CONSTANT, "the variance is not constant")
+    claim = Claim(SCORE_TEST, _CONSTANT, "the variance is not constant")
     return Test.chi_squared(claim, explained / 2, auxiliary.rank - 1, "It assumes normal errors.")
