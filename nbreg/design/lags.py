@@ -42,8 +42,8 @@ def _refuse_undeclared_panel(site: CallSite, frame: Frame) -> None:
         years = frame.column(name)
         if isinstance(years, Vector) and _starts_over(years.floats):
             raise NbregError(
-                f"`{name}` starts over again and again, so `{site.call.text}` would run from one"
-                " unit into the next. Declare the data with `nbreg.panel(data, unit=, time=)`,"
+                f"`{name}` starts over again and again, so `{site.call.function}` would run from"
+                " one unit into the next. Declare the data with `nbreg.panel(data, unit=, time=)`,"
                 " again after a merge or a join, or give `by =` and `time =`."
             )
 

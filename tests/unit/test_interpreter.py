@@ -197,6 +197,7 @@ def test_magrittrs_dot():
             "a <- read.csv('a.csv', sep = ';', dec = ',', na.strings = c('.', ''))",
             r'`a = pd.read_csv\("a.csv", sep=";", decimal=",", na_values=\[".", ""\]\)`',
         ),
+        ("read.csv('a.csv', na.strings = NA)", r'na_values=\["NA"\]'),
         ("read_excel('a.xlsx', sheet = 2, skip = 1)", "sheet_name=1, skiprows=1"),
         ("factor(1:3, levels = NULL)", "`levels = NULL`"),
         ("uniroot(exp, c(0, 1))", "same sign"),

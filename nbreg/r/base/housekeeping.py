@@ -10,6 +10,7 @@ from typing import Any
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Name, Node, String
 from nbreg.r.base.console import note_not_written
+from nbreg.r.base.text import words_of
 from nbreg.r.context import Context
 from nbreg.r.convert import as_frame, to_python
 from nbreg.r.environment import MISSING, Promise
@@ -107,6 +108,8 @@ def _pandas_option(given: Promise) -> tuple[str, str] | None:
     if given.name not in _READING_OPTIONS:
         return None
     value = as_python_takes_it(given.value)
+    if _READING_OPTIONS[given.name] == "na_values":
+        value = words_of(given.value)
     if given.name == "sheet" and isinstance(value, int):
         value -= 1
     if given.name == "sep" and not value:  # any white space
