@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,12 +12,29 @@ from IPython.core import magic
 from IPython.core.interactiveshell import InteractiveShell
 
 from nbreg import public
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, listing
 from nbreg.magics import completion, slips
 from nbreg.magics.display import show
 from nbreg.progress import tracked
 from nbreg.r import lines
 from nbreg.r.session import Session
+
+
+class Stopped(KeyboardInterrupt):
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a traceback."""
+        return ["The script was stopped."]
+
+
+def _remark(session: Session, sentence: str) -> None:
+    """A note on the whole cell, and so under no statement."""
+    session.transcript.statement = None
+    session.transcript.note(sentence)
+
+
+def _remark_on_losses(session: Session) -> None:
+    if names := listing(f"`{name}`" for name in session.assigned):
+        _remark(session, f"The cell did not finish, so it has not assigned {names}.")
 
 
 @magic.magics_class
@@ -26,6 +44,8 @@ class RegressionMagics(magic.Magics):
     def __init__(self, shell: InteractiveShell) -> None:
         super().__init__(shell)
         self._session: Session | None = None
+        # After `np <- n * p`, scripts see their `np`, and Python still has numpy.
+        self._beside_modules: dict[str, Any] = {}
 
     @property
     def session(self) -> Session:
@@ -39,11 +59,27 @@ class RegressionMagics(magic.Magics):
     def _cell(self, local_ns: dict[str, Any] | None) -> Iterator[Session]:
         """What ran is shown even if a later line fails. Only a whole success binds anything."""
         session = self.session
-        with session.transaction(ChainMap(local_ns or {}, self.shell.user_ns), self.shell.user_ns):
+        names = self.shell.user_ns
+        own = {key: each for key, each in self._beside_modules.items() if self._is_module(key)}
+        with session.transaction(ChainMap(own, local_ns or {}, names), names):
             try:
                 yield session
+                modules = {name: names[name] for name in session.assigned if self._is_module(name)}
+                for name in modules:
+                    _remark(session, f"`{name}` stays a module in Python. Only scripts see yours.")
+            except KeyboardInterrupt:
+                _remark_on_losses(session)
+                raise Stopped from None
+            except NbregError:
+                _remark_on_losses(session)
+                raise
             finally:
                 show(session.transcript.outputs)
+        self._beside_modules = own | {name: names[name] for name in modules}
+        names.update(modules)
+
+    def _is_module(self, name: str) -> bool:
+        return inspect.ismodule(self.shell.user_ns.get(name))
 
     @magic.no_var_expand
     @magic.needs_local_scope

@@ -6,6 +6,7 @@ import inspect
 import math
 import string
 from collections import ChainMap
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +15,7 @@ import pandas as pd
 from nbreg.data import catalogue, dataset
 from nbreg.design.sources import column_names, named_frames
 from nbreg.errors import NbregError, did_you_mean
-from nbreg.language.syntax import Name
+from nbreg.language.syntax import Name, String
 from nbreg.language.values import Factor, Vector, scalar, text
 from nbreg.r.convert import from_python, to_python
 from nbreg.r.environment import MISSING, Environment
@@ -35,6 +36,7 @@ _PREDEFINED = {
     "LETTERS": text(string.ascii_uppercase),
     ".Machine": RList.of({"double.eps": np.finfo(float).eps, "integer.max": 2**31 - 1}),
 }
+_READERS = {".csv": "read_csv", ".dta": "read_stata", ".xlsx": "read_excel", ".xls": "read_excel"}
 
 
 def _same(one: Any, other: Any) -> bool:
@@ -136,6 +138,11 @@ class Workspace(Environment):
                     f"There is no variable `{name.name}`."
                     f" For the column, write `{key}${name.text}`."
                 )
+        if reader := _READERS.get(PurePosixPath(name.name).suffix.lower()):
+            return NbregError(
+                "A script reads no files. In a Python cell, write"
+                f" `d = pd.{reader}({String(name.name).text})`; then use `d` here."
+            )
         owner, _, column = name.name.partition(".")
         if column and (owner in frames or owner in catalogue()):
             return NbregError(

@@ -384,3 +384,41 @@ def test_the_experiment_magic_passes_on_its_first_line(session):
     trial, _ = run(session, f"%%experiment reps = 40, n = 20\n{script}")
     assert (trial.reps, trial.n) == (40, 20)
     assert "m" not in session.names
+
+
+def said(session, body, error):
+    with capture_output() as captured, pytest.raises(error) as caught:
+        session.shell.run_cell_magic("lm", "", body)
+    return "".join(output.data["text/plain"] for output in captured.outputs), caught.value
+
+
+def test_a_script_leaves_pythons_modules_alone(session):
+    session.names["np"] = np
+    (shown,) = session.cell("np <- 20 * 0.5")
+    assert "Only scripts see yours" in shown["text/plain"]
+    assert session["np"] is np
+    assert session.value("np + 1") == 11
+    session.names["np"] = 3
+    assert session.value("np + 1") == 4
+
+
+def test_a_cell_that_fails_says_what_it_did_not_assign(session):
+    text, _ = said(session, "a1 <- lm(wage ~ educ, wage1)\nsumary(a1)", nbreg.NbregError)
+    assert "has not assigned `a1`" in text
+
+
+def test_the_stop_button_gives_one_line(session, monkeypatch):
+    def interrupted(items, total):
+        raise KeyboardInterrupt
+
+    session.cell("1")
+    magics = session.shell.magics_manager.registry["RegressionMagics"]
+    monkeypatch.setattr(magics.session, "show_progress", interrupted)
+    text, stop = said(session, "a <- 1; for (i in 1:9) a <- i", KeyboardInterrupt)
+    assert "has not assigned `a`" in text
+    assert stop._render_traceback_() == ["The script was stopped."]
+
+
+def test_a_file_given_as_data_gets_the_line_that_reads_it(session):
+    with pytest.raises(nbreg.NbregError, match=r'pd.read_csv\("my data.csv"\)'):
+        session.line('wage ~ educ, data = "my data.csv"')

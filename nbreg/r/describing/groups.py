@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.language.coercion import as_factor
 from nbreg.r.context import Callback, Context
 from nbreg.r.convert import as_atomic, as_list, matrix, named
-from nbreg.r.describing.tables import cell_numbers, require_two_dimensions
+from nbreg.r.describing.tables import as_groups, cell_numbers, require_two_dimensions
 from nbreg.r.describing.variables import paired, require_one_length, variables_of
 from nbreg.r.dplyr.grouped import with_groups
 from nbreg.r.environment import Promise
@@ -44,7 +43,7 @@ class _Cells:
 
     @classmethod
     def of(cls, keys: dict[str, Value], size: int) -> _Cells:
-        factors = [as_factor(key) for key in keys.values()]
+        factors = [as_groups(key) for key in keys.values()]
         gaps = [np.zeros(size, dtype=bool), *(factor.missing() for factor in factors)]
         rows = np.flatnonzero(~np.any(gaps, axis=0))
         known = [factor.take(rows) for factor in reversed(factors)]

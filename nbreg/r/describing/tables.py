@@ -66,10 +66,15 @@ def _with_missing_level(factor: Factor, use: UseNA) -> Factor:
     return Factor(codes, np.array([*factor.levels, _MISSING_LEVEL], dtype=object))
 
 
+def as_groups(value: Value) -> Factor:
+    """A factor keeps all its levels, but of TRUE and FALSE only those that occur."""
+    return as_factor(value).without_unused() if value.kind == "logical" else as_factor(value)
+
+
 def tabulated(
     values: list[Value], titles: list[str], use: UseNA = "no", weights: np.ndarray | None = None
 ) -> Vector:
-    factors = [_with_missing_level(as_factor(value), use) for value in values]
+    factors = [_with_missing_level(as_groups(value), use) for value in values]
     require_two_dimensions("table", factors)
     cells = cell_numbers(factors)
     shape = [len(factor.keys) for factor in factors]

@@ -11,11 +11,11 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.estimate.descriptive import Box, box
-from nbreg.language.coercion import as_factor, numbers
+from nbreg.language.coercion import numbers
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic, as_frame, as_list
 from nbreg.r.describing.moments import present
-from nbreg.r.describing.tables import cell_numbers
+from nbreg.r.describing.tables import as_groups, cell_numbers
 from nbreg.r.describing.variables import variables_of
 from nbreg.r.environment import Promise
 from nbreg.r.graphics.coordinates import level_ticks
@@ -58,7 +58,7 @@ class Samples:
 
 def by_groups(values: Value, label: str, keys: dict[str, Value]) -> Samples:
     """A sample for each combination of levels, the first key varying fastest."""
-    factors = [as_factor(key) for key in keys.values()]
+    factors = [as_groups(key) for key in keys.values()]
     if math.prod(len(factor.keys) for factor in factors) > MOST_BOXES:
         raise NbregError(f"At most {MOST_BOXES} boxes fit in a plot. Bin the groups with `cut`.")
     cells = cell_numbers(factors)
