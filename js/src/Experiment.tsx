@@ -3,7 +3,7 @@ import { Keep, Mistake, plainChoices, Select } from "./controls";
 import type { ExperimentLink } from "./experimentTypes";
 import { NewSample, Samples, Sliders, Study } from "./Study";
 
-/** What is typed runs on Ctrl+Enter, on Run and on leaving the box, so an edit is never left behind. */
+/** What is typed runs on Ctrl+Enter, Ctrl+S, Run and leaving the box, so no edit is left behind. */
 function Script({ link }: { link: ExperimentLink }) {
   const [draft, setDraft] = useState<string | null>(null);
   const script = link.get("script");
@@ -32,6 +32,7 @@ function Script({ link }: { link: ExperimentLink }) {
           onInput={(event) => setDraft(event.currentTarget.value)}
           onBlur={run}
           onKeyDown={(event) => {
+            if (event.key === "s" && (event.ctrlKey || event.metaKey)) run();
             if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey || event.shiftKey)) return;
             event.preventDefault();
             run();

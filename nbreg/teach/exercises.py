@@ -8,17 +8,20 @@ from __future__ import annotations
 
 import base64
 import json
-import math
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from nbreg.errors import NbregError
 from nbreg.teach.answers import LEAST_DIGITS, Answer, agrees
 
 _VERSION = "2"
 _STORED_DIGITS = 9
+_NEAR = 0.005  # working from a printed table can be this far off
 _TRY_AGAIN = "Try again before you open the solution."
 _SLIPS = {
     -1.0: "The size is right, but the sign is not.",
@@ -108,6 +111,8 @@ class _Key:
             undone = [float(f"{number / factor:.14g}") for number in given.numbers]
             if self.matches(replace(given, numbers=undone), self.answer):
                 return remark
+        if np.allclose(given.lined_up(self.answer), self.answer.numbers, rtol=_NEAR, atol=0):
+            return "That is near. Check the formula, and work from the fit's unrounded numbers."
         pairs = zip(given.lined_up(self.answer), self.answer.numbers, strict=True)
         wrong = [at for at, pair in enumerate(pairs) if not agrees(*pair, self.tolerance)]
         if len(wrong) < len(given.numbers):
@@ -152,9 +157,10 @@ def key(
     return made.written()
 
 
-def _is_blank(answer: object) -> bool:
+def _is_blank(answer: Any) -> bool:
     """Python's dots, or R's NA."""
-    return answer is ... or answer is None or (isinstance(answer, float) and math.isnan(answer))
+    is_single = not isinstance(answer, list | tuple) and np.size(answer) == 1
+    return answer is ... or (is_single and bool(np.all(pd.isna(answer))))
 
 
 def _verdict(answer: Any, wanted: _Key) -> Verdict:

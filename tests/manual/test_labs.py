@@ -42,7 +42,7 @@ def test_lab(path, monkeypatch, tmp_path):
 
     for cells in (first, second):
         printed = "".join(output.get("text", "") for output in outputs_of(cells))
-        verdicts = re.findall(r"^(Not answered yet|Right\.|Not yet\.)", printed, re.M)
+        verdicts = re.findall(r"Not answered yet|Right\.|Not yet\.", printed)
         assert verdicts == ["Not answered yet", "Right.", "Not yet."] * exercises != []
         assert "Try again" not in printed  # each slip gets its own hint
         assert "Warning" not in printed

@@ -63,6 +63,8 @@ def test_near_misses_of_the_course_are_wrong(wage1):
     ("answer", "words"),
     [
         (..., "Not answered yet"),
+        (np.array([np.nan]), "Not answered yet"),
+        (0.2601234, "unrounded"),
         (-0.260, "sign"),
         (26.0, "too large"),
         (0.0026, "too small"),
