@@ -149,3 +149,17 @@ def test_editing_a_script(run):
     choose(widget, "View", "k")
     curve = in_data(widget.locator('[data-plot="Bias along the slider"]'), marks(widget, "short"))
     assert [bias for _, bias in curve] == pytest.approx([0.3 * k for k, _ in curve], abs=0.07)
+
+
+def test_ctrl_s_saves_a_script_that_is_still_being_typed(run):
+    notebook = run("nbreg.experiment('omitted_variable', reps=200)")
+    widget = notebook.widget()
+    box = control(widget, "Script")
+    box.fill(box.input_value() + "just_typed <- lm(y ~ x + I(x^2))")
+    with redrawn(widget):
+        box.press("Control+s")
+    for _ in range(100):
+        if "just_typed" in notebook.path.read_text(encoding="utf-8"):
+            break
+        notebook.page.wait_for_timeout(200)
+    assert "just_typed" in notebook.path.read_text(encoding="utf-8")
