@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from itertools import compress, product
 
 import numpy as np
@@ -57,9 +57,14 @@ class Term:
     parts: tuple[Part, ...]
     start: int = 0
 
-    @property
+    @cached_property
     def width(self) -> int:
         return math.prod([len(part.suffixes) for part in self.parts])
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether it is one numeric variable, whose columns enter as they are."""
+        return len(self.parts) == 1 and self.parts[0].levels is None
 
     @property
     def span(self) -> slice:
@@ -81,10 +86,6 @@ class Term:
 
     def blocks(self, values: Mapping[Node, Value]) -> Iterator[tuple[int, np.ndarray] | Dummies]:
         """Its numeric columns with their positions, or else its dummies, times any numbers."""
-        if len(self.parts) == 1 and self.parts[0].levels is None:
-            only = self.parts[0]
-            yield from enumerate(only.columns(values[only.variable]), self.start)
-            return
         numeric: list[list[tuple[int, np.ndarray]]] = []  # for each part, offsets and columns
         cells = None  # each row's combination of the factors' levels
         offsets = np.zeros(1, dtype=np.intp)  # each combination's column, or -1 for a baseline
@@ -124,10 +125,19 @@ def build(
     width: int,
     intercept: bool = False,
 ) -> Matrix:
-    blocks = [block for term in terms for block in term.blocks(values)]
-    columns = dict(block for block in blocks if isinstance(block, tuple))
-    dummies = tuple(block for block in blocks if isinstance(block, Dummies))
-    return Matrix(rows, width, columns, dummies, intercept)
+    columns: dict[int, np.ndarray] = {}
+    dummies = []
+    for term in terms:
+        if term.is_plain:
+            (part,) = term.parts
+            columns.update(enumerate(part.columns(values[part.variable]), term.start))
+            continue
+        for block in term.blocks(values):
+            if isinstance(block, Dummies):
+                dummies.append(block)
+            else:
+                columns[block[0]] = block[1]
+    return Matrix(rows, width, columns, tuple(dummies), intercept)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,9 +146,18 @@ class Design:
     terms: tuple[Term, ...]
     offsets: tuple[Node, ...]
 
-    @property
+    @cached_property
     def width(self) -> int:
         return self.terms[-1].span.stop if self.terms else int(self.intercept)
+
+    @cached_property
+    def computed_columns(self) -> int:
+        """How many columns must be computed and stored. Dummies stay codes."""
+        return sum(
+            math.prod(len(part.suffixes) for part in term.parts if not part.is_dummies)
+            for term in self.terms
+            if not term.is_plain
+        )
 
     @cached_property
     def names(self) -> list[str]:
@@ -153,8 +172,9 @@ class Design:
         return build(self.terms, values, rows, self.width, self.intercept)
 
     def offset(self, values: Mapping[Node, Value]) -> np.ndarray | None:
-        offsets = [numbers(values[node]) for node in self.offsets]
-        return reduce(np.add, offsets) if offsets else None
+        if not self.offsets:
+            return None
+        return reduce(np.add, [numbers(values[node]) for node in self.offsets])
 
     def conformed(self, variable: Node, value: Value) -> Value:
         """A variable of new data, coded as it was in the fit."""
@@ -260,15 +280,6 @@ class _Margins:
         return not rest or any(rest <= term for term in self._containing.get(next(iter(rest)), ()))
 
 
-def _dense_columns(term: Term) -> int:
-    """How many columns the term must compute and store. Dummies stay codes."""
-    if len(term.parts) == 1 and term.parts[0].levels is None:
-        return 0
-    cells = math.prod(len(part.levels or ()) for part in term.parts if part.is_dummies)
-    limits.require_within(cells, 20 * limits.COLUMNS, f"cells in `{term.label}`", _ID_COLUMN)
-    return math.prod(len(part.suffixes) for part in term.parts if not part.is_dummies)
-
-
 def code(
     terms: Terms,
     values: Mapping[Node, Value],
@@ -280,12 +291,37 @@ def code(
 
     `after` are terms that stand before these in the same regression.
     """
+    if all(_is_one_column(values[variable]) for variable in terms.variables):
+        design = _of_numbers(terms, intercept)
+    else:
+        design = _coded(terms, values, intercept, constant, after)
+    if design.computed_columns:
+        cells = len(values[terms.variables[0]]) * design.computed_columns
+        limits.require_within(
+            cells, limits.DENSE_CELLS, "cells in the design", "Use fewer interactions."
+        )
+    return design
+
+
+def _is_one_column(value: Value) -> bool:
+    return isinstance(value, Vector) and value.values.ndim == 1
+
+
+@lru_cache(maxsize=64)
+def _of_numbers(terms: Terms, intercept: bool) -> Design:
+    """Plain numbers are coded alike whatever they are, so a loop's fits share one design."""
+    values = dict.fromkeys(terms.variables, Vector(np.empty(0)))
+    return _coded(terms, values, intercept, constant=True, after=None)
+
+
+def _coded(
+    terms: Terms, values: Mapping[Node, Value], intercept: bool, constant: bool, after: Terms | None
+) -> Design:
     margins = _Margins(constant)
     for variables in after.terms if after else ():
         margins.add(variables)
     coded = []
     start = 1 if intercept else 0
-    cells = 0
     for variables in terms.terms:
         parts = []
         for variable in variables:
@@ -298,10 +334,8 @@ def code(
         start += term.width
         if start > limits.COLUMNS:
             limits.require_within(start, limits.COLUMNS, f"columns with `{term.label}`", _ID_COLUMN)
-        cells += len(value) * _dense_columns(term)
-    limits.require_within(
-        cells, limits.DENSE_CELLS, "cells in the design", "Use fewer interactions."
-    )
+        cells = math.prod(len(part.levels or ()) for part in parts if part.is_dummies)
+        limits.require_within(cells, 20 * limits.COLUMNS, f"cells in `{term.label}`", _ID_COLUMN)
     return Design(intercept, tuple(coded), terms.offsets)
 
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from nbreg.language.syntax import Name, Node
 from nbreg.language.values import Factor, Value, Vector, tidied
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Frame:
     """`outside` holds values by the text of the expression that they stand for.
 
@@ -62,17 +62,17 @@ class Frame:
         aliases = {typed: name for typed, name in self.aliases.items() if typed not in values}
         return replace(self, outside={**self.outside, **values}, aliases=aliases)
 
+    def __post_init__(self) -> None:
+        # Each column's name, with its position in the table.
+        self.keys = dict(zip(map(str, self.source.keys), itertools.count()))
+        self.rows = len(self.source.index)
+
     def __len__(self) -> int:
-        return len(self.source.index)
+        return self.rows
 
     @property
     def index(self) -> pd.Index:
         return self.source.index
-
-    @cached_property
-    def keys(self) -> dict[str, Any]:
-        """Each column's name, with its label in the table."""
-        return dict(zip(map(str, self.source.keys), self.source.keys, strict=True))
 
     def __contains__(self, name: str) -> bool:
         return name in self.keys or name in self.aliases or name in self.index.names
@@ -82,8 +82,9 @@ class Frame:
         if len(self.keys) < len(self.source.keys):
             misreadings.refuse_repeated(name, self.source)
         if name in self.keys:
-            numbers = self.source.plain_numbers(self.keys[name])
-            return self.source.column(self.keys[name]) if numbers is None else numbers
+            source, position = self.source, self.keys[name]
+            numbers = source.plain_numbers(position)
+            return source.column(source.keys[position]) if numbers is None else numbers
         if self.index.names.count(name) > 1:
             raise NbregError(f"Two levels of the index are called `{name}`. Rename one.")
         return self.index.get_level_values(name)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -27,7 +27,7 @@ _SCAN_ROWS = 32_768
 _FEW_CODES = 10
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Sample:
     frame: Frame
     rows: Rows  # positions in the frame
@@ -38,13 +38,19 @@ class Sample:
     gaps: dict[Node, np.ndarray]  # for each variable, the rows that it cost
     singletons: int = 0
     subset: Node | None = None
+    # The rows with positive weight, or None when that is all of them.
+    counted: np.ndarray | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        weights = self.weights
+        self.counted = None if weights is None or weights.all() else np.flatnonzero(weights)
 
     def __len__(self) -> int:
-        return len(self.frame) if isinstance(self.rows, slice) else len(self.rows)
+        return self.frame.rows if isinstance(self.rows, slice) else len(self.rows)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds only the columns that were used: the others may be large, or private."""
-        state = {field.name: getattr(self, field.name) for field in fields(self)}
+        state = {each.name: getattr(self, each.name) for each in fields(self)}
         return state | {"frame": self.frame.trimmed(self.expressions)}
 
     @property
@@ -58,11 +64,6 @@ class Sample:
     @cached_property
     def positions(self) -> np.ndarray:
         return np.arange(len(self.frame))[self.rows]
-
-    @cached_property
-    def counted(self) -> np.ndarray | None:
-        """The rows with positive weight, or None when that is all of them."""
-        return None if self.weights is None or self.weights.all() else np.flatnonzero(self.weights)
 
     def of_counted(self, values: np.ndarray) -> np.ndarray:
         return values if self.counted is None else values[self.counted]
@@ -113,18 +114,18 @@ class Sample:
         return order
 
 
-def _not_finite(values: dict[Node, Value]) -> set[Node]:
+def _not_finite(values: dict[Node, Value], rows: int) -> set[Node]:
     """The variables with a gap or an infinity."""
     found = set()
-    floats = {}
+    floats = []
     for node, value in values.items():
         if isinstance(value, Vector) and value.values.dtype.kind == "f":
-            floats[node] = value.values
+            floats.append((node, value.values))
         elif (isinstance(value, Factor) or value.values.dtype == object) and value.missing().any():
             found.add(node)
     # Columns go side by side, a run of rows at a time, since they may lie interleaved in memory.
-    for start in range(0, max(map(len, floats.values()), default=0), _SCAN_ROWS):
-        for node, array in floats.items():
+    for start in range(0, rows, _SCAN_ROWS):
+        for node, array in floats:
             finite = np.isfinite(array[start : start + _SCAN_ROWS])
             if np.count_nonzero(finite) < finite.size:
                 found.add(node)
@@ -237,12 +238,12 @@ def _complete_rows(
 
 
 def _refuse_misread(frame: Frame, variables: Sequence[Node], rows: Rows) -> None:
-    names = dict.fromkeys(name for node in variables for name in node.names if name in frame)
+    names = [name for node in variables for name in node.names if name in frame]
     if not names:
         return
     misreadings.refuse_shifted(frame.source)
-    if isinstance(rows, slice) or rows[-1] == len(frame) - 1:
-        columns = (frame.column(name) for name in names)
+    if isinstance(rows, slice) or rows[-1] == frame.rows - 1:
+        columns = map(frame.column, dict.fromkeys(names))
         misreadings.refuse_totals(frame.source, (c for c in columns if isinstance(c, Vector)))
 
 
@@ -265,7 +266,7 @@ def select(
     keep_singletons: bool = False,
 ) -> Sample:
     """As in R, variables are computed on all rows. Then `subset` applies, and gaps cost rows."""
-    if not len(frame):
+    if not frame.rows:
         raise NbregError("The data have no rows. Check the filter or the file that they came from.")
     groups = list(dict.fromkeys([*effects, *groups]))
     nodes = [*variables, *(part for group in groups for part in group_parts(group))]
@@ -279,16 +280,20 @@ def select(
 
     memory = Memory()
     values = {node: evaluate(node, frame, memory) for node in nodes}
-    suspects = _not_finite(values)
+    suspects = _not_finite(values, frame.rows)
+    rows: Rows = slice(None)
+    gaps: dict[Node, np.ndarray] = {}
     try:
-        rows, gaps = _complete_rows(frame, values, suspects, subset, memory)
+        if suspects or subset is not None:
+            rows, gaps = _complete_rows(frame, values, suspects, subset, memory)
     finally:  # a mistyped level is also the better explanation when no rows are left
-        checks.refuse_unknown_levels(compound, frame)
+        if compound:
+            checks.refuse_unknown_levels(compound, frame)
     if not isinstance(rows, slice):
         values = {node: value.take(rows) for node, value in values.items()}
 
     _refuse_misread(frame, variables, rows)
-    for node, value in values.items():
+    for node, value in values.items() if suspects else ():
         if node in suspects and (node != weights or node in variables):
             checks.refuse_infinite(node, value, frame, rows)
     sample = Sample(

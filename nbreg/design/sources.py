@@ -21,7 +21,7 @@ _ADVICE = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Source:
     table: Any  # anything that gives a column for a key
     keys: list[Any]
@@ -55,18 +55,16 @@ class Source:
             return _from_polars(column)
         return column
 
-    def plain_numbers(self, key: Any) -> np.ndarray | None:
+    def plain_numbers(self, position: int) -> np.ndarray | None:
         """A pandas column of numpy numbers, without the Series that costs a small fit a quarter."""
-        if not isinstance(self.table, pd.DataFrame):
-            return None
         # pandas has no public way to do this, so without it the Series serves.
-        array_at = getattr(self.table, "_get_column_array", None)
-        position = self.table.columns.get_loc(key)
-        array = array_at(position) if array_at and isinstance(position, int) else None
+        is_pandas = isinstance(self.table, pd.DataFrame)
+        array_at = getattr(self.table, "_get_column_array", None) if is_pandas else None
+        array = array_at(position) if array_at else None
         if not isinstance(array, np.ndarray) or array.dtype.kind not in "fiub":
             return None
         view = array.view()
-        view.flags.writeable = False  # the user's frame may share this memory
+        view.setflags(write=False)  # the user's frame may share this memory
         return view
 
 
@@ -130,6 +128,13 @@ def _copied(column: Any) -> Any:
     return column.copy() if isinstance(column, np.ndarray | list) else copy.deepcopy(column)
 
 
+def _labels(columns: pd.Index) -> list[Any]:
+    """Arrow lists its own strings in a third of the time that pandas takes."""
+    labels: Any = columns.array
+    arrow = labels.__arrow_array__() if isinstance(labels, pd.arrays.ArrowStringArray) else None
+    return columns.tolist() if arrow is None or arrow.null_count else list(arrow.to_pylist())
+
+
 def _from_pandas(data: pd.DataFrame) -> Source:
     if data.columns.nlevels > 1:
         raise NbregError("The frame has several `header` rows. Give each column one name.")
@@ -137,7 +142,7 @@ def _from_pandas(data: pd.DataFrame) -> Source:
     # leaves `attrs` behind, which pandas would copy at every column access.
     shares = _PANDAS_3 or pd.get_option("mode.copy_on_write") is True
     table = pd.DataFrame(data, copy=not shares)
-    return Source.described(table, data.columns.tolist(), table.index, data.attrs)
+    return Source.described(table, _labels(data.columns), table.index, data.attrs)
 
 
 def snapshot(data: Any) -> Source:

@@ -17,7 +17,7 @@ _WORK = 400 * limits.TERMS
 _FEWER = "Use lower-order interactions or fewer variables."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Terms:
     variables: tuple[Node, ...]  # those of the terms and offsets, in order of appearance
     terms: tuple[tuple[Node, ...], ...]

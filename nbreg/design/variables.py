@@ -34,7 +34,11 @@ def evaluate(node: Node, frame: Frame, memory: Memory | None, positions: bool = 
     """With `positions`, numbers are row numbers, so there may be any number of them."""
     if isinstance(node, Name) and (memory is None or memory.training):
         found = frame.column(node.name) if node.name in frame.keys else frame.find(node)
-        if isinstance(found, Vector) and found.names is None and found.shape == (len(frame),):
+        if (
+            isinstance(found, Vector)
+            and found.names is None
+            and found.values.shape == (frame.rows,)
+        ):
             return found  # nothing to compute or learn
     value = operand_value(node, frame, memory)
     if value.names is not None:

@@ -8,6 +8,7 @@ errors times √w that follow the process.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,7 +32,7 @@ PRAIS_WINSTEN = Method("Prais-Winsten", keeps_first=True, tolerance=1e-6)
 COCHRANE_ORCUTT = Method("Cochrane-Orcutt", keeps_first=False, tolerance=1e-8)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True)
 class Autoregressive(Whitened):
     method: Method
     periods: np.ndarray
@@ -59,7 +60,7 @@ class Autoregressive(Whitened):
     def extras(self) -> dict[str, float]:
         return {"ρ": self.rho}
 
-    @property
+    @cached_property
     def df_resid(self) -> int:
         return max(0, self.nobs - self.unused - self.parameters)
 

@@ -26,7 +26,7 @@ HC_SCALES: dict[str, Callable[[Callable[[], np.ndarray], int, int], np.ndarray |
 _SINGULAR = 1e-11
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Covariance:
     """V = root · meat · root', where `root` is the result's `bread_root`.
 
@@ -66,7 +66,7 @@ class Covariance:
     def se(self) -> np.ndarray:
         result = self.result
         if isinstance(self.meat, float) and self.meat >= 0:
-            return result.blanked(result.solution.unit_errors * math.sqrt(self.meat))
+            return result.blanked(np.multiply(result.solution.unit_errors, math.sqrt(self.meat)))
         return result.blanked(self._rotated_errors(result.bread_root))
 
     def standard_errors(self, contrasts: np.ndarray) -> np.ndarray:

@@ -7,13 +7,13 @@ way, but loses twice as many digits to collinearity as QR does.
 from __future__ import annotations
 
 import math
+import operator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.estimate.matrix import Matrix
+from nbreg.estimate.matrix import Matrix, roots_of
 from nbreg.estimate.wide import upper_cholesky, upper_inverse
 from nbreg.progress import tracked
 
@@ -26,23 +26,34 @@ _PANEL = 64
 _SQUARE_LIMIT = 1e280
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Factorisation:
     """`W^½ X root` has orthonormal columns. `effects` are the response's coordinates in them."""
 
     kept: np.ndarray
     root: np.ndarray
     effects: np.ndarray
-    lengths: np.ndarray  # of the shifted columns, the response last
+    lengths: list[float]  # of the shifted columns, the response last
     by_qr: bool  # whether the collinear columns were spared the cross-product
 
-    @cached_property
-    def inflation(self) -> float:
-        """The largest uncentred variance inflation: about the squared condition number."""
-        return float((np.vecdot(self.root, self.root) * self.lengths[:-1] ** 2).max(initial=1))
+    def __post_init__(self) -> None:
+        # The standard errors for the shifted columns, if the errors' variance were 1.
+        self.unit_errors: list[float] = np.sqrt(np.vecdot(self.root, self.root)).tolist()
+        # The largest uncentred variance inflation: about the squared condition number.
+        worst = max([1.0, *map(operator.mul, self.unit_errors, self.lengths)])
+        self.inflation = worst * worst
 
 
-@dataclass(frozen=True, eq=False)
+class _Gram:
+    """The cross-product of [X y], with its diagonal as floats, which are quicker when few."""
+
+    def __init__(self, augmented: Matrix, weights: np.ndarray | None) -> None:
+        self.matrix = augmented.gram(weights)
+        self.squares: list[float] = self.matrix.diagonal().tolist()
+        self.lengths = list(map(math.sqrt, self.squares))
+
+
+@dataclass(eq=False)
 class _Aliasing:
     """A column is aliased when earlier ones leave less of it than `tol` times its norm.
 
@@ -55,16 +66,14 @@ class _Aliasing:
     possibly: list[float]
 
     @classmethod
-    def of(
-        cls, augmented: Matrix, gram: np.ndarray, tol: float, norms: np.ndarray | None
-    ) -> _Aliasing:
+    def of(cls, augmented: Matrix, gram: _Gram, tol: float, norms: np.ndarray | None) -> _Aliasing:
         if norms is not None:
             least = (tol * norms).tolist()
             return cls(augmented, least, least)
-        squares = gram.diagonal().tolist()
-        sums = gram[0].tolist()  # only columns beside an intercept are shifted
+        squares = gram.squares
+        sums = gram.matrix[0].tolist()  # only columns beside an intercept are shifted
         # The factorisation rounds in proportion to the shifted column. A dummy is never shifted.
-        surely = [tol * math.sqrt(square) for square in squares]
+        surely = [tol * length for length in gram.lengths]
         possibly = surely.copy()
         for at, shift in augmented.shift.items():
             # Σw(x + s)² = Σwx² + s(2Σwx + sΣw)
@@ -81,7 +90,7 @@ class _Aliasing:
 
 
 def _finished(
-    kept: np.ndarray, triangle: np.ndarray, lengths: np.ndarray, by_qr: bool
+    kept: np.ndarray, triangle: np.ndarray, lengths: list[float], by_qr: bool
 ) -> Factorisation:
     """`triangle` has a row for each kept column, and a column for each of [X y]."""
     if len(triangle) == len(kept):
@@ -92,15 +101,15 @@ def _finished(
     return Factorisation(kept, root, triangle[:, -1].copy(), lengths, by_qr)
 
 
-def _cholesky_of_all(gram: np.ndarray, aliasing: _Aliasing) -> np.ndarray | None:
+def _cholesky_of_all(gram: _Gram, aliasing: _Aliasing) -> np.ndarray | None:
     """The triangle, if no column comes near being aliased."""
-    squares = gram.diagonal().tolist()
-    padded = gram.copy()
+    squares = gram.squares
+    padded = gram.matrix.copy()
     padded[-1, -1] = 2 * squares[-1] + 1  # a perfect fit must not stop the factorisation
-    try:
-        triangle = upper_cholesky(padded)[:-1]
-    except np.linalg.LinAlgError:
+    whole = upper_cholesky(padded)
+    if whole is None:
         return None
+    triangle = whole[:-1]
     for at, pivot in enumerate(triangle.diagonal().tolist()):
         if not (pivot > aliasing.possibly[at] and pivot * pivot > _SUSPECT * squares[at]):
             return None
@@ -134,21 +143,21 @@ def _leftovers(augmented: Matrix, weights: np.ndarray | None, relations: np.ndar
 
 
 def _by_cholesky(
-    augmented: Matrix, weights: np.ndarray | None, gram: np.ndarray, aliasing: _Aliasing
+    augmented: Matrix, weights: np.ndarray | None, gram: _Gram, aliasing: _Aliasing
 ) -> Factorisation | None:
     """None where digits or an aliasing decision are at risk."""
-    lengths = np.sqrt(gram.diagonal())
     triangle = _cholesky_of_all(gram, aliasing)
-    kept = np.ones(len(gram) - 1, dtype=bool)
     if triangle is None:
-        kept, triangle = _cholesky_skipping(gram, aliasing)
-    result = _finished(kept, triangle, lengths, by_qr=False)
+        kept, triangle = _cholesky_skipping(gram.matrix, aliasing)
+    else:
+        kept = np.array([True] * len(triangle), dtype=bool)
+    result = _finished(kept, triangle, gram.lengths, by_qr=False)
     if result.inflation > (_WIDE_INFLATION_LIMIT if augmented.wide else _INFLATION_LIMIT):
         return None
     if len(triangle) == len(kept):
         return result
     # A squared pivot can't resolve `tol`, so each skipped column is measured in the data.
-    suspects = np.flatnonzero(~kept & (lengths[:-1] > 0))
+    suspects = np.flatnonzero(~kept & (gram.matrix.diagonal()[:-1] > 0))
     relations = np.vstack([-result.root @ triangle[:, suspects], np.zeros(len(suspects))])
     relations[suspects, np.arange(len(suspects))] = 1
     leftovers = _leftovers(augmented, weights, relations)
@@ -161,9 +170,7 @@ def _qr_skipping(
     """As `_cholesky_skipping`, by Householder's QR; with `narrow`, of those columns alone."""
     columns = augmented.narrow if narrow else np.arange(augmented.width)
     triangle = np.empty((0, len(columns)))
-    for rows, chunk in augmented.chunks(narrow):
-        if weights is not None:
-            chunk *= np.sqrt(weights[rows])
+    for _, chunk in augmented.chunks(narrow, roots_of(weights)):
         triangle = np.asarray(np.linalg.qr(np.hstack([triangle.T, chunk]).T, mode="r"))
     kept = np.zeros(len(columns) - 1, dtype=bool)
     rank = 0
@@ -184,7 +191,7 @@ def _qr_skipping(
 
 
 def _by_both(
-    augmented: Matrix, weights: np.ndarray | None, gram: np.ndarray, aliasing: _Aliasing
+    augmented: Matrix, weights: np.ndarray | None, gram: _Gram, aliasing: _Aliasing
 ) -> Factorisation | None:
     """QR for collinear numeric columns, then Cholesky for those and the long factors beside them.
 
@@ -205,12 +212,12 @@ def _by_both(
     response = augmented.width - 1
     shift = {response: augmented.shift.get(response, 0.0)}
     better = replace(augmented, columns=augmented.columns | changed, shift=shift)
-    inner = _by_cholesky(better, weights, better.gram(weights), aliasing)
+    inner = _by_cholesky(better, weights, _Gram(better, weights), aliasing)
     if inner is None:
         return None
     root = inner.root
     root[narrow] = change @ root[narrow]
-    return Factorisation(inner.kept, root, inner.effects, np.sqrt(gram.diagonal()), by_qr=True)
+    return Factorisation(inner.kept, root, inner.effects, gram.lengths, by_qr=True)
 
 
 def _narrow_block_is_collinear(augmented: Matrix, gram: np.ndarray) -> bool:
@@ -222,13 +229,14 @@ def _narrow_block_is_collinear(augmented: Matrix, gram: np.ndarray) -> bool:
     return bool(np.linalg.eigvalsh(cosines)[0] < 1 / _INFLATION_LIMIT)
 
 
-def _require_squarable(augmented: Matrix, squares: np.ndarray) -> None:
+def _require_squarable(augmented: Matrix, squares: list[float]) -> None:
     """A square of zero is in order for a column that is constant, and an underflow otherwise."""
-    if all(1 / _SQUARE_LIMIT < square < _SQUARE_LIMIT for square in squares.tolist()):
+    overflow = not sum(squares) < _SQUARE_LIMIT
+    if not overflow and min(squares) > 1 / _SQUARE_LIMIT:
         return
     tiny = (at for at in augmented.columns if squares[at] <= 1 / _SQUARE_LIMIT)
     underflow = any((augmented.column(at) != augmented.shifts[at]).any() for at in tiny)
-    if underflow or not squares.max() < _SQUARE_LIMIT:
+    if underflow or overflow:
         raise NbregError(
             "Some values or weights are too large or too small to be squared. Rescale them."
         )
@@ -242,13 +250,13 @@ def factorise(
     careful: bool,
 ) -> Factorisation:
     """`norms` replace the columns' own in the aliasing test. `careful` goes straight to QR."""
-    gram = augmented.gram(weights)
-    _require_squarable(augmented, gram.diagonal())
+    gram = _Gram(augmented, weights)
+    _require_squarable(augmented, gram.squares)
     aliasing = _Aliasing.of(augmented, gram, tol, norms)
     if not careful:
-        mixed = augmented.wide and _narrow_block_is_collinear(augmented, gram)
+        mixed = augmented.wide and _narrow_block_is_collinear(augmented, gram.matrix)
         fast = (_by_both if mixed else _by_cholesky)(augmented, weights, gram, aliasing)
         if fast:
             return fast
     kept, triangle = _qr_skipping(augmented, weights, aliasing, narrow=False)
-    return _finished(kept, triangle, np.sqrt(gram.diagonal()), by_qr=True)
+    return _finished(kept, triangle, gram.lengths, by_qr=True)

@@ -15,7 +15,7 @@ from nbreg.estimate.problem import Problem
 from nbreg.estimate.regression import Regression, regress
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True)
 class Whitened(Regression):
     """`resid` is y - Xb on the original rows. The working residuals are the transformed rows'."""
 

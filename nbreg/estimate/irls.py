@@ -186,7 +186,7 @@ def _start_from_a_sample(problem: Problem, family: Family) -> Point | None:
     return start if typical and sampled.kept.all() else None
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True)
 class Generalised(Result):
     family: Family
     last: Iteration

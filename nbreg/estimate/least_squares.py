@@ -24,7 +24,7 @@ _MOST_REWEIGHTED_INFLATION = 1e4
 
 def sum_of_squares(values: np.ndarray, weights: np.ndarray | None) -> float:
     if weights is None:
-        return float(values @ values)
+        return float(values.dot(values))
     return float(np.einsum("i,i,i", weights, values, values))
 
 
@@ -33,11 +33,11 @@ def _unshifted(x: Matrix, shifted: np.ndarray) -> np.ndarray:
     if not x.shift:
         return shifted
     original = shifted.copy()
-    original[0] -= x.shifts @ shifted
+    original[0] -= x.shifts.dot(shifted)
     return original
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Solution:
     """`root root' = (X'WX)⁻¹`. An aliased column has a zero coefficient, and zeros in `root`."""
 
@@ -52,9 +52,14 @@ class Solution:
         return _unshifted(self.x, self.factors.root)
 
     @cached_property
-    def unit_errors(self) -> np.ndarray:
-        """The standard errors, if the errors' variance were 1."""
-        return np.asarray(np.sqrt(np.vecdot(self.root, self.root)))
+    def unit_errors(self) -> list[float]:
+        """The standard errors, if the errors' variance were 1. A shift alters the first alone."""
+        errors = self.factors.unit_errors
+        if not self.x.shift:
+            return errors
+        root = self.factors.root
+        intercept = root[0] - self.x.shifts.dot(root)
+        return [math.hypot(*intercept.tolist()), *errors[1:]]
 
     def shifted(self, x: Matrix) -> Matrix:
         return replace(x, shift=self.x.shift)
@@ -64,7 +69,7 @@ def _relative_error(solution: Solution, slopes: list[float], weights: np.ndarray
     """A bound on the rounding error of the worst coefficient, and of the residuals."""
     factors, x = solution.factors, solution.x
     # Rounding is in proportion to the response and to the terms that cancel in fitting it.
-    *lengths, response = factors.lengths.tolist()
+    *lengths, response = factors.lengths
     size = response + math.hypot(*map(operator.mul, slopes, lengths))
     noise = math.sqrt(sum_of_squares(solution.resid, weights))
     if not size:
@@ -73,10 +78,10 @@ def _relative_error(solution: Solution, slopes: list[float], weights: np.ndarray
         return np.inf
     # QR multiplies only the residuals by the condition number again; Cholesky, everything.
     amplified = math.sqrt(factors.inflation) * (noise if factors.by_qr else size)
-    units = solution.unit_errors.tolist()
+    units = solution.unit_errors
     errors = [unit * (size + amplified) for unit in units]
-    if x.shift:
-        errors[0] += sum(abs(x.shift[at] * slopes[at]) for at in x.columns)
+    for at in x.columns if x.shift else ():
+        errors[0] += abs(x.shift[at] * slopes[at])
     worst: float = size / noise
     for coef, unit, error in zip(solution.coef.tolist(), units, errors, strict=True):
         # Nobody needs twelve digits of a coefficient that is zero but for noise.
@@ -96,7 +101,7 @@ def _refined(solution: Solution, augmented: Matrix, weights: np.ndarray | None) 
         step = gradient @ solution.root
         coef = precise.add(coef, solution.root @ step)
         shifted_coef = shifted_coef + solution.factors.root @ step
-        remaining = contraction * np.linalg.norm(step) * solution.unit_errors
+        remaining = contraction * np.linalg.norm(step) * np.array(solution.unit_errors)
         if (remaining <= 10 * EPSILON * np.abs(coef[0])).all():
             break
     resid -= solution.x.times(solution.factors.root @ step)
@@ -119,15 +124,15 @@ def least_squares(
     original = x.with_columns([y])
     augmented = original.centred()
     factors = factorise(augmented, weights, tol, norms, careful)
-    slopes = factors.root @ factors.effects
-    resid = augmented.times(np.concatenate([-slopes, [1.0]]))
-    coef = slopes.copy()
+    coef = factors.root.dot(factors.effects)
+    slopes = coef.tolist()
+    resid = augmented.times(np.array([*map(operator.neg, slopes), 1.0]))
     if x.intercept:
         coef[0] += augmented.shift[x.width]
     shifted = augmented.first(x.width)
     solution = Solution(shifted, factors, _unshifted(shifted, coef), coef, resid)
     tolerated = _WIDE_TOLERATED if x.wide else _TOLERATED
-    if careful or (refine and _relative_error(solution, slopes.tolist(), weights) > tolerated):
+    if careful or (refine and _relative_error(solution, slopes, weights) > tolerated):
         return _refined(solution, original, weights)
     return solution
 
@@ -154,7 +159,7 @@ class Reweighting:
                 return solution
         if self._least_leftovers is None:
             solution = least_squares(self.x, y, weights, self.tol, refine=False)
-            lengths = solution.factors.lengths
+            lengths = np.array(solution.factors.lengths)
             kept = np.append(solution.factors.kept, True)
             self._least_leftovers = np.where(kept, _ROUNDING * lengths, np.inf)
         else:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import operator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -20,6 +21,11 @@ def typical(values: np.ndarray) -> float:
     """A value near the middle. Subtracting it nearly centres, and is exact for whole numbers."""
     sample = sorted(values[:: len(values) // 16 + 1].tolist())
     return float(sample[len(sample) // 2])
+
+
+def roots_of(weights: np.ndarray | None) -> Callable[[slice], np.ndarray] | None:
+    """The `scale` that makes weighted least squares plain."""
+    return None if weights is None else lambda rows: np.sqrt(weights[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +47,7 @@ class Dummies:
         return Dummies(self.codes[rows], self.at, values)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Matrix:
     """An intercept is column 0. Every operation sees each numeric column less its `shift`.
 
@@ -54,6 +60,11 @@ class Matrix:
     dummies: tuple[Dummies, ...] = ()
     intercept: bool = False
     shift: dict[int, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # The factors that are too long to expand.
+        self.wide = [block for block in self.dummies if len(block.at) > _WIDE]
+        self._whole: np.ndarray | None = None  # the one chunk of a small matrix, once it is filled
 
     @classmethod
     def of(cls, rows: int, columns: Iterable[np.ndarray], intercept: bool = False) -> Matrix:
@@ -117,22 +128,31 @@ class Matrix:
     def shifts(self) -> np.ndarray:
         return np.array([self.shift.get(at, 0.0) for at in range(self.width)])
 
-    @property
-    def wide(self) -> list[Dummies]:
-        """The factors that are too long to expand."""
-        return [block for block in self.dummies if len(block.at) > _WIDE]
-
     @cached_property
     def narrow(self) -> np.ndarray:
-        """The positions of the other columns."""
-        if not self.wide:
-            return np.arange(self.width)
+        """The positions of the columns that belong to no wide factor."""
         narrow = np.ones(self.width + 1, dtype=bool)
         for block in self.wide:
             narrow[block.at] = False
         return np.flatnonzero(narrow[:-1])
 
     def _fill(self, chunk: np.ndarray, rows: slice, narrow: bool) -> None:
+        """`chunk` has a spare last line, which takes the baselines' entries."""
+        slot: np.ndarray | range = range(self.width)
+        if self.dummies:
+            slot = self._fill_dummies(chunk, rows, narrow)
+        if self.intercept:
+            chunk[0] = 1
+        for at, values in self.columns.items():
+            line = chunk[slot[at]]
+            if values.dtype.char == "d":
+                np.subtract(values[rows], self.shift.get(at, 0.0), line)
+            else:  # casting first is quicker than within the subtraction
+                line[:] = values[rows]
+                line -= self.shift.get(at, 0.0)
+
+    def _fill_dummies(self, chunk: np.ndarray, rows: slice, narrow: bool) -> np.ndarray:
+        """Returns each column's line in the chunk."""
         slot = np.arange(self.width + 1)
         blocks = self.dummies
         if narrow and self.wide:
@@ -144,33 +164,35 @@ class Matrix:
             chunk[slots] = 0
             entries = 1 if block.values is None else block.values[rows]
             chunk[slots[block.codes[rows]], np.arange(chunk.shape[1])] = entries
-        if self.intercept:
-            chunk[0] = 1
-        for at, values in self.columns.items():
-            shift = self.shift.get(at, 0.0)
-            np.subtract(values[rows], shift, out=chunk[slot[at]], dtype=float, casting="unsafe")
+        return slot
 
-    @cached_property
-    def _whole(self) -> np.ndarray:
-        """The narrow columns of a matrix that is small enough to be one chunk, transposed."""
-        chunk = np.zeros((len(self.narrow) + 1, self.rows))
-        self._fill(chunk, slice(None), narrow=True)
-        return chunk[:-1]
-
-    def chunks(self, narrow: bool = False) -> Iterator[tuple[slice, np.ndarray]]:
-        """Transposed runs of rows, in a buffer that the caller may scale and the next reuses."""
-        height = len(self.narrow) if narrow else self.width
+    def chunks(
+        self, narrow: bool = False, scale: Callable[[slice], np.ndarray] | None = None
+    ) -> Iterable[tuple[slice, np.ndarray]]:
+        """Transposed runs of rows, each times its `scale`. They are lent: read, but don't keep."""
+        height = len(self.narrow) if narrow and self.wide else self.width
         step = min(max(_CHUNK_CELLS // (height + 1), _LEAST_CHUNK_ROWS), _MOST_CHUNK_ROWS)
-        small = 0 < self.rows <= step and self.rows * height <= _CHUNK_CELLS
-        if small and height == len(self.narrow):
-            yield slice(0, self.rows), self._whole.copy()
-            return
+        is_small = self.rows <= step and self.rows * height <= _CHUNK_CELLS
+        if not is_small or (self.wide and not narrow):
+            return self._runs(height, step, narrow, scale)
+        rows = slice(0, self.rows)
+        if self._whole is None:
+            buffer = np.zeros((height + 1, self.rows))
+            self._fill(buffer, rows, narrow)
+            self._whole = buffer[:-1]
+        return [(rows, self._whole if scale is None else self._whole * scale(rows))]
+
+    def _runs(
+        self, height: int, step: int, narrow: bool, scale: Callable[[slice], np.ndarray] | None
+    ) -> Iterator[tuple[slice, np.ndarray]]:
         buffer = np.zeros((height + 1, min(step, self.rows)))
         starts = range(0, self.rows, step)
         for start in tracked(starts, len(starts), unit=" blocks"):
             rows = slice(start, min(start + step, self.rows))
             chunk = buffer[:, : rows.stop - start]
             self._fill(chunk, rows, narrow)
+            if scale is not None:
+                chunk[:-1] *= scale(rows)
             yield rows, chunk[:-1]
 
     def dense(self) -> np.ndarray:
@@ -185,13 +207,15 @@ class Matrix:
         narrow = right[self.narrow] if wide else right
         padded = np.concatenate([right, np.zeros((1, *right.shape[1:]))]) if wide else right
         for rows, chunk in self.chunks(narrow=True):
-            product = chunk.T @ narrow
+            product = chunk.T.dot(narrow)
             for block in wide:
                 picked = padded[block.at[block.codes[rows]]]
                 product += picked if block.values is None else (picked.T * block.values[rows]).T
             yield rows, product
 
     def times(self, right: np.ndarray) -> np.ndarray:
+        if self._whole is not None and not self.wide:
+            return np.asarray(self._whole.T.dot(right))
         result = np.empty((self.rows, *right.shape[1:]))
         for rows, product in self.products(right):
             result[rows] = product
@@ -209,9 +233,7 @@ class Matrix:
     def group_sums(self, codes: np.ndarray, groups: int, scale: np.ndarray | None) -> np.ndarray:
         """Each column's scaled total in each group, as columns by groups."""
         totals = np.zeros((self.width + 1, groups))
-        for rows, chunk in self.chunks(narrow=True):
-            if scale is not None:
-                chunk *= scale[rows]
+        for rows, chunk in self.chunks(True, None if scale is None else scale.__getitem__):
             for at, values in zip(self.narrow, chunk, strict=True):
                 np.add.at(totals[at], codes[rows], values)
         for block in self.wide:
@@ -222,11 +244,8 @@ class Matrix:
 
     def gram(self, weights: np.ndarray | None = None) -> np.ndarray:
         """`X'WX`."""
-        narrow = np.zeros((len(self.narrow), len(self.narrow)))
-        for rows, chunk in self.chunks(narrow=True):
-            if weights is not None:
-                chunk *= np.sqrt(weights[rows])
-            narrow += chunk @ chunk.T
+        squares = (chunk.dot(chunk.T) for _, chunk in self.chunks(True, roots_of(weights)))
+        narrow: np.ndarray = reduce(operator.iadd, squares)
         if not self.wide:
             return narrow
         result = np.zeros((self.width, self.width))

@@ -99,8 +99,7 @@ def residual_and_gradient(augmented: Matrix, weights: np.ndarray | None, coef: P
     for rows, chunk in augmented.chunks(narrow=True):
         blocks = [block.take(rows) for block in augmented.wide]
         scale = _power_above(np.maximum(chunk.max(axis=1), -chunk.min(axis=1)))
-        chunk *= 1 / scale[:, None]
-        slices = _slices(chunk, 1.0)
+        slices = _slices(chunk * (1 / scale[:, None]), 1.0)
         total = _product((signed[0][narrow] * scale, signed[1][narrow] * scale), slices)
         for block in blocks:
             total = _plus_dummies(total, block, signed)

@@ -15,7 +15,7 @@ def renumbered(codes: np.ndarray) -> np.ndarray:
     return np.asarray((np.cumsum(used) - 1)[codes])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Problem:
     """Weights are positive. The last `endogenous` columns of `x` are instrumented.
 

@@ -21,7 +21,7 @@ from nbreg.estimate.result import Feature, Result
 _ROUNDING = 1e4 * EPSILON  # of a column's length: what demeaning leaves of a constant one
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True)
 class RandomEffects(Whitened):
     idiosyncratic_variance: float
     unit_variance: float  # zero where its estimate was negative

@@ -24,7 +24,7 @@ _ORDINARY: frozenset[Feature] = frozenset(
 )
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True)
 class Regression(Result):
     """With instruments, `resid` is measured from the actual regressors, not the predicted ones."""
 

@@ -35,7 +35,7 @@ RESIDUAL_KINDS = ("response", "pearson", "deviance", "working")
 _LEVERAGE_ROUNDING = 1e-10
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True)
 class Result(ABC):
     """Each estimator ends in weighted least squares, whose `solution` only this package reads.
 
@@ -164,7 +164,7 @@ class Result(ABC):
         """Coefficients and absorbed levels."""
         return self.rank + (self.absorber.parameters if self.absorber else 0)
 
-    @property
+    @cached_property
     def df_resid(self) -> int:
         return max(0, self.nobs - self.parameters)
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import cache
+from typing import Any
+
 import numpy as np
 
 from nbreg.progress import tracked
@@ -30,19 +33,21 @@ def sandwich(bread: np.ndarray, meat: np.ndarray) -> np.ndarray:
     return product(bread, product(bread, meat).T).T
 
 
-def upper_cholesky(matrix: np.ndarray) -> np.ndarray:
-    """R with R'R = `matrix`, which may be overwritten. Raises LinAlgError if there is none."""
-    if len(matrix) <= WIDE:
-        return np.linalg.cholesky(matrix).T
-    from scipy import linalg
+@cache
+def _lapack() -> Any:
+    """Loaded at first use. On a few columns it takes a quarter of the time of `numpy.linalg`."""
+    from scipy.linalg import lapack
 
+    return lapack
+
+
+def upper_cholesky(matrix: np.ndarray) -> np.ndarray | None:
+    """R with R'R = `matrix`, which is overwritten. None if it is not positive definite."""
     # LAPACK stores by columns, so here and below the transposes spare it two copies.
-    return np.asarray(linalg.cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)).T
+    lower, failed = _lapack().dpotrf(matrix.T, lower=1, overwrite_a=1)
+    return None if failed else lower.T
 
 
 def upper_inverse(triangle: np.ndarray) -> np.ndarray:
-    if len(triangle) <= WIDE:
-        return np.linalg.inv(triangle)
-    from scipy.linalg import lapack
-
-    return np.asarray(lapack.dtrtri(triangle.T, lower=1)[0]).T
+    inverse: np.ndarray = _lapack().dtrtri(triangle.T, lower=1)[0] if len(triangle) else triangle
+    return inverse.T

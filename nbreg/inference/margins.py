@@ -186,7 +186,7 @@ def _warn_of_undefined(keys: list[tuple[object, ...]], values: np.ndarray) -> No
         )
 
 
-@within_memory()
+@within_memory
 def margins(fit: Fit, at: Mapping[str, Any] | None = None, level: float = 0.95) -> pd.DataFrame:
     """Average marginal effects on the response's scale, with delta-method standard errors.
 

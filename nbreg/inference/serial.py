@@ -64,7 +64,7 @@ def lagged_residuals_test(
     return Test.chi_squared(claim, result.nobs * auxiliary.r2, order, _note(model, time))
 
 
-@within_memory()
+@within_memory
 def breusch_godfrey(fit: Fit, order: int = 1) -> Test:
     """The test that the errors are uncorrelated with their last `order` values.
 
@@ -140,7 +140,7 @@ def durbin_watson_test(model: Model, alternative: object, time: TimeOrder | None
     return Test(claim, "DW", statistic, None, p, _note(model, time, centre))
 
 
-@within_memory()
+@within_memory
 def durbin_watson(fit: Fit, alternative: str = "greater") -> Test:
     """The test of first-order serial correlation; by default against a positive one, as in R.
 

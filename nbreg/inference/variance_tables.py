@@ -101,7 +101,7 @@ def _by_model(models: list[Model]) -> pd.DataFrame:
     return table[[*_OF_VARIANCE, "df_resid", "rss"]]
 
 
-@within_memory()
+@within_memory
 def anova(*fits: Fit) -> pd.DataFrame:
     """Tests of each term in turn for one fit, or between nested fits, under the fits' `vcov`.
 

@@ -43,7 +43,7 @@ def read_family(node: Node) -> Family:
     raise NbregError(f"`family` can't be {node.text}.{advice} {CHOOSE}", node.place)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Response:
     """The response as numbers. With `trials`, it is the share of them that are successes."""
 

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from nbreg.present.summary import Summary
 
 TIDY = pd.Index(["estimate", "se", "t", "p", "lower", "upper"])
+_UNSET = {"vcov": "iid", "tol": DEFAULT_TOL}  # and None for the other options
 _BY_ROW = pd.Index(["fitted", "resid", "std_resid", "leverage", "cooks_d"])
 
 
@@ -89,12 +90,12 @@ class Fit:
         return self._by_term(self.model.tidy()[TIDY.get_loc("p")], "p")
 
     @property
-    @within_memory()
+    @within_memory
     def vcov(self) -> pd.DataFrame:
         return pd.DataFrame(self.model.covariance.matrix, self._names, self._names)
 
     @property
-    @within_memory()
+    @within_memory
     def X(self) -> pd.DataFrame:
         x = self.model.x
         limits.require_within(x.rows * x.width, limits.DENSE_CELLS, "cells in X", "Fit fewer rows.")
@@ -249,7 +250,7 @@ class Fit:
             row |= {"deviance": self.deviance, "null_deviance": self.null_deviance}
         return pd.DataFrame([row])
 
-    @within_memory()
+    @within_memory
     def augment(self) -> pd.DataFrame:
         """One row per observation. A row of weight zero has no influence.
 
@@ -266,7 +267,7 @@ class Fit:
         values = np.array(list(columns.values())).T
         return pd.DataFrame(values, sample.index.view(), _BY_ROW.view(), copy=False)
 
-    @within_memory()
+    @within_memory
     def predict(
         self,
         newdata: Any = None,
@@ -346,7 +347,8 @@ def updated_spec(model: Model, formula: object, options: Mapping[str, Any]) -> t
 
 def _fit(formula: object, data: object, **options: object) -> Fit:
     spec = Spec(Formula.of(expression(formula, "formula")))
-    return Fit(estimate(*spec.with_options(Frame.of(data), options)))
+    given = {name: option for name, option in options.items() if option is not _UNSET.get(name)}
+    return Fit(estimate(*spec.with_options(Frame.of(data), given)))
 
 
 def lm(

@@ -32,7 +32,7 @@ from nbreg.model.spec import Spec
 from nbreg.model.vcov import Vcov
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Model:
     """A fitted model in arrays. `result` has the counted rows only: those of positive weight."""
 
@@ -265,7 +265,7 @@ def _covariance(spec: Spec, result: Result, sample: Sample) -> Covariance:
         return spec.vcov.compute(result, sample, spec.as_fixest)
 
 
-@within_memory()
+@within_memory
 def estimate(spec: Spec, frame: Frame) -> Model:
     spec.check()
     sides = _sides(spec, frame)

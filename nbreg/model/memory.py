@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
 from nbreg.errors import NbregError
 
+Parameters = ParamSpec("Parameters")
+Returned = TypeVar("Returned")
 
-@contextmanager
-def within_memory() -> Iterator[None]:
+
+def within_memory(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
     """A decorator for whatever builds arrays as large as the design."""
-    try:
-        yield
-    except MemoryError:
-        raise NbregError(
-            "This needs more memory than is free. Use fewer rows or terms, or absorb a long"
-            " factor, as in `y ~ x | id`."
-        ) from None
+
+    @wraps(function)
+    def guarded(*arguments: Parameters.args, **options: Parameters.kwargs) -> Returned:
+        try:
+            return function(*arguments, **options)
+        except MemoryError:
+            raise NbregError(
+                "This needs more memory than is free. Use fewer rows or terms, or absorb a long"
+                " factor, as in `y ~ x | id`."
+            ) from None
+
+    return guarded

@@ -118,7 +118,7 @@ def _variances(
     return scheme.variances(Pilot(problem.y - resid + offset, resid, explain), codes)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True)
 class Reweighted(Regression):
     """Weighted least squares whose weights were estimated, and are estimated again in a refit."""
 

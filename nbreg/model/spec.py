@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from nbreg.design.columns import read_variable
@@ -22,6 +22,7 @@ from nbreg.model.vcov import Classical, Vcov
 DEFAULT_TOL = 1e-7
 OPTIONS = ("weights", "subset", "vcov", "tol", "family", "errors")
 UNNAMED_DATA = "your_data"
+_CLASSICAL = Classical()
 
 
 def expression(given: object, what: str) -> Node:
@@ -69,7 +70,7 @@ def _read_option(name: str, given: object) -> object:
         return _read_tol(given)
     if name == "vcov":
         if _is_blank(given) or (isinstance(given, str) and given == "iid"):
-            return Classical()
+            return _CLASSICAL
         return given if isinstance(given, Vcov) else read_vcov(expression(given, name))
     if name not in OPTIONS:
         advice = did_you_mean(name, OPTIONS) or f" The options are {', '.join(OPTIONS)}."
@@ -86,7 +87,7 @@ class Spec:
     formula: Formula
     weights: Node | None = None
     subset: Node | None = None
-    vcov: Vcov = field(default_factory=Classical)
+    vcov: Vcov = _CLASSICAL
     tol: float = DEFAULT_TOL
     feols: bool = False  # written as `feols(...)`
     family: Family | None = None  # for a generalised linear model
@@ -114,7 +115,7 @@ class Spec:
                 changes[name], frame = per_row(given, name, frame)
             else:
                 changes[name] = _read_option(name, given)
-        return replace(self, **changes), frame
+        return replace(self, **changes) if changes else self, frame
 
     def check(self) -> None:
         """Refuse options that no one estimator combines."""

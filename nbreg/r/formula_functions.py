@@ -21,7 +21,7 @@ from nbreg.r.vectors import bare
 __all__ = ["FUNCTIONS", "call_formula_function", "formula_function"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class _Arguments(Frame):
     """The rows in play, and the values of one call's arguments by the identity of their nodes."""
 

@@ -166,7 +166,7 @@ def test_collinear_numbers_beside_a_long_factor_need_no_dense_qr(side, weights, 
     dense = Matrix.of(600, problem.x.dense().T[1:], intercept=True)
     careful = least_squares(dense, problem.y, problem.weights, careful=True)
     np.testing.assert_array_equal(fit.model.result.kept, careful.factors.kept)
-    errors = careful.unit_errors * fit.sigma
+    errors = np.array(careful.unit_errors) * fit.sigma
     np.testing.assert_allclose(fit.se.fillna(0), errors, rtol=1e-7)
     assert (
         np.abs(fit.coef.fillna(0) - careful.coef) <= 1e-8 * (errors + np.abs(careful.coef))

@@ -102,8 +102,7 @@ def options_of(arguments: Given) -> dict[str, object]:
 
 def specified(spec: Spec, arguments: Given) -> tuple[Spec, Frame]:
     """With the options set. The frame holds any that came as values rather than expressions."""
-    options = options_of(arguments)
-    return spec.with_options(NO_COLUMNS, options) if options else (spec, NO_COLUMNS)
+    return spec.with_options(NO_COLUMNS, options_of(arguments))
 
 
 def _refuse_idle_data(scope: Scope, formula: Formula, frame: Frame) -> None:
