@@ -71,15 +71,15 @@ function Axes({ scene, layout }: { scene: Scene; layout: Layout }) {
   return (
     <g class="nbreg-axes" fill="currentColor">
       {axisTicks(scene.y, Math.max(3.5, box.height / em / (scene.y.ticks.length ? 2.4 : 3.6))).map(
-        ([share, text]) => (
-          <g key={share} transform={`translate(${box.left},${toY(box, share)})`}>
+        ([share, text], place) => (
+          <g key={`y${place}`} transform={`translate(${box.left},${toY(box, share)})`}>
             <line x2={box.width} {...GRID} />
             <Label text={text} room={LONGEST_TICK} x={-6} dy="0.32em" text-anchor="end" {...tick} />
           </g>
         ),
       )}
-      {across.map(([share, text]) => (
-        <g key={share} transform={`translate(${toX(box, share)},${box.top + box.height})`}>
+      {across.map(([share, text], place) => (
+        <g key={`x${place}`} transform={`translate(${toX(box, share)},${box.top + box.height})`}>
           <line y2={-box.height} {...GRID} />
           {isSlanted ? (
             <Label

@@ -1,6 +1,6 @@
 // The response, and the list of predictors with their shapes.
 
-import { useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { plainChoices, Tick } from "./controls";
 import type { ExplorerLink, Included, Menu } from "./explorerTypes";
 import { Chips, type Option, Picker, search } from "./Picker";
@@ -83,6 +83,7 @@ export function inclusion(link: ExplorerLink, name: string, isIncluded: boolean)
 export function Predictors({ link, columns }: Props) {
   const [query, setQuery] = useState("");
   const [shaped, setShaped] = useState("");
+  const [pointed, setPointed] = useState("");
   const holder = useRef<HTMLDivElement>(null);
   const included = new Map(link.view.picks.included);
   const roles = new Map(link.view.picks.roles);
@@ -92,6 +93,12 @@ export function Predictors({ link, columns }: Props) {
   const listed = matches
     .filter(([name], at) => at < MOST_LISTED || included.has(name))
     .slice(0, 2 * MOST_LISTED);
+
+  const likely = pointed || (query && listed[0]?.[0]);
+  useEffect(
+    () => (likely ? link.foresee("include", likely, !included.has(likely)) : undefined),
+    [likely, link.confirmed],
+  );
 
   /** The arrows walk the list, so that Tab need stop only at the ticked variables. */
   function walk(event: KeyboardEvent) {
@@ -108,7 +115,13 @@ export function Predictors({ link, columns }: Props) {
     const label = labels.get(name);
     return (
       <li key={name}>
-        <label title={label ? `${name}: ${label}` : name}>
+        <label
+          title={label ? `${name}: ${label}` : name}
+          onPointerEnter={() => setPointed(name)}
+          onPointerLeave={() => setPointed("")}
+          onFocusIn={() => setPointed(name)}
+          onFocusOut={() => setPointed((was) => (was === name ? "" : was))}
+        >
           <input
             type="checkbox"
             aria-label={name}

@@ -8,6 +8,7 @@ import { decoded } from "./wire";
 export const SETTLE_MS = 250;
 const BUSY_MS = 200;
 const SILENCE_MS = 4000;
+const DWELL_MS = 25; // on a control, before Python is asked what a click there would give
 const REST_MS = 100; // of a slider that is drawn from views computed ahead, before Python is told
 
 interface Action {
@@ -20,7 +21,7 @@ interface Action {
 /** A silent kernel may yet answer. A lost one won't. */
 export type Contact = "live" | "silent" | "lost";
 
-type Timer = "settle" | "busy" | "silence" | "rest";
+type Timer = "settle" | "busy" | "silence" | "rest" | "dwell";
 
 export class Link<V extends View = View, F = object, A = object> implements Receiver {
   readonly page = Math.random().toString(36).slice(2);
@@ -35,6 +36,7 @@ export class Link<V extends View = View, F = object, A = object> implements Rece
   private sent = 0;
   private ahead?: Ahead;
   private pointed?: string;
+  private foreseen?: { action: string; view: View };
   private hovered: number | null = null;
   private asked: number | null = null;
   private isNotifying = false;
@@ -49,8 +51,9 @@ export class Link<V extends View = View, F = object, A = object> implements Rece
     this.after("settle", SETTLE_MS, () => this.send({ settled: true }));
   }
 
-  /** What to draw: while only a slider is moving, the closest view that is at hand. */
+  /** What to draw: the view foreseen for a click, or for a moving slider the closest at hand. */
   get view(): V {
+    if (this.foreseen && this.isAsForeseen) return this.foreseen.view as V;
     const position = this.slidingTo();
     const near = position === undefined ? undefined : this.ahead?.nearest(position, this.confirmed);
     return (near ?? this.confirmed) as V;
@@ -71,7 +74,7 @@ export class Link<V extends View = View, F = object, A = object> implements Rece
   /** Whether the user has been left waiting for what they should see. */
   get isBusy(): boolean {
     const position = this.slidingTo();
-    const isAtHand = position !== undefined && this.ahead?.has(position);
+    const isAtHand = this.isAsForeseen || (position !== undefined && this.ahead?.has(position));
     return this.isSlow && this.isPending && !isAtHand;
   }
 
@@ -91,7 +94,7 @@ export class Link<V extends View = View, F = object, A = object> implements Rece
   }
 
   get<T = string>(trait: string): T {
-    return this.shown(trait, this.confirmed.inputs[trait] as T);
+    return this.shown(trait, this.view.inputs[trait] as T);
   }
 
   set(trait: string, value: unknown): void {
@@ -122,6 +125,15 @@ export class Link<V extends View = View, F = object, A = object> implements Rece
     if (slider === undefined || this.fixed.grid) return;
     if (this.ahead?.slider !== slider) this.ahead = new Ahead(slider);
     this.send({ ahead: slider, ticket: this.ahead.ticket });
+  }
+
+  /** The action that is likely to come next, whose view Python then computes. Returns what calls that off. */
+  foresee(name: string, ...args: unknown[]): () => void {
+    this.after("dwell", DWELL_MS, () => {
+      const isKnown = this.foreseen?.action === JSON.stringify([name, args]);
+      if (!isKnown && !this.isPending) this.send({ foresee: [name, args] });
+    });
+    return () => clearTimeout(this.timers.dwell);
   }
 
   /** A message that changes no input. */
@@ -166,6 +178,7 @@ export class Link<V extends View = View, F = object, A = object> implements Rece
     this.confirmed = view;
     this.contact = "live";
     this.aside = {};
+    this.foreseen = undefined;
     if (!onlySlid) {
       this.ahead = undefined;
       this.point(this.pointed);
@@ -191,6 +204,12 @@ export class Link<V extends View = View, F = object, A = object> implements Rece
       if (this.isPending) this.notify();
       return;
     }
+    if (typeof message.foreseen === "string") {
+      if (message.from !== this.confirmed.revision) return;
+      this.foreseen = { action: JSON.stringify(message.action), view: decoded(message.foreseen, buffers) };
+      if (this.isAsForeseen) this.notify();
+      return;
+    }
     this.aside = { ...this.aside, ...message };
     if ("details" in message) {
       const answered = this.asked;
@@ -210,6 +229,11 @@ export class Link<V extends View = View, F = object, A = object> implements Rece
   /** With no kernel to answer them, moves don't show: the controls must match the numbers. */
   private get pending(): Action[] {
     return this.contact === "live" ? [...this.flying, ...this.waiting] : [];
+  }
+
+  private get isAsForeseen(): boolean {
+    const [only, ...others] = this.pending;
+    return !!only && !others.length && JSON.stringify([only.name, only.args]) === this.foreseen?.action;
   }
 
   private areSlides(actions: Action[]): boolean {

@@ -7,11 +7,12 @@ type Colour = [red: number, green: number, blue: number];
 
 /** Lays `colour` over the pixel that starts at byte `at`. */
 function blend(pixels: Uint8ClampedArray, at: number, colour: Colour, opacity: number) {
-  const below = ((pixels[at + 3] ?? 0) / 255) * (1 - opacity);
+  const below = ((pixels[at + 3] as number) / 255) * (1 - opacity);
   const total = opacity + below;
-  for (let channel = 0; channel < 3; channel++) {
-    pixels[at + channel] = ((colour[channel] ?? 0) * opacity + (pixels[at + channel] ?? 0) * below) / total;
-  }
+  const share = opacity / total;
+  pixels[at] = colour[0] * share + (pixels[at] as number) * (1 - share);
+  pixels[at + 1] = colour[1] * share + (pixels[at + 1] as number) * (1 - share);
+  pixels[at + 2] = colour[2] * share + (pixels[at + 2] as number) * (1 - share);
   pixels[at + 3] = 255 * total;
 }
 

@@ -17,15 +17,19 @@ EPSILON = float(np.finfo(float).eps)
 _TOLERATED = 1e-12
 _WIDE_TOLERATED = 1e-9  # the bound below is far too gloomy about dummies
 _MOST_REFINEMENTS = 8
+_THREADED = 10_000
 _ROUNDING = 1e-13
 _MOST_CELLS_KEPT = 2**18
 _MOST_REWEIGHTED_INFLATION = 1e4
 
 
 def sum_of_squares(values: np.ndarray, weights: np.ndarray | None) -> float:
-    if weights is None:
-        return float(values.dot(values))
-    return float(np.einsum("i,i,i", weights, values, values))
+    if weights is not None:
+        return float(np.einsum("i,i,i", weights, values, values))
+    # On a long vector BLAS wakes its threads, which then spin on cores that the browser needs.
+    return float(
+        values.dot(values) if len(values) < _THREADED else np.einsum("i,i", values, values)
+    )
 
 
 def _unshifted(x: Matrix, shifted: np.ndarray) -> np.ndarray:

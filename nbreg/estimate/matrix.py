@@ -14,6 +14,7 @@ from nbreg.progress import tracked
 _CHUNK_CELLS = 2**17  # stays in the processor's cache
 _LEAST_CHUNK_ROWS = 2048
 _MOST_CHUNK_ROWS = 8192  # `precise` sums this many products without rounding
+_FEW_LINES = range(5, 12)
 _WIDE = 16  # beyond this many dummies, summing by level beats expanding them
 
 
@@ -21,6 +22,16 @@ def typical(values: np.ndarray) -> float:
     """A value near the middle. Subtracting it nearly centres, and is exact for whole numbers."""
     sample = sorted(values[:: len(values) // 16 + 1].tolist())
     return float(sample[len(sample) // 2])
+
+
+def _squared(chunk: np.ndarray) -> np.ndarray:
+    """`chunk @ chunk.T`. For a few long lines, BLAS is twice as quick taking one at a time."""
+    if len(chunk) not in _FEW_LINES or chunk.shape[1] < _LEAST_CHUNK_ROWS:
+        return np.asarray(chunk.dot(chunk.T))
+    square = np.empty((len(chunk), len(chunk)))
+    for at, line in enumerate(chunk):
+        square[at, : at + 1] = square[: at + 1, at] = chunk[: at + 1].dot(line)
+    return square
 
 
 def roots_of(weights: np.ndarray | None) -> Callable[[slice], np.ndarray] | None:
@@ -224,6 +235,10 @@ class Matrix:
     def sums(self, scale: np.ndarray | None = None) -> np.ndarray:
         """`X' scale`, or the column totals."""
         totals = np.zeros(self.width + 1)
+        if scale is None and not self.dummies and not self.shift:  # nothing needs filling in
+            totals[0] = self.rows if self.intercept else 0
+            totals[list(self.columns)] = [each.sum(dtype=float) for each in self.columns.values()]
+            return totals[:-1]
         for rows, chunk in self.chunks(narrow=True):
             totals[self.narrow] += chunk.sum(axis=1) if scale is None else chunk @ scale[rows]
         for block in self.wide:
@@ -244,7 +259,7 @@ class Matrix:
 
     def gram(self, weights: np.ndarray | None = None) -> np.ndarray:
         """`X'WX`."""
-        squares = (chunk.dot(chunk.T) for _, chunk in self.chunks(True, roots_of(weights)))
+        squares = (_squared(chunk) for _, chunk in self.chunks(True, roots_of(weights)))
         narrow: np.ndarray = reduce(operator.iadd, squares)
         if not self.wide:
             return narrow

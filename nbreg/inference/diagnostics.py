@@ -21,7 +21,7 @@ from nbreg.language import limits
 from nbreg.language.coercion import grouping
 from nbreg.language.syntax import Node
 from nbreg.language.values import Factor
-from nbreg.model.fit import Fit, model_of
+from nbreg.model.fit import Fit, labelled, model_of
 from nbreg.model.fitting import Model
 from nbreg.model.memory import within_memory
 from nbreg.model.spec import per_row
@@ -204,6 +204,12 @@ def vif(fit: Fit) -> pd.Series[float]:
     [1.04, 1.42, 1.4]
     """
     model = model_of(fit)
+    values = inflations(model)
+    return pd.Series(values, labelled(term.label for term in model.design.terms), name="vif")
+
+
+def inflations(model: Model) -> np.ndarray:
+    """`vif` for each term, as an array."""
     model.require("vif", "Variance inflation")
     kept = model.result.kept
     if not kept.all():
@@ -214,14 +220,23 @@ def vif(fit: Fit) -> pd.Series[float]:
     root = model.result.bread_root[first:, first:]
     root = root / np.linalg.norm(root, axis=1, keepdims=True)
     inverse = upper_inverse(root).T
-    inflations = {}
-    for term in model.design.terms:
-        # GVIF is the determinant of the term's block in one, times that in the other. The block of
-        # all the other terms gives the same number, and may be smaller.
-        own = np.zeros(len(root), dtype=bool)
-        own[term.start - first : term.span.stop - first] = True
-        if 2 * term.width > len(root):
-            own = ~own
-        logs = [np.linalg.slogdet(half[own] @ half[own].T)[1] for half in (root, inverse)]
-        inflations[term.label] = np.exp(sum(logs))
-    return pd.Series(inflations, name="vif", dtype=float)
+    # GVIF is the determinant of the term's block in one, times that in the other.
+    of_columns = np.vecdot(inverse, inverse)  # the root's rows have length 1
+    return np.array(
+        [
+            of_columns[term.start - first]
+            if term.width == 1
+            else _block_inflation(root, inverse, slice(term.start - first, term.span.stop - first))
+            for term in model.design.terms
+        ],
+        dtype=float,
+    )
+
+
+def _block_inflation(root: np.ndarray, inverse: np.ndarray, columns: slice) -> float:
+    own = np.zeros(len(root), dtype=bool)
+    own[columns] = True
+    if 2 * np.count_nonzero(own) > len(root):  # the other terms' block gives the same, for less
+        own = ~own
+    logs = [np.linalg.slogdet(half[own] @ half[own].T)[1] for half in (root, inverse)]
+    return float(np.exp(sum(logs)))

@@ -115,6 +115,10 @@ class Controller(ABC, Generic[State]):
         """The positions of each slider whose views may be computed beforehand."""
         return {}
 
+    def is_quick(self, name: str, *arguments: Any) -> bool:
+        """Whether an action is so cheap that its view may be computed on the chance of a click."""
+        return False
+
     # What each widget is given.
 
     def require_open(self) -> None:
@@ -218,10 +222,14 @@ class Controller(ABC, Generic[State]):
 
     def preview(self, inputs: Mapping[str, Any], listener: Listener | None = None) -> Json:
         """The view that setting `inputs` would give. Nothing changes."""
+        return self.foreseen("set", self.checked(inputs), listener=listener)
+
+    def foreseen(self, name: str, *arguments: Any, listener: Listener | None = None) -> Json:
+        """The view that an action would give. Nothing changes."""
         with self.lock:
             fork = self.fork()
             fork.listener = listener
-            fork.assign(inputs)
+            fork.act(name, *arguments)
         return fork.view
 
     def close(self) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from nbreg.errors import NbregError
-from nbreg.widgets import keeping
+from nbreg.widgets import keeping, wire
 from nbreg.widgets.ahead import Ahead
 from nbreg.widgets.cells import Place
 from nbreg.widgets.controller import Controller, Json
@@ -72,6 +72,8 @@ class Conversation:
                 self.save(draw=message["draw"])
             elif "ahead" in message:
                 self.ahead.start(message["ahead"], message["ticket"])
+            elif "foresee" in message:
+                self._foresee(message["foresee"])
             elif "keep" in message:
                 self._send({"kept": self._kept(message["keep"]), "page": message["page"]})
             elif aside := self._controller.answer(message):
@@ -86,6 +88,14 @@ class Conversation:
                     self._restore(*arguments)
                 else:
                     self._controller.act(name, *arguments)
+
+    def _foresee(self, action: tuple[str, list[Any]]) -> None:
+        name, arguments = action
+        controller = self._controller
+        if controller.is_quick(name, *arguments):
+            buffers: list[bytes] = []
+            view = wire.encoded(controller.foreseen(name, *arguments), buffers)
+            self._send({"foreseen": view, "action": action, "from": controller.revision}, buffers)
 
     def _restore(self, work: Json) -> None:
         if work.get("version") != WORK_VERSION:

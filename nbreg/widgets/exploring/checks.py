@@ -10,7 +10,7 @@ import numpy as np
 
 from nbreg.design.timeline import Declaration
 from nbreg.errors import NbregError
-from nbreg.inference.diagnostics import breusch_pagan, reset, vif
+from nbreg.inference.diagnostics import breusch_pagan, inflations, reset
 from nbreg.inference.instruments import sargan, wu_hausman
 from nbreg.inference.panels import hausman
 from nbreg.inference.serial import breusch_godfrey
@@ -84,7 +84,7 @@ def _inflation(fits: Fits) -> Finding | None:
     terms = fits.model.design.terms
     if not terms:
         return None
-    inflation = vif(fits.fit).to_numpy() ** (1 / np.array([term.width for term in terms]))
+    inflation = inflations(fits.model) ** (1 / np.array([term.width for term in terms]))
     worst = int(inflation.argmax())
     value = numbers.brief(inflation[worst])
     if inflation[worst] <= _HIGH_INFLATION:

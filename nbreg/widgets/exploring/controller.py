@@ -207,6 +207,11 @@ class Explorer(Controller[Exploration]):
             return {"checks": fits.checks, "revision": self.revision}
         return None
 
+    def is_quick(self, name: str, *arguments: Any) -> bool:
+        if name != "include" or self.view["stale"]:
+            return False
+        return self.state.fits.is_quick_with(self._variables.columns(arguments[0]))
+
     def tables(self) -> Sequence[Displayable]:
         return results.saved_tables(self.state, self.pinned)
 

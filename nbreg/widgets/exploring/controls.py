@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from nbreg.design.editing import FORMS, Editor
@@ -129,12 +130,17 @@ def _serial_menu(draft: Draft) -> Json | None:
     return _menu(errors, {"": "independent", "ar1()": "AR(1), by Prais-Winsten"})
 
 
+@cache
+def _vcov_kind(text: str) -> str:
+    return read_vcov(parse(text)).kind
+
+
 def _vcov_menu(draft: Draft, model: Model) -> Json:
     """Clusters have a picker of their own, so "clustered" is listed only while it is true."""
     labels = {}
     for choice in vcov_menu(model.result):
         if choice.value != "cluster":
-            is_chosen = read_vcov(parse(choice.value)).kind == draft.vcov.kind
+            is_chosen = _vcov_kind(choice.value) == draft.vcov.kind
             labels[draft.vcov.text if is_chosen else choice.value] = choice.label
     labels.setdefault(draft.vcov.text, draft.vcov.label)
     return _menu(draft.vcov.text, labels)

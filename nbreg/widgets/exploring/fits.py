@@ -18,6 +18,7 @@ from nbreg.errors import NbregError
 from nbreg.language.coercion import categories
 from nbreg.language.syntax import Node, call
 from nbreg.language.values import Vector
+from nbreg.model.bootstrap import Bootstrap
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model, estimate
 from nbreg.model.spec import Spec
@@ -29,6 +30,7 @@ from nbreg.widgets.exploring.draft import random_group
 from nbreg.widgets.exploring.left_out import Subset
 
 _QUICK_CELLS = 100_000
+_QUICK_COLUMNS = 60
 _REMEMBERED = 6
 _MOST_DETAILS = 8
 
@@ -98,6 +100,13 @@ class Fits:
     @property
     def is_small(self) -> bool:
         return len(self.model.sample) * self.model.design.width <= _QUICK_CELLS
+
+    def is_quick_with(self, columns: int) -> bool:
+        """Whether a fit with this many more columns would take only milliseconds."""
+        model = self.model
+        width = model.design.width + columns
+        is_small = width <= _QUICK_COLUMNS and len(self.fitter.frame) * width <= _QUICK_CELLS
+        return is_small and not isinstance(model.spec.vcov, Bootstrap)
 
     @cached_property
     def focus_choices(self) -> list[Node]:

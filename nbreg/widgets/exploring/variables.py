@@ -15,7 +15,7 @@ from nbreg.design.sample import Sample
 from nbreg.design.timeline import Declaration
 from nbreg.errors import NbregError, count
 from nbreg.language.syntax import Name, Number
-from nbreg.language.values import Value, Vector
+from nbreg.language.values import Factor, Value, Vector
 
 _COLUMNS_TRIED = 100
 _ROWS_TRIED = 5000
@@ -78,6 +78,11 @@ class Variables:
             name: str(frame.source.labels.get(name, ""))
             for name in [*frame.keys, *indexed, *outside]
         }
+
+    def columns(self, name: str) -> int:
+        """The most that a variable can add to a design."""
+        value = read(self.frame, name)
+        return len(value.keys) if isinstance(value, Factor) else 1
 
     @cached_property
     def _gaps(self) -> dict[str, np.ndarray]:
