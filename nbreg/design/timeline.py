@@ -172,7 +172,10 @@ class TimeOrder:
             return self.periods
         if self._span * (int(self.units.max(initial=0)) + 1) >= 2**62:
             raise NbregError("These times lie too many periods apart. Number the periods first.")
-        return np.where(self.known, self.units.astype(np.int64) * self._span + self.periods, -1)
+        cells = np.multiply(self.units, self._span, dtype=np.int64)
+        cells += self.periods
+        cells[~self.known] = -1
+        return np.asarray(cells)
 
     @cached_property
     def order(self) -> np.ndarray | None:
@@ -210,7 +213,9 @@ class TimeOrder:
     def earlier(self, steps: int) -> np.ndarray:
         """For each row, the row of its unit that lies `steps` periods before it, or -1."""
         possible = self.known & (self.periods >= steps) & (self.periods < self._span + steps)
-        return self._rows_of(np.where(possible, self._cells - steps, -1))
+        cells = self._cells - steps
+        cells[~possible] = -1
+        return self._rows_of(cells)
 
 
 def ordered_by(

@@ -15,6 +15,7 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.estimate.least_squares import sum_of_squares
 from nbreg.estimate.matrix import Dummies, Matrix, typical
+from nbreg.estimate.wide import symmetric_eigen
 from nbreg.progress import tracked
 
 MOST_ITERATIONS = 20_000
@@ -37,7 +38,7 @@ def _conjugate_gradients(
     resid = target.copy()
     direction = resid * scale
     size = least = float(resid @ direction)
-    for _ in tracked(range(MOST_ITERATIONS), unit=" iterations"):
+    for _ in tracked(range(MOST_ITERATIONS), unit="iterations"):
         good_enough = least <= (_LEAST_PRECISION * norm) ** 2
         if size <= (_PRECISION * norm) ** 2 or (good_enough and size > 1e3 * least):
             break
@@ -151,7 +152,7 @@ class Absorber:
         """The columns without the effects, and their norms before, to judge aliasing against."""
         columns = [values - typical(values) for values in map(x.column, range(x.width))]
         norms = np.sqrt([sum_of_squares(column, self.weights) for column in columns])
-        for at in tracked(range(x.width), x.width, unit=" columns"):
+        for at in tracked(range(x.width), x.width, unit="columns"):
             self._sweep(columns[at], norms[at])
         return columns, norms
 
@@ -189,7 +190,7 @@ class Absorber:
                 " need none."
             )
         # root root' is the system's pseudo-inverse: the swept dummies times root are orthonormal.
-        values, vectors = np.linalg.eigh(self._system.system.toarray())
+        values, vectors = symmetric_eigen(self._system.system.toarray())
         real = values > _ROUNDING * self._system.among.diagonal().max()
         root = vectors[:, real] / np.sqrt(values[real])
         dummies = tuple(

@@ -17,6 +17,7 @@ from nbreg.estimate.gls import Whitened, regress_lines, stacked, whitened_parts
 from nbreg.estimate.problem import Problem
 from nbreg.estimate.regression import regress
 from nbreg.estimate.result import Feature, Result
+from nbreg.estimate.wide import announce, cross, solved
 
 MOST_ITERATIONS = 10_000
 
@@ -127,9 +128,9 @@ class _Moments:
         for at, gap in enumerate(self.gaps):
             # Nearly all rows have a gap of 1, so theirs are the totals less the other gaps'.
             rows = slice(None) if gap == 1 else np.flatnonzero(gaps == gap)
-            now, before = lines[:, rows], earlier[:, rows]
-            cross = now @ before.T
-            self._products[at] = [now @ now.T, cross + cross.T, before @ before.T]
+            now, before = lines[:, rows].T, earlier[:, rows].T
+            mixed = cross(now, before)
+            self._products[at] = [cross(now, now), mixed + mixed.T, cross(before, before)]
         self._products[0] -= self._products[1:].sum(axis=0)
 
     def autocorrelation(self, combination: np.ndarray) -> float:
@@ -145,8 +146,9 @@ class _Moments:
         gram = (np.ravel(weights) @ self._products.reshape(-1, size * size)).reshape(size, size)
         combination = np.ones(size)
         if method.keeps_first:
-            combination[:-1] = -np.linalg.solve(gram[:-1, :-1], gram[:-1, -1])
+            combination[:-1] = -solved(gram[:-1, :-1], gram[:-1, -1])
         else:  # dropping the first rows can alias a column
+            announce(size, passes=40)
             combination[:-1] = -np.linalg.lstsq(gram[:-1, :-1], gram[:-1, -1], rcond=1e-13)[0]
         return combination
 

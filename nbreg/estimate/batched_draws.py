@@ -26,6 +26,7 @@ Solver: TypeAlias = Callable[[np.ndarray], np.ndarray]
 
 _TABLE_CELLS = 2**24
 _BATCH_CELLS = 2**26
+_RUN = 1024  # rows, whose table stays in the processor's cache
 _MOST_DUMMIES = 40
 _RIDGE = 1e-13
 _SINGULAR = 1e8  # a variance this many times the full sample's
@@ -34,17 +35,20 @@ _SETTLED = 1e-3  # in standard errors. The step after such a one is about its sq
 
 
 class _CrossProducts:
-    """Z' diag(counts) Z for each draw. `lines` is Z transposed."""
+    """Z' diag(counts) Z for each draw. `lines` is Z transposed.
+
+    With a table of each unit's products, a whole block of draws is one matrix product.
+    """
 
     def __init__(self, lines: np.ndarray, clusters: np.ndarray | None) -> None:
         self._lines = lines
         self._clusters = clusters
         self._table = None
-        left, right = np.triu_indices(len(lines))
+        self._left, self._right = left, right = np.triu_indices(len(lines))
         self._pair = np.empty((len(lines), len(lines)), dtype=np.intp)
         self._pair[left, right] = self._pair[right, left] = np.arange(len(left))
         units = lines.shape[1] if clusters is None else int(clusters.max()) + 1
-        if units * len(left) <= _TABLE_CELLS:  # then a block of draws is one matrix product
+        if units * len(left) <= _TABLE_CELLS:
             self._table = np.empty((len(left), units))
             for totals, i, j in zip(self._table, left, right, strict=True):
                 products = lines[i] * lines[j]
@@ -53,8 +57,15 @@ class _CrossProducts:
     def __call__(self, counts: np.ndarray) -> np.ndarray:
         if self._table is not None:
             return np.asarray((counts @ self._table.T).take(self._pair, axis=1))
-        by_row = (draw if self._clusters is None else draw[self._clusters] for draw in counts)
-        return np.array([(self._lines * draw) @ self._lines.T for draw in by_row])
+        by_row = counts if self._clusters is None else counts[:, self._clusters]
+        if len(self._lines) > 2 * len(counts):  # a table would cost more than it saves
+            matrix = Matrix.of(by_row.shape[1], self._lines)
+            return np.array([matrix.gram(draw) for draw in by_row])
+        totals = np.zeros((len(counts), len(self._left)))
+        for start in range(0, by_row.shape[1], _RUN):
+            run = self._lines[:, start : start + _RUN]
+            totals += by_row[:, start : start + _RUN] @ (run[self._left] * run[self._right]).T
+        return totals.take(self._pair, axis=1)
 
 
 def _solved(grams: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -10,10 +10,25 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.estimate.batched_draws import Solver
 from nbreg.estimate.irls import Generalised
+from nbreg.estimate.regression import Regression
 from nbreg.estimate.result import Result
+from nbreg.estimate.wide import upper_inverse
 from nbreg.progress import tracked
 
 _BLOCK_CELLS = 2**16  # of the counts, so that a block stays in the processor's cache
+_DRAWS_PER_PASS = 8
+_MOST_COUNTS = 2**25
+
+
+def _fill_in_runs(counts: np.ndarray, generator: np.random.Generator) -> None:
+    """One draw. Its picks are first shared out among runs of units that fit the cache."""
+    units = len(counts)
+    starts = np.arange(0, units, _BLOCK_CELLS)
+    sizes = np.diff(starts, append=units)
+    shared = generator.multinomial(units, sizes / units)
+    for start, size, picks in zip(starts, sizes, shared, strict=True):
+        picked = generator.integers(size, size=picks, dtype=np.int32)
+        counts[start : start + size] = np.bincount(picked, minlength=size)
 
 
 def _counts(units: int, reps: int, seed: int, block: int) -> Iterator[np.ndarray]:
@@ -21,6 +36,12 @@ def _counts(units: int, reps: int, seed: int, block: int) -> Iterator[np.ndarray
     generator = np.random.default_rng(seed)
     for start in range(0, reps, block):
         draws = min(block, reps - start)
+        if units > _BLOCK_CELLS:
+            counts = np.empty((draws, units))
+            for draw in counts:
+                _fill_in_runs(draw, generator)
+            yield counts
+            continue
         picks = generator.integers(units, size=(draws, units), dtype=np.int32).astype(np.intp)
         picks += units * np.arange(draws)[:, None]
         yield np.bincount(picks.ravel(), minlength=picks.size).reshape(draws, units).astype(float)
@@ -36,6 +57,14 @@ def _refitted(result: Result, counts: np.ndarray) -> np.ndarray:
     return (refit.coef - result.coef)[result.kept] if (refit.kept == result.kept).all() else failed
 
 
+def _block_size(result: Result, units: int) -> int:
+    cells = result.nobs if isinstance(result, Generalised) else units
+    block = max(1, _BLOCK_CELLS // max(cells, result.rank**2))
+    if type(result) is Regression and units > _BLOCK_CELLS:  # draws share a pass over the rows
+        return max(1, min(_DRAWS_PER_PASS, _MOST_COUNTS // max(units, result.rank**2)))
+    return block
+
+
 def draws(
     result: Result, solver: Solver | None, clusters: np.ndarray | None, reps: int, seed: int
 ) -> Iterator[np.ndarray]:
@@ -43,12 +72,12 @@ def draws(
 
     Those that `solver` leaves unsolved are refitted one by one.
     """
-    unrotate = np.linalg.inv(result.bread_root[result.kept])
+    unrotate = upper_inverse(result.bread_root[result.kept])
     units = result.nobs if clusters is None else int(clusters.max()) + 1
-    cells = result.nobs if isinstance(result, Generalised) else units
-    block = max(1, _BLOCK_CELLS // max(cells, result.rank**2)) if solver else 1
+    block = _block_size(result, units) if solver else 1
     blocks = _counts(units, reps, seed, block)
-    for counts in tracked(blocks, math.ceil(reps / block), unit="draw" if block == 1 else "batch"):
+    unit = "draws" if block == 1 else "batches"
+    for counts in tracked(blocks, math.ceil(reps / block), unit):
         changes = solver(counts) if solver else np.full((len(counts), result.rank), np.nan)
         for draw in np.flatnonzero(np.isnan(changes[:, 0])):
             by_row = counts[draw] if clusters is None else counts[draw, clusters]

@@ -14,7 +14,8 @@ from nbreg.estimate.distributions import Reference
 from nbreg.estimate.groups import is_nested
 from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.result import Result
-from nbreg.estimate.wide import WIDE, product, sandwich
+from nbreg.estimate.wide import WIDE, announce, cross, product, sandwich, solved, symmetric_eigen
+from nbreg.progress import pulse
 
 # The factor on each squared score, given the leverages (on demand), n and the degrees of freedom.
 HC_SCALES: dict[str, Callable[[Callable[[], np.ndarray], int, int], np.ndarray | float]] = {
@@ -51,7 +52,7 @@ class Covariance:
     ) -> Covariance:
         """From the plain covariance matrix of the coefficients that are not aliased."""
         root = result.bread_root[result.kept]
-        meat = np.linalg.solve(root, np.linalg.solve(root, matrix).T).T
+        meat = solved(root, solved(root, matrix).T).T
         return cls(result, meat, reference, clusters, notes)
 
     @property
@@ -132,6 +133,7 @@ def _wide_wald(distance: np.ndarray, meat: np.ndarray, negligible: float) -> flo
     """Cholesky's factor costs a tenth of the eigenvectors, and exists only if they would do."""
     from scipy import linalg
 
+    announce(len(meat))
     try:
         lower = linalg.cholesky(meat, lower=True, check_finite=False)
     except np.linalg.LinAlgError:
@@ -181,11 +183,11 @@ def cluster_correction(result: Result, clusterings: list[np.ndarray]) -> float:
 
 def _without_negative_eigenvalues(root: np.ndarray, meat: np.ndarray) -> np.ndarray | None:
     """The meat of the repaired covariance, or None if it needs no repair."""
-    values, vectors = np.linalg.eigh(root @ meat @ root.T)
+    values, vectors = symmetric_eigen(sandwich(root, meat))
     if values.min(initial=0) >= 0:
         return None
-    half = np.linalg.solve(root, vectors * np.sqrt(np.maximum(values, 1e-16)))
-    return np.asarray(half @ half.T)
+    half = solved(root, vectors * np.sqrt(np.maximum(values, 1e-16)))
+    return product(half, half.T)
 
 
 def clustered(result: Result, clusterings: list[np.ndarray], as_fixest: bool) -> Covariance:
@@ -222,9 +224,10 @@ def bartlett_meat(scores: np.ndarray, lag: int) -> np.ndarray:
     """
     n = len(scores)
     running = np.cumsum(scores, axis=0)
+    pulse()
     windows = [
         running[: lag + 1],
         running[lag + 1 :] - running[: n - lag - 1],
         running[-1] - running[n - lag - 1 : -1],
     ]
-    return np.asarray(sum(sums.T @ sums for sums in windows) / (lag + 1))
+    return np.asarray(sum(cross(sums, sums) for sums in windows) / (lag + 1))

@@ -14,7 +14,7 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.estimate.matrix import Matrix, roots_of
-from nbreg.estimate.wide import upper_cholesky, upper_inverse
+from nbreg.estimate.wide import announce, upper_cholesky, upper_inverse
 from nbreg.progress import tracked
 
 # The cross-product loses as many digits as the largest variance inflation has.
@@ -122,7 +122,7 @@ def _cholesky_skipping(gram: np.ndarray, aliasing: _Aliasing) -> tuple[np.ndarra
     triangle = gram[:-1].copy()
     kept = np.zeros(width, dtype=bool)
     starts = range(0, width, _PANEL)
-    for start in tracked(starts, len(starts), unit=" blocks"):
+    for start in tracked(starts, len(starts), unit="blocks"):
         panel = slice(start, min(start + _PANEL, width))
         triangle[panel, start:] -= triangle[:start, panel].T @ triangle[:start, start:]
         for at in range(panel.start, panel.stop):
@@ -171,6 +171,7 @@ def _qr_skipping(
     columns = augmented.narrow if narrow else np.arange(augmented.width)
     triangle = np.empty((0, len(columns)))
     for _, chunk in augmented.chunks(narrow, roots_of(weights)):
+        announce(len(columns), passes=10)
         triangle = np.asarray(np.linalg.qr(np.hstack([triangle.T, chunk]).T, mode="r"))
     kept = np.zeros(len(columns) - 1, dtype=bool)
     rank = 0
@@ -226,6 +227,7 @@ def _narrow_block_is_collinear(augmented: Matrix, gram: np.ndarray) -> bool:
     if not len(narrow) or not lengths.all():
         return False
     cosines = gram[np.ix_(narrow, narrow)] / np.outer(lengths, lengths)
+    announce(len(narrow), passes=10)
     return bool(np.linalg.eigvalsh(cosines)[0] < 1 / _INFLATION_LIMIT)
 
 

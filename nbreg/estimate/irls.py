@@ -132,7 +132,7 @@ def iterate(problem: Problem, family: Family, start: Point | None = None) -> Ite
     """Each step of Fisher scoring, up to the one that converges."""
     before = start or Point.at(problem, family, family.link.of(family.start(problem)))
     solver = Reweighting(problem.x, problem.tol)
-    for number in tracked(range(1, MOST_ITERATIONS + 1), unit=" iterations"):
+    for number in tracked(range(1, MOST_ITERATIONS + 1), unit="iterations"):
         response, weights = _linearised(problem, family, before)
         solution = solver.solve(response, weights)
         eta = _fitted(solution, response)

@@ -14,7 +14,7 @@ from nbreg.progress import tracked
 _CHUNK_CELLS = 2**17  # stays in the processor's cache
 _LEAST_CHUNK_ROWS = 2048
 _MOST_CHUNK_ROWS = 8192  # `precise` sums this many products without rounding
-_FEW_LINES = range(5, 12)
+_FEW_LINES = 11
 _WIDE = 16  # beyond this many dummies, summing by level beats expanding them
 
 
@@ -26,7 +26,7 @@ def typical(values: np.ndarray) -> float:
 
 def _squared(chunk: np.ndarray) -> np.ndarray:
     """`chunk @ chunk.T`. For a few long lines, BLAS is twice as quick taking one at a time."""
-    if len(chunk) not in _FEW_LINES or chunk.shape[1] < _LEAST_CHUNK_ROWS:
+    if len(chunk) > _FEW_LINES or chunk.shape[1] < _LEAST_CHUNK_ROWS:
         return np.asarray(chunk.dot(chunk.T))
     square = np.empty((len(chunk), len(chunk)))
     for at, line in enumerate(chunk):
@@ -198,7 +198,7 @@ class Matrix:
     ) -> Iterator[tuple[slice, np.ndarray]]:
         buffer = np.zeros((height + 1, min(step, self.rows)))
         starts = range(0, self.rows, step)
-        for start in tracked(starts, len(starts), unit=" blocks"):
+        for start in tracked(starts, len(starts), unit="blocks"):
             rows = slice(start, min(start + step, self.rows))
             chunk = buffer[:, : rows.stop - start]
             self._fill(chunk, rows, narrow)
@@ -207,10 +207,12 @@ class Matrix:
             yield rows, chunk[:-1]
 
     def dense(self) -> np.ndarray:
-        result = np.empty((self.width, self.rows))
-        for rows, chunk in self.chunks():
-            result[:, rows] = chunk
-        return result.T
+        lines = np.zeros((self.width + 1, self.rows))
+        starts = range(0, self.rows, _MOST_CHUNK_ROWS)
+        for start in tracked(starts, len(starts), unit="blocks"):
+            rows = slice(start, start + _MOST_CHUNK_ROWS)
+            self._fill(lines[:, rows], rows, narrow=False)
+        return lines[:-1].T
 
     def products(self, right: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """`X @ right` in runs of rows."""

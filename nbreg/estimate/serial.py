@@ -10,6 +10,8 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.estimate.covariance import bartlett_meat
+from nbreg.estimate.wide import cross, product, solved, symmetric_eigen
+from nbreg.progress import tracked
 
 # Given k, each row's row k periods earlier, or -1. None means one series in order, with no gaps.
 Earlier: TypeAlias = Callable[[int], np.ndarray] | None
@@ -68,9 +70,9 @@ def long_run_meat(scores: np.ndarray, lag: int, earlier: Earlier = None) -> np.n
 
 def kernel_meat(scores: np.ndarray, weights: np.ndarray, earlier: Earlier = None) -> np.ndarray:
     """Σ weights[|s - t|] score_s score_t'."""
-    half = weights[0] / 2 * (scores.T @ scores)
-    for steps in range(1, len(weights)):
-        half += weights[steps] * (scores.T @ lagged(scores, steps, earlier))
+    half = weights[0] / 2 * cross(scores, scores)
+    for steps in tracked(range(1, len(weights)), len(weights) - 1, unit="lags"):
+        half += weights[steps] * cross(scores, lagged(scores, steps, earlier))
     return np.asarray(half + half.T)
 
 
@@ -80,18 +82,19 @@ def prewhitened(scores: np.ndarray, earlier: Earlier) -> tuple[np.ndarray, np.nd
     A row with none before it gets zeros (Andrews and Monahan, 1992).
     """
     before = lagged(scores, 1, earlier)
-    gram = before.T @ before
-    extremes = np.linalg.eigvalsh(gram)[[0, -1]]
+    gram = cross(before, before)
+    extremes = symmetric_eigen(gram)[0][[0, -1]]
     pairs = np.count_nonzero(before.any(axis=1))
     if pairs <= len(gram) or not extremes[0] > 1e-13 * extremes[1]:
         raise NbregError(
             "These scores can't be prewhitened: there are too few rows, or a dummy marks a single"
             " row. Use `prewhite = FALSE`."
         )
-    slopes = np.linalg.solve(gram, before.T @ scores)
-    resid = scores - before @ slopes
+    slopes = solved(gram, cross(before, scores))
+    resid = scores - product(before, slopes)
     resid[0 if earlier is None else earlier(1) < 0] = 0
-    return resid, np.linalg.inv(np.eye(len(slopes)) - slopes.T)
+    identity = np.eye(len(slopes))
+    return resid, solved(identity - slopes.T, identity)
 
 
 def bandwidth(series: np.ndarray, earlier: Earlier, after_prewhitening: bool) -> float:

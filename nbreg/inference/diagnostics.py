@@ -23,7 +23,7 @@ from nbreg.language.syntax import Node
 from nbreg.language.values import Factor
 from nbreg.model.fit import Fit, labelled, model_of
 from nbreg.model.fitting import Model
-from nbreg.model.memory import within_memory
+from nbreg.model.jobs import job
 from nbreg.model.spec import per_row
 from nbreg.model.testing import Claim, Test, trailing_test
 
@@ -87,7 +87,7 @@ def _products(columns: list[np.ndarray]) -> Iterator[np.ndarray]:
             yield product
 
 
-@within_memory
+@job
 def white(fit: Fit) -> Test:
     """Breusch and Pagan's test, on the regressors' squares and products too.
 
@@ -167,7 +167,7 @@ def _by_group(x: Matrix, groups: Factor) -> Matrix:
     return Matrix(x.rows, x.width * extra, {}, tuple(blocks))
 
 
-@within_memory
+@job
 def chow(fit: Fit, by: Any) -> Test:
     """The test that the coefficients are the same in each group of `by`, an expression or an array.
 
@@ -195,7 +195,7 @@ def chow(fit: Fit, by: Any) -> Test:
     return _added_columns_test(claim, model, wider, idle)
 
 
-@within_memory
+@job
 def vif(fit: Fit) -> pd.Series[float]:
     """The variance inflation of each term; the generalised one (GVIF) where it has several columns.
 

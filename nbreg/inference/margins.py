@@ -25,7 +25,7 @@ from nbreg.model.averages import Averages, repeated
 from nbreg.model.curves import Averaged, Slopes, average_predictions
 from nbreg.model.fit import TIDY, Fit, labelled, model_of
 from nbreg.model.fitting import Model
-from nbreg.model.memory import within_memory
+from nbreg.model.jobs import job
 from nbreg.model.prediction import Aliases
 
 _ROUNDINGS = {"round", "signif", "floor", "ceiling", "trunc", "np.floor", "np.ceil", "np.round"}
@@ -186,7 +186,7 @@ def _warn_of_undefined(keys: list[tuple[object, ...]], values: np.ndarray) -> No
         )
 
 
-@within_memory
+@job
 def margins(fit: Fit, at: Mapping[str, Any] | None = None, level: float = 0.95) -> pd.DataFrame:
     """Average marginal effects on the response's scale, with delta-method standard errors.
 

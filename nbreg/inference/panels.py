@@ -12,6 +12,7 @@ from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.problem import Problem
 from nbreg.estimate.random_effects import RandomEffects
 from nbreg.estimate.regression import regress
+from nbreg.estimate.wide import symmetric_eigen
 from nbreg.language.spelling import sort_key
 from nbreg.language.values import Factor
 from nbreg.model.fit import Fit, model_of
@@ -156,7 +157,7 @@ def _classical(fixed: Model, random: Model) -> Test:
         fixed.covariance.matrix[np.ix_(in_fixed, in_fixed)]
         - random.covariance.matrix[np.ix_(in_random, in_random)]
     ) / np.outer(scale, scale)
-    values, vectors = np.linalg.eigh(difference)
+    values, vectors = symmetric_eigen(difference)
     with np.errstate(all="ignore"):
         statistic = float(((contrast @ vectors) ** 2 / values).sum())
     note = ""

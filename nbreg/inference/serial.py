@@ -11,12 +11,13 @@ from nbreg.errors import NbregError
 from nbreg.estimate.distributions import normal_below, quadratic_form_below_zero
 from nbreg.estimate.regression import regress
 from nbreg.estimate.result import Result
+from nbreg.estimate.wide import cross
 from nbreg.inference.diagnostics import weights_note, with_residuals
 from nbreg.inference.hypotheses import checked_alternative
 from nbreg.language import limits
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model
-from nbreg.model.memory import within_memory
+from nbreg.model.jobs import job
 from nbreg.model.testing import Claim, Test
 
 _EXACT_BELOW = 100  # rows, as in lmtest
@@ -64,7 +65,7 @@ def lagged_residuals_test(
     return Test.chi_squared(claim, result.nobs * auxiliary.r2, order, _note(model, time))
 
 
-@within_memory
+@job
 def breusch_godfrey(fit: Fit, order: int = 1) -> Test:
     """The test that the errors are uncorrelated with their last `order` values.
 
@@ -92,7 +93,7 @@ def _durbin_watson_below(
     # The normal approximation needs only tr(MA) and tr(MAMA), with M = I - QQ'.
     steps = basis.take(later, axis=0)  # DQ
     steps -= basis.take(earlier, axis=0)
-    inner = steps.T @ steps
+    inner = cross(steps, steps)
     # DD' has 2 on its diagonal, and -1 where one step starts at the row that another ends at.
     ending_at = np.full(n, -1)
     ending_at[later] = np.arange(len(later))
@@ -140,7 +141,7 @@ def durbin_watson_test(model: Model, alternative: object, time: TimeOrder | None
     return Test(claim, "DW", statistic, None, p, _note(model, time, centre))
 
 
-@within_memory
+@job
 def durbin_watson(fit: Fit, alternative: str = "greater") -> Test:
     """The test of first-order serial correlation; by default against a positive one, as in R.
 

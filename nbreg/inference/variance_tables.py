@@ -15,7 +15,7 @@ from nbreg.inference.hypotheses import defined
 from nbreg.inference.nesting import added_columns, require_nested
 from nbreg.model.fit import Fit, model_of
 from nbreg.model.fitting import Model
-from nbreg.model.memory import within_memory
+from nbreg.model.jobs import job
 from nbreg.model.testing import Claim, Test, deviance_test, trailing_test
 
 _OF_VARIANCE = ["df", "sum_sq", "mean_sq", "statistic", "p"]
@@ -101,7 +101,7 @@ def _by_model(models: list[Model]) -> pd.DataFrame:
     return table[[*_OF_VARIANCE, "df_resid", "rss"]]
 
 
-@within_memory
+@job
 def anova(*fits: Fit) -> pd.DataFrame:
     """Tests of each term in turn for one fit, or between nested fits, under the fits' `vcov`.
 

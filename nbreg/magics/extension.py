@@ -15,7 +15,7 @@ from nbreg import public
 from nbreg.errors import NbregError, listing
 from nbreg.magics import completion, slips
 from nbreg.magics.display import show
-from nbreg.progress import tracked
+from nbreg.progress import Job, tracked
 from nbreg.r import lines
 from nbreg.r.session import Session
 
@@ -63,7 +63,8 @@ class RegressionMagics(magic.Magics):
         own = {key: each for key, each in self._beside_modules.items() if self._is_module(key)}
         with session.transaction(ChainMap(own, local_ns or {}, names), names):
             try:
-                yield session
+                with Job():
+                    yield session
                 modules = {name: names[name] for name in session.assigned if self._is_module(name)}
                 for name in modules:
                     _remark(session, f"`{name}` stays a module in Python. Only scripts see yours.")

@@ -19,8 +19,8 @@ from nbreg.estimate.irls import Generalised
 from nbreg.language import limits
 from nbreg.model import families, prediction, statistics
 from nbreg.model.fitting import Model, estimate
+from nbreg.model.jobs import job
 from nbreg.model.keywords import refuse_unknown
-from nbreg.model.memory import within_memory
 from nbreg.model.profiles import profiled_intervals
 from nbreg.model.spec import DEFAULT_TOL, Spec, expression
 from nbreg.model.testing import Test, overall_test
@@ -90,12 +90,12 @@ class Fit:
         return self._by_term(self.model.tidy()[TIDY.get_loc("p")], "p")
 
     @property
-    @within_memory
+    @job
     def vcov(self) -> pd.DataFrame:
         return pd.DataFrame(self.model.covariance.matrix, self._names, self._names)
 
     @property
-    @within_memory
+    @job
     def X(self) -> pd.DataFrame:
         x = self.model.x
         limits.require_within(x.rows * x.width, limits.DENSE_CELLS, "cells in X", "Fit fewer rows.")
@@ -221,6 +221,7 @@ class Fit:
         table = pd.DataFrame(values, self._names, TIDY.view(), copy=False)
         return _as_ratios(table, self.model) if exponentiate else table
 
+    @job
     def confint(self, level: float = 0.95, method: str = "wald") -> pd.DataFrame:
         """Confidence intervals of the coefficients. A `glm` also has `method="profile"`.
 
@@ -233,6 +234,7 @@ class Fit:
         ends = profiled_intervals(self.model, level)
         return pd.DataFrame(ends, self._names, ["lower", "upper"])
 
+    @job
     def glance(self) -> pd.DataFrame:
         """One row for the model. What is not defined for it is NaN.
 
@@ -250,7 +252,7 @@ class Fit:
             row |= {"deviance": self.deviance, "null_deviance": self.null_deviance}
         return pd.DataFrame([row])
 
-    @within_memory
+    @job
     def augment(self) -> pd.DataFrame:
         """One row per observation. A row of weight zero has no influence.
 
@@ -267,7 +269,7 @@ class Fit:
         values = np.array(list(columns.values())).T
         return pd.DataFrame(values, sample.index.view(), _BY_ROW.view(), copy=False)
 
-    @within_memory
+    @job
     def predict(
         self,
         newdata: Any = None,
@@ -306,6 +308,7 @@ class Fit:
         return Fit(estimate(*updated_spec(self.model, formula, options)))
 
     @cached_property
+    @job
     def _table(self) -> Table:
         from nbreg.present.display import fit_table
 

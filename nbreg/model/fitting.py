@@ -26,7 +26,7 @@ from nbreg.estimate.separation import Separation
 from nbreg.language.syntax import Node
 from nbreg.model import separation
 from nbreg.model.families import Response, read_response
-from nbreg.model.memory import within_memory
+from nbreg.model.jobs import job
 from nbreg.model.schemes import reweighted, scheme_of
 from nbreg.model.spec import Spec
 from nbreg.model.vcov import Vcov
@@ -265,7 +265,7 @@ def _covariance(spec: Spec, result: Result, sample: Sample) -> Covariance:
         return spec.vcov.compute(result, sample, spec.as_fixest)
 
 
-@within_memory
+@job
 def estimate(spec: Spec, frame: Frame) -> Model:
     spec.check()
     sides = _sides(spec, frame)

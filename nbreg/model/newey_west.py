@@ -13,6 +13,7 @@ from nbreg.errors import NbregError, count
 from nbreg.estimate import serial
 from nbreg.estimate.covariance import Covariance
 from nbreg.estimate.result import Result
+from nbreg.estimate.wide import sandwich, solved
 from nbreg.language import limits
 from nbreg.language.calls import Functions
 from nbreg.language.syntax import Node, Number, call
@@ -67,7 +68,7 @@ class NeweyWest(Vcov):
             )
         scores = result.orthonormal_columns()
         scores *= result.score_factors[:, None]
-        recolour = np.eye(result.rank)
+        recolour = None
         if self.prewhite:
             scores, recolour = serial.prewhitened(scores, earlier)
         notes = [f"Newey-West takes the rows {order.description}."] if order.declared else []
@@ -76,7 +77,9 @@ class NeweyWest(Vcov):
             series = scores @ _slope_weights(result)
             lag = math.floor(serial.bandwidth(series, earlier, self.prewhite))
             notes.append(f"Newey and West's rule chose {count(lag, 'lag')}.")
-        meat = recolour @ serial.long_run_meat(scores, lag, earlier) @ recolour.T
+        meat = serial.long_run_meat(scores, lag, earlier)
+        if recolour is not None:
+            meat = sandwich(recolour, meat)
         if self.adjust:
             meat *= result.nobs / result.df_resid
         return Covariance(result, meat, result.reference(result.df_resid), notes=tuple(notes))
@@ -106,7 +109,7 @@ def _slope_weights(result: Result) -> np.ndarray:
     weights = np.ones(result.rank)
     if result.has_constant and result.rank > 1:
         weights[0] = 0
-    return np.asarray(np.linalg.solve(result.bread_root[result.kept], weights))
+    return solved(result.bread_root[result.kept], weights)
 
 
 @_PARSER.add("nw")

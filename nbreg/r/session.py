@@ -50,7 +50,6 @@ class Session:
         self._shared_frame: Any = MISSING
         self._states: dict[type, Any] = {}
         self._cell_states: dict[type, Any] = {}
-        self._in_loop = False
 
     def __getitem__(self, name: str) -> Any:
         return self.evaluate(Name(name))
@@ -100,15 +99,7 @@ class Session:
         return _instance(self._cell_states, kind)
 
     def progress(self, items: Iterable[Item], total: int | None = None) -> Iterator[Item]:
-        """Only the outermost loop shows its progress."""
-        if self._in_loop or self.show_progress is None:
-            yield from items
-            return
-        self._in_loop = True
-        try:
-            yield from self.show_progress(items, total)
-        finally:
-            self._in_loop = False
+        return iter(items if self.show_progress is None else self.show_progress(items, total))
 
     def show(self, thing: object, digits: int | None = None) -> None:
         if isinstance(thing, Vector | Factor | RList | RFrame) and "display" in thing.attributes:
@@ -161,7 +152,6 @@ class Session:
         self.shared = {argument.name or "data": argument.value for argument in shared}
         self._shared_frame = MISSING
         self._cell_states = {}
-        self._in_loop = False
         self.transcript = Transcript()
 
     def run(

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from nbreg.errors import one_of
-from nbreg.progress import bar
+from nbreg.progress import reporting
 from nbreg.report import as_json
 from nbreg.report.page import Displayable
 from nbreg.report.scene import Scene
@@ -81,11 +81,11 @@ class MonteCarlo(Controller[State]):
     @contextmanager
     def progress(self) -> Iterator[Progress]:
         """Shows under the cell and in the view, once a run has taken a second."""
-        layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-        with bar(total=1, bar_format=layout, disable=self.is_preview) as shown:
+        with reporting() as show:
 
             def report(share: float) -> None:
-                shown.update(share - shown.n)
+                if not self.is_preview:
+                    show(share)
                 self.tell({"progress": share})
 
             yield report

@@ -108,7 +108,7 @@ def _views(controller: Controller[Any], grid: Mapping[str, Sequence[float]]) -> 
     _require_few(total, name)
     views = []
     combinations = itertools.product(*grid.values())
-    for values in tracked(combinations, total, unit=" views"):
+    for values in tracked(combinations, total, unit="views"):
         views.append(controller.preview(dict(zip(grid, values, strict=True))))
         if len(views) == _TRIAL_VIEWS:
             # What the views share is stored once, so go by the growth after the first.

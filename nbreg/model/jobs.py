@@ -1,4 +1,4 @@
-"""Running out of memory, told as a mistake that has a remedy."""
+"""Work that can be long and large: it shows progress, and a lack of memory comes with a remedy."""
 
 from __future__ import annotations
 
@@ -7,18 +7,20 @@ from functools import wraps
 from typing import ParamSpec, TypeVar
 
 from nbreg.errors import NbregError
+from nbreg.progress import Job
 
 Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")
 
 
-def within_memory(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
+def job(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
     """A decorator for whatever builds arrays as large as the design."""
 
     @wraps(function)
     def guarded(*arguments: Parameters.args, **options: Parameters.kwargs) -> Returned:
         try:
-            return function(*arguments, **options)
+            with Job():
+                return function(*arguments, **options)
         except MemoryError:
             raise NbregError(
                 "This needs more memory than is free. Use fewer rows or terms, or absorb a long"
