@@ -74,7 +74,8 @@ export class Link<V extends View = View, F = object, A = object> implements Rece
   /** Whether the user has been left waiting for what they should see. */
   get isBusy(): boolean {
     const position = this.slidingTo();
-    const isAtHand = this.isAsForeseen || (position !== undefined && this.ahead?.has(position));
+    const isAtHand =
+      position === undefined ? this.isAsForeseen && this.pending.length === 1 : this.ahead?.has(position);
     return this.isSlow && this.isPending && !isAtHand;
   }
 
@@ -232,8 +233,8 @@ export class Link<V extends View = View, F = object, A = object> implements Rece
   }
 
   private get isAsForeseen(): boolean {
-    const [only, ...others] = this.pending;
-    return !!only && !others.length && JSON.stringify([only.name, only.args]) === this.foreseen?.action;
+    const [next] = this.pending;
+    return !!next && JSON.stringify([next.name, next.args]) === this.foreseen?.action;
   }
 
   private areSlides(actions: Action[]): boolean {

@@ -28,7 +28,15 @@ function kernel() {
   function ahead(position: number, given = ticket()) {
     link.heard({ ahead: JSON.stringify({ call: `ahead ${position}` }), position, ticket: given }, []);
   }
-  return { link, transport, answer, ahead, ticket, actions: () => requests().map((each) => each.actions) };
+  return {
+    link,
+    transport,
+    sent,
+    answer,
+    ahead,
+    ticket,
+    actions: () => requests().map((each) => each.actions),
+  };
 }
 
 test("a burst of moves sends the first and the last", () => {
@@ -56,6 +64,44 @@ test("a view that answers someone else releases nothing", () => {
   link.set("power", 3);
   answer("another page");
   assert.equal(actions().length, 1);
+});
+
+function foreseen(link: Link, name: string, from: number) {
+  const view = JSON.stringify({ call: `with ${name}`, inputs: { formula: name } });
+  link.heard({ foreseen: view, action: ["include", [name, true]], from }, []);
+}
+
+test("a foreseen view shows only for its own action, and until Python answers", () => {
+  const { link, answer } = kernel();
+  foreseen(link, "a", 1);
+  assert.equal(link.view.call, "confirmed");
+  link.press("include", "a", true);
+  assert.deepEqual([link.view.call, link.get("formula")], ["with a", "a"]);
+  link.press("include", "b", true);
+  assert.equal(link.view.call, "with a");
+  answer();
+  assert.equal(link.view.call, "confirmed");
+  answer();
+  foreseen(link, "a", 3);
+  link.press("include", "a", false);
+  assert.equal(link.view.call, "confirmed");
+});
+
+test("a view foreseen from an earlier state is dropped", () => {
+  const { link, answer } = kernel();
+  foreseen(link, "a", 1);
+  answer();
+  foreseen(link, "a", 1);
+  link.press("include", "a", true);
+  assert.equal(link.view.call, "confirmed");
+});
+
+test("a pointer that passes over a control asks for nothing", () => {
+  const { link, sent } = kernel();
+  link.foresee("include", "a", true)();
+  link.foresee("include", "b", true);
+  mock.timers.tick(100);
+  assert.deepEqual(sent, [{ foresee: ["include", ["b", true]] }]);
 });
 
 test("a view computed ahead shows at once, and Python hears where the slider rests", () => {

@@ -138,10 +138,13 @@ def _labels(columns: pd.Index) -> list[Any]:
 def _from_pandas(data: pd.DataFrame) -> Source:
     if data.columns.nlevels > 1:
         raise NbregError("The frame has several `header` rows. Give each column one name.")
-    # Under copy-on-write, a new frame on the same columns is a snapshot. The constructor also
-    # leaves `attrs` behind, which pandas would copy at every column access.
+    # Under copy-on-write, a new frame on the same columns is a snapshot.
     shares = _PANDAS_3 or pd.get_option("mode.copy_on_write") is True
-    table = pd.DataFrame(data, copy=not shares)
+    if data.attrs or type(data) is not pd.DataFrame:
+        # This leaves `attrs` behind, which pandas would copy at every column access.
+        table = pd.DataFrame(data, copy=not shares)
+    else:
+        table = data.copy(deep=not shares)
     return Source.described(table, _labels(data.columns), table.index, data.attrs)
 
 

@@ -16,6 +16,7 @@ from nbreg.estimate.wide import upper_inverse
 from nbreg.progress import tracked
 
 _BLOCK_CELLS = 2**16  # of the counts, so that a block stays in the processor's cache
+_RUN = 2**16  # units that are drawn together; the draws depend on it
 _DRAWS_PER_PASS = 8
 _MOST_COUNTS = 2**25
 
@@ -23,7 +24,7 @@ _MOST_COUNTS = 2**25
 def _fill_in_runs(counts: np.ndarray, generator: np.random.Generator) -> None:
     """One draw. Its picks are first shared out among runs of units that fit the cache."""
     units = len(counts)
-    starts = np.arange(0, units, _BLOCK_CELLS)
+    starts = np.arange(0, units, _RUN)
     sizes = np.diff(starts, append=units)
     shared = generator.multinomial(units, sizes / units)
     for start, size, picks in zip(starts, sizes, shared, strict=True):
@@ -36,7 +37,7 @@ def _counts(units: int, reps: int, seed: int, block: int) -> Iterator[np.ndarray
     generator = np.random.default_rng(seed)
     for start in range(0, reps, block):
         draws = min(block, reps - start)
-        if units > _BLOCK_CELLS:
+        if units > _RUN:
             counts = np.empty((draws, units))
             for draw in counts:
                 _fill_in_runs(draw, generator)
@@ -60,7 +61,7 @@ def _refitted(result: Result, counts: np.ndarray) -> np.ndarray:
 def _block_size(result: Result, units: int) -> int:
     cells = result.nobs if isinstance(result, Generalised) else units
     block = max(1, _BLOCK_CELLS // max(cells, result.rank**2))
-    if type(result) is Regression and units > _BLOCK_CELLS:  # draws share a pass over the rows
+    if type(result) is Regression and units > _RUN:  # draws share a pass over the rows
         return max(1, min(_DRAWS_PER_PASS, _MOST_COUNTS // max(units, result.rank**2)))
     return block
 

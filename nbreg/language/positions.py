@@ -15,6 +15,10 @@ def row_positions(value: Vector, length: int, most: int | None = None) -> np.nda
     As in R, negative numbers leave entries out, fractions are dropped, and 0 picks nothing.
     Where R would give NA for a number past the end (or past `most`), this refuses.
     """
+    most = length if most is None else most
+    whole = value.values.ravel(order="F")
+    if whole.dtype.kind == "i" and len(whole) and whole.min() >= 1 and whole.max() <= most:
+        return whole.astype(np.intp, copy=False) - 1
     numbers = np.trunc(value.floats.ravel(order="F"))
     if (numbers < 0).any():
         if not (numbers <= 0).all():
@@ -25,7 +29,7 @@ def row_positions(value: Vector, length: int, most: int | None = None) -> np.nda
         kept = np.ones(length + 1, dtype=bool)
         kept[(-numbers[numbers >= -length]).astype(np.intp)] = False
         return np.flatnonzero(kept[1:])
-    beyond = numbers[numbers > (length if most is None else most)]
+    beyond = numbers[numbers > most]
     if len(beyond):
         extent = f"Positions run from 1 to {length:,} here" if length else "This is empty"
         raise NbregError(f"{extent}, so there is no entry {number_text(beyond[0])}.")

@@ -61,6 +61,10 @@ class Vector(_Entries):
     def data(self) -> np.ndarray:
         return self.values
 
+    @property
+    def size(self) -> int:
+        return self.values.size
+
     def holding(self, data: np.ndarray) -> Vector:
         """Other entries of the same kind, with no names or attributes."""
         return Vector(data, self.kind, zone=self.zone)

@@ -42,8 +42,7 @@ def _index_of(names: tuple[str, ...]) -> pd.Index:
 
 def labelled(names: Iterable[str]) -> pd.Index:
     """With memory of its own, since people rename by assigning to `.values`."""
-    shared = _index_of(tuple(names))
-    return shared[np.arange(len(shared))]
+    return _index_of(tuple(names)).repeat(1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

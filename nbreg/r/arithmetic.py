@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
-from operator import add, eq, ge, gt, le, lt, mul, sub, truediv
+from operator import add, eq, ge, gt, le, lt, mul, ne, sub, truediv
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,8 @@ from nbreg.r.vectors import (
 
 BINARY = frozenset({*operators.ARITHMETIC, *operators.LOGIC, *operators.COMPARISONS})
 _ON_SCALARS: dict[str, Callable[[Any, Any], Any]] = {
-    "+": add, "-": sub, "*": mul, "/": truediv, "<": lt, "<=": le, ">": gt, ">=": ge, "==": eq
+    "+": add, "-": sub, "*": mul, "/": truediv,
+    "<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne,
 }  # fmt: skip
 _KEEP_INTEGERS = frozenset({"+", "-", "*", "%%", "%/%"})
 
@@ -39,7 +41,7 @@ def _has_nan(values: np.ndarray) -> bool:
     if values.size == 1:
         number = values.item()
         return bool(number != number)
-    return bool(np.isnan(values).any())
+    return bool(np.count_nonzero(np.isnan(values)))
 
 
 def marking_nan(result: np.ndarray, *inputs: np.ndarray) -> np.ndarray:
@@ -168,7 +170,8 @@ def _of_two_numbers(operator: str, left: Value, right: Value) -> Vector | None:
         return None
     first = one.item()
     second = other.item()
-    if not (abs(first) < LARGEST_INTEGER and 0 < abs(second) < LARGEST_INTEGER):
+    are_moderate = abs(first) < LARGEST_INTEGER and abs(second) < LARGEST_INTEGER
+    if not are_moderate or (operator == "/" and not second):
         return None
     result = _ON_SCALARS[operator](first, second)
     if isinstance(result, bool):
@@ -186,7 +189,7 @@ def binary(operator: str, left: Value, right: Value) -> Vector:
         shape = left.shape
     else:
         shape = common_shape((left, right))
-        size = int(np.prod(shape))
+        size = math.prod(shape)
         first, second = (bare(v) if v.size == 1 else recycled(v, size) for v in (left, right))
     if operator in operators.ARITHMETIC:
         result = _arithmetic(operator, left, right, first, second)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from nbreg.errors import NbregError, Place, did_you_mean
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 _NOT_ALL_OF_R = (
     " nbreg runs the statistics of an R script, not all of R: do this step in a Python cell."
 )
+
+_builtin = cache(Builtin)
 
 
 class Jump(BaseException):
@@ -61,19 +64,21 @@ class Caller(ABC):
 
     def find_function(self, name: str, env: Environment) -> Closure | Builtin | None:
         """As in R, a variable that is no function doesn't hide one."""
-        for each in env.chain():
+        each: Environment | None = env
+        while each is not None:
             if name in each.variables:
                 found = each.variables[name]
                 found = found.value if isinstance(found, Promise) else found
                 if isinstance(found, Closure | Builtin):
                     return found
+            each = each.parent
         workspace = self.session.workspace
         for namespace in workspace.notebook.maps:
             if name in namespace and name not in workspace.variables:
                 found = namespace[name]
                 if isinstance(found, Closure | Builtin):
                     return found
-        return Builtin(name) if name in self.library else None
+        return _builtin(name) if name in self.library else None
 
     def function_named(self, name: str, env: Environment) -> Closure | Builtin:
         found = self.find_function(name, env)
@@ -129,9 +134,7 @@ class Caller(ABC):
             raise NbregError(
                 f"nbreg's `{short}` doesn't apply here: `{subjects[0].text}` is {kind}."
             )
-        if node is None:
-            node = Call(name, tuple([Argument(each.name, each.node) for each in arguments]))
-        result = row.call(Context(short, node, env), arguments)
+        result = row.call(Context(short, node, env, arguments), arguments)
         self.visible = not (row.invisible or self.hides_result)
         self.hides_result = False
         return result

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from nbreg.errors import NbregError
-from nbreg.language.syntax import Call, Name, Node
+from nbreg.language.syntax import Argument, Call, Name, Node
 from nbreg.language.values import one_word
 from nbreg.r.convert import from_python
 from nbreg.r.environment import Columns, Environment, Promise
@@ -39,8 +39,15 @@ def promised(env: Environment, values: Iterable[Any], named: Mapping[str, Any]) 
 @dataclass(slots=True)
 class Context:
     name: str  # of the function as it was called, without its package
-    node: Call
+    written: Call | None  # None for an operator, or for a call that another function makes
     env: Environment  # the caller's
+    arguments: Sequence[Promise] = ()
+
+    @property
+    def node(self) -> Call:
+        if self.written is not None:
+            return self.written
+        return Call(self.name, tuple(Argument(each.name, each.node) for each in self.arguments))
 
     @property
     def session(self) -> Session:

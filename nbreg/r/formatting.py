@@ -70,6 +70,8 @@ def _common_format(numbers: list[float], digits: int, decimals: int, penalty: fl
 
 def number_as_text(number: float, digits: int = 15) -> str | None:
     """One number by itself, as `as.character` and `paste` write it. NA gives None."""
+    if 0.001 <= abs(number) < 99_999 and digits >= 6:  # where fixed notation is never the wider
+        return f"{number:.{digits}g}"
     if math.isfinite(number):
         return format(number + 0.0, _common_format([number], digits, 0, 0))
     return None if (word := special_text(number)) == "NA" else word

@@ -61,17 +61,25 @@ class Grouping:
         return [order[start:end] for start, end in pairwise([0, *ends])]
 
     def reduced(self, function: object, value: Value) -> Vector | None:
-        """A mean, a sum or a count for all groups at once. None for what needs a call per group."""
+        """A common summary of all groups at once. None for what needs a call per group."""
         name = function.name if isinstance(function, Builtin) else None
         if name == "length":
             return Vector(self.counts)
         plain = value.kind in ("number", "logical") and value.data.ndim == 1
-        if name not in ("mean", "sum") or not plain or not len(value):
+        if name not in ("mean", "sum", "var", "sd") or not plain or not len(value):
             return None
-        totals = np.bincount(self.codes, np.asarray(value.data, dtype=float), self.size)
+        values = np.asarray(value.data, dtype=float)
+        totals = np.bincount(self.codes, values, self.size)
+        if name == "sum":
+            return Vector(as_integers(totals) if is_whole_type(value) else totals)
+        means = totals / self.counts
         if name == "mean":
-            return Vector(totals / self.counts)
-        return Vector(as_integers(totals) if is_whole_type(value) else totals)
+            return Vector(means)
+        if not np.isfinite(totals).all():  # which calls for a note, or for R's NaN
+            return None
+        squares = np.bincount(self.codes, (values - means[self.codes]) ** 2, self.size)
+        variances = np.where(self.counts > 1, squares / np.maximum(self.counts - 1, 1), np.nan)
+        return Vector(variances if name == "var" else np.sqrt(variances))
 
     @property
     def firsts(self) -> np.ndarray:

@@ -53,7 +53,7 @@ class Interpreter(Caller):
         super().__init__(session)
         self._rules: dict[type, Callable[[Any, Environment], Any]] = {
             Number: lambda node, env: _literal(node.value, node.is_integer),
-            String: lambda node, env: from_python(node.value),
+            String: lambda node, env: _word(node.value),
             Constant: lambda node, env: _CONSTANTS[node.word],
             Name: self._name,
             Group: self._group,
@@ -188,7 +188,7 @@ class Interpreter(Caller):
         return Promise(None, node.owner, env, given.table)
 
     def _member(self, node: Member, env: Environment) -> Any:
-        name = Promise(None, String(node.name), env)
+        name = Promise(None, String(node.name), env, _word(node.name))
         return self.call_builtin("$", [self.owner(node, env), name], env)
 
     def _index(self, node: Index, env: Environment) -> Any:
@@ -280,6 +280,12 @@ def _raise_at(node: Node, error: Exception) -> NoReturn:
 @lru_cache(maxsize=1024)
 def _literal(number: float, is_integer: bool) -> Vector:
     return Vector(np.array([number], dtype=np.int64 if is_integer else float))
+
+
+@lru_cache(maxsize=1024)
+def _word(word: str) -> Factor:
+    result: Factor = from_python(word)
+    return result
 
 
 def _is_plain(thing: object) -> bool:

@@ -177,7 +177,8 @@ def as_words(value: Value) -> np.ndarray:
     if value.kind != "number" or value.values.dtype == object:
         words = categories(flat).labels()
     elif is_integer(value):
-        words = flat.values.astype(str).astype(object)
+        codes, distinct = pd.factorize(flat.values)
+        words = np.array(list(map(str, distinct.tolist())), dtype=object)[codes]
     else:
         distinct, codes = np.unique(flat.floats.view(np.uint64), return_inverse=True)
         spelled = [number_as_text(number) for number in distinct.view(float).tolist()]

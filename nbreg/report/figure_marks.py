@@ -59,13 +59,15 @@ def _stroke(mark: Mark) -> dict[str, Any]:
 
 
 def _points(ax: Axes, mark: Mark, scene: Scene) -> Any:
-    radii = mark.width * _POINTS_PER_PIXEL * (1 if mark.sizes is None else mark.sizes)
+    # Given one size and a face, however clear, matplotlib draws a symbol once and stamps it.
+    sizes = np.ones(1) if mark.sizes is None else mark.sizes
+    radii = mark.width * _POINTS_PER_PIXEL * (sizes[:1] if (sizes == sizes[:1]).all() else sizes)
     colour = _rgba(mark.colour, mark.opacity)
     style: dict[str, Any]
     if mark.symbol in _STROKED_SYMBOLS:
         style = {"color": colour, "linewidths": 1}
     elif mark.kind == "rings":
-        style = {"facecolors": CLEAR, "edgecolors": [colour], "linewidths": 1}
+        style = {"facecolors": [_rgba(CLEAR)], "edgecolors": [colour], "linewidths": 1}
     elif mark.outline:
         style = {"facecolors": [colour], "edgecolors": [_rgba(mark.outline)], "linewidths": 0.8}
     else:

@@ -114,3 +114,22 @@ def test_refusal_names_the_cause(options, cause):
     with pytest.raises(nbreg.NbregError) as caught:
         nbreg.lm(**{"formula": "y ~ x", "data": d} | options)
     assert cause in str(caught.value)
+
+
+def test_on_many_rows_each_draw_has_as_many_and_favours_none():
+    units = 150_000
+    counts = np.concatenate(list(bootstrap._counts(units, 6, SEED, 4)))
+    assert (counts.sum(axis=1) == units).all()
+    assert (counts == np.concatenate(list(bootstrap._counts(units, 6, SEED, 1)))).all()
+    for part in np.array_split(counts, 10, axis=1):  # nearly Poisson, with mean 1
+        assert [part.mean(), part.var()] == pytest.approx([1, 1], abs=0.03)
+
+
+@pytest.mark.parametrize("draws", [1, 8])
+def test_cross_products_with_no_room_for_a_table(monkeypatch, draws):
+    monkeypatch.setattr(batched_draws, "_TABLE_CELLS", 0)
+    random = np.random.default_rng(0)
+    lines = random.normal(size=(5, 2500))
+    counts = random.poisson(1, (draws, 2500)).astype(float)
+    found = batched_draws._CrossProducts(lines, None)(counts)
+    np.testing.assert_allclose(found, np.einsum("in,jn,dn->dij", lines, lines, counts), atol=1e-9)

@@ -113,8 +113,37 @@ ROOTS = [
     ]
 ]
 
+# Work that is done for all rows, groups or words at once, and the cases that must not be.
+AT_ONCE = [
+    *(
+        f"apply({table}, {margin}, {summary})"
+        for summary in ("sum", "mean", "median", "min", "max", "sd", "var")
+        for table, margin in [
+            ("cbind(a = d$x, b = d$z, c = d$u)[1:9, ]", 1),
+            ("cbind(a = d$x, b = d$z, c = d$u)", 2),
+            ("cbind(c(1, NA, 3), 4:6)", 1),
+            ("matrix(1:6, 2)", 1),
+        ]
+    ),
+    "max <- function(x) -1; apply(cbind(d$x, d$z)[1:3, ], 1, max)",
+    *(f"as.vector(tapply(d${name}, d$firm, {f}))" for name in ("y", "xm") for f in ("sd", "var")),
+    "as.vector(tapply(c(1, 2, 4, 1e9 + 1:3), c(1, 2, 2, 3, 3, 3), sd))",
+    "d %>% group_by(g) %>% summarise(s = sd(count), v = var(y)) %>% as.data.frame()",
+    "c(max(c(2, NA, 7), na.rm = TRUE), min(c(NA, 5, 3), na.rm = TRUE), max(c(2, NA, 7)))",
+    "c(max(c('b', NA, 'c'), na.rm = TRUE), min('b', 'a'))",
+    "substr(c('ab', NA, 'ac', 'b'), 1, 1)",
+    "toupper(factor(c('a', 'A', NA, 'a'), levels = c('z', 'a', 'A')))",
+    "gsub('1', 'x', c(11, 2, NA, 11))",
+    "paste(1:6, c('a', NA), character(0), sep = '-')",
+    "as.character(c(0.001, 0.00099, 0.0012, 1e4, 99998.5, 1e5, 100001, -1/3, 0.1 + 0.2))",
+    "k <- (1:2000 * 7919) %% 13; order(k, -((1:2000) %% 5))[c(1:20, 1981:2000)]",
+    "k <- (1:2000 * 7919) %% 13 / 4 - 2; order(k, decreasing = TRUE)[c(1:20, 1981:2000)]",
+    "c(1 > 0, 0 != 0, 2 * 0, 1 / 0, -1 / 0, 3L - 0L)",
+    "set.seed(4); c(rexp(3000, 2)[c(1, 700, 3000)], runif(1), rexp(2), rgamma(1, 0.5))",
+]
 
-@pytest.mark.parametrize("code", [*NULLS, *FRAMES, *MODELS, *ERRORS, *ROOTS])
+
+@pytest.mark.parametrize("code", [*NULLS, *FRAMES, *MODELS, *ERRORS, *ROOTS, *AT_ONCE])
 def test_value_is_as_in_r(code):
     assert_as_in_r(code, PACKAGES, rtol=1e-7)
 

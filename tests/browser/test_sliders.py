@@ -114,3 +114,25 @@ def test_two_sliders_of_an_experiment_on_a_page(page, tmp_path):
     expect(widget).to_contain_text(f"{trial.results.sd['m']:.3f}")
     expect(control(widget, "Script")).to_be_disabled()
     expect(page.locator("img")).to_have_count(0)
+
+
+def test_a_tick_that_was_pointed_at_shows_before_python_hears_of_it(jupyter, page):
+    with delaying_relay(jupyter.url, 0.4) as url:
+        far = Jupyter(url, jupyter.token, jupyter.folder, jupyter.app)
+        notebook = far.run(page, "w = %explore wage ~ educ\nw")
+        widget = notebook.widget()
+        box = control(widget, "exper")
+        box.hover()
+        page.wait_for_timeout(3000)
+        assert notebook.python("w.formula") == "wage ~ educ"
+        with redrawn(widget):
+            table, is_pending = box.evaluate("""async (box) => {
+                box.click();
+                await new Promise(requestAnimationFrame);
+                const root = box.closest('.nbreg');
+                return [root.querySelector('tbody').textContent, root.dataset.pending];
+            }""")
+        assert ["0.644" in table, "0.070" in table, is_pending] == [True, True, "true"]
+        assert widget.locator("tbody").first.text_content() == table
+        assert notebook.python("w.formula") == "wage ~ educ + exper"
+        notebook.shut_down()

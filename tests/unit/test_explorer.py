@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from ipywidgets.widgets.widget import _remove_buffers
 
 import nbreg
+from nbreg.widgets import wire
 
 
 def act(widget, name, *arguments):
@@ -589,3 +590,31 @@ def test_a_million_rows_travel_as_a_density_after_their_table():
     assert widget.fit.X["x"].max() < (x.min() + x.max()) / 2 + 1e-3
     assert widget.view["leftOut"] == f"{1_000_000 - widget.fit.nobs:,} rows left out."
     assert sent == [{"coefficients": widget.view["coefficients"]}]
+
+
+def foreseen(widget, name, wanted):
+    sent = []
+    widget.conversation._send = lambda message, buffers=(): sent.append(message)
+    widget.conversation.receive({"foresee": ["include", [name, wanted]]})
+    return json.loads(sent[0]["foreseen"]) if sent else None
+
+
+@pytest.mark.parametrize(("name", "wanted"), [("z", True), ("g", True), ("x", False), ("xm", True)])
+def test_a_foreseen_tick_changes_nothing_and_shows_what_the_tick_will(name, wanted):
+    widget = nbreg.explore(d, "y ~ x + u", vcov="HC1")
+    before = widget.view
+    guess = foreseen(widget, name, wanted)
+    assert (widget.view, widget.formula, widget.view["canUndo"]) == (before, "y ~ x + u", False)
+    act(widget, "include", name, wanted)
+    after = json.loads(wire.encoded(widget.view, []))
+    assert guess | {"canUndo": True} == after
+    widget.undo()
+    assert widget.formula == "y ~ x + u"
+
+
+def test_a_tick_that_may_be_slow_is_not_foreseen():
+    labelled = d.assign(name=[f"person {at // 2}" for at in range(len(d))])
+    assert foreseen(nbreg.explore(labelled, "y ~ x"), "name", True) is None
+    assert foreseen(nbreg.explore(d, "y ~ x", vcov="bootstrap(20)"), "z", True) is None
+    long = pd.concat([d[["y", "x", "z"]]] * 1000, ignore_index=True)
+    assert foreseen(nbreg.explore(long, "y ~ x", subset="1:50"), "z", True) is None

@@ -261,7 +261,8 @@ def test_a_long_loop_shows_one_bar_and_starts_no_thread(monkeypatch, capsys):
     session = Session({})
     session.show_progress = progress.tracked
     threads = threading.active_count()
-    assert session.value("s <- 0; for (i in 1:7) for (j in 1:3) s <- s + 1; s") == 21
+    with progress.Job():
+        assert session.value("s <- 0; for (i in 1:7) for (j in 1:3) s <- s + 1; s") == 21
     drawn = "".join(capsys.readouterr())
     assert ["/7" in drawn, "/3" in drawn] == [True, False]
     assert threading.active_count() == threads

@@ -107,9 +107,10 @@ def test_the_spellings_that_users_try_are_accepted():
     ],
 )
 def test_a_slip_is_named_and_leaves_no_figure_open(arguments, options, message):
+    before = plt.get_fignums()
     with pytest.raises(nbreg.NbregError, match=message):
         nbreg.plot(nbreg.lm("y ~ x", d), *arguments, **options)
-    assert plt.get_fignums() == []
+    assert plt.get_fignums() == before
 
 
 def test_the_diagnostics_explain_the_smoother_and_keep_labels_apart(wage1):

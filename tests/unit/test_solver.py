@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbreg
-from nbreg.estimate import absorb
+from nbreg.estimate import absorb, wide
 from nbreg.estimate.least_squares import least_squares
 from nbreg.estimate.matrix import Dummies, Matrix
 from nbreg.estimate.singletons import without_singletons
@@ -237,3 +237,18 @@ def test_a_wide_fit_agrees_with_dense_algebra(vcov):
     assert nbreg.hypothesis(fit, "factor(g)").statistic == pytest.approx(dummies / 299)
     inflation = 1 / (1 - nbreg.lm("x ~ 1 | g", data).r2)
     np.testing.assert_allclose(nbreg.vif(fit), [inflation, inflation])
+
+
+@pytest.mark.parametrize("columns", [3, 300])
+def test_a_cross_product_in_runs_is_the_whole_one(columns):
+    left, right = np.random.default_rng(0).normal(size=(2, 5000, columns))
+    np.testing.assert_allclose(wide.cross(left, right), left.T @ right, atol=1e-10)
+
+
+def test_fits_that_share_a_design_share_nothing_that_a_user_can_change():
+    one = nbreg.lm("y ~ x", {"y": [1, 3, 2, 5], "x": [1, 2, 3, 4]})
+    assert not np.shares_memory(one.tidy().index.values, one.tidy().index.values)
+    other = nbreg.lm("y ~ x", {"y": [1, 3, 2, 5], "x": list("abab")})
+    again = nbreg.lm("y ~ x", {"y": [2, 4, 6, 9], "x": [1, 2, 3, 4]})
+    assert [fit.coef.index[1] for fit in (one, other, again)] == ["x", "xb", "x"]
+    assert [one.coef["x"], again.coef["x"]] == pytest.approx([1.1, 2.3])

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from nbreg.r.context import Callback, Context, promised
 from nbreg.r.convert import as_atomic, as_list, matrix
 from nbreg.r.environment import Environment, Promise
 from nbreg.r.library import function
-from nbreg.r.values import Factor, RFrame, RList, Value, Vector
+from nbreg.r.values import Builtin, Factor, RFrame, RList, Value, Vector
 from nbreg.r.vectors import (
     as_words,
     concatenated,
@@ -24,6 +26,16 @@ from nbreg.r.vectors import (
     pruned,
     require_length,
 )
+
+_ROW_SUMMARIES: dict[str, Callable[..., Any]] = {
+    "sum": np.sum,
+    "mean": np.mean,
+    "median": np.median,
+    "min": np.min,
+    "max": np.max,
+    "sd": partial(np.std, ddof=1),
+    "var": partial(np.var, ddof=1),
+}
 
 
 def simplified(results: RList) -> Any:
@@ -143,6 +155,16 @@ def replicate(context: Context, n: int, expr: Promise, simplify: bool = True) ->
     return simplified(results) if simplify else results
 
 
+def _of_each_row(function: object, table: Value) -> Vector | None:
+    """A common summary of all rows at once. None for what needs a call per row."""
+    summary = _ROW_SUMMARIES.get(function.name) if isinstance(function, Builtin) else None
+    is_plain = table.kind == "number" and table.data.dtype == float and min(table.shape) > 1
+    if summary is None or not is_plain or not np.isfinite(table.data).all():
+        return None
+    names = names_of(table)
+    return Vector(summary(table.data, axis=1), names=None if names is None else labels(names))
+
+
 @function("apply")
 def apply(context: Context, x: Value, margin: np.ndarray, fun: Callback, *dots: Promise) -> Any:
     if x.data.ndim != 2:
@@ -153,6 +175,8 @@ def apply(context: Context, x: Value, margin: np.ndarray, fun: Callback, *dots: 
     if margin.tolist() not in ([1], [2]):
         raise NbregError("`MARGIN` is 1 for rows, 2 for columns, or `c(1, 2)` for entries.")
     table = x if margin.item() == 1 else context.call("t", x)
+    if not dots and (quick := _of_each_row(fun.function, table)) is not None:
+        return quick
     names = None if table.columns is None else labels(table.columns)
     lines = [replace(pruned(table.holding(line)), names=names) for line in table.data]
     results = RList(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
@@ -79,7 +80,7 @@ def elementwise(context: Context, compute: Elementwise, *things: object) -> Any:
     plain = [context.session.library.plain(thing) for thing in things]
     values = [as_atomic(thing) for thing in plain]
     shape = values[0].shape if len(values) == 1 else arithmetic.common_shape(values)
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     arrays = [numbers(arithmetic.recycled(value, size)) for value in values]
     result = Vector(arithmetic.marking_nan(np.asarray(compute(*arrays), dtype=float), *arrays))
     return as_frame_like(arithmetic.decorated(result, shape, values), plain)

@@ -30,6 +30,8 @@ from nbreg.r.vectors import (
     require_length,
 )
 
+_LONG = 1000
+
 
 def sort_keys(value: Value) -> np.ndarray:
     """Numbers that sort as the entries do, with NaN for those that are missing."""
@@ -42,13 +44,25 @@ def sort_keys(value: Value) -> np.ndarray:
     return np.where(coded.codes < 0, np.nan, coded.codes)
 
 
+def _compact(key: np.ndarray) -> np.ndarray:
+    """numpy sorts 16-bit integers by radix, several times as fast as it sorts floats."""
+    if len(key) < _LONG or not np.ptp(key) < 2**16:
+        return key
+    least = key.min()
+    small = (key - least).astype(np.uint16)
+    return small if (small + least == key).all() else key
+
+
 def ordering(keys: list[np.ndarray], na_last: bool | None = True) -> np.ndarray:
     """A stable order, from 0. With `na_last` None, rows with a missing key are left out."""
     if len({len(key) for key in keys}) != 1:
         raise NbregError("Give `order` one or more vectors of one length.")
-    levels = [level for key in keys for level in (np.isnan(key) == (na_last is not False), key)]
+    gaps = [np.isnan(key) for key in keys]
+    levels: list[np.ndarray] = []
+    for key, missing in zip(keys, gaps, strict=True):
+        levels += [missing == (na_last is not False), key] if missing.any() else [_compact(key)]
     order = np.lexsort(levels[::-1])
-    return order[~np.isnan(np.array(keys)[:, order]).any(axis=0)] if na_last is None else order
+    return order[~np.any(gaps, axis=0)[order]] if na_last is None else order
 
 
 def _na_place(given: Vector | None, default: bool | None) -> bool | None:

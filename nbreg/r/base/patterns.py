@@ -12,14 +12,17 @@ from nbreg.r.base.text import words_of
 from nbreg.r.context import Context
 from nbreg.r.library import function
 from nbreg.r.values import Entries, Factor, RList, Value, Vector, text
-from nbreg.r.vectors import as_words, bare, from_words, require_length, shaped_like
+from nbreg.r.vectors import as_words, bare, from_words, pruned, require_length, shaped_like
 
 _CLASSES = {"alpha": "A-Za-z", "digit": "0-9", "space": r"\s", "upper": "A-Z", "lower": "a-z"}
 
 
 def _each_word(x: Value, change: Any) -> Factor:
-    words = [None if word is None else change(word) for word in as_words(bare(x))]
-    return shaped_like(text(words), x)
+    """Each different word is changed once."""
+    words = text(as_words(bare(x))) if isinstance(x, Vector) else bare(x)
+    changed = text(map(change, words.levels))
+    codes = words.spread(changed.codes, -1)
+    return shaped_like(pruned(changed.holding(codes)), x)
 
 
 @function("toupper", "tolower", "trimws")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic, as_frame, as_matrix, matrix, named
 from nbreg.r.library import function
 from nbreg.r.values import Factor, RFrame, Value, Vector, scalar
-from nbreg.r.vectors import NA, NAN, as_integers, bare, concatenated, is_whole_type, pick
+from nbreg.r.vectors import NA, NAN, as_integers, bare, concatenated, is_whole_type, pruned
 
 
 def _pooled(context: Context, things: tuple[object, ...]) -> Value:
@@ -57,9 +58,12 @@ def _extreme(context: Context, pooled: Value, largest: bool, na_rm: bool) -> Val
     present = _present(context, keys, na_rm)
     if not len(present):
         return scalar(-np.inf if largest else np.inf)
-    if np.isnan(present).any():
-        return pooled.take(np.flatnonzero(np.isnan(keys))[:1])
-    result = pick(pooled, np.array([np.nanargmax(keys) if largest else np.nanargmin(keys)]))
+    at = present.argmax() if largest else present.argmin()  # or else the first NaN
+    if len(present) < len(keys):
+        at = np.flatnonzero(~np.isnan(keys))[at]
+    result = pruned(pooled.take(np.array([at])))
+    if math.isnan(keys[at]):
+        return result
     return Vector(result.data.astype(np.int64)) if pooled.kind == "logical" else result
 
 
@@ -125,7 +129,10 @@ def median(context: Context, x: object, na_rm: bool = False) -> Vector:
 @function("sd")
 def sd(context: Context, x: object, na_rm: bool = False) -> float:
     present = _present(context, numbers(_one_column(context, x)), na_rm)
-    return float(present.std(ddof=1)) if len(present) > 1 else np.nan
+    if len(present) < 2:
+        return np.nan
+    centred = present - present.sum() / len(present)
+    return math.sqrt(np.square(centred, out=centred).sum() / (len(present) - 1))
 
 
 @function("mad")

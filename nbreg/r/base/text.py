@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from itertools import cycle, islice
 from typing import Any, Literal
 
 import numpy as np
@@ -28,7 +29,7 @@ def words_of(thing: object) -> list[str]:
         if any(as_atomic(item).size != 1 for item in as_list(thing).items):
             raise NbregError("Text is made from vectors. Take a column, or use `unlist`.")
         return [words_of(item)[0] for item in as_list(thing).items]
-    return ["NA" if word is None else word for word in as_words(bare(as_atomic(thing)))]
+    return ["NA" if word is None else word for word in as_words(bare(as_atomic(thing))).tolist()]
 
 
 def _made(words: list[str]) -> Factor:
@@ -40,12 +41,13 @@ def _made(words: list[str]) -> Factor:
 def paste(
     context: Context, *things: object, sep: str | None = None, collapse: str | None = None
 ) -> Any:
-    parts = [words_of(thing) or [""] for thing in things]
-    size = max((len(words_of(thing)) for thing in things), default=0)
+    parts = [words_of(thing) for thing in things]
+    size = max(map(len, parts), default=0)
     if sep is not None and context.name == "paste0":  # which has no `sep`, and pastes it too
         parts.append([sep])
     joint = "" if context.name == "paste0" else " " if sep is None else sep
-    words = [joint.join(part[at % len(part)] for part in parts) for at in range(size)]
+    recycled = zip(*(cycle(part or [""]) for part in parts), strict=False)
+    words = list(map(joint.join, islice(recycled, size)))
     return _made(words if collapse is None else [collapse.join(words)])
 
 

@@ -93,7 +93,7 @@ _SAMPLERS = {
         lambda stream, shape, scale: scale * (-np.log(stream.uniforms(len(shape)))) ** (1 / shape),
         _positive,
     ),
-    "exp": Sampler(_singly(lambda stream, rate: stream.exponential() / rate), _positive),
+    "exp": Sampler(lambda stream, rate: stream.exponentials(len(rate)) / rate, _positive),
     "gamma": Sampler(
         _singly(lambda stream, shape, scale: scale * variates.gamma(stream, shape)), _positive
     ),

@@ -122,6 +122,19 @@ class Stream:
         self._used += 2
         return self._window.normals[at]
 
+    def exponentials(self, count: int) -> np.ndarray:
+        result: list[float] = []
+        while len(result) < count:
+            at = self._place_in_window()
+            draws, lengths = self._window.exponentials
+            for _ in range(count - len(result)):
+                result.append(draws[at])
+                at += lengths[at]
+                if at >= _WINDOW:
+                    break
+            self._used = self._window_start + at
+        return np.array(result)
+
     def exponential(self) -> float:
         at = self._place_in_window()
         draws, lengths = self._window.exponentials
