@@ -2,6 +2,7 @@
 
 import io
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pyfixest
 import statsmodels.api as sm
@@ -65,10 +66,13 @@ def fit_rows(data):
         yield work, table(formula), peers(formula)
 
 
-def plot_by_hand(result, data):
-    figure = Figure(figsize=(6.6, 4.5), layout="constrained")
-    sm.graphics.plot_fit(result, "x5", ax=figure.add_subplot(), vlines=False)
+def axes():
+    return Figure(figsize=(6.6, 4.5), layout="constrained").add_subplot()
+
+
+def saved(figure):
     figure.savefig(io.BytesIO())
+    plt.close(figure)
 
 
 def influence(result):
@@ -131,8 +135,18 @@ def after_fit_rows(data):
     )
     yield (
         "plot, to PNG",
-        lambda f: nbreg.plot(f, x="x5").savefig(io.BytesIO()),
-        lambda r: plot_by_hand(r, data),
+        lambda f: saved(nbreg.plot(f, x="x5")),
+        lambda r: saved(sm.graphics.plot_fit(r, "x5", ax=axes(), vlines=False)),
+    )
+    yield (
+        "Q-Q plot, to PNG",
+        lambda f: saved(nbreg.plot(f, "qq")),
+        lambda r: saved(sm.qqplot(r.resid, line="q", ax=axes())),
+    )
+    yield (
+        "autocorrelations, to PNG",
+        lambda f: saved(nbreg.plot(f, "acf")),
+        lambda r: saved(sm.graphics.tsa.plot_acf(r.resid, axes(), fft=True)),
     )
     yield (
         "compare",
@@ -140,6 +154,11 @@ def after_fit_rows(data):
         lambda r: summary_col([r, r], stars=True).as_html(),
     )
     yield "HTML display", lambda f: f._repr_html_(), lambda r: r.summary().as_html()
+
+
+def by_refitting(model):
+    leading = (model.exog[:, :width] for width in range(1, model.exog.shape[1]))
+    return [sm.Logit(model.endog, x).fit(disp=False).llf for x in leading]
 
 
 def logit_rows(data):
@@ -152,6 +171,7 @@ def logit_rows(data):
         lambda r: r.get_prediction(new).conf_int(),
     )
     yield "logit: augment", lambda f: f.augment(), lambda r: r.get_influence().cooks_distance
+    yield "logit: anova", nbreg.anova, lambda r: by_refitting(r.model)
     yield "logit: display", lambda f: f._repr_html_(), lambda r: r.summary().as_html()
 
 
@@ -163,6 +183,17 @@ def data_rows(data):
     )
     numbers = data.select_dtypes("number")
     yield "describe", lambda _: nbreg.describe(numbers), {"pandas": lambda _: numbers.describe()}
+    yield (
+        "describe, by group",
+        lambda _: nbreg.describe(numbers, by="half"),
+        {"pandas": lambda _: (numbers.describe(), numbers.groupby("half").describe())},
+    )
+    absorbed = f"{FORMULA} | firm + year"
+    yield (
+        "two-way effects and their levels",
+        lambda _: nbreg.fixef(nbreg.lm(absorbed, data)),
+        {"pyfixest": lambda _: pyfixest.feols(absorbed, data).fixef()},
+    )
 
 
 def measured(data):

@@ -60,6 +60,7 @@ TIMER = """async (root, [move, state, step]) => {
 }"""
 TABLE = "root.querySelector('[data-table] tbody').textContent"
 EVERYTHING = "root.dataset.revision"
+POINTING_MS = 100  # from reaching a box to clicking it
 WORKERS = "exper nonwhite female married numdep smsa south west"
 WOMEN = "exper kidslt6 kidsge6 hushrs husage huseduc motheduc city"
 LETTERS = "b c d e f g h i j"
@@ -82,13 +83,17 @@ def tick(names):
     return f"root.querySelector(`[type=checkbox][aria-label=${{{name}}}]`).click()"
 
 
-def timed(root, move, state, trials=40):
+def timed(root, move, state, trials=40, pointing=None):
     root.scroll_into_view_if_needed()
     times = []
     for step in range(4 if TRIAL else trials):
         root.page.wait_for_timeout(60 + step % 17)  # out of step with the screen's frames
+        if pointing:
+            root.get_by_label(pointing[step % len(pointing)], exact=True).hover()
+            root.page.wait_for_timeout(POINTING_MS)
         expect(root).not_to_have_attribute("data-pending", "true")
         times.append(root.evaluate(TIMER, [move, state, step]))
+    root.page.mouse.move(0, 0)
     root.page.wait_for_timeout(2000)
     return median(times[3:])
 
@@ -107,8 +112,14 @@ def main():
         interact = page.locator(".widget-interact")
         peer = timed(interact, click("input"), "root.querySelector('img')?.src", 15)
         rows = {
-            "explorer on wage1: tick a variable": timed(explorer, tick(WORKERS), EVERYTHING),
-            "a probit on mroz: the same": timed(probit, tick(WOMEN), EVERYTHING),
+            "explorer on wage1: point at a variable, then tick it": timed(
+                explorer, tick(WORKERS), TABLE, pointing=WORKERS.split()
+            ),
+            "the same, with no pointing": timed(explorer, tick(WORKERS), EVERYTHING),
+            "a probit on mroz: point, then tick": timed(
+                probit, tick(WOMEN), TABLE, pointing=WOMEN.split()
+            ),
+            "the probit, with no pointing": timed(probit, tick(WOMEN), EVERYTHING),
             "explorer on 1,000,000 × 10: its table": timed(large, tick(LETTERS), TABLE, 18),
             "the same: table and plots": timed(large, tick(LETTERS), EVERYTHING, 18),
             "the simulator's slider, computed ahead": timed(simulator, SLIDE, CARDS),

@@ -22,6 +22,13 @@ print(time.perf_counter() - start)
 """
 FORMULA = f"y ~ {summed(4)}"
 BINARY = f"yes ~ {summed(4)}"
+
+
+def experiment(data):
+    script = "x <- rnorm(n); y <- x + rnorm(n); m <- lm(y ~ x); truth(x = 1)"
+    nbreg.experiment(f"n <- {len(data) // 100}; {script}", reps=500).close()
+
+
 JOBS = {
     "least squares": lambda d: nbreg.lm(FORMULA, d).tidy(),
     "absorbed effects, clustered": lambda d: nbreg.lm(f"{FORMULA} | id + t", d, vcov="~id").tidy(),
@@ -34,6 +41,8 @@ JOBS = {
     "`adf`": lambda d: nbreg.adf(d.y, lags=4),
     "`describe`": nbreg.describe,
     "opening the explorer": lambda d: nbreg.explore(d, FORMULA).close(),
+    "an experiment on a hundredth of the rows": experiment,
+    "for comparison, pandas' own `copy`": lambda d: d.copy(),
 }
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from nbreg.errors import NbregError, a_kind, did_you_mean, listing
+from nbreg.model.jobs import job
 from nbreg.progress import tracked
 from nbreg.report.page import Page
 from nbreg.widgets import wire
@@ -101,6 +102,7 @@ def _packed(contents: object) -> str:
     return base64.b64encode(gzip.compress(f"{text}\n{arrays}".encode(), mtime=0)).decode()
 
 
+@job
 def _views(controller: Controller[Any], grid: Mapping[str, Sequence[float]]) -> list[Json]:
     """One for each combination, with the last slider running fastest."""
     name = next(iter(grid))
