@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from nbreg.estimate.irls import Generalised
 from nbreg.model.fitting import Model
+from nbreg.model.jobs import job
 from nbreg.model.testing import cragg_donald, first_stage_tests, overall_test
 from nbreg.present.display import effects_label, errors_label
 from nbreg.present.notes import notes
@@ -147,8 +149,13 @@ def _paragraphs(model: Model) -> Iterator[list[str]]:
 class Summary:
     model: Model
 
-    def __repr__(self) -> str:
+    @cached_property
+    @job
+    def _text(self) -> str:
         return "\n\n".join("\n".join(lines) for lines in _paragraphs(self.model) if lines)
+
+    def __repr__(self) -> str:
+        return self._text
 
     def _repr_html_(self) -> str:
         return Verbatim(repr(self))._repr_html_()

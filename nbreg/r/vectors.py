@@ -144,7 +144,11 @@ def row_names(index: pd.Index) -> pd.Index:
     if counts_from_zero(index):
         return index + 1
     if isinstance(index, pd.MultiIndex):
-        return labels(["-".join(map(str, label)) for label in index])
+        words = (
+            np.array([*map(str, level.tolist()), "nan"], dtype=object)[codes].tolist()
+            for level, codes in zip(index.levels, index.codes, strict=True)
+        )
+        return labels(list(map("-".join, zip(*words, strict=True))))
     return labels(index.astype(str).to_numpy(dtype=object))
 
 

@@ -9,6 +9,9 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.estimate import serial
+from nbreg.estimate.batched_draws import batch_solver
+from nbreg.estimate.regression import Regression
+from nbreg.estimate.result import Result
 from nbreg.language import limits
 from nbreg.model.fit import Fit
 from nbreg.model.newey_west import NeweyWest
@@ -92,19 +95,22 @@ def vcov_bootstrap(
         raise NbregError("nbreg's `vcovBS` clusters one way. Use `vcovCL` for two.")
     if not 2 <= r <= _MOST_DRAWS:
         raise NbregError(f"`R` must be from 2 to {_MOST_DRAWS:,}.")
-    order = np.argsort(codes, kind="stable")
-    sizes = np.bincount(codes)
-    starts = np.cumsum(sizes) - sizes
-    draws = np.empty((r, len(result.kept)))
+    units = int(codes.max()) + 1
+    solver = batch_solver(result, codes) if isinstance(result, Regression) else None
+    draws = np.full((r, len(result.kept)), np.nan)
     for at in context.progress(range(r), r):
-        drawn = with_replacement(context.state(Stream), len(sizes), len(sizes))
-        # Each drawn cluster's run of the sorted rows, end to end.
-        shifts = np.repeat(starts[drawn] - (np.cumsum(sizes[drawn]) - sizes[drawn]), sizes[drawn])
-        refit = result.refit(order[shifts + np.arange(len(shifts))])
-        if not refit.kept[result.kept].all():
-            name = x.model.design.names[int((result.kept & ~refit.kept).argmax())]
-            raise NbregError(
-                f"In some draws `{name}` can't be estimated. Merge or drop rare levels."
-            )
-        draws[at] = refit.coef
+        counts = np.bincount(with_replacement(context.state(Stream), units, units), minlength=units)
+        if solver:
+            draws[at] = result.coef + result.bread_root @ solver(counts[None].astype(float))[0]
+        if np.isnan(draws[at]).any():
+            draws[at] = _refitted(x, result, np.repeat(np.arange(result.nobs), counts[codes]))
     return fits.square(x, np.atleast_2d(np.cov(draws.T)))
+
+
+def _refitted(fit: Fit, result: Result, rows: np.ndarray) -> np.ndarray:
+    refit = result.refit(rows)
+    lost = result.kept & ~refit.kept
+    if lost.any():
+        name = fit.model.design.names[int(lost.argmax())]
+        raise NbregError(f"In some draws `{name}` can't be estimated. Merge or drop rare levels.")
+    return refit.coef

@@ -31,10 +31,17 @@ class Panel:
 
     index: pd.MultiIndex
 
+    @cached_property
+    def _groups(self) -> list[Factor]:
+        return [
+            Factor(
+                np.asarray(codes, np.intp), np.array(list(map(str, level.tolist())), dtype=object)
+            )
+            for level, codes in zip(self.index.levels, self.index.codes, strict=True)
+        ]
+
     def groups(self, effect: str) -> Factor:
-        level = 0 if effect == "individual" else 1
-        keys = np.array([str(key) for key in self.index.levels[level]], dtype=object)
-        return Factor(np.asarray(self.index.codes[level], np.intp), keys).without_unused()
+        return bare(self._groups[0 if effect == "individual" else 1].without_unused())
 
     @cached_property
     def order(self) -> TimeOrder:
@@ -45,7 +52,7 @@ class Panel:
         periods = (times - times.min()).astype(np.int64)[self.index.codes[1]]
         return TimeOrder(periods, self.groups("individual").codes)
 
-    @property
+    @cached_property
     def sizes(self) -> np.ndarray:
         return np.bincount(self.groups("individual").codes)
 
@@ -60,11 +67,12 @@ class Panel:
         return f"{kind} Panel: n = {len(sizes)}, T = {periods}, N = {len(self.index)}"
 
 
-def as_pseries(value: Value) -> Value:
-    """A column that has a panel's index."""
+def as_pseries(value: Value, names: pd.Index | None = None) -> Value:
+    """A column that has a panel's index. Its `names` follow from that, but slowly."""
     assert value.index is not None
     classes = ("pseries", *class_of(bare(value)))
-    return replace(value, names=row_names(value.index), attributes={"class": classes})
+    names = row_names(value.index) if names is None else names
+    return replace(value, names=names, attributes={"class": classes})
 
 
 def panel_of(x: Value | RFrame | Sample) -> Panel:
@@ -143,7 +151,7 @@ def panel_column(x: RFrame, name: str) -> Value:
 
 
 def _like(x: Value, values: Value) -> Value:
-    result = as_pseries(values.indexed(x.index))
+    result = as_pseries(values.indexed(x.index), x.names)
     if values.data.ndim == 2:
         result.columns = values.columns
     return result
