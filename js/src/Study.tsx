@@ -48,7 +48,10 @@ function Estimator({ link, card }: { link: StudyLink; card: Card }) {
       {smallResults(link).map(([result]) => (
         <td key={result}>{card.figures[result]}</td>
       ))}
-      <td class="nbreg-large-figure">
+      <td
+        class="nbreg-large-figure"
+        data-label={link.fixed.results.find(([result]) => result === chosen)?.[1]}
+      >
         {chosen === "coverage" && <small>{SIGNS[card.standing]}</small>}
         {card.figures[chosen]}
       </td>

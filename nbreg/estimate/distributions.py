@@ -65,10 +65,6 @@ class Reference:
 NORMAL = Reference(math.inf)
 
 
-def t_critical(level: float, df: float) -> float:
-    return Reference(df).critical(level)
-
-
 def f_above(statistic: float, numerator: int, denominator: int) -> float:
     return float(special().fdtrc(numerator, denominator, statistic))
 

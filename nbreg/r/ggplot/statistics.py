@@ -10,7 +10,7 @@ import pandas as pd
 
 from nbreg.errors import NbregError, one_of
 from nbreg.estimate import descriptive
-from nbreg.estimate.distributions import normal_quantiles, t_critical
+from nbreg.estimate.distributions import Reference, normal_quantiles
 from nbreg.estimate.smoothers import FEWEST_LOESS_POINTS, interpolated_loess
 from nbreg.language.coercion import numbers
 from nbreg.language.syntax import Argument, Call, String
@@ -146,7 +146,8 @@ def _loess_band(rows: pd.DataFrame, setting: Setting, grid: np.ndarray) -> np.nd
         return np.full((3, len(grid)), np.nan)
     x, y = rows[["x", "y"]].to_numpy().T
     smooth = interpolated_loess(x, y, _weights(rows), grid, setting.fixed.get("span", float, 0.75))
-    half_width = t_critical(setting.fixed.get("level", float, 0.95), smooth.df) * smooth.errors
+    level = setting.fixed.get("level", float, 0.95)
+    half_width = Reference(smooth.df).critical(level) * smooth.errors
     return np.asarray(smooth.heights + np.outer([0, -1, 1], half_width))
 
 
