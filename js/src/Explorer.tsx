@@ -102,8 +102,14 @@ function ModelView({ link }: Props) {
   );
 }
 
+function showPins({ currentTarget }: Event) {
+  const desk = (currentTarget as Element).closest(".nbreg-desk");
+  desk?.querySelector<HTMLElement>(".nbreg-pins section")?.focus();
+}
+
 function Toolbar({ link }: Props) {
   const { canUndo, canRedo, stale } = link.view;
+  const pinned = link.view.data ? 0 : (link.view.pins?.lines.length ?? 0);
   const tab = (label: string, name: string) => (
     <button type="button" aria-pressed={link.get("tab") === name} onClick={() => link.set("tab", name)}>
       {label}
@@ -117,6 +123,11 @@ function Toolbar({ link }: Props) {
   return (
     <div class="nbreg-bar-of-tools">
       <TextBox label="Formula" title="" {...trait(link, "formula")} />
+      {pinned > 0 && (
+        <button type="button" class="nbreg-bare nbreg-link" data-local onClick={showPins}>
+          {pinned} pinned ↓
+        </button>
+      )}
       {action("Undo", "undo", "Ctrl+Z", canUndo)}
       {action("Redo", "redo", "Ctrl+Shift+Z", canRedo)}
       {action("Pin", "pin", "Keep this model in a side-by-side table", !stale)}

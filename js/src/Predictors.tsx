@@ -1,6 +1,6 @@
 // The response, and the list of predictors with their shapes.
 
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { plainChoices, Tick } from "./controls";
 import type { ExplorerLink, Included, Menu } from "./explorerTypes";
 import { Chips, type Option, Picker, search } from "./Picker";
@@ -93,6 +93,20 @@ export function Predictors({ link, columns }: Props) {
   const listed = matches
     .filter(([name], at) => at < MOST_LISTED || included.has(name))
     .slice(0, 2 * MOST_LISTED);
+
+  useLayoutEffect(() => {
+    const list = holder.current?.querySelector("ul") as HTMLElement;
+    const first = list.querySelector("li:has(input:checked)");
+    // A notebook builds an output before it has a place on the page, and so a size.
+    const observer = new ResizeObserver(() => {
+      if (!list.clientHeight) return;
+      observer.disconnect();
+      const [row, frame] = [first?.getBoundingClientRect(), list.getBoundingClientRect()];
+      if (row && row.bottom > frame.bottom) list.scrollTop = row.top - frame.top - row.height;
+    });
+    observer.observe(list);
+    return () => observer.disconnect();
+  }, []);
 
   const likely = pointed || (query && listed[0]?.[0]);
   useEffect(

@@ -60,6 +60,14 @@ class Grouping:
         ends = np.cumsum(self.counts).tolist()
         return [order[start:end] for start, end in pairwise([0, *ends])]
 
+    @cached_property
+    def previous(self) -> np.ndarray:
+        """Each row's last row before it in its group, or -1."""
+        order = np.argsort(self.codes, kind="stable")
+        previous = np.full(len(order), -1)
+        previous[order[1:]] = np.where(np.diff(self.codes[order]), -1, order[:-1])
+        return previous
+
     def reduced(self, function: object, value: Value) -> Vector | None:
         """A common summary of all groups at once. None for what needs a call per group."""
         name = function.name if isinstance(function, Builtin) else None

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.language.syntax import Argument, Call, Name, Node
-from nbreg.r.context import Context
-from nbreg.r.convert import as_list
+from nbreg.language.operators import ARITHMETIC
+from nbreg.language.syntax import Argument, Call, Chain, Group, Name, Node, Number
+from nbreg.r import arithmetic
+from nbreg.r.context import Callback, Context
+from nbreg.r.convert import as_atomic, as_list
 from nbreg.r.environment import Columns, Environment
 from nbreg.r.grouping import Grouping
-from nbreg.r.values import RFrame, Value, Vector
-from nbreg.r.vectors import pick
+from nbreg.r.values import Builtin, RFrame, Value, Vector
+from nbreg.r.vectors import bare, pick
+
+_ELEMENTWISE = ("log", "exp", "sqrt", "abs")
 
 
 class Mask(Columns):
@@ -67,14 +73,73 @@ class Mask(Columns):
         return Environment._further(self, name, columns)
 
 
-def at_once(node: Node, env: Environment, frame: RFrame, grouping: Grouping) -> list[Value] | None:
-    """Each group's value of a call such as `mean(x)` or `n()`, if it needs no call per group."""
+def _summary(node: Node, env: Environment, frame: RFrame, grouping: Grouping) -> Vector | None:
     match node:
         case Call("n", ()) | Name(".N"):
-            result: Value | None = Vector(grouping.counts)
+            return Vector(grouping.counts)
         case Call(name, (Argument(None, Name(column)),)) if column in frame:
             function = env.session.interpreter.find_function(name, env)
-            result = grouping.reduced(function, frame.column(column))
-        case _:
-            return None
+            return grouping.reduced(function, frame.column(column))
+    return None
+
+
+def at_once(node: Node, env: Environment, frame: RFrame, grouping: Grouping) -> list[Value] | None:
+    """Each group's value of a call such as `mean(x)` or `n()`, if it needs no call per group."""
+    result = _summary(node, env, frame, grouping)
     return None if result is None or not len(frame) else as_list(result).items
+
+
+def _is_series(node: Node) -> bool:
+    """Whether it surely has a value for each row, where `mean(y)` has one for the group."""
+    match node:
+        case Call(name, (Argument(None, inner),)) if name in ("lag", *_ELEMENTWISE):
+            return _is_series(inner)
+    return isinstance(node, Name)
+
+
+class _NeedsCalls(Exception):
+    pass
+
+
+@dataclass
+class AllGroups:
+    """Arithmetic on columns, their lags and their groups' summaries, as in `y - mean(y)`."""
+
+    env: Environment
+    frame: RFrame
+    grouping: Grouping
+    has_dplyr_lag: bool
+
+    def per_row(self, node: Node) -> Value | None:
+        """None for what needs a call per group."""
+        with suppress(_NeedsCalls):
+            result = self._value(node)
+            return result if len(result) == len(self.frame) else None
+        return None
+
+    def _value(self, node: Node) -> Value:
+        interpreter = self.env.session.interpreter
+        match node:
+            case Name(name) if name in self.frame:
+                column = self.frame.column(name)
+                if column.kind == "number" and column.data.ndim == 1 and not column.attributes:
+                    return bare(column)
+            case Number():
+                return as_atomic(interpreter.evaluate(node, self.env))
+            case Group(inner):
+                return self._value(inner)
+            case Chain(operators, operands) if ARITHMETIC.keys() >= set(operators):
+                result = self._value(operands[0])
+                for operator, operand in node.steps():
+                    result = arithmetic.binary(operator, result, self._value(operand))
+                return result
+            case Call("lag", (Argument(None, inner),)) if self.has_dplyr_lag and _is_series(inner):
+                return pick(self._value(inner), self.grouping.previous)
+            case Call(name, (Argument(None, inner),)) if name in _ELEMENTWISE:
+                if interpreter.find_function(name, self.env) == Builtin(name):
+                    return as_atomic(Callback(Builtin(name), self.env)(self._value(inner)))
+            case Call():
+                summary = _summary(node, self.env, self.frame, self.grouping)
+                if summary is not None and not summary.missing().any():  # a gap calls for a note
+                    return summary.take(self.grouping.codes)
+        raise _NeedsCalls

@@ -129,6 +129,21 @@ AT_ONCE = [
     *(f"as.vector(tapply(d${name}, d$firm, {f}))" for name in ("y", "xm") for f in ("sd", "var")),
     "as.vector(tapply(c(1, 2, 4, 1e9 + 1:3), c(1, 2, 2, 3, 3, 3), sd))",
     "d %>% group_by(g) %>% summarise(s = sd(count), v = var(y)) %>% as.data.frame()",
+    *(
+        f"{setup}d %>% group_by(firm) %>% mutate(v = {expression}) %>% pull(v)"
+        for setup, expression in [
+            ("", "(y - mean(y)) / sd(y)"),
+            ("", "xm - mean(xm)"),
+            ("", "log(z) - lag(log(z))"),
+            ("", "lag(lag(count)) * n()"),
+            ("", "count - sum(count) + 1L"),
+            ("", "2^-1 * x^2^0.5"),
+            ("", "lag(2)"),
+            ("", "y + lag(mean(y))"),
+            ("mean <- function(x) x[1]; ", "y - mean(y)"),
+            ("abs <- function(x) rev(x); ", "abs(y)"),
+        ]
+    ),
     "c(max(c(2, NA, 7), na.rm = TRUE), min(c(NA, 5, 3), na.rm = TRUE), max(c(2, NA, 7)))",
     "c(max(c('b', NA, 'c'), na.rm = TRUE), min('b', 'a'))",
     "substr(c('ab', NA, 'ac', 'b'), 1, 1)",

@@ -457,3 +457,14 @@ def test_random_effects_and_autocorrelations(run):
     pick(widget, "Treat the effects as", "random")
     expect(widget.locator('[data-table="Coefficients"] thead')).to_contain_text("FixedSERandom")
     expect(widget.locator('[data-check="Hausman"]')).to_contain_text("prefer fixed effects")
+
+
+def test_what_is_ticked_and_what_is_pinned_can_be_found(run, page):
+    page.set_viewport_size({"width": 1366, "height": 700})
+    widget = run("%explore wage ~ servocc + expersq").widget()
+    expect(control(widget, "servocc")).to_be_in_viewport()
+    press(widget, "Pin")
+    table = widget.locator('[data-table="Pinned models"]')
+    expect(table).not_to_be_in_viewport()
+    button(widget, "1 pinned ↓").click()
+    expect(table).to_be_in_viewport(ratio=0.9)

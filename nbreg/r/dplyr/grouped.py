@@ -17,7 +17,7 @@ from nbreg.r.convert import as_atomic
 from nbreg.r.dplyr.selection import selected
 from nbreg.r.environment import MISSING, Promise
 from nbreg.r.grouping import Grouping, scattered
-from nbreg.r.masks import Mask, at_once
+from nbreg.r.masks import AllGroups, Mask, at_once
 from nbreg.r.values import Builtin, RFrame, Value
 from nbreg.r.vectors import counts_from_zero
 
@@ -106,7 +106,7 @@ class Grouped:
             quick = at_once(given.node, given.env, self.frame, self.grouping)
             if quick is not None:
                 return {name: quick}
-        hides_lag = "lag" in self.frame or given.env.find_variable("lag") is not MISSING
+        hides_lag = self._hides_lag(given)
         for at, rows in enumerate(self.context.progress(self.members, len(self.members))):
             # Whatever else is loaded, `lag` is dplyr's here.
             variables: dict[str, Any] = {} if hides_lag else {"lag": Builtin("dplyr::lag")}
@@ -120,7 +120,14 @@ class Grouped:
                 columns.setdefault(name, []).append(as_atomic(result))
         return columns
 
+    def _hides_lag(self, given: Promise) -> bool:
+        return "lag" in self.frame or given.env.find_variable("lag") is not MISSING
+
     def per_row(self, given: Promise) -> dict[str, Value]:
+        if self.grouping.size > 1:
+            together = AllGroups(given.env, self.frame, self.grouping, not self._hides_lag(given))
+            if (quick := together.per_row(given.node)) is not None:
+                return {column_name(given): quick}
         columns = self.results(given)
         if self.keys:
             return {name: scattered(parts, self.members, name) for name, parts in columns.items()}
