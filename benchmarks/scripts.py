@@ -40,7 +40,11 @@ ON_MANY_ROWS = {
     "`subset`, `order` and `aggregate`, the same": """
         e <- subset(d, w > 1); e <- e[order(e$y), ]; a <- aggregate(y ~ year, e, mean)
     """,
+    "`ave` and `apply`, the same": """
+        a <- d$y - ave(d$y, d$firm); b <- apply(cbind(d$x0, d$x1), 1, max)
+    """,
     "1,000,000 normal draws": "e <- rnorm(1e6)",
+    "100,000 chi-squared draws": "e <- rchisq(1e5, 3)",
 }
 
 

@@ -11,50 +11,87 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 
 DELAY = 1.0  # seconds of work before the line appears
 _REFRESH = 0.2  # seconds
-_COUNTED = "{percentage:3.0f}%|{bar:20}| {n:,}/{total:,}{unit}, {remaining} left"
-_SHARE = "{percentage:3.0f}%|{bar:20}| {remaining} left"
+_METER = "{percentage:3.0f}%|{bar:20}|"
 
 
 @cache
-def _line_class() -> Any:
+def _tqdm() -> Any:
     from tqdm import tqdm
 
-    class Line(tqdm):  # type: ignore[type-arg]
+    class Unthreaded(tqdm):  # type: ignore[type-arg]
         monitor_interval = 0
 
-    Line.set_lock(threading.RLock())  # the usual one comes from multiprocessing
-    return Line
+    Unthreaded.set_lock(threading.RLock())  # the usual one comes from multiprocessing
+    return Unthreaded
+
+
+class _TerminalLine:
+    def __init__(self, text: str) -> None:
+        self._bar = _tqdm()(desc=text, bar_format="{desc}", leave=False)
+
+    def update(self, text: str) -> None:
+        self._bar.set_description_str(text)
+
+    def close(self) -> None:
+        self._bar.close()
+
+
+class _NotebookLine:
+    """An output of its own, since a carriage return would erase what the user has printed."""
+
+    def __init__(self, text: str) -> None:
+        from IPython.display import display
+
+        self._output: Any = display({"text/plain": text}, raw=True, display_id=True)
+
+    def update(self, text: str) -> None:
+        self._output.update({"text/plain": text}, raw=True)
+
+    def close(self) -> None:
+        self.update("")  # an output can be emptied, but not removed
+
+
+def _in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 @dataclass
 class _Loop:
+    """With no `unit`, only the share that is done is shown."""
+
     total: int | None
     unit: str
-    layout: str = _COUNTED
     done: float = 0
-    started: float = field(default_factory=time.monotonic)
 
-    def text(self) -> str:
+    def __post_init__(self) -> None:
+        self.started = self.advanced = time.monotonic()
+
+    def text(self, now: float) -> str:
         if not self.total:
-            return f"{self.done:,}{self.unit}"
-        elapsed = time.monotonic() - self.started
-        options = {"unit": self.unit, "bar_format": self.layout}
-        return str(_line_class().format_meter(self.done, self.total, elapsed, **options))
+            return f"{self.done:,} {self.unit}"
+        text = str(_tqdm().format_meter(self.done, self.total, 0, bar_format=_METER))
+        if self.unit:
+            text += f" {self.done:,}/{self.total:,} {self.unit}"
+        if not self.done:
+            return text
+        left = self.started + (self.advanced - self.started) * self.total / self.done - now
+        return f"{text}, about {left:.0f} s left" if left >= 1 else text
 
 
 class Job:
     """A stretch of work, as a context. Inside another job, it is just a part of that one."""
 
     loop: _Loop | None = None  # the outermost that is running
-    _line: Any = None
+    _line: _TerminalLine | _NotebookLine | None = None
     _token: Any = None
 
     def __init__(self) -> None:
@@ -77,16 +114,18 @@ class Job:
         now = time.monotonic()
         self.due = now + _REFRESH
         text = f"Working, {now - self._started:.0f} s"
-        text += f": {self.loop.text()}" if self.loop else "..."
-        if self._line is not None:
-            self._line.set_description_str(text)
-            return
-        # A notebook paints the error stream red, and the red would stay after the line has gone.
-        stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr
-        self._line = _line_class()(desc=text, bar_format="{desc}", leave=False, file=stream)
+        # A quick loop is one step of many, and its bar would keep starting again.
+        loop = self.loop if self.loop and now - self.loop.started >= DELAY else None
+        text += f": {loop.text(now)}" if loop else "..."
+        if self._line is None:
+            self._line = _NotebookLine(text) if _in_notebook() else _TerminalLine(text)
+        else:
+            self._line.update(text)
 
-    def pulse(self) -> None:
-        if time.monotonic() >= self.due:
+    def advance(self, loop: _Loop, done: float) -> None:
+        loop.done = done
+        loop.advanced = time.monotonic()
+        if loop.advanced >= self.due:
             self.show()
 
 
@@ -110,27 +149,21 @@ def _following(loop: _Loop) -> Iterator[Job]:
             job.__exit__()
 
 
-def tracked(items: Iterable[Item], total: int | None = None, unit: str = "") -> Iterator[Item]:
+def tracked(items: Iterable[Item], total: int | None = None, unit: str = "turns") -> Iterator[Item]:
     """The items, counted on the line of progress once the job has taken a second."""
-    loop = _Loop(total, f" {unit}".rstrip())
+    loop = _Loop(total, unit)
     with _following(loop) as job:
-        for item in items:
+        for done, item in enumerate(items, start=1):
             yield item
-            loop.done += 1
-            job.pulse()
+            job.advance(loop, done)
 
 
 @contextmanager
 def reporting() -> Iterator[Callable[[float], None]]:
     """For work that tells what share of it is done."""
-    loop = _Loop(1, "", _SHARE)
+    loop = _Loop(1, "")
     with Job(), _following(loop) as job:
-
-        def report(share: float) -> None:
-            loop.done = share
-            job.pulse()
-
-        yield report
+        yield partial(job.advance, loop)
 
 
 def pulse(seconds_ahead: float = 0) -> None:

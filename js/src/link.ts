@@ -7,6 +7,7 @@ import { decoded } from "./wire";
 
 export const SETTLE_MS = 250;
 const BUSY_MS = 200;
+const FORESEEN_BUSY_MS = 1000; // the numbers are on screen, but until Python has them they can't be saved
 const SILENCE_MS = 4000;
 const DWELL_MS = 25; // on a control, before Python is asked what a click there would give
 const REST_MS = 100; // of a slider that is drawn from views computed ahead, before Python is told
@@ -74,8 +75,7 @@ export class Link<V extends View = View, F = object, A = object> implements Rece
   /** Whether the user has been left waiting for what they should see. */
   get isBusy(): boolean {
     const position = this.slidingTo();
-    const isAtHand =
-      position === undefined ? this.isAsForeseen && this.pending.length === 1 : this.ahead?.has(position);
+    const isAtHand = position !== undefined && this.ahead?.has(position);
     return this.isSlow && this.isPending && !isAtHand;
   }
 
@@ -147,7 +147,7 @@ export class Link<V extends View = View, F = object, A = object> implements Rece
     if (this.flying.length || !this.waiting.length) return;
     const firstPress = this.waiting.findIndex((action) => action.key === undefined);
     this.flying = this.waiting.splice(0, firstPress < 0 ? this.waiting.length : Math.max(1, firstPress));
-    this.after("busy", BUSY_MS, () => {
+    this.after("busy", this.isAsForeseen ? FORESEEN_BUSY_MS : BUSY_MS, () => {
       this.isSlow = true;
       this.notify();
     });

@@ -87,6 +87,16 @@ test("a foreseen view shows only for its own action, and until Python answers", 
   assert.equal(link.view.call, "confirmed");
 });
 
+test("a foreseen view that Python has not confirmed comes to say so", () => {
+  const { link } = kernel();
+  foreseen(link, "a", 1);
+  link.press("include", "a", true);
+  mock.timers.tick(500);
+  assert.equal(link.isBusy, false);
+  mock.timers.tick(500);
+  assert.equal(link.isBusy, true);
+});
+
 test("a view foreseen from an earlier state is dropped", () => {
   const { link, answer } = kernel();
   foreseen(link, "a", 1);

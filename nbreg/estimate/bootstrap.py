@@ -77,7 +77,7 @@ def draws(
     units = result.nobs if clusters is None else int(clusters.max()) + 1
     block = _block_size(result, units) if solver else 1
     blocks = _counts(units, reps, seed, block)
-    unit = "draws" if block == 1 else "batches"
+    unit = "draws" if block == 1 else ""
     for counts in tracked(blocks, math.ceil(reps / block), unit):
         changes = solver(counts) if solver else np.full((len(counts), result.rank), np.nan)
         for draw in np.flatnonzero(np.isnan(changes[:, 0])):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,22 @@ _PLOTTING_POSITIONS = {
     8: (1 / 3, 1 / 3),
     9: (3 / 8, 3 / 8),
 }
+
+
+def mean(values: np.ndarray) -> Any:
+    """Down the first axis. As in R, a second pass makes the mean of a constant that constant.
+
+    Otherwise a variable that is constant within groups would be left as noise by demeaning.
+    """
+    rough = values.sum(axis=0) / len(values)
+    if not np.isfinite(rough).all():
+        return rough
+    return rough + (values - rough).sum(axis=0) / len(values)
+
+
+def variance(values: np.ndarray) -> Any:
+    """Down the first axis."""
+    return np.square(values - mean(values)).sum(axis=0) / (len(values) - 1)
 
 
 def quantiles(values: np.ndarray, shares: np.ndarray | list[float], kind: int = 7) -> np.ndarray:

@@ -141,7 +141,7 @@ class RegressionMagics(magic.Magics):
             raise NbregError("Write `%%experiment`, with two signs, and the script below it.")
         with self._cell(None) as session:
             options = lines.named_values(session, line)
-        return public.load("experiment")(cell, **options)
+            return public.load("experiment")(cell, **options)
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:

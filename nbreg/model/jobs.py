@@ -21,6 +21,8 @@ def job(function: Callable[Parameters, Returned]) -> Callable[Parameters, Return
         try:
             with Job():
                 return function(*arguments, **options)
+        except KeyboardInterrupt as stop:  # where it struck is of no use to anyone
+            raise stop.with_traceback(None) from None
         except MemoryError:
             raise NbregError(
                 "This needs more memory than is free. Use fewer rows or terms, or absorb a long"

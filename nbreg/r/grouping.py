@@ -81,6 +81,9 @@ class Grouping:
         if name == "sum":
             return Vector(as_integers(totals) if is_whole_type(value) else totals)
         means = totals / self.counts
+        # A second pass, for the reason that `descriptive.mean` gives.
+        left = np.bincount(self.codes, values - means[self.codes], self.size)
+        means = np.where(np.isfinite(means), means + left / self.counts, means)
         if name == "mean":
             return Vector(means)
         if not np.isfinite(totals).all():  # which calls for a note, or for R's NaN

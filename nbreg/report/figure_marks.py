@@ -11,7 +11,9 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
-from matplotlib.transforms import Bbox
+from matplotlib.path import Path
+from matplotlib.textpath import TextPath
+from matplotlib.transforms import Affine2D, Bbox
 
 from nbreg.report.scene import CLEAR, INK, Mark, Scene
 
@@ -58,6 +60,13 @@ def _stroke(mark: Mark) -> dict[str, Any]:
     }
 
 
+def _letter(character: str) -> Path:
+    """Its outline, centred, as a marker."""
+    outline = TextPath((0, 0), character.replace("$", r"\$"))
+    box = outline.get_extents()
+    return outline.transformed(Affine2D().translate(-(box.x0 + box.x1) / 2, -(box.y0 + box.y1) / 2))
+
+
 def _points(ax: Axes, mark: Mark, scene: Scene) -> Any:
     # Given one size and a face, however clear, matplotlib draws a symbol once and stamps it.
     sizes = np.ones(1) if mark.sizes is None else mark.sizes
@@ -72,7 +81,7 @@ def _points(ax: Axes, mark: Mark, scene: Scene) -> Any:
         style = {"facecolors": [colour], "edgecolors": [_rgba(mark.outline)], "linewidths": 0.8}
     else:
         style = {"color": colour, "linewidths": 0}
-    marker: Any = _MARKERS[mark.symbol]
+    marker: Any = _letter(mark.texts[0]) if mark.texts else _MARKERS[mark.symbol]
     return ax.scatter(mark.x, mark.y, (2 * radii) ** 2, marker=marker, **style)
 
 

@@ -48,7 +48,7 @@ class Mark:
     dashed: bool = False
     sizes: np.ndarray | None = None  # of each point, as a multiple of `width`
     rows: np.ndarray | None = None  # each point's position in the data
-    texts: Sequence[str] = ()
+    texts: Sequence[str] = ()  # for points, one character that serves as their symbol
     shades: np.ndarray | None = None  # 0 to 255, bottom line first
     # The rest is for scripts' plots, which matplotlib alone draws.
     dashes: Sequence[float] = ()  # lengths of strokes and gaps, as multiples of `width`

@@ -78,6 +78,14 @@ def test_stacked_bars_pile_up_the_counts():
     assert key_labels(scene) == ["no", "yes"]
 
 
+def test_a_character_is_its_own_symbol_and_a_full_stop_is_a_dot():
+    scene = scene_of("plot(1:5, pch = c('a', '.', '$', ' ', 19))")
+    drawn = {mark.x.item(): mark for mark in marks(scene, "points")}
+    assert {x: list(mark.texts) for x, mark in drawn.items()} == {1: ["a"], 2: [], 3: ["$"], 5: []}
+    assert drawn[2].width < drawn[5].width / 4
+    figure([scene]).draw_without_rendering()
+
+
 def test_a_scatter_plot_takes_additions():
     scene = scene_of(
         """

@@ -144,6 +144,17 @@ AT_ONCE = [
             ("abs <- function(x) rev(x); ", "abs(y)"),
         ]
     ),
+    "as.vector(tapply(c(rep(0.1, 10), 1:10), rep(1:2, each = 10), sd)) == 0",
+    "c(sd(rep(0.1, 3)), mean(rep(0.1, 3)) - 0.1, apply(matrix(0.1, 3000, 2), 2, sd)) == 0",
+    *(
+        f"e <- transform(d, s = log(firm + 1)); {demeaned}; is.na(coef(lm(y ~ x + v, e)))"
+        for demeaned in [
+            "e$v <- e$s - ave(e$s, e$firm)",
+            "e$v <- ave(e$s, e$firm, FUN = function(s) s - mean(s))",
+            "e <- e %>% group_by(firm) %>% mutate(v = s - mean(s))",
+        ]
+    ),
+    "k <- rep(c('b', 'D', 'a', 'c'), 30); set.seed(1); sandwich::vcovBS(lm(y ~ x, d), k, R = 20)",
     "c(max(c(2, NA, 7), na.rm = TRUE), min(c(NA, 5, 3), na.rm = TRUE), max(c(2, NA, 7)))",
     "c(max(c('b', NA, 'c'), na.rm = TRUE), min('b', 'a'))",
     "substr(c('ab', NA, 'ac', 'b'), 1, 1)",

@@ -18,3 +18,22 @@ def test_the_derivation_unfolds_and_the_equation_is_typeset(run):
     expect(notebook.output(1).locator("mjx-container")).to_have_count(0)
     expect(notebook.output(2).locator("mjx-container")).to_have_count(1)
     expect(notebook.page.locator("mjx-merror")).to_have_count(0)
+
+
+def test_progress_shows_and_then_leaves_the_cell_as_it_would_have_been(run, page):
+    cell = """import time
+print('before', end='')
+for _ in nbreg.progress.tracked(range(12), 12):
+    time.sleep(0.25)
+print('after')"""
+    notebook = run("import nbreg.progress", cell)
+    outputs = page.locator(".jp-Cell").nth(2).locator(".jp-OutputArea-child")
+    page.evaluate("void window.jupyterapp.commands.execute('notebook:run-all-cells')")
+    expect(outputs.nth(1)).to_contain_text("/12 turns")
+    assert notebook.python("1") == 1
+    expect(outputs.last).to_have_text("after")
+    assert [text.strip() for text in outputs.all_inner_texts() if text.strip()] == [
+        "before",
+        "after",
+    ]
+    assert outputs.nth(1).evaluate("(output) => output.offsetHeight") == 0

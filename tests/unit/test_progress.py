@@ -33,9 +33,14 @@ def test_quick_loops_add_up_to_a_wait_that_shows(clock, capsys):
     with progress.Job():
         loop(clock, 3, 0.25, "rows")
         loop(clock, 2, 0.25, "draws")
-    first, last = lines(capsys)
-    assert first.startswith("Working, 1 s:  50%") and "1/2 draws" in first
-    assert "2/2 draws" in last
+    assert lines(capsys) == ["Working, 1 s..."] * 2
+
+
+def test_a_long_loop_is_counted_and_says_how_long_is_left(clock, capsys):
+    loop(clock, 4, 2, "draws")
+    first, *_, last = lines(capsys)
+    assert first == "Working, 2 s:  25%|█████               | 1/4 draws, about 6 s left"
+    assert last.endswith("| 4/4 draws")
 
 
 def test_an_inner_loop_keeps_the_outer_ones_line_alive(clock, capsys):
@@ -61,8 +66,18 @@ def test_a_long_step_is_announced_and_an_error_clears_the_line(clock, capsys):
     assert lines(capsys) == []
 
 
+def test_a_stopped_fit_shows_none_of_its_insides(monkeypatch):
+    def stop(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(wide, "announce", stop)
+    with pytest.raises(KeyboardInterrupt) as stopped:
+        nbreg.lm("y ~ x", {"y": [1, 3, 2], "x": [1, 2, 3]})
+    assert [entry.name for entry in stopped.traceback[1:]] == ["lm", "_fit", "guarded"]
+
+
 def test_a_fit_is_one_job(monkeypatch, capsys):
     monkeypatch.setattr(progress, "DELAY", 0)
     data = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)), columns=["y", "x"])
     nbreg.lm("y ~ x", data, vcov="bootstrap(5)")
-    assert "1/1 batches" in lines(capsys)[0]
+    assert lines(capsys)[0].startswith("Working, 0 s: 100%")

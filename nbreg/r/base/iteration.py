@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError
+from nbreg.estimate import descriptive
 from nbreg.r import arithmetic
 from nbreg.r.base.combining import length_of, picked, unlisted
 from nbreg.r.context import Callback, Context, promised
@@ -27,14 +28,15 @@ from nbreg.r.vectors import (
     require_length,
 )
 
-_ROW_SUMMARIES: dict[str, Callable[..., Any]] = {
-    "sum": np.sum,
-    "mean": np.mean,
-    "median": np.median,
-    "min": np.min,
-    "max": np.max,
-    "sd": partial(np.std, ddof=1),
-    "var": partial(np.var, ddof=1),
+# Each goes down the first axis.
+_SUMMARIES: dict[str, Callable[[np.ndarray], Any]] = {
+    "sum": partial(np.sum, axis=0),
+    "mean": descriptive.mean,
+    "median": partial(np.median, axis=0),
+    "min": partial(np.min, axis=0),
+    "max": partial(np.max, axis=0),
+    "sd": lambda values: np.sqrt(descriptive.variance(values)),
+    "var": descriptive.variance,
 }
 
 
@@ -157,12 +159,12 @@ def replicate(context: Context, n: int, expr: Promise, simplify: bool = True) ->
 
 def _of_each_row(function: object, table: Value) -> Vector | None:
     """A common summary of all rows at once. None for what needs a call per row."""
-    summary = _ROW_SUMMARIES.get(function.name) if isinstance(function, Builtin) else None
+    summary = _SUMMARIES.get(function.name) if isinstance(function, Builtin) else None
     is_plain = table.kind == "number" and table.data.dtype == float and min(table.shape) > 1
     if summary is None or not is_plain or not np.isfinite(table.data).all():
         return None
     names = names_of(table)
-    return Vector(summary(table.data, axis=1), names=None if names is None else labels(names))
+    return Vector(summary(table.data.T), names=None if names is None else labels(names))
 
 
 @function("apply")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError, count
+from nbreg.estimate import descriptive
 from nbreg.language.coercion import numbers
 from nbreg.r.base.ordering import sort_keys
 from nbreg.r.context import Context
@@ -116,7 +117,7 @@ def mean(context: Context, x: object, trim: float = 0.0, na_rm: bool = False) ->
     if trim > 0 and not np.isnan(present).any():
         cut = int(len(present) * trim)
         present = np.sort(present)[cut : len(present) - cut]
-    return _like(value, present.sum() / len(present) if len(present) else NAN)
+    return _like(value, descriptive.mean(present) if len(present) else NAN)
 
 
 @function("median")
@@ -129,10 +130,7 @@ def median(context: Context, x: object, na_rm: bool = False) -> Vector:
 @function("sd")
 def sd(context: Context, x: object, na_rm: bool = False) -> float:
     present = _present(context, numbers(_one_column(context, x)), na_rm)
-    if len(present) < 2:
-        return np.nan
-    centred = present - present.sum() / len(present)
-    return math.sqrt(np.square(centred, out=centred).sum() / (len(present) - 1))
+    return float(np.sqrt(descriptive.variance(present))) if len(present) > 1 else np.nan
 
 
 @function("mad")

@@ -42,7 +42,11 @@ _SOLID_SYMBOLS: tuple[Symbol, ...] = (
 )  # fmt: skip
 _FIRST_SOLID = 15
 FIRST_FILLED = 21
-_LETTER_SYMBOLS = {".": 20, "o": 1, "+": 3, "x": 4, "*": 8}
+_LETTER_SYMBOLS = {"o": 1, "+": 3, "x": 4, "*": 8}
+_FIRST_LETTER = 33  # from here on, a symbol is the character with that code
+_DOT = ord(".")
+_LETTER_SCALE = 1.4
+_SCALES = {18: 0.75, 20: 2 / 3, _DOT: 0.2}
 
 _HONOURED = (
     "main", "sub", "xlab", "ylab", "xlim", "ylim", "log", "axes", "ann", "xaxt", "yaxt", "col",
@@ -68,8 +72,16 @@ def dashes_of(word: str | None) -> tuple[float, ...]:
     raise NbregError(f'"{word}" is not a line type. Give 1 to 6, or a name such as "dashed".')
 
 
+def _symbol_number(word: str | None) -> int:
+    if not word or word[0].isspace():
+        return -1
+    return int(word) if word.isdecimal() else _LETTER_SYMBOLS.get(word[0], ord(word[0]))
+
+
 def symbol_of(number: int) -> tuple[Kind, Symbol]:
     """For R's `pch`."""
+    if number >= _FIRST_LETTER:
+        return "points", "square"
     if 0 <= number - _FIRST_SOLID < len(_SOLID_SYMBOLS):
         return "points", _SOLID_SYMBOLS[number - _FIRST_SOLID]
     return "rings", _OPEN_SYMBOLS[number % len(_OPEN_SYMBOLS)]
@@ -177,11 +189,7 @@ class Look:
 
     def symbols(self) -> list[int]:
         """-1 is no symbol."""
-        numbers = [
-            -1 if word is None else int(word) if word.isdecimal() else _LETTER_SYMBOLS.get(word, 1)
-            for word in self._words("pch")
-        ]
-        return self._chosen(numbers, 1)
+        return self._chosen(list(map(_symbol_number, self._words("pch"))), 1)
 
     def points(self, x: np.ndarray, y: np.ndarray) -> Iterator[Mark]:
         sizes = np.resize(self.numbers("cex"), len(x))
@@ -190,15 +198,18 @@ class Look:
             if number < 0:
                 continue
             kind, symbol = symbol_of(number)
+            is_letter = number >= _FIRST_LETTER and number != _DOT
+            is_filled = FIRST_FILLED <= number < _FIRST_LETTER
             yield Mark(
                 kind,
                 "points",
                 x[rows],
                 y[rows],
-                colour=fill if number >= FIRST_FILLED else colour,
-                outline=colour if number >= FIRST_FILLED else "",
+                colour=fill if is_filled else colour,
+                outline=colour if is_filled else "",
                 symbol=symbol,
-                width=POINT_PIXELS * (2 / 3 if number == 20 else 1),
+                texts=[chr(number)] if is_letter else [],
+                width=POINT_PIXELS * (_LETTER_SCALE if is_letter else _SCALES.get(number, 1)),
                 sizes=sizes[rows],
                 opacity=0.7 if kind == "rings" and len(x) > 200 else 1.0,
             )

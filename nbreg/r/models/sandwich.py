@@ -13,7 +13,7 @@ from nbreg.design.variables import evaluate
 from nbreg.errors import NbregError, count
 from nbreg.estimate import covariance
 from nbreg.estimate.result import Result
-from nbreg.language.coercion import grouping
+from nbreg.language.coercion import as_factor, grouping
 from nbreg.model.fit import Fit
 from nbreg.model.vcov import Robust, cluster_terms
 from nbreg.r.context import Context
@@ -179,7 +179,8 @@ def clusterings(fit: Fit, cluster: Promise | None) -> list[np.ndarray]:
     else:
         items = as_list(given).items if isinstance(given, RFrame | RList) else [given]
         values = [as_atomic(item) for item in items]
-    groups = [grouping(on_counted_rows(fit, each, "cluster")).without_unused() for each in values]
+    counted = (on_counted_rows(fit, each, "cluster") for each in values)
+    groups = [as_factor(grouping(each)).without_unused() for each in counted]
     if len(groups) > 2:
         raise NbregError("Clusters go one or two ways. Name at most two variables.", cluster.place)
     if min(len(group.keys) for group in groups) < 2:
