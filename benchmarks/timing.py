@@ -95,6 +95,12 @@ def shown(value):
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
+def multiple(ratio):
+    return (
+        f"{ratio:,.0f}×" if ratio >= 100 else f"{ratio:.1f}×" if ratio >= 0.3 else f"{ratio:.2f}×"
+    )
+
+
 def print_row(*cells, header=False):
     print(f"| {' | '.join(cells)} |", flush=True)
     if header:
@@ -107,5 +113,5 @@ def print_comparison(work, ours, peers, *more):
         return
     (fastest, name), *others = sorted(timed)
     rest = ", ".join(f"{other} {shown(time)}" for time, other in others)
-    ratio = f"**{fastest / ours:.1f}×**"
+    ratio = f"**{multiple(fastest / ours)}**"
     print_row(work, shown(ours), f"{name} {shown(fastest)}", ratio, *more, rest)

@@ -26,7 +26,7 @@ def mean(values: np.ndarray) -> Any:
     Otherwise a variable that is constant within groups would be left as noise by demeaning.
     """
     rough = values.sum(axis=0) / len(values)
-    if not np.isfinite(rough).all():
+    if not math.isfinite(rough.sum() if values.ndim > 1 else rough):
         return rough
     return rough + (values - rough).sum(axis=0) / len(values)
 

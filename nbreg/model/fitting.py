@@ -29,7 +29,7 @@ from nbreg.model.families import Response, read_response
 from nbreg.model.jobs import job
 from nbreg.model.schemes import reweighted, scheme_of
 from nbreg.model.spec import Spec
-from nbreg.model.vcov import Vcov
+from nbreg.model.vcov import Classical, Vcov
 
 
 @dataclass(eq=False)
@@ -254,7 +254,9 @@ def _result(spec: Spec, problem: Problem, sample: Sample, design: Design) -> Res
 
 
 def _covariance(spec: Spec, result: Result, sample: Sample) -> Covariance:
-    if not result.df_resid and not result.estimates_dispersion and spec.vcov.kind != "iid":
+    if isinstance(spec.vcov, Classical):
+        return classical(result)
+    if not result.df_resid and not result.estimates_dispersion:
         raise NbregError(
             f"The model is saturated, so it leaves no residuals for {spec.vcov.label} standard"
             " errors. Leave out `vcov`, or use fewer terms."

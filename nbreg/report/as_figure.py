@@ -13,7 +13,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import XAxis
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import Formatter, FuncFormatter, MaxNLocator, ScalarFormatter
 
 from nbreg.errors import NbregError, count
 from nbreg.report.figure_marks import LITERAL, draw_mark
@@ -40,6 +40,8 @@ _SCREEN_DPI = 96
 _TICK_LETTERS = 32
 _LETTERS_ACROSS = 60
 _MANY_TICKS = 16
+_PLAIN_FROM = 1e-3  # the largest numbers on an axis that has no powers of ten
+_PLAIN_BELOW = 1e6
 
 
 class NotebookFigure(Figure):
@@ -63,6 +65,22 @@ def _name_ticks(side: matplotlib.axis.Axis, ticks: Sequence[tuple[float, str]]) 
     side.set_ticks(places, [textwrap.fill(name, _TICK_LETTERS) for name in names], **style)
 
 
+def _formatter(axis: Axis) -> Formatter:
+    """Each tick tells its whole value. A common factor would stand where the title or key is."""
+    if _PLAIN_FROM <= max(abs(axis.low), abs(axis.high)) < _PLAIN_BELOW:
+        plain = ScalarFormatter(useOffset=False)
+        plain.set_scientific(False)
+        return plain
+
+    def scientific(value: float, position: int) -> str:
+        if abs(value) < 1e-9 * abs(axis.high - axis.low):
+            return "0"
+        text = np.format_float_scientific(float(f"{value:.13g}"), trim="-", exp_digits=1)
+        return text.replace("+", "").replace("-", "−")
+
+    return FuncFormatter(scientific)
+
+
 def _draw_axis(side: matplotlib.axis.Axis, axis: Axis) -> None:
     side.set_label_text(axis.label, **LITERAL)
     if axis.ticks:
@@ -71,6 +89,7 @@ def _draw_axis(side: matplotlib.axis.Axis, axis: Axis) -> None:
         side.set_ticks([])
     else:  # matplotlib's own steps include 2.5, which marks years and counts at halves
         side.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+        side.set_major_formatter(_formatter(axis))
 
 
 def _draw_second_axes(ax: Axes, scene: Scene) -> None:
@@ -130,7 +149,9 @@ def _draw_words(ax: Axes, scene: Scene, taken: float) -> None:
         )
         taken += _SMALL_LINE_POINTS * len(subtitle.splitlines())
     title = "\n".join(textwrap.fill(line, int(letters * 0.75)) for line in scene.title.splitlines())
-    ax.set_title(title, loc="left", fontweight="bold", fontsize="medium", pad=taken + 6, **LITERAL)
+    style: dict[str, Any] = {"fontweight": "bold", "fontsize": "medium", **LITERAL}
+    # To find the height by itself, matplotlib measures every tick label at every draw.
+    ax.set_title(title, loc="left", y=None if scene.top else 1, pad=taken + 6, **style)
     if scene.caption:
         below: Any = ("axes fraction", ax.xaxis.label)
         caption = textwrap.fill(scene.caption, letters)

@@ -178,3 +178,15 @@ def test_a_notebook_shows_each_figure_once():
         for cell in notebook.cells
     ]
     assert images == list(cells.values())
+
+
+@pytest.mark.parametrize(
+    ("scale", "origin"), [(1e9, 0), (1e-7, 0), (1e5, 0), (1e-3, 5000), (1, 1e9)]
+)
+def test_each_tick_tells_its_whole_value(scale, origin):
+    figure = nbreg.plot(nbreg.lm("y ~ x", d.assign(y=d.y * scale + origin)))
+    figure.draw_without_rendering()
+    side = figure.axes[0].yaxis
+    read = [float(label.get_text().replace("−", "-")) for label in side.get_ticklabels()]
+    np.testing.assert_allclose(read, side.get_ticklocs(), rtol=0, atol=1e-6 * scale)
+    assert side.get_offset_text().get_text() == ""

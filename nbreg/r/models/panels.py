@@ -31,17 +31,13 @@ class Panel:
 
     index: pd.MultiIndex
 
-    @cached_property
-    def _groups(self) -> list[Factor]:
-        return [
-            Factor(
-                np.asarray(codes, np.intp), np.array(list(map(str, level.tolist())), dtype=object)
-            )
-            for level, codes in zip(self.index.levels, self.index.codes, strict=True)
-        ]
-
     def groups(self, effect: str) -> Factor:
-        return bare(self._groups[0 if effect == "individual" else 1].without_unused())
+        at = 0 if effect == "individual" else 1
+        level = self.index.levels[at]
+        # A factor spells whole numbers only when it is asked to.
+        is_whole = level.dtype.kind in "iu"
+        keys = level.to_numpy() if is_whole else np.array(list(map(str, level)), dtype=object)
+        return Factor(np.asarray(self.index.codes[at], np.intp), keys).without_unused()
 
     @cached_property
     def order(self) -> TimeOrder:
@@ -67,12 +63,14 @@ class Panel:
         return f"{kind} Panel: n = {len(sizes)}, T = {periods}, N = {len(self.index)}"
 
 
-def as_pseries(value: Value, names: pd.Index | None = None) -> Value:
-    """A column that has a panel's index. Its `names` follow from that, but slowly."""
+def unnamed_pseries(value: Value) -> Value:
+    """A column that has a panel's index. Its names are slow to make, and a model needs none."""
+    return replace(value, attributes={"class": ("pseries", *class_of(bare(value)))})
+
+
+def as_pseries(value: Value) -> Value:
     assert value.index is not None
-    classes = ("pseries", *class_of(bare(value)))
-    names = row_names(value.index) if names is None else names
-    return replace(value, names=names, attributes={"class": classes})
+    return replace(unnamed_pseries(value), names=row_names(value.index))
 
 
 def panel_of(x: Value | RFrame | Sample) -> Panel:
@@ -151,7 +149,8 @@ def panel_column(x: RFrame, name: str) -> Value:
 
 
 def _like(x: Value, values: Value) -> Value:
-    result = as_pseries(values.indexed(x.index), x.names)
+    result = unnamed_pseries(values.indexed(x.index))
+    result.names = x.names
     if values.data.ndim == 2:
         result.columns = values.columns
     return result

@@ -30,7 +30,7 @@ from nbreg.r.models.fitting import check_na_action, given, specified, with_share
 from nbreg.r.models.formulas import formula_of
 from nbreg.r.models.ivreg import TwoParts
 from nbreg.r.models.outside import Scope, with_outside
-from nbreg.r.models.panels import Panel, as_pseries, panel_of, pdata_frame
+from nbreg.r.models.panels import Panel, as_pseries, panel_of, pdata_frame, unnamed_pseries
 from nbreg.r.values import RFrame, Value, Vector, class_of
 from nbreg.report.table import Table
 
@@ -224,7 +224,7 @@ def plm(
     spec, _ = specified(Spec(parts.everything, keep_singletons=True), arguments)
     _check(spec, model, effect)
     frame = table.model_frame(finding.data_name(arguments["data"]))
-    frame = with_outside(Scope(written.env, _SHIFTS, as_pseries), frame, spec.expressions())
+    frame = with_outside(Scope(written.env, _SHIFTS, unnamed_pseries), frame, spec.expressions())
 
     groups = dict(zip(("individual", "time"), map(Name, table.attributes["panel"]), strict=True))
     frame = frame.with_outside(
