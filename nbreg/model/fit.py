@@ -31,8 +31,6 @@ if TYPE_CHECKING:
 
 TIDY = pd.Index(["estimate", "se", "t", "p", "lower", "upper"])
 _UNSET = {"vcov": "iid", "tol": DEFAULT_TOL}  # and None for the other options
-# Before pandas 3, people rename by assigning to `.values`, so each index needs its own memory.
-_INDEXES_ARE_WRITABLE = np.asarray(pd.Index(["x"], dtype=object).values).flags.writeable
 _BY_ROW = pd.Index(["fitted", "resid", "std_resid", "leverage", "cooks_d"])
 
 
@@ -43,8 +41,8 @@ def _index_of(names: tuple[str, ...]) -> pd.Index:
 
 
 def labelled(names: Iterable[str]) -> pd.Index:
-    shared = _index_of(tuple(names))
-    return shared.repeat(1) if _INDEXES_ARE_WRITABLE else shared.view()
+    """With memory of its own, since people rename by assigning to `.values`."""
+    return _index_of(tuple(names)).repeat(1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

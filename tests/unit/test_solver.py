@@ -1,6 +1,5 @@
 """Accuracy, absorption and memory."""
 
-import contextlib
 import subprocess
 import sys
 import tracemalloc
@@ -248,8 +247,7 @@ def test_a_cross_product_in_runs_is_the_whole_one(columns):
 
 def test_fits_that_share_a_design_share_nothing_that_a_user_can_change():
     one = nbreg.lm("y ~ x", {"y": [1, 3, 2, 5], "x": [1, 2, 3, 4]})
-    with contextlib.suppress(ValueError):  # newer pandas refuses
-        one.tidy().index.values[1] = "renamed"
+    np.asarray(one.tidy().index)[1] = "renamed"
     other = nbreg.lm("y ~ x", {"y": [1, 3, 2, 5], "x": list("abab")})
     again = nbreg.lm("y ~ x", {"y": [2, 4, 6, 9], "x": [1, 2, 3, 4]})
     assert [fit.coef.index[1] for fit in (one, other, again)] == ["x", "xb", "x"]
