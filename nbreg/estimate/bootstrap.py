@@ -59,11 +59,10 @@ def _refitted(result: Result, counts: np.ndarray) -> np.ndarray:
 
 
 def _block_size(result: Result, units: int) -> int:
-    cells = result.nobs if isinstance(result, Generalised) else units
-    block = max(1, _BLOCK_CELLS // max(cells, result.rank**2))
     if type(result) is Regression and units > _RUN:  # draws share a pass over the rows
         return max(1, min(_DRAWS_PER_PASS, _MOST_COUNTS // max(units, result.rank**2)))
-    return block
+    cells = result.nobs if isinstance(result, Generalised) else units
+    return max(1, _BLOCK_CELLS // max(cells, result.rank**2))
 
 
 def draws(

@@ -14,7 +14,15 @@ from nbreg.estimate.distributions import Reference
 from nbreg.estimate.groups import is_nested
 from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.result import Result
-from nbreg.estimate.wide import WIDE, announce, cross, product, sandwich, solved, symmetric_eigen
+from nbreg.estimate.wide import (
+    WIDE,
+    cross,
+    product,
+    sandwich,
+    solved,
+    symmetric_eigen,
+    upper_cholesky,
+)
 from nbreg.progress import pulse
 
 # The factor on each squared score, given the leverages (on demand), n and the degrees of freedom.
@@ -133,11 +141,10 @@ def _wide_wald(distance: np.ndarray, meat: np.ndarray, negligible: float) -> flo
     """Cholesky's factor costs a tenth of the eigenvectors, and exists only if they would do."""
     from scipy import linalg
 
-    announce(len(meat))
-    try:
-        lower = linalg.cholesky(meat, lower=True, check_finite=False)
-    except np.linalg.LinAlgError:
+    upper = upper_cholesky(meat.T.copy())
+    if upper is None:
         return np.nan
+    lower = upper.T
     # LAPACK estimates 1/(‖meat‖ ‖meat⁻¹‖), which for a norm of 1 is near the least eigenvalue.
     if linalg.lapack.dpocon(lower, 1.0, uplo="L")[0] <= negligible:
         return np.nan

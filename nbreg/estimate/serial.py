@@ -10,7 +10,7 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.estimate.covariance import bartlett_meat
-from nbreg.estimate.wide import cross, product, solved, symmetric_eigen
+from nbreg.estimate.wide import announce, cross, product, solved
 from nbreg.progress import tracked
 
 # Given k, each row's row k periods earlier, or -1. None means one series in order, with no gaps.
@@ -83,7 +83,8 @@ def prewhitened(scores: np.ndarray, earlier: Earlier) -> tuple[np.ndarray, np.nd
     """
     before = lagged(scores, 1, earlier)
     gram = cross(before, before)
-    extremes = symmetric_eigen(gram)[0][[0, -1]]
+    announce(len(gram), passes=10)
+    extremes = np.linalg.eigvalsh(gram)[[0, -1]]
     pairs = np.count_nonzero(before.any(axis=1))
     if pairs <= len(gram) or not extremes[0] > 1e-13 * extremes[1]:
         raise NbregError(

@@ -12,7 +12,7 @@ from nbreg.progress import pulse, tracked
 WIDE = 200  # columns, up to which any one call is quick
 _BAND = 256
 _RUN = 2048
-_ORDER_OF_A_SECOND = 5000  # for Cholesky's factor, on a laptop
+_ORDER_OF_A_SECOND = 5000  # roughly, for Cholesky's factor on two cores
 
 
 def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:

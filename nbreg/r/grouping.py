@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from nbreg.design.timeline import TimeOrder
 from nbreg.errors import NbregError, count
 from nbreg.language.coercion import categories
 from nbreg.r.values import Builtin, Value, Vector
@@ -63,10 +64,7 @@ class Grouping:
     @cached_property
     def previous(self) -> np.ndarray:
         """Each row's last row before it in its group, or -1."""
-        order = np.argsort(self.codes, kind="stable")
-        previous = np.full(len(order), -1)
-        previous[order[1:]] = np.where(np.diff(self.codes[order]), -1, order[:-1])
-        return previous
+        return TimeOrder.of_rows(len(self.codes), self.codes).earlier(1)
 
     def reduced(self, function: object, value: Value) -> Vector | None:
         """A common summary of all groups at once. None for what needs a call per group."""

@@ -14,14 +14,14 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.language.coercion import as_factor, numbers
+from nbreg.language.coercion import numbers
 from nbreg.language.syntax import Name, Node
 from nbreg.language.values import Factor, Value, Vector, one_flag, one_word
 from nbreg.r.context import Callback
 from nbreg.r.convert import as_atomic, as_frame, as_list
 from nbreg.r.environment import Promise
 from nbreg.r.values import Entries, RFrame, RList, described
-from nbreg.r.vectors import as_words, bare
+from nbreg.r.vectors import as_groups, as_words, bare
 
 # Takes the argument and the parameter's name in R.
 Converter: TypeAlias = Callable[[Promise, str], Any]
@@ -42,8 +42,7 @@ def _entries(given: Promise, name: str) -> Value:
 
 
 def _factor(given: Promise, name: str) -> Factor:
-    value = _atomic(given, name)
-    return as_factor(value).without_unused() if value.kind == "logical" else as_factor(value)
+    return as_groups(_atomic(given, name))
 
 
 def _vector(given: Promise, name: str) -> Vector:

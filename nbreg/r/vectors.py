@@ -12,7 +12,7 @@ import pandas as pd
 
 from nbreg.design.frame import Frame
 from nbreg.language import limits
-from nbreg.language.coercion import categories, instants
+from nbreg.language.coercion import as_factor, categories, instants
 from nbreg.language.syntax import Number
 from nbreg.language.values import Factor, Value, Vector, text
 from nbreg.r import numbering
@@ -48,6 +48,11 @@ def is_text(value: object) -> bool:
 
 def is_factor(value: object) -> bool:
     return isinstance(value, Factor) and value.kind != "text"
+
+
+def as_groups(value: Value) -> Factor:
+    """A factor keeps all its levels, but of TRUE and FALSE only those that occur."""
+    return as_factor(value).without_unused() if value.kind == "logical" else as_factor(value)
 
 
 def as_integers(values: np.ndarray) -> np.ndarray:

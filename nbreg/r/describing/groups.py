@@ -11,14 +11,14 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.r.context import Callback, Context
 from nbreg.r.convert import as_atomic, as_list, matrix, named
-from nbreg.r.describing.tables import as_groups, cell_numbers, require_two_dimensions
+from nbreg.r.describing.tables import cell_numbers, require_two_dimensions
 from nbreg.r.describing.variables import paired, require_one_length, variables_of
 from nbreg.r.dplyr.grouped import with_groups
 from nbreg.r.environment import Promise
 from nbreg.r.grouping import Grouping, scattered
 from nbreg.r.library import function, method
 from nbreg.r.values import Builtin, Factor, RFormula, RFrame, RList, Value, Vector
-from nbreg.r.vectors import concatenated, names_of, pick, shaped_like
+from nbreg.r.vectors import as_groups, concatenated, names_of, pick, shaped_like
 
 
 def _keys(index: object, prefix: str = "Group.") -> dict[str, Value]:

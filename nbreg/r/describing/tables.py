@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.language.coercion import as_factor, numbers
+from nbreg.language.coercion import numbers
 from nbreg.language.syntax import Name
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic, as_list, matrix, named
@@ -17,7 +17,7 @@ from nbreg.r.describing.variables import paired, require_one_length, variables_o
 from nbreg.r.environment import Promise
 from nbreg.r.library import function, method
 from nbreg.r.values import Factor, RFormula, RFrame, RList, Value, Vector
-from nbreg.r.vectors import NAN, bare, names_of, require_length, shaped_like
+from nbreg.r.vectors import NAN, as_groups, bare, names_of, require_length, shaped_like
 
 UseNA: TypeAlias = Literal["no", "ifany", "always"]
 _MISSING_LEVEL = "<NA>"
@@ -64,11 +64,6 @@ def _with_missing_level(factor: Factor, use: UseNA) -> Factor:
         return factor
     codes = np.where(factor.missing(), len(factor.keys), factor.codes)
     return Factor(codes, np.array([*factor.levels, _MISSING_LEVEL], dtype=object))
-
-
-def as_groups(value: Value) -> Factor:
-    """A factor keeps all its levels, but of TRUE and FALSE only those that occur."""
-    return as_factor(value).without_unused() if value.kind == "logical" else as_factor(value)
 
 
 def tabulated(

@@ -15,7 +15,7 @@ from nbreg.language.coercion import numbers
 from nbreg.r.context import Context
 from nbreg.r.convert import as_atomic, as_frame, as_list
 from nbreg.r.describing.moments import present
-from nbreg.r.describing.tables import as_groups, cell_numbers
+from nbreg.r.describing.tables import cell_numbers
 from nbreg.r.describing.variables import variables_of
 from nbreg.r.environment import Promise
 from nbreg.r.graphics.coordinates import level_ticks
@@ -23,6 +23,7 @@ from nbreg.r.graphics.device import Extent, draw_upright_or_turned
 from nbreg.r.graphics.look import FILL, Look, spanning
 from nbreg.r.library import function
 from nbreg.r.values import RFormula, RFrame, RList, Value, Vector
+from nbreg.r.vectors import as_groups
 from nbreg.report.scene import INK, Mark
 
 MOST_BOXES = 200
