@@ -7,8 +7,10 @@ from answers import R, d, numbers
 from numpy.testing import assert_equal
 
 from nbreg.r.session import Session
-from nbreg.r.values import Factor, RFrame, RList
-from nbreg.r.vectors import as_words, is_factor, names_of
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.objects import RList
+from nbreg.runtime.values import Factor
+from nbreg.runtime.vectors import as_words, is_factor, names_of
 
 # A frame goes as a list of its columns, so that each keeps its own type.
 _PARTS = (

@@ -10,11 +10,11 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.language import limits
-from nbreg.language.calls import Functions
-from nbreg.language.coercion import common_length, common_names, flat, numbers
-from nbreg.language.evaluator import CallSite
 from nbreg.language.syntax import Name, Node
-from nbreg.language.values import Value, Vector, one_flag, one_number, one_whole
+from nbreg.runtime.calls import Functions
+from nbreg.runtime.coercion import common_length, common_names, flat, numbers
+from nbreg.runtime.evaluator import CallSite
+from nbreg.runtime.values import Value, Vector, one_flag, one_number, one_whole
 
 BASES = Functions()
 

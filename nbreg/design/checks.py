@@ -10,10 +10,10 @@ from nbreg.design.frame import Frame
 from nbreg.design.timeline import Declaration
 from nbreg.design.variables import evaluate, inputs, lag_calls, operand_value
 from nbreg.errors import NbregError, count, listing, row_name
-from nbreg.language.coercion import categories, flat, numbers
-from nbreg.language.operators import require_level
 from nbreg.language.syntax import Chain, Name, Node
-from nbreg.language.values import Factor, Rows, Value
+from nbreg.runtime.coercion import categories, flat, numbers
+from nbreg.runtime.operators import require_level
+from nbreg.runtime.values import Factor, Rows, Value
 
 _MATCHES = {("==",), ("!=",), ("%in%",)}
 

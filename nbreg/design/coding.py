@@ -14,11 +14,12 @@ from nbreg.design.bases import Orthogonal
 from nbreg.design.terms import Terms
 from nbreg.errors import NbregError, did_you_mean
 from nbreg.estimate.matrix import Dummies, Matrix
-from nbreg.language import limits, spelling
-from nbreg.language.coercion import categories, numbers
-from nbreg.language.factors import plain_categories
+from nbreg.language import limits
 from nbreg.language.syntax import Node
-from nbreg.language.values import Factor, Value, Vector, positions_among
+from nbreg.runtime import spelling
+from nbreg.runtime.coercion import categories, numbers
+from nbreg.runtime.factors import plain_categories
+from nbreg.runtime.values import Factor, Value, Vector, positions_among
 
 INTERCEPT = "(Intercept)"
 _MOST_ORDERED_LEVELS = 25  # beyond this, the recurrence for the polynomials loses digits

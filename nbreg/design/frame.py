@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from nbreg.design import misreadings
-from nbreg.design.columns import read_column
-from nbreg.design.sources import Source, snapshot
 from nbreg.errors import NbregError
-from nbreg.language.evaluator import PREDEFINED
 from nbreg.language.syntax import Name, Node
-from nbreg.language.values import Factor, Value, Vector, tidied
+from nbreg.runtime.columns import read_column
+from nbreg.runtime.evaluator import PREDEFINED
+from nbreg.runtime.sources import Source, snapshot
+from nbreg.runtime.values import Factor, Value, Vector, tidied
 
 
 @dataclass(eq=False)

@@ -9,9 +9,9 @@ import numpy as np
 
 from nbreg.design.coding import on_levels
 from nbreg.errors import NbregError
-from nbreg.language.coercion import categories, combination_codes, crossed, grouping
 from nbreg.language.syntax import Node, split
-from nbreg.language.values import Factor, Value
+from nbreg.runtime.coercion import categories, combination_codes, crossed, grouping
+from nbreg.runtime.values import Factor, Value
 
 
 def group_parts(group: Node) -> list[Node]:

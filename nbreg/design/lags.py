@@ -18,11 +18,11 @@ from nbreg.design.timeline import (
 )
 from nbreg.errors import NbregError, count
 from nbreg.language import limits
-from nbreg.language.calls import Functions
-from nbreg.language.coercion import flat, grouping
-from nbreg.language.evaluator import CallSite
-from nbreg.language.operators import binary
-from nbreg.language.values import Value, Vector, one_whole
+from nbreg.runtime.calls import Functions
+from nbreg.runtime.coercion import flat, grouping
+from nbreg.runtime.evaluator import CallSite
+from nbreg.runtime.operators import binary
+from nbreg.runtime.values import Value, Vector, one_whole
 
 LAGS = Functions()
 

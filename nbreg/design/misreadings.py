@@ -12,12 +12,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from nbreg.design.sources import Source
 from nbreg.errors import NbregError, did_you_mean, listing
-from nbreg.language.coercion import as_text
-from nbreg.language.spelling import folded
 from nbreg.language.syntax import Name
-from nbreg.language.values import Value, Vector
+from nbreg.runtime.coercion import as_text
+from nbreg.runtime.sources import Source
+from nbreg.runtime.spelling import folded
+from nbreg.runtime.values import Value, Vector
 
 _SEPARATORS = {";": '";"', "\t": '"\\t"', "|": '"|"', ",": '","', " ": 'r"\\s+"'}
 _ROWS_SEARCHED = 12

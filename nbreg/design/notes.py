@@ -14,7 +14,7 @@ from nbreg.design.timeline import Declaration, time_order
 from nbreg.design.variables import evaluate, inputs, lag_calls
 from nbreg.errors import count, listing
 from nbreg.language.syntax import Name, Node
-from nbreg.language.values import EXACT_IN_FLOATS, Factor, tidied
+from nbreg.runtime.values import EXACT_IN_FLOATS, Factor, tidied
 
 _MANY_GAPS_SHARE = 0.05
 

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError
-from nbreg.language.coercion import SECONDS_PER_DAY, flat, instants, on_the_clock
-from nbreg.language.spelling import number_or_nan, refuse_disguised, sort_key
-from nbreg.language.values import Factor, Value, Vector
+from nbreg.runtime.coercion import SECONDS_PER_DAY, flat, instants, on_the_clock
+from nbreg.runtime.spelling import number_or_nan, refuse_disguised, sort_key
+from nbreg.runtime.values import Factor, Value, Vector
 
 _LATEST = 2**50
 _NO_TIMES = "`time` must hold whole numbers or dates. Number the periods first."

@@ -17,11 +17,11 @@ from nbreg.design.timeline import Declaration, TimeOrder, time_order
 from nbreg.design.variables import evaluate
 from nbreg.errors import NbregError, count, row_name
 from nbreg.estimate.singletons import without_singletons
-from nbreg.language.coercion import flat, numbers
-from nbreg.language.evaluator import Memory
-from nbreg.language.positions import row_positions
 from nbreg.language.syntax import Name, Node
-from nbreg.language.values import Factor, Rows, Value, Vector
+from nbreg.runtime.coercion import flat, numbers
+from nbreg.runtime.evaluator import Memory
+from nbreg.runtime.positions import row_positions
+from nbreg.runtime.values import Factor, Rows, Value, Vector
 
 _SCAN_ROWS = 32_768
 _FEW_CODES = 10

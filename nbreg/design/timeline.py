@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbreg.design.columns import read_column
 from nbreg.design.frame import Frame
 from nbreg.design.indexes import calendar_times, holds_dates, is_calendar, likeness_to_time
 from nbreg.design.periods import Spacing, periods_of
 from nbreg.errors import NbregError
-from nbreg.language.coercion import categories, grouping
-from nbreg.language.values import Rows, Value
+from nbreg.runtime.coercion import categories, grouping
+from nbreg.runtime.columns import read_column
+from nbreg.runtime.values import Rows, Value
 
 _VERSION = 1
 _CALENDAR = -1  # as a level of the index: its years and their quarters or months, taken together

@@ -8,13 +8,13 @@ from nbreg.design.bases import BASES
 from nbreg.design.frame import Frame, misaligned
 from nbreg.design.lags import LAGS
 from nbreg.errors import NbregError, count
-from nbreg.language.calls import Functions
-from nbreg.language.coercion import flat
-from nbreg.language.evaluator import Evaluator, Memory
-from nbreg.language.factors import FACTORS
-from nbreg.language.functions import NUMERIC
 from nbreg.language.syntax import Call, Name, Node
-from nbreg.language.values import Value, Vector
+from nbreg.runtime.calls import Functions
+from nbreg.runtime.coercion import flat
+from nbreg.runtime.evaluator import Evaluator, Memory
+from nbreg.runtime.factors import FACTORS
+from nbreg.runtime.functions import NUMERIC
+from nbreg.runtime.values import Value, Vector
 
 FUNCTIONS = Functions(NUMERIC | FACTORS | BASES | LAGS)
 

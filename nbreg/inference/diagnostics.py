@@ -18,14 +18,14 @@ from nbreg.estimate.regression import auxiliary_regression, regress
 from nbreg.estimate.wide import upper_inverse
 from nbreg.inference.hypotheses import defined
 from nbreg.language import limits
-from nbreg.language.coercion import grouping
 from nbreg.language.syntax import Node
-from nbreg.language.values import Factor
 from nbreg.model.fit import Fit, labelled, model_of
 from nbreg.model.fitting import Model
 from nbreg.model.jobs import job
 from nbreg.model.spec import per_row
 from nbreg.model.testing import Claim, Test, trailing_test
+from nbreg.runtime.coercion import grouping
+from nbreg.runtime.values import Factor
 
 
 def weights_note(model: Model) -> str:

@@ -14,19 +14,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbreg.design.columns import read_column
 from nbreg.design.variables import FACTOR_FUNCTIONS, function_name
 from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.language import limits
-from nbreg.language.coercion import categories
 from nbreg.language.syntax import Chain, Name, Node, Prefix
-from nbreg.language.values import Factor, Value, Vector
 from nbreg.model.averages import Averages, repeated
 from nbreg.model.curves import Averaged, Slopes, average_predictions
 from nbreg.model.fit import TIDY, Fit, labelled, model_of
 from nbreg.model.fitting import Model
 from nbreg.model.jobs import job
 from nbreg.model.prediction import Aliases
+from nbreg.runtime.coercion import categories
+from nbreg.runtime.columns import read_column
+from nbreg.runtime.values import Factor, Value, Vector
 
 _ROUNDINGS = {"round", "signif", "floor", "ceiling", "trunc", "np.floor", "np.ceil", "np.round"}
 _STEP_FUNCTIONS = FACTOR_FUNCTIONS | _ROUNDINGS | {"sign", "is.na", "as.integer", "as.logical"}

@@ -13,11 +13,11 @@ from nbreg.estimate.problem import Problem
 from nbreg.estimate.random_effects import RandomEffects
 from nbreg.estimate.regression import regress
 from nbreg.estimate.wide import symmetric_eigen
-from nbreg.language.spelling import sort_key
-from nbreg.language.values import Factor
 from nbreg.model.fit import Fit, model_of
 from nbreg.model.fitting import Model
 from nbreg.model.testing import Claim, Test, trailing_test
+from nbreg.runtime.spelling import sort_key
+from nbreg.runtime.values import Factor
 
 _HAUSMAN = Claim(
     "Hausman test",

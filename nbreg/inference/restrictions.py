@@ -13,14 +13,14 @@ import pandas as pd
 from nbreg.design.coding import INTERCEPT, Design
 from nbreg.design.frame import Frame
 from nbreg.errors import NbregError, did_you_mean, listing
-from nbreg.language.coercion import numbers
-from nbreg.language.evaluator import Evaluator
-from nbreg.language.functions import NUMERIC
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Name, Node, Number
-from nbreg.language.values import Value, Vector
 from nbreg.model.derivatives import derivative
 from nbreg.model.fitting import Model
+from nbreg.runtime.coercion import numbers
+from nbreg.runtime.evaluator import Evaluator
+from nbreg.runtime.functions import NUMERIC
+from nbreg.runtime.values import Value, Vector
 
 _TOKEN = r"\.b(\d+)"  # stands for the coefficient in that column
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"

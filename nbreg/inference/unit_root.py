@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.polynomial.polynomial import polyval
 
-from nbreg.design.columns import read_variable
 from nbreg.design.frame import Frame
 from nbreg.design.timeline import Declaration, time_order
 from nbreg.errors import NbregError, count
@@ -19,9 +18,10 @@ from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.problem import Problem
 from nbreg.estimate.regression import regress
 from nbreg.language import limits
-from nbreg.language.coercion import flat, numbers
-from nbreg.language.values import Value
 from nbreg.model.testing import Claim, Test
+from nbreg.runtime.coercion import flat, numbers
+from nbreg.runtime.columns import read_variable
+from nbreg.runtime.values import Value
 
 
 @dataclass(frozen=True)

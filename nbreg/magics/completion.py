@@ -37,7 +37,7 @@ def install(shell: InteractiveShell) -> None:
         if script is None:
             yield from usual(text, offset)
             return
-        from nbreg.r.suggestions import suggestions  # loads all of R's functions
+        from nbreg.r.completion import suggestions  # loads all of R's functions
 
         session = shell.magics_manager.registry["RegressionMagics"].session
         with session.transaction(shell.user_ns, {}):

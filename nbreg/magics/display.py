@@ -9,7 +9,7 @@ from IPython.display import display
 
 from nbreg.language.programs import Statement
 from nbreg.language.syntax import Call, String
-from nbreg.r.output import Output, Printed
+from nbreg.r.transcript import Output, Printed
 
 _WIDEST_ECHO = 100
 

@@ -15,12 +15,12 @@ from nbreg.design.coding import Part, Term, build
 from nbreg.design.frame import Frame
 from nbreg.design.variables import evaluate, inputs
 from nbreg.estimate.matrix import Matrix
-from nbreg.language.coercion import as_factor, numbers
 from nbreg.language.syntax import Node
-from nbreg.language.values import Factor, Rows, Value, Vector
 from nbreg.model.derivatives import derivative
 from nbreg.model.fitting import Model
 from nbreg.model.prediction import constants
+from nbreg.runtime.coercion import as_factor, numbers
+from nbreg.runtime.values import Factor, Rows, Value, Vector
 
 
 def repeated(value: Value, at: int, times: int) -> Value:

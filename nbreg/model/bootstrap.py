@@ -15,12 +15,12 @@ from nbreg.estimate.gls import Whitened
 from nbreg.estimate.groups import is_nested
 from nbreg.estimate.result import Result
 from nbreg.language import limits
-from nbreg.language.calls import Functions
 from nbreg.language.syntax import Name, Node, Number, Prefix, String, call
-from nbreg.language.values import Value, one_whole
 from nbreg.model.options import called
 from nbreg.model.schemes import Reweighted, scheme_of
 from nbreg.model.vcov import Choice, Clustered, Vcov, cluster_codes, cluster_terms
+from nbreg.runtime.calls import Functions
+from nbreg.runtime.values import Value, one_whole
 
 MOST_REPS = 100_000
 MOST_ROWS_DRAWN = 2_000_000_000

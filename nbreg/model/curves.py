@@ -14,9 +14,9 @@ import numpy as np
 
 from nbreg.estimate.matrix import Matrix
 from nbreg.language.syntax import Node
-from nbreg.language.values import Value
 from nbreg.model.averages import Averages, repeated
 from nbreg.model.fitting import Model
+from nbreg.runtime.values import Value
 
 _MOST_ROWS_FOR_A_CURVE = 5_000
 

@@ -10,11 +10,11 @@ from nbreg.design.coding import as_response
 from nbreg.design.sample import Sample
 from nbreg.errors import NbregError, count, did_you_mean, listing, row_name
 from nbreg.estimate.families import FAMILIES, Binomial, Family
-from nbreg.language.coercion import numbers
-from nbreg.language.factors import plain_categories
 from nbreg.language.syntax import Argument, Call, Name, Node, String
-from nbreg.language.values import Factor, Vector
 from nbreg.model.registry import unquoted
+from nbreg.runtime.coercion import numbers
+from nbreg.runtime.factors import plain_categories
+from nbreg.runtime.values import Factor, Vector
 
 NAMES = ("logit", "probit", "poisson", "quasibinomial", "quasipoisson")
 CHOOSE = "Choose one of " + ", ".join(f'"{name}"' for name in NAMES) + "."

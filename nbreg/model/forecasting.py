@@ -12,8 +12,8 @@ from nbreg.design.lags import LAGS
 from nbreg.design.variables import function_name
 from nbreg.errors import NbregError, count, listing, row_name
 from nbreg.language.syntax import Call, Node, Number
-from nbreg.language.values import Value
 from nbreg.model.fitting import Model
+from nbreg.runtime.values import Value
 
 _STEPS = (None, "k", "n", "lag")  # how the number of periods may be named
 

@@ -14,12 +14,12 @@ from nbreg.estimate.problem import Problem, renumbered
 from nbreg.estimate.random_effects import RandomEffects, random_effects
 from nbreg.estimate.result import Result
 from nbreg.language import limits
-from nbreg.language.calls import Functions
 from nbreg.language.syntax import Name, Node, Number, Prefix, String, call, split
-from nbreg.language.values import Value, one_flag, one_whole, one_word
 from nbreg.model.options import called, flag
 from nbreg.model.structure import Structure
 from nbreg.model.vcov import cluster_terms
+from nbreg.runtime.calls import Functions
+from nbreg.runtime.values import Value, one_flag, one_whole, one_word
 
 _RANDOM = Functions()
 _AR1 = Functions()

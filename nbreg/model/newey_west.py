@@ -15,11 +15,11 @@ from nbreg.estimate.covariance import Covariance
 from nbreg.estimate.result import Result
 from nbreg.estimate.wide import sandwich, solved
 from nbreg.language import limits
-from nbreg.language.calls import Functions
 from nbreg.language.syntax import Node, Number, call
-from nbreg.language.values import Value, one_flag, one_whole
 from nbreg.model.options import called, flag
 from nbreg.model.vcov import Choice, Vcov
+from nbreg.runtime.calls import Functions
+from nbreg.runtime.values import Value, one_flag, one_whole
 
 _PARSER = Functions()
 

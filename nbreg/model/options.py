@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from nbreg.errors import NbregError
-from nbreg.language.calls import Functions
-from nbreg.language.evaluator import Evaluator
 from nbreg.language.syntax import Call, Constant, Name, Node
+from nbreg.runtime.calls import Functions
+from nbreg.runtime.evaluator import Evaluator
 
 
 class _NoData:

@@ -17,10 +17,10 @@ from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.regression import regress
 from nbreg.estimate.result import Result
 from nbreg.language.syntax import Index, Member, Name, Node
-from nbreg.language.values import Value
 from nbreg.model.fitting import Model
 from nbreg.model.forecasting import check_history
 from nbreg.model.spec import per_row
+from nbreg.runtime.values import Value
 
 
 @dataclass(frozen=True, eq=False)

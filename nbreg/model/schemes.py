@@ -17,9 +17,9 @@ from nbreg.estimate.problem import Problem, renumbered
 from nbreg.estimate.regression import Regression, regress
 from nbreg.estimate.result import Result
 from nbreg.estimate.variance_models import Pilot
-from nbreg.language.calls import Functions
-from nbreg.language.evaluator import Evaluator
 from nbreg.language.syntax import Call, Name, Node, String
+from nbreg.runtime.calls import Functions
+from nbreg.runtime.evaluator import Evaluator
 
 SCHEMES = Functions()
 

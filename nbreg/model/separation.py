@@ -13,7 +13,7 @@ from nbreg.estimate.irls import fit_glm
 from nbreg.estimate.problem import Problem
 from nbreg.estimate.separation import Separation
 from nbreg.language.syntax import Node
-from nbreg.language.values import Factor, Value
+from nbreg.runtime.values import Factor, Value
 
 _MOST_TERMS_TRIED = 12
 _MOST_ROWS_TRIED = 20_000

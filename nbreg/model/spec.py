@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from nbreg.design.columns import read_variable
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
 from nbreg.errors import NbregError, a_kind, did_you_mean
@@ -18,6 +17,7 @@ from nbreg.model.registry import read_errors, read_vcov
 from nbreg.model.schemes import scheme_of
 from nbreg.model.structure import Structure
 from nbreg.model.vcov import Classical, Vcov
+from nbreg.runtime.columns import read_variable
 
 DEFAULT_TOL = 1e-7
 OPTIONS = ("weights", "subset", "vcov", "tol", "family", "errors")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nbreg.language.values import Factor
 from nbreg.plots.positions import Positions
+from nbreg.runtime.values import Factor
 
 _ROWS_FOR_EDGES = 50_000
 

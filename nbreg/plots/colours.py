@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nbreg.language.coercion import as_factor, categories, flat
 from nbreg.language.syntax import Node
-from nbreg.language.values import Factor, Rows, Vector
 from nbreg.model.fitting import Model
 from nbreg.present.labels import value_label
 from nbreg.report.scene import PALETTE
+from nbreg.runtime.coercion import as_factor, categories, flat
+from nbreg.runtime.values import Factor, Rows, Vector
 
 # From violet to gold, ever lighter, and visible on both white and black.
 _SCALE = ("#5b54d6", "#a348b8", "#d9517c", "#f07d3c", "#e3b505")

@@ -9,7 +9,6 @@ import numpy as np
 
 from nbreg.errors import NbregError, listing
 from nbreg.language.syntax import Node
-from nbreg.language.values import Factor, Value
 from nbreg.model.averages import Averages
 from nbreg.model.curves import band
 from nbreg.model.fitting import Model
@@ -22,6 +21,7 @@ from nbreg.plots.look import Look
 from nbreg.plots.positions import MOST_NAMES, Positions
 from nbreg.present.labels import variable_label
 from nbreg.report.scene import BLUE, INK, PALETTE, PINK, Axis, Mark
+from nbreg.runtime.values import Factor, Value
 
 _TITLE = "Data and fit"
 _HALF_STRIP = 0.36

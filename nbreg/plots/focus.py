@@ -8,9 +8,9 @@ from nbreg.design.variables import RECODINGS, function_name
 from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.inference.margins import is_discrete
 from nbreg.language.syntax import Node
-from nbreg.language.values import Vector
 from nbreg.model.averages import Averages
 from nbreg.model.fitting import Model
+from nbreg.runtime.values import Vector
 
 _GRID_POINTS = 60
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nbreg.language.coercion import SECONDS_PER_DAY, as_factor, flat
-from nbreg.language.values import Factor, Value
 from nbreg.report.scene import Axis
+from nbreg.runtime.coercion import SECONDS_PER_DAY, as_factor, flat
+from nbreg.runtime.values import Factor, Value
 
 MOST_NAMES = 40
 _DATE_TICKS = 5

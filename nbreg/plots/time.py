@@ -11,7 +11,6 @@ from nbreg.errors import NbregError
 from nbreg.estimate.distributions import NORMAL
 from nbreg.estimate.serial import autocorrelations, usual_lags
 from nbreg.language.syntax import Node
-from nbreg.language.values import Vector
 from nbreg.model.fitting import Model
 from nbreg.plots import positions
 from nbreg.plots.clouds import MOST_POINTS, row_scene
@@ -20,6 +19,7 @@ from nbreg.plots.positions import Positions
 from nbreg.plots.residuals import counted_cloud, guides
 from nbreg.present.labels import variable_label
 from nbreg.report.scene import BLUE, GREY, INK, Axis, Mark, Scene, horizontal
+from nbreg.runtime.values import Vector
 
 
 def _times(model: Model, order: TimeOrder) -> Positions:

@@ -12,13 +12,13 @@ from nbreg.design.variables import FUNCTIONS
 from nbreg.errors import NbregError, a_kind, count
 from nbreg.estimate.descriptive import quantiles
 from nbreg.language import limits
-from nbreg.language.coercion import as_factor, categories, flat
-from nbreg.language.evaluator import Evaluator
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Name, Node, Prefix, split
-from nbreg.language.values import Factor, Value, Vector
 from nbreg.report.numbers import decimals_for, fixed
 from nbreg.report.table import Cell, Row, Table
+from nbreg.runtime.coercion import as_factor, categories, flat
+from nbreg.runtime.evaluator import Evaluator
+from nbreg.runtime.values import Factor, Value, Vector
 
 _STATISTICS = ("Mean", "SD", "Min", "Median", "Max")
 _MOST_LEVELS = 12  # of a categorical variable, beyond which only their number is given

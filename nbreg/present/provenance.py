@@ -10,11 +10,11 @@ from nbreg.design.timeline import Declaration
 from nbreg.design.updating import dot_columns
 from nbreg.design.variables import lag_calls
 from nbreg.language.syntax import Constant, Group, Name, Node, Number, Prefix, String, call
-from nbreg.language.values import Factor, Value
 from nbreg.model.fitting import Model
 from nbreg.model.gls import Ar1
 from nbreg.model.registry import COVARIANCES
 from nbreg.model.vcov import Vcov
+from nbreg.runtime.values import Factor, Value
 
 _LONGEST_LITERAL = 20
 

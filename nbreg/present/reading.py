@@ -14,12 +14,12 @@ from nbreg.estimate.families import Binomial, Poisson
 from nbreg.inference.margins import Change, Changes
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Call, Node
-from nbreg.language.values import Vector
 from nbreg.model.averages import Averages
 from nbreg.model.curves import Slopes
 from nbreg.model.fitting import Model
 from nbreg.present.labels import variable_label
 from nbreg.report.numbers import brief
+from nbreg.runtime.values import Vector
 
 _MOST_CONTRASTS = 3
 _LARGEST_EXPONENT = 700

@@ -9,14 +9,15 @@ from typing import Any
 from nbreg.design.frame import Frame
 from nbreg.design.variables import FUNCTIONS
 from nbreg.errors import NbregError
-from nbreg.language.evaluator import NULL, Evaluator
 from nbreg.language.syntax import Argument, Call, Member, Name, Node
-from nbreg.r.context import Context, promised
-from nbreg.r.convert import as_atomic
-from nbreg.r.environment import Columns, Promise
-from nbreg.r.library import LIBRARY, Row
-from nbreg.r.values import RFrame, Value
-from nbreg.r.vectors import bare
+from nbreg.runtime.context import Context, promised
+from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.environment import Columns, Promise
+from nbreg.runtime.evaluator import NULL, Evaluator
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import LIBRARY, Function
+from nbreg.runtime.values import Value
+from nbreg.runtime.vectors import stripped
 
 __all__ = ["FUNCTIONS", "call_formula_function", "formula_function"]
 
@@ -63,11 +64,11 @@ def _called(context: Context, name: str, dots: list[Promise]) -> Any:
     frame = _frame_in_play(context, given)
     if frame is None and not given:
         raise NbregError(f"`{name}` has no rows to work on here. Give it a column.")
-    values = [as_atomic(context.session.library.plain(each.value)) for each in given]
+    values = [as_atomic(context.session.library.as_r(each.value)) for each in given]
     arguments = [_stand_in(each) for each in dots]
     nodes = [argument.value for argument in arguments if argument.value is not NULL]
     unlabelled = {
-        id(node): value.holding(value.data) if name == "poly" else bare(value)
+        id(node): value.holding(value.data) if name == "poly" else stripped(value)
         for node, value in zip(nodes, values, strict=True)
     }
     rows = RFrame.of({}) if frame is None else frame
@@ -89,4 +90,4 @@ def call_formula_function(context: Context, *dots: Promise) -> Any:
 
 
 for _name in FUNCTIONS:
-    LIBRARY.fallbacks.setdefault(_name, Row(call_formula_function))
+    LIBRARY.fallbacks.setdefault(_name, Function(call_formula_function))

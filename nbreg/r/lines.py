@@ -10,7 +10,7 @@ from nbreg.errors import NbregError, Place, did_you_mean
 from nbreg.language.parser import parse_arguments
 from nbreg.language.programs import Assign, Statement
 from nbreg.language.syntax import Argument, Call, Name, Node
-from nbreg.r.own import MODEL_ARGUMENTS, as_python_takes_it
+from nbreg.r.packages.nbreg import MODEL_ARGUMENTS, as_python_takes_it
 from nbreg.r.session import Session
 
 # Calls that give a formula to fit. Any other call on the line is the model itself.

@@ -17,16 +17,18 @@ from nbreg.language import limits
 from nbreg.language.parser import parse_script
 from nbreg.language.programs import Assign, Statement
 from nbreg.language.syntax import Argument, Call, Name, Node, String
-from nbreg.r.calling import Jump
-from nbreg.r.context import Context, promised
-from nbreg.r.convert import as_frame, from_python, to_python
-from nbreg.r.environment import MISSING
-from nbreg.r.interpreter import Interpreter
-from nbreg.r.library import Library, standard_library
-from nbreg.r.output import Output, Transcript
-from nbreg.r.printing import Style, printed
-from nbreg.r.values import Factor, RFrame, RList, Vector, class_of
+from nbreg.r.base.printing import Style, printed
+from nbreg.r.transcript import Output, Transcript
 from nbreg.r.workspace import Workspace
+from nbreg.runtime.calling import Jump
+from nbreg.runtime.context import Context, promised
+from nbreg.runtime.convert import as_frame, from_python, to_python
+from nbreg.runtime.environment import MISSING
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.interpreter import Interpreter
+from nbreg.runtime.library import Library, standard_library
+from nbreg.runtime.objects import RList, class_of
+from nbreg.runtime.values import Factor, Vector
 
 Item = TypeVar("Item")
 

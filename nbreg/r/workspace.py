@@ -13,14 +13,15 @@ import numpy as np
 import pandas as pd
 
 from nbreg.data import catalogue, dataset
-from nbreg.design.sources import column_names, named_frames
 from nbreg.errors import NbregError, did_you_mean
 from nbreg.language.syntax import Name, String
-from nbreg.language.values import Factor, Vector, scalar, text
-from nbreg.r.convert import from_python, to_python
-from nbreg.r.environment import MISSING, Environment
-from nbreg.r.values import RFrame, RList
-from nbreg.r.vectors import FALSE, NA, TRUE
+from nbreg.runtime.convert import from_python, to_python
+from nbreg.runtime.environment import MISSING, Environment
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.objects import RList
+from nbreg.runtime.sources import column_names, named_frames
+from nbreg.runtime.values import Factor, Vector, scalar, text
+from nbreg.runtime.vectors import FALSE, NA, TRUE
 
 if TYPE_CHECKING:
     from nbreg.r.session import Session

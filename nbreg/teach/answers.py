@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError, a_kind
-from nbreg.language.spelling import folded
 from nbreg.model.fit import Fit
+from nbreg.runtime.spelling import folded
 
 LEAST_DIGITS = 3
 KEY_DIGITS = 6  # other machines and other routes to a number differ beyond these

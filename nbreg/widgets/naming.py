@@ -9,8 +9,8 @@ import pandas as pd
 from IPython.core.getipython import get_ipython
 
 from nbreg.design.frame import Frame
-from nbreg.design.sources import named_frames
 from nbreg.language.syntax import Name
+from nbreg.runtime.sources import named_frames
 
 
 def notebook_names() -> dict[str, Any]:

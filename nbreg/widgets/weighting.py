@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from nbreg.design.frame import Frame
 from nbreg.errors import NbregError
-from nbreg.language.coercion import categories, numbers
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Name
-from nbreg.language.values import Value, Vector
 from nbreg.model.schemes import scheme_of
+from nbreg.runtime.coercion import categories, numbers
+from nbreg.runtime.values import Value, Vector
 
 _MOST_GROUPS = 20
 

@@ -12,10 +12,10 @@ from scipy.special import expit
 import nbreg
 from nbreg.estimate import irls
 from nbreg.language.syntax import Name
-from nbreg.language.values import Vector
 from nbreg.model.averages import Averages
 from nbreg.model.curves import band
 from nbreg.present.reading import reading
+from nbreg.runtime.values import Vector
 
 LOGIT = nbreg.glm("flag ~ x + z + h", d, "logit")
 

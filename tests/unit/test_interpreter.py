@@ -10,9 +10,9 @@ import pytest
 import nbreg
 from nbreg import progress
 from nbreg.language.parser import parse, parse_script
-from nbreg.r import index
-from nbreg.r.library import standard_library
+from nbreg.r.base import index
 from nbreg.r.session import Session
+from nbreg.runtime.library import standard_library
 
 
 def value(script, **variables):
@@ -278,5 +278,5 @@ def test_each_function_is_defined_once_and_its_signature_is_understood():
 def test_the_manual_lists_the_functions():
     page = Path(__file__).parents[2] / "docs" / "r-functions.md"
     assert page.read_text(encoding="utf-8") == index.as_markdown(standard_library()), (
-        "Run `python -m nbreg.r.index > docs/r-functions.md`."
+        "Run `python -m nbreg.r.base.index > docs/r-functions.md`."
     )

@@ -13,7 +13,7 @@ from IPython.utils.capture import capture_output
 from test_language import ATOMS, expressions
 
 import nbreg
-from nbreg.r.library import standard_library
+from nbreg.runtime.library import standard_library
 
 
 def test_the_line_magic_returns_the_fit_and_shows_its_frame(session, wage1):

@@ -9,7 +9,6 @@ import numpy as np
 from nbreg.design.groups import group_parts
 from nbreg.design.updating import written_out
 from nbreg.design.variables import evaluate
-from nbreg.language.coercion import categories
 from nbreg.language.syntax import Chain, Group, Index, Name, Node, Number, Prefix, call, joined
 from nbreg.model.bootstrap import Bootstrap
 from nbreg.model.fitting import Model
@@ -19,6 +18,7 @@ from nbreg.model.spec import DEFAULT_TOL
 from nbreg.model.vcov import Clustered
 from nbreg.present.provenance import first_line, is_from_a_package
 from nbreg.present.r_code.script import RScript
+from nbreg.runtime.coercion import categories
 
 
 def bracketed(node: Node) -> Node:

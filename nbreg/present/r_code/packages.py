@@ -9,7 +9,6 @@ from nbreg.design.groups import group_parts
 from nbreg.design.terms import Terms, expand
 from nbreg.design.updating import written_out
 from nbreg.design.variables import evaluate, function_name
-from nbreg.language.coercion import categories
 from nbreg.language.syntax import (
     Call,
     Chain,
@@ -28,6 +27,7 @@ from nbreg.model.gls import Ar1, Random
 from nbreg.present.provenance import is_from_a_package
 from nbreg.present.r_code.base import Writer, bracketed
 from nbreg.present.r_code.script import texts
+from nbreg.runtime.coercion import categories
 
 # What these give in one row doesn't depend on which other rows there are.
 _ROW_WISE = {

@@ -13,9 +13,9 @@ from nbreg.design.variables import evaluate, function_name
 from nbreg.errors import listing
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Argument, Call, Chain, Group, Name, Node, Prefix, String, call
-from nbreg.language.values import Factor
 from nbreg.model.fitting import Model
 from nbreg.present.provenance import bundled_name, outside_values, used_columns
+from nbreg.runtime.values import Factor
 
 _RENAMED = {
     "C": "factor",

@@ -9,13 +9,15 @@ from typing import Any, Literal
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.r import subscripts
-from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic, as_list
-from nbreg.r.environment import Promise
-from nbreg.r.library import function
-from nbreg.r.values import Factor, RFrame, RList, Value, Vector, text
-from nbreg.r.vectors import (
+from nbreg.runtime import subscripts
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic, as_list
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import RList
+from nbreg.runtime.values import Factor, Value, Vector, text
+from nbreg.runtime.vectors import (
     as_integers,
     concatenated,
     cycled,
@@ -142,7 +144,7 @@ def length_of(thing: object) -> int:
 
 @function("length")
 def length(context: Context, x: object) -> int:
-    return length_of(context.session.library.plain(x))
+    return length_of(context.session.library.as_r(x))
 
 
 @function("lengths")
@@ -270,7 +272,7 @@ def rev(x: object) -> Any:
 
 @function("head", "tail")
 def ends(context: Context, x: object, n: int = 6) -> Any:
-    x = context.session.library.plain(x)
+    x = context.session.library.as_r(x)
     has_rows = isinstance(x, RFrame) or (isinstance(x, Vector | Factor) and x.data.ndim == 2)
     size = len(x) if has_rows else length_of(x)
     kept = min(n, size) if n >= 0 else max(size + n, 0)

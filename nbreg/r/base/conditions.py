@@ -7,10 +7,11 @@ from typing import Any
 
 from nbreg.errors import NbregError
 from nbreg.r.base.console import message_of
-from nbreg.r.context import Callback, Context
-from nbreg.r.environment import Promise
-from nbreg.r.library import function, method
-from nbreg.r.values import RList, class_of, text
+from nbreg.runtime.context import Callback, Context
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.library import function, method
+from nbreg.runtime.objects import RList, class_of
+from nbreg.runtime.values import text
 
 
 class StoppedError(NbregError):

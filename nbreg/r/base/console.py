@@ -5,14 +5,16 @@ from __future__ import annotations
 from dataclasses import replace
 
 from nbreg.errors import NbregError
+from nbreg.r.base.printing import Style
 from nbreg.r.base.text import words_of
-from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic
-from nbreg.r.formatting import format_numbers
-from nbreg.r.library import function
-from nbreg.r.printing import Style
-from nbreg.r.values import Factor, RFrame, RList, described
-from nbreg.r.vectors import bare, is_factor, level_codes
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.formatting import format_numbers
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import RList, described
+from nbreg.runtime.values import Factor
+from nbreg.runtime.vectors import is_factor, level_codes, stripped
 
 
 def _checked_digits(digits: int) -> int:
@@ -53,7 +55,7 @@ def _pieces(thing: object, style: Style) -> list[str]:
             raise NbregError(f"`cat` writes vectors, and this is {described(thing)}. Use `print`.")
         items = thing.items if isinstance(thing, RList) else [value for _, value in thing.items()]
         return [piece for item in items for piece in _pieces(as_atomic(item), style)]
-    value = bare(as_atomic(thing))
+    value = stripped(as_atomic(thing))
     value = level_codes(value) if is_factor(value) else value
     if isinstance(value, Factor) or value.kind == "logical":
         return words_of(value)

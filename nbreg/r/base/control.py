@@ -10,12 +10,12 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.language.programs import Empty
 from nbreg.language.syntax import Name, Node
-from nbreg.r.context import Context
-from nbreg.r.convert import named
-from nbreg.r.environment import MISSING, Promise
-from nbreg.r.library import function, refuse
-from nbreg.r.values import Value, Vector
-from nbreg.r.vectors import as_words
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import named
+from nbreg.runtime.environment import MISSING, Promise
+from nbreg.runtime.library import function, refuse
+from nbreg.runtime.values import Value, Vector
+from nbreg.runtime.vectors import as_words
 
 
 @function("invisible", invisible=True)

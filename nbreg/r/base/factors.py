@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError, count
-from nbreg.language.coercion import relabelled
-from nbreg.r.context import Callback, Context
-from nbreg.r.convert import as_atomic, as_list
 from nbreg.r.formula_functions import formula_function
-from nbreg.r.library import function
-from nbreg.r.values import Factor, RFrame, RList, Value, Vector, text
-from nbreg.r.vectors import is_factor, require_length
+from nbreg.runtime.coercion import relabelled
+from nbreg.runtime.context import Callback, Context
+from nbreg.runtime.convert import as_atomic, as_list
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import RList
+from nbreg.runtime.values import Factor, Value, Vector, text
+from nbreg.runtime.vectors import is_factor, require_length
 
 
 @function("as.factor")

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.r import subscripts
 from nbreg.r.base.combining import length_of, picked
-from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic, as_frame, as_list
-from nbreg.r.environment import Promise
-from nbreg.r.library import function
-from nbreg.r.values import RFrame, RList, Vector
-from nbreg.r.vectors import (
-    cycled,
-)
+from nbreg.runtime import subscripts
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic, as_frame, as_list
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import RList
+from nbreg.runtime.values import Vector
+from nbreg.runtime.vectors import cycled
 
 
 def _scope(data: object) -> Any:
@@ -28,7 +28,7 @@ def _scope(data: object) -> Any:
 
 @function("with")
 def with_(context: Context, data: Promise, expr: Promise) -> Any:
-    scope = _scope(context.session.library.plain(data.table))
+    scope = _scope(context.session.library.as_r(data.table))
     return context.passed_on(context.evaluate(expr.node, context.within(scope, expr.env)))
 
 
@@ -56,7 +56,7 @@ def subset(
     select: Promise | None = None,
     drop: bool = False,
 ) -> Any:
-    data = context.session.library.plain(x.table)
+    data = context.session.library.as_r(x.table)
     if not isinstance(data, RFrame):
         value = as_atomic(data)
         rows = np.arange(len(value)) if subset is None else _true_rows(subset.value, len(value))

@@ -9,20 +9,20 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError, listing
-from nbreg.language.coercion import as_factor
 from nbreg.language.syntax import Name
 from nbreg.r.base.combining import length_of, list_of
 from nbreg.r.base.naming import syntactic, with_rownames
-from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic, as_frame, as_list
-from nbreg.r.dplyr.grouped import with_groups
-from nbreg.r.environment import Promise
-from nbreg.r.frames import unique_names
-from nbreg.r.library import function
-from nbreg.r.values import Factor, RFrame, RList, Value, Vector
-from nbreg.r.vectors import (
+from nbreg.r.packages.dplyr.grouped import with_groups
+from nbreg.runtime.coercion import as_factor
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic, as_frame, as_list
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame, unique_names
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import RList
+from nbreg.runtime.values import Factor, Value, Vector
+from nbreg.runtime.vectors import (
     as_words,
-    bare,
     concatenated,
     from_words,
     is_factor,
@@ -30,6 +30,7 @@ from nbreg.r.vectors import (
     labels,
     require_length,
     row_index,
+    stripped,
 )
 
 
@@ -129,7 +130,7 @@ def data_frame(
     check_names: bool = True,
     stringsasfactors: bool = False,
 ) -> RFrame:
-    plain = context.session.library.plain
+    plain = context.session.library.as_r
     frame = beside([(each, plain(each.value)) for each in dots if each.value is not None])
     frame = with_groups(frame.with_attributes(**{"class": None}), ())
     if check_names:
@@ -145,7 +146,7 @@ def data_frame(
 def as_data_frame(
     context: Context, x: Promise, *, responsename: str = "Freq", stringsasfactors: bool = False
 ) -> RFrame:
-    thing = context.session.library.plain(x.table)
+    thing = context.session.library.as_r(x.table)
     if _is_table(thing):
         return _of_table(thing, responsename)
     if isinstance(thing, RFrame):
@@ -222,7 +223,7 @@ def expand_grid(*dots: Promise, stringsasfactors: bool = True) -> RFrame:
     if len(given) == 1 and isinstance(given.items[0], RList | RFrame):
         given = as_list(given.items[0])
     names = given.names or [""] * len(given)
-    values = [bare(as_atomic(item)) for item in given.items]
+    values = [stripped(as_atomic(item)) for item in given.items]
     sizes = [value.size for value in values]
     require_length(math.prod(sizes))
     cells = np.indices(sizes).reshape(len(sizes), -1, order="F")

@@ -8,13 +8,13 @@ import typing
 from nbreg import public
 from nbreg.data import catalogue
 from nbreg.errors import NbregError, did_you_mean
-from nbreg.language.matching import r_spelling
 from nbreg.language.syntax import Name, Node, String, number_text
-from nbreg.r import index
-from nbreg.r.context import Context
+from nbreg.r.base import index
 from nbreg.r.formula_functions import FUNCTIONS, call_formula_function
-from nbreg.r.library import Library, Row, function
-from nbreg.r.own import call_own
+from nbreg.r.packages.nbreg import call_own
+from nbreg.runtime.context import Context
+from nbreg.runtime.library import Function, Library, function
+from nbreg.runtime.matching import r_spelling
 
 _IN_CAPITALS = {
     "fun": "FUN",
@@ -26,12 +26,12 @@ _IN_CAPITALS = {
 }
 
 
-def _rows(library: Library, name: str) -> list[Row]:
+def _rows(library: Library, name: str) -> list[Function]:
     methods = library.methods.get(name.rpartition("::")[2], {}).values()
     return list(dict.fromkeys(filter(None, [library.default(name), *methods])))
 
 
-def _parameters(row: Row, name: str) -> list[inspect.Parameter]:
+def _parameters(row: Function, name: str) -> list[inspect.Parameter]:
     run = row.run
     if run is call_own:
         run = public.load(name)
@@ -41,7 +41,7 @@ def _parameters(row: Row, name: str) -> list[inspect.Parameter]:
     return [each for each in every if each.name not in ("context", "site")]
 
 
-def _name_of(parameter: inspect.Parameter, row: Row) -> str:
+def _name_of(parameter: inspect.Parameter, row: Function) -> str:
     if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
         return "..."
     if row.run is call_own:
@@ -74,7 +74,7 @@ def _default(value: object) -> str:
     return f" = {String(value).text}" if isinstance(value, str) else ""
 
 
-def _usage(row: Row, name: str) -> str:
+def _usage(row: Function, name: str) -> str:
     listed = (_name_of(each, row) + _default(each.default) for each in _parameters(row, name))
     return f"{name}({', '.join(dict.fromkeys(listed))})"
 

@@ -11,13 +11,13 @@ from nbreg.errors import NbregError
 from nbreg.language.syntax import Name, Node, String
 from nbreg.r.base.console import note_not_written
 from nbreg.r.base.text import words_of
-from nbreg.r.context import Context
-from nbreg.r.convert import as_frame, to_python
-from nbreg.r.environment import MISSING, Promise
-from nbreg.r.library import function
-from nbreg.r.own import as_python_takes_it
-from nbreg.r.values import Factor, text
-from nbreg.r.vectors import is_text
+from nbreg.r.packages.nbreg import as_python_takes_it
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_frame, to_python
+from nbreg.runtime.environment import MISSING, Promise
+from nbreg.runtime.library import function
+from nbreg.runtime.values import Factor, text
+from nbreg.runtime.vectors import is_text
 
 _READERS: dict[str, tuple[str, dict[str, str]]] = {
     **dict.fromkeys(["read.csv", "read_csv", "fread"], ("pd.read_csv", {})),

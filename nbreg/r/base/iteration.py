@@ -11,14 +11,16 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.estimate import descriptive
-from nbreg.r import arithmetic
 from nbreg.r.base.combining import length_of, picked, unlisted
-from nbreg.r.context import Callback, Context, promised
-from nbreg.r.convert import as_atomic, as_list, matrix
-from nbreg.r.environment import Environment, Promise
-from nbreg.r.library import function
-from nbreg.r.values import Builtin, Factor, RFrame, RList, Value, Vector
-from nbreg.r.vectors import (
+from nbreg.runtime import arithmetic
+from nbreg.runtime.context import Callback, Context, promised
+from nbreg.runtime.convert import as_atomic, as_list, matrix
+from nbreg.runtime.environment import Environment, Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import Builtin, RList
+from nbreg.runtime.values import Factor, Value, Vector
+from nbreg.runtime.vectors import (
     as_words,
     concatenated,
     is_text,
@@ -85,7 +87,7 @@ def sapply(
     simplify: bool = True,
     use_names: bool = True,
 ) -> Any:
-    results = lapply(context, as_list(context.session.library.plain(x)), fun, *dots)
+    results = lapply(context, as_list(context.session.library.as_r(x)), fun, *dots)
     if use_names:
         results.names = _names_for(x, results)
     return simplified(results) if simplify else results

@@ -8,11 +8,12 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.r.base.matrices import transposed
-from nbreg.r.context import Context
-from nbreg.r.convert import as_matrix, matrix, named
-from nbreg.r.library import function, method
-from nbreg.r.values import RList, Vector
-from nbreg.r.vectors import names_of, require_length
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_matrix, matrix, named
+from nbreg.runtime.library import function, method
+from nbreg.runtime.objects import RList
+from nbreg.runtime.values import Vector
+from nbreg.runtime.vectors import names_of, require_length
 
 _EPSILON = float(np.finfo(float).eps)
 

@@ -12,25 +12,26 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.language.coercion import numbers
-from nbreg.language.functions import log_in_base, rounded
-from nbreg.r import arithmetic, subscripts
 from nbreg.r.base.operators import as_frame_like
-from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic
-from nbreg.r.environment import Promise
 from nbreg.r.formula_functions import formula_function
-from nbreg.r.library import function
-from nbreg.r.values import Entries, Value, Vector, scalar
-from nbreg.r.vectors import (
+from nbreg.runtime import arithmetic, subscripts
+from nbreg.runtime.coercion import numbers
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.functions import log_in_base, rounded
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import Entries
+from nbreg.runtime.values import Value, Vector, scalar
+from nbreg.runtime.vectors import (
     as_integers,
-    bare,
     concatenated,
     is_factor,
     is_whole_type,
     level_codes,
     pick,
     shaped_like,
+    stripped,
 )
 
 Elementwise = Callable[..., np.ndarray]
@@ -77,7 +78,7 @@ _OF_ONE: dict[str, Elementwise] = {
 
 def elementwise(context: Context, compute: Elementwise, *things: object) -> Any:
     """On recycled numbers, keeping names and dimensions. A frame gives a frame."""
-    plain = [context.session.library.plain(thing) for thing in things]
+    plain = [context.session.library.as_r(thing) for thing in things]
     values = [as_atomic(thing) for thing in plain]
     shape = values[0].shape if len(values) == 1 else arithmetic.common_shape(values)
     size = math.prod(shape)
@@ -158,7 +159,7 @@ def ifelse(test: Vector, yes: Promise, no: Promise) -> Value:
         if where.any():  # a branch that no entry takes doesn't set the type
             value = as_atomic(branch.value)
             arithmetic.common_shape(
-                [bare(test).indexed(test.index), bare(value).indexed(value.index)]
+                [stripped(test).indexed(test.index), stripped(value).indexed(value.index)]
             )
             value = level_codes(value) if is_factor(value) else value
             sources[where] = len(flags) * len(pool) + np.flatnonzero(where)
@@ -175,7 +176,7 @@ def running(context: Context, x: object) -> Any:
     if value is not x and x is not None:  # each column of a frame runs by itself
         totals = _RUNNING[context.name].accumulate(numbers(value), axis=0)
         return as_frame_like(Vector(totals), [x])
-    result = Vector(_RUNNING[context.name].accumulate(numbers(bare(value))))
+    result = Vector(_RUNNING[context.name].accumulate(numbers(stripped(value))))
     if value.data.ndim == 1:
         result.names = value.names
         result.index = value.index

@@ -10,20 +10,21 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.language.coercion import numbers
 from nbreg.language.syntax import Name
-from nbreg.r import arithmetic
 from nbreg.r.base.frames import beside, stacked
 from nbreg.r.base.naming import with_dimnames
-from nbreg.r.context import UNWRITTEN, Callback, Context
-from nbreg.r.convert import as_atomic, as_matrix, matrix
-from nbreg.r.environment import Promise
-from nbreg.r.library import function
-from nbreg.r.values import Builtin, Entries, Factor, RFrame, RList, Value, Vector
-from nbreg.r.vectors import (
+from nbreg.runtime import arithmetic
+from nbreg.runtime.coercion import numbers
+from nbreg.runtime.context import UNWRITTEN, Callback, Context
+from nbreg.runtime.convert import as_atomic, as_matrix, matrix
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import Builtin, Entries, RList
+from nbreg.runtime.values import Factor, Value, Vector
+from nbreg.runtime.vectors import (
     NA,
     as_words,
-    bare,
     concatenated,
     from_words,
     is_factor,
@@ -31,6 +32,7 @@ from nbreg.r.vectors import (
     level_codes,
     names_of,
     require_length,
+    stripped,
 )
 
 
@@ -76,7 +78,7 @@ def array(
 
 @function("as.matrix")
 def as_matrix_(context: Context, x: object) -> Any:
-    result = as_matrix(context.session.library.plain(x))
+    result = as_matrix(context.session.library.as_r(x))
     return replace(result, attributes={}) if "display" in result.attributes else result
 
 
@@ -111,7 +113,7 @@ def drop(x: Entries) -> Value:
     sides = [x.names, None if x.columns is None else labels(x.columns)]
     kept = [names for names, size in zip(sides, x.shape, strict=True) if size > 1 or x.size == 1]
     kept = [names for names in kept if names is not None]
-    result = bare(x)
+    result = stripped(x)
     result.names = kept[0] if len(kept) == 1 else None
     result.index = x.index if len(x) > 1 else None
     return result
@@ -163,7 +165,7 @@ def _side_by_side(verb: str, parts: Sequence[tuple[str, Value]]) -> Value:
 
 @function("cbind", "rbind", ignore=["stringsAsFactors"])
 def bind(context: Context, *dots: Promise) -> Any:
-    plain = context.session.library.plain
+    plain = context.session.library.as_r
     given = [(each, plain(each.value)) for each in dots if each.value is not None]
     if not given:
         return None
@@ -237,7 +239,7 @@ def outer(context: Context, x: Value, y: Value, fun: Callback | None = None, *do
         result = as_atomic(fun(x.take(rows), y.take(columns), *dots))
     if result.size != len(rows):
         raise NbregError("The function of `outer` must give one value for each pair.")
-    entries = result.holding(bare(result).data.reshape((x.size, y.size), order="F"))
+    entries = result.holding(stripped(result).data.reshape((x.size, y.size), order="F"))
     return matrix(entries, x.names, names_of(y))
 
 

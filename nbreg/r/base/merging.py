@@ -7,9 +7,17 @@ import pandas as pd
 
 from nbreg.errors import NbregError
 from nbreg.r.base.ordering import identities, ordering, sort_keys
-from nbreg.r.library import function
-from nbreg.r.values import RFrame, Value
-from nbreg.r.vectors import as_words, concatenated, from_words, is_factor, pick, require_length
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function
+from nbreg.runtime.values import Value
+from nbreg.runtime.vectors import (
+    as_words,
+    concatenated,
+    from_words,
+    is_factor,
+    pick,
+    require_length,
+)
 
 _SHARED: list[str] = []  # the default of `by`, to which NULL means no column
 

@@ -11,19 +11,20 @@ import pandas as pd
 
 from nbreg.errors import NbregError, count
 from nbreg.r.base.combining import length_of
-from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic, from_python
-from nbreg.r.frames import unique_names
-from nbreg.r.library import function
-from nbreg.r.values import Factor, RFrame, RList, Value, Vector, described, text
-from nbreg.r.vectors import (
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic, from_python
+from nbreg.runtime.frames import RFrame, unique_names
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import RList, described
+from nbreg.runtime.values import Factor, Value, Vector, text
+from nbreg.runtime.vectors import (
     as_words,
-    bare,
     is_factor,
     kept_attributes,
     labels,
     names_of,
     pick,
+    stripped,
 )
 
 
@@ -34,7 +35,7 @@ def _words(names: list[str] | tuple[str, ...] | None) -> Factor | None:
 def _given_names(value: object, size: int, what: str, padded: bool = False) -> list[str] | None:
     if value is None:
         return None
-    words = ["<NA>" if word is None else word for word in as_words(bare(as_atomic(value)))]
+    words = ["<NA>" if word is None else word for word in as_words(stripped(as_atomic(value)))]
     if len(words) > size or (len(words) < size and not padded):
         raise NbregError(
             f"There are {count(len(words), 'name')} for {size:,} {what}. Give one each."
@@ -52,13 +53,13 @@ def _shape(thing: object) -> tuple[int, ...] | None:
 
 @function("dim")
 def dim(context: Context, x: object) -> np.ndarray | None:
-    shape = _shape(context.session.library.plain(x))
+    shape = _shape(context.session.library.as_r(x))
     return None if shape is None else np.array(shape, dtype=np.int64)
 
 
 @function("nrow", "ncol", "NROW", "NCOL")
 def extent(context: Context, x: object) -> int | None:
-    x = context.session.library.plain(x)
+    x = context.session.library.as_r(x)
     shape = _shape(x)
     axis = 0 if context.name.lower() == "nrow" else 1
     if shape is not None and axis < len(shape):
@@ -77,7 +78,7 @@ def with_dim(x: Value, value: np.ndarray | None) -> Value:
 @function("length<-")
 def with_length(x: Value, value: int) -> Value:
     positions = np.arange(value)
-    result = pick(bare(x), np.where(positions < x.size, positions, -1))
+    result = pick(stripped(x), np.where(positions < x.size, positions, -1))
     if x.names is not None and x.data.ndim == 1:
         result.names = labels([*(names_of(x) or []), *[""] * value][:value])
     return result
@@ -85,7 +86,7 @@ def with_length(x: Value, value: int) -> Value:
 
 @function("names")
 def names(context: Context, x: object) -> Factor | None:
-    x = context.session.library.plain(x)
+    x = context.session.library.as_r(x)
     if isinstance(x, RFrame | RList):
         return _words(x.names)
     value = as_atomic(x)
@@ -109,7 +110,7 @@ def with_names(object_: object, value: object = None, *, nm: object = None) -> A
 
 @function("unname")
 def unname(context: Context, obj: object) -> Any:
-    obj = context.session.library.plain(obj)
+    obj = context.session.library.as_r(obj)
     if isinstance(obj, RList):
         return replace(obj, names=None)
     if isinstance(obj, RFrame):
@@ -120,7 +121,7 @@ def unname(context: Context, obj: object) -> Any:
 
 @function("rownames", "row.names")
 def rownames(context: Context, x: object) -> Factor | None:
-    x = context.session.library.plain(x)
+    x = context.session.library.as_r(x)
     if isinstance(x, RFrame):
         return text(map(str, x.row_names))
     return _words(names_of(x)) if _shape(x) else None
@@ -128,7 +129,7 @@ def rownames(context: Context, x: object) -> Factor | None:
 
 @function("colnames")
 def colnames(context: Context, x: object) -> Factor | None:
-    x = context.session.library.plain(x)
+    x = context.session.library.as_r(x)
     if isinstance(x, RFrame):
         return text(x.names)
     return _words(x.columns) if _shape(x) else None
@@ -136,7 +137,7 @@ def colnames(context: Context, x: object) -> Factor | None:
 
 @function("dimnames")
 def dimnames(context: Context, x: object) -> RList | None:
-    shape = _shape(context.session.library.plain(x)) or ()
+    shape = _shape(context.session.library.as_r(x)) or ()
     sides = [rownames(context, x), colnames(context, x)][: len(shape)]
     if all(side is None for side in sides):
         return None
@@ -207,7 +208,7 @@ _OWN_FUNCTIONS = ("names", "dim", "dimnames", "levels", "class", "row.names")
 def attr(context: Context, x: object, which: str) -> Any:
     if which in _OWN_FUNCTIONS:
         return context.call(which, x)
-    attributes = getattr(context.session.library.plain(x), "attributes", {})
+    attributes = getattr(context.session.library.as_r(x), "attributes", {})
     if which not in attributes or which in ("display", "attrs"):
         raise NbregError(f'nbreg keeps no attribute "{which}" here.')
     return from_python(attributes[which])
@@ -217,7 +218,7 @@ def attr(context: Context, x: object, which: str) -> Any:
 def without_attributes(x: Value, value: object) -> Value:
     if value is not None:
         raise NbregError("`attributes` can be set to NULL only. Use `names`, `dim` or `levels`.")
-    return bare(x)
+    return stripped(x)
 
 
 def syntactic(name: str) -> str:

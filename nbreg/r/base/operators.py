@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.language import operators
-from nbreg.language.values import one_flag
-from nbreg.r import arithmetic, replacement, subscripts
-from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic, as_frame, as_list
-from nbreg.r.environment import MISSING, Promise
-from nbreg.r.library import function
-from nbreg.r.values import Factor, RFrame, RList, Value, Vector, text
-from nbreg.r.vectors import LARGEST_INTEGER, as_integers, bare, lined_up, require_length
+from nbreg.runtime import arithmetic, operators, replacement, subscripts
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic, as_frame, as_list
+from nbreg.runtime.environment import MISSING, Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import RList
+from nbreg.runtime.values import Factor, Value, Vector, one_flag, text
+from nbreg.runtime.vectors import LARGEST_INTEGER, as_integers, lined_up, require_length, stripped
 
 
 def as_frame_like(result: Value, frames: list[object]) -> object:
@@ -28,7 +28,7 @@ def as_frame_like(result: Value, frames: list[object]) -> object:
 
 @function(*sorted(arithmetic.BINARY), "!")
 def operator(context: Context, e1: object, e2: object = MISSING) -> object:
-    sides = [context.session.library.plain(side) for side in (e1, e2) if side is not MISSING]
+    sides = [context.session.library.as_r(side) for side in (e1, e2) if side is not MISSING]
     values = [as_atomic(side) for side in sides]
     if len(values) == 2 and context.name != "!":
         return as_frame_like(arithmetic.binary(context.name, *values), sides)
@@ -46,7 +46,7 @@ def colon(from_: Vector, to: Vector) -> Vector:
     if start.is_integer() and stop.is_integer() and start <= stop <= LARGEST_INTEGER:
         require_length(stop - start)
         return Vector(np.arange(int(start), int(stop) + 1, dtype=np.int64))
-    values = operators.binary(":", bare(from_), bare(to)).values
+    values = operators.binary(":", stripped(from_), stripped(to)).values
     return Vector(values if values[0] % 1 else as_integers(values))
 
 
@@ -65,7 +65,7 @@ def _split_drop(dots: tuple[Promise, ...]) -> tuple[list[subscripts.Slot], bool]
 
 @function("[")
 def part(context: Context, x: object, /, *dots: Promise) -> Any:
-    owner = context.session.library.plain(x)
+    owner = context.session.library.as_r(x)
     slots, drop = _split_drop(dots)
     if isinstance(owner, Vector | Factor):
         return subscripts.of_value(owner, slots, drop)
@@ -84,16 +84,16 @@ def element(context: Context, x: object, /, *dots: Promise) -> Any:
     library = context.session.library
     if library.method_for("$", x) and len(slots) == 1 and isinstance(slots[0], Factor):
         return context.call("$", x, slots[0])
-    return subscripts.element(library.plain(x), slots)
+    return subscripts.element(library.as_r(x), slots)
 
 
 @function("$")
 def member(context: Context, x: object, name: str) -> Any:
-    return subscripts.member(context.session.library.plain(x), name)
+    return subscripts.member(context.session.library.as_r(x), name)
 
 
 def _changeable(context: Context, x: object) -> Any:
-    owner = context.session.library.plain(x)
+    owner = context.session.library.as_r(x)
     if owner is not None and not isinstance(owner, Vector | Factor | RList | RFrame):
         raise subscripts.not_subscriptable(owner)
     return owner
@@ -137,7 +137,7 @@ def _is_reordered(column: Value, frame: RFrame) -> bool:
 def with_member(context: Context, x: object, name: str, value: object) -> Any:
     owner = _changeable(context, x)
     if isinstance(owner, RFrame):
-        column = None if value is None else as_atomic(context.session.library.plain(value))
+        column = None if value is None else as_atomic(context.session.library.as_r(value))
         if column is not None and _is_reordered(column, owner):
             context.note(
                 f"The values for `{name}` come from the same rows in another order, and were lined"

@@ -10,17 +10,17 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError
-from nbreg.language import operators
-from nbreg.language.coercion import as_factor, numbers
-from nbreg.r import subscripts
-from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic, as_frame, matrix
-from nbreg.r.library import function
-from nbreg.r.values import Entries, Factor, RFrame, Value, Vector
-from nbreg.r.vectors import (
+from nbreg.runtime import operators, subscripts
+from nbreg.runtime.coercion import as_factor, numbers
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic, as_frame, matrix
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import Entries
+from nbreg.runtime.values import Factor, Value, Vector
+from nbreg.runtime.vectors import (
     as_integers,
     as_words,
-    bare,
     concatenated,
     from_words,
     is_factor,
@@ -28,6 +28,7 @@ from nbreg.r.vectors import (
     pick,
     pruned,
     require_length,
+    stripped,
 )
 
 _LONG = 1000
@@ -35,7 +36,7 @@ _LONG = 1000
 
 def sort_keys(value: Value) -> np.ndarray:
     """Numbers that sort as the entries do, with NaN for those that are missing."""
-    flat = bare(value)
+    flat = stripped(value)
     if isinstance(flat, Vector) and flat.values.dtype.kind in "fb":
         return flat.floats
     if isinstance(flat, Vector) and np.nanmax(np.abs(flat.floats), initial=0) < 2**53:
@@ -107,7 +108,7 @@ def rank(
 
 def identities(value: Value) -> np.ndarray:
     """One whole number for each distinct entry, where missing entries count as one value."""
-    flat = bare(value)
+    flat = stripped(value)
     return flat.codes if isinstance(flat, Factor) else pd.factorize(flat.values)[0]
 
 
@@ -147,7 +148,7 @@ def unique(x: object, *, fromlast: bool = False) -> Any:
 def which(x: Value, arr_ind: bool = False) -> Any:
     if x.kind != "logical":
         raise NbregError("`which` takes a condition, such as `x > 0`.")
-    at = np.flatnonzero(bare(x).data == 1).astype(np.int64)
+    at = np.flatnonzero(stripped(x).data == 1).astype(np.int64)
     if x.data.ndim == 1:
         return Vector(at + 1, names=None if x.names is None else x.names.take(at))
     if not arr_ind:
@@ -159,7 +160,7 @@ def which(x: Value, arr_ind: bool = False) -> Any:
 
 @function("which.max", "which.min")
 def which_extreme(context: Context, x: Vector) -> Vector:
-    values = bare(x).floats
+    values = stripped(x).floats
     best = (np.fmax if context.name == "which.max" else np.fmin).reduce(values, initial=np.nan)
     at = np.flatnonzero(values == best)[:1].astype(np.int64)
     return Vector(
@@ -168,7 +169,7 @@ def which_extreme(context: Context, x: Vector) -> Vector:
 
 
 def _as_compared(value: Value) -> Value:
-    return from_words(as_words(bare(value))) if is_factor(value) else bare(value)
+    return from_words(as_words(stripped(value))) if is_factor(value) else stripped(value)
 
 
 def matches(x: Value, table: Value) -> np.ndarray:
@@ -190,7 +191,7 @@ def match(x: Entries, table: Entries, nomatch: Vector | None = None) -> np.ndarr
 def member_of(x: Entries, table: Entries) -> Vector:
     # A column is compared as `==` compares it: with typed dates, and minding its spellings.
     if x.kind == "date" or (isinstance(x, Factor) and x.source):
-        flags = operators.binary("%in%", bare(x), bare(table)).values
+        flags = operators.binary("%in%", stripped(x), stripped(table)).values
     else:
         flags = matches(x, table) >= 0
     return Vector(flags, "logical", index=x.index if x.data.ndim == 1 else None)
@@ -204,7 +205,7 @@ def union(x: Entries, y: Entries) -> Any:
 @function("intersect", "setdiff")
 def among(context: Context, x: Entries, y: Entries) -> Any:
     shared = matches(x, y) >= 0
-    return unique(pruned(bare(x).take(shared if context.name == "intersect" else ~shared)))
+    return unique(pruned(stripped(x).take(shared if context.name == "intersect" else ~shared)))
 
 
 @function("findInterval")
@@ -217,7 +218,7 @@ def find_interval(x: np.ndarray, vec: np.ndarray) -> np.ndarray:
 
 @function("tabulate")
 def tabulate(bin: Entries, nbins: int | None = None) -> np.ndarray:
-    values = numbers(level_codes(bin) if is_factor(bin) else bare(bin))
+    values = numbers(level_codes(bin) if is_factor(bin) else stripped(bin))
     size = int(np.nanmax(values, initial=1)) if nbins is None else nbins
     require_length(size)
     counted = values[(values >= 1) & (values < size + 1)].astype(np.intp)
@@ -227,7 +228,7 @@ def tabulate(bin: Entries, nbins: int | None = None) -> np.ndarray:
 @function("combn")
 def combn(context: Context, x: Entries, m: int) -> Value:
     """A column for each way to choose `m` of the entries. One number stands for 1 up to it."""
-    items = context.call("seq_len", x) if x.kind == "number" and x.size == 1 else bare(x)
+    items = context.call("seq_len", x) if x.kind == "number" and x.size == 1 else stripped(x)
     if not 1 <= m <= len(items):
         raise NbregError(f"`m` runs from 1 to {len(items):,} here.")
     require_length(m * context.call("choose", len(items), m).floats.item())

@@ -9,17 +9,25 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.r.base.text import words_of
-from nbreg.r.context import Context
-from nbreg.r.library import function
-from nbreg.r.values import Entries, Factor, RList, Value, Vector, text
-from nbreg.r.vectors import as_words, bare, from_words, pruned, require_length, shaped_like
+from nbreg.runtime.context import Context
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import Entries, RList
+from nbreg.runtime.values import Factor, Value, Vector, text
+from nbreg.runtime.vectors import (
+    as_words,
+    from_words,
+    pruned,
+    require_length,
+    shaped_like,
+    stripped,
+)
 
 _CLASSES = {"alpha": "A-Za-z", "digit": "0-9", "space": r"\s", "upper": "A-Z", "lower": "a-z"}
 
 
 def _each_word(x: Value, change: Any) -> Factor:
     """Each different word is changed once."""
-    words = text(as_words(bare(x))) if isinstance(x, Vector) else bare(x)
+    words = text(as_words(stripped(x))) if isinstance(x, Vector) else stripped(x)
     changed = text(map(change, words.levels))
     codes = words.spread(changed.codes, -1)
     return shaped_like(pruned(changed.holding(codes)), x)
@@ -34,7 +42,7 @@ def recased(context: Context, x: Entries) -> Factor:
 
 @function("nchar")
 def nchar(x: Entries) -> Vector:
-    words = as_words(bare(x))
+    words = as_words(stripped(x))
     return shaped_like(Vector(np.array([np.nan if w is None else len(w) for w in words])), x)
 
 
@@ -94,9 +102,9 @@ def grep(
     fixed: bool = False,
     invert: bool = False,
 ) -> Any:
-    words = as_words(bare(x))
+    words = as_words(stripped(x))
     found = grepl(pattern, words.tolist(), ignore_case, fixed=fixed)
-    at = np.flatnonzero((found != invert) & ~bare(x).missing()).astype(np.int64) + 1
+    at = np.flatnonzero((found != invert) & ~stripped(x).missing()).astype(np.int64) + 1
     return context.default("[", shaped_like(from_words(words), x), at) if value else at
 
 

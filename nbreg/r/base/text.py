@@ -10,14 +10,16 @@ from typing import Any, Literal
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.language.coercion import instants
-from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic, as_list
-from nbreg.r.formatting import format_numbers, special_text
-from nbreg.r.library import function
-from nbreg.r.printing import Style
-from nbreg.r.values import Entries, Factor, RFormula, RFrame, RList, Value, Vector, text
-from nbreg.r.vectors import as_words, bare, entries_of, require_length, shaped_like
+from nbreg.r.base.printing import Style
+from nbreg.runtime.coercion import instants
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic, as_list
+from nbreg.runtime.formatting import format_numbers, special_text
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import Entries, RFormula, RList
+from nbreg.runtime.values import Factor, Value, Vector, text
+from nbreg.runtime.vectors import as_words, entries_of, require_length, shaped_like, stripped
 
 _WIDEST = 10_000
 _SPECIFICATION = re.compile(r"%(?:([-+ 0#]*)(\d{0,4})(\.\d{0,3})?([difeEgGs])|(%)|)")
@@ -29,7 +31,9 @@ def words_of(thing: object) -> list[str]:
         if any(as_atomic(item).size != 1 for item in as_list(thing).items):
             raise NbregError("Text is made from vectors. Take a column, or use `unlist`.")
         return [words_of(item)[0] for item in as_list(thing).items]
-    return ["NA" if word is None else word for word in as_words(bare(as_atomic(thing))).tolist()]
+    return [
+        "NA" if word is None else word for word in as_words(stripped(as_atomic(thing))).tolist()
+    ]
 
 
 def _made(words: list[str]) -> Factor:
@@ -88,7 +92,7 @@ def _filled_in(template: str, entries: list[Value]) -> str:
 
 @function("sprintf")
 def sprintf(fmt: list[str], *values: Entries) -> Factor:
-    flat = [bare(value) for value in values]
+    flat = [stripped(value) for value in values]
     sizes = [len(fmt), *map(len, flat)]
     return _made(
         [

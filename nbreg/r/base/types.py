@@ -10,29 +10,19 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError
-from nbreg.language.coercion import days_since_1970
 from nbreg.r.base.combining import length_of, unlisted
-from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic, as_list
-from nbreg.r.formatting import is_nan, number_as_text
 from nbreg.r.formula_functions import formula_function
-from nbreg.r.library import function
-from nbreg.r.values import (
-    Builtin,
-    Closure,
-    Factor,
-    RFormula,
-    RFrame,
-    RList,
-    Value,
-    Vector,
-    class_of,
-    text,
-)
-from nbreg.r.vectors import (
+from nbreg.runtime.coercion import days_since_1970
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic, as_list
+from nbreg.runtime.formatting import is_nan, number_as_text
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import Builtin, Closure, RFormula, RList, class_of
+from nbreg.runtime.values import Factor, Value, Vector, text
+from nbreg.runtime.vectors import (
     as_integers,
     as_words,
-    bare,
     from_words,
     is_factor,
     is_integer,
@@ -41,6 +31,7 @@ from nbreg.r.vectors import (
     level_codes,
     names_of,
     shaped_like,
+    stripped,
 )
 
 _TRUTHS = {
@@ -52,7 +43,7 @@ _TOLERANCE = 1.5e-8
 
 def _entries(context: Context, x: object) -> Value:
     """Bare, but still lining up with its rows. A list must hold single values."""
-    x = context.session.library.plain(x)
+    x = context.session.library.as_r(x)
     if isinstance(x, RList | RFrame):
         if any(length_of(item) != 1 for item in as_list(x).items):
             raise NbregError(
@@ -60,7 +51,7 @@ def _entries(context: Context, x: object) -> Value:
             )
         x = unlisted(x)
     value = as_atomic(x)
-    return bare(value).indexed(value.index if value.size == len(value) else None)
+    return stripped(value).indexed(value.index if value.size == len(value) else None)
 
 
 @function("as.numeric", "as.double")
@@ -167,7 +158,7 @@ def test(context: Context, x: object) -> bool:
 
 def gaps(value: Value) -> np.ndarray:
     """Which entries are missing, in the value's shape."""
-    return bare(value).missing().reshape(value.shape, order="F")
+    return stripped(value).missing().reshape(value.shape, order="F")
 
 
 def _flags(flags: np.ndarray, model: Value) -> Vector:
@@ -176,7 +167,7 @@ def _flags(flags: np.ndarray, model: Value) -> Vector:
 
 @function("is.na")
 def is_na(context: Context, x: object) -> Vector:
-    x = context.session.library.plain(x)
+    x = context.session.library.as_r(x)
     if isinstance(x, RFrame):
         flags = np.zeros(x.shape, dtype=bool)
         for at, (_, column) in enumerate(x.items()):
@@ -223,7 +214,7 @@ def unclass(x: object) -> Any:
 @function("typeof", "mode")
 def type_of(context: Context, x: object) -> str:
     if isinstance(x, Vector | Factor):
-        name = "integer" if is_factor(x) else class_of(bare(x))[0]
+        name = "integer" if is_factor(x) else class_of(stripped(x))[0]
         if context.name == "mode":
             return "numeric" if name in ("integer", "Date") else name
         return "double" if name in ("numeric", "Date") else name
@@ -239,7 +230,7 @@ def identical(x: object, y: object) -> bool:
     if class_of(x) != class_of(y):
         return False
     if isinstance(x, Vector | Factor) and isinstance(y, Vector | Factor):
-        layouts = [(v.shape, class_of(bare(v)), names_of(v), v.columns) for v in (x, y)]
+        layouts = [(v.shape, class_of(stripped(v)), names_of(v), v.columns) for v in (x, y)]
         if layouts[0] != layouts[1]:
             return False
         if isinstance(x, Factor) and isinstance(y, Factor):
@@ -268,8 +259,8 @@ def all_equal(
     first, second = (as_atomic(unlisted(thing)) for thing in (target, current))
     if isinstance(first, Factor) or isinstance(second, Factor):
         return np.array_equal(as_words(first), as_words(second)) or "The categories differ"
-    one = bare(first).floats
-    other = bare(second).floats
+    one = stripped(first).floats
+    other = stripped(second).floats
     if len(one) != len(other):
         return f"Numeric: lengths ({len(one)}, {len(other)}) differ"
     if (np.isnan(one) != np.isnan(other)).any():

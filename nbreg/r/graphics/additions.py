@@ -5,17 +5,19 @@ from __future__ import annotations
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.language.coercion import numbers
-from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic
-from nbreg.r.environment import Promise
 from nbreg.r.graphics.coordinates import of_formula, points_of, positions
 from nbreg.r.graphics.device import current_panel
 from nbreg.r.graphics.look import Look, alike
-from nbreg.r.library import function
-from nbreg.r.values import RFormula, RFrame, Value, Vector
-from nbreg.r.vectors import as_words, is_text, names_of
 from nbreg.report.scene import CLEAR, Anchor, Mark
+from nbreg.runtime.coercion import numbers
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import RFormula
+from nbreg.runtime.values import Value, Vector
+from nbreg.runtime.vectors import as_words, is_text, names_of
 
 _RUG_SHARE = 0.03
 _MOST_TEXTS = 2_000

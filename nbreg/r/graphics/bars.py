@@ -7,16 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.r.context import Context
-from nbreg.r.describing.tables import levels_of, titles_of
-from nbreg.r.describing.variables import variables_of
-from nbreg.r.environment import Promise
+from nbreg.r.base.tabulation import levels_of, titles_of
 from nbreg.r.graphics.device import Extent, Ticks, current_panel, draw_upright_or_turned
 from nbreg.r.graphics.look import FILL, Look
-from nbreg.r.library import function, method
-from nbreg.r.values import RFormula, RFrame, Value, Vector
-from nbreg.r.vectors import as_words, names_of
+from nbreg.r.stats.variables import variables_of
 from nbreg.report.scene import PALETTE, Legend, Mark
+from nbreg.runtime.context import Context
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function, method
+from nbreg.runtime.objects import RFormula
+from nbreg.runtime.values import Value, Vector
+from nbreg.runtime.vectors import as_words, names_of
 
 
 def _bar_edges(shape: tuple[int, ...], space: np.ndarray | None) -> np.ndarray:

@@ -11,20 +11,22 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.estimate.descriptive import Box, box
-from nbreg.language.coercion import numbers
-from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic, as_frame, as_list
-from nbreg.r.describing.moments import present
-from nbreg.r.describing.tables import cell_numbers
-from nbreg.r.describing.variables import variables_of
-from nbreg.r.environment import Promise
+from nbreg.r.base.tabulation import cell_numbers
 from nbreg.r.graphics.coordinates import level_ticks
 from nbreg.r.graphics.device import Extent, draw_upright_or_turned
 from nbreg.r.graphics.look import FILL, Look, spanning
-from nbreg.r.library import function
-from nbreg.r.values import RFormula, RFrame, RList, Value, Vector
-from nbreg.r.vectors import as_groups
+from nbreg.r.stats.moments import present
+from nbreg.r.stats.variables import variables_of
 from nbreg.report.scene import INK, Mark
+from nbreg.runtime.coercion import numbers
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic, as_frame, as_list
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import RFormula, RList
+from nbreg.runtime.values import Value, Vector
+from nbreg.runtime.vectors import as_groups
 
 MOST_BOXES = 200
 _HALF_WIDTH = 0.4
@@ -93,7 +95,7 @@ def _samples(
     """From a formula, from the columns of a frame, a list or a matrix, or from several vectors."""
     if not given:
         raise NbregError("Give the values, or a formula such as `wage ~ female`.")
-    first = context.session.library.plain(given[0].value)
+    first = context.session.library.as_r(given[0].value)
     if isinstance(first, RFormula):
         frame = as_frame(given[1].table) if len(given) > 1 else data
         found = variables_of(context, first, frame, subset)

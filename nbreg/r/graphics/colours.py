@@ -11,11 +11,11 @@ from functools import cache
 import numpy as np
 
 from nbreg.errors import NbregError, did_you_mean
-from nbreg.r.context import Context
-from nbreg.r.library import function
-from nbreg.r.values import Value, text
-from nbreg.r.vectors import as_words, is_factor, level_codes
 from nbreg.report.scene import CLEAR, INK
+from nbreg.runtime.context import Context
+from nbreg.runtime.library import function
+from nbreg.runtime.values import Value, text
+from nbreg.runtime.vectors import as_words, is_factor, level_codes
 
 _NUMBERED = (INK, "#df536b", "#61d04f", "#2297e6", "#28e2e5", "#cd0bbc", "#f5c710", "#9e9e9e")
 # R's names are X11's, which differ from the web's in these.

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nbreg.language.coercion import as_factor, instants, numbers
-from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic
-from nbreg.r.describing.variables import chosen_rows, paired, require_one_length, variables_of
-from nbreg.r.environment import Promise
 from nbreg.r.graphics.device import Extent, Ticks
-from nbreg.r.values import RFormula, RFrame, RList, Value, Vector, class_of
-from nbreg.r.vectors import bare, is_factor, level_codes
+from nbreg.r.stats.variables import chosen_rows, paired, require_one_length, variables_of
+from nbreg.runtime.coercion import as_factor, instants, numbers
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.objects import RFormula, RList, class_of
+from nbreg.runtime.values import Value, Vector
+from nbreg.runtime.vectors import is_factor, level_codes, stripped
 
 _MOST_DATE_TICKS = 8
 # Steps between ticks, as pandas names them, and how each is labelled.
@@ -39,7 +41,7 @@ def level_ticks(levels: list[str]) -> Ticks:
 
 def positions(value: Value) -> np.ndarray:
     """A factor's levels stand at 1, 2, 3 and so on."""
-    return numbers(level_codes(value) if is_factor(value) else bare(value))
+    return numbers(level_codes(value) if is_factor(value) else stripped(value))
 
 
 def extent(label: str, value: Value) -> Extent:
@@ -59,7 +61,7 @@ class Points:
 
     def __post_init__(self) -> None:
         require_one_length(
-            {self.x_label: bare(self.x), f"{self.y_label} ".strip() or "y": bare(self.y)}
+            {self.x_label: stripped(self.x), f"{self.y_label} ".strip() or "y": stripped(self.y)}
         )
 
     @property
@@ -72,7 +74,7 @@ def is_series(thing: object) -> bool:
 
 
 def times_of(context: Context, series: object) -> Value:
-    return bare(as_atomic(context.call("time", series)))
+    return stripped(as_atomic(context.call("time", series)))
 
 
 def _from_one(context: Context, thing: object, label: str) -> Points:
@@ -93,7 +95,7 @@ def _from_one(context: Context, thing: object, label: str) -> Points:
 
 
 def points_of(context: Context, x: Promise, y: Promise | None) -> Points:
-    plain = context.session.library.plain
+    plain = context.session.library.as_r
     if y is None or y.value is None:
         if y is not None:
             context.note(f"`{y.text}` is NULL. If a column was meant, check its spelling.")

@@ -11,17 +11,17 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.estimate.descriptive import pretty
-from nbreg.language.values import one_flag, one_word
 from nbreg.r.base.console import note_not_written
-from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic
-from nbreg.r.environment import Promise
 from nbreg.r.graphics.look import Look, turned
-from nbreg.r.library import function
-from nbreg.r.values import RList, Vector
 from nbreg.report.numbers import brief
 from nbreg.report.page import Bundle, Picture
 from nbreg.report.scene import Axis, Mark, Scene, described
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import RList
+from nbreg.runtime.values import Vector, one_flag, one_word
 
 MOST_PANELS = 64
 Ticks = Sequence[tuple[float, str]]

@@ -9,16 +9,17 @@ import numpy as np
 
 from nbreg.errors import NbregError, one_of
 from nbreg.estimate import descriptive
-from nbreg.language.coercion import numbers
 from nbreg.language.parser import parse
-from nbreg.language.values import one_number, one_word
-from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic
-from nbreg.r.environment import Promise
 from nbreg.r.graphics.device import Extent, current_panel, new_panel
 from nbreg.r.graphics.look import FILL, LineType, Look
-from nbreg.r.library import function, method
-from nbreg.r.values import Factor, RFrame, RList, Value
+from nbreg.runtime.coercion import numbers
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function, method
+from nbreg.runtime.objects import RList
+from nbreg.runtime.values import Factor, Value, one_number, one_word
 
 MOST_BINS = 10_000
 SORTED_VALUES = ".sorted"  # the variable behind an `ecdf`
@@ -51,7 +52,7 @@ def _breaks(values: np.ndarray, given: Value | None) -> np.ndarray:
 
 
 def _finite(context: Context, x: Promise) -> np.ndarray:
-    thing = context.session.library.plain(x.value)
+    thing = context.session.library.as_r(x.value)
     if thing is None or (isinstance(thing, RFrame) and len(thing.names) > 1):
         raise NbregError(f"`{context.name}` takes one column, and `{x.text}` is not one.", x.place)
     values = numbers(as_atomic(thing)).ravel(order="F")

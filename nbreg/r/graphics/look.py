@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError, did_you_mean
-from nbreg.r.context import Context, promised
-from nbreg.r.convert import as_atomic
-from nbreg.r.environment import Promise
 from nbreg.r.graphics.colours import Palette, colours_of
-from nbreg.r.parameters import converter
-from nbreg.r.values import Value
-from nbreg.r.vectors import as_words, is_factor, level_codes
 from nbreg.report.scene import CLEAR, INK, Kind, Mark, Symbol
+from nbreg.runtime.context import Context, promised
+from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.parameters import converter
+from nbreg.runtime.values import Value
+from nbreg.runtime.vectors import as_words, is_factor, level_codes
 
 LineType: TypeAlias = Literal["p", "l", "b", "o", "c", "h", "s", "S", "n"]
 

@@ -10,17 +10,16 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError, one_of
-from nbreg.language.values import one_flag, one_word
-from nbreg.r.context import Context
-from nbreg.r.environment import Promise
-from nbreg.r.formatting import number_as_text
 from nbreg.r.graphics.coordinates import positions
 from nbreg.r.graphics.device import Panel, Scale, Ticks, current_panel
 from nbreg.r.graphics.look import Look, label_text
-from nbreg.r.library import function
-from nbreg.r.values import Value
-from nbreg.r.vectors import as_words, is_text
 from nbreg.report.scene import CLEAR, Axis, Legend, Mark
+from nbreg.runtime.context import Context
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.formatting import number_as_text
+from nbreg.runtime.library import function
+from nbreg.runtime.values import Value, one_flag, one_word
+from nbreg.runtime.vectors import as_words, is_text
 
 _LEGEND_PLACES = {
     "topleft": "upper left",

@@ -5,10 +5,10 @@ from __future__ import annotations
 import unicodedata
 
 from nbreg.language.syntax import Call, Chain, Group, Index, Name, Node, Prefix, String
-from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic
-from nbreg.r.library import function
-from nbreg.r.vectors import as_words
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.library import function
+from nbreg.runtime.vectors import as_words
 
 _ACCENTS = {"hat": "\u0302", "widehat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
 _OPERATORS = {"*": "", "~": " ", "==": " = ", "/": "/", "<=": " ≤ ", ">=": " ≥ ", "%*%": " × "}

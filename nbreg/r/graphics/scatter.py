@@ -9,12 +9,7 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.language.coercion import numbers
 from nbreg.language.syntax import Name, call
-from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic, as_frame, as_matrix
-from nbreg.r.describing.variables import require_one_length, variables_of
-from nbreg.r.environment import Promise
 from nbreg.r.graphics.boxes import by_groups, draw_boxes
 from nbreg.r.graphics.coordinates import (
     Points,
@@ -28,20 +23,17 @@ from nbreg.r.graphics.coordinates import (
 from nbreg.r.graphics.device import Extent, current_panel, new_panel, show_scenes
 from nbreg.r.graphics.histograms import SORTED_VALUES, plot_steps
 from nbreg.r.graphics.look import LineType, Look
-from nbreg.r.library import function, method, refuse
-from nbreg.r.values import (
-    Builtin,
-    Closure,
-    Factor,
-    RFormula,
-    RFrame,
-    RList,
-    Value,
-    Vector,
-    class_of,
-)
-from nbreg.r.vectors import is_factor, require_length
+from nbreg.r.stats.variables import require_one_length, variables_of
 from nbreg.report.scene import INK, PALETTE, Axis, Mark, Scene
+from nbreg.runtime.coercion import numbers
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic, as_frame, as_matrix
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function, method, refuse
+from nbreg.runtime.objects import Builtin, Closure, RFormula, RList, class_of
+from nbreg.runtime.values import Factor, Value, Vector
+from nbreg.runtime.vectors import is_factor, require_length
 
 _MOST_PAIRS = 8  # variables
 _MOST_SERIES = 10
@@ -92,7 +84,7 @@ def plot(
     type: LineType | None = None,
     **options: Promise,
 ) -> None:
-    thing = context.session.library.plain(x.value)
+    thing = context.session.library.as_r(x.value)
     look = Look.of(context, options)
     if thing is None and not (look.has("xlim") and look.has("ylim")):
         raise NbregError(f"`{x.text}` is NULL. If a column was meant, check its spelling.")
@@ -203,7 +195,7 @@ def matplot(
     **options: Promise,
 ) -> None:
     """A line, or a set of points, for each column."""
-    heights = as_matrix(context.session.library.plain((y or x).value))
+    heights = as_matrix(context.session.library.as_r((y or x).value))
     places = as_matrix(x.value if y else Vector(np.arange(1.0, len(heights) + 1)))
     require_one_length({x.text: places, "y": heights})
     styles = {"col": np.arange(1, 7), "lty": np.arange(1, 6), "pch": np.arange(1, 7)}

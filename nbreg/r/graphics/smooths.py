@@ -11,20 +11,22 @@ from nbreg.errors import NbregError
 from nbreg.estimate.descriptive import quantiles
 from nbreg.estimate.distributions import normal_quantiles
 from nbreg.estimate.smoothers import interpolated_loess, lowess
-from nbreg.language.coercion import numbers
-from nbreg.r.context import Context
-from nbreg.r.convert import as_atomic, by_row
-from nbreg.r.describing.moments import present
-from nbreg.r.describing.variables import scope_of, variables_of
-from nbreg.r.environment import Promise
 from nbreg.r.graphics.coordinates import (
     points_of,
 )
 from nbreg.r.graphics.device import Extent, new_panel
 from nbreg.r.graphics.look import Look
-from nbreg.r.library import function, method
-from nbreg.r.values import RFormula, RFrame, RList, Vector
-from nbreg.r.vectors import require_length
+from nbreg.r.stats.moments import present
+from nbreg.r.stats.variables import scope_of, variables_of
+from nbreg.runtime.coercion import numbers
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic, by_row
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function, method
+from nbreg.runtime.objects import RFormula, RList
+from nbreg.runtime.values import Vector
+from nbreg.runtime.vectors import require_length
 
 
 @function("ppoints")

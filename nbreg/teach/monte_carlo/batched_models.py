@@ -19,15 +19,16 @@ from nbreg.estimate.batch import Batch, Groups
 from nbreg.estimate.batch_steps import fisher_scoring, pilot, random_effects, two_stage
 from nbreg.estimate.covariance import HC_SCALES, cluster_correction
 from nbreg.language.syntax import Call, Name, Node
-from nbreg.language.values import Factor, Value, Vector
 from nbreg.model.fitting import Model
 from nbreg.model.gls import Random
 from nbreg.model.newey_west import NeweyWest
 from nbreg.model.schemes import scheme_of
 from nbreg.model.vcov import Classical, Clustered, Given, Robust, Vcov
-from nbreg.r.environment import Columns, Environment
 from nbreg.r.session import Session
-from nbreg.r.values import RFrame, RList
+from nbreg.runtime.environment import Columns, Environment
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.objects import RList
+from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.teach.monte_carlo.samples import SAMPLEWISE, NotBatched, Samples, lines
 
 _MOST_COLUMNS = 300

@@ -10,11 +10,11 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.language import limits
-from nbreg.language.matching import Formals
-from nbreg.language.values import Vector, one_number
-from nbreg.r.context import Context
-from nbreg.r.environment import Promise
-from nbreg.r.library import Library
+from nbreg.runtime.context import Context
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.library import Library
+from nbreg.runtime.matching import Formals
+from nbreg.runtime.values import Vector, one_number
 from nbreg.teach.monte_carlo.draws import DISTRIBUTIONS, Distribution, Draws
 from nbreg.teach.monte_carlo.samples import Samples, lines
 from nbreg.teach.monte_carlo.world import MOST_ROWS

@@ -10,12 +10,12 @@ from nbreg.errors import NbregError
 from nbreg.estimate.distributions import Reference
 from nbreg.language.programs import Assign, Statement
 from nbreg.language.syntax import Call, Name, Node
-from nbreg.language.values import Vector, scalar
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model
-from nbreg.r.random.stream import Stream
 from nbreg.r.session import Session
-from nbreg.r.values import Closure
+from nbreg.r.stats.random.stream import Stream
+from nbreg.runtime.objects import Closure
+from nbreg.runtime.values import Vector, scalar
 from nbreg.teach.monte_carlo.draws import Draws
 from nbreg.teach.monte_carlo.functions import FUNCTIONS, Pass
 from nbreg.teach.monte_carlo.samples import SAMPLEWISE

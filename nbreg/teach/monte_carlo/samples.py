@@ -14,11 +14,12 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.language.programs import Empty
-from nbreg.language.values import Factor, Vector
-from nbreg.r.context import Context
-from nbreg.r.environment import Promise
-from nbreg.r.library import Library, standard_library
-from nbreg.r.values import RFrame, RList
+from nbreg.runtime.context import Context
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import Library, standard_library
+from nbreg.runtime.objects import RList
+from nbreg.runtime.values import Factor, Vector
 
 SAMPLEWISE = Library()
 

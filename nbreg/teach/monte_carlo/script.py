@@ -12,8 +12,8 @@ from nbreg.errors import NbregError
 from nbreg.language.parser import parse_script
 from nbreg.language.programs import Statement
 from nbreg.language.syntax import Call, Name, Node
-from nbreg.r.library import Library
 from nbreg.r.session import Session
+from nbreg.runtime.library import Library
 from nbreg.teach.monte_carlo.sliders import Slider
 
 MOST_SLIDERS = 12

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.language.values import Vector
 from nbreg.plots.clouds import RowScene
 from nbreg.plots.fitted import placed_along
+from nbreg.runtime.values import Vector
 from nbreg.widgets.exploring.exploration import MainPlot, SidePlot
 from nbreg.widgets.exploring.left_out import Subset, among, between
 

@@ -16,15 +16,15 @@ from nbreg.design.frame import Frame
 from nbreg.design.variables import evaluate
 from nbreg.errors import NbregError
 from nbreg.inference.margins import plain_name
-from nbreg.language.coercion import as_factor, numbers
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Call, Chain, Name, Node, String, call
-from nbreg.language.values import Factor, Value
 from nbreg.model.registry import read_vcov
 from nbreg.model.spec import Spec
 from nbreg.model.vcov import Classical, Vcov
 from nbreg.plots.fitted import is_binary
 from nbreg.present.reading import logged
+from nbreg.runtime.coercion import as_factor, numbers
+from nbreg.runtime.values import Factor, Value
 from nbreg.widgets.exploring.left_out import Subset
 
 MODEL_INPUTS = ("formula", "family", "weights", "subset", "errors", "vcov")

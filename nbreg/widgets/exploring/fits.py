@@ -15,9 +15,7 @@ import pandas as pd
 
 from nbreg.design.frame import Frame
 from nbreg.errors import NbregError
-from nbreg.language.coercion import categories
 from nbreg.language.syntax import Node, call
-from nbreg.language.values import Vector
 from nbreg.model.bootstrap import Bootstrap
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model, estimate
@@ -25,6 +23,8 @@ from nbreg.model.spec import Spec
 from nbreg.plots.focus import focus_choices
 from nbreg.present.labels import value_label
 from nbreg.report import numbers
+from nbreg.runtime.coercion import categories
+from nbreg.runtime.values import Vector
 from nbreg.widgets.exploring.checks import checks
 from nbreg.widgets.exploring.draft import random_group
 from nbreg.widgets.exploring.left_out import Subset

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nbreg.language.coercion import SECONDS_PER_DAY, categories
 from nbreg.language.parser import parse
 from nbreg.language.syntax import (
     Call,
@@ -21,7 +20,8 @@ from nbreg.language.syntax import (
     joined,
     split,
 )
-from nbreg.language.values import Factor, Value
+from nbreg.runtime.coercion import SECONDS_PER_DAY, categories
+from nbreg.runtime.values import Factor, Value
 
 _ROW_NUMBER = call("row_number")
 _RANGE = [(">=",), ("<=",)]

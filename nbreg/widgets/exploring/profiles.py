@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import count
-from nbreg.language.coercion import as_factor, categories
-from nbreg.language.values import Factor, Value, Vector
 from nbreg.model.fitting import Model
 from nbreg.present.labels import value_label, variable_label
 from nbreg.report.numbers import brief
+from nbreg.runtime.coercion import as_factor, categories
+from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.widgets.exploring.variables import Variables, is_identifier, read
 
 _BARS = 16

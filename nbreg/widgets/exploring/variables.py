@@ -15,7 +15,7 @@ from nbreg.design.sample import Sample
 from nbreg.design.timeline import Declaration
 from nbreg.errors import NbregError, count
 from nbreg.language.syntax import Name, Number
-from nbreg.language.values import Factor, Value, Vector
+from nbreg.runtime.values import Factor, Value, Vector
 
 _COLUMNS_TRIED = 100
 _ROWS_TRIED = 5000

@@ -1,0 +1,184 @@
+"""Counts in one or two dimensions, with their shares and margins."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.language.syntax import Name
+from nbreg.r.stats.variables import paired, require_one_length, variables_of
+from nbreg.runtime.coercion import numbers
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic, as_list, matrix, named
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function, method
+from nbreg.runtime.objects import RFormula, RList
+from nbreg.runtime.values import Factor, Value, Vector
+from nbreg.runtime.vectors import NAN, as_groups, names_of, require_length, shaped_like, stripped
+
+UseNA: TypeAlias = Literal["no", "ifany", "always"]
+_MISSING_LEVEL = "<NA>"
+
+
+def as_table(cells: Any, levels: list[list[str]], titles: list[str] | None = None) -> Vector:
+    result: Vector = named(cells, levels[0]) if len(levels) == 1 else matrix(cells, *levels)
+    dimension_names = tuple(titles or [""] * len(levels))
+    return replace(result, attributes={"class": ("table",), "dimension_names": dimension_names})
+
+
+def levels_of(table: Value) -> list[list[str]]:
+    """The labels along each dimension. Where there are none, R's are letters."""
+    given = [names_of(table), table.columns]
+    return [
+        list(labels or (chr(ord("A") + at % 26) for at in range(size)))
+        for labels, size in zip(given, table.shape, strict=False)
+    ]
+
+
+def titles_of(table: Value) -> list[str]:
+    return list(table.attributes.get("dimension_names") or [""] * table.data.ndim)
+
+
+def cell_numbers(factors: list[Factor]) -> np.ndarray:
+    """Each row's cell in R's order, the first factor varying fastest; -1 if one is missing."""
+    cells = np.zeros(len(factors[0]), dtype=np.int64)
+    require_length(math.prod(len(factor.keys) for factor in factors))
+    for factor in reversed(factors):
+        cells = cells * len(factor.keys) + factor.codes
+    return np.where(np.any([factor.missing() for factor in factors], axis=0), -1, cells)
+
+
+def require_two_dimensions(name: str, factors: list[Factor]) -> None:
+    if len(factors) > 2:
+        raise NbregError(
+            f"nbreg's `{name}` takes one or two grouping variables, and there are {len(factors)}."
+            " For more, use `aggregate` or `count`."
+        )
+
+
+def _with_missing_level(factor: Factor, use: UseNA) -> Factor:
+    if use == "no" or (use == "ifany" and not factor.missing().any()):
+        return factor
+    codes = np.where(factor.missing(), len(factor.keys), factor.codes)
+    return Factor(codes, np.array([*factor.levels, _MISSING_LEVEL], dtype=object))
+
+
+def tabulated(
+    values: list[Value], titles: list[str], use: UseNA = "no", weights: np.ndarray | None = None
+) -> Vector:
+    factors = [_with_missing_level(as_groups(value), use) for value in values]
+    require_two_dimensions("table", factors)
+    cells = cell_numbers(factors)
+    shape = [len(factor.keys) for factor in factors]
+    kept = cells >= 0
+    totals = np.bincount(
+        cells[kept].astype(np.intp),
+        None if weights is None else weights[kept],
+        minlength=int(np.prod(shape)),
+    )
+    return as_table(totals.reshape(shape, order="F"), [each.levels for each in factors], titles)
+
+
+@function("table")
+def table(
+    context: Context,
+    *dots: Promise,
+    exclude: Promise | None = None,
+    useNA: UseNA = "no",
+    dnn: list[str] | None = None,
+) -> Vector:
+    if exclude is not None and exclude.value is not None:
+        raise NbregError("nbreg's `table` takes only `exclude = NULL`. Subset the values first.")
+    things = [context.session.library.as_r(each.value) for each in dots]
+    titles = [each.name or (each.node.name if isinstance(each.node, Name) else "") for each in dots]
+    labels = [f"{each.text}{' ' * at}" for at, each in enumerate(dots)]
+    if len(things) == 1 and isinstance(things[0], RFrame | RList):
+        columns = as_list(things[0])
+        things = columns.items
+        titles = columns.names or [""] * len(things)
+        labels = [title or str(at) for at, title in enumerate(titles, start=1)]
+    if any(thing is None for thing in things):
+        raise NbregError("A variable given to `table` is NULL. Check the spelling of its name.")
+    values = [as_atomic(thing) for thing in things]
+    values = [stripped(paired(values[0], value)[1]) for value in values]
+    require_one_length(dict(zip(labels, values, strict=True)))
+    use = "ifany" if exclude is not None and useNA == "no" else useNA
+    return tabulated(values, dnn or titles, use)
+
+
+@function("xtabs")
+def cross_tabulate(
+    context: Context,
+    formula: RFormula,
+    data: RFrame | None = None,
+    subset: Promise | None = None,
+    *,
+    na_rm: bool = False,
+    addNA: bool = False,
+) -> Vector:
+    found = variables_of(context, formula, data, subset)
+    if len(found.left) > 1:
+        raise NbregError("nbreg's `xtabs` sums one variable at a time.")
+    weights = next(map(numbers, found.left.values()), None)
+    if weights is not None and na_rm:
+        weights = np.where(np.isnan(weights), 0, weights)
+    use: UseNA = "ifany" if addNA else "no"
+    return tabulated(list(found.right.values()), list(found.right), use, weights)
+
+
+@function("as.table")
+def to_table(x: Vector) -> Vector:
+    return as_table(x.data, levels_of(x), titles_of(x))
+
+
+def _other_axes(x: Vector, margin: np.ndarray | None) -> tuple[int, ...]:
+    """Those to sum over, when `margin` lists the ones to keep."""
+    kept = [] if margin is None else (margin - 1).tolist()
+    if not set(kept) <= set(range(x.data.ndim)):
+        raise NbregError("`margin` is 1 for rows or 2 for columns, and must exist in the table.")
+    return tuple(axis for axis in range(x.data.ndim) if axis not in kept)
+
+
+@function("prop.table", "proportions")
+def proportions(x: Vector, margin: np.ndarray | None = None) -> Vector:
+    totals = x.floats.sum(axis=_other_axes(x, margin), keepdims=True)
+    with np.errstate(all="ignore"):
+        shares = np.where((totals == 0) & (x.floats == 0), NAN, x.floats / totals)
+    return shaped_like(Vector(shares), x)
+
+
+@function("margin.table", "marginSums")
+def margin_sums(x: Vector, margin: np.ndarray | None = None) -> Any:
+    summed = _other_axes(x, margin)
+    totals = x.data.sum(axis=summed)
+    kept = [axis for axis in range(x.data.ndim) if axis not in summed]
+    if not kept:
+        return totals
+    return as_table(totals, [levels_of(x)[at] for at in kept], [titles_of(x)[at] for at in kept])
+
+
+@function("addmargins")
+def add_margins(A: Vector, margin: np.ndarray | None = None) -> Vector:
+    cells = A.floats
+    levels = levels_of(A)
+    untouched = () if margin is None else _other_axes(A, margin)
+    for axis in range(cells.ndim):
+        if axis not in untouched:
+            cells = np.concatenate([cells, cells.sum(axis=axis, keepdims=True)], axis=axis)
+            levels[axis].append("Sum")
+    return as_table(cells, levels, titles_of(A))
+
+
+@method("as.data.frame", "table", ignore=("stringsAsFactors",))
+def table_as_frame(x: Vector, *, responseName: str = "Freq") -> RFrame:
+    """A row for each cell."""
+    places = np.unravel_index(np.arange(x.size), x.shape, order="F")
+    columns: dict[str, Value] = {}
+    for at, (title, levels) in enumerate(zip(titles_of(x), levels_of(x), strict=True)):
+        columns[title or f"Var{at + 1}"] = Factor(places[at], np.array(levels, dtype=object))
+    return RFrame.of({**columns, responseName: stripped(x)})

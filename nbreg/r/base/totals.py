@@ -1,0 +1,217 @@
+"""Totals, means, extremes and spreads: of a vector, and of rows or columns."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from nbreg.errors import NbregError, count
+from nbreg.estimate import descriptive
+from nbreg.r.base.ordering import sort_keys
+from nbreg.runtime.coercion import numbers
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic, as_frame, as_matrix, matrix, named
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function
+from nbreg.runtime.values import Factor, Value, Vector, scalar
+from nbreg.runtime.vectors import (
+    NA,
+    NAN,
+    as_integers,
+    concatenated,
+    is_whole_type,
+    pruned,
+    stripped,
+)
+
+
+def _pooled(context: Context, things: tuple[object, ...]) -> Value:
+    values = [as_atomic(context.session.library.as_r(thing)) for thing in things]
+    return stripped(values[0]) if len(values) == 1 else concatenated(values)
+
+
+def _present(context: Context, values: np.ndarray, na_rm: bool) -> np.ndarray:
+    """Without the missing values if so asked. If they stay, a note says why the result is NA."""
+    values = values.ravel()
+    gaps = np.isnan(values)
+    if not np.count_nonzero(gaps):
+        return values
+    if not na_rm:
+        _note_gaps(context, int(gaps.sum()))
+    return values[~gaps] if na_rm else values
+
+
+def _note_gaps(context: Context, gaps: int) -> None:
+    if context.node.place is not None:
+        context.note(
+            f"`{context.node.text}` is NA because of {count(gaps, 'missing value')}."
+            " `na.rm = TRUE` leaves them out."
+        )
+
+
+@function("sum", "prod")
+def total(context: Context, *values: object, na_rm: bool = False) -> Any:
+    pooled = _pooled(context, values)
+    present = _present(context, numbers(pooled), na_rm)
+    if context.name == "prod":
+        return scalar(present.prod())
+    result = np.array([present.sum()])
+    return as_integers(result) if is_whole_type(pooled) else result
+
+
+def _extreme(context: Context, pooled: Value, largest: bool, na_rm: bool) -> Value:
+    if pooled.kind == "factor":
+        numbers(pooled)  # says that a factor has no order
+    keys = sort_keys(pooled)
+    present = _present(context, keys, na_rm)
+    if not len(present):
+        return scalar(-np.inf if largest else np.inf)
+    at = present.argmax() if largest else present.argmin()  # or else the first NaN
+    if len(present) < len(keys):
+        at = np.flatnonzero(~np.isnan(keys))[at]
+    result = pruned(pooled.take(np.array([at])))
+    if math.isnan(keys[at]):
+        return result
+    return Vector(result.data.astype(np.int64)) if pooled.kind == "logical" else result
+
+
+@function("max", "min")
+def extreme(context: Context, *values: object, na_rm: bool = False) -> Value:
+    return _extreme(context, _pooled(context, values), context.name == "max", na_rm)
+
+
+@function("range")
+def range_(context: Context, *values: object, na_rm: bool = False, finite: bool = False) -> Value:
+    pooled = _pooled(context, values)
+    if finite and isinstance(pooled, Vector):
+        pooled = pooled.take(np.isfinite(pooled.floats))
+    return concatenated([_extreme(context, pooled, largest, na_rm) for largest in (False, True)])
+
+
+@function("any", "all")
+def quantifier(context: Context, *values: object, na_rm: bool = False) -> Any:
+    flags = numbers(_pooled(context, values))
+    is_any = context.name == "any"
+    if (np.abs(flags) > 0).any() if is_any else (flags == 0).any():
+        return is_any
+    return NA if np.isnan(flags).any() and not na_rm else not is_any
+
+
+def _one_column(context: Context, x: object) -> Value:
+    if isinstance(x, RFrame):
+        raise NbregError(
+            f"`{context.name}` takes one column, as in `{context.name}(d$x)`."
+            f" For every column, write `sapply(d, {context.name})`."
+        )
+    return as_atomic(context.session.library.as_r(x))
+
+
+def _like(value: Value, number: float) -> Vector:
+    """The mean of dates is a date."""
+    return (
+        value.holding(np.array([number]))
+        if isinstance(value, Vector) and value.kind == "date"
+        else scalar(number)
+    )
+
+
+@function("mean")
+def mean(context: Context, x: object, trim: float = 0.0, na_rm: bool = False) -> Vector:
+    value = _one_column(context, x)
+    present = _present(context, numbers(value), na_rm)
+    if trim >= 0.5:
+        raise NbregError("`trim` is a share under 0.5. For several numbers, write `mean(c(1, 2))`.")
+    if trim > 0 and not np.isnan(present).any():
+        cut = int(len(present) * trim)
+        present = np.sort(present)[cut : len(present) - cut]
+    return _like(value, descriptive.mean(present) if len(present) else NAN)
+
+
+@function("median")
+def median(context: Context, x: object, na_rm: bool = False) -> Vector:
+    value = _one_column(context, x)
+    present = _present(context, numbers(value), na_rm)
+    return _like(value, float(np.median(present)) if len(present) else np.nan)
+
+
+@function("sd")
+def sd(context: Context, x: object, na_rm: bool = False) -> float:
+    present = _present(context, numbers(_one_column(context, x)), na_rm)
+    return float(np.sqrt(descriptive.variance(present))) if len(present) > 1 else np.nan
+
+
+@function("mad")
+def mad(
+    context: Context,
+    x: np.ndarray,
+    center: float | None = None,
+    constant: float = 1.4826,
+    na_rm: bool = False,
+) -> float:
+    present = _present(context, x, na_rm)
+    if not len(present):
+        return np.nan
+    middle = np.median(present) if center is None else center
+    return constant * float(np.median(np.abs(present - middle)))
+
+
+@function("rowSums", "colSums", "rowMeans", "colMeans")
+def margin_totals(context: Context, x: Value, na_rm: bool = False) -> Vector:
+    if x.data.ndim != 2:
+        raise NbregError(f"`{context.name}` needs a matrix or a frame, and this is a vector.")
+    if isinstance(x, Factor):
+        raise NbregError(f"`{context.name}` needs numbers. Leave out the columns of text first.")
+    axis = 1 if context.name.startswith("row") else 0
+    values = x.floats
+    result = np.nansum(values, axis) if na_rm else values.sum(axis)
+    if context.name.endswith("Means"):
+        counts = (~np.isnan(values)).sum(axis) if na_rm else np.full(len(result), x.shape[axis])
+        result = np.where(counts > 0, result / counts, NAN)
+    if axis == 1:
+        return Vector(result, names=x.names, index=x.index)
+    return Vector(result) if x.columns is None else named(result, x.columns)
+
+
+@function("rowsum")
+def rowsum(x: object, group: Factor, *, na_rm: bool = False) -> Any:
+    """The total of each column in each group."""
+    table = as_matrix(x)
+    values = numbers(table)
+    if len(group) != len(values) or group.missing().any():
+        raise NbregError("`group` needs one label for each row, with none missing.")
+    used = group.without_unused()
+    totals = np.zeros((len(used.keys), values.shape[1]))
+    np.add.at(totals, used.codes, np.where(np.isnan(values), 0, values) if na_rm else values)
+    result = matrix(totals, used.levels, table.columns)
+    return as_frame(result) if isinstance(x, RFrame) else result
+
+
+def _per_column(given: Vector | None, computed: np.ndarray, name: str) -> np.ndarray | None:
+    if given is None or given.kind == "logical":
+        return computed if given is None or given.floats.all() else None
+    if given.size != len(computed):
+        raise NbregError(f"`{name}` needs one number for each of {count(len(computed), 'column')}.")
+    return given.floats.ravel()
+
+
+@function("scale")
+def scale(x: object, center: Vector | None = None, scale: Vector | None = None) -> Vector:
+    table = as_matrix(x)
+    values = numbers(table)
+    present = (~np.isnan(values)).sum(axis=0)
+    centres = _per_column(center, np.nansum(values, axis=0) / present, "center")
+    if centres is not None:
+        values = values - centres
+    root_mean_square = np.sqrt(np.nansum(values**2, axis=0) / np.maximum(present - 1, 1))
+    spreads = _per_column(scale, root_mean_square, "scale")
+    if spreads is not None:
+        values = values / spreads
+    used = {"scaled:center": centres, "scaled:scale": spreads}
+    attributes = {
+        key: Vector(each) if table.columns is None else named(each, table.columns)
+        for key, each in used.items()
+        if each is not None
+    }
+    return Vector(values, "number", table.names, table.columns, None, table.index, attributes)

@@ -1,1 +1,0 @@
-"""R's functions that describe data: summaries, tables, groups and classical tests."""

@@ -1,1 +1,0 @@
-"""The verbs of dplyr that a course uses to prepare and summarise its data."""

@@ -1,1 +1,0 @@
-"""The part of ggplot2 that a regression course uses, as Scenes."""

@@ -1,1 +1,0 @@
-"""Models in scripts: fitting them, testing them and laying them out, one module per package."""

@@ -1,0 +1,59 @@
+"""Models that nbreg leaves to other packages, under their usual names in R."""
+
+from __future__ import annotations
+
+from nbreg.runtime.library import refuse
+
+_ELSEWHERE = {
+    "Tobit or other censored regression: in Python, see py4etrics": (
+        *("tobit", "censReg", "survreg", "Surv", "truncreg", "vglm"),
+    ),
+    "Heckman's selection model: in Python, see py4etrics": ("selection", "heckit", "heckit2fit"),
+    "quantile regression: in Python, use statsmodels' `quantreg`": ("rq", "qr.fit", "lad"),
+    "ARIMA models: in Python, use statsmodels' `ARIMA`": (
+        *("arima", "Arima", "auto.arima", "arma", "sarima", "forecast"),
+    ),
+    "GARCH models: in Python, use the package arch": ("garch", "garchFit", "ugarchfit"),
+    "systems of equations: in Python, use linearmodels' `SUR` or `IV3SLS`": (
+        *("systemfit", "nlsystemfit"),
+    ),
+    "vector autoregressions: in Python, use statsmodels' `VAR` or `VECM`": ("VAR", "ca.jo", "VECM"),
+    "mixed models: in Python, use statsmodels' `mixedlm`": ("lmer", "glmer", "lme", "nlme"),
+    "ordered or multinomial choice: in Python, use statsmodels' `OrderedModel` or `MNLogit`": (
+        *("polr", "clm", "multinom", "mlogit"),
+    ),
+    "negative binomial or zero-inflated counts: in Python, use statsmodels' discrete models": (
+        *("glm.nb", "zeroinfl", "hurdle"),
+    ),
+    "GMM: in Python, use linearmodels' `IVGMM`": ("gmm", "pgmm"),
+    "survival models: in Python, use lifelines": ("coxph", "survfit"),
+    "non-linear least squares: use `optim`, or scipy's `curve_fit` in Python": ("nls",),
+}
+
+for _what, _names in _ELSEWHERE.items():
+    refuse(*_names, advice=f"It doesn't do {_what}.")
+
+refuse("tsls", advice="For instruments, write `ivreg(y ~ x + w | z + w, data = d)`.")
+refuse("gls", advice="For AR(1) errors, write `lm(y ~ x, data, errors = ar1())`.")
+refuse("logitmfx", "probitmfx", "poissonmfx", advice="Fit with `glm`, then use `avg_slopes(m)`.")
+refuse("ur.df", advice="For the Dickey-Fuller test, write `adf(x, lags = 1, trend = TRUE)`.")
+refuse("getSymbols", advice="A script has no network. Fetch the data in a Python cell.")
+
+# Tests and tools whose nearest name here would do something else.
+refuse("pbgtest", "pdwtest", "pwartest", advice="On a declared panel, use `breusch_godfrey(m)`.")
+refuse("white_test", "white_lm", advice="For White's test, write `white(m)`.")
+refuse("durbinWatsonTest", "dwt", advice="For the Durbin-Watson test, write `dwtest(m)`.")
+refuse("pp.test", "PP.test", "kpss.test", advice="For a unit root, use `adf.test` or `adf`.")
+refuse("po.test", "egcm", advice="For cointegration, use statsmodels' `coint` in Python.")
+refuse("vcovNW", "vcovSCC", "vcovDC", advice="For a panel, use `vcovHC`, or `vcov = ~id + year`.")
+refuse("fitstat", "r2", advice="The fit shows its statistics, and `glance(m)` lists them.")
+refuse("step", "stepAIC", "add1", advice="Use `drop1(m)`, or compare the candidates with `AIC`.")
+refuse("aov", advice="Write `anova(lm(y ~ g, data))`.")
+refuse("boot", advice="Write `vcov = bootstrap(1000)`, or draw rows with `sample` in `replicate`.")
+refuse("outlierTest", advice="Look at the largest of `abs(rstudent(m))`.")
+refuse("influence.measures", "lm.influence", advice="Use `hatvalues`, `dfbetas` or `augment(m)`.")
+refuse("printCoefmat", advice="`coeftest(m)` shows the table of coefficients.")
+refuse("xtable", "pander", advice="Use `kable` for a frame, or `stargazer` for a fit.")
+refuse("summ", "export_summs", "tab_model", "huxreg", advice="Use `modelsummary` or `stargazer`.")
+refuse("nlm", "nlminb", advice="To minimise a function, use `optim`.")
+refuse("lm.fit", "lsfit", advice="For a matrix of regressors, write `lm(y ~ 0 + X)`.")

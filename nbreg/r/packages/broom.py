@@ -1,0 +1,148 @@
+"""broom: a fit or a test as a data frame."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nbreg.estimate.distributions import Reference
+from nbreg.model import statistics
+from nbreg.model.fit import Fit
+from nbreg.model.testing import Test
+from nbreg.r.stats.models import accessors, fits
+from nbreg.r.stats.models.designs import fitted_frame
+from nbreg.r.stats.models.members import TabledTest
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic, from_python
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function, method
+from nbreg.runtime.objects import RList
+from nbreg.runtime.values import Vector, text
+from nbreg.runtime.vectors import stripped
+
+ESTIMATES = ("estimate", "std.error", "statistic", "p.value", "conf.low", "conf.high")
+_ANALYSIS = {
+    "Df": "df",
+    "Sum Sq": "sumsq",
+    "Mean Sq": "meansq",
+    "Sum of Sq": "sumsq",
+    "RSS": "rss",
+    **dict.fromkeys(["F value", "F", "Chisq", "LR Chisq"], "statistic"),
+    **dict.fromkeys(["Pr(>F)", "Pr(>Chi)", "Pr(>Chisq)"], "p.value"),
+    **dict.fromkeys(["Res.Df", "Resid. Df"], "df.residual"),
+    "Deviance": "deviance",
+    "Resid. Dev": "residual.deviance",
+}
+
+
+def frame_of(columns: Mapping[str, Any]) -> RFrame:
+    return RFrame.of(
+        {name: stripped(as_atomic(from_python(each))) for name, each in columns.items()}
+    )
+
+
+def _estimates(names: Any, lines: np.ndarray, conf_int: bool) -> RFrame:
+    shown = ESTIMATES if conf_int else ESTIMATES[:4]
+    return frame_of({"term": text(list(names)), **dict(zip(shown, lines, strict=False))})
+
+
+@function("tidy")
+def tidy(
+    x: Fit, conf_int: bool | None = None, conf_level: float = 0.95, exponentiate: bool = False
+) -> RFrame:
+    columns = fits.listed(x)
+    lines = fits.tidy_lines(x, conf_level)[:, columns]
+    conf_int = "lm_robust" in fits.r_classes(x) if conf_int is None else conf_int
+    if conf_int:
+        lines[4:] = accessors.confint(x, level=conf_level).values.T
+    if exponentiate:
+        lines[[0, 4, 5]] = np.exp(lines[[0, 4, 5]])
+    return _estimates(fits.names_at(x, columns), lines, conf_int)
+
+
+@method("tidy", "coeftest")
+def tidy_coeftest(x: Vector, conf_int: bool = False, conf_level: float = 0.95) -> RFrame:
+    reference = Reference(float(x.attributes["df"].values[0]))
+    return _estimates(x.names, reference.tidy(x.values[:, 0], x.values[:, 1], conf_level), conf_int)
+
+
+@method("tidy", "anova")
+def tidy_analysis(x: RFrame) -> RFrame:
+    columns = {_ANALYSIS.get(name, name): values for name, values in x.items()}
+    return frame_of({"term": text([str(name) for name in x.row_names]), **columns})
+
+
+@method("tidy", Test)
+@method("glance", Test)
+def tidy_test(context: Context, x: Test) -> Any:
+    if isinstance(x, TabledTest) and x.frame is not None:
+        return tidy_analysis(x.frame.take(np.array([1])))
+    parts: RList = context.session.library.as_r(x)
+    return context.call("tidy", replace(parts, attributes={"class": ("htest",)}))
+
+
+@function("glance")
+def glance(x: Fit) -> RFrame:
+    result = x.model.result
+    columns: dict[str, Any]
+    if fits.is_glm(x):
+        columns = {"null.deviance": x.null_deviance, "df.null": x.nobs - int(result.has_constant)}
+    else:
+        test = x.f_test
+        slopes = int(np.ravel(test.df or 0)[0])
+        columns = dict(zip(["r.squared", "adj.r.squared"], fits.r_squared(x), strict=True))
+        columns |= {"sigma": accessors.sigma(x), "statistic": test.statistic, "p.value": test.p}
+        columns["df"] = slopes or np.nan
+    if x.model.supports("likelihood") or fits.is_glm(x):
+        loglik, parameters = accessors.likelihood(x)
+        columns["logLik"] = loglik
+        columns["AIC"] = -2 * loglik + 2 * parameters
+        columns["BIC"] = -2 * loglik + np.log(x.nobs) * parameters
+    return frame_of(
+        columns | {"deviance": result.deviance, "df.residual": x.df_resid, "nobs": x.nobs}
+    )
+
+
+def _influence(fit: Fit) -> dict[str, Vector]:
+    found = statistics.influence(fit.model)
+    columns = {
+        ".hat": found["leverage"],
+        ".sigma": accessors.sigma_without_each_row(fit),
+        ".cooksd": found["cooks_d"],
+        ".std.resid": found["std_resid"],
+    }
+    return {name: fits.by_counted_row(fit.model, values) for name, values in columns.items()}
+
+
+@function("augment")
+def augment(
+    context: Context,
+    x: Fit,
+    data: RFrame | None = None,
+    newdata: Promise | None = None,
+    *,
+    se_fit: bool = False,
+    interval: str = "none",
+    type_predict: str = "link",
+) -> RFrame:
+    frame = fitted_frame(x) if data is None else data
+    options: dict[str, Any] = {"type": type_predict, "interval": interval, "se.fit": se_fit}
+    if newdata is not None and newdata.value is not None:
+        frame = context.call("as.data.frame", newdata.renamed(None))
+        options["newdata"] = newdata
+    predicted = context.call("predict", x, **options)
+    centre = predicted.get("fit") if se_fit else predicted
+    parts = zip([".fitted", ".lower", ".upper"], np.atleast_2d(centre.values.T), strict=False)
+    columns = {name: Vector(values, index=centre.index) for name, values in parts}
+    if se_fit:
+        columns[".se.fit"] = predicted.get("se.fit")
+    if newdata is None:
+        columns[".resid"] = accessors.residuals(x)
+        columns |= _influence(x) if x.model.supports("leverage") else {}
+    for name, column in columns.items():
+        frame = frame.with_column(name, column)
+    return frame

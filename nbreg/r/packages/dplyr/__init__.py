@@ -1,0 +1,1 @@
+"""dplyr's verbs and their helpers."""

@@ -1,0 +1,148 @@
+"""A frame with its groups, and what an expression gives in each of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.language.syntax import Name
+from nbreg.r.base.grouping import Grouping, scattered
+from nbreg.r.packages.dplyr.masks import AllGroups, Mask, at_once
+from nbreg.r.packages.dplyr.selection import selected
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.environment import MISSING, Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.objects import Builtin
+from nbreg.runtime.values import Value, one_flag
+from nbreg.runtime.vectors import counts_from_zero
+
+TIBBLE = ("tbl_df", "tbl", "data.frame")
+
+
+def group_names(frame: RFrame) -> tuple[str, ...]:
+    return tuple(
+        name for name in frame.attributes.get("attrs", {}).get("groups", ()) if name in frame
+    )
+
+
+def with_groups(frame: RFrame, names: Iterable[str]) -> RFrame:
+    """Groups are kept in pandas' `attrs`, so they last from one cell to the next."""
+    attrs = {
+        key: each for key, each in frame.attributes.get("attrs", {}).items() if key != "groups"
+    }
+    groups = list(names)
+    return frame.with_attributes(attrs=(attrs | {"groups": groups} if groups else attrs) or None)
+
+
+def as_tibble(frame: RFrame) -> RFrame:
+    return frame.renumbered().with_attributes(**{"class": TIBBLE})
+
+
+def rows_of(frame: RFrame, rows: np.ndarray) -> RFrame:
+    """Rows are numbered afresh, unless they have names."""
+    taken = frame.take(rows)
+    return taken.renumbered() if counts_from_zero(frame.index) else taken
+
+
+def split_options(dots: Sequence[Promise], *known: str) -> tuple[list[Promise], dict[str, Promise]]:
+    """A verb's options start with a dot, which alone tells `.by` from a new column `by`."""
+    options = {each.name: each for each in dots if each.name and each.name.startswith(".")}
+    for name, given in options.items():
+        if name not in known:
+            raise NbregError(f"In nbreg, this verb has no argument `{name}`.", given.place)
+    return [each for each in dots if each.name not in options], options
+
+
+def is_set(options: dict[str, Promise], name: str) -> bool:
+    return name in options and one_flag(options[name].value, name)
+
+
+def column_name(given: Promise) -> str:
+    return given.name or (given.node.name if isinstance(given.node, Name) else given.text)
+
+
+@dataclass(frozen=True)
+class Grouped:
+    context: Context
+    frame: RFrame
+    keys: tuple[str, ...]
+    grouping: Grouping
+
+    @classmethod
+    def of(cls, context: Context, frame: RFrame, by: Promise | None = None) -> Grouped:
+        """`group_by` sorts its groups, and `.by` takes them as they come."""
+        keys = group_names(frame)
+        if by is not None and keys:
+            raise NbregError("The frame is grouped already. Leave out `.by`, or `ungroup()` first.")
+        if by is not None:
+            keys = tuple(selected(context, frame, [by.renamed(None)]))
+        grouping = Grouping.of([frame.column(key) for key in keys], len(frame), sort=by is None)
+        return cls(context, frame, keys, grouping)
+
+    def holding(self, frame: RFrame) -> Grouped:
+        return replace(self, frame=frame)
+
+    @cached_property
+    def members(self) -> list[np.ndarray]:
+        """With no rows there is one empty group, so that results still get their types."""
+        return self.grouping.rows or [np.empty(0, dtype=np.intp)]
+
+    def key_columns(self) -> RFrame:
+        """A row for each group."""
+        return rows_of(self.frame.select(self.keys), self.grouping.firsts).renumbered()
+
+    def results(
+        self, given: Promise, earlier: dict[str, list[Value]] | None = None
+    ) -> dict[str, list[Value]]:
+        """Each group's value, by column. `across` gives several columns, and NULL gives none."""
+        columns: dict[str, list[Value]] = {}
+        name = column_name(given)
+        if self.keys and not set(given.node.names) & set(earlier or ()):
+            quick = at_once(given.node, given.env, self.frame, self.grouping)
+            if quick is not None:
+                return {name: quick}
+        hides_lag = self._hides_lag(given)
+        for at, rows in enumerate(self.context.progress(self.members, len(self.members))):
+            # Whatever else is loaded, `lag` is dplyr's here.
+            variables: dict[str, Any] = {} if hides_lag else {"lag": Builtin("dplyr::lag")}
+            variables |= {known: parts[at] for known, parts in (earlier or {}).items()}
+            mask = Mask(given.env, self.frame, rows if self.keys else None, self.keys, variables)
+            result = self.context.session.library.as_r(self.context.evaluate(given.node, mask))
+            if isinstance(result, RFrame) and given.name is None:
+                for own, value in result.items():
+                    columns.setdefault(own, []).append(value)
+            elif result is not None:
+                columns.setdefault(name, []).append(as_atomic(result))
+        return columns
+
+    def _hides_lag(self, given: Promise) -> bool:
+        return "lag" in self.frame or given.env.find_variable("lag") is not MISSING
+
+    def per_row(self, given: Promise) -> dict[str, Value]:
+        if self.grouping.size > 1:
+            together = AllGroups(given.env, self.frame, self.grouping, not self._hides_lag(given))
+            if (quick := together.per_row(given.node)) is not None:
+                return {column_name(given): quick}
+        columns = self.results(given)
+        if self.keys:
+            return {name: scattered(parts, self.members, name) for name, parts in columns.items()}
+        return {name: self._full(name, value) for name, (value,) in columns.items()}
+
+    def _full(self, name: str, value: Value) -> Value:
+        """Only a single value is recycled. One with row labels is left to line up by them."""
+        if len(value) == len(self.frame) or (value.index is not None and len(value) > 1):
+            return value
+        return scattered([value], self.members, name)
+
+    def one_per_row(self, given: Promise) -> Value:
+        columns = self.per_row(given.renamed(column_name(given)))
+        if len(columns) != 1:
+            raise NbregError(f"`{given.text}` must give a value for each row.", given.place)
+        ((name, value),) = columns.items()
+        return self.frame.select([]).with_column(name, value).column(name)

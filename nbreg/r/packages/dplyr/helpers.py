@@ -1,0 +1,197 @@
+"""Functions of whole columns that dplyr's verbs are used with."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.language.syntax import Chain, Prefix
+from nbreg.r.base.grouping import Grouping, sort_codes
+from nbreg.r.packages.dplyr.masks import Mask
+from nbreg.r.packages.dplyr.selection import in_mask
+from nbreg.r.stats.variables import paired
+from nbreg.runtime.context import Callback, Context
+from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.environment import Environment, Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import LIBRARY, Function, function
+from nbreg.runtime.objects import RFormula, RList, described
+from nbreg.runtime.values import Value, Vector, text
+from nbreg.runtime.vectors import as_integers, as_words, concatenated, is_factor, pick
+
+
+@function("n")
+def group_size(context: Context) -> int:
+    return Mask.around(context).size
+
+
+@function("n_distinct", "uniqueN")
+def distinct_values(x: Value, *, na_rm: bool = False) -> int:
+    return Grouping.of([x.take(~x.missing()) if na_rm else x]).size
+
+
+def chosen_from(options: Sequence[Value | None], choices: np.ndarray, like: Value) -> Value:
+    """Row by row, the entry of the option that `choices` numbers. None and -1 are missing."""
+    given = [
+        (at, paired(like, option)[1])
+        for at, option in enumerate(options)
+        if option is not None and not (option.kind == "logical" and option.missing().all())
+    ]
+    parts = [option for _, option in given]
+    if len({option.kind in ("text", "factor", "ordered") for option in parts}) > 1:
+        raise NbregError("The results mix text with numbers. Make them all one or the other.")
+    if not all(map(is_factor, parts)):
+        parts = [text(as_words(part)) if is_factor(part) else part for part in parts]
+    sources = np.full(len(choices), -1)
+    start = 0
+    for at, option in given:
+        if option.size not in (1, len(choices)):
+            raise NbregError(
+                f"A result has {option.size:,} values for {len(choices):,} rows. Give one value,"
+                " or one for each row."
+            )
+        sources = np.where(choices == at, start + np.arange(option.size), sources)
+        start += option.size
+    result = pick(concatenated(parts), sources)
+    return result.indexed(like.index) if len(like) == len(result) else result
+
+
+def _flags(condition: Value) -> np.ndarray:
+    if condition.kind != "logical":
+        raise NbregError(
+            f"A condition must be TRUE or FALSE, and this is {described(condition)}."
+            " Compare, as in `female == 1`."
+        )
+    return np.asarray(condition.data, dtype=float).ravel()
+
+
+@function("if_else", "fifelse")
+def if_else(condition: Value, true: Value, false: Value, missing: Value | None = None) -> Value:
+    flags = _flags(condition)
+    choices = np.select([flags == 1, flags == 0], [0, 1], 2)
+    return chosen_from([true, false, missing], choices, like=condition)
+
+
+@function("case_when")
+def case_when(context: Context, *cases: RFormula, _default: Value | None = None) -> Value:
+    """The first condition that holds decides."""
+    if not cases or not all(isinstance(case.node, Chain) for case in cases):
+        raise NbregError('Write each case as `condition ~ value`, as in `educ < 12 ~ "low"`.')
+    conditions, results = (
+        [as_atomic(context.evaluate(case.node.children[side], case.env)) for case in cases]
+        for side in (0, 1)
+    )
+    like = max([*conditions, *results], key=lambda value: (len(value) != 1, len(value)))
+    holds = [np.broadcast_to(_flags(paired(like, each)[1]) == 1, len(like)) for each in conditions]
+    choices = np.select(holds, list(range(len(cases))), len(cases))
+    return chosen_from([*results, _default], choices, like)
+
+
+@function("coalesce", "replace_na")
+def coalesce(*values: Value) -> Value:
+    like = max(values, key=len)
+    known = [np.broadcast_to(~paired(like, value)[1].missing(), len(like)) for value in values]
+    return chosen_from(values, np.select(known, list(range(len(values))), -1), like)
+
+
+@function("na_if")
+def missing_if(context: Context, x: Value, y: Value) -> Value:
+    return chosen_from([x], np.where(context.call("==", x, y).data == 1, -1, 0), like=x)
+
+
+@function("dplyr::between")
+def between(context: Context, x: Value, left: Value, right: Value) -> Any:
+    return context.call("&", context.call(">=", x, left), context.call("<=", x, right))
+
+
+def shifted(x: Value, steps: int, default: Value | None, order: Value | None = None) -> Value:
+    """Each row gets the value `steps` rows before it, in the rows' order or the given one."""
+    rows = np.arange(len(x)) if order is None else np.argsort(sort_codes(order), kind="stable")
+    places = np.arange(len(x)) - steps
+    inside = (places >= 0) & (places < len(x))
+    sources = np.full(len(x), -1)
+    sources[rows[inside]] = rows[places[inside]]
+    return chosen_from([pick(x, sources), default], np.where(sources < 0, 1, 0), like=x)
+
+
+@function("lead")
+def lag_or_lead(
+    context: Context,
+    x: Value,
+    n: int = 1,
+    default: Value | None = None,
+    order_by: Value | None = None,
+) -> Value:
+    if n < 0:
+        raise NbregError("`n` must be 0 or more. For the other direction, swap `lag` and `lead`.")
+    return shifted(x, n if context.name == "lag" else -n, default, order_by)
+
+
+# Outside a verb, a bare `lag` stays the formula's, which knows about panels.
+LIBRARY.functions["dplyr::lag"] = Function(lag_or_lead)
+
+
+@function("first", "last")
+def first_or_last(context: Context, x: Value, *, na_rm: bool = False) -> Value:
+    rows = np.flatnonzero(~x.missing()) if na_rm else np.arange(len(x))
+    end = rows[:1] if context.name == "first" else rows[-1:]
+    return pick(x, end if len(end) else np.array([-1]))
+
+
+@function("desc")
+def descending(x: Value) -> np.ndarray:
+    return -x.floats if isinstance(x, Vector) else np.where(x.missing(), np.nan, -sort_codes(x) - 1)
+
+
+@function("row_number", "min_rank", "dense_rank")
+def ranks(context: Context, x: Value | None = None) -> np.ndarray:
+    if x is None:
+        return np.arange(1, Mask.around(context).size + 1)
+    codes = sort_codes(x)
+    if context.name == "min_rank":
+        places = np.searchsorted(np.sort(codes), codes)
+    elif context.name == "dense_rank":
+        places = np.unique(codes, return_inverse=True)[1]
+    else:
+        places = np.argsort(np.argsort(codes, kind="stable"))
+    return as_integers(np.where(x.missing(), np.nan, places + 1))
+
+
+@function("ntile")
+def tiles(context: Context, x: Value, n: int) -> np.ndarray:
+    """Bins of equal size, where the first ones take the rows that are left over."""
+    size, extra = divmod(int((~x.missing()).sum()), n)
+    ends = np.cumsum(size + (np.arange(n) < extra))
+    bins = np.searchsorted(ends, ranks(context, x)) + 1
+    return as_integers(np.where(x.missing(), np.nan, bins))
+
+
+def _applied(context: Context, fn: object, column: Value, dots: tuple[Promise, ...]) -> Value:
+    """`~ mean(.x)` is short for a function of `.x`."""
+    if isinstance(fn, RFormula) and isinstance(fn.node, Prefix):
+        scope = Environment(fn.env, {".x": column, ".": column})
+        return as_atomic(context.evaluate(fn.node.operand, scope))
+    callback = Callback.of(Promise(None, context.node, context.env, fn))
+    return as_atomic(callback(column, *dots))
+
+
+@function("across")
+def across(
+    context: Context, _cols: Promise, _fns: object = None, *dots: Promise, _names: str | None = None
+) -> RFrame:
+    columns = in_mask(context, _cols)
+    if _fns is None:
+        return columns
+    listed = _fns if isinstance(_fns, RList) else RList([_fns])
+    pattern = _names or ("{.col}_{.fn}" if listed is _fns else "{.col}")
+    results = {}
+    for name, column in columns.items():
+        for at, fn in enumerate(listed.items):
+            title = (listed.names and listed.names[at]) or str(at + 1)
+            own = pattern.replace("{.col}", "{col}").replace("{.fn}", "{fn}")
+            own = own.replace("{fn}", title).replace("{col}", name)
+            results[own] = _applied(context, fn, column, dots)
+    return RFrame.of(results)

@@ -1,0 +1,251 @@
+"""Verbs that choose, sort or join rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from nbreg.errors import NbregError, listing
+from nbreg.language.syntax import Call
+from nbreg.r.base.grouping import Grouping, sort_codes, sorted_rows
+from nbreg.r.packages.dplyr.grouped import (
+    Grouped,
+    group_names,
+    is_set,
+    rows_of,
+    split_options,
+    with_groups,
+)
+from nbreg.r.packages.dplyr.selection import selected
+from nbreg.r.packages.dplyr.verbs import keyed
+from nbreg.r.stats.random.functions import draw_positions
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_frame
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function, method
+from nbreg.runtime.objects import RList, described
+from nbreg.runtime.values import Value, Vector, text
+from nbreg.runtime.vectors import as_words, concatenated, is_factor, names_of, pick, require_length
+
+
+@method("filter", "data.frame")
+def filter_rows(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
+    conditions, options = split_options(dots, ".by")
+    groups = Grouped.of(context, data, options.get(".by"))
+    kept = np.ones(len(data), dtype=bool)
+    for given in conditions:
+        if given.name is not None:
+            raise NbregError(f"To compare, use `==`: `{given.name} == {given.text}`.", given.place)
+        condition = groups.one_per_row(given)
+        if condition.kind != "logical":
+            message = f"A condition must be TRUE or FALSE, and this is {described(condition)}."
+            raise NbregError(message, given.place)
+        kept &= condition.data == 1
+    return rows_of(data, np.flatnonzero(kept))
+
+
+def _sort_key(groups: Grouped, given: Promise, descending: bool = False) -> np.ndarray:
+    node = given.node
+    if isinstance(node, Call) and node.function.endswith("desc") and len(node.arguments) == 1:
+        return _sort_key(groups, Promise(None, node.arguments[0].value, given.env), not descending)
+    return sort_codes(groups.one_per_row(given), descending)
+
+
+@function("arrange")
+def arrange(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
+    expressions, options = split_options(dots, ".by_group")
+    whole = Grouped.of(context, with_groups(data, ()))
+    keys = [
+        sort_codes(data.column(name)) for name in group_names(data) if is_set(options, ".by_group")
+    ]
+    keys += [_sort_key(whole, given) for given in expressions]
+    return rows_of(data, sorted_rows(keys)) if keys else data
+
+
+def _sliced(groups: Grouped, choose: Callable[[np.ndarray], np.ndarray]) -> RFrame:
+    """`choose` takes a group's rows, and gives those to keep."""
+    return rows_of(groups.frame, np.concatenate([choose(rows) for rows in groups.members]))
+
+
+def _how_many(size: int, n: int | None, prop: float | None) -> int:
+    """A negative number says how many to leave."""
+    wanted = int(prop * size) if prop is not None else 1 if n is None else n
+    return wanted if wanted >= 0 else max(0, size + wanted)
+
+
+@function("slice")
+def slice_rows(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
+    groups = Grouped.of(context, data)
+    given = [parts for each in dots for parts in groups.results(each).values()]
+    by_group = iter(zip(*given, strict=True))
+
+    def choose(rows: np.ndarray) -> np.ndarray:
+        numbers = Vector(concatenated(next(by_group)).data).floats
+        numbers = numbers[(np.abs(numbers) >= 1) & (np.abs(numbers) <= len(rows)) | (numbers < 0)]
+        if (numbers > 0).all():
+            return np.asarray(rows[numbers.astype(int) - 1])
+        if (numbers > 0).any():
+            raise NbregError("Give positions to keep, or negative ones to drop, but not both.")
+        return np.asarray(rows[~np.isin(np.arange(1, len(rows) + 1), -numbers)])
+
+    return _sliced(groups, choose) if given else data
+
+
+@function("slice_head", "slice_tail")
+def slice_ends(
+    context: Context, data: RFrame, /, *, n: int | None = None, prop: float | None = None
+) -> RFrame:
+    def choose(rows: np.ndarray) -> np.ndarray:
+        size = min(len(rows), _how_many(len(rows), n, prop))
+        return rows[:size] if context.name == "slice_head" else rows[len(rows) - size :]
+
+    return _sliced(Grouped.of(context, data), choose)
+
+
+@function("slice_min", "slice_max")
+def slice_extremes(
+    context: Context,
+    data: RFrame,
+    /,
+    order_by: Promise,
+    *,
+    n: int | None = None,
+    prop: float | None = None,
+    with_ties: bool = True,
+) -> RFrame:
+    groups = Grouped.of(context, data)
+    codes = _sort_key(groups, order_by, descending=context.name == "slice_max")
+
+    def choose(rows: np.ndarray) -> np.ndarray:
+        ordered = rows[np.argsort(codes[rows], kind="stable")]
+        best = ordered[: _how_many(len(rows), n, prop)]
+        return ordered[codes[ordered] <= codes[best[-1]]] if with_ties and len(best) else best
+
+    return _sliced(groups, choose)
+
+
+@function("slice_sample")
+def slice_sample(
+    context: Context,
+    data: RFrame,
+    /,
+    *,
+    n: int | None = None,
+    prop: float | None = None,
+    replace: bool = False,
+) -> RFrame:
+    def choose(rows: np.ndarray) -> np.ndarray:
+        size = _how_many(len(rows), n, prop)
+        size = size if replace else min(size, len(rows))
+        return np.asarray(rows[draw_positions(context, len(rows), size, replace)])
+
+    return _sliced(Grouped.of(context, data), choose)
+
+
+@function("sample_n", "sample_frac")
+def sample_rows(context: Context, tbl: RFrame, size: float = 1.0, replace: bool = False) -> RFrame:
+    def choose(rows: np.ndarray) -> np.ndarray:
+        wanted = int(size) if context.name == "sample_n" else round(size * len(rows))
+        return np.asarray(rows[draw_positions(context, len(rows), wanted, replace)])
+
+    return _sliced(Grouped.of(context, tbl), choose)
+
+
+@function("distinct")
+def distinct(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
+    expressions, options = split_options(dots, ".keep_all")
+    frame, keys = keyed(context, data, expressions)
+    keys = [*(key for key in group_names(data) if key not in keys), *keys] if keys else frame.names
+    firsts = Grouping.of([frame.column(key) for key in keys], len(frame), sort=False).firsts
+    return with_groups(
+        rows_of(frame if is_set(options, ".keep_all") else frame.select(keys), firsts),
+        group_names(data),
+    )
+
+
+@function("drop_na")
+def drop_missing(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
+    gaps = [data.column(name).missing() for name in selected(context, data, dots) or data.names]
+    return rows_of(data, np.flatnonzero(~np.any(gaps, axis=0)))
+
+
+def _stacked(name: str, parts: list[Value]) -> Value:
+    """A factor among text counts as its labels."""
+    if not all(map(is_factor, parts)):
+        parts = [text(as_words(part)) if is_factor(part) else part for part in parts]
+    if len({part.kind == "text" for part in parts if not part.missing().all()}) > 1:
+        raise NbregError(f"`{name}` is text in one frame and numbers in another. Convert one.")
+    return concatenated(parts)
+
+
+@function("bind_rows")
+def bind_rows(*frames: object) -> RFrame:
+    """A column that a frame lacks is missing there."""
+    nested = (
+        each.items if isinstance(each, RList) and not each.names else [each] for each in frames
+    )
+    parts = [as_frame(each) for group in nested for each in group if each is not None]
+    columns = {}
+    for name in dict.fromkeys(name for part in parts for name in part.names):
+        having = np.repeat([name in part for part in parts], [len(part) for part in parts])
+        values = _stacked(name, [part.column(name) for part in parts if name in part])
+        columns[name] = pick(values, np.where(having, np.cumsum(having) - 1, -1))
+    return RFrame.of(columns)
+
+
+def _join_keys(context: Context, x: RFrame, y: RFrame, by: Value | None) -> dict[str, str]:
+    """Each key's name in x, with its name in y."""
+    if by is not None:
+        theirs = as_words(by).tolist()
+        ours = names_of(by) or theirs
+        return {own or other: other for own, other in zip(ours, theirs, strict=True)}
+    shared = [name for name in x.names if name in y.names]
+    if not shared:
+        raise NbregError('The frames share no column. Say how rows match: `by = c("a" = "b")`.')
+    context.note(f"Rows are joined by {listing(shared)}.")
+    return {name: name for name in shared}
+
+
+def _matches(codes: np.ndarray, split: int, kind: str) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of x and of y that go together, in x's order, with -1 for no partner."""
+    tallies = [np.bincount(part, minlength=len(codes)) for part in np.split(codes, [split])]
+    require_length(float(tallies[0].astype(float) @ tallies[1]))
+    ours = pd.DataFrame({"key": codes[:split], "x": np.arange(split)})
+    theirs = pd.DataFrame({"key": codes[split:], "y": np.arange(len(codes) - split)})
+    how = {"left": "left", "right": "right", "inner": "inner", "full": "outer"}[kind]
+    pairs = ours.merge(theirs, how=how, on="key").sort_values(["x", "y"])  # type: ignore[arg-type]
+    rows = pairs[["x", "y"]].fillna(-1).to_numpy(dtype=np.intp)
+    return rows[:, 0], rows[:, 1]
+
+
+@function("left_join", "right_join", "inner_join", "full_join", "semi_join", "anti_join")
+def join(
+    context: Context,
+    x: RFrame,
+    y: RFrame,
+    by: Value | None = None,
+    *,
+    suffix: list[str] | None = None,
+) -> RFrame:
+    keys = _join_keys(context, x, y, by)
+    stacked = {own: _stacked(own, [x.column(own), y.column(other)]) for own, other in keys.items()}
+    codes = Grouping.of(list(stacked.values())).codes
+    kind = context.name.removesuffix("_join")
+    if kind in ("semi", "anti"):
+        matched = np.isin(codes[: len(x)], codes[len(x) :], invert=kind == "anti")
+        return rows_of(x, np.flatnonzero(matched))
+    ours, theirs = _matches(codes, len(x), kind)
+    added = y.select(name for name in y.names if name not in keys.values())
+    first, second = suffix or (".x", ".y")
+    left = x.renamed(n + first if n in added.names and n not in keys else n for n in x.names)
+    right = added.renamed(name + second if name in x.names else name for name in added.names)
+    result = left.take(ours).renumbered().beside(right.take(theirs))
+    if (ours < 0).any():  # rows from y alone bring their own keys
+        for name, values in stacked.items():
+            result = result.with_column(
+                name, values.take(np.where(ours < 0, len(x) + theirs, ours))
+            )
+    return result

@@ -1,0 +1,218 @@
+"""Verbs that choose, add or summarise columns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nbreg.errors import NbregError, one_of
+from nbreg.language.syntax import Name
+from nbreg.r.base.grouping import stacked
+from nbreg.r.packages.dplyr.grouped import (
+    TIBBLE,
+    Grouped,
+    as_tibble,
+    column_name,
+    group_names,
+    is_set,
+    rows_of,
+    split_options,
+    with_groups,
+)
+from nbreg.r.packages.dplyr.selection import selected
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic, as_frame
+from nbreg.runtime.environment import Environment, Promise
+from nbreg.runtime.evaluator import NULL
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function, method, refuse
+from nbreg.runtime.values import Value, Vector, one_word
+
+
+def _mutated(groups: Grouped, dots: Sequence[Promise]) -> tuple[RFrame, list[str]]:
+    """The new frame, and the columns that were set. Each expression sees those before it."""
+    frame = groups.frame
+    made: list[str] = []
+    for given in dots:
+        columns = groups.holding(frame).per_row(given)
+        if not columns and given.name:
+            frame = frame.with_column(given.name, None)
+        for name, value in columns.items():
+            frame = frame.with_column(name, value)
+        made += columns
+    return frame, [name for name in dict.fromkeys(made) if name in frame]
+
+
+@function("mutate")
+def mutate(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
+    expressions, options = split_options(dots, ".by")
+    return _mutated(Grouped.of(context, data, options.get(".by")), expressions)[0]
+
+
+@function("transmute")
+def transmute(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
+    frame, made = _mutated(Grouped.of(context, data), dots)
+    return frame.select([*(key for key in group_names(data) if key not in made), *made])
+
+
+def _renamed(frame: RFrame, new_names: dict[str, str]) -> RFrame:
+    names = [new_names.get(name, name) for name in frame.names]
+    if len(set(names)) < len(names):
+        raise NbregError("Two columns would have the same name. Give each its own.")
+    groups = [new_names.get(key, key) for key in group_names(frame)]
+    return with_groups(frame.renamed(names), groups)
+
+
+@function("select")
+def select(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
+    """The columns that define the groups stay."""
+    chosen = selected(context, data, dots)
+    kept = [key for key in group_names(data) if key not in chosen]
+    return _renamed(data.select([*kept, *chosen]), chosen)
+
+
+@function("rename")
+def rename(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
+    if not all(each.name for each in dots):
+        raise NbregError("Write each change as `new = old`.")
+    return _renamed(data, selected(context, data, dots))
+
+
+@function("relocate")
+def relocate(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
+    """To the front, unless `.before` or `.after` names a place."""
+    choices, options = split_options(dots, ".before", ".after")
+    moved = selected(context, data, choices)
+    cut = 0
+    for side, given in options.items():
+        places = [data.names.index(name) for name in selected(context, data, [given.renamed(None)])]
+        cut = min(places) if side == ".before" else max(places) + 1
+    before, after = (
+        [name for name in part if name not in moved]
+        for part in (data.names[:cut], data.names[cut:])
+    )
+    return _renamed(data.select([*before, *moved, *after]), moved)
+
+
+@function("pull")
+def pull(context: Context, data: RFrame, /, var: Promise | None = None) -> Value:
+    names = data.names[-1:] if var is None else list(selected(context, data, [var.renamed(None)]))
+    if len(names) != 1:
+        raise NbregError("`pull` takes one column. Give its name.")
+    return data.column(names[0])
+
+
+def keyed(context: Context, data: RFrame, dots: Sequence[Promise]) -> tuple[RFrame, list[str]]:
+    """The frame with a column for each key that is an expression, and the names of all keys."""
+    for given in dots:
+        if isinstance(given.node, Name) and not given.name and given.node.name not in data:
+            raise data.no_column(given.node.name)
+    return _mutated(Grouped.of(context, with_groups(data, ())), dots)
+
+
+@function("group_by")
+def group_by(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
+    expressions, options = split_options(dots, ".add")
+    frame, keys = keyed(context, data, expressions)
+    earlier = group_names(data) if is_set(options, ".add") else ()
+    tibble = frame.with_attributes(**{"class": TIBBLE})
+    return with_groups(tibble, dict.fromkeys([*earlier, *keys]))
+
+
+@function("ungroup")
+def ungroup(x: RFrame) -> RFrame:
+    return with_groups(x, ())
+
+
+def _summaries(groups: Grouped, columns: dict[str, list[Value]]) -> RFrame:
+    """A group whose results have several values gets several rows."""
+    sizes, result = stacked(columns, len(groups.members))
+    if not groups.keys:
+        return RFrame.of(result)
+    if not groups.grouping.size:
+        sizes = sizes[:0]
+        result = {name: value.take(slice(0)) for name, value in result.items()}
+    frame = rows_of(groups.key_columns(), np.repeat(np.arange(len(sizes)), sizes))
+    for name, value in result.items():
+        frame = frame.with_column(name, value)
+    return frame.with_attributes(attrs=None)
+
+
+@function("summarise", "summarize", "reframe")
+def summarise(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
+    expressions, options = split_options(dots, ".by", ".groups")
+    groups = Grouped.of(context, data, options.get(".by"))
+    columns: dict[str, list[Value]] = {}
+    for given in expressions:
+        columns |= groups.results(given, earlier=columns)
+    keys = group_names(data) if context.name != "reframe" else ()
+    remaining = {"drop_last": keys[:-1], "drop": (), "keep": keys}
+    choice = one_word(options[".groups"].value, ".groups") if ".groups" in options else "drop_last"
+    return with_groups(_summaries(groups, columns), remaining[one_of(".groups", choice, remaining)])
+
+
+@function("count", "tally")
+def count_rows(
+    context: Context,
+    x: RFrame,
+    /,
+    *dots: Promise,
+    wt: Promise | None = None,
+    sort: bool = False,
+    name: str = "n",
+) -> RFrame:
+    frame, keys = keyed(context, x, split_options(dots)[0])
+    earlier = group_names(x)
+    groups = Grouped.of(context, with_groups(frame, dict.fromkeys([*earlier, *keys])))
+    totals = groups.grouping.counts
+    if wt is not None and wt.node != NULL:
+        weights = np.nan_to_num(groups.one_per_row(wt).data)
+        totals = np.bincount(groups.grouping.codes, weights, minlength=len(totals))
+    while name in groups.keys:
+        name += "n"
+    result = groups.key_columns() if groups.keys else RFrame.of({})
+    result = result.with_attributes(attrs=None).with_column(name, Vector(totals))
+    if sort:
+        result = rows_of(result, np.argsort(-totals, kind="stable"))
+    return with_groups(result, earlier if context.name == "count" else earlier[:-1])
+
+
+@function("tibble", "data_frame")
+def tibble(context: Context, *dots: Promise) -> RFrame:
+    """Each column can use those before it."""
+    columns: dict[str, Value] = {}
+    for given in dots:
+        value = context.evaluate(given.node, Environment(given.env, dict(columns)))
+        value = context.session.library.as_r(value)
+        if isinstance(value, RFrame):
+            columns |= dict(value.items())
+        else:
+            columns[column_name(given)] = as_atomic(value)
+    return as_tibble(RFrame.of(columns))
+
+
+@function("as_tibble")
+def to_tibble(context: Context, x: object, rownames: str | None = None) -> RFrame:
+    frame = as_frame(context.call("as.data.frame", x))
+    if rownames is not None:
+        frame = RFrame.of({rownames: context.call("rownames", frame)}).beside(frame)
+    return as_tibble(with_groups(frame, ()))
+
+
+@method("[", "tbl_df")
+def subscript(context: Context, x: RFrame, /, *dots: Promise, drop: bool = False) -> Any:
+    """One column of a tibble is still a tibble."""
+    options = {"drop": drop} if len(dots) > 1 else {}
+    return context.default("[", x, *dots, **options)
+
+
+refuse(
+    "pivot_longer", "pivot_wider", "gather", "spread", "melt", "dcast", "reshape",
+    advice="Reshape the frame in Python, with pandas' `melt` or `pivot`.",
+)  # fmt: skip
+refuse(
+    "recode", "case_match", advice='Use `case_when`, as in `case_when(x == 1 ~ "a", TRUE ~ "b")`.'
+)
+refuse("rowwise", advice="Use `rowSums`, `rowMeans`, `pmin` or `pmax`.")

@@ -1,0 +1,212 @@
+"""dynlm: regressions on time series, with `L`, `d`, `trend` and `season` in their formulas."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nbreg.design.frame import Frame
+from nbreg.design.timeline import Declaration
+from nbreg.design.variables import function_name
+from nbreg.errors import NbregError
+from nbreg.language.syntax import Call, Name, Node, substituted
+from nbreg.model.fit import Fit
+from nbreg.model.fitting import estimate
+from nbreg.model.spec import Spec
+from nbreg.r.packages.ivreg import TwoParts
+from nbreg.r.stats.models import data_lookup, reports
+from nbreg.r.stats.models.fits import PackageFit
+from nbreg.r.stats.models.fitting import STORAGE, check_na_action, given, specified, with_shared
+from nbreg.r.stats.models.formulas import formula_of
+from nbreg.r.stats.models.scope import NO_COLUMNS, FrameColumns, Scope, as_outside
+from nbreg.r.timeseries import series, timing
+from nbreg.r.timeseries.printing import time_labels
+from nbreg.r.timeseries.timing import as_series, at_times, frequency_of, times_of
+from nbreg.runtime.coercion import numbers
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic, as_frame
+from nbreg.runtime.environment import Environment, Promise
+from nbreg.runtime.library import Library, function, method
+from nbreg.runtime.values import Factor, Value, Vector
+
+# These exist inside a formula alone, since `d` and `L` are common names for variables.
+_TERMS = Library()
+_ONE = np.ones(1)
+
+
+@_TERMS.function("L")
+def _lags(x: object, k: np.ndarray = _ONE) -> Value:
+    if (k % 1).any() or not 0 < k.size <= len(as_series(x)):
+        raise NbregError("`L` takes whole numbers of periods, as in `L(x, 1:4)`.")
+    shifted = [timing.lagged(as_series(x), int(periods)) for periods in k.ravel()]
+    if len(shifted) == 1:
+        return shifted[0]
+    times = timing.shared_times(shifted)
+    values = np.column_stack([numbers(timing.observed_at(each, times)) for each in shifted])
+    return at_times(Vector(values, columns=tuple(f"{each:g}" for each in k)), times, shifted[0])
+
+
+@_TERMS.function("d")
+def _differences(x: object, lag: int = 1) -> Value:
+    return series.diff(as_series(x), lag, na_pad=False)
+
+
+@_TERMS.function("trend")
+def _trend(x: object, scale: bool = True) -> Value:
+    """In years, unless `scale` is off."""
+    like = as_series(x)
+    periods = np.arange(1.0, len(like) + 1)
+    return at_times(
+        Vector(periods / frequency_of(like) if scale else periods), times_of(like), like
+    )
+
+
+@_TERMS.function("season")
+def _season(x: object, ref: Value | None = None) -> Value:
+    like = series.as_ts_only(x, "season")
+    if frequency_of(like) <= 1:
+        raise NbregError("`season` needs a series with a `frequency` above 1, such as 12.")
+    names = timing.period_names(frequency_of(like))
+    codes = timing.cycle_of(times_of(like), frequency_of(like)) - 1
+    seasons = Factor(codes, np.array(names, dtype=object))
+    if ref is not None:
+        baseline = (
+            ref.labels()[0]
+            if isinstance(ref, Factor)
+            else dict(enumerate(names, 1)).get(ref.floats[0])
+        )
+        if baseline not in names:
+            raise NbregError(f"`ref` is one of {', '.join(names)}, or its number.")
+        seasons = seasons.with_levels(list(dict.fromkeys([baseline, *names])))
+    return at_times(seasons, times_of(like), like)
+
+
+def _terms_in(node: Node) -> Iterator[Call]:
+    """The outermost ones."""
+    if isinstance(node, Call) and node.function in _TERMS.functions:
+        yield node
+    else:
+        for child in node.children:
+            yield from _terms_in(child)
+
+
+def _evaluated(node: Node, env: Environment) -> Any:
+    inner = Environment(env)
+    for term in list(_terms_in(node)):
+        arguments = [
+            Promise(each.name, each.value, env, _evaluated(each.value, env))
+            for each in term.arguments
+        ]
+        context = Context(term.function, term, env)
+        inner.variables[term.text] = _TERMS.functions[term.function].call(context, arguments)
+        node = substituted(node, term, Name(term.text))
+    return env.session.interpreter.evaluate(node, inner)
+
+
+@dataclass(frozen=True)
+class _SeriesScope(Scope):
+    def evaluated(self, node: Node, env: Environment) -> Any:
+        return _evaluated(node, env)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SeriesFit(PackageFit):
+    """`timeline` is a series with a row for each row of the model's frame."""
+
+    timeline: Value
+
+    r_classes = ("dynlm", "lm")
+
+    def by_row(self, values: np.ndarray) -> Any:
+        times = times_of(self.timeline)[self.model.sample.positions]
+        return at_times(Vector(values), times, self.timeline)
+
+    def preamble(self) -> str:
+        first, last = np.array(time_labels(self.timeline))[self.model.sample.positions[[0, -1]]]
+        return f"Time series regression:\nStart = {first}, End = {last}"
+
+
+def _data(data: Promise | None) -> tuple[Frame, Value | None]:
+    """The columns, and a series with their times. A plain frame's rows are its periods."""
+    table = None if data is None else data_lookup.table_of(data)
+    if data is None or table is None:
+        return replace(NO_COLUMNS, name=""), None
+    frame = as_frame(table).model_frame(data_lookup.data_name(data))
+    declared = Declaration.of(frame)
+    if declared is not None and declared.unit is not None:
+        raise NbregError("These data are a panel, so `L` would cross units. Use `plm` and `lag`.")
+    return frame, table if timing.is_series(table) else as_series(Vector(np.zeros(len(frame))))
+
+
+def _row_labels(timeline: Value) -> pd.Index:
+    times = times_of(timeline)
+    if timeline.attributes.get("times", timeline).kind == "number" and not (times % 1).any():
+        return pd.Index(times.astype(np.int64), name="period")
+    return pd.Index(time_labels(timeline), dtype=object)
+
+
+@function("dynlm", ignore=STORAGE)
+def dynlm(
+    context: Context,
+    formula: Promise,
+    data: Promise | None = None,
+    subset: Promise | None = None,
+    weights: Promise | None = None,
+    *,
+    start: object = None,
+    end: object = None,
+    vcov: Promise | None = None,
+    errors: Promise | None = None,
+    na_action: Node | None = None,
+) -> Fit:
+    """The rows are the times at which the response and every other series are observed."""
+    check_na_action(na_action)
+    written = formula_of(formula)
+    parts = TwoParts.of(written.node)
+    own = given(data=data, subset=subset, weights=weights, vcov=vcov, errors=errors)
+    arguments = with_shared(context, own)
+    spec, _ = specified(Spec(parts.everything), arguments)
+    frame, like = _data(arguments.get("data"))
+
+    def timed(value: Value) -> Value:
+        if timing.is_series(value) or like is None or len(value) != len(like):
+            return as_series(value)
+        return at_times(value, times_of(like), like)
+
+    scope = _SeriesScope(written.env, frozenset({*_TERMS.functions, "lag", "diff"}), timed)
+    outside = scope.values(spec.expressions(), frame)
+    response = _evaluated(parts.response, FrameColumns(written.env, frame, timed))
+    named = {text: timed(value) for text, value in outside.items() if len(value) > 1}
+    involved = [timed(as_atomic(response)), *named.values()]
+    if like is not None and any(
+        name.name in frame for name in scope.free_names(spec.expressions())
+    ):
+        involved.append(like)
+    times = timing.within(timing.shared_times(involved), involved[0], start, end)
+    timeline = at_times(Vector(times), times, involved[0])
+
+    columns = {name: timing.observed_at(timed(frame.column(name)), times) for name in frame.keys}
+    outside |= {text: timing.observed_at(value, times) for text, value in named.items()}
+    frame = Frame.of_columns(columns, _row_labels(timeline), {}, frame.name)
+    frame = frame.with_outside(as_outside(outside, frame.index))
+    model = estimate(replace(spec, formula=parts.formula(frame)), frame)
+    call = reports.recorded_call(context, written.node)
+    return SeriesFit(model, call, parts.columns(model), timeline)
+
+
+@method("predict", SeriesFit)
+def predict(context: Context, object_: SeriesFit, *dots: Promise) -> Any:
+    """R would take `L(x)` of new data for x itself, and give wrong forecasts."""
+    shifts = (*_TERMS.functions, "lag", "diff")
+    found = [n for v in object_.model.design.parts for n in v.walk() if function_name(n) in shifts]
+    if found and any(each.name in (None, "newdata") for each in dots):
+        raise NbregError(
+            f"To forecast, `{found[0].text}` needs the earlier periods, which `predict` doesn't"
+            " have. Make it a column of the data, or fit `lm(y ~ lag(y), d)` and predict on rows"
+            " that include the history."
+        )
+    return context.default("predict", object_, *dots)

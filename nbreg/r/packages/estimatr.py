@@ -1,0 +1,185 @@
+"""estimatr: `lm_robust`, whose defaults are HC2, and CR2 where there are clusters."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from nbreg.design.sample import Sample
+from nbreg.errors import NbregError
+from nbreg.estimate import covariance
+from nbreg.estimate.covariance import Covariance
+from nbreg.estimate.distributions import Reference
+from nbreg.estimate.result import Result
+from nbreg.language.syntax import Node
+from nbreg.model.fit import Fit
+from nbreg.model.fitting import estimate
+from nbreg.model.spec import Spec
+from nbreg.model.vcov import Classical, Clustered, Robust, Vcov, cluster_codes
+from nbreg.r.stats.models import fits, reports
+from nbreg.r.stats.models.fits import PackageFit
+from nbreg.r.stats.models.fitting import given, prepared
+from nbreg.r.stats.models.formulas import two_sided, without_tilde
+from nbreg.r.stats.models.members import PackageSummary
+from nbreg.r.tables import results
+from nbreg.report.table import Cell, Table
+from nbreg.runtime.context import Context
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.evaluator import NULL
+from nbreg.runtime.library import function, method
+from nbreg.runtime.values import Vector
+
+ErrorType = Literal["HC0", "HC1", "HC2", "HC3", "stata", "classical", "CR0", "CR2"]
+_SINGULAR = 1e-12
+
+
+def _adjusted_clusters(result: Result, codes: np.ndarray) -> list[tuple[np.ndarray, ...]]:
+    """For each cluster: its orthonormal columns Q, (I - QQ')^(-1/2) Q, and its residuals."""
+    order = np.argsort(codes, kind="stable")
+    ends = np.cumsum(np.bincount(codes))[:-1]
+    blocks: list[tuple[np.ndarray, ...]] = []
+    pieces = (np.split(each[order], ends) for each in (result.orthonormal_columns(), result.resid))
+    for columns, resid in zip(*pieces, strict=True):
+        # (I - QQ')^(-1/2) Q = Q (I - Q'Q)^(-1/2), whose matrix is small.
+        shares, vectors = np.linalg.eigh(np.eye(result.rank) - columns.T @ columns)
+        roots = np.where(shares > _SINGULAR, shares, np.inf) ** -0.5
+        blocks.append((columns, columns @ (vectors * roots) @ vectors.T, resid))
+    return blocks
+
+
+def _satterthwaite(result: Result, codes: np.ndarray) -> np.ndarray:
+    """Bell and McCaffrey's degrees of freedom for each coefficient: (tr G)²/tr G²."""
+    blocks = _adjusted_clusters(result, codes)
+    df = np.full(len(result.kept), np.nan)
+    for at in np.flatnonzero(result.kept):
+        weights = [(columns, adjusted @ result.bread_root[at]) for columns, adjusted, _ in blocks]
+        # G = diag(lengths) - projections projections'
+        lengths = np.array([each @ each for _, each in weights])
+        projections = np.array([columns.T @ each for columns, each in weights])
+        projected = np.vecdot(projections, projections)
+        inner = projections.T @ projections
+        squares = lengths @ lengths - 2 * lengths @ projected + np.vdot(inner, inner)
+        df[at] = (lengths.sum() - projected.sum()) ** 2 / squares
+    return df
+
+
+@dataclass(frozen=True)
+class EstimatrClusters(Clustered):
+    correction: str = "CR2"
+
+    @property
+    def label(self) -> str:
+        return f"{super().label}, {self.correction}"
+
+    def compute(self, result: Result, sample: Sample, as_fixest: bool) -> Covariance:
+        codes = cluster_codes(self.ways[0], sample)
+        plain = covariance.clustered(result, [codes], as_fixest=False)
+        if self.correction == "CR2":
+            totals = np.array(
+                [resid @ each for _, each, resid in _adjusted_clusters(result, codes)]
+            )
+            return replace(plain, meat=totals.T @ totals)
+        totals = np.zeros((codes.max() + 1, result.rank))
+        np.add.at(totals, codes, result.orthonormal_columns() * result.score_factors[:, None])
+        meat = totals.T @ totals
+        if self.correction == "stata":  # which counts every absorbed level
+            meat *= len(totals) / (len(totals) - 1) * (result.nobs - 1) / result.df_resid
+        return replace(plain, meat=meat)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RobustFit(PackageFit):
+    level: float = 0.95
+
+    r_classes = ("lm_robust",)
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        """Of each coefficient's t."""
+        model, vcov = self.model, self.model.spec.vcov
+        if isinstance(vcov, EstimatrClusters) and vcov.correction == "CR2":
+            return _satterthwaite(model.result, model.sample.codes(vcov.ways[0]))
+        return np.full(model.design.width, model.reference.df, dtype=float)
+
+    def r_tidy(self, level: float) -> np.ndarray:
+        columns = zip(self.degrees, self.model.coef[:, None], self.model.se[:, None], strict=True)
+        return np.hstack([Reference(df).tidy(coef, se, level) for df, coef, se in columns])
+
+    def parts(self) -> dict[str, Any]:
+        names = ["coefficients", "std.error", "statistic", "p.value", "conf.low", "conf.high"]
+        lines = dict(zip(names, self.r_tidy(self.level), strict=True)) | {"df": self.degrees}
+        return {name: fits.by_term(self, values) for name, values in lines.items()} | {
+            "term": self.model.design.names,
+            "vcov": fits.square(self, self.model.covariance.matrix),
+            "r.squared": self.r2,
+            "adj.r.squared": self.adj_r2,
+            "nobs": self.nobs,
+        }
+
+    @cached_property
+    def _table(self) -> Table:
+        own = results.estimates_table(
+            self.model.design.names, self.r_tidy(self.level), "t", self.level
+        )
+        rows = [
+            row._replace(cells=[*row.cells, Cell(f"{df:.4g}")])
+            for row, df in zip(own.rows, self.degrees, strict=True)
+        ]
+        return replace(super()._table, header=[*own.header, "df"], rows=rows)
+
+
+def _vcov(se_type: str | None, clusters: Node | None) -> Vcov:
+    if clusters is None:
+        if se_type in ("CR0", "CR2"):
+            raise NbregError(f'`se_type = "{se_type}"` needs `clusters`.')
+        if se_type == "classical":
+            return Classical()
+        return Robust("HC1" if se_type == "stata" else se_type or "HC2")
+    if se_type not in (None, "CR0", "CR2", "stata"):
+        raise NbregError('With `clusters`, `se_type` is "CR2", "stata" or "CR0".')
+    return EstimatrClusters((without_tilde(clusters),), se_type or "CR2")
+
+
+@function("lm_robust", ignore=("ci", "return_vcov", "try_cholesky"))
+def lm_robust(
+    context: Context,
+    formula: Promise,
+    data: Promise | None = None,
+    weights: Promise | None = None,
+    subset: Promise | None = None,
+    clusters: Node | None = None,
+    fixed_effects: Node | None = None,
+    se_type: ErrorType | None = None,
+    *,
+    alpha: float = 0.05,
+) -> Fit:
+    written, env = two_sided(formula)
+    clusters = None if clusters == NULL else clusters
+    fixed_effects = None if fixed_effects == NULL else fixed_effects
+    vcov = _vcov(se_type, clusters)
+    absorbing = replace(written, effects=without_tilde(fixed_effects)) if fixed_effects else written
+    own = given(data=data, weights=weights, subset=subset)
+    spec, frame = prepared(context, env, Spec(absorbing, vcov=vcov, keep_singletons=True), own)
+    is_cr2 = isinstance(vcov, EstimatrClusters) and vcov.correction == "CR2"
+    if is_cr2 and (spec.weights or spec.formula.effects or spec.formula.endogenous):
+        raise NbregError(
+            "nbreg's CR2, the default with `clusters`, takes no weights or fixed effects. Write"
+            ' `se_type = "stata"`.'
+        )
+    has_own = se_type is not None or clusters is not None  # or else the cell's first line decides
+    model = estimate(replace(spec, vcov=vcov) if has_own else spec, frame)
+    call = reports.recorded_call(context, written.node)
+    return RobustFit(model, call, np.arange(model.design.width), level=1 - alpha)
+
+
+@method("summary", RobustFit)
+def summary(object_: RobustFit) -> PackageSummary:
+    columns = fits.listed(object_)
+    values = np.vstack([object_.r_tidy(object_.level), object_.degrees]).T[columns]
+    headings = ("Estimate", "Std. Error", "t value", "Pr(>|t|)", "CI Lower", "CI Upper", "DF")
+    table = Vector(values, names=fits.names_at(object_, columns), columns=headings)
+    text = reports.least_squares_report(object_, object_.f_test.statistic)
+    return PackageSummary(object_.model, object_, text, {"coefficients": table})

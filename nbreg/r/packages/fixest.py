@@ -1,0 +1,198 @@
+"""fixest: `feols`, with its spellings of formulas and standard errors."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from nbreg.design.formula import Formula
+from nbreg.design.terms import is_operation
+from nbreg.errors import NbregError
+from nbreg.language.syntax import (
+    Call,
+    Chain,
+    Group,
+    Index,
+    Name,
+    Node,
+    Prefix,
+    String,
+    call,
+    joined,
+)
+from nbreg.model.fit import Fit
+from nbreg.model.registry import read_vcov
+from nbreg.model.spec import Spec
+from nbreg.present.summary import Summary
+from nbreg.r.stats.models import fits
+from nbreg.r.stats.models.fitting import current_frame, given, new_fit, options_of, with_offset
+from nbreg.r.stats.models.formulas import two_sided, without_tilde
+from nbreg.r.stats.models.scope import Scope, with_outside
+from nbreg.runtime.context import Context
+from nbreg.runtime.environment import MISSING, Promise
+from nbreg.runtime.evaluator import NULL
+from nbreg.runtime.library import function, refuse
+from nbreg.runtime.objects import RFormula
+from nbreg.runtime.values import Vector
+from nbreg.runtime.vectors import is_text
+
+
+def _with_powers(node: Node) -> Node:
+    """fixest reads `x^2` as the square, where `lm` would cross terms."""
+    if not is_operation(node):
+        return node
+    if isinstance(node, Chain):
+        if node.operators[0] == "^":
+            return replace(call("I", node), place=node.place)
+        return replace(node, operands=tuple(map(_with_powers, node.operands)))
+    return replace(node, inner=_with_powers(node.inner)) if isinstance(node, Group) else node
+
+
+def clustering(node: Node) -> Node:
+    """`~g`, from that, from `"g"`, from `c("g", "h")` or from a vector."""
+    parts = [without_tilde(node)]
+    if isinstance(node, Call) and node.function == "c":
+        parts = [argument.value for argument in node.arguments]
+    names = [Name(p.value, place=p.place) if isinstance(p, String) else p for p in parts]
+    return Prefix("~", joined("+", names), place=node.place)
+
+
+def _vcov_in_our_words(formula: Formula, vcov: Node) -> Node:
+    match vcov:
+        case String("cluster" | "twoway" as word):
+            ways = 2 if word == "twoway" else 1
+            if len(formula.effect_list) < ways:
+                raise NbregError(
+                    f'"{word}" clusters by the fixed effects. Name the clusters: `vcov = ~g`.',
+                    vcov.place,
+                )
+            return Prefix("~", joined("+", list(formula.effect_list[:ways])))
+        case Chain(("~",), (Name("cluster" | "twoway"), side)):
+            return Prefix("~", side)
+        case String("standard"):
+            return String("iid")
+    return vcov
+
+
+def _as_written(given: Promise | None) -> Promise | None:
+    """A variable that holds NULL, a formula or a word or two stands for them."""
+    if given is None or given.node == NULL:
+        return None
+    held = given.env.find_variable(given.node.name) if isinstance(given.node, Name) else MISSING
+    if held is None:
+        return None
+    if isinstance(held, RFormula):
+        return Promise(given.name, held.node, held.env)
+    if is_text(held) and len(held) <= 2:
+        words = [String(word, place=given.place) for word in held.labels()]
+        return Promise(given.name, words[0] if len(words) == 1 else call("c", *words), given.env)
+    return given
+
+
+def chosen_vcov(
+    formula: Formula, vcov: Promise | None, se: Promise | None, cluster: Promise | None
+) -> Promise | None:
+    """From any of fixest's three ways to ask."""
+    vcov, se, cluster = map(_as_written, (vcov, se, cluster))
+    if vcov and se:
+        raise NbregError("`vcov` and `se` both choose the standard errors. Keep one.", se.place)
+    vcov = vcov or se
+    if cluster is None:
+        return vcov and Promise("vcov", _vcov_in_our_words(formula, vcov.node), vcov.env)
+    if vcov and vcov.node not in (String("cluster"), String("twoway")):
+        raise NbregError(
+            "`vcov` and `cluster` both choose the standard errors. Keep one.", cluster.place
+        )
+    return Promise("vcov", clustering(cluster.node), cluster.env)
+
+
+def _refuse_varying_slopes(formula: Formula) -> None:
+    for effect in formula.effect_list:
+        if isinstance(effect, Index) and isinstance(effect.owner, Name):
+            unit = effect.owner.text
+            raise NbregError(
+                f"nbreg's `feols` absorbs no varying slopes. Write them as regressors, as in"
+                f" `y ~ factor({unit}):x | {unit}`.",
+                effect.place,
+            )
+
+
+def _untilded(given: Promise | None) -> Promise | None:
+    return given and Promise(given.name, without_tilde(given.node), given.env)
+
+
+@function("feols", ignore=("notes", "warn", "nthreads", "verbose"))
+def feols(
+    context: Context,
+    fml: Promise,
+    data: Promise | None = None,
+    vcov: Promise | None = None,
+    weights: Promise | None = None,
+    offset: Node | None = None,
+    subset: Promise | None = None,
+    *,
+    cluster: Promise | None = None,
+    se: Promise | None = None,
+) -> Fit:
+    written, env = two_sided(fml)
+    _refuse_varying_slopes(written)
+    formula = replace(
+        written,
+        regressors=_with_powers(written.regressors),
+        endogenous=written.endogenous and _with_powers(written.endogenous),
+        instruments=written.instruments and _with_powers(written.instruments),
+    )
+    formula = with_offset(formula, offset and without_tilde(offset))
+    vcov = chosen_vcov(formula, vcov, se, cluster)
+    if vcov and isinstance(vcov.node, Call | String) and read_vcov(vcov.node).kind == "NW":
+        raise NbregError(
+            "fixest's Newey-West is not implemented. Use `lm` with `vcov = NW(lag)`.", vcov.place
+        )
+    own = given(data=data, vcov=vcov, weights=_untilded(weights), subset=_untilded(subset))
+    return new_fit(context, env, Spec(formula, feols=True), own)
+
+
+def with_vcov(fit: fits.AnyFit, vcov: Promise | None) -> fits.AnyFit:
+    """The same estimates under the standard errors that `lm`'s `vcov` would name."""
+    if vcov is None:
+        return fit
+    model = fit.model
+    spec, frame = model.spec.with_options(model.sample.frame, options_of({"vcov": vcov}))
+    clusters = spec.vcov.clusters
+    if any(name not in frame for cluster in clusters for name in cluster.names):
+        current = current_frame(vcov.env, frame)
+        frame = current if current.index.equals(frame.index) else frame
+    sample = replace(model.sample, frame=with_outside(Scope(vcov.env), frame, clusters))
+    other = replace(model, sample=sample).with_vcov(spec.vcov)
+    if other.result.nobs != model.result.nobs:
+        raise NbregError(
+            "The clusters are missing in some rows of the fit. Give `vcov =` to `lm`, which"
+            " drops them."
+        )
+    return fits.with_model(fit, other)
+
+
+@function("coeftable", "se", "tstat", "pvalue")
+def coefficient_part(
+    context: Context,
+    object_: Fit | Summary,
+    vcov: Promise | None = None,
+    *,
+    cluster: Promise | None = None,
+) -> Any:
+    fit = object_ if isinstance(object_, Fit) else Fit(object_.model)
+    fit = with_vcov(fit, chosen_vcov(object_.model.spec.formula, vcov, None, cluster))
+    table = fits.coefficient_matrix(fit, fits.tidy_lines(fit), fit.model.reference)
+    if context.name == "coeftable":
+        return table
+    column = ["se", "tstat", "pvalue"].index(context.name) + 1
+    return Vector(table.values[:, column], names=table.names)
+
+
+refuse("i", advice='For dummies with a chosen baseline, write `relevel(factor(g), ref = "a")`.')
+refuse("felm", advice="For fixed effects, write `feols(y ~ x | id, data)`.")
+refuse(
+    "feglm",
+    "fepois",
+    advice="Use `glm` with the effects as `factor()`, or pyfixest in a Python cell.",
+)

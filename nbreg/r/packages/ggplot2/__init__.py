@@ -1,0 +1,1 @@
+"""ggplot2's grammar, drawn as Scenes."""

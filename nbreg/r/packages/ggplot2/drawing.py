@@ -1,0 +1,235 @@
+"""A ggplot as Scenes: one for each facet, with the legend on the last."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nbreg.errors import NbregError
+from nbreg.language.syntax import String
+from nbreg.r.graphics.device import MOST_PANELS, Sheet
+from nbreg.r.graphics.look import alike, turned
+from nbreg.r.packages.ggplot2 import layers
+from nbreg.r.packages.ggplot2.geoms import MARKS, Part
+from nbreg.r.packages.ggplot2.grammar import STYLES, Ggplot, Layer
+from nbreg.r.packages.ggplot2.layers import ALONG, FACET, Evaluated, computed, scale_name
+from nbreg.r.packages.ggplot2.orientation import upright
+from nbreg.r.packages.ggplot2.scales import Scale, fixed_styles
+from nbreg.r.packages.ggplot2.statistics import Setting
+from nbreg.report.scene import Axis, Legend, Mark, Scene
+from nbreg.runtime.context import Context
+from nbreg.runtime.library import function, method
+from nbreg.runtime.values import Value
+
+_MOST_KEYS = 20
+_MOST_GROUPS = 2_000
+_COMPUTED_LABELS = {
+    "histogram": {"y": "count"},
+    "bar": {"y": "count"},
+    "density": {"y": "density"},
+    "qq": {"x": "theoretical", "y": "sample"},
+}
+_JOINED = (
+    "line",
+    "path",
+    "step",
+    "smooth",
+    "ribbon",
+    "area",
+    "density",
+    "boxplot",
+    "function",
+    "qq_line",
+)
+
+
+def _default_label(name: str, evaluated: list[Evaluated]) -> str:
+    for each in evaluated:
+        if name in each.mapped and isinstance(each.mapped[name].node, String):
+            return ""  # a constant, which only names a line
+        if name in each.mapped:
+            written = computed(each.mapped[name]) or each.mapped[name]
+            return written.text.replace("..", "").strip("`")
+        if name in _COMPUTED_LABELS.get(each.layer.geom, {}):
+            return _COMPUTED_LABELS[each.layer.geom][name]
+    return ""
+
+
+def _scales(plot: Ggplot, evaluated: list[Evaluated]) -> dict[str, Scale]:
+    values: dict[str, list[Value]] = {"x": [], "y": []}
+    for each in evaluated:
+        for name, value in each.values.items():
+            if name.startswith(FACET) or scale_name(name) in (*ALONG, *STYLES):
+                values.setdefault(scale_name(name), []).append(value)
+    for name in plot.settings.get(("plot", "facets"), ()):
+        if FACET + name not in values:
+            raise NbregError(f"There is no column `{name}` to make facets from.")
+    return {
+        name: Scale(name, own, _default_label(name, evaluated), plot.settings)
+        for name, own in values.items()
+    }
+
+
+def _along(axis: str, tables: list[pd.DataFrame]) -> np.ndarray:
+    columns = [
+        table[name].to_numpy(float) for table in tables for name in ALONG[axis] if name in table
+    ]
+    return np.concatenate([np.empty(0), *columns])
+
+
+@dataclass(frozen=True)
+class _Built:
+    plot: Ggplot
+    evaluated: list[Evaluated]
+    scales: dict[str, Scale]
+    tables: list[pd.DataFrame]
+
+    @classmethod
+    def of(cls, context: Context, plot: Ggplot) -> _Built:
+        evaluated = [Evaluated.of(context, plot, layer) for layer in plot.layers]
+        scales = _scales(plot, evaluated)
+        raw = [each.table(scales) for each in evaluated]
+        low, high = sorted(scales["x"].ends(_along("x", raw)))
+        tables = []
+        for each, table in zip(evaluated, raw, strict=True):
+            if each.layer.geom in _JOINED and table["group"].nunique() > _MOST_GROUPS:
+                raise NbregError(f"A layer takes at most {_MOST_GROUPS:,} groups. Plot a subset.")
+            table = layers.complete(context, each.layer.geom, table)
+            table = layers.summarised(each, table, Setting(context, each.layer.fixed, (low, high)))
+            tables.append(layers.positioned(each.layer, table))
+        return cls(plot, evaluated, scales, tables)
+
+    def setting(self, name: str, default: Any = None) -> Any:
+        return self.plot.settings.get(("plot", name), default)
+
+    def _marks(self, layer: Layer, rows: pd.DataFrame, axes: tuple[Axis, Axis]) -> Iterator[Mark]:
+        styles = {}
+        for name in STYLES:
+            if name in rows:
+                styles[name] = self.scales[name].styles(rows[name].to_numpy())
+            elif layer.fixed.has(name):
+                styles[name] = fixed_styles(name, layer.fixed.get(name, Value))
+        parts: Iterable[tuple[Any, Sequence[Any]]]
+        if layer.geom in _JOINED:  # a line has one style, which is its first row's
+            groups = rows.groupby("group").indices.values()
+            parts = (
+                (own, [each[own[0] % len(each)] for each in styles.values()]) for own in groups
+            )
+        else:
+            parts = alike(len(rows), *styles.values())
+        for members, chosen in parts:
+            style = dict(zip(styles, chosen, strict=True))
+            yield from MARKS[layer.geom](Part(rows.iloc[members], style, axes))
+
+    @cached_property
+    def legends(self) -> list[list[Scale]]:
+        """Styles that show the same variable share a legend."""
+        by_variable: dict[str, list[Scale]] = {}
+        for name in STYLES:
+            if name in self.scales and len(self.scales[name].legend_entries()) <= _MOST_KEYS:
+                by_variable.setdefault(self.scales[name].default_label, []).append(
+                    self.scales[name]
+                )
+        return [] if self.setting("no legend") else list(by_variable.values())
+
+    def _keys(self, legend: list[Scale], axes: tuple[Axis, Axis]) -> Iterator[Mark]:
+        """Each layer is drawn once in each of its styles, at no position."""
+        prefix = f"{legend[0].label}: " if len(self.legends) > 1 else ""
+        for number, label in legend[0].legend_entries():
+            for layer, table in zip(self.plot.layers, self.tables, strict=True):
+                shown = [scale.aesthetic for scale in legend if scale.aesthetic in table]
+                if not shown or (legend[0].levels and number not in table[shown[0]].to_numpy()):
+                    continue
+                row = table.iloc[:1].drop(columns=list(STYLES), errors="ignore")
+                row = row.assign(**dict.fromkeys(ALONG["x"] + ALONG["y"], np.nan))
+                for mark in self._marks(layer, row.assign(**dict.fromkeys(shown, number)), axes):
+                    if mark.name not in ("outliers", "whiskers", "median"):
+                        yield replace(mark, name="key", label=prefix + label)
+
+    def facets(self) -> list[dict[str, float]]:
+        """The combinations of levels that occur."""
+        names = [name for name in self.scales if name.startswith(FACET)]
+        full = [table[names] for table in self.tables if set(names) <= set(table.columns)]
+        if not names or not full:
+            return [{}]
+        cells = pd.concat(full).dropna().drop_duplicates().sort_values(names)
+        if len(cells) > MOST_PANELS:
+            raise NbregError(f"At most {MOST_PANELS} facets fit. Use a variable with fewer values.")
+        return [dict(zip(names, cell, strict=True)) for cell in cells.to_numpy()] or [{}]
+
+    def _facet_title(self, facet: dict[str, float]) -> str:
+        levels = {name: self.scales[name].levels or [] for name in facet}
+        return ", ".join(
+            f"{name.removeprefix(FACET)} = {levels[name][int(code) - 1]}"
+            for name, code in facet.items()
+        )
+
+    def scene(self, facet: dict[str, float], with_legend: bool) -> Scene:
+        own = [_within(table, facet) for table in self.tables]
+
+        def axis(name: str) -> Axis:
+            is_free = self.setting("scales") in ("free", f"free_{name}")
+            return self.scales[name].axis(_along(name, own if is_free else self.tables))
+
+        axes = (axis("x"), axis("y"))
+        marks: list[Mark] = []
+        for layer, rows in zip(self.plot.layers, own, strict=True):
+            if len(rows):
+                marks += self._marks(layer, rows, axes)
+        for legend in self.legends if with_legend else ():
+            marks += self._keys(legend, axes)
+        if self.setting("flipped"):
+            axes = axes[::-1]
+            marks = [turned(mark) for mark in marks]
+        heading = self.legends[0][0].label if len(self.legends) == 1 else ""
+        return Scene(
+            "", *axes, marks, subtitle=self._facet_title(facet), legend=Legend("outside", heading)
+        )
+
+
+def _within(table: pd.DataFrame, facet: dict[str, float]) -> pd.DataFrame:
+    """A layer that lacks a facet's variable shows in every facet."""
+    for name, code in facet.items():
+        if name in table:
+            table = table[table[name] == code]
+    return table
+
+
+def scenes_of(context: Context, plot: Ggplot) -> list[Scene]:
+    built = _Built.of(context, upright(context, plot))
+    facets = built.facets()
+    scenes = [built.scene(facet, with_legend=facet is facets[-1]) for facet in facets]
+    title, subtitle, caption = (
+        plot.settings.get((name, "label"), "") for name in ("title", "subtitle", "caption")
+    )
+    subtitle = " · ".join(filter(None, [subtitle, scenes[0].subtitle]))
+    scenes[0] = replace(scenes[0], title=title, subtitle=subtitle)
+    scenes[-1] = replace(scenes[-1], caption=caption)
+    return scenes
+
+
+@method("print", Ggplot, invisible=True)
+@method("plot", Ggplot, invisible=True)
+def show(context: Context, x: Ggplot) -> None:
+    scenes = scenes_of(context, x)
+    square = len(scenes) if len(scenes) <= 3 else math.ceil(math.sqrt(len(scenes)))
+    context.show(Sheet.of(scenes, max(1, x.settings.get(("plot", "columns")) or square)))
+
+
+@function(
+    "grid.arrange", "ggarrange", "plot_grid", invisible=True, ignore=("top", "labels", "align")
+)
+def arrange(
+    context: Context, *plots: Ggplot, ncol: int | None = None, nrow: int | None = None
+) -> None:
+    scenes = [scene for plot in plots for scene in scenes_of(context, plot)]
+    if not scenes:
+        raise NbregError("Give the plots to arrange.")
+    columns = ncol or (math.ceil(len(scenes) / nrow) if nrow else 2)
+    context.show(Sheet.of(scenes, max(1, columns)))

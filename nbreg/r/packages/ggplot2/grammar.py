@@ -1,0 +1,194 @@
+"""A ggplot as it is written: data, mappings, layers and settings, joined by `+`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from nbreg.errors import NbregError, did_you_mean
+from nbreg.language.parser import parse
+from nbreg.model.fit import Fit
+from nbreg.r.graphics.look import Look, label_text
+from nbreg.runtime.context import Context
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function, method
+from nbreg.runtime.objects import RList, described
+
+_SYNONYMS = {
+    "color": "colour",
+    "col": "colour",
+    "pch": "shape",
+    "lty": "linetype",
+    "lwd": "linewidth",
+    "cex": "size",
+}
+STYLES = ("colour", "fill", "shape", "linetype", "size", "linewidth", "alpha")
+_COSMETIC = (
+    "na.rm", "show.legend", "stroke", "lineend", "hjust", "vjust", "angle", "fontface", "family",
+    "arrow", "outlier.colour", "outlier.color", "outlier.shape", "outlier.size", "outlier.alpha",
+    "notch", "varwidth", "fatten", "nudge_x", "nudge_y", "check_overlap",
+)  # fmt: skip
+# Each geom's own parameters, and the aesthetics that it can't do without.
+GEOMS = {
+    "point": ("", "x y"),
+    "jitter": ("width height", "x y"),
+    "line": ("", "x y"),
+    "path": ("", "x y"),
+    "step": ("", "x y"),
+    "text": ("label", "x y label"),
+    "smooth": ("method formula se level span fullrange method.args n", "x y"),
+    "hline": ("yintercept", "yintercept"),
+    "vline": ("xintercept", "xintercept"),
+    "abline": ("intercept slope", ""),
+    "segment": ("x y xend yend", "x y xend yend"),
+    "rect": ("", "xmin xmax ymin ymax"),
+    "ribbon": ("", "x ymin ymax"),
+    "area": ("", "x y"),
+    "errorbar": ("width height", "x ymin ymax"),
+    "linerange": ("", "x ymin ymax"),
+    "pointrange": ("", "x y ymin ymax"),
+    "histogram": ("bins binwidth breaks boundary center closed", "x"),
+    "density": ("bw adjust", "x"),
+    "bar": ("width", "x"),
+    "col": ("width", "x y"),
+    "boxplot": ("width", "y"),
+    "function": ("fun args n xlim geom", ""),
+    "qq": ("", "sample"),
+    "qq_line": ("", "sample"),
+}
+_REFERENCE_LINES = ("hline", "vline", "abline")
+
+
+def standard_name(name: str) -> str:
+    return _SYNONYMS.get(name, name)
+
+
+@dataclass(frozen=True)
+class Aesthetics:
+    mapped: Mapping[str, Promise] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Layer:
+    geom: str
+    mapped: Mapping[str, Promise]
+    data: RFrame | None
+    fixed: Look  # parameters, and styles that are set rather than mapped
+    inherits: bool = True
+
+
+@dataclass(frozen=True)
+class Settings:
+    """By keys such as ("x", "label") or ("colour", "values")."""
+
+    entries: Mapping[tuple[str, str], Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Ggplot:
+    data: RFrame | None
+    mapped: Mapping[str, Promise]
+    layers: tuple[Layer, ...] = ()
+    settings: Mapping[tuple[str, str], Any] = field(default_factory=dict)
+
+    def plus(self, part: object) -> Ggplot:
+        match part:
+            case None:
+                return self
+            case Layer():
+                return replace(self, layers=(*self.layers, part))
+            case Settings(entries):
+                return replace(self, settings={**self.settings, **entries})
+            case Aesthetics(mapped):
+                return replace(self, mapped={**self.mapped, **mapped})
+            case RList(items) if items:
+                return self.plus(items[0]).plus(RList(items[1:]) if items[1:] else None)
+        raise NbregError(
+            f"A plot takes layers such as `geom_point()`, and this is {described(part)}."
+        )
+
+
+@method("+", Ggplot, Layer, Settings)
+def add(left: object, right: object = None) -> Ggplot:
+    if not isinstance(left, Ggplot):
+        raise NbregError("Start with `ggplot()`, and put each `+` at the end of a line.")
+    return left.plus(right)
+
+
+@method("print", Layer, Settings)
+def print_part(x: object) -> None:
+    raise NbregError("This is a part of a plot. End the line before it with `+`.")
+
+
+@function("aes", "aes_string")
+def aes(context: Context, *dots: Promise) -> Aesthetics:
+    free = (name for name in "xy" if all(each.name != name for each in dots))
+    mapped = {}
+    for given in dots:
+        name = given.name or next(free, None)
+        if name is None:
+            raise NbregError("After `x` and `y`, name each mapping: `colour = g`.", given.place)
+        node = parse(label_text(given.value)) if context.name == "aes_string" else given.node
+        mapped[standard_name(name)] = Promise(name, node, given.env)
+    return Aesthetics(mapped)
+
+
+@function("ggplot")
+def ggplot(data: RFrame | None = None, mapping: Aesthetics | None = None) -> Ggplot:
+    return Ggplot(data, mapping.mapped if mapping else {})
+
+
+@method("ggplot", Fit)
+def ggplot_of_fit(context: Context, data: Fit, mapping: Aesthetics | None = None) -> Ggplot:
+    """Its data come with `.fitted`, `.resid` and so on."""
+    return ggplot(context.call("augment", data), mapping)
+
+
+@method("ggplot", Aesthetics)
+def ggplot_mapping_first(mapping: Aesthetics, data: RFrame | None = None) -> Ggplot:
+    return Ggplot(data, mapping.mapped)
+
+
+def _fixed(context: Context, geom: str, options: dict[str, Promise]) -> Look:
+    allowed = [*GEOMS[geom][0].split(), *STYLES, *_COSMETIC, "position", "stat"]
+    for name, given in options.items():
+        if standard_name(name) not in allowed:
+            advice = did_you_mean(name, allowed) or " A column goes inside `aes()`."
+            message = f"nbreg's `{context.name}` has no argument `{name}`.{advice}"
+            raise NbregError(message, given.place)
+        if name != "method.args":  # which is read as written
+            given.value  # noqa: B018 - evaluated now, as a loop may change its variables later
+    return Look({standard_name(name): given for name, given in options.items()})
+
+
+def geom(
+    context: Context,
+    mapping: Aesthetics | None = None,
+    data: RFrame | None = None,
+    *,
+    inherit_aes: bool = True,
+    **options: Promise,
+) -> Layer:
+    name = context.name.partition("_")[2].replace("errorbarh", "errorbar")
+    fixed = _fixed(context, name, options)
+    stat = fixed.get("stat", str)
+    if (name, stat) == ("bar", "identity"):
+        name = "col"
+    elif stat not in (None, {"bar": "count", "histogram": "bin"}.get(name, name), "identity"):
+        raise NbregError(f'nbreg has no `stat = "{stat}"`. Compute the values with `summarise`.')
+    inherits = inherit_aes and name not in _REFERENCE_LINES
+    return Layer(name, mapping.mapped if mapping else {}, data, fixed, inherits)
+
+
+function(*(f"geom_{name}" for name in GEOMS))(geom)
+function("geom_errorbarh", "stat_smooth", "stat_function", "stat_qq", "stat_qq_line")(geom)
+
+
+@function("annotate")
+def annotate(context: Context, geom: str, **options: Promise) -> Layer:
+    if geom not in GEOMS:
+        raise NbregError(f'nbreg can\'t annotate with "{geom}". Use "text", "point" or "segment".')
+    mapped = {name: options.pop(name) for name in GEOMS[geom][1].split() if name in options}
+    return Layer(geom, mapped, RFrame.of({}), _fixed(context, geom, options), inherits=False)

@@ -1,0 +1,218 @@
+"""One layer's table of numbers: its mappings evaluated, its statistic computed, its bars placed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nbreg.errors import NbregError, count, listing, one_of
+from nbreg.language.syntax import Call, Node
+from nbreg.r.base.grouping import Grouping
+from nbreg.r.packages.ggplot2.grammar import GEOMS, STYLES, Ggplot, Layer
+from nbreg.r.packages.ggplot2.scales import Scale, is_discrete
+from nbreg.r.packages.ggplot2.statistics import STATISTICS, Setting
+from nbreg.runtime.coercion import as_factor, flat, numbers
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.values import Value
+from nbreg.runtime.vectors import as_words, lined_up
+
+ALONG = {
+    "x": ("x", "xend", "xintercept", "xmin", "xmax"),
+    "y": ("y", "yend", "yintercept", "ymin", "ymax"),
+}
+FACET = "facet "  # before a variable's name
+_PLACING = (*ALONG["x"], *ALONG["y"], "intercept", "slope", "label")
+_COMPUTED = ("count", "density", "prop")
+_STACKED = ("histogram", "bar", "col", "area")
+_WIDTHS = {"bar": 0.9, "col": 0.9, "errorbar": 0.3, "boxplot": 0.75}
+_JITTER = 0.4
+
+
+def scale_name(aesthetic: str) -> str:
+    return next((axis for axis, names in ALONG.items() if aesthetic in names), aesthetic)
+
+
+def computed(given: Promise) -> Node | None:
+    """What is to be made of a statistic's results, from `after_stat(density)` or `..density..`."""
+    node = given.node
+    if isinstance(node, Call) and node.function in ("after_stat", "stat") and node.arguments:
+        return node.arguments[0].value
+    return node if set(node.names) & {f"..{name}.." for name in _COMPUTED} else None
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    layer: Layer
+    mapped: Mapping[str, Promise]
+    values: dict[str, Value]  # all of one length
+
+    @classmethod
+    def of(cls, context: Context, plot: Ggplot, layer: Layer) -> Evaluated:
+        data = plot.data if layer.data is None else layer.data
+        everything = {**plot.mapped, **layer.mapped} if layer.inherits else layer.mapped
+        mapped = {name: each for name, each in everything.items() if not layer.fixed.has(name)}
+        if layer.geom == "function":  # which needs the range of x, and nothing else
+            mapped = {name: each for name, each in mapped.items() if name != "y"}
+        values = {
+            name: _column(context, given, data)
+            for name, given in mapped.items()
+            if computed(given) is None
+        }
+        rows = 0
+        if data is not None and values:
+            rows = len(data)
+            for name in plot.settings.get(("plot", "facets"), ()):
+                if name in data:
+                    values[FACET + name] = as_factor(data.column(name))
+        values |= {
+            name: flat(layer.fixed.get(name, Value)) for name in _PLACING if layer.fixed.has(name)
+        }
+        lacking = [f"`{name}`" for name in GEOMS[layer.geom][1].split() if name not in values]
+        if lacking:
+            raise NbregError(f"`geom_{layer.geom}` needs {listing(lacking)}, inside `aes()`.")
+        return cls(layer, mapped, _recycled(values, rows))
+
+    def _divides(self, name: str) -> bool:
+        """Every discrete mapping divides the rows into groups, unless `group` says how."""
+        if name == "group" or name.startswith(FACET):
+            return True
+        return "group" not in self.values and name != "label" and is_discrete(self.values[name])
+
+    def table(self, scales: Mapping[str, Scale]) -> pd.DataFrame:
+        columns: dict[str, Any] = {}
+        if self.layer.geom == "abline":
+            columns = {"intercept": 0.0, "slope": 1.0}
+        for name, value in self.values.items():
+            if scale_name(name) in scales:
+                columns[name] = scales[scale_name(name)].numbers(value)
+            elif name != "group":
+                columns[name] = as_words(value) if name == "label" else numbers(value)
+        keys = [value for name, value in self.values.items() if self._divides(name)]
+        size = max(map(len, self.values.values()), default=1)
+        return pd.DataFrame({**columns, "group": Grouping.of(keys, size).codes})
+
+
+def _column(context: Context, given: Promise, data: RFrame | None) -> Value:
+    if given.is_evaluated:
+        return flat(as_atomic(given.value))
+    scope = given.env if data is None else context.within(data, given.env)
+    scope = context.within({".data": data}, scope)
+    value = flat(as_atomic(context.session.library.as_r(context.evaluate(given.node, scope))))
+    return value if data is None else lined_up(value, data.index)
+
+
+def _recycled(values: dict[str, Value], rows: int) -> dict[str, Value]:
+    size = max([rows, *map(len, values.values())]) if all(map(len, values.values())) else 0
+    for name, value in values.items():
+        if len(value) not in (1, size):
+            raise NbregError(
+                f"`{name}` has {count(len(value), 'value')}, and the layer has {size:,} rows."
+                " Give one value, or one for each row."
+            )
+    return {
+        name: value.take(np.arange(size) % max(1, len(value))) for name, value in values.items()
+    }
+
+
+def facet_columns(table: pd.DataFrame) -> list[str]:
+    return [name for name in table.columns if name.startswith(FACET)]
+
+
+def complete(context: Context, geom: str, table: pd.DataFrame) -> pd.DataFrame:
+    needed = [
+        name for name in (*GEOMS[geom][1].split(), "weight") if name in table and name != "label"
+    ]
+    kept = np.isfinite(table[needed].to_numpy(dtype=float)).all(axis=1)
+    if geom in ("line", "path") or kept.all():  # a gap breaks a line
+        return table
+    context.note(
+        f"`geom_{geom}` leaves out {count(int((~kept).sum()), 'row')} with values that are missing"
+        " or outside the limits."
+    )
+    return table.iloc[np.flatnonzero(kept)]
+
+
+def summarised(evaluated: Evaluated, table: pd.DataFrame, setting: Setting) -> pd.DataFrame:
+    """Each group's statistic, with the styles that are the same throughout the group."""
+    statistic = STATISTICS.get(evaluated.layer.geom)
+    if statistic is None or table.empty:
+        return table
+    carried = ["group", *facet_columns(table), *(name for name in STYLES if name in table)]
+    parts = []
+    for _, rows in table.groupby("group"):
+        constant = {name: rows[name].iloc[0] for name in carried if rows[name].nunique() <= 1}
+        parts.append(statistic(rows, setting).assign(**constant))
+    result = pd.concat(parts, ignore_index=True)
+    given = evaluated.mapped.get("y")
+    formula = None if given is None else computed(given)
+    if formula is not None:
+        known = {name: result[name].to_numpy() for name in _COMPUTED if name in result}
+        scope = setting.context.within(known | {f"..{name}..": known[name] for name in known})
+        result["y"] = numbers(as_atomic(setting.context.evaluate(formula, scope)))
+    return result
+
+
+def _resolution(values: pd.Series[float]) -> float:
+    gaps = np.diff(np.unique(values.dropna()))
+    return float(gaps.min()) if len(gaps) else 1.0
+
+
+def _jittered(layer: Layer, table: pd.DataFrame) -> pd.DataFrame:
+    """By a generator of its own, which leaves the script's random numbers alone."""
+    noise = np.random.default_rng(0).uniform(-1, 1, (2, len(table)))
+    across = layer.fixed.get("width", float, _JITTER * _resolution(table["x"]))
+    up = layer.fixed.get("height", float, _JITTER * _resolution(table["y"]))
+    return table.assign(x=table["x"] + across * noise[0], y=table["y"] + up * noise[1])
+
+
+def _stacked(table: pd.DataFrame, position: str) -> pd.DataFrame:
+    """The first group lies on top, and what is negative piles downwards."""
+    if position not in ("stack", "fill"):
+        return table.assign(ymin=np.minimum(table["y"], 0), ymax=np.maximum(table["y"], 0))
+    table = table.sort_values("group", ascending=False, kind="stable")
+    piles = table["y"].groupby(
+        [*(table[name] for name in ["x", *facet_columns(table)]), table["y"] < 0], dropna=False
+    )
+    totals = piles.transform("sum").abs() if position == "fill" else 1
+    tops = piles.cumsum()
+    return table.assign(ymin=(tops - table["y"]) / totals, ymax=tops / totals, y=tops / totals)
+
+
+def _dodged(table: pd.DataFrame) -> pd.DataFrame:
+    sharing = table.groupby(["x", *facet_columns(table)], dropna=False)["group"]
+    widths = table["width"] / sharing.transform("nunique")
+    offsets = (sharing.rank("dense") - 0.5) * widths - table["width"] / 2
+    return table.assign(x=table["x"] + offsets, width=widths)
+
+
+def positioned(layer: Layer, table: pd.DataFrame) -> pd.DataFrame:
+    geom = layer.geom
+    usual = (
+        "stack"
+        if geom in _STACKED
+        else {"jitter": "jitter", "boxplot": "dodge"}.get(geom, "identity")
+    )
+    position = layer.fixed.get("position", str, usual).removesuffix("2")
+    allowed = ["stack", "fill", "dodge"] if geom in _STACKED else ["jitter", "dodge"]
+    one_of("position", position, [*allowed, "identity"])
+    if table.empty or "x" not in table:
+        return table
+    if position == "jitter":
+        return _jittered(layer, table)
+    if "width" not in table and (geom in _WIDTHS or position == "dodge"):
+        width = _WIDTHS.get(geom, 0.3) * _resolution(table["x"])
+        table = table.assign(width=layer.fixed.get("width", float, width))
+    if position == "dodge":
+        table = _dodged(table)
+    if geom in _STACKED:
+        table = _stacked(table, position)
+    if "width" not in table:
+        return table
+    return table.assign(xmin=table["x"] - table["width"] / 2, xmax=table["x"] + table["width"] / 2)

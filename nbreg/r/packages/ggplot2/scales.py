@@ -1,0 +1,174 @@
+"""From the values that are mapped to an aesthetic, in all layers, to positions and styles."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.estimate.descriptive import pretty
+from nbreg.r.graphics.colours import blend, colours_of, hues
+from nbreg.r.graphics.coordinates import date_ticks, level_ticks
+from nbreg.r.graphics.device import Ticks, limited, log_ticks, logarithms
+from nbreg.r.graphics.look import DASHES, dashes_of
+from nbreg.report.numbers import brief
+from nbreg.report.scene import GREY, PALETTE, Axis
+from nbreg.runtime.coercion import as_factor, numbers
+from nbreg.runtime.spelling import sort_key
+from nbreg.runtime.values import Factor, Value
+from nbreg.runtime.vectors import as_words, is_factor, names_of
+
+_GRADIENT = ("#132b43", "#56b1f7")
+_SHADES = 32
+_SHAPES = (16, 17, 15, 3, 7, 8)
+_LEVEL_MARGIN = 0.6
+
+
+def is_discrete(value: Value) -> bool:
+    return isinstance(value, Factor) or value.kind == "logical"
+
+
+def fixed_styles(aesthetic: str, value: Value) -> list[Any]:
+    """Styles as they are written outside `aes`, or in a manual scale."""
+    if aesthetic in ("colour", "fill"):
+        return colours_of(value)
+    if aesthetic == "linetype":
+        return [dashes_of(word) for word in as_words(value).tolist()]
+    if aesthetic == "shape" and isinstance(value, Factor):
+        return [_SHAPES[0]]
+    return list(np.nan_to_num(numbers(value)).tolist())
+
+
+@dataclass(frozen=True)
+class Scale:
+    aesthetic: str
+    values: Sequence[Value]
+    default_label: str
+    settings: Mapping[tuple[str, str], Any]
+
+    def setting(self, name: str, default: Any = None) -> Any:
+        return self.settings.get((self.aesthetic, name), default)
+
+    @property
+    def label(self) -> str:
+        return str(self.setting("label", self.default_label))
+
+    @cached_property
+    def levels(self) -> list[str] | None:
+        """Those that occur, in the order of the factors or else of the alphabet."""
+        discrete = [value for value in self.values if is_discrete(value)]
+        if not discrete:
+            return None
+        if isinstance(self.setting("limits"), Factor):
+            return list(as_words(self.setting("limits")).tolist())
+        found = (as_factor(value).without_unused().levels for value in discrete)
+        levels = list(dict.fromkeys(level for part in found for level in part))
+        return levels if any(map(is_factor, discrete)) else sorted(levels, key=sort_key)
+
+    def measured(self, values: np.ndarray) -> np.ndarray:
+        return logarithms(values) if self.setting("log") else values
+
+    @property
+    def limits(self) -> np.ndarray:
+        """NaN where the data decide."""
+        given = self.setting("limits")
+        if not isinstance(given, np.ndarray):
+            return np.full(2, np.nan)
+        if given.size != 2:
+            raise NbregError("The limits of an axis must be two numbers, as in `xlim(0, 10)`.")
+        return self.measured(given)
+
+    def numbers(self, value: Value) -> np.ndarray:
+        """Levels count from 1. As in ggplot, what lies outside the limits is missing."""
+        if self.levels is not None and is_discrete(value):
+            return (
+                as_factor(value)
+                .with_levels(self.levels)
+                .spread(np.arange(1.0, len(self.levels) + 1))
+            )
+        values = self.measured(numbers(value).ravel())
+        low, high = self.limits[::-1] if self.limits[0] > self.limits[1] else self.limits
+        return np.where((values < low) | (values > high), np.nan, values)
+
+    def ends(self, values: np.ndarray) -> np.ndarray:
+        finite = values[np.isfinite(values)]
+        found = [finite.min(), finite.max()] if len(finite) else [0.0, 1.0]
+        return np.where(np.isnan(self.limits), found, self.limits)
+
+    def _named(self, ticks: Ticks) -> Ticks:
+        labels = self.setting("labels")
+        if labels is None:
+            return ticks
+        words = as_words(labels).tolist()
+        by_tick = dict(zip(names_of(labels) or [word for _, word in ticks], words, strict=False))
+        return [(place, by_tick.get(word, word)) for place, word in ticks]
+
+    def axis(self, values: np.ndarray) -> Axis:
+        if self.levels is not None:
+            last = len(self.levels) + _LEVEL_MARGIN
+            return Axis(self.label, 1 - _LEVEL_MARGIN, last, self._named(level_ticks(self.levels)))
+        zoom = self.setting("zoom")
+        axis = limited(self.label, self.ends(values) if zoom is None else self.measured(zoom))
+        if self.setting("breaks") is not None:
+            breaks = numbers(self.setting("breaks"))
+            ticks: Ticks = list(zip(self.measured(breaks), map(brief, breaks), strict=True))
+            return replace(axis, ticks=self._named(ticks))
+        if self.values and self.values[0].kind == "date":
+            return replace(axis, ticks=date_ticks(self.ends(values)))
+        return replace(axis, ticks=log_ticks(axis)) if self.setting("log") else axis
+
+    @cached_property
+    def _range(self) -> np.ndarray:
+        return self.ends(np.concatenate([self.numbers(value) for value in self.values]))
+
+    def legend_entries(self) -> Ticks:
+        """The numbers that the legend explains, with their labels."""
+        if self.levels is not None:
+            return self._named(level_ticks(self.levels))
+        low, high = self._range
+        return [(each, brief(each)) for each in pretty(low, high, 4) if low <= each <= high]
+
+    @cached_property
+    def _palette(self) -> list[Any]:
+        size = len(self.levels or ())
+        manual = self.setting("values")
+        if manual is None:
+            palettes: dict[str, Any] = {
+                "shape": _SHAPES,
+                "linetype": list(DASHES.values()),
+                "size": np.linspace(2, 5, size),
+                "linewidth": np.linspace(0.5, 2, size),
+                "alpha": np.linspace(0.2, 1, size),
+            }
+            colours = PALETTE if size <= len(PALETTE) else hues(size, saturation=0.7, value=0.8)
+            return list(palettes.get(self.aesthetic, colours))
+        styles = fixed_styles(self.aesthetic, manual)
+        if manual.names is not None and set(names_of(manual) or ()) & set(self.levels or ()):
+            by_level = dict(zip(names_of(manual) or (), styles, strict=True))
+            return [by_level.get(level, self.style(np.nan)) for level in self.levels or ()]
+        if len(styles) < size:
+            raise NbregError(f"The manual scale has {len(styles)} values, and needs {size}.")
+        return styles
+
+    def style(self, number: float) -> Any:
+        if np.isnan(number):
+            return {"colour": GREY, "fill": GREY, "linetype": ()}.get(self.aesthetic, 0)
+        if self.levels is not None:
+            return self._palette[(int(number) - 1) % len(self._palette)]
+        low, high = self._range
+        share = round((number - low) / (high - low) * _SHADES) / _SHADES if high > low else 0.5
+        if self.aesthetic in ("colour", "fill"):
+            return blend(*_GRADIENT, share)
+        if self.aesthetic in ("shape", "linetype"):
+            name = self.default_label
+            raise NbregError(f"`{name}` is numeric, and a {self.aesthetic} needs `factor({name})`.")
+        return 0.1 + 0.9 * share if self.aesthetic == "alpha" else 1 + 5 * share**0.5
+
+    def styles(self, numbers: np.ndarray) -> list[Any]:
+        distinct, codes = np.unique(numbers, return_inverse=True)
+        known = [self.style(number) for number in distinct]
+        return [known[code] for code in codes]

@@ -1,0 +1,105 @@
+"""Average partial effects: nbreg's `margins`, and marginaleffects' `avg_slopes`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from nbreg.design.variables import RECODINGS, function_name
+from nbreg.errors import NbregError, did_you_mean
+from nbreg.estimate.distributions import NORMAL
+from nbreg.inference import margins as marginal
+from nbreg.model.fit import Fit
+from nbreg.r.packages.broom import ESTIMATES, frame_of
+from nbreg.r.stats.models import accessors
+from nbreg.r.stats.models.covariances import with_covariance
+from nbreg.r.tables import results
+from nbreg.report.table import Table
+from nbreg.runtime.convert import from_python, to_python
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function, method
+from nbreg.runtime.objects import RList
+from nbreg.runtime.values import text
+
+
+def _table(fit: Fit, names: list[str], lines: np.ndarray, symbol: str, level: float) -> Table:
+    return replace(
+        results.estimates_table(names, lines, symbol, level),
+        title=f"Average marginal effects on {fit.model.spec.formula.response.text}",
+        notes=[accessors.errors_note(fit)],
+    )
+
+
+def _row_label(key: Any, variables: Sequence[object]) -> str:
+    """Where `at` has several values, a key holds the term and then those values."""
+    if not variables:
+        return str(key)
+    name, *values = key
+    texts = [f"{value:g}" if isinstance(value, float) else str(value) for value in values]
+    settings = (f"{each} = {value}" for each, value in zip(variables, texts, strict=True))
+    return f"{name} at {', '.join(settings)}"
+
+
+@function("margins")
+def margins(
+    fit: Fit, at: RList | None = None, level: float = 0.95, *, vcov: Promise | None = None
+) -> RFrame:
+    fit = with_covariance(fit, vcov)
+    settings = None if at is None else to_python(at)
+    found = marginal.margins(fit, settings, level)
+    names = [_row_label(key, found.index.names[1:]) for key in found.index]
+    table = _table(fit, names, found.to_numpy().T, fit.model.reference.symbol, level)
+    frame: RFrame = from_python(found)
+    return frame.with_attributes(**{"class": ("margins", "data.frame"), "display": table})
+
+
+@method("summary", "margins")
+def margins_summary(object_: RFrame) -> RFrame:
+    return object_
+
+
+def _term(change: marginal.Change) -> str:
+    """`factor(g)` goes under the name of g."""
+    is_recoded = function_name(change.node) in RECODINGS and len(change.node.names) == 1
+    return change.node.names[0] if is_recoded else marginal.plain_name(change.node)
+
+
+@function("avg_slopes")
+def avg_slopes(
+    model: Fit,
+    *,
+    variables: list[str] | None = None,
+    type_: Literal["response", "link"] = "response",
+    vcov: Promise | None = None,
+    conf_level: float = 0.95,
+) -> RFrame:
+    """In the order of the variables' names, and on the normal distribution, as in R."""
+    fit = model if vcov is None or to_python(vcov.value) is True else with_covariance(model, vcov)
+    if not fit.model.result.kept.all():
+        raise NbregError("The model has an aliased term. Drop it, or use `margins`.")
+    changes = marginal.Changes(fit.model, on_link=type_ == "link").of_all()
+    regressors = {name for variable in fit.model.design.parts for name in variable.names}
+    changes = [each for each in changes if regressors & set(each.node.names)]  # not an offset's
+    known = [_term(change) for change in changes]
+    for name in variables or ():
+        if name not in known:
+            raise NbregError(f"The model has no variable `{name}`.{did_you_mean(name, known)}")
+    changes = [each for each in changes if variables is None or _term(each) in variables]
+    changes.sort(key=_term)
+    gradients = np.array([change.effect.gradients[0] for change in changes])
+    errors = fit.model.covariance.standard_errors(gradients.reshape(-1, fit.model.design.width))
+    lines = NORMAL.tidy(np.array([change.value for change in changes]), errors, conf_level)
+    terms = [_term(change) for change in changes]
+    contrasts = ["dY/dX" if c.level is None else f"{c.level} - {c.baseline}" for c in changes]
+    columns = {"term": text(terms), "contrast": text(contrasts)}
+    columns |= dict(zip(ESTIMATES[:4], lines[:4], strict=True))
+    columns |= {"s.value": -np.log2(lines[3]), **dict(zip(ESTIMATES[4:], lines[4:], strict=True))}
+    names = [t if c == "dY/dX" else f"{t}: {c}" for t, c in zip(terms, contrasts, strict=True)]
+    table = _table(fit, names, lines, "z", conf_level)
+    return frame_of(columns).with_attributes(
+        **{"class": ("margins", "data.frame"), "display": table}
+    )

@@ -1,0 +1,1 @@
+"""The plm package."""

@@ -1,0 +1,215 @@
+"""sandwich: covariances that are robust to heteroskedasticity and to clustering."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+
+from nbreg.design.frame import taken
+from nbreg.design.groups import coded_group, group_parts
+from nbreg.design.variables import evaluate
+from nbreg.errors import NbregError, count
+from nbreg.estimate import covariance
+from nbreg.estimate.result import Result
+from nbreg.model.fit import Fit
+from nbreg.model.vcov import Robust, cluster_terms
+from nbreg.r.stats.models import fits
+from nbreg.r.stats.models.fitting import current_frame
+from nbreg.r.stats.models.formulas import right_side
+from nbreg.r.stats.models.scope import Scope, with_outside
+from nbreg.runtime.coercion import as_factor, grouping
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic, as_list
+from nbreg.runtime.environment import Environment, Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import RFormula, RList
+from nbreg.runtime.values import Value, Vector
+from nbreg.runtime.vectors import lined_up
+
+Correction = Literal["HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5"]
+
+# The power of 1 - h that divides each squared residual, given h and h over its mean.
+_LEVERAGE_POWERS: dict[str, Callable[[np.ndarray], np.ndarray | float]] = {
+    "HC2": lambda relative: 1.0,
+    "HC3": lambda relative: 2.0,
+    "HC4": lambda relative: np.minimum(4, relative),
+    "HC4m": lambda relative: np.minimum(1, relative) + np.minimum(1.5, relative),
+    "HC5": lambda relative: np.minimum(relative, max(4, 0.7 * relative.max())) / 2,
+}
+
+
+def for_sandwich(context: Context, fit: Fit) -> Result:
+    if "fixest" in fits.r_classes(fit):
+        raise NbregError(
+            f"`{context.name}` is for `lm`, `glm` and `ivreg`. Give this model its `vcov =` when"
+            " you fit it."
+        )
+    if fit.model.spec.errors:
+        raise NbregError(
+            f"`{context.name}` doesn't take {fit.model.result.description}. Give the model its"
+            " `vcov =` when you fit it."
+        )
+    return fit.model.result
+
+
+def from_meat(fit: Fit, meat: np.ndarray) -> Vector:
+    """`meat` is in the coordinates of `orthonormal_columns`."""
+    root = fit.model.result.bread_root
+    return fits.square(fit, root @ meat @ root.T)
+
+
+def _leverage(fit: Fit) -> np.ndarray:
+    """With instruments, AER takes the diagonal of the matrix that turns y into Xb."""
+    result = fit.model.result
+    if not result.first_stages:
+        Robust("HC3").compute(result, fit.model.sample, as_fixest=False)  # refuses leverage 1
+        return result.leverage
+    if result.problem.weights is not None:
+        raise NbregError('A weighted `ivreg` has no leverages. Write `type = "HC1"`.')
+    rotated = result.problem.x.times(result.bread_root)
+    return np.asarray(np.vecdot(rotated, result.orthonormal_columns()))
+
+
+def heteroskedastic(fit: Fit, kind: str) -> Vector:
+    result = fit.model.result
+    if kind in ("HC0", "HC1") or (kind in covariance.HC_SCALES and not result.first_stages):
+        return fits.square(fit, Robust(kind).compute(result, fit.model.sample, False).matrix)
+    squares = result.score_factors**2
+    if kind == "const":
+        squares = np.full(result.nobs, squares.sum() / result.df_resid)
+    else:
+        leverage = _leverage(fit)
+        squares /= (1 - leverage) ** _LEVERAGE_POWERS[kind](leverage / leverage.mean())
+    columns = result.orthonormal_columns()
+    return from_meat(fit, (columns.T * squares) @ columns)
+
+
+@function("vcovHC")
+def vcov_hc(context: Context, x: Fit, type_: Correction = "HC3") -> Vector:
+    for_sandwich(context, x)
+    return heteroskedastic(x, "HC0" if type_ == "HC" else type_)
+
+
+@function("sandwich")
+def sandwich(context: Context, x: Fit, *, adjust: bool = False) -> Vector:
+    return vcov_hc(context, x, "HC1" if adjust else "HC0")
+
+
+@function("hccm")
+def hccm(
+    context: Context, model: Fit, type_: Literal["hc3", "hc0", "hc1", "hc2", "hc4"] = "hc3"
+) -> Vector:
+    for_sandwich(context, model)
+    model.model.require("least_squares", "`hccm`", "Use `vcovHC`.")
+    return heteroskedastic(model, type_.upper())
+
+
+def _scale_of_scores(fit: Fit) -> float:
+    """sandwich divides a glm's scores by this estimate of the dispersion."""
+    result = fit.model.result
+    family = fit.model.spec.family
+    if family is None or not family.estimates_dispersion or result.working_weights is None:
+        return 1.0
+    return float((result.score_factors**2).sum() / result.working_weights.sum())
+
+
+@function("estfun")
+def estfun(context: Context, x: Fit) -> Vector:
+    columns = fits.listed(x, complete=False)
+    scores = for_sandwich(context, x).scores[:, columns] / _scale_of_scores(x)
+    table = fits.by_counted_row(x.model, scores)
+    table.columns = tuple(fits.names_at(x, columns))
+    return table
+
+
+@function("bread")
+def bread(context: Context, x: Fit) -> Vector:
+    return fits.square(x, for_sandwich(context, x).bread * x.nobs * _scale_of_scores(x))
+
+
+def _of_formula(fit: Fit, formula: RFormula, env: Environment) -> list[Value]:
+    sample = fit.model.sample
+    terms = cluster_terms(right_side(formula.node))
+    # As in R the data are read again, unless they have changed rows and the old ones will do.
+    frame = current_frame(env, sample.frame)
+    had_all = all(name in sample.frame for term in terms for name in term.names)
+    if had_all and not frame.index.equals(sample.frame.index):
+        frame = sample.frame
+    frame = with_outside(Scope(env), frame, terms)
+    parts = {part: evaluate(part, frame, None) for term in terms for part in group_parts(term)}
+    if frame.index.equals(sample.frame.index):
+        rows = sample.positions
+    else:
+        rows = frame.index.get_indexer(sample.index)
+    values = {part: taken(value, rows) for part, value in parts.items()}
+    if any(value.missing().any() for value in values.values()):
+        return list(values.values())
+    return [coded_group(term, values) for term in terms]
+
+
+def on_counted_rows(fit: Fit, value: Value, what: str) -> Value:
+    """From a value for each row of the data, or for each row that was fitted."""
+    sample = fit.model.sample
+    value = lined_up(value, sample.index)
+    if len(value) != len(sample):
+        if len(value) != len(sample.frame):
+            raise NbregError(
+                f"`{what}` has {count(len(value), 'value')}, and the fit has"
+                f" {count(len(sample), 'row')}. Give one for each."
+            )
+        value = value.take(sample.rows)
+    if sample.counted is not None:
+        value = value.take(sample.counted)
+    if value.missing().any():
+        raise NbregError(
+            f"`{what}` is missing in some rows of the fit. Leave those rows out of it, or give"
+            " `vcov =` to `lm`, which drops them."
+        )
+    return value
+
+
+def clusterings(fit: Fit, cluster: Promise | None) -> list[np.ndarray]:
+    """Codes from 0, in the order of the sorted clusters. With none given, each row is its own."""
+    given: Any = None if cluster is None else cluster.value
+    if cluster is None or given is None:
+        return [np.arange(fit.nobs)]
+    if isinstance(given, RFormula):
+        values = _of_formula(fit, given, cluster.env)
+    else:
+        items = as_list(given).items if isinstance(given, RFrame | RList) else [given]
+        values = [as_atomic(item) for item in items]
+    counted = (on_counted_rows(fit, each, "cluster") for each in values)
+    groups = [as_factor(grouping(each)).without_unused() for each in counted]
+    if len(groups) > 2:
+        raise NbregError("Clusters go one or two ways. Name at most two variables.", cluster.place)
+    if min(len(group.keys) for group in groups) < 2:
+        raise NbregError("There is only one cluster. Cluster by another variable.", cluster.place)
+    return [group.codes.astype(np.intp) for group in groups]
+
+
+@function("vcovCL")
+def vcov_cl(
+    context: Context,
+    x: Fit,
+    cluster: Promise | None = None,
+    type_: Literal["HC1", "HC0"] | None = None,
+    *,
+    cadjust: bool = True,
+) -> Vector:
+    """By default, only least squares gets the factor (n - 1)/(n - k)."""
+    result = for_sandwich(context, x)
+    codes = clusterings(x, cluster)
+    matrix = covariance.clustered(result, codes, as_fixest=False).matrix
+    correction = (result.nobs - 1) / result.df_resid
+    if not fits.is_glm(x):
+        matrix /= correction
+    if type_ == "HC1" or (type_ is None and fits.r_classes(x) == ("lm",)):
+        matrix *= correction
+    if not cadjust:
+        if len(codes) > 1:
+            raise NbregError("`cadjust = FALSE` is implemented for one way of clustering only.")
+        matrix *= codes[0].max() / (codes[0].max() + 1)
+    return fits.square(x, matrix)

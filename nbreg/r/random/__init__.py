@@ -1,1 +1,0 @@
-"""Random numbers that are R's own after `set.seed`."""

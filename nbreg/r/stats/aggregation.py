@@ -1,0 +1,214 @@
+"""A function applied to each group of rows: `tapply`, `aggregate`, `ave` and `by`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.r.base.grouping import Grouping, scattered
+from nbreg.r.base.tabulation import cell_numbers, require_two_dimensions
+from nbreg.r.packages.dplyr.grouped import with_groups
+from nbreg.r.stats.variables import paired, require_one_length, variables_of
+from nbreg.runtime.context import Callback, Context
+from nbreg.runtime.convert import as_atomic, as_list, matrix, named
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function, method
+from nbreg.runtime.objects import Builtin, RFormula, RList
+from nbreg.runtime.values import Factor, Value, Vector
+from nbreg.runtime.vectors import as_groups, concatenated, names_of, pick, shaped_like
+
+
+def _keys(index: object, prefix: str = "Group.") -> dict[str, Value]:
+    """One grouping variable, or a list of them."""
+    if not isinstance(index, RList | RFrame):
+        return {f"{prefix}1": as_atomic(index)}
+    parts = as_list(index)
+    titles = parts.names or [""] * len(parts)
+    return {
+        title or f"{prefix}{at + 1}": as_atomic(item)
+        for at, (title, item) in enumerate(zip(titles, parts.items, strict=True))
+    }
+
+
+@dataclass(frozen=True)
+class _Cells:
+    """The combinations of levels that occur, the first key varying fastest."""
+
+    factors: list[Factor]
+    rows: np.ndarray  # those in which no key is missing
+    grouping: Grouping  # of those rows
+
+    @classmethod
+    def of(cls, keys: dict[str, Value], size: int) -> _Cells:
+        factors = [as_groups(key) for key in keys.values()]
+        gaps = [np.zeros(size, dtype=bool), *(factor.missing() for factor in factors)]
+        rows = np.flatnonzero(~np.any(gaps, axis=0))
+        known = [factor.take(rows) for factor in reversed(factors)]
+        return cls(factors, rows, Grouping.of(known, len(rows)))
+
+    @property
+    def firsts(self) -> np.ndarray:
+        return np.asarray(self.rows[self.grouping.firsts])
+
+    def applied(
+        self, context: Context, apply: Callback, whole: Any, dots: Sequence[Promise]
+    ) -> list[Any]:
+        if isinstance(whole, Value) and not dots:
+            quick = self.grouping.reduced(apply.function, whole.take(self.rows))
+            if quick is not None:
+                return as_list(quick).items
+        groups = context.progress(self.grouping.rows, self.grouping.size)
+        return [apply(whole.take(self.rows[members]), *dots) for members in groups]
+
+
+def _is_single(thing: object) -> bool:
+    return isinstance(thing, Vector | Factor) and thing.size == 1
+
+
+@function("tapply")
+def tapply(
+    context: Context,
+    X: Value,
+    INDEX: object,
+    FUN: Callback,
+    *dots: Promise,
+    default: float | None = None,
+    simplify: bool = True,
+) -> Any:
+    keys = {name: paired(X, key)[1] for name, key in _keys(INDEX).items()}
+    require_one_length({"X": X, **keys})
+    cells = _Cells.of(keys, len(X))
+    factors = cells.factors
+    require_two_dimensions("tapply", factors)
+    numbers = cell_numbers(factors)[cells.firsts].tolist()
+    results = dict(zip(numbers, cells.applied(context, FUN, X, dots), strict=True))
+    shape = [len(factor.keys) for factor in factors]
+    if not simplify or not all(map(_is_single, results.values())):
+        if len(factors) > 1:
+            raise NbregError("With two grouping variables, `FUN` must give one value per group.")
+        return RList([results.get(cell) for cell in range(shape[0])], factors[0].levels)
+    entries = list(results.values())
+    places = np.full(np.prod(shape), -1 if default is None else len(entries))
+    places[list(results)] = np.arange(len(entries))
+    if default is not None:
+        entries.append(Vector(np.array([default])))
+    values = pick(concatenated(entries), places)
+    if len(factors) == 1:
+        return named(values, factors[0].levels)
+    cross = values.holding(values.data.reshape(shape, order="F"))
+    return matrix(cross, factors[0].levels, factors[1].levels)
+
+
+@function("ave")
+def ave(context: Context, x: Value, *groups: Value, FUN: Callback | None = None) -> Value:
+    """Rows whose group is missing keep their values."""
+    keys = {f"group {at + 1}": paired(x, key)[1] for at, key in enumerate(groups)}
+    require_one_length({"x": x, **keys})
+    apply = FUN or Callback(Builtin("mean"), context.env)
+    cells = _Cells.of(keys, len(x))
+    parts = [as_atomic(result) for result in cells.applied(context, apply, x, ())]
+    values = concatenated([scattered(parts, cells.grouping.rows, "FUN"), x])
+    sources = len(cells.rows) + np.arange(len(x))
+    sources[cells.rows] = np.arange(len(cells.rows))
+    return shaped_like(values.take(sources), x)
+
+
+def _aggregated_columns(name: str, results: list[Value]) -> dict[str, Value]:
+    """A function with several results gives a column for each, as R prints them."""
+    sizes = {result.size for result in results}
+    if len(sizes) != 1 or 0 in sizes:
+        raise NbregError("`FUN` must give the same number of values for every group.")
+    (size,) = sizes
+    values = concatenated(results)
+    if size == 1:
+        return {name: values}
+    parts = names_of(results[0]) or [str(at + 1) for at in range(size)]
+    return {f"{name}.{part}": values.take(slice(at, None, size)) for at, part in enumerate(parts)}
+
+
+def _aggregate(
+    context: Context,
+    columns: dict[str, Value],
+    keys: dict[str, Value],
+    apply: Callback,
+    dots: tuple[Promise, ...],
+) -> RFrame:
+    cells = _Cells.of(keys, require_one_length(columns | keys))
+    if not len(cells.rows):
+        raise NbregError("There are no complete rows to aggregate.")
+    result = {name: key.take(cells.firsts) for name, key in keys.items()}
+    for name, column in columns.items():
+        results = [as_atomic(each) for each in cells.applied(context, apply, column, dots)]
+        own = f"{name}.1" if name in keys else name
+        result |= _aggregated_columns(own, results)
+    return RFrame.of(result)
+
+
+@method("aggregate", "formula")
+def aggregate_formula(
+    context: Context,
+    x: RFormula,
+    data: RFrame | None = None,
+    FUN: Callback | None = None,
+    *dots: Promise,
+    subset: Promise | None = None,
+    na_action: Promise | None = None,
+) -> RFrame:
+    if FUN is None:
+        raise NbregError("`aggregate` needs a function, as in `aggregate(y ~ g, d, mean)`.")
+    found = variables_of(context, x, data, subset)
+    if na_action is None or na_action.text not in ("na.pass", "NULL"):
+        found = found.complete()
+    return _aggregate(context, found.left, found.right, FUN, dots)
+
+
+@function("aggregate")
+def aggregate(context: Context, x: object, by: object, FUN: Callback, *dots: Promise) -> Any:
+    if isinstance(by, RFormula):  # as a pipe has it
+        return context.call("aggregate", by, x, FUN.function, *dots)
+    if not isinstance(by, RList | RFrame):
+        raise NbregError("`by` must be a list, as in `by = list(d$female)`.")
+    if isinstance(x, Vector | Factor) and x.data.ndim == 1:
+        x = RFrame.of({"x": x}, x.index)
+    frame = context.call("as.data.frame", x)
+    return _aggregate(context, dict(frame.items()), _keys(by), FUN, dots)
+
+
+@function("by")
+def by(context: Context, data: object, INDICES: Promise, FUN: Callback, *dots: Promise) -> RList:
+    """A result for each group, in a list that prints each under its group's name."""
+    whole = data if isinstance(data, RFrame) else as_atomic(data)
+    keys = _keys(INDICES.value)
+    if len(keys) != 1:
+        raise NbregError("nbreg's `by` takes one grouping variable. For more, use `aggregate`.")
+    require_one_length({"data": Vector(np.empty(len(whole))), **keys})
+    cells = _Cells.of(keys, len(whole))
+    results = cells.applied(context, FUN, whole, dots)
+    title = next(iter(keys)) if isinstance(INDICES.value, RList | RFrame) else INDICES.text
+    levels = cells.factors[0].take(cells.firsts).labels().tolist()
+    return RList(results, levels, {"class": ("by",), "dimension_names": (title,)})
+
+
+@method("print", "by", invisible=True)
+def print_by(context: Context, x: RList) -> None:
+    for level, result in zip(x.names or [], x.items, strict=True):
+        context.write(f"{x.attributes['dimension_names'][0]}: {level}\n")
+        context.show(result)
+
+
+@function("transform")
+def transform(context: Context, _data: RFrame, *dots: Promise) -> RFrame:
+    """Every expression sees the columns as they were before."""
+    result = with_groups(_data, ())
+    for each in dots:
+        if each.name is None:
+            raise NbregError(f"Name the new column, as in `z = {each.text}`.", each.place)
+        value = context.evaluate(each.node, context.within(_data, each.env))
+        value = context.session.library.as_r(value)
+        result = result.with_column(each.name, None if value is None else as_atomic(value))
+    return result

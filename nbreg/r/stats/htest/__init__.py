@@ -1,0 +1,1 @@
+"""Classical tests. Each gives R's `htest` list."""

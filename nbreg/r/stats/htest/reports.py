@@ -1,0 +1,125 @@
+"""R's `htest`: the list that a classical test returns, and the report that it prints."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.r.stats.probability import Distribution
+from nbreg.report.r_style import named_vector, p_values
+from nbreg.runtime.convert import named
+from nbreg.runtime.formatting import format_numbers
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import method
+from nbreg.runtime.matching import r_spelling
+from nbreg.runtime.objects import RList
+from nbreg.runtime.values import Value, Vector, one_word
+from nbreg.runtime.vectors import labels, names_of, stripped
+
+Alternative: TypeAlias = Literal["two.sided", "less", "greater"]
+_labels = lru_cache(maxsize=64)(labels)  # making them would be half the cost of a test in a loop
+_RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
+
+
+def tail_area(distribution: Distribution, statistic: float, alternative: Alternative) -> float:
+    if alternative == "two.sided":
+        return float(2 * min(distribution.cdf(statistic), distribution.sf(statistic)))
+    return float(
+        distribution.cdf(statistic) if alternative == "less" else distribution.sf(statistic)
+    )
+
+
+def bounds(level: float, alternative: Alternative) -> np.ndarray:
+    """The cumulative probabilities at the two ends of a confidence interval."""
+    if not 0 < level < 1:
+        raise NbregError("`conf.level` must be between 0 and 1, such as 0.95.")
+    ends = {
+        "two.sided": [(1 - level) / 2, (1 + level) / 2],
+        "less": [0, level],
+        "greater": [1 - level, 1],
+    }
+    return np.array(ends[alternative], dtype=float)
+
+
+def _named(entries: Mapping[str, float]) -> Any:
+    return named(np.array(list(entries.values()), dtype=float), _labels(tuple(entries)))
+
+
+def confidence(ends: np.ndarray, level: float) -> Vector:
+    return Vector(ends, attributes={"conf.level": level})
+
+
+def htest(title: str, data_name: str, **parts: object) -> RList:
+    """The parts come in R's order. A dict is a named vector, and None is left out."""
+    entries = {
+        r_spelling(name): _named(part) if isinstance(part, dict) else part
+        for name, part in parts.items()
+        if part is not None
+    }
+    return RList.of({**entries, "method": title, "data.name": data_name}, {"class": ("htest",)})
+
+
+def _equations(value: Vector | None) -> list[str]:
+    if value is None:
+        return []
+    pairs = zip(names_of(value) or [], value.floats, strict=True)
+    return [f"{name} = {format_numbers(np.array([number]), 5)[0]}" for name, number in pairs]
+
+
+def _hypothesis(test: RList) -> list[str]:
+    if test.get("alternative") is None:
+        return []
+    side = one_word(test.get("alternative"), "alternative")
+    null = test.get("null.value")
+    if null is None:
+        return [f"alternative hypothesis: {side}"]
+    claim = f"true {null.names[0]} is {_RELATIONS[side]} {format_numbers(null.floats)[0]}"
+    return [f"alternative hypothesis: {claim}"]
+
+
+@method("print", "htest")
+def print_test(x: RList) -> str:
+    (p_value,) = p_values(x.get("p.value").floats, 4)
+    facts = [*_equations(x.get("statistic")), *_equations(x.get("parameter"))]
+    facts.append(f"p-value {p_value}" if p_value.startswith("<") else f"p-value = {p_value}")
+    lines = [
+        f"\t{one_word(x.get('method'), 'method').strip()}",
+        "",
+        f"data:  {one_word(x.get('data.name'), 'data.name')}",
+        ", ".join(facts),
+        *_hypothesis(x),
+    ]
+    interval = x.get("conf.int")
+    if interval is not None:
+        ends = format_numbers(interval.floats)
+        lines.append(f"{100 * interval.attributes['conf.level']:g} percent confidence interval:")
+        lines.append("".join(f" {end:>{max(map(len, ends))}}" for end in ends))
+    estimate = x.get("estimate")
+    if estimate is not None:
+        lines.append("sample estimates:")
+        lines += named_vector(names_of(estimate) or [], format_numbers(estimate.floats))
+    return "\n".join(lines)
+
+
+@method("tidy", "htest")
+def tidy_test(x: RList) -> RFrame:
+    """One row, with broom's column names."""
+    columns: dict[str, Value] = {}
+    estimate = x.get("estimate")
+    if estimate is not None and estimate.size == 2:
+        if "t-test" in one_word(x.get("method"), "method"):
+            columns["estimate"] = Vector(-np.diff(estimate.floats))
+        columns["estimate1"] = Vector(estimate.floats[:1])
+        columns["estimate2"] = Vector(estimate.floats[1:])
+    for name in ("estimate", "statistic", "p.value", "parameter"):
+        if x.get(name) is not None and x.get(name).size == 1:
+            columns[name] = stripped(x.get(name))
+    if x.get("conf.int") is not None:
+        columns["conf.low"] = Vector(x.get("conf.int").floats[:1])
+        columns["conf.high"] = Vector(x.get("conf.int").floats[1:])
+    words = {name: x.get(name) for name in ("method", "alternative") if x.get(name) is not None}
+    return RFrame.of(columns | words)

@@ -1,0 +1,1 @@
+"""`lm` and `glm`, and what R's functions take from a fit."""

@@ -1,0 +1,238 @@
+"""stats: what `coef`, `resid`, `AIC` and their kin take from a fit."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Literal
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.estimate.distributions import NORMAL
+from nbreg.model import statistics
+from nbreg.model.fit import Fit
+from nbreg.model.profiles import profiled_intervals
+from nbreg.present.display import errors_label
+from nbreg.present.summary import Summary
+from nbreg.r.packages.fixest import chosen_vcov, with_vcov
+from nbreg.r.stats.models import fits
+from nbreg.r.stats.models.fits import PackageFit, is_glm
+from nbreg.r.tables import results
+from nbreg.runtime import subscripts
+from nbreg.runtime.context import Context
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.formatting import format_numbers
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function, method
+from nbreg.runtime.objects import described
+from nbreg.runtime.values import Value, Vector
+from nbreg.runtime.vectors import labels
+
+ResidualKind = Literal["response", "working", "pearson", "deviance"]
+
+
+@function("coef", "coefficients")
+def coef(context: Context, object_: object, complete: bool = True) -> Any:
+    if isinstance(object_, Fit):
+        return fits.by_term(object_, object_.model.coef, complete)
+    if isinstance(object_, Vector):  # the table of `coeftest`
+        if "coeftest" not in object_.attributes.get("class", ()):
+            raise NbregError(f"`{context.name}` takes a fit, and this is {described(object_)}.")
+        return Vector(object_.values[:, 0], names=object_.names)
+    return context.call("$", object_, "coefficients")
+
+
+@function("fitted", "fitted.values")
+def fitted(object_: Fit) -> Vector:
+    if isinstance(object_, PackageFit):
+        return object_.by_row(object_.r_fitted())
+    return fits.by_row(object_, object_.model.fitted)
+
+
+@function("resid", "residuals")
+def residuals(object_: Fit, type_: ResidualKind | None = None) -> Vector:
+    if isinstance(object_, PackageFit) and type_ in (None, "response"):
+        return object_.by_row(object_.r_residuals())
+    kind = type_ or ("deviance" if is_glm(object_) else "response")
+    return fits.by_row(object_, object_.model.residuals(kind))
+
+
+@method("resid", Summary)
+@method("residuals", Summary)
+def summary_residuals(context: Context, object_: Summary) -> Any:
+    return context.call("$", object_, "residuals")
+
+
+@function("vcov")
+def vcov(
+    object_: Fit,
+    complete: bool = True,
+    *,
+    vcov: Promise | None = None,
+    cluster: Promise | None = None,
+) -> Vector:
+    fit = with_vcov(object_, chosen_vcov(object_.model.spec.formula, vcov, None, cluster))
+    return fits.square(fit, fit.model.covariance.matrix, complete)
+
+
+@function("weights")
+def weights(object_: Fit, type_: Literal["prior", "working"] = "prior") -> Vector | None:
+    """NULL for a linear fit without weights, as in R."""
+    model = object_.model
+    if type_ == "working" and is_glm(object_):
+        working = np.zeros(len(model.sample))
+        counted = slice(None) if model.sample.counted is None else model.sample.counted
+        working[counted] = model.result.working_weights
+        return fits.by_row(object_, working)
+    if model.sample.weights is None:
+        return fits.by_row(object_, np.ones(len(model.sample))) if is_glm(object_) else None
+    return fits.by_row(object_, model.sample.weights)
+
+
+@function("nobs")
+def nobs(object_: Fit) -> int:
+    return object_.nobs
+
+
+@function("df.residual")
+def df_residual(object_: Fit) -> int:
+    return object_.df_resid
+
+
+@function("deviance")
+def deviance(object_: Fit) -> float:
+    return object_.model.result.deviance
+
+
+@function("sigma")
+def sigma(object_: Fit) -> float:
+    return math.sqrt(object_.model.result.dispersion)
+
+
+@method("class", Fit)
+def class_of_fit(x: Fit) -> list[str]:
+    return list(fits.r_classes(x))
+
+
+def likelihood(fit: Fit) -> tuple[float, int]:
+    """The log-likelihood and its number of parameters. fixest doesn't count the variance."""
+    model = fit.model
+    if model.spec.family and model.spec.family.quasi:
+        return math.nan, model.result.parameters
+    model.require("likelihood", "The likelihood")
+    counts_variance = model.result.estimates_dispersion and not model.spec.feols
+    return fit.loglik, model.result.parameters + (1 if counts_variance else 0)
+
+
+@function("logLik")
+def log_likelihood(object_: Fit) -> Vector:
+    value, df = likelihood(object_)
+    return Vector(
+        np.array([value]), attributes={"class": ("logLik",), "df": Vector(np.array([df]))}
+    )
+
+
+@method("print", "logLik")
+def print_log_likelihood(x: Vector) -> str:
+    return f"'log Lik.' {' '.join(format_numbers(x.values, 7))} (df={x.attributes['df'].values[0]})"
+
+
+@function("AIC", "BIC")
+def information_criterion(context: Context, *models: Promise, k: float = 2) -> Any:
+    found = [each.value for each in models]
+    if not found or not all(isinstance(fit, Fit) for fit in found):
+        raise NbregError(f"`{context.name}` takes one or more fits.")
+    logliks, df = np.array([likelihood(fit) for fit in found]).T
+    penalty = k if context.name == "AIC" else np.log([fit.nobs for fit in found])
+    criteria = Vector(-2 * logliks + penalty * df)
+    if len(found) == 1:
+        return criteria
+    if len({fit.nobs for fit in found}) > 1:
+        context.note("The models have different numbers of rows, so these can't be compared.")
+    return RFrame.of({"df": Vector(df), context.name: criteria}, labels([m.text for m in models]))
+
+
+def chosen_intervals(
+    fit: Fit, limits: np.ndarray, parm: Value | None, level: float, note: str, complete: bool = True
+) -> Vector:
+    """`limits` has a row for each of the design's columns."""
+    columns = fits.listed(fit, complete)
+    columns = columns[subscripts.positions(parm, len(columns), fits.names_at(fit, columns))]
+    return results.intervals(fits.names_at(fit, columns), limits[columns], level, note)
+
+
+def errors_note(fit: Fit) -> str:
+    return f"Standard errors: {errors_label(fit.model)}."
+
+
+@function("confint")
+def confint(object_: Fit, parm: Value | None = None, level: float = 0.95) -> Vector:
+    """Profiled for a `glm`, unless it was given other standard errors."""
+    if fits.r_classes(object_)[0] in ("ivreg", "plm"):  # which leave it to R's default
+        return normal_intervals(object_, parm, level)
+    if is_glm(object_) and object_.model.spec.vcov.kind == "iid":
+        limits = profiled_intervals(object_.model, level)
+        return chosen_intervals(object_, limits, parm, level, "From the profile likelihood.")
+    limits = fits.tidy_lines(object_, level)[4:].T
+    return chosen_intervals(object_, limits, parm, level, errors_note(object_))
+
+
+@function("confint.default")
+def normal_intervals(object_: Fit, parm: Value | None = None, level: float = 0.95) -> Vector:
+    limits = NORMAL.tidy(object_.model.coef, object_.model.se, level)[4:].T
+    note = f"On the normal distribution. {errors_note(object_)}"
+    return chosen_intervals(object_, limits, parm, level, note)
+
+
+@function("hatvalues", "cooks.distance", "rstandard")
+def influence_measure(context: Context, model: Fit) -> Vector:
+    name = {"hatvalues": "leverage", "cooks.distance": "cooks_d", "rstandard": "std_resid"}
+    values = fits.by_counted_row(model.model, statistics.influence(model.model)[name[context.name]])
+    return fits.padded(model, values, gap=0 if context.name == "hatvalues" else np.nan)
+
+
+def sigma_without_each_row(fit: Fit) -> np.ndarray:
+    """Leaving out row i takes e²/(1 - h) from the sum of squares."""
+    result = fit.model.result
+    fit.model.require("leverage", "Leverage, and so influence,")
+    remainder = np.where(result.leverage < 1, 1 - result.leverage, np.nan)
+    squares = result.deviance - result.residuals("deviance") ** 2 / remainder
+    return np.asarray(np.sqrt(squares / (result.df_resid - 1)))
+
+
+def _studentised(fit: Fit) -> np.ndarray:
+    result = fit.model.result
+    spread = sigma_without_each_row(fit)
+    leverage = result.leverage
+    deviance, pearson = result.residuals("deviance"), result.residuals("pearson")
+    # The fall in deviance when the row is left out, which is e²/(1 - h) for least squares.
+    resid = np.sign(deviance) * np.sqrt(deviance**2 + leverage * pearson**2 / (1 - leverage))
+    return np.asarray(resid / spread if result.estimates_dispersion else resid)
+
+
+@function("rstudent")
+def rstudent(model: Fit) -> Vector:
+    return fits.padded(model, fits.by_counted_row(model.model, _studentised(model)))
+
+
+@function("dffits")
+def dffits(model: Fit) -> Vector:
+    model.model.require("least_squares", "`dffits`")
+    leverage = model.model.result.leverage
+    return fits.by_counted_row(
+        model.model, _studentised(model) * np.sqrt(leverage / (1 - leverage))
+    )
+
+
+@function("dfbeta", "dfbetas")
+def dfbeta(context: Context, model: Fit) -> Vector:
+    """Leaving out row i moves the coefficients by (X'WX)⁻¹ sᵢ/(1 - hᵢ)."""
+    model.model.require("least_squares", f"`{context.name}`")
+    result = model.model.result
+    changes = result.scores @ result.bread / (1 - result.leverage)[:, None]
+    if context.name == "dfbetas":
+        changes /= np.outer(sigma_without_each_row(model), np.sqrt(result.bread.diagonal()))
+    columns = fits.listed(model, complete=False)
+    table = fits.by_counted_row(model.model, changes[:, columns])
+    table.columns = tuple(fits.names_at(model, columns))
+    return table

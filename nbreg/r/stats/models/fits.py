@@ -1,0 +1,187 @@
+"""A fit as R's functions see it: its coefficients in R's order, and its values row by row."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from nbreg.design.sample import Sample
+from nbreg.estimate.distributions import Reference
+from nbreg.language.syntax import Call
+from nbreg.model.fit import Fit
+from nbreg.model.fitting import Model
+from nbreg.present.display import fit_table
+from nbreg.report.table import Table
+from nbreg.runtime import convert
+from nbreg.runtime.values import Vector
+from nbreg.runtime.vectors import labels
+
+AnyFit = TypeVar("AnyFit", bound=Fit)
+
+
+def on_rows(sample: Sample, values: np.ndarray) -> Vector:
+    """Named after the sample's rows, and lining up with them in the frame that they are from."""
+    result: Vector = convert.by_row(values, sample.index, whole=sample.frame.index)
+    return result
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PackageFit(Fit):
+    """A fit by one of R's packages, which has its own defaults. `update` makes `call` again."""
+
+    call: Call
+    columns: np.ndarray  # those of the design that R lists, in its order
+
+    r_classes: ClassVar[tuple[str, ...]]
+
+    @property
+    def is_transformed(self) -> bool:
+        """Whether the rows that were fitted are other than those of the data."""
+        return False
+
+    def preamble(self) -> str:
+        """What its summary starts with."""
+        return ""
+
+    def by_row(self, values: np.ndarray) -> Vector:
+        return on_rows(self.model.sample, values)
+
+    def r_residuals(self) -> np.ndarray:
+        return self.model.resid
+
+    def r_fitted(self) -> np.ndarray:
+        return self.model.fitted
+
+    def r_tidy(self, level: float) -> np.ndarray:
+        """As `Model.tidy`."""
+        return self.model.tidy(level)
+
+    def r_squared(self) -> tuple[float, float]:
+        """Plain and adjusted."""
+        return self.r2, self.adj_r2
+
+    def parts(self) -> dict[str, Any]:
+        """What `$` finds beyond the parts of every fit."""
+        return {}
+
+    @cached_property
+    def _table(self) -> Table:
+        table = fit_table(self.model)
+        listed = self.columns.tolist()
+        unlisted = [at for at in range(len(table.rows)) if at not in listed]
+        return replace(table, rows=[table.rows[at] for at in listed + unlisted])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PaddedFit(Fit):
+    """Fitted with `na.exclude`, so its values by row have an entry for each incomplete row too."""
+
+
+def padded(fit: Fit, values: Vector, gap: float = np.nan) -> Vector:
+    """`values` are for the sample's rows, or for those that count."""
+    sample = fit.model.sample
+    if not isinstance(fit, PaddedFit) or not sample.gaps:
+        return values
+    fitted = sample.positions if len(values) == len(sample) else sample.of_counted(sample.positions)
+    rows = np.unique(np.concatenate([fitted, *sample.gaps.values()]))
+    entries = np.full((len(rows), *values.shape[1:]), gap, dtype=float)
+    entries[np.searchsorted(rows, fitted)] = values.values
+    whole = sample.frame.index
+    result: Vector = convert.by_row(entries, whole[rows], whole)
+    return replace(result, columns=values.columns)
+
+
+def r_classes(fit: Fit) -> tuple[str, ...]:
+    if isinstance(fit, PackageFit):
+        return fit.r_classes
+    if fit.model.spec.family:
+        return ("glm", "lm")
+    return ("fixest",) if fit.model.spec.as_fixest else ("lm",)
+
+
+def is_glm(fit: Fit) -> bool:
+    return fit.model.spec.family is not None
+
+
+def is_lm(fit: Fit) -> bool:
+    return "lm" in r_classes(fit) and not is_glm(fit)
+
+
+def listed(fit: Fit, complete: bool = True) -> np.ndarray:
+    """The design's columns in R's order. Without `complete`, aliased ones are left out."""
+    model = fit.model
+    columns = np.arange(model.design.width)
+    if isinstance(fit, PackageFit):
+        columns = fit.columns
+    elif model.spec.feols and model.result.first_stages:  # fixest puts the instrumented ones first
+        first = int(model.design.intercept)
+        columns[first:] = np.roll(columns[first:], len(model.result.first_stages))
+    return columns if complete else columns[model.result.kept[columns]]
+
+
+def names_at(fit: Fit, columns: np.ndarray) -> pd.Index:
+    names = fit.model.design.names
+    return _labels(tuple([names[at] for at in columns.tolist()]))
+
+
+@lru_cache(maxsize=64)
+def _labels(names: tuple[str, ...]) -> pd.Index:
+    """The fits of a simulation share their names, and making an index is slow."""
+    return labels(np.array(names, dtype=object))
+
+
+def by_term(fit: Fit, values: np.ndarray, complete: bool = True) -> Vector:
+    """From one value for each of the design's columns."""
+    columns = listed(fit, complete)
+    return Vector(values[columns], names=names_at(fit, columns))
+
+
+def square(fit: Fit, matrix: np.ndarray, complete: bool = False) -> Vector:
+    """From a matrix with a row and a column for each of the design's columns."""
+    columns = listed(fit, complete)
+    names = names_at(fit, columns)
+    return Vector(matrix[np.ix_(columns, columns)], names=names, columns=tuple(names))
+
+
+def by_row(fit: Fit, values: np.ndarray) -> Vector:
+    """From one value for each row of the sample."""
+    if isinstance(fit, PackageFit):
+        return fit.by_row(values)
+    return padded(fit, on_rows(fit.model.sample, values))
+
+
+def by_counted_row(model: Model, values: np.ndarray) -> Vector:
+    """From one value for each row of positive weight."""
+    result: Vector = convert.by_row(values, model.sample.counted_index, model.sample.frame.index)
+    return result
+
+
+def tidy_lines(fit: Fit, level: float = 0.95) -> np.ndarray:
+    return fit.r_tidy(level) if isinstance(fit, PackageFit) else fit.model.tidy(level)
+
+
+def r_squared(fit: Fit) -> tuple[float, float]:
+    return fit.r_squared() if isinstance(fit, PackageFit) else (fit.r2, fit.adj_r2)
+
+
+def coefficient_matrix(fit: Fit, lines: np.ndarray, reference: Reference) -> Vector:
+    """`lines` are those of `tidy`, for each of the design's columns."""
+    columns = listed(fit, complete=False)
+    symbol = reference.symbol
+    headings = ("Estimate", "Std. Error", f"{symbol} value", f"Pr(>|{symbol}|)")
+    return Vector(lines[:4, columns].T, names=names_at(fit, columns), columns=headings)
+
+
+def with_model(fit: AnyFit, model: Model) -> AnyFit:
+    """The same kind of fit, under another covariance."""
+    return replace(fit, model=model)
+
+
+def with_reference(fit: AnyFit, reference: Reference) -> AnyFit:
+    """With its tests and intervals on another distribution."""
+    covariance = replace(fit.model.covariance, reference=reference)
+    return with_model(fit, replace(fit.model, covariance=covariance))

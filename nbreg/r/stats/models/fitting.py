@@ -1,0 +1,303 @@
+"""stats: `lm` and `glm`, and the reading of arguments that every fitting function shares."""
+
+from __future__ import annotations
+
+import weakref
+from dataclasses import dataclass, field, replace
+
+from nbreg.design.formula import Formula
+from nbreg.design.frame import Frame
+from nbreg.design.timeline import Declaration, time_order
+from nbreg.design.variables import function_name, lag_calls
+from nbreg.errors import NbregError, count
+from nbreg.estimate.families import FAMILIES, Family
+from nbreg.language.parser import parse
+from nbreg.language.syntax import (
+    Argument,
+    Call,
+    Chain,
+    Group,
+    Member,
+    Name,
+    Node,
+    Number,
+    String,
+    call,
+    joined,
+    split,
+)
+from nbreg.model.families import read_family
+from nbreg.model.fit import Fit
+from nbreg.model.fitting import estimate
+from nbreg.model.spec import OPTIONS, Spec
+from nbreg.r.stats.models import data_lookup
+from nbreg.r.stats.models.fits import PaddedFit
+from nbreg.r.stats.models.formulas import two_sided
+from nbreg.r.stats.models.scope import (
+    NO_COLUMNS,
+    FrameColumns,
+    Scope,
+    frame_of_variables,
+    with_outside,
+)
+from nbreg.r.timeseries.timing import is_series
+from nbreg.runtime.context import UNWRITTEN, Context
+from nbreg.runtime.convert import as_atomic, to_python
+from nbreg.runtime.environment import MISSING, Environment, Promise
+from nbreg.runtime.library import function, method
+from nbreg.runtime.objects import Builtin, RFormula
+from nbreg.runtime.values import Vector
+from nbreg.runtime.vectors import is_text
+
+Given = dict[str, Promise]
+# These only say what R is to keep in its own object.
+STORAGE = ("model", "x", "y", "qr")
+
+
+def given(**arguments: Promise | None) -> Given:
+    return {name: promise for name, promise in arguments.items() if promise is not None}
+
+
+def with_shared(context: Context, own: Given) -> Given:
+    """A model's own arguments, over those on the first line of the cell."""
+    top = context.session.workspace
+    return {name: Promise(name, node, top) for name, node in context.shared.items()} | own
+
+
+def _with_numbers(node: Call, env: Environment) -> Node:
+    """`NW(lags)` or `bootstrap(reps)`, where the script holds the number."""
+
+    def settled(argument: Argument) -> Argument:
+        names = () if argument.name == "cluster" else argument.value.names
+        if not names or not all(_is_number(env.find_variable(name)) for name in names):
+            return argument
+        return replace(argument, value=Number(to_python(Promise(None, argument.value, env).value)))
+
+    return replace(node, arguments=tuple(map(settled, node.arguments)))
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Vector) and value.kind == "number" and value.size == 1
+
+
+def _option(name: str, promise: Promise) -> object:
+    """Syntax stays syntax. A variable that holds a word, a formula or a family stands for it."""
+    node = promise.node
+    if node.text == "NULL":
+        return None
+    if name in ("vcov", "errors") and isinstance(node, Call) and node.function != "random":
+        return _with_numbers(node, promise.env)
+    is_family_call = name == "family" and function_name(node) in FAMILIES
+    is_variable = isinstance(node, Name) and promise.env.find_variable(node.name) is not MISSING
+    if not (is_family_call or is_variable or node is UNWRITTEN):
+        return node
+    value = promise.value
+    if value is None or isinstance(value, Family):
+        return value
+    if name in ("weights", "subset"):
+        return to_python(as_atomic(value)) if node is UNWRITTEN else node
+    if isinstance(value, RFormula):
+        return value.node
+    if isinstance(value, Builtin):
+        return Name(value.name)
+    return to_python(value) if is_text(value) or name == "tol" else node
+
+
+def options_of(arguments: Given) -> dict[str, object]:
+    return {name: _option(name, arguments[name]) for name in OPTIONS if name in arguments}
+
+
+def specified(spec: Spec, arguments: Given) -> tuple[Spec, Frame]:
+    """With the options set. The frame holds any that came as values rather than expressions."""
+    return spec.with_options(NO_COLUMNS, options_of(arguments))
+
+
+def _refuse_idle_data(scope: Scope, formula: Formula, frame: Frame) -> None:
+    """For `lm(d$y ~ d$x, data = part_of_d)` R fits all of `d`, which may not be what is meant."""
+    response = frame.outside.get(formula.response.text)
+    if response is None or len(response) <= len(frame) or "." in formula.regressors.names:
+        return
+    if not any(name.name in frame for name in scope.free_names([formula.node])):
+        raise NbregError(
+            f"`{formula.response.text}` has {len(response):,} values and `data` has"
+            f" {count(len(frame), 'row')}, but no variable comes from `data`. Write the columns"
+            " without `$`, or leave out `data`.",
+            formula.response.place,
+        )
+
+
+def _shortens(nodes: list[Node], frame: Frame) -> bool:
+    """Whether a series' model is written for R's shorter `diff`, as `diff(y) ~ x[-1]` is."""
+    is_short = (1 < len(v) < len(frame) and v.names is None for v in frame.outside.values())
+    if not any(is_short) or not any(lag_calls(nodes, frame)):
+        return False
+    declared = Declaration.of(frame)
+    return declared is None or time_order(frame, declared).is_plain
+
+
+def frame_for(scope: Scope, spec: Spec, data: Promise | None, is_shared: bool = False) -> Frame:
+    """The data, with whatever else the model names."""
+    if data is None:
+        return data_lookup.found_frame(scope, spec)
+    nodes = spec.expressions()
+    frame = data_lookup.given_frame(data)
+    if data.is_evaluated and is_series(data.value):
+        scope = replace(scope, has_series=True)
+    if frame is not None and is_shared:
+        frame = data_lookup.beside_shared(scope, frame, nodes)
+    if frame is None:
+        return frame_of_variables(scope, nodes)
+    joint = with_outside(scope, frame, nodes)
+    if not joint.outside:
+        return joint
+    _refuse_idle_data(scope, spec.formula, joint)
+    if _shortens(nodes, joint):
+        columns = replace(scope, env=FrameColumns(scope.env, frame), sees_columns=True)
+        return frame_of_variables(columns, nodes)
+    return joint
+
+
+@dataclass
+class FittedHere:
+    """The fits of this cell, which have had its first line already."""
+
+    fits: weakref.WeakSet[Fit] = field(default_factory=weakref.WeakSet)
+
+
+def _refuse_random_terms(regressors: Node) -> None:
+    """R's `lm` would read lme4's `(1 | g)` as a logical "or"."""
+    for term in split(regressors, "+"):
+        if isinstance(term, Group) and len(split(term.inner, "|")) > 1:
+            raise NbregError(
+                f"`{term.text}` is a term of a mixed model. For a random intercept write"
+                " `errors = random(g)`; for more, use statsmodels' `mixedlm` in Python.",
+                term.place,
+            )
+
+
+def _without_response(formula: Formula, frame: Frame) -> Formula:
+    """In `d$y ~ .`, the dot leaves out the column y, as it does in `y ~ .`."""
+    if "." not in formula.regressors.names:
+        return formula
+    members = (node.name for node in formula.response.walk() if isinstance(node, Member))
+    columns = [Name(name) for name in members if name in frame]
+    if not columns:
+        return formula
+    return formula.with_regressors(joined("-", [Group(formula.regressors), *columns]))
+
+
+def prepared(context: Context, env: Environment, spec: Spec, own: Given) -> tuple[Spec, Frame]:
+    """What to estimate, from a formula written in `env` and the arguments of its call."""
+    arguments = with_shared(context, own)
+    spec, values = specified(spec, arguments)
+    frame = frame_for(Scope(env), spec, arguments.get("data"), is_shared="data" not in own)
+    formula = _without_response(spec.formula, frame)
+    spec = spec if formula is spec.formula else replace(spec, formula=formula)
+    return spec, frame.with_outside(values.outside)
+
+
+def fitted(context: Context, spec: Spec, frame: Frame, kind: type[Fit] = Fit) -> Fit:
+    fit = kind(estimate(spec, frame))
+    if context.shared:
+        context.cell_state(FittedHere).fits.add(fit)
+    return fit
+
+
+def new_fit(
+    context: Context, env: Environment, spec: Spec, own: Given, na_action: Node | None = None
+) -> Fit:
+    _refuse_random_terms(spec.formula.regressors)
+    pads = na_action in (Name("na.exclude"), String("na.exclude"))
+    check_na_action(None if pads else na_action)
+    return fitted(context, *prepared(context, env, spec, own), PaddedFit if pads else Fit)
+
+
+def check_na_action(na_action: Node | None) -> None:
+    if na_action not in (None, Name("na.omit"), String("na.omit")):
+        raise NbregError("nbreg's `na.action` is `na.omit`, or `na.exclude` for `lm` and `glm`.")
+
+
+def with_offset(formula: Formula, offset: Node | None) -> Formula:
+    if offset is None or offset.text == "NULL":
+        return formula
+    term = call("offset", offset)
+    regressors = formula.regressors
+    if isinstance(regressors, Chain) and regressors.operators[0] in "+-":
+        summed = Chain((*regressors.operators, "+"), (*regressors.operands, term))
+    else:
+        summed = Chain(("+",), (regressors, term))
+    return formula.with_regressors(summed)
+
+
+@function("lm", ignore=STORAGE)
+def lm(
+    context: Context,
+    formula: Promise,
+    data: Promise | None = None,
+    subset: Promise | None = None,
+    weights: Promise | None = None,
+    *,
+    vcov: Promise | None = None,
+    tol: Promise | None = None,
+    family: Promise | None = None,
+    errors: Promise | None = None,
+    offset: Node | None = None,
+    na_action: Node | None = None,
+) -> Fit:
+    written, env = two_sided(formula)
+    own = given(data=data, subset=subset, weights=weights, vcov=vcov, tol=tol)
+    own |= given(family=family, errors=errors)
+    return new_fit(context, env, Spec(with_offset(written, offset)), own, na_action)
+
+
+@function("glm", ignore=STORAGE)
+def glm(
+    context: Context,
+    formula: Promise,
+    family: Promise | None = None,
+    data: Promise | None = None,
+    weights: Promise | None = None,
+    subset: Promise | None = None,
+    *,
+    vcov: Promise | None = None,
+    tol: Promise | None = None,
+    offset: Node | None = None,
+    na_action: Node | None = None,
+) -> Fit:
+    written, env = two_sided(formula)
+    spec = Spec(with_offset(written, offset), family=FAMILIES["gaussian"])
+    own = given(data=data, subset=subset, weights=weights, vcov=vcov, tol=tol, family=family)
+    return new_fit(context, env, spec, own, na_action)
+
+
+@function(*FAMILIES)
+def family_of(context: Context, link: Promise | None = None) -> Family:
+    if link is None:
+        return FAMILIES[context.name]
+    is_bare = isinstance(link.node, Name) and link.env.find_variable(link.node.name) is MISSING
+    word = link.node if is_bare else String(str(to_python(link.value)))
+    return read_family(Call(context.name, (Argument("link", word),), place=context.node.place))
+
+
+@method("print", Family)
+def print_family(x: Family) -> str:
+    return f"Family: {x.r_name}\nLink function: {x.link.name}"
+
+
+@method("$", Family)
+def family_part(x: Family, name: str) -> str:
+    parts = {"family": x.r_name, "link": x.link.name}
+    if name not in parts:
+        raise NbregError(f"There is no part `{name}` here. There are `family` and `link`.")
+    return parts[name]
+
+
+def current_frame(env: Environment, old: Frame) -> Frame:
+    """As in R, the data are looked up again, if what their expression names is still there."""
+    if not old.name:
+        return old
+    try:
+        frame = data_lookup.given_frame(Promise(None, parse(old.name), env))
+    except NbregError:
+        return old
+    return old if frame is None else replace(frame, outside=old.outside)

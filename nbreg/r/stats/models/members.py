@@ -1,0 +1,245 @@
+"""`summary` of a fit, and `$` on fits, summaries and tests. A part is made when it is asked for."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.estimate.irls import Generalised
+from nbreg.model.fit import Fit
+from nbreg.model.testing import Test
+from nbreg.present.summary import Summary
+from nbreg.r.packages.fixest import chosen_vcov, with_vcov
+from nbreg.r.packages.lmtest.variances import SCORE_TEST
+from nbreg.r.stats.models import accessors, fits
+from nbreg.r.stats.models.designs import fitted_frame
+from nbreg.r.stats.models.fits import PackageFit, is_glm
+from nbreg.runtime import subscripts
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_list, named
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function, method, underlying
+from nbreg.runtime.objects import RList
+from nbreg.runtime.values import Vector
+from nbreg.runtime.vectors import row_names
+
+Parts = Mapping[str, Callable[[Fit], object]]
+
+
+@dataclass(frozen=True, repr=False)
+class PackageSummary(Summary):
+    """`text` is the package's own layout, if it has one. `parts` replace the usual ones."""
+
+    fit: PackageFit
+    text: str | None = None
+    parts: Mapping[str, Any] | None = None
+
+    def __repr__(self) -> str:
+        if self.text is not None:
+            return self.text
+        _, *rest = super().__repr__().split("\n\n")
+        return "\n\n".join([self.fit.preamble(), f"Call:\n{self.fit.call.text}", *rest]).lstrip()
+
+
+@dataclass(frozen=True, repr=False)
+class TabledTest(Test):
+    """A test that R lays out as a frame, as car does a linear hypothesis."""
+
+    frame: RFrame | None = None
+
+
+def _generalised(fit: Fit) -> Generalised:
+    assert isinstance(fit.model.result, Generalised)
+    return fit.model.result
+
+
+def _f_statistic(fit: Fit) -> Any:
+    test = fit.f_test
+    if not isinstance(test.df, tuple) or not test.df[0]:
+        return None
+    return named([test.statistic, *test.df], ["value", "numdf", "dendf"])
+
+
+def _coefficient_table(fit: Fit) -> Vector:
+    model = fit.model
+    if isinstance(fit, PackageFit):
+        return fits.coefficient_matrix(fit, fits.tidy_lines(fit), model.reference)
+    # Simulations ask for this in every turn, and it needs no critical value.
+    statistics = model.coef / model.se
+    lines = np.array([model.coef, model.se, statistics, model.reference.two_sided(statistics)])
+    return fits.coefficient_matrix(fit, lines, model.reference)
+
+
+def _weighted_residuals(fit: Fit) -> Vector:
+    return accessors.residuals(fit, None if fit.model.sample.weights is None else "pearson")
+
+
+def _offset(fit: Fit) -> Vector | None:
+    offset = fit.model.design.offset(fit.model.sample.values)
+    return None if offset is None else Vector(offset)
+
+
+def _dropped_rows(fit: Fit) -> Any:
+    """Counted among the rows that `subset` leaves, and named as in the data."""
+    sample = fit.model.sample
+    if not sample.gaps:
+        return None
+    dropped = np.unique(np.concatenate(list(sample.gaps.values())))
+    places = np.searchsorted(np.sort(sample.positions), dropped) + np.arange(len(dropped)) + 1
+    return named(places.astype(np.int64), row_names(sample.frame.index[dropped]))
+
+
+_OF_FIT: Parts = {
+    "coefficients": lambda fit: fits.by_term(fit, fit.model.coef),
+    "residuals": accessors.residuals,
+    "fitted.values": accessors.fitted,
+    "weights": accessors.weights,
+    "rank": lambda fit: fit.model.result.rank,
+    "df.residual": accessors.df_residual,
+    "na.action": _dropped_rows,
+    "offset": _offset,
+    "model": fitted_frame,
+}
+_OF_DEVIANCE: Parts = {
+    "family": lambda fit: fit.model.spec.family,
+    "deviance": accessors.deviance,
+    "aic": lambda fit: fit.model.result.information_criterion(2),
+    "null.deviance": lambda fit: _generalised(fit).null_deviance,
+    "iter": lambda fit: _generalised(fit).iterations,
+    "df.residual": accessors.df_residual,
+    "df.null": lambda fit: _generalised(fit).df_null,
+}
+_OF_GLM: Parts = {
+    **_OF_FIT,
+    **_OF_DEVIANCE,
+    "residuals": partial(accessors.residuals, type_="working"),
+    "weights": partial(accessors.weights, type_="working"),
+    "prior.weights": accessors.weights,
+    "linear.predictors": lambda fit: fits.by_row(fit, fit.model.linear_predictor),
+    "y": lambda fit: fits.by_row(fit, fit.model.y),
+    "converged": lambda fit: True,  # a fit that doesn't converge is an error
+}
+_OF_ANY_SUMMARY: Parts = {
+    "coefficients": _coefficient_table,
+    "aliased": lambda fit: named(
+        ~fit.model.result.kept[fits.listed(fit)], fits.names_at(fit, fits.listed(fit))
+    ),
+    "df": lambda fit: np.array([fit.model.result.rank, fit.df_resid, fit.model.design.width]),
+    "cov.unscaled": lambda fit: fits.square(fit, fit.model.result.bread),
+}
+_OF_SUMMARY: Parts = {
+    "residuals": _weighted_residuals,
+    **_OF_ANY_SUMMARY,
+    "sigma": accessors.sigma,
+    "r.squared": lambda fit: fits.r_squared(fit)[0],
+    "adj.r.squared": lambda fit: fits.r_squared(fit)[1],
+    "fstatistic": _f_statistic,
+}
+_OF_GLM_SUMMARY: Parts = {
+    **_OF_DEVIANCE,
+    **_OF_ANY_SUMMARY,
+    "deviance.resid": accessors.residuals,
+    "dispersion": lambda fit: fit.model.result.dispersion,
+    "cov.scaled": lambda fit: fits.square(fit, fit.model.covariance.matrix),
+}
+
+
+def _parts(thing: Fit | Summary) -> tuple[Fit, Parts, Mapping[str, Any]]:
+    """The fit, the parts to be computed from it, and those that its package has ready."""
+    if isinstance(thing, Fit):
+        ready = thing.parts() if isinstance(thing, PackageFit) else {}
+        fit = Fit(thing.model) if isinstance(thing, fits.PaddedFit) else thing
+        return fit, _OF_GLM if is_glm(thing) else _OF_FIT, ready
+    fit = thing.fit if isinstance(thing, PackageSummary) else Fit(thing.model)
+    ready = dict(thing.parts or {}) if isinstance(thing, PackageSummary) else {}
+    return fit, _OF_GLM_SUMMARY if is_glm(fit) else _OF_SUMMARY, ready
+
+
+def _full_name(names: list[str], start: str) -> str:
+    """By R's rule for lists, with its message."""
+    found: str = subscripts.member(RList(list(names), names), start)
+    return found
+
+
+def part_names(x: Fit | Summary) -> list[str]:
+    _, computed, ready = _parts(x)
+    return list({**computed, **ready})
+
+
+@method("$", Fit, Summary)
+def part(x: Fit | Summary, name: str) -> Any:
+    fit, computed, ready = _parts(x)
+    if name not in computed and name not in ready:
+        name = _full_name(part_names(x), name)
+    return ready[name] if name in ready else computed[name](fit)
+
+
+@method("names", Fit, Summary)
+def names(x: Fit | Summary) -> list[str]:
+    return part_names(x)
+
+
+@underlying(Fit, Summary)
+def as_r_list(x: Fit | Summary) -> RList:
+    fit, computed, ready = _parts(x)
+    return RList.of({name: compute(fit) for name, compute in computed.items()} | dict(ready))
+
+
+@method("summary", Fit, ignore=("digits", "signif.stars"))
+def summary(
+    object_: Fit,
+    *,
+    vcov: Promise | None = None,
+    cluster: Promise | None = None,
+    se: Promise | None = None,
+) -> Summary:
+    fit = with_vcov(object_, chosen_vcov(object_.model.spec.formula, vcov, se, cluster))
+    return PackageSummary(fit.model, fit) if isinstance(fit, PackageFit) else Summary(fit.model)
+
+
+@function("summary.lm", "summary.glm")
+def summary_by_full_name(context: Context, object_: Fit) -> Any:
+    if context.name != f"summary.{fits.r_classes(object_)[0]}":
+        raise NbregError(f"`{context.name}` is for another kind of fit. Write `summary`.")
+    return context.call("summary", object_)
+
+
+_STATISTIC_NAMES = {"Breusch-Pagan test": "BP", "RESET test": "RESET"}
+
+
+@underlying(Test)
+def as_htest(test: Test) -> RList | RFrame:
+    if isinstance(test, TabledTest) and test.frame is not None:
+        return test.frame
+    return _htest(test)
+
+
+def _htest(test: Test) -> RList:
+    symbol = _STATISTIC_NAMES.get(test.claim.name, test.symbol.replace("χ²", "chisq"))
+    df = np.ravel(math.nan if test.df is None else test.df)
+    parts = {
+        "statistic": named([test.statistic], [symbol]),
+        "parameter": named(df, ["df"] if len(df) == 1 else ["df1", "df2"]),
+        "method": test.claim.name,
+        "p.value": test.p,
+    }
+    single = {"estimate": test.estimate, "se": test.se, "t": test.t}
+    if test.claim.name == SCORE_TEST:  # under car's names too
+        parts |= {"ChiSquare": test.statistic, "Df": test.df, "p": test.p}
+    return RList.of(parts | {name: value for name, value in single.items() if value is not None})
+
+
+@method("$", Test)
+def test_part(x: Test, name: str) -> Any:
+    parts = _htest(x)
+    if isinstance(x, TabledTest) and x.frame is not None:
+        columns = as_list(x.frame)
+        parts = RList([*columns.items, *parts.items], [*x.frame.names, *(parts.names or ())])
+    return subscripts.member(parts, name)

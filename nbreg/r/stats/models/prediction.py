@@ -1,0 +1,108 @@
+"""stats: `predict`."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from nbreg.design.frame import Frame
+from nbreg.errors import NbregError
+from nbreg.estimate.distributions import Reference
+from nbreg.language.syntax import Call, Index, Member, Name, Node
+from nbreg.model import prediction
+from nbreg.model.fit import Fit
+from nbreg.r.stats.models.data_lookup import given_frame
+from nbreg.r.stats.models.fits import is_glm, padded, r_classes, with_reference
+from nbreg.r.stats.models.formulas import without_tilde
+from nbreg.r.stats.models.scope import FrameColumns, Scope, as_outside
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic, by_row, to_python
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import RList
+from nbreg.runtime.values import Vector
+
+
+def _is_function_of_columns(node: Node, frame: Frame) -> bool:
+    parts = list(node.walk())
+    has_column = any(isinstance(part, Name) and part.name in frame for part in parts)
+    return has_column and not any(isinstance(part, Member | Index) for part in parts)
+
+
+def new_frame(fit: Fit, newdata: Promise) -> Frame | None:
+    """What the script computed for the fit, such as `my_function(x)`, it computes again."""
+    frame = given_frame(newdata)
+    if frame is None:
+        return None
+    outside = fit.model.sample.frame.outside
+    calls = [
+        node
+        for variable in (*fit.model.design.parts, *fit.model.design.offsets)
+        for node in variable.walk()
+        if isinstance(node, Call) and node.text in outside and len(outside[node.text]) > 1
+    ]
+    wanted = [node for node in calls if _is_function_of_columns(node, frame)]
+    frame = frame.with_outside(as_outside(Scope(newdata.env).values(wanted, frame), frame.index))
+    return prediction.other_frame(fit.model, frame)
+
+
+def _new_weights(context: Context, weights: Promise | None, frame: Frame) -> Any:
+    if weights is None:
+        return None
+    found = context.evaluate(without_tilde(weights.node), FrameColumns(weights.env, frame))
+    return to_python(as_atomic(found))
+
+
+def _standard_errors(fit: Fit, frame: Frame | None, on_link: bool) -> np.ndarray:
+    model = fit.model
+    predicted = prediction.linear_predictions(model, frame)
+    errors = prediction.standard_errors(model, predicted)
+    if not on_link:  # by the delta method
+        link = model.result.link
+        errors = errors * np.abs(link.slope(predicted.eta, link.mean(predicted.eta)))
+    return predicted.spread(errors)
+
+
+@function("predict", "predict.lm", "predict.glm")
+def predict(
+    context: Context,
+    object_: Fit,
+    newdata: Promise | None = None,
+    *,
+    se_fit: bool = False,
+    interval: Literal["none", "confidence", "prediction"] = "none",
+    level: float = 0.95,
+    type_: Literal["response", "link"] | None = None,
+    weights: Promise | None = None,
+) -> Any:
+    """For a `glm` the default scale is the link's, as in R."""
+    if is_glm(object_) and interval != "none":
+        raise NbregError(
+            "R's `predict` has no `interval` for a `glm`. Write `se.fit = TRUE`, or use"
+            ' `fit.predict(new, "confidence")` in Python.'
+        )
+    frame = None if newdata is None else new_frame(object_, newdata)
+    on_link = type_ != "response"
+    data = object_.model.sample.frame if frame is None else frame
+    given = _new_weights(context, weights, data)
+    if "lm_robust" in r_classes(object_):  # whose intervals ignore the number of clusters
+        object_ = with_reference(object_, Reference(object_.df_resid))
+    found = object_.predict(frame, interval, level, given, "link" if on_link else "response")
+    values: Vector = by_row(found.to_numpy(), found.index, data.index)
+    if interval != "none":
+        values = replace(values, columns=("fit", "lwr", "upr"))
+    if frame is None:
+        values = padded(object_, values)
+    if not se_fit:
+        return values
+    errors = by_row(_standard_errors(object_, frame, on_link), found.index, data.index)
+    parts: dict[str, object] = {
+        "fit": values,
+        "se.fit": padded(object_, errors) if frame is None else errors,
+    }
+    if not is_glm(object_):
+        parts["df"] = object_.df_resid
+    return RList.of(parts | {"residual.scale": math.sqrt(object_.model.result.dispersion)})

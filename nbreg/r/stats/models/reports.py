@@ -1,0 +1,68 @@
+"""The pieces from which packages lay out their summaries, and the calls that they record."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+from nbreg.estimate.distributions import f_above
+from nbreg.language.syntax import Argument, Call, Node
+from nbreg.model.fit import Fit
+from nbreg.present.summary import remark_lines, residual_lines
+from nbreg.r.stats.models import fits
+from nbreg.r.stats.models.fits import PackageFit
+from nbreg.report import r_style
+from nbreg.runtime.context import Context
+from nbreg.runtime.matching import EXTRA, IGNORED, r_spelling
+
+
+def recorded_call(context: Context, formula: Node) -> Call:
+    """The running call, with every argument named and the formula written out and first."""
+    row = context.session.library.default(context.name)
+    assert row is not None
+    typed = [each for each in context.node.arguments if each.value.text != EXTRA]
+    slots = row.signature.formals.match(context.name, typed)
+    rest = [
+        Argument(each.name if each.name == slot else r_spelling(slot), each.value)
+        for each, slot in zip(typed, slots, strict=True)
+        if slot not in ("formula", EXTRA, IGNORED)
+    ]
+    return Call(context.name, (Argument("formula", formula), *rest))
+
+
+def coefficient_lines(fit: Fit) -> list[str]:
+    columns = fits.listed(fit)
+    estimate, se, statistic, p = fits.tidy_lines(fit)[:4, columns]
+    names = fits.names_at(fit, columns).tolist()
+    symbol = fit.model.reference.symbol
+    return ["Coefficients:", *r_style.coefficient_matrix(names, estimate, se, statistic, p, symbol)]
+
+
+def p_text(p: float, digits: int = 4) -> str:
+    return r_style.p_values([p], digits)[0]
+
+
+def number(value: float, digits: int) -> str:
+    return r_style.together([float(f"{value:.{digits}g}")], digits)[0]
+
+
+def report(fit: Fit, *paragraphs: Iterable[str]) -> str:
+    """With nbreg's notes on the fit at the end."""
+    texts = ("\n".join(lines) for lines in (*paragraphs, remark_lines(fit.model)))
+    return "\n\n".join(text for text in texts if text)
+
+
+def least_squares_report(fit: PackageFit, f_statistic: float) -> str:
+    """As `lm` lays it out, with the package's own p-values, R² and F."""
+    r2, adjusted = map(r_style.general, fit.r_squared())
+    closing = [
+        f"Residual standard error: {number(fit.sigma, 4)} on {fit.df_resid} degrees of freedom",
+        f"Multiple R-squared:  {r2},\tAdjusted R-squared:  {adjusted} ",
+    ]
+    df = fit.f_test.df
+    if isinstance(df, tuple) and math.isfinite(f_statistic):
+        outcome = f"{r_style.general(f_statistic)} on {df[0]} and {df[1]} DF"
+        closing.append(f"F-statistic: {outcome},  p-value: {p_text(f_above(f_statistic, *df))}")
+    closing += [f"{name}: {number(value, 4)}" for name, value in fit.model.result.extras.items()]
+    opening = ["Call:", fit.call.text]
+    return report(fit, opening, residual_lines(fit.model), coefficient_lines(fit), closing)

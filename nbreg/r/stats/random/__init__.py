@@ -1,0 +1,1 @@
+"""Random numbers, draw for draw as R gives them."""

@@ -1,0 +1,88 @@
+"""Poisson and binomial draws. Small means take one uniform each, so they are inverted together."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import groupby
+
+import numpy as np
+
+from nbreg.r.stats.random import variates
+from nbreg.r.stats.random.stream import Stream
+
+_LARGEST_SMALL_COUNT = 110
+_large_binomial = lru_cache(maxsize=64)(variates.LargeBinomial)
+
+
+def _inverted(
+    uniforms: np.ndarray, at_zero: np.ndarray, ratio: Callable[[int, np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """The first count whose cumulative probability passes each uniform.
+
+    `ratio(k, rows)` is P(k) / P(k - 1) for those draws.
+    """
+    counts = np.zeros(len(uniforms))
+    rows = np.flatnonzero(uniforms > at_zero)
+    probability = at_zero[rows]
+    remainder = uniforms[rows] - probability
+    for count in range(1, _LARGEST_SMALL_COUNT):
+        if not len(rows):
+            break
+        counts[rows] = count
+        probability = probability * ratio(count, rows)
+        beyond = remainder > probability
+        rows = rows[beyond]
+        probability = probability[beyond]
+        remainder = remainder[beyond] - probability
+    return counts
+
+
+def _runs(small: np.ndarray) -> list[tuple[bool, slice]]:
+    """Stretches of draws that use one method. The stream must serve them in order."""
+    if small.all():
+        return [(True, slice(None))]
+    runs = []
+    start = 0
+    for is_small, members in groupby(small.tolist()):
+        stop = start + len(list(members))
+        runs.append((is_small, slice(start, stop)))
+        start = stop
+    return runs
+
+
+def _small_poissons(stream: Stream, means: np.ndarray) -> np.ndarray:
+    return _inverted(stream.uniforms(len(means)), np.exp(-means), lambda k, rows: means[rows] / k)
+
+
+def poissons(stream: Stream, means: np.ndarray) -> np.ndarray:
+    """The means are positive."""
+    counts = np.empty(len(means))
+    for small, run in _runs(means < variates.SMALL_POISSON_MEAN):
+        if small:
+            counts[run] = _small_poissons(stream, means[run])
+        else:
+            counts[run] = [variates.large_poisson(stream, mean) for mean in means[run].tolist()]
+    return counts
+
+
+def _small_binomials(stream: Stream, trials: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    odds = chances / (1 - chances)
+    return _inverted(
+        stream.uniforms(len(trials)),
+        (1 - chances) ** trials,
+        lambda k, rows: odds[rows] * (trials[rows] + 1 - k) / k,
+    )
+
+
+def binomials(stream: Stream, trials: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """The chances are strictly between 0 and 1. It is the rarer outcome that is counted."""
+    rarer = np.minimum(chances, 1 - chances)
+    counts = np.empty(len(trials))
+    for small, run in _runs(trials * rarer < variates.SMALL_BINOMIAL_MEAN):
+        if small:
+            counts[run] = _small_binomials(stream, trials[run], rarer[run])
+        else:
+            distributions = map(_large_binomial, trials[run].tolist(), rarer[run].tolist())
+            counts[run] = [distribution.draw(stream) for distribution in distributions]
+    return np.where(chances > 0.5, trials - counts, counts)

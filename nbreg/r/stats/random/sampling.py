@@ -1,0 +1,106 @@
+"""Positions drawn from a population, counted from 0."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from nbreg.r.stats.random.stream import Stream
+
+_CHUNK_BITS = 16  # taken from each uniform
+_HUGE_POPULATION = 10_000_000
+
+
+def _candidates(stream: Stream, population: int, count: int) -> tuple[np.ndarray, int]:
+    """The stream's next whole numbers below a power of two, and the uniforms that each takes."""
+    bits = (population - 1).bit_length()
+    width = bits // _CHUNK_BITS + 1
+    chunks = (stream.peek(count * width) * 2**_CHUNK_BITS).astype(np.int64).reshape(count, width)
+    numbers = chunks[:, 0]
+    for column in range(1, width):
+        numbers = (numbers << _CHUNK_BITS) | chunks[:, column]
+    return numbers & (2**bits - 1), width
+
+
+def with_replacement(stream: Stream, population: int, size: int) -> np.ndarray:
+    """Candidates beyond the population are rejected, which keeps the chances exactly equal."""
+    parts = [np.empty(0, dtype=np.int64)]
+    while size:
+        numbers, width = _candidates(stream, population, 2 * size + 8)
+        accepted = np.flatnonzero(numbers < population)[:size]
+        size -= len(accepted)
+        stream.skip(width * (len(numbers) if size else int(accepted[-1]) + 1))
+        parts.append(numbers[accepted])
+    return np.concatenate(parts)
+
+
+def _shrinking(stream: Stream, population: int, size: int) -> list[int]:
+    """One draw below each of population, population - 1, and so on."""
+    draws: list[int] = []
+    end = population - size
+    while population > end:
+        # One batch of candidates serves until the population needs a bit fewer.
+        floor = max(end, 2 ** (population - 1).bit_length() // 2)
+        numbers, width = _candidates(stream, population, 2 * (population - floor) + 8)
+        used = 0
+        for number in numbers.tolist():
+            used += width
+            if number < population:
+                draws.append(number)
+                population -= 1
+                if population == floor:
+                    break
+        stream.skip(used)
+    return draws
+
+
+def without_replacement(stream: Stream, population: int, size: int) -> np.ndarray:
+    if population > _HUGE_POPULATION and size <= population / 2:
+        distinct: dict[int, None] = {}  # repeats are rare, and are drawn again
+        while len(distinct) < size:
+            draws = with_replacement(stream, population, size - len(distinct))
+            distinct.update(dict.fromkeys(draws.tolist()))
+        return np.array(list(distinct), dtype=np.int64)
+    # Fisher and Yates: the last member still in the urn changes places with the one drawn.
+    members = np.arange(population, dtype=np.int64)
+    urn = members.data  # a memoryview swaps single entries faster than the array
+    for last, place in zip(
+        range(population - 1, -1, -1), _shrinking(stream, population, size), strict=False
+    ):
+        urn[place], urn[last] = urn[last], urn[place]
+    return members[::-1][:size].copy()
+
+
+def _likeliest_first(chances: list[float]) -> np.ndarray:
+    """A heapsort. It is not stable, and the order in which it leaves ties decides the draws."""
+    order = list(range(len(chances)))
+
+    def sift(parent: int, end: int) -> None:
+        while (child := 2 * parent + 1) < end:
+            if child + 1 < end and chances[order[child]] > chances[order[child + 1]]:
+                child += 1
+            if chances[order[parent]] <= chances[order[child]]:
+                return
+            order[parent], order[child] = order[child], order[parent]
+            parent = child
+
+    for parent in reversed(range(len(order) // 2)):
+        sift(parent, len(order))
+    for end in reversed(range(1, len(order))):
+        order[0], order[end] = order[end], order[0]
+        sift(0, end)
+    return np.array(order)
+
+
+def weighted(stream: Stream, chances: np.ndarray, size: int, replace: bool) -> np.ndarray:
+    """Inversion of the cumulative chances, which sum to 1."""
+    order = _likeliest_first(chances.tolist())
+    uniforms = stream.uniforms(size)
+    if replace:
+        return np.asarray(order[np.searchsorted(np.cumsum(chances[order])[:-1], uniforms)])
+    chosen = []
+    for uniform in uniforms:
+        cumulative = np.cumsum(chances[order])
+        place = np.searchsorted(cumulative[:-1], uniform * cumulative[-1])
+        chosen.append(order[place])
+        order = np.delete(order, place)
+    return np.array(chosen, dtype=np.int64)

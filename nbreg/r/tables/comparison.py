@@ -1,0 +1,183 @@
+"""Models side by side under the names of stargazer, texreg, modelsummary and fixest."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from nbreg.errors import NbregError, count
+from nbreg.model.fit import Fit
+from nbreg.present.comparison import compare
+from nbreg.r.stats.models import accessors, fits
+from nbreg.report import numbers
+from nbreg.report.page import Verbatim
+from nbreg.report.table import Cell, Row, Table
+from nbreg.runtime.objects import RList, class_of, described
+from nbreg.runtime.values import Vector
+
+INTERCEPT = "(Intercept)"
+
+
+def _criterion(fit: Fit, penalty: float | None) -> float:
+    """The log-likelihood, or with a penalty the information criterion."""
+    if not fit.model.supports("likelihood"):
+        return math.nan
+    loglik, parameters = accessors.likelihood(fit)
+    return loglik if penalty is None else -2 * loglik + penalty * parameters
+
+
+def _of_least_squares(compute: Callable[[Fit], float]) -> Callable[[Fit], float]:
+    return lambda fit: math.nan if fits.is_glm(fit) else compute(fit)
+
+
+# Under stargazer's names.
+STATISTICS: dict[str, tuple[str, Callable[[Fit], float]]] = {
+    "n": ("N", lambda fit: fit.nobs),
+    "rsq": ("R²", _of_least_squares(lambda fit: fits.r_squared(fit)[0])),
+    "adj.rsq": ("Adjusted R²", _of_least_squares(lambda fit: fits.r_squared(fit)[1])),
+    "ll": ("Log likelihood", lambda fit: _criterion(fit, None)),
+    "aic": ("AIC", lambda fit: _criterion(fit, 2)),
+    "bic": ("BIC", lambda fit: _criterion(fit, math.log(fit.nobs))),
+    "res.dev": ("Deviance", lambda fit: fit.deviance if fits.is_glm(fit) else math.nan),
+    "null.dev": ("Null deviance", lambda fit: fit.null_deviance if fits.is_glm(fit) else math.nan),
+    "ser": ("Residual SE", _of_least_squares(accessors.sigma)),
+    "f": ("F", _of_least_squares(lambda fit: fit.f_test.statistic)),
+}
+
+
+def usual_statistics(models: Sequence[Fit]) -> list[str]:
+    has_glm = any(map(fits.is_glm, models))
+    return ["n", "rsq", "adj.rsq", *(["ll", "aic"] if has_glm else []), "ser", "f"]
+
+
+def statistic_rows(models: Sequence[Fit], keys: Iterable[str], digits: int) -> list[Row]:
+    rows = []
+    for key in keys:
+        label, compute = STATISTICS[key]
+        values = [compute(fit) for fit in models]
+        if key == "n":
+            texts = [f"{value:,}" for value in values]
+        else:
+            texts = ["" if math.isnan(value) else numbers.fixed(value, digits) for value in values]
+        if any(texts):
+            rows.append(Row(label, [Cell(text) for text in texts], "statistic"))
+    return rows
+
+
+def titled_fits(
+    things: Iterable[tuple[str | None, object]], function: str
+) -> list[tuple[str, Fit]]:
+    """Fits, and those inside lists, each with its name or ""."""
+    found: list[tuple[str, Fit]] = []
+    for name, thing in things:
+        if isinstance(thing, RList):
+            entries = zip(thing.names or [""] * len(thing), thing.items, strict=True)
+            found += titled_fits(entries, function)
+        elif isinstance(thing, Fit):
+            found.append((name or "", thing))
+        elif isinstance(thing, Vector) and "coeftest" in class_of(thing):
+            found.append((name or "", thing.attributes["fit"]))
+        else:
+            raise NbregError(f"`{function}` takes fits here, and this is {described(thing)}.")
+    if not found:
+        raise NbregError(f"`{function}` needs at least one fit.")
+    return found
+
+
+def one_each(given: Sequence[object], models: int, argument: str) -> None:
+    if len(given) != models:
+        raise NbregError(
+            f"There are {len(given)} `{argument}` for {count(models, 'model')}. Give one each."
+        )
+
+
+def _matching(patterns: Sequence[str], name: str) -> bool:
+    try:
+        return any(re.search(pattern, name) for pattern in patterns)
+    except re.error as error:
+        raise NbregError(f"This is not a regular expression: {error}.") from None
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Which coefficients a table shows, in what order and under what names."""
+
+    keep: Sequence[str] = ()  # regular expressions, as are `omit` and `first`
+    omit: Sequence[str] = ()
+    first: Sequence[str] = ()
+    constant: str = INTERCEPT
+    constant_last: bool = False
+    labels: Sequence[str | None] = ()  # by position
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    only_renamed: bool = False
+
+    def chosen(self, names: list[str]) -> dict[str, str]:
+        """The label of each coefficient that is shown."""
+        if self.only_renamed:
+            return {name: label for name, label in self.renamed.items() if name in names}
+        called = {name: self.constant if name == INTERCEPT else name for name in names}
+        shown = [
+            name
+            for name in names
+            if (not self.keep or _matching(self.keep, called[name]))
+            and not _matching(self.omit, called[name])
+        ]
+
+        def rank(name: str) -> tuple[int, bool]:
+            places = (at for at, each in enumerate(self.first) if _matching([each], called[name]))
+            return next(places, len(self.first)), (name == INTERCEPT) == self.constant_last
+
+        labels = {name: self.renamed.get(name, called[name]) for name in sorted(shown, key=rank)}
+        given = zip(labels, self.labels, strict=False)
+        return labels | {name: label for name, label in given if label is not None}
+
+
+def _blocks(table: Table) -> tuple[dict[str, list[Row]], list[Row]]:
+    """Each coefficient's rows, and the rows that follow them all."""
+    blocks: dict[str, list[Row]] = {}
+    rest = []
+    for row in table.rows:
+        if row.kind == "statistic":
+            rest.append(row)
+        elif row.kind == "value":
+            blocks[row.label] = [row]
+        else:
+            blocks[next(reversed(blocks))].append(row)
+    return blocks, rest
+
+
+def _in_one_row(block: list[Row]) -> list[Row]:
+    columns = zip(*(row.cells for row in block), strict=True)
+    cells = [
+        Cell(" ".join(cell.text + cell.stars for cell in column).strip()) for column in columns
+    ]
+    return [block[0]._replace(cells=cells)]
+
+
+def side_by_side(
+    models: Sequence[Fit], titles: Sequence[str], terms: Terms, single_row: bool, **options: object
+) -> Table:
+    """`compare` with these `options`, and the coefficients as R's packages list them."""
+    table = compare(*models, **options)  # type: ignore[arg-type]
+    blocks, rest = _blocks(table)
+    listed = (fits.names_at(fit, fits.listed(fit)).tolist() for fit in models)
+    names = [
+        name for name in dict.fromkeys(np.concatenate(list(listed)).tolist()) if name in blocks
+    ]
+    names += [name for name in blocks if not any(name in f.model.design.names for f in models)]
+    rows = []
+    for name, label in terms.chosen(names).items():
+        block = [blocks[name][0]._replace(label=label), *blocks[name][1:]]
+        rows += _in_one_row(block) if single_row else block
+    return replace(table, header=["", *titles], rows=[*rows, *rest])
+
+
+def in_format(table: Table, kind: str) -> Table | Verbatim:
+    """LaTeX and Markdown show as source to copy. Anything else shows as the table itself."""
+    if kind in ("latex", "latex_tabular"):
+        return Verbatim(table.to_latex())
+    return Verbatim(table.to_markdown()) if kind == "markdown" else table

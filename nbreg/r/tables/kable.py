@@ -1,0 +1,75 @@
+"""knitr's `kable`: a frame or a matrix as a table."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from nbreg.errors import NbregError, count
+from nbreg.language import limits
+from nbreg.r.base.printing import Style, spelled
+from nbreg.r.tables.comparison import in_format
+from nbreg.report.page import Verbatim
+from nbreg.report.table import Cell, Row, Table
+from nbreg.runtime.convert import as_frame, as_matrix
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import function
+from nbreg.runtime.values import Value, Vector
+
+_MOST_CELLS = 20_000
+
+
+def _texts(column: Value, digits: int | None) -> list[str]:
+    if digits is not None and isinstance(column, Vector) and column.values.dtype.kind == "f":
+        return spelled(column.holding(np.round(column.values, digits)), Style(digits=15, scipen=15))
+    return spelled(column, Style())
+
+
+def entries_table(thing: object, digits: int | np.ndarray | None, row_names: bool | None) -> Table:
+    """`digits` are decimals, for all columns or for each. By default only real row names show."""
+    frame = thing if isinstance(thing, RFrame) else as_frame(as_matrix(thing))
+    cells = len(frame) * len(frame.names)
+    limits.require_within(cells, _MOST_CELLS, "cells in a table", "Take some rows with `head`.")
+    decimals = [None] * len(frame.names)
+    if digits is not None:
+        decimals = np.resize(digits, len(frame.names)).astype(int).tolist()
+    columns = [
+        _texts(value, each) for (_, value), each in zip(frame.items(), decimals, strict=True)
+    ]
+    headings = frame.names
+    if row_names or (row_names is None and frame.has_row_names) or len(headings) < 2:
+        shown = row_names is not False and (row_names or frame.has_row_names)
+        columns.insert(0, [str(name) if shown else "" for name in frame.row_names])
+        headings = ["", *headings]
+    rows = [
+        Row(label, [Cell(text) for text in rest]) for label, *rest in zip(*columns, strict=True)
+    ]
+    return Table(headings, rows)
+
+
+@function("kable", "kbl", ignore=("align", "booktabs", "escape", "label", "format.args"))
+def kable(
+    x: object,
+    format_: Literal["html", "latex", "markdown", "pipe", "simple"] = "html",
+    digits: np.ndarray | None = None,
+    row_names: bool | None = None,
+    col_names: list[str] | None = None,
+    *,
+    caption: str = "",
+) -> Table | Verbatim:
+    table = entries_table(x, digits, row_names)
+    if col_names is not None:
+        if len(table.header) - len(col_names) not in (0, 1):
+            raise NbregError(
+                f"There are {count(len(col_names), 'name')} in `col.names`. Give one per column."
+            )
+        table = replace(table, header=["", *col_names][-len(table.header) :])
+    return in_format(replace(table, title=caption), "markdown" if format_ == "pipe" else format_)
+
+
+@function("kable_styling", "kable_classic", "kable_paper", "kable_minimal", ignore=("*",))
+def kable_styling(kable_input: object, *styles: object) -> object:
+    """The notebook's theme styles a table."""
+    return kable_input

@@ -1,0 +1,227 @@
+"""texreg, modelsummary and fixest's `etable`: nbreg's `compare` under their arguments."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.language.syntax import Name, String
+from nbreg.model.fit import Fit
+from nbreg.r.base.console import note_not_written
+from nbreg.r.packages.fixest import chosen_vcov, with_vcov
+from nbreg.r.stats.models.covariances import with_covariance
+from nbreg.r.tables import comparison
+from nbreg.report.page import Verbatim
+from nbreg.report.table import Table
+from nbreg.runtime.context import UNWRITTEN, Context
+from nbreg.runtime.convert import as_atomic, as_list, to_python
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import RList
+from nbreg.runtime.values import Factor, Value, Vector
+from nbreg.runtime.vectors import as_words, is_text, names_of
+
+_COSMETIC = ("booktabs", "dcolumn", "use.packages", "label", "center", "float.pos", "caption.above")
+_USUAL_STARS = np.array([0.05, 0.01, 0.001])
+# modelsummary's names for stargazer's statistics.
+_GOODNESS = {
+    "nobs": "n",
+    "r.squared": "rsq",
+    "adj.r.squared": "adj.rsq",
+    "aic": "aic",
+    "bic": "bic",
+    "logLik": "ll",
+    "F": "f",
+}
+_SHOWN_AS = {"n": "Num.Obs.", "rsq": "R2", "adj.rsq": "R2 Adj.", "ll": "Log.Lik."}
+_BENEATH = {"std.error": "se", "statistic": "t", "p.value": "p", "conf.int": "interval"}
+_VCOV_WORDS = {"classical": "iid", "constant": "iid", "robust": "HC3", "stata": "HC1"}
+_FILE_ENDINGS = (".docx", ".html", ".tex", ".md", ".txt", ".png", ".xlsx", ".csv", ".rtf")
+
+
+def _renaming(given: object) -> dict[str, str]:
+    """From `c(educ = "Education")`, a list of the same, or plain names."""
+    if given is None:
+        return {}
+    entries = as_list(given)
+    words = [as_words(as_atomic(item)).item() for item in entries.items]
+    names = entries.names or [""] * len(words)
+    return {name or word: word or name for name, word in zip(names, words, strict=True)}
+
+
+@function("htmlreg", "screenreg", "texreg", "knitreg", ignore=_COSMETIC)
+def texreg(
+    context: Context,
+    l_: object,
+    file: str | None = None,
+    single_row: bool = False,
+    stars: np.ndarray | None = _USUAL_STARS,
+    *,
+    custom_model_names: list[str] | None = None,
+    custom_coef_names: list[str] | None = None,
+    custom_coef_map: object = None,
+    custom_note: str | None = None,
+    omit_coef: str | None = None,
+    digits: int = 2,
+    ci_force: bool = False,
+    caption: str = "",
+    doctype: bool = False,
+) -> Table | Verbatim:
+    if doctype:
+        raise NbregError(
+            "`doctype = TRUE` is not implemented: the table is shown in the notebook. Leave it out."
+        )
+    if file is not None:
+        note_not_written(context, file)
+    titled = comparison.titled_fits([(None, l_)], context.name)
+    titles = custom_model_names or [
+        name or f"Model {at}" for at, (name, _) in enumerate(titled, start=1)
+    ]
+    comparison.one_each(titles, len(titled), "custom.model.names")
+    terms = comparison.Terms(
+        omit=[omit_coef] if omit_coef else (),
+        labels=custom_coef_names or (),
+        renamed=_renaming(custom_coef_map),
+        only_renamed=custom_coef_map is not None,
+    )
+    table = comparison.side_by_side(
+        [fit for _, fit in titled],
+        titles,
+        terms,
+        single_row,
+        digits=digits,
+        stars=[] if stars is None else [each for each in stars.tolist() if each > 0],
+        beneath="interval" if ci_force else "se",
+        title=caption,
+    )
+    if custom_note:
+        table = replace(table, notes=[*table.notes, custom_note.replace("%stars", "").strip(". ")])
+    if context.name == "screenreg":
+        return Verbatim(repr(table))
+    return comparison.in_format(table, "latex" if context.name == "texreg" else "html")
+
+
+def _under_each_vcov(titled: list[tuple[str, Fit]], vcov: Promise | None) -> list[tuple[str, Fit]]:
+    """One covariance serves every model, and one model is shown under every covariance."""
+    if vcov is None or vcov.value is None:
+        return titled
+    is_several = isinstance(vcov.value, RList) or is_text(vcov.value)
+    choices = as_list(vcov.value).items if is_several else [vcov.value]
+    if len(titled) == 1:
+        titled = titled * len(choices)
+    if len(choices) == 1:
+        choices = choices * len(titled)
+    comparison.one_each(choices, len(titled), "vcov")
+
+    def chosen(choice: Any) -> Promise:
+        if is_text(choice):
+            word = to_python(choice)
+            return Promise(None, String(_VCOV_WORDS.get(word.lower(), word)), vcov.env)
+        return Promise(None, UNWRITTEN if is_several else vcov.node, vcov.env, choice)
+
+    pairs = zip(titled, choices, strict=True)
+    return [(name, with_covariance(fit, chosen(choice))) for (name, fit), choice in pairs]
+
+
+def _goodness_keys(gof_map: Value | None, gof_omit: str | None) -> list[str]:
+    keys = list(_GOODNESS.values())
+    if isinstance(gof_map, Factor):
+        unknown = [word for word in gof_map.labels() if word not in _GOODNESS]
+        if unknown:
+            raise NbregError(
+                f'nbreg\'s `gof_map` has no "{unknown[0]}". It has {", ".join(_GOODNESS)}.'
+            )
+        keys = [_GOODNESS[word] for word in gof_map.labels()]
+    elif gof_map is not None:  # NA, for none
+        keys = []
+    labels = {_SHOWN_AS.get(key, key.upper()): key for key in keys}
+    kept = comparison.Terms(omit=[gof_omit] if gof_omit else ()).chosen(list(labels))
+    return [labels[label] for label in kept]
+
+
+@function("modelsummary", "msummary", ignore=("align", "escape"))
+def modelsummary(
+    context: Context,
+    models: object,
+    output: str = "default",
+    fmt: int = 3,
+    *,
+    statistic: Literal["std.error", "statistic", "p.value", "conf.int"] | None = "std.error",
+    vcov: Promise | None = None,
+    conf_level: float = 0.95,
+    stars: Vector | None = None,
+    coef_map: object = None,
+    coef_omit: str | None = None,
+    coef_rename: object = None,
+    gof_map: Value | None = None,
+    gof_omit: str | None = None,
+    title: str = "",
+    notes: object = None,
+) -> Table | Verbatim:
+    if output.endswith(_FILE_ENDINGS):
+        note_not_written(context, output)
+    titled = comparison.titled_fits([(None, models)], context.name)
+    titled = _under_each_vcov(titled, vcov)
+    fitted = [fit for _, fit in titled]
+    thresholds: list[float] = [] if stars is None else stars.floats.tolist()
+    if stars is not None and stars.kind == "logical":
+        thresholds = [0.05, 0.01, 0.001] if thresholds == [1] else []
+    terms = comparison.Terms(
+        omit=[coef_omit] if coef_omit else (),
+        renamed=_renaming(coef_map) | _renaming(coef_rename),
+        only_renamed=coef_map is not None,
+    )
+    table = comparison.side_by_side(
+        fitted,
+        [name or f"({at})" for at, (name, _) in enumerate(titled, start=1)],
+        terms,
+        single_row=False,
+        digits=fmt,
+        stars=thresholds,
+        beneath=statistic and _BENEATH[statistic],
+        level=conf_level,
+        statistics=["response", "vcov"],
+        title=title,
+    )
+    rows = [*table.rows, *comparison.statistic_rows(fitted, _goodness_keys(gof_map, gof_omit), 3)]
+    remarks = [*table.notes, *_renaming(notes).values()]
+    return comparison.in_format(replace(table, rows=rows, notes=remarks), output)
+
+
+@function("etable", "esttable", ignore=("style.tex", "style.df", "label", "depvar"))
+def etable(
+    context: Context,
+    *models: object,
+    vcov: Promise | None = None,
+    se: Promise | None = None,
+    cluster: Promise | None = None,
+    tex: bool = False,
+    digits: int | None = None,
+    keep: list[str] | None = None,
+    drop: list[str] | None = None,
+    order: list[str] | None = None,
+    dict_: Factor | None = None,
+    headers: list[str] | None = None,
+    title: str = "",
+) -> Table | Verbatim:
+    arguments = [each.value for each in context.node.arguments if each.name is None]
+    names = [node.name if isinstance(node, Name) else "" for node in arguments]
+    titled = comparison.titled_fits(
+        zip([*names, *[""] * len(models)], models, strict=False), "etable"
+    )
+    titles = headers or [name or f"({at})" for at, (name, _) in enumerate(titled, start=1)]
+    comparison.one_each(titles, len(titled), "headers")
+    fitted = [
+        with_vcov(fit, chosen_vcov(fit.model.spec.formula, vcov, se, cluster)) for _, fit in titled
+    ]
+    renamed = (
+        {} if dict_ is None else dict(zip(names_of(dict_) or (), dict_.labels(), strict=False))
+    )
+    terms = comparison.Terms(keep or (), drop or (), order or (), renamed=renamed)
+    table = comparison.side_by_side(
+        fitted, titles, terms, single_row=False, digits=digits, title=title
+    )
+    return comparison.in_format(table, "latex" if tex else "html")

@@ -1,0 +1,1 @@
+"""Time series: `ts`, `zoo` and `xts`, and their tests and models."""

@@ -1,0 +1,254 @@
+"""Serial correlation: `acf` and `Box.test`, tseries' `adf.test`, and prais' and orcutt's fits."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from nbreg.design.frame import Frame
+from nbreg.design.panel import declare
+from nbreg.errors import NbregError
+from nbreg.estimate import serial
+from nbreg.estimate.autoregressive import Autoregressive
+from nbreg.estimate.distributions import NORMAL, chi_squared_above
+from nbreg.inference import unit_root
+from nbreg.language.syntax import Argument, Call, Node
+from nbreg.model.fit import Fit
+from nbreg.model.fitting import Model, estimate
+from nbreg.model.gls import Ar1
+from nbreg.model.spec import Spec
+from nbreg.r.graphics.device import show_scenes
+from nbreg.r.stats.htest.reports import htest
+from nbreg.r.stats.models import fits, reports
+from nbreg.r.stats.models.fits import PackageFit
+from nbreg.r.stats.models.fitting import given, prepared
+from nbreg.r.stats.models.formulas import two_sided
+from nbreg.r.stats.models.members import PackageSummary
+from nbreg.r.timeseries import timing
+from nbreg.report import r_style
+from nbreg.report.scene import BLUE, INK, Axis, Mark, Scene
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic, matrix, named
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.library import function, method
+from nbreg.runtime.objects import RList
+from nbreg.runtime.values import Vector
+
+_COSMETIC = ("col", "lwd", "xlab", "ylab", "ylim", "xlim", "ci.col", "las")
+
+
+def _one_series(context: Context, x: Promise) -> np.ndarray:
+    value = as_atomic(x.value)
+    if not isinstance(value, Vector) or value.size != len(value) or len(value) < 2:
+        raise NbregError(f"`{context.name}` takes one series of numbers.", x.place)
+    if not np.isfinite(value.floats).all():
+        raise NbregError(f"`{x.text}` has missing values. Wrap it in `na.omit()`.", x.place)
+    return value.floats.ravel()
+
+
+def _correlogram(lags: np.ndarray, heights: np.ndarray, rows: int, title: str, label: str) -> Scene:
+    limit = NORMAL.critical(0.95) / math.sqrt(rows)
+    across = Axis.around("Lag", lags)
+    ends = np.array([across.low, across.high])
+    marks = [
+        Mark("line", "zero", ends, np.zeros(2), colour=INK, width=1),
+        Mark("segments", "acf", lags, np.zeros(len(lags)), lags, heights, BLUE, width=4),
+    ]
+    if label == "Autocovariance":
+        return Scene(title, across, Axis.around(label, heights, [0]), marks)
+    band = Mark("band", "band", ends, np.full(2, -limit), y2=np.full(2, limit), opacity=0.25)
+    caption = "With no serial correlation, about 95% of the bars end in the shaded range."
+    return Scene(
+        title, across, Axis.around(label, heights, [-limit, limit]), [band, *marks], caption
+    )
+
+
+@function("acf", "pacf", ignore=_COSMETIC)
+def acf(
+    context: Context,
+    x: Promise,
+    lag_max: int | None = None,
+    type_: Literal["correlation", "covariance", "partial"] = "correlation",
+    plot: bool = True,
+    *,
+    main: str | None = None,
+) -> RList:
+    values = _one_series(context, x)
+    kind = "partial" if context.name == "pacf" else type_
+    most = serial.usual_lags(len(values)) if lag_max is None else min(lag_max, len(values) - 1)
+    if most < 1:
+        raise NbregError("`lag.max` must be 1 or more.")
+    heights = serial.autocorrelations(values, most)
+    lags = np.arange(most + 1) / timing.frequency_of(timing.as_series(x.value))
+    if kind == "partial":
+        heights, lags = serial.partial_autocorrelations(heights), lags[1:]
+    elif kind == "covariance":
+        heights = heights * values.var()
+    label = {"partial": "Partial autocorrelation", "covariance": "Autocovariance"}.get(
+        kind, "Autocorrelation"
+    )
+    parts = {"acf": heights, "type": kind, "n.used": len(values), "lag": lags, "series": x.text}
+    result = RList.of(parts, {"class": ("acf",), "label": label})
+    if not plot:
+        return result
+    plot_acf(context, result, main=main)
+    return context.invisible(result)
+
+
+@method("plot", "acf", ignore=_COSMETIC, invisible=True)
+def plot_acf(context: Context, x: RList, *, main: str | None = None) -> None:
+    title = f"Series {x.get('series').labels()[0]}" if main is None else main
+    rows = int(x.get("n.used").values[0])
+    scene = _correlogram(
+        x.get("lag").floats, x.get("acf").floats, rows, title, x.attributes["label"]
+    )
+    show_scenes(context, [scene], columns=1)
+
+
+@method("print", "acf")
+def print_acf(x: RList) -> str:
+    lags = r_style.together(x.get("lag").floats, 3)
+    heights = [f"{height:.3f}" for height in x.get("acf").floats]
+    title = f"{x.attributes['label']}s of series '{x.get('series').labels()[0]}', by lag"
+    return "\n".join([title, "", *r_style.named_vector(lags, heights)])
+
+
+@function("Box.test")
+def box_test(
+    context: Context,
+    x: Promise,
+    lag: int = 1,
+    type_: Literal["Box-Pierce", "Ljung-Box"] = "Box-Pierce",
+    fitdf: int = 0,
+) -> RList:
+    values = _one_series(context, x)
+    n = len(values)
+    if not 0 <= fitdf < lag < n:
+        raise NbregError(f"`lag` must be above `fitdf`, and below the series' length of {n:,}.")
+    squares = serial.autocorrelations(values, lag)[1:] ** 2
+    if type_ == "Ljung-Box":
+        squares *= (n + 2) / (n - np.arange(1, lag + 1))
+    statistic = n * float(squares.sum())
+    return htest(
+        "Box-Ljung test" if type_ == "Ljung-Box" else "Box-Pierce test",
+        x.text,
+        statistic={"X-squared": statistic},
+        parameter={"df": lag - fitdf},
+        p_value=chi_squared_above(statistic, lag - fitdf),
+    )
+
+
+@function("adf.test")
+def adf_test(
+    context: Context,
+    x: Promise,
+    alternative: Literal["stationary", "explosive"] = "stationary",
+    k: int | None = None,
+) -> RList:
+    """Always with a trend, and with a p-value from a table that ends at 0.01 and 0.99."""
+    values = _one_series(context, x)
+    lags = unit_root.usual_lags(len(values)) if k is None else k
+    if lags < 0:
+        raise NbregError("`k` must be 0 or more.")
+    slope, se = unit_root.dickey_fuller(values, lags, trend=True)
+    p = unit_root.tabled_p(slope / se, len(values))
+    if not 0.01 < p < 0.99:
+        context.note("The p-value lies beyond the table, so the one shown is only a bound.")
+    return htest(
+        "Augmented Dickey-Fuller Test",
+        x.text,
+        statistic={"Dickey-Fuller": slope / se},
+        parameter={"Lag order": lags},
+        alternative=alternative,
+        p_value=p if alternative == "stationary" else 1 - p,
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AutoregressiveFit(PackageFit):
+    r_classes = ("prais",)
+
+    @property
+    def _result(self) -> Autoregressive:
+        assert isinstance(self.model.result, Autoregressive)
+        return self.model.result
+
+    def r_squared(self) -> tuple[float, float]:
+        """prais measures the transformed response about its own mean."""
+        if self.call.function != "prais_winsten" or not self.model.design.intercept:
+            return super().r_squared()
+        y = self._result.transformed.problem.y
+        unexplained = self._result.deviance / (len(y) * y.var())
+        return 1 - unexplained, 1 - unexplained * (self.nobs - 1) / self.df_resid
+
+    def parts(self) -> dict[str, Any]:
+        """prais gives the ρ of every iteration, and orcutt the last."""
+        rhos = self._result.rhos
+        if self.call.function == "prais_winsten":
+            return {
+                "rho": matrix(np.array([[0, *rhos]]).T, map(str, range(len(rhos) + 1)), ["rho"])
+            }
+        lines = dict(zip(["std.error", "t.value", "p.value"], self.model.tidy()[1:], strict=False))
+        parts = {name: fits.by_term(self, values) for name, values in lines.items()}
+        return parts | {"rho": rhos[-1], "r.squared": self.r2, "adj.r.squared": self.adj_r2}
+
+
+@method("summary", AutoregressiveFit)
+def summary(object_: AutoregressiveFit) -> PackageSummary:
+    """Under classical errors, F follows from the package's R²."""
+    test = object_.f_test
+    statistic = test.statistic
+    df = np.ravel(test.df or ())
+    if object_.model.spec.vcov.kind == "iid" and df[0]:
+        r2 = object_.r_squared()[0]
+        statistic = r2 / (1 - r2) * df[1] / df[0]
+    text = reports.least_squares_report(object_, statistic)
+    parts = {"fstatistic": named([statistic, *df], ["value", "numdf", "dendf"])}
+    return PackageSummary(object_.model, object_, text, parts | object_.parts())
+
+
+def _autoregressive(model: Model, call: Call) -> Fit:
+    return AutoregressiveFit(model, call, np.arange(model.design.width))
+
+
+def _declared(frame: Frame, unit: str | None, time: str | None) -> Frame:
+    panel = declare(frame, unit, time)
+    return replace(frame, source=replace(frame.source, panel=panel))
+
+
+@function("prais_winsten")
+def prais_winsten(
+    context: Context,
+    formula: Promise,
+    data: Promise | None = None,
+    index: list[str] | None = None,
+    max_iter: int = 50,
+    *,
+    twostep: bool = False,
+    vcov: Promise | None = None,
+) -> Fit:
+    """`index` names the time, or the unit and the time."""
+    written, env = two_sided(formula)
+    if max_iter < 1 or len(index or ()) > 2:
+        raise NbregError("`max_iter` must be 1 or more, and `index` one or two names.")
+    spec, frame = prepared(context, env, Spec(written), given(data=data, vcov=vcov))
+    if index:
+        frame = _declared(frame, *[None, *index][-2:])
+    errors = Ar1(iterations=1 if twostep else max_iter, gaps=False)
+    model = estimate(replace(spec, errors=errors), frame)
+    return _autoregressive(model, reports.recorded_call(context, written.node))
+
+
+@function("cochrane.orcutt")
+def cochrane_orcutt(context: Context, reg: Fit, *, max_iter: int = 100) -> Fit:
+    model = reg.model
+    model.require("least_squares", "`cochrane.orcutt`")
+    if model.sample.weights is not None:
+        raise NbregError("R's `cochrane.orcutt` would drop the weights. Write `errors = ar1()`.")
+    errors = Ar1("cochrane-orcutt", max(max_iter, 1), gaps=False)
+    fitted = estimate(replace(model.spec, errors=errors), model.sample.frame)
+    formula: Node = model.spec.formula.node
+    return _autoregressive(fitted, Call(context.name, (Argument("formula", formula),)))

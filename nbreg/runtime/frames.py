@@ -1,0 +1,299 @@
+"""R's data frame. Columns are read and subscripted when asked for, so a wide table costs little."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nbreg.design.frame import Frame
+from nbreg.errors import NbregError, count, did_you_mean
+from nbreg.runtime import numbering
+from nbreg.runtime.columns import read_column
+from nbreg.runtime.sources import Source, snapshot
+from nbreg.runtime.values import Factor, Value, Vector
+from nbreg.runtime.vectors import lined_up, pick, row_names, stripped, to_array
+
+# In `attrs`: the columns that `ordered()` made, which other ordered categoricals don't code like.
+_POLYNOMIAL = "ordered"
+
+
+@dataclass(eq=False)
+class _Stored:
+    """A column of the notebook's table."""
+
+    source: Source
+    key: Any
+
+    @cached_property
+    def value(self) -> Value:
+        return read_column(self.source.column(self.key), str(self.key))
+
+
+@dataclass(eq=False)
+class _Column:
+    """The `rows` of a whole column; None for all of them, and -1 for a missing row."""
+
+    whole: Value | _Stored
+    rows: np.ndarray | None = None
+
+    @cached_property
+    def value(self) -> Value:
+        whole = self.whole.value if isinstance(self.whole, _Stored) else self.whole
+        return whole if self.rows is None else pick(whole, self.rows)
+
+    @property
+    def is_polynomial(self) -> bool:
+        return isinstance(self.whole, Factor) and self.whole.polynomial
+
+    def array(self) -> Any:
+        """For pandas. A column that no statement has changed keeps its own type."""
+        if not isinstance(self.whole, _Stored):
+            return to_array(self.value)
+        original = pd.Series(self.whole.source.column(self.whole.key)).array
+        return original if self.rows is None else original.take(self.rows, allow_fill=True)
+
+
+class _Values(Mapping[str, Value]):
+    def __init__(self, columns: Mapping[str, _Column]) -> None:
+        self.columns = columns
+
+    def __getitem__(self, name: str) -> Value:
+        return self.columns[name].value
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns)
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+
+def unique_names(names: Iterable[str], joint: str = ".") -> list[str]:
+    """As R's `make.unique`: a second `x` becomes `x.1`."""
+    given = list(names)
+    taken = set(given)
+    repeats: dict[str, int] = {}
+    result = []
+    for name in given:
+        fresh = name
+        if name in repeats:
+            while fresh in taken:
+                repeats[name] += 1
+                fresh = f"{name}{joint}{repeats[name]}"
+            taken.add(fresh)
+        repeats.setdefault(name, 0)
+        result.append(fresh)
+    return result
+
+
+def _as_column(value: Value) -> _Column:
+    if value.data.ndim == 2:
+        if value.shape[1] != 1:
+            raise NbregError(
+                f"A column holds one value per row, and this matrix has {value.shape[1]}."
+                " Assign its columns one by one, or use `cbind`."
+            )
+        return _Column(stripped(value))
+    if value.names is None and value.index is None and not value.attributes:
+        return _Column(value)
+    kept = {key: each for key, each in value.attributes.items() if key != "display"}
+    is_table = "table" in kept.get("class", ())
+    return _Column(replace(value, names=None, index=None, attributes={} if is_table else kept))
+
+
+@dataclass(eq=False)
+class RFrame:
+    """`index` holds pandas' row labels, and `attributes["attrs"]` its `attrs`."""
+
+    _columns: dict[str, _Column]
+    index: pd.Index
+    attributes: dict[str, Any] = field(default_factory=dict)
+    # Once rows are sorted or sampled, a column goes by position and no longer lines up by label.
+    reordered: bool = False
+    subscripted: bool = False  # R then hands even the row names 1, 2, 3 on to a matrix
+    _origin: Frame | None = None  # the table that was read, while this is still the same
+    _row_names: pd.Index | None = None  # where repeated labels were told apart before a subscript
+
+    def __post_init__(self) -> None:
+        numbering.start(self.index)
+
+    @classmethod
+    def of(
+        cls,
+        columns: Mapping[str, Value],
+        index: pd.Index | None = None,
+        attributes: Mapping[str, Any] | None = None,
+    ) -> RFrame:
+        """Shorter columns are recycled."""
+        if index is None:
+            index = pd.RangeIndex(max(map(len, columns.values()), default=0))
+        filled = {name: _as_column(_filling(v, len(index), name)) for name, v in columns.items()}
+        return cls(filled, index, dict(attributes or {}))
+
+    @classmethod
+    def from_table(cls, table: Any, bundled: bool = False) -> RFrame:
+        """A pandas, Polars or Arrow table."""
+        source = snapshot(table)
+        numbering.start(source.index, in_notebook=True)
+        origin = Frame(source, bundled=bundled)
+        if len(set(source.keys)) < len(source.keys):
+            renamed = table.set_axis(unique_names(map(str, source.keys)), axis=1)
+            source = replace(snapshot(renamed), index=source.index)
+        columns = {str(key): _Column(_Stored(source, key)) for key in source.keys}
+        attrs = copy.deepcopy(table.attrs) if isinstance(table, pd.DataFrame) else {}
+        made_ordered = [name for name in attrs.pop(_POLYNOMIAL, ()) if name in columns]
+        frame = cls(columns, source.index, {"attrs": attrs} if attrs else {}, _origin=origin)
+        for name in made_ordered:
+            column = columns[name].value
+            if isinstance(column, Factor) and column.kind == "ordered":
+                frame = frame.with_column(name, replace(column, source=""))
+        return frame
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._columns or name in self.index.names
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._columns)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.index), len(self._columns)
+
+    @property
+    def row_names(self) -> pd.Index:
+        names = row_names(self.index) if self._row_names is None else self._row_names
+        return names if names.is_unique else pd.Index(unique_names(map(str, names)), dtype=object)
+
+    @property
+    def has_row_names(self) -> bool:
+        """Whether the rows are called anything but 1, 2, 3 and so on."""
+        return not self.index.equals(pd.RangeIndex(len(self))) or self.index.name is not None
+
+    @property
+    def matrix_row_names(self) -> pd.Index | None:
+        return self.row_names if self.has_row_names or self.subscripted else None
+
+    def column(self, name: str) -> Value:
+        if name in self._columns:
+            value = self._columns[name].value
+        elif name in self.index.names:
+            value = read_column(self.index.get_level_values(name), name)
+        else:
+            raise self.no_column(name)
+        return value if self.reordered else value.indexed(self.index)
+
+    def no_column(self, name: str) -> NbregError:
+        advice = did_you_mean(name, self._columns) or " `names()` lists the columns."
+        return NbregError(f"There is no column `{name}`.{advice}")
+
+    def items(self) -> Iterator[tuple[str, Value]]:
+        return ((name, self.column(name)) for name in self._columns)
+
+    def _changed(self, columns: dict[str, _Column], index: pd.Index | None = None) -> RFrame:
+        kept = {key: each for key, each in self.attributes.items() if key != "display"}
+        if index is not None:
+            return RFrame(columns, index, kept, self.reordered)
+        return RFrame(
+            columns, self.index, kept, self.reordered, self.subscripted, _row_names=self._row_names
+        )
+
+    def take(self, rows: np.ndarray | slice) -> RFrame:
+        """By position from 0, or by a mask. Position -1 gives a row of missing values."""
+        if isinstance(rows, slice) or rows.dtype == bool:
+            rows = np.arange(len(self))[rows]
+        index = self.index.take(rows) if (rows >= 0).all() else self._index_with_gaps(rows)
+        composed: dict[int, np.ndarray] = {id(None): rows}  # columns mostly share their rows
+        columns = {}
+        for name, column in self._columns.items():
+            if column.rows is not None and id(column.rows) not in composed:
+                composed[id(column.rows)] = np.append(column.rows, -1)[rows]
+            columns[name] = _Column(column.whole, composed[id(column.rows)])
+        taken = self._changed(columns, numbering.selection(index, self.index))
+        taken.subscripted = True
+        taken.reordered = self.reordered or bool((rows[1:] <= rows[:-1]).any())
+        if (self._row_names is not None or not self.index.is_unique) and (rows >= 0).all():
+            taken._row_names = self.row_names.take(rows)
+        return taken
+
+    def _index_with_gaps(self, rows: np.ndarray) -> pd.Index:
+        labels = np.array([*map(str, self.row_names), "NA"], dtype=object)[rows]
+        return pd.Index(unique_names(labels), dtype=object)
+
+    def select(self, names: Iterable[str]) -> RFrame:
+        chosen = list(names)
+        columns = [self._columns.get(name) or _as_column(self.column(name)) for name in chosen]
+        return self._changed(dict(zip(unique_names(chosen), columns, strict=True)))
+
+    def renamed(self, names: Iterable[str]) -> RFrame:
+        """With all columns named afresh, in order."""
+        return self._changed(dict(zip(unique_names(names), self._columns.values(), strict=True)))
+
+    def beside(self, other: RFrame) -> RFrame:
+        """With the columns of a frame of as many rows added on the right."""
+        columns = [*self._columns.values(), *other._columns.values()]
+        return self._changed(
+            dict(zip(unique_names(self.names + other.names), columns, strict=True))
+        )
+
+    def with_column(self, name: str, value: Value | None) -> RFrame:
+        """None removes the column. An untouched value lines up by its labels."""
+        if value is None:
+            return self._changed({key: each for key, each in self._columns.items() if key != name})
+        if not self._columns and not len(self):
+            return RFrame.of({name: value}, attributes=self.attributes)
+        fitted = _filling(lined_up(value, self.index), len(self), name)
+        return self._changed({**self._columns, name: _as_column(fitted)})
+
+    def with_attributes(self, **attributes: Any) -> RFrame:
+        """An attribute given as None is removed."""
+        merged = self._changed(self._columns).attributes | attributes
+        kept = {key: each for key, each in merged.items() if each is not None}
+        return replace(self._changed(self._columns), attributes=kept)
+
+    def with_index(self, index: pd.Index) -> RFrame:
+        return replace(self._changed(self._columns, index), reordered=False)
+
+    def renumbered(self) -> RFrame:
+        """With the rows called 1, 2, 3 and so on."""
+        return self.with_index(pd.RangeIndex(len(self)))
+
+    def to_pandas(self) -> pd.DataFrame:
+        arrays = {name: column.array() for name, column in self._columns.items()}
+        table = pd.DataFrame(arrays, self.index, copy=True)
+        table.attrs.update(copy.deepcopy(self.attributes.get("attrs", {})))
+        made_ordered = [name for name, column in self._columns.items() if column.is_polynomial]
+        if made_ordered:
+            table.attrs[_POLYNOMIAL] = made_ordered
+        return table
+
+    def model_frame(self, name: str | None = None) -> Frame:
+        """As a model reads it. `name` is how the user would write this frame."""
+        if self._origin is not None:
+            return replace(self._origin, name=name)
+        attrs = self.attributes.get("attrs", {})
+        return Frame.of_columns(_Values(self._columns), self.index, attrs, name)
+
+
+def _filling(value: Value, rows: int, name: str) -> Value:
+    """Recycled to one value per row."""
+    if len(value) == rows:
+        return value
+    if not len(value) or rows % len(value) or (rows and len(value) > rows):
+        raise NbregError(
+            f"`{name}` has {count(len(value), 'value')}, and the frame has {count(rows, 'row')}."
+            " Give one value per row."
+        )
+    return value.take(np.arange(rows) % len(value))
+
+
+def empty_column(rows: int) -> Vector:
+    return Vector(np.full(rows, np.nan), "logical")

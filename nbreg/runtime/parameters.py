@@ -1,0 +1,141 @@
+"""A parameter's annotation says how its argument is checked and converted."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import math
+import operator
+import types
+import typing
+from collections.abc import Callable
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.language.syntax import Name, Node
+from nbreg.runtime.coercion import numbers
+from nbreg.runtime.context import Callback
+from nbreg.runtime.convert import as_atomic, as_frame, as_list
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.objects import Entries, RList, described
+from nbreg.runtime.values import Factor, Value, Vector, one_flag, one_word
+from nbreg.runtime.vectors import as_groups, as_words, stripped
+
+# Takes the argument and the parameter's name in R.
+Converter: TypeAlias = Callable[[Promise, str], Any]
+
+
+def _plain(given: Promise) -> Any:
+    return given.env.session.library.as_r(given.value)
+
+
+def _atomic(given: Promise, name: str) -> Value:
+    return as_atomic(_plain(given))
+
+
+def _entries(given: Promise, name: str) -> Value:
+    if isinstance(given.value, RFrame):
+        raise NbregError("A vector is needed here, and this is a data frame. Take one with `$`.")
+    return _atomic(given, name)
+
+
+def _factor(given: Promise, name: str) -> Factor:
+    return as_groups(_atomic(given, name))
+
+
+def _vector(given: Promise, name: str) -> Vector:
+    value = _atomic(given, name)
+    return value if isinstance(value, Vector) else Vector(numbers(value))
+
+
+def _number(given: Promise, name: str) -> float:
+    value = _plain(given)
+    if not isinstance(value, Vector) or value.size != 1 or math.isnan(value.values.item()):
+        raise NbregError(f"`{name}` must be a single number.")
+    return float(value.values.item())
+
+
+def _whole(given: Promise, name: str) -> int:
+    """R drops the fraction of a count."""
+    number = _number(given, name)
+    if abs(number) >= 2**53:
+        raise NbregError(f"`{name}` is too large.")
+    return int(number)
+
+
+def _choice(choices: tuple[Any, ...]) -> Converter:
+    def choose(given: Promise, name: str) -> Any:
+        word = one_word(given.value, name)
+        starting = [choice for choice in choices if word and choice.startswith(word)]
+        if word not in choices and len(starting) != 1:
+            listed = ", ".join(f'"{choice}"' for choice in choices)
+            raise NbregError(f'`{name}` can\'t be "{word}" in nbreg. Choose one of {listed}.')
+        return word if word in choices else starting[0]
+
+    return choose
+
+
+def _instance(classes: tuple[type, ...]) -> Converter:
+    def check(given: Promise, name: str) -> Any:
+        candidate = given.value if isinstance(given.value, classes) else _plain(given)
+        if isinstance(candidate, classes):
+            return candidate
+        # A column of the same name doesn't hide the fit in `update(m, ...)`.
+        if isinstance(given.node, Name) and isinstance(given.value, Vector | Factor):
+            behind = given.env.find(given.node.name, columns=False)
+            if isinstance(behind, classes):
+                return behind
+        wanted = " or ".join(kind.__name__ for kind in classes)
+        raise NbregError(f"`{name}` must be a {wanted}, and this is {described(given.value)}.")
+
+    return check
+
+
+def _optional(convert: Converter) -> Converter:
+    return lambda given, name: None if given.value is None else convert(given, name)
+
+
+def _as_is(given: Promise, name: str) -> Any:
+    return given.value
+
+
+_CONVERTERS: dict[Any, Converter] = {
+    object: _as_is,
+    Any: _as_is,
+    inspect.Parameter.empty: _as_is,
+    Promise: lambda given, name: given,
+    Node: lambda given, name: given.node,
+    int: _whole,
+    float: _number,
+    bool: lambda given, name: one_flag(_atomic(given, name), name),
+    str: lambda given, name: one_word(given.value, name),
+    list[str]: lambda given, name: as_words(stripped(_entries(given, name))).tolist(),
+    np.ndarray: lambda given, name: numbers(_atomic(given, name)),
+    Value: _atomic,
+    Vector: _vector,
+    Entries: _entries,
+    Factor: _factor,
+    RFrame: lambda given, name: as_frame(given.env.session.library.as_r(given.table)),
+    RList: lambda given, name: as_list(_plain(given)),
+    Callback: lambda given, name: Callback.of(given),
+}
+
+
+def converter(annotation: Any) -> Converter:
+    if annotation in _CONVERTERS:
+        return _CONVERTERS[annotation]
+    origin = typing.get_origin(annotation)
+    members = typing.get_args(annotation)
+    if origin is Literal:
+        return _choice(members)
+    if origin not in (typing.Union, types.UnionType):
+        return _instance((origin or annotation,))
+    others = tuple(member for member in members if member is not type(None))
+    if len(others) == len(members):
+        return _instance(others)
+    required: Any = functools.reduce(operator.or_, others)
+    # A quoted argument is passed on unevaluated, even if it says NULL.
+    return converter(required) if required in (Node, Promise) else _optional(converter(required))

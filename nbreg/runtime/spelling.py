@@ -1,0 +1,189 @@
+"""How text sorts, and text that is not what it seems: numbers, dates, respelled levels."""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+
+import numpy as np
+
+from nbreg.errors import NbregError, count
+from nbreg.runtime.values import Factor, tidied
+
+# Punctuation sorts before digits and letters, in the order of R's English locale.
+_PUNCTUATION = " _-–,;:!?.'’\"()[]{}@*/\\&#%`^°+<=>|~≥$£€"
+_SORTS_AS = str.maketrans(
+    {mark: chr(rank + 1) for rank, mark in enumerate(_PUNCTUATION)}
+    | {"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe"}
+)
+
+_MONEY = r"(?:[$£€¥₹₩]|R\$|US\$|USD|EUR|GBP|CHF)"
+_DIGITS = r"(?:\d+(?:[.,'’\s]\d+)*\.?|[.,]\d+)(?:e[-+]?\d+)?"
+_NUMBER = re.compile(rf"['(]?[-+−]?\s*{_MONEY}?\s*[-−]?{_DIGITS}\s*(?:{_MONEY}|%|-)?\)?", re.I)
+_UNIT = (
+    r"(?:[kmµ]?[gl]|[kcm]?m[23²³]?|lbs?|oz|ft|in|mi|mph|km/h|kwh?|hp|°[cf]?"
+    r"|yrs?|years?|months?|days?|hours?|hrs?|h|mins?|k|bn)"
+)
+_MEASURE = re.compile(rf"[-+−]?{_DIGITS}\s*{_UNIT}\.?", re.I)
+_FRACTION = re.compile(r"\d[.,]\d")
+_NO_VALUE = re.compile(
+    r"\W*(?:n\W?[acdr]|nan|null|none|nil|missing|unknown|refused|d\W?k|don.?t know"
+    r"|no (?:data|answer)|not (?:available|applicable|stated)|k\W*a|#.*|\.[a-z])?\W*",
+    re.I,
+)
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+)
+_WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
+_YEAR = r"(?:\d\d|(?:1[6-9]|20)\d\d)"
+_CALENDAR_DATES = (
+    rf"{_YEAR}[-/.] ?[01]?\d[-/.] ?[0-3]?\d",  # 2020-01-31
+    rf"[0-3]?\d[-/.] ?[0-3]?\d[-/.] ?{_YEAR}",  # 31/01/2020
+    r"(?:19|20)\d\d[-/ ]?[qm]\d\d?",  # 2020Q1
+    r"(?:19|20)\d\d[-/](?:0\d|1[0-2])",  # 2020-01
+    r"[01]?\d/(?:19|20)\d\d",  # 1/2020
+    rf"\d\d?\.?[-/ ]?{_MONTH}[-/ ,]*{_YEAR}",  # 31 Jan 2020
+    rf"{_MONTH}[-/ ](?:\d\d?(?:st|nd|rd|th)?,? )?{_YEAR}",  # January 31, 2020
+)
+_DATE = re.compile(
+    rf"(?:{_WEEKDAY},? )?(?:{'|'.join(_CALENDAR_DATES)})(?:[T ,]+\d\d?:\d\d.*)?", re.I
+)
+_LEVELS_INSPECTED = 200
+_MANY_NUMBERS = 10
+_MOST_HEADER_ROWS = 3
+
+
+def sort_key(word: str) -> tuple[str, str, str]:
+    """Letters decide, then accents, then case with the lower first."""
+    accented = unicodedata.normalize("NFD", word.casefold())
+    plain = (
+        accented if word.isascii() else "".join(c for c in accented if not unicodedata.combining(c))
+    )
+    return plain.translate(_SORTS_AS), accented, word.swapcase()
+
+
+def folded(word: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", word).split()).removesuffix(".").casefold()
+
+
+def looks_like_number(word: str) -> bool:
+    return _NUMBER.fullmatch(word.strip()) is not None
+
+
+def plain_number(word: str) -> float | None:
+    try:
+        return None if "_" in word else float(word)
+    except ValueError:
+        return None
+
+
+def number_or_nan(word: str) -> float:
+    number = plain_number(word)
+    return math.nan if number is None else number
+
+
+def labelled_data_advice(value: Factor) -> str:
+    """A sentence for a categorical column whose codes the user may have expected."""
+    if value.kind == "text" or not value.source or value.numeric:
+        return ""
+    return " For the codes of a Stata or SPSS file, read it with `convert_categoricals=False`."
+
+
+def _extra_header_rows(value: Factor) -> int:
+    """How many rows of words stand above a column of numbers, as in a survey's export."""
+    words = [
+        code
+        for code, level in enumerate(value.keys[:_LEVELS_INSPECTED].tolist())
+        if not looks_like_number(level) and not _NO_VALUE.fullmatch(level)
+    ]
+    if not 0 < len(words) <= _MOST_HEADER_ROWS or len(words) + 2 > len(value.keys):
+        return 0
+    rows = np.flatnonzero(np.isin(value.codes, words))
+    on_top = len(rows) == len(words) and rows[-1] == len(rows) - 1
+    return len(rows) if on_top and len(value) > _MANY_NUMBERS else 0
+
+
+def _holds_numbers(words: list[str]) -> bool:
+    """Whether these levels can only be numbers. Tickets, or "1", "2" and "3+", are categories."""
+    given = [word.strip() for word in words if not _NO_VALUE.fullmatch(word)]
+    numbers = [word for word in given if looks_like_number(word)]
+    measures = [word for word in given if _MEASURE.fullmatch(word)]
+    if len(measures) > _MANY_NUMBERS:
+        numbers += measures
+    strays = len(given) - len(numbers)
+    if not strays:
+        return bool(numbers)
+    if len(numbers) > _MANY_NUMBERS and strays <= max(2, len(numbers) / 10):
+        return True
+    return sum(_FRACTION.search(word) is not None for word in numbers) > strays
+
+
+def _number_remedy(name: str, words: list[str]) -> str:
+    unreadable = [word for word in words if plain_number(word) is None]
+    decorated = [
+        word for word in unreadable if looks_like_number(word) or _MEASURE.fullmatch(word.strip())
+    ]
+    commas = [word for word in decorated if re.fullmatch(r"\s*-?[\d.]*,[\d,.]+\s*", word)]
+    if commas:
+        return (
+            f'with a comma, such as "{commas[0]}". Read the file with `decimal=","` if that is a'
+            ' decimal comma, or with `thousands=","` if it separates thousands.'
+        )
+    if decorated:
+        return (
+            f'such as "{decorated[0]}". Remove the currency sign, unit or separator, then use'
+            " `pd.to_numeric`."
+        )
+    if unreadable:
+        return (
+            f'because of "{unreadable[0]}". If that means missing, read the file with'
+            f" `na_values=[{unreadable[0]!r}]`, or write `as.numeric({name})`."
+        )
+    return f'such as "{words[0]}". Convert it with `pd.to_numeric`, or write `as.numeric({name})`.'
+
+
+def refuse_disguised(value: Factor, as_response: bool = False) -> None:
+    """Refuse a text column that holds numbers or dates."""
+    if value.kind != "text" or not value.source or not len(value.keys):
+        return
+    words = value.keys[:_LEVELS_INSPECTED].tolist()
+    column = f"`{value.source.strip('`')}`"
+    on_purpose = "" if as_response else f" If these are categories, write `factor({value.source})`."
+    dates = [word for word in words if _DATE.fullmatch(word.strip())]
+    if 10 * len(dates) >= 9 * len(words) or 0 < len(words) - len(dates) <= min(2, len(dates)):
+        raise NbregError(
+            f'{column} holds dates stored as text, such as "{dates[0]}". Convert it with'
+            f" `pd.to_datetime`, giving the `format` that the dates are in.{on_purpose}"
+        )
+    header_rows = _extra_header_rows(value)
+    if header_rows > 1 or (header_rows and _holds_numbers(words)):
+        raise NbregError(
+            f"{column} holds numbers below {count(header_rows, 'row')} of text, such as"
+            f' "{value.levels[value.codes[0]][:60]}". If the file has extra header rows, read it'
+            f" with `skiprows={list(range(1, header_rows + 1))}`.{on_purpose}"
+        )
+    if _holds_numbers(words):
+        remedy = _number_remedy(value.source, value.levels)
+        raise NbregError(f"{column} holds numbers stored as text, {remedy}{on_purpose}")
+
+
+def refuse_respelled(value: Factor, wanted: list[str] | None = None) -> None:
+    """Refuse a text column with levels that differ only in case, inner spaces or a final dot.
+
+    With `wanted`, only other spellings of those words count.
+    """
+    if value.kind != "text" or not value.source:
+        return
+    asked = {tidied(word) for word in wanted or ()}
+    seen = {folded(word): word for word in asked}
+    for word in value.levels:
+        key = folded(word)
+        other = seen.setdefault(key, word) if wanted is None else seen.get(key, word)
+        if other != word and tidied(word) not in asked:
+            raise NbregError(
+                f'`{value.source.strip("`")}` has "{word}", which differs from "{other}" only in'
+                " case or a like detail. Spell them alike, as `.str.lower()` does. If they really"
+                f" differ, write `factor({value.source})`."
+            )

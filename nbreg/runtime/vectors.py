@@ -1,0 +1,252 @@
+"""What scripts need of vectors and factors beyond a formula's needs: types, gaps and labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from nbreg.design.frame import Frame
+from nbreg.language import limits
+from nbreg.language.syntax import Number
+from nbreg.runtime import numbering
+from nbreg.runtime.coercion import as_factor, categories, instants
+from nbreg.runtime.formatting import NAN_BITS, number_as_text
+from nbreg.runtime.values import Factor, Value, Vector, text
+
+Atomic = TypeVar("Atomic", Vector, Factor, Value)
+
+_FEW = 32
+LARGEST_INTEGER = 2**31 - 1
+# Any NaN is R's NA, as in pandas. R's own NaN, the result of 0/0, is told by its bits.
+NAN = float(np.array(NAN_BITS, dtype=np.uint64).view(float))
+TRUE = Vector(np.array([True]), "logical")
+FALSE = Vector(np.array([False]), "logical")
+NA = Vector(np.array([np.nan]), "logical")
+
+
+def require_length(length: float) -> None:
+    limits.require_within(length, limits.VECTOR_LENGTH, "values", "Ask for fewer.")
+
+
+def is_integer(value: object) -> bool:
+    return isinstance(value, Vector) and value.kind == "number" and value.values.dtype.kind in "iu"
+
+
+def is_whole_type(value: Value) -> bool:
+    """Integer or logical, whose sums and products are integers in R."""
+    return value.kind == "logical" or is_integer(value)
+
+
+def is_text(value: object) -> bool:
+    return isinstance(value, Factor) and value.kind == "text"
+
+
+def is_factor(value: object) -> bool:
+    return isinstance(value, Factor) and value.kind != "text"
+
+
+def as_groups(value: Value) -> Factor:
+    """A factor keeps all its levels, but of TRUE and FALSE only those that occur."""
+    return as_factor(value).without_unused() if value.kind == "logical" else as_factor(value)
+
+
+def as_integers(values: np.ndarray) -> np.ndarray:
+    """Whole floats as integers, unless one is missing or too large."""
+    fits = np.abs(values).max(initial=0) <= LARGEST_INTEGER
+    return values.astype(np.int64) if fits else values
+
+
+def cycled(entries: np.ndarray, size: int) -> np.ndarray:
+    """Repeated or cut to `size`. `np.resize` does the same, but slowly for short patterns."""
+    if not len(entries):
+        return np.zeros(size, entries.dtype)
+    return np.tile(entries, -(-size // len(entries)))[:size]
+
+
+def stripped(value: Atomic) -> Atomic:
+    """The entries in R's order, with no names, dimensions or attributes."""
+    return value.holding(value.data.ravel(order="F"))
+
+
+def kept_attributes(value: Value) -> dict[str, Any]:
+    """Those that survive arithmetic. A table for display no longer matches changed numbers."""
+    if "display" not in value.attributes:
+        return value.attributes
+    return {key: each for key, each in value.attributes.items() if key != "display"}
+
+
+def shaped_like(result: Atomic, model: Value) -> Atomic:
+    """The entries of `result` with the dimensions, names, labels and attributes of `model`."""
+    shaped = result.holding(result.data.reshape(model.shape, order="F"))
+    shaped.names = model.names
+    shaped.columns = model.columns
+    shaped.index = model.index
+    shaped.attributes = kept_attributes(model)
+    return shaped
+
+
+def pick(value: Atomic, positions: np.ndarray) -> Atomic:
+    """Entries or rows by position from 0, where -1 gives a missing value."""
+    source = value if positions.min(initial=0) >= 0 else with_gap(value)
+    return pruned(source.take(positions))
+
+
+def with_gap(value: Atomic, axis: int = 0) -> Atomic:
+    """With a missing entry, row or column added at the end."""
+    shape = [1 if at == axis else size for at, size in enumerate(value.shape)]
+    gap = np.full(shape, -1 if isinstance(value, Factor) else np.nan)
+    padded = value.holding(np.concatenate([value.data, gap], axis))
+    padded.columns = value.columns if axis == 0 else None
+    return padded
+
+
+def pruned(value: Atomic) -> Atomic:
+    """Text has no levels, so the words that no entry uses are forgotten."""
+    if not isinstance(value, Factor) or value.kind != "text":
+        return value
+    if value.size == 1 and (code := value.codes.item()) >= 0:
+        return replace(value, codes=np.zeros_like(value.codes), keys=value.keys[code : code + 1])
+    return value.without_unused()
+
+
+def entries_of(value: Atomic) -> Iterator[Atomic]:
+    """Each entry as a vector of its own."""
+    flat = value.data.ravel(order="F")
+    return (pruned(value.holding(flat[at : at + 1])) for at in range(len(flat)))
+
+
+def labels(words: Sequence[object] | np.ndarray) -> pd.Index:
+    """Names for a vector's entries or a matrix's rows."""
+    return _few_labels(*words) if len(words) <= _FEW else _index_of(words)
+
+
+def _index_of(words: Sequence[object] | np.ndarray) -> pd.Index:
+    return pd.Index(words, dtype=object, tupleize_cols=False)
+
+
+@lru_cache(maxsize=256, typed=True)
+def _few_labels(*words: object) -> pd.Index:
+    """An Index is slow to make, and a simulation makes the same ones at every turn."""
+    return _index_of(list(words))
+
+
+def names_of(value: Value) -> list[str] | None:
+    return None if value.names is None else [str(name) for name in value.names.tolist()]
+
+
+def counts_from_zero(index: pd.Index) -> bool:
+    """Whether these are pandas' default row numbers, or what a filter left of them."""
+    return index.dtype.kind in "iu" and index.name is None
+
+
+def row_names(index: pd.Index) -> pd.Index:
+    """R's names for rows with these pandas labels. pandas counts rows from 0, and R from 1."""
+    if counts_from_zero(index):
+        return index + 1
+    if isinstance(index, pd.MultiIndex):
+        words = (
+            np.array([*map(str, level.tolist()), "nan"], dtype=object)[codes].tolist()
+            for level, codes in zip(index.levels, index.codes, strict=True)
+        )
+        return labels(list(map("-".join, zip(*words, strict=True))))
+    return labels(index.astype(str).to_numpy(dtype=object))
+
+
+def row_index(names: pd.Index) -> pd.Index:
+    """The reverse of `row_names`."""
+    return names - 1 if counts_from_zero(names) else names
+
+
+def lined_up(value: Atomic, index: pd.Index) -> Atomic:
+    """One entry for each of `index`, if the value's own labels say for certain where each goes."""
+    own = value.index
+    if own is None or own is index or len(value) == 1 or own.equals(index):
+        return value
+    if numbering.differ(own, index):
+        return value
+    # A model lines up the values from outside its data by the same rule.
+    place = Number(0)
+    rows = Vector(np.arange(len(value)), names=own)
+    found = Frame.of_values(index, {place.text: rows}).find(place)
+    if found is None or found.names is not None:
+        return value
+    return pick(value, np.nan_to_num(found.data, nan=-1).astype(np.intp))
+
+
+def as_words(value: Value) -> np.ndarray:
+    """R's `as.character`, as an array of objects in which None is missing. It keeps the shape."""
+    if isinstance(value, Factor):
+        return value.labels()
+    flat = stripped(value)
+    if value.kind != "number" or value.values.dtype == object:
+        words = categories(flat).labels()
+    elif is_integer(value):
+        codes, distinct = pd.factorize(flat.values)
+        words = np.array(list(map(str, distinct.tolist())), dtype=object)[codes]
+    else:
+        distinct, codes = np.unique(flat.floats.view(np.uint64), return_inverse=True)
+        spelled = [number_as_text(number) for number in distinct.view(float).tolist()]
+        words = np.array(spelled, dtype=object)[codes]
+    return words.reshape(value.shape, order="F")
+
+
+def from_words(words: np.ndarray) -> Factor:
+    """Text of any shape."""
+    flat = text(words.ravel(order="F"))
+    return replace(flat, codes=flat.codes.reshape(words.shape, order="F"))
+
+
+def concatenated(parts: Sequence[Value]) -> Value:
+    """One bare vector of the highest type among the parts. Factors stay factors if all are."""
+    require_length(sum(part.size for part in parts))
+    kinds = {part.kind for part in parts}
+    if kinds <= {"factor", "ordered"} and parts:
+        return _joined_factors([stripped(part) for part in parts if isinstance(part, Factor)])
+    parts = [level_codes(part) if is_factor(part) else part for part in parts]
+    if "text" in kinds:
+        return text(np.concatenate([as_words(part).ravel(order="F") for part in parts]))
+    entries = np.concatenate([part.data.ravel(order="F") for part in parts] or [np.empty(0, bool)])
+    if kinds <= {"logical"}:
+        return Vector(entries, "logical")
+    if entries.dtype.kind == "f":
+        entries = entries.astype(float, copy=False)
+    return Vector(entries, "date" if kinds - {"logical"} == {"date"} else "number")
+
+
+def _joined_factors(parts: list[Factor]) -> Factor:
+    levels = list(dict.fromkeys(level for part in parts for level in part.levels))
+    codes = np.concatenate([part.with_levels(levels).codes for part in parts])
+    ordered = all(part.kind == "ordered" and part.levels == levels for part in parts)
+    return Factor(codes, np.array(levels, dtype=object), "ordered" if ordered else "factor")
+
+
+def level_codes(value: Value) -> Vector:
+    """A factor's codes as R counts them, from 1."""
+    codes = value.data.astype(np.int64) + 1
+    return Vector(codes if codes.all() else np.where(codes == 0, np.nan, codes))
+
+
+def to_array(value: Value) -> Any:
+    """A copy that pandas can take as a column."""
+    if isinstance(value, Factor):
+        if value.kind == "text" or value.data.ndim == 2:
+            return value.labels()
+        levels = pd.Index(value.levels)
+        return pd.Categorical.from_codes(value.codes, levels, ordered=value.kind == "ordered")
+    if value.kind == "date" and value.values.ndim == 1:
+        times = instants(value.floats)
+        return (
+            times.to_numpy()
+            if value.zone is None
+            else times.tz_localize("UTC").tz_convert(value.zone).array
+        )
+    if value.kind == "logical" and not np.isnan(value.values).any():
+        return value.values.astype(bool)
+    if value.kind == "logical" and value.values.ndim == 1:
+        return pd.array(value.floats, dtype="boolean")
+    return value.values.copy()
