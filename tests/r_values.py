@@ -6,7 +6,7 @@ import numpy as np
 from answers import R, d, numbers
 from numpy.testing import assert_equal
 
-from nbreg.r.session import Session
+from nbreg.r.session import ScriptSession
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import RList
 from nbreg.runtime.values import Factor
@@ -21,7 +21,7 @@ _PARTS = (
 
 @cache
 def session():
-    return Session({"d": d})
+    return ScriptSession({"d": d})
 
 
 def value_of(code):

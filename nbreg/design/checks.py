@@ -6,13 +6,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from nbreg.design.evaluation import operand_value
 from nbreg.design.frame import Frame
 from nbreg.design.timeline import Declaration
-from nbreg.design.variables import evaluate, inputs, lag_calls, operand_value
+from nbreg.design.variables import evaluate, inputs, lag_calls
 from nbreg.errors import NbregError, count, listing, row_name
 from nbreg.language.syntax import Chain, Name, Node
 from nbreg.runtime.coercion import categories, flat, numbers
-from nbreg.runtime.operators import require_level
+from nbreg.runtime.comparison import require_level
 from nbreg.runtime.values import Factor, Rows, Value
 
 _MATCHES = {("==",), ("!=",), ("%in%",)}

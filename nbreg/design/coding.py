@@ -10,15 +10,14 @@ from itertools import compress, product
 
 import numpy as np
 
-from nbreg.design.bases import Orthogonal
 from nbreg.design.terms import Terms
 from nbreg.errors import NbregError, did_you_mean
 from nbreg.estimate.matrix import Dummies, Matrix
+from nbreg.estimate.polynomials import Orthogonal
 from nbreg.language import limits
 from nbreg.language.syntax import Node
 from nbreg.runtime import spelling
-from nbreg.runtime.coercion import categories, numbers
-from nbreg.runtime.factors import plain_categories
+from nbreg.runtime.coercion import categories, numbers, plain_categories
 from nbreg.runtime.values import Factor, Value, Vector, positions_among
 
 INTERCEPT = "(Intercept)"

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from nbreg.design.evaluation import function_name
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
 from nbreg.design.rewriting import ONE, rewritten, summands, summed
 from nbreg.design.terms import DOT, Terms, expand
 from nbreg.design.updating import dot_columns, written_out
-from nbreg.design.variables import function_name
 from nbreg.language.syntax import (
     Call,
     Chain,

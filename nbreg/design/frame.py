@@ -12,9 +12,12 @@ import pandas as pd
 
 from nbreg.design import misreadings
 from nbreg.errors import NbregError
+from nbreg.language.programs import operands
 from nbreg.language.syntax import Name, Node
 from nbreg.runtime.columns import read_column
-from nbreg.runtime.evaluator import PREDEFINED
+from nbreg.runtime.environment import PREDEFINED
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.numbering import places
 from nbreg.runtime.sources import Source, snapshot
 from nbreg.runtime.values import Factor, Value, Vector, tidied
 
@@ -30,16 +33,17 @@ class Frame:
     source: Source
     outside: Mapping[str, Value] = field(default_factory=dict)
     name: str | None = None  # as the user would write it, where known
-    bundled: bool = False  # whether `name` stood for a bundled data set, and not a variable
+    # By name, a script's functions and what else the formula passes to a function, such as a list.
+    captured: Mapping[str, object] = field(default_factory=dict)
     aliases: Mapping[str, str] = field(default_factory=dict)
-    _read: dict[str, Value] = field(default_factory=dict)
-    orders: dict[object, Any] = field(
-        default_factory=dict, init=False
-    )  # `timeline` keeps them here
+    # What has been worked out about these rows, such as their order in time.
+    findings: dict[object, Any] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, data: Any, name: str | None = None) -> Frame:
-        return data if isinstance(data, Frame) else cls(snapshot(data), name=name)
+        if isinstance(data, Frame):
+            return data
+        return cls(data.source if isinstance(data, RFrame) else snapshot(data), name=name)
 
     @classmethod
     def of_columns(
@@ -56,11 +60,27 @@ class Frame:
     def of_values(cls, index: pd.Index, values: Mapping[str, Value]) -> Frame:
         return cls(Source({}, [], index), values)
 
-    def with_outside(self, values: Mapping[str, Value]) -> Frame:
-        if not values:
+    def with_outside(
+        self, values: Mapping[str, Value], captured: Mapping[str, object] | None = None
+    ) -> Frame:
+        if not values and not captured:
             return self
-        aliases = {typed: name for typed, name in self.aliases.items() if typed not in values}
-        return replace(self, outside={**self.outside, **values}, aliases=aliases)
+        return replace(
+            self,
+            outside={**self.outside, **values},
+            captured={**self.captured, **(captured or {})},
+            aliases={typed: name for typed, name in self.aliases.items() if typed not in values},
+        )
+
+    def holding(self, rows: int, values: Mapping[str, Value]) -> Frame:
+        """Other rows, of which only `values` are known, with the same constants and functions."""
+        constants = {
+            text: value
+            for text, value in self.outside.items()
+            if len(self._lined_up(value)) != self.rows
+        }
+        source = Source({}, [], pd.RangeIndex(rows))
+        return Frame(source, {**constants, **values}, captured=self.captured)
 
     def __post_init__(self) -> None:
         # Each column's name, with its position in the table.
@@ -91,20 +111,26 @@ class Frame:
 
     def column(self, name: str) -> Value:
         name = self.aliases.get(name, name)
-        if name not in self._read:
+        read = self.source.read
+        if name not in read:
             raw = self.raw_column(name)
-            self._read[name] = (
-                _unlabelled(raw) if isinstance(raw, Value) else read_column(raw, name)
-            )
-        return self._read[name]
+            read[name] = raw if isinstance(raw, Value) else read_column(raw, name)
+        return read[name]
+
+    def variable(self, name: str) -> Value | None:
+        if name in self:
+            return unadorned(self.column(name))
+        return self.find(Name(name)) if self.outside else None
 
     def find(self, node: Node) -> Value | None:
+        """A value from outside keeps its `index` only if it can't be lined up with the rows."""
         if isinstance(node, Name) and node.name in self:
             return self.column(node.name)
         value = self.outside.get(node.text) if self.outside else None
-        if value is None or value.names is None:
-            return value
-        positions = self._positions(value.names)
+        return None if value is None else self._lined_up(value)
+
+    def _lined_up(self, value: Value) -> Value:
+        positions = None if value.index is None else places(value.index, self.index)
         if positions is None:
             return value
         return value.take(positions) if isinstance(positions, slice) else taken(value, positions)
@@ -115,11 +141,12 @@ class Frame:
     def free_names(self, node: Node) -> Iterator[str]:
         """The names in an expression that only a column can answer to."""
         if isinstance(node, Name):
-            if node.name in self or not (node.text in self.outside or node.name in PREDEFINED):
+            is_known = node.name in PREDEFINED or node.name in self.captured
+            if node.name in self or not (is_known or node.text in self.outside):
                 yield node.name
         elif node.text not in self.outside:
-            for child in node.children:
-                yield from self.free_names(child)
+            for operand in operands(node):
+                yield from self.free_names(operand)
 
     def matching(self, nodes: Iterable[Node]) -> Frame:
         """With an alias for each unknown name that one column has, but for case and spaces."""
@@ -154,32 +181,24 @@ class Frame:
         )
         texts = {part.text for node in nodes for part in node.walk()}
         outside = {text: value for text, value in self.outside.items() if text in texts}
-        return replace(self, source=source, outside=outside, _read={})
-
-    def _positions(self, labels: pd.Index) -> np.ndarray | slice | None:
-        """Where each row's label is among `labels`, or None if they can't be lined up for sure."""
-        if labels.equals(self.index):
-            return slice(None)
-        if not (labels.is_unique and self.index.is_unique and labels.nlevels == self.index.nlevels):
-            return None
-        # Rows numbered afresh after a filter share labels with the old ones by accident.
-        if len(labels) > len(self) and self.index.equals(pd.RangeIndex(len(self))):
-            return None
-        positions = labels.get_indexer(self.index)
-        found = np.count_nonzero(positions >= 0)
-        return positions if found and found in (len(labels), len(self)) else None
+        return replace(self, source=source, outside=outside)
 
     def unlabelled_rows(self, node: Node) -> np.ndarray | None:
         """The rows for which a labelled value from outside has no entry."""
         value = self.outside.get(node.text)
-        if value is None or value.names is None or (isinstance(node, Name) and node.name in self):
+        if value is None or value.index is None or (isinstance(node, Name) and node.name in self):
             return None
-        positions = self._positions(value.names)
+        positions = places(value.index, self.index)
         return positions < 0 if isinstance(positions, np.ndarray) else None
 
 
-def _unlabelled(value: Value) -> Value:
-    return value if value.names is None else value.take(slice(None))
+def unadorned(value: Value) -> Value:
+    """Without names or attributes. In a model, no class changes what a function does."""
+    return (
+        value
+        if value.names is None and not value.attributes
+        else replace(value, names=None, attributes={})
+    )
 
 
 def taken(value: Value, positions: np.ndarray) -> Value:

@@ -36,7 +36,8 @@ def _text_gaps(sample: Sample) -> Iterator[str]:
         f"`{name}`"
         for node, rows in sample.gaps.items()
         for name in frame.free_names(node)
-        if frame.column(name).kind == "text"
+        if name in frame
+        and frame.column(name).kind == "text"
         and frame.column(name).missing()[rows].sum() > max(1, _MANY_GAPS_SHARE * len(frame))
     ]
     if costly:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from nbreg.design import checks, misreadings
+from nbreg.design.evaluation import Memory
 from nbreg.design.frame import Frame, misaligned
 from nbreg.design.groups import coded_group, codes_of_new_rows, group_parts
 from nbreg.design.timeline import Declaration, TimeOrder, time_order
@@ -19,7 +20,6 @@ from nbreg.errors import NbregError, count, row_name
 from nbreg.estimate.singletons import without_singletons
 from nbreg.language.syntax import Name, Node
 from nbreg.runtime.coercion import flat, numbers
-from nbreg.runtime.evaluator import Memory
 from nbreg.runtime.positions import row_positions
 from nbreg.runtime.values import Factor, Rows, Value, Vector
 

@@ -310,8 +310,8 @@ def declared_order(
 
 def time_order(frame: Frame, declaration: Declaration) -> TimeOrder:
     """The frame's rows along its declared time, within its declared units."""
-    if declaration not in frame.orders:
+    if declaration not in frame.findings:
         units, unit_name = declared_units(frame, declaration)
-        frame.orders[declaration] = declared_order(frame, declaration, units, unit_name)
-    order: TimeOrder = frame.orders[declaration]
+        frame.findings[declaration] = declared_order(frame, declaration, units, unit_name)
+    order: TimeOrder = frame.findings[declaration]
     return order

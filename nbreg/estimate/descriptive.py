@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+_FEW = 64
 _FUZZ = 4 * np.finfo(float).eps
 # Hyndman and Fan (1996): the k-th of n values stands at (k - a) / (n + 1 - a - b).
 _PLOTTING_POSITIONS = {
@@ -20,15 +22,36 @@ _PLOTTING_POSITIONS = {
 }
 
 
-def mean(values: np.ndarray) -> Any:
-    """Down the first axis. As in R, a second pass makes the mean of a constant that constant.
+def exact_mean(
+    values: np.ndarray, total: Callable[[np.ndarray], Any], count: Any, spread: Any = ...
+) -> Any:
+    """A second pass adds what the first lost, so that the mean of a constant is that constant.
 
     Otherwise a variable that is constant within groups would be left as noise by demeaning.
+    Indexing the totals by `spread` gives each value its own.
     """
-    rough = values.sum(axis=0) / len(values)
-    if not math.isfinite(rough.sum() if values.ndim > 1 else rough):
-        return rough
-    return rough + (values - rough).sum(axis=0) / len(values)
+    rough = np.asarray(total(values) / count)
+    rest = total(values - rough[spread]) / count
+    return np.where(np.isfinite(rough), rough + rest, rough)[()]
+
+
+def mean(values: np.ndarray, skip_missing: bool = False) -> Any:
+    """Down the first axis."""
+    if skip_missing:
+        return exact_mean(values, partial(np.nansum, axis=0), (~np.isnan(values)).sum(axis=0))
+    if values.ndim == 1 and 0 < len(values) <= _FEW:
+        # Python's own sums take a third of the time of numpy's calls.
+        entries = values.tolist()
+        rough = sum(entries) / len(entries)
+        if abs(rough) < 1e300:
+            return rough + math.fsum(entries + [-rough] * len(entries)) / len(entries)
+    return exact_mean(values, np.add.reduce, len(values))
+
+
+def group_means(values: np.ndarray, codes: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    return np.asarray(
+        exact_mean(values, lambda each: np.bincount(codes, each, len(counts)), counts, codes)
+    )
 
 
 def variance(values: np.ndarray) -> Any:

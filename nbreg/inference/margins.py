@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbreg.design.variables import FACTOR_FUNCTIONS, function_name
+from nbreg.design.evaluation import function_name
+from nbreg.design.variables import FACTOR_FUNCTIONS
 from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.language import limits
 from nbreg.language.syntax import Chain, Name, Node, Prefix

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from nbreg.design.coding import INTERCEPT, Design
+from nbreg.design.evaluation import operand_value
 from nbreg.design.frame import Frame
 from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.language.parser import parse
@@ -18,8 +19,6 @@ from nbreg.language.syntax import Name, Node, Number
 from nbreg.model.derivatives import derivative
 from nbreg.model.fitting import Model
 from nbreg.runtime.coercion import numbers
-from nbreg.runtime.evaluator import Evaluator
-from nbreg.runtime.functions import NUMERIC
 from nbreg.runtime.values import Value, Vector
 
 _TOKEN = r"\.b(\d+)"  # stands for the coefficient in that column
@@ -94,7 +93,7 @@ def _evaluated(node: Node, used: list[int], points: np.ndarray) -> np.ndarray:
         f".b{at}": Vector(column) for at, column in zip(used, points.T, strict=True)
     }
     frame = Frame.of_values(pd.RangeIndex(len(points)), columns)
-    values = numbers(Evaluator(frame, NUMERIC).value(node))
+    values = numbers(operand_value(node, frame))
     if values.shape != (len(points) if used else 1,):
         raise NbregError("Each side must be one number. Add coefficients with `+`.")
     return values

@@ -126,8 +126,8 @@ def _unbroken(values: Any) -> np.ndarray:
     """Missing values at either end go, as `diff` leaves one."""
     value = flat(values if isinstance(values, Value) else read_variable(values, "values"))
     series = numbers(value)
-    if value.names is not None:
-        series = _in_time_order(series, value.names)
+    if value.index is not None:
+        series = _in_time_order(series, value.index)
     present = np.flatnonzero(~np.isnan(series))
     series = series[present[0] : present[-1] + 1] if len(present) else series[:0]
     if not np.isfinite(series).all():

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from nbreg.errors import Place
-from nbreg.language.syntax import Argument, Name, Node
+from nbreg.language.syntax import Argument, Call, Name, Node
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,12 @@ class Lambda(Node):
     def children(self) -> tuple[Node, ...]:
         return (*(default for _, default in self.parameters if default), self.body)
 
+    @cached_property
+    def free(self) -> tuple[Name, ...]:
+        """The variables and functions that it takes from where it was written."""
+        bound = {name for name, _ in self.parameters}
+        return tuple(dict.fromkeys(name for child in self.children for name in _free(child, bound)))
+
     def _print(self) -> str:
         listed = (
             Name(name).text if default is None else Argument(name, default).text
@@ -140,3 +148,24 @@ class Apply(Node):
             f"({self.function.text})" if isinstance(self.function, Lambda) else self.function.text
         )
         return f"{callee}({', '.join(argument.text for argument in self.arguments)})"
+
+
+def _free(node: Node, bound: set[str]) -> Iterator[Name]:
+    """The names that are read before they are assigned, which adds them to `bound`."""
+    if isinstance(node, Assign) and isinstance(node.target, Name) and not node.outer:
+        yield from _free(node.value, bound)
+        bound.add(node.target.name)
+    elif isinstance(node, Name):
+        yield from [] if node.name in bound else [node]
+    else:
+        if isinstance(node, For):
+            bound.add(node.variable)
+        if isinstance(node, Call):
+            yield from _free(Name(node.function), bound)
+        for operand in operands(node):
+            yield from _free(operand, bound)
+
+
+def operands(node: Node) -> tuple[Node, ...]:
+    """The expressions that it evaluates where it stands. A function's own variables are not."""
+    return node.free if isinstance(node, Lambda) else node.children

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
+from typing import Any
 
 from nbreg.errors import Place
 
@@ -38,6 +39,14 @@ class Node:
     @property
     def children(self) -> tuple[Node, ...]:
         return ()
+
+    @cached_property
+    def kept(self) -> dict[str, Any]:
+        """What the runtime has worked out from this node, such as its compiled code."""
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @cached_property
     def depth(self) -> int:
@@ -78,6 +87,9 @@ class Constant(Node):
 
     def _print(self) -> str:
         return self.word
+
+
+NULL = Constant("NULL")
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ def install(shell: InteractiveShell) -> None:
         from nbreg.r.completion import suggestions  # loads all of R's functions
 
         session = shell.magics_manager.registry["RegressionMagics"].session
-        with session.transaction(shell.user_ns, {}):
+        with session.reading(shell.user_ns):
             typed, found = suggestions(session, *script)
         for name, kind in found.items():
             yield Completion(offset - len(typed), offset, name, type=kind, _origin="nbreg")

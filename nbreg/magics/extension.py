@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +16,10 @@ from nbreg.magics import completion, slips
 from nbreg.magics.display import show
 from nbreg.progress import Job, tracked
 from nbreg.r import lines
-from nbreg.r.session import Session
+from nbreg.r.session import ScriptSession
+from nbreg.r.workspace import stays_in_python
+
+_SESSION = "_nbreg_session"
 
 
 class Stopped(KeyboardInterrupt):
@@ -26,48 +28,48 @@ class Stopped(KeyboardInterrupt):
         return ["The script was stopped."]
 
 
-def _remark(session: Session, sentence: str) -> None:
+def _remark(session: ScriptSession, sentence: str) -> None:
     """A note on the whole cell, and so under no statement."""
     session.transcript.statement = None
     session.transcript.note(sentence)
 
 
-def _remark_on_losses(session: Session) -> None:
-    if names := listing(f"`{name}`" for name in session.assigned):
+def _remark_on_losses(session: ScriptSession) -> None:
+    if names := listing(f"`{name}`" for name in session.workspace.variables):
         _remark(session, f"The cell did not finish, so it has not assigned {names}.")
+
+
+def _remark_on_pythons_names(session: ScriptSession, names: dict[str, Any]) -> None:
+    for name in session.workspace.variables:
+        if stays_in_python(name, names):
+            kind = "a module" if name in names else "a builtin"
+            _remark(session, f"`{name}` stays {kind} in Python. Only scripts see yours.")
 
 
 @magic.magics_class
 class RegressionMagics(magic.Magics):
     shell: InteractiveShell
 
-    def __init__(self, shell: InteractiveShell) -> None:
-        super().__init__(shell)
-        self._session: Session | None = None
-        # After `np <- n * p`, scripts see their `np`, and Python still has numpy.
-        self._beside_modules: dict[str, Any] = {}
-
     @property
-    def session(self) -> Session:
-        """One for the notebook, so that a seed or an attached frame lasts from cell to cell."""
-        if self._session is None:
-            self._session = Session()
-            self._session.show_progress = tracked
-        return self._session
+    def session(self) -> ScriptSession:
+        """One for the notebook. It is kept among the variables, so that `%reset` ends it too."""
+        names = self.shell.user_ns
+        if _SESSION not in names:
+            names[_SESSION] = ScriptSession()
+            names[_SESSION].show_progress = tracked
+        session: ScriptSession = names[_SESSION]
+        return session
 
     @contextmanager
-    def _cell(self, local_ns: dict[str, Any] | None) -> Iterator[Session]:
+    def _cell(self, local_ns: dict[str, Any] | None) -> Iterator[ScriptSession]:
         """What ran is shown even if a later line fails. Only a whole success binds anything."""
         session = self.session
         names = self.shell.user_ns
-        own = {key: each for key, each in self._beside_modules.items() if self._is_module(key)}
-        with session.transaction(ChainMap(own, local_ns or {}, names), names):
+        with session.transaction(ChainMap(local_ns or {}, names), names):
             try:
                 with Job():
                     yield session
-                modules = {name: names[name] for name in session.assigned if self._is_module(name)}
-                for name in modules:
-                    _remark(session, f"`{name}` stays a module in Python. Only scripts see yours.")
+                _remark_on_pythons_names(session, names)
             except KeyboardInterrupt:
                 _remark_on_losses(session)
                 raise Stopped from None
@@ -76,11 +78,6 @@ class RegressionMagics(magic.Magics):
                 raise
             finally:
                 show(session.transcript.outputs)
-        self._beside_modules = own | {name: names[name] for name in modules}
-        names.update(modules)
-
-    def _is_module(self, name: str) -> bool:
-        return inspect.ismodule(self.shell.user_ns.get(name))
 
     @magic.no_var_expand
     @magic.needs_local_scope
@@ -146,6 +143,7 @@ class RegressionMagics(magic.Magics):
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
     """Register `%lm`, `%%lm`, `%explore` and `%%experiment`, as `%load_ext nbreg` does."""
+    shell.user_ns.pop(_SESSION, None)
     shell.register_magics(RegressionMagics(shell))
     slips.install(shell)
     completion.install(shell)

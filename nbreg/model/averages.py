@@ -9,16 +9,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from nbreg.design.coding import Part, Term, build
-from nbreg.design.frame import Frame
 from nbreg.design.variables import evaluate, inputs
 from nbreg.estimate.matrix import Matrix
 from nbreg.language.syntax import Node
 from nbreg.model.derivatives import derivative
 from nbreg.model.fitting import Model
-from nbreg.model.prediction import constants
 from nbreg.runtime.coercion import as_factor, numbers
 from nbreg.runtime.values import Factor, Rows, Value, Vector
 
@@ -109,7 +106,7 @@ class Averages:
         given = {
             part.text: changes[part] if part in changes else self.observed(part) for part in parts
         }
-        frame = Frame.of_values(pd.RangeIndex(size), constants(self.model) | given)
+        frame = self.model.sample.frame.holding(size, given)
         value = evaluate(variable, frame, self.model.sample.memory.frozen())
         return self.model.design.conformed(variable, value)
 

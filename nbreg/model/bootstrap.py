@@ -16,15 +16,15 @@ from nbreg.estimate.groups import is_nested
 from nbreg.estimate.result import Result
 from nbreg.language import limits
 from nbreg.language.syntax import Name, Node, Number, Prefix, String, call
-from nbreg.model.options import called
+from nbreg.model.options import called, unless_null
 from nbreg.model.schemes import Reweighted, scheme_of
 from nbreg.model.vcov import Choice, Clustered, Vcov, cluster_codes, cluster_terms
-from nbreg.runtime.calls import Functions
+from nbreg.runtime.library import Library
 from nbreg.runtime.values import Value, one_whole
 
 MOST_REPS = 100_000
 MOST_ROWS_DRAWN = 2_000_000_000
-_PARSER = Functions()
+_PARSER = Library()
 _TRIED_BEFORE_GIVING_UP = 50
 
 
@@ -145,10 +145,11 @@ def _one_cluster(given: Node) -> Node:
     return ways[0]
 
 
-@_PARSER.add("bootstrap", quoted=["cluster"])
+@_PARSER.function("bootstrap")
 def _bootstrap(
     reps: Value | None = None, cluster: Node | None = None, seed: Value | None = None
 ) -> Bootstrap:
+    cluster = unless_null(cluster)
     return Bootstrap(
         reps=Bootstrap.reps if reps is None else one_whole(reps, "reps", 2, MOST_REPS),
         cluster=None if cluster is None else _one_cluster(cluster),

@@ -12,8 +12,7 @@ from nbreg.errors import NbregError, count, did_you_mean, listing, row_name
 from nbreg.estimate.families import FAMILIES, Binomial, Family
 from nbreg.language.syntax import Argument, Call, Name, Node, String
 from nbreg.model.registry import unquoted
-from nbreg.runtime.coercion import numbers
-from nbreg.runtime.factors import plain_categories
+from nbreg.runtime.coercion import numbers, plain_categories
 from nbreg.runtime.values import Factor, Vector
 
 NAMES = ("logit", "probit", "poisson", "quasibinomial", "quasipoisson")

@@ -7,9 +7,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from nbreg.design.evaluation import LAGS, function_name
 from nbreg.design.frame import Frame
-from nbreg.design.lags import LAGS
-from nbreg.design.variables import function_name
 from nbreg.errors import NbregError, count, listing, row_name
 from nbreg.language.syntax import Call, Node, Number
 from nbreg.model.fitting import Model

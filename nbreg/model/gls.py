@@ -15,14 +15,14 @@ from nbreg.estimate.random_effects import RandomEffects, random_effects
 from nbreg.estimate.result import Result
 from nbreg.language import limits
 from nbreg.language.syntax import Name, Node, Number, Prefix, String, call, split
-from nbreg.model.options import called, flag
+from nbreg.model.options import called, flag, unless_null
 from nbreg.model.structure import Structure
 from nbreg.model.vcov import cluster_terms
-from nbreg.runtime.calls import Functions
+from nbreg.runtime.library import Library
 from nbreg.runtime.values import Value, one_flag, one_whole, one_word
 
-_RANDOM = Functions()
-_AR1 = Functions()
+_RANDOM = Library()
+_AR1 = Library()
 _METHODS = {
     "prais-winsten": autoregressive.PRAIS_WINSTEN,
     "cochrane-orcutt": autoregressive.COCHRANE_ORCUTT,
@@ -85,9 +85,9 @@ class Random(Structure):
         return notes
 
 
-@_RANDOM.add("random", quoted=["g"])
+@_RANDOM.function("random")
 def _random(g: Node | None = None) -> Random:
-    if g is None:
+    if (g := unless_null(g)) is None:
         raise NbregError("Name the groups of the random effects, as in `random(firm)`.")
     if isinstance(g, Prefix) and g.operator == "~":
         g = g.operand
@@ -156,7 +156,7 @@ class Ar1(Structure):
         return notes
 
 
-@_AR1.add("ar1")
+@_AR1.function("ar1")
 def _ar1(
     method: Value | None = None, *, iterations: Value | None = None, gaps: Value | None = None
 ) -> Ar1:

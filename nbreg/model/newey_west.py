@@ -18,10 +18,10 @@ from nbreg.language import limits
 from nbreg.language.syntax import Node, Number, call
 from nbreg.model.options import called, flag
 from nbreg.model.vcov import Choice, Vcov
-from nbreg.runtime.calls import Functions
+from nbreg.runtime.library import Library
 from nbreg.runtime.values import Value, one_flag, one_whole
 
-_PARSER = Functions()
+_PARSER = Library()
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def _slope_weights(result: Result) -> np.ndarray:
     return solved(result.bread_root[result.kept], weights)
 
 
-@_PARSER.add("nw")
+@_PARSER.function("nw")
 def _newey_west(
     lag: Value | None = None,
     *,

@@ -58,7 +58,11 @@ def constants(model: Model) -> dict[str, Value]:
 def other_frame(model: Model, data: object) -> Frame:
     """Other data, seen with the constants that the model was fitted with."""
     frame = Frame.of(data)
-    frame = replace(frame, outside={**constants(model), **frame.outside})
+    frame = replace(
+        frame,
+        outside={**constants(model), **frame.outside},
+        captured={**model.sample.frame.captured, **frame.captured},
+    )
     return frame.matching(model.spec.expressions())
 
 

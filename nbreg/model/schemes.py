@@ -7,9 +7,7 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
-import pandas as pd
 
-from nbreg.design.frame import Frame
 from nbreg.design.sample import Sample
 from nbreg.errors import NbregError, count, listing, one_of, row_name
 from nbreg.estimate import variance_models
@@ -18,10 +16,10 @@ from nbreg.estimate.regression import Regression, regress
 from nbreg.estimate.result import Result
 from nbreg.estimate.variance_models import Pilot
 from nbreg.language.syntax import Call, Name, Node, String
-from nbreg.runtime.calls import Functions
-from nbreg.runtime.evaluator import Evaluator
+from nbreg.model.options import called, unless_null
+from nbreg.runtime.library import Library
 
-SCHEMES = Functions()
+SCHEMES = Library()
 
 
 @dataclass(frozen=True)
@@ -57,15 +55,15 @@ _FGLS = {
 }
 
 
-@SCHEMES.add("fgls", quoted=["method"])
+@SCHEMES.function("fgls")
 def fgls(method: Node | None = None) -> Scheme:
-    if method is None:
+    if (method := unless_null(method)) is None:
         return _FGLS["log"]
     word = method.value if isinstance(method, String) else method.text
     return _FGLS[one_of("fgls", word.lower(), _FGLS)]
 
 
-@SCHEMES.add("group_variance", quoted=["g"])
+@SCHEMES.function("group_variance")
 def group_variance(g: Node) -> Scheme:
     group = Name(g.value, place=g.place) if isinstance(g, String) else g
 
@@ -83,7 +81,7 @@ def group_variance(g: Node) -> Scheme:
 
 
 def is_scheme(node: Node | None) -> bool:
-    return isinstance(node, Call) and node.function in SCHEMES
+    return isinstance(node, Call) and node.function in SCHEMES.functions
 
 
 def scheme_of(weights: Node | None) -> Scheme | None:
@@ -91,9 +89,7 @@ def scheme_of(weights: Node | None) -> Scheme | None:
     if weights is None:
         return None
     if is_scheme(weights):
-        return cast(
-            Scheme, Evaluator(Frame.of_values(pd.RangeIndex(0), {}), SCHEMES).evaluate(weights)
-        )
+        return cast(Scheme, called(weights, SCHEMES))
     if nested := next(filter(is_scheme, weights.walk()), None):
         raise NbregError(
             f"`{nested.text}` must be the whole of `weights`, with nothing around it.", nested.place

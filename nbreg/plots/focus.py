@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from nbreg.design.variables import RECODINGS, function_name
+from nbreg.design.evaluation import function_name
+from nbreg.design.variables import RECODINGS
 from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.inference.margins import is_discrete
 from nbreg.language.syntax import Node

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from nbreg.design.evaluation import operand_value
 from nbreg.design.frame import Frame
-from nbreg.design.variables import FUNCTIONS
 from nbreg.errors import NbregError, a_kind, count
 from nbreg.estimate.descriptive import quantiles
 from nbreg.language import limits
@@ -17,7 +17,6 @@ from nbreg.language.syntax import Name, Node, Prefix, split
 from nbreg.report.numbers import decimals_for, fixed
 from nbreg.report.table import Cell, Row, Table
 from nbreg.runtime.coercion import as_factor, categories, flat
-from nbreg.runtime.evaluator import Evaluator
 from nbreg.runtime.values import Factor, Value, Vector
 
 _STATISTICS = ("Mean", "SD", "Min", "Median", "Max")
@@ -43,7 +42,7 @@ def _groups(frame: Frame, nodes: Sequence[Node]) -> Groups:
     """Rows whose group is missing form a group of their own."""
     groups = {"": np.arange(len(frame))}
     for node in nodes:
-        factor = as_factor(Evaluator(frame, FUNCTIONS).value(node))
+        factor = as_factor(operand_value(node, frame))
         if len(factor) != len(frame):
             raise NbregError(f"`by` must have a value for each row, and `{node.text}` doesn't.")
         advice = f"Choose another variable, or bin it: `cut({node.text}, 3)`."

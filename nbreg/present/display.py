@@ -145,7 +145,7 @@ def fit_table(model: Model, level: float = 0.95, brief: bool = False) -> Table:
     details = [estimator_label(model)]
     if frame.name:
         details.append(
-            f"data = {frame.name} (bundled)" if frame.bundled else f"data = {frame.name}"
+            f"data = {frame.name} (bundled)" if frame.source.bundled else f"data = {frame.name}"
         )
     details += [option.text for option in spec.options() if option.name not in ("vcov", "family")]
     limits = [f"{50 - 50 * level:g}%", f"{50 + 50 * level:g}%"]

@@ -7,7 +7,8 @@ from collections import Counter
 from itertools import product
 
 from nbreg.design.coding import Design, Part, Term
-from nbreg.design.variables import RECODINGS, function_name
+from nbreg.design.evaluation import function_name
+from nbreg.design.variables import RECODINGS
 from nbreg.language.syntax import Call, Chain, Name, Node, Number
 from nbreg.report.numbers import brief
 

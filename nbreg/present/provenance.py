@@ -9,7 +9,8 @@ from nbreg.design.frame import Frame
 from nbreg.design.timeline import Declaration
 from nbreg.design.updating import dot_columns
 from nbreg.design.variables import lag_calls
-from nbreg.language.syntax import Constant, Group, Name, Node, Number, Prefix, String, call
+from nbreg.language.programs import operands
+from nbreg.language.syntax import Call, Constant, Group, Name, Node, Number, Prefix, String, call
 from nbreg.model.fitting import Model
 from nbreg.model.gls import Ar1
 from nbreg.model.registry import COVARIANCES
@@ -57,9 +58,9 @@ def _same(one: Value, other: Value) -> bool:
 def bundled_name(model: Model) -> str | None:
     """The bundled set that gives this very fit. A frame may have its name and other values."""
     frame = model.sample.frame
-    if frame.name is None or not (frame.bundled or frame.name in catalogue()):
+    if frame.name is None or not (frame.source.bundled or frame.name in catalogue()):
         return None
-    if frame.bundled:
+    if frame.source.bundled:
         return frame.name
     original = Frame.of(dataset(frame.name))
     if _follows_time(model) and Declaration.of(frame) != Declaration.of(original):
@@ -105,8 +106,11 @@ def outside_values(model: Model) -> dict[Node, Node | None]:
             value = frame.outside[node.text]
             found[node] = _literal(value) if _is_literal(value, frame) else None
             return
-        for child in node.children:
-            visit(child)
+        if isinstance(node, Call) and frame.captured.keys() & {node.function, *node.names}:
+            found[node] = None
+            return
+        for operand in operands(node):
+            visit(operand)
 
     for expression in model.spec.expressions():
         visit(expression)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nbreg.design.variables import function_name
+from nbreg.design.evaluation import function_name
 from nbreg.errors import listing
 from nbreg.estimate.families import Binomial, Poisson
 from nbreg.inference.margins import Change, Changes

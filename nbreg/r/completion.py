@@ -14,7 +14,7 @@ from nbreg.model.schemes import SCHEMES
 from nbreg.present.summary import Summary
 from nbreg.r.base.help import argument_names, choices
 from nbreg.r.packages.nbreg import MODEL_ARGUMENTS
-from nbreg.r.session import Session
+from nbreg.r.session import ScriptSession
 from nbreg.r.stats.models.members import part_names
 from nbreg.runtime.environment import MISSING
 from nbreg.runtime.frames import RFrame
@@ -47,13 +47,13 @@ def _is_in_prose(line: str) -> bool:
     return any(mark in outside_quotes for mark in "\"'#")
 
 
-def _columns(session: Session, name: str) -> list[str]:
+def _columns(session: ScriptSession, name: str) -> list[str]:
     own = column_names(session.workspace.notebook.get(name))
     entry = catalogue().get(name)
     return list(map(str, own or (entry.labels if entry else ())))
 
 
-def _parts(session: Session, name: str, before: str) -> Iterable[str]:
+def _parts(session: ScriptSession, name: str, before: str) -> Iterable[str]:
     try:
         held = session.variable(name)
         if isinstance(held, Fit | Summary):
@@ -71,7 +71,7 @@ def _kinds(names: Iterable[str], kind: str) -> Iterator[tuple[str, str]]:
     return ((Name(name).text, kind) for name in names if name)
 
 
-def _anything(session: Session, before: str, after: str) -> Iterator[tuple[str, str]]:
+def _anything(session: ScriptSession, before: str, after: str) -> Iterator[tuple[str, str]]:
     """Columns first, since those are the names that nobody remembers."""
     script = before + after
     named = [
@@ -87,14 +87,14 @@ def _anything(session: Session, before: str, after: str) -> Iterator[tuple[str, 
         for name in (*own, *argument_names(session.library, function)):
             yield f"{name} = ", "param"
     yield from _kinds(re.findall(r"([\w.]+)\s*<-", before), "instance")
-    notebook = map(str, session.workspace.notebook)
+    notebook = [*session.workspace.names(), *map(str, session.workspace.notebook)]
     yield from _kinds((name for name in notebook if not name.startswith("_")), "instance")
     functions = (name for name in session.library.names() if Name(name).text == name)
-    yield from _kinds([*functions, *SCHEMES], "function")
+    yield from _kinds([*functions, *SCHEMES.functions], "function")
     yield from _kinds(catalogue(), "data")
 
 
-def _candidates(session: Session, before: str, after: str) -> Iterator[tuple[str, str]]:
+def _candidates(session: ScriptSession, before: str, after: str) -> Iterator[tuple[str, str]]:
     if setting := re.search(r"""([\w.]+)\s*=\s*["']$""", before):
         words = choices(session.library, _open_call(before[:-1]), setting[1])
         yield from ((word, "value") for word in words or _WORDS.get(setting[1], ()))
@@ -108,7 +108,7 @@ def _candidates(session: Session, before: str, after: str) -> Iterator[tuple[str
         yield from _anything(session, before, after)
 
 
-def suggestions(session: Session, before: str, after: str) -> tuple[str, dict[str, str]]:
+def suggestions(session: ScriptSession, before: str, after: str) -> tuple[str, dict[str, str]]:
     """The word being typed at the cursor, and its completions with their kinds, best first."""
     typed = re.findall(r"`?[\w.]*$", before.rpartition("\n")[2])[0]
     found: dict[str, str] = {}

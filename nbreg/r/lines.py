@@ -11,7 +11,7 @@ from nbreg.language.parser import parse_arguments
 from nbreg.language.programs import Assign, Statement
 from nbreg.language.syntax import Argument, Call, Name, Node
 from nbreg.r.packages.nbreg import MODEL_ARGUMENTS, as_python_takes_it
-from nbreg.r.session import Session
+from nbreg.r.session import ScriptSession
 
 # Calls that give a formula to fit. Any other call on the line is the model itself.
 _FORMULA_MAKERS = ("formula", "as.formula", "reformulate", "paste", "paste0", "sprintf")
@@ -41,7 +41,7 @@ def _split_target(first: Argument) -> tuple[Node | None, Argument]:
     return None, first
 
 
-def fit(session: Session, line: str) -> Any:
+def fit(session: ScriptSession, line: str) -> Any:
     """The line of `%lm`."""
     arguments = _arguments(line)
     if not arguments:
@@ -54,7 +54,7 @@ def fit(session: Session, line: str) -> Any:
     return session.value([Statement(target, node)])
 
 
-def explore(session: Session, line: str) -> Any:
+def explore(session: ScriptSession, line: str) -> Any:
     arguments = _arguments(line)
     if arguments and isinstance(assigned := arguments[0].value, Assign):
         raise NbregError(f"To keep the result, write `{assigned.target.text} = %explore ...`.")
@@ -77,7 +77,7 @@ def shared_arguments(line: str) -> tuple[Argument, ...]:
     return arguments
 
 
-def named_values(session: Session, line: str) -> dict[str, Any]:
+def named_values(session: ScriptSession, line: str) -> dict[str, Any]:
     """The first line of `%%experiment`."""
     options: dict[str, Any] = {}
     for argument in _arguments(line):
@@ -87,5 +87,5 @@ def named_values(session: Session, line: str) -> dict[str, Any]:
                 " Put the script on the lines below.",
                 argument.place,
             )
-        options[str(argument.name)] = as_python_takes_it(session.evaluate(argument.value))
+        options[str(argument.name)] = as_python_takes_it(session.value_of(argument.value))
     return options

@@ -1,133 +1,148 @@
-"""The global environment: this cell's variables, the notebook's, attached frames, bundled data."""
+"""The global environment. It owns what scripts assign, and the notebook gets copies.
+
+A name is looked up in this cell's variables, the columns of the cell's data, earlier cells' and
+Python's variables, attached frames, and the bundled data sets.
+"""
 
 from __future__ import annotations
 
+import builtins
 import inspect
-import math
-import string
+import operator
 from collections import ChainMap
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
-import pandas as pd
+from typing import Any
 
 from nbreg.data import catalogue, dataset
 from nbreg.errors import NbregError, did_you_mean
 from nbreg.language.syntax import Name, String
-from nbreg.runtime.convert import from_python, to_python
-from nbreg.runtime.environment import MISSING, Environment
+from nbreg.r.copies import detached, is_unchanged
+from nbreg.runtime.convert import as_frame, from_python, to_python
+from nbreg.runtime.environment import MISSING, PREDEFINED, Environment
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.objects import RList
+from nbreg.runtime.objects import Builtin, Closure
+from nbreg.runtime.scalars import boxed
+from nbreg.runtime.session import Session
 from nbreg.runtime.sources import column_names, named_frames
-from nbreg.runtime.values import Factor, Vector, scalar, text
-from nbreg.runtime.vectors import FALSE, NA, TRUE
 
-if TYPE_CHECKING:
-    from nbreg.r.session import Session
-
-# As in R, a variable of the same name comes first.
-_PREDEFINED = {
-    **dict.fromkeys(["T", "True"], TRUE),
-    **dict.fromkeys(["F", "False"], FALSE),
-    **dict.fromkeys(["NA_real_", "NA_integer_"], Vector(NA.values)),
-    "NA_character_": text([None]),
-    "pi": scalar(math.pi),
-    "letters": text(string.ascii_lowercase),
-    "LETTERS": text(string.ascii_uppercase),
-    ".Machine": RList.of({"double.eps": np.finfo(float).eps, "integer.max": 2**31 - 1}),
-}
 _READERS = {".csv": "read_csv", ".dta": "read_stata", ".xlsx": "read_excel", ".xls": "read_excel"}
 
 
-def _same(one: Any, other: Any) -> bool:
-    """Whether two of `to_python`'s results hold the same."""
-    if type(one) is not type(other):
-        return False
-    if isinstance(one, pd.DataFrame | pd.Series):
-        return bool(one.equals(other)) and one.attrs == other.attrs
-    if isinstance(one, np.ndarray | pd.api.extensions.ExtensionArray):
-        return one.shape == other.shape and pd.Series(one.ravel()).equals(pd.Series(other.ravel()))
-    if isinstance(one, dict):
-        return list(one) == list(other) and _same(list(one.values()), list(other.values()))
-    if isinstance(one, list):
-        return len(one) == len(other) and all(map(_same, one, other))
-    return one is other or bool(one == other) or bool(pd.isna(one) and pd.isna(other))
+@dataclass(frozen=True)
+class _Owned:
+    """A variable from an earlier cell. It lasts while the notebook has `in_python` by its name."""
+
+    value: Any
+    in_python: Any
+    is_copied: bool  # otherwise Python has kept a module or a builtin of that name
 
 
-def _detached(value: Any) -> Any:
-    """With its own copy of the entries, since the notebook may change its array later."""
-    if isinstance(value, Vector):
-        value.values = value.values.copy()
-    elif isinstance(value, Factor):
-        value.codes = value.codes.copy()
-    elif isinstance(value, RList):
-        value.items = [_detached(item) for item in value.items]
-    return value
+def stays_in_python(name: str, notebook: Mapping[str, Any]) -> bool:
+    """After `np <- n * p` or `range <- 4`, Python still has numpy and its `range`."""
+    return inspect.ismodule(notebook[name]) if name in notebook else hasattr(builtins, name)
 
 
 class Workspace(Environment):
-    """`variables` are the cell's own. They reach the notebook only when the cell has succeeded."""
+    """`variables` are the running cell's. They join the others only when it has succeeded."""
 
     def __init__(self, session: Session, namespaces: list[dict[str, Any]]) -> None:
-        self.parent = None
-        self.session = session
-        self.variables = {}
-        self.unshared = {}
-        self.notebook = ChainMap(*namespaces)
-        self._read: dict[str, Any] = {}
+        super().__init__(None, session=session)
+        self.notebook: Mapping[str, Any] = ChainMap(*namespaces)
+        self._owned: dict[str, _Owned] = {}
         self._bundled: dict[str, RFrame] = {}
-        # pandas has no matrix and no attributes, so the R value behind each binding is remembered.
-        self._exported: dict[str, tuple[Any, Any]] = {}
+        # What this cell has looked up outside its own variables.
+        self._read: dict[str, Any] = {}
+        self._functions: dict[str, Closure | Builtin | None] = {}
+        self._shared: tuple[list[Any], RFrame | None] | None = None
 
-    def assign(self, name: str, value: object) -> None:
-        self.variables[name] = value
-        self.session.rebound(name)
+    def start_cell(self) -> None:
+        self._shared = None
 
-    def from_notebook(self, name: str) -> Any:
-        """Functions and modules are not seen: a script never calls a Python object."""
+    def _own(self, name: str) -> _Owned | None:
+        """None once Python has bound the name to something else, or deleted it."""
+        owned = self._owned.get(name)
+        return owned if owned and self.notebook.get(name, MISSING) is owned.in_python else None
+
+    def names(self) -> Iterable[str]:
+        """Of the variables that scripts have made."""
+        return {*filter(self._own, self._owned), *self.variables}
+
+    def variable(self, name: str) -> Any:
+        return self.find(name) if name in self.variables else self._earlier(name)
+
+    def _earlier(self, name: str) -> Any:
         if name not in self._read:
-            thing = self.notebook.get(name, MISSING)
-            if thing is MISSING or inspect.ismodule(thing) or callable(thing):
-                return MISSING
-            exported, value = self._exported.get(name, (MISSING, None))
-            if exported is not thing or not _same(thing, to_python(value)):
-                value = _detached(from_python(thing, name))
-            self._read[name] = value
+            self._read[name] = self._from_earlier(name)
         return self._read[name]
+
+    def _from_earlier(self, name: str) -> Any:
+        """A variable is read from the notebook only if Python has made or changed it."""
+        thing = self.notebook.get(name, MISSING)
+        owned = self._own(name)
+        if owned and (not owned.is_copied or is_unchanged(thing, owned.value)):
+            return owned.value
+        # A script never calls a Python object.
+        if thing is MISSING or inspect.ismodule(thing) or callable(thing):
+            return MISSING
+        return detached(from_python(thing, name))
+
+    def function(self, name: str) -> Closure | Builtin | None:
+        if name not in self._functions:
+            owned = self._own(name)
+            found = owned.value if owned else self.notebook.get(name)
+            is_function = isinstance(found, Closure | Builtin)
+            self._functions[name] = found if is_function else self.session.library.builtin(name)
+        found = self._functions[name]
+        # A variable of this cell that is no function has replaced one of an earlier cell.
+        return self.session.library.builtin(name) if name in self.variables else found
+
+    def shared_frame(self) -> RFrame | None:
+        """The data of the cell's first line, again whenever the cell has changed what it names."""
+        node = self.session.shared.get("data")
+        if node is None:
+            return None
+        if isinstance(node, String):
+            node = Name(node.value, place=node.place)
+        bound = [self.variables.get(name) for name in node.names]
+        if self._shared is None or any(map(operator.is_not, bound, self._shared[0])):
+            self._shared = (bound, None)  # their own expression doesn't see their columns
+            table = self.session.evaluate(node, self)
+            self._shared = (bound, None if table is None else as_frame(table))
+        return self._shared[1]
 
     def bundled(self, name: str) -> RFrame | None:
         if name not in self._bundled and name in catalogue():
             self._bundled[name] = RFrame.from_table(dataset(name), bundled=True)
         return self._bundled.get(name)
 
-    def _further(self, name: str, columns: bool) -> Any:
-        session = self.session
-        shared = session.shared_frame() if columns else None
+    def supplied(self, name: str, columns: bool) -> Any:
+        shared = self.shared_frame() if columns else None
         if shared is not None and name in shared:
             return shared.column(name)
-        found = self.from_notebook(name)
-        if found is not MISSING and (name not in _PREDEFINED or to_python(found) is not found):
+        found = self._earlier(name)
+        if found is not MISSING and (name not in PREDEFINED or to_python(found) is not found):
             return found
-        for _, frame in reversed(session.attached if columns else ()):
+        for _, frame in reversed(self.session.attached if columns else ()):
             if name in frame:
                 return frame.column(name)
-        if name in _PREDEFINED:
-            return _PREDEFINED[name]
         bundled = self.bundled(name.rpartition("::")[2])
         return MISSING if bundled is None else bundled
 
     def frames(self) -> dict[str, Any]:
-        """Each table of the cell and the notebook once, under its first name."""
-        own = {name: each for name, each in self.variables.items() if isinstance(each, RFrame)}
-        others = {name: each for name, each in self.notebook.items() if name not in self.variables}
-        return named_frames(others) | own
+        """Each table of the scripts and the notebook once, under its first name."""
+        hidden = {name: each.value for name, each in self._owned.items() if not each.is_copied}
+        own = {name: hidden[name] for name in filter(self._own, hidden)} | self.variables
+        others = {name: each for name, each in self.notebook.items() if name not in own}
+        tables = {name: each for name, each in own.items() if isinstance(each, RFrame)}
+        return named_frames(others) | tables
 
     def visible_names(self) -> list[str]:
-        frames = [self.session.shared_frame(), *(frame for _, frame in self.session.attached)]
+        frames = [self.shared_frame(), *(frame for _, frame in self.session.attached)]
         columns = [name for frame in frames if frame is not None for name in frame.names]
         notebook = [name for name in map(str, self.notebook) if not name.startswith("_")]
-        return [*columns, *self.variables, *notebook]
+        return [*columns, *self.names(), *notebook]
 
     def not_found(self, name: Name, env: Environment) -> NbregError:
         frames = self.frames()
@@ -159,15 +174,18 @@ class Workspace(Environment):
         return NbregError(f"There is no variable or data set `{name.name}`.{advice}")
 
     def commit(self, namespace: dict[str, Any]) -> None:
-        converted = {name: to_python(value) for name, value in self.variables.items()}
-        namespace.update(converted)
-        remembered = self._exported | {
-            name: (thing, self.variables[name]) for name, thing in converted.items()
-        }
-        self._exported = {
-            name: (thing, value)
-            for name, (thing, value) in remembered.items()
-            if namespace.get(name) is thing and thing is not value
+        """Keep the cell's variables, and give the notebook its copies."""
+        fresh = {}
+        for name, held in self.variables.items():
+            value = boxed(held)
+            is_copied = not stays_in_python(name, namespace)
+            thing = to_python(value) if is_copied else namespace.get(name, MISSING)
+            fresh[name] = _Owned(value, thing, is_copied)
+        namespace.update({name: each.in_python for name, each in fresh.items() if each.is_copied})
+        self._owned = {
+            name: each
+            for name, each in (self._owned | fresh).items()
+            if namespace.get(name, MISSING) is each.in_python
         }
         self.discard()
 
@@ -175,3 +193,4 @@ class Workspace(Environment):
         self.variables.clear()
         self.unshared.clear()
         self._read.clear()
+        self._functions.clear()

@@ -1,8 +1,9 @@
-"""Assigning to a name, or to a part of what a name holds."""
+"""Compiling assignment: to a name, or to a part of what a name holds."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -10,51 +11,126 @@ from nbreg.errors import NbregError
 from nbreg.language.programs import Assign
 from nbreg.language.syntax import Call, Index, Member, Name, Node, String
 from nbreg.runtime import subscripts
-from nbreg.runtime.environment import Environment, Promise
+from nbreg.runtime.brackets import (
+    Compile,
+    Promises,
+    cell,
+    evaluated_slots,
+    name_of,
+    owner_of,
+    promising,
+    single_slots,
+    slots_of,
+)
+from nbreg.runtime.calls import REJECTIONS, call, raise_at
+from nbreg.runtime.environment import Code, Environment, Promise
 from nbreg.runtime.frames import RFrame, empty_column
-from nbreg.runtime.objects import RList
+from nbreg.runtime.objects import Builtin, RList
+from nbreg.runtime.scalars import DOUBLE, POSITIONS, boxed
 from nbreg.runtime.values import Vector
 
-if TYPE_CHECKING:
-    from nbreg.runtime.interpreter import Interpreter
+Store: TypeAlias = Callable[[Environment, Any], None]
 
 
-def _inner(target: Node) -> Node:
-    """What `x` is in `x$a`, `x[i]` and `names(x)`."""
-    if isinstance(target, Member | Index):
-        return target.owner
-    if isinstance(target, Call) and target.arguments:
-        return target.arguments[0].value
-    raise NbregError(
-        "Only a name, or a part such as `d$x`, `x[i]` or `names(x)`, can be assigned to."
-        " To compare, write `==`.",
-        target.place,
-    )
+def assignment(node: Assign, child: Compile) -> Code:
+    value_of = child(node.value)
+    if isinstance(node.target, Name) and not node.outer:
+        name = node.target.name
+
+        def bind(env: Environment) -> Any:
+            value = env.variables[name] = value_of(env)
+            return value
+
+        return bind
+    store = _store(node, node.target, child)
+
+    def run(env: Environment) -> Any:
+        value = value_of(env)
+        try:
+            store(env, value)
+        except REJECTIONS as error:
+            raise_at(node, error)
+        return value
+
+    return run
 
 
-def _owner(interpreter: Interpreter, target: Index, env: Environment) -> Promise:
-    """What `target` is a part of. In `d$new[d$x > 0] <- 1`, the column starts as all missing."""
-    inner = target.owner
-    if isinstance(inner, Member):
-        whole = interpreter.owner(inner, env).value
-        if isinstance(whole, RFrame) and inner.name not in whole:
-            return Promise(None, inner, env, empty_column(len(whole)))
-        if isinstance(whole, RList):
-            return Promise(None, inner, env, whole.get(inner.name))
-    return interpreter.owner(target, env)
-
-
-def _home(name: str, env: Environment, outer: bool) -> Environment:
+def _home(name: str, env: Environment) -> Environment:
     """`<<-` assigns where the variable already is, else globally."""
-    if not outer:
-        return env
     enclosing = list(env.chain())[1:] or [env]
     return next((each for each in enclosing if name in each.variables), enclosing[-1])
 
 
-def _changed_in_place(held: object, chosen: list[subscripts.Slot], value: object) -> bool:
+def _store(node: Assign, target: Node, child: Compile) -> Store:
+    """`f(x, i) <- value` is ``x <- `f<-`(x, i, value)``, and `x` may be such a part in turn."""
+    if isinstance(target, Name | String):
+        name = target.name if isinstance(target, Name) else target.value
+        return lambda env, value: (_home(name, env) if node.outer else env).assign(name, value)
+    if isinstance(target, Index) and isinstance(target.owner, Name) and not node.outer:
+        return _store_entries(node, target, target.owner.name, child)
+    replacement = _replacement(target, child)
+    if replacement is None:
+        return _refusal(target)
+    function, inner, promises = replacement
+    store_inner = _store(node, inner, child)
+
+    def store(env: Environment, value: Any) -> None:
+        arguments = [*promises(env), Promise("value", node.value, env, value)]
+        store_inner(env, call(env.session.function_named(function, env), arguments, env))
+
+    return store
+
+
+def _refusal(target: Node) -> Store:
+    def refuse(env: Environment, value: Any) -> None:
+        raise NbregError(
+            "Only a name, or a part such as `d$x`, `x[i]` or `names(x)`, can be assigned to."
+            " To compare, write `==`.",
+            target.place,
+        )
+
+    return refuse
+
+
+def _replacement(target: Node, child: Compile) -> tuple[str, Node, Promises] | None:
+    """The function that replaces this part, what it is a part of, and the other arguments."""
+    if isinstance(target, Member):
+        owner = owner_of(target, child)
+        name = name_of(target)
+        return "$<-", target.owner, lambda env: [owner(env), name(env)]
+    if isinstance(target, Index):
+        whole = _owner_to_change(target, child)
+        slots = slots_of(target, child)
+        function = "[[<-" if target.double else "[<-"
+        return function, target.owner, lambda env: [whole(env), *slots(env)]
+    if isinstance(target, Call) and target.arguments:
+        inner = target.arguments[0].value
+        return f"{target.function}<-", inner, promising(target.arguments, child)
+    return None
+
+
+def _owner_to_change(target: Index, child: Compile) -> Callable[[Environment], Promise]:
+    """In `d$new[d$x > 0] <- 1`, the column starts as all missing."""
+    owner = owner_of(target, child)
+    inner = target.owner
+    if not isinstance(inner, Member):
+        return owner
+    outer = owner_of(inner, child)
+
+    def started(env: Environment) -> Promise:
+        whole = outer(env).value
+        if isinstance(whole, RFrame) and inner.name not in whole:
+            return Promise(None, inner, env, empty_column(len(whole)))
+        if isinstance(whole, RList):
+            return Promise(None, inner, env, whole.get(inner.name))
+        return owner(env)
+
+    return started
+
+
+def _filled_in_place(held: Vector, chosen: list[subscripts.Slot], value: object) -> bool:
     """Fill an entry, a row or a column of a vector that nothing else refers to, if types allow."""
-    if type(held) is not Vector or type(value) is not Vector or value.kind != held.kind:
+    if type(value) is not Vector or value.kind != held.kind:
         return False
     target = held.values
     source = value.values
@@ -69,60 +145,64 @@ def _changed_in_place(held: object, chosen: list[subscripts.Slot], value: object
             where.append(place - 1)
         else:
             return False
-    if source.size != 1 and source.size != target[tuple(where)].size:
+    part = target[tuple(where)]
+    if source.size not in (1, part.size):
         return False
-    entries = (
-        source.item() if source.size == 1 else source.reshape(target[tuple(where)].shape, order="F")
-    )
+    entries = source.item() if source.size == 1 else source.reshape(part.shape, order="F")
     target[tuple(where)] = entries
     return True
 
 
-def assign(interpreter: Interpreter, node: Assign, value: Any, env: Environment) -> None:
-    def store(target: Node, new: Any) -> None:
-        if isinstance(target, Name | String):
-            name = target.name if isinstance(target, Name) else target.value
-            _home(name, env, node.outer).assign(name, new)
-            return
-        inner = _inner(target)
-        given = Promise("value", node.value, env, new)
-        if isinstance(target, Index):
-            slots = interpreter.slots(target, env)
-            if isinstance(inner, Name) and not node.outer and inner.name in env.variables:
-                _store_entries(interpreter, target, inner.name, slots, given)
-                return
-            function = "[[<-" if target.double else "[<-"
-            arguments = [_owner(interpreter, target, env), *slots, given]
-        elif isinstance(target, Member):
-            function = "$<-"
-            arguments = [
-                interpreter.owner(target, env),
-                Promise(None, String(target.name), env),
-                given,
-            ]
-        else:
-            assert isinstance(target, Call)
-            function = f"{target.function}<-"
-            arguments = [*interpreter.promises(target.arguments, env), given]
-        store(inner, interpreter.apply(interpreter.function_named(function, env), arguments, env))
-
-    store(node.target, value)
-
-
-def _store_entries(
-    interpreter: Interpreter, target: Index, name: str, slots: list[Promise], given: Promise
-) -> None:
+def _store_entries(node: Assign, target: Index, name: str, child: Compile) -> Store:
     """`x[i] <- value`. The first time makes a copy, which later times may change in place."""
-    env = given.env
-    held = env.variables[name]
-    if name in env.unshared and env.unshared[name] is held and not target.options:
-        chosen = subscripts.given(slots)  # a subscript may itself use the vector, and share it
-        if env.unshared.get(name) is held and _changed_in_place(held, chosen, given.value):
-            return
-    owner = interpreter.owner(target, env)
-    result = interpreter.call_builtin(
-        "[[<-" if target.double else "[<-", [owner, *slots, given], env
-    )
-    env.assign(name, result)
-    if type(result) is Vector and not result.attributes and result is not owner.value:
-        env.unshared[name] = result
+    owner = owner_of(target, child)
+    slots = slots_of(target, child)
+    function = Builtin("[[<-" if target.double else "[<-")
+
+    def store(env: Environment, value: Any, given: list[Promise] | None = None) -> None:
+        given = given or slots(env)
+        if _unshared(env, name) is not None and not target.options:
+            chosen = subscripts.given(given)  # a subscript may itself use the vector, and share it
+            held = _unshared(env, name)
+            if held is not None and _filled_in_place(held, chosen, boxed(value)):
+                return
+        whole = owner(env)
+        result = call(function, [whole, *given, Promise("value", node.value, env, value)], env)
+        env.assign(name, result)
+        if type(result) is Vector and not result.attributes and result is not whole.value:
+            env.unshared[name] = result
+
+    singles = [child(slot) for slot in single_slots(target)]
+    return _store_number(target, name, singles, store) if singles else store
+
+
+def _unshared(env: Environment, name: str) -> Vector | None:
+    held = env.unshared.get(name)
+    return held if held is env.variables.get(name) else None
+
+
+def _store_number(
+    target: Index, name: str, positions: list[Code], general: Callable[..., None]
+) -> Store:
+    """A scalar into a vector or matrix of doubles, which is the common step of a loop."""
+    first, *second = positions
+
+    def store(env: Environment, value: Any) -> None:
+        if type(value) not in POSITIONS or name not in env.unshared:
+            return general(env, value)
+        at = first(env)
+        column = second[0](env) if second else None
+        held = env.unshared.get(name)
+        if held is not None and held is env.variables[name] and held.kind == "number":
+            values = held.values
+            where: Any = None
+            if second:
+                where = cell(held, at, column)
+            elif type(at) in POSITIONS and 1 <= at <= values.size and values.ndim == 1:
+                where = int(at) - 1
+            if where is not None and values.dtype is DOUBLE:
+                values[where] = value
+                return None
+        return general(env, value, evaluated_slots(target, env, at, column))
+
+    return store

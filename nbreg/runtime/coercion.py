@@ -53,11 +53,11 @@ def on_the_clock(dates: Vector) -> Vector:
 
 def flat(value: Value) -> Value:
     """A one-column matrix as a vector. Wider ones are refused."""
-    if isinstance(value, Factor) or value.values.ndim == 1:
+    if value.data.ndim == 1 or (isinstance(value, Factor) and value.shape[1] != 1):
         return value
-    if value.values.shape[1] != 1:
-        raise NbregError(f"One column is needed here, and this has {value.values.shape[1]}.")
-    return Vector(value.values[:, 0], value.kind, value.names)
+    if value.shape[1] != 1:
+        raise NbregError(f"One column is needed here, and this has {value.shape[1]}.")
+    return replace(value.holding(value.data[:, 0]), names=value.names, index=value.index)
 
 
 def _coded_numbers(values: np.ndarray) -> Factor:
@@ -164,25 +164,24 @@ def crossed(groups: list[Factor]) -> Factor:
     return Factor(codes, np.array(labels, dtype=object))
 
 
+def different_lengths(*lengths: int) -> NbregError:
+    return NbregError(
+        f"Vectors of {min(lengths):,} and {max(lengths):,} values can't be combined."
+        " Give them one length; to test against several values, use `%in%`."
+    )
+
+
 def common_length(*values: Value) -> int:
-    """Only single values are recycled: R's recycling of longer ones hides mistakes."""
+    """Where only single values are recycled."""
     lengths = {len(value) for value in values} - {1}
     if len(lengths) > 1:
-        raise NbregError(
-            f"Vectors of {min(lengths):,} and {max(lengths):,} values can't be combined."
-            " Give them one length; to test against several values, use `%in%`."
-        )
+        raise different_lengths(*lengths)
     return lengths.pop() if lengths else 1
 
 
-def common_names(*values: Value) -> pd.Index | None:
-    length = common_length(*values)
-    named = [value.names for value in values if value.names is not None and len(value) == length]
-    for other in named[1:]:
-        if not other.equals(named[0]):
-            if other.isin(named[0]).all() and named[0].isin(other).all():
-                raise NbregError(
-                    "These have the same labels in different orders. Sort them alike first."
-                )
-            return None
-    return named[0] if named else None
+def plain_categories(value: Value) -> Factor:
+    """A value used as a factor without `factor()`, so its text must really be categories."""
+    if isinstance(value, Factor) and value.kind == "text":
+        spelling.refuse_disguised(value)
+        spelling.refuse_respelled(value)
+    return as_factor(value)

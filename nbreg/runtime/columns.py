@@ -168,7 +168,7 @@ def _read_matrix(table: pd.DataFrame, name: str) -> Vector:
     if not parts or len(columns) < len(parts):
         raise NbregError(f"`{name}` is a data frame. Take one of its columns, as in `{name}$x`.")
     labels = tuple(map(str, table.columns))
-    return Vector(np.column_stack(columns), names=table.index, columns=labels)
+    return Vector(np.column_stack(columns), index=table.index, columns=labels)
 
 
 def read_variable(thing: Any, name: str) -> Value:
@@ -179,8 +179,8 @@ def read_variable(thing: Any, name: str) -> Value:
     if not is_column and not np.isscalar(thing):
         raise NbregError(f"`{name}` is {a_kind(thing)}, and a column or a number is needed here.")
     value = read_column(thing, name)
-    names = thing.index if isinstance(thing, pd.Series) else None
+    index = thing.index if isinstance(thing, pd.Series) else None
     if isinstance(value, Vector):
-        return replace(value, values=value.values.copy(), names=names)
+        return replace(value, values=value.values.copy(), index=index)
     source = value.source if len(value) > 1 else ""  # a single word is as if typed
-    return replace(value, codes=value.codes.copy(), names=names, source=source)
+    return replace(value, codes=value.codes.copy(), index=index, source=source)

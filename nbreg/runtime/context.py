@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Argument, Call, Name, Node
@@ -12,11 +12,9 @@ from nbreg.runtime.convert import from_python
 from nbreg.runtime.environment import Columns, Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import Builtin, Closure, described
-from nbreg.runtime.values import one_word
+from nbreg.runtime.session import Session
+from nbreg.runtime.values import Value, one_word
 from nbreg.runtime.vectors import is_text
-
-if TYPE_CHECKING:
-    from nbreg.r.session import Session
 
 Item = TypeVar("Item")
 
@@ -65,7 +63,15 @@ class Context:
         return self.session.packages
 
     def evaluate(self, node: Node, env: Environment | None = None) -> Any:
-        return self.session.interpreter.evaluate(node, env or self.env)
+        return self.session.evaluate(node, env or self.env)
+
+    def remember(self, learn: Callable[[], Item], column: object = None, what: str = "") -> Item:
+        """`learn()`. In a formula's term, new data get its answer from when the model was fitted.
+
+        `column` is what it learns from, and `what` tells apart the things that one call learns.
+        """
+        rows = len(column) if isinstance(column, Value) else 0
+        return self.session.remembered(self.written, self.env, what, rows, learn)
 
     def within(
         self, data: RFrame | Mapping[str, Any], env: Environment | None = None
@@ -78,39 +84,43 @@ class Context:
     def call(self, function: str | Closure | Builtin, /, *values: Any, **named: Any) -> Any:
         """A name means the library's function, whatever the script has defined."""
         callee = Builtin(function) if isinstance(function, str) else function
-        return self.session.interpreter.apply(callee, promised(self.env, values, named), self.env)
+        return self.session.apply(callee, promised(self.env, values, named), self.env)
 
     def default(self, name: str, /, *values: Any, **named: Any) -> Any:
         """As `call`, but passing over the methods."""
         arguments = promised(self.env, values, named)
-        return self.session.interpreter.call_builtin(name, arguments, self.env, dispatch=False)
+        return self.session.apply(Builtin(name), arguments, self.env, dispatch=False)
 
     def has_function(self, name: str) -> bool:
-        return self.session.interpreter.find_function(name, self.env) is not None
+        return self.env.find_function(name) is not None
 
     def assign(self, name: str, value: object) -> None:
         self.env.assign(name, from_python(value))
 
     def invisible(self, value: Item) -> Item:
         """Return this from a function whose result is not to be shown this time."""
-        self.session.interpreter.hides_result = True
+        self.session.hides_result = True
         return value
 
-    def passed_on(self, value: Item) -> Item:
-        """Return this for the value just evaluated, to be shown only if that would have been."""
-        return value if self.session.interpreter.visible else self.invisible(value)
+    def passed_on(self, value: Any) -> Any:
+        """Return this for a promise or a value just computed, to be shown only if that would be."""
+        if isinstance(value, Promise):
+            node = value.node
+            value = value.value
+            self.session.evaluated(node)
+        return value if self.session.visible else self.invisible(value)
 
     def show(self, thing: object) -> None:
         """An R value, or anything that a notebook can display. It is drawn when the cell ends."""
         self.session.show(thing)
 
     def write(self, words: str) -> None:
-        self.session.transcript.write(words)
+        self.session.write(words)
 
     def note(self, sentence: str) -> None:
-        self.session.transcript.note(sentence)
+        self.session.note(sentence)
 
-    def progress(self, items: Iterable[Item], total: int | None = None) -> Iterator[Item]:
+    def progress(self, items: Iterable[Item], total: int | None = None) -> Iterable[Item]:
         return self.session.progress(items, total)
 
     def state(self, kind: type[Item]) -> Item:
@@ -131,20 +141,19 @@ class Callback:
 
     @classmethod
     def of(cls, given: Promise) -> Callback:
-        interpreter = given.env.session.interpreter
         # As in a call, a variable of the same name doesn't hide the function.
         if isinstance(given.node, Name) and not given.is_evaluated:
             variable = given.env.find_variable(given.node.name)
-            found = interpreter.find_function(given.node.name, given.env)
+            found = given.env.find_function(given.node.name)
             if found is not None and not is_text(variable):
                 return cls(found, given.env)
         value = given.value
         if is_text(value):
-            value = interpreter.function_named(one_word(value, "FUN"), given.env)
+            value = given.env.session.function_named(one_word(value, "FUN"), given.env)
         if not isinstance(value, Closure | Builtin):
             raise NbregError(f"A function is needed here, and this is {described(value)}.")
         return cls(value, given.env)
 
     def __call__(self, /, *values: Any, **named: Any) -> Any:
         arguments = promised(self.env, values, named)
-        return self.env.session.interpreter.apply(self.function, arguments, self.env)
+        return self.env.session.apply(self.function, arguments, self.env)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,7 +20,6 @@ from nbreg.runtime.values import Factor, Value, Vector, text
 from nbreg.runtime.vectors import (
     FALSE,
     TRUE,
-    Atomic,
     as_words,
     concatenated,
     counts_from_zero,
@@ -167,25 +166,10 @@ def by_row(values: Any, index: pd.Index | None = None, whole: pd.Index | None = 
     return replace(_atomic(values), names=row_names(index), index=index)
 
 
-def for_formula(value: Atomic, rows: pd.Index | None = None) -> Atomic:
-    """A formula lines a value up by its names, so those become its labels.
-
-    `rows` is the index of the model's data. Labels of other rows than those are dropped.
-    """
-    result = value.holding(value.data)
-    index = value.index
-    if index is not None and len(value) > 1:
-        by_position = rows is not None and (
-            numbering.differ(index, rows) or numbering.side_by_side(index, rows)
-        )
-        result.names = None if by_position else index
-    if value.data.ndim == 2:
-        result.columns = value.columns or tuple(str(at + 1) for at in range(value.shape[1]))
-    return result
-
-
-def from_formula(value: Atomic) -> Atomic:
-    return replace(value, names=None, index=value.names)
+def named_list(entries: Mapping[str, Any], attributes: Mapping[str, Any] | None = None) -> RList:
+    """From values of R's or of Python's."""
+    items = [from_python(entry) for entry in entries.values()]
+    return RList(items, list(map(str, entries)), dict(attributes or {}))
 
 
 def as_frame(thing: object) -> RFrame:

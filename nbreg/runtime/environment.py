@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+import math
+import string
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
 
 from nbreg.errors import NbregError, Place
 from nbreg.language.syntax import Name, Node
+from nbreg.runtime.convert import named_list
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.values import Factor, Vector
+from nbreg.runtime.objects import Builtin, Closure
+from nbreg.runtime.scalars import SCALARS, boxed
+from nbreg.runtime.values import Factor, Vector, scalar, text
+from nbreg.runtime.vectors import FALSE, LARGEST_INTEGER, NA, TRUE
 
 if TYPE_CHECKING:
-    from nbreg.r.session import Session
+    from nbreg.runtime.session import Session
+
+# An expression, compiled. It may give a scalar in place of a Vector.
+Code: TypeAlias = Callable[["Environment"], Any]
 
 
 class _Missing:
@@ -20,29 +31,61 @@ class _Missing:
 
 
 MISSING: Any = _Missing()
+_EVALUATING: Any = _Missing()
+
+# As in R, a variable of the same name comes first.
+PREDEFINED: dict[str, Any] = {
+    **dict.fromkeys(["T", "True"], TRUE),
+    **dict.fromkeys(["F", "False"], FALSE),
+    **dict.fromkeys(["NA_real_", "NA_integer_"], Vector(NA.values)),
+    "NA_character_": text([None]),
+    "pi": scalar(math.pi),
+    "letters": text(string.ascii_lowercase),
+    "LETTERS": text(string.ascii_uppercase),
+    ".Machine": named_list({"double.eps": np.finfo(float).eps, "integer.max": LARGEST_INTEGER}),
+}
 
 
 class Environment:
-    """Variables by name, before those of the `parent`."""
+    """Variables by name, before those of the `parent`. They may be scalars or promises."""
 
-    def __init__(self, parent: Environment, variables: dict[str, Any] | None = None) -> None:
-        self.parent: Environment | None = parent
-        self.session: Session = parent.session
+    def __init__(
+        self,
+        parent: Environment | None,
+        variables: dict[str, Any] | None = None,
+        session: Session | None = None,
+    ) -> None:
+        self.parent = parent
+        self.session: Session = session or parent.session  # type: ignore[union-attr]
         self.variables = {} if variables is None else variables
         # Values that only their variable refers to, so that `x[i] <- ` in a loop needs no copy.
-        self.unshared: dict[str, object] = {}
+        self.unshared: dict[str, Vector] = {}
+
+    def lookup(self, name: str, columns: bool = True, shares: bool = True) -> Any:
+        """The value, perhaps as a scalar, or MISSING.
+
+        Without `columns`, those of the frames in scope are skipped. A caller that keeps no
+        reference to the value turns `shares` off.
+        """
+        env: Environment | None = self
+        while env is not None:
+            found = env.variables.get(name, MISSING)
+            if found is not MISSING:
+                if shares and env.unshared:
+                    env.unshared.pop(name, None)
+                return found.forced() if type(found) is Promise else found
+            found = env.supplied(name, columns)
+            if found is not MISSING:
+                return found
+            env = env.parent
+        return PREDEFINED.get(name, MISSING)
+
+    def supplied(self, name: str, columns: bool) -> Any:
+        """What this environment has beside its variables, such as a frame's columns."""
+        return MISSING
 
     def find(self, name: str, columns: bool = True) -> Any:
-        """The value, or MISSING. Without `columns`, those of the frames in scope are skipped."""
-        if self.unshared:
-            self.unshared.pop(name, None)
-        found = self.variables.get(name, MISSING)
-        if found is MISSING:
-            return self._further(name, columns)
-        return found.value if isinstance(found, Promise) else found
-
-    def _further(self, name: str, columns: bool) -> Any:
-        return MISSING if self.parent is None else self.parent.find(name, columns)
+        return boxed(self.lookup(name, columns))
 
     def find_variable(self, name: str) -> Any:
         """A variable of a function, the cell or the notebook: no column and no bundled data."""
@@ -50,6 +93,18 @@ class Environment:
             if name in env.variables:
                 return env.find(name)
         return self.session.variable(name)
+
+    def find_function(self, name: str) -> Closure | Builtin | None:
+        """As in R, a variable that is no function doesn't hide one."""
+        env: Environment | None = self
+        while env is not None:
+            if name in env.variables:
+                found = env.variables[name]
+                found = found.value if type(found) is Promise else found
+                if isinstance(found, Closure | Builtin):
+                    return found
+            env = env.parent
+        return self.session.function(name)
 
     def chain(self) -> Iterator[Environment]:
         env: Environment | None = self
@@ -59,6 +114,10 @@ class Environment:
 
     def assign(self, name: str, value: object) -> None:
         self.variables[name] = value
+
+    def names(self) -> Iterable[str]:
+        """What `ls` lists."""
+        return self.variables
 
     def visible_names(self) -> list[str]:
         """For suggestions."""
@@ -72,10 +131,8 @@ class Columns(Environment):
         super().__init__(parent)
         self.frame = frame
 
-    def _further(self, name: str, columns: bool) -> Any:
-        if columns and name in self.frame:
-            return self.frame.column(name)
-        return super()._further(name, columns)
+    def supplied(self, name: str, columns: bool) -> Any:
+        return self.frame.column(name) if columns and name in self.frame else MISSING
 
     def visible_names(self) -> list[str]:
         return [*self.frame.names, *super().visible_names()]
@@ -84,28 +141,39 @@ class Columns(Environment):
 class Promise:
     """An argument as it was written, which is evaluated once, when its `value` is asked for."""
 
-    __slots__ = ("_evaluating", "_value", "env", "name", "node")
+    __slots__ = ("_code", "_value", "env", "name", "node")
 
     def __init__(
-        self, name: str | None, node: Node, env: Environment, value: Any = MISSING
+        self,
+        name: str | None,
+        node: Node,
+        env: Environment,
+        value: Any = MISSING,
+        code: Code | None = None,
     ) -> None:
         self.name = name
         self.node = node
         self.env = env
         self._value = value
-        self._evaluating = False
+        self._code = code
+
+    def forced(self) -> Any:
+        """The value, perhaps as a scalar."""
+        value = self._value
+        if value is _EVALUATING:
+            raise NbregError(f"The default `{self.text}` refers to itself.", self.place)
+        if value is MISSING:
+            self._value = _EVALUATING
+            try:
+                value = (self._code or self.env.session.compiled(self.node))(self.env)
+            finally:
+                self._value = value
+        return value
 
     @property
     def value(self) -> Any:
-        if self._value is MISSING:
-            if self._evaluating:
-                raise NbregError(f"The default `{self.text}` refers to itself.", self.place)
-            self._evaluating = True
-            try:
-                self._value = self.env.session.interpreter.evaluate(self.node, self.env)
-            finally:
-                self._evaluating = False
-        return self._value
+        value = self.forced()
+        return boxed(value) if type(value) in SCALARS else value
 
     @property
     def is_evaluated(self) -> bool:
@@ -129,4 +197,4 @@ class Promise:
         return self.node.place
 
     def renamed(self, name: str | None) -> Promise:
-        return Promise(name, self.node, self.env, self._value)
+        return Promise(name, self.node, self.env, self._value, self._code)

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbreg.design.frame import Frame
 from nbreg.errors import NbregError, count, did_you_mean
 from nbreg.runtime import numbering
 from nbreg.runtime.columns import read_column
+from nbreg.runtime.numbering import lined_up
 from nbreg.runtime.sources import Source, snapshot
 from nbreg.runtime.values import Factor, Value, Vector
-from nbreg.runtime.vectors import lined_up, pick, row_names, stripped, to_array
+from nbreg.runtime.vectors import pick, row_names, stripped, to_array
 
 # In `attrs`: the columns that `ordered()` made, which other ordered categoricals don't code like.
 _POLYNOMIAL = "ordered"
@@ -116,7 +116,7 @@ class RFrame:
     # Once rows are sorted or sampled, a column goes by position and no longer lines up by label.
     reordered: bool = False
     subscripted: bool = False  # R then hands even the row names 1, 2, 3 on to a matrix
-    _origin: Frame | None = None  # the table that was read, while this is still the same
+    _origin: Source | None = None  # the table that was read, while this is still the same
     _row_names: pd.Index | None = None  # where repeated labels were told apart before a subscript
 
     def __post_init__(self) -> None:
@@ -140,7 +140,8 @@ class RFrame:
         """A pandas, Polars or Arrow table."""
         source = snapshot(table)
         numbering.start(source.index, in_notebook=True)
-        origin = Frame(source, bundled=bundled)
+        source.bundled = bundled
+        origin = source
         if len(set(source.keys)) < len(source.keys):
             renamed = table.set_axis(unique_names(map(str, source.keys)), axis=1)
             source = replace(snapshot(renamed), index=source.index)
@@ -275,12 +276,13 @@ class RFrame:
             table.attrs[_POLYNOMIAL] = made_ordered
         return table
 
-    def model_frame(self, name: str | None = None) -> Frame:
-        """As a model reads it. `name` is how the user would write this frame."""
+    @property
+    def source(self) -> Source:
+        """As a model reads it."""
         if self._origin is not None:
-            return replace(self._origin, name=name)
+            return self._origin
         attrs = self.attributes.get("attrs", {})
-        return Frame.of_columns(_Values(self._columns), self.index, attrs, name)
+        return Source.described(_Values(self._columns), self.names, self.index, attrs)
 
 
 def _filling(value: Value, rows: int, name: str) -> Value:

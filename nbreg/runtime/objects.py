@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from nbreg.errors import a_kind
@@ -15,7 +15,7 @@ from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import is_integer
 
 if TYPE_CHECKING:
-    from nbreg.runtime.environment import Environment
+    from nbreg.runtime.environment import Code, Environment
 
 # As a parameter's type: a vector or matrix, where a frame would not mean its matrix to R.
 Entries: TypeAlias = Annotated[Value, "no frame"]
@@ -28,14 +28,6 @@ class RList:
     items: list[Any]
     names: list[str] | None = None
     attributes: dict[str, Any] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, entries: Mapping[str, Any], attributes: Mapping[str, Any] | None = None) -> RList:
-        """From values of R's or of Python's."""
-        from nbreg.runtime.convert import from_python  # which itself makes lists
-
-        items = [from_python(entry) for entry in entries.values()]
-        return cls(items, list(map(str, entries)), dict(attributes or {}))
 
     def __len__(self) -> int:
         return len(self.items)
@@ -63,6 +55,7 @@ class Closure:
     node: Lambda
     env: Environment
     formals: Formals
+    body: Code
 
     def __repr__(self) -> str:
         place = self.node.place
@@ -75,40 +68,41 @@ class Builtin:
 
     name: str
 
+    @cached_property
+    def short(self) -> str:
+        """Without its package."""
+        return self.name.rpartition("::")[2]
+
     def __repr__(self) -> str:
         return f"<function {self.name}>"
 
 
-_CLASSES = {
+_WITH_ATTRIBUTES = (Vector, Factor, RList, RFrame)
+_CLASSES: dict[object, tuple[str, ...]] = {
     "number": ("numeric",),
     "logical": ("logical",),
     "date": ("Date",),
     "text": ("character",),
     "factor": ("factor",),
     "ordered": ("ordered", "factor"),
+    RFrame: ("data.frame",),
+    RList: ("list",),
+    RFormula: ("formula",),
+    Closure: ("function",),
+    Builtin: ("function",),
+    type(None): ("NULL",),
 }
 
 
 def class_of(thing: object) -> tuple[str, ...]:
     """R's `class`. A foreign value has none."""
-    if isinstance(thing, Vector | Factor | RList | RFrame) and "class" in thing.attributes:
+    if isinstance(thing, _WITH_ATTRIBUTES) and "class" in thing.attributes:
         return tuple(thing.attributes["class"])
-    match thing:
-        case Vector() | Factor() if thing.data.ndim == 2:
-            return ("matrix", "array")
-        case Vector() | Factor():
-            return ("integer",) if is_integer(thing) else _CLASSES[thing.kind]
-        case RFrame():
-            return ("data.frame",)
-        case RList():
-            return ("list",)
-        case RFormula():
-            return ("formula",)
-        case Closure() | Builtin():
-            return ("function",)
-        case None:
-            return ("NULL",)
-    return ()
+    if not isinstance(thing, Value):
+        return _CLASSES.get(type(thing), ())
+    if thing.data.ndim == 2:
+        return ("matrix", "array")
+    return ("integer",) if is_integer(thing) else _CLASSES[thing.kind]
 
 
 _DESCRIPTIONS = {

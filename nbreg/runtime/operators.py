@@ -1,56 +1,39 @@
-"""R's arithmetic, comparison and logic, in floating point and with R's rules for missing values."""
+"""Arithmetic, comparison and logic, with R's recycling, integers, gaps, names and dimensions."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
-from dataclasses import replace
-from itertools import compress
-from typing import TypeAlias
+import math
+import operator as python
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError, listing
-from nbreg.language import limits
-from nbreg.runtime import spelling
-from nbreg.runtime.coercion import (
-    as_text,
-    common_length,
-    common_names,
-    days_since_1970,
-    flat,
-    numbers,
-    on_the_clock,
-)
-from nbreg.runtime.values import (
-    EXACT_IN_FLOATS,
-    Factor,
-    Value,
-    Vector,
-    logical,
-    one_number,
-    positions_among,
+from nbreg.errors import NbregError, count
+from nbreg.runtime.coercion import different_lengths, numbers
+from nbreg.runtime.comparison import comparable
+from nbreg.runtime.objects import described
+from nbreg.runtime.scalars import SCALARS
+from nbreg.runtime.values import Factor, Value, Vector
+from nbreg.runtime.vectors import (
+    NAN,
+    Atomic,
+    as_integers,
+    as_words,
+    cycled,
+    is_whole_type,
+    kept_attributes,
+    stripped,
 )
 
 Elementwise: TypeAlias = Callable[..., np.ndarray]
 
 
-def elementwise(function: Elementwise, *values: Value) -> Vector:
-    """Apply `function` to numbers of one length, keeping row and column labels."""
-    arrays = [numbers(value) for value in values]
-    names = common_names(*values)
-    matrices = [value for value in values if isinstance(value, Vector) and value.values.ndim == 2]
-    if not matrices:
-        return Vector(function(*arrays), names=names)
-    if len({matrix.values.shape for matrix in matrices}) > 1:
-        raise NbregError("These matrices have different shapes, so they can't be combined.")
-    result = function(*(array if array.ndim == 2 else array[:, None] for array in arrays))
-    return Vector(result, names=names, columns=matrices[0].columns)
-
-
-def _power(base: np.ndarray, exponent: np.ndarray) -> np.ndarray:
-    return np.asarray(base ** (exponent.item() if exponent.size == 1 else exponent))
+def _power(base: np.ndarray, exponent: np.ndarray | float) -> np.ndarray:
+    """numpy squares quickly only if the exponent is a plain number."""
+    is_single = isinstance(exponent, np.ndarray) and exponent.size == 1
+    return np.asarray(base ** (np.asarray(exponent).item() if is_single else exponent))
 
 
 def _both(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -63,181 +46,233 @@ def _not(flags: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(flags), np.nan, flags == 0)
 
 
-ARITHMETIC: dict[str, Elementwise] = {
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "/": np.divide,
+# Python's operators serve arrays and scalars alike.
+ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "+": python.add,
+    "-": python.sub,
+    "*": python.mul,
+    "/": python.truediv,
     "^": _power,
-    "%%": np.mod,
-    "%/%": np.floor_divide,
+    "%%": python.mod,
+    "%/%": python.floordiv,
 }
-LOGIC: dict[str, Elementwise] = {"&": _both, "|": lambda a, b: _not(_both(_not(a), _not(b)))}
-COMPARISONS: dict[str, Elementwise] = {
-    "==": np.equal,
-    "!=": np.not_equal,
-    "<": np.less,
-    "<=": np.less_equal,
-    ">": np.greater,
-    ">=": np.greater_equal,
+COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "==": python.eq,
+    "!=": python.ne,
+    "<": python.lt,
+    "<=": python.le,
+    ">": python.gt,
+    ">=": python.ge,
 }
+_LOGIC: dict[str, Elementwise] = {"&": _both, "|": lambda a, b: _not(_both(_not(a), _not(b)))}
+BINARY = frozenset({*ARITHMETIC, *COMPARISONS, *_LOGIC})
+# For scalars that are not missing.
+ON_SCALARS: dict[str, Callable[[Any, Any], Any]] = {
+    **ARITHMETIC,
+    **COMPARISONS,
+    "^": math.pow,
+    "&": lambda a, b: bool(a and b),
+    "|": lambda a, b: bool(a or b),
+}
+UNARY_ON_SCALARS: dict[str, Callable[[Any], Any]] = {
+    "-": python.neg,
+    "+": python.pos,
+    "!": python.not_,
+}
+_KEEP_INTEGERS = frozenset({"+", "-", "*", "%%", "%/%"})
 
 
-def _typed_dates(typed: Factor) -> Vector:
-    """Text such as "2020-01-31". Only with an offset, as in "+01:00", does it have a zone."""
-    zoned = any(re.search(r":\d\d.*[-+Z]", word) for word in typed.levels)
-    dates = pd.to_datetime(typed.levels, format="ISO8601", errors="coerce", utc=True)
-    if dates.hasnans:
-        raise NbregError('Write a date year first, as in "2020-01-31".')
-    return Vector(typed.spread(days_since_1970(dates)), "date", zone=dates.tz if zoned else None)
+def _has_nan(values: np.ndarray) -> bool:
+    if values.size == 1:
+        number = values.item()
+        return bool(number != number)
+    # The least of them is NaN if any is, and takes no array of flags to find.
+    return values.size > 0 and math.isnan(np.minimum.reduce(values, axis=None))
 
 
-def _typed_numbers(typed: Factor) -> Vector:
-    words = [{"TRUE": "1", "FALSE": "0"}.get(word, word) for word in typed.levels]
-    for word in words:
-        if spelling.plain_number(word) is None:
-            raise NbregError(
-                f'Numbers are compared with the text "{word}". Compare them with a number.'
-            )
-    if all(re.fullmatch(r"-?[0-9]{1,40}", word) for word in words):  # perhaps long IDs
-        return Vector(typed.spread(np.array([int(word) for word in words], dtype=object)))
-    return Vector(typed.spread(map(float, words)))
+def marking_nan(result: np.ndarray, *inputs: np.ndarray) -> np.ndarray:
+    """Where numbers gave no number, as 0/0 does, the result is R's NaN and not its NA."""
+    if not _has_nan(result):
+        return result
+    fresh = np.isnan(result)
+    for each in inputs:
+        fresh &= ~np.isnan(each)
+    return np.where(fresh, NAN, result)
 
 
-def _in_terms_of(value: Value, other: Value) -> Value:
-    """Categories as the dates or numbers that they are compared with: `day > "2020-01-31"`."""
-    if isinstance(value, Vector) or isinstance(other, Factor):
-        return value
-    if value.numeric:
-        return Vector(numbers(value), names=value.names)
-    if value.kind != "text" or value.source:
-        return value
-    return _typed_dates(value) if other.kind == "date" else _typed_numbers(value)
+def common_index(values: Sequence[Value]) -> pd.Index | None:
+    indexes = [value.index for value in values if value.index is not None]
+    for other in indexes[1:]:
+        if other is not indexes[0] and not other.equals(indexes[0]):
+            if other.isin(indexes[0]).all() and indexes[0].isin(other).all():
+                raise NbregError(
+                    "These have the same row labels in different orders. Sort them alike first."
+                )
+            return None
+    return indexes[0] if indexes else None
 
 
-def _is_long(value: Vector) -> bool:
-    return bool((np.abs(value.floats) >= EXACT_IN_FLOATS).any())
+def _require_recyclable(value: Value, values: Sequence[Value], longest: int) -> None:
+    # Two columns of data that differ in length are a mistake, even if one divides the other.
+    is_column = value.index is not None and value.size > 1 and value.data.ndim == 1
+    rows_differ = is_column and any(
+        other.index is not None and len(other) not in (1, len(value)) for other in values
+    )
+    if longest % value.size or rows_differ:
+        other = max((each.size for each in values if each.size != value.size), default=value.size)
+        raise different_lengths(value.size, other)
 
 
-def _comparable_numbers(left: Vector, right: Vector, ordering: bool) -> tuple[Vector, Vector]:
-    if left.kind == right.kind == "date" and (left.zone is None) != (right.zone is None):
-        return on_the_clock(left), on_the_clock(right)
-    whole = [side.values.dtype.kind in "iuO" and side.values.ndim == 1 for side in (left, right)]
-    if not any(whole) or not all(map(_is_long, sorted((left, right), key=len))):
-        return left, right
-    if all(whole):  # ranks compare as the IDs do, and fit in floats
-        pooled = np.concatenate([left.values.astype(object), right.values.astype(object)])
-        codes = pd.factorize(pooled, sort=True)[0]
-        first, second = np.split(np.where(codes < 0, np.nan, codes), [len(left)])
-        return Vector(first, names=left.names), Vector(second, names=right.names)
-    if not ordering and np.isfinite((right if whole[0] else left).floats).any():
+def common_shape(values: Sequence[Value]) -> tuple[int, ...]:
+    """Of the result of recycling. Where R only warns that lengths don't divide, this refuses."""
+    sizes = [value.size for value in values]
+    longest = max(sizes) if all(sizes) else 0
+    for value in values if longest else ():
+        _require_recyclable(value, values, longest)
+    # A 1 x 1 matrix serves as a number.
+    shapes = {v.shape for v in values if v.data.ndim == 2 and (v.size > 1 or longest == 1)}
+    if len(shapes) > 1 or (shapes and longest > np.prod(min(shapes))):
+        sides = " and ".join(" x ".join(map(str, value.shape)) for value in values)
         raise NbregError(
-            "A number this long loses its last digits. To match a long ID, put it in quotes."
+            f"Shapes {sides} can't be combined entry by entry. For a matrix product, write `%*%`."
         )
-    return left, right
+    return shapes.pop() if shapes and longest else (longest,)
 
 
-def _in_order(first: Factor, second: Factor, levels: list[str], both_text: bool) -> list[str]:
-    for side in (first, second):
-        if side.kind == "ordered" and len(side.keys) == len(levels):
-            return side.levels
-    if both_text:
-        return sorted(levels, key=spelling.sort_key)
-    advice = spelling.labelled_data_advice(first) or spelling.labelled_data_advice(second)
-    raise NbregError(
-        f"These categories have no common order. Use `==`, `%in%` or `ordered()` levels.{advice}"
-    )
+def recycled(value: Atomic, size: int) -> Atomic:
+    """Bare, and repeated to `size` entries."""
+    flat = stripped(value)
+    if flat.size == size:
+        return flat
+    if not flat.size:
+        raise NbregError(f"There are no values to fill {count(size, 'place')} with.")
+    return flat.holding(cycled(flat.data, size))
 
 
-def _comparable(left: Value, right: Value, ordering: bool) -> tuple[Value, Value]:
-    """Both sides as numbers that compare as the originals do."""
-    left, right = _in_terms_of(left, right), _in_terms_of(right, left)
-    if isinstance(left, Vector) and isinstance(right, Vector):
-        return _comparable_numbers(left, right, ordering)
-    for side, other in ((left, right), (right, left)):
-        if isinstance(side, Factor) and (ordering or isinstance(other, Vector)):
-            spelling.refuse_disguised(side)
-    first, second = (side if isinstance(side, Factor) else as_text(side) for side in (left, right))
-    spelling.refuse_respelled(first, second.levels)
-    spelling.refuse_respelled(second, first.levels)
-    if first.source or second.source:  # a column's " a" is "a"
-        unmatched = positions_among(second.levels, first.levels) < 0
-        levels = first.levels + list(compress(second.levels, unmatched))
-    else:
-        levels = list(dict.fromkeys(first.levels + second.levels))
-    if ordering:
-        levels = _in_order(first, second, levels, both_text=left.kind == right.kind == "text")
-
-    def ranks(side: Factor) -> Vector:
-        return Vector(side.spread(positions_among(side.levels, levels)), names=side.names)
-
-    return ranks(first), ranks(second)
+def decorated(result: Atomic, shape: tuple[int, ...], sources: Sequence[Value]) -> Atomic:
+    """A fresh, bare result in `shape`, with what the sources of that shape carry."""
+    if len(shape) == 2:
+        result = result.holding(result.data.reshape(shape, order="F"))
+    whole = [source for source in sources if source.shape == shape]
+    for source in reversed(whole):
+        if len(shape) == 1 and source.names is not None:
+            result.names = source.names
+        elif source.names is not None or source.columns is not None:
+            result.names = source.names
+            result.columns = source.columns
+        if source.attributes:
+            result.attributes = result.attributes | kept_attributes(source)
+    result.index = common_index(whole)
+    return result
 
 
-def require_level(name: str, factor: Factor, wanted: Value) -> None:
-    """Refuse a comparison that no row can meet, since `wanted` is none of the factor's levels."""
-    words = [word for word in as_text(wanted).without_unused().levels if word.strip()]
-    if not words or not len(factor.keys) or (positions_among(words, factor.levels) >= 0).any():
-        return
-    levels = listing((f'"{level}"' for level in factor.levels), most=12)
-    if isinstance(wanted, Vector):
-        raise NbregError(
-            f"`{name}` has no level {words[0]}. Compare it with one of its levels: {levels}."
-            + spelling.labelled_data_advice(factor)
+def _arithmetic(operator: str, left: Value, right: Value, first: Value, second: Value) -> Vector:
+    """`first` and `second` are the recycled `left` and `right`."""
+    one = numbers(first)
+    other = numbers(second)
+    result = ARITHMETIC[operator](one, other)
+    if operator in _KEEP_INTEGERS and is_whole_type(left) and is_whole_type(right):
+        divides = operator.startswith("%")
+        return Vector(
+            as_integers(np.where(np.isinf(result), np.nan, result) if divides else result)
         )
-    raise NbregError(
-        f'`{name}` has no level "{words[0]}". Compare it with one of its levels: {levels}.'
-    )
+    result = marking_nan(result, one, other)
+    shifts_date = (left.kind == "date") != (right.kind == "date") and operator in "+-"
+    if shifts_date:
+        dates = left if left.kind == "date" else right
+        return Vector(result, "date", zone=getattr(dates, "zone", None))
+    return Vector(result)
 
 
-def _compare(operator: str, left: Value, right: Value) -> Vector:
-    def known(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return logical(
-            COMPARISONS[operator](first, second), np.isnan(first) | np.isnan(second)
-        ).values
-
-    common_length(left, right)
-    return replace(
-        elementwise(known, *_comparable(left, right, operator[0] in "<>")), kind="logical"
-    )
+def _comparison(operator: str, left: Value, right: Value) -> Vector:
+    first, second = comparable(left, right, ordering=operator[0] in "<>")
+    result = COMPARISONS[operator](first, second)
+    if _has_nan(first) or _has_nan(second):
+        result = np.where(np.isnan(first) | np.isnan(second), np.nan, result)
+    return Vector(result, "logical")
 
 
-def _member_of(left: Value, right: Value) -> Vector:
-    items, choices = (numbers(flat(side)) for side in _comparable(left, right, ordering=False))
-    found = np.isin(items, choices) | (np.isnan(items) & np.isnan(choices).any())
-    return Vector(found, "logical", left.names)
+def _logic(operator: str, left: Value, right: Value) -> Vector:
+    if left.data.dtype == right.data.dtype == bool:
+        both = left.data & right.data if operator == "&" else left.data | right.data
+        return Vector(both, "logical")
+    result = _LOGIC[operator](numbers(left), numbers(right))
+    return Vector(result if _has_nan(result) else result.astype(bool), "logical")
 
 
-def _sequence(left: Value, right: Value) -> Vector:
-    if len(left) != 1 or len(right) != 1:
-        raise NbregError(
-            "Inside a call, `a:b` counts from one number to another. To multiply, write `a * b`."
-        )
-    start, stop = one_number(left, "from"), one_number(right, "to")
-    length = np.nan_to_num(abs(stop - start), nan=np.inf, posinf=np.inf) + 1 + 1e-10
-    limits.require_within(
-        length, limits.VECTOR_LENGTH, "values in a sequence", "Use a shorter one."
-    )
-    return Vector(start + np.sign(stop - start) * np.arange(int(length), dtype=float))
+def _is_bare(value: Value) -> bool:
+    return value.names is None and value.index is None and not value.attributes
+
+
+def _doubles(value: Any) -> Any:
+    """A scalar, or the entries of a vector of doubles that has nothing else. Otherwise None."""
+    if type(value) is not Vector:
+        return value if type(value) in SCALARS else None
+    values = value.values
+    is_flat = value.kind == "number" and values.dtype == float and values.ndim == 1
+    return values if is_flat and values.size > 1 and _is_bare(value) else None
+
+
+def of_doubles(operator: str, left: Any, right: Any) -> Vector | None:
+    """A simulation's arithmetic, which needs none of the rules of `binary`. Otherwise None."""
+    if operator not in ARITHMETIC or (one := _doubles(left)) is None:
+        return None
+    if (other := _doubles(right)) is None:
+        return None
+    if one is left and other is right:
+        return None
+    if one is not left and other is not right and len(one) != len(other):
+        return None
+    return Vector(marking_nan(ARITHMETIC[operator](one, other), one, other))
 
 
 def binary(operator: str, left: Value, right: Value) -> Vector:
+    first, second = left, right
+    flat = left.data.ndim == right.data.ndim == 1
+    if flat and (left.size == right.size or right.size == 1):
+        shape = left.shape
+    else:
+        shape = common_shape((left, right))
+        size = math.prod(shape)
+        first, second = (stripped(v) if v.size == 1 else recycled(v, size) for v in (left, right))
     if operator in ARITHMETIC:
-        return elementwise(ARITHMETIC[operator], left, right)
-    if operator in LOGIC:
-        return replace(elementwise(LOGIC[operator], left, right), kind="logical")
-    if operator in COMPARISONS:
-        return _compare(operator, left, right)
-    if operator == "%in%":
-        return _member_of(left, right)
-    if operator == ":":
-        return _sequence(left, right)
-    raise NbregError(
-        f"nbreg has no operator `{operator}`. Do this step in Python (`@` multiplies matrices)."
-    )
+        result = _arithmetic(operator, left, right, first, second)
+    elif operator in _LOGIC:
+        result = _logic(operator, first, second)
+    else:
+        result = _comparison(operator, stripped(first), stripped(second))
+    if flat and _is_bare(left) and _is_bare(right):
+        return result
+    return decorated(result, shape, (left, right))
 
 
-def prefix(operator: str, operand: Value) -> Vector:
+def unary(operator: str, operand: Value) -> Vector:
+    values = numbers(operand).ravel(order="F")
     if operator == "!":
-        return replace(elementwise(_not, operand), kind="logical")
-    return elementwise(np.negative if operator == "-" else np.positive, operand)
+        flags = values == 0
+        result = Vector(np.where(np.isnan(values), np.nan, flags) if _has_nan(values) else flags)
+        result.kind = "logical"
+    else:
+        signed = -values if operator == "-" else values
+        result = Vector(as_integers(signed) if is_whole_type(operand) else signed)
+    return decorated(result, operand.shape, (operand,))
+
+
+def one_condition(value: object, word: str) -> bool | None:
+    """None is NA."""
+    if (
+        isinstance(value, Factor)
+        and value.size == 1
+        and as_words(value).item() in ("TRUE", "FALSE")
+    ):
+        return bool(as_words(value).item() == "TRUE")
+    if not isinstance(value, Vector):
+        raise NbregError(f"`{word}` needs TRUE or FALSE, and this is {described(value)}.")
+    if value.size != 1:
+        instead = {"if": "`ifelse`", "&&": "`&`", "||": "`|`"}.get(word, "`any` or `all`")
+        raise NbregError(
+            f"`{word}` needs one TRUE or FALSE, and this has {count(value.size, 'value')}."
+            f" For a whole column, use {instead}."
+        )
+    flag = float(value.values.item())
+    return None if math.isnan(flag) else flag != 0

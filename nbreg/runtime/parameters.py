@@ -8,8 +8,9 @@ import math
 import operator
 import types
 import typing
-from collections.abc import Callable
-from typing import Any, Literal, TypeAlias
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -20,7 +21,10 @@ from nbreg.runtime.context import Callback
 from nbreg.runtime.convert import as_atomic, as_frame, as_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import Function
+from nbreg.runtime.matching import EXTRA, IGNORED, Formals, r_spelling
 from nbreg.runtime.objects import Entries, RList, described
+from nbreg.runtime.scalars import SCALARS
 from nbreg.runtime.values import Factor, Value, Vector, one_flag, one_word
 from nbreg.runtime.vectors import as_groups, as_words, stripped
 
@@ -28,12 +32,13 @@ from nbreg.runtime.vectors import as_groups, as_words, stripped
 Converter: TypeAlias = Callable[[Promise, str], Any]
 
 
-def _plain(given: Promise) -> Any:
+def _as_r(given: Promise) -> Any:
     return given.env.session.library.as_r(given.value)
 
 
 def _atomic(given: Promise, name: str) -> Value:
-    return as_atomic(_plain(given))
+    value = given.value
+    return value if type(value) is Vector else as_atomic(_as_r(given))
 
 
 def _entries(given: Promise, name: str) -> Value:
@@ -52,7 +57,10 @@ def _vector(given: Promise, name: str) -> Vector:
 
 
 def _number(given: Promise, name: str) -> float:
-    value = _plain(given)
+    number = given.forced()
+    if type(number) in SCALARS and number == number:
+        return float(number)
+    value = _as_r(given)
     if not isinstance(value, Vector) or value.size != 1 or math.isnan(value.values.item()):
         raise NbregError(f"`{name}` must be a single number.")
     return float(value.values.item())
@@ -80,7 +88,7 @@ def _choice(choices: tuple[Any, ...]) -> Converter:
 
 def _instance(classes: tuple[type, ...]) -> Converter:
     def check(given: Promise, name: str) -> Any:
-        candidate = given.value if isinstance(given.value, classes) else _plain(given)
+        candidate = given.value if isinstance(given.value, classes) else _as_r(given)
         if isinstance(candidate, classes):
             return candidate
         # A column of the same name doesn't hide the fit in `update(m, ...)`.
@@ -95,7 +103,7 @@ def _instance(classes: tuple[type, ...]) -> Converter:
 
 
 def _optional(convert: Converter) -> Converter:
-    return lambda given, name: None if given.value is None else convert(given, name)
+    return lambda given, name: None if given.forced() is None else convert(given, name)
 
 
 def _as_is(given: Promise, name: str) -> Any:
@@ -119,7 +127,7 @@ _CONVERTERS: dict[Any, Converter] = {
     Entries: _entries,
     Factor: _factor,
     RFrame: lambda given, name: as_frame(given.env.session.library.as_r(given.table)),
-    RList: lambda given, name: as_list(_plain(given)),
+    RList: lambda given, name: as_list(_as_r(given)),
     Callback: lambda given, name: Callback.of(given),
 }
 
@@ -139,3 +147,70 @@ def converter(annotation: Any) -> Converter:
     required: Any = functools.reduce(operator.or_, others)
     # A quoted argument is passed on unevaluated, even if it says NULL.
     return converter(required) if required in (Node, Promise) else _optional(converter(required))
+
+
+class Binding(NamedTuple):
+    """How one argument of a call reaches the Python function."""
+
+    argument: int
+    place: int | str | None  # among the positional ones, a keyword, or None for `*args`
+    convert: Converter
+    name: str  # for messages
+
+
+@dataclass(frozen=True)
+class Signature:
+    formals: Formals
+    converters: dict[str, Converter]  # by parameter, with "*" and "**" for the extras
+    defaults: list[Any]  # of the positional parameters
+    takes_context: bool
+    keeps_order: bool  # `*dots: Promise`
+    _bound: dict[tuple[str | None, ...], list[Binding]] = field(default_factory=dict)
+
+    def bindings(self, function: str, arguments: Sequence[Promise]) -> list[Binding]:
+        """They follow from the arguments' names alone, so a loop works them out once."""
+        pattern = tuple([argument.name for argument in arguments])
+        if pattern not in self._bound:
+            self._bound[pattern] = self._bind(function, arguments)
+        return self._bound[pattern]
+
+    def _bind(self, function: str, arguments: Sequence[Promise]) -> list[Binding]:
+        positional = self.formals.names[: self.formals.positional]
+        slots = self.formals.match(function, arguments)
+        bindings: list[Binding] = []
+        for at, (slot, given) in enumerate(zip(slots, arguments, strict=True)):
+            if slot == IGNORED:
+                continue
+            if slot != EXTRA:
+                place = positional.index(slot) if slot in positional else slot
+                bindings.append(Binding(at, place, self.converters[slot], r_spelling(slot)))
+            elif given.name is None or self.keeps_order:
+                bindings.append(Binding(at, None, self.converters["*"], "..."))
+            elif any(given.name == other.place for other in bindings):
+                raise NbregError(f"`{given.name}` is given twice. Keep one.", given.place)
+            else:
+                bindings.append(Binding(at, given.name, self.converters["**"], given.name))
+        return bindings
+
+
+@functools.cache
+def signature_of(function: Function) -> Signature:
+    hints = typing.get_type_hints(function.run, include_extras=True)
+    everything = inspect.signature(function.run).parameters
+    parameters = [each for each in everything.values() if each.name != "context"]
+    stars: dict[object, str] = {
+        inspect.Parameter.VAR_POSITIONAL: "*",
+        inspect.Parameter.VAR_KEYWORD: "**",
+    }
+    annotations = {
+        stars.get(each.kind, each.name): hints.get(each.name, object) for each in parameters
+    }
+    formals = Formals.of(parameters, function.ignore)
+    keeps_order = annotations.get("*") is Promise and "**" not in annotations
+    return Signature(
+        formals=replace(formals, named_extras=True) if keeps_order else formals,
+        converters={name: converter(annotation) for name, annotation in annotations.items()},
+        defaults=[everything[name].default for name in formals.names[: formals.positional]],
+        takes_context="context" in everything,
+        keeps_order=keeps_order,
+    )

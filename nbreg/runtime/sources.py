@@ -12,6 +12,7 @@ import pandas as pd
 
 from nbreg.errors import NbregError, a_kind
 from nbreg.runtime.columns import from_arrow
+from nbreg.runtime.values import Value
 
 _PANDAS_3 = int(pd.__version__.partition(".")[0]) >= 3
 _OTHER_TABLES = {("polars", "DataFrame"), ("pyarrow", "Table"), ("pyarrow", "RecordBatch")}
@@ -29,6 +30,8 @@ class Source:
     labels: dict[str, str] = field(default_factory=dict)
     panel: Mapping[str, Any] | None = None  # what `nbreg.panel` declared
     trimmed: bool = False  # whether pickling has left columns out
+    bundled: bool = False  # whether it is a bundled data set, and not a variable
+    read: dict[str, Value] = field(default_factory=dict, init=False)  # the columns, once read
 
     @classmethod
     def described(

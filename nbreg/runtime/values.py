@@ -23,8 +23,8 @@ EXACT_IN_FLOATS = 2**53  # from here on, neighbouring whole numbers share a floa
 class _Entries:
     """What vectors and factors share. Values are never changed once they are in use.
 
-    `names` are R's names, or a matrix's row names; a formula lines a value up by them. A script
-    keeps the two apart: there `index` holds the pandas labels that an untouched value lines up by.
+    `names` are R's names, or a matrix's row names. `index` holds the pandas labels of the rows that
+    an untouched value came from, by which it lines up.
     """
 
     @property

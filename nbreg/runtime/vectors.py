@@ -10,11 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from nbreg.design.frame import Frame
 from nbreg.language import limits
-from nbreg.language.syntax import Number
-from nbreg.runtime import numbering
-from nbreg.runtime.coercion import as_factor, categories, instants
+from nbreg.runtime.coercion import as_factor, categories, instants, numbers
 from nbreg.runtime.formatting import NAN_BITS, number_as_text
 from nbreg.runtime.values import Factor, Value, Vector, text
 
@@ -162,22 +159,6 @@ def row_index(names: pd.Index) -> pd.Index:
     return names - 1 if counts_from_zero(names) else names
 
 
-def lined_up(value: Atomic, index: pd.Index) -> Atomic:
-    """One entry for each of `index`, if the value's own labels say for certain where each goes."""
-    own = value.index
-    if own is None or own is index or len(value) == 1 or own.equals(index):
-        return value
-    if numbering.differ(own, index):
-        return value
-    # A model lines up the values from outside its data by the same rule.
-    place = Number(0)
-    rows = Vector(np.arange(len(value)), names=own)
-    found = Frame.of_values(index, {place.text: rows}).find(place)
-    if found is None or found.names is not None:
-        return value
-    return pick(value, np.nan_to_num(found.data, nan=-1).astype(np.intp))
-
-
 def as_words(value: Value) -> np.ndarray:
     """R's `as.character`, as an array of objects in which None is missing. It keeps the shape."""
     if isinstance(value, Factor):
@@ -229,6 +210,13 @@ def level_codes(value: Value) -> Vector:
     """A factor's codes as R counts them, from 1."""
     codes = value.data.astype(np.int64) + 1
     return Vector(codes if codes.all() else np.where(codes == 0, np.nan, codes))
+
+
+def without_levels(value: Value) -> Value:
+    """Where R drops a factor's levels, its codes are left. A categorical of numbers gives those."""
+    if not isinstance(value, Factor) or value.kind == "text":
+        return value
+    return Vector(numbers(value)) if value.numeric else level_codes(value)
 
 
 def to_array(value: Value) -> Any:

@@ -4,7 +4,7 @@ import pytest
 from answers import R
 
 from nbreg.language.parser import parse_script
-from nbreg.r.session import Session
+from nbreg.r.session import ScriptSession
 
 SETUP = """
 A <- matrix(c(2, 1, 0, 1, 3, 1, 0, 1, 4), 3, dimnames = list(c("r", "s", "t"), c("a", "b", "c")))
@@ -106,6 +106,6 @@ head(wage1); wage1[c(5, 2), 1:3]; tail(as.matrix(wage1[, 1:2]), 2); sum(is.na(jt
 def test_a_script_prints_what_r_prints(script):
     statements = ", ".join(statement.source for statement in parse_script(SETUP + script))
     expected = R(f"capture.output({statements})")["values"]
-    text = "".join(output.thing.text for output in Session({}).run(SETUP + script))
+    text = "".join(output.thing.text for output in ScriptSession({}).run(SETUP + script))
     lines = [line for line in text.splitlines() if not line.startswith("Note:")]
     assert [line.rstrip() for line in lines] == [line.rstrip() for line in expected]

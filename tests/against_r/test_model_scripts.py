@@ -3,7 +3,7 @@
 import pytest
 from answers import R, d, same
 
-from nbreg.r.session import Session
+from nbreg.r.session import ScriptSession
 
 LINEAR = "m <- lm(y ~ x + z * h + k, d); small <- lm(y ~ x, d)\n"
 WEIGHTED = "m <- lm(y ~ xm + gm + I(2 * xm), d, weights = w)\n"
@@ -134,4 +134,4 @@ def test_script_gives_what_r_gives(script):
     *before, last = script.splitlines()
     if last.startswith("linearHypothesis") and last.endswith(")"):  # a Test, in the notebook
         last += "[1:2, ]"
-    same(Session({"d": d}).value("\n".join([*before, last])), R(script), 2e-5)
+    same(ScriptSession({"d": d}).value("\n".join([*before, last])), R(script), 2e-5)

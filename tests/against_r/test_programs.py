@@ -11,7 +11,7 @@ import pytest
 from programs import SETUP, program
 
 from nbreg import NbregError
-from nbreg.r.session import Session
+from nbreg.r.session import ScriptSession
 
 RECORD = Path(__file__).parent.parent / "r" / "programs.json"
 COUNT = 2000
@@ -52,13 +52,13 @@ def answers():
 
 @cache
 def starting_variables():
-    session = Session()
+    session = ScriptSession()
     session.run(SETUP)
-    return {name: session[name] for name in session.assigned}
+    return {name: session[name] for name in session.workspace.names()}
 
 
 def printed(code):
-    session = Session()
+    session = ScriptSession()
     for name, value in starting_variables().items():
         session[name] = value
     lines = "\n".join(repr(output.thing) for output in session.run(code)).splitlines()

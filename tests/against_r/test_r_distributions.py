@@ -8,7 +8,7 @@ from r_values import assert_as_in_r, printed, value_of
 
 import nbreg
 from nbreg import NbregError
-from nbreg.r.session import Session
+from nbreg.r.session import ScriptSession
 
 PARAMETERS = {
     "norm": ["", "2, 3", "sd = c(0.5, 4)"],
@@ -133,7 +133,7 @@ def test_the_seed_rebuilds_the_bundled_simulations():
 
 
 def test_the_stream_goes_on_in_the_next_cell():
-    session = Session({})
+    session = ScriptSession({})
     session.run("set.seed(1); runif(1)")
     assert session.value("runif(1)") == pytest.approx(0.372123899637)
 

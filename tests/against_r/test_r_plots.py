@@ -7,7 +7,7 @@ from r_values import assert_as_in_r, printed, session, value_of
 
 from nbreg import NbregError
 from nbreg.r.graphics.device import Sheet
-from nbreg.r.session import Session
+from nbreg.r.session import ScriptSession
 from nbreg.report.as_figure import figure
 
 
@@ -132,7 +132,7 @@ def test_logarithmic_axes_and_overlays():
 
 
 def test_numbers_are_colours_of_the_palette():
-    (sheet,) = sheets("palette(c('#000001', '#000002')); plot(1:3, col = 1:3)", Session({}))
+    (sheet,) = sheets("palette(c('#000001', '#000002')); plot(1:3, col = 1:3)", ScriptSession({}))
     odd, even = sheet.scenes[0].marks
     assert (odd.colour, odd.x.tolist(), even.colour) == ("#000001", [1, 3], "#000002")
 
@@ -146,7 +146,7 @@ def test_series_and_columns():
 
 
 def test_layout_and_later_cells():
-    running = Session({})
+    running = ScriptSession({})
     first = sheets("par(mfrow = c(1, 2)); plot(1:3); plot(1:4); plot(1:5)", running)
     assert [len(sheet.scenes) for sheet in first] == [2, 1]
     (again,) = sheets("abline(h = 2)", running)
@@ -295,4 +295,4 @@ def test_notes():
 )
 def test_refusals(code, message):
     with pytest.raises(NbregError, match=message):
-        Session({"d": d}).run(code)
+        ScriptSession({"d": d}).run(code)

@@ -7,7 +7,7 @@ from answers import d
 from r_values import assert_as_in_r, printed, value_of
 
 from nbreg import NbregError
-from nbreg.r.session import Session
+from nbreg.r.session import ScriptSession
 
 PACKAGES = ("data.table", "tidyr", "dplyr")
 SMALL = "d[1:24, c('y', 'xm', 'count', 'g', 'gm', 'flag')]"
@@ -126,13 +126,13 @@ def test_data_table(code):
 
 def test_groups_and_tables_last_into_the_next_cell():
     notebook = {"d": d}
-    session = Session(notebook)
+    session = ScriptSession(notebook)
     session.run("grouped <- group_by(d, h); t <- as.data.table(d)")
-    session.commit()
+    session.workspace.commit(notebook)
     notebook["grouped"]["one"] = 1  # an edit in Python keeps the groups
     assert session.value("summarise(grouped, k = sum(one))")["k"].tolist() == [58, 62]
     assert session.run("t[, z := 1]") == []
-    session.commit()
+    session.workspace.commit(notebook)
     assert notebook["t"]["z"].sum() == 120
     assert d["z"].sum() != 120
 

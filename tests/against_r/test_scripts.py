@@ -3,7 +3,7 @@
 import pytest
 from answers import R, d, same
 
-from nbreg.r.session import Session
+from nbreg.r.session import ScriptSession
 
 START = "m <- lm(data = d, y ~ x + z + h); s <- summary(m)\nsmall <- update(m, . ~ x)\n"
 SCRIPTS = [
@@ -105,5 +105,5 @@ SCRIPTS = [
 
 @pytest.mark.parametrize("script", SCRIPTS)
 def test_script_gives_what_r_gives(script):
-    ours = Session({"d": d}).value(START + script)
+    ours = ScriptSession({"d": d}).value(START + script)
     same(ours, R(START + script), 1e-6, names="anova(small" not in script)

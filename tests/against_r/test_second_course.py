@@ -3,7 +3,7 @@
 import pytest
 from answers import R, d, same
 
-from nbreg.r.session import Session
+from nbreg.r.session import ScriptSession
 
 PACKAGES = "library(AER); library(plm); library(tseries); library(prais); library(orcutt)\n"
 
@@ -154,7 +154,7 @@ CASES = [
 
 @pytest.mark.parametrize("script", CASES)
 def test_script_gives_what_r_gives(script):
-    same(Session({"d": d}).value(PACKAGES + script), R(PACKAGES + script), 2e-5)
+    same(ScriptSession({"d": d}).value(PACKAGES + script), R(PACKAGES + script), 2e-5)
 
 
 # Each model of dynlm, and the same regression with its lags written out for `lm`.
@@ -172,6 +172,6 @@ DYNAMIC = {
 @pytest.mark.parametrize("model", DYNAMIC)
 def test_dynlm_is_lm_on_shifted_rows(model):
     start = "S <- ts(d[c('y', 'x', 'z', 'w', 'xm')], start = c(1990, 2), frequency = 4)\n"
-    ours = Session({"d": d}).value(f"{start}summary(dynlm({model}))$coefficients")
+    ours = ScriptSession({"d": d}).value(f"{start}summary(dynlm({model}))$coefficients")
     theirs = R(f"i <- 3:120; j <- 3:119; summary(with(d, lm({DYNAMIC[model]})))$coefficients")
     same(ours, theirs, names=False)

@@ -11,16 +11,17 @@ import nbreg
 from nbreg import progress
 from nbreg.language.parser import parse, parse_script
 from nbreg.r.base import index
-from nbreg.r.session import Session
-from nbreg.runtime.library import standard_library
+from nbreg.r.session import ScriptSession
+from nbreg.runtime.library import LIBRARY
+from nbreg.runtime.parameters import signature_of
 
 
 def value(script, **variables):
-    return Session(variables).value(script)
+    return ScriptSession(variables).value(script)
 
 
 def text(script, **variables):
-    return "".join(output.thing.text for output in Session(variables).run(script))
+    return "".join(output.thing.text for output in ScriptSession(variables).run(script))
 
 
 @pytest.fixture
@@ -86,14 +87,14 @@ def test_columns_that_a_script_leaves_alone_keep_their_types():
 
 def test_what_is_bound_is_pandas_and_numpy_and_comes_back_as_it_was():
     names = {}
-    session = Session(names)
+    session = ScriptSession(names)
     session.run(
         """n <- 3L; word <- "a"; v <- c(1, 2); b <- c(low = 1, high = 2)
         f <- factor(c("u", "v"))[2]
         M <- matrix(1:4, 2, dimnames = list(NULL, c("p", "q"))); l <- list(k = 1, v = v)
         twice <- function(x) n * x"""
     )
-    session.commit()
+    session.workspace.commit(names)
     assert (names["n"], names["word"], names["b"].to_dict()) == (3, "a", {"low": 1, "high": 2})
     assert [type(names[name]) for name in "vfMl"] == [
         np.ndarray,
@@ -102,7 +103,7 @@ def test_what_is_bound_is_pandas_and_numpy_and_comes_back_as_it_was():
         dict,
     ]
     assert session.value("c(M[2], length(M), as.integer(f), twice(2))").tolist() == [2, 4, 2, 6]
-    session.commit()
+    session.workspace.commit(names)
     names["v"][0] = 7
     names["M"].loc[1, "p"] = 9
     names["n"] = 5
@@ -111,7 +112,7 @@ def test_what_is_bound_is_pandas_and_numpy_and_comes_back_as_it_was():
 
 def test_a_script_never_changes_the_notebooks_objects(small):
     names = {"d": small.copy(), "a": np.zeros(3)}
-    session = Session(names)
+    session = ScriptSession(names)
     session.run("for (i in 1:3) { a[i] <- i; d$x[i] <- 0 }; b <- a; rm(list = ls()); rm(d)")
     assert names["a"].tolist() == [0, 0, 0]
     pd.testing.assert_frame_equal(names["d"], small)
@@ -120,9 +121,9 @@ def test_a_script_never_changes_the_notebooks_objects(small):
 
 def test_data_binds_a_fresh_copy(wage1):
     names = {"wage1": wage1.head()}
-    session = Session(names)
+    session = ScriptSession(names)
     session.run("data(wage1, package = 'wooldridge'); data('k401k')")
-    session.commit()
+    session.workspace.commit(names)
     pd.testing.assert_frame_equal(names["wage1"], wage1)
     assert len(names["k401k"]) == 1534
 
@@ -135,11 +136,11 @@ def test_attached_columns_come_after_variables(small):
 
 
 def test_a_formula_waits_for_its_data(small):
-    session = Session({})
+    session = ScriptSession({})
     (said,) = session.run("f <- x ~ g")
     assert "not yet a fit" in said.thing.text
     names = {"d": small}
-    session.commit(names)
+    session.workspace.commit(names)
     assert value("coef(lm(f, d))", **names).tolist() == pytest.approx([20, 10])
     assert value("f <- x ~ g; m <- lm(f, d); class(f)", d=small) == "formula"
 
@@ -258,7 +259,7 @@ def test_help():
 
 def test_a_long_loop_shows_one_bar_and_starts_no_thread(monkeypatch, capsys):
     monkeypatch.setattr(progress, "DELAY", 0)
-    session = Session({})
+    session = ScriptSession({})
     session.show_progress = progress.tracked
     threads = threading.active_count()
     with progress.Job():
@@ -269,14 +270,14 @@ def test_a_long_loop_shows_one_bar_and_starts_no_thread(monkeypatch, capsys):
 
 
 def test_each_function_is_defined_once_and_its_signature_is_understood():
-    library = standard_library()
+    library = LIBRARY.loaded()
     assert library.defined_twice == []
     methods = [row for known in library.methods.values() for row in known.values()]
-    assert all(row.signature.formals for row in [*library.functions.values(), *methods])
+    assert all(signature_of(row).formals for row in [*library.functions.values(), *methods])
 
 
 def test_the_manual_lists_the_functions():
     page = Path(__file__).parents[2] / "docs" / "r-functions.md"
-    assert page.read_text(encoding="utf-8") == index.as_markdown(standard_library()), (
+    assert page.read_text(encoding="utf-8") == index.as_markdown(LIBRARY.loaded()), (
         "Run `python -m nbreg.r.base.index > docs/r-functions.md`."
     )

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nbreg
-from nbreg.design.variables import FUNCTIONS
 from nbreg.language.parser import parse
+from nbreg.runtime.library import LIBRARY
 
 ATOMS = [
     "x",
@@ -65,7 +65,7 @@ def expressions(functions, atoms=ATOMS):
     return st.recursive(st.sampled_from(atoms), grow, max_leaves=6)
 
 
-EXPRESSIONS = expressions(sorted(FUNCTIONS))
+EXPRESSIONS = expressions(LIBRARY.names())
 
 
 def fit_or_error(formula, **options):

@@ -13,7 +13,7 @@ from IPython.utils.capture import capture_output
 from test_language import ATOMS, expressions
 
 import nbreg
-from nbreg.runtime.library import standard_library
+from nbreg.runtime.library import LIBRARY
 
 
 def test_the_line_magic_returns_the_fit_and_shows_its_frame(session, wage1):
@@ -223,7 +223,7 @@ SCRIPT_ATOMS = [
 ]
 
 
-@given(text=expressions(sorted(set(standard_library().names()) - SLOW), SCRIPT_ATOMS))
+@given(text=expressions(sorted(set(LIBRARY.loaded().names()) - SLOW), SCRIPT_ATOMS))
 @settings(max_examples=150)
 def test_any_script_runs_or_gives_an_error(session, text):
     session.names.update(t=d, m=nbreg.lm("y ~ x + g", d))

@@ -7,14 +7,14 @@ import pandas as pd
 import pytest
 
 import nbreg
-from nbreg.r.session import Session
+from nbreg.r.session import ScriptSession
 
 FITS = "m <- lm(wage ~ educ + exper, wage1); g <- glm(female ~ educ, binomial, wage1)\n"
 PANEL = "p <- pdata.frame(wagepan, c('nr', 'year'))\n"
 
 
 def shown(script):
-    return [output.thing for output in Session({}).run(script)]
+    return [output.thing for output in ScriptSession({}).run(script)]
 
 
 def table(script):
@@ -59,7 +59,7 @@ def test_advice_names_no_bundled_set_that_happens_to_have_the_columns():
 
 
 def test_options_take_numbers_from_the_script():
-    fit = Session({}).value("lags <- 2; lm(inf ~ unem, phillips, vcov = NW(lags + 1))")
+    fit = ScriptSession({}).value("lags <- 2; lm(inf ~ unem, phillips, vcov = NW(lags + 1))")
     assert fit.model.spec.vcov.text == "NW(3)"
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from nbreg.design.evaluation import function_name
 from nbreg.design.formula import Formula
 from nbreg.design.groups import group_parts
 from nbreg.design.terms import Terms, expand
 from nbreg.design.updating import written_out
-from nbreg.design.variables import evaluate, function_name
+from nbreg.design.variables import evaluate
 from nbreg.language.syntax import (
     Call,
     Chain,

@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from nbreg.design.evaluation import function_name
 from nbreg.design.periods import periods_of
 from nbreg.design.timeline import Declaration
-from nbreg.design.variables import evaluate, function_name
+from nbreg.design.variables import evaluate
 from nbreg.errors import listing
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Argument, Call, Chain, Group, Name, Node, Prefix, String, call

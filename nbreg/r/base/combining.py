@@ -42,26 +42,28 @@ def _own_names(value: Value) -> list[str] | None:
     return names_of(value) if value.data.ndim == 1 else None
 
 
-def combined(items: Sequence[Any], names: Sequence[str] | None = None) -> Any:
-    """R's `c`."""
-    pairs = [
-        (name, item)
-        for name, item in zip(names or [""] * len(items), items, strict=True)
-        if item is not None
-    ]
-    if not pairs:
-        return None
-    if not all(isinstance(item, Vector | Factor) for _, item in pairs):
-        lists = [(name, as_list(item)) for name, item in pairs]
-        tags = [tag for name, each in lists for tag in _tags(name, each.names, len(each))]
-        return RList(
-            [item for _, each in lists for item in each.items], tags if any(tags) else None
-        )
-    result = concatenated([item for _, item in pairs])
-    if any(name or (item.names is not None and item.data.ndim == 1) for name, item in pairs):
-        tags = [tag for name, item in pairs for tag in _tags(name, _own_names(item), item.size)]
+def _joined_lists(parts: Sequence[tuple[str, RList]]) -> RList:
+    tags = [tag for name, each in parts for tag in _tags(name, each.names, len(each))]
+    return RList([item for _, each in parts for item in each.items], tags if any(tags) else None)
+
+
+def _joined_vectors(parts: Sequence[tuple[str, Value]]) -> Value:
+    result = concatenated([value for _, value in parts])
+    if any(name or value.names is not None for name, value in parts):
+        tags = [tag for name, value in parts for tag in _tags(name, _own_names(value), value.size)]
         result.names = labels(tags) if any(tags) else None
     return result
+
+
+def combined(items: Sequence[Any], names: Sequence[str] | None = None) -> Any:
+    """R's `c`."""
+    given = zip(names or [""] * len(items), items, strict=True)
+    parts = [(name, item) for name, item in given if item is not None]
+    if not parts:
+        return None
+    if all(isinstance(item, Value) for _, item in parts):
+        return _joined_vectors(parts)
+    return _joined_lists([(name, as_list(item)) for name, item in parts])
 
 
 def unlisted(thing: object) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 from nbreg.errors import NbregError
 from nbreg.r.base.console import message_of
 from nbreg.runtime.context import Callback, Context
+from nbreg.runtime.convert import named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList, class_of
@@ -30,7 +31,7 @@ def _caught(context: Context, error: NbregError) -> RList:
     if not isinstance(error, StoppedError):
         context.note(f"`{context.name}` caught this: {error.message}")
     classes = ("simpleError", "error", "condition")
-    return RList.of({"message": error.message, "call": None}, {"class": classes})
+    return named_list({"message": error.message, "call": None}, {"class": classes})
 
 
 @function("tryCatch")
@@ -48,22 +49,22 @@ def try_catch(
             warning.place,
         )
     try:
-        return context.passed_on(expr.value)
+        return context.passed_on(expr)
     except NbregError as trouble:
         if error is None:
             raise
         return context.passed_on(error(_caught(context, trouble)))
     finally:
         if finally_ is not None:
-            hidden = context.session.interpreter.hides_result
+            hidden = context.session.hides_result
             finally_.value  # noqa: B018
-            context.session.interpreter.hides_result = hidden
+            context.session.hides_result = hidden
 
 
 @function("try")
 def try_(context: Context, expr: Promise, silent: bool = False) -> Any:
     try:
-        return context.passed_on(expr.value)
+        return context.passed_on(expr)
     except NbregError as trouble:
         report = f"Error : {trouble.message}\n"
         if silent:

@@ -23,14 +23,14 @@ def invisible(x: object = None) -> object:
     return x
 
 
-@function("identity", "I", "force")
+@function("identity", "force")
 def identity(x: object) -> object:
     return x
 
 
 @function("suppressMessages", "suppressWarnings", "suppressPackageStartupMessages")
 def quietly(context: Context, expr: Promise) -> Any:
-    return context.passed_on(expr.value)
+    return context.passed_on(expr)
 
 
 @function("local")
@@ -47,7 +47,7 @@ def switch(context: Context, choice: Value, /, *cases: Promise) -> Any:
     else:
         word = as_words(choice).item()
         chosen = [case for name in (word, None) for case in cases if case.name == name]
-    return context.passed_on(chosen[0].value) if chosen else context.invisible(None)
+    return context.passed_on(chosen[0]) if chosen else context.invisible(None)
 
 
 @function("stopifnot", invisible=True)

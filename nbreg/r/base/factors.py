@@ -1,39 +1,260 @@
-"""A factor's levels. `factor`, `cut` and their kin are the functions that formulas use."""
+"""Making factors, and their levels."""
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from nbreg.errors import NbregError, count
-from nbreg.r.formula_functions import formula_function
-from nbreg.runtime.coercion import relabelled
+from nbreg.errors import NbregError, count, did_you_mean
+from nbreg.language import limits
+from nbreg.runtime.coercion import (
+    as_factor,
+    as_text,
+    categories,
+    common_length,
+    flat,
+    numbers,
+    plain_categories,
+    relabelled,
+)
 from nbreg.runtime.context import Callback, Context
 from nbreg.runtime.convert import as_atomic, as_list
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.library import function
-from nbreg.runtime.objects import RList
-from nbreg.runtime.values import Factor, Value, Vector, text
-from nbreg.runtime.vectors import is_factor, require_length
+from nbreg.runtime.library import LIBRARY, function
+from nbreg.runtime.objects import Entries, RList
+from nbreg.runtime.values import Factor, Value, Vector, logical, one_flag, one_whole, one_word, text
+from nbreg.runtime.vectors import is_factor, require_length, stripped
+
+LIBRARY.aliases["C"] = "factor"  # as in statsmodels
+
+# Defaults for arguments to which NULL, passed as None, means something else.
+_LEVELS_FOUND = text([])
+_MISSING = logical([np.nan])
 
 
-@function("as.factor")
-def as_factor_(context: Context, x: Value) -> Any:
+def _words(value: Value, name: str) -> list[str]:
+    if value.missing().any():
+        raise NbregError(f"`{name}` can't hold a missing value.")
+    return list(as_text(value).labels())
+
+
+def _labelled(value: Factor, labels: Value | None) -> Factor:
+    if labels is None:
+        return value
+    words = _words(labels, "labels")
+    needed = len(value.keys)
+    if len(words) == 1 < needed:
+        words = [f"{words[0]}{number + 1}" for number in range(needed)]
+    if len(words) != needed:
+        raise NbregError(
+            f"There are {len(words)} labels for {needed} levels. Give one label per level."
+        )
+    return relabelled(value, words)
+
+
+def _like(result: Factor, x: Value) -> Factor:
+    """With the names and the rows of the vector that it was made from."""
+    return replace(result, names=x.names if x.data.ndim == 1 else None, index=_rows_of(x))
+
+
+def _rows_of(x: Value) -> pd.Index | None:
+    return x.index if x.size == len(x) else None
+
+
+@function("addNA", rows="rowwise")
+def with_missing_level(x: Entries, ifany: bool = False) -> Factor:
+    """Missing values become a last level, called NA."""
+    coded = _like(as_factor(stripped(x)), x)
+    gaps = coded.missing()
+    if "NA" in coded.levels and gaps.any():
+        raise NbregError('There is a level "NA" beside the missing values. Rename it first.')
+    if "NA" in coded.levels or (ifany and not gaps.any()):
+        return coded
+    keys = np.array([*coded.levels, "NA"], dtype=object)
+    return replace(coded, codes=np.where(gaps, len(coded.keys), coded.codes), keys=keys)
+
+
+def _excluding(x: Value, exclude: Value | None) -> Value:
+    """As in R, missing values are a level unless `exclude` lists NA."""
+    if exclude is _MISSING:
+        return x
+    coded = as_factor(x)
+    if exclude is None or not exclude.missing().any():
+        coded = with_missing_level(coded, ifany=True)
+    excluded = set() if exclude is None else set(as_text(exclude).labels())
+    return coded.with_levels([level for level in coded.levels if level not in excluded])
+
+
+def _wanted_levels(levels: Value | None, exclude: Value | None) -> list[str]:
+    if levels is None:
+        raise NbregError("With `levels = NULL` every value would be missing. Leave `levels` out.")
+    if exclude is not _MISSING:
+        raise NbregError("nbreg's `factor` takes `levels` or `exclude`. Keep one.")
+    wanted = _words(levels, "levels")
+    if len(set(wanted)) < len(wanted):
+        raise NbregError("`levels` names a level twice. Give each once.")
+    return wanted
+
+
+@function("factor", rows="rowwise")
+def factor(
+    context: Context,
+    x: Entries,
+    levels: Value | None = _LEVELS_FOUND,
+    labels: Value | None = None,
+    exclude: Value | None = _MISSING,
+    ordered: bool | None = None,
+) -> Factor:
+    entries = stripped(x)
+    if levels is not _LEVELS_FOUND:
+        coded = categories(entries).with_levels(_wanted_levels(levels, exclude))
+    else:
+        coded = found = as_factor(_excluding(entries, exclude)).without_unused()
+        if labels is not None:  # labels go by position, so new data must take the fitted levels
+            coded = found.with_levels(context.remember(lambda: found.levels, x))
+            unseen = found.codes[coded.missing() & ~found.missing()]
+            if len(unseen):
+                level = found.levels[unseen[0]]
+                raise NbregError(f'The level "{level}" was not in the data that were fitted.')
+    if ordered is None:
+        ordered = isinstance(x, Factor) and x.polynomial
+    made = _like(_labelled(coded, labels), x)
+    return replace(made, kind="ordered" if ordered else "factor", source="", numeric=False)
+
+
+@function("as.factor", rows="rowwise")
+def as_factor_(context: Context, x: Entries) -> Factor:
     """Unlike `factor`, it keeps the levels that no entry has."""
-    return x if is_factor(x) else context.call("factor", x)
+    if isinstance(x, Factor) and is_factor(x):
+        return replace(x, numeric=False)
+    return factor(context, x)
 
 
-@function("interaction")
-def interaction(context: Context, *factors: object, sep: str = ".", drop: bool = False) -> Any:
-    given = (
-        as_list(factors[0]).items
-        if len(factors) == 1 and isinstance(factors[0], RFrame | RList)
-        else factors
+@function("ordered", "as.ordered", rows="rowwise")
+def ordered(
+    context: Context,
+    x: Entries,
+    levels: Value | None = _LEVELS_FOUND,
+    labels: Value | None = None,
+    exclude: Value | None = _MISSING,
+) -> Factor:
+    return factor(context, x, levels, labels, exclude, ordered=True)
+
+
+@function("relevel", rows="rowwise")
+def relevel(context: Context, x: Entries, ref: Value) -> Factor:
+    if isinstance(x, Vector) or x.polynomial:
+        raise NbregError(
+            "`relevel` needs an unordered factor. Write `relevel(factor(x, ordered = FALSE), ...)`."
+        )
+    coded = replace(plain_categories(x), kind="factor")
+
+    def baseline() -> str:
+        if isinstance(ref, Vector):
+            return coded.levels[one_whole(ref, "ref", 1, len(coded.keys)) - 1]
+        if (word := one_word(ref, "ref")) not in coded.levels:
+            raise NbregError(
+                f'"{word}" is not a level of this factor.{did_you_mean(word, coded.levels)}'
+            )
+        return word
+
+    return coded.with_levels(list(dict.fromkeys([context.remember(baseline, x), *coded.levels])))
+
+
+@function("interaction", rows="elementwise")
+def interaction(*given: object, sep: str = ".", drop: bool = False) -> Factor:
+    is_list = len(given) == 1 and isinstance(given[0], RFrame | RList)
+    values = [as_atomic(each) for each in (as_list(given[0]).items if is_list else given)]
+    if not values:
+        raise NbregError("`interaction` needs at least one factor.")
+    common_length(*values)
+    cells = math.prod(max(1, len(categories(value).keys)) for value in values)
+    limits.require_within(
+        cells, 20 * limits.COLUMNS, "combinations", "Is one of these an ID column?"
     )
-    parts = [context.call("as.factor", each) for each in given]
-    return formula_function(context, "interaction", *parts, sep=sep, drop=drop)
+    factors = [plain_categories(value) for value in values]
+    codes = np.zeros(1, dtype=np.intp)
+    stride = 1  # the first factor varies fastest
+    for part in factors:
+        codes = np.where(
+            (codes < 0) | (part.codes < 0), -1, codes + stride * part.codes.astype(np.intp)
+        )
+        stride *= len(part.keys)
+    labels = [
+        sep.join(reversed(cell)) for cell in product(*(part.levels for part in reversed(factors)))
+    ]
+    crossed = relabelled(Factor(codes, np.arange(len(labels))), labels)
+    crossed.index = _rows_of(max(values, key=len))
+    return crossed.without_unused() if drop else crossed
+
+
+def _breaks(values: np.ndarray, breaks: Value) -> np.ndarray:
+    if len(breaks) != 1:
+        limits.require_within(len(breaks), limits.COLUMNS, "breaks", "Use fewer.")
+        edges = np.sort(numbers(flat(breaks)))
+        if len(edges) < 2 or not (edges[1:] > edges[:-1]).all():
+            raise NbregError(
+                "`breaks` must be two or more different numbers, or a number of intervals."
+            )
+        return edges
+    intervals = one_whole(breaks, "breaks", 2, limits.COLUMNS)
+    present = values[~np.isnan(values)]
+    if not len(present) or np.isinf(present).any():
+        raise NbregError(
+            "`cut` needs finite values to divide their range. Give the `breaks` yourself."
+        )
+    low, high = present.min(), present.max()
+    # The range is widened by a thousandth, so that both extremes fall inside.
+    margin = (high - low or abs(low) or 1) / 1000
+    if low == high:
+        return np.linspace(low - margin, high + margin, intervals + 1)
+    return np.concatenate(
+        [[low - margin], np.linspace(low, high, intervals + 1)[1:-1], [high + margin]]
+    )
+
+
+def _interval_labels(edges: np.ndarray, right: bool, closed: bool, least_digits: int) -> list[str]:
+    for digits in range(least_digits, max(least_digits, 17) + 1):
+        ends = [f"{edge + 0.0:.{digits}g}".replace("inf", "Inf") for edge in edges]
+        if len(set(ends)) == len(ends):
+            break
+    if ends[0] == "-Inf" and ends[-1] == "Inf":  # R pads the two to one width
+        ends[-1] = " Inf"
+    labels = [f"({low},{high}]" if right else f"[{low},{high})" for low, high in pairwise(ends)]
+    if closed:
+        end = 0 if right else -1
+        labels[end] = f"[{labels[end][1:-1]}]"
+    return labels
+
+
+@function("cut", rows="rowwise")
+def cut(
+    context: Context,
+    x: Entries,
+    breaks: Value,
+    labels: Value | None = None,
+    include_lowest: bool = False,
+    right: bool = True,
+    dig_lab: Value | None = None,
+    ordered_result: bool = False,
+) -> Value:
+    values = numbers(stripped(x))
+    edges = context.remember(lambda: _breaks(values, breaks), x)
+    codes = np.searchsorted(edges, values, side="left" if right else "right") - 1
+    if include_lowest:
+        codes[values == edges[0 if right else -1]] = 0 if right else len(edges) - 2
+    codes[codes == len(edges) - 1] = -1
+    if labels is not None and labels.kind == "logical" and not one_flag(labels, "labels"):
+        return Vector(np.where(codes < 0, np.nan, codes + 1), index=_rows_of(x))
+    digits = 3 if dig_lab is None else one_whole(dig_lab, "dig.lab", 1, 17)
+    keys = np.array(_interval_labels(edges, right, include_lowest, digits), dtype=object)
+    binned = Factor(codes, keys, "ordered" if ordered_result else "factor", index=_rows_of(x))
+    return _labelled(binned, labels)
 
 
 @function("levels")

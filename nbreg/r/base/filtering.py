@@ -36,7 +36,8 @@ def with_(context: Context, data: Promise, expr: Promise) -> Any:
 def within(context: Context, data: RFrame, expr: Promise) -> RFrame:
     env = context.within(data, expr.env)
     context.evaluate(expr.node, env)
-    for name, value in reversed(env.variables.items()):  # R adds the last one first
+    for name in reversed(env.variables):  # R adds the last one first
+        value = env.find(name)
         data = data.with_column(name, None if value is None else as_atomic(value))
     return data
 

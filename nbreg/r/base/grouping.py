@@ -12,6 +12,7 @@ import pandas as pd
 
 from nbreg.design.timeline import TimeOrder
 from nbreg.errors import NbregError, count
+from nbreg.estimate.descriptive import group_means
 from nbreg.runtime.coercion import categories
 from nbreg.runtime.objects import Builtin
 from nbreg.runtime.values import Value, Vector
@@ -76,16 +77,13 @@ class Grouping:
         if name not in ("mean", "sum", "var", "sd") or not plain or not len(value):
             return None
         values = np.asarray(value.data, dtype=float)
-        totals = np.bincount(self.codes, values, self.size)
         if name == "sum":
+            totals = np.bincount(self.codes, values, self.size)
             return Vector(as_integers(totals) if is_whole_type(value) else totals)
-        means = totals / self.counts
-        # A second pass, for the reason that `descriptive.mean` gives.
-        left = np.bincount(self.codes, values - means[self.codes], self.size)
-        means = np.where(np.isfinite(means), means + left / self.counts, means)
+        means = group_means(values, self.codes, self.counts)
         if name == "mean":
             return Vector(means)
-        if not np.isfinite(totals).all():  # which calls for a note, or for R's NaN
+        if not np.isfinite(means).all():  # which calls for a note, or for R's NaN
             return None
         squares = np.bincount(self.codes, (values - means[self.codes]) ** 2, self.size)
         variances = np.where(self.counts > 1, squares / np.maximum(self.counts - 1, 1), np.nan)

@@ -10,7 +10,6 @@ from nbreg.data import catalogue
 from nbreg.errors import NbregError, did_you_mean
 from nbreg.language.syntax import Name, Node, String, number_text
 from nbreg.r.base import index
-from nbreg.r.formula_functions import FUNCTIONS, call_formula_function
 from nbreg.r.packages.nbreg import call_own
 from nbreg.runtime.context import Context
 from nbreg.runtime.library import Function, Library, function
@@ -35,10 +34,8 @@ def _parameters(row: Function, name: str) -> list[inspect.Parameter]:
     run = row.run
     if run is call_own:
         run = public.load(name)
-    elif run is call_formula_function:
-        run = FUNCTIONS[name].run
     every = inspect.signature(run).parameters.values()
-    return [each for each in every if each.name not in ("context", "site")]
+    return [each for each in every if each.name != "context"]
 
 
 def _name_of(parameter: inspect.Parameter, row: Function) -> str:

@@ -16,6 +16,7 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_frame, to_python
 from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.library import function
+from nbreg.runtime.spelling import sort_key
 from nbreg.runtime.values import Factor, text
 from nbreg.runtime.vectors import is_text
 
@@ -77,7 +78,7 @@ def passed_over(context: Context, *dots: Promise) -> None:
 
 @function("ls")
 def ls(context: Context) -> Factor:
-    return text(sorted(context.env.variables))
+    return text(sorted(context.env.names(), key=sort_key))
 
 
 @function("getwd")
@@ -130,7 +131,7 @@ def read(context: Context, *dots: Promise) -> None:
     is_named = first is not None and isinstance(first.node, String | Name) and is_text(first.value)
     path = first.value.labels()[0] if first and is_named else "file"
     line = _reading_line(context.name, path, dots)
-    statement = context.session.transcript.statement
+    statement = context.session.statement
     target = statement.target if statement else None
     name = target.name if isinstance(target, Name) and target.name.isidentifier() else "d"
     stem = PurePosixPath(path).stem.lower()

@@ -8,7 +8,7 @@ from __future__ import annotations
 import sys
 import textwrap
 
-from nbreg.runtime.library import Library, standard_library
+from nbreg.runtime.library import LIBRARY, Library
 
 _INTRODUCTION = """# The functions of a script
 
@@ -50,4 +50,4 @@ def as_markdown(library: Library) -> str:
 
 
 if __name__ == "__main__":
-    sys.stdout.write(as_markdown(standard_library()))
+    sys.stdout.write(as_markdown(LIBRARY.loaded()))

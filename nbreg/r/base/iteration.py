@@ -12,7 +12,7 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.estimate import descriptive
 from nbreg.r.base.combining import length_of, picked, unlisted
-from nbreg.runtime import arithmetic
+from nbreg.runtime import operators
 from nbreg.runtime.context import Callback, Context, promised
 from nbreg.runtime.convert import as_atomic, as_list, matrix
 from nbreg.runtime.environment import Environment, Promise
@@ -218,5 +218,5 @@ def reduce(f: Callback, x: RList, init: Promise | None = None, *, accumulate: bo
 
 @function("Filter")
 def filter_(f: Callback, x: object) -> Any:
-    flags = [arithmetic.one_condition(f(item), "Filter") == 1 for item in as_list(x).items]
+    flags = [operators.one_condition(f(item), "Filter") is True for item in as_list(x).items]
     return picked(x, np.flatnonzero(flags))

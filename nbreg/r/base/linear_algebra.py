@@ -9,7 +9,7 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.r.base.matrices import transposed
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_matrix, matrix, named
+from nbreg.runtime.convert import as_matrix, matrix, named, named_list
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList
 from nbreg.runtime.values import Vector
@@ -170,9 +170,9 @@ def eigen(
             raise NbregError("`eigen` gives complex values here, and nbreg has no complex numbers.")
         order = np.argsort(-np.abs(values), kind="stable")
     if only_values:
-        return RList.of({"values": values.real[order], "vectors": None})
+        return named_list({"values": values.real[order], "vectors": None})
     parts = {"values": values.real[order], "vectors": vectors.real[:, order]}
-    return RList.of(parts, {"class": ("eigen",)})
+    return named_list(parts, {"class": ("eigen",)})
 
 
 @method("print", "eigen", invisible=True)
@@ -184,7 +184,7 @@ def print_eigen(context: Context, x: RList) -> None:
 @function("svd")
 def svd(context: Context, x: Vector) -> RList:
     left, values, right = np.linalg.svd(_finite(context, as_matrix(x).floats), full_matrices=False)
-    return RList.of({"d": values, "u": left, "v": right.T})
+    return named_list({"d": values, "u": left, "v": right.T})
 
 
 @function("norm")
@@ -214,7 +214,7 @@ def qr(context: Context, x: Vector, tol: float = 1e-7) -> RList:
         rest -= basis @ (basis.T @ rest)  # a second pass removes what rounding left
         if np.linalg.norm(rest) > tol * np.linalg.norm(column):
             basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
-    return RList.of({"rank": basis.shape[1]}, {"class": ("qr",), "matrix": as_matrix(x)})
+    return named_list({"rank": basis.shape[1]}, {"class": ("qr",), "matrix": as_matrix(x)})
 
 
 @function("qr.solve", "qr.coef")

@@ -13,25 +13,22 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.r.base.operators import as_frame_like
-from nbreg.r.formula_functions import formula_function
-from nbreg.runtime import arithmetic, subscripts
+from nbreg.runtime import operators
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Promise
-from nbreg.runtime.functions import log_in_base, rounded
-from nbreg.runtime.library import function
-from nbreg.runtime.objects import Entries
-from nbreg.runtime.values import Value, Vector, scalar
+from nbreg.runtime.library import LIBRARY, function
+from nbreg.runtime.scalars import is_plain
+from nbreg.runtime.values import Factor, Value, Vector, scalar
 from nbreg.runtime.vectors import (
     as_integers,
     concatenated,
-    is_factor,
     is_whole_type,
-    level_codes,
     pick,
     shaped_like,
     stripped,
+    without_levels,
 )
 
 Elementwise = Callable[..., np.ndarray]
@@ -56,6 +53,25 @@ def _choose(n: np.ndarray, k: np.ndarray) -> np.ndarray:
     return np.where(k < 0, 0.0, np.where(n % 1 == 0, np.round(result), result))
 
 
+def _log_in_base(values: np.ndarray, bases: np.ndarray) -> np.ndarray:
+    # log(1000)/log(10) falls just short of 3.
+    return np.asarray(np.where(bases == 10, np.log10(values), np.log2(values) / np.log2(bases)))
+
+
+def _rounded(values: np.ndarray, digits: np.ndarray | int) -> np.ndarray:
+    """To the nearer decimal, and from an exact half to the even one."""
+    places = np.floor(np.add(digits, 0.5))
+    scale = 10.0 ** np.abs(places)
+    scaled = np.where(places >= 0, values * scale, values / scale)
+    below = np.floor(scaled)
+    # Scaling can carry a value across a half, so the two candidates are measured unscaled.
+    down, up = (np.where(places >= 0, end / scale, end * scale) for end in (below, np.ceil(scaled)))
+    tie = values - down == up - values
+    take_down = (values - down < up - values) | (tie & (below % 2 == 0))
+    exact = (np.abs(below) >= 2**52) | np.isinf(scale)  # nothing is left to round off
+    return np.where(exact | np.isnan(values), values, np.where(take_down, down, up))
+
+
 def _significant(x: np.ndarray, digits: np.ndarray) -> np.ndarray:
     places = np.maximum(np.round(digits), 1) - 1 - np.floor(np.log10(np.abs(x)))
     scale = 10.0 ** np.abs(places)
@@ -78,13 +94,16 @@ _OF_ONE: dict[str, Elementwise] = {
 
 def elementwise(context: Context, compute: Elementwise, *things: object) -> Any:
     """On recycled numbers, keeping names and dimensions. A frame gives a frame."""
+    if len(things) == 1 and is_plain(value := things[0]) and value.index is None:
+        array = value.floats
+        return Vector(operators.marking_nan(np.asarray(compute(array), dtype=float), array))
     plain = [context.session.library.as_r(thing) for thing in things]
     values = [as_atomic(thing) for thing in plain]
-    shape = values[0].shape if len(values) == 1 else arithmetic.common_shape(values)
+    shape = values[0].shape if len(values) == 1 else operators.common_shape(values)
     size = math.prod(shape)
-    arrays = [numbers(arithmetic.recycled(value, size)) for value in values]
-    result = Vector(arithmetic.marking_nan(np.asarray(compute(*arrays), dtype=float), *arrays))
-    return as_frame_like(arithmetic.decorated(result, shape, values), plain)
+    arrays = [numbers(operators.recycled(value, size)) for value in values]
+    result = Vector(operators.marking_nan(np.asarray(compute(*arrays), dtype=float), *arrays))
+    return as_frame_like(operators.decorated(result, shape, values), plain)
 
 
 def _keeping_integers(result: Any, *sources: object) -> Any:
@@ -92,26 +111,26 @@ def _keeping_integers(result: Any, *sources: object) -> Any:
     return replace(result, values=as_integers(result.values)) if whole else result
 
 
-@function(*_OF_ONE)
+@function(*_OF_ONE, rows="elementwise")
 def of_one(context: Context, x: object) -> Any:
     result = elementwise(context, _OF_ONE[context.name], x)
     return _keeping_integers(result, x) if context.name == "abs" else result
 
 
-@function("log")
+@function("log", rows="elementwise")
 def log(context: Context, x: object, base: object = None) -> Any:
     if base is None:
         return elementwise(context, np.log, x)
-    return elementwise(context, log_in_base, x, base)
+    return elementwise(context, _log_in_base, x, base)
 
 
-@function("round")
+@function("round", rows="elementwise")
 def round_(context: Context, x: object, digits: object = None) -> Any:
     places = scalar(0) if digits is None else digits
-    return elementwise(context, rounded, x, places)
+    return elementwise(context, _rounded, x, places)
 
 
-@function("signif")
+@function("signif", rows="elementwise")
 def signif(context: Context, x: object, digits: object = None) -> Any:
     return elementwise(context, _significant, x, scalar(6) if digits is None else digits)
 
@@ -123,17 +142,17 @@ def zapsmall(context: Context, x: Vector, digits: int = 7) -> Any:
     return round_(context, x, scalar(places))
 
 
-@function("choose")
+@function("choose", rows="elementwise")
 def choose(context: Context, n: object, k: object) -> Any:
     return elementwise(context, _choose, n, k)
 
 
-@function("atan2")
+@function("atan2", rows="elementwise")
 def atan2(context: Context, y: object, x: object) -> Any:
     return elementwise(context, np.arctan2, y, x)
 
 
-@function("pmin", "pmax")
+@function("pmin", "pmax", rows="elementwise")
 def parallel(context: Context, *values: object, na_rm: bool = False) -> Any:
     if not values:
         raise NbregError(f"`{context.name}` needs at least one argument.")
@@ -145,26 +164,39 @@ def parallel(context: Context, *values: object, na_rm: bool = False) -> Any:
     return _keeping_integers(result, *values)
 
 
-@function("xor")
+@function("xor", rows="elementwise")
 def xor(x: Value, y: Value) -> Vector:
-    return arithmetic.binary("!=", arithmetic.unary("!", x), arithmetic.unary("!", y))
+    return operators.binary("!=", operators.unary("!", x), operators.unary("!", y))
 
 
-@function("ifelse")
-def ifelse(test: Vector, yes: Promise, no: Promise) -> Value:
+@function("ifelse", rows="elementwise")
+def ifelse(context: Context, test: Vector, yes: Promise, no: Promise) -> Value:
     flags = test.floats.ravel(order="F")
     pool: list[Value] = []
     sources = np.full(len(flags), -1)
     for branch, where in ((yes, np.abs(flags) > 0), (no, flags == 0)):
-        if where.any():  # a branch that no entry takes doesn't set the type
+        # A branch that no entry takes doesn't set the type, unless new data may take it.
+        if where.any() or context.session.learns:
             value = as_atomic(branch.value)
-            arithmetic.common_shape(
+            operators.common_shape(
                 [stripped(test).indexed(test.index), stripped(value).indexed(value.index)]
             )
-            value = level_codes(value) if is_factor(value) else value
             sources[where] = len(flags) * len(pool) + np.flatnonzero(where)
-            pool.append(arithmetic.recycled(value, len(flags)))
-    return shaped_like(pick(concatenated(pool), sources), test)
+            pool.append(operators.recycled(without_levels(value), len(flags)))
+    result = shaped_like(pick(concatenated(pool), sources), test)
+    if isinstance(result, Factor):  # text from a column is still checked for numbers in disguise
+        result.source = max(each.source for each in pool if isinstance(each, Factor))
+    return result
+
+
+@function("I", rows="elementwise")
+def as_is(x: object) -> object:
+    return x
+
+
+@function("offset", rows="elementwise")
+def offset(object_: Value) -> Vector:
+    return shaped_like(Vector(numbers(object_)), object_)
 
 
 _RUNNING = {"cumsum": np.add, "cumprod": np.multiply, "cummax": np.maximum, "cummin": np.minimum}
@@ -183,28 +215,12 @@ def running(context: Context, x: object) -> Any:
     return result if context.name == "cumprod" else _keeping_integers(result, value)
 
 
-@function("diff")
-def diff(
-    context: Context,
-    x: Entries,
-    lag: int = 1,
-    differences: int = 1,
-    *,
-    by: Entries | None = None,
-    time: Entries | None = None,
-) -> Any:
-    """With `by` or `time` the data are a panel, and each row gets a value, as in a formula."""
-    if lag < 1 or differences < 1:
-        raise NbregError("`lag` and `differences` must be 1 or more.")
-    for _ in range(min(differences, len(x))):
-        if by is not None or time is not None:
-            x = formula_function(context, "diff", x, lag, by=by, time=time)
-            continue
-        rest: list[subscripts.Slot] = [None] * (x.data.ndim - 1)
-        earlier = np.arange(1, len(x) - lag + 1)
-        later, before = (
-            subscripts.of_value(x, [Vector(rows), *rest], drop=False)
-            for rows in (earlier + lag, earlier)
-        )
-        x = arithmetic.binary("-", later, before)
-    return x
+# statsmodels' formulas spell these as numpy does.
+LIBRARY.aliases |= {
+    **{f"np.{name}": name for name in (*_OF_ONE, "log", "round") if hasattr(np, name)},
+    "np.absolute": "abs",
+    "np.ceil": "ceiling",
+    "np.minimum": "pmin",
+    "np.maximum": "pmax",
+    "np.where": "ifelse",
+}

@@ -13,7 +13,7 @@ from nbreg.errors import NbregError
 from nbreg.language.syntax import Name
 from nbreg.r.base.frames import beside, stacked
 from nbreg.r.base.naming import with_dimnames
-from nbreg.runtime import arithmetic
+from nbreg.runtime import operators
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import UNWRITTEN, Callback, Context
 from nbreg.runtime.convert import as_atomic, as_matrix, matrix
@@ -33,6 +33,7 @@ from nbreg.runtime.vectors import (
     names_of,
     require_length,
     stripped,
+    without_levels,
 )
 
 
@@ -47,7 +48,7 @@ def _filled(data: Value, shape: tuple[int, ...], by_row: bool = False) -> Value:
             " Check the values and the dimensions."
         )
     data = from_words(as_words(data)) if is_factor(data) else data
-    entries = arithmetic.recycled(data if data.size else NA, size)
+    entries = operators.recycled(data if data.size else NA, size)
     return entries.holding(entries.data.reshape(shape, order="C" if by_row else "F"))
 
 
@@ -126,31 +127,39 @@ def _title(given: Promise) -> str:
     return given.node.name if isinstance(given.node, Name) and given.node is not UNWRITTEN else ""
 
 
-def _side_by_side(verb: str, parts: Sequence[tuple[str, Value]]) -> Value:
-    """`cbind` of vectors and matrices."""
-    heights = {len(value) for _, value in parts if value.data.ndim == 2}
-    rows = max(heights or {len(value) for _, value in parts})
-    parts = [
-        (title, value) for title, value in parts if value.data.ndim == 2 or value.size or not rows
-    ]
-    for _, value in parts:
-        fits = len(value) == rows or (value.data.ndim == 1 and rows and not rows % len(value))
-        if not fits:
+def _height(verb: str, values: Sequence[Value]) -> int:
+    """That of the matrices, if there are any. Vectors are recycled to it."""
+    heights = {len(value) for value in values if value.data.ndim == 2}
+    rows = max(heights or map(len, values))
+    for value in values:
+        is_recycled = value.data.ndim == 1 and (not value.size or (rows and not rows % len(value)))
+        if len(value) != rows and not is_recycled:
             raise NbregError(
                 f"`{verb}` can't join parts of {rows:,} and {len(value):,}"
                 f" {'rows' if verb == 'cbind' else 'columns'}. Give them one size."
             )
-    blocks: list[Value] = []
-    titles: list[str] = []
-    for title, value in parts:
-        entries = level_codes(value) if is_factor(value) else value
-        entries = Vector(entries.data) if entries.kind == "date" else entries
-        if value.data.ndim == 2:
-            blocks.append(entries)
-            titles += value.columns or [""] * value.shape[1]
-        else:
-            blocks.append(arithmetic.recycled(entries, rows))
-            titles.append(title)
+    return rows
+
+
+def _block(value: Value, rows: int) -> Value:
+    """Factors and dates give their codes."""
+    entries = without_levels(value)
+    entries = Vector(entries.data) if entries.kind == "date" else entries
+    return entries if value.data.ndim == 2 else operators.recycled(entries, rows)
+
+
+def _titles(title: str, value: Value) -> Sequence[str]:
+    return [title] if value.data.ndim == 1 else value.columns or [""] * value.shape[1]
+
+
+def _side_by_side(verb: str, parts: Sequence[tuple[str, Value]]) -> Value:
+    """`cbind` of vectors and matrices."""
+    rows = _height(verb, [value for _, value in parts])
+    parts = [
+        (title, value) for title, value in parts if value.data.ndim == 2 or value.size or not rows
+    ]
+    blocks = [_block(value, rows) for _, value in parts]
+    titles = [each for part in parts for each in _titles(*part)]
     joined = concatenated(blocks)
     # A matrix's row names come before a vector's names.
     whole = sorted((v for _, v in parts if len(v) == rows), key=lambda value: -value.data.ndim)
@@ -159,11 +168,12 @@ def _side_by_side(verb: str, parts: Sequence[tuple[str, Value]]) -> Value:
         rows=next((value.names for value in whole if value.names is not None), None),
         columns=titles if any(titles) else None,
     )
-    result.index = arithmetic.common_index(whole)
+    result.index = operators.common_index(whole)
     return result
 
 
-@function("cbind", "rbind", ignore=["stringsAsFactors"])
+@function("rbind", ignore=["stringsAsFactors"])
+@function("cbind", ignore=["stringsAsFactors"], rows="elementwise")
 def bind(context: Context, *dots: Promise) -> Any:
     plain = context.session.library.as_r
     given = [(each, plain(each.value)) for each in dots if each.value is not None]
@@ -198,7 +208,7 @@ def diag(x: Vector | None = None, nrow: int | None = None, ncol: int | None = No
     shape = (nrow, nrow if ncol is None else ncol)
     require_length(math.prod(shape))
     values = np.zeros(shape, dtype=entries.values.dtype)
-    np.fill_diagonal(values, arithmetic.recycled(entries, min(shape)).values)
+    np.fill_diagonal(values, operators.recycled(entries, min(shape)).values)
     return entries.holding(values)
 
 

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.runtime import arithmetic, operators, replacement, subscripts
+from nbreg.runtime import operators, replacement, subscripts
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_frame, as_list
 from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
+from nbreg.runtime.numbering import lined_up
 from nbreg.runtime.objects import RList
-from nbreg.runtime.values import Factor, Value, Vector, one_flag, text
-from nbreg.runtime.vectors import LARGEST_INTEGER, as_integers, lined_up, require_length, stripped
+from nbreg.runtime.values import Factor, Value, Vector, one_flag, one_number, text
+from nbreg.runtime.vectors import LARGEST_INTEGER, require_length
 
 
 def as_frame_like(result: Value, frames: list[object]) -> object:
@@ -26,28 +28,32 @@ def as_frame_like(result: Value, frames: list[object]) -> object:
     return as_frame(result).with_index(model.index).renamed(model.names)
 
 
-@function(*sorted(arithmetic.BINARY), "!")
+@function(*sorted(operators.BINARY), "!")
 def operator(context: Context, e1: object, e2: object = MISSING) -> object:
     sides = [context.session.library.as_r(side) for side in (e1, e2) if side is not MISSING]
     values = [as_atomic(side) for side in sides]
     if len(values) == 2 and context.name != "!":
-        return as_frame_like(arithmetic.binary(context.name, *values), sides)
+        return as_frame_like(operators.binary(context.name, *values), sides)
     if len(values) == 2 or context.name not in "+-!":
         raise NbregError(f"`{context.name}` doesn't take {len(values)} operands.")
-    return as_frame_like(arithmetic.unary(context.name, values[0]), sides)
+    return as_frame_like(operators.unary(context.name, values[0]), sides)
 
 
 @function(":")
 def colon(from_: Vector, to: Vector) -> Vector:
     if from_.size != 1 or to.size != 1:
-        raise NbregError("`a:b` counts from one number to another. Give each side one number.")
-    start = float(from_.values.item())
-    stop = float(to.values.item())
-    if start.is_integer() and stop.is_integer() and start <= stop <= LARGEST_INTEGER:
-        require_length(stop - start)
-        return Vector(np.arange(int(start), int(stop) + 1, dtype=np.int64))
-    values = operators.binary(":", stripped(from_), stripped(to)).values
-    return Vector(values if values[0] % 1 else as_integers(values))
+        raise NbregError(
+            "`a:b` counts from one number to another. Give each side one number; to multiply,"
+            " write `a * b`."
+        )
+    start = one_number(from_, "from")
+    stop = one_number(to, "to")
+    length = abs(stop - start) + 1 + 1e-10
+    require_length(length if math.isfinite(length) else math.inf)
+    steps = np.arange(int(length), dtype=np.int64)
+    is_whole = start.is_integer() and max(abs(start), abs(stop)) <= LARGEST_INTEGER
+    first = int(start) if is_whole else start
+    return Vector(first + steps if start <= stop else first - steps)
 
 
 def _split_drop(dots: tuple[Promise, ...]) -> tuple[list[subscripts.Slot], bool]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError
-from nbreg.runtime import operators, subscripts
+from nbreg.runtime import comparison, subscripts
 from nbreg.runtime.coercion import as_factor, numbers
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_frame, matrix
@@ -188,10 +188,11 @@ def match(x: Entries, table: Entries, nomatch: Vector | None = None) -> np.ndarr
 
 
 @function("%in%", "is.element")
-def member_of(x: Entries, table: Entries) -> Vector:
+def member_of(context: Context, x: Entries, table: Entries) -> Vector:
     # A column is compared as `==` compares it: with typed dates, and minding its spellings.
-    if x.kind == "date" or (isinstance(x, Factor) and x.source):
-        flags = operators.binary("%in%", stripped(x), stripped(table)).values
+    is_column = isinstance(x, Factor) and x.source
+    if x.kind == "date" or is_column or (context.session.learns and table.size):
+        flags = comparison.member_of(stripped(x), stripped(table))
     else:
         flags = matches(x, table) >= 0
     return Vector(flags, "logical", index=x.index if x.data.ndim == 1 else None)

@@ -11,6 +11,7 @@ from nbreg.language.syntax import Name, String
 from nbreg.runtime.formatting import format_numbers
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import RList, class_of
+from nbreg.runtime.session import Setting
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import as_words, is_factor, names_of, stripped
 
@@ -20,7 +21,7 @@ _FIRST_ROWS = 20  # shown of a table that has more than MOST_ROWS
 
 
 @dataclass
-class Style:
+class Style(Setting):
     """R's `options`, and the arguments of `print`."""
 
     digits: int = 7

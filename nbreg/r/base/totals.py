@@ -23,6 +23,7 @@ from nbreg.runtime.vectors import (
     concatenated,
     is_whole_type,
     pruned,
+    shaped_like,
     stripped,
 )
 
@@ -51,7 +52,7 @@ def _note_gaps(context: Context, gaps: int) -> None:
         )
 
 
-@function("sum", "prod")
+@function("sum", "prod", rows="summary")
 def total(context: Context, *values: object, na_rm: bool = False) -> Any:
     pooled = _pooled(context, values)
     present = _present(context, numbers(pooled), na_rm)
@@ -77,12 +78,12 @@ def _extreme(context: Context, pooled: Value, largest: bool, na_rm: bool) -> Val
     return Vector(result.data.astype(np.int64)) if pooled.kind == "logical" else result
 
 
-@function("max", "min")
+@function("max", "min", rows="summary")
 def extreme(context: Context, *values: object, na_rm: bool = False) -> Value:
     return _extreme(context, _pooled(context, values), context.name == "max", na_rm)
 
 
-@function("range")
+@function("range", rows="summary")
 def range_(context: Context, *values: object, na_rm: bool = False, finite: bool = False) -> Value:
     pooled = _pooled(context, values)
     if finite and isinstance(pooled, Vector):
@@ -108,41 +109,55 @@ def _one_column(context: Context, x: object) -> Value:
     return as_atomic(context.session.library.as_r(x))
 
 
-def _like(value: Value, number: float) -> Vector:
+def _like(value: Value, number: float) -> Vector | float:
     """The mean of dates is a date."""
-    return (
-        value.holding(np.array([number]))
-        if isinstance(value, Vector) and value.kind == "date"
-        else scalar(number)
-    )
+    if isinstance(value, Vector) and value.kind == "date":
+        return value.holding(np.array([number]))
+    return number
 
 
-@function("mean")
-def mean(context: Context, x: object, trim: float = 0.0, na_rm: bool = False) -> Vector:
+@function("mean", rows="summary")
+def mean(context: Context, x: object, trim: float = 0.0, na_rm: bool = False) -> Vector | float:
     value = _one_column(context, x)
-    present = _present(context, numbers(value), na_rm)
+    values = numbers(value).ravel()
     if trim >= 0.5:
         raise NbregError("`trim` is a share under 0.5. For several numbers, write `mean(c(1, 2))`.")
-    if trim > 0 and not np.isnan(present).any():
-        cut = int(len(present) * trim)
-        present = np.sort(present)[cut : len(present) - cut]
-    return _like(value, descriptive.mean(present) if len(present) else NAN)
+    result = descriptive.mean(values) if len(values) else NAN
+    if math.isnan(result):
+        values = _present(context, values, na_rm)
+        result = descriptive.mean(values) if len(values) else NAN
+    if trim > 0 and len(values) and not np.isnan(values).any():
+        cut = int(len(values) * trim)
+        result = descriptive.mean(np.sort(values)[cut : len(values) - cut])
+    return _like(value, float(result))
 
 
-@function("median")
-def median(context: Context, x: object, na_rm: bool = False) -> Vector:
+@function("median", rows="summary")
+def median(context: Context, x: object, na_rm: bool = False) -> Vector | float:
     value = _one_column(context, x)
     present = _present(context, numbers(value), na_rm)
     return _like(value, float(np.median(present)) if len(present) else np.nan)
 
 
-@function("sd")
+@function("var", rows="summary")
+def var(
+    context: Context, x: object, y: object = None, na_rm: bool = False, use: str | None = None
+) -> Any:
+    if x is None:
+        raise NbregError("This is NULL. If a column was meant, check the spelling of its name.")
+    if y is not None or use is not None or not isinstance(x, Vector) or x.data.ndim == 2:
+        return context.call("cov", x, y, use=use or ("na.or.complete" if na_rm else "everything"))
+    present = _present(context, x.floats, na_rm)
+    return float(descriptive.variance(present)) if len(present) > 1 else np.nan
+
+
+@function("sd", rows="summary")
 def sd(context: Context, x: object, na_rm: bool = False) -> float:
     present = _present(context, numbers(_one_column(context, x)), na_rm)
     return float(np.sqrt(descriptive.variance(present))) if len(present) > 1 else np.nan
 
 
-@function("mad")
+@function("mad", rows="summary")
 def mad(
     context: Context,
     x: np.ndarray,
@@ -165,10 +180,11 @@ def margin_totals(context: Context, x: Value, na_rm: bool = False) -> Vector:
         raise NbregError(f"`{context.name}` needs numbers. Leave out the columns of text first.")
     axis = 1 if context.name.startswith("row") else 0
     values = x.floats
-    result = np.nansum(values, axis) if na_rm else values.sum(axis)
-    if context.name.endswith("Means"):
-        counts = (~np.isnan(values)).sum(axis) if na_rm else np.full(len(result), x.shape[axis])
-        result = np.where(counts > 0, result / counts, NAN)
+    if context.name.endswith("Sums"):
+        result = np.nansum(values, axis) if na_rm else values.sum(axis)
+    else:
+        counts = (~np.isnan(values)).sum(axis) if na_rm else x.shape[axis]
+        result = np.where(counts > 0, descriptive.mean(values.T if axis else values, na_rm), NAN)
     if axis == 1:
         return Vector(result, names=x.names, index=x.index)
     return Vector(result) if x.columns is None else named(result, x.columns)
@@ -189,6 +205,7 @@ def rowsum(x: object, group: Factor, *, na_rm: bool = False) -> Any:
 
 
 def _per_column(given: Vector | None, computed: np.ndarray, name: str) -> np.ndarray | None:
+    """TRUE computes it, FALSE leaves the values alone, and numbers stand."""
     if given is None or given.kind == "logical":
         return computed if given is None or given.floats.all() else None
     if given.size != len(computed):
@@ -196,22 +213,34 @@ def _per_column(given: Vector | None, computed: np.ndarray, name: str) -> np.nda
     return given.floats.ravel()
 
 
-@function("scale")
-def scale(x: object, center: Vector | None = None, scale: Vector | None = None) -> Vector:
+@function("scale", rows="rowwise")
+def scale(
+    context: Context, x: object, center: Vector | None = None, scale: Vector | None = None
+) -> Vector:
     table = as_matrix(x)
     values = numbers(table)
-    present = (~np.isnan(values)).sum(axis=0)
-    centres = _per_column(center, np.nansum(values, axis=0) / present, "center")
+
+    def learn() -> tuple[np.ndarray | None, np.ndarray | None]:
+        centres = _per_column(center, descriptive.mean(values, skip_missing=True), "center")
+        squares = np.nansum((values if centres is None else values - centres) ** 2, axis=0)
+        present = (~np.isnan(values)).sum(axis=0)
+        spreads = _per_column(scale, np.sqrt(squares / np.maximum(present - 1, 1)), "scale")
+        if spreads is not None and not spreads.all():
+            context.note("A constant can't be scaled, so `scale` gives NaN. Leave it out.")
+        if np.isinf(values).any():
+            context.note("`scale` gives NaN unless the values are finite. Leave out infinite ones.")
+        return centres, spreads
+
+    centres, spreads = context.remember(learn, table)
     if centres is not None:
         values = values - centres
-    root_mean_square = np.sqrt(np.nansum(values**2, axis=0) / np.maximum(present - 1, 1))
-    spreads = _per_column(scale, root_mean_square, "scale")
     if spreads is not None:
         values = values / spreads
     used = {"scaled:center": centres, "scaled:scale": spreads}
-    attributes = {
+    result = shaped_like(Vector(values), table)
+    result.attributes = {
         key: Vector(each) if table.columns is None else named(each, table.columns)
         for key, each in used.items()
         if each is not None
     }
-    return Vector(values, "number", table.names, table.columns, None, table.index, attributes)
+    return result

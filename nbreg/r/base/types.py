@@ -11,8 +11,8 @@ import pandas as pd
 
 from nbreg.errors import NbregError
 from nbreg.r.base.combining import length_of, unlisted
-from nbreg.r.formula_functions import formula_function
-from nbreg.runtime.coercion import days_since_1970
+from nbreg.runtime import spelling
+from nbreg.runtime.coercion import days_since_1970, numbers
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_list
 from nbreg.runtime.formatting import is_nan, number_as_text
@@ -54,25 +54,39 @@ def _entries(context: Context, x: object) -> Value:
     return stripped(value).indexed(value.index if value.size == len(value) else None)
 
 
-@function("as.numeric", "as.double")
+def _typed_numbers(words: Factor) -> np.ndarray:
+    parsed = [spelling.plain_number(word) for word in words.levels]
+    unread = (word for word, number in zip(words.levels, parsed, strict=True) if number is None)
+    if any(map(spelling.looks_like_number, unread)):
+        numbers(words)  # refuses "1,5" or "$3", which would turn into missing values without a word
+    return words.spread(np.nan if number is None else number for number in parsed)
+
+
+def _codes(context: Context, factor: Factor) -> np.ndarray:
+    known = context.remember(lambda: len(factor.keys), factor)
+    if (factor.codes >= known).any():
+        level = factor.levels[factor.codes.max()]
+        raise NbregError(f'The level "{level}" was not in the data that were fitted.')
+    return level_codes(factor).floats
+
+
+@function("as.numeric", "as.double", rows="rowwise")
 def as_numeric(context: Context, x: object) -> Vector:
     value = _entries(context, x)
-    if isinstance(value, Vector):
-        return Vector(value.floats, index=value.index)
-    if is_factor(value) and not value.numeric:
-        return Vector(level_codes(value).floats, index=value.index)
-    result: Vector = formula_function(context, "as.numeric", value)
-    return result
+    if isinstance(value, Vector) or value.numeric:
+        return Vector(numbers(value), index=value.index)
+    entries = _typed_numbers(value) if value.kind == "text" else _codes(context, value)
+    return Vector(entries, index=value.index)
 
 
-@function("as.integer")
+@function("as.integer", rows="rowwise")
 def as_integer(context: Context, x: object) -> Vector:
     value = as_numeric(context, x)
     whole = np.where(np.abs(value.floats) < 2**31, np.trunc(value.floats), np.nan)
     return Vector(as_integers(whole), index=value.index)
 
 
-@function("as.logical")
+@function("as.logical", rows="rowwise")
 def as_logical(context: Context, x: object) -> Vector:
     value = _entries(context, x)
     if isinstance(value, Factor):
@@ -82,7 +96,7 @@ def as_logical(context: Context, x: object) -> Vector:
     return Vector(flags if np.isnan(flags).any() else flags == 1, "logical", index=value.index)
 
 
-@function("as.character")
+@function("as.character", rows="rowwise")
 def as_character(context: Context, x: object) -> Factor:
     value = _entries(context, x)
     return from_words(as_words(value)).indexed(value.index)
@@ -165,7 +179,7 @@ def _flags(flags: np.ndarray, model: Value) -> Vector:
     return Vector(flags, "logical", model.names, model.columns, index=model.index)
 
 
-@function("is.na")
+@function("is.na", rows="elementwise")
 def is_na(context: Context, x: object) -> Vector:
     x = context.session.library.as_r(x)
     if isinstance(x, RFrame):

@@ -20,7 +20,7 @@ from nbreg.r.stats.variables import variables_of
 from nbreg.report.scene import INK, Mark
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic, as_frame, as_list
+from nbreg.runtime.convert import as_atomic, as_frame, as_list, named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
@@ -144,7 +144,7 @@ def boxplot(
         "group": np.repeat(np.arange(1.0, len(boxes) + 1), list(map(len, outliers))),
         "names": samples.names,
     }
-    return RList.of(parts)
+    return named_list(parts)
 
 
 @function("boxplot.stats")
@@ -152,6 +152,6 @@ def box_statistics(x: np.ndarray, coef: float = 1.5) -> RList:
     summary = box(present(x), coef)
     notch = 1.58 * (summary.levels[3] - summary.levels[1]) / np.sqrt(summary.size)
     interval = summary.levels[2] + np.array([-notch, notch])
-    return RList.of(
+    return named_list(
         {"stats": summary.levels, "n": summary.size, "conf": interval, "out": summary.outliers}
     )

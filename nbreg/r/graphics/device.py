@@ -17,7 +17,7 @@ from nbreg.report.numbers import brief
 from nbreg.report.page import Bundle, Picture
 from nbreg.report.scene import Axis, Mark, Scene, described
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.convert import as_atomic, named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RList
@@ -270,7 +270,7 @@ def _set_layout(device: _Device, shape: object, by_column: bool) -> None:
 def par(context: Context, settings: object = None, /, **options: object) -> Any:
     """The layout and `new` are honoured. It returns the layout as it was, to restore later."""
     device = context.cell_state(_Device)
-    before = RList.of({"mfrow": np.array([device.layout.lines, device.layout.columns])})
+    before = named_list({"mfrow": np.array([device.layout.lines, device.layout.columns])})
     if isinstance(settings, RList):
         options = dict(zip(settings.names or (), settings.items, strict=False))
     elif settings is not None:

@@ -14,7 +14,7 @@ from nbreg.r.graphics.device import Extent, current_panel, new_panel
 from nbreg.r.graphics.look import FILL, LineType, Look
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.convert import as_atomic, named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
@@ -95,7 +95,7 @@ def histogram(
         "xname": x.text,
         "equidist": bool(np.ptp(widths) < 1e-7 * np.ptp(edges)),
     }
-    result = RList.of(parts, {"class": ("histogram",)})
+    result = named_list(parts, {"class": ("histogram",)})
     share = prob if probability is None else probability
     if not plot:
         return result
@@ -176,7 +176,7 @@ def density(
     grid = np.linspace(first, values.max() + cut * width if to is None else to, n)
     heights = descriptive.kernel_density(values, masses[finite], width, grid, kernel)
     parts = {"x": grid, "y": heights, "bw": width, "n": int(known.sum()), "data.name": x.text}
-    return RList.of(parts, {"class": ("density",)})
+    return named_list(parts, {"class": ("density",)})
 
 
 def _density_facts(x: RList) -> tuple[str, str]:

@@ -27,7 +27,7 @@ from nbreg.r.stats.variables import require_one_length, variables_of
 from nbreg.report.scene import INK, PALETTE, Axis, Mark, Scene
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic, as_frame, as_matrix
+from nbreg.runtime.convert import as_atomic, as_frame, as_matrix, named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, refuse
@@ -172,7 +172,7 @@ def curve(
     else:
         panel = new_panel(context, look, Extent(xname, x), Extent(node.text, y))
     panel.add(look.traced(x, y, type))
-    return RList.of({"x": x, "y": y})
+    return named_list({"x": x, "y": y})
 
 
 @method("plot", "function", invisible=True)

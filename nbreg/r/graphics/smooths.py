@@ -20,7 +20,7 @@ from nbreg.r.stats.moments import present
 from nbreg.r.stats.variables import scope_of, variables_of
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic, by_row
+from nbreg.runtime.convert import as_atomic, by_row, named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
@@ -50,7 +50,7 @@ def normal_plot(
         look = Look.of(context, options)
         axes = (Extent("Theoretical Quantiles", x), Extent("Sample Quantiles", y))
         new_panel(context, look, *axes, title="Normal Q-Q Plot").add(look.points(x, y))
-    return RList.of({"x": x, "y": y})
+    return named_list({"x": x, "y": y})
 
 
 def quartile_line(values: np.ndarray) -> tuple[float, float]:
@@ -78,7 +78,7 @@ def robust_smooth(
         raise NbregError("`lowess` needs two points or more, none missing. Use `na.omit` first.")
     order = np.argsort(across, kind="stable")
     step = 0.01 * np.ptp(across) if delta is None else delta
-    return RList.of({"x": across[order], "y": lowess(across[order], up[order], f, iter, step)})
+    return named_list({"x": across[order], "y": lowess(across[order], up[order], f, iter, step)})
 
 
 def _loess_at(fit: RList, at: np.ndarray) -> np.ndarray:
@@ -120,7 +120,7 @@ def loess(
         "span": span,
         "formula": formula,
     }
-    return RList.of(parts, {"class": ("loess",)})
+    return named_list(parts, {"class": ("loess",)})
 
 
 @method("predict", "loess")

@@ -12,6 +12,7 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.language.programs import Empty
 from nbreg.language.syntax import (
+    NULL,
     Argument,
     Call,
     Chain,
@@ -30,7 +31,6 @@ from nbreg.r.packages.dplyr.selection import selected
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_frame, as_list, from_python
 from nbreg.runtime.environment import Environment, Promise
-from nbreg.runtime.evaluator import NULL
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, refuse
 from nbreg.runtime.objects import RList
@@ -60,7 +60,7 @@ def _own_name(node: Node) -> str:
 
 
 @function(".")
-def named_list(*dots: Promise) -> RList:
+def dot_list(*dots: Promise) -> RList:
     titles = [given.name or _own_name(given.node) for given in dots]
     return RList([given.value for given in dots], titles)
 

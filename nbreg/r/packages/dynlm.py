@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nbreg.design.evaluation import function_name
 from nbreg.design.frame import Frame
 from nbreg.design.timeline import Declaration
-from nbreg.design.variables import function_name
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Call, Name, Node, substituted
 from nbreg.model.fit import Fit
@@ -22,10 +22,11 @@ from nbreg.r.stats.models import data_lookup, reports
 from nbreg.r.stats.models.fits import PackageFit
 from nbreg.r.stats.models.fitting import STORAGE, check_na_action, given, specified, with_shared
 from nbreg.r.stats.models.formulas import formula_of
-from nbreg.r.stats.models.scope import NO_COLUMNS, FrameColumns, Scope, as_outside
+from nbreg.r.stats.models.scope import NO_COLUMNS, FrameColumns, Scope, Taken
 from nbreg.r.timeseries import series, timing
 from nbreg.r.timeseries.printing import time_labels
 from nbreg.r.timeseries.timing import as_series, at_times, frequency_of, times_of
+from nbreg.runtime.calls import run
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_frame
@@ -101,16 +102,19 @@ def _evaluated(node: Node, env: Environment) -> Any:
             Promise(each.name, each.value, env, _evaluated(each.value, env))
             for each in term.arguments
         ]
-        context = Context(term.function, term, env)
-        inner.variables[term.text] = _TERMS.functions[term.function].call(context, arguments)
+        context = Context(term.function, term, env, arguments)
+        inner.variables[term.text] = run(_TERMS.functions[term.function], context)
         node = substituted(node, term, Name(term.text))
-    return env.session.interpreter.evaluate(node, inner)
+    return env.session.evaluate(node, inner)
 
 
 @dataclass(frozen=True)
 class _SeriesScope(Scope):
     def evaluated(self, node: Node, env: Environment) -> Any:
         return _evaluated(node, env)
+
+    def arguments(self, node: Node, frame: Frame) -> None:
+        """A function gets whole series, before they are cut to the times that all share."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -135,7 +139,7 @@ def _data(data: Promise | None) -> tuple[Frame, Value | None]:
     table = None if data is None else data_lookup.table_of(data)
     if data is None or table is None:
         return replace(NO_COLUMNS, name=""), None
-    frame = as_frame(table).model_frame(data_lookup.data_name(data))
+    frame = Frame.of(as_frame(table), data_lookup.data_name(data))
     declared = Declaration.of(frame)
     if declared is not None and declared.unit is not None:
         raise NbregError("These data are a panel, so `L` would cross units. Use `plm` and `lag`.")
@@ -178,7 +182,7 @@ def dynlm(
         return at_times(value, times_of(like), like)
 
     scope = _SeriesScope(written.env, frozenset({*_TERMS.functions, "lag", "diff"}), timed)
-    outside = scope.values(spec.expressions(), frame)
+    outside = scope.taken(spec.expressions(), frame).values
     response = _evaluated(parts.response, FrameColumns(written.env, frame, timed))
     named = {text: timed(value) for text, value in outside.items() if len(value) > 1}
     involved = [timed(as_atomic(response)), *named.values()]
@@ -192,7 +196,7 @@ def dynlm(
     columns = {name: timing.observed_at(timed(frame.column(name)), times) for name in frame.keys}
     outside |= {text: timing.observed_at(value, times) for text, value in named.items()}
     frame = Frame.of_columns(columns, _row_labels(timeline), {}, frame.name)
-    frame = frame.with_outside(as_outside(outside, frame.index))
+    frame = Taken(outside).into(frame)
     model = estimate(replace(spec, formula=parts.formula(frame)), frame)
     call = reports.recorded_call(context, written.node)
     return SeriesFit(model, call, parts.columns(model), timeline)

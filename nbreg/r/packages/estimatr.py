@@ -14,7 +14,7 @@ from nbreg.estimate import covariance
 from nbreg.estimate.covariance import Covariance
 from nbreg.estimate.distributions import Reference
 from nbreg.estimate.result import Result
-from nbreg.language.syntax import Node
+from nbreg.language.syntax import NULL, Node
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import estimate
 from nbreg.model.spec import Spec
@@ -28,7 +28,6 @@ from nbreg.r.tables import results
 from nbreg.report.table import Cell, Table
 from nbreg.runtime.context import Context
 from nbreg.runtime.environment import Promise
-from nbreg.runtime.evaluator import NULL
 from nbreg.runtime.library import function, method
 from nbreg.runtime.values import Vector
 

@@ -9,6 +9,7 @@ from nbreg.design.formula import Formula
 from nbreg.design.terms import is_operation
 from nbreg.errors import NbregError
 from nbreg.language.syntax import (
+    NULL,
     Call,
     Chain,
     Group,
@@ -30,7 +31,6 @@ from nbreg.r.stats.models.formulas import two_sided, without_tilde
 from nbreg.r.stats.models.scope import Scope, with_outside
 from nbreg.runtime.context import Context
 from nbreg.runtime.environment import MISSING, Promise
-from nbreg.runtime.evaluator import NULL
 from nbreg.runtime.library import function, refuse
 from nbreg.runtime.objects import RFormula
 from nbreg.runtime.values import Vector

@@ -8,7 +8,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from nbreg.design.variables import RECODINGS, function_name
+from nbreg.design.evaluation import function_name
+from nbreg.design.variables import RECODINGS
 from nbreg.errors import NbregError, did_you_mean
 from nbreg.estimate.distributions import NORMAL
 from nbreg.inference import margins as marginal

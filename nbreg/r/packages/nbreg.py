@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from nbreg import public
+from nbreg.design.frame import Frame
 from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.language.syntax import Name, String
 from nbreg.model.fit import Fit
 from nbreg.model.spec import OPTIONS
 from nbreg.runtime.context import UNWRITTEN, Context
-from nbreg.runtime.convert import as_frame, to_python
+from nbreg.runtime.convert import as_frame, named_list, to_python
 from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import LIBRARY, Function, function, underlying
@@ -134,12 +135,12 @@ for _name in public.NAMES:
 
 @underlying(Mapping)
 def _entries(mapping: Mapping[str, Any]) -> RList:
-    return RList.of(mapping)
+    return named_list(mapping)
 
 
 @underlying("Optimum")
 def _optimum(found: Any) -> RList:
-    return RList.of({"coef": found.coef, "path": found.path, "converged": found.converged})
+    return named_list({"coef": found.coef, "path": found.path, "converged": found.converged})
 
 
 @function("simulate")
@@ -164,7 +165,7 @@ def _frame_to_explore(context: Context, given: Promise | None) -> Any:
         given = Promise(None, Name(*frames), context.env)
     if isinstance(given.node, String):
         given = Promise(None, Name(given.node.value, place=given.place), given.env)
-    return as_frame(given.table).model_frame(given.text)
+    return Frame.of(as_frame(given.table), given.text)
 
 
 @function("explore")

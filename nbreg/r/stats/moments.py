@@ -46,7 +46,7 @@ def _quantile_type(number: int) -> int:
     return number
 
 
-@function("quantile")
+@function("quantile", rows="summary")
 def quantile(
     x: Vector,
     probs: np.ndarray = _QUARTILES,
@@ -65,7 +65,7 @@ def quantile(
     return named(result, labels) if names else result
 
 
-@function("IQR")
+@function("IQR", rows="summary")
 def interquartile_range(x: np.ndarray, na_rm: bool = False, type: int = 7) -> float:
     return descriptive.interquartile_range(_required(x, na_rm), _quantile_type(type))
 
@@ -93,7 +93,7 @@ def standard_moment(context: Context, x: Vector, na_rm: bool = False) -> float:
     return float(np.mean(scores**order)) - (3 if e1071 and order == 4 else 0)
 
 
-@function("weighted.mean")
+@function("weighted.mean", rows="summary")
 def weighted_mean(x: Vector, w: Vector | None = None, *, na_rm: bool = False) -> float:
     values = x.floats.ravel(order="F")
     weights = np.ones(x.size) if w is None else numbers(paired(x, w)[1]).ravel(order="F")
@@ -208,19 +208,6 @@ def correlation(
 ) -> Any:
     _require_two("cor", x, y)
     return _between(context, x, y, use, method, scaled=True)
-
-
-@function("var")
-def variance(
-    context: Context, x: object, y: object = None, na_rm: bool = False, use: Use | None = None
-) -> Any:
-    if y is None and isinstance(x, Vector) and x.data.ndim == 1 and use is None:
-        values = present(x.floats) if na_rm else x.floats
-        return float(np.var(values - values[0], ddof=1)) if len(values) > 1 else np.nan
-    if x is None:
-        raise NbregError("This is NULL. If a column was meant, check the spelling of its name.")
-    use = use or ("na.or.complete" if na_rm else "everything")
-    return _between(context, x, y, use, "pearson", scaled=False)
 
 
 @function("pretty")

@@ -12,7 +12,7 @@ from nbreg.model.fit import Fit
 from nbreg.r.packages.nbreg import call_own
 from nbreg.r.stats import minimisers, roots
 from nbreg.runtime.context import Callback, Context
-from nbreg.runtime.convert import as_atomic, matrix, named
+from nbreg.runtime.convert import as_atomic, matrix, named, named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList
@@ -102,7 +102,7 @@ def optim(
         curvature = _central_differences(gradient, found.point, steps) * scale
         titles = None if names is None else names_of(par)
         result["hessian"] = matrix((curvature + curvature.T) / 2, titles, titles)
-    return RList.of(result)
+    return named_list(result)
 
 
 def _ends(
@@ -144,7 +144,7 @@ def uniroot(
         "init.it": np.nan,
         "estim.prec": found.precision,
     }
-    return RList.of(parts)
+    return named_list(parts)
 
 
 @function("optimize", "optimise")
@@ -164,7 +164,7 @@ def optimize(
     best = float(
         fminbound(lambda x: sign * _one_number(f(float(x), *dots)), lower, upper, xtol=tol)
     )
-    return RList.of({"maximum" if maximum else "minimum": best, "objective": f(best, *dots)})
+    return named_list({"maximum" if maximum else "minimum": best, "objective": f(best, *dots)})
 
 
 @function("integrate")
@@ -184,4 +184,4 @@ def integrate(f: Callback, lower: float, upper: float, *dots: Promise) -> RList:
     )
     if trouble or not np.isfinite(value):
         raise NbregError("`integrate` found no value. Check that the function is finite there.")
-    return RList.of({"value": value, "abs.error": error})
+    return named_list({"value": value, "abs.error": error})

@@ -13,10 +13,10 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Environment, Promise
 from nbreg.runtime.frames import RFrame
+from nbreg.runtime.numbering import lined_up
 from nbreg.runtime.objects import RFormula
 from nbreg.runtime.positions import row_positions
 from nbreg.runtime.values import Value, Vector
-from nbreg.runtime.vectors import lined_up
 
 
 @dataclass(frozen=True)

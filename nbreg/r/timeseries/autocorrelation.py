@@ -31,7 +31,7 @@ from nbreg.r.timeseries import timing
 from nbreg.report import r_style
 from nbreg.report.scene import BLUE, INK, Axis, Mark, Scene
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic, matrix, named
+from nbreg.runtime.convert import as_atomic, matrix, named, named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList
@@ -91,7 +91,7 @@ def acf(
         kind, "Autocorrelation"
     )
     parts = {"acf": heights, "type": kind, "n.used": len(values), "lag": lags, "series": x.text}
-    result = RList.of(parts, {"class": ("acf",), "label": label})
+    result = named_list(parts, {"class": ("acf",), "label": label})
     if not plot:
         return result
     plot_acf(context, result, main=main)

@@ -11,7 +11,7 @@ from nbreg.errors import NbregError
 from nbreg.language.programs import Empty
 from nbreg.r.timeseries import timing
 from nbreg.r.timeseries.timing import as_series, at_times, frequency_of, times_of, untimed
-from nbreg.runtime import arithmetic, subscripts
+from nbreg.runtime import operators, subscripts
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_matrix
 from nbreg.runtime.environment import Promise
@@ -193,17 +193,17 @@ def combined(operator: str, left: Value, right: Value) -> Value:
         timing.observed_at(side, times) if timing.is_series(side) else side.indexed(None)
         for side in (left, right)
     ]
-    result = arithmetic.binary(operator, *sides)
+    result = operators.binary(operator, *sides)
     return at_times(result, times, series[0]) if len(result) == len(times) else result
 
 
 def operator(context: Context, left: Value, right: Value | None = None) -> Value:
     if right is None:
-        return arithmetic.unary(context.name, left)
+        return operators.unary(context.name, left)
     return combined(context.name, left, right)
 
 
-for _operator in arithmetic.BINARY:
+for _operator in operators.BINARY:
     method(_operator, *SERIES)(operator)
 
 

@@ -24,7 +24,7 @@ from nbreg.model.gls import Random
 from nbreg.model.newey_west import NeweyWest
 from nbreg.model.schemes import scheme_of
 from nbreg.model.vcov import Classical, Clustered, Given, Robust, Vcov
-from nbreg.r.session import Session
+from nbreg.r.session import ScriptSession
 from nbreg.runtime.environment import Columns, Environment
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import RList
@@ -60,12 +60,12 @@ def _fitted(fits: Fits) -> Samples:
     return Samples(fits.y - _residuals(fits).values)
 
 
-def _environment(call: Node, session: Session) -> Environment:
+def _environment(call: Node, session: ScriptSession) -> Environment:
     """Where a model's variables are found: its `data` first, if it has any."""
     workspace = session.workspace
     for argument in call.arguments if isinstance(call, Call) else ():
         if argument.name == "data" or (argument.name is None and isinstance(argument.value, Name)):
-            data = session.evaluate(argument.value)
+            data = session.value_of(argument.value)
             if isinstance(data, Fits):
                 return data.env
             if isinstance(data, RFrame):
@@ -145,7 +145,7 @@ class _Columns:
 class BatchedModel:
     """Raises `NotBatched` for a model of another kind. `column` is the coefficient to follow."""
 
-    def __init__(self, model: Model, column: int, call: Node, session: Session) -> None:
+    def __init__(self, model: Model, column: int, call: Node, session: ScriptSession) -> None:
         spec = model.spec
         sample = model.sample
         env = _environment(call, session)
@@ -178,7 +178,7 @@ class BatchedModel:
         return _Columns(design, model, self._random)
 
     def _evaluate(
-        self, session: Session, env: Environment
+        self, session: ScriptSession, env: Environment
     ) -> tuple[dict[Node, np.ndarray], np.ndarray]:
         """The random variables on the rows used, and which samples use those same rows."""
         sample = self._model.sample
@@ -186,7 +186,7 @@ class BatchedModel:
         same_rows = np.array(True)
         for node in self._random:
             with session.running():
-                value = session.interpreter.evaluate(node, env)
+                value = session.evaluate(node, env)
             if not isinstance(value, Samples) or value.values.shape[1] != len(sample.frame):
                 raise NotBatched
             random[node] = value.floats if self._has_every_row else value.floats[:, self._rows]
@@ -259,7 +259,7 @@ class BatchedModel:
                 return fitted.newey_west_se(lag, result.df_resid if adjust else result.nobs)
         raise NotBatched
 
-    def fit(self, session: Session, samples: int) -> Fits:
+    def fit(self, session: ScriptSession, samples: int) -> Fits:
         env = _environment(self._call, session)
         random, same_rows = self._evaluate(session, env)
         y = self._variable(self._model.spec.formula.response, random)

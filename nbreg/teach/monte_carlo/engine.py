@@ -171,7 +171,7 @@ class Engine:
         session = self.replicator.batch_session(plan, samples)
         for at, step in enumerate(plan.steps_to_last_model):
             if step.model is None:
-                session.evaluate(step.node)
+                session.value_of(step.node)
                 continue
             if at not in batched:
                 column = column_of(term, step.model.fit) or 0

@@ -72,7 +72,7 @@ def script_for(model: Model) -> tuple[str, dict[str, Any]]:
     term = _first_term(model)
     frame = model.sample.frame
     data = frame.name if frame.name and frame.name.isidentifier() else UNNAMED_DATA
-    variables: dict[str, Any] = dict(frame.outside)
+    variables: dict[str, Any] = {**frame.outside, **frame.captured}
     if frame.source.keys:
         variables[data] = frame.source.table
     frame = replace(frame, name=data if frame.source.keys else "")

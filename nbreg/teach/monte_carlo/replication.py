@@ -12,7 +12,7 @@ from nbreg.language.programs import Assign, Statement
 from nbreg.language.syntax import Call, Name, Node
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model
-from nbreg.r.session import Session
+from nbreg.r.session import ScriptSession
 from nbreg.r.stats.random.stream import Stream
 from nbreg.runtime.objects import Closure
 from nbreg.runtime.values import Vector, scalar
@@ -98,15 +98,15 @@ class Replicator:
     """`variables` are the notebook's, as far as the script mentions them."""
 
     def __init__(self, script: Script, variables: dict[str, Any]) -> None:
-        self._single = Session(variables, library=FUNCTIONS)
-        self._batch = Session(variables, library=FUNCTIONS.extended(SAMPLEWISE))
+        self._single = ScriptSession(variables, library=FUNCTIONS)
+        self._batch = ScriptSession(variables, library=FUNCTIONS.extended(SAMPLEWISE))
         statements = script.statements
         self._statements = [
             (statement, self._single.meaning(statement, statements[at + 1 :]))
             for at, statement in enumerate(statements)
         ]
 
-    def _begin(self, session: Session, plan: Plan, samples: range) -> Pass:
+    def _begin(self, session: ScriptSession, plan: Plan, samples: range) -> Pass:
         session.start_cell()
         session.workspace.variables = dict(plan.start)
         session.workspace.unshared.clear()
@@ -122,7 +122,7 @@ class Replicator:
         is_own = isinstance(session.workspace.variables.get(name), Closure)
         if is_own or any(isinstance(part, Assign) for part in node.walk()):
             return False
-        return session.interpreter.visible or name in _DRAWING
+        return session.visible or name in _DRAWING
 
     def _models(self, plan: Plan) -> dict[str, Model]:
         """The fits that this sample has named."""
@@ -145,7 +145,7 @@ class Replicator:
         for statement, node in self._statements:
             calls = len(current.lengths)
             upcoming = stream.peek(1).item()
-            value = session.evaluate(node)
+            value = session.value_of(node)
             used_stream = stream.peek(1).item() != upcoming
             plan.uses_stream |= used_stream
             has_drawn = used_stream or len(current.lengths) > calls
@@ -165,7 +165,7 @@ class Replicator:
             session.state(Stream).seed(plan.draws.seed_of(sample))
         for step in plan.steps:
             try:
-                session.evaluate(step.node)
+                session.value_of(step.node)
             except NbregError:
                 if step.model is None:
                     break
@@ -178,7 +178,7 @@ class Replicator:
                 )
         return self._models(plan)
 
-    def batch_session(self, plan: Plan, samples: range) -> Session:
+    def batch_session(self, plan: Plan, samples: range) -> ScriptSession:
         """A session at the start of the plan's steps, in which each draw gives `Samples`."""
         self._begin(self._batch, plan, samples)
         return self._batch

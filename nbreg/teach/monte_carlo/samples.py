@@ -7,18 +7,20 @@ refuses one, and the experiment then runs sample by sample.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeVar
 
 import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.language.programs import Empty
+from nbreg.runtime import calls
 from nbreg.runtime.context import Context
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.library import Library, standard_library
+from nbreg.runtime.library import LIBRARY, Library
 from nbreg.runtime.objects import RList
+from nbreg.runtime.scalars import boxed
 from nbreg.runtime.values import Factor, Vector
 
 SAMPLEWISE = Library()
@@ -70,10 +72,10 @@ class Invocation:
             given if value is old else Promise(given.name, given.node, given.env, value)
             for given, old, value in zip(self.arguments, self.values, values, strict=True)
         ]
-        row = standard_library().default(self.name)
-        if row is None:
+        function = LIBRARY.loaded().default(self.name)
+        if function is None:
             raise NotBatched
-        return row.call(self.context, arguments)
+        return boxed(calls.run(function, replace(self.context, arguments=arguments)))
 
 
 Rule = TypeVar("Rule", bound=Callable[[Invocation], object])

@@ -12,7 +12,7 @@ from nbreg.errors import NbregError
 from nbreg.language.parser import parse_script
 from nbreg.language.programs import Statement
 from nbreg.language.syntax import Call, Name, Node
-from nbreg.r.session import Session
+from nbreg.r.session import ScriptSession
 from nbreg.runtime.library import Library
 from nbreg.teach.monte_carlo.sliders import Slider
 
@@ -75,7 +75,7 @@ def _is_declaration(statement: Statement) -> bool:
 
 
 def _sliders(statements: list[Statement], taken: Collection[str]) -> Iterator[Slider]:
-    session = Session({}, library=_DECLARATIONS)
+    session = ScriptSession({}, library=_DECLARATIONS)
     names: set[str] = set()
     for statement in statements:
         target = statement.target
@@ -95,7 +95,7 @@ def _sliders(statements: list[Statement], taken: Collection[str]) -> Iterator[Sl
                 statement.value.place,
             )
         names.add(target.name)
-        yield session.evaluate(statement.value).named(target.name)
+        yield session.value_of(statement.value).named(target.name)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Name
 from nbreg.r.base.grouping import Grouping, scattered
-from nbreg.r.packages.dplyr.masks import AllGroups, Mask, at_once
+from nbreg.r.packages.dplyr.masks import Mask, at_once, for_all_groups
 from nbreg.r.packages.dplyr.selection import selected
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
@@ -126,8 +126,9 @@ class Grouped:
 
     def per_row(self, given: Promise) -> dict[str, Value]:
         if self.grouping.size > 1:
-            together = AllGroups(given.env, self.frame, self.grouping, not self._hides_lag(given))
-            if (quick := together.per_row(given.node)) is not None:
+            has_lag = not self._hides_lag(given)
+            quick = for_all_groups(given.node, given.env, self.frame, self.grouping, has_lag)
+            if quick is not None:
                 return {column_name(given): quick}
         columns = self.results(given)
         if self.keys:

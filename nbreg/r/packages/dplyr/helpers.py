@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from nbreg.design.evaluation import TermScope
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Chain, Prefix
 from nbreg.r.base.grouping import Grouping, sort_codes
@@ -146,8 +148,22 @@ def descending(x: Value) -> np.ndarray:
     return -x.floats if isinstance(x, Vector) else np.where(x.missing(), np.nan, -sort_codes(x) - 1)
 
 
+def _fitted_row_numbers(context: Context, index: pd.Index) -> np.ndarray:
+    """Counts the fitted frame's rows from 1. In new data, a row is recognised by its label."""
+    trained = context.remember(lambda: index)
+    if trained.equals(index):
+        return np.arange(1.0, len(index) + 1)
+    if not trained.is_unique or (positions := trained.get_indexer(index)).min(initial=0) < 0:
+        raise NbregError(
+            "`row_number()` is unknown for new rows. Fit the trend on a column instead."
+        )
+    return positions + 1.0
+
+
 @function("row_number", "min_rank", "dense_rank")
 def ranks(context: Context, x: Value | None = None) -> np.ndarray:
+    if x is None and isinstance(context.env, TermScope):
+        return _fitted_row_numbers(context, context.env.session.frame.index)
     if x is None:
         return np.arange(1, Mask.around(context).size + 1)
     codes = sort_codes(x)

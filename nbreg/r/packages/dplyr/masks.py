@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from nbreg.design.evaluation import treatment_of_rows
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Argument, Call, Chain, Group, Name, Node, Number
 from nbreg.r.base.grouping import Grouping
-from nbreg.runtime import arithmetic
-from nbreg.runtime.context import Callback, Context
-from nbreg.runtime.convert import as_atomic, as_list
-from nbreg.runtime.environment import Columns, Environment
+from nbreg.runtime.compiler import translated
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_list
+from nbreg.runtime.environment import MISSING, Code, Columns, Environment
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import Builtin
 from nbreg.runtime.operators import ARITHMETIC
+from nbreg.runtime.scalars import boxed
 from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import pick, stripped
-
-_ELEMENTWISE = ("log", "exp", "sqrt", "abs")
 
 
 class Mask(Columns):
@@ -66,13 +64,11 @@ class Mask(Columns):
         """The columns that are not keys."""
         return [name for name in self.whole.names if name not in self.keys]
 
-    def _further(self, name: str, columns: bool) -> Any:
+    def supplied(self, name: str, columns: bool) -> Any:
         if columns and name in self.whole:
             column = self.whole.column(name)
             return column if self.rows is None else pick(column, self.rows)
-        if name == ".data":
-            return self.frame
-        return Environment._further(self, name, columns)
+        return self.frame if name == ".data" else MISSING
 
 
 def _summary(node: Node, env: Environment, frame: RFrame, grouping: Grouping) -> Vector | None:
@@ -80,7 +76,7 @@ def _summary(node: Node, env: Environment, frame: RFrame, grouping: Grouping) ->
         case Call("n", ()) | Name(".N"):
             return Vector(grouping.counts)
         case Call(name, (Argument(None, Name(column)),)) if column in frame:
-            function = env.session.interpreter.find_function(name, env)
+            function = env.find_function(name)
             return grouping.reduced(function, frame.column(column))
     return None
 
@@ -91,57 +87,56 @@ def at_once(node: Node, env: Environment, frame: RFrame, grouping: Grouping) -> 
     return None if result is None or not len(frame) else as_list(result).items
 
 
-def _is_series(node: Node) -> bool:
-    """Whether it surely has a value for each row, where `mean(y)` has one for the group."""
-    match node:
-        case Call(name, (Argument(None, inner),)) if name in ("lag", *_ELEMENTWISE):
-            return _is_series(inner)
-    return isinstance(node, Name)
-
-
 class _NeedsCalls(Exception):
     pass
 
 
-@dataclass
-class AllGroups:
-    """Arithmetic on columns, their lags and their groups' summaries, as in `y - mean(y)`."""
+def _is_elementwise(node: Node, env: Environment) -> bool:
+    """Arithmetic, or a function of one argument such as `log`."""
+    if isinstance(node, Chain):
+        return ARITHMETIC.keys() >= set(node.operators)
+    if isinstance(node, Call) and len(node.arguments) == 1 and node.function != "cbind":
+        is_builtin = isinstance(env.find_function(node.function), Builtin)
+        return is_builtin and treatment_of_rows(node) == "elementwise"
+    return isinstance(node, Group | Number)
 
-    env: Environment
-    frame: RFrame
-    grouping: Grouping
-    has_dplyr_lag: bool
 
-    def per_row(self, node: Node) -> Value | None:
-        """None for what needs a call per group."""
-        with suppress(_NeedsCalls):
-            result = self._value(node)
-            return result if len(result) == len(self.frame) else None
-        return None
+def _is_series(node: Node, env: Environment) -> bool:
+    """Whether it surely has a value for each row, where `mean(y)` has one for the group."""
+    match node:
+        case Call(name, (Argument(None, inner),)) if name == "lag" or _is_elementwise(node, env):
+            return _is_series(inner, env)
+    return isinstance(node, Name)
 
-    def _value(self, node: Node) -> Value:
-        interpreter = self.env.session.interpreter
-        match node:
-            case Name(name) if name in self.frame:
-                column = self.frame.column(name)
+
+def for_all_groups(
+    node: Node, env: Environment, frame: RFrame, grouping: Grouping, has_dplyr_lag: bool
+) -> Value | None:
+    """Arithmetic on columns, their lags and their groups' summaries, as in `y - mean(y)`.
+
+    It runs once on whole columns. None for what needs a call per group.
+    """
+
+    def whole(part: Node) -> Code:
+        if _is_elementwise(part, env):
+            return translated(part, whole)
+        match part:
+            case Name(name) if name in frame:
+                column = frame.column(name)
                 if column.kind == "number" and column.data.ndim == 1 and not column.attributes:
-                    return stripped(column)
-            case Number():
-                return as_atomic(interpreter.evaluate(node, self.env))
-            case Group(inner):
-                return self._value(inner)
-            case Chain(operators, operands) if ARITHMETIC.keys() >= set(operators):
-                result = self._value(operands[0])
-                for operator, operand in node.steps():
-                    result = arithmetic.binary(operator, result, self._value(operand))
-                return result
-            case Call("lag", (Argument(None, inner),)) if self.has_dplyr_lag and _is_series(inner):
-                return pick(self._value(inner), self.grouping.previous)
-            case Call(name, (Argument(None, inner),)) if name in _ELEMENTWISE:
-                if interpreter.find_function(name, self.env) == Builtin(name):
-                    return as_atomic(Callback(Builtin(name), self.env)(self._value(inner)))
+                    return lambda env: stripped(column)
+            case Call("lag", (Argument(None, inner),)) if has_dplyr_lag and _is_series(inner, env):
+                series = whole(inner)
+                return lambda env: pick(boxed(series(env)), grouping.previous)
             case Call():
-                summary = _summary(node, self.env, self.frame, self.grouping)
+                summary = _summary(part, env, frame, grouping)
                 if summary is not None and not summary.missing().any():  # a gap calls for a note
-                    return summary.take(self.grouping.codes)
+                    return lambda env: summary.take(grouping.codes)
         raise _NeedsCalls
+
+    try:
+        code = whole(node)
+    except _NeedsCalls:
+        return None
+    result: Value = boxed(code(Environment(env)))
+    return result if len(result) == len(frame) else None

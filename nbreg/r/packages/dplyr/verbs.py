@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError, one_of
-from nbreg.language.syntax import Name
+from nbreg.language.syntax import NULL, Name
 from nbreg.r.base.grouping import stacked
 from nbreg.r.packages.dplyr.grouped import (
     TIBBLE,
@@ -25,7 +25,6 @@ from nbreg.r.packages.dplyr.selection import selected
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_frame
 from nbreg.runtime.environment import Environment, Promise
-from nbreg.runtime.evaluator import NULL
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, refuse
 from nbreg.runtime.values import Value, Vector, one_word

@@ -20,8 +20,9 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
+from nbreg.runtime.numbering import lined_up
 from nbreg.runtime.values import Value
-from nbreg.runtime.vectors import as_words, lined_up
+from nbreg.runtime.vectors import as_words
 
 ALONG = {
     "x": ("x", "xend", "xintercept", "xmin", "xmax"),

@@ -17,10 +17,9 @@ from nbreg.r.packages.plm.models import PanelFit
 from nbreg.r.packages.plm.panels import Effect, panel_of
 from nbreg.r.packages.sandwich.robust import from_meat
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import named
+from nbreg.runtime.convert import named, named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function, method
-from nbreg.runtime.objects import RList
 from nbreg.runtime.values import Vector
 
 _EFFECTS_CLAIM = ("there are no effects of units or times", "there are such effects")
@@ -88,7 +87,7 @@ def fixef(object_: Fit) -> Any:
         return found
     effects = [effect.text for effect in object_.model.spec.formula.effect_list]
     parts: dict[str, Any] = {name: found if len(effects) == 1 else found[name] for name in effects}
-    return RList.of({name: named(part, map(str, part.index)) for name, part in parts.items()})
+    return named_list({name: named(part, map(str, part.index)) for name, part in parts.items()})
 
 
 def _fitted(context: Context, x: Promise, model: str, options: dict[str, Promise]) -> Any:

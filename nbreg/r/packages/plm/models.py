@@ -225,7 +225,7 @@ def plm(
     table = _panel_data(context, arguments.get("data"), index)
     spec, _ = specified(Spec(parts.everything, keep_singletons=True), arguments)
     _check(spec, model, effect)
-    frame = table.model_frame(data_lookup.data_name(arguments["data"]))
+    frame = Frame.of(table, data_lookup.data_name(arguments["data"]))
     frame = with_outside(Scope(written.env, _SHIFTS, unnamed_pseries), frame, spec.expressions())
 
     groups = dict(zip(("individual", "time"), map(Name, table.attributes["panel"]), strict=True))

@@ -13,10 +13,10 @@ from nbreg.design.frame import taken
 from nbreg.design.sample import Sample
 from nbreg.design.timeline import TimeOrder
 from nbreg.errors import NbregError
-from nbreg.runtime import arithmetic, subscripts
+from nbreg.runtime import operators, subscripts
 from nbreg.runtime.coercion import as_factor, grouping, numbers
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import named
+from nbreg.runtime.convert import named, named_list
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList, class_of, described
@@ -186,7 +186,7 @@ def lag(
 @method("diff", "pseries")
 def diff(x: Value, lag: np.ndarray = _ONE, shift: Literal["time", "row"] = "time") -> Value:
     earlier = _shifted(x, lag, shift)
-    change = arithmetic.binary("-", Vector(numbers(x)), Vector(numbers(earlier)))
+    change = operators.binary("-", Vector(numbers(x)), Vector(numbers(earlier)))
     return _like(x, replace(change, columns=earlier.columns))
 
 
@@ -231,8 +231,8 @@ def pdim(x: object, *, index: Value | None = None) -> RList:
         "Ti": named(panel.sizes, panel.groups("individual").levels),
         "nt": named(np.bincount(times.codes), times.levels),
     }
-    parts = {"nT": RList.of(sizes), "Tint": RList.of(counts), "balanced": panel.is_balanced}
-    return RList.of(parts, {"class": ("pdim",), "printed": str(panel)})
+    parts = {"nT": named_list(sizes), "Tint": named_list(counts), "balanced": panel.is_balanced}
+    return named_list(parts, {"class": ("pdim",), "printed": str(panel)})
 
 
 @function("is.pbalanced")
@@ -258,7 +258,7 @@ def pvar(x: RFrame, *, index: Value | None = None) -> RList:
         constant = [each for each, does in zip(frame.names, varies, strict=True) if not does]
         if constant:
             lines.insert(0, f"{f'no {label} variation:':<24} {' '.join(constant)} ")
-    return RList.of(parts, {"class": ("pvar",), "printed": "\n".join(lines)})
+    return named_list(parts, {"class": ("pvar",), "printed": "\n".join(lines)})
 
 
 @method("print", "pdim", "pvar")

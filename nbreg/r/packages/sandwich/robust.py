@@ -25,9 +25,9 @@ from nbreg.runtime.convert import as_atomic, as_list
 from nbreg.runtime.environment import Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
+from nbreg.runtime.numbering import lined_up
 from nbreg.runtime.objects import RFormula, RList
 from nbreg.runtime.values import Value, Vector
-from nbreg.runtime.vectors import lined_up
 
 Correction = Literal["HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5"]
 

@@ -11,7 +11,7 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.r.stats.probability import Distribution
 from nbreg.report.r_style import named_vector, p_values
-from nbreg.runtime.convert import named
+from nbreg.runtime.convert import named, named_list
 from nbreg.runtime.formatting import format_numbers
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import method
@@ -60,7 +60,7 @@ def htest(title: str, data_name: str, **parts: object) -> RList:
         for name, part in parts.items()
         if part is not None
     }
-    return RList.of({**entries, "method": title, "data.name": data_name}, {"class": ("htest",)})
+    return named_list({**entries, "method": title, "data.name": data_name}, {"class": ("htest",)})
 
 
 def _equations(value: Vector | None) -> list[str]:

@@ -15,7 +15,7 @@ from nbreg.r.stats.variables import paired as lined_up_pair
 from nbreg.r.stats.variables import require_one_length, variables_of
 from nbreg.runtime.coercion import as_factor, numbers
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.convert import as_atomic, named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, refuse
@@ -155,7 +155,7 @@ def variance_test(
 def amended(test: RList, **entries: object) -> RList:
     given = dict(zip(test.names or [], test.items, strict=True))
     changes = {name.replace("_", "."): entry for name, entry in entries.items()}
-    return RList.of(given | changes, test.attributes)
+    return named_list(given | changes, test.attributes)
 
 
 @method("t.test", "formula")

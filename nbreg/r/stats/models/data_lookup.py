@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -42,7 +42,7 @@ def data_name(data: Promise) -> str | None:
 def given_frame(data: Promise) -> Frame | None:
     table = table_of(data)
     try:
-        return None if table is None else as_frame(table).model_frame(data_name(data))
+        return None if table is None else Frame.of(as_frame(table), data_name(data))
     except NbregError as error:
         raise NbregError(error.message, data.place) from None
 
@@ -68,13 +68,13 @@ def _clashes(scope: Scope, names: Iterable[Name], frame: Frame) -> list[Name]:
     ]
 
 
-def _none_has(scope: Scope, needed: list[Name], frames: dict[str, Any]) -> NbregError:
+def _none_has(scope: Scope, needed: list[Name], frames: Mapping[str, Any]) -> NbregError:
     if frames:
         words = {name.name for name in needed}
         closest = max(frames, key=lambda key: len(_columns(frames[key]) & words))
         absent = [name for name in needed if name.name not in _columns(frames[closest])]
         name = next((name for name in absent if not scope.has(name.name)), absent[0])
-        error = from_python(frames[closest]).model_frame().not_found(name)
+        error = Frame.of(from_python(frames[closest])).not_found(name)
         return NbregError(f"In `{closest}`: {error.message}", name.place)
     name = next(name for name in needed if not scope.has(name.name))
     advice = did_you_mean(name.name, scope.env.visible_names())
@@ -102,7 +102,7 @@ def _refuse_clashes(scope: Scope, vectors: list[Name], frame: Frame, remedy: str
 def _frames_with(scope: Scope, names: list[Name]) -> list[Frame]:
     wanted = {name.name for name in names}
     return [
-        from_python(table).model_frame(Name(key).text)
+        Frame.of(from_python(table), Name(key).text)
         for key, table in scope.env.session.frames().items()
         if wanted and wanted <= _columns(table)
     ]

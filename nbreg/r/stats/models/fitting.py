@@ -5,10 +5,11 @@ from __future__ import annotations
 import weakref
 from dataclasses import dataclass, field, replace
 
+from nbreg.design.evaluation import function_name
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
 from nbreg.design.timeline import Declaration, time_order
-from nbreg.design.variables import function_name, lag_calls
+from nbreg.design.variables import lag_calls
 from nbreg.errors import NbregError, count
 from nbreg.estimate.families import FAMILIES, Family
 from nbreg.language.parser import parse
@@ -128,7 +129,7 @@ def _refuse_idle_data(scope: Scope, formula: Formula, frame: Frame) -> None:
 
 def _shortens(nodes: list[Node], frame: Frame) -> bool:
     """Whether a series' model is written for R's shorter `diff`, as `diff(y) ~ x[-1]` is."""
-    is_short = (1 < len(v) < len(frame) and v.names is None for v in frame.outside.values())
+    is_short = (1 < len(v) < len(frame) and v.index is None for v in frame.outside.values())
     if not any(is_short) or not any(lag_calls(nodes, frame)):
         return False
     declared = Declaration.of(frame)
@@ -300,4 +301,4 @@ def current_frame(env: Environment, old: Frame) -> Frame:
         frame = data_lookup.given_frame(Promise(None, parse(old.name), env))
     except NbregError:
         return old
-    return old if frame is None else replace(frame, outside=old.outside)
+    return old if frame is None else frame.with_outside(old.outside, old.captured)

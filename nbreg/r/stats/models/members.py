@@ -22,7 +22,7 @@ from nbreg.r.stats.models.designs import fitted_frame
 from nbreg.r.stats.models.fits import PackageFit, is_glm
 from nbreg.runtime import subscripts
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_list, named
+from nbreg.runtime.convert import as_list, named, named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, underlying
@@ -189,7 +189,7 @@ def names(x: Fit | Summary) -> list[str]:
 @underlying(Fit, Summary)
 def as_r_list(x: Fit | Summary) -> RList:
     fit, computed, ready = _parts(x)
-    return RList.of({name: compute(fit) for name, compute in computed.items()} | dict(ready))
+    return named_list({name: compute(fit) for name, compute in computed.items()} | dict(ready))
 
 
 @method("summary", Fit, ignore=("digits", "signif.stars"))
@@ -233,7 +233,7 @@ def _htest(test: Test) -> RList:
     single = {"estimate": test.estimate, "se": test.se, "t": test.t}
     if test.claim.name == SCORE_TEST:  # under car's names too
         parts |= {"ChiSquare": test.statistic, "Df": test.df, "p": test.p}
-    return RList.of(parts | {name: value for name, value in single.items() if value is not None})
+    return named_list(parts | {name: value for name, value in single.items() if value is not None})
 
 
 @method("$", Test)

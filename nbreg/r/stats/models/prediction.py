@@ -17,12 +17,11 @@ from nbreg.model.fit import Fit
 from nbreg.r.stats.models.data_lookup import given_frame
 from nbreg.r.stats.models.fits import is_glm, padded, r_classes, with_reference
 from nbreg.r.stats.models.formulas import without_tilde
-from nbreg.r.stats.models.scope import FrameColumns, Scope, as_outside
+from nbreg.r.stats.models.scope import FrameColumns, Scope, with_outside
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic, by_row, to_python
+from nbreg.runtime.convert import as_atomic, by_row, named_list, to_python
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function
-from nbreg.runtime.objects import RList
 from nbreg.runtime.values import Vector
 
 
@@ -33,7 +32,7 @@ def _is_function_of_columns(node: Node, frame: Frame) -> bool:
 
 
 def new_frame(fit: Fit, newdata: Promise) -> Frame | None:
-    """What the script computed for the fit, such as `my_function(x)`, it computes again."""
+    """What the script computed for the fit, such as `sample(x)`, it computes again."""
     frame = given_frame(newdata)
     if frame is None:
         return None
@@ -45,7 +44,7 @@ def new_frame(fit: Fit, newdata: Promise) -> Frame | None:
         if isinstance(node, Call) and node.text in outside and len(outside[node.text]) > 1
     ]
     wanted = [node for node in calls if _is_function_of_columns(node, frame)]
-    frame = frame.with_outside(as_outside(Scope(newdata.env).values(wanted, frame), frame.index))
+    frame = with_outside(Scope(newdata.env), frame, wanted)
     return prediction.other_frame(fit.model, frame)
 
 
@@ -105,4 +104,4 @@ def predict(
     }
     if not is_glm(object_):
         parts["df"] = object_.df_resid
-    return RList.of(parts | {"residual.scale": math.sqrt(object_.model.result.dispersion)})
+    return named_list(parts | {"residual.scale": math.sqrt(object_.model.result.dispersion)})

@@ -14,6 +14,7 @@ from nbreg.r.stats.models.fits import PackageFit
 from nbreg.report import r_style
 from nbreg.runtime.context import Context
 from nbreg.runtime.matching import EXTRA, IGNORED, r_spelling
+from nbreg.runtime.parameters import signature_of
 
 
 def recorded_call(context: Context, formula: Node) -> Call:
@@ -21,7 +22,7 @@ def recorded_call(context: Context, formula: Node) -> Call:
     row = context.session.library.default(context.name)
     assert row is not None
     typed = [each for each in context.node.arguments if each.value.text != EXTRA]
-    slots = row.signature.formals.match(context.name, typed)
+    slots = signature_of(row).formals.match(context.name, typed)
     rest = [
         Argument(each.name if each.name == slot else r_spelling(slot), each.value)
         for each, slot in zip(typed, slots, strict=True)

@@ -1,43 +1,50 @@
-"""Bringing a script's values into a model, which keeps just those that it names."""
+"""The environment of a formula, and what a model takes in from it: just what the formula names.
+
+A formula computes its own terms. The script computes only those parts, such as `d$x`, `fitted(m)`
+or `sample(x)`, that are no pure function of the model's rows.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
 import pandas as pd
 
+from nbreg.design.evaluation import function_name, treatment_of_rows
+from nbreg.design.formula import is_formula
 from nbreg.design.frame import Frame
 from nbreg.design.terms import DOT
-from nbreg.design.variables import FUNCTIONS, function_name
+from nbreg.design.variables import evaluate, same_entries
 from nbreg.errors import NbregError
+from nbreg.language.programs import Apply, operands
 from nbreg.language.syntax import (
     Argument,
     Call,
     Chain,
     Constant,
-    Group,
+    Index,
+    Member,
     Name,
     Node,
     Number,
-    Prefix,
     String,
 )
 from nbreg.model.fit import Fit
+from nbreg.r.stats.models.capture import captured
 from nbreg.r.timeseries.timing import is_series
-from nbreg.runtime.convert import as_atomic, for_formula
-from nbreg.runtime.environment import MISSING, Environment
-from nbreg.runtime.evaluator import PREDEFINED
+from nbreg.runtime import numbering
+from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.environment import MISSING, PREDEFINED, Environment
+from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import Closure
 from nbreg.runtime.sources import Source
-from nbreg.runtime.values import Factor, Value, Vector
+from nbreg.runtime.values import Value
 
-_SUMMARIES = frozenset({"mean", "median", "var", "sd", "min", "max", "sum"})
-_OWN_SYNTAX = (Name, Number, String, Constant, Group, Prefix, Chain, Argument)
+_LEAVES = (Name, Number, String, Constant, Argument)
 _OF_FITS = frozenset({"fitted", "fitted.values", "resid", "residuals", "predict"})
-_CHANGE_LENGTH = frozenset({"diff", "c"})
 
 
 class FrameColumns(Environment):
@@ -50,14 +57,59 @@ class FrameColumns(Environment):
         self.columns = frame
         self.decorate = decorate
 
-    def _further(self, name: str, columns: bool) -> Any:
+    def supplied(self, name: str, columns: bool) -> Any:
         if not (columns and name in self.columns):
-            return super()._further(name, columns)
+            return MISSING
         column = self.columns.column(name).indexed(self.columns.index)
         return self.decorate(column) if self.decorate else column
 
     def visible_names(self) -> list[str]:
         return [*self.columns.keys, *super().visible_names()]
+
+
+@dataclass
+class Taken:
+    """What goes into a Frame's `outside` and `captured`."""
+
+    values: dict[str, Value] = field(default_factory=dict)
+    captured: dict[str, object] = field(default_factory=dict)
+
+    def into(self, frame: Frame) -> Frame:
+        values = {text: _for_rows(value, frame.index) for text, value in self.values.items()}
+        return frame.with_outside(values, self.captured)
+
+    def alone(self) -> Frame:
+        """For a model with no data. The first vector that it names sets the rows."""
+        values = self.values.values()
+        rows = next((len(value) for value in values if len(value) > 1), 1)
+        index = next((v.index for v in values if len(v) == rows and v.index is not None), None)
+        source = _numbered_rows(rows) if index is None else Source({}, [], index)
+        outside = {text: _for_rows(value, index) for text, value in self.values.items()}
+        return Frame(source, outside, "", self.captured)
+
+
+@lru_cache(maxsize=8)
+def _numbered_rows(rows: int) -> Source:
+    return Source({}, [], pd.RangeIndex(rows))
+
+
+def _for_rows(value: Value, rows: pd.Index | None) -> Value:
+    """Only its entries, and the labels by which it lines up with `rows`, if it does."""
+    result = value.holding(value.data)
+    index = value.index
+    if index is not None and len(value) > 1:
+        by_position = rows is not None and (
+            numbering.differ(index, rows) or numbering.side_by_side(index, rows)
+        )
+        result.index = None if by_position else index
+    if value.data.ndim == 2:
+        result.columns = value.columns or tuple(str(at + 1) for at in range(value.shape[1]))
+    return result
+
+
+class _NotPure(NbregError):
+    def __init__(self) -> None:
+        super().__init__("The script computes this.")
 
 
 @dataclass(frozen=True)
@@ -70,22 +122,31 @@ class Scope:
     has_series: bool = False  # whether the data are a `ts` or a `zoo`
     sees_columns: bool = False  # of `with` and `attach`, as if they were variables
 
+    def _find(self, name: str) -> Any:
+        return self.env.find(name) if self.sees_columns else self.env.find_variable(name)
+
     def variable(self, name: str) -> Value | None:
         """None unless the name holds a vector, a factor or a matrix."""
-        found = self.env.find(name) if self.sees_columns else self.env.find_variable(name)
-        return found if isinstance(found, Vector | Factor) else None
+        found = self._find(name)
+        return found if isinstance(found, Value) else None
 
-    def needs_script(self, node: Node) -> bool:
-        """Whether this is `d$x`, `w[i]` or a call such as `fitted(m)`, which no formula knows."""
-        if isinstance(node, _OWN_SYNTAX):
-            return isinstance(node, Chain) and node.operators[0] in ("%*%", "%o%")
+    def has(self, name: str) -> bool:
+        return name in PREDEFINED or self.variable(name) is not None
+
+    def is_local(self, name: str) -> bool:
+        """Whether this cell, or a function of it, has bound the name."""
+        return any(name in env.variables for env in self.env.chain())
+
+    def _is_on_spine(self, node: Node) -> bool:
+        """Whether a formula is known to compute it, with no need to try."""
         if not isinstance(node, Call):
-            return True
+            return isinstance(node, _LEAVES) or treatment_of_rows(node) is not None
         name = function_name(node)
-        if name in self.scripted:
-            return True
-        found = self.env.session.interpreter.find_function(name, self.env)
-        return isinstance(found, Closure) or (found is not None and name not in FUNCTIONS)
+        function = self.env.find_function(name)
+        if name in self.scripted or isinstance(function, Closure):
+            return False
+        is_literal = name == "c" and not node.names
+        return function is None or is_literal or treatment_of_rows(node) is not None
 
     def free_names(self, nodes: Iterable[Node]) -> Iterator[Name]:
         """Those that may be columns."""
@@ -93,18 +154,93 @@ class Scope:
             if isinstance(node, Name):
                 if node != DOT:
                     yield node
-            elif not self.needs_script(node) and function_name(node) != "fgls":
+            elif self._is_on_spine(node) and function_name(node) != "fgls":
                 yield from self.free_names(node.children)
+
+    def taken(self, nodes: Iterable[Node], frame: Frame) -> Taken:
+        """What these expressions need that the frame can't supply."""
+        found = Taken()
+        for node in nodes:
+            self._take(node, frame, found)
+        return found
+
+    def _take(self, node: Node, frame: Frame, found: Taken) -> None:
+        if isinstance(node, Name):
+            value = None if node.name in frame else self.variable(node.name)
+            if value is not None:
+                found.values[node.text] = value
+        elif not self._is_on_spine(node) or self._summarises_variables(node, frame):
+            needed = self.arguments(node, frame) or Taken({node.text: self._computed(node, frame)})
+            found.values |= needed.values
+            found.captured |= needed.captured
+        elif isinstance(node, Chain) and node.operators == ("%in%",):
+            self._take(node.operands[0], frame, found)
+            choices = self.taken(node.operands[1:], frame)  # which are not lined up with the rows
+            found.values |= {text: value.indexed(None) for text, value in choices.values.items()}
+            found.captured |= choices.captured
+        elif function_name(node) != "fgls":
+            self._refuse_lag_of_series(node, frame)
+            for child in node.children:
+                self._take(child, frame, found)
 
     def _summarises_variables(self, node: Node, frame: Frame) -> bool:
         """`mean(x)` of a vector that is no column may have any number of values."""
-        return function_name(node) in _SUMMARIES and all(
+        return treatment_of_rows(node) == "summary" and all(
             name.name not in frame and self.variable(name.name) is not None
             for name in self.free_names([node])
         )
 
+    def arguments(self, node: Node, frame: Frame) -> Taken | None:
+        """What a call such as `sq(x)` needs, if the formula can compute it from the rows."""
+        if not isinstance(node, Call | Apply) or function_name(node) in self.scripted:
+            return None
+        needed = Taken()
+        try:
+            self._take_operands(node, frame, needed)
+            rows = needed.alone() if frame is NO_COLUMNS else needed.into(frame)
+            columns = [frame.column(name) for name in node.names if name in frame]
+            given = [*columns, *needed.values.values()]
+            if not any(len(value) == len(rows) > 1 for value in given):
+                return None
+            value = evaluate(node, rows, None)
+        except NbregError:
+            return None
+        # A formula drops classes, such as `ts`, and the function may depend on them.
+        has_classes = self.decorate or any(each.attributes for each in given)
+        return (
+            None if has_classes and not same_entries(value, self._computed(node, frame)) else needed
+        )
+
+    def _take_operands(self, node: Node, frame: Frame, found: Taken) -> None:
+        if is_formula(node) or function_name(node) in self.scripted:
+            raise _NotPure
+        if isinstance(node, Member | Index) and not any(name in frame for name in node.names):
+            if any(isinstance(part, Call | Apply) for part in node.walk()):
+                raise _NotPure  # it may draw random numbers, and so must run just once
+            found.values[node.text] = self._computed(node, frame)
+            return
+        if isinstance(node, Name) and node.name not in frame:
+            self._take_variable(node, self._find(node.name), found)
+        if isinstance(node, Call):
+            self._take_function(node.function, found)
+        for operand in operands(node):
+            self._take_operands(operand, frame, found)
+
+    def _take_variable(self, name: Name, value: Any, found: Taken) -> None:
+        if isinstance(value, RFrame):
+            raise _NotPure
+        if isinstance(value, Value):
+            found.values[name.text] = value
+        elif value is not MISSING:
+            found.captured[name.name] = captured(value, self.env.session)
+
+    def _take_function(self, name: str, found: Taken) -> None:
+        function = self.env.find_function(name)
+        if function is not None and function != self.env.session.library.builtin(name):
+            found.captured[name] = captured(function, self.env.session)
+
     def evaluated(self, node: Node, env: Environment) -> Any:
-        return env.session.interpreter.evaluate(node, env)
+        return env.session.evaluate(node, env)
 
     def _computed(self, node: Node, frame: Frame) -> Value:
         env: Environment = FrameColumns(self.env, frame, self.decorate)
@@ -131,63 +267,19 @@ class Scope:
                 node.place,
             )
 
-    def _collect(self, node: Node, frame: Frame, found: dict[str, Value]) -> None:
-        if isinstance(node, Name):
-            value = None if node.name in frame else self.variable(node.name)
-            if value is not None:
-                found[node.text] = value
-        elif self.needs_script(node) or self._summarises_variables(node, frame):
-            found[node.text] = self._computed(node, frame)
-        elif isinstance(node, Chain) and node.operators == ("%in%",):
-            self._collect(node.operands[0], frame, found)
-            choices: dict[str, Value] = {}  # which are not lined up with the rows
-            self._collect(node.operands[1], frame, choices)
-            found.update({text: value.indexed(None) for text, value in choices.items()})
-        elif function_name(node) != "fgls":
-            self._refuse_lag_of_series(node, frame)
-            for child in node.children:
-                self._collect(child, frame, found)
-
-    def values(self, nodes: Iterable[Node], frame: Frame) -> dict[str, Value]:
-        """The parts of these expressions that the frame can't supply, by their text."""
-        found: dict[str, Value] = {}
-        for node in nodes:
-            self._collect(node, frame, found)
-        return found
-
-    def has(self, name: str) -> bool:
-        return name in PREDEFINED or self.variable(name) is not None
-
-    def is_local(self, name: str) -> bool:
-        """Whether this cell, or a function of it, has bound the name."""
-        return any(env.variables.get(name, MISSING) is not MISSING for env in self.env.chain())
-
 
 NO_COLUMNS = Frame.of_values(pd.RangeIndex(0), {})
 
 
-def as_outside(values: Mapping[str, Value], rows: pd.Index | None) -> dict[str, Value]:
-    """`rows` is the index of the model's data, with which labelled values line up."""
-    return {text: for_formula(value, rows) for text, value in values.items()}
-
-
 def with_outside(scope: Scope, frame: Frame, nodes: Iterable[Node]) -> Frame:
-    return frame.with_outside(as_outside(scope.values(nodes, frame), frame.index))
-
-
-@lru_cache(maxsize=8)
-def _numbered_rows(rows: int) -> Source:
-    return Source({}, [], pd.RangeIndex(rows))
+    return scope.taken(nodes, frame).into(frame)
 
 
 def frame_of_variables(scope: Scope, nodes: list[Node]) -> Frame:
-    """For a model with no data. The first vector that it names sets the rows."""
-    values = scope.values(nodes, NO_COLUMNS)
-    if len({len(value) for value in values.values()} - {1}) > 1:
+    """For a model with no data."""
+    taken = scope.taken(nodes, NO_COLUMNS)
+    has_diff = any("diff(" in node.text for node in nodes)
+    if has_diff and len({len(value) for value in taken.values.values()} - {1}) > 1:
         # `diff(x)` is shorter than x in R, and that may be what makes the lengths agree.
-        values = replace(scope, scripted=scope.scripted | _CHANGE_LENGTH).values(nodes, NO_COLUMNS)
-    rows = next((len(value) for value in values.values() if len(value) > 1), 1)
-    labelled = (v.index for v in values.values() if len(v) == rows and v.index is not None)
-    index = next(labelled, None)
-    source = _numbered_rows(rows) if index is None else Source({}, [], index)
-    return Frame(source, as_outside(values, index), name="")
+        taken = replace(scope, scripted=scope.scripted | {"diff"}).taken(nodes, NO_COLUMNS)
+    return taken.alone()

@@ -1,0 +1,1 @@
+"""Functions that mostly stand in formulas: bases and lags."""

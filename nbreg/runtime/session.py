@@ -1,0 +1,197 @@
+"""What expressions share while they run, and what they may ask for beyond computing."""
+
+from __future__ import annotations
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numpy as np
+
+from nbreg.errors import NbregError, Place, did_you_mean
+from nbreg.language import limits
+from nbreg.language.programs import Apply, Assign, Block, For, If, Statement, While
+from nbreg.language.syntax import Call, Name, Node
+from nbreg.runtime.environment import MISSING, Code, Environment, Promise
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.library import Library
+from nbreg.runtime.objects import Builtin, Closure
+from nbreg.runtime.scalars import boxed
+
+Item = TypeVar("Item")
+
+_FRAMES_PER_CALL = 30  # of Python's stack, for one call in a script
+_NOT_ALL_OF_R = (
+    " nbreg runs the statistics of an R script, not all of R: do this step in a Python cell."
+)
+
+
+class Jump(BaseException):
+    """`return`, `break` or `next`, on its way to the function or loop that it leaves."""
+
+    def __init__(self, word: str, place: Place | None, value: object = None) -> None:
+        self.word = word
+        self.place = place
+        self.value = value
+
+    def misplaced(self) -> NbregError:
+        home = "function" if self.word == "return" else "loop"
+        return NbregError(f"`{self.word}` works inside a {home} only.", self.place)
+
+
+class Impure(NbregError):
+    def __init__(self) -> None:
+        super().__init__(
+            "A formula only computes: it can't draw random numbers, print, plot or assign."
+            " Do this first, and make the result a column."
+        )
+
+
+class Setting:
+    """State that only says how things look, so its default serves where there is no script."""
+
+
+def is_shown(node: Node) -> bool | None:
+    """Whether its value is printed at the top level. None where only running it can tell."""
+    if isinstance(node, Call | Apply | Block | If):
+        return None
+    return not isinstance(node, Assign | For | While)
+
+
+class Session(ABC):
+    """By itself it has no variables, output or random numbers, so what runs in it is pure.
+
+    A formula's terms run like that. A script's session adds all three.
+    """
+
+    learns = False  # whether functions keep training values
+
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self.visible = True  # whether the last result is to be shown
+        self.hides_result = False  # set by a library function, for its own result
+        # The calls of closures that are under way. One that a library function made is None.
+        self.calls: list[Node | None] = []
+        self.attached: list[tuple[str, RFrame]] = []
+        self.packages: list[str] = []  # those that `library` has loaded, in order
+        self.shared: dict[str, Node] = {}  # the cell's first line, which every model gets
+
+    @abstractmethod
+    def compiled(self, node: Node) -> Code: ...
+
+    @abstractmethod
+    def apply(
+        self,
+        function: Closure | Builtin,
+        arguments: Sequence[Promise],
+        env: Environment,
+        dispatch: bool = True,
+    ) -> Any: ...
+
+    def evaluate(self, node: Node, env: Environment) -> Any:
+        value = boxed(self.compiled(node)(env))
+        self.evaluated(node)
+        return value
+
+    def evaluated(self, node: Node) -> None:
+        """Compiled code leaves `visible` alone where the syntax settles it."""
+        shown = is_shown(node)
+        if shown is not None:
+            self.visible = shown
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Around any evaluation."""
+        usual = sys.getrecursionlimit()
+        sys.setrecursionlimit(max(usual, limits.RECURSION * _FRAMES_PER_CALL))
+        try:
+            with np.errstate(all="ignore"):
+                yield
+        except Jump as jump:
+            raise jump.misplaced() from None
+        except RecursionError:
+            raise NbregError("This is nested too deep. Compute a part of it first.") from None
+        finally:
+            sys.setrecursionlimit(usual)
+
+    # Names
+
+    def function(self, name: str) -> Closure | Builtin | None:
+        """One that no environment has."""
+        return self.library.builtin(name)
+
+    def function_named(self, name: str, env: Environment) -> Closure | Builtin:
+        found = env.find_function(name)
+        if found is not None:
+            return found
+        name = name.rpartition("::")[2]
+        if name in self.library.refusals:
+            raise NbregError(f"nbreg has no `{name}`. {self.library.refusals[name]}")
+        advice = did_you_mean(name, self.library.names(), closeness=0.8)
+        raise NbregError(f"There is no function `{name}`.{advice or _NOT_ALL_OF_R}")
+
+    def not_found(self, name: Name, env: Environment) -> NbregError:
+        return NbregError(f"There is no variable `{name.name}`.")
+
+    def enclosure(self, function: Closure) -> Environment:
+        return function.env
+
+    def variable(self, name: str) -> Any:
+        """A global variable, or MISSING."""
+        return MISSING
+
+    def frames(self) -> Mapping[str, Any]:
+        """The global variables that are tables."""
+        return {}
+
+    def bundled(self, name: str) -> RFrame | None:
+        return None
+
+    def shared_frame(self) -> RFrame | None:
+        """The data named on the first line of the cell, as they are now."""
+        return None
+
+    # Training values
+
+    def remembered(
+        self, call: Call | None, env: Environment, what: str, rows: int, learn: Callable[[], Item]
+    ) -> Item:
+        """See `Context.remember`."""
+        return learn()
+
+    # Effects
+
+    @property
+    def workspace(self) -> Environment:
+        """The global environment."""
+        raise Impure
+
+    @property
+    def statement(self) -> Statement | None:
+        """The one that is running."""
+        return None
+
+    def state(self, kind: type[Item]) -> Item:
+        """The session's one instance of `kind`, made at first use."""
+        if not issubclass(kind, Setting):
+            raise Impure
+        return kind()
+
+    def cell_state(self, kind: type[Item]) -> Item:
+        """As `state`, but made afresh in each cell."""
+        return self.state(kind)
+
+    def show(self, thing: object, digits: int | None = None) -> None:
+        raise Impure
+
+    def write(self, words: str) -> None:
+        raise Impure
+
+    def note(self, sentence: str) -> None:
+        """With nowhere to show it, what a script would be told is an error."""
+        raise NbregError(sentence)
+
+    def progress(self, items: Iterable[Item], total: int | None = None) -> Iterable[Item]:
+        return items
