@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,16 @@ HC_SCALES: dict[str, Callable[[Callable[[], np.ndarray], int, int], np.ndarray |
     "HC3": lambda leverage, n, df: 1 / (1 - leverage()) ** 2,
 }
 _SINGULAR = 1e-11
+
+
+class TwoWayRule(NamedTuple):
+    """The small-sample rules for two ways of clustering."""
+
+    fewest_clusters: bool = False  # G/(G - 1) has the smaller G throughout, not each part's own
+    repairs: bool = False  # negative eigenvalues are set to zero
+
+
+PLAIN_TWO_WAY = TwoWayRule()
 
 
 @dataclass(eq=False)
@@ -197,7 +208,9 @@ def _without_negative_eigenvalues(root: np.ndarray, meat: np.ndarray) -> np.ndar
     return product(half, half.T)
 
 
-def clustered(result: Result, clusterings: list[np.ndarray], as_fixest: bool) -> Covariance:
+def clustered(
+    result: Result, clusterings: list[np.ndarray], rule: TwoWayRule = PLAIN_TWO_WAY
+) -> Covariance:
     """One or two ways. Two ways add their meats and subtract that of their intersection."""
     solution = result.solution
     sizes = [int(codes.max()) + 1 for codes in clusterings]
@@ -210,13 +223,12 @@ def clustered(result: Result, clusterings: list[np.ndarray], as_fixest: bool) ->
     for codes, size, sign in signed:
         sums = solution.x.group_sums(codes, size, result.score_factors)
         totals = product(solution.factors.root.T, sums)
-        # sandwich scales each clustering by its own G/(G - 1); fixest uses the smallest G for all.
-        groups = min(sizes) if as_fixest else size
+        groups = min(sizes) if rule.fewest_clusters else size
         meat += sign * groups / (groups - 1) * product(totals, totals.T)
     meat *= cluster_correction(result, clusterings)
 
     notes: tuple[str, ...] = ()
-    if as_fixest and len(clusterings) > 1:
+    if rule.repairs and len(clusterings) > 1:
         repaired = _without_negative_eigenvalues(result.bread_root[result.kept], meat)
         if repaired is not None:
             meat = repaired

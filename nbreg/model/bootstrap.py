@@ -64,7 +64,7 @@ class Bootstrap(Vcov):
         drawn = "" if self.cluster is None else f" of {self.cluster.text}"
         return f"bootstrap, {count(self.reps, 'draw')}{drawn}"
 
-    def compute(self, result: Result, sample: Sample, as_fixest: bool) -> Covariance:
+    def compute(self, result: Result, sample: Sample) -> Covariance:
         codes = None if self.cluster is None else cluster_codes(self.cluster, sample)
         _require_whole_units(result, codes)
         limits.require_within(

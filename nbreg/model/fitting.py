@@ -179,7 +179,7 @@ def _sample(spec: Spec, sides: list[Terms], frame: Frame) -> Sample:
         groups=spec.groups,
         weights=known_weights,
         subset=spec.subset,
-        keep_singletons=spec.keep_singletons,
+        keep_singletons=spec.convention.keeps_singletons,
     )
     if all(value.kind == "number" for value in sample.values.values()):
         return sample
@@ -264,7 +264,7 @@ def _covariance(spec: Spec, result: Result, sample: Sample) -> Covariance:
     if not result.df_resid or not result.rank:  # no residuals, or no coefficients, to work with
         return classical(result)
     with np.errstate(all="ignore"):
-        return spec.vcov.compute(result, sample, spec.as_fixest)
+        return spec.vcov.under(spec.convention).compute(result, sample)
 
 
 @job

@@ -57,7 +57,7 @@ class NeweyWest(Vcov):
         lags = "automatic lag" if self.lag is None else count(self.lag, "lag")
         return f"Newey-West, {lags}, prewhitened" if self.prewhite else f"Newey-West, {lags}"
 
-    def compute(self, result: Result, sample: Sample, as_fixest: bool) -> Covariance:
+    def compute(self, result: Result, sample: Sample) -> Covariance:
         self._check(result)
         order = TimeOrder.of_rows(result.nobs) if self.rows else sample.time_order()
         earlier = None if order.is_plain else order.earlier

@@ -12,6 +12,7 @@ from nbreg.errors import NbregError, a_kind, did_you_mean
 from nbreg.estimate.families import Family
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Argument, Name, Node, Number, String
+from nbreg.model.conventions import OWN, Convention, convention
 from nbreg.model.families import read_family
 from nbreg.model.registry import read_errors, read_vcov
 from nbreg.model.schemes import scheme_of
@@ -89,15 +90,17 @@ class Spec:
     subset: Node | None = None
     vcov: Vcov = _CLASSICAL
     tol: float = DEFAULT_TOL
-    feols: bool = False  # written as `feols(...)`
     family: Family | None = None  # for a generalised linear model
     errors: Structure | None = None  # for GLS
-    keep_singletons: bool = False  # as plm and estimatr do
+    package: str = OWN  # whose conventions apply, as `conventions.PACKAGES` names it
 
     @property
-    def as_fixest(self) -> bool:
-        """Whether fixest's small-sample rules apply, rather than sandwich's."""
-        return self.feols or bool(self.formula.effects or self.formula.endogenous)
+    def convention(self) -> Convention:
+        return self.convention_in(self.package)
+
+    def convention_in(self, package: str) -> Convention:
+        has_bars = bool(self.formula.effects or self.formula.endogenous)
+        return convention(package, has_bars, self.family is not None)
 
     @property
     def groups(self) -> list[Node]:

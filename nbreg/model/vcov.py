@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 import numpy as np
@@ -11,11 +11,12 @@ import numpy as np
 from nbreg.design.sample import Sample
 from nbreg.errors import NbregError, count, listing, row_name
 from nbreg.estimate import covariance
-from nbreg.estimate.covariance import Covariance
+from nbreg.estimate.covariance import Covariance, TwoWayRule
 from nbreg.estimate.distributions import Reference
 from nbreg.estimate.result import Feature, Result
 from nbreg.language import limits
 from nbreg.language.syntax import Call, Chain, Group, Name, Node, Number, Prefix, String, joined
+from nbreg.model.conventions import Convention
 
 
 @dataclass(frozen=True)
@@ -54,12 +55,16 @@ class Vcov(ABC):
         """Completes "Standard errors: "."""
 
     @abstractmethod
-    def compute(self, result: Result, sample: Sample, as_fixest: bool) -> Covariance:
-        """`result` has the sample's counted rows. `as_fixest` picks the small-sample rules."""
+    def compute(self, result: Result, sample: Sample) -> Covariance:
+        """`result` has the sample's counted rows."""
 
     @abstractmethod
     def in_r(self, fit: str) -> str | None:
         """R code for the same matrix from the `lm`, `glm` or `ivreg` called `fit`, if any."""
+
+    def under(self, convention: Convention) -> Vcov:
+        """With a package's small-sample rules."""
+        return self
 
     @property
     def clusters(self) -> tuple[Node, ...]:
@@ -98,7 +103,7 @@ class Classical(Vcov):
     def label(self) -> str:
         return "classical"
 
-    def compute(self, result: Result, sample: Sample, as_fixest: bool) -> Covariance:
+    def compute(self, result: Result, sample: Sample) -> Covariance:
         return covariance.classical(result)
 
     def in_r(self, fit: str) -> str:
@@ -137,7 +142,7 @@ class Robust(Vcov):
     def label(self) -> str:
         return f"robust ({self.correction})"
 
-    def compute(self, result: Result, sample: Sample, as_fixest: bool) -> Covariance:
+    def compute(self, result: Result, sample: Sample) -> Covariance:
         if self.correction in _NEED_LEVERAGE:
             self._check_leverage(result, sample)
         return covariance.heteroskedastic(result, self.correction)
@@ -199,6 +204,7 @@ def cluster_codes(cluster: Node, sample: Sample) -> np.ndarray:
 @dataclass(frozen=True)
 class Clustered(Vcov):
     ways: tuple[Node, ...]
+    rule: TwoWayRule = field(default=covariance.PLAIN_TWO_WAY, kw_only=True)
 
     usage = "`~g` or `~g + h` for clusters"
     menu = (Choice("cluster", "clustered"),)  # the menu then asks for the variables
@@ -231,13 +237,16 @@ class Clustered(Vcov):
     def label(self) -> str:
         return f"clustered by {listing(cluster.text for cluster in self.ways)}"
 
-    def compute(self, result: Result, sample: Sample, as_fixest: bool) -> Covariance:
+    def under(self, convention: Convention) -> Vcov:
+        return replace(self, rule=convention.two_way) if len(self.ways) > 1 else self
+
+    def compute(self, result: Result, sample: Sample) -> Covariance:
         codes = [cluster_codes(cluster, sample) for cluster in self.ways]
         groups = result.nobs if len(codes) > 1 else int(codes[0].max())
         limits.require_within(
             groups * result.rank, limits.DENSE_CELLS, "cluster totals", "Absorb the dummies."
         )
-        return covariance.clustered(result, codes, as_fixest)
+        return covariance.clustered(result, codes, self.rule)
 
     def in_r(self, fit: str) -> str:
         """sandwich takes plain columns, so combinations must first be made into one."""
@@ -264,7 +273,7 @@ class Given(Vcov):
     def label(self) -> str:
         return f"from {self.source.text}"
 
-    def compute(self, result: Result, sample: Sample, as_fixest: bool) -> Covariance:
+    def compute(self, result: Result, sample: Sample) -> Covariance:
         matrix = self.matrix
         if matrix.shape == (len(result.kept), len(result.kept)):
             matrix = matrix[np.ix_(result.kept, result.kept)]

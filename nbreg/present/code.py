@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from nbreg.errors import listing
 from nbreg.language.syntax import Node, Number, String, substituted
+from nbreg.model.conventions import OWN
 from nbreg.model.fitting import Model
 from nbreg.model.spec import UNNAMED_DATA
 from nbreg.present.provenance import bundled_name, first_line, is_from_a_package, outside_values
@@ -12,8 +13,9 @@ from nbreg.present.provenance import bundled_name, first_line, is_from_a_package
 def _needs_feols(model: Model) -> bool:
     """Only the small-sample rule for two-way clusters tells a plain `feols` from `lm`."""
     spec = model.spec
-    is_plain = not (spec.formula.effects or spec.formula.endogenous)
-    return spec.feols and is_plain and len(spec.vcov.clusters) > 1
+    return (
+        len(spec.vcov.clusters) > 1 and spec.convention.two_way != spec.convention_in(OWN).two_way
+    )
 
 
 def lm_line(model: Model) -> str:
@@ -47,7 +49,7 @@ def python_code(model: Model) -> str:
             f"This leaves out the standard errors of R's package ({model.spec.vcov.label})."
         )
         options = [option for option in options if option.name != "vcov"]
-    if model.spec.keep_singletons and model.spec.formula.effects:
+    if model.spec.convention.keeps_singletons and model.spec.formula.effects:
         caveats.append("Rows that are alone in their group don't count in N here.")
 
     def as_argument(node: Node) -> str:

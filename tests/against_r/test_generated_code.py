@@ -166,7 +166,7 @@ def test_constants_are_written_out_and_vectors_asked_for(session):
 
 def test_python_says_when_it_cannot_follow_fixest():
     model = nbreg.lm("y ~ x", d, vcov="~firm + year").model
-    model = replace(model, spec=replace(model.spec, feols=True))
+    model = replace(model, spec=replace(model.spec, package="fixest"))
     assert "only the %lm line gives fixest's" in python_code(model).splitlines()[0]
 
 

@@ -7,6 +7,8 @@ from nbreg.model.gls import Ar1, Random
 from nbreg.present.r_code.base import Writer
 from nbreg.present.r_code.packages import AutoregressiveWriter, FixestWriter, RandomWriter
 
+_WRITERS = {"lm": Writer, "feols": FixestWriter}
+
 
 def r_code(model: Model) -> str:
     """Code that gives the fit. Its first line says what it needs, if it can't run by itself."""
@@ -14,4 +16,4 @@ def r_code(model: Model) -> str:
         return RandomWriter(model).code()
     if isinstance(model.spec.errors, Ar1):
         return AutoregressiveWriter(model).code()
-    return (FixestWriter if model.spec.as_fixest else Writer)(model).code()
+    return _WRITERS[model.spec.convention.fitter](model).code()

@@ -114,7 +114,8 @@ class FixestWriter(_PackageWriter):
         return "fixest::feols"
 
     def arguments(self) -> list[str]:
-        options = ['fixef.rm = "none"'] if self.spec.keep_singletons else []
+        has_singletons = self.formula.effects and self.spec.convention.keeps_singletons
+        options = ['fixef.rm = "none"'] if has_singletons else []
         if self.formula.endogenous:  # fixest would take an offset from the first stage too
             self.formula = self.net_of_offset()
         elif self.offset:

@@ -56,7 +56,7 @@ def tidy(
 ) -> RFrame:
     columns = fits.listed(x)
     lines = fits.tidy_lines(x, conf_level)[:, columns]
-    conf_int = "lm_robust" in fits.r_classes(x) if conf_int is None else conf_int
+    conf_int = fits.convention(x).tidies_intervals if conf_int is None else conf_int
     if conf_int:
         lines[4:] = accessors.confint(x, level=conf_level).values.T
     if exponentiate:

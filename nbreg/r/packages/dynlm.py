@@ -123,8 +123,6 @@ class SeriesFit(PackageFit):
 
     timeline: Value
 
-    r_classes = ("dynlm", "lm")
-
     def by_row(self, values: np.ndarray) -> Any:
         times = times_of(self.timeline)[self.model.sample.positions]
         return at_times(Vector(values), times, self.timeline)
@@ -173,7 +171,7 @@ def dynlm(
     parts = TwoParts.of(written.node)
     own = given(data=data, subset=subset, weights=weights, vcov=vcov, errors=errors)
     arguments = with_shared(context, own)
-    spec, _ = specified(Spec(parts.everything), arguments)
+    spec, _ = specified(Spec(parts.everything, package="dynlm"), arguments)
     frame, like = _data(arguments.get("data"))
 
     def timed(value: Value) -> Value:

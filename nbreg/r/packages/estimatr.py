@@ -73,9 +73,9 @@ class EstimatrClusters(Clustered):
     def label(self) -> str:
         return f"{super().label}, {self.correction}"
 
-    def compute(self, result: Result, sample: Sample, as_fixest: bool) -> Covariance:
+    def compute(self, result: Result, sample: Sample) -> Covariance:
         codes = cluster_codes(self.ways[0], sample)
-        plain = covariance.clustered(result, [codes], as_fixest=False)
+        plain = covariance.clustered(result, [codes])
         if self.correction == "CR2":
             totals = np.array(
                 [resid @ each for _, each, resid in _adjusted_clusters(result, codes)]
@@ -92,8 +92,6 @@ class EstimatrClusters(Clustered):
 @dataclass(frozen=True, eq=False, repr=False)
 class RobustFit(PackageFit):
     level: float = 0.95
-
-    r_classes = ("lm_robust",)
 
     @cached_property
     def degrees(self) -> np.ndarray:
@@ -161,7 +159,7 @@ def lm_robust(
     vcov = _vcov(se_type, clusters)
     absorbing = replace(written, effects=without_tilde(fixed_effects)) if fixed_effects else written
     own = given(data=data, weights=weights, subset=subset)
-    spec, frame = prepared(context, env, Spec(absorbing, vcov=vcov, keep_singletons=True), own)
+    spec, frame = prepared(context, env, Spec(absorbing, vcov=vcov, package="estimatr"), own)
     is_cr2 = isinstance(vcov, EstimatrClusters) and vcov.correction == "CR2"
     if is_cr2 and (spec.weights or spec.formula.effects or spec.formula.endogenous):
         raise NbregError(

@@ -149,7 +149,7 @@ def feols(
             "fixest's Newey-West is not implemented. Use `lm` with `vcov = NW(lag)`.", vcov.place
         )
     own = given(data=data, vcov=vcov, weights=_untilded(weights), subset=_untilded(subset))
-    return new_fit(context, env, Spec(formula, feols=True), own)
+    return new_fit(context, env, Spec(formula, package="fixest"), own)
 
 
 def with_vcov(fit: fits.AnyFit, vcov: Promise | None) -> fits.AnyFit:

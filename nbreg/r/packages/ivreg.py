@@ -130,8 +130,6 @@ class TwoParts:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class InstrumentedFit(PackageFit):
-    r_classes = ("ivreg",)
-
     def parts(self) -> dict[str, object]:
         return {"sigma": self.sigma, "nobs": self.nobs}
 
@@ -162,7 +160,7 @@ def ivreg(
         parts, regressors=with_offset(Formula(DOT, parts.regressors), offset).regressors
     )
     own = given(data=data, subset=subset, weights=weights, vcov=vcov)
-    spec, frame = prepared(context, written.env, Spec(parts.everything), own)
+    spec, frame = prepared(context, written.env, Spec(parts.everything, package="ivreg"), own)
     model = estimate(replace(spec, formula=parts.formula(frame)), frame)
     return InstrumentedFit(
         model, reports.recorded_call(context, written.node), parts.columns(model)

@@ -169,8 +169,6 @@ def adf_test(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AutoregressiveFit(PackageFit):
-    r_classes = ("prais",)
-
     @property
     def _result(self) -> Autoregressive:
         assert isinstance(self.model.result, Autoregressive)
@@ -238,7 +236,7 @@ def prais_winsten(
     if index:
         frame = _declared(frame, *[None, *index][-2:])
     errors = Ar1(iterations=1 if twostep else max_iter, gaps=False)
-    model = estimate(replace(spec, errors=errors), frame)
+    model = estimate(replace(spec, errors=errors, package="prais"), frame)
     return _autoregressive(model, reports.recorded_call(context, written.node))
 
 
@@ -249,6 +247,6 @@ def cochrane_orcutt(context: Context, reg: Fit, *, max_iter: int = 100) -> Fit:
     if model.sample.weights is not None:
         raise NbregError("R's `cochrane.orcutt` would drop the weights. Write `errors = ar1()`.")
     errors = Ar1("cochrane-orcutt", max(max_iter, 1), gaps=False)
-    fitted = estimate(replace(model.spec, errors=errors), model.sample.frame)
+    fitted = estimate(replace(model.spec, errors=errors, package="prais"), model.sample.frame)
     formula: Node = model.spec.formula.node
     return _autoregressive(fitted, Call(context.name, (Argument("formula", formula),)))

@@ -106,12 +106,12 @@ def _rows_are_periods(notation: Notation) -> bool:
 def meat_of(notation: Notation) -> Meat | None:
     """None for a covariance that a few lines of algebra don't give, such as the bootstrap."""
     spec = notation.model.spec
-    match spec.vcov:
+    match spec.vcov.under(spec.convention):
         case Robust(correction):
             return _heteroskedastic(notation, correction)
         case NeweyWest(int(lag)) if _rows_are_periods(notation):
             return _newey_west(notation, lag)
         # fixest's two-way clusters and those of a GLM have other small-sample factors.
-        case Clustered(ways) if not (spec.family or (spec.as_fixest and len(ways) == 2)):
+        case Clustered(ways, rule=rule) if not (spec.family or rule.fewest_clusters):
             return _clustered(notation, ways)
     return None

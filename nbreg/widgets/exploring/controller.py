@@ -14,6 +14,7 @@ from nbreg.errors import IN_R, NbregError, one_of
 from nbreg.inference.margins import plain_name
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Node
+from nbreg.model.conventions import OWN, PACKAGES
 from nbreg.model.fit import Fit
 from nbreg.model.spec import Spec
 from nbreg.plots.figures import PANELS, variable
@@ -110,7 +111,9 @@ class Explorer(Controller[Exploration]):
 
     def _in_dialect(self, spec: Spec) -> Spec:
         """Opening on `feols` keeps fixest's rule for two-way clusters."""
-        return replace(spec, feols=self._opening.feols and len(spec.vcov.clusters) > 1)
+        package = self._opening.package
+        has_own_rule = PACKAGES[package].two_way != PACKAGES[OWN].two_way
+        return replace(spec, package=package if has_own_rule and spec.vcov.clusters[1:] else OWN)
 
     def _fits(self) -> Fits:
         options = {name: self.inputs[name] for name in MODEL_INPUTS if name != "formula"}

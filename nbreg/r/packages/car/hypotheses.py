@@ -110,12 +110,7 @@ def linear_hypothesis(
 ) -> Test:
     """F for `lm`, and otherwise χ², as in car."""
     fit = adjusted(model, vcov_, white_adjust)
-    is_lm = fits.is_lm(fit)
-    # Models in nbreg's own words keep the test that `hypothesis` gives them.
-    is_own = fit.model.spec.as_fixest and not (
-        fit.model.spec.feols or isinstance(fit, fits.PackageFit)
-    )
-    test = test or ("F" if is_lm or is_own else "Chisq")
+    test = test or fits.convention(fit).hypothesis_test
     own = hypotheses.wald(fit.model, _restrictions(fit, hypothesis_matrix, rhs))
     df = int(np.ravel(own.df or 0)[0])
     chi_squared = own.statistic * df if own.symbol == "F" else own.statistic

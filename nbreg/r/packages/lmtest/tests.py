@@ -47,9 +47,7 @@ def _reference(fit: Fit, df: float | None) -> Reference:
         return Reference(df if df > 0 else math.inf)
     if fits.is_glm(fit):
         return NORMAL
-    # Only a fit in nbreg's own words keeps the degrees of freedom of its clusters.
-    is_own = not (isinstance(fit, fits.PackageFit) or fit.model.spec.feols)
-    if is_own and not fit.model.reference.is_normal:
+    if fits.convention(fit).tests_on_clusters and not fit.model.reference.is_normal:
         return fit.model.reference
     return Reference(fit.df_resid)
 
@@ -96,7 +94,7 @@ def plain_ols(context: Context, formula: Promise, data: Promise | None, ours: st
     fit = formula.value
     if not isinstance(fit, Fit):
         fit = context.call("lm", formula.renamed(None), **given(data=data))
-    if isinstance(fit, fits.PackageFit) and fit.is_transformed:
+    if fits.in_r(fit).is_transformed:
         raise NbregError(
             f"R's `{context.name}` would test a pooled fit of this formula, not this panel model."
             ' Fit it with `model = "pooling"`, or with `lm`.'

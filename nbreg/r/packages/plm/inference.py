@@ -83,7 +83,7 @@ def panel_effects(
 def fixef(object_: Fit) -> Any:
     """For `feols`, a list with an entry for each effect, as in fixest."""
     found = panels.fixef(object_)
-    if not object_.model.spec.feols:
+    if not object_.model.spec.convention.lists_effects:
         return found
     effects = [effect.text for effect in object_.model.spec.formula.effect_list]
     parts: dict[str, Any] = {name: found if len(effects) == 1 else found[name] for name in effects}

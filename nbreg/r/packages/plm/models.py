@@ -75,8 +75,6 @@ class PanelFit(PackageFit):
     effect: str
     panel: Panel
 
-    r_classes = ("plm", "panelmodel")
-
     @property
     def is_transformed(self) -> bool:
         return self.estimator != "pooling"
@@ -123,7 +121,7 @@ class PanelFit(PackageFit):
     def _table(self) -> Table:
         table = super()._table
         if self.estimator in ("fd", "between"):
-            table = replace(table, title=self.call.arguments[0].value.text)
+            table = replace(table, title=self.r_formula.text)
         return replace(table, notes=[*table.notes, f"{self.heading}. {self.panel}."])
 
 
@@ -167,7 +165,7 @@ def _on_transformed_rows(pooled: Model, estimator: str, effect: str) -> Model:
         formula = replace(formula, endogenous=endogenous, instruments=outside)
     rows = "first_differences" if estimator == "fd" else "group_means"
     frame = Frame.of_columns(columns, index, {}, f"{rows}({pooled.sample.frame.name or 'data'})")
-    return estimate(Spec(formula, vcov=pooled.spec.vcov), frame)
+    return estimate(Spec(formula, vcov=pooled.spec.vcov, package="plm"), frame)
 
 
 def _check(spec: Spec, estimator: str, effect: str) -> None:
@@ -223,7 +221,7 @@ def plm(
     parts = TwoParts.of(written.node)
     arguments = with_shared(context, given(data=data, subset=subset, weights=weights, vcov=vcov))
     table = _panel_data(context, arguments.get("data"), index)
-    spec, _ = specified(Spec(parts.everything, keep_singletons=True), arguments)
+    spec, _ = specified(Spec(parts.everything, package="plm"), arguments)
     _check(spec, model, effect)
     frame = Frame.of(table, data_lookup.data_name(arguments["data"]))
     frame = with_outside(Scope(written.env, _SHIFTS, unnamed_pseries), frame, spec.expressions())

@@ -40,7 +40,7 @@ def newey_west(
     if lag is not None and lag < 0:
         raise NbregError("`lag` must be 0 or more.")
     choice = NeweyWest(lag, prewhite=prewhite, adjust=adjust, rows=True)
-    return fits.square(x, choice.compute(for_sandwich(context, x), x.model.sample, False).matrix)
+    return fits.square(x, choice.compute(for_sandwich(context, x), x.model.sample).matrix)
 
 
 def _andrews_bandwidth(scores: np.ndarray) -> float:

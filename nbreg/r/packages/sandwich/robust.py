@@ -42,7 +42,7 @@ _LEVERAGE_POWERS: dict[str, Callable[[np.ndarray], np.ndarray | float]] = {
 
 
 def for_sandwich(context: Context, fit: Fit) -> Result:
-    if "fixest" in fits.r_classes(fit):
+    if not fits.convention(fit).takes_sandwich:
         raise NbregError(
             f"`{context.name}` is for `lm`, `glm` and `ivreg`. Give this model its `vcov =` when"
             " you fit it."
@@ -65,7 +65,7 @@ def _leverage(fit: Fit) -> np.ndarray:
     """With instruments, AER takes the diagonal of the matrix that turns y into Xb."""
     result = fit.model.result
     if not result.first_stages:
-        Robust("HC3").compute(result, fit.model.sample, as_fixest=False)  # refuses leverage 1
+        Robust("HC3").compute(result, fit.model.sample)  # refuses leverage 1
         return result.leverage
     if result.problem.weights is not None:
         raise NbregError('A weighted `ivreg` has no leverages. Write `type = "HC1"`.')
@@ -76,7 +76,7 @@ def _leverage(fit: Fit) -> np.ndarray:
 def heteroskedastic(fit: Fit, kind: str) -> Vector:
     result = fit.model.result
     if kind in ("HC0", "HC1") or (kind in covariance.HC_SCALES and not result.first_stages):
-        return fits.square(fit, Robust(kind).compute(result, fit.model.sample, False).matrix)
+        return fits.square(fit, Robust(kind).compute(result, fit.model.sample).matrix)
     squares = result.score_factors**2
     if kind == "const":
         squares = np.full(result.nobs, squares.sum() / result.df_resid)
@@ -202,11 +202,11 @@ def vcov_cl(
     """By default, only least squares gets the factor (n - 1)/(n - k)."""
     result = for_sandwich(context, x)
     codes = clusterings(x, cluster)
-    matrix = covariance.clustered(result, codes, as_fixest=False).matrix
+    matrix = covariance.clustered(result, codes).matrix
     correction = (result.nobs - 1) / result.df_resid
     if not fits.is_glm(x):
         matrix /= correction
-    if type_ == "HC1" or (type_ is None and fits.r_classes(x) == ("lm",)):
+    if (type_ or fits.convention(x).cluster_type) == "HC1":
         matrix *= correction
     if not cadjust:
         if len(codes) > 1:

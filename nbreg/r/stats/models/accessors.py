@@ -16,7 +16,7 @@ from nbreg.present.display import errors_label
 from nbreg.present.summary import Summary
 from nbreg.r.packages.fixest import chosen_vcov, with_vcov
 from nbreg.r.stats.models import fits
-from nbreg.r.stats.models.fits import PackageFit, is_glm
+from nbreg.r.stats.models.fits import is_glm
 from nbreg.r.tables import results
 from nbreg.runtime import subscripts
 from nbreg.runtime.context import Context
@@ -44,16 +44,14 @@ def coef(context: Context, object_: object, complete: bool = True) -> Any:
 
 @function("fitted", "fitted.values")
 def fitted(object_: Fit) -> Vector:
-    if isinstance(object_, PackageFit):
-        return object_.by_row(object_.r_fitted())
-    return fits.by_row(object_, object_.model.fitted)
+    return fits.by_row(object_, fits.in_r(object_).r_fitted())
 
 
 @function("resid", "residuals")
 def residuals(object_: Fit, type_: ResidualKind | None = None) -> Vector:
-    if isinstance(object_, PackageFit) and type_ in (None, "response"):
-        return object_.by_row(object_.r_residuals())
     kind = type_ or ("deviance" if is_glm(object_) else "response")
+    if kind == "response":
+        return fits.by_row(object_, fits.in_r(object_).r_residuals())
     return fits.by_row(object_, object_.model.residuals(kind))
 
 
@@ -111,16 +109,16 @@ def sigma(object_: Fit) -> float:
 
 @method("class", Fit)
 def class_of_fit(x: Fit) -> list[str]:
-    return list(fits.r_classes(x))
+    return list(fits.convention(x).classes)
 
 
 def likelihood(fit: Fit) -> tuple[float, int]:
-    """The log-likelihood and its number of parameters. fixest doesn't count the variance."""
+    """The log-likelihood and its number of parameters."""
     model = fit.model
     if model.spec.family and model.spec.family.quasi:
         return math.nan, model.result.parameters
     model.require("likelihood", "The likelihood")
-    counts_variance = model.result.estimates_dispersion and not model.spec.feols
+    counts_variance = model.result.estimates_dispersion and fits.convention(fit).counts_variance
     return fit.loglik, model.result.parameters + (1 if counts_variance else 0)
 
 
@@ -168,7 +166,7 @@ def errors_note(fit: Fit) -> str:
 @function("confint")
 def confint(object_: Fit, parm: Value | None = None, level: float = 0.95) -> Vector:
     """Profiled for a `glm`, unless it was given other standard errors."""
-    if fits.r_classes(object_)[0] in ("ivreg", "plm"):  # which leave it to R's default
+    if fits.convention(object_).normal_intervals:
         return normal_intervals(object_, parm, level)
     if is_glm(object_) and object_.model.spec.vcov.kind == "iid":
         limits = profiled_intervals(object_.model, level)

@@ -141,7 +141,7 @@ def waldtest(
     test: Literal["F", "Chisq"] | None = None,
 ) -> RFrame:
     models = _sequence(context, object_, others)
-    test = test or ("F" if "lm" in fits.r_classes(object_) else "Chisq")
+    test = test or fits.convention(object_).wald_test
     outcomes = [(np.nan, np.nan), *(_wald_step(*pair, vcov, test) for pair in pairwise(models))]
     df_resid = np.array([fit.df_resid for fit in models])
     columns = {"Res.Df": df_resid, "Df": np.append(np.nan, -np.diff(df_resid))}

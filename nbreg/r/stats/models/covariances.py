@@ -52,10 +52,10 @@ class _ForOneResult(Given):
 
     model: Model | None = None
 
-    def compute(self, result: Result, sample: Sample, as_fixest: bool) -> Covariance:
+    def compute(self, result: Result, sample: Sample) -> Covariance:
         assert self.model is not None
         if result is self.model.result:
-            return super().compute(result, sample, as_fixest)
+            return super().compute(result, sample)
         return self.model.covariance_of(result)
 
 

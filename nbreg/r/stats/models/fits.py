@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from nbreg.design.sample import Sample
 from nbreg.estimate.distributions import Reference
-from nbreg.language.syntax import Call
+from nbreg.language.syntax import Call, Node
+from nbreg.model.conventions import OWN, Convention
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model
 from nbreg.present.display import fit_table
@@ -30,25 +31,37 @@ def on_rows(sample: Sample, values: np.ndarray) -> Vector:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PackageFit(Fit):
-    """A fit by one of R's packages, which has its own defaults. `update` makes `call` again."""
+class RFit(Fit):
+    """What R's functions ask of a fit. A package's subclass overrides what differs."""
 
-    call: Call
-    columns: np.ndarray  # those of the design that R lists, in its order
+    @property
+    def convention(self) -> Convention:
+        """A package's model that has lost its call, as by `update` in Python, is nbreg's own."""
+        spec = self.model.spec
+        return spec.convention_in(OWN) if spec.convention.keeps_call else spec.convention
 
-    r_classes: ClassVar[tuple[str, ...]]
+    @property
+    def r_columns(self) -> np.ndarray:
+        """Those of the design that R lists, in its order."""
+        model = self.model
+        columns = np.arange(model.design.width)
+        if model.result.first_stages and self.convention.instrumented_first:
+            first = int(model.design.intercept)
+            columns[first:] = np.roll(columns[first:], len(model.result.first_stages))
+        return columns
+
+    @property
+    def r_formula(self) -> Node:
+        return self.model.spec.formula.node
 
     @property
     def is_transformed(self) -> bool:
         """Whether the rows that were fitted are other than those of the data."""
         return False
 
-    def preamble(self) -> str:
-        """What its summary starts with."""
-        return ""
-
     def by_row(self, values: np.ndarray) -> Vector:
-        return on_rows(self.model.sample, values)
+        """From one value for each row of the sample."""
+        return padded(self, on_rows(self.model.sample, values))
 
     def r_residuals(self) -> np.ndarray:
         return self.model.resid
@@ -60,6 +73,12 @@ class PackageFit(Fit):
         """As `Model.tidy`."""
         return self.model.tidy(level)
 
+    def r_tests(self) -> np.ndarray:
+        """The first four lines of `r_tidy`. Simulations ask often, and need no critical value."""
+        model = self.model
+        statistics = model.coef / model.se
+        return np.array([model.coef, model.se, statistics, model.reference.two_sided(statistics)])
+
     def r_squared(self) -> tuple[float, float]:
         """Plain and adjusted."""
         return self.r2, self.adj_r2
@@ -67,6 +86,33 @@ class PackageFit(Fit):
     def parts(self) -> dict[str, Any]:
         """What `$` finds beyond the parts of every fit."""
         return {}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PackageFit(RFit):
+    """A fit by one of R's packages, which has its own layout. `update` makes `call` again."""
+
+    call: Call
+    columns: np.ndarray
+
+    @property
+    def convention(self) -> Convention:
+        return self.model.spec.convention
+
+    @property
+    def r_columns(self) -> np.ndarray:
+        return self.columns
+
+    @property
+    def r_formula(self) -> Node:
+        return self.call.arguments[0].value
+
+    def r_tests(self) -> np.ndarray:
+        return self.r_tidy(0.95)[:4]
+
+    def preamble(self) -> str:
+        """What its summary starts with."""
+        return ""
 
     @cached_property
     def _table(self) -> Table:
@@ -77,7 +123,7 @@ class PackageFit(Fit):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PaddedFit(Fit):
+class PaddedFit(RFit):
     """Fitted with `na.exclude`, so its values by row have an entry for each incomplete row too."""
 
 
@@ -95,12 +141,12 @@ def padded(fit: Fit, values: Vector, gap: float = np.nan) -> Vector:
     return replace(result, columns=values.columns)
 
 
-def r_classes(fit: Fit) -> tuple[str, ...]:
-    if isinstance(fit, PackageFit):
-        return fit.r_classes
-    if fit.model.spec.family:
-        return ("glm", "lm")
-    return ("fixest",) if fit.model.spec.as_fixest else ("lm",)
+def in_r(fit: Fit) -> RFit:
+    return fit if isinstance(fit, RFit) else RFit(fit.model)
+
+
+def convention(fit: Fit) -> Convention:
+    return in_r(fit).convention
 
 
 def is_glm(fit: Fit) -> bool:
@@ -108,19 +154,13 @@ def is_glm(fit: Fit) -> bool:
 
 
 def is_lm(fit: Fit) -> bool:
-    return "lm" in r_classes(fit) and not is_glm(fit)
+    return "lm" in convention(fit).classes and not is_glm(fit)
 
 
 def listed(fit: Fit, complete: bool = True) -> np.ndarray:
     """The design's columns in R's order. Without `complete`, aliased ones are left out."""
-    model = fit.model
-    columns = np.arange(model.design.width)
-    if isinstance(fit, PackageFit):
-        columns = fit.columns
-    elif model.spec.feols and model.result.first_stages:  # fixest puts the instrumented ones first
-        first = int(model.design.intercept)
-        columns[first:] = np.roll(columns[first:], len(model.result.first_stages))
-    return columns if complete else columns[model.result.kept[columns]]
+    columns = in_r(fit).r_columns
+    return columns if complete else columns[fit.model.result.kept[columns]]
 
 
 def names_at(fit: Fit, columns: np.ndarray) -> pd.Index:
@@ -148,10 +188,7 @@ def square(fit: Fit, matrix: np.ndarray, complete: bool = False) -> Vector:
 
 
 def by_row(fit: Fit, values: np.ndarray) -> Vector:
-    """From one value for each row of the sample."""
-    if isinstance(fit, PackageFit):
-        return fit.by_row(values)
-    return padded(fit, on_rows(fit.model.sample, values))
+    return in_r(fit).by_row(values)
 
 
 def by_counted_row(model: Model, values: np.ndarray) -> Vector:
@@ -161,11 +198,11 @@ def by_counted_row(model: Model, values: np.ndarray) -> Vector:
 
 
 def tidy_lines(fit: Fit, level: float = 0.95) -> np.ndarray:
-    return fit.r_tidy(level) if isinstance(fit, PackageFit) else fit.model.tidy(level)
+    return in_r(fit).r_tidy(level)
 
 
 def r_squared(fit: Fit) -> tuple[float, float]:
-    return fit.r_squared() if isinstance(fit, PackageFit) else (fit.r2, fit.adj_r2)
+    return in_r(fit).r_squared()
 
 
 def coefficient_matrix(fit: Fit, lines: np.ndarray, reference: Reference) -> Vector:

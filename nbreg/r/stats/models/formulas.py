@@ -10,7 +10,7 @@ from nbreg.errors import NbregError
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Chain, Name, Node, Prefix
 from nbreg.model.fit import Fit
-from nbreg.r.stats.models.fits import PackageFit
+from nbreg.r.stats.models.fits import in_r
 from nbreg.runtime.context import UNWRITTEN, Context
 from nbreg.runtime.environment import MISSING, Environment, Promise
 from nbreg.runtime.library import function, method
@@ -29,10 +29,8 @@ def formula_of(given: Promise) -> RFormula:
         if isinstance(value, RFormula):
             is_current = value.env.session is given.env.session
             return value if is_current else RFormula(value.node, given.env)
-        if isinstance(value, PackageFit):
-            return RFormula(value.call.arguments[0].value, given.env)
         if isinstance(value, Fit):
-            return RFormula(value.model.spec.formula.node, given.env)
+            return RFormula(in_r(value).r_formula, given.env)
         if is_text(value) and value.size == 1:
             node = parse(str(value.labels().item()))
     if not is_formula(node):

@@ -68,13 +68,7 @@ def _f_statistic(fit: Fit) -> Any:
 
 
 def _coefficient_table(fit: Fit) -> Vector:
-    model = fit.model
-    if isinstance(fit, PackageFit):
-        return fits.coefficient_matrix(fit, fits.tidy_lines(fit), model.reference)
-    # Simulations ask for this in every turn, and it needs no critical value.
-    statistics = model.coef / model.se
-    lines = np.array([model.coef, model.se, statistics, model.reference.two_sided(statistics)])
-    return fits.coefficient_matrix(fit, lines, model.reference)
+    return fits.coefficient_matrix(fit, fits.in_r(fit).r_tests(), fit.model.reference)
 
 
 def _weighted_residuals(fit: Fit) -> Vector:
@@ -154,7 +148,7 @@ _OF_GLM_SUMMARY: Parts = {
 def _parts(thing: Fit | Summary) -> tuple[Fit, Parts, Mapping[str, Any]]:
     """The fit, the parts to be computed from it, and those that its package has ready."""
     if isinstance(thing, Fit):
-        ready = thing.parts() if isinstance(thing, PackageFit) else {}
+        ready = fits.in_r(thing).parts()
         fit = Fit(thing.model) if isinstance(thing, fits.PaddedFit) else thing
         return fit, _OF_GLM if is_glm(thing) else _OF_FIT, ready
     fit = thing.fit if isinstance(thing, PackageSummary) else Fit(thing.model)
@@ -206,7 +200,7 @@ def summary(
 
 @function("summary.lm", "summary.glm")
 def summary_by_full_name(context: Context, object_: Fit) -> Any:
-    if context.name != f"summary.{fits.r_classes(object_)[0]}":
+    if context.name != f"summary.{fits.convention(object_).classes[0]}":
         raise NbregError(f"`{context.name}` is for another kind of fit. Write `summary`.")
     return context.call("summary", object_)
 

@@ -15,7 +15,7 @@ from nbreg.language.syntax import Call, Index, Member, Name, Node
 from nbreg.model import prediction
 from nbreg.model.fit import Fit
 from nbreg.r.stats.models.data_lookup import given_frame
-from nbreg.r.stats.models.fits import is_glm, padded, r_classes, with_reference
+from nbreg.r.stats.models.fits import convention, is_glm, padded, with_reference
 from nbreg.r.stats.models.formulas import without_tilde
 from nbreg.r.stats.models.scope import FrameColumns, Scope, with_outside
 from nbreg.runtime.context import Context
@@ -87,7 +87,7 @@ def predict(
     on_link = type_ != "response"
     data = object_.model.sample.frame if frame is None else frame
     given = _new_weights(context, weights, data)
-    if "lm_robust" in r_classes(object_):  # whose intervals ignore the number of clusters
+    if not convention(object_).predicts_on_clusters:
         object_ = with_reference(object_, Reference(object_.df_resid))
     found = object_.predict(frame, interval, level, given, "link" if on_link else "response")
     values: Vector = by_row(found.to_numpy(), found.index, data.index)

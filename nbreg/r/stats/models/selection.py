@@ -24,7 +24,7 @@ from nbreg.runtime.library import function
 def _plain_result(context: Context, fit: Fit) -> Result:
     spec = fit.model.spec
     has_dispersion = fits.is_glm(fit) and fit.model.result.estimates_dispersion
-    if "lm" not in fits.r_classes(fit) or spec.errors or has_dispersion:
+    if "lm" not in fits.convention(fit).classes or spec.errors or has_dispersion:
         raise NbregError(
             f"nbreg's `{context.name}` takes a plain `lm`, or a binomial or Poisson `glm`. To test"
             " each term, use `Anova(m)`."
