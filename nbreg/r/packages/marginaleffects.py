@@ -14,6 +14,7 @@ from nbreg.errors import NbregError, did_you_mean
 from nbreg.estimate.distributions import NORMAL
 from nbreg.inference import margins as marginal
 from nbreg.model.fit import Fit
+from nbreg.model.fitting import Model
 from nbreg.r.packages.broom import ESTIMATES, frame_of
 from nbreg.r.stats.models import accessors
 from nbreg.r.stats.models.covariances import with_covariance
@@ -69,6 +70,31 @@ def _term(change: marginal.Change) -> str:
     return change.node.names[0] if is_recoded else marginal.plain_name(change.node)
 
 
+def _contrast(change: marginal.Change) -> str:
+    return "dY/dX" if change.level is None else f"{change.level} - {change.baseline}"
+
+
+def _label(change: marginal.Change) -> str:
+    return _term(change) if change.level is None else f"{_term(change)}: {_contrast(change)}"
+
+
+def _of_regressors(model: Model, on_link: bool) -> list[marginal.Change]:
+    """Without those of an offset's variables."""
+    if not model.result.kept.all():
+        raise NbregError("The model has an aliased term. Drop it, or use `margins`.")
+    regressors = {name for variable in model.design.parts for name in variable.names}
+    changes = marginal.Changes(model, on_link=on_link).of_all()
+    return [each for each in changes if regressors & set(each.node.names)]
+
+
+def _chosen(changes: list[marginal.Change], variables: list[str]) -> list[marginal.Change]:
+    known = [_term(change) for change in changes]
+    for name in variables:
+        if name not in known:
+            raise NbregError(f"The model has no variable `{name}`.{did_you_mean(name, known)}")
+    return [each for each in changes if _term(each) in variables]
+
+
 @function("avg_slopes")
 def avg_slopes(
     model: Fit,
@@ -80,27 +106,17 @@ def avg_slopes(
 ) -> RFrame:
     """In the order of the variables' names, and on the normal distribution, as in R."""
     fit = model if vcov is None or to_python(vcov.value) is True else with_covariance(model, vcov)
-    if not fit.model.result.kept.all():
-        raise NbregError("The model has an aliased term. Drop it, or use `margins`.")
-    changes = marginal.Changes(fit.model, on_link=type_ == "link").of_all()
-    regressors = {name for variable in fit.model.design.parts for name in variable.names}
-    changes = [each for each in changes if regressors & set(each.node.names)]  # not an offset's
-    known = [_term(change) for change in changes]
-    for name in variables or ():
-        if name not in known:
-            raise NbregError(f"The model has no variable `{name}`.{did_you_mean(name, known)}")
-    changes = [each for each in changes if variables is None or _term(each) in variables]
+    changes = _of_regressors(fit.model, on_link=type_ == "link")
+    if variables is not None:
+        changes = _chosen(changes, variables)
     changes.sort(key=_term)
     gradients = np.array([change.effect.gradients[0] for change in changes])
     errors = fit.model.covariance.standard_errors(gradients.reshape(-1, fit.model.design.width))
     lines = NORMAL.tidy(np.array([change.value for change in changes]), errors, conf_level)
-    terms = [_term(change) for change in changes]
-    contrasts = ["dY/dX" if c.level is None else f"{c.level} - {c.baseline}" for c in changes]
-    columns = {"term": text(terms), "contrast": text(contrasts)}
+    columns = {"term": text([*map(_term, changes)]), "contrast": text([*map(_contrast, changes)])}
     columns |= dict(zip(ESTIMATES[:4], lines[:4], strict=True))
     columns |= {"s.value": -np.log2(lines[3]), **dict(zip(ESTIMATES[4:], lines[4:], strict=True))}
-    names = [t if c == "dY/dX" else f"{t}: {c}" for t, c in zip(terms, contrasts, strict=True)]
-    table = _table(fit, names, lines, "z", conf_level)
+    table = _table(fit, [*map(_label, changes)], lines, "z", conf_level)
     return frame_of(columns).with_attributes(
         **{"class": ("margins", "data.frame"), "display": table}
     )
