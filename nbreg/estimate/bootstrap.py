@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from nbreg.estimate.regression import Regression
 from nbreg.estimate.result import Result
 from nbreg.estimate.wide import upper_inverse
 from nbreg.progress import tracked
+
+# Given the numbers of units and of draws, how often each draw picks each unit.
+Pick: TypeAlias = Callable[[int, int], np.ndarray]
 
 _BLOCK_CELLS = 2**16  # of the counts, so that a block stays in the processor's cache
 _RUN = 2**16  # units that are drawn together; the draws depend on it
@@ -32,30 +36,29 @@ def _fill_in_runs(counts: np.ndarray, generator: np.random.Generator) -> None:
         counts[start : start + size] = np.bincount(picked, minlength=size)
 
 
-def _counts(units: int, reps: int, seed: int, block: int) -> Iterator[np.ndarray]:
-    """Blocks of draws by units. The draws don't depend on the size of a block."""
+def seeded(seed: int) -> Pick:
+    """The draws don't depend on the size of a block."""
     generator = np.random.default_rng(seed)
-    for start in range(0, reps, block):
-        draws = min(block, reps - start)
+
+    def pick(units: int, size: int) -> np.ndarray:
         if units > _RUN:
-            counts = np.empty((draws, units))
+            counts = np.empty((size, units))
             for draw in counts:
                 _fill_in_runs(draw, generator)
-            yield counts
-            continue
-        picks = generator.integers(units, size=(draws, units), dtype=np.int32).astype(np.intp)
-        picks += units * np.arange(draws)[:, None]
-        yield np.bincount(picks.ravel(), minlength=picks.size).reshape(draws, units).astype(float)
+            return counts
+        picks = generator.integers(units, size=(size, units), dtype=np.int32).astype(np.intp)
+        picks += units * np.arange(size)[:, None]
+        return np.bincount(picks.ravel(), minlength=picks.size).reshape(size, units).astype(float)
+
+    return pick
 
 
-def _refitted(result: Result, counts: np.ndarray) -> np.ndarray:
-    """The change in the coefficients, or NaN if the draw can't estimate the same ones."""
-    failed = np.full(result.rank, np.nan)
+def _if_estimable(result: Result, rows: np.ndarray) -> Result | None:
     try:
-        refit = result.refit(np.repeat(np.arange(result.nobs), counts.astype(np.intp)))
+        refit = result.refit(rows)
     except NbregError:
-        return failed
-    return (refit.coef - result.coef)[result.kept] if (refit.kept == result.kept).all() else failed
+        return None
+    return refit if (refit.kept == result.kept).all() else None
 
 
 def _block_size(result: Result, units: int) -> int:
@@ -66,7 +69,12 @@ def _block_size(result: Result, units: int) -> int:
 
 
 def draws(
-    result: Result, solver: Solver | None, clusters: np.ndarray | None, reps: int, seed: int
+    result: Result,
+    solver: Solver | None,
+    clusters: np.ndarray | None,
+    reps: int,
+    pick: Pick,
+    refit: Callable[[Result, np.ndarray], Result | None] = _if_estimable,
 ) -> Iterator[np.ndarray]:
     """Blocks of changes in the rotated coefficients, NaN for a draw that can't estimate them.
 
@@ -75,11 +83,19 @@ def draws(
     unrotate = upper_inverse(result.bread_root[result.kept])
     units = result.nobs if clusters is None else int(clusters.max()) + 1
     block = _block_size(result, units) if solver else 1
-    blocks = _counts(units, reps, seed, block)
+    blocks = (pick(units, min(block, reps - start)) for start in range(0, reps, block))
     unit = "draws" if block == 1 else ""
     for counts in tracked(blocks, math.ceil(reps / block), unit):
         changes = solver(counts) if solver else np.full((len(counts), result.rank), np.nan)
         for draw in np.flatnonzero(np.isnan(changes[:, 0])):
             by_row = counts[draw] if clusters is None else counts[draw, clusters]
-            changes[draw] = unrotate @ _refitted(result, by_row)
+            again = refit(result, np.repeat(np.arange(result.nobs), by_row.astype(np.intp)))
+            if again is not None:
+                changes[draw] = unrotate @ (again.coef - result.coef)[result.kept]
         yield changes
+
+
+def spread(changes: np.ndarray) -> np.ndarray:
+    """The meat: the covariance of the draws."""
+    centred = changes - changes.mean(axis=0)
+    return np.asarray(centred.T @ centred / (len(changes) - 1))

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,22 +17,37 @@ from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.result import Result
 from nbreg.estimate.wide import (
     WIDE,
-    cross,
     product,
     sandwich,
     solved,
     symmetric_eigen,
     upper_cholesky,
 )
-from nbreg.progress import pulse
 
 # The factor on each squared score, given the leverages (on demand), n and the degrees of freedom.
-HC_SCALES: dict[str, Callable[[Callable[[], np.ndarray], int, int], np.ndarray | float]] = {
+Scale: TypeAlias = Callable[[Callable[[], np.ndarray], int, int], np.ndarray | float]
+
+
+def _discounted(power: Callable[[np.ndarray], np.ndarray]) -> Scale:
+    """Cribari-Neto's 1/(1 - h)^power, where the power follows from h over its mean."""
+
+    def scale(leverage: Callable[[], np.ndarray], n: int, df: int) -> np.ndarray:
+        h = leverage()
+        return np.asarray(1 / (1 - h) ** power(h / h.mean()))
+
+    return scale
+
+
+HC_SCALES: dict[str, Scale] = {
     "HC0": lambda leverage, n, df: 1.0,
     "HC1": lambda leverage, n, df: n / df,
     "HC2": lambda leverage, n, df: 1 / (1 - leverage()),
     "HC3": lambda leverage, n, df: 1 / (1 - leverage()) ** 2,
+    "HC4": _discounted(lambda ratio: np.minimum(4, ratio)),
+    "HC4m": _discounted(lambda ratio: np.minimum(1, ratio) + np.minimum(1.5, ratio)),
+    "HC5": _discounted(lambda ratio: np.minimum(ratio, max(4, 0.7 * ratio.max())) / 2),
 }
+WITHOUT_LEVERAGE = ("HC0", "HC1")
 _SINGULAR = 1e-11
 
 
@@ -178,6 +193,26 @@ def heteroskedastic(result: Result, kind: str) -> Covariance:
     return Covariance(result, meat, result.reference(result.df_resid))
 
 
+def _meat_of(result: Result, squares: np.ndarray | float) -> np.ndarray:
+    columns = result.orthonormal_columns()
+    return np.asarray((columns.T * squares) @ columns)
+
+
+def constant_meat(result: Result) -> np.ndarray:
+    """With every squared score replaced by their sum over the degrees of freedom."""
+    return _meat_of(result, (result.score_factors**2).sum() / result.df_resid)
+
+
+def instrumented_meat(result: Result, kind: str) -> np.ndarray:
+    """For unweighted 2SLS, whose leverages are the diagonal of the matrix that turns y into Xb.
+
+    They may exceed 1, so a squared score's scale may be negative.
+    """
+    leverage = np.vecdot(result.problem.x.times(result.bread_root), result.orthonormal_columns())
+    scales = HC_SCALES[kind](lambda: leverage, result.nobs, result.df_resid)
+    return _meat_of(result, result.score_factors**2 * scales)
+
+
 def _clustered_parameters(result: Result, clusterings: list[np.ndarray]) -> int:
     """The K of (n - 1)/(n - K). As in fixest, effects nested in a clustering don't count."""
     if result.absorber is None:
@@ -208,11 +243,18 @@ def _without_negative_eigenvalues(root: np.ndarray, meat: np.ndarray) -> np.ndar
     return product(half, half.T)
 
 
+def cluster_meat(result: Result, codes: np.ndarray, size: int) -> np.ndarray:
+    """The sum of the outer products of each cluster's total score, with no correction."""
+    solution = result.solution
+    sums = solution.x.group_sums(codes, size, result.score_factors)
+    totals = product(solution.factors.root.T, sums)
+    return product(totals, totals.T)
+
+
 def clustered(
     result: Result, clusterings: list[np.ndarray], rule: TwoWayRule = PLAIN_TWO_WAY
 ) -> Covariance:
     """One or two ways. Two ways add their meats and subtract that of their intersection."""
-    solution = result.solution
     sizes = [int(codes.max()) + 1 for codes in clusterings]
     signed = [(codes, size, 1) for codes, size in zip(clusterings, sizes, strict=True)]
     for (first, _, _), (second, size, _) in combinations(signed, 2):
@@ -221,10 +263,8 @@ def clustered(
 
     meat = np.zeros((result.rank, result.rank))
     for codes, size, sign in signed:
-        sums = solution.x.group_sums(codes, size, result.score_factors)
-        totals = product(solution.factors.root.T, sums)
         groups = min(sizes) if rule.fewest_clusters else size
-        meat += sign * groups / (groups - 1) * product(totals, totals.T)
+        meat += sign * groups / (groups - 1) * cluster_meat(result, codes, size)
     meat *= cluster_correction(result, clusterings)
 
     notes: tuple[str, ...] = ()
@@ -234,19 +274,3 @@ def clustered(
             meat = repaired
             notes = ("The two-way covariance had negative eigenvalues, which were set to zero.",)
     return Covariance(result, meat, result.reference(min(sizes) - 1), tuple(sizes), notes)
-
-
-def bartlett_meat(scores: np.ndarray, lag: int) -> np.ndarray:
-    """Σ (1 - |s - t|/(lag + 1)) score_s score_t' over pairs of rows at most `lag` apart.
-
-    That weight counts the windows of lag + 1 rows that hold both, so moving sums give it.
-    """
-    n = len(scores)
-    running = np.cumsum(scores, axis=0)
-    pulse()
-    windows = [
-        running[: lag + 1],
-        running[lag + 1 :] - running[: n - lag - 1],
-        running[-1] - running[n - lag - 1 : -1],
-    ]
-    return np.asarray(sum(cross(sums, sums) for sums in windows) / (lag + 1))

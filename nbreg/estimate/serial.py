@@ -1,4 +1,4 @@
-"""Autocorrelations, and the long-run covariance of scores that Newey-West errors are made of."""
+"""Autocorrelations, and the long-run covariance of scores: its kernels and their bandwidths."""
 
 from __future__ import annotations
 
@@ -9,12 +9,13 @@ from typing import TypeAlias
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.estimate.covariance import bartlett_meat
+from nbreg.estimate.result import Result
 from nbreg.estimate.wide import announce, cross, product, solved
-from nbreg.progress import tracked
+from nbreg.progress import pulse, tracked
 
 # Given k, each row's row k periods earlier, or -1. None means one series in order, with no gaps.
 Earlier: TypeAlias = Callable[[int], np.ndarray] | None
+_SMALLEST_WEIGHT = 1e-7
 
 
 def lagged(values: np.ndarray, steps: int, earlier: Earlier) -> np.ndarray:
@@ -61,10 +62,26 @@ def usual_lags(rows: int) -> int:
     return min(rows - 1, math.floor(10 * math.log10(rows)))
 
 
+def _bartlett_meat(scores: np.ndarray, lag: int) -> np.ndarray:
+    """Σ (1 - |s - t|/(lag + 1)) score_s score_t' over pairs of rows at most `lag` apart.
+
+    That weight counts the windows of lag + 1 rows that hold both, so moving sums give it.
+    """
+    n = len(scores)
+    running = np.cumsum(scores, axis=0)
+    pulse()
+    windows = [
+        running[: lag + 1],
+        running[lag + 1 :] - running[: n - lag - 1],
+        running[-1] - running[n - lag - 1 : -1],
+    ]
+    return np.asarray(sum(cross(sums, sums) for sums in windows) / (lag + 1))
+
+
 def long_run_meat(scores: np.ndarray, lag: int, earlier: Earlier = None) -> np.ndarray:
     """Σ (1 - |s - t|/(lag + 1)) score_s score_t' over pairs of rows at most `lag` periods apart."""
     if earlier is None and lag < len(scores):
-        return bartlett_meat(scores, lag)
+        return _bartlett_meat(scores, lag)
     return kernel_meat(scores, 1 - np.arange(min(lag, len(scores)) + 1) / (lag + 1), earlier)
 
 
@@ -106,3 +123,27 @@ def bandwidth(series: np.ndarray, earlier: Earlier, after_prewhitening: bool) ->
     spectrum = products[0] + 2 * products[1:].sum()
     curvature = 2 * np.arange(pilot_lags + 1) @ products
     return float(1.1447 * (n * (curvature / spectrum) ** 2) ** (1 / 3)) if spectrum else 0.0
+
+
+def _andrews_bandwidth(scores: np.ndarray) -> float:
+    """For the quadratic spectral kernel, from an AR(1) for each column (Andrews, 1991)."""
+    before = scores[:-1] - scores[:-1].mean(axis=0)
+    now = scores[1:] - scores[1:].mean(axis=0)
+    rho = (before * now).sum(axis=0) / (before**2).sum(axis=0)
+    variance = ((now - rho * before) ** 2).mean(axis=0)
+    curvature = (4 * rho**2 * variance**2 / (1 - rho) ** 8).sum()
+    return float(1.3221 * (len(scores) * curvature / (variance**2 / (1 - rho) ** 4).sum()) ** 0.2)
+
+
+def _quadratic_spectral(rows: int, bandwidth: float) -> np.ndarray:
+    """The weights of lags 0, 1, 2 and so on, as far as they matter."""
+    angle = 6 * math.pi / 5 * np.arange(1, rows) / bandwidth
+    weights = np.append(1, 3 / angle**2 * (np.sin(angle) / angle - np.cos(angle)))
+    return weights[: np.flatnonzero(np.abs(weights) > _SMALLEST_WEIGHT)[-1] + 1]
+
+
+def andrews_weights(result: Result, scores: np.ndarray) -> np.ndarray:
+    """For rotated scores. The bandwidth is chosen from those of the slopes."""
+    unrotated = scores @ np.linalg.inv(result.bread_root[result.kept])
+    slopes = unrotated[:, 1:] if result.has_constant and result.rank > 1 else unrotated
+    return _quadratic_spectral(len(scores), _andrews_bandwidth(slopes))

@@ -9,7 +9,7 @@ import numpy as np
 from nbreg.design.sample import Sample
 from nbreg.errors import NbregError, count
 from nbreg.estimate.batched_draws import Solver, batch_solver, reweighting
-from nbreg.estimate.bootstrap import draws
+from nbreg.estimate.bootstrap import draws, seeded, spread
 from nbreg.estimate.covariance import Covariance
 from nbreg.estimate.gls import Whitened
 from nbreg.estimate.groups import is_nested
@@ -71,8 +71,6 @@ class Bootstrap(Vcov):
             self.reps * result.nobs, MOST_ROWS_DRAWN, "rows to draw", "Use fewer draws."
         )
         changes = self._estimable_draws(result, codes)
-        changes -= changes.mean(axis=0)
-        meat = changes.T @ changes / (len(changes) - 1)
         notes = []
         if len(changes) < self.reps:
             notes.append(
@@ -86,13 +84,13 @@ class Bootstrap(Vcov):
             )
         sizes = () if codes is None else (int(codes.max()) + 1,)
         df = sizes[0] - 1 if sizes else result.df_resid
-        return Covariance(result, meat, result.reference(df), sizes, tuple(notes))
+        return Covariance(result, spread(changes), result.reference(df), sizes, tuple(notes))
 
     def _estimable_draws(self, result: Result, codes: np.ndarray | None) -> np.ndarray:
         blocks = []
         tried = 0
         estimable = 0
-        for block in draws(result, _solver(result, codes), codes, self.reps, self.seed):
+        for block in draws(result, _solver(result, codes), codes, self.reps, seeded(self.seed)):
             blocks.append(block[~np.isnan(block[:, 0])])
             tried += len(block)
             estimable += len(blocks[-1])

@@ -11,7 +11,7 @@ import numpy as np
 from nbreg.design.sample import Sample
 from nbreg.errors import NbregError, count, listing, row_name
 from nbreg.estimate import covariance
-from nbreg.estimate.covariance import Covariance, TwoWayRule
+from nbreg.estimate.covariance import PLAIN_TWO_WAY, WITHOUT_LEVERAGE, Covariance, TwoWayRule
 from nbreg.estimate.distributions import Reference
 from nbreg.estimate.result import Feature, Result
 from nbreg.language import limits
@@ -110,7 +110,7 @@ class Classical(Vcov):
         return f"vcov({fit})"
 
 
-_NEED_LEVERAGE = ("HC2", "HC3")
+CORRECTIONS = ("HC0", "HC1", "HC2", "HC3")  # those of `HC_SCALES` that `vcov` can name
 
 
 @dataclass(frozen=True)
@@ -121,14 +121,14 @@ class Robust(Vcov):
 
     usage = '"HC0" to "HC3"'
     menu = tuple(
-        Choice(kind, f"robust ({kind})", "leverage" if kind in _NEED_LEVERAGE else None)
-        for kind in covariance.HC_SCALES
+        Choice(kind, f"robust ({kind})", None if kind in WITHOUT_LEVERAGE else "leverage")
+        for kind in CORRECTIONS
     )
 
     @classmethod
     def parse(cls, node: Node) -> Vcov | None:
         word = "HC1" if _word(node) in ("hetero", "robust") else _word(node).upper()
-        return cls(word) if word in covariance.HC_SCALES else None
+        return cls(word) if word in CORRECTIONS else None
 
     @property
     def kind(self) -> str:
@@ -143,7 +143,7 @@ class Robust(Vcov):
         return f"robust ({self.correction})"
 
     def compute(self, result: Result, sample: Sample) -> Covariance:
-        if self.correction in _NEED_LEVERAGE:
+        if self.correction not in WITHOUT_LEVERAGE:
             self._check_leverage(result, sample)
         return covariance.heteroskedastic(result, self.correction)
 
@@ -204,7 +204,7 @@ def cluster_codes(cluster: Node, sample: Sample) -> np.ndarray:
 @dataclass(frozen=True)
 class Clustered(Vcov):
     ways: tuple[Node, ...]
-    rule: TwoWayRule = field(default=covariance.PLAIN_TWO_WAY, kw_only=True)
+    rule: TwoWayRule = field(default=PLAIN_TWO_WAY, kw_only=True)
 
     usage = "`~g` or `~g + h` for clusters"
     menu = (Choice("cluster", "clustered"),)  # the menu then asks for the variables

@@ -118,9 +118,10 @@ def test_refusal_names_the_cause(options, cause):
 
 def test_on_many_rows_each_draw_has_as_many_and_favours_none():
     units = 150_000
-    counts = np.concatenate(list(bootstrap._counts(units, 6, SEED, 4)))
+    counts = bootstrap.seeded(SEED)(units, 6)
     assert (counts.sum(axis=1) == units).all()
-    assert (counts == np.concatenate(list(bootstrap._counts(units, 6, SEED, 1)))).all()
+    pick = bootstrap.seeded(SEED)
+    assert (counts == np.concatenate([pick(units, size) for size in (1, 4, 1)])).all()
     for part in np.array_split(counts, 10, axis=1):  # nearly Poisson, with mean 1
         assert [part.mean(), part.var()] == pytest.approx([1, 1], abs=0.03)
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from nbreg.design.sample import Sample
 from nbreg.errors import NbregError
-from nbreg.estimate import covariance
-from nbreg.estimate.covariance import Covariance
+from nbreg.estimate.cluster_leverage import cr2_meat, satterthwaite
+from nbreg.estimate.covariance import Covariance, cluster_meat
 from nbreg.estimate.distributions import Reference
 from nbreg.estimate.result import Result
 from nbreg.language.syntax import NULL, Node
@@ -32,37 +32,6 @@ from nbreg.runtime.library import function, method
 from nbreg.runtime.values import Vector
 
 ErrorType = Literal["HC0", "HC1", "HC2", "HC3", "stata", "classical", "CR0", "CR2"]
-_SINGULAR = 1e-12
-
-
-def _adjusted_clusters(result: Result, codes: np.ndarray) -> list[tuple[np.ndarray, ...]]:
-    """For each cluster: its orthonormal columns Q, (I - QQ')^(-1/2) Q, and its residuals."""
-    order = np.argsort(codes, kind="stable")
-    ends = np.cumsum(np.bincount(codes))[:-1]
-    blocks: list[tuple[np.ndarray, ...]] = []
-    pieces = (np.split(each[order], ends) for each in (result.orthonormal_columns(), result.resid))
-    for columns, resid in zip(*pieces, strict=True):
-        # (I - QQ')^(-1/2) Q = Q (I - Q'Q)^(-1/2), whose matrix is small.
-        shares, vectors = np.linalg.eigh(np.eye(result.rank) - columns.T @ columns)
-        roots = np.where(shares > _SINGULAR, shares, np.inf) ** -0.5
-        blocks.append((columns, columns @ (vectors * roots) @ vectors.T, resid))
-    return blocks
-
-
-def _satterthwaite(result: Result, codes: np.ndarray) -> np.ndarray:
-    """Bell and McCaffrey's degrees of freedom for each coefficient: (tr G)²/tr G²."""
-    blocks = _adjusted_clusters(result, codes)
-    df = np.full(len(result.kept), np.nan)
-    for at in np.flatnonzero(result.kept):
-        weights = [(columns, adjusted @ result.bread_root[at]) for columns, adjusted, _ in blocks]
-        # G = diag(lengths) - projections projections'
-        lengths = np.array([each @ each for _, each in weights])
-        projections = np.array([columns.T @ each for columns, each in weights])
-        projected = np.vecdot(projections, projections)
-        inner = projections.T @ projections
-        squares = lengths @ lengths - 2 * lengths @ projected + np.vdot(inner, inner)
-        df[at] = (lengths.sum() - projected.sum()) ** 2 / squares
-    return df
 
 
 @dataclass(frozen=True)
@@ -75,18 +44,14 @@ class EstimatrClusters(Clustered):
 
     def compute(self, result: Result, sample: Sample) -> Covariance:
         codes = cluster_codes(self.ways[0], sample)
-        plain = covariance.clustered(result, [codes])
+        groups = int(codes.max()) + 1
         if self.correction == "CR2":
-            totals = np.array(
-                [resid @ each for _, each, resid in _adjusted_clusters(result, codes)]
-            )
-            return replace(plain, meat=totals.T @ totals)
-        totals = np.zeros((codes.max() + 1, result.rank))
-        np.add.at(totals, codes, result.orthonormal_columns() * result.score_factors[:, None])
-        meat = totals.T @ totals
+            meat = cr2_meat(result, codes)
+        else:
+            meat = cluster_meat(result, codes, groups)
         if self.correction == "stata":  # which counts every absorbed level
-            meat *= len(totals) / (len(totals) - 1) * (result.nobs - 1) / result.df_resid
-        return replace(plain, meat=meat)
+            meat *= groups / (groups - 1) * (result.nobs - 1) / result.df_resid
+        return Covariance(result, meat, result.reference(groups - 1), (groups,))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,7 +63,7 @@ class RobustFit(PackageFit):
         """Of each coefficient's t."""
         model, vcov = self.model, self.model.spec.vcov
         if isinstance(vcov, EstimatrClusters) and vcov.correction == "CR2":
-            return _satterthwaite(model.result, model.sample.codes(vcov.ways[0]))
+            return satterthwaite(model.result, model.sample.codes(vcov.ways[0]))
         return np.full(model.design.width, model.reference.df, dtype=float)
 
     def r_tidy(self, level: float) -> np.ndarray:

@@ -23,7 +23,7 @@ from nbreg.model.fitting import Model
 from nbreg.model.gls import Random
 from nbreg.model.newey_west import NeweyWest
 from nbreg.model.schemes import scheme_of
-from nbreg.model.vcov import Classical, Clustered, Given, Robust, Vcov
+from nbreg.model.vcov import CORRECTIONS, Classical, Clustered, Given, Robust, Vcov
 from nbreg.r.session import ScriptSession
 from nbreg.runtime.environment import Columns, Environment
 from nbreg.runtime.frames import RFrame
@@ -97,7 +97,7 @@ def _covariance_kind(model: Model) -> Vcov:
     """A bare matrix, as `coeftest` gets from `vcovHC`, is known by the errors that it gives."""
     if not isinstance(model.spec.vcov, Given):
         return model.spec.vcov
-    for correction in HC_SCALES:
+    for correction in CORRECTIONS:
         if np.allclose(model.with_vcov(Robust(correction)).se, model.se, rtol=1e-10, atol=0):
             return Robust(correction)
     raise NotBatched

@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.estimate.covariance import HC_SCALES
 from nbreg.estimate.distributions import normal_below
+from nbreg.estimate.panels import robust_meat
 from nbreg.inference import panels
 from nbreg.model.fit import Fit
 from nbreg.model.testing import Claim, Test
@@ -25,10 +25,6 @@ from nbreg.runtime.values import Vector
 _EFFECTS_CLAIM = ("there are no effects of units or times", "there are such effects")
 
 
-def _group_totals(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.bincount(codes, column) for column in values.T])
-
-
 @method("vcovHC", PanelFit)
 def vcov_hc(
     x: PanelFit,
@@ -37,26 +33,11 @@ def vcov_hc(
     cluster: Literal["group", "time"] = "group",
 ) -> Vector:
     """By default it clusters by unit, with no small-sample correction."""
-    result = x.model.result
     if x.estimator == "between" or x.model.sample.weights is not None:
         raise NbregError("As in plm, `vcovHC` takes no between model and no weighted one.")
     rows = panel_of(x.model.sample)
     codes = rows.groups("individual" if cluster == "group" else "time").codes
-    columns = result.orthonormal_columns()
-    if type_ == "sss":  # Stata's
-        groups = codes.max() + 1
-        scale: Any = (result.nobs - 1) / (result.nobs - result.rank) * groups / (groups - 1)
-    else:  # plm counts no absorbed effect, in the leverages or in the degrees of freedom
-        scale = HC_SCALES[type_](
-            lambda: np.vecdot(columns, columns), result.nobs, result.nobs - result.rank
-        )
-    resid = result.working_resid * np.sqrt(scale)
-    if method == "white2":  # one variance for each group
-        resid = np.sqrt(np.bincount(codes, resid**2) / np.bincount(codes))[codes]
-    scores = columns * resid[:, None]
-    if method == "arellano":
-        scores = _group_totals(scores, codes)
-    return from_meat(x, scores.T @ scores)
+    return from_meat(x, robust_meat(x.model.result, codes, method, type_))
 
 
 @method("fixef", PanelFit)

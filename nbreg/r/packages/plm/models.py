@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -14,6 +13,7 @@ from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
 from nbreg.errors import NbregError
 from nbreg.estimate.distributions import NORMAL
+from nbreg.estimate.panels import first_differences, group_means, within_response
 from nbreg.estimate.random_effects import RandomEffects
 from nbreg.language.syntax import Name, Node, Number, joined, substituted
 from nbreg.model.fit import Fit
@@ -98,15 +98,7 @@ class PanelFit(PackageFit):
         result = self.model.result
         if isinstance(result, RandomEffects):
             return result.transformed.problem.y
-        if self.estimator != "within":
-            return self.model.y
-        rotated = np.linalg.solve(result.bread_root[result.kept], result.coef[result.kept])
-        fitted = result.orthonormal_columns() @ rotated
-        # With instruments those columns are predicted ones, and the stages' residuals are the rest.
-        slopes = result.coef[len(result.coef) - len(result.first_stages) :]
-        for slope, stage in zip(slopes, result.first_stages, strict=True):
-            fitted += slope * stage.resid
-        return np.asarray(fitted + result.resid)
+        return within_response(result) if self.estimator == "within" else self.model.y
 
     def r_fitted(self) -> np.ndarray:
         return np.asarray(self.transformed_y - self.r_residuals())
@@ -125,23 +117,6 @@ class PanelFit(PackageFit):
         return replace(table, notes=[*table.notes, f"{self.heading}. {self.panel}."])
 
 
-def _differences(values: np.ndarray, panel: Panel) -> tuple[np.ndarray, pd.Index]:
-    """Between each row and the one before it in its unit, however long ago that was."""
-    later = np.flatnonzero(np.diff(panel.groups("individual").codes) == 0) + 1
-    if not len(later):
-        raise NbregError("No unit has two complete rows, so there are no differences.")
-    return values[later] - values[later - 1], panel.index[later]
-
-
-def _group_means(effect: str) -> Callable[[np.ndarray, Panel], tuple[np.ndarray, pd.Index]]:
-    def means(values: np.ndarray, panel: Panel) -> tuple[np.ndarray, pd.Index]:
-        groups = panel.groups(effect)
-        averaged = pd.DataFrame(values).groupby(groups.codes).mean().to_numpy()
-        return averaged, pd.Index(groups.levels, dtype=object)
-
-    return means
-
-
 def _on_transformed_rows(pooled: Model, estimator: str, effect: str) -> Model:
     """Least squares again, on the differences or the means of the pooled model's columns."""
     problem, design = pooled.result.problem, pooled.design
@@ -149,8 +124,14 @@ def _on_transformed_rows(pooled: Model, estimator: str, effect: str) -> Model:
     blocks = [problem.y[:, None], problem.x.dense()[:, first:]]
     if problem.instruments is not None:
         blocks.append(problem.instruments.dense())
-    transform = _differences if estimator == "fd" else _group_means(effect)
-    values, index = transform(np.hstack(blocks), panel_of(pooled.sample))
+    panel = panel_of(pooled.sample)
+    groups = panel.groups(effect)
+    if estimator == "fd":
+        values, later = first_differences(np.hstack(blocks), groups.codes)
+        index: pd.Index = panel.index[later]
+    else:
+        values = group_means(np.hstack(blocks), groups.codes)
+        index = pd.Index(groups.levels, dtype=object)
 
     names = [pooled.spec.formula.response.text, *design.names[first:]]
     instruments = [f"instrument {at + 1}" for at in range(values.shape[1] - len(names))]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
@@ -31,15 +30,6 @@ from nbreg.runtime.values import Value, Vector
 
 Correction = Literal["HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5"]
 
-# The power of 1 - h that divides each squared residual, given h and h over its mean.
-_LEVERAGE_POWERS: dict[str, Callable[[np.ndarray], np.ndarray | float]] = {
-    "HC2": lambda relative: 1.0,
-    "HC3": lambda relative: 2.0,
-    "HC4": lambda relative: np.minimum(4, relative),
-    "HC4m": lambda relative: np.minimum(1, relative) + np.minimum(1.5, relative),
-    "HC5": lambda relative: np.minimum(relative, max(4, 0.7 * relative.max())) / 2,
-}
-
 
 def for_sandwich(context: Context, fit: Fit) -> Result:
     if not fits.convention(fit).takes_sandwich:
@@ -61,30 +51,15 @@ def from_meat(fit: Fit, meat: np.ndarray) -> Vector:
     return fits.square(fit, root @ meat @ root.T)
 
 
-def _leverage(fit: Fit) -> np.ndarray:
-    """With instruments, AER takes the diagonal of the matrix that turns y into Xb."""
-    result = fit.model.result
-    if not result.first_stages:
-        Robust("HC3").compute(result, fit.model.sample)  # refuses leverage 1
-        return result.leverage
-    if result.problem.weights is not None:
-        raise NbregError('A weighted `ivreg` has no leverages. Write `type = "HC1"`.')
-    rotated = result.problem.x.times(result.bread_root)
-    return np.asarray(np.vecdot(rotated, result.orthonormal_columns()))
-
-
 def heteroskedastic(fit: Fit, kind: str) -> Vector:
     result = fit.model.result
-    if kind in ("HC0", "HC1") or (kind in covariance.HC_SCALES and not result.first_stages):
-        return fits.square(fit, Robust(kind).compute(result, fit.model.sample).matrix)
-    squares = result.score_factors**2
     if kind == "const":
-        squares = np.full(result.nobs, squares.sum() / result.df_resid)
-    else:
-        leverage = _leverage(fit)
-        squares /= (1 - leverage) ** _LEVERAGE_POWERS[kind](leverage / leverage.mean())
-    columns = result.orthonormal_columns()
-    return from_meat(fit, (columns.T * squares) @ columns)
+        return from_meat(fit, covariance.constant_meat(result))
+    if kind in covariance.WITHOUT_LEVERAGE or not result.first_stages:
+        return fits.square(fit, Robust(kind).compute(result, fit.model.sample).matrix)
+    if result.problem.weights is not None:
+        raise NbregError('A weighted `ivreg` has no leverages. Write `type = "HC1"`.')
+    return from_meat(fit, covariance.instrumented_meat(result, kind))
 
 
 @function("vcovHC")
