@@ -64,6 +64,11 @@ CASES = [
     LINEAR + "coeftest(m, unname(vcovHC(m)))",
     LINEAR + "Anova(m, white.adjust = TRUE)",
     LINEAR + "lrtest(small, m)",
+    # One row has so much leverage that each of the caps on the power of 1 - h binds.
+    *(
+        f"d$x[1] <- 10 * max(d$x); vcovHC(lm(y ~ x, d), '{kind}')"
+        for kind in ["HC4", "HC4m", "HC5"]
+    ),
     LINEAR + "head(cbind(dffits(m), dfbetas(m)[, 2], dfbeta(m)[, 3]))",
     LINEAR + "linearHypothesis(m, c(0, 1, -1, 0, 0, 0, 0, 0), rhs = 0.5)",
     LINEAR + "bptest(m, ~ z + k, data = d, studentize = FALSE)$p.value",

@@ -210,6 +210,8 @@ REFUSED = {
     "lm_robust(wage ~ educ, wage1, clusters = numdep, weights = exper)": "stata",
     "pdata.frame(wagepan, c('nr', 'educ'))": "several rows",
     PANEL + "plm(lwage ~ union, p, weights = hours)": "feols",
+    PANEL + "plm(lwage ~ union, p, model = 'fd', vcov = ~nr)": "coeftest(m, vcovHC)",
+    PANEL + "plm(lwage ~ union, p, model = 'between', vcov = ~nr)": "coeftest(m, vcovHC)",
     PANEL + "bptest(plm(lwage ~ union, p, model = 'fd'))": "pooled",
     "dynlm(lwage ~ L(lwage), wagepan)": "cross units",
     "s <- ts(phillips); predict(dynlm(inf ~ L(inf), s), s)": "needs the earlier periods",
