@@ -87,7 +87,7 @@ def draws(
     unit = "draws" if block == 1 else ""
     for counts in tracked(blocks, math.ceil(reps / block), unit):
         changes = solver(counts) if solver else np.full((len(counts), result.rank), np.nan)
-        for draw in np.flatnonzero(np.isnan(changes[:, 0])):
+        for draw in np.flatnonzero(np.isnan(changes[:, :1])):
             by_row = counts[draw] if clusters is None else counts[draw, clusters]
             again = refit(result, np.repeat(np.arange(result.nobs), by_row.astype(np.intp)))
             if again is not None:

@@ -230,3 +230,7 @@ def test_a_refusal_names_its_cause(script):
     with pytest.raises(nbreg.NbregError) as caught:
         shown(script)
     assert REFUSED[script] in caught.value.message
+
+
+def test_the_bootstrap_of_no_coefficients_is_an_empty_matrix(session):
+    assert np.shape(session.value("vcovBS(lm(wage ~ 0, wage1), R = 5)")) == (0, 0)
