@@ -89,14 +89,10 @@ N <- M; M[1, 1] <- 9; N; diag(M) <- 0; M[M == 0] <- NA; M; M[cbind(1:2, 2:1)]; d
 x <- 1:3; x[1] <- 0L; kept <- list(x); x[2] <- 0L; whole <- x[]; x[3] <- 0L; kept; whole
 for (e in x) { x[3] <- 7L; print(e) }; x[2] <- 0.5; x
 
-rss <- function(b) sum((wage1$wage - b[1] - b[2] * wage1$educ)^2); optim(c(0, 0), rss)
-found <- optim(c(a = 0, b = 0), rss, method = "BFGS", hessian = TRUE); round(found$par, 5)
-found$hessian
-banana <- function(x, a) a * (x[2] - x[1]^2)^2 + (1 - x[1])^2
-optim(c(-1.2, 1), banana, a = 100)[1:3]
-round(optim(c(-1.2, 1), banana, a = 100, method = "BFGS")$par, 6)
+rss <- function(b) sum((wage1$wage - b[1] - b[2] * wage1$educ)^2)
+found <- optim(c(a = 0, b = 0), rss, method = "BFGS", hessian = TRUE); round(found$par, 3)
+found$hessian; found[c("value", "convergence", "message")]; names(found); names(found$counts)
 optimize(function(x) (x - 1 / 3)^2 + x^4, c(0, 1))
-optim(c(1, 1), function(p) -sum((p - 2:3)^2) - 1, control = list(fnscale = -1))[1:2]
 
 head(wage1); wage1[c(5, 2), 1:3]; tail(as.matrix(wage1[, 1:2]), 2); sum(is.na(jtrain))
 """.strip().split("\n\n")

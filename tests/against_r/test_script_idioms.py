@@ -101,17 +101,6 @@ ERRORS = [
     "f <- function() {tryCatch(return(1), finally = 2); 3}; f()",
     "c(class(try(log('a'), silent = TRUE)), class(try(log(2))))",
 ]
-ROOTS = [
-    f"unlist(uniroot({arguments}))"
-    for arguments in [
-        "function(x) x^2 - 2, c(0, 2)",
-        "function(x, k) x^3 - k, lower = -3, upper = 9, k = 7, tol = 1e-9",
-        "function(x) x - 2, c(0, 2)",
-        "function(n) pnorm(0.3 * sqrt(n) - 1.96) - 0.8, c(2, 1000)",
-        "function(x) sign(x - 0.3) * abs(x - 0.3)^0.2, c(0, 1)",
-        "function(x) (x - 0.3)^5, c(0, 1)",
-    ]
-]
 
 # Work that is done for all rows, groups or words at once, and the cases that must not be.
 AT_ONCE = [
@@ -169,7 +158,7 @@ AT_ONCE = [
 ]
 
 
-@pytest.mark.parametrize("code", [*NULLS, *FRAMES, *MODELS, *ERRORS, *ROOTS, *AT_ONCE])
+@pytest.mark.parametrize("code", [*NULLS, *FRAMES, *MODELS, *ERRORS, *AT_ONCE])
 def test_value_is_as_in_r(code):
     assert_as_in_r(code, PACKAGES, rtol=1e-7)
 

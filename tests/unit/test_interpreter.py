@@ -192,7 +192,6 @@ def test_magrittrs_dot():
         ("d <- read.csv('my data.csv')", r'pd.read_csv\("my data.csv"\)'),
         ("read.dta('http://example.org/WAGE1.DTA')", "bundled `wage1`"),
         ("options(contrasts = c('contr.sum', 'contr.poly'))", "contrasts"),
-        ("optim(0, function(b) b^2, lower = 1)", "`lower`"),
         ("optim(c(0, 0), function(b) b^2)", "one number"),
         (
             "a <- read.csv('a.csv', sep = ';', dec = ',', na.strings = c('.', ''))",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.model.fit import Fit
 from nbreg.r.packages.nbreg import call_own
-from nbreg.r.stats import minimisers, roots
+from nbreg.r.stats.searches import Search, differences, require_finite, sizes
 from nbreg.runtime.context import Callback, Context
 from nbreg.runtime.convert import as_atomic, matrix, named, named_list
 from nbreg.runtime.environment import Promise
@@ -19,8 +19,12 @@ from nbreg.runtime.objects import RList
 from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import names_of
 
-_RELATIVE_TOLERANCE = float(np.finfo(float).eps) ** 0.5
-_CONTROLS = ("fnscale", "maxit", "reltol", "ndeps", "trace", "REPORT")
+_EPSILON = float(np.finfo(float).eps)
+# R stops at about 1e-8. Going further leaves R's own error as the only difference from it.
+_TIGHT = 1e-12
+_MOST_STEPS = 5000
+_HESSIAN_STEP = 1e-3  # the default `ndeps` of ?optim
+_CONTROLS = ("fnscale", "parscale", "ndeps", "maxit", "reltol", "factr", "trace", "REPORT")
 
 
 @method("optim", Fit)
@@ -34,7 +38,7 @@ def _one_number(result: object) -> float:
     return float(result.floats.item())
 
 
-def _settings(control: RList | None) -> dict[str, Any]:
+def _settings(control: RList | None) -> dict[str, np.ndarray]:
     names = [] if control is None else control.names or [""] * len(control)
     for name in names:
         if name not in _CONTROLS:
@@ -44,14 +48,85 @@ def _settings(control: RList | None) -> dict[str, Any]:
     return {name: as_atomic(control.get(name)).data.astype(float) for name in names if control}
 
 
-def _central_differences(
-    f: Callable[[np.ndarray], Any], at: np.ndarray, steps: np.ndarray
-) -> np.ndarray:
-    shifts = np.diag(steps)
-    slopes = np.array([(f(at + shift) - f(at - shift)) / (2 * shift.sum()) for shift in shifts])
-    if not np.isfinite(slopes).all():
-        raise NbregError("The function is not finite near this point. Start from other values.")
-    return slopes
+@dataclass(frozen=True)
+class _Control:
+    fnscale: float
+    parscale: np.ndarray
+    ndeps: np.ndarray | None
+    maxit: int
+    reltol: float
+
+    @classmethod
+    def of(cls, control: RList | None, parameters: int) -> _Control:
+        given = _settings(control)
+
+        def setting(name: str, default: float, size: int = 1) -> np.ndarray:
+            values = np.ravel(given.get(name, default))
+            if len(values) not in (1, size) or not np.isfinite(values).all():
+                wanted = "one number" if size == 1 else "a number for each parameter"
+                raise NbregError(f"The control `{name}` must be {wanted}.")
+            if name in ("fnscale", "parscale", "ndeps") and not values.all():
+                raise NbregError(f"The control `{name}` can't be 0.")
+            return np.resize(values, size)
+
+        return cls(
+            setting("fnscale", 1).item(),
+            np.abs(setting("parscale", 1, parameters)),
+            np.abs(setting("ndeps", 0, parameters)) if "ndeps" in given else None,
+            int(setting("maxit", _MOST_STEPS).item()),
+            abs(setting("reltol", setting("factr", _TIGHT / _EPSILON).item() * _EPSILON).item()),
+        )
+
+
+def _box(lower: np.ndarray | None, upper: np.ndarray | None, parameters: int) -> np.ndarray:
+    """A row of lower bounds and a row of upper bounds."""
+    sides = (-np.inf if lower is None else lower, np.inf if upper is None else upper)
+    box = np.array([np.resize(side, parameters) for side in sides], dtype=float)
+    if not (box[0] <= box[1]).all():
+        raise NbregError("Each of `lower` must be a number no greater than its `upper`.")
+    return box
+
+
+@dataclass(frozen=True)
+class _Problem:
+    """The script's functions as the search sees them: fn / fnscale, of par / parscale."""
+
+    fn: Callback
+    gr: Callback | None
+    dots: tuple[Promise, ...]
+    par: Vector
+    control: _Control
+
+    def parameters(self, point: np.ndarray) -> Vector:
+        names = self.par.names if self.par.values.ndim == 1 else None
+        return Vector(point * self.control.parscale, names=names)
+
+    def objective(self, point: np.ndarray) -> float:
+        return _one_number(self.fn(self.parameters(point), *self.dots)) / self.control.fnscale
+
+    def gradient(self, point: np.ndarray, box: np.ndarray) -> np.ndarray:
+        """The default step balances the error of the difference against that of rounding."""
+        ndeps = self.control.ndeps
+        steps = _EPSILON ** (1 / 3) * sizes(point) if ndeps is None else ndeps
+        return self._slopes(point, steps, *box)
+
+    def _slopes(self, point: np.ndarray, steps: np.ndarray, *bounds: np.ndarray) -> np.ndarray:
+        if self.gr is None:
+            return differences(self.objective, point, steps, *bounds)
+        slopes = self.gr(self.parameters(point), *self.dots)
+        if not isinstance(slopes, Vector) or slopes.size != len(point):
+            raise NbregError("`gr` must give one number for each parameter.")
+        return np.asarray(slopes.floats.ravel() * self.control.parscale / self.control.fnscale)
+
+    def hessian(self, point: np.ndarray) -> Any:
+        scales = self.control.parscale
+        ndeps = self.control.ndeps
+        steps = np.full(len(point), _HESSIAN_STEP) if ndeps is None else ndeps
+        curvature = differences(lambda near: self._slopes(near, steps), point, steps)
+        require_finite(curvature)
+        curvature *= self.control.fnscale / np.outer(scales, scales)
+        titles = names_of(self.parameters(point))
+        return matrix((curvature + curvature.T) / 2, titles, titles)
 
 
 @function("optim")
@@ -61,47 +136,39 @@ def optim(
     fn: Callback,
     gr: Callback | None = None,
     *dots: Promise,
-    method: Literal["Nelder-Mead", "BFGS"] = "Nelder-Mead",
+    method: Literal["Nelder-Mead", "BFGS", "L-BFGS-B"] = "Nelder-Mead",
+    lower: np.ndarray | None = None,
+    upper: np.ndarray | None = None,
     control: RList | None = None,
     hessian: bool = False,
 ) -> RList:
-    for given in dots:
-        if given.name in ("lower", "upper"):
-            raise NbregError(
-                f"nbreg's `optim` has no argument `{given.name}`. Transform the parameter, as with"
-                " `exp`, or use `optimize` for one parameter."
-            )
-    settings = _settings(control)
-    scale = float(np.squeeze(settings.get("fnscale", 1.0)))
-    steps = np.resize(settings.get("ndeps", 1e-3), par.size)
-    names = par.names if par.values.ndim == 1 else None
-
-    def objective(point: np.ndarray) -> float:
-        return _one_number(fn(Vector(point.copy(), names=names), *dots)) / scale
-
-    def gradient(point: np.ndarray) -> np.ndarray:
-        if gr is None:
-            return _central_differences(objective, point, steps)
-        return np.asarray(gr(Vector(point.copy(), names=names), *dots).floats.ravel() / scale)
-
-    start = par.floats.ravel(order="F")
-    tolerance = float(np.squeeze(settings.get("reltol", _RELATIVE_TOLERANCE)))
-    most = int(np.squeeze(settings.get("maxit", 100 if method == "BFGS" else 500)))
-    if method == "BFGS":
-        found = minimisers.bfgs(objective, gradient, start, tolerance, most)
-    else:
-        found = minimisers.nelder_mead(objective, start, tolerance, most)
+    if not par.size or not np.isfinite(par.floats).all():
+        raise NbregError("`par` must have a starting value for each parameter, none missing.")
+    settings = _Control.of(control, par.size)
+    problem = _Problem(fn, gr, dots, par, settings)
+    box = _box(lower, upper, par.size) / settings.parscale
+    if np.isfinite(box).any() and method != "L-BFGS-B":
+        context.note('Only `method = "L-BFGS-B"` takes bounds, so `optim` has used it.')
+        method = "L-BFGS-B"
+    search = Search(
+        problem.objective,
+        lambda point: problem.gradient(point, box),
+        np.clip(par.floats.ravel(order="F") / settings.parscale, *box),
+        method,
+        box.T if method == "L-BFGS-B" else None,
+        settings.reltol,
+        settings.maxit,
+    )
+    converged = search.converges()
     result = {
-        "par": Vector(found.point, names=names),
-        "value": found.value * scale,
-        "counts": named([found.evaluations, found.gradients or np.nan], ["function", "gradient"]),
-        "convergence": 0 if found.converged else 1,
+        "par": problem.parameters(search.point),
+        "value": search.value * settings.fnscale,
+        "counts": named([search.evaluations, search.gradients or np.nan], ["function", "gradient"]),
+        "convergence": 0 if converged else 1,
         "message": None,
     }
     if hessian:
-        curvature = _central_differences(gradient, found.point, steps) * scale
-        titles = None if names is None else names_of(par)
-        result["hessian"] = matrix((curvature + curvature.T) / 2, titles, titles)
+        result["hessian"] = problem.hessian(search.point)
     return named_list(result)
 
 
@@ -124,25 +191,41 @@ def uniroot(
     lower: float | None = None,
     upper: float | None = None,
     extendint: Literal["no"] = "no",
-    tol: float = _RELATIVE_TOLERANCE**0.5,
+    tol: float = _EPSILON**0.25,
     maxiter: int = 1000,
 ) -> RList:
-    def height(x: float) -> float:
-        y = _one_number(f(x, *dots))
-        if not np.isfinite(y):
-            raise NbregError(f"The function is not finite at {x:g}. Narrow the interval.")
-        return y
+    from scipy.optimize import brentq
 
-    low, high = (roots.Point(x, height(x)) for x in _ends("uniroot", interval, lower, upper))
-    if low.y * high.y > 0:
+    tried: dict[float, float] = {}
+
+    def height(x: float) -> float:
+        if x not in tried:
+            tried[x] = _one_number(f(x, *dots))
+        if not np.isfinite(tried[x]):
+            raise NbregError(f"The function is not finite at {x:g}. Narrow the interval.")
+        return tried[x]
+
+    if not (tol > 0 and maxiter > 0):
+        raise NbregError("`tol` and `maxiter` must be positive.")
+    low, high = _ends("uniroot", interval, lower, upper)
+    if np.sign(height(low)) * np.sign(height(high)) > 0:
         raise NbregError("The function has the same sign at both ends. Choose another interval.")
-    found = roots.brent(height, low, high, tol, maxiter)
+    root, run = brentq(
+        height, low, high, xtol=min(tol, _TIGHT), maxiter=maxiter, full_output=True, disp=False
+    )
+    # The true root is no further off than the nearest point on its other side.
+    side = np.sign(height(root))
+    precision = min(abs(x - root) for x, y in tried.items() if y * side <= 0)
+    if not run.converged and precision > tol:
+        raise NbregError(
+            f"`uniroot` did not settle in {maxiter:,} steps. Raise `maxiter` or `tol`."
+        )
     parts = {
-        "root": found.point.x,
-        "f.root": f(found.point.x, *dots),
-        "iter": found.steps,
+        "root": root,
+        "f.root": f(root, *dots),
+        "iter": len(tried) - 2,
         "init.it": np.nan,
-        "estim.prec": found.precision,
+        "estim.prec": precision,
     }
     return named_list(parts)
 
@@ -155,7 +238,7 @@ def optimize(
     lower: float | None = None,
     upper: float | None = None,
     maximum: bool = False,
-    tol: float = _RELATIVE_TOLERANCE**0.5,
+    tol: float = _EPSILON**0.25,
 ) -> RList:
     from scipy.optimize import fminbound
 
@@ -172,7 +255,7 @@ def integrate(f: Callback, lower: float, upper: float, *dots: Promise) -> RList:
     """R and scipy both call QUADPACK, here with R's tolerances."""
     from scipy.integrate import quad
 
-    tolerance = _RELATIVE_TOLERANCE**0.5
+    tolerance = _EPSILON**0.25
     value, error, _, *trouble = quad(
         lambda x: _one_number(f(x, *dots)),
         lower,
