@@ -20,6 +20,10 @@ _PLOTTING_POSITIONS = {
     8: (1 / 3, 1 / 3),
     9: (3 / 8, 3 / 8),
 }
+# The defaults in ?pretty: `high.u.bias`, `u5.bias` between 2 and 5, and `shrink.sml`.
+_ROUND_NEIGHBOURS = ((1, 2, 1.5), (2, 5, 2.75), (5, 10, 1.5))
+_SHRINK = 0.75
+_ON_BREAK = 1e-10  # of a step: R's output has no further break for a value this near to one
 
 
 def exact_mean(
@@ -119,34 +123,39 @@ def box(values: np.ndarray, whisker: float = 1.5, hinges: bool = True) -> Box:
     return Box(levels, values[outside], len(values))
 
 
-def _round_unit(cell: float) -> float:
-    """1, 2, 5 or 10 times a power of ten, near `cell`, with a leaning to the larger."""
-    power = 10.0 ** math.floor(math.log10(cell))
-    unit = power
-    for multiple, leaning in ((2, 1.5), (5, 2.75), (10, 1.5)):
-        if multiple * power - cell < leaning * (cell - unit):
-            unit = multiple * power
-    return unit
+def _cell(low: float, high: float, intervals: int, fewest: int) -> float:
+    """The width that an interval would have if it did not have to be round."""
+    size = max(abs(low), abs(high))
+    if high - low > _FUZZ * size * max(1, intervals):
+        return (high - low) / max(1, intervals)
+    # A single value. R's output shows that past 10 only a tenth of its further size counts.
+    scale = min(size, 10 + (size - 10) / 10) or 1
+    return scale * _SHRINK / max(1, fewest)
+
+
+def _round_width(cell: float) -> float:
+    """The nearer of the two round numbers around `cell`, with a bias to the larger."""
+    base = 10.0 ** math.floor(math.log10(cell))
+    for smaller, larger, bias in _ROUND_NEIGHBOURS:
+        if larger * base - cell >= bias * (cell - smaller * base):
+            return smaller * base
+    return 10 * base
 
 
 def pretty(low: float, high: float, intervals: int = 5, fewest: int | None = None) -> np.ndarray:
-    """Round, evenly spaced numbers that cover a range in about so many intervals."""
+    """Round numbers that cover the range in about `intervals` steps, and in `fewest` at least."""
     fewest = intervals // 3 if fewest is None else fewest
-    size = max(abs(low), abs(high))
-    if high - low > size * max(1, intervals) * _FUZZ:
-        cell = (high - low) / max(1, intervals)
-    else:  # a single value
-        cell = 0.75 * (9 + size / 10 if size > 10 else size or 1) / max(1, fewest)
-    unit = _round_unit(cell)
-    first = math.floor(low / unit + 1e-10)
-    last = math.ceil(high / unit - 1e-10)
-    lacking = max(0, fewest - (last - first))
-    if low == 0 < high:
-        last += lacking
-    else:
-        first -= (lacking + 1) // 2 if first >= 0 else lacking // 2
-        last = max(last, first + fewest)
-    return np.round(np.arange(first, last + 1) * unit, 1 - math.floor(math.log10(unit)))
+    width = _round_width(_cell(low, high, intervals, fewest))
+    first = math.floor(low / width + _ON_BREAK)
+    last = math.ceil(high / width - _ON_BREAK)
+    # Lacking steps go on both sides alike, and an odd one on the side of zero.
+    each_side, odd = divmod(max(0, fewest - (last - first)), 2)
+    below = each_side + odd * (first >= 0)
+    above = each_side + odd * (first < 0)
+    breaks = np.arange(first - below, last + above + 1, dtype=float) * width
+    breaks[0] = min(breaks[0], low)
+    breaks[-1] = max(breaks[-1], high)
+    return breaks
 
 
 def bin_numbers(

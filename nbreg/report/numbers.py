@@ -42,10 +42,14 @@ def checked_digits(digits: object) -> int | None:
     return int(digits)
 
 
+def not_finite(value: float, undefined: str = "NA") -> str:
+    return {math.inf: "Inf", -math.inf: "-Inf"}.get(value, undefined)
+
+
 def fixed(value: float, decimals: int) -> str:
     """Scientific notation takes over where a row of zeros would be unreadable."""
     if not math.isfinite(value):
-        return {math.inf: "Inf", -math.inf: "-Inf"}.get(value, "NA")
+        return not_finite(value)
     if decimals > _MOST_DECIMALS or abs(value) >= 10**_MOST_DIGITS:
         return f"{value:.5g}" if abs(value) >= 1e-4 or not value else f"{value:.3e}"
     return f"{value:z.{decimals}f}"

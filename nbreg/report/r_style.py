@@ -3,37 +3,61 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from nbreg.report.numbers import not_finite
+
 _CONSOLE_WIDTH = 80
-_EPSILON = 2.0**-52
+_LEAST_P = sys.float_info.epsilon  # the `eps` of ?format.pval
 _STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
 _LEGEND = "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
 
 
 def _word(value: float) -> str:
-    return {math.inf: "Inf", -math.inf: "-Inf"}.get(value, "NaN")
+    return not_finite(value, "NaN")
 
 
-def _shape(value: float, digits: int) -> tuple[int, int]:
-    """The significant digits that the rounded value needs, and its power of ten."""
-    mantissa, _, exponent = f"{abs(value):.{digits - 1}e}".partition("e")
-    return max(1, len(mantissa.replace(".", "").rstrip("0"))), int(exponent)
+def notation(numbers: list[float], digits: int, decimals: int = 0, penalty: float = 0) -> str:
+    """The format in which each of these finite numbers shows up to `digits` significant digits.
+
+    It is fixed unless that is more than `penalty` characters wider than scientific, and then has
+    at least `decimals` decimals.
+    """
+    before_point = after_point = in_mantissa = 0
+    exponent_width = len("e+00")
+    for number in numbers:
+        mantissa, _, exponent = f"{abs(number):.{digits - 1}e}".partition("e")
+        places = len(mantissa[2:].rstrip("0"))
+        power = int(exponent)
+        # To 3 digits 9996 is 1e+04, but fixed notation never rounds a whole number.
+        whole = len(f"{abs(number):.0f}") if power >= digits else power + 1 if power > 0 else 1
+        before_point = max(before_point, (number < 0) + whole)
+        after_point = max(after_point, places - power)
+        in_mantissa = max(in_mantissa, places)
+        if abs(power) >= 100:
+            exponent_width = len("e+100")
+    fixed_width = before_point + bool(after_point) + after_point
+    scientific_width = (min(numbers) < 0) + 1 + bool(in_mantissa) + in_mantissa + exponent_width
+    if fixed_width <= scientific_width + penalty:
+        return f"z.{max(after_point, decimals)}f"
+    return f"z.{in_mantissa}e"
 
 
-def together(values: Sequence[float] | np.ndarray, digits: int) -> list[str]:
-    """One notation and one number of decimals for all: fixed, unless scientific is narrower."""
-    finite = [float(value) for value in values if math.isfinite(value)]
-    shapes = [_shape(value, digits) for value in finite]
-    decimals = max([0, *(needed - 1 - power for needed, power in shapes)])
-    mantissa = max((needed for needed, _ in shapes), default=1) - 1
-    styles = [f"z.{decimals}f", f"z.{mantissa}e"]
-    style = min(
-        styles, key=lambda style: max((len(format(value, style)) for value in finite), default=0)
-    )
-    return [format(value, style) if math.isfinite(value) else _word(value) for value in values]
+def together(
+    values: Sequence[float] | np.ndarray,
+    digits: int,
+    decimals: int = 0,
+    penalty: float = 0,
+    word: Callable[[float], str] = _word,
+) -> list[str]:
+    """In one `notation`, unpadded. `word` spells those that are not finite."""
+    numbers = np.asarray(values, dtype=float).ravel(order="F").tolist()
+    finite = [number for number in numbers if math.isfinite(number)]
+    style = notation(finite, digits, decimals, penalty) if finite else ""
+    return [format(each, style) if math.isfinite(each) else word(each) for each in numbers]
 
 
 def general(value: float, digits: int = 4) -> str:
@@ -41,21 +65,33 @@ def general(value: float, digits: int = 4) -> str:
     return (f"{value:z.{digits}g}" if math.isfinite(value) else _word(value)).rjust(digits + 1)
 
 
+def _below_least_p(digits: int, column: int | None) -> str:
+    """The text for a p-value that is lost in rounding, beside others that are `column` wide.
+
+    As R's output shows, it has two digits fewer than they, and is cut down to fit among them.
+    """
+
+    def bound(shown: int) -> str:
+        return f"{_LEAST_P:.{max(1, shown)}g}"
+
+    text = bound(digits - 2)
+    if column is not None and digits > 3 and column < digits - 2 + len("<.e-16"):
+        text = bound(column - len("< .e-16"))
+    spaced = "." in text or len(f"< {text}") <= (column or 0)
+    return f"< {text}" if spaced else f"<{text}"
+
+
 def p_values(values: Sequence[float] | np.ndarray, digits: int) -> list[str]:
-    """Ordinary and tiny values are formatted apart. Those under machine precision get a bound."""
-    p = np.asarray(values, dtype=float)
-    texts = np.full(len(p), "NaN", dtype=object)
-    ordinary = p >= (1e-3 if digits == 1 else 1e-4)
-    tiny = (p >= _EPSILON) & ~ordinary
-    for group in (ordinary, tiny):
-        texts[group] = together(p[group], digits)
-    widest = max(map(len, texts[ordinary | tiny]), default=0)
-    kept = max(1, digits - 2)
-    if widest and kept > 1 and kept + 6 > widest:
-        kept = max(1, widest - 7)
-    gap = "" if kept == 1 and widest <= 6 else " "
-    texts[p < _EPSILON] = f"<{gap}{_EPSILON:.{kept - 1}e}"
-    return list(texts)
+    """As `format.pval`: ordinary, small and vanishing values are formatted apart."""
+    p = np.asarray(values, dtype=float).tolist()
+    small = 1e-3 if digits == 1 else 1e-4  # where R's output changes notation within a column
+    texts: dict[float, str] = {}
+    for low, high in ((_LEAST_P, small), (small, math.inf)):
+        band = [each for each in p if low <= each < high]
+        if band:
+            texts.update(zip(band, aligned(together(band, digits)), strict=True))
+    vanishing = _below_least_p(digits, max(map(len, texts.values()), default=None))
+    return [vanishing if each < _LEAST_P else texts.get(each, "NA") for each in p]
 
 
 def named_vector(names: Sequence[str], texts: Sequence[str]) -> list[str]:
