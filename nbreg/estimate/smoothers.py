@@ -1,4 +1,4 @@
-"""Cleveland's two scatterplot smoothers, with the shortcuts that R takes by default."""
+"""Cleveland's scatterplot smoothers: lowess, and loess both direct and interpolated."""
 
 from __future__ import annotations
 
@@ -9,21 +9,37 @@ import numpy as np
 
 from nbreg.errors import NbregError
 
-_CELL_SHARE = 0.2  # of a neighbourhood: the most points between two knots
-_MARGIN = 0.005
+_SPAN = 0.75
+_CELL_SHARE = 0.2  # the `cell` of ?loess.control: the most of a neighbourhood between two knots
+_MARGIN = 0.005  # of the range: how far R's `loess(...)$kd$vert` lies outside the data
 _LEAST_SPAN = 0.02
+_LEAST_SPREAD = 0.001  # of the range: in a narrower neighbourhood, R's lowess comes out level
+_ROUNDING = math.sqrt(np.finfo(float).eps)
+_MOST_POINTS = 2000
 FEWEST_LOESS_POINTS = 4
 
 
-def _tricube(distances: np.ndarray, radius: float) -> np.ndarray:
-    if radius == 0:
-        return np.asarray(distances == 0, dtype=float)
-    return np.asarray(np.maximum(1 - (distances / radius) ** 3, 0) ** 3)
+def _neighbours(size: int, span: float) -> int:
+    """floor(span * size), where a span such as 0.29 or 0.3333333 is taken as it was meant."""
+    return min(size, math.floor(round(span * size, 5)))
 
 
-def _neighbour_weights(x: np.ndarray, centre: float, neighbours: int) -> np.ndarray:
-    distances = np.abs(x - centre)
-    return _tricube(distances, np.partition(distances, neighbours - 1)[neighbours - 1])
+def _radii(x: np.ndarray, at: np.ndarray, neighbours: int) -> np.ndarray:
+    """The distance from each of `at` to the farthest of its nearest points in sorted `x`."""
+    # The nearest points are a run of the sorted ones: the run whose middle lies closest.
+    first = np.searchsorted((x[: len(x) - neighbours] + x[neighbours:]) / 2, at)
+    return np.asarray(np.maximum(at - x[first], x[first + neighbours - 1] - at))
+
+
+def _tricube(offsets: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """With a radius of zero, only the points at that very place count."""
+    distances = np.abs(offsets)
+    if np.count_nonzero(radii) == radii.size:
+        distances /= radii
+    else:
+        distances = np.divide(distances, radii, out=np.sign(distances), where=radii > 0)
+    closeness = np.maximum(1 - distances * distances * distances, 0)
+    return np.asarray(closeness * closeness * closeness)
 
 
 def _anchors(x: np.ndarray, delta: float) -> list[int]:
@@ -41,28 +57,58 @@ def _local_line(x: np.ndarray, y: np.ndarray, weights: np.ndarray, row: int) -> 
     shares = weights / weights.sum()
     centre = shares @ x
     variance = shares @ (x - centre) ** 2
-    if math.sqrt(variance) > 0.001 * (x[-1] - x[0]):  # otherwise no slope can be trusted
+    if math.sqrt(variance) > _LEAST_SPREAD * (x[-1] - x[0]):
         shares = shares * (1 + (x[row] - centre) * (x - centre) / variance)
     return float(shares @ y)
 
 
 def lowess(x: np.ndarray, y: np.ndarray, span: float, iterations: int, delta: float) -> np.ndarray:
     """Robust local lines (Cleveland 1979) at each of the sorted x."""
-    neighbours = min(len(x), max(2, int(span * len(x) + 1e-7)))
     anchors = _anchors(x, delta)
+    radii = _radii(x, x[anchors], max(2, _neighbours(len(x), span)))
     robustness = np.ones(len(x))
     for _ in range(iterations + 1):
         heights = [
-            _local_line(x, y, robustness * _neighbour_weights(x, x[row], neighbours), row)
-            for row in anchors
+            _local_line(x, y, robustness * _tricube(x - x[row], radius), row)
+            for row, radius in zip(anchors, radii, strict=True)
         ]
         smooth = np.asarray(np.interp(x, x[anchors], heights))
         misses = np.abs(y - smooth)
         limit = 6 * np.median(misses)
-        if limit <= 1e-7 * misses.mean():
+        if limit <= _ROUNDING * misses.max():  # most points are met, so there is no scale
             break
         robustness = np.maximum(1 - (misses / limit) ** 2, 0) ** 2
     return smooth
+
+
+def _pooled(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The sorted x values, with their counts and totals of y. Very many pool with neighbours."""
+    starts = np.flatnonzero(np.append(True, x[1:] != x[:-1]))
+    if len(starts) > _MOST_POINTS:
+        by_rank = np.linspace(0, len(x), _MOST_POINTS // 2, endpoint=False).astype(np.intp)
+        by_value = np.searchsorted(x, np.linspace(x[0], x[-1], _MOST_POINTS // 2))
+        starts = np.union1d(by_rank, by_value)
+    counts = np.diff(starts, append=len(x))
+    return np.add.reduceat(x, starts) / counts, counts, np.add.reduceat(y, starts)
+
+
+def loess(x: np.ndarray, y: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """A local quadratic at each of `at`, as R's `surface = "direct"`; NaN if no x has weight."""
+    order = np.argsort(x)
+    x = np.asarray(x[order], dtype=float)
+    radii = _radii(x, at, max(1, _neighbours(len(x), _SPAN)))
+    places, counts, totals = _pooled(x, y[order])
+    offsets = places - at[:, None]
+    terms = [_tricube(offsets, radii[:, None])]
+    offsets /= np.where(radii > 0, radii, 1)[:, None]
+    for _ in range(4):
+        terms.append(terms[-1] * offsets)
+    # The normal equations of a quadratic in the offset, whose intercept is the height.
+    moments = np.stack([term @ counts for term in terms], axis=1)
+    targets = np.stack([term @ totals for term in terms[:3]], axis=1)
+    normal = moments[:, np.add.outer(np.arange(3), np.arange(3))]
+    heights = np.vecdot(np.linalg.pinv(normal, 1e-12, hermitian=True)[:, 0], targets)
+    return np.where(moments[:, 0] > 0, heights, np.nan)
 
 
 def _cuts(x: np.ndarray, most: int, low: float, high: float) -> list[float]:
@@ -93,10 +139,13 @@ def _hermite(knots: np.ndarray, at: np.ndarray) -> np.ndarray:
     return blend
 
 
-def _local_quadratic(x: np.ndarray, weights: np.ndarray, centre: float) -> np.ndarray:
-    """The two rows that take y to the height and slope at `centre`."""
+def _at_knot(offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The two rows that take y to the local quadratic's height and slope.
+
+    Beside an outlying x, normal equations as in `loess` would lose every digit of the slope.
+    """
     root = np.sqrt(weights)
-    design = root[:, None] * np.vander(x - centre, 3, increasing=True)
+    design = root[:, None] * np.vander(offsets, 3, increasing=True)
     norms = np.linalg.norm(design, axis=0)
     norms[norms == 0] = 1
     return np.asarray(np.linalg.pinv(design / norms, 1e-13)[:2] * root / norms[:2, None])
@@ -110,22 +159,23 @@ class Smooth:
 
 
 def interpolated_loess(
-    x: np.ndarray, y: np.ndarray, weights: np.ndarray, at: np.ndarray, span: float = 0.75
+    x: np.ndarray, y: np.ndarray, weights: np.ndarray, at: np.ndarray, span: float = _SPAN
 ) -> Smooth:
     """Local quadratics at a few knots, joined by cubics (Cleveland and Grosse 1991)."""
     size = len(x)
-    neighbours = min(size, math.floor(size * span + 1e-5))
+    neighbours = _neighbours(size, span)
     if neighbours < FEWEST_LOESS_POINTS or not np.ptp(x) or span < _LEAST_SPAN:
         raise NbregError("There are too few points near each x for a loess curve. Widen `span`.")
     margin = _MARGIN * np.ptp(x)
     ends = (x.min() - margin, x.max() + margin)
     most = max(1, math.floor(size * span * _CELL_SHARE))
-    knots = np.array([ends[0], *_cuts(np.sort(x), most, *ends), ends[1]])
-    local = []
-    for knot in knots:
-        distances = np.abs(x - knot)
-        radius = np.partition(distances, neighbours - 1)[neighbours - 1] * math.sqrt(max(1, span))
-        local.append(_local_quadratic(x, weights * _tricube(distances, radius), knot))
+    ordered = np.sort(x)
+    knots = np.array([ends[0], *_cuts(ordered, most, *ends), ends[1]])
+    radii = _radii(ordered, knots, neighbours) * math.sqrt(max(1, span))
+    local = [
+        _at_knot(x - knot, weights * _tricube(x - knot, radius))
+        for knot, radius in zip(knots, radii, strict=True)
+    ]
     to_knots = np.concatenate(local)
     to_rows = _hermite(knots, x)
     to_grid = _hermite(knots, at)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import row_name
-from nbreg.estimate.loess import loess
+from nbreg.estimate.smoothers import loess
 from nbreg.plots.colours import Colours
 from nbreg.report.scene import GREEN, GREY, INK, Axis, Mark, Scene
 

@@ -8,7 +8,7 @@ import pytest
 from answers import R, d, same
 
 import nbreg
-from nbreg.estimate.loess import loess
+from nbreg.estimate.smoothers import loess
 
 RESPONSES = ["y", "I(y * 1e6)", "I(y/1e5)", "u"]
 SIDES = [
