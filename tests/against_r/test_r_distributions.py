@@ -82,6 +82,23 @@ def test_draws_and_the_stream_after_them(call):
     assert_as_in_r(f"set.seed(42); x <- {call}; c(x[1:3], sum(x * seq_along(x)), runif(1))")
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "rbinom(20000, 2000, 0.05)",
+        "rbinom(20000, 59, 0.5)",
+        "rbinom(20000, 1e6, 2.9e-5)",
+        "rpois(20000, 9.99)",
+        "rgamma(20000, c(1, 3, 8, 20))",
+        "rexp(100000)",
+        "unlist(lapply(2:60, function(n) sample(n, prob = 1 + (1:n * 7) %% 3)))",
+    ],
+)
+def test_rare_turns_of_the_samplers(call):
+    """The first needs BTPE's Stirling terms, which decide about one draw in 10,000."""
+    assert_as_in_r(f"set.seed(1); x <- {call}; c(sum(x * seq_along(x) %% 97), runif(1))")
+
+
 def test_draws_of_several_kinds_share_one_long_stream():
     turn = "sum(rexp(3), rt(2, 4), rnorm(i), rchisq(2, 1:2), runif(i %% 7), rpois(1, 50))"
     assert_as_in_r(

@@ -11,7 +11,6 @@ import numpy as np
 from nbreg.r.stats.random import variates
 from nbreg.r.stats.random.stream import Stream
 
-_LARGEST_SMALL_COUNT = 110
 _large_binomial = lru_cache(maxsize=64)(variates.LargeBinomial)
 
 
@@ -20,15 +19,16 @@ def _inverted(
 ) -> np.ndarray:
     """The first count whose cumulative probability passes each uniform.
 
-    `ratio(k, rows)` is P(k) / P(k - 1) for those draws.
+    `ratio(k, rows)` is P(k) / P(k - 1) for those draws. The search ends, since no uniform is
+    nearer to 1 than 2^-32, and the probabilities add up to 1 far more closely.
     """
     counts = np.zeros(len(uniforms))
     rows = np.flatnonzero(uniforms > at_zero)
     probability = at_zero[rows]
     remainder = uniforms[rows] - probability
-    for count in range(1, _LARGEST_SMALL_COUNT):
-        if not len(rows):
-            break
+    count = 0
+    while len(rows):
+        count += 1
         counts[rows] = count
         probability = probability * ratio(count, rows)
         beyond = remainder > probability
@@ -70,7 +70,7 @@ def _small_binomials(stream: Stream, trials: np.ndarray, chances: np.ndarray) ->
     odds = chances / (1 - chances)
     return _inverted(
         stream.uniforms(len(trials)),
-        (1 - chances) ** trials,
+        np.exp(trials * np.log1p(-chances)),
         lambda k, rows: odds[rows] * (trials[rows] + 1 - k) / k,
     )
 

@@ -15,8 +15,8 @@ _BATCH = 2048
 _NORMAL_CELLS = 2.0**27
 _WINDOW = 1024
 _LOG_2 = math.log(2)
-# Partial sums of (log 2)^k / k!, which rise to 1.
-_EXPONENTIAL_STEPS = np.cumsum([_LOG_2**k / math.factorial(k) for k in range(1, 17)])
+# Partial sums of (log 2)^k / k!, which rise to 1. The 11th is nearer to it than any uniform.
+_EXPONENTIAL_STEPS = np.cumsum([_LOG_2**k / math.factorial(k) for k in range(1, 12)])
 _MOST_USED = len(_EXPONENTIAL_STEPS) + 2  # uniforms, by one draw
 
 

@@ -52,7 +52,7 @@ def gamma(stream: Stream, shape: float) -> float:
     t = stream.normal()
     if t < 0:
         uniform = stream.uniform()
-        if (5.656854 - 12 * root) * uniform > t * t * t:
+        if (4 * math.sqrt(2) - 12 * root) * uniform > t * t * t:
             t = _accepted(stream, shape, t, uniform)
     return (root + t / 2) ** 2
 
