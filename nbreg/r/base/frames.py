@@ -194,23 +194,34 @@ def _stacked_index(parts: list[tuple[str | None, RFrame]]) -> pd.Index:
     return labels(names)
 
 
-def stacked(given: Sequence[tuple[str | None, object]]) -> RFrame:
-    """`rbind` of frames."""
-    frames = [thing for _, thing in given if isinstance(thing, RFrame)]
-    first = next((frame for frame in frames if frame.names), None)
-    if first is None:  # rows are being added to `data.frame()`
-        others = [as_list(thing) for _, thing in given if not isinstance(thing, RFrame)]
-        if not others:
-            return frames[0]
-        names = others[0].names or [f"V{at + 1}" for at in range(len(others[0]))]
-    else:
-        names = first.names
+def _stacked_names(things: list[object]) -> list[str]:
+    """Those of the first frame with columns. Rows added to `data.frame()` bring their own."""
+    for thing in things:
+        if isinstance(thing, RFrame) and thing.names:
+            return thing.names
+    row = next((as_list(thing) for thing in things if not isinstance(thing, RFrame)), None)
+    return [] if row is None else row.names or [f"V{at + 1}" for at in range(len(row))]
+
+
+def _stacked_parts(
+    given: Sequence[tuple[str | None, object]], names: list[str]
+) -> list[tuple[str | None, RFrame]]:
+    """The arguments that add rows, as frames. If none does, the first still gives the types."""
     parts = [(title, _as_rows(thing, names)) for title, thing in given if length_of(thing)]
     for _, part in parts:
         if unshared := set(part.names) ^ set(names):
             odd = listing(f"`{name}`" for name in sorted(unshared))
             raise NbregError(f"`rbind` needs the same columns in each frame. Not all have {odd}.")
-    parts = [(title, part) for title, part in parts if len(part)] or parts[:1]
+    return [(title, part) for title, part in parts if len(part)] or parts[:1]
+
+
+def stacked(given: Sequence[tuple[str | None, object]]) -> RFrame:
+    """`rbind` of frames."""
+    frames = [thing for _, thing in given if isinstance(thing, RFrame)]
+    names = _stacked_names([thing for _, thing in given])
+    if not names and len(frames) == len(given):
+        return frames[0]
+    parts = _stacked_parts(given, names)
     columns = {name: _stacked_column([part.column(name) for _, part in parts]) for name in names}
     numbered = not any(title or part.has_row_names for title, part in parts)
     frame = RFrame.of(columns, None if numbered else _stacked_index(parts), frames[0].attributes)

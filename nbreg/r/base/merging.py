@@ -44,14 +44,47 @@ def _pairs(keys: list[Value], rows: int) -> tuple[np.ndarray, np.ndarray]:
     return joined["index_x"].to_numpy(), joined["index_y"].to_numpy()
 
 
+def _suffixed(frame: RFrame, taken: list[str], suffix: str) -> RFrame:
+    return frame.renamed(name + suffix if name in taken else name for name in frame.names)
+
+
 def _crossed(x: RFrame, y: RFrame) -> RFrame:
     """Each row of x with each row of y."""
     require_length(len(x) * len(y))
     left = x.take(np.tile(np.arange(len(x)), len(y))).renumbered()
     right = y.take(np.repeat(np.arange(len(y)), len(x)))
-    left = left.renamed(f"{name}.x" if name in y.names else name for name in x.names)
-    right = right.renamed(f"{name}.y" if name in x.names else name for name in y.names)
+    left = _suffixed(left, y.names, ".x")
+    right = _suffixed(right, x.names, ".y")
     return RFrame.of({}, left.index).beside(left).beside(right)
+
+
+def _key_names(
+    x: RFrame, y: RFrame, by_x: list[str] | None, by_y: list[str] | None
+) -> tuple[list[str], list[str]]:
+    shared = [name for name in x.names if name in y.names]
+    by_x, by_y = (shared if keys is _SHARED else keys for keys in (by_x, by_y))
+    if not by_x or not by_y or len(by_x) != len(by_y):
+        raise NbregError('Name the columns that `merge` is to match, as in `by = "id"`.')
+    return by_x, by_y
+
+
+def _joined_rows(
+    keys: list[Value], rows_x: int, all_x: bool, all_y: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each row of the result, in order: its row of the keys, of x and of y, or -1 for none."""
+    left, right = _pairs(keys, rows_x)
+    lone_x = np.setdiff1d(np.arange(rows_x if all_x else 0), left)
+    lone_y = np.setdiff1d(np.arange(len(keys[0]) - rows_x if all_y else 0), right)
+    left = np.concatenate([left, lone_x, np.full(len(lone_y), -1)])
+    right = np.concatenate([right, np.full(len(lone_x), -1), lone_y])
+    key_rows = np.where(left >= 0, left, rows_x + right)
+    sorted_by = keys if len(lone_x) or len(lone_y) else _sort_columns(keys)
+    order = ordering([sort_keys(key)[key_rows] for key in sorted_by])
+    return key_rows[order], left[order], right[order]
+
+
+def _without(frame: RFrame, keys: list[str]) -> RFrame:
+    return frame.select([name for name in frame.names if name not in keys])
 
 
 @function("merge")
@@ -70,26 +103,15 @@ def merge(
     by_y = by if by_y is _SHARED else by_y
     if not any(keys or keys is _SHARED for keys in (by_x, by_y)):
         return _crossed(x, y)
-    shared = [name for name in x.names if name in y.names]
-    by_x, by_y = (shared if keys is _SHARED else keys for keys in (by_x, by_y))
-    if not by_x or not by_y or len(by_x) != len(by_y):
-        raise NbregError('Name the columns that `merge` is to match, as in `by = "id"`.')
+    if suffixes and len(suffixes) != 2:
+        raise NbregError('Give two `suffixes`, as in `c(".x", ".y")`.')
+    suffix_x, suffix_y = suffixes or [".x", ".y"]
+    by_x, by_y = _key_names(x, y, by_x, by_y)
     pooled = [_pooled(x.column(a), y.column(b)) for a, b in zip(by_x, by_y, strict=True)]
-    left, right = _pairs(pooled, len(x))
-    lone_x = np.setdiff1d(np.arange(len(x) if (all if all_x is None else all_x) else 0), left)
-    lone_y = np.setdiff1d(np.arange(len(y) if (all if all_y is None else all_y) else 0), right)
-    left = np.concatenate([left, lone_x, np.full(len(lone_y), -1)])
-    right = np.concatenate([right, np.full(len(lone_x), -1), lone_y])
-    key_rows = np.where(left >= 0, left, len(x) + right)
-    sorted_by = pooled if len(lone_x) or len(lone_y) else _sort_columns(pooled)
-    order = ordering([sort_keys(key)[key_rows] for key in sorted_by])
-    result = RFrame.of(
-        {name: pick(key, key_rows[order]) for name, key in zip(by_x, pooled, strict=True)}
-    )
-    rest_x = [name for name in x.names if name not in by_x]
-    rest_y = [name for name in y.names if name not in by_y]
-    sides = ((x, left, rest_x, rest_y), (y, right, rest_y, rest_x + by_x))
-    for (frame, rows, own, others), suffix in zip(sides, suffixes or [".x", ".y"], strict=True):
-        part = frame.select(own).take(rows[order])
-        result = result.beside(part.renamed(n + suffix if n in others else n for n in own))
-    return result
+    all_x, all_y = (all if side is None else side for side in (all_x, all_y))
+    key_rows, left, right = _joined_rows(pooled, len(x), all_x, all_y)
+    keys = RFrame.of({name: pick(key, key_rows) for name, key in zip(by_x, pooled, strict=True)})
+    rest_x = _without(x, by_x).take(left)
+    rest_y = _without(y, by_y).take(right)
+    result = keys.beside(_suffixed(rest_x, rest_y.names, suffix_x))
+    return result.beside(_suffixed(rest_y, x.names, suffix_y))

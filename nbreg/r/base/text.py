@@ -119,6 +119,19 @@ def _penalty(scientific: Vector | None, style: Style) -> float:
     return choice if scientific.kind != "logical" else -math.inf if choice else math.inf
 
 
+def _dates_as_text(dates: Vector, pattern: str | None, second_argument: Value | None) -> Factor:
+    """For dates, the second argument of `format` is the pattern."""
+    pattern = pattern or ("%Y-%m-%d" if second_argument is None else words_of(second_argument)[0])
+    return shaped_like(text(instants(dates.floats).strftime(pattern)), dates)
+
+
+def _to_one_width(words: list[str], width: int, justify: str) -> list[str]:
+    if justify == "none":
+        return words
+    size = max([width, *map(len, words)])
+    return [word.rjust(size) if justify == "right" else word.ljust(size) for word in words]
+
+
 @function("format")
 def format_(
     context: Context,
@@ -145,21 +158,18 @@ def format_(
     digits = style.digits if digits is None else digits
     if not (1 <= digits <= 22 and 0 <= nsmall <= 20 and width <= _WIDEST):
         raise NbregError("`digits` runs from 1 to 22, `nsmall` from 0 to 20, `width` to 10,000.")
-    if isinstance(value, Vector) and value.kind == "date":  # whose second argument is the format
-        pattern = format or (words_of(trim)[0] if trim is not None else "%Y-%m-%d")
-        return shaped_like(text(instants(value.floats).strftime(pattern)), value)
-    if isinstance(value, Vector) and value.kind == "number":
+    if not isinstance(value, Vector):
+        return shaped_like(text(_to_one_width(words_of(value), width, justify)), value)
+    if value.kind == "date":
+        return _dates_as_text(value, format, trim)
+    if value.kind == "number":
         words = format_numbers(value.values, digits, nsmall, _penalty(scientific, style))
         words = [_with_marks(word, big_mark) for word in words]
     else:
         words = words_of(value)
-    trimmed = trim is not None and bool(trim.data.all()) and isinstance(value, Vector)
-    size = width if trimmed else max([width, *map(len, words)])
-    if isinstance(value, Vector) or justify == "right":
-        words = [word.rjust(size) for word in words]
-    elif justify == "left":
-        words = [word.ljust(size) for word in words]
-    return shaped_like(text(words), value)
+    if trim is not None and trim.data.all():
+        return shaped_like(text(word.rjust(width) for word in words), value)
+    return shaped_like(text(_to_one_width(words, width, "right")), value)
 
 
 @function("prettyNum")
