@@ -48,11 +48,21 @@ class Session:
         return self["result"]
 
 
+def _empty(shell):
+    """What `shell.reset()` does to names and history, without its slow garbage collection."""
+    shell.history_manager.reset(new_session=False)
+    shell.execution_count = 1
+    for name in shell.user_ns.keys() - {"__builtin__", "__builtins__", "__name__"}:
+        del shell.user_ns[name]
+    shell.user_ns_hidden.clear()
+    shell.init_user_ns()
+
+
 @pytest.fixture
 def session():
     shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
-    shell.reset()
+    _empty(shell)
     shell.user_ns["nbreg"] = nbreg
     nbreg.load_ipython_extension(shell)
     yield Session(shell)
-    shell.reset()
+    _empty(shell)
