@@ -16,7 +16,7 @@ from statsmodels.tsa.stattools import adfuller
 from timing import milliseconds, print_comparison, print_row
 
 import nbreg
-from nbreg.estimate.loess import loess
+from nbreg.estimate.smoothers import loess
 
 FORMULA = f"y ~ {summed(6)}"
 
