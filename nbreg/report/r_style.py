@@ -144,7 +144,7 @@ def coefficient_matrix(
         "Estimate": texts[: len(names)],
         "Std. Error": texts[len(names) :],
         f"{symbol} value": together(np.round(t, 3), 4),
-        f"Pr(>|{symbol}|)": p_values(p, 3),
+        f"Pr(>|{symbol}|)": np.where(np.isnan(p), "NaN", p_values(p, 3)).tolist(),
     }
     aliased = np.isnan(estimate)
     columns = [[title, *np.where(aliased, "NA", column).tolist()] for title, column in body.items()]
