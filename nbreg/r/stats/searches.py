@@ -14,6 +14,7 @@ from nbreg.errors import NbregError
 Gradient = Callable[[np.ndarray], np.ndarray]
 
 _SIMPLEX_EDGE = 0.25  # of a parameter's size
+_FLAT = 1e-9  # a relative slope that is mostly the rounding in its differences
 
 
 def sizes(point: np.ndarray) -> np.ndarray:
@@ -97,7 +98,9 @@ class Search:
                 raise StopIteration
             last = self.value
 
-        options = {"gtol": 0} if self.bounds is None else {"gtol": 0, "ftol": 0}
+        options = {"gtol": _FLAT * abs(self.value) / sizes(self.point).max()}
+        if self.bounds is not None:
+            options["ftol"] = 0
         return {"jac": self._slope, "callback": stop_when_level, "options": options}
 
     def _descend(self) -> None:
