@@ -15,6 +15,7 @@ from nbreg.runtime.environment import MISSING, Code, Environment, Promise
 from nbreg.runtime.matching import EXTRA
 from nbreg.runtime.objects import Builtin
 from nbreg.runtime.scalars import DOUBLE, POSITIONS, entry, is_plain, unboxed
+from nbreg.runtime.session import is_shown
 from nbreg.runtime.values import Vector
 
 Compile: TypeAlias = Callable[[Node], Code]
@@ -104,6 +105,8 @@ def index(node: Index, child: Compile) -> Code:
             raise_at(node, error)
 
     if not isinstance(node.owner, Name) or node.options or not any(node.slots):
+        return general
+    if is_shown(node) is None:
         return general
     # The rest is for a variable with no class. Picking from it makes no second reference to it.
     name = node.owner.name

@@ -13,7 +13,7 @@ import numpy as np
 from nbreg.errors import NbregError, Place, did_you_mean
 from nbreg.language import limits
 from nbreg.language.programs import Apply, Assign, Block, For, If, Statement, While
-from nbreg.language.syntax import Call, Name, Node
+from nbreg.language.syntax import Call, Index, Name, Node
 from nbreg.runtime.environment import MISSING, Code, Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import Library
@@ -53,9 +53,16 @@ class Setting:
     """State that only says how things look, so its default serves where there is no script."""
 
 
+def _is_in_place(slot: Node | None) -> bool:
+    """As in data.table's `d[, x := 1]`."""
+    return isinstance(slot, Call) and slot.function in (":=", "let")
+
+
 def is_shown(node: Node) -> bool | None:
     """Whether its value is printed at the top level. None where only running it can tell."""
     if isinstance(node, Call | Apply | Block | If):
+        return None
+    if isinstance(node, Index) and any(map(_is_in_place, node.slots[1:])):
         return None
     return not isinstance(node, Assign | For | While)
 

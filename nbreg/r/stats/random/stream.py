@@ -87,7 +87,7 @@ class Stream:
         lacking = self._used + count - len(self._ahead)
         if lacking > 0:
             words = self._twister.random_raw(max(lacking, _BATCH))
-            fresh = np.maximum(words * 2.0**-32, 0.5 / (2**32 - 1))  # never exactly 0
+            fresh = np.maximum(words * 2.0**-32, 2.0**-33)  # half a step, in place of 0
             self._ahead = np.concatenate([self._ahead[self._used :], fresh])
             self._window_start -= self._used
             self._used = 0
