@@ -26,8 +26,26 @@ ON_WAGE1 = {
     "OLS by matrix algebra on wage1": """
         X <- cbind(1, d$educ, d$exper); b <- solve(t(X) %*% X) %*% t(X) %*% d$wage
     """,
-    "a `for` loop of 10,000 means": """
+}
+LOOPS = {
+    "`s <- s + i*2`, 200,000 turns": "s <- 0; for (i in 1:200000) s <- s + i*2",
+    "`x[t] <- 0.8*x[t-1] + e[t]`, 50,000 turns": """
+        e <- rnorm(50000); x <- numeric(50000); for (t in 2:50000) x[t] <- 0.8*x[t-1] + e[t]
+    """,
+    "`m[i] <- mean(rnorm(20))`, 10,000 turns": """
         m <- numeric(10000); for (i in 1:10000) m[i] <- mean(rnorm(20))
+    """,
+    "draws and `coef(lm(y ~ x))[2]`, 2,000 turns": """
+        b <- numeric(2000)
+        for (i in 1:2000) {
+            x <- rnorm(100); y <- 1 + 2*x + rnorm(100); b[i] <- coef(lm(y ~ x))[2]
+        }
+    """,
+    "`replicate` of `t.test`, 2,000 turns": """
+        p <- replicate(2000, t.test(rnorm(30), rnorm(30))$p.value)
+    """,
+    "a recursive function, 21,891 calls": """
+        f <- function(n) if (n < 2) n else f(n - 1) + f(n - 2); a <- f(20)
     """,
 }
 ON_MANY_ROWS = {
@@ -61,7 +79,7 @@ def main():
     shell = InteractiveShell.instance()
     nbreg.load_ipython_extension(shell)
     wage1 = bundled("wage1")[["wage", "educ", "exper"]]
-    compare_scripts(shell, ON_WAGE1, wage1)
+    compare_scripts(shell, LOOPS | ON_WAGE1, wage1)
     compare_scripts(shell, ON_MANY_ROWS, awkward(200_000))
 
     reps = scaled(2000)

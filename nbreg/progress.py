@@ -18,6 +18,8 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 
 DELAY = 1.0  # seconds of work before the line appears
+_QUICK = 1e-4  # seconds, for a stride of turns
+_LONGEST_STRIDE = 16
 _REFRESH = 0.2  # seconds
 _METER = "{percentage:3.0f}%|{bar:20}|"
 
@@ -153,9 +155,15 @@ def tracked(items: Iterable[Item], total: int | None = None, unit: str = "turns"
     """The items, counted on the line of progress once the job has taken a second."""
     loop = _Loop(total, unit)
     with _following(loop) as job:
+        # Reading the clock would be a third of a scalar loop's time, so quick turns go in strides.
+        stride = due = 1
         for done, item in enumerate(items, start=1):
             yield item
-            job.advance(loop, done)
+            if done == due:
+                before = loop.advanced
+                job.advance(loop, done)
+                stride = min(2 * stride, _LONGEST_STRIDE) if loop.advanced - before < _QUICK else 1
+                due += stride
 
 
 @contextmanager

@@ -26,7 +26,7 @@ from nbreg.runtime.calls import REJECTIONS, call, raise_at
 from nbreg.runtime.environment import Code, Environment, Promise
 from nbreg.runtime.frames import RFrame, empty_column
 from nbreg.runtime.objects import Builtin, RList
-from nbreg.runtime.scalars import DOUBLE, POSITIONS, boxed
+from nbreg.runtime.scalars import DOUBLE, POSITIONS, boxed, entry
 from nbreg.runtime.values import Vector
 
 Store: TypeAlias = Callable[[Environment, Any], None]
@@ -188,7 +188,10 @@ def _store_number(
     first, *second = positions
 
     def store(env: Environment, value: Any) -> None:
-        if type(value) not in POSITIONS or name not in env.unshared:
+        number = value
+        if type(value) is Vector and value.kind == "number" and value.size == 1:
+            number = entry(value, 0)
+        if type(number) not in POSITIONS or name not in env.unshared:
             return general(env, value)
         at = first(env)
         column = second[0](env) if second else None
@@ -201,7 +204,7 @@ def _store_number(
             elif type(at) in POSITIONS and 1 <= at <= values.size and values.ndim == 1:
                 where = int(at) - 1
             if where is not None and values.dtype is DOUBLE:
-                values[where] = value
+                values[where] = number
                 return None
         return general(env, value, evaluated_slots(target, env, at, column))
 

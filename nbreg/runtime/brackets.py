@@ -97,16 +97,18 @@ def index(node: Index, child: Compile) -> Code:
     owner = owner_of(node, child)
     slots = slots_of(node, child)
     function = Builtin("[[" if node.double else "[")
+    is_simple = any(node.slots) and not node.options and is_shown(node) is not None
 
     def general(env: Environment) -> Any:
         try:
-            return unboxed(call(function, [owner(env), *slots(env)], env))
+            whole = owner(env)
+            if is_simple and type(held := whole.forced()) is Vector and not held.attributes:
+                return _picked(node, held, slots(env))
+            return unboxed(call(function, [whole, *slots(env)], env))
         except REJECTIONS as error:
             raise_at(node, error)
 
-    if not isinstance(node.owner, Name) or node.options or not any(node.slots):
-        return general
-    if is_shown(node) is None:
+    if not isinstance(node.owner, Name) or not is_simple:
         return general
     # The rest is for a variable with no class. Picking from it makes no second reference to it.
     name = node.owner.name

@@ -6,6 +6,7 @@ its guards around them, and a grouped verb can supply some of them for all group
 
 from __future__ import annotations
 
+import inspect
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -33,6 +34,7 @@ from nbreg.runtime.brackets import Compile, index, member, promising
 from nbreg.runtime.calls import REJECTIONS, call, raise_at
 from nbreg.runtime.convert import as_list, from_python
 from nbreg.runtime.environment import MISSING, Code, Environment, Promise
+from nbreg.runtime.library import LIBRARY, builtin_named
 from nbreg.runtime.matching import EXTRA, Formals
 from nbreg.runtime.objects import Builtin, Closure, RFormula, described
 from nbreg.runtime.scalars import SCALARS, boxed, scalars_of, unboxed
@@ -264,13 +266,48 @@ def _call(node: Call, child: Compile) -> Code:
     if name == "return" and len(node.arguments) <= 1:
         return _return(node, child)
     promises = promising(node.arguments, child)
+    short_call = _short_call(node, child)
+    own = builtin_named(name)
 
     def run(env: Environment) -> Any:
+        session = env.session
         try:
-            function = env.find_function(name) or env.session.function_named(name, env)
+            function = env.find_function(name) or session.function_named(name, env)
+            if short_call and function is own and name in session.shortcuts:
+                return short_call(own, env)
             return call(function, promises(env), env, node)
         except REJECTIONS as error:
             raise_at(node, error)
+
+    return run
+
+
+def _short_call(node: Call, child: Compile) -> Callable[[Builtin, Environment], Any] | None:
+    """The call by way of the function's shortcut, if it has one that takes these arguments."""
+    shortcut = LIBRARY.shortcuts.get(node.function)
+    if shortcut is None or EXTRA in node.names:
+        return None
+    # It takes them by position, so any names must be its own, in its order.
+    parameters = list(inspect.signature(shortcut).parameters.values())[1:]
+    pairs = list(zip(node.arguments, parameters, strict=False))
+    required = sum(parameter.default is parameter.empty for parameter in parameters)
+    in_order = all(given.name in (None, parameter.name) for given, parameter in pairs)
+    if not (in_order and required <= len(node.arguments) <= len(parameters)):
+        return None
+    first, *rest = (child(argument.value) for argument in node.arguments)
+
+    def run(function: Builtin, env: Environment) -> Any:
+        values = [first(env)]
+        for code in rest:
+            values.append(code(env))
+        session = env.session
+        result = shortcut(session, *values)
+        if result is not None:
+            session.visible = True
+            return result
+        given = zip(node.arguments, values, strict=True)
+        arguments = [Promise(each.name, each.value, env, value) for each, value in given]
+        return call(function, arguments, env, node)
 
     return run
 

@@ -68,12 +68,14 @@ def from_python(thing: Any, name: str = "this") -> Any:
     """R's value for a Python object. R's own values, and foreign ones, come back as they are."""
     if isinstance(thing, _OWN):
         return thing
+    if type(thing) is float:
+        return Vector(np.array([thing]))
     if isinstance(thing, np.ndarray):
         return _from_array(thing, name)
     if isinstance(thing, bool | np.bool_):
         return TRUE if thing else FALSE
     if isinstance(thing, str):
-        return Factor(np.zeros(1, dtype=np.intp), np.array([thing], dtype=object), "text")
+        return Factor(np.zeros(1, np.intp), np.array([thing], object), "text")
     if isinstance(thing, int):
         return Vector(np.array([thing], dtype=np.int64 if abs(thing) < 2**53 else float))
     if isinstance(thing, float | np.generic):

@@ -89,9 +89,11 @@ class Environment:
 
     def find_variable(self, name: str) -> Any:
         """A variable of a function, the cell or the notebook: no column and no bundled data."""
-        for env in self.chain():
+        env: Environment | None = self
+        while env is not None:
             if name in env.variables:
                 return env.find(name)
+            env = env.parent
         return self.session.variable(name)
 
     def find_function(self, name: str) -> Closure | Builtin | None:

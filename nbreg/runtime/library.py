@@ -27,7 +27,7 @@ Run = TypeVar("Run", bound=Callable[..., object])
 #   summary:     it reduces a column to a few numbers, which keep their training values
 Rows: TypeAlias = Literal["elementwise", "rowwise", "summary"]
 
-_builtin = cache(Builtin)
+builtin_named = cache(Builtin)  # one object for each name
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +44,7 @@ class Library:
     # Used where `functions` has none: nbreg's own functions, and those registered as `pkg::name`.
     fallbacks: dict[str, Function] = field(default_factory=dict)
     methods: dict[str, dict[type | str, Function]] = field(default_factory=dict)
+    shortcuts: dict[str, Callable[..., Any]] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)
     coercions: dict[type | str, Callable[[Any], object]] = field(default_factory=dict)
     refusals: dict[str, str] = field(default_factory=dict)
@@ -85,6 +86,19 @@ class Library:
 
         return register
 
+    def shortcut(self, *names: str) -> Callable[[Run], Run]:
+        """A quick way for the plain values that a loop passes, which may be scalars.
+
+        It takes the session and the arguments, evaluated. It gives None to leave the call to the
+        function itself, and it must agree with that function.
+        """
+
+        def register(run: Run) -> Run:
+            self.shortcuts.update(dict.fromkeys(names, run))
+            return run
+
+        return register
+
     def underlying(self, *classes: type | str) -> Callable[[Run], Run]:
         """The R value for a foreign one, on which `$`, `[` and arithmetic fall back.
 
@@ -120,8 +134,8 @@ class Library:
             self._load_next()
         short = name.rpartition("::")[2]
         if short in self.functions or short in self.methods or short in self.fallbacks:
-            return _builtin(name)
-        return _builtin(self.aliases[short]) if short in self.aliases else None
+            return builtin_named(name)
+        return builtin_named(self.aliases[short]) if short in self.aliases else None
 
     def names(self) -> list[str]:
         everything = {*self.loaded().functions, *self.methods, *self.fallbacks, *self.aliases}
@@ -158,6 +172,9 @@ class Library:
             functions=self.functions | other.functions,
             fallbacks=self.fallbacks | other.fallbacks,
             methods={name: self.methods.get(name, {}) | generics[name] for name in generics},
+            shortcuts={
+                name: run for name, run in self.shortcuts.items() if name not in other.functions
+            },
             aliases=self.aliases | other.aliases,
             coercions=self.coercions | other.coercions,
             refusals=self.refusals | other.refusals,
@@ -176,5 +193,6 @@ LIBRARY = Library(
 )
 function = LIBRARY.function
 method = LIBRARY.method
+shortcut = LIBRARY.shortcut
 underlying = LIBRARY.underlying
 refuse = LIBRARY.refuse

@@ -14,7 +14,7 @@ from nbreg.errors import NbregError, count
 from nbreg.runtime.coercion import different_lengths, numbers
 from nbreg.runtime.comparison import comparable
 from nbreg.runtime.objects import described
-from nbreg.runtime.scalars import SCALARS
+from nbreg.runtime.scalars import SCALARS, doubles
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import (
     NAN,
@@ -205,12 +205,11 @@ def _is_bare(value: Value) -> bool:
 
 
 def _doubles(value: Any) -> Any:
-    """A scalar, or the entries of a vector of doubles that has nothing else. Otherwise None."""
-    if type(value) is not Vector:
-        return value if type(value) in SCALARS else None
-    values = value.values
-    is_flat = value.kind == "number" and values.dtype == float and values.ndim == 1
-    return values if is_flat and values.size > 1 and _is_bare(value) else None
+    """A scalar, or the entries of a vector of several doubles with no labels. Otherwise None."""
+    if type(value) in SCALARS:
+        return value
+    values = doubles(value)
+    return values if values is not None and len(values) > 1 and _is_bare(value) else None
 
 
 def of_doubles(operator: str, left: Any, right: Any) -> Vector | None:
@@ -223,7 +222,9 @@ def of_doubles(operator: str, left: Any, right: Any) -> Vector | None:
         return None
     if one is not left and other is not right and len(one) != len(other):
         return None
-    return Vector(marking_nan(ARITHMETIC[operator](one, other), one, other))
+    result = ARITHMETIC[operator](one, other)
+    # A dot product is the quickest pass over a short vector, and is NaN if any entry is.
+    return Vector(marking_nan(result, one, other) if math.isnan(result.dot(result)) else result)
 
 
 def binary(operator: str, left: Value, right: Value) -> Vector:

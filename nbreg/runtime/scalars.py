@@ -40,6 +40,14 @@ def is_plain(value: Any) -> TypeGuard[Vector]:
     )
 
 
+def doubles(value: Any) -> np.ndarray | None:
+    """The entries of a vector of doubles that has no dimensions or attributes."""
+    if type(value) is not Vector or value.kind != "number" or value.attributes:
+        return None
+    values = value.values
+    return values if values.dtype is DOUBLE and values.ndim == 1 else None
+
+
 def entry(vector: Vector, *at: int) -> Any:
     """The entry at these positions from 0, or None if no scalar can stand for it."""
     item = vector.values.item(*at)

@@ -55,7 +55,7 @@ class Setting:
 
 def _is_in_place(slot: Node | None) -> bool:
     """As in data.table's `d[, x := 1]`."""
-    return isinstance(slot, Call) and slot.function in (":=", "let")
+    return isinstance(slot, Call) and slot.function == ":="
 
 
 def is_shown(node: Node) -> bool | None:
@@ -77,6 +77,8 @@ class Session(ABC):
 
     def __init__(self, library: Library) -> None:
         self.library = library
+        # A term's functions must see their calls, to remember what they learn.
+        self.shortcuts = {} if self.learns else library.shortcuts
         self.visible = True  # whether the last result is to be shown
         self.hides_result = False  # set by a library function, for its own result
         # The calls of closures that are under way. One that a library function made is None.

@@ -108,6 +108,8 @@ def _names_at(names: Names, at: np.ndarray) -> pd.Index | None:
     if names is None:
         return None
     known = names if isinstance(names, pd.Index) else labels(names)
+    if len(at) == 1 and at[0] >= 0 and known.dtype == object:
+        return labels([known[at[0]]])
     if at.min(initial=0) >= 0:
         return labels(known.to_numpy()[at]) if known.dtype == object else known.take(at)
     return labels(np.array([*map(str, known), "<NA>"], dtype=object)[at])
@@ -121,8 +123,9 @@ def _of_vector(value: Value, chosen: Slot) -> Value:
     if chosen is None:
         return value
     names = value.names if value.data.ndim == 1 else None
-    if names is None and value.kind == "number" and (place := single_place(chosen, value.size)):
-        return Vector(value.data.T.flat[place - 1 : place])
+    if value.kind == "number" and (place := single_place(chosen, value.size)):
+        name = None if names is None else _names_at(names, np.array([place - 1]))
+        return Vector(value.data.T.flat[place - 1 : place], names=name)
     at = cell_positions(value, chosen)
     if at is None:
         at = positions(chosen, value.size, names)

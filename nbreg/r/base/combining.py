@@ -14,8 +14,10 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.library import function
+from nbreg.runtime.library import function, shortcut
 from nbreg.runtime.objects import RList
+from nbreg.runtime.scalars import is_plain
+from nbreg.runtime.session import Session
 from nbreg.runtime.values import Factor, Value, Vector, text
 from nbreg.runtime.vectors import (
     as_integers,
@@ -147,6 +149,11 @@ def length_of(thing: object) -> int:
 @function("length")
 def length(context: Context, x: object) -> int:
     return length_of(context.session.library.as_r(x))
+
+
+@shortcut("length")
+def _quick_length(session: Session, x: object) -> int | None:
+    return x.size if is_plain(x) else None
 
 
 @function("lengths")

@@ -18,8 +18,9 @@ from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Promise
-from nbreg.runtime.library import LIBRARY, function
+from nbreg.runtime.library import LIBRARY, function, shortcut
 from nbreg.runtime.scalars import is_plain
+from nbreg.runtime.session import Session
 from nbreg.runtime.values import Factor, Value, Vector, scalar
 from nbreg.runtime.vectors import (
     as_integers,
@@ -122,6 +123,20 @@ def log(context: Context, x: object, base: object = None) -> Any:
     if base is None:
         return elementwise(context, np.log, x)
     return elementwise(context, _log_in_base, x, base)
+
+
+def _on_a_double(compute: Elementwise) -> Callable[[Session, object], float | None]:
+    def run(session: Session, x: Any) -> float | None:
+        is_number = type(x) is float or (type(x) is int and compute is not np.abs)
+        result = float(compute(float(x))) if is_number else math.nan
+        return None if math.isnan(result) else result
+
+    return run
+
+
+for _name, _compute in (_OF_ONE | {"log": np.log}).items():
+    if isinstance(_compute, np.ufunc):
+        shortcut(_name)(_on_a_double(_compute))
 
 
 @function("round", rows="elementwise")

@@ -14,7 +14,9 @@ from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_frame, as_matrix, matrix, named
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.library import function
+from nbreg.runtime.library import function, shortcut
+from nbreg.runtime.scalars import doubles
+from nbreg.runtime.session import Session
 from nbreg.runtime.values import Factor, Value, Vector, scalar
 from nbreg.runtime.vectors import (
     NA,
@@ -130,6 +132,22 @@ def mean(context: Context, x: object, trim: float = 0.0, na_rm: bool = False) ->
         cut = int(len(values) * trim)
         result = descriptive.mean(np.sort(values)[cut : len(values) - cut])
     return _like(value, float(result))
+
+
+@shortcut("mean")
+def _quick_mean(session: Session, x: object) -> float | None:
+    values = doubles(x)
+    return None if values is None or not len(values) else _unless_nan(descriptive.mean(values))
+
+
+@shortcut("sum")
+def _quick_sum(session: Session, x: object, /) -> float | None:
+    values = doubles(x)
+    return None if values is None else _unless_nan(np.add.reduce(values))
+
+
+def _unless_nan(number: float) -> float | None:
+    return None if math.isnan(number) else float(number)
 
 
 @function("median", rows="summary")

@@ -12,6 +12,8 @@ import numpy as np
 def _t_quantile(p: Any, df: Any) -> Any:
     from scipy.special import stdtrit
 
+    if type(p) is float and 0.5 < p < 1:
+        return stdtrit(df, p)
     # Some versions of scipy miss the ends and the middle.
     quantile = np.where((p == 0) | (p == 1), np.copysign(np.inf, p - 0.5), stdtrit(df, p))
     return np.where(df > 0, np.where(p == 0.5, 0, quantile), np.nan)

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.r.stats.probability import Distribution
 from nbreg.report.r_style import named_vector, p_values
-from nbreg.runtime.convert import named, named_list
+from nbreg.runtime.convert import named_list
 from nbreg.runtime.formatting import format_numbers
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import method
@@ -27,7 +28,8 @@ _RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "grea
 
 def tail_area(distribution: Distribution, statistic: float, alternative: Alternative) -> float:
     if alternative == "two.sided":
-        return float(2 * min(distribution.cdf(statistic), distribution.sf(statistic)))
+        below = float(distribution.cdf(statistic))
+        return 2 * (below if below < 0.5 else float(distribution.sf(statistic)))
     return float(
         distribution.cdf(statistic) if alternative == "less" else distribution.sf(statistic)
     )
@@ -45,8 +47,17 @@ def bounds(level: float, alternative: Alternative) -> np.ndarray:
     return np.array(ends[alternative], dtype=float)
 
 
-def _named(entries: Mapping[str, float]) -> Any:
-    return named(np.array(list(entries.values()), dtype=float), _labels(tuple(entries)))
+def symmetric_quantiles(
+    distribution: Distribution, level: float, alternative: Alternative
+) -> tuple[float, float]:
+    """At the `bounds`, of a distribution that is symmetric about 0."""
+    low, high = bounds(level, alternative).tolist()
+    step = float(distribution.ppf(1 - low if alternative == "greater" else high))
+    return -step if low else -math.inf, step if high < 1 else math.inf
+
+
+def _named(entries: Mapping[str, float]) -> Vector:
+    return Vector(np.array(list(entries.values()), dtype=float), names=_labels(tuple(entries)))
 
 
 def confidence(ends: np.ndarray, level: float) -> Vector:

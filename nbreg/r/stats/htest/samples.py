@@ -8,7 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.r.stats.htest.reports import Alternative, bounds, confidence, htest, tail_area
+from nbreg.estimate import descriptive
+from nbreg.r.stats.htest.reports import (
+    Alternative,
+    bounds,
+    confidence,
+    htest,
+    symmetric_quantiles,
+    tail_area,
+)
 from nbreg.r.stats.moments import present
 from nbreg.r.stats.probability import Distribution
 from nbreg.r.stats.variables import paired as lined_up_pair
@@ -56,28 +64,39 @@ class _Contrast(NamedTuple):
     df: float
 
 
+def _moments(values: np.ndarray) -> tuple[float, float]:
+    """The mean, and the sum of squares about it."""
+    mean = float(descriptive.mean(values))
+    deviations = values - mean
+    return mean, float(deviations.dot(deviations))
+
+
 def _one_mean(values: np.ndarray, title: str, estimate: str, subject: str) -> _Contrast:
-    mean = float(values.mean())
-    error = float(values.std(ddof=1)) / math.sqrt(len(values))
-    return _Contrast(title, subject, {estimate: mean}, mean, error, len(values) - 1)
+    mean, squares = _moments(values)
+    df = len(values) - 1
+    error = math.sqrt(squares / df / len(values))
+    return _Contrast(title, subject, {estimate: mean}, mean, error, df)
 
 
 def _two_means(x: np.ndarray, y: np.ndarray, pooled: bool) -> _Contrast:
-    sizes = np.array([len(x), len(y)])
-    squares = np.array([x.var(), y.var()]) * sizes
+    m, n = len(x), len(y)
+    mean_x, squares_x = _moments(x)
+    mean_y, squares_y = _moments(y)
     if pooled:
-        df = sizes.sum() - 2
-        variances = squares.sum() / df / sizes
+        df: float = m + n - 2
+        variance = (squares_x + squares_y) / df * (1 / m + 1 / n)
     else:  # with Satterthwaite's degrees of freedom
-        variances = squares / (sizes - 1) / sizes
-        df = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+        first = squares_x / (m - 1) / m
+        variance = first + squares_y / (n - 1) / n
+        share = first / variance if variance else math.nan
+        df = 1 / (share**2 / (m - 1) + (1 - share) ** 2 / (n - 1))
     return _Contrast(
         title=" Two Sample t-test" if pooled else "Welch Two Sample t-test",
         subject="difference in means",
-        estimates={"mean of x": x.mean(), "mean of y": y.mean()},
-        effect=x.mean() - y.mean(),
-        error=math.sqrt(variances.sum()),
-        df=float(df),
+        estimates={"mean of x": mean_x, "mean of y": mean_y},
+        effect=mean_x - mean_y,
+        error=math.sqrt(variance),
+        df=df,
     )
 
 
@@ -109,15 +128,14 @@ def t_test(
         raise NbregError("The values never vary, so there is no standard error to test with.")
     distribution = Distribution("t", df)
     t = (effect - mu) / error
+    steps = symmetric_quantiles(distribution, conf_level, alternative)
     return htest(
         title,
         x.text if y is None else f"{x.text} and {y.text}",
         statistic={"t": t},
         parameter={"df": df},
         p_value=tail_area(distribution, t, alternative),
-        conf_int=confidence(
-            effect + error * distribution.ppf(bounds(conf_level, alternative)), conf_level
-        ),
+        conf_int=confidence(np.array([effect + error * step for step in steps]), conf_level),
         estimate=estimates,
         null_value={subject: mu},
         stderr=error,

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import repeat
+from math import inf
 from typing import Any, Literal
 
 import numpy as np
@@ -17,8 +18,10 @@ from nbreg.r.stats.random.stream import Stream
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, matrix, named
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.library import function
+from nbreg.runtime.library import function, shortcut
 from nbreg.runtime.objects import RList
+from nbreg.runtime.scalars import POSITIONS
+from nbreg.runtime.session import Session
 from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import LARGEST_INTEGER, NAN, as_integers, require_length
 
@@ -193,6 +196,33 @@ def _row(name: str) -> Callable[..., object]:
 for _name in _SAMPLERS:
     _central = {key: each for key, each in FAMILIES[_name].parameters.items() if key != "ncp"}
     function(f"r{_name}")(with_signature(_row(_name), "n", _central, {}))
+
+
+def _is_small_draw(n: Any, location: Any, scale: Any) -> bool:
+    """Few enough to need no progress, of a distribution that leaves something to chance."""
+    are_scalars = type(n) in POSITIONS and type(location) in POSITIONS and type(scale) in POSITIONS
+    return are_scalars and 1 <= n <= _DRAWS_PER_STEP and 0 < scale < inf and abs(location) < inf
+
+
+@shortcut("rnorm")
+def _quick_normals(session: Session, n: Any, mean: Any = 0, sd: Any = 1) -> Vector | float | None:
+    if not _is_small_draw(n, mean, sd):
+        return None
+    stream = session.state(Stream)
+    if n < 2:
+        return float(mean + sd * stream.normal())
+    draws = stream.normals(int(n))
+    return Vector(draws if mean == 0 and sd == 1 else mean + sd * draws)
+
+
+@shortcut("runif")
+def _quick_uniforms(session: Session, n: Any, min: Any = 0, max: Any = 1) -> Vector | float | None:
+    if not (_is_small_draw(n, min, 1) and _is_small_draw(n, max, 1) and 0 < max - min < inf):
+        return None
+    stream = session.state(Stream)
+    if n < 2:
+        return float(min + (max - min) * stream.uniform())
+    return Vector(min + (max - min) * stream.uniforms(int(n)))
 
 
 @function("set.seed", invisible=True)

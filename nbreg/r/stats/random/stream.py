@@ -13,7 +13,8 @@ _WORDS = 624  # in the twister's state
 _WARM_UP = 51  # steps of the seeding generator before the first word
 _BATCH = 2048
 _NORMAL_CELLS = 2.0**27
-_WINDOW = 1024
+_WINDOW = 2048
+_FEW_NORMALS = 128  # taken from a window at once
 _LOG_2 = math.log(2)
 # Partial sums of (log 2)^k / k!, which rise to 1. The 11th is nearer to it than any uniform.
 _EXPONENTIAL_STEPS = np.cumsum([_LOG_2**k / math.factorial(k) for k in range(1, 12)])
@@ -42,10 +43,20 @@ class _Window:
 
     def __init__(self, uniforms: np.ndarray) -> None:
         self._uniforms = uniforms
+        self._normals: list[np.ndarray | None] = [None, None]
+
+    def normals(self, at: int, count: int) -> np.ndarray:
+        """Each takes two uniforms, so those from odd and from even places are made apart."""
+        made = self._normals[at % 2]
+        if made is None:
+            own = self._uniforms[at % 2 : _WINDOW + 2 * _FEW_NORMALS + at % 2]
+            made = self._normals[at % 2] = _normals(own[::2], own[1::2])
+        return made[at // 2 : at // 2 + count]
 
     @cached_property
-    def normals(self) -> list[float]:
-        return list(_normals(self._uniforms[:-1], self._uniforms[1:]).tolist())
+    def every_normal(self) -> list[float]:
+        both = [self.normals(first, _WINDOW // 2) for first in range(2)]
+        return list(np.column_stack(both).ravel().tolist())
 
     @cached_property
     def exponentials(self) -> tuple[list[float], list[int]]:
@@ -108,19 +119,23 @@ class Stream:
         return self._ahead.item(self._used - 1)
 
     def normals(self, count: int) -> np.ndarray:
+        if count <= _FEW_NORMALS:
+            at = self._place_in_window()
+            self._used += 2 * count
+            return self._window.normals(at, count)
         pairs = self.uniforms(2 * count)
         return _normals(pairs[::2], pairs[1::2])
 
     def _place_in_window(self) -> int:
         if self._used - self._window_start >= _WINDOW:
-            self._window = _Window(self.peek(_WINDOW + _MOST_USED))
+            self._window = _Window(self.peek(_WINDOW + max(_MOST_USED, 2 * _FEW_NORMALS + 1)))
             self._window_start = self._used
         return self._used - self._window_start
 
     def normal(self) -> float:
         at = self._place_in_window()
         self._used += 2
-        return self._window.normals[at]
+        return self._window.every_normal[at]
 
     def exponentials(self, count: int) -> np.ndarray:
         result: list[float] = []
