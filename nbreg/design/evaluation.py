@@ -15,7 +15,7 @@ from typing import Any, TypeVar, cast
 from nbreg.design.frame import Frame
 from nbreg.errors import NbregError
 from nbreg.language.building import ASSIGNS
-from nbreg.language.programs import Assign, For, While
+from nbreg.language.programs import Assign, For, While, operands
 from nbreg.language.syntax import Call, Chain, Group, Name, Node, Prefix
 from nbreg.runtime.calls import raise_at
 from nbreg.runtime.coercion import different_lengths, like_trained
@@ -97,8 +97,6 @@ class TermScope(Captured):
 
 class TermSession(Interpreter):
     """The evaluation of one term."""
-
-    learns = True
 
     def __init__(self, frame: Frame, memory: Memory | None) -> None:
         super().__init__(LIBRARY)
@@ -218,17 +216,17 @@ def _variable(node: Name) -> Code:
 
 def _refusing_recycling(node: Node, code: Code) -> Code:
     """R's recycling of a few values along a column hides mistakes, as in `g == c("a", "b")`."""
-    operands = [each.value for each in node.arguments] if isinstance(node, Call) else node.children
+    sides = operands(node)
 
     def run(env: Environment) -> Any:
         result = code(env)
         session = cast(TermSession, env.session)
-        lengths = {session.lengths.get(id(operand), 1) for operand in operands} - {1}
+        lengths = {session.lengths.get(id(side), 1) for side in sides} - {1}
         if len(lengths) > 1 and session.frame.rows in lengths:
             raise_at(node, different_lengths(*lengths))
         return result
 
-    return run if len(operands) > 1 else code
+    return run if len(sides) > 1 else code
 
 
 def _declared_code(node: Node, rows: Rows) -> Code:

@@ -216,6 +216,8 @@ def _complete_rows(
     memory: Memory,
 ) -> tuple[Rows, dict[Node, np.ndarray]]:
     """The rows that `subset` keeps and that lack nothing, and the rows that each variable cost."""
+    if not suspects and subset is None:
+        return slice(None), {}
     values = {node: value for node, value in values.items() if node in suspects}
     rows: Rows = slice(None)
     if subset is not None:
@@ -256,6 +258,13 @@ def _weights(node: Node, value: Value, frame: Frame, rows: Rows) -> np.ndarray:
     return weights
 
 
+def _computed_on_every_row(
+    variables: Sequence[Node], groups: Sequence[Node], weights: Node | None
+) -> list[Node]:
+    parts = [part for group in groups for part in group_parts(group)]
+    return [*variables, *parts] if weights is None else [*variables, *parts, weights]
+
+
 def select(
     frame: Frame,
     variables: Sequence[Node],
@@ -269,9 +278,7 @@ def select(
     if not frame.rows:
         raise NbregError("The data have no rows. Check the filter or the file that they came from.")
     groups = list(dict.fromkeys([*effects, *groups]))
-    nodes = [*variables, *(part for group in groups for part in group_parts(group))]
-    if weights is not None:
-        nodes.append(weights)
+    nodes = _computed_on_every_row(variables, groups, weights)
     expressions = nodes if subset is None else [*nodes, subset]
     compound = [node for node in expressions if not isinstance(node, Name)]
     frame = frame.matching(expressions)
@@ -281,11 +288,8 @@ def select(
     memory = Memory()
     values = {node: evaluate(node, frame, memory) for node in nodes}
     suspects = _not_finite(values, frame.rows)
-    rows: Rows = slice(None)
-    gaps: dict[Node, np.ndarray] = {}
     try:
-        if suspects or subset is not None:
-            rows, gaps = _complete_rows(frame, values, suspects, subset, memory)
+        rows, gaps = _complete_rows(frame, values, suspects, subset, memory)
     finally:  # a mistyped level is also the better explanation when no rows are left
         if compound:
             checks.refuse_unknown_levels(compound, frame)
@@ -293,9 +297,10 @@ def select(
         values = {node: value.take(rows) for node, value in values.items()}
 
     _refuse_misread(frame, variables, rows)
-    for node, value in values.items() if suspects else ():
-        if node in suspects and (node != weights or node in variables):
-            checks.refuse_infinite(node, value, frame, rows)
+    if weights is not None and weights not in variables:  # weights have their own message
+        suspects.discard(weights)
+    for node in filter(suspects.__contains__, values) if suspects else ():
+        checks.refuse_infinite(node, values[node], frame, rows)
     sample = Sample(
         frame=frame,
         rows=rows,

@@ -17,7 +17,7 @@ from nbreg.design.evaluation import (
 from nbreg.design.frame import Frame, misaligned, unadorned
 from nbreg.errors import NbregError, count
 from nbreg.language.programs import Lambda, operands
-from nbreg.language.syntax import Argument, Call, Name, Node
+from nbreg.language.syntax import Call, Name, Node
 from nbreg.runtime.coercion import flat
 from nbreg.runtime.values import Factor, Value, Vector
 
@@ -54,7 +54,7 @@ def evaluate(node: Node, frame: Frame, memory: Memory | None, positions: bool = 
 
 def _is_opaque(node: Node, frame: Frame) -> bool:
     """Whether it is computed by something that doesn't declare how it treats rows."""
-    if isinstance(node, Argument | Lambda) or not (node.children or isinstance(node, Call)):
+    if isinstance(node, Lambda) or not (node.children or isinstance(node, Call)):
         return False
     return treatment_of_rows(node) is None or function_name(node) in frame.captured
 
@@ -65,9 +65,10 @@ def lag_calls(nodes: Iterable[Node], frame: Frame, on_spine: bool = True) -> Ite
         if node.text not in frame.outside:
             name = function_name(node)
             is_opaque = _is_opaque(node, frame)
-            if isinstance(node, Call) and name in LAGS and not is_opaque:
-                yield from [node] if on_spine or name == "lag" else []
-            yield from lag_calls(node.children, frame, on_spine and not is_opaque)
+            follows_time = name == "lag" or (name in LAGS and on_spine)
+            if isinstance(node, Call) and follows_time and not is_opaque:
+                yield node
+            yield from lag_calls(operands(node), frame, on_spine and not is_opaque)
 
 
 def inputs(

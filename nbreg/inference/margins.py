@@ -15,7 +15,8 @@ import numpy as np
 import pandas as pd
 
 from nbreg.design.evaluation import function_name
-from nbreg.design.variables import FACTOR_FUNCTIONS
+from nbreg.design.frame import Frame
+from nbreg.design.variables import FACTOR_FUNCTIONS, opaque_value
 from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.language import limits
 from nbreg.language.syntax import Chain, Name, Node, Prefix
@@ -50,12 +51,15 @@ def is_discrete(value: Value) -> bool:
     return set(values[:20].tolist()) <= {0, 1} and bool(((values == 0) | (values == 1)).all())
 
 
-def _is_step(node: Node) -> bool:
+def _is_step(frame: Frame, node: Node) -> bool:
     if isinstance(node, Chain):
         return node.operators[0] in _STEP_OPERATORS
     if isinstance(node, Prefix):
         return node.operator == "!"
-    return function_name(node) in _STEP_FUNCTIONS
+    if function_name(node) in _STEP_FUNCTIONS:
+        return True
+    value = opaque_value(node, frame)  # as of a script's `high <- function(v) v > 3`
+    return value is not None and is_discrete(value)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +84,7 @@ class Changes:
         self, model: Model, fixed: Mapping[Node, Value] | None = None, on_link: bool = False
     ) -> None:
         self.plain = Averages(model, fixed=fixed)
-        self.stepped = Averages(model, fixed=fixed, whole=_is_step)
+        self.stepped = Averages(model, fixed=fixed, whole=partial(_is_step, model.sample.frame))
         self.on_link = on_link
         self._slopes = Slopes(self.stepped, on_link)
 

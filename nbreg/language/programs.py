@@ -156,7 +156,8 @@ def _free(node: Node, bound: set[str]) -> Iterator[Name]:
         yield from _free(node.value, bound)
         bound.add(node.target.name)
     elif isinstance(node, Name):
-        yield from [] if node.name in bound else [node]
+        if node.name not in bound:
+            yield node
     else:
         if isinstance(node, For):
             bound.add(node.variable)
@@ -168,4 +169,6 @@ def _free(node: Node, bound: set[str]) -> Iterator[Name]:
 
 def operands(node: Node) -> tuple[Node, ...]:
     """The expressions that it evaluates where it stands. A function's own variables are not."""
-    return node.free if isinstance(node, Lambda) else node.children
+    if isinstance(node, Lambda):
+        return node.free
+    return tuple(each.value if isinstance(each, Argument) else each for each in node.children)

@@ -41,7 +41,7 @@ def derivative(
     known = ~np.isnan(x)
     smallest = _SMALLEST_STEP * np.abs(x)
     step = np.maximum(_FIRST_STEP * (_scale(x) if scale is None else scale), smallest)
-    slope = difference(step)[0]
+    slope = first = difference(step)[0]
     unsettled = known
     for _ in range(_MOST_SHRINKS):
         step = np.maximum(step / _SHRINK, smallest)
@@ -50,4 +50,9 @@ def derivative(
         if not unsettled.any():
             break
         slope = np.where(unsettled, finer, slope)
+    grows = np.abs(slope) > _SHRINK / 2 * np.abs(first)
+    if grows.any():  # as at a jump, where the slope is that of the side that the row is on
+        sides = [(function(x + move) - function(x)).T / ((x + move) - x) for move in (step, -step)]
+        gentler = np.where(np.abs(sides[0]) < np.abs(sides[1]), *sides)
+        slope = np.where(grows & (np.abs(gentler) < np.abs(slope) / 2), gentler, slope)
     return np.where(known, slope, 0).T

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from nbreg.design.formula import is_formula
 from nbreg.errors import IN_R, NbregError
@@ -29,8 +29,17 @@ from nbreg.runtime.values import Factor, Vector
 Item = TypeVar("Item")
 
 
+class _Instances(dict[type, Any]):
+    """One of each class, made at first use."""
+
+    def __missing__(self, kind: type) -> Any:
+        return self.setdefault(kind, kind())
+
+
 class ScriptSession(Interpreter):
     """Python's variables are looked up in `namespaces`. `library` adds or replaces functions."""
+
+    is_pure = False
 
     def __init__(self, *namespaces: dict[str, Any], library: Library | None = None) -> None:
         super().__init__(LIBRARY.loaded() if library is None else LIBRARY.extended(library))
@@ -38,8 +47,8 @@ class ScriptSession(Interpreter):
         self.transcript = Transcript()
         # Wraps a long loop's items and their number, to show how far it has come.
         self.show_progress: Callable[[Iterable[Any], int | None], Iterable[Any]] | None = None
-        self._states: dict[type, Any] = {}
-        self._cell_states: dict[type, Any] = {}
+        self._states = _Instances()
+        self._cell_states = _Instances()
 
     @property
     def workspace(self) -> Workspace:
@@ -78,10 +87,10 @@ class ScriptSession(Interpreter):
         return self._workspace.shared_frame()
 
     def state(self, kind: type[Item]) -> Item:
-        return _instance(self._states, kind)
+        return cast(Item, self._states[kind])
 
     def cell_state(self, kind: type[Item]) -> Item:
-        return _instance(self._cell_states, kind)
+        return cast(Item, self._cell_states[kind])
 
     def progress(self, items: Iterable[Item], total: int | None = None) -> Iterable[Item]:
         return items if self.show_progress is None else self.show_progress(items, total)
@@ -135,7 +144,7 @@ class ScriptSession(Interpreter):
     def start_cell(self, shared: Iterable[Argument] = ()) -> None:
         self.shared = {argument.name or "data": argument.value for argument in shared}
         self._workspace.start_cell()
-        self._cell_states = {}
+        self._cell_states = _Instances()
         self.transcript = Transcript()
 
     def run(
@@ -232,10 +241,3 @@ class ScriptSession(Interpreter):
             except BaseException:
                 self.attached = attached
                 raise
-
-
-def _instance(instances: dict[type, Any], kind: type[Item]) -> Item:
-    if kind not in instances:
-        instances[kind] = kind()
-    instance: Item = instances[kind]
-    return instance

@@ -54,7 +54,6 @@ class Workspace(Environment):
         self._bundled: dict[str, RFrame] = {}
         # What this cell has looked up outside its own variables.
         self._read: dict[str, Any] = {}
-        self._functions: dict[str, Closure | Builtin | None] = {}
         self._shared: tuple[list[Any], RFrame | None] | None = None
 
     def start_cell(self) -> None:
@@ -89,14 +88,12 @@ class Workspace(Environment):
         return detached(from_python(thing, name))
 
     def function(self, name: str) -> Closure | Builtin | None:
-        if name not in self._functions:
-            owned = self._own(name)
-            found = owned.value if owned else self.notebook.get(name)
-            is_function = isinstance(found, Closure | Builtin)
-            self._functions[name] = found if is_function else self.session.library.builtin(name)
-        found = self._functions[name]
-        # A variable of this cell that is no function has replaced one of an earlier cell.
-        return self.session.library.builtin(name) if name in self.variables else found
+        """One of an earlier cell, unless this cell has replaced it, or else the library's."""
+        owned = self._own(name)
+        found = owned.value if owned else self.notebook.get(name)
+        if isinstance(found, Closure | Builtin):
+            return self.session.library.builtin(name) if name in self.variables else found
+        return self.session.functions.setdefault(name, self.session.library.builtin(name))
 
     def shared_frame(self) -> RFrame | None:
         """The data of the cell's first line, again whenever the cell has changed what it names."""
@@ -193,4 +190,4 @@ class Workspace(Environment):
         self.variables.clear()
         self.unshared.clear()
         self._read.clear()
-        self._functions.clear()
+        self.session.functions.clear()

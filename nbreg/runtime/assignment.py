@@ -30,6 +30,8 @@ from nbreg.runtime.scalars import DOUBLE, POSITIONS, boxed, entry
 from nbreg.runtime.values import Vector
 
 Store: TypeAlias = Callable[[Environment, Any], None]
+# The same, given the subscripts if they have been evaluated.
+StoreAt: TypeAlias = Callable[[Environment, Any, list[Promise] | None], None]
 
 
 def assignment(node: Assign, child: Compile) -> Code:
@@ -173,7 +175,9 @@ def _store_entries(node: Assign, target: Index, name: str, child: Compile) -> St
             env.unshared[name] = result
 
     singles = [child(slot) for slot in single_slots(target)]
-    return _store_number(target, name, singles, store) if singles else store
+    if len(singles) == 1:
+        return _store_in_vector(target, name, singles[0], store)
+    return _store_in_matrix(target, name, singles[0], singles[1], store) if singles else store
 
 
 def _unshared(env: Environment, name: str) -> Vector | None:
@@ -181,31 +185,46 @@ def _unshared(env: Environment, name: str) -> Vector | None:
     return held if held is env.variables.get(name) else None
 
 
-def _store_number(
-    target: Index, name: str, positions: list[Code], general: Callable[..., None]
-) -> Store:
-    """A scalar into a vector or matrix of doubles, which is the common step of a loop."""
-    first, *second = positions
+def _number(value: Any) -> Any:
+    """A single number as a scalar, whatever its name. Otherwise None."""
+    if type(value) is Vector and value.kind == "number" and value.size == 1:
+        return entry(value, 0)
+    return value if type(value) in POSITIONS else None
+
+
+def _store_in_vector(target: Index, name: str, position: Code, general: StoreAt) -> Store:
+    """A number into a vector of doubles, which is the common step of a loop."""
 
     def store(env: Environment, value: Any) -> None:
-        number = value
-        if type(value) is Vector and value.kind == "number" and value.size == 1:
-            number = entry(value, 0)
-        if type(number) not in POSITIONS or name not in env.unshared:
-            return general(env, value)
-        at = first(env)
-        column = second[0](env) if second else None
+        number = value if type(value) is float else _number(value)
+        if number is None or name not in env.unshared:
+            return general(env, value, None)
+        at = position(env)
         held = env.unshared.get(name)
-        if held is not None and held is env.variables[name] and held.kind == "number":
-            values = held.values
-            where: Any = None
-            if second:
-                where = cell(held, at, column)
-            elif type(at) in POSITIONS and 1 <= at <= values.size and values.ndim == 1:
-                where = int(at) - 1
-            if where is not None and values.dtype is DOUBLE:
-                values[where] = number
+        if held is not None and held is env.variables[name] and type(at) in POSITIONS:
+            values = held.plain_doubles
+            if values is not None and 1 <= at <= len(values):
+                values[int(at) - 1] = number
                 return None
-        return general(env, value, evaluated_slots(target, env, at, column))
+        return general(env, value, evaluated_slots(target, env, at))
+
+    return store
+
+
+def _store_in_matrix(
+    target: Index, name: str, row_of: Code, column_of: Code, general: StoreAt
+) -> Store:
+    def store(env: Environment, value: Any) -> None:
+        number = _number(value)
+        if number is None or name not in env.unshared:
+            return general(env, value, None)
+        row = row_of(env)
+        column = column_of(env)
+        held = _unshared(env, name)
+        at = None if held is None else cell(held, row, column)
+        if held is not None and at and held.kind == "number" and held.values.dtype is DOUBLE:
+            held.values[at] = number
+            return None
+        return general(env, value, evaluated_slots(target, env, row, column))
 
     return store

@@ -14,7 +14,7 @@ from nbreg.runtime.convert import from_python
 from nbreg.runtime.environment import MISSING, Code, Environment, Promise
 from nbreg.runtime.matching import EXTRA
 from nbreg.runtime.objects import Builtin
-from nbreg.runtime.scalars import DOUBLE, POSITIONS, entry, is_plain, unboxed
+from nbreg.runtime.scalars import POSITIONS, entry, is_plain, unboxed
 from nbreg.runtime.session import is_shown
 from nbreg.runtime.values import Vector
 
@@ -150,12 +150,12 @@ def _of_vector(node: Index, name: str, position: Code, general: Code) -> Code:
         if type(held) is not Vector or held.attributes:
             return general(env)
         at = position(env)
-        values = held.values
-        is_inside = type(at) in POSITIONS and 1 <= at <= values.size and values.ndim == 1
-        if is_inside and held.names is None:
-            if values.dtype is DOUBLE and held.kind == "number":
+        if type(at) in POSITIONS and at >= 1:
+            values = held.plain_doubles
+            if values is not None and at <= len(values):
                 return values.item(int(at) - 1)
-            if (item := entry(held, int(at) - 1)) is not None:
+            is_inside = is_plain(held) and held.values.ndim == 1 and at <= held.size
+            if is_inside and (item := entry(held, int(at) - 1)) is not None:
                 return item
         return _picked(node, held, evaluated_slots(node, env, at))
 

@@ -47,7 +47,7 @@ def call(
     session = env.session
     chosen = _chosen(session.library, function, arguments, dispatch)
     context = Context(function.short, node if type(node) is Call else None, env, arguments)
-    if chosen.rows == "summary" and session.learns and arguments:
+    if chosen.rows == "summary" and session.is_pure and arguments:
         result = context.remember(lambda: run(chosen, context), arguments[0].value)
     else:
         result = run(chosen, context)

@@ -57,7 +57,10 @@ def flat(value: Value) -> Value:
         return value
     if value.shape[1] != 1:
         raise NbregError(f"One column is needed here, and this has {value.shape[1]}.")
-    return replace(value.holding(value.data[:, 0]), names=value.names, index=value.index)
+    column = value.holding(value.data[:, 0])
+    column.names = value.names
+    column.index = value.index
+    return column
 
 
 def _coded_numbers(values: np.ndarray) -> Factor:

@@ -57,7 +57,14 @@ def compiled(node: Node) -> Code:
 
 def translated(node: Node, child: Compile) -> Code:
     rule = next(_RULES[kind] for kind in type(node).__mro__ if kind in _RULES)
-    return rule(node, child)
+    done: dict[int, tuple[Node, Code]] = {}  # a rule may ask twice, at every level of nesting
+
+    def once(part: Node) -> Code:
+        if id(part) not in done:
+            done[id(part)] = (part, child(part))
+        return done[id(part)][1]
+
+    return rule(node, once)
 
 
 class Interpreter(Session):
@@ -297,10 +304,8 @@ def _short_call(node: Call, child: Compile) -> Callable[[Builtin, Environment], 
     first, *rest = (child(argument.value) for argument in node.arguments)
 
     def run(function: Builtin, env: Environment) -> Any:
-        values = [first(env)]
-        for code in rest:
-            values.append(code(env))
         session = env.session
+        values = (first(env), *[code(env) for code in rest]) if rest else (first(env),)
         result = shortcut(session, *values)
         if result is not None:
             session.visible = True

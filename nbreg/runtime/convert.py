@@ -211,7 +211,9 @@ def as_matrix(thing: object) -> Any:
         if value.data.ndim == 2:
             return value
         column = from_words(as_words(value)) if is_factor(value) else value
-        return replace(matrix(column.holding(column.data[:, None]), value.names), index=value.index)
+        result = matrix(column.holding(column.data[:, None]), value.names)
+        result.index = value.index
+        return result
     columns = [value for _, value in thing.items()]
     if any(value.kind not in ("number", "logical") for value in columns):
         columns = [_as_printed(value) for value in columns]

@@ -106,7 +106,7 @@ class Environment:
                 if isinstance(found, Closure | Builtin):
                     return found
             env = env.parent
-        return self.session.function(name)
+        return self.session.functions.get(name) or self.session.function(name)
 
     def chain(self) -> Iterator[Environment]:
         env: Environment | None = self

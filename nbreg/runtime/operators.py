@@ -22,6 +22,7 @@ from nbreg.runtime.vectors import (
     as_integers,
     as_words,
     cycled,
+    fit_integers,
     is_whole_type,
     kept_attributes,
     stripped,
@@ -125,6 +126,9 @@ def _require_recyclable(value: Value, values: Sequence[Value], longest: int) -> 
 
 def common_shape(values: Sequence[Value]) -> tuple[int, ...]:
     """Of the result of recycling. Where R only warns that lengths don't divide, this refuses."""
+    others = {value.shape for value in values} - {(1,)}
+    if len(others) == 1 and (shape := others.pop()) != (1, 1) and all(shape):
+        return shape
     sizes = [value.size for value in values]
     longest = max(sizes) if all(sizes) else 0
     for value in values if longest else ():
@@ -149,8 +153,15 @@ def recycled(value: Atomic, size: int) -> Atomic:
     return flat.holding(cycled(flat.data, size))
 
 
+def broadcast(value: Atomic, size: int) -> Atomic:
+    """As `recycled`, but a single value is left for numpy to repeat."""
+    return stripped(value) if value.size == 1 else recycled(value, size)
+
+
 def decorated(result: Atomic, shape: tuple[int, ...], sources: Sequence[Value]) -> Atomic:
     """A fresh, bare result in `shape`, with what the sources of that shape carry."""
+    if len(shape) == 1 and all(map(_is_unlabelled, sources)):
+        return result
     if len(shape) == 2:
         result = result.holding(result.data.reshape(shape, order="F"))
     whole = [source for source in sources if source.shape == shape]
@@ -166,16 +177,23 @@ def decorated(result: Atomic, shape: tuple[int, ...], sources: Sequence[Value]) 
     return result
 
 
+def _of_integers(operator: str, first: Value, second: Value) -> np.ndarray:
+    """Past R's largest integer, where R gives NA, the result is a double."""
+    sides = (first.data, second.data)
+    if operator in "+-*" and all(side.dtype == np.int64 and fit_integers(side) for side in sides):
+        exact: np.ndarray = ARITHMETIC[operator](*sides)
+        return exact if fit_integers(exact) else exact.astype(float)
+    result = ARITHMETIC[operator](numbers(first), numbers(second))
+    return as_integers(np.where(np.isinf(result), np.nan, result))
+
+
 def _arithmetic(operator: str, left: Value, right: Value, first: Value, second: Value) -> Vector:
     """`first` and `second` are the recycled `left` and `right`."""
+    if operator in _KEEP_INTEGERS and is_whole_type(left) and is_whole_type(right):
+        return Vector(_of_integers(operator, first, second))
     one = numbers(first)
     other = numbers(second)
     result = ARITHMETIC[operator](one, other)
-    if operator in _KEEP_INTEGERS and is_whole_type(left) and is_whole_type(right):
-        divides = operator.startswith("%")
-        return Vector(
-            as_integers(np.where(np.isinf(result), np.nan, result) if divides else result)
-        )
     result = marking_nan(result, one, other)
     shifts_date = (left.kind == "date") != (right.kind == "date") and operator in "+-"
     if shifts_date:
@@ -200,7 +218,7 @@ def _logic(operator: str, left: Value, right: Value) -> Vector:
     return Vector(result if _has_nan(result) else result.astype(bool), "logical")
 
 
-def _is_bare(value: Value) -> bool:
+def _is_unlabelled(value: Value) -> bool:
     return value.names is None and value.index is None and not value.attributes
 
 
@@ -209,7 +227,7 @@ def _doubles(value: Any) -> Any:
     if type(value) in SCALARS:
         return value
     values = doubles(value)
-    return values if values is not None and len(values) > 1 and _is_bare(value) else None
+    return values if values is not None and len(values) > 1 and _is_unlabelled(value) else None
 
 
 def of_doubles(operator: str, left: Any, right: Any) -> Vector | None:
@@ -235,15 +253,13 @@ def binary(operator: str, left: Value, right: Value) -> Vector:
     else:
         shape = common_shape((left, right))
         size = math.prod(shape)
-        first, second = (stripped(v) if v.size == 1 else recycled(v, size) for v in (left, right))
+        first, second = broadcast(left, size), broadcast(right, size)
     if operator in ARITHMETIC:
         result = _arithmetic(operator, left, right, first, second)
     elif operator in _LOGIC:
         result = _logic(operator, first, second)
     else:
         result = _comparison(operator, stripped(first), stripped(second))
-    if flat and _is_bare(left) and _is_bare(right):
-        return result
     return decorated(result, shape, (left, right))
 
 

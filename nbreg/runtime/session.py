@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 import numpy as np
@@ -67,18 +67,37 @@ def is_shown(node: Node) -> bool | None:
     return not isinstance(node, Assign | For | While)
 
 
+class _Running:
+    """Room for R's recursion, and silence from numpy. A class, since every term of a fit enters."""
+
+    def __enter__(self) -> None:
+        self._usual = sys.getrecursionlimit()
+        sys.setrecursionlimit(max(self._usual, limits.RECURSION * _FRAMES_PER_CALL))
+        self._quiet = np.errstate(all="ignore")
+        self._quiet.__enter__()
+
+    def __exit__(self, kind: object, error: object, trace: object) -> None:
+        self._quiet.__exit__(None, None, None)
+        sys.setrecursionlimit(self._usual)
+        if isinstance(error, Jump):
+            raise error.misplaced() from None
+        if isinstance(error, RecursionError):
+            raise NbregError("This is nested too deep. Compute a part of it first.") from None
+
+
 class Session(ABC):
     """By itself it has no variables, output or random numbers, so what runs in it is pure.
 
     A formula's terms run like that. A script's session adds all three.
     """
 
-    learns = False  # whether functions keep training values
+    is_pure = True  # as for a formula, whose functions may keep training values
 
     def __init__(self, library: Library) -> None:
         self.library = library
         # A term's functions must see their calls, to remember what they learn.
-        self.shortcuts = {} if self.learns else library.shortcuts
+        self.shortcuts = {} if self.is_pure else library.shortcuts
+        self.functions: dict[str, Closure | Builtin | None] = {}  # builtins that nothing hides
         self.visible = True  # whether the last result is to be shown
         self.hides_result = False  # set by a library function, for its own result
         # The calls of closures that are under way. One that a library function made is None.
@@ -110,20 +129,9 @@ class Session(ABC):
         if shown is not None:
             self.visible = shown
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
+    def running(self) -> AbstractContextManager[None]:
         """Around any evaluation."""
-        usual = sys.getrecursionlimit()
-        sys.setrecursionlimit(max(usual, limits.RECURSION * _FRAMES_PER_CALL))
-        try:
-            with np.errstate(all="ignore"):
-                yield
-        except Jump as jump:
-            raise jump.misplaced() from None
-        except RecursionError:
-            raise NbregError("This is nested too deep. Compute a part of it first.") from None
-        finally:
-            sys.setrecursionlimit(usual)
+        return _Running()
 
     # Names
 

@@ -81,6 +81,12 @@ class Vector(_Entries):
     def floats(self) -> np.ndarray:
         return np.asarray(self.values, dtype=float)
 
+    @cached_property
+    def plain_doubles(self) -> np.ndarray | None:
+        """The entries, if this is a vector of doubles with no names. A loop asks at every turn."""
+        is_flat = self.kind == "number" and self.values.dtype == float and self.values.ndim == 1
+        return self.values if is_flat and self.names is None and not self.attributes else None
+
     def missing(self) -> np.ndarray:
         flags = np.isnan(self.floats if self.values.dtype == object else self.values)
         return np.asarray(flags.any(axis=1)) if flags.ndim == 2 else flags

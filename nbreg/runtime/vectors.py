@@ -52,10 +52,14 @@ def as_groups(value: Value) -> Factor:
     return as_factor(value).without_unused() if value.kind == "logical" else as_factor(value)
 
 
+def fit_integers(values: np.ndarray) -> bool:
+    """Whether none is missing or too large for one of R's integers."""
+    return not values.size or -LARGEST_INTEGER <= values.min() <= values.max() <= LARGEST_INTEGER
+
+
 def as_integers(values: np.ndarray) -> np.ndarray:
     """Whole floats as integers, unless one is missing or too large."""
-    fits = np.abs(values).max(initial=0) <= LARGEST_INTEGER
-    return values.astype(np.int64) if fits else values
+    return values.astype(np.int64) if fit_integers(values) else values
 
 
 def cycled(entries: np.ndarray, size: int) -> np.ndarray:

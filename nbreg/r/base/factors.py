@@ -59,6 +59,8 @@ def _labelled(value: Factor, labels: Value | None) -> Factor:
 
 def _like(result: Factor, x: Value) -> Factor:
     """With the names and the rows of the vector that it was made from."""
+    if x.names is None and x.index is None:
+        return result
     return replace(result, names=x.names if x.data.ndim == 1 else None, index=_rows_of(x))
 
 

@@ -23,6 +23,7 @@ from nbreg.runtime.scalars import is_plain
 from nbreg.runtime.session import Session
 from nbreg.runtime.values import Factor, Value, Vector, scalar
 from nbreg.runtime.vectors import (
+    FALSE,
     as_integers,
     concatenated,
     is_whole_type,
@@ -102,7 +103,7 @@ def elementwise(context: Context, compute: Elementwise, *things: object) -> Any:
     values = [as_atomic(thing) for thing in plain]
     shape = values[0].shape if len(values) == 1 else operators.common_shape(values)
     size = math.prod(shape)
-    arrays = [numbers(operators.recycled(value, size)) for value in values]
+    arrays = [numbers(operators.broadcast(value, size)) for value in values]
     result = Vector(operators.marking_nan(np.asarray(compute(*arrays), dtype=float), *arrays))
     return as_frame_like(operators.decorated(result, shape, values), plain)
 
@@ -184,24 +185,37 @@ def xor(x: Value, y: Value) -> Vector:
     return operators.binary("!=", operators.unary("!", x), operators.unary("!", y))
 
 
+def _chosen(flags: np.ndarray, yes: Value, no: Value) -> Value:
+    """The branches have one value, or one for each flag."""
+    if isinstance(yes, Vector) and isinstance(no, Vector):
+        entries = np.where(flags != 0, yes.values, no.values)
+        gaps = np.isnan(flags)
+        entries = np.where(gaps, np.nan, entries) if gaps.any() else entries
+        if len({yes.kind, no.kind} - {"logical"}) > 1:  # dates and numbers
+            return Vector(entries)
+        return (no if yes.kind == "logical" else yes).holding(entries)
+    rows = np.arange(len(flags))
+    places = np.where(flags != 0, rows % len(yes), len(yes) + rows % len(no))
+    words = pick(concatenated([yes, no]), np.where(np.isnan(flags), -1, places))
+    # Text from a column is still checked for numbers in disguise.
+    source = max(side.source for side in (yes, no) if isinstance(side, Factor))
+    return replace(words, source=source) if isinstance(words, Factor) else words
+
+
 @function("ifelse", rows="elementwise")
 def ifelse(context: Context, test: Vector, yes: Promise, no: Promise) -> Value:
     flags = test.floats.ravel(order="F")
-    pool: list[Value] = []
-    sources = np.full(len(flags), -1)
-    for branch, where in ((yes, np.abs(flags) > 0), (no, flags == 0)):
-        # A branch that no entry takes doesn't set the type, unless new data may take it.
-        if where.any() or context.session.learns:
-            value = as_atomic(branch.value)
-            operators.common_shape(
-                [stripped(test).indexed(test.index), stripped(value).indexed(value.index)]
-            )
-            sources[where] = len(flags) * len(pool) + np.flatnonzero(where)
-            pool.append(operators.recycled(without_levels(value), len(flags)))
-    result = shaped_like(pick(concatenated(pool), sources), test)
-    if isinstance(result, Factor):  # text from a column is still checked for numbers in disguise
-        result.source = max(each.source for each in pool if isinstance(each, Factor))
-    return result
+
+    def branch(given: Promise, takers: np.ndarray) -> Value:
+        # One that no entry takes doesn't set the type, unless new data may take it.
+        if not (context.session.is_pure or takers.any()):
+            return FALSE
+        value = as_atomic(given.value)
+        if value.size not in (1, test.size):
+            operators.common_shape([stripped(each).indexed(each.index) for each in (test, value)])
+        return operators.broadcast(without_levels(value), len(flags))
+
+    return shaped_like(_chosen(flags, branch(yes, np.abs(flags) > 0), branch(no, flags == 0)), test)
 
 
 @function("I", rows="elementwise")

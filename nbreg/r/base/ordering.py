@@ -191,7 +191,7 @@ def match(x: Entries, table: Entries, nomatch: Vector | None = None) -> np.ndarr
 def member_of(context: Context, x: Entries, table: Entries) -> Vector:
     # A column is compared as `==` compares it: with typed dates, and minding its spellings.
     is_column = isinstance(x, Factor) and x.source
-    if x.kind == "date" or is_column or (context.session.learns and table.size):
+    if x.kind == "date" or is_column or (context.session.is_pure and table.size):
         flags = comparison.member_of(stripped(x), stripped(table))
     else:
         flags = matches(x, table) >= 0

@@ -239,14 +239,20 @@ def scale(
     values = numbers(table)
 
     def learn() -> tuple[np.ndarray | None, np.ndarray | None]:
-        centres = _per_column(center, descriptive.mean(values, skip_missing=True), "center")
-        squares = np.nansum((values if centres is None else values - centres) ** 2, axis=0)
-        present = (~np.isnan(values)).sum(axis=0)
+        gaps = np.isnan(values)
+        has_gaps = gaps.any()
+        centres = _per_column(center, descriptive.mean(values, bool(has_gaps)), "center")
+        deviations = values if centres is None else values - centres
+        present = len(values)
+        if has_gaps:
+            deviations = np.where(gaps, 0, deviations)
+            present -= gaps.sum(axis=0)
+        squares = np.einsum("ij,ij->j", deviations, deviations)
         spreads = _per_column(scale, np.sqrt(squares / np.maximum(present - 1, 1)), "scale")
-        if spreads is not None and not spreads.all():
-            context.note("A constant can't be scaled, so `scale` gives NaN. Leave it out.")
-        if np.isinf(values).any():
+        if not np.isfinite(squares).all():
             context.note("`scale` gives NaN unless the values are finite. Leave out infinite ones.")
+        elif spreads is not None and not spreads.all():
+            context.note("A constant can't be scaled, so `scale` gives NaN. Leave it out.")
         return centres, spreads
 
     centres, spreads = context.remember(learn, table)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +22,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import LIBRARY, Function, function, underlying
 from nbreg.runtime.matching import EXTRA, Formals
 from nbreg.runtime.objects import RFormula, RList
+from nbreg.runtime.session import Impure
 from nbreg.runtime.values import Factor
 from nbreg.runtime.vectors import is_text
 
@@ -96,8 +97,16 @@ def _titled(fits: list[Promise], taken: tuple[str, ...]) -> tuple[list[Any], dic
     return [], named
 
 
+def _public(context: Context) -> Callable[..., Any]:
+    """These draw and make widgets by themselves, so only a script may call them."""
+    if context.session.is_pure:
+        raise Impure
+    run: Callable[..., Any] = public.load(context.name)
+    return run
+
+
 def call_own(context: Context, *dots: Promise) -> Any:
-    run = public.load(context.name)
+    run = _public(context)
     signature = inspect.signature(run)
     formals = replace(Formals.of(signature.parameters.values()), literal=True)
     slots = formals.match(context.name, dots)
@@ -168,20 +177,25 @@ def _frame_to_explore(context: Context, given: Promise | None) -> Any:
     return Frame.of(as_frame(given.table), given.text)
 
 
-@function("explore")
-def explore(context: Context, *dots: Promise) -> Any:
-    """Takes a model's arguments, a fit or a frame, and then the explorer's own options."""
+def _opening(context: Context, dots: Sequence[Promise]) -> tuple[Any, list[Promise]]:
+    """The fit or the frame that the explorer opens on, and the arguments that gave it."""
     first = next((each for each in dots if each.name in (None, "formula")), None)
     start = None if first is None else first.table
     if isinstance(start, RFormula) or is_text(start):
         for_model = [each for each in dots if each.name in (None, "formula", *MODEL_ARGUMENTS)]
-        start = context.call("lm", *for_model)
-        rest = [each for each in dots if each not in for_model]
-    else:
-        data = next((each for each in dots if each.name == "data"), None)
-        rest = [each for each in dots if each not in (first, data)]
-        if start is None or isinstance(start, RFrame | RList):
-            start = _frame_to_explore(context, first or data)
+        return context.call("lm", *for_model), for_model
+    data = next((each for each in dots if each.name == "data"), None)
+    if start is None or isinstance(start, RFrame | RList):
+        start = _frame_to_explore(context, first or data)
+    return start, list(filter(None, (first, data)))
+
+
+@function("explore")
+def explore(context: Context, *dots: Promise) -> Any:
+    """Takes a model's arguments, a fit or a frame, and then the explorer's own options."""
+    run = _public(context)
+    start, used = _opening(context, dots)
+    rest = [each for each in dots if each not in used]
     unnamed = [python_argument("formula", each) for each in rest if each.name is None]
     options = {each.name: python_argument(each.name, each) for each in rest if each.name}
-    return public.load("explore")(start, *unnamed, **options)
+    return run(start, *unnamed, **options)

@@ -282,4 +282,7 @@ def frame_of_variables(scope: Scope, nodes: list[Node]) -> Frame:
     if has_diff and len({len(value) for value in taken.values.values()} - {1}) > 1:
         # `diff(x)` is shorter than x in R, and that may be what makes the lengths agree.
         taken = replace(scope, scripted=scope.scripted | {"diff"}).taken(nodes, NO_COLUMNS)
+    response = nodes[0].children[:1]
+    if not taken.values and response and not response[0].names:  # as in `c(1, 2, 4) ~ c(2, 3, 5)`
+        taken.values[response[0].text] = as_atomic(scope.evaluated(response[0], scope.env))
     return taken.alone()

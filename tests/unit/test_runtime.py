@@ -1,0 +1,95 @@
+"""The quick paths of compiled code agree with the general ones."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nbreg.r.session import ScriptSession
+from nbreg.runtime.library import LIBRARY
+from nbreg.runtime.operators import BINARY
+
+INTEGERS = ["0L", "1L", "(-7L)", "3L", "2147483647L", "46341L", "TRUE", "FALSE", "NA"]
+DOUBLES = ["0", "2.5", "(-2.5)", "0.1", "1e308", "NaN", "Inf", "(-Inf)"]
+SCALARS = st.sampled_from(INTEGERS + DOUBLES)
+
+
+def described(code):
+    """Its type, its first value, and whether that is NaN and not NA."""
+    session = ScriptSession()
+    session.run(f"set.seed(1); v <- ({code}); kind <- typeof(v); nan <- is.nan(v); u <- runif(1)")
+    return [session[name].data.ravel()[0] for name in ("v", "nan", "u")] + session["kind"].levels
+
+
+@settings(max_examples=600)
+@given(SCALARS, st.sampled_from(sorted(BINARY)), SCALARS)
+def test_scalars_compute_as_vectors_do(left, operator, right):
+    as_vectors = described(f"c(a = {left}, b = {left}) {operator} {right}")
+    np.testing.assert_equal(described(f"{left} {operator} {right}"), as_vectors)
+    np.testing.assert_equal(described(f"c({left}, {left}) {operator} {right}"), as_vectors)
+
+
+@given(st.sampled_from("-+!"), SCALARS)
+def test_a_sign_on_a_scalar(operator, operand):
+    np.testing.assert_equal(described(operator + operand), described(f"{operator}c(a = {operand})"))
+
+
+@pytest.mark.parametrize("name", sorted(LIBRARY.loaded().shortcuts))
+def test_a_shortcut_agrees_with_its_function(name):
+    arguments = ["3", "1", "2L", "0.5", "c(0.1, 0.2, 0.3)", "c(1, NA)", "numeric(0)", "1:3", "200"]
+    if name.startswith("r"):
+        arguments += ["1, 2, 3", "4, -1, 0.5", "2, 1, 0", "2, 3, 1", "2, NA", "2.7"]
+        arguments.remove("numeric(0)")
+    for given_ in arguments:
+        direct = f"c({name}({given_}), 0)"
+        np.testing.assert_equal(described(direct), described(direct.replace(name, f"base::{name}")))
+
+
+@pytest.mark.parametrize(
+    ("code", "value"),
+    [
+        ("2147483647L + 1L", 2**31),
+        ("(c(50000L, 2L) * 50000L)[1] * 50000L * 50000L * 50000L", 50000.0**5),
+        ("k <- 1L; for (i in 1:25) k <- k * i; k", 1.5511210043330986e25),
+        ("k <- c(1L, 1L); for (i in 1:25) k <- k * i; k[1]", 1.5511210043330986e25),
+        ("sum(c(2147483647L, 1L))", 2**31),
+    ],
+)
+def test_integers_that_overflow_become_doubles(code, value):
+    found = ScriptSession().value(code)
+    assert type(found) is float
+    assert found == pytest.approx(value, rel=1e-15)
+
+
+@pytest.mark.parametrize(
+    "sharing",
+    [
+        "y <- x",
+        "y <- x[]",
+        "y <- x[TRUE]",
+        "y <- (function() x)()",
+        "y <- list(x)[[1]]",
+        "y <- I(x)",
+        "y <- x[{y <- x; 1:3}]",
+        "M <- matrix(0, 3, 2); M[1, 1] <- 1; y <- M[, 1]; M[2, 1] <- 5",
+    ],
+)
+def test_filling_in_place_changes_no_other_variable(sharing):
+    code = f"x <- numeric(3); x[1] <- 1; {sharing}; x[2] <- 2; x[3] <- 3; c(x, y)"
+    assert ScriptSession().value(code).tolist() == [1, 2, 3, 1, 0, 0]
+
+
+def test_a_long_sum_needs_no_deep_stack():
+    assert ScriptSession().value(" + ".join(["1"] * 10_000)) == 10_000
+
+
+def test_a_fit_from_python_loads_only_the_functions_that_it_needs():
+    code = """
+import sys, nbreg
+nbreg.lm("log(mpg) ~ I(wt^2) + factor(cyl) + poly(hp, 2)", nbreg.dataset("mtcars"))
+print([name for name in sys.modules if "graphics" in name or "packages" in name])
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
