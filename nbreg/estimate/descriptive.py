@@ -52,10 +52,13 @@ def mean(values: np.ndarray, skip_missing: bool = False) -> Any:
     return exact_mean(values, np.add.reduce, len(values))
 
 
-def group_means(values: np.ndarray, codes: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    return np.asarray(
-        exact_mean(values, lambda each: np.bincount(codes, each, len(counts)), counts, codes)
-    )
+def group_means(values: np.ndarray, codes: np.ndarray, groups: int = 0) -> np.ndarray:
+    """Of a vector, or of each column. There are at least `groups`, and an empty one gets NaN."""
+    if values.ndim == 2:
+        return np.column_stack([group_means(column, codes, groups) for column in values.T])
+    counts = np.bincount(codes, minlength=groups)
+    total = partial(np.bincount, codes, minlength=groups)
+    return np.asarray(exact_mean(values, total, counts, codes))
 
 
 def variance(values: np.ndarray) -> Any:

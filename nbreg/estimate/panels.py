@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-import pandas as pd
 
 from nbreg.errors import NbregError
 from nbreg.estimate.covariance import HC_SCALES
@@ -16,10 +15,6 @@ def first_differences(values: np.ndarray, units: np.ndarray) -> tuple[np.ndarray
     if not len(later):
         raise NbregError("No unit has two complete rows, so there are no differences.")
     return values[later] - values[later - 1], later
-
-
-def group_means(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    return pd.DataFrame(values).groupby(codes).mean().to_numpy()
 
 
 def within_response(result: Result) -> np.ndarray:

@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError, a_kind
+from nbreg.errors import NbregError
 from nbreg.language.syntax import number_text
 
 Rows: TypeAlias = np.ndarray | slice
@@ -215,13 +215,6 @@ def text(words: Iterable[str | None] | np.ndarray) -> Factor:
         words if isinstance(words, np.ndarray) else np.array(list(words), dtype=object)
     )
     return Factor(codes, np.asarray(keys, dtype=object), "text")
-
-
-def as_value(thing: object) -> Value:
-    if isinstance(thing, Vector | Factor):
-        return thing
-    name = "NULL" if thing is None else f"{a_kind(thing)}"
-    raise NbregError(f"A column or a number is needed here, not {name}.")
 
 
 def one_number(value: object, name: str) -> float:

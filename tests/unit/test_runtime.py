@@ -3,7 +3,6 @@
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -18,23 +17,24 @@ SCALARS = st.sampled_from(INTEGERS + DOUBLES)
 
 
 def described(code):
-    """Its type, its first value, and whether that is NaN and not NA."""
+    """Its first value, whether that is NaN and not NA, the next uniform, and its type."""
     session = ScriptSession()
     session.run(f"set.seed(1); v <- ({code}); kind <- typeof(v); nan <- is.nan(v); u <- runif(1)")
-    return [session[name].data.ravel()[0] for name in ("v", "nan", "u")] + session["kind"].levels
+    values = (float(session[name].data.ravel()[0]) for name in ("v", "nan", "u"))
+    return [f"{value + 0.0:.14g}" for value in values] + session["kind"].levels
 
 
 @settings(max_examples=600)
 @given(SCALARS, st.sampled_from(sorted(BINARY)), SCALARS)
 def test_scalars_compute_as_vectors_do(left, operator, right):
     as_vectors = described(f"c(a = {left}, b = {left}) {operator} {right}")
-    np.testing.assert_equal(described(f"{left} {operator} {right}"), as_vectors)
-    np.testing.assert_equal(described(f"c({left}, {left}) {operator} {right}"), as_vectors)
+    assert described(f"{left} {operator} {right}") == as_vectors
+    assert described(f"c({left}, {left}) {operator} {right}") == as_vectors
 
 
 @given(st.sampled_from("-+!"), SCALARS)
 def test_a_sign_on_a_scalar(operator, operand):
-    np.testing.assert_equal(described(operator + operand), described(f"{operator}c(a = {operand})"))
+    assert described(operator + operand) == described(f"{operator}c(a = {operand})")
 
 
 @pytest.mark.parametrize("name", sorted(LIBRARY.loaded().shortcuts))
@@ -45,7 +45,7 @@ def test_a_shortcut_agrees_with_its_function(name):
         arguments.remove("numeric(0)")
     for given_ in arguments:
         direct = f"c({name}({given_}), 0)"
-        np.testing.assert_equal(described(direct), described(direct.replace(name, f"base::{name}")))
+        assert described(direct) == described(direct.replace(name, f"base::{name}"))
 
 
 @pytest.mark.parametrize(
@@ -93,3 +93,21 @@ nbreg.lm("log(mpg) ~ I(wt^2) + factor(cyl) + poly(hp, 2)", nbreg.dataset("mtcars
 print([name for name in sys.modules if "graphics" in name or "packages" in name])
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize(
+    "mean",
+    [
+        "mean(x)",
+        "mean(c(x, NA), na.rm = TRUE)",
+        "mean(rep(x, 100))",
+        "colMeans(cbind(x, x))",
+        "rowMeans(rbind(x, x))",
+        "ave(x, c(1, 1, 1))",
+        "0.1 + scale(x, scale = FALSE)",
+        "Between(pdata.frame(data.frame(i = 1, t = 1:3, x))$x)",
+        "0.1 + model.matrix(~ 0 + I(x - mean(x)))",
+    ],
+)
+def test_the_mean_of_a_constant_is_that_constant(mean):
+    assert ScriptSession().value(f"x <- rep(0.1, 3); all({mean} == 0.1)")

@@ -103,7 +103,7 @@ def message(context: Context, *things: object) -> None:
 
 @function("warning", ignore=["call."], invisible=True)
 def warning(context: Context, *things: object) -> None:
-    context.note(message_of(things))
+    context.note(message_of(things) or "The script gave a warning.")
 
 
 @function("options", ignore="*", invisible=True)

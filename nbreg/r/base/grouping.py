@@ -80,7 +80,7 @@ class Grouping:
         if name == "sum":
             totals = np.bincount(self.codes, values, self.size)
             return Vector(as_integers(totals) if is_whole_type(value) else totals)
-        means = group_means(values, self.codes, self.counts)
+        means = group_means(values, self.codes, self.size)
         if name == "mean":
             return Vector(means)
         if not np.isfinite(means).all():  # which calls for a note, or for R's NaN

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from nbreg.estimate import descriptive
 from nbreg.estimate.descriptive import quantiles
 from nbreg.r.base.printing import Style, grid
 from nbreg.r.stats.moments import present
@@ -44,7 +45,7 @@ def _level_counts(factor: Factor, most: int) -> Any:
 def _numeric_summary(value: Vector, kind: int) -> Any:
     values = present(value.floats)
     with np.errstate(invalid="ignore"):
-        mean = values.mean() if len(values) else NAN
+        mean = descriptive.mean(values) if len(values) else NAN
     numbers = np.insert(quantiles(values, np.linspace(0, 1, 5), kind), 3, mean)
     missing = value.size - len(values)
     if value.kind == "date":

@@ -123,9 +123,7 @@ def _products(x: np.ndarray, y: np.ndarray, method: Method) -> np.ndarray:
 
 
 def _centred(columns: np.ndarray) -> np.ndarray:
-    """Moving to the first row makes a constant column exactly zero."""
-    shifted = columns - columns[0]
-    return np.asarray(shifted - shifted.mean(axis=0))
+    return np.asarray(columns - descriptive.mean(columns))
 
 
 def _association(x: np.ndarray, y: np.ndarray, method: Method, scaled: bool) -> np.ndarray:

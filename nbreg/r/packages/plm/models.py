@@ -12,8 +12,9 @@ import pandas as pd
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
 from nbreg.errors import NbregError
+from nbreg.estimate.descriptive import group_means
 from nbreg.estimate.distributions import NORMAL
-from nbreg.estimate.panels import first_differences, group_means, within_response
+from nbreg.estimate.panels import first_differences, within_response
 from nbreg.estimate.random_effects import RandomEffects
 from nbreg.language.syntax import Name, Node, Number, joined, substituted
 from nbreg.model.fit import Fit

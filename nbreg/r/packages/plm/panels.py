@@ -13,6 +13,7 @@ from nbreg.design.frame import taken
 from nbreg.design.sample import Sample
 from nbreg.design.timeline import TimeOrder
 from nbreg.errors import NbregError
+from nbreg.estimate.descriptive import group_means
 from nbreg.runtime import operators, subscripts
 from nbreg.runtime.coercion import as_factor, grouping, numbers
 from nbreg.runtime.context import Context
@@ -194,8 +195,7 @@ def _means(x: Value, effect: str, na_rm: bool) -> tuple[np.ndarray, Factor]:
     groups = panel_of(x).groups(effect)
     values = numbers(x)
     counted = ~np.isnan(values) if na_rm else np.ones(len(values), dtype=bool)
-    totals = np.bincount(groups.codes, np.where(counted, values, 0))
-    return totals / np.bincount(groups.codes, counted), groups
+    return group_means(values[counted], groups.codes[counted], len(groups.keys)), groups
 
 
 @function("Between", "Within")
