@@ -5,6 +5,7 @@ The clock belongs to a whole job and not to a loop, since many quick loops make 
 
 from __future__ import annotations
 
+import math
 import sys
 import threading
 import time
@@ -132,6 +133,18 @@ class Job:
 
 
 _RUNNING: ContextVar[Job | None] = ContextVar("job", default=None)
+
+
+@contextmanager
+def silence() -> Iterator[None]:
+    """For work that shows no line, however long it takes."""
+    job = Job()
+    job.due = math.inf
+    token = _RUNNING.set(job)
+    try:
+        yield
+    finally:
+        _RUNNING.reset(token)
 
 
 @contextmanager

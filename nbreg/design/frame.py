@@ -13,7 +13,7 @@ import pandas as pd
 from nbreg.design import misreadings
 from nbreg.errors import NbregError
 from nbreg.language.programs import operands
-from nbreg.language.syntax import Name, Node
+from nbreg.language.syntax import Call, Name, Node
 from nbreg.runtime.columns import read_column
 from nbreg.runtime.environment import PREDEFINED
 from nbreg.runtime.frames import RFrame
@@ -167,7 +167,7 @@ class Frame:
         return [name for name in names if tidied(name).casefold() == wanted]
 
     def trimmed(self, nodes: Iterable[Node]) -> Frame:
-        """With only the columns that these expressions name, and the declared unit and time."""
+        """With only what these expressions name, and the declared unit and time."""
         nodes = list(nodes)
         declared = [(self.source.panel or {}).get(role) for role in ("unit", "time")]
         named = {self.aliases.get(name, name) for node in nodes for name in node.names}
@@ -179,9 +179,13 @@ class Frame:
             labels={name: label for name, label in self.source.labels.items() if name in kept},
             trimmed=self.source.trimmed or len(kept) < len(self.keys),
         )
-        texts = {part.text for node in nodes for part in node.walk()}
+        parts = [part for node in nodes for part in node.walk()]
+        texts = {part.text for part in parts}
         outside = {text: value for text, value in self.outside.items() if text in texts}
-        return replace(self, source=source, outside=outside)
+        used = named | {part.function for part in parts if isinstance(part, Call)}
+        captured = {name: value for name, value in self.captured.items() if name in used}
+        aliases = {typed: name for typed, name in self.aliases.items() if name in named}
+        return Frame(source, outside, self.name, captured, aliases)
 
     def unlabelled_rows(self, node: Node) -> np.ndarray | None:
         """The rows for which a labelled value from outside has no entry."""

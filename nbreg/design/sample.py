@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -47,11 +46,6 @@ class Sample:
 
     def __len__(self) -> int:
         return self.frame.rows if isinstance(self.rows, slice) else len(self.rows)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds only the columns that were used: the others may be large, or private."""
-        state = {each.name: getattr(self, each.name) for each in fields(self)}
-        return state | {"frame": self.frame.trimmed(self.expressions)}
 
     @property
     def expressions(self) -> list[Node]:

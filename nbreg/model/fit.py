@@ -21,6 +21,7 @@ from nbreg.model import families, prediction, statistics
 from nbreg.model.fitting import Model, estimate
 from nbreg.model.jobs import job
 from nbreg.model.keywords import refuse_unknown
+from nbreg.model.pickling import Storable
 from nbreg.model.profiles import profiled_intervals
 from nbreg.model.spec import DEFAULT_TOL, Spec, expression
 from nbreg.model.testing import Test, overall_test
@@ -46,7 +47,7 @@ def labelled(names: Iterable[str]) -> pd.Index:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Fit(Storable):
     """A fitted model. It never changes: each table that it gives is a new one.
 
     >>> fit = nbreg.lm("wage ~ educ", nbreg.dataset("wage1"))

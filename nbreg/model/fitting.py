@@ -27,13 +27,14 @@ from nbreg.language.syntax import Node
 from nbreg.model import separation
 from nbreg.model.families import Response, read_response
 from nbreg.model.jobs import job
+from nbreg.model.pickling import Storable
 from nbreg.model.schemes import reweighted, scheme_of
 from nbreg.model.spec import Spec
 from nbreg.model.vcov import Classical, Vcov
 
 
 @dataclass(eq=False)
-class Model:
+class Model(Storable):
     """A fitted model in arrays. `result` has the counted rows only: those of positive weight."""
 
     spec: Spec

@@ -12,6 +12,7 @@ import numpy as np
 from nbreg.estimate.irls import Generalised
 from nbreg.model.fitting import Model
 from nbreg.model.jobs import job
+from nbreg.model.pickling import Storable
 from nbreg.model.testing import cragg_donald, first_stage_tests, overall_test
 from nbreg.present.display import effects_label, errors_label
 from nbreg.present.notes import notes
@@ -146,7 +147,7 @@ def _paragraphs(model: Model) -> Iterator[list[str]]:
 
 
 @dataclass(frozen=True, repr=False)
-class Summary:
+class Summary(Storable):
     model: Model
 
     @cached_property

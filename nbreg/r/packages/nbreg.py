@@ -44,7 +44,7 @@ _EXPRESSIONS = frozenset(
 # These take a column's name, or values.
 _GROUPS = frozenset({"by", "unit", "time"})
 MODEL_ARGUMENTS = ("data", *OPTIONS)
-_NOT_FOR_SCRIPTS = ("Fit", "NbregError", "Test", "load_ipython_extension")
+_NOT_FOR_SCRIPTS = ("Fit", "NbregError", "Test", "load", "load_ipython_extension")
 
 
 def as_python_takes_it(thing: object) -> Any:

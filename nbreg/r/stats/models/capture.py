@@ -16,15 +16,17 @@ from nbreg.runtime.compiler import Interpreter
 from nbreg.runtime.environment import MISSING, PREDEFINED
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import LIBRARY
-from nbreg.runtime.objects import Closure
+from nbreg.runtime.objects import Closure, RList
 from nbreg.runtime.session import Session
 
 
 def captured(value: Any, session: Session, copies: dict[Closure, Closure] | None = None) -> Any:
     """R's values never change, so only a function needs copying."""
+    copies = {} if copies is None else copies
+    if isinstance(value, RList):
+        return replace(value, items=[captured(item, session, copies) for item in value.items])
     if not isinstance(value, Closure):
         return value
-    copies = {} if copies is None else copies
     if value not in copies:
         home = session.enclosure(value)
         env = Captured(None, session=Interpreter(LIBRARY))

@@ -47,7 +47,7 @@ def _in_design_order(fit: Fit, matrix: object) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class _ForOneResult(Given):
+class ForOneResult(Given):
     """A matrix fits one regression. Others, such as first stages, keep the old choice."""
 
     model: Model | None = None
@@ -60,7 +60,7 @@ class _ForOneResult(Given):
 
 
 def with_matrix(fit: AnyFit, matrix: Value, source: Node) -> AnyFit:
-    given = _ForOneResult(_in_design_order(fit, matrix), source, model=fit.model)
+    given = ForOneResult(_in_design_order(fit, matrix), source, model=fit.model)
     return fits.with_model(fit, fit.model.with_vcov(given))
 
 

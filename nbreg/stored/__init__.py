@@ -1,0 +1,1 @@
+"""What a pickled fit holds, and how any release's is opened."""
