@@ -57,6 +57,7 @@ class RegressionMagics(magic.Magics):
         if _SESSION not in names:
             names[_SESSION] = ScriptSession()
             names[_SESSION].show_progress = tracked
+            names[_SESSION].reaches_files = True
         session: ScriptSession = names[_SESSION]
         return session
 

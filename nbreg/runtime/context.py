@@ -120,6 +120,14 @@ class Context:
     def note(self, sentence: str) -> None:
         self.session.note(sentence)
 
+    def require_files(self) -> None:
+        """Comes before any use of a file or of the network."""
+        if not self.session.reaches_files:
+            raise NbregError(
+                f"`{self.name}` works in a `%%lm` cell only. A formula, an experiment and a widget"
+                " read, write and download nothing."
+            )
+
     def progress(self, items: Iterable[Item], total: int | None = None) -> Iterable[Item]:
         return self.session.progress(items, total)
 

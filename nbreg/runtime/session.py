@@ -93,6 +93,9 @@ class Session(ABC):
 
     is_pure = True  # as for a formula, whose functions may keep training values
 
+    # Only a notebook's own cells may. A visitor to a Voilà page can type into a widget.
+    reaches_files = False
+
     def __init__(self, library: Library) -> None:
         self.library = library
         # A term's functions must see their calls, to remember what they learn.

@@ -1,4 +1,4 @@
-"""Packages, data sets and files. A script neither reads nor writes a file."""
+"""Files. A script neither reads nor writes one."""
 
 from __future__ import annotations
 
@@ -8,16 +8,15 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from nbreg.errors import NbregError
-from nbreg.language.syntax import Name, Node, String
+from nbreg.language.syntax import Name, String
 from nbreg.r.base.console import note_not_written
+from nbreg.r.base.libraries import word_of
 from nbreg.r.base.text import words_of
 from nbreg.r.packages.nbreg import as_python_takes_it
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_frame, to_python
-from nbreg.runtime.environment import MISSING, Promise
+from nbreg.runtime.convert import to_python
+from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function
-from nbreg.runtime.spelling import sort_key
-from nbreg.runtime.values import Factor, text
 from nbreg.runtime.vectors import is_text
 
 _READERS: dict[str, tuple[str, dict[str, str]]] = {
@@ -53,32 +52,14 @@ _WRITERS = (
 )
 
 
-def _word(node: Node) -> str:
-    """A package or a data set may be named with or without quotes."""
-    return node.value if isinstance(node, String) else node.name if isinstance(node, Name) else ""
-
-
-@function("library", "require", "requireNamespace", "p_load", ignore="*", invisible=True)
-def library(context: Context, *packages: Node, package: Node | None = None) -> bool:
-    """Every function is always there. The order of loading settles a name that two packages use."""
-    names = [_word(node) for node in (package, *packages) if node is not None]
-    context.packages.extend(name for name in names if name and name not in context.packages)
-    return True
-
-
 @function(
-    *("rm", "remove", "gc", "setwd", "install.packages", "update.packages", "sink"),
+    *("setwd", "sink"),
     *("dir.create", "flush.console", "Sys.setlocale", "Sys.setenv"),
     invisible=True,
 )
 def passed_over(context: Context, *dots: Promise) -> None:
     if context.name == "sink" and dots:
-        note_not_written(context, _word(dots[0].node))
-
-
-@function("ls")
-def ls(context: Context) -> Factor:
-    return text(sorted(context.env.names(), key=sort_key))
+        note_not_written(context, word_of(dots[0].node))
 
 
 @function("getwd")
@@ -141,43 +122,3 @@ def read(context: Context, *dots: Promise) -> None:
         f"A script reads no files. In a Python cell, write `{name} = {line}`; then use `{name}`"
         " here." + bundled
     )
-
-
-@function("data", ignore=["package", "envir"], invisible=True)
-def data(context: Context, *names: Node) -> None:
-    """Binds a fresh copy of each bundled set."""
-    if not names:
-        context.show(context.call("datasets"))
-    for node in names:
-        name = _word(node)
-        frame = context.session.bundled(name)
-        if frame is not None:
-            context.session.workspace.assign(name, frame)
-        else:  # the notebook may have loaded it
-            context.evaluate(Name(name or node.text, place=node.place))
-
-
-@function("attach", ignore=["warn.conflicts"], invisible=True)
-def attach(context: Context, what: Promise) -> None:
-    frame = as_frame(what.table)
-    session = context.session
-    session.attached = [
-        *(each for each in session.attached if each[0] != what.text),
-        (what.text, frame),
-    ]
-    for name in frame.names:
-        if session.variable(name) is not MISSING:
-            context.note(f"The variable `{name}` hides the column of that name in `{what.text}`.")
-
-
-@function("detach", ignore=["unload", "character.only"], invisible=True)
-def detach(context: Context, name: Node | None = None) -> None:
-    session = context.session
-    if name is None:
-        session.attached = session.attached[:-1]
-        return
-    word = _word(name) or name.text
-    package = word.removeprefix("package:")
-    if package in session.packages:
-        session.packages.remove(package)
-    session.attached = [each for each in session.attached if each[0] != word]
