@@ -11,15 +11,15 @@ import numpy as np
 import pandas as pd
 
 from nbreg.design import misreadings
-from nbreg.errors import NbregError
+from nbreg.errors import IN_R, NbregError
 from nbreg.language.programs import operands
 from nbreg.language.syntax import Call, Name, Node
 from nbreg.runtime.columns import read_column
 from nbreg.runtime.environment import PREDEFINED
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.numbering import places
+from nbreg.runtime.rows import places
 from nbreg.runtime.sources import Source, snapshot
-from nbreg.runtime.values import Factor, Value, Vector, tidied
+from nbreg.runtime.values import Factor, Origin, Value, Vector, tidied
 
 
 @dataclass(eq=False)
@@ -93,6 +93,10 @@ class Frame:
     @property
     def index(self) -> pd.Index:
         return self.source.index
+
+    @property
+    def origin(self) -> Origin:
+        return self.source.origin or Origin(self.source, self.index)
 
     def __contains__(self, name: str) -> bool:
         return name in self.keys or name in self.aliases or name in self.index.names
@@ -177,6 +181,7 @@ class Frame:
             table={name: self.column(name) for name in kept},
             keys=kept,
             labels={name: label for name, label in self.source.labels.items() if name in kept},
+            origin=None,
             trimmed=self.source.trimmed or len(kept) < len(self.keys),
         )
         parts = [part for node in nodes for part in node.walk()]
@@ -218,6 +223,12 @@ def taken(value: Value, positions: np.ndarray) -> Value:
 
 
 def misaligned(node: Node) -> NbregError:
+    if IN_R.get():
+        return NbregError(
+            f"`{node.text}` has values for only some of the model's rows. Make it a column of the"
+            " data, and the other rows are left out as missing.",
+            node.place,
+        )
     return NbregError(
         f"The row labels of `{node.text}` don't match the data's, so its values can't be lined up."
         " Make it a column of the data; if its order is already right, pass `.to_numpy()`.",

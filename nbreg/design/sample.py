@@ -20,7 +20,7 @@ from nbreg.estimate.singletons import without_singletons
 from nbreg.language.syntax import Name, Node
 from nbreg.runtime.coercion import flat, numbers
 from nbreg.runtime.positions import row_positions
-from nbreg.runtime.values import Factor, Rows, Value, Vector
+from nbreg.runtime.values import Factor, Origin, Rows, Value, Vector
 
 _SCAN_ROWS = 32_768
 _FEW_CODES = 10
@@ -54,6 +54,11 @@ class Sample:
     @cached_property
     def index(self) -> pd.Index:
         return self.frame.index if isinstance(self.rows, slice) else self.frame.index[self.rows]
+
+    @property
+    def origin(self) -> Origin:
+        whole = self.frame.origin
+        return replace(whole, labels=whole.labels[self.rows])
 
     @cached_property
     def positions(self) -> np.ndarray:

@@ -8,7 +8,17 @@ from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
 from nbreg.design.terms import DOT, Terms, expand
 from nbreg.errors import NbregError
-from nbreg.language.syntax import Chain, Group, Name, Node, Number, Prefix, joined, substituted
+from nbreg.language.syntax import (
+    Chain,
+    Group,
+    Name,
+    Node,
+    Number,
+    Prefix,
+    call,
+    joined,
+    substituted,
+)
 
 
 def _refuse_unknown_subtracted(regressors: Node, frame: Frame) -> None:
@@ -62,6 +72,31 @@ def _updated_side(response: Node, before: Node | None, after: Node | None) -> No
         return after
     found = expand(response, substituted(after, DOT, Group(before or Number(1))), ())
     return written_out(found) if found.terms else None
+
+
+def with_offset(formula: Formula, offset: Node | None) -> Formula:
+    term = None if offset is None else call("offset", offset)
+    regressors = formula.regressors
+    if term is None or term in regressors.walk():
+        return formula
+    if isinstance(regressors, Chain) and regressors.operators[0] in "+-":
+        summed = Chain((*regressors.operators, "+"), (*regressors.operands, term))
+    else:
+        summed = Chain(("+",), (regressors, term))
+    return formula.with_regressors(summed)
+
+
+def without_offset(formula: Formula, offset: Node) -> Formula:
+    regressors = formula.regressors
+    is_sum = isinstance(regressors, Chain) and regressors.operators[0] in "+-"
+    steps = [("+", regressors)]
+    if isinstance(regressors, Chain) and is_sum:
+        steps = [("+", regressors.operands[0]), *regressors.steps()]
+    kept = [step for step in steps if step[1] != call("offset", offset)]
+    if not kept or kept[0][0] == "-":
+        kept.insert(0, ("+", Number(1)))
+    operators, terms = zip(*kept, strict=True)
+    return formula.with_regressors(Chain(operators[1:], terms) if terms[1:] else terms[0])
 
 
 def updated(old: Formula, change: Node, frame: Frame) -> Formula:

@@ -20,6 +20,7 @@ from nbreg.language.programs import Lambda, operands
 from nbreg.language.syntax import Call, Name, Node
 from nbreg.runtime.coercion import flat
 from nbreg.runtime.values import Factor, Value, Vector
+from nbreg.runtime.vectors import same_entries
 
 # Functions that give each value of one variable a level, and all those that make a factor.
 RECODINGS = frozenset({"factor", "as.factor", "C", "ordered", "as.ordered", "addNA", "relevel"})
@@ -122,12 +123,3 @@ def _is_rowwise(node: Node, frame: Frame) -> bool:
     except NbregError:
         return False
     return same_entries(expected, found)
-
-
-def same_entries(one: Value, other: Value) -> bool:
-    if one.size != other.size or type(one) is not type(other):
-        return False
-    if isinstance(one, Factor) and isinstance(other, Factor):
-        return bool(np.array_equal(one.labels(), other.labels()))
-    first, second = (np.asarray(each.data, dtype=float).ravel() for each in (one, other))
-    return bool(np.allclose(first, second, rtol=1e-12, atol=0, equal_nan=True))

@@ -13,7 +13,7 @@ import pandas as pd
 
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
-from nbreg.design.updating import updated
+from nbreg.design.updating import updated, with_offset
 from nbreg.errors import NbregError, a_kind, one_of
 from nbreg.estimate.irls import Generalised
 from nbreg.language import limits
@@ -342,7 +342,8 @@ def updated_spec(model: Model, formula: object, options: Mapping[str, Any]) -> t
     """What `update` fits. `.` in `formula` is the old side, and `options` may hold `data`."""
     spec, frame = model.spec, model.sample.frame
     if formula is not None:
-        spec = replace(spec, formula=updated(spec.formula, expression(formula, "formula"), frame))
+        changed = updated(spec.formula, expression(formula, "formula"), frame)
+        spec = replace(spec, formula=with_offset(changed, spec.offset))
     if "data" in options:
         frame = prediction.other_frame(model, options["data"])
     return spec.with_options(frame, {name: options[name] for name in options if name != "data"})

@@ -93,6 +93,7 @@ class Spec:
     family: Family | None = None  # for a generalised linear model
     errors: Structure | None = None  # for GLS
     package: str = OWN  # whose conventions apply, as `conventions.PACKAGES` names it
+    offset: Node | None = None  # a term that was given as `offset =`, which `update` keeps
 
     @property
     def convention(self) -> Convention:

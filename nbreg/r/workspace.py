@@ -17,7 +17,7 @@ from typing import Any
 
 from nbreg.data import catalogue, dataset
 from nbreg.errors import NbregError, did_you_mean
-from nbreg.language.syntax import Name, String
+from nbreg.language.syntax import Name, Node, String
 from nbreg.r.copies import detached, is_unchanged
 from nbreg.runtime.convert import as_frame, from_python, to_python
 from nbreg.runtime.environment import MISSING, PREDEFINED, Environment
@@ -37,6 +37,8 @@ class _Owned:
     value: Any
     in_python: Any
     is_copied: bool  # otherwise Python has kept a module or a builtin of that name
+    replaced: Any = MISSING  # what Python had made under this name
+    hides_column_of: Node | None = None  # the data of the cell that assigned it
 
 
 def stays_in_python(name: str, notebook: Mapping[str, Any]) -> bool:
@@ -54,6 +56,7 @@ class Workspace(Environment):
         self._bundled: dict[str, RFrame] = {}
         # What this cell has looked up outside its own variables.
         self._read: dict[str, Any] = {}
+        self._removed: dict[str, Any] = {}  # by `rm`, with what Python is to have instead
         self._shared: tuple[list[Any], RFrame | None] | None = None
 
     def start_cell(self) -> None:
@@ -62,11 +65,37 @@ class Workspace(Environment):
     def _own(self, name: str) -> _Owned | None:
         """None once Python has bound the name to something else, or deleted it."""
         owned = self._owned.get(name)
-        return owned if owned and self.notebook.get(name, MISSING) is owned.in_python else None
+        is_current = owned and self.notebook.get(name, MISSING) is owned.in_python
+        return owned if is_current and name not in self._removed else None
 
     def names(self) -> Iterable[str]:
         """Of the variables that scripts have made."""
         return {*filter(self._own, self._owned), *self.variables}
+
+    def hides_column(self, name: str) -> bool:
+        """What a cell assigned over a column of its data stands in later cells on those data."""
+        owned = self._own(name)
+        data = None if owned is None else owned.hides_column_of
+        return name in self.variables or (
+            data is not None and data == self.session.shared.get("data")
+        )
+
+    def remove(self, name: str, spares_python: bool) -> None:
+        """With `spares_python`, what a script has replaced or changed goes back to Python's own."""
+        is_own = name in self.names()
+        instead = self._made_by_python(name)
+        if not stays_in_python(name, self.notebook) and not (spares_python and is_own):
+            instead = MISSING
+        self._removed[name] = instead
+        self.variables.pop(name, None)
+        self._read.pop(name, None)
+
+    def _made_by_python(self, name: str) -> Any:
+        owned = self._own(name)
+        return self._in_python(name) if owned is None else owned.replaced
+
+    def _in_python(self, name: str) -> Any:
+        return self._removed[name] if name in self._removed else self.notebook.get(name, MISSING)
 
     def variable(self, name: str) -> Any:
         return self.find(name) if name in self.variables else self._earlier(name)
@@ -78,7 +107,7 @@ class Workspace(Environment):
 
     def _from_earlier(self, name: str) -> Any:
         """A variable is read from the notebook only if Python has made or changed it."""
-        thing = self.notebook.get(name, MISSING)
+        thing = self._in_python(name)
         owned = self._own(name)
         if owned and (not owned.is_copied or is_unchanged(thing, owned.value)):
             return owned.value
@@ -90,7 +119,7 @@ class Workspace(Environment):
     def function(self, name: str) -> Closure | Builtin | None:
         """One of an earlier cell, unless this cell has replaced it, or else the library's."""
         owned = self._own(name)
-        found = owned.value if owned else self.notebook.get(name)
+        found = owned.value if owned else self._in_python(name)
         if isinstance(found, Closure | Builtin):
             return self.session.library.builtin(name) if name in self.variables else found
         return self.session.functions.setdefault(name, self.session.library.builtin(name))
@@ -116,7 +145,7 @@ class Workspace(Environment):
 
     def supplied(self, name: str, columns: bool) -> Any:
         shared = self.shared_frame() if columns else None
-        if shared is not None and name in shared:
+        if shared is not None and name in shared and not self.hides_column(name):
             return shared.column(name)
         found = self._earlier(name)
         if found is not MISSING and (name not in PREDEFINED or to_python(found) is not found):
@@ -131,7 +160,8 @@ class Workspace(Environment):
         """Each table of the scripts and the notebook once, under its first name."""
         hidden = {name: each.value for name, each in self._owned.items() if not each.is_copied}
         own = {name: hidden[name] for name in filter(self._own, hidden)} | self.variables
-        others = {name: each for name, each in self.notebook.items() if name not in own}
+        notebook = {**self.notebook, **self._removed}
+        others = {name: each for name, each in notebook.items() if name not in own}
         tables = {name: each for name, each in own.items() if isinstance(each, RFrame)}
         return named_frames(others) | tables
 
@@ -161,7 +191,7 @@ class Workspace(Environment):
             return NbregError(
                 f"In R's language a column is written `{owner}${column}`, not with a dot."
             )
-        if name.name in self.notebook:
+        if self._in_python(name.name) is not MISSING:
             return NbregError(
                 f"`{name.name}` is a Python function or module, which a script can't use."
                 " Compute its result in a Python cell."
@@ -170,14 +200,22 @@ class Workspace(Environment):
         advice = advice or " Run the cell that makes it, or check its spelling."
         return NbregError(f"There is no variable or data set `{name.name}`.{advice}")
 
+    def _kept(self, name: str, namespace: dict[str, Any]) -> _Owned:
+        value = boxed(self.variables[name])
+        is_copied = not stays_in_python(name, namespace)
+        thing = to_python(value) if is_copied else namespace.get(name, MISSING)
+        shared = self._shared[1] if self._shared else None
+        data = self.session.shared["data"] if shared is not None and name in shared else None
+        return _Owned(value, thing, is_copied, self._made_by_python(name), data)
+
     def commit(self, namespace: dict[str, Any]) -> None:
         """Keep the cell's variables, and give the notebook its copies."""
-        fresh = {}
-        for name, held in self.variables.items():
-            value = boxed(held)
-            is_copied = not stays_in_python(name, namespace)
-            thing = to_python(value) if is_copied else namespace.get(name, MISSING)
-            fresh[name] = _Owned(value, thing, is_copied)
+        fresh = {name: self._kept(name, namespace) for name in self.variables}
+        for name, instead in self._removed.items():
+            self._owned.pop(name, None)
+            namespace.pop(name, None)
+            if instead is not MISSING:
+                namespace[name] = instead
         namespace.update({name: each.in_python for name, each in fresh.items() if each.is_copied})
         self._owned = {
             name: each
@@ -190,4 +228,5 @@ class Workspace(Environment):
         self.variables.clear()
         self.unshared.clear()
         self._read.clear()
+        self._removed.clear()
         self.session.functions.clear()

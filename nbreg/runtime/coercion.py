@@ -60,6 +60,7 @@ def flat(value: Value) -> Value:
     column = value.holding(value.data[:, 0])
     column.names = value.names
     column.index = value.index
+    column.origin = value.origin
     return column
 
 

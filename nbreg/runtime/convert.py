@@ -10,16 +10,17 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError
-from nbreg.runtime import numbering
 from nbreg.runtime.columns import read_column
 from nbreg.runtime.formatting import format_numbers
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import RList, described
 from nbreg.runtime.sources import is_table
-from nbreg.runtime.values import Factor, Value, Vector, text
+from nbreg.runtime.values import Factor, Origin, Value, Vector, text
 from nbreg.runtime.vectors import (
     FALSE,
     TRUE,
+    as_pandas_labels,
+    as_row_labels,
     as_words,
     concatenated,
     counts_from_zero,
@@ -51,9 +52,14 @@ def _from_array(array: np.ndarray, name: str) -> Value:
 
 
 def _from_series(series: pd.Series[Any], name: str) -> Value:
-    index = series.index
+    index = as_row_labels(series.index)
     names = None if counts_from_zero(index) else row_names(index)
-    return replace(read_column(series, name), names=names, index=index)
+    return replace(
+        read_column(series, name),
+        names=names,
+        index=index,
+        origin=Origin(None, index, is_keyed=True),
+    )
 
 
 def _from_sequence(entries: Sequence[Any], name: str) -> object:
@@ -101,7 +107,7 @@ def _from_container(thing: Any, name: str) -> Any:
 
 def _value_to_python(value: Value) -> Any:
     array = to_array(value)
-    index = value.index
+    index = None if value.index is None else as_pandas_labels(value.index)
     # Row numbers that have been subscripted must not line up as pandas labels.
     if index is None and value.names is not None and not counts_from_zero(value.names):
         index = pd.Index(value.names.tolist())
@@ -157,15 +163,9 @@ def matrix(
     return result
 
 
-def by_row(values: Any, index: pd.Index | None = None, whole: pd.Index | None = None) -> Any:
-    """One value for each row of some data, named after the rows and lining up with them.
-
-    `whole` is the index of the frame that the rows were taken from.
-    """
-    index = values.index if index is None else index
-    if whole is not None:
-        index = numbering.selection(index, whole)
-    return replace(_atomic(values), names=row_names(index), index=index)
+def by_row(values: Any, index: pd.Index, origin: Origin | None = None) -> Any:
+    """One value for each row of some data, named after the rows."""
+    return replace(_atomic(values), names=row_names(index), index=index, origin=origin)
 
 
 def named_list(entries: Mapping[str, Any], attributes: Mapping[str, Any] | None = None) -> RList:
@@ -213,6 +213,7 @@ def as_matrix(thing: object) -> Any:
         column = from_words(as_words(value)) if is_factor(value) else value
         result = matrix(column.holding(column.data[:, None]), value.names)
         result.index = value.index
+        result.origin = value.origin
         return result
     columns = [value for _, value in thing.items()]
     if any(value.kind not in ("number", "logical") for value in columns):
@@ -224,6 +225,7 @@ def as_matrix(thing: object) -> Any:
         columns=thing.names,
     )
     result.index = None if thing.reordered else thing.index
+    result.origin = thing.origin
     return result
 
 

@@ -117,6 +117,12 @@ class Environment:
     def assign(self, name: str, value: object) -> None:
         self.variables[name] = value
 
+    def hides_column(self, name: str) -> bool:
+        return name in self.variables
+
+    def remove(self, name: str, spares_python: bool) -> None:
+        self.variables.pop(name, None)
+
     def names(self) -> Iterable[str]:
         """What `ls` lists."""
         return self.variables

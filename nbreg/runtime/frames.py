@@ -12,12 +12,19 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError, count, did_you_mean
-from nbreg.runtime import numbering
 from nbreg.runtime.columns import read_column
-from nbreg.runtime.numbering import lined_up
+from nbreg.runtime.rows import lined_up
+from nbreg.runtime.scalars import has_rows
 from nbreg.runtime.sources import Source, snapshot
-from nbreg.runtime.values import Factor, Value, Vector
-from nbreg.runtime.vectors import pick, row_names, stripped, to_array
+from nbreg.runtime.values import Factor, Origin, Value, Vector
+from nbreg.runtime.vectors import (
+    as_pandas_labels,
+    as_row_labels,
+    pick,
+    row_names,
+    stripped,
+    to_array,
+)
 
 # In `attrs`: the columns that `ordered()` made, which other ordered categoricals don't code like.
 _POLYNOMIAL = "ordered"
@@ -30,9 +37,9 @@ class _Stored:
     source: Source
     key: Any
 
-    @cached_property
+    @property
     def value(self) -> Value:
-        return read_column(self.source.column(self.key), str(self.key))
+        return self.source.value(self.key)
 
 
 @dataclass(eq=False)
@@ -99,11 +106,13 @@ def _as_column(value: Value) -> _Column:
                 " Assign its columns one by one, or use `cbind`."
             )
         return _Column(stripped(value))
-    if value.names is None and value.index is None and not value.attributes:
+    if value.names is None and not has_rows(value) and not value.attributes:
         return _Column(value)
     kept = {key: each for key, each in value.attributes.items() if key != "display"}
     is_table = "table" in kept.get("class", ())
-    return _Column(replace(value, names=None, index=None, attributes={} if is_table else kept))
+    return _Column(
+        replace(value, names=None, index=None, origin=None, attributes={} if is_table else kept)
+    )
 
 
 @dataclass(eq=False)
@@ -113,14 +122,11 @@ class RFrame:
     _columns: dict[str, _Column]
     index: pd.Index
     attributes: dict[str, Any] = field(default_factory=dict)
-    # Once rows are sorted or sampled, a column goes by position and no longer lines up by label.
-    reordered: bool = False
-    subscripted: bool = False  # R then hands even the row names 1, 2, 3 on to a matrix
-    _origin: Source | None = None  # the table that was read, while this is still the same
+    reordered: bool = False  # sorted or sampled, so that a column no longer has pandas' labels
+    subscripted: bool = False  # so that a matrix of it has row names, even 1, 2, 3
+    _read: Source | None = None  # the table that was read, while this is still the same
     _row_names: pd.Index | None = None  # where repeated labels were told apart before a subscript
-
-    def __post_init__(self) -> None:
-        numbering.start(self.index)
+    _origin: Origin | None = None  # None while these are the rows that it was made with
 
     @classmethod
     def of(
@@ -128,27 +134,31 @@ class RFrame:
         columns: Mapping[str, Value],
         index: pd.Index | None = None,
         attributes: Mapping[str, Any] | None = None,
+        origin: Origin | None = None,
     ) -> RFrame:
         """Shorter columns are recycled."""
         if index is None:
             index = pd.RangeIndex(max(map(len, columns.values()), default=0))
         filled = {name: _as_column(_filling(v, len(index), name)) for name, v in columns.items()}
-        return cls(filled, index, dict(attributes or {}))
+        return cls(filled, index, dict(attributes or {}), _origin=origin)
 
     @classmethod
     def from_table(cls, table: Any, bundled: bool = False) -> RFrame:
         """A pandas, Polars or Arrow table."""
         source = snapshot(table)
-        numbering.start(source.index, in_notebook=True)
+        source.index = as_row_labels(source.index)
+        source.origin = Origin(source, source.index)
         source.bundled = bundled
-        origin = source
+        read = source
         if len(set(source.keys)) < len(source.keys):
             renamed = table.set_axis(unique_names(map(str, source.keys)), axis=1)
             source = replace(snapshot(renamed), index=source.index)
+            read.origin = Origin(source, source.index)
         columns = {str(key): _Column(_Stored(source, key)) for key in source.keys}
         attrs = copy.deepcopy(table.attrs) if isinstance(table, pd.DataFrame) else {}
         made_ordered = [name for name in attrs.pop(_POLYNOMIAL, ()) if name in columns]
-        frame = cls(columns, source.index, {"attrs": attrs} if attrs else {}, _origin=origin)
+        frame = cls(columns, source.index, {"attrs": attrs} if attrs else {}, _read=read)
+        frame._origin = read.origin
         for name in made_ordered:
             column = columns[name].value
             if isinstance(column, Factor) and column.kind == "ordered":
@@ -160,6 +170,12 @@ class RFrame:
 
     def __contains__(self, name: str) -> bool:
         return name in self._columns or name in self.index.names
+
+    @property
+    def origin(self) -> Origin:
+        if self._origin is None:
+            self._origin = Origin(self._described(), self.index)
+        return self._origin
 
     @property
     def names(self) -> list[str]:
@@ -177,7 +193,9 @@ class RFrame:
     @property
     def has_row_names(self) -> bool:
         """Whether the rows are called anything but 1, 2, 3 and so on."""
-        return not self.index.equals(pd.RangeIndex(len(self))) or self.index.name is not None
+        first = 1 if self.index.dtype.kind == "u" else 0
+        numbers = pd.RangeIndex(first, first + len(self))
+        return not self.index.equals(numbers) or self.index.name is not None
 
     @property
     def matrix_row_names(self) -> pd.Index | None:
@@ -190,7 +208,7 @@ class RFrame:
             value = read_column(self.index.get_level_values(name), name)
         else:
             raise self.no_column(name)
-        return value if self.reordered else value.indexed(self.index)
+        return value.indexed(None if self.reordered else self.index, self.origin)
 
     def no_column(self, name: str) -> NbregError:
         advice = did_you_mean(name, self._columns) or " `names()` lists the columns."
@@ -201,11 +219,10 @@ class RFrame:
 
     def _changed(self, columns: dict[str, _Column], index: pd.Index | None = None) -> RFrame:
         kept = {key: each for key, each in self.attributes.items() if key != "display"}
+        origin = self.origin if self._columns else self._origin
         if index is not None:
-            return RFrame(columns, index, kept, self.reordered)
-        return RFrame(
-            columns, self.index, kept, self.reordered, self.subscripted, _row_names=self._row_names
-        )
+            return RFrame(columns, index, kept, self.reordered, _origin=origin)
+        return replace(self, _columns=columns, attributes=kept, _read=None, _origin=origin)
 
     def take(self, rows: np.ndarray | slice) -> RFrame:
         """By position from 0, or by a mask. Position -1 gives a row of missing values."""
@@ -218,12 +235,20 @@ class RFrame:
             if column.rows is not None and id(column.rows) not in composed:
                 composed[id(column.rows)] = np.append(column.rows, -1)[rows]
             columns[name] = _Column(column.whole, composed[id(column.rows)])
-        taken = self._changed(columns, numbering.selection(index, self.index))
+        taken = self._changed(columns, index)
+        taken._origin = self._origin_of(rows, index)
         taken.subscripted = True
         taken.reordered = self.reordered or bool((rows[1:] <= rows[:-1]).any())
         if (self._row_names is not None or not self.index.is_unique) and (rows >= 0).all():
             taken._row_names = self.row_names.take(rows)
         return taken
+
+    def _origin_of(self, rows: np.ndarray, index: pd.Index) -> Origin | None:
+        origin = self.origin
+        if rows.min(initial=0) < 0:
+            return None
+        labels = index if origin.labels is self.index else origin.labels.take(rows)
+        return Origin(origin.table, labels)
 
     def _index_with_gaps(self, rows: np.ndarray) -> pd.Index:
         labels = np.array([*map(str, self.row_names), "NA"], dtype=object)[rows]
@@ -246,12 +271,12 @@ class RFrame:
         )
 
     def with_column(self, name: str, value: Value | None) -> RFrame:
-        """None removes the column. An untouched value lines up by its labels."""
+        """None removes the column."""
         if value is None:
             return self._changed({key: each for key, each in self._columns.items() if key != name})
         if not self._columns and not len(self):
             return RFrame.of({name: value}, attributes=self.attributes)
-        fitted = _filling(lined_up(value, self.index), len(self), name)
+        fitted = _filling(lined_up(value, self.origin, recycles=True), len(self), name)
         return self._changed({**self._columns, name: _as_column(fitted)})
 
     def with_attributes(self, **attributes: Any) -> RFrame:
@@ -269,7 +294,7 @@ class RFrame:
 
     def to_pandas(self) -> pd.DataFrame:
         arrays = {name: column.array() for name, column in self._columns.items()}
-        table = pd.DataFrame(arrays, self.index, copy=True)
+        table = pd.DataFrame(arrays, as_pandas_labels(self.index), copy=True)
         table.attrs.update(copy.deepcopy(self.attributes.get("attrs", {})))
         made_ordered = [name for name, column in self._columns.items() if column.is_polynomial]
         if made_ordered:
@@ -279,8 +304,9 @@ class RFrame:
     @property
     def source(self) -> Source:
         """As a model reads it."""
-        if self._origin is not None:
-            return self._origin
+        return self._read or replace(self._described(), origin=self.origin)
+
+    def _described(self) -> Source:
         attrs = self.attributes.get("attrs", {})
         return Source.described(_Values(self._columns), self.names, self.index, attrs)
 

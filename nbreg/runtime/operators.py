@@ -14,7 +14,8 @@ from nbreg.errors import NbregError, count
 from nbreg.runtime.coercion import different_lengths, numbers
 from nbreg.runtime.comparison import comparable
 from nbreg.runtime.objects import described
-from nbreg.runtime.scalars import SCALARS, doubles
+from nbreg.runtime.rows import common_origin
+from nbreg.runtime.scalars import SCALARS, doubles, has_rows
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import (
     NAN,
@@ -103,14 +104,7 @@ def marking_nan(result: np.ndarray, *inputs: np.ndarray) -> np.ndarray:
 
 def common_index(values: Sequence[Value]) -> pd.Index | None:
     indexes = [value.index for value in values if value.index is not None]
-    for other in indexes[1:]:
-        if other is not indexes[0] and not other.equals(indexes[0]):
-            if other.isin(indexes[0]).all() and indexes[0].isin(other).all():
-                raise NbregError(
-                    "These have the same row labels in different orders. Sort them alike first."
-                )
-            return None
-    return indexes[0] if indexes else None
+    return indexes[0] if indexes and all(map(indexes[0].equals, indexes[1:])) else None
 
 
 def _require_recyclable(value: Value, values: Sequence[Value], longest: int) -> None:
@@ -174,6 +168,7 @@ def decorated(result: Atomic, shape: tuple[int, ...], sources: Sequence[Value]) 
         if source.attributes:
             result.attributes = result.attributes | kept_attributes(source)
     result.index = common_index(whole)
+    result.origin = common_origin([source.origin for source in whole])
     return result
 
 
@@ -219,7 +214,7 @@ def _logic(operator: str, left: Value, right: Value) -> Vector:
 
 
 def _is_unlabelled(value: Value) -> bool:
-    return value.names is None and value.index is None and not value.attributes
+    return value.names is None and not has_rows(value) and not value.attributes
 
 
 def _doubles(value: Any) -> Any:

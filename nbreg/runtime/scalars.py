@@ -11,7 +11,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from nbreg.runtime.values import Vector
+from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import FALSE, LARGEST_INTEGER, TRUE
 
 SCALARS = frozenset({float, int, bool})
@@ -38,6 +38,10 @@ def is_plain(value: Any) -> TypeGuard[Vector]:
         and value.columns is None
         and not value.attributes
     )
+
+
+def has_rows(value: Value) -> bool:
+    return value.index is not None or value.origin is not None
 
 
 def doubles(value: Any) -> np.ndarray | None:

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError, a_kind
-from nbreg.runtime.columns import from_arrow
-from nbreg.runtime.values import Value
+from nbreg.runtime.columns import from_arrow, read_column
+from nbreg.runtime.values import Origin, Value
 
 _PANDAS_3 = int(pd.__version__.partition(".")[0]) >= 3
 _OTHER_TABLES = {("polars", "DataFrame"), ("pyarrow", "Table"), ("pyarrow", "RecordBatch")}
@@ -30,6 +30,7 @@ class Source:
     labels: dict[str, str] = field(default_factory=dict)
     panel: Mapping[str, Any] | None = None  # what `nbreg.panel` declared
     trimmed: bool = False  # whether pickling has left columns out
+    origin: Origin | None = None  # where a script took these rows from
     bundled: bool = False  # whether it is a bundled data set, and not a variable
     read: dict[str, Value] = field(default_factory=dict, init=False)  # the columns, once read
 
@@ -57,6 +58,14 @@ class Source:
         if library == "polars":
             return _from_polars(column)
         return column
+
+    def value(self, key: Any) -> Value:
+        if str(key) not in self.read:
+            column = self.column(key)
+            self.read[str(key)] = (
+                column if isinstance(column, Value) else read_column(column, str(key))
+            )
+        return self.read[str(key)]
 
     def plain_numbers(self, position: int) -> np.ndarray | None:
         """A pandas column of numpy numbers, without the Series that costs a small fit a quarter."""

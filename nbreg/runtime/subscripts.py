@@ -15,6 +15,7 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import RList, described
 from nbreg.runtime.positions import row_positions
+from nbreg.runtime.rows import require_one_order
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import (
     cycled,
@@ -122,6 +123,8 @@ def _is_table(value: Value) -> bool:
 def _of_vector(value: Value, chosen: Slot) -> Value:
     if chosen is None:
         return value
+    if chosen.kind == "logical":
+        require_one_order(chosen.origin, value.origin)
     names = value.names if value.data.ndim == 1 else None
     if value.kind == "number" and (place := single_place(chosen, value.size)):
         name = None if names is None else _names_at(names, np.array([place - 1]))
@@ -165,6 +168,7 @@ def _of_matrix(value: Value, row_slot: Slot, column_slot: Slot, drop: bool) -> V
             part.names = column_names if row_names is None else row_names
     if row_slot is None and len(part) == len(value) > 1:  # whole columns still line up
         part.index = value.index
+        part.origin = value.origin
     return pruned(part)
 
 
@@ -203,6 +207,8 @@ def column_names(frame: RFrame, chosen: Slot) -> list[str]:
 
 
 def frame_rows(frame: RFrame, chosen: Slot) -> np.ndarray:
+    if chosen is not None and chosen.kind == "logical":
+        require_one_order(chosen.origin, frame.origin)
     return positions(chosen, len(frame), frame.row_names if is_text(chosen) else None)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,11 +20,27 @@ Rows: TypeAlias = np.ndarray | slice
 EXACT_IN_FLOATS = 2**53  # from here on, neighbouring whole numbers share a float
 
 
+class Table(Protocol):
+    keys: list[Any]
+    index: pd.Index
+
+    def value(self, key: Any) -> Value: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Which rows of which table a value's entries, or a frame's rows, came from."""
+
+    table: Table | None  # unknown for a pandas Series
+    labels: pd.Index  # in that table
+    is_keyed: bool = False  # whether people take it to know its rows, as `resid(m)` and a Series do
+
+
 class _Entries:
     """What vectors and factors share. Values are never changed once they are in use.
 
-    `names` are R's names, or a matrix's row names. `index` holds the pandas labels of the rows that
-    an untouched value came from, by which it lines up.
+    `names` are R's names, or a matrix's row names. A value that has not been subscripted has an
+    `origin`, and its `index` holds the labels that it has in pandas.
     """
 
     @property
@@ -56,6 +72,7 @@ class Vector(_Entries):
     zone: tzinfo | None = None  # dates with a zone count from 1970 in UTC
     index: pd.Index | None = None
     attributes: dict[str, Any] = field(default_factory=dict)
+    origin: Origin | None = None
 
     @property
     def data(self) -> np.ndarray:
@@ -69,9 +86,16 @@ class Vector(_Entries):
         """Other entries of the same kind, with no names or attributes."""
         return Vector(data, self.kind, zone=self.zone)
 
-    def indexed(self, index: pd.Index | None) -> Vector:
+    def indexed(self, index: pd.Index | None, origin: Origin | None = None) -> Vector:
         return Vector(
-            self.values, self.kind, self.names, self.columns, self.zone, index, self.attributes
+            self.values,
+            self.kind,
+            self.names,
+            self.columns,
+            self.zone,
+            index,
+            self.attributes,
+            origin,
         )
 
     def __len__(self) -> int:
@@ -109,6 +133,7 @@ class Factor(_Entries):
     columns: tuple[str, ...] | None = None
     index: pd.Index | None = None
     attributes: dict[str, Any] = field(default_factory=dict)
+    origin: Origin | None = None
 
     @property
     def data(self) -> np.ndarray:
@@ -118,8 +143,8 @@ class Factor(_Entries):
         """Other codes into the same levels, with no names or attributes."""
         return Factor(data, self.keys, self.kind, None, self.source, self.numeric, self.respelled)
 
-    def indexed(self, index: pd.Index | None) -> Factor:
-        return replace(self, index=index)
+    def indexed(self, index: pd.Index | None, origin: Origin | None = None) -> Factor:
+        return replace(self, index=index, origin=origin)
 
     def __len__(self) -> int:
         return len(self.codes)

@@ -18,6 +18,8 @@ from nbreg.runtime.values import Factor, Value, Vector, text
 Atomic = TypeVar("Atomic", Vector, Factor, Value)
 
 _FEW = 32
+_FIRST_YEAR = 1500
+_LAST_YEAR = 2200
 LARGEST_INTEGER = 2**31 - 1
 # Any NaN is R's NA, as in pandas. R's own NaN, the result of 0/0, is told by its bits.
 NAN = float(np.array(NAN_BITS, dtype=np.uint64).view(float))
@@ -87,6 +89,7 @@ def shaped_like(result: Atomic, model: Value) -> Atomic:
     shaped.names = model.names
     shaped.columns = model.columns
     shaped.index = model.index
+    shaped.origin = model.origin
     shaped.attributes = kept_attributes(model)
     return shaped
 
@@ -142,7 +145,24 @@ def names_of(value: Value) -> list[str] | None:
 
 def counts_from_zero(index: pd.Index) -> bool:
     """Whether these are pandas' default row numbers, or what a filter left of them."""
-    return index.dtype.kind in "iu" and index.name is None
+    return index.dtype.kind == "i" and index.name is None
+
+
+def as_row_labels(index: pd.Index) -> pd.Index:
+    """The index of a table from Python. Years, and 1 to n, are names that R keeps as they are.
+
+    They are made unsigned, so that any part of them is still told from row numbers.
+    """
+    if not counts_from_zero(index) or not len(index):
+        return index
+    low, high = index.min(), index.max()
+    are_names = (low == 1 and high == len(index)) or _FIRST_YEAR <= low <= high <= _LAST_YEAR
+    return index.astype(np.uint64) if are_names else index
+
+
+def as_pandas_labels(index: pd.Index) -> pd.Index:
+    """The reverse of `as_row_labels`."""
+    return index.astype(np.int64) if index.dtype == np.uint64 and index.name is None else index
 
 
 def row_names(index: pd.Index) -> pd.Index:
@@ -221,6 +241,15 @@ def without_levels(value: Value) -> Value:
     if not isinstance(value, Factor) or value.kind == "text":
         return value
     return Vector(numbers(value)) if value.numeric else level_codes(value)
+
+
+def same_entries(one: Value, other: Value) -> bool:
+    if one.size != other.size or type(one) is not type(other):
+        return False
+    if isinstance(one, Factor) and isinstance(other, Factor):
+        return bool(np.array_equal(one.labels(), other.labels()))
+    first, second = (np.asarray(each.data, dtype=float).ravel() for each in (one, other))
+    return bool(np.allclose(first, second, rtol=1e-12, atol=0, equal_nan=True))
 
 
 def to_array(value: Value) -> Any:

@@ -49,7 +49,8 @@ from nbreg.stored.arrays import Kind, Parts, attributes
 
 _PLAIN = frozenset({type(None), bool, int, float, str})
 
-# These are stored field by field, without the `place` that holds the text of a whole cell.
+# These are stored field by field, without the `place` that holds the text of a whole cell,
+# or the `origin` that holds a whole table.
 CLASSES: dict[str, Any] = {
     "name": syntax.Name,
     "constant": syntax.Constant,
@@ -110,7 +111,7 @@ CLASSES: dict[str, Any] = {
 
 def field_names(kind: Any) -> list[str]:
     names = getattr(kind, "_fields", None) or [each.name for each in fields(kind) if each.init]
-    return [name for name in names if name != "place"]
+    return [name for name in names if name not in ("place", "origin")]
 
 
 def _lambda(source: str = "", **parts: Any) -> syntax.Node:

@@ -37,22 +37,23 @@ def small():
         ("sort(d$x, decreasing = TRUE)", [40, 30, 20, 10]),
         ("d[4:1, ]$x", [40, 30, 20, 10]),
         ("d[order(-d$x), 'x']", [40, 30, 20, 10]),
-        ("backwards", [10, 20, 30, 40]),
-        ("log10(backwards / backwards * 10) * backwards", [10, 20, 30, 40]),
-        ("subset(d, g == 'b')$x", [np.nan, 20, np.nan, 40]),
+        ("unname(backwards)", [40, 30, 20, 10]),
+        ("subset(d, x > 10)$x", [np.nan, 20, 30, 40]),
+        ("subset(filter(d, x > 10), x > 0)$x", [np.nan, 20, 30, 40]),
         ("1:2", [1, 2, 1, 2]),
-        ("head(d, 2)$x", [10, 20, np.nan, np.nan]),
+        ("head(d, 2)$x", [10, 20, 10, 20]),
         ("data.frame(m = 1:2)$m", [1, 2, 1, 2]),
     ],
 )
-def test_an_untouched_vector_lines_up_and_a_touched_one_goes_by_position(small, assigned, expected):
+def test_a_vector_goes_by_position_unless_r_would_stop(small, assigned, expected):
     result = value(f"d$p <- {assigned}; d", d=small, backwards=small.x[::-1])
     np.testing.assert_array_equal(result.p, expected)
 
 
-def test_lining_up_in_another_order_is_said(small):
-    assert "lined up by row" in text("d$p <- backwards", d=small, backwards=small.x[::-1])
-    assert value("d$p <- backwards[TRUE]; d$p[1]", d=small, backwards=small.x[::-1]) == 40
+@pytest.mark.parametrize("assigned", ["backwards", "log10(backwards) * 2"])
+def test_a_series_in_another_order_is_refused(small, assigned):
+    with pytest.raises(nbreg.NbregError, match=r"reindex.*unname"):
+        value(f"d$p <- {assigned}", d=small, backwards=small.x[::-1])
 
 
 def test_assigning_to_part_of_a_new_column_makes_it(small):
@@ -113,7 +114,7 @@ def test_what_is_bound_is_pandas_and_numpy_and_comes_back_as_it_was():
 def test_a_script_never_changes_the_notebooks_objects(small):
     names = {"d": small.copy(), "a": np.zeros(3)}
     session = ScriptSession(names)
-    session.run("for (i in 1:3) { a[i] <- i; d$x[i] <- 0 }; b <- a; rm(list = ls()); rm(d)")
+    session.run("for (i in 1:3) { a[i] <- i; d$x[i] <- 0 }; b <- a; rm(d)")
     assert names["a"].tolist() == [0, 0, 0]
     pd.testing.assert_frame_equal(names["d"], small)
     assert session.value("b").tolist() == [1, 2, 3]
@@ -162,7 +163,7 @@ def test_magrittrs_dot():
         ("wage1$Wage", "Did you mean `wage`"),
         ("d[d$x > 10]", "comma"),
         ("d[d$x<-1, ]", "`< -`"),
-        ("d$z <- subset(filter(d, x > 10), x > 0)$x", "3 values, and the frame has 4 rows"),
+        ("d$z <- data.frame(k = 1:3)$k", "3 values, and the frame has 4 rows"),
         ("d$z <- 1:3", "3 values, and the frame has 4 rows"),
         ("f <- factor('a'); f[1] <- 'b'", "not a level"),
         ("matrix(1:4, 2) %*% matrix(1:3, 3)", r"2 x 2 matrix can't multiply a 3 x 1"),

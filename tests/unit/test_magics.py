@@ -48,7 +48,7 @@ def test_columns_come_before_variables_and_polars_is_a_frame(session):
     [
         ({"a": d, "b": d.copy()}, "y ~ x", ["`a` and `b`", "data = a"]),
         ({"a": d, "x": d.z.to_numpy()}, "y ~ x", ["own `x`", "frame `a`"]),
-        ({"a": d, "x": d.z, "y": d.u}, "y ~ x", ["data = a", "data = NULL"]),
+        ({"a": d, "x": d.z, "y": d.u}, "y ~ x + .", ["data = a", "data = NULL"]),
         ({}, "wage ~ educ", ["`wage`", "`data =`"]),
         ({"a": d}, "lifeExp ~ pop", ["`a`", "`lifeExp`"]),
         ({"a": d}, "y ~ cuont", ["Did you mean `count`?", "^^^^^"]),

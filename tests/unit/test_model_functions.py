@@ -21,11 +21,11 @@ def table(script):
     return shown(script)[-1].to_frame()
 
 
-def test_the_first_line_reaches_an_update_of_an_earlier_fit(session, wage1):
+def test_an_update_of_an_earlier_fit_takes_the_first_lines_options_but_not_its_data(session, wage1):
     session.names["women"] = wage1[wage1.female == 1]
     session.cell("m <- lm(wage ~ educ, wage1)")
     session.cell("w <- update(m, . ~ . + exper)", first='data = women, vcov = "HC1"')
-    expected = nbreg.lm("wage ~ educ + exper", session["women"], vcov="HC1")
+    expected = nbreg.lm("wage ~ educ + exper", wage1, vcov="HC1")
     pd.testing.assert_frame_equal(session["w"].tidy(), expected.tidy())
 
 
@@ -182,9 +182,7 @@ def test_texreg_takes_null_for_no_stars():
 
 WOMEN = "f <- filter(wage1, female == 1); m <- lm(wage ~ educ, f)\n"
 REFUSED = {
-    WOMEN + "wage1$u <- resid(m)": "252 values",
-    WOMEN + "wage1$u <- predict(m)": "252 values",
-    WOMEN + "lm(wage ~ educ, wage1, weights = 1/fitted(m))": "252 values",
+    WOMEN + "lm(wage ~ educ, wage1, weights = 1/fitted(m))": "only some of the model's rows",
     FITS + "stargazer(m, g, se = list(sqrt(diag(vcov(g)))))": "one entry for each model",
     PANEL + "model.matrix(plm(lwage ~ union, p))": "transformed",
     "lm(wage1$wage ~ wage1$educ, wage1[1:99, ])": "no variable comes from `data`",

@@ -8,7 +8,6 @@ from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from nbreg.errors import NbregError, count, did_you_mean
 from nbreg.language import limits
@@ -28,7 +27,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import LIBRARY, function
 from nbreg.runtime.objects import Entries, RList
 from nbreg.runtime.values import Factor, Value, Vector, logical, one_flag, one_whole, one_word, text
-from nbreg.runtime.vectors import is_factor, require_length, stripped
+from nbreg.runtime.vectors import Atomic, is_factor, require_length, stripped
 
 LIBRARY.aliases["C"] = "factor"  # as in statsmodels
 
@@ -57,15 +56,15 @@ def _labelled(value: Factor, labels: Value | None) -> Factor:
     return relabelled(value, words)
 
 
+def _in_rows_of(result: Atomic, x: Value) -> Atomic:
+    has_rows = x.origin is not None or x.index is not None
+    return result.indexed(x.index, x.origin) if has_rows and x.size == len(x) else result
+
+
 def _like(result: Factor, x: Value) -> Factor:
     """With the names and the rows of the vector that it was made from."""
-    if x.names is None and x.index is None:
-        return result
-    return replace(result, names=x.names if x.data.ndim == 1 else None, index=_rows_of(x))
-
-
-def _rows_of(x: Value) -> pd.Index | None:
-    return x.index if x.size == len(x) else None
+    is_named = x.names is not None and x.data.ndim == 1
+    return _in_rows_of(replace(result, names=x.names) if is_named else result, x)
 
 
 @function("addNA", rows="rowwise")
@@ -191,7 +190,7 @@ def interaction(*given: object, sep: str = ".", drop: bool = False) -> Factor:
         sep.join(reversed(cell)) for cell in product(*(part.levels for part in reversed(factors)))
     ]
     crossed = relabelled(Factor(codes, np.arange(len(labels))), labels)
-    crossed.index = _rows_of(max(values, key=len))
+    crossed = _in_rows_of(crossed, max(values, key=len))
     return crossed.without_unused() if drop else crossed
 
 
@@ -252,11 +251,11 @@ def cut(
         codes[values == edges[0 if right else -1]] = 0 if right else len(edges) - 2
     codes[codes == len(edges) - 1] = -1
     if labels is not None and labels.kind == "logical" and not one_flag(labels, "labels"):
-        return Vector(np.where(codes < 0, np.nan, codes + 1), index=_rows_of(x))
+        return _in_rows_of(Vector(np.where(codes < 0, np.nan, codes + 1)), x)
     digits = 3 if dig_lab is None else one_whole(dig_lab, "dig.lab", 1, 17)
     keys = np.array(_interval_labels(edges, right, include_lowest, digits), dtype=object)
-    binned = Factor(codes, keys, "ordered" if ordered_result else "factor", index=_rows_of(x))
-    return _labelled(binned, labels)
+    binned = Factor(codes, keys, "ordered" if ordered_result else "factor")
+    return _in_rows_of(_labelled(binned, labels), x)
 
 
 @function("levels")

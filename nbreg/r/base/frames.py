@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame, unique_names
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RList
+from nbreg.runtime.rows import common_origin
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import (
     as_words,
@@ -56,7 +58,7 @@ def _of_vector(value: Value, name: str) -> RFrame:
     index = None
     if value.names is not None and value.names.is_unique and "" not in value.names:
         index = row_index(value.names) if value.index is None else value.index
-    return RFrame.of({name: value}, index)
+    return RFrame.of({name: value}, index, origin=value.origin)
 
 
 def _as_columns(thing: object, given: str | None, written: str) -> RFrame:
@@ -94,7 +96,13 @@ def _joined(parts: Sequence[RFrame]) -> RFrame:
             )
     whole = [part for part in parts if len(part) == rows]
     index = next((part.index for part in whole if part.has_row_names), pd.RangeIndex(rows))
-    result = RFrame.of({}, index, whole[0].attributes if whole else None)
+    origin = common_origin([part.origin for part in whole])
+    result = RFrame.of(
+        {},
+        index,
+        whole[0].attributes if whole else None,
+        origin and replace(origin, is_keyed=False),
+    )
     result.reordered = any(part.reordered for part in whole)
     for part in parts:
         result = result.beside(

@@ -19,7 +19,7 @@ _EPSILON = float(np.finfo(float).eps)
 
 
 def _as_column(vector: Vector) -> Vector:
-    return Vector(vector.floats[:, None], index=vector.index)
+    return Vector(vector.floats[:, None], index=vector.index, origin=vector.origin)
 
 
 def _as_row(vector: Vector) -> Vector:

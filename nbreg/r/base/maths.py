@@ -19,7 +19,8 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import LIBRARY, function, shortcut
-from nbreg.runtime.scalars import is_plain
+from nbreg.runtime.rows import require_one_order
+from nbreg.runtime.scalars import has_rows, is_plain
 from nbreg.runtime.session import Session
 from nbreg.runtime.values import Factor, Value, Vector, scalar
 from nbreg.runtime.vectors import (
@@ -96,7 +97,7 @@ _OF_ONE: dict[str, Elementwise] = {
 
 def elementwise(context: Context, compute: Elementwise, *things: object) -> Any:
     """On recycled numbers, keeping names and dimensions. A frame gives a frame."""
-    if len(things) == 1 and is_plain(value := things[0]) and value.index is None:
+    if len(things) == 1 and is_plain(value := things[0]) and not has_rows(value):
         array = value.floats
         return Vector(operators.marking_nan(np.asarray(compute(array), dtype=float), array))
     plain = [context.session.library.as_r(thing) for thing in things]
@@ -211,6 +212,7 @@ def ifelse(context: Context, test: Vector, yes: Promise, no: Promise) -> Value:
         if not (context.session.is_pure or takers.any()):
             return FALSE
         value = as_atomic(given.value)
+        require_one_order(test.origin, value.origin)
         if value.size not in (1, test.size):
             operators.common_shape([stripped(each).indexed(each.index) for each in (test, value)])
         return operators.broadcast(without_levels(value), len(flags))
@@ -241,6 +243,7 @@ def running(context: Context, x: object) -> Any:
     if value.data.ndim == 1:
         result.names = value.names
         result.index = value.index
+        result.origin = value.origin
     return result if context.name == "cumprod" else _keeping_integers(result, value)
 
 

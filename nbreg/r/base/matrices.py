@@ -21,6 +21,7 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import Builtin, Entries, RList
+from nbreg.runtime.rows import common_origin
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import (
     NA,
@@ -116,8 +117,7 @@ def drop(x: Entries) -> Value:
     kept = [names for names in kept if names is not None]
     result = stripped(x)
     result.names = kept[0] if len(kept) == 1 else None
-    result.index = x.index if len(x) > 1 else None
-    return result
+    return result.indexed(x.index, x.origin) if len(x) > 1 else result
 
 
 def _title(given: Promise) -> str:
@@ -169,6 +169,7 @@ def _side_by_side(verb: str, parts: Sequence[tuple[str, Value]]) -> Value:
         columns=titles if any(titles) else None,
     )
     result.index = operators.common_index(whole)
+    result.origin = common_origin([value.origin for value in whole])
     return result
 
 

@@ -116,7 +116,7 @@ def unname(context: Context, obj: object) -> Any:
     if isinstance(obj, RFrame):
         raise NbregError("A frame's columns need names. Write `unname(as.matrix(d))`.")
     value = as_atomic(obj)
-    return replace(value, names=None, columns=None, attributes={})
+    return replace(value, names=None, columns=None, attributes={}, origin=None)
 
 
 @function("rownames", "row.names")

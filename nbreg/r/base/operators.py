@@ -14,7 +14,6 @@ from nbreg.runtime.convert import as_atomic, as_frame, as_list
 from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
-from nbreg.runtime.numbering import lined_up
 from nbreg.runtime.objects import RList
 from nbreg.runtime.values import Factor, Value, Vector, one_flag, one_number, text
 from nbreg.runtime.vectors import LARGEST_INTEGER, require_length
@@ -135,20 +134,11 @@ def with_element(context: Context, x: object, /, *dots: Promise, value: object) 
     return replacement.in_list(as_list(owner), slots[0], None if value is None else [value])
 
 
-def _is_reordered(column: Value, frame: RFrame) -> bool:
-    return len(column) == len(frame) and lined_up(column, frame.index) is not column
-
-
 @function("$<-")
 def with_member(context: Context, x: object, name: str, value: object) -> Any:
     owner = _changeable(context, x)
     if isinstance(owner, RFrame):
         column = None if value is None else as_atomic(context.session.library.as_r(value))
-        if column is not None and _is_reordered(column, owner):
-            context.note(
-                f"The values for `{name}` come from the same rows in another order, and were lined"
-                " up by row. R would go by position: for that, add `[TRUE]` after the values."
-            )
         return owner.with_column(name, column)
     if isinstance(owner, Vector | Factor) and owner.size:
         raise NbregError(f'`$` sets a part of a frame or a list. Here, write `["{name}"]`.')

@@ -103,7 +103,11 @@ def rank(
     if choice == "TRUE":
         ranks[gaps] = np.arange(np.count_nonzero(~gaps), len(keys)) + 1
     result = Vector(ranks if ties_method == "average" else as_integers(ranks))
-    return replace(result, names=x.names, index=x.index) if x.data.ndim == 1 else result
+    return (
+        replace(result, names=x.names, index=x.index, origin=x.origin)
+        if x.data.ndim == 1
+        else result
+    )
 
 
 def identities(value: Value) -> np.ndarray:
@@ -195,7 +199,8 @@ def member_of(context: Context, x: Entries, table: Entries) -> Vector:
         flags = comparison.member_of(stripped(x), stripped(table))
     else:
         flags = matches(x, table) >= 0
-    return Vector(flags, "logical", index=x.index if x.data.ndim == 1 else None)
+    result = Vector(flags, "logical")
+    return result.indexed(x.index, x.origin) if x.data.ndim == 1 else result
 
 
 @function("union")

@@ -10,7 +10,7 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Name
-from nbreg.r.stats.variables import paired, require_one_length, variables_of
+from nbreg.r.stats.variables import require_one_length, variables_of
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_list, matrix, named
@@ -18,6 +18,7 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RFormula, RList
+from nbreg.runtime.rows import paired
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import NAN, as_groups, names_of, require_length, shaped_like, stripped
 

@@ -204,7 +204,7 @@ def margin_totals(context: Context, x: Value, na_rm: bool = False) -> Vector:
         counts = (~np.isnan(values)).sum(axis) if na_rm else x.shape[axis]
         result = np.where(counts > 0, descriptive.mean(values.T if axis else values, na_rm), NAN)
     if axis == 1:
-        return Vector(result, names=x.names, index=x.index)
+        return Vector(result, names=x.names, index=x.index, origin=x.origin)
     return Vector(result) if x.columns is None else named(result, x.columns)
 
 

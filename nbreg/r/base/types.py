@@ -51,7 +51,8 @@ def _entries(context: Context, x: object) -> Value:
             )
         x = unlisted(x)
     value = as_atomic(x)
-    return stripped(value).indexed(value.index if value.size == len(value) else None)
+    entries = stripped(value)
+    return entries.indexed(value.index, value.origin) if value.size == len(value) else entries
 
 
 def _typed_numbers(words: Factor) -> np.ndarray:
@@ -74,16 +75,16 @@ def _codes(context: Context, factor: Factor) -> np.ndarray:
 def as_numeric(context: Context, x: object) -> Vector:
     value = _entries(context, x)
     if isinstance(value, Vector) or value.numeric:
-        return Vector(numbers(value), index=value.index)
+        return Vector(numbers(value), index=value.index, origin=value.origin)
     entries = _typed_numbers(value) if value.kind == "text" else _codes(context, value)
-    return Vector(entries, index=value.index)
+    return Vector(entries, index=value.index, origin=value.origin)
 
 
 @function("as.integer", rows="rowwise")
 def as_integer(context: Context, x: object) -> Vector:
     value = as_numeric(context, x)
     whole = np.where(np.abs(value.floats) < 2**31, np.trunc(value.floats), np.nan)
-    return Vector(as_integers(whole), index=value.index)
+    return Vector(as_integers(whole), index=value.index, origin=value.origin)
 
 
 @function("as.logical", rows="rowwise")
@@ -93,13 +94,18 @@ def as_logical(context: Context, x: object) -> Vector:
         flags = value.spread(_TRUTHS.get(word, np.nan) for word in value.levels)
     else:
         flags = np.where(value.missing(), np.nan, value.floats != 0)
-    return Vector(flags if np.isnan(flags).any() else flags == 1, "logical", index=value.index)
+    return Vector(
+        flags if np.isnan(flags).any() else flags == 1,
+        "logical",
+        index=value.index,
+        origin=value.origin,
+    )
 
 
 @function("as.character", rows="rowwise")
 def as_character(context: Context, x: object) -> Factor:
     value = _entries(context, x)
-    return from_words(as_words(value)).indexed(value.index)
+    return from_words(as_words(value)).indexed(value.index, value.origin)
 
 
 @function("as.vector")
@@ -176,7 +182,9 @@ def gaps(value: Value) -> np.ndarray:
 
 
 def _flags(flags: np.ndarray, model: Value) -> Vector:
-    return Vector(flags, "logical", model.names, model.columns, index=model.index)
+    return Vector(
+        flags, "logical", model.names, model.columns, index=model.index, origin=model.origin
+    )
 
 
 @function("is.na", rows="elementwise")
@@ -186,7 +194,9 @@ def is_na(context: Context, x: object) -> Vector:
         flags = np.zeros(x.shape, dtype=bool)
         for at, (_, column) in enumerate(x.items()):
             flags[:, at] = column.missing()
-        return Vector(flags, "logical", x.matrix_row_names, tuple(x.names), index=x.index)
+        return Vector(
+            flags, "logical", x.matrix_row_names, tuple(x.names), index=x.index, origin=x.origin
+        )
     if isinstance(x, RList):
         single = [_is_atomic(item) and item.size == 1 and item.missing().all() for item in x.items]
         return Vector(np.array(single, dtype=bool), "logical", labels(x.names) if x.names else None)

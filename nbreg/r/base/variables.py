@@ -2,24 +2,48 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+from nbreg.errors import NbregError
 from nbreg.language.syntax import Node
 from nbreg.r.base.libraries import word_of
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_frame
 from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.library import function
+from nbreg.runtime.objects import RList
 from nbreg.runtime.spelling import sort_key
-from nbreg.runtime.values import Factor, text
+from nbreg.runtime.values import text
 
 
-@function("rm", "remove", "gc", invisible=True)
-def passed_over(*dots: Promise) -> None:
-    """Nothing is removed."""
+@function("rm", "remove", invisible=True)
+def rm(context: Context, *names: Node, list_: list[str] | None = None) -> None:
+    """`rm(list = ls())` clears what scripts have made, and spares what Python has."""
+    for node in names:
+        if not word_of(node):
+            raise NbregError("`rm` takes names. For a vector of them, write `list =`.", node.place)
+        context.env.remove(word_of(node), spares_python=False)
+    for name in list_ or ():
+        context.env.remove(name, spares_python=True)
 
 
-@function("ls")
-def ls(context: Context) -> Factor:
-    return text(sorted(context.env.names(), key=sort_key))
+@function("gc", ignore="*", invisible=True)
+def gc() -> None:
+    """Python collects by itself."""
+
+
+@function("ls", "objects")
+def ls(
+    context: Context,
+    name: RList | None = None,
+    *,
+    all_names: bool = False,
+    pattern: str | None = None,
+) -> Any:
+    every = context.env.names() if name is None else name.names or ()
+    shown = (each for each in every if all_names or not each.startswith("."))
+    found = text(sorted(shown, key=sort_key))
+    return found if pattern is None else context.call("grep", pattern, found, value=True)
 
 
 @function("attach", ignore=["warn.conflicts"], invisible=True)

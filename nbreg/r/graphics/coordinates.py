@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from nbreg.r.graphics.device import Extent, Ticks
-from nbreg.r.stats.variables import chosen_rows, paired, require_one_length, variables_of
+from nbreg.r.stats.variables import chosen_rows, require_one_length, variables_of
 from nbreg.runtime.coercion import as_factor, instants, numbers
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import RFormula, RList, class_of
+from nbreg.runtime.rows import paired
 from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import is_factor, level_codes, stripped
 

@@ -25,6 +25,7 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RFormula, RList
+from nbreg.runtime.rows import keyed
 from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import require_length
 
@@ -110,10 +111,11 @@ def loess(
         raise NbregError("The weights of `loess` must be positive.")
     heights = interpolated_loess(x, y, given, x, span).heights
     whole = pd.RangeIndex(len(response)) if data is None else data.index
+    origin = None if data is None else keyed(data.origin, rows)
     parts = {
         "n": len(x),
-        "fitted": by_row(heights, whole[rows], whole),
-        "residuals": by_row(y - heights, whole[rows], whole),
+        "fitted": by_row(heights, whole[rows], origin),
+        "residuals": by_row(y - heights, whole[rows], origin),
         "x": x,
         "y": y,
         "weights": given,

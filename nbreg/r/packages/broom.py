@@ -137,7 +137,9 @@ def augment(
     predicted = context.call("predict", x, **options)
     centre = predicted.get("fit") if se_fit else predicted
     parts = zip([".fitted", ".lower", ".upper"], np.atleast_2d(centre.values.T), strict=False)
-    columns = {name: Vector(values, index=centre.index) for name, values in parts}
+    columns = {
+        name: Vector(values, index=centre.index, origin=centre.origin) for name, values in parts
+    }
     if se_fit:
         columns[".se.fit"] = predicted.get("se.fit")
     if newdata is None:

@@ -26,7 +26,7 @@ from nbreg.model.registry import read_vcov
 from nbreg.model.spec import Spec
 from nbreg.present.summary import Summary
 from nbreg.r.stats.models import fits
-from nbreg.r.stats.models.fitting import current_frame, given, new_fit, options_of, with_offset
+from nbreg.r.stats.models.fitting import current_frame, given, new_fit, offset_by, options_of
 from nbreg.r.stats.models.formulas import two_sided, without_tilde
 from nbreg.r.stats.models.scope import Scope, with_outside
 from nbreg.runtime.context import Context
@@ -142,14 +142,18 @@ def feols(
         endogenous=written.endogenous and _with_powers(written.endogenous),
         instruments=written.instruments and _with_powers(written.instruments),
     )
-    formula = with_offset(formula, offset and without_tilde(offset))
     vcov = chosen_vcov(formula, vcov, se, cluster)
     if vcov and isinstance(vcov.node, Call | String) and read_vcov(vcov.node).kind == "NW":
         raise NbregError(
             "fixest's Newey-West is not implemented. Use `lm` with `vcov = NW(lag)`.", vcov.place
         )
     own = given(data=data, vcov=vcov, weights=_untilded(weights), subset=_untilded(subset))
-    return new_fit(context, env, Spec(formula, package="fixest"), own)
+    return new_fit(
+        context,
+        env,
+        offset_by(Spec(formula, package="fixest"), offset and without_tilde(offset)),
+        own,
+    )
 
 
 def with_vcov(fit: fits.AnyFit, vcov: Promise | None) -> fits.AnyFit:

@@ -11,7 +11,7 @@ import numpy as np
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
 from nbreg.design.terms import DOT, Terms, expand
-from nbreg.design.updating import dot_columns, written_out
+from nbreg.design.updating import dot_columns, with_offset, written_out
 from nbreg.errors import NbregError
 from nbreg.inference import instruments
 from nbreg.language.syntax import Chain, Group, Node, joined, split, substituted
@@ -25,7 +25,7 @@ from nbreg.r.base.printing import grid
 from nbreg.r.stats.models import fits, reports
 from nbreg.r.stats.models.covariances import with_covariance
 from nbreg.r.stats.models.fits import PackageFit
-from nbreg.r.stats.models.fitting import STORAGE, check_na_action, given, prepared, with_offset
+from nbreg.r.stats.models.fitting import STORAGE, check_na_action, given, prepared
 from nbreg.r.stats.models.formulas import formula_of, right_side
 from nbreg.r.stats.models.members import PackageSummary
 from nbreg.report import r_style

@@ -12,13 +12,14 @@ from nbreg.errors import NbregError
 from nbreg.r.base.grouping import Grouping, scattered
 from nbreg.r.base.tabulation import cell_numbers, require_two_dimensions
 from nbreg.r.packages.dplyr.grouped import with_groups
-from nbreg.r.stats.variables import paired, require_one_length, variables_of
+from nbreg.r.stats.variables import require_one_length, variables_of
 from nbreg.runtime.context import Callback, Context
 from nbreg.runtime.convert import as_atomic, as_list, matrix, named
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import Builtin, RFormula, RList
+from nbreg.runtime.rows import paired
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import as_groups, concatenated, names_of, pick, shaped_like
 

@@ -9,13 +9,14 @@ import pandas as pd
 
 from nbreg.errors import NbregError
 from nbreg.estimate import descriptive
-from nbreg.r.stats.variables import paired, require_one_length
+from nbreg.r.stats.variables import require_one_length
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, matrix, named
 from nbreg.runtime.formatting import number_as_text
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
+from nbreg.runtime.rows import paired
 from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import NAN
 

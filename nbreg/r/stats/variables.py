@@ -13,9 +13,9 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Environment, Promise
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.numbering import lined_up
 from nbreg.runtime.objects import RFormula
 from nbreg.runtime.positions import row_positions
+from nbreg.runtime.rows import lined_up
 from nbreg.runtime.values import Value, Vector
 
 
@@ -91,7 +91,7 @@ def variables_of(
 
     def column(thing: object) -> Value:
         value = flat(as_atomic(context.session.library.as_r(thing)))
-        return value if data is None else lined_up(value, data.index)
+        return value if data is None else lined_up(value, data.origin)
 
     sides = _sides(formula, data)
     left, right = (
@@ -116,10 +116,3 @@ def require_one_length(values: dict[str, Value]) -> int:
                 f" {len(values[name]):,}. Give them one length."
             )
     return len(values[first])
-
-
-def paired(x: Value, y: Value) -> tuple[Value, Value]:
-    """Two untouched columns of the same rows pair up by label, whatever their order."""
-    if x.index is not None and len(x) == len(y):
-        return x, lined_up(y, x.index)
-    return x, y

@@ -14,13 +14,13 @@ from nbreg.language.syntax import Chain, Prefix
 from nbreg.r.base.grouping import Grouping, sort_codes
 from nbreg.r.packages.dplyr.masks import Mask
 from nbreg.r.packages.dplyr.selection import in_mask
-from nbreg.r.stats.variables import paired
 from nbreg.runtime.context import Callback, Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import LIBRARY, Function, function
 from nbreg.runtime.objects import RFormula, RList, described
+from nbreg.runtime.rows import paired
 from nbreg.runtime.values import Value, Vector, text
 from nbreg.runtime.vectors import as_integers, as_words, concatenated, is_factor, pick
 
@@ -58,7 +58,7 @@ def chosen_from(options: Sequence[Value | None], choices: np.ndarray, like: Valu
         sources = np.where(choices == at, start + np.arange(option.size), sources)
         start += option.size
     result = pick(concatenated(parts), sources)
-    return result.indexed(like.index) if len(like) == len(result) else result
+    return result.indexed(like.index, like.origin) if len(like) == len(result) else result
 
 
 def _flags(condition: Value) -> np.ndarray:

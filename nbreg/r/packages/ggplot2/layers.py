@@ -20,7 +20,7 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.numbering import lined_up
+from nbreg.runtime.rows import lined_up
 from nbreg.runtime.values import Value
 from nbreg.runtime.vectors import as_words
 
@@ -106,7 +106,7 @@ def _column(context: Context, given: Promise, data: RFrame | None) -> Value:
     scope = given.env if data is None else context.within(data, given.env)
     scope = context.within({".data": data}, scope)
     value = flat(as_atomic(context.session.library.as_r(context.evaluate(given.node, scope))))
-    return value if data is None else lined_up(value, data.index)
+    return value if data is None else lined_up(value, data.origin)
 
 
 def _recycled(values: dict[str, Value], rows: int) -> dict[str, Value]:

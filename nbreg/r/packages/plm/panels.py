@@ -148,11 +148,11 @@ def pdata_frame(x: RFrame, index: Value | None = None, drop_index: bool = False)
 @method("$", "pdata.frame")
 def panel_column(x: RFrame, name: str) -> Value:
     column = x.column(name)
-    return as_pseries(column.indexed(x.index)) if x.index.nlevels == 2 else column
+    return as_pseries(column.indexed(x.index, x.origin)) if x.index.nlevels == 2 else column
 
 
 def _like(x: Value, values: Value) -> Value:
-    result = unnamed_pseries(values.indexed(x.index))
+    result = unnamed_pseries(values.indexed(x.index, x.origin))
     result.names = x.names
     if values.data.ndim == 2:
         result.columns = values.columns

@@ -24,8 +24,8 @@ from nbreg.runtime.convert import as_atomic, as_list
 from nbreg.runtime.environment import Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
-from nbreg.runtime.numbering import lined_up
 from nbreg.runtime.objects import RFormula, RList
+from nbreg.runtime.rows import lined_up
 from nbreg.runtime.values import Value, Vector
 
 Correction = Literal["HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5"]
@@ -128,7 +128,9 @@ def _of_formula(fit: Fit, formula: RFormula, env: Environment) -> list[Value]:
 def on_counted_rows(fit: Fit, value: Value, what: str) -> Value:
     """From a value for each row of the data, or for each row that was fitted."""
     sample = fit.model.sample
-    value = lined_up(value, sample.index)
+    value = (
+        value if len(value) == len(sample.frame) != len(sample) else lined_up(value, sample.origin)
+    )
     if len(value) != len(sample):
         if len(value) != len(sample.frame):
             raise NbregError(

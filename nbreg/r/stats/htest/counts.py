@@ -10,13 +10,14 @@ from nbreg.errors import NbregError
 from nbreg.r.base.tabulation import tabulated
 from nbreg.r.stats.htest.reports import Alternative, bounds, confidence, htest, tail_area
 from nbreg.r.stats.probability import Distribution
-from nbreg.r.stats.variables import Variables, paired, require_one_length
+from nbreg.r.stats.variables import Variables, require_one_length
 from nbreg.runtime.coercion import as_factor, numbers
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RList
+from nbreg.runtime.rows import paired
 from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import shaped_like
 

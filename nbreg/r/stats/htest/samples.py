@@ -19,7 +19,6 @@ from nbreg.r.stats.htest.reports import (
 )
 from nbreg.r.stats.moments import present
 from nbreg.r.stats.probability import Distribution
-from nbreg.r.stats.variables import paired as lined_up_pair
 from nbreg.r.stats.variables import require_one_length, variables_of
 from nbreg.runtime.coercion import as_factor, numbers
 from nbreg.runtime.context import Context
@@ -28,6 +27,7 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, refuse
 from nbreg.runtime.objects import RFormula, RList
+from nbreg.runtime.rows import paired as lined_up_pair
 from nbreg.runtime.values import Value
 
 _MOST_SHAPIRO_ROWS = 5000

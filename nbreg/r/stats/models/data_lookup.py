@@ -128,8 +128,7 @@ def _implied_frame(scope: Scope, spec: Spec, names: list[Name]) -> Frame | None:
     """None if the script's own variables make up the model."""
     formula = spec.formula
     vectors = [name for name in names if _is_vector(scope, name)]
-    are_local = len(vectors) == len(names) and all(scope.is_local(name.name) for name in names)
-    if are_local and "." not in formula.regressors.names:
+    if len(vectors) == len(names) and "." not in formula.regressors.names:
         return None
     # A single number, such as a loop's leftover `x`, can't be a whole term.
     terms = [formula.response, *split(formula.regressors, "+")]
@@ -137,12 +136,12 @@ def _implied_frame(scope: Scope, spec: Spec, names: list[Name]) -> Frame | None:
     if needed:
         return _frame_with_columns(scope, needed, vectors)
     in_formula = [name for name in vectors if name.name in formula.node.names]
-    if all(scope.is_local(name.name) for name in in_formula):
+    if "." not in formula.regressors.names or all(scope.is_local(n.name) for n in in_formula):
         return None
     having = _frames_with(scope, in_formula)
     for frame in having:
         _refuse_clashes(scope, vectors, frame, "`data = NULL` for the variables")
-    return having[0] if len(having) == 1 and "." in formula.regressors.names else None
+    return having[0] if len(having) == 1 else None
 
 
 def _columns_in_scope(scope: Scope, names: list[Name]) -> bool:
@@ -169,9 +168,9 @@ def beside_shared(scope: Scope, frame: Frame, nodes: list[Node]) -> Frame | None
     if clashes:
         name = clashes[0]
         raise NbregError(
-            f"This cell assigns `{name.text}`, and its data have a column of that name. To change"
-            f" the column, write `{frame.name}${name.text} <- ...`. Or give the variable another"
-            " name, or the model `data = NULL` for variables alone.",
+            f"A script has assigned `{name.text}`, and the data have a column of that name. To"
+            f" change the column, write `{frame.name}${name.text} <- ...` and `rm({name.text})`. Or"
+            " give the model `data = NULL` for variables alone.",
             name.place,
         )
     has_dot = any("." in node.names for node in nodes)

@@ -22,7 +22,6 @@ from nbreg.r.stats.models import fits
 from nbreg.r.stats.models.fitting import given, prepared
 from nbreg.r.stats.models.formulas import formula_of, right_side
 from nbreg.r.stats.models.scope import Scope, with_outside
-from nbreg.runtime import numbering
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import by_row
 from nbreg.runtime.environment import Promise
@@ -80,7 +79,7 @@ def _frame_of(sample: Sample, variables: list[Node]) -> RFrame:
         else:
             parts = zip(value.columns or (), value.data.T, strict=False)
             columns |= {f"{name}.{part}": value.holding(data) for part, data in parts}
-    return RFrame.of(columns, numbering.selection(sample.index, sample.frame.index))
+    return RFrame.of(columns, sample.index, origin=sample.origin)
 
 
 def _as_written(value: Value) -> Value:
@@ -128,7 +127,7 @@ def expand_model_frame(model: Fit, extras: Promise, *, na_expand: bool = False) 
 
 @function("model.response")
 def model_response(data: RFrame) -> Value:
-    response: Value = by_row(data.column(data.names[0]), data.index)
+    response: Value = by_row(data.column(data.names[0]), data.index, data.origin)
     return response
 
 

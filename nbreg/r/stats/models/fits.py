@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from nbreg.design.frame import Frame
 from nbreg.design.sample import Sample
 from nbreg.estimate.distributions import Reference
 from nbreg.language.syntax import Call, Node
@@ -18,16 +19,23 @@ from nbreg.model.fitting import Model
 from nbreg.present.display import fit_table
 from nbreg.report.table import Table
 from nbreg.runtime import convert
+from nbreg.runtime.rows import keyed
 from nbreg.runtime.values import Vector
-from nbreg.runtime.vectors import labels
+from nbreg.runtime.vectors import as_row_labels, labels
 
 AnyFit = TypeVar("AnyFit", bound=Fit)
 
 
-def on_rows(sample: Sample, values: np.ndarray) -> Vector:
-    """Named after the sample's rows, and lining up with them in the frame that they are from."""
-    result: Vector = convert.by_row(values, sample.index, whole=sample.frame.index)
+def at_rows(frame: Frame, rows: np.ndarray | slice, values: np.ndarray) -> Vector:
+    """A fit's values for some of a frame's rows, named after them."""
+    index = frame.index if frame.source.origin else as_row_labels(frame.index)
+    labels = index if isinstance(rows, slice) else index.take(rows)
+    result: Vector = convert.by_row(values, labels, keyed(frame.origin, rows))
     return result
+
+
+def on_rows(sample: Sample, values: np.ndarray) -> Vector:
+    return at_rows(sample.frame, sample.rows, values)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -136,9 +144,7 @@ def padded(fit: Fit, values: Vector, gap: float = np.nan) -> Vector:
     rows = np.unique(np.concatenate([fitted, *sample.gaps.values()]))
     entries = np.full((len(rows), *values.shape[1:]), gap, dtype=float)
     entries[np.searchsorted(rows, fitted)] = values.values
-    whole = sample.frame.index
-    result: Vector = convert.by_row(entries, whole[rows], whole)
-    return replace(result, columns=values.columns)
+    return replace(at_rows(sample.frame, rows, entries), columns=values.columns)
 
 
 def in_r(fit: Fit) -> RFit:
@@ -193,8 +199,7 @@ def by_row(fit: Fit, values: np.ndarray) -> Vector:
 
 def by_counted_row(model: Model, values: np.ndarray) -> Vector:
     """From one value for each row of positive weight."""
-    result: Vector = convert.by_row(values, model.sample.counted_index, model.sample.frame.index)
-    return result
+    return at_rows(model.sample.frame, model.sample.of_counted(model.sample.positions), values)
 
 
 def tidy_lines(fit: Fit, level: float = 0.95) -> np.ndarray:

@@ -9,6 +9,7 @@ from nbreg.design.evaluation import function_name
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
 from nbreg.design.timeline import Declaration, time_order
+from nbreg.design.updating import with_offset, without_offset
 from nbreg.design.variables import lag_calls
 from nbreg.errors import NbregError, count
 from nbreg.estimate.families import FAMILIES, Family
@@ -16,20 +17,19 @@ from nbreg.language.parser import parse
 from nbreg.language.syntax import (
     Argument,
     Call,
-    Chain,
     Group,
     Member,
     Name,
     Node,
     Number,
     String,
-    call,
     joined,
     split,
 )
 from nbreg.model.families import read_family
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import estimate
+from nbreg.model.options import unless_null
 from nbreg.model.spec import OPTIONS, Spec
 from nbreg.r.stats.models import data_lookup
 from nbreg.r.stats.models.fits import PaddedFit
@@ -38,8 +38,8 @@ from nbreg.r.stats.models.scope import (
     NO_COLUMNS,
     FrameColumns,
     Scope,
+    Taken,
     frame_of_variables,
-    with_outside,
 )
 from nbreg.r.timeseries.timing import is_series
 from nbreg.runtime.context import UNWRITTEN, Context
@@ -113,9 +113,9 @@ def specified(spec: Spec, arguments: Given) -> tuple[Spec, Frame]:
     return spec.with_options(NO_COLUMNS, options_of(arguments))
 
 
-def _refuse_idle_data(scope: Scope, formula: Formula, frame: Frame) -> None:
+def _refuse_idle_data(scope: Scope, formula: Formula, frame: Frame, taken: Taken) -> None:
     """For `lm(d$y ~ d$x, data = part_of_d)` R fits all of `d`, which may not be what is meant."""
-    response = frame.outside.get(formula.response.text)
+    response = taken.values.get(formula.response.text)
     if response is None or len(response) <= len(frame) or "." in formula.regressors.names:
         return
     if not any(name.name in frame for name in scope.free_names([formula.node])):
@@ -148,10 +148,11 @@ def frame_for(scope: Scope, spec: Spec, data: Promise | None, is_shared: bool = 
         frame = data_lookup.beside_shared(scope, frame, nodes)
     if frame is None:
         return frame_of_variables(scope, nodes)
-    joint = with_outside(scope, frame, nodes)
+    taken = scope.taken(nodes, frame)
+    joint = taken.into(frame)
     if not joint.outside:
         return joint
-    _refuse_idle_data(scope, spec.formula, joint)
+    _refuse_idle_data(scope, spec.formula, frame, taken)
     if _shortens(nodes, joint):
         columns = replace(scope, env=FrameColumns(scope.env, frame), sees_columns=True)
         return frame_of_variables(columns, nodes)
@@ -218,16 +219,15 @@ def check_na_action(na_action: Node | None) -> None:
         raise NbregError("nbreg's `na.action` is `na.omit`, or `na.exclude` for `lm` and `glm`.")
 
 
-def with_offset(formula: Formula, offset: Node | None) -> Formula:
-    if offset is None or offset.text == "NULL":
-        return formula
-    term = call("offset", offset)
-    regressors = formula.regressors
-    if isinstance(regressors, Chain) and regressors.operators[0] in "+-":
-        summed = Chain((*regressors.operators, "+"), (*regressors.operands, term))
-    else:
-        summed = Chain(("+",), (regressors, term))
-    return formula.with_regressors(summed)
+def offset_by(spec: Spec, offset: Node | None) -> Spec:
+    """With the argument `offset =` in place of any that it had."""
+    if offset is None:
+        return spec
+    formula = spec.formula
+    if spec.offset is not None:
+        formula = without_offset(formula, spec.offset)
+    offset = unless_null(offset)
+    return replace(spec, formula=with_offset(formula, offset), offset=offset)
 
 
 @function("lm", ignore=STORAGE)
@@ -248,7 +248,7 @@ def lm(
     written, env = two_sided(formula)
     own = given(data=data, subset=subset, weights=weights, vcov=vcov, tol=tol)
     own |= given(family=family, errors=errors)
-    return new_fit(context, env, Spec(with_offset(written, offset)), own, na_action)
+    return new_fit(context, env, offset_by(Spec(written), offset), own, na_action)
 
 
 @function("glm", ignore=STORAGE)
@@ -266,7 +266,7 @@ def glm(
     na_action: Node | None = None,
 ) -> Fit:
     written, env = two_sided(formula)
-    spec = Spec(with_offset(written, offset), family=FAMILIES["gaussian"])
+    spec = offset_by(Spec(written, family=FAMILIES["gaussian"]), offset)
     own = given(data=data, subset=subset, weights=weights, vcov=vcov, tol=tol, family=family)
     return new_fit(context, env, spec, own, na_action)
 

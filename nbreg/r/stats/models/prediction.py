@@ -8,21 +8,27 @@ from typing import Any, Literal
 
 import numpy as np
 
+from nbreg.design.evaluation import function_name, operand_value
 from nbreg.design.frame import Frame
+from nbreg.design.variables import lag_calls
 from nbreg.errors import NbregError
 from nbreg.estimate.distributions import Reference
+from nbreg.language.programs import operands
 from nbreg.language.syntax import Call, Index, Member, Name, Node
 from nbreg.model import prediction
 from nbreg.model.fit import Fit
 from nbreg.r.stats.models.data_lookup import given_frame
-from nbreg.r.stats.models.fits import convention, is_glm, padded, with_reference
+from nbreg.r.stats.models.fits import at_rows, convention, is_glm, padded, with_reference
 from nbreg.r.stats.models.formulas import without_tilde
 from nbreg.r.stats.models.scope import FrameColumns, Scope, with_outside
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic, by_row, named_list, to_python
+from nbreg.runtime.convert import as_atomic, named_list, to_python
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function
 from nbreg.runtime.values import Vector
+from nbreg.runtime.vectors import same_entries
+
+_KEPT_BY_R = frozenset({"poly", "ns", "bs", "scale"})
 
 
 def _is_function_of_columns(node: Node, frame: Frame) -> bool:
@@ -46,6 +52,26 @@ def new_frame(fit: Fit, newdata: Promise) -> Frame | None:
     wanted = [node for node in calls if _is_function_of_columns(node, frame)]
     frame = with_outside(Scope(newdata.env), frame, wanted)
     return prediction.other_frame(fit.model, frame)
+
+
+def _note_training_values(context: Context, fit: Fit, frame: Frame) -> None:
+    """R keeps what a term learnt only if the whole term is a basis, such as `poly(x, 2)`."""
+    memory = fit.model.sample.memory
+    for variable in (*fit.model.design.parts, *fit.model.design.offsets) if memory.learnt else ():
+        parts = operands(variable)[:1] if function_name(variable) in _KEPT_BY_R else [variable]
+        for part in parts:
+            if isinstance(part, Name) or any(lag_calls([part], frame)):
+                continue
+            kept = operand_value(part, frame, memory.frozen())
+            try:
+                is_same = same_entries(kept, operand_value(part, frame))
+            except NbregError:  # as for `scale` of one row
+                is_same = False
+            if not is_same and isinstance(kept, Vector):
+                context.note(
+                    f"R gives other predictions, since it works `{part.text}` out afresh from the"
+                    " new data. These use what it learnt from the data that were fitted."
+                )
 
 
 def _new_weights(context: Context, weights: Promise | None, frame: Frame) -> Any:
@@ -84,20 +110,23 @@ def predict(
             ' `fit.predict(new, "confidence")` in Python.'
         )
     frame = None if newdata is None else new_frame(object_, newdata)
+    if frame is not None:
+        _note_training_values(context, object_, frame)
     on_link = type_ != "response"
     data = object_.model.sample.frame if frame is None else frame
     given = _new_weights(context, weights, data)
     if not convention(object_).predicts_on_clusters:
         object_ = with_reference(object_, Reference(object_.df_resid))
     found = object_.predict(frame, interval, level, given, "link" if on_link else "response")
-    values: Vector = by_row(found.to_numpy(), found.index, data.index)
+    rows = object_.model.sample.rows if frame is None else slice(None)
+    values = at_rows(data, rows, found.to_numpy())
     if interval != "none":
         values = replace(values, columns=("fit", "lwr", "upr"))
     if frame is None:
         values = padded(object_, values)
     if not se_fit:
         return values
-    errors = by_row(_standard_errors(object_, frame, on_link), found.index, data.index)
+    errors = at_rows(data, rows, _standard_errors(object_, frame, on_link))
     parts: dict[str, object] = {
         "fit": values,
         "se.fit": padded(object_, errors) if frame is None else errors,

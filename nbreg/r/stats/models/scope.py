@@ -17,7 +17,7 @@ from nbreg.design.evaluation import function_name, treatment_of_rows
 from nbreg.design.formula import is_formula
 from nbreg.design.frame import Frame
 from nbreg.design.terms import DOT
-from nbreg.design.variables import evaluate, same_entries
+from nbreg.design.variables import evaluate
 from nbreg.errors import NbregError
 from nbreg.language.programs import Apply, operands
 from nbreg.language.syntax import (
@@ -35,13 +35,14 @@ from nbreg.language.syntax import (
 from nbreg.model.fit import Fit
 from nbreg.r.stats.models.capture import captured
 from nbreg.r.timeseries.timing import is_series
-from nbreg.runtime import numbering
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import MISSING, PREDEFINED, Environment
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import Closure
+from nbreg.runtime.rows import by_row, require_one_order
 from nbreg.runtime.sources import Source
 from nbreg.runtime.values import Value
+from nbreg.runtime.vectors import same_entries
 
 _LEAVES = (Name, Number, String, Constant, Argument)
 _OF_FITS = frozenset({"fitted", "fitted.values", "resid", "residuals", "predict"})
@@ -60,7 +61,7 @@ class FrameColumns(Environment):
     def supplied(self, name: str, columns: bool) -> Any:
         if not (columns and name in self.columns):
             return MISSING
-        column = self.columns.column(name).indexed(self.columns.index)
+        column = self.columns.column(name).indexed(self.columns.index, self.columns.origin)
         return self.decorate(column) if self.decorate else column
 
     def visible_names(self) -> list[str]:
@@ -75,17 +76,23 @@ class Taken:
     captured: dict[str, object] = field(default_factory=dict)
 
     def into(self, frame: Frame) -> Frame:
-        values = {text: _for_rows(value, frame.index) for text, value in self.values.items()}
+        values = {text: _for_rows(value, frame) for text, value in self.values.items()}
         return frame.with_outside(values, self.captured)
 
     def alone(self) -> Frame:
         """For a model with no data. The first vector that it names sets the rows."""
         values = self.values.values()
         rows = next((len(value) for value in values if len(value) > 1), 1)
-        index = next((v.index for v in values if len(v) == rows and v.index is not None), None)
-        source = _numbered_rows(rows) if index is None else Source({}, [], index)
-        outside = {text: _for_rows(value, index) for text, value in self.values.items()}
-        return Frame(source, outside, "", self.captured)
+        known = (value for value in values if len(value) == rows and value.origin is not None)
+        first = next(known, None)
+        if first is None or first.origin is None:
+            source = _numbered_rows(rows)
+        else:
+            index = first.origin.labels if first.index is None else first.index
+            source = Source({}, [], index, origin=first.origin)
+        frame = Frame(source, name="", captured=self.captured)
+        frame.outside = {text: _for_rows(value, frame) for text, value in self.values.items()}
+        return frame
 
 
 @lru_cache(maxsize=8)
@@ -93,15 +100,16 @@ def _numbered_rows(rows: int) -> Source:
     return Source({}, [], pd.RangeIndex(rows))
 
 
-def _for_rows(value: Value, rows: pd.Index | None) -> Value:
-    """Only its entries, and the labels by which it lines up with `rows`, if it does."""
+def _for_rows(value: Value, frame: Frame) -> Value:
+    """Only its entries. If they are for other rows than all the frame's, it says for which."""
     result = value.holding(value.data)
-    index = value.index
-    if index is not None and len(value) > 1:
-        by_position = rows is not None and (
-            numbering.differ(index, rows) or numbering.side_by_side(index, rows)
-        )
-        result.index = None if by_position else index
+    if value.origin is not None and len(value) == len(frame):
+        require_one_order(value.origin, frame.origin)
+    elif value.origin is not None and len(value) > 1:
+        positions = by_row(value.origin, frame.origin)
+        if positions is not None:
+            result = result.take(positions[positions >= 0])
+            result.index = None if len(result) == len(frame) else frame.index[positions >= 0]
     if value.data.ndim == 2:
         result.columns = value.columns or tuple(str(at + 1) for at in range(value.shape[1]))
     return result
@@ -134,8 +142,8 @@ class Scope:
         return name in PREDEFINED or self.variable(name) is not None
 
     def is_local(self, name: str) -> bool:
-        """Whether this cell, or a function of it, has bound the name."""
-        return any(name in env.variables for env in self.env.chain())
+        """Whether a variable comes before any column of the cell's data that has this name."""
+        return any(env.hides_column(name) for env in self.env.chain())
 
     def _is_on_spine(self, node: Node) -> bool:
         """Whether a formula is known to compute it, with no need to try."""

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from nbreg.design.frame import Frame
+from nbreg.language.syntax import Node
 from nbreg.model.fit import Fit, updated_spec
 from nbreg.model.prediction import other_frame
 from nbreg.model.spec import Spec
@@ -18,6 +19,7 @@ from nbreg.r.stats.models.fitting import (
     fitted,
     frame_for,
     given,
+    offset_by,
     options_of,
     with_shared,
 )
@@ -74,6 +76,7 @@ def update(
     family: Promise | None = None,
     errors: Promise | None = None,
     cluster: Promise | None = None,
+    offset: Node | None = None,
 ) -> Fit:
     if cluster is not None:  # as for `feols`. NULL takes the clusters away
         vcov = chosen_vcov(object_.model.spec.formula, vcov, None, cluster) or cluster
@@ -81,11 +84,14 @@ def update(
     arguments |= given(family=family, errors=errors)
     if object_ not in context.cell_state(FittedHere).fits:
         arguments = with_shared(context, arguments)
+        if data is None:  # a fit keeps its own
+            arguments.pop("data", None)
     change = None if formula is None else formula_of(formula).node
     spec, old = updated_spec(object_.model, change, options_of(arguments))
+    spec = offset_by(spec, offset)
     scope = Scope(context.env)
-    if "data" in arguments:
-        frame = frame_for(scope, spec, arguments["data"], is_shared=data is None)
+    if data is not None:
+        frame = frame_for(scope, spec, data)
         frame = other_frame(object_.model, frame)
     else:
         frame = _frame_to_update(scope, spec, current_frame(context.env, old))

@@ -34,7 +34,10 @@ def _require_room(rows: int, columns: float) -> None:
 
 def _numbered(matrix: np.ndarray, like: Value) -> Vector:
     return Vector(
-        matrix, index=like.index, columns=tuple(str(at + 1) for at in range(matrix.shape[1]))
+        matrix,
+        index=like.index,
+        origin=like.origin,
+        columns=tuple(str(at + 1) for at in range(matrix.shape[1])),
     )
 
 

@@ -105,6 +105,7 @@ def _lagged(
     result = taken(x, earlier)
     result.names = x.names
     result.index = x.index
+    result.origin = x.origin
     return result
 
 
