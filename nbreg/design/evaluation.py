@@ -87,7 +87,8 @@ class TermScope(Captured):
     session: TermSession
 
     def __init__(self, session: TermSession, on_spine: bool) -> None:
-        super().__init__(None, dict(session.frame.captured), session)
+        captured = session.frame.captured
+        super().__init__(Captured(None, dict(captured), session) if captured else None, {}, session)
         self.on_spine = on_spine
 
     def supplied(self, name: str, columns: bool) -> Any:
