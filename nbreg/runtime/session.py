@@ -44,8 +44,8 @@ class Jump(BaseException):
 class Impure(NbregError):
     def __init__(self) -> None:
         super().__init__(
-            "A formula only computes: it can't draw random numbers, print, plot or assign."
-            " Do this first, and make the result a column."
+            "A formula only computes: it can't fit a model, draw random numbers, print, plot or"
+            " assign. Do this first, and make the result a column."
         )
 
 
