@@ -3,7 +3,9 @@
 A function is a Python function whose signature is R's, with `na_rm` for `na.rm`. Its annotations
 say how arguments are converted (see `parameters`), and what it returns is converted back.
 `*dots: Promise` takes all further arguments, named or not, and a first parameter `context` takes
-the `Context`.
+the `Context`. Beside such dots, names are matched by their exact spelling, as in `FUN` and `_by`.
+
+Positional parameters stand in R's order, so those after one that nbreg lacks are keyword-only.
 """
 
 from __future__ import annotations
@@ -36,6 +38,8 @@ class Function:
     ignore: frozenset[str] = frozenset()
     invisible: bool = False
     rows: Rows | None = None
+    lacks: frozenset[str] = frozenset()
+    spelt: frozenset[str] = frozenset()
 
 
 @dataclass
@@ -58,11 +62,19 @@ class Library:
         ignore: Iterable[str] = (),
         invisible: bool = False,
         rows: Rows | None = None,
+        lacks: Iterable[str] = (),
+        spelt: Iterable[str] = (),
     ) -> Callable[[Run], Run]:
-        """`ignore` lists cosmetic arguments, which are passed over; "*" is every unknown one."""
+        """`ignore` lists cosmetic arguments, which are passed over; "*" is every unknown one.
+
+        `lacks` lists R's arguments that are refused, where dots or a longer name would take them.
+        `spelt` lists R's names that the signature doesn't show, such as `se_type` or `FUN`.
+        """
 
         def register(run: Run) -> Run:
-            entry = Function(run, frozenset(ignore), invisible, rows)
+            entry = Function(
+                run, frozenset(ignore), invisible, rows, frozenset(lacks), frozenset(spelt)
+            )
             for name in names:
                 if name in self.functions:
                     self.defined_twice.append(name)
@@ -74,14 +86,20 @@ class Library:
         return register
 
     def method(
-        self, name: str, *classes: type | str, ignore: Iterable[str] = (), invisible: bool = False
+        self,
+        name: str,
+        *classes: type | str,
+        ignore: Iterable[str] = (),
+        invisible: bool = False,
+        lacks: Iterable[str] = (),
     ) -> Callable[[Run], Run]:
         """What `name` does when its first argument has one of these Python or R classes."""
 
         def register(run: Run) -> Run:
             known = self.methods.setdefault(name, {})
             self.defined_twice += [f"{name} for {kind}" for kind in classes if kind in known]
-            known.update(dict.fromkeys(classes, Function(run, frozenset(ignore), invisible)))
+            entry = Function(run, frozenset(ignore), invisible, lacks=frozenset(lacks))
+            known.update(dict.fromkeys(classes, entry))
             return run
 
         return register

@@ -24,8 +24,8 @@ class Given(Protocol):
 
 @cache
 def r_spelling(parameter: str) -> str:
-    """`na.rm` for Python's `na_rm`, and `from` for `from_`."""
-    return parameter.strip("_").replace("_", ".")
+    """`na.rm` for Python's `na_rm`, `.by` for `_by`, and `from` for `from_`."""
+    return parameter.rstrip("_").replace("_", ".")
 
 
 def _folded(name: str) -> str:
@@ -37,7 +37,8 @@ class Formals:
     """A function's parameters. The first `positional` of them also take unnamed arguments.
 
     The names of a Python function match R's loosely (`na_rm` is `na.rm`, `fun` is `FUN`); those of
-    a function written in R are `literal`. `ignored` may hold "*", for every unknown name.
+    a function written in R are `literal`. One that `has_dots` takes R's exact spelling alone, since
+    any other name belongs to its dots. `ignored` may hold "*", for every unknown name.
     """
 
     names: tuple[str, ...]
@@ -47,11 +48,14 @@ class Formals:
     unnamed_extras: bool = False
     named_extras: bool = False
     ignored: frozenset[str] = frozenset()
+    lacking: frozenset[str] = frozenset()
+    spelt: frozenset[str] = frozenset()
     literal: bool = False
+    has_dots: bool = False
     _matched: dict[tuple[str | None, ...], list[str]] = field(default_factory=dict, compare=False)
 
     @classmethod
-    def of(cls, parameters: Iterable[inspect.Parameter], ignored: Iterable[str] = ()) -> Formals:
+    def of(cls, parameters: Iterable[inspect.Parameter]) -> Formals:
         everything = list(parameters)
         kinds = [parameter.kind for parameter in everything]
         plain = [p for p in everything if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
@@ -63,8 +67,14 @@ class Formals:
             nameless=nameless,
             unnamed_extras=inspect.Parameter.VAR_POSITIONAL in kinds,
             named_extras=inspect.Parameter.VAR_KEYWORD in kinds,
-            ignored=frozenset(name if name == "*" else _folded(name) for name in ignored),
         )
+
+    def spelling(self, parameter: str) -> str:
+        """Its name in R."""
+        if self.literal:
+            return parameter
+        own = (name for name in self.spelt if _folded(name) == _folded(parameter))
+        return next(own, r_spelling(parameter))
 
     def match(self, function: str, arguments: Sequence[Given]) -> list[str]:
         """For each argument, its parameter, or EXTRA, or IGNORED."""
@@ -94,19 +104,22 @@ class Formals:
                 )
         for name in self.required:
             if name not in slots:
-                raise NbregError(f"`{function}` needs its argument `{r_spelling(name)}`.")
+                raise NbregError(f"`{function}` needs its argument `{self.spelling(name)}`.")
         return slots
 
     def _parameter_for(self, function: str, argument: Given, arguments: Sequence[Given]) -> str:
-        spell = str if self.literal else _folded
+        spell = str if self.literal or self.has_dots else _folded
+        written = self.spelling if self.has_dots else spell
         word = spell(argument.name or "")
-        known = {spell(name): name for name in self.names[self.nameless :]}
+        known = {written(name): name for name in self.names[self.nameless :]}
         if word in known:
             return known[word]
-        if word in self.ignored:
+        if word in map(spell, self.ignored):
             return IGNORED
+        if word in map(spell, self.lacking):
+            raise self._unknown(function, argument)
         taken = {spell(other.name) for other in arguments if other.name}
-        partial = [name for name in self._abbreviable(known) if name not in taken]
+        partial = [name for name in map(written, self._abbreviable()) if name not in taken]
         partial = [name for name in partial if word and name.startswith(word)]
         if len(partial) == 1:
             return known[partial[0]]
@@ -116,14 +129,16 @@ class Formals:
             return IGNORED
         raise self._unknown(function, argument)
 
-    def _abbreviable(self, known: Iterable[str]) -> Sequence[str]:
-        """In R, the parameters before `...`. A Python function with extras has none."""
+    def _abbreviable(self) -> Sequence[str]:
+        """In R, the parameters before `...`. A Python function with `**options` has none."""
         if self.literal:
             return self.names[: self.positional]
-        return () if self.named_extras else list(known)
+        if self.has_dots or (self.unnamed_extras and not self.named_extras):
+            return self.names[self.nameless : self.positional]
+        return () if self.named_extras else self.names[self.nameless :]
 
     def _unknown(self, function: str, argument: Given) -> NbregError:
-        names = [name if self.literal else r_spelling(name) for name in self.names[self.nameless :]]
+        names = [self.spelling(name) for name in self.names[self.nameless :]]
         takes = listing((f"`{name}`" for name in names), most=14) or "none by name"
         owner = "" if self.literal else "nbreg's "
         return NbregError(

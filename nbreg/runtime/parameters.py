@@ -10,7 +10,7 @@ import types
 import typing
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from nbreg.runtime.convert import as_atomic, as_frame, as_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import Function
-from nbreg.runtime.matching import EXTRA, IGNORED, Formals, r_spelling
+from nbreg.runtime.matching import EXTRA, IGNORED, Formals
 from nbreg.runtime.objects import Entries, RList, described
 from nbreg.runtime.scalars import SCALARS
 from nbreg.runtime.values import Factor, Value, Vector, one_flag, one_word
@@ -30,6 +30,10 @@ from nbreg.runtime.vectors import as_groups, as_words, stripped
 
 # Takes the argument and the parameter's name in R.
 Converter: TypeAlias = Callable[[Promise, str], Any]
+
+# An `int` drops its fraction, as most of R's counts do. These are for where R does otherwise.
+Rounded: TypeAlias = Annotated[int, "to the nearest"]
+Whole: TypeAlias = Annotated[int, "a fraction is refused"]
 
 
 def _as_r(given: Promise) -> Any:
@@ -66,12 +70,18 @@ def _number(given: Promise, name: str) -> float:
     return float(value.values.item())
 
 
-def _whole(given: Promise, name: str) -> int:
-    """R drops the fraction of a count."""
+def _whole(given: Promise, name: str, rounding: Callable[[float], int] = int) -> int:
     number = _number(given, name)
     if abs(number) >= 2**53:
         raise NbregError(f"`{name}` is too large.")
-    return int(number)
+    return rounding(number)
+
+
+def _without_fraction(given: Promise, name: str) -> int:
+    number = _number(given, name)
+    if number % 1:
+        raise NbregError(f"`{name}` must be a whole number. Wrap it in `floor()` or `round()`.")
+    return _whole(given, name)
 
 
 def _choice(choices: tuple[Any, ...]) -> Converter:
@@ -117,6 +127,8 @@ _CONVERTERS: dict[Any, Converter] = {
     Promise: lambda given, name: given,
     Node: lambda given, name: given.node,
     int: _whole,
+    Rounded: functools.partial(_whole, rounding=round),
+    Whole: _without_fraction,
     float: _number,
     bool: lambda given, name: one_flag(_atomic(given, name), name),
     str: lambda given, name: one_word(given.value, name),
@@ -147,6 +159,21 @@ def converter(annotation: Any) -> Converter:
     required: Any = functools.reduce(operator.or_, others)
     # A quoted argument is passed on unevaluated, even if it says NULL.
     return converter(required) if required in (Node, Promise) else _optional(converter(required))
+
+
+def _noting_spelling(convert: Converter) -> Converter:
+    """For `conf_level` or `Mu`, which R drops or rejects. A formula from Python may write them."""
+
+    def noted(given: Promise, name: str) -> Any:
+        session = given.env.session
+        if given.place is not None and not session.is_pure:
+            session.note(
+                f"R gives no meaning to `{given.name}` here. nbreg reads it as `{name}`, which is"
+                " R's spelling."
+            )
+        return convert(given, name)
+
+    return noted
 
 
 class Binding(NamedTuple):
@@ -183,7 +210,11 @@ class Signature:
                 continue
             if slot != EXTRA:
                 place = positional.index(slot) if slot in positional else slot
-                bindings.append(Binding(at, place, self.converters[slot], r_spelling(slot)))
+                name = self.formals.spelling(slot)
+                convert = self.converters[slot]
+                if given.name and not f"{name}.".startswith(given.name):
+                    convert = _noting_spelling(convert)
+                bindings.append(Binding(at, place, convert, name))
             elif given.name is None or self.keeps_order:
                 bindings.append(Binding(at, None, self.converters["*"], "..."))
             elif any(given.name == other.place for other in bindings):
@@ -205,10 +236,15 @@ def signature_of(function: Function) -> Signature:
     annotations = {
         stars.get(each.kind, each.name): hints.get(each.name, object) for each in parameters
     }
-    formals = Formals.of(parameters, function.ignore)
+    formals = replace(
+        Formals.of(parameters),
+        ignored=function.ignore,
+        lacking=function.lacks,
+        spelt=function.spelt,
+    )
     keeps_order = annotations.get("*") is Promise and "**" not in annotations
     return Signature(
-        formals=replace(formals, named_extras=True) if keeps_order else formals,
+        formals=replace(formals, named_extras=True, has_dots=True) if keeps_order else formals,
         converters={name: converter(annotation) for name, annotation in annotations.items()},
         defaults=[everything[name].default for name in formals.names[: formals.positional]],
         takes_context="context" in everything,

@@ -149,7 +149,7 @@ def test_glimpse():
         ("select(d, regon)", "Did you mean `region`"),
         ("group_by(d, regon)", "Did you mean `region`"),
         ("mutate(d, a = 1:2)", "one for each row"),
-        ("mutate(d, a = 1, .keep = 'none')", "no argument `.keep`"),
+        ("transmute(d, a = 1, .keep = 'none')", "no argument `.keep`"),
         ("mutate(d, a = if_else(flag, 'a', 0))", "mix text with numbers"),
         ("n()", "inside a verb"),
         ("pivot_longer(d, x:y)", "melt"),

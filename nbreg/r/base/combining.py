@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
@@ -16,6 +17,7 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, shortcut
 from nbreg.runtime.objects import RList
+from nbreg.runtime.parameters import Whole
 from nbreg.runtime.scalars import is_plain
 from nbreg.runtime.session import Session
 from nbreg.runtime.values import Factor, Value, Vector, text
@@ -81,9 +83,9 @@ def list_of(dots: Sequence[Promise]) -> RList:
 
 
 @function("c")
-def combine(*dots: Promise, use_names: bool = True) -> Any:
+def combine(*dots: Promise, recursive: bool = False, use_names: bool = True) -> Any:
     given = list_of(dots)
-    result = combined(given.items, given.names)
+    result = unlisted(given) if recursive else combined(given.items, given.names)
     return result if use_names or result is None else replace(result, names=None)
 
 
@@ -101,7 +103,7 @@ def unlist(x: object, *, use_names: bool = True) -> Any:
 
 
 @function("append")
-def append(context: Context, x: object, values: object, after: int | None = None) -> Any:
+def append(context: Context, x: object, values: object, after: Whole | None = None) -> Any:
     if after is None:
         return combined([x, values])
     places = np.arange(1, length_of(x) + 1)
@@ -280,11 +282,12 @@ def rev(x: object) -> Any:
 
 
 @function("head", "tail")
-def ends(context: Context, x: object, n: int = 6) -> Any:
+def ends(context: Context, x: object, n: float = 6) -> Any:
     x = context.session.library.as_r(x)
     has_rows = isinstance(x, RFrame) or (isinstance(x, Vector | Factor) and x.data.ndim == 2)
     size = len(x) if has_rows else length_of(x)
-    kept = min(n, size) if n >= 0 else max(size + n, 0)
+    wanted = min(n, size) if n >= 0 else max(size + n, 0)
+    kept = math.floor(wanted) if context.name == "head" else math.ceil(wanted)
     positions = np.arange(kept) if context.name == "head" else np.arange(size - kept, size)
     if isinstance(x, RFrame):
         return x.take(positions)

@@ -8,7 +8,7 @@ from nbreg.errors import NbregError
 from nbreg.r.base.printing import Style
 from nbreg.r.base.text import words_of
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.convert import as_atomic, named_list
 from nbreg.runtime.formatting import format_numbers
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
@@ -23,7 +23,13 @@ def _checked_digits(digits: int) -> int:
     return digits
 
 
-@function("print", "View", "view", ignore="*", invisible=True)
+_LAYOUT = (
+    "na.print", "zero.print", "print.gap", "right", "justify", "width", "max", "max.levels", "n",
+    "useSource", "showEnv", "calendar", "signif.stars", "signif.legend", "topn", "nrows", "class",
+)  # fmt: skip
+
+
+@function("print", ignore=_LAYOUT, invisible=True)
 def print_(
     context: Context,
     x: object,
@@ -42,6 +48,11 @@ def print_(
     finally:
         vars(style).update(vars(usual))
     return x
+
+
+@function("View", "view", invisible=True)
+def view(context: Context, x: object, title: object = None) -> object:
+    return print_(context, x)
 
 
 @function("noquote", invisible=True)
@@ -106,7 +117,11 @@ def warning(context: Context, *things: object) -> None:
     context.note(message_of(things) or "The script gave a warning.")
 
 
-@function("options", ignore="*", invisible=True)
+# Any name can be an option. Of R's own and the packages', these would change a value.
+_SETTINGS = ("OutDec", "ts.eps", "dplyr.legacy_locale", "marginaleffects_numDeriv")
+
+
+@function("options", ignore="*", lacks=_SETTINGS, invisible=True)
 def options(
     context: Context,
     *saved: object,
@@ -115,7 +130,7 @@ def options(
     width: int | None = None,
     contrasts: list[str] | None = None,
     na_action: object = None,
-) -> None:
+) -> RList:
     """The settings for printing are honoured. Two others would change a fit."""
     if contrasts not in (None, ["contr.treatment", "contr.poly"]):
         raise NbregError(
@@ -126,9 +141,14 @@ def options(
     ):
         raise NbregError("nbreg's `na.action` is always `na.omit`. Leave the option out.")
     style = context.state(Style)
+    before = named_list({"digits": style.digits, "scipen": style.scipen, "width": style.width})
+    for each in saved:
+        if isinstance(each, RList):
+            context.call("options", **dict(zip(each.names or (), each.items, strict=False)))
     if digits is not None:
         style.digits = _checked_digits(digits)
     if scipen is not None:
         style.scipen = scipen
     if width is not None:
         style.width = max(width, 20)
+    return before

@@ -50,7 +50,7 @@ def switch(context: Context, choice: Value, /, *cases: Promise) -> Any:
     return context.passed_on(chosen[0]) if chosen else context.invisible(None)
 
 
-@function("stopifnot", invisible=True)
+@function("stopifnot", invisible=True, lacks=["exprs", "exprObject", "local"])
 def stopifnot(*conditions: Promise) -> None:
     for condition in conditions:
         value = condition.value

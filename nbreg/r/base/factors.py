@@ -26,6 +26,7 @@ from nbreg.runtime.convert import as_atomic, as_list
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import LIBRARY, function
 from nbreg.runtime.objects import Entries, RList
+from nbreg.runtime.parameters import Whole
 from nbreg.runtime.values import Factor, Value, Vector, logical, one_flag, one_whole, one_word, text
 from nbreg.runtime.vectors import Atomic, is_factor, require_length, stripped
 
@@ -233,7 +234,7 @@ def _interval_labels(edges: np.ndarray, right: bool, closed: bool, least_digits:
     return labels
 
 
-@function("cut", rows="rowwise")
+@function("cut", rows="rowwise", spelt=["ordered_result"])
 def cut(
     context: Context,
     x: Entries,
@@ -292,8 +293,8 @@ def droplevels(x: object) -> Any:
 
 @function("gl")
 def gl(
-    n: int,
-    k: int,
+    n: Whole,
+    k: Whole,
     length: int | None = None,
     labels: list[str] | None = None,
     ordered: bool = False,
@@ -306,7 +307,7 @@ def gl(
     return Factor(np.arange(length) // k % n, keys, "ordered" if ordered else "factor")
 
 
-@function("reorder")
+@function("reorder", spelt=["FUN"])
 def reorder(
     context: Context,
     x: Factor,

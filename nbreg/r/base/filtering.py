@@ -69,12 +69,14 @@ def subset(
     if subset is not None:
         condition = context.evaluate(subset.node, context.within(data, subset.env))
         frame = data.take(_true_rows(condition, len(data)))
-    if select is None:
-        return frame
-    numbered = context.within({name: at + 1 for at, name in enumerate(data.names)}, select.env)
-    return subscripts.of_frame(
-        frame, [None, as_atomic(context.evaluate(select.node, numbered))], drop
+    columns = None
+    if select is not None:
+        numbered = context.within({name: at + 1 for at, name in enumerate(data.names)}, select.env)
+        columns = as_atomic(context.evaluate(select.node, numbered))
+    result = (
+        frame if columns is None and not drop else subscripts.of_frame(frame, [None, columns], drop)
     )
+    return as_list(result) if drop and isinstance(result, RFrame) and len(result) == 1 else result
 
 
 def _complete(things: Sequence[object]) -> np.ndarray:

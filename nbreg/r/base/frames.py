@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -123,48 +123,61 @@ def beside(given: Sequence[tuple[Promise, object]]) -> RFrame:
     )
 
 
-def _with_factors(frame: RFrame) -> RFrame:
+def with_factors(frame: RFrame, but: Container[str] = ()) -> RFrame:
     for name, column in frame.items():
-        if is_text(column):
+        if is_text(column) and name not in but:
             frame = frame.with_column(name, as_factor(column))
     return frame
 
 
-@function("data.frame")
+def columns_of_frames(given: Sequence[tuple[Promise, object]]) -> set[str]:
+    """`stringsAsFactors` leaves these as they are."""
+    frames = [pair for pair in given if isinstance(pair[1], RFrame)]
+    return {name for pair in frames for name in beside([pair]).names}
+
+
+def with_checked_names(frame: RFrame) -> RFrame:
+    """A name that is valid already keeps its claim, so `a b` beside `a.b` becomes `a.b.1`."""
+    changed = sorted(frame.names, key=lambda name: syntactic(name) != name)
+    checked = dict(zip(changed, unique_names(map(syntactic, changed)), strict=True))
+    return frame.renamed(checked[name] for name in frame.names)
+
+
+@function("data.frame", lacks=["check.rows", "fix.empty.names"])
 def data_frame(
     context: Context,
     *dots: Promise,
     row_names: Promise | None = None,
     check_names: bool = True,
-    stringsasfactors: bool = False,
+    stringsAsFactors: bool = False,
 ) -> RFrame:
     plain = context.session.library.as_r
-    frame = beside([(each, plain(each.value)) for each in dots if each.value is not None])
+    given = [(each, plain(each.value)) for each in dots if each.value is not None]
+    frame = beside(given)
     frame = with_groups(frame.with_attributes(**{"class": None}), ())
+    if stringsAsFactors:
+        frame = with_factors(frame, but=columns_of_frames(given))
     if check_names:
-        # A name in backticks is kept, so that it still matches the column that a model needs.
-        typed = {each.name for each in dots}
-        frame = frame.renamed(name if name in typed else syntactic(name) for name in frame.names)
-    if row_names is not None:
-        frame = with_rownames(context, frame, row_names.value)
-    return _with_factors(frame) if stringsasfactors else frame
+        frame = with_checked_names(frame)
+    return frame if row_names is None else with_rownames(context, frame, row_names.value)
 
 
-@function("as.data.frame")
+@function("as.data.frame", spelt=["responseName"])
 def as_data_frame(
-    context: Context, x: Promise, *, responsename: str = "Freq", stringsasfactors: bool = False
+    context: Context, x: Promise, *, responsename: str = "Freq", stringsAsFactors: bool = False
 ) -> RFrame:
     thing = context.session.library.as_r(x.table)
     if _is_table(thing):
         return _of_table(thing, responsename)
     if isinstance(thing, RFrame):
         frame = thing.with_attributes(**dict.fromkeys(thing.attributes.keys() - {"attrs"}))
-        frame = with_groups(frame, ())
-    elif isinstance(thing, Vector | Factor) and thing.data.ndim == 2:
+        return with_groups(frame, ())
+    if isinstance(thing, Vector | Factor) and thing.data.ndim == 2:
         frame = as_frame(thing)
     else:
         frame = _as_columns(thing, None, x.text)
-    return _with_factors(frame) if stringsasfactors else frame
+        frame = with_checked_names(frame) if isinstance(thing, RList) else frame
+    return with_factors(frame) if stringsAsFactors else frame
 
 
 def _as_rows(thing: object, names: list[str]) -> RFrame:
@@ -237,7 +250,7 @@ def stacked(given: Sequence[tuple[str | None, object]]) -> RFrame:
 
 
 @function("expand.grid", ignore=["KEEP.OUT.ATTRS"])
-def expand_grid(*dots: Promise, stringsasfactors: bool = True) -> RFrame:
+def expand_grid(*dots: Promise, stringsAsFactors: bool = True) -> RFrame:
     given = list_of(dots)
     if len(given) == 1 and isinstance(given.items[0], RList | RFrame):
         given = as_list(given.items[0])
@@ -248,7 +261,7 @@ def expand_grid(*dots: Promise, stringsasfactors: bool = True) -> RFrame:
     cells = np.indices(sizes).reshape(len(sizes), -1, order="F")
     columns: dict[str, Value] = {}
     for at, value in enumerate(values):
-        if isinstance(value, Factor) and value.kind == "text" and stringsasfactors:
+        if isinstance(value, Factor) and value.kind == "text" and stringsAsFactors:
             value = Factor(value.codes, value.keys)
         columns[names[at] or f"Var{at + 1}"] = value.take(cells[at])
     return RFrame.of(columns)

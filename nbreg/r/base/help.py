@@ -13,16 +13,7 @@ from nbreg.r.base import index
 from nbreg.r.packages.nbreg import call_own
 from nbreg.runtime.context import Context
 from nbreg.runtime.library import Function, Library, function
-from nbreg.runtime.matching import r_spelling
-
-_IN_CAPITALS = {
-    "fun": "FUN",
-    "margin": "MARGIN",
-    "stringsasfactors": "stringsAsFactors",
-    "fromlast": "fromLast",
-    "moreargs": "MoreArgs",
-    "responsename": "responseName",
-}
+from nbreg.runtime.parameters import signature_of
 
 
 def _rows(library: Library, name: str) -> list[Function]:
@@ -43,7 +34,7 @@ def _name_of(parameter: inspect.Parameter, row: Function) -> str:
         return "..."
     if row.run is call_own:
         return parameter.name
-    return _IN_CAPITALS.get(parameter.name, r_spelling(parameter.name))
+    return signature_of(row).formals.spelling(parameter.name)
 
 
 def argument_names(library: Library, name: str) -> list[str]:

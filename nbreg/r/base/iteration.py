@@ -74,74 +74,74 @@ def _names_for(x: object, entries: RList) -> list[str] | None:
 
 
 @function("lapply")
-def lapply(context: Context, x: RList, fun: Callback, *dots: Promise) -> RList:
-    return RList([fun(item, *dots) for item in context.progress(x.items, len(x))], x.names)
+def lapply(context: Context, X: RList, FUN: Callback, *dots: Promise) -> RList:
+    return RList([FUN(item, *dots) for item in context.progress(X.items, len(X))], X.names)
 
 
 @function("sapply")
 def sapply(
     context: Context,
-    x: object,
-    fun: Callback,
+    X: object,
+    FUN: Callback,
     *dots: Promise,
     simplify: bool = True,
-    use_names: bool = True,
+    USE_NAMES: bool = True,
 ) -> Any:
-    results = lapply(context, as_list(context.session.library.as_r(x)), fun, *dots)
-    if use_names:
-        results.names = _names_for(x, results)
+    results = lapply(context, as_list(context.session.library.as_r(X)), FUN, *dots)
+    if USE_NAMES:
+        results.names = _names_for(X, results)
     return simplified(results) if simplify else results
 
 
 @function("vapply")
 def vapply(
     context: Context,
-    x: object,
-    fun: Callback,
-    fun_value: Value,
+    X: object,
+    FUN: Callback,
+    FUN_VALUE: Value,
     *dots: Promise,
-    use_names: bool = True,
+    USE_NAMES: bool = True,
 ) -> Any:
-    results = sapply(context, x, fun, *dots, simplify=False)
-    if any(length_of(item) != fun_value.size for item in results.items):
-        raise NbregError(f"`FUN.VALUE` has {fun_value.size} entries, and a result has not.")
+    results = sapply(context, X, FUN, *dots, simplify=False)
+    if any(length_of(item) != FUN_VALUE.size for item in results.items):
+        raise NbregError(f"`FUN.VALUE` has {FUN_VALUE.size} entries, and a result has not.")
     if not results.items:
-        return fun_value.take(slice(0))
+        return FUN_VALUE.take(slice(0))
     result = simplified(results)
     if result.data.ndim == 2:
-        rows = result.names if fun_value.names is None else fun_value.names
-        return matrix(result, rows, results.names) if use_names else matrix(result)
-    return context.call("names<-", result, results.names if use_names else None)
+        rows = result.names if FUN_VALUE.names is None else FUN_VALUE.names
+        return matrix(result, rows, results.names) if USE_NAMES else matrix(result)
+    return context.call("names<-", result, results.names if USE_NAMES else None)
 
 
 @function("mapply")
 def mapply(
     context: Context,
-    fun: Callback,
+    FUN: Callback,
     *dots: Promise,
-    moreargs: RList | None = None,
-    simplify: bool = True,
-    use_names: bool = True,
+    MoreArgs: RList | None = None,
+    SIMPLIFY: bool = True,
+    USE_NAMES: bool = True,
 ) -> Any:
     lists = [as_list(each.value) for each in dots]
     size = max(map(len, lists), default=0)
     if any(not len(entries) or size % len(entries) for entries in lists if size):
         raise NbregError(f"The arguments of `{context.name}` need one length.")
-    fixed = _arguments(context, moreargs or RList([]))
+    fixed = _arguments(context, MoreArgs or RList([]))
     results = RList([])
     for at in context.progress(range(size), size):
         varying = RList(
             [each.items[at % len(each)] for each in lists], [d.name or "" for d in dots]
         )
-        results.items.append(fun(*_arguments(context, varying), *fixed))
-    if use_names and lists and len(lists[0]) == size:
+        results.items.append(FUN(*_arguments(context, varying), *fixed))
+    if USE_NAMES and lists and len(lists[0]) == size:
         results.names = _names_for(dots[0].value, lists[0])
-    return simplified(results) if simplify else results
+    return simplified(results) if SIMPLIFY else results
 
 
 @function("Map")
 def map_(context: Context, f: Callback, *dots: Promise) -> Any:
-    return mapply(context, f, *dots, simplify=False)
+    return mapply(context, f, *dots, SIMPLIFY=False)
 
 
 @function("replicate")
@@ -170,22 +170,33 @@ def _of_each_row(function: object, table: Value) -> Vector | None:
 
 
 @function("apply")
-def apply(context: Context, x: Value, margin: np.ndarray, fun: Callback, *dots: Promise) -> Any:
-    if x.data.ndim != 2:
+def apply(
+    context: Context,
+    X: Value,
+    MARGIN: np.ndarray,
+    FUN: Callback,
+    *dots: Promise,
+    simplify: bool = True,
+) -> Any:
+    if X.data.ndim != 2:
         raise NbregError("`apply` needs a matrix or a frame. For a vector, use `sapply`.")
-    if margin.tolist() == [1, 2]:
-        cells = sapply(context, x.holding(x.data.ravel(order="F")), fun, *dots, use_names=False)
-        return matrix(context.call("dim<-", cells, np.array(x.shape)), x.names, x.columns)
-    if margin.tolist() not in ([1], [2]):
+    if MARGIN.tolist() == [1, 2]:
+        if not simplify:
+            raise NbregError("nbreg has no matrix of lists. Leave out `simplify = FALSE`.")
+        cells = sapply(context, X.holding(X.data.ravel(order="F")), FUN, *dots, USE_NAMES=False)
+        return matrix(context.call("dim<-", cells, np.array(X.shape)), X.names, X.columns)
+    if MARGIN.tolist() not in ([1], [2]):
         raise NbregError("`MARGIN` is 1 for rows, 2 for columns, or `c(1, 2)` for entries.")
-    table = x if margin.item() == 1 else context.call("t", x)
-    if not dots and (quick := _of_each_row(fun.function, table)) is not None:
+    table = X if MARGIN.item() == 1 else context.call("t", X)
+    if simplify and not dots and (quick := _of_each_row(FUN.function, table)) is not None:
         return quick
     names = None if table.columns is None else labels(table.columns)
     lines = [replace(pruned(table.holding(line)), names=names) for line in table.data]
     results = RList(
-        [fun(line, *dots) for line in context.progress(lines, len(lines))], names_of(table)
+        [FUN(line, *dots) for line in context.progress(lines, len(lines))], names_of(table)
     )
+    if not simplify:
+        return results
     if all(isinstance(item, Vector | Factor) and item.size == 1 for item in results.items):
         results.items = [item.holding(item.data.ravel()) for item in results.items]
     if any(isinstance(item, RList | RFrame) for item in results.items):

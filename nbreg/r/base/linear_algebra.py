@@ -66,7 +66,7 @@ def tcrossprod(x: Vector, y: Vector | None = None) -> Vector:
     return product(x, _turned(other))
 
 
-@function("kronecker", "%x%")
+@function("kronecker", "%x%", spelt=["X", "Y"])
 def kronecker(x: Vector, y: Vector) -> np.ndarray:
     require_length(x.size * y.size)
     result = np.kron(as_matrix(x).floats, as_matrix(y).floats)
@@ -108,7 +108,7 @@ def solve(context: Context, a: Vector, b: Vector | None = None, tol: float = _EP
     return solution if a.columns is None else named(solution, a.columns)
 
 
-@function("ginv")
+@function("ginv", spelt=["X"])
 def pseudoinverse(context: Context, x: Vector, tol: float = _EPSILON**0.5) -> np.ndarray:
     return np.linalg.pinv(_finite(context, as_matrix(x).floats), tol)
 
@@ -195,7 +195,7 @@ def norm(x: Vector, type: str = "O") -> float:
     return float(np.linalg.norm(as_matrix(x).floats, orders[type.upper()]))
 
 
-@function("cov2cor")
+@function("cov2cor", spelt=["V"])
 def cov2cor(context: Context, v: Vector) -> Any:
     values = _square(context, v)
     spreads = np.sqrt(values.diagonal())

@@ -153,7 +153,7 @@ def signif(context: Context, x: object, digits: object = None) -> Any:
 
 
 @function("zapsmall")
-def zapsmall(context: Context, x: Vector, digits: int = 7) -> Any:
+def zapsmall(context: Context, x: Vector, digits: float = 7) -> Any:
     largest = np.nanmax(np.abs(x.floats), initial=0)
     places = max(0.0, digits - np.log10(largest)) if largest else digits
     return round_(context, x, scalar(places))

@@ -11,7 +11,7 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Name
-from nbreg.r.base.frames import beside, stacked
+from nbreg.r.base.frames import beside, columns_of_frames, stacked, with_factors
 from nbreg.r.base.naming import with_dimnames
 from nbreg.runtime import operators
 from nbreg.runtime.coercion import numbers
@@ -22,7 +22,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import Builtin, Entries, RList
 from nbreg.runtime.rows import common_origin
-from nbreg.runtime.values import Factor, Value, Vector
+from nbreg.runtime.values import Factor, Value, Vector, one_flag
 from nbreg.runtime.vectors import (
     NA,
     as_words,
@@ -173,18 +173,49 @@ def _side_by_side(verb: str, parts: Sequence[tuple[str, Value]]) -> Value:
     return result
 
 
-@function("rbind", ignore=["stringsAsFactors"])
-@function("cbind", ignore=["stringsAsFactors"], rows="elementwise")
-def bind(context: Context, *dots: Promise) -> Any:
+def _bound_frames(verb: str, given: list[tuple[Promise, Any]], options: dict[str, bool]) -> RFrame:
+    if verb == "cbind":
+        frame = beside(given)
+        return (
+            with_factors(frame, columns_of_frames(given))
+            if options.get("stringsAsFactors")
+            else frame
+        )
+    frame = stacked([(each.name, value) for each, value in given])
+    # A frame with columns has settled their types.
+    if options.get("stringsAsFactors") and not any(
+        isinstance(part, RFrame) and part.names for _, part in given
+    ):
+        frame = with_factors(frame)
+    return frame if options.get("make.row.names", True) else frame.renumbered()
+
+
+_FRAME_OPTIONS = {"cbind": ("stringsAsFactors",), "rbind": ("stringsAsFactors", "make.row.names")}
+
+
+@function("rbind", lacks=["factor.exclude"])
+@function(
+    "cbind", lacks=["row.names", "check.rows", "check.names", "fix.empty.names"], rows="elementwise"
+)
+def bind(context: Context, *dots: Promise, deparse_level: int = 1) -> Any:
+    if deparse_level not in (0, 1):
+        raise NbregError("nbreg's `deparse.level` is 0 or 1. Name the parts, as in `a = x + 1`.")
     plain = context.session.library.as_r
     given = [(each, plain(each.value)) for each in dots if each.value is not None]
     if not given:
         return None
     if any(isinstance(value, RFrame) for _, value in given):
-        if context.name == "cbind":
-            return beside(given)
-        return stacked([(each.name, value) for each, value in given])
-    parts = [(_title(each), as_atomic(value)) for each, value in given]
+        known = _FRAME_OPTIONS[context.name]
+        options = {
+            each.name: one_flag(value, each.name) for each, value in given if each.name in known
+        }
+        return _bound_frames(
+            context.name, [pair for pair in given if pair[0].name not in known], options
+        )
+    parts = [
+        (_title(each) if deparse_level else each.name or "", as_atomic(value))
+        for each, value in given
+    ]
     if context.name == "cbind":
         return _side_by_side("cbind", parts)
     turned = [
@@ -239,22 +270,22 @@ def triangle(context: Context, x: Value, diag: bool = False) -> np.ndarray:
 
 
 @function("outer", "%o%")
-def outer(context: Context, x: Value, y: Value, fun: Callback | None = None, *dots: Promise) -> Any:
-    if x.data.ndim == 2 or y.data.ndim == 2:
+def outer(context: Context, X: Value, Y: Value, FUN: Callback | None = None, *dots: Promise) -> Any:
+    if X.data.ndim == 2 or Y.data.ndim == 2:
         raise NbregError("nbreg's `outer` takes two vectors. For matrices, see `kronecker`.")
-    require_length(x.size * y.size)
-    rows, columns = np.indices((x.size, y.size)).reshape(2, -1, order="F")
-    if fun is None:
-        result: Value = Vector(numbers(x)[rows] * numbers(y)[columns])
+    require_length(X.size * Y.size)
+    rows, columns = np.indices((X.size, Y.size)).reshape(2, -1, order="F")
+    if FUN is None:
+        result: Value = Vector(numbers(X)[rows] * numbers(Y)[columns])
     else:
-        result = as_atomic(fun(x.take(rows), y.take(columns), *dots))
+        result = as_atomic(FUN(X.take(rows), Y.take(columns), *dots))
     if result.size != len(rows):
         raise NbregError("The function of `outer` must give one value for each pair.")
-    entries = result.holding(stripped(result).data.reshape((x.size, y.size), order="F"))
-    return matrix(entries, x.names, names_of(y))
+    entries = result.holding(stripped(result).data.reshape((X.size, Y.size), order="F"))
+    return matrix(entries, X.names, names_of(Y))
 
 
-@function("sweep")
+@function("sweep", spelt=["MARGIN", "STATS", "FUN"])
 def sweep(
     context: Context, x: object, margin: int, stats: Value, fun: Callback | None = None
 ) -> Any:

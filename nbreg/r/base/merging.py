@@ -97,6 +97,7 @@ def merge(
     all: bool = False,
     all_x: bool | None = None,
     all_y: bool | None = None,
+    *,
     suffixes: list[str] | None = None,
 ) -> RFrame:
     by_x = by if by_x is _SHARED else by_x

@@ -11,6 +11,7 @@ import pandas as pd
 
 from nbreg.errors import NbregError, count
 from nbreg.r.base.combining import length_of
+from nbreg.r.packages.dplyr.grouped import with_columns_named
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, from_python
 from nbreg.runtime.frames import RFrame, unique_names
@@ -26,6 +27,11 @@ from nbreg.runtime.vectors import (
     pick,
     stripped,
 )
+
+_RESERVED = (
+    "if", "else", "repeat", "while", "function", "for", "in", "next", "break", "TRUE", "FALSE",
+    "NULL", "Inf", "NaN", "NA", "NA_integer_", "NA_real_", "NA_character_", "NA_complex_",
+)  # fmt: skip
 
 
 def _words(names: list[str] | tuple[str, ...] | None) -> Factor | None:
@@ -97,7 +103,9 @@ def names(context: Context, x: object) -> Factor | None:
 def with_names(object_: object, value: object = None, *, nm: object = None) -> Any:
     given = _given_names(nm if value is None else value, length_of(object_), "entries", padded=True)
     if isinstance(object_, RFrame):
-        return object_.renamed(given or [f"V{at + 1}" for at in range(len(object_.names))])
+        return with_columns_named(
+            object_, given or [f"V{at + 1}" for at in range(len(object_.names))]
+        )
     if isinstance(object_, RList):
         return replace(object_, names=given)
     vector = as_atomic(object_)
@@ -225,6 +233,8 @@ def syntactic(name: str) -> str:
     """As R's `make.names`: `log(x)` becomes `log.x.`."""
     if not re.match(r"[^\W\d_]|\.(?!\d)", name):
         name = f"X{name}"
+    if name in _RESERVED:
+        return f"{name}."
     return re.sub(r"[^\w.]", ".", name)
 
 

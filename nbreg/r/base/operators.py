@@ -9,6 +9,7 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.runtime import operators, replacement, subscripts
+from nbreg.runtime.coercion import as_factor
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_frame, as_list
 from nbreg.runtime.environment import MISSING, Promise
@@ -16,7 +17,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RList
 from nbreg.runtime.values import Factor, Value, Vector, one_flag, one_number, text
-from nbreg.runtime.vectors import LARGEST_INTEGER, require_length
+from nbreg.runtime.vectors import LARGEST_INTEGER, is_factor, require_length
 
 
 def as_frame_like(result: Value, frames: list[object]) -> object:
@@ -55,8 +56,8 @@ def colon(from_: Vector, to: Vector) -> Vector:
     return Vector(first + steps if start <= stop else first - steps)
 
 
-def _split_drop(dots: tuple[Promise, ...]) -> tuple[list[subscripts.Slot], bool]:
-    drop = True
+def _split_drop(dots: tuple[Promise, ...]) -> tuple[list[subscripts.Slot], bool | None]:
+    drop = None
     for option in dots:
         if option.name == "drop":
             drop = one_flag(option.value, "drop")
@@ -73,9 +74,12 @@ def part(context: Context, x: object, /, *dots: Promise) -> Any:
     owner = context.session.library.as_r(x)
     slots, drop = _split_drop(dots)
     if isinstance(owner, Vector | Factor):
-        return subscripts.of_value(owner, slots, drop)
+        picked = subscripts.of_value(owner, slots, drop is not False)
+        return as_factor(picked).without_unused() if drop and is_factor(picked) else picked
     if isinstance(owner, RFrame):
-        return subscripts.of_frame(owner, slots, drop)
+        rows = subscripts.of_frame(owner, slots, drop is not False)
+        is_one_row = drop and len(slots) == 2 and isinstance(rows, RFrame) and len(rows) == 1
+        return as_list(rows) if is_one_row else rows
     if isinstance(owner, RList):
         return subscripts.of_list(owner, slots)
     if owner is not None:

@@ -124,7 +124,7 @@ def _repeats(x: object, from_last: bool) -> np.ndarray:
     return codes.duplicated(keep="last" if from_last else "first").to_numpy()
 
 
-@function("duplicated")
+@function("duplicated", spelt=["fromLast"])
 def duplicated(x: object, *, fromlast: bool = False) -> np.ndarray:
     return _repeats(x, fromlast)
 
@@ -135,7 +135,7 @@ def any_duplicated(x: object) -> int:
     return int(repeats.argmax()) + 1 if repeats.any() else 0
 
 
-@function("unique")
+@function("unique", spelt=["fromLast"])
 def unique(x: object, *, fromlast: bool = False) -> Any:
     if x is None:
         return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ from nbreg.runtime.vectors import (
 )
 
 _CLASSES = {"alpha": "A-Za-z", "digit": "0-9", "space": r"\s", "upper": "A-Z", "lower": "a-z"}
+_WORD_EDGES = {r"\<": r"\b(?=\w)", r"\>": r"\b(?<=\w)"}
+_CASES: dict[str, Callable[[str], str]] = {"U": str.upper, "L": str.lower, "E": str}
 
 
 def _each_word(x: Value, change: Any) -> Factor:
@@ -68,72 +71,116 @@ def affixed(context: Context, x: list[str], affix: str, /) -> np.ndarray:
     return np.array([word is not None and test(word, affix) for word in x], dtype=bool)
 
 
-def _pattern(pattern: str, fixed: bool, ignore_case: bool) -> re.Pattern[str]:
+def _pattern(pattern: str, fixed: bool, ignore_case: bool, perl: bool) -> re.Pattern[str]:
     def spelled_out(name: re.Match[str]) -> str:
         if name[1] not in _CLASSES:
             raise NbregError(f"nbreg's patterns have no class `{name[0]}`. List the characters.")
         return _CLASSES[name[1]]
 
     source = re.escape(pattern) if fixed else re.sub(r"\[:(\w+):\]", spelled_out, pattern)
+    if not (fixed or perl):
+        source = re.sub(r"\\.", lambda escape: _WORD_EDGES.get(escape[0], escape[0]), source)
+    flags = re.IGNORECASE if ignore_case else re.ASCII if perl else re.NOFLAG
+    flags |= re.NOFLAG if perl else re.DOTALL
     try:
-        return re.compile(source, re.IGNORECASE if ignore_case else 0)
+        return re.compile(source, flags)
     except re.error as error:
         raise NbregError(
             f"The pattern is faulty: {error}. For plain text, add `fixed = TRUE`."
         ) from None
 
 
-@function("grepl", ignore=["perl"])
+@function("grepl")
 def grepl(
-    pattern: str, x: list[str], ignore_case: bool = False, *, fixed: bool = False
+    pattern: str, x: list[str], ignore_case: bool = False, perl: bool = False, fixed: bool = False
 ) -> np.ndarray:
-    search = _pattern(pattern, fixed, ignore_case).search
+    search = _pattern(pattern, fixed, ignore_case, perl).search
     return np.array([word is not None and search(word) is not None for word in x], dtype=bool)
 
 
-@function("grep", ignore=["perl"])
+@function("grep")
 def grep(
     context: Context,
     pattern: str,
     x: Entries,
     ignore_case: bool = False,
-    *,
+    perl: bool = False,
     value: bool = False,
     fixed: bool = False,
+    *,
     invert: bool = False,
 ) -> Any:
     words = as_words(stripped(x))
-    found = grepl(pattern, words.tolist(), ignore_case, fixed=fixed)
+    found = grepl(pattern, words.tolist(), ignore_case, perl, fixed)
     at = np.flatnonzero((found != invert) & ~stripped(x).missing()).astype(np.int64) + 1
     return context.default("[", shaped_like(from_words(words), x), at) if value else at
 
 
-@function("sub", "gsub", ignore=["perl"])
+def _require_longest(found: re.Match[str]) -> None:
+    """Of a pattern's alternatives, Perl and Python take the first, and R otherwise the longest."""
+    source = found.re.pattern
+    rest = len(found.string) - found.end()
+    if not rest or "|" not in source or re.search(r"[*+?}]\?|\(\?i", source):
+        return
+    if re.compile(f"(?:{source})(?!.{{{rest}}})", found.re.flags).match(
+        found.string, found.start()
+    ):
+        raise NbregError(
+            f'The pattern\'s alternatives match both "{found[0]}" and something longer. Put the'
+            " longer one first, or add `perl = TRUE` to take the first that matches."
+        )
+
+
+def _filled(replacement: str, found: re.Match[str], perl: bool) -> str:
+    """`\\1` is a group. With `perl`, `\\U` and `\\L` recase the groups that follow, up to `\\E`."""
+    case = _CASES["E"]
+
+    def piece(escape: re.Match[str]) -> str:
+        nonlocal case
+        if perl and escape[1] in _CASES:
+            case = _CASES[escape[1]]
+            return ""
+        return case(found[int(escape[1])] or "") if escape[1].isdigit() else escape[1]
+
+    return re.sub(r"\\(.)", piece, replacement)
+
+
+@function("sub", "gsub")
 def substitute(
     context: Context,
     pattern: str,
     replacement: str,
     x: Entries,
     ignore_case: bool = False,
-    *,
+    perl: bool = False,
     fixed: bool = False,
 ) -> Factor:
-    compiled = _pattern(pattern, fixed, ignore_case)
+    compiled = _pattern(pattern, fixed, ignore_case, perl)
 
     def new(found: re.Match[str]) -> str:
         if fixed:
             return replacement
-        return re.sub(
-            r"\\(.)", lambda e: (found[int(e[1])] or "") if e[1].isdigit() else e[1], replacement
-        )
+        if not perl:
+            _require_longest(found)
+        return _filled(replacement, found, perl)
 
     return _each_word(x, lambda word: compiled.sub(new, word, 1 if context.name == "sub" else 0))
 
 
-@function("strsplit", ignore=["perl"])
-def strsplit(x: list[str], split: str, fixed: bool = False) -> RList:
-    def pieces(word: str) -> list[str]:
-        parts = _pattern(split, fixed, False).split(word) if split else list(word)
-        return parts[:-1] if parts[-1:] == [""] else parts
+@function("strsplit")
+def strsplit(x: list[str], split: str, fixed: bool = False, perl: bool = False) -> RList:
+    search = _pattern(split, fixed, False, perl).search
+
+    def pieces(rest: str) -> list[str]:
+        """The search starts afresh in what is left. An empty match at its start takes a letter."""
+        if not split:
+            return list(rest)
+        parts = []
+        while rest and (found := search(rest)):
+            if not (fixed or perl):
+                _require_longest(found)
+            parts.append(rest[: found.start() if found.end() else 1])
+            rest = rest[found.end() or 1 :]
+        return [*parts, rest] if rest else parts
 
     return RList([text([None] if word is None else pieces(word)) for word in x])

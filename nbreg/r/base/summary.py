@@ -19,6 +19,7 @@ from nbreg.runtime.formatting import format_numbers
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList, class_of
+from nbreg.runtime.parameters import Rounded
 from nbreg.runtime.values import Factor, Value, Vector, text
 from nbreg.runtime.vectors import NAN, as_words, from_words, is_factor, names_of, stripped
 
@@ -76,7 +77,7 @@ def _summary(value: Value, most_levels: int, kind: int = 7) -> Any:
     return replace(result, attributes=_CLASS)
 
 
-def _spelled(summary: Value, digits: int) -> list[str]:
+def _spelled(summary: Value, digits: Rounded) -> list[str]:
     """The count of missing values is whole, and what is tiny beside the rest is zero."""
     if isinstance(summary, Factor):
         return ["NA" if word is None else word for word in summary.labels()]
@@ -94,12 +95,12 @@ def _spelled(summary: Value, digits: int) -> list[str]:
     return [word.rjust(width) for word in words] + counts
 
 
-def _digits(context: Context, digits: int | None) -> int:
+def _digits(context: Context, digits: Rounded | None) -> int:
     return digits or max(3, context.state(Style).digits - 3)
 
 
 @method("print", "summaryDefault")
-def print_summary(context: Context, x: Value, digits: int | None = None) -> str:
+def print_summary(context: Context, x: Value, digits: Rounded | None = None) -> str:
     words = [word.strip() for word in _spelled(x, _digits(context, digits))]
     return "\n".join(named_vector(names_of(x) or [], words))
 
@@ -109,7 +110,7 @@ def _padded(words: list[str]) -> list[str]:
     return [word.ljust(width) for word in words]
 
 
-def _frame_summary(frame: RFrame, most_levels: int, digits: int) -> Any:
+def _frame_summary(frame: RFrame, most_levels: int, digits: Rounded) -> Any:
     columns = []
     headings = []
     for name, value in frame.items():
@@ -151,7 +152,7 @@ def summary(
     object: object,
     *,
     maxsum: int | None = None,
-    digits: int | None = None,
+    digits: Rounded | None = None,
     quantile_type: int = 7,
 ) -> Any:
     thing = context.session.library.as_r(object)

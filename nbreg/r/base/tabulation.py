@@ -19,7 +19,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RFormula, RList
 from nbreg.runtime.rows import paired
-from nbreg.runtime.values import Factor, Value, Vector
+from nbreg.runtime.values import Factor, Value, Vector, text
 from nbreg.runtime.vectors import NAN, as_groups, names_of, require_length, shaped_like, stripped
 
 UseNA: TypeAlias = Literal["no", "ifany", "always"]
@@ -85,7 +85,7 @@ def tabulated(
     return as_table(totals.reshape(shape, order="F"), [each.levels for each in factors], titles)
 
 
-@function("table")
+@function("table", lacks=["deparse.level"])
 def table(
     context: Context,
     *dots: Promise,
@@ -175,11 +175,14 @@ def add_margins(A: Vector, margin: np.ndarray | None = None) -> Vector:
     return as_table(cells, levels, titles_of(A))
 
 
-@method("as.data.frame", "table", ignore=("stringsAsFactors",))
-def table_as_frame(x: Vector, *, responseName: str = "Freq") -> RFrame:
+@method("as.data.frame", "table")
+def table_as_frame(
+    x: Vector, *, responseName: str = "Freq", stringsAsFactors: bool = True
+) -> RFrame:
     """A row for each cell."""
     places = np.unravel_index(np.arange(x.size), x.shape, order="F")
     columns: dict[str, Value] = {}
     for at, (title, levels) in enumerate(zip(titles_of(x), levels_of(x), strict=True)):
-        columns[title or f"Var{at + 1}"] = Factor(places[at], np.array(levels, dtype=object))
+        column = Factor(places[at], np.array(levels, dtype=object))
+        columns[title or f"Var{at + 1}"] = column if stringsAsFactors else text(column.labels())
     return RFrame.of({**columns, responseName: stripped(x)})

@@ -181,15 +181,15 @@ def pretty_number(context: Context, x: Vector, big_mark: str = "") -> Factor:
 @function("formatC")
 def format_c(
     x: Vector,
-    width: int = 0,
     digits: int | None = None,
+    width: int = 0,
     format: Literal["d", "f", "e", "g"] | None = None,
     flag: str = "",
     *,
     big_mark: str = "",
 ) -> Factor:
     letter = format or ("d" if x.values.dtype.kind in "iu" else "g")
-    precision = "" if digits is None or letter == "d" else f".{digits}"
+    precision = "" if letter == "d" else f".{4 if digits is None else digits}"
     flags = f"{flag}-" if width < 0 else flag
     values = Vector(np.round(x.floats)) if letter == "d" else x
     words = sprintf([f"%{flags}{abs(width) or ''}{precision}{letter}"], values).labels()

@@ -270,6 +270,23 @@ def identical(x: object, y: object) -> bool:
     return same_layout and all(map(identical, one.items, other.items))
 
 
+def _name_difference(target: object, current: object) -> str | None:
+    """Values that belong to a frame's rows are not compared by name."""
+    sides = (target, current)
+    if any(
+        isinstance(side, Value) and (side.index is not None or side.data.ndim > 1) for side in sides
+    ):
+        return None
+    one, other = (getattr(side, "names", None) for side in sides)
+    if one is None and other is None:
+        return None
+    if one is None or other is None:
+        having, lacking = ("current", "target") if one is None else ("target", "current")
+        return f"names for {having} but not for {lacking}"
+    unequal = sum(str(a) != str(b) for a, b in zip(one, other, strict=False))
+    return f"Names: {unequal} string mismatch{'es' * (unequal > 1)}" if unequal else None
+
+
 @function("all.equal")
 def all_equal(
     target: object,
@@ -278,8 +295,14 @@ def all_equal(
     *,
     check_attributes: bool = True,
     check_names: bool = True,
-) -> bool | str:
-    """True, or how the values differ. Names and dimensions are not compared."""
+) -> bool | list[str]:
+    """True, or how the names and the values differ. Dimensions are not compared."""
+    names = check_attributes and check_names and _name_difference(target, current)
+    found = [names, _value_difference(target, current, tolerance)]
+    return [each for each in found if isinstance(each, str)] or True
+
+
+def _value_difference(target: object, current: object, tolerance: float) -> bool | str:
     first, second = (as_atomic(unlisted(thing)) for thing in (target, current))
     if isinstance(first, Factor) or isinstance(second, Factor):
         return np.array_equal(as_words(first), as_words(second)) or "The categories differ"

@@ -50,7 +50,7 @@ def _add_legend(context: Context, height: Vector, entries: Value | None, look: L
     current_panel(context).change(legend=Legend("best"))
 
 
-@function("barplot", invisible=True, ignore=("args.legend", "axisnames"))
+@function("barplot", invisible=True, ignore=("args.legend", "axisnames"), lacks=("offset", "plot"))
 def barplot(
     context: Context,
     height: Vector,

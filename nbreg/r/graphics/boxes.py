@@ -111,7 +111,12 @@ def _samples(
     return Samples(parts.names or numbered, [numbers(as_atomic(item)) for item in parts.items])
 
 
-@function("boxplot", invisible=True, ignore=("notch", "varwidth"))
+@function(
+    "boxplot",
+    invisible=True,
+    ignore=("notch", "varwidth"),
+    lacks=("na.action", "drop", "sep", "lex.order", "use.cols"),
+)
 def boxplot(
     context: Context,
     *values: Promise,

@@ -61,7 +61,7 @@ def _finite(context: Context, x: Promise) -> np.ndarray:
     return values
 
 
-@function("hist")
+@function("hist", lacks=["include.lowest", "fuzz"])
 def histogram(
     context: Context,
     x: Promise,
@@ -154,7 +154,7 @@ def density(
     ] = "gaussian",
     weights: np.ndarray | None = None,
     *,
-    n: int = 512,
+    n: float = 512,
     from_: float | None = None,
     to: float | None = None,
     cut: float = 3.0,
@@ -173,7 +173,7 @@ def density(
     values = values[finite]
     width = adjust * chosen_bandwidth(values, bw)
     first = values.min() - cut * width if from_ is None else from_
-    grid = np.linspace(first, values.max() + cut * width if to is None else to, n)
+    grid = np.linspace(first, values.max() + cut * width if to is None else to, int(np.ceil(n)))
     heights = descriptive.kernel_density(values, masses[finite], width, grid, kernel)
     parts = {"x": grid, "y": heights, "bw": width, "n": int(known.sum()), "data.name": x.text}
     return named_list(parts, {"class": ("density",)})

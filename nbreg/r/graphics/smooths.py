@@ -38,7 +38,7 @@ def plotting_positions(n: Vector) -> np.ndarray:
     return np.asarray((np.arange(1, size + 1) - offset) / (size + 1 - 2 * offset))
 
 
-@function("qqnorm", invisible=True)
+@function("qqnorm", invisible=True, lacks=["datax"])
 def normal_plot(
     context: Context, y: np.ndarray, *, plot_it: bool = True, **options: Promise
 ) -> RList:

@@ -118,7 +118,7 @@ def _influence(fit: Fit) -> dict[str, Vector]:
     return {name: fits.by_counted_row(fit.model, values) for name, values in columns.items()}
 
 
-@function("augment")
+@function("augment", spelt=["se_fit"])
 def augment(
     context: Context,
     x: Fit,

@@ -24,6 +24,7 @@ from nbreg.language.syntax import (
     Prefix,
     String,
 )
+from nbreg.r.base.frames import with_factors
 from nbreg.r.base.grouping import Grouping, scattered, sort_codes, sorted_rows, stacked
 from nbreg.r.packages.dplyr.helpers import chosen_from, shifted
 from nbreg.r.packages.dplyr.masks import Mask, at_once
@@ -49,9 +50,12 @@ def as_data_table(context: Context, x: object) -> RFrame:
     return _table(as_frame(context.call("as.data.frame", x)))
 
 
-@function("data.table")
-def data_table(context: Context, *dots: Promise) -> RFrame:
-    return _table(context.call("data.frame", *dots, **{"check.names": False}))
+@function("data.table", lacks=["keep.rownames", "key"])
+def data_table(
+    context: Context, *dots: Promise, check_names: bool = False, stringsAsFactors: bool = False
+) -> RFrame:
+    frame = context.call("data.frame", *dots, **{"check.names": check_names})
+    return _table(with_factors(frame) if stringsAsFactors else frame)
 
 
 def _own_name(node: Node) -> str:

@@ -105,7 +105,9 @@ def _vcov(se_type: str | None, clusters: Node | None) -> Vcov:
     return EstimatrClusters((without_tilde(clusters),), se_type or "CR2")
 
 
-@function("lm_robust", ignore=("ci", "return_vcov", "try_cholesky"))
+@function(
+    "lm_robust", ignore=("ci", "return_vcov", "try_cholesky"), spelt=["fixed_effects", "se_type"]
+)
 def lm_robust(
     context: Context,
     formula: Promise,

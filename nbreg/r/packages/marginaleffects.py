@@ -95,7 +95,7 @@ def _chosen(changes: list[marginal.Change], variables: list[str]) -> list[margin
     return [each for each in changes if _term(each) in variables]
 
 
-@function("avg_slopes")
+@function("avg_slopes", spelt=["conf_level"])
 def avg_slopes(
     model: Fit,
     *,

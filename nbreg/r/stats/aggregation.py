@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, one_of
 from nbreg.r.base.grouping import Grouping, scattered
 from nbreg.r.base.tabulation import cell_numbers, require_two_dimensions
 from nbreg.r.packages.dplyr.grouped import with_groups
@@ -150,7 +150,7 @@ def _aggregate(
     return RFrame.of(result)
 
 
-@method("aggregate", "formula")
+@method("aggregate", "formula", lacks=["simplify", "drop"])
 def aggregate_formula(
     context: Context,
     x: RFormula,
@@ -163,12 +163,16 @@ def aggregate_formula(
     if FUN is None:
         raise NbregError("`aggregate` needs a function, as in `aggregate(y ~ g, d, mean)`.")
     found = variables_of(context, x, data, subset)
-    if na_action is None or na_action.text not in ("na.pass", "NULL"):
+    action = "na.omit" if na_action is None else na_action.text.strip("\"'").removeprefix("stats::")
+    if one_of("na.action", action, ["na.omit", "na.exclude", "na.pass", "NULL"]) in (
+        "na.omit",
+        "na.exclude",
+    ):
         found = found.complete()
     return _aggregate(context, found.left, found.right, FUN, dots)
 
 
-@function("aggregate")
+@function("aggregate", lacks=["simplify", "drop", "nfrequency", "ndeltat", "ts.eps"])
 def aggregate(context: Context, x: object, by: object, FUN: Callback, *dots: Promise) -> Any:
     if isinstance(by, RFormula):  # as a pipe has it
         return context.call("aggregate", by, x, FUN.function, *dots)
@@ -180,7 +184,7 @@ def aggregate(context: Context, x: object, by: object, FUN: Callback, *dots: Pro
     return _aggregate(context, dict(frame.items()), _keys(by), FUN, dots)
 
 
-@function("by")
+@function("by", lacks=["simplify"])
 def by(context: Context, data: object, INDICES: Promise, FUN: Callback, *dots: Promise) -> RList:
     """A result for each group, in a list that prints each under its group's name."""
     whole = data if isinstance(data, RFrame) else as_atomic(data)
@@ -203,7 +207,7 @@ def print_by(context: Context, x: RList) -> None:
 
 
 @function("transform")
-def transform(context: Context, _data: RFrame, *dots: Promise) -> RFrame:
+def transform(context: Context, _data: RFrame, /, *dots: Promise) -> RFrame:
     """Every expression sees the columns as they were before."""
     result = with_groups(_data, ())
     for each in dots:

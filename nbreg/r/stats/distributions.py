@@ -57,6 +57,12 @@ def _f(df1: np.ndarray, df2: np.ndarray, ncp: np.ndarray | None) -> Distribution
     )
 
 
+def _beta(shape1: np.ndarray, shape2: np.ndarray, ncp: np.ndarray | None) -> Distribution:
+    if ncp is not None and ncp.any():
+        raise NbregError("nbreg's beta distribution has no `ncp`. Name `log` or `lower.tail`.")
+    return Distribution("beta", shape1, shape2)
+
+
 _LOCATION_SCALE = {"location": 0, "scale": 1}
 
 FAMILIES = {
@@ -81,9 +87,7 @@ FAMILIES = {
         {"shape": REQUIRED, "rate": None, "scale": None},
         lambda shape, rate, scale: Distribution("gamma", shape, 0, gamma_scale(rate, scale)),
     ),
-    "beta": Family(
-        {"shape1": REQUIRED, "shape2": REQUIRED}, lambda a, b: Distribution("beta", a, b)
-    ),
+    "beta": Family({"shape1": REQUIRED, "shape2": REQUIRED, "ncp": None}, _beta),
     "weibull": Family(
         {"shape": REQUIRED, "scale": 1},
         lambda shape, scale: Distribution("weibull_min", shape, 0, scale),

@@ -21,6 +21,7 @@ from nbreg.runtime.vectors import names_of
 
 _EPSILON = float(np.finfo(float).eps)
 # R stops at about 1e-8. Going further leaves R's own error as the only difference from it.
+_MOST_SUBDIVISIONS = 10**6
 _TIGHT = 1e-12
 _MOST_STEPS = 5000
 _HESSIAN_STEP = 1e-3  # the default `ndeps` of ?optim
@@ -183,14 +184,14 @@ def _ends(
     return lower, upper
 
 
-@function("uniroot")
+@function("uniroot", ignore=["trace"], lacks=["f.lower", "f.upper", "check.conv"])
 def uniroot(
     f: Callback,
     interval: np.ndarray | None = None,
     *dots: Promise,
     lower: float | None = None,
     upper: float | None = None,
-    extendint: Literal["no"] = "no",
+    extendInt: Literal["no"] = "no",
     tol: float = _EPSILON**0.25,
     maxiter: int = 1000,
 ) -> RList:
@@ -250,20 +251,29 @@ def optimize(
     return named_list({"maximum" if maximum else "minimum": best, "objective": f(best, *dots)})
 
 
-@function("integrate")
-def integrate(f: Callback, lower: float, upper: float, *dots: Promise) -> RList:
+@function("integrate", lacks=["stop.on.error", "keep.xy", "aux"])
+def integrate(
+    f: Callback,
+    lower: float,
+    upper: float,
+    *dots: Promise,
+    subdivisions: int = 100,
+    rel_tol: float = _EPSILON**0.25,
+    abs_tol: float | None = None,
+) -> RList:
     """R and scipy both call QUADPACK, here with R's tolerances."""
     from scipy.integrate import quad
 
-    tolerance = _EPSILON**0.25
+    if not 1 <= subdivisions <= _MOST_SUBDIVISIONS:
+        raise NbregError(f"`subdivisions` must be from 1 to {_MOST_SUBDIVISIONS:,}.")
     value, error, _, *trouble = quad(
         lambda x: _one_number(f(x, *dots)),
         lower,
         upper,
         full_output=True,
-        epsabs=tolerance,
-        epsrel=tolerance,
-        limit=100,
+        epsabs=rel_tol if abs_tol is None else abs_tol,
+        epsrel=rel_tol,
+        limit=subdivisions,
     )
     if trouble or not np.isfinite(value):
         raise NbregError("`integrate` found no value. Check that the function is finite there.")

@@ -69,7 +69,14 @@ def kable(
     return in_format(replace(table, title=caption), "markdown" if format_ == "pipe" else format_)
 
 
-@function("kable_styling", "kable_classic", "kable_paper", "kable_minimal", ignore=("*",))
+@function(
+    "kable_styling",
+    "kable_classic",
+    "kable_paper",
+    "kable_minimal",
+    ignore=("*",),
+    spelt=["kable_input"],
+)
 def kable_styling(kable_input: object, *styles: object) -> object:
     """The notebook's theme styles a table."""
     return kable_input

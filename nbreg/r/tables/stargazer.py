@@ -32,7 +32,7 @@ Words = list[str] | None
 
 _COSMETIC = (
     *("header", "no.space", "font.size", "align", "float", "float.env", "table.placement"),
-    *("label", "style", "column.sep.width", "dep.var.caption", "dep.var.labels.include", "df"),
+    *("label", "column.sep.width", "dep.var.caption", "dep.var.labels.include", "df"),
     *("model.names", "model.numbers", "notes.align", "notes.label", "notes.append", "flip"),
     *("omit.table.layout", "table.layout", "digit.separator", "digits.extra", "multicolumn"),
     *("initial.zero", "omit.labels", "object.names"),
@@ -162,6 +162,7 @@ def stargazer(
     *objects: object,
     type_: Literal["latex", "text", "html"] = "latex",
     title: str = "",
+    style: Literal["default", "aer", "ajps", "apsr", "jpam", "qje"] = "default",  # the same stars
     out: str | None = None,
     digits: int = 3,
     keep: list[str] | None = None,

@@ -142,7 +142,12 @@ def _goodness_keys(gof_map: Value | None, gof_omit: str | None) -> list[str]:
     return [labels[label] for label in kept]
 
 
-@function("modelsummary", "msummary", ignore=("align", "escape"))
+@function(
+    "modelsummary",
+    "msummary",
+    ignore=("align", "escape"),
+    spelt=["coef_map", "coef_omit", "coef_rename", "conf_level", "gof_map", "gof_omit"],
+)
 def modelsummary(
     context: Context,
     models: object,

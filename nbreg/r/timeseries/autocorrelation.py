@@ -35,6 +35,7 @@ from nbreg.runtime.convert import as_atomic, matrix, named, named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList
+from nbreg.runtime.parameters import Whole
 from nbreg.runtime.values import Vector
 
 _COSMETIC = ("col", "lwd", "xlab", "ylab", "ylim", "xlim", "ci.col", "las")
@@ -66,7 +67,7 @@ def _correlogram(lags: np.ndarray, heights: np.ndarray, rows: int, title: str, l
     )
 
 
-@function("acf", "pacf", ignore=_COSMETIC)
+@function("acf", ignore=_COSMETIC)
 def acf(
     context: Context,
     x: Promise,
@@ -77,25 +78,36 @@ def acf(
     main: str | None = None,
 ) -> RList:
     values = _one_series(context, x)
-    kind = "partial" if context.name == "pacf" else type_
     most = serial.usual_lags(len(values)) if lag_max is None else min(lag_max, len(values) - 1)
     if most < 1:
         raise NbregError("`lag.max` must be 1 or more.")
     heights = serial.autocorrelations(values, most)
     lags = np.arange(most + 1) / timing.frequency_of(timing.as_series(x.value))
-    if kind == "partial":
+    if type_ == "partial":
         heights, lags = serial.partial_autocorrelations(heights), lags[1:]
-    elif kind == "covariance":
+    elif type_ == "covariance":
         heights = heights * values.var()
     label = {"partial": "Partial autocorrelation", "covariance": "Autocovariance"}.get(
-        kind, "Autocorrelation"
+        type_, "Autocorrelation"
     )
-    parts = {"acf": heights, "type": kind, "n.used": len(values), "lag": lags, "series": x.text}
+    parts = {"acf": heights, "type": type_, "n.used": len(values), "lag": lags, "series": x.text}
     result = named_list(parts, {"class": ("acf",), "label": label})
     if not plot:
         return result
     plot_acf(context, result, main=main)
     return context.invisible(result)
+
+
+@function("pacf", ignore=_COSMETIC)
+def pacf(
+    context: Context,
+    x: Promise,
+    lag_max: int | None = None,
+    plot: bool = True,
+    *,
+    main: str | None = None,
+) -> RList:
+    return acf(context, x, lag_max, "partial", plot, main=main)
 
 
 @method("plot", "acf", ignore=_COSMETIC, invisible=True)
@@ -122,7 +134,7 @@ def box_test(
     x: Promise,
     lag: int = 1,
     type_: Literal["Box-Pierce", "Ljung-Box"] = "Box-Pierce",
-    fitdf: int = 0,
+    fitdf: Whole = 0,
 ) -> RList:
     values = _one_series(context, x)
     n = len(values)
@@ -146,7 +158,7 @@ def adf_test(
     context: Context,
     x: Promise,
     alternative: Literal["stationary", "explosive"] = "stationary",
-    k: int | None = None,
+    k: Whole | None = None,
 ) -> RList:
     """Always with a trend, and with a p-value from a table that ends at 0.01 and 0.99."""
     values = _one_series(context, x)
@@ -217,7 +229,7 @@ def _declared(frame: Frame, unit: str | None, time: str | None) -> Frame:
     return replace(frame, source=replace(frame.source, panel=panel))
 
 
-@function("prais_winsten")
+@function("prais_winsten", spelt=["max_iter"])
 def prais_winsten(
     context: Context,
     formula: Promise,

@@ -18,6 +18,7 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import class_of
+from nbreg.runtime.parameters import Rounded
 from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import is_factor, level_codes, require_length
 
@@ -164,7 +165,7 @@ def window(x: object, start: object = None, end: object = None) -> Value:
 
 
 @method("lag", *SERIES)
-def lag(x: Value, k: int = 1, *, na_pad: bool | None = None) -> Value:
+def lag(x: Value, k: Rounded = 1, *, na_pad: bool | None = None) -> Value:
     """In `ts` and `zoo`, k = -1 gives the value before. In `xts` it is k = 1."""
     is_xts = "xts" in class_of(x)
     return _padded(timing.lagged(x, k if is_xts else -k), x, is_xts if na_pad is None else na_pad)
@@ -176,7 +177,7 @@ def _padded(series: Value, like: Value, wanted: bool) -> Value:
 
 
 @method("diff", *SERIES)
-def diff(x: Value, lag: int = 1, differences: int = 1, *, na_pad: bool | None = None) -> Value:
+def diff(x: Value, lag: Rounded = 1, differences: int = 1, *, na_pad: bool | None = None) -> Value:
     if lag < 1 or differences < 1 or lag * differences >= len(x):
         raise NbregError("`lag` and `differences` must be 1 or more, and leave some periods.")
     changes = x
@@ -228,7 +229,7 @@ def part(x: Value, /, *dots: Promise, drop: bool | None = None) -> Value:
 
 @method("head", "zoo")
 @method("tail", "zoo")
-def ends(context: Context, x: Value, n: int = 6) -> Value:
+def ends(context: Context, x: Value, n: float = 6) -> Value:
     rows = context.call(context.name, np.arange(len(x)), n).values
     return at_times(untimed(x).take(rows), times_of(x)[rows], x)
 
@@ -254,9 +255,23 @@ def with_column(context: Context, x: Value, name: str, value: Value) -> Value:
     return at_times(as_matrix(frame), times, x)
 
 
-@function("ts.union", "ts.intersect")
-@method("cbind", *SERIES)
-@method("merge", "zoo")
+_MERGING = (
+    "all",
+    "fill",
+    "suffixes",
+    "check.names",
+    "retclass",
+    "drop",
+    "sep",
+    "join",
+    "retside",
+    "tzone",
+)
+
+
+@function("ts.union", "ts.intersect", lacks=["dframe"])
+@method("cbind", *SERIES, lacks=["deparse.level", *_MERGING])
+@method("merge", "zoo", lacks=_MERGING)
 def side_by_side(context: Context, *dots: Promise) -> Value:
     """At all the times of any of the series, or for `ts.intersect` at those of every one."""
     values = [as_atomic(each.value) for each in dots]

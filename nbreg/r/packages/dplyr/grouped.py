@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.language.syntax import Name
+from nbreg.language.syntax import NULL, Name
 from nbreg.r.base.grouping import Grouping, scattered
 from nbreg.r.packages.dplyr.masks import Mask, at_once, for_all_groups
 from nbreg.r.packages.dplyr.selection import selected
@@ -19,7 +19,7 @@ from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import Builtin
-from nbreg.runtime.values import Value, one_flag
+from nbreg.runtime.values import Value
 from nbreg.runtime.vectors import counts_from_zero
 
 TIBBLE = ("tbl_df", "tbl", "data.frame")
@@ -40,6 +40,13 @@ def with_groups(frame: RFrame, names: Iterable[str]) -> RFrame:
     return frame.with_attributes(attrs=(attrs | {"groups": groups} if groups else attrs) or None)
 
 
+def with_columns_named(frame: RFrame, names: Iterable[str]) -> RFrame:
+    """All columns named afresh, in order. Groups follow their columns."""
+    renamed = frame.renamed(names)
+    keys = [renamed.names[frame.names.index(key)] for key in group_names(frame)]
+    return with_groups(renamed, keys) if keys else renamed
+
+
 def as_tibble(frame: RFrame) -> RFrame:
     return frame.renumbered().with_attributes(**{"class": TIBBLE})
 
@@ -48,19 +55,6 @@ def rows_of(frame: RFrame, rows: np.ndarray) -> RFrame:
     """Rows are numbered afresh, unless they have names."""
     taken = frame.take(rows)
     return taken.renumbered() if counts_from_zero(frame.index) else taken
-
-
-def split_options(dots: Sequence[Promise], *known: str) -> tuple[list[Promise], dict[str, Promise]]:
-    """A verb's options start with a dot, which alone tells `.by` from a new column `by`."""
-    options = {each.name: each for each in dots if each.name and each.name.startswith(".")}
-    for name, given in options.items():
-        if name not in known:
-            raise NbregError(f"In nbreg, this verb has no argument `{name}`.", given.place)
-    return [each for each in dots if each.name not in options], options
-
-
-def is_set(options: dict[str, Promise], name: str) -> bool:
-    return name in options and one_flag(options[name].value, name)
 
 
 def column_name(given: Promise) -> str:
@@ -78,6 +72,7 @@ class Grouped:
     def of(cls, context: Context, frame: RFrame, by: Promise | None = None) -> Grouped:
         """`group_by` sorts its groups, and `.by` takes them as they come."""
         keys = group_names(frame)
+        by = None if by is None or by.node == NULL else by
         if by is not None and keys:
             raise NbregError("The frame is grouped already. Leave out `.by`, or `ungroup()` first.")
         if by is not None:

@@ -18,7 +18,7 @@ from nbreg.runtime.context import Callback, Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Environment, Promise
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.library import LIBRARY, Function, function
+from nbreg.runtime.library import LIBRARY, function
 from nbreg.runtime.objects import RFormula, RList, described
 from nbreg.runtime.rows import paired
 from nbreg.runtime.values import Value, Vector, text
@@ -119,7 +119,7 @@ def shifted(x: Value, steps: int, default: Value | None, order: Value | None = N
     return chosen_from([pick(x, sources), default], np.where(sources < 0, 1, 0), like=x)
 
 
-@function("lead")
+@function("lead", spelt=["order_by"])
 def lag_or_lead(
     context: Context,
     x: Value,
@@ -133,10 +133,10 @@ def lag_or_lead(
 
 
 # Outside a verb, a bare `lag` stays the formula's, which knows about panels.
-LIBRARY.functions["dplyr::lag"] = Function(lag_or_lead)
+LIBRARY.functions["dplyr::lag"] = LIBRARY.functions["lead"]
 
 
-@function("first", "last")
+@function("first", "last", lacks=["n"], spelt=["na_rm"])
 def first_or_last(context: Context, x: Value, *, na_rm: bool = False) -> Value:
     rows = np.flatnonzero(~x.missing()) if na_rm else np.arange(len(x))
     end = rows[:1] if context.name == "first" else rows[-1:]
@@ -194,7 +194,7 @@ def _applied(context: Context, fn: object, column: Value, dots: tuple[Promise, .
     return as_atomic(callback(column, *dots))
 
 
-@function("across")
+@function("across", lacks=[".unpack"])
 def across(
     context: Context, _cols: Promise, _fns: object = None, *dots: Promise, _names: str | None = None
 ) -> RFrame:

@@ -12,10 +12,9 @@ from nbreg.language.syntax import Call
 from nbreg.r.base.grouping import Grouping, sort_codes, sorted_rows
 from nbreg.r.packages.dplyr.grouped import (
     Grouped,
+    as_tibble,
     group_names,
-    is_set,
     rows_of,
-    split_options,
     with_groups,
 )
 from nbreg.r.packages.dplyr.selection import selected
@@ -26,15 +25,32 @@ from nbreg.runtime.convert import as_frame
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
-from nbreg.runtime.objects import RList, described
+from nbreg.runtime.objects import RList, class_of, described
 from nbreg.runtime.values import Value, Vector, text
 from nbreg.runtime.vectors import as_words, concatenated, is_factor, names_of, pick, require_length
 
 
+def _preserving(data: RFrame, result: RFrame) -> RFrame:
+    """`.preserve` would keep a group that has lost all its rows."""
+    keys = group_names(data)
+    before, after = (
+        Grouping.of([part.column(key) for key in keys], len(part)).size for part in (data, result)
+    )
+    if keys and after < before:
+        raise NbregError("nbreg keeps no empty groups. Leave out `.preserve = TRUE`.")
+    return result
+
+
 @method("filter", "data.frame")
-def filter_rows(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
-    conditions, options = split_options(dots, ".by")
-    groups = Grouped.of(context, data, options.get(".by"))
+def filter_rows(
+    context: Context,
+    data: RFrame,
+    /,
+    *conditions: Promise,
+    _by: Promise | None = None,
+    _preserve: bool = False,
+) -> RFrame:
+    groups = Grouped.of(context, data, _by)
     kept = np.ones(len(data), dtype=bool)
     for given in conditions:
         if given.name is not None:
@@ -44,7 +60,8 @@ def filter_rows(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
             message = f"A condition must be TRUE or FALSE, and this is {described(condition)}."
             raise NbregError(message, given.place)
         kept &= condition.data == 1
-    return rows_of(data, np.flatnonzero(kept))
+    result = rows_of(data, np.flatnonzero(kept))
+    return _preserving(data, result) if _preserve else result
 
 
 def _sort_key(groups: Grouped, given: Promise, descending: bool = False) -> np.ndarray:
@@ -54,14 +71,11 @@ def _sort_key(groups: Grouped, given: Promise, descending: bool = False) -> np.n
     return sort_codes(groups.one_per_row(given), descending)
 
 
-@function("arrange")
-def arrange(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
-    expressions, options = split_options(dots, ".by_group")
+@function("arrange", lacks=[".locale"], spelt=[".by_group"])
+def arrange(context: Context, data: RFrame, /, *dots: Promise, _by_group: bool = False) -> RFrame:
     whole = Grouped.of(context, with_groups(data, ()))
-    keys = [
-        sort_codes(data.column(name)) for name in group_names(data) if is_set(options, ".by_group")
-    ]
-    keys += [_sort_key(whole, given) for given in expressions]
+    keys = [sort_codes(data.column(name)) for name in group_names(data) if _by_group]
+    keys += [_sort_key(whole, given) for given in dots]
     return rows_of(data, sorted_rows(keys)) if keys else data
 
 
@@ -77,8 +91,21 @@ def _how_many(size: int, n: int | None, prop: float | None) -> int:
 
 
 @function("slice")
-def slice_rows(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
-    groups = Grouped.of(context, data)
+def slice_rows(
+    context: Context,
+    data: RFrame,
+    /,
+    *dots: Promise,
+    _by: Promise | None = None,
+    _preserve: bool = False,
+) -> RFrame:
+    for each in dots:
+        if each.name is not None:
+            raise NbregError(
+                f"`slice` has no argument `{each.name}`. For groups, write `.by`.",
+                each.place,
+            )
+    groups = Grouped.of(context, data, _by)
     given = [parts for each in dots for parts in groups.results(each).values()]
     by_group = iter(zip(*given, strict=True))
 
@@ -91,21 +118,28 @@ def slice_rows(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
             raise NbregError("Give positions to keep, or negative ones to drop, but not both.")
         return np.asarray(rows[~np.isin(np.arange(1, len(rows) + 1), -numbers)])
 
-    return _sliced(groups, choose) if given else data
+    result = _sliced(groups, choose) if given else data
+    return _preserving(data, result) if _preserve else result
 
 
 @function("slice_head", "slice_tail")
 def slice_ends(
-    context: Context, data: RFrame, /, *, n: int | None = None, prop: float | None = None
+    context: Context,
+    data: RFrame,
+    /,
+    *,
+    n: int | None = None,
+    prop: float | None = None,
+    by: Promise | None = None,
 ) -> RFrame:
     def choose(rows: np.ndarray) -> np.ndarray:
         size = min(len(rows), _how_many(len(rows), n, prop))
         return rows[:size] if context.name == "slice_head" else rows[len(rows) - size :]
 
-    return _sliced(Grouped.of(context, data), choose)
+    return _sliced(Grouped.of(context, data, by), choose)
 
 
-@function("slice_min", "slice_max")
+@function("slice_min", "slice_max", spelt=["order_by", "with_ties"])
 def slice_extremes(
     context: Context,
     data: RFrame,
@@ -114,9 +148,10 @@ def slice_extremes(
     *,
     n: int | None = None,
     prop: float | None = None,
+    by: Promise | None = None,
     with_ties: bool = True,
 ) -> RFrame:
-    groups = Grouped.of(context, data)
+    groups = Grouped.of(context, data, by)
     codes = _sort_key(groups, order_by, descending=context.name == "slice_max")
 
     def choose(rows: np.ndarray) -> np.ndarray:
@@ -135,6 +170,7 @@ def slice_sample(
     *,
     n: int | None = None,
     prop: float | None = None,
+    by: Promise | None = None,
     replace: bool = False,
 ) -> RFrame:
     def choose(rows: np.ndarray) -> np.ndarray:
@@ -142,7 +178,7 @@ def slice_sample(
         size = size if replace else min(size, len(rows))
         return np.asarray(rows[draw_positions(context, len(rows), size, replace)])
 
-    return _sliced(Grouped.of(context, data), choose)
+    return _sliced(Grouped.of(context, data, by), choose)
 
 
 @function("sample_n", "sample_frac")
@@ -154,14 +190,13 @@ def sample_rows(context: Context, tbl: RFrame, size: float = 1.0, replace: bool 
     return _sliced(Grouped.of(context, tbl), choose)
 
 
-@function("distinct")
-def distinct(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
-    expressions, options = split_options(dots, ".keep_all")
-    frame, keys = keyed(context, data, expressions)
+@function("distinct", spelt=[".keep_all"])
+def distinct(context: Context, data: RFrame, /, *dots: Promise, _keep_all: bool = False) -> RFrame:
+    frame, keys = keyed(context, data, dots)
     keys = [*(key for key in group_names(data) if key not in keys), *keys] if keys else frame.names
     firsts = Grouping.of([frame.column(key) for key in keys], len(frame), sort=False).firsts
     return with_groups(
-        rows_of(frame if is_set(options, ".keep_all") else frame.select(keys), firsts),
+        rows_of(frame if _keep_all else frame.select(keys), firsts),
         group_names(data),
     )
 
@@ -183,7 +218,7 @@ def _stacked(name: str, parts: list[Value]) -> Value:
 
 @function("bind_rows")
 def bind_rows(*frames: object) -> RFrame:
-    """A column that a frame lacks is missing there."""
+    """A column that a frame lacks is missing there. The first frame gives the class and groups."""
     nested = (
         each.items if isinstance(each, RList) and not each.names else [each] for each in frames
     )
@@ -193,7 +228,10 @@ def bind_rows(*frames: object) -> RFrame:
         having = np.repeat([name in part for part in parts], [len(part) for part in parts])
         values = _stacked(name, [part.column(name) for part in parts if name in part])
         columns[name] = pick(values, np.where(having, np.cumsum(having) - 1, -1))
-    return RFrame.of(columns)
+    result = RFrame.of(columns)
+    if parts and "tbl_df" in class_of(parts[0]):
+        result = as_tibble(result)
+    return with_groups(result, group_names(parts[0]) if parts else ())
 
 
 def _join_keys(context: Context, x: RFrame, y: RFrame, by: Value | None) -> dict[str, str]:

@@ -54,7 +54,7 @@ def on_all(context: Context, data: RFrame, /, _funs: object, *dots: Promise) -> 
     return _across(context, data, _choose(context, data, "everything()"), _funs, dots)
 
 
-@function(*(f"{verb}_at" for verb in _VERBS))
+@function(*(f"{verb}_at" for verb in _VERBS), lacks=[".cols"])
 def on_named(
     context: Context, data: RFrame, /, _vars: Promise, _funs: object, *dots: Promise
 ) -> Any:

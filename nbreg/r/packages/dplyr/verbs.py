@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, Literal
 
 import numpy as np
 
-from nbreg.errors import NbregError, one_of
-from nbreg.language.syntax import NULL, Name
+from nbreg.errors import NbregError
+from nbreg.language.syntax import NULL, Call, Name
 from nbreg.r.base.grouping import stacked
 from nbreg.r.packages.dplyr.grouped import (
     TIBBLE,
@@ -16,9 +16,8 @@ from nbreg.r.packages.dplyr.grouped import (
     as_tibble,
     column_name,
     group_names,
-    is_set,
     rows_of,
-    split_options,
+    with_columns_named,
     with_groups,
 )
 from nbreg.r.packages.dplyr.selection import selected
@@ -27,7 +26,7 @@ from nbreg.runtime.convert import as_atomic, as_frame
 from nbreg.runtime.environment import Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, refuse
-from nbreg.runtime.values import Value, Vector, one_word
+from nbreg.runtime.values import Value, Vector
 
 
 def _mutated(groups: Grouped, dots: Sequence[Promise]) -> tuple[RFrame, list[str]]:
@@ -44,13 +43,41 @@ def _mutated(groups: Grouped, dots: Sequence[Promise]) -> tuple[RFrame, list[str
     return frame, [name for name in dict.fromkeys(made) if name in frame]
 
 
+def _unkept(data: RFrame, dots: Sequence[Promise], keep: str) -> set[str]:
+    """The columns that `.keep` drops, unless they are keys or were just set."""
+    if keep in ("all", "none"):
+        return set(data.names if keep == "none" else ())
+    for given in dots:
+        calls = {node.function for node in given.node.walk() if isinstance(node, Call)}
+        if ".data" in given.node.names or {"across", "dplyr::across", "get"} & calls:
+            raise NbregError(
+                f'With `.keep = "{keep}"`, write each column by its name, or `select` afterwards.',
+                given.place,
+            )
+    used = {name for given in dots for name in given.node.names}
+    return used if keep == "unused" else set(data.names) - used
+
+
 @function("mutate")
-def mutate(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
-    expressions, options = split_options(dots, ".by")
-    return _mutated(Grouped.of(context, data, options.get(".by")), expressions)[0]
+def mutate(
+    context: Context,
+    data: RFrame,
+    /,
+    *dots: Promise,
+    _by: Promise | None = None,
+    _keep: Literal["all", "used", "unused", "none"] = "all",
+    _before: Promise | None = None,
+    _after: Promise | None = None,
+) -> RFrame:
+    groups = Grouped.of(context, data, _by)
+    frame, made = _mutated(groups, dots)
+    if _before or _after:
+        frame = _moved(context, frame, [name for name in made if name not in data], _before, _after)
+    dropped = _unkept(data, dots, _keep) - {*groups.keys, *made}
+    return frame.select(name for name in frame.names if name not in dropped) if dropped else frame
 
 
-@function("transmute")
+@function("transmute", lacks=[".by", ".keep", ".before", ".after"])
 def transmute(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
     frame, made = _mutated(Grouped.of(context, data), dots)
     return frame.select([*(key for key in group_names(data) if key not in made), *made])
@@ -60,8 +87,7 @@ def _renamed(frame: RFrame, new_names: dict[str, str]) -> RFrame:
     names = [new_names.get(name, name) for name in frame.names]
     if len(set(names)) < len(names):
         raise NbregError("Two columns would have the same name. Give each its own.")
-    groups = [new_names.get(key, key) for key in group_names(frame)]
-    return with_groups(frame.renamed(names), groups)
+    return with_columns_named(frame, names)
 
 
 @function("select")
@@ -79,20 +105,38 @@ def rename(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
     return _renamed(data, selected(context, data, dots))
 
 
-@function("relocate")
-def relocate(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
-    """To the front, unless `.before` or `.after` names a place."""
-    choices, options = split_options(dots, ".before", ".after")
-    moved = selected(context, data, choices)
+def _moved(
+    context: Context,
+    data: RFrame,
+    names: Collection[str],
+    before: Promise | None,
+    after: Promise | None,
+) -> RFrame:
+    """To the front, unless `before` or `after` names a place."""
+    if before and after:
+        raise NbregError("Give `.before` or `.after`, and not both.")
     cut = 0
-    for side, given in options.items():
+    if given := before or after:
         places = [data.names.index(name) for name in selected(context, data, [given.renamed(None)])]
-        cut = min(places) if side == ".before" else max(places) + 1
-    before, after = (
-        [name for name in part if name not in moved]
+        cut = min(places) if before else max(places) + 1
+    first, last = (
+        [name for name in part if name not in names]
         for part in (data.names[:cut], data.names[cut:])
     )
-    return _renamed(data.select([*before, *moved, *after]), moved)
+    return data.select([*first, *names, *last])
+
+
+@function("relocate")
+def relocate(
+    context: Context,
+    data: RFrame,
+    /,
+    *dots: Promise,
+    _before: Promise | None = None,
+    _after: Promise | None = None,
+) -> RFrame:
+    moved = selected(context, data, dots)
+    return _renamed(_moved(context, data, moved, _before, _after), moved)
 
 
 @function("pull")
@@ -111,11 +155,10 @@ def keyed(context: Context, data: RFrame, dots: Sequence[Promise]) -> tuple[RFra
     return _mutated(Grouped.of(context, with_groups(data, ())), dots)
 
 
-@function("group_by")
-def group_by(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
-    expressions, options = split_options(dots, ".add")
-    frame, keys = keyed(context, data, expressions)
-    earlier = group_names(data) if is_set(options, ".add") else ()
+@function("group_by", lacks=[".drop"])
+def group_by(context: Context, data: RFrame, /, *dots: Promise, _add: bool = False) -> RFrame:
+    frame, keys = keyed(context, data, dots)
+    earlier = group_names(data) if _add else ()
     tibble = frame.with_attributes(**{"class": TIBBLE})
     return with_groups(tibble, dict.fromkeys([*earlier, *keys]))
 
@@ -140,19 +183,24 @@ def _summaries(groups: Grouped, columns: dict[str, list[Value]]) -> RFrame:
 
 
 @function("summarise", "summarize", "reframe")
-def summarise(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
-    expressions, options = split_options(dots, ".by", ".groups")
-    groups = Grouped.of(context, data, options.get(".by"))
+def summarise(
+    context: Context,
+    data: RFrame,
+    /,
+    *dots: Promise,
+    _by: Promise | None = None,
+    _groups: Literal["drop_last", "drop", "keep"] | None = None,
+) -> RFrame:
+    groups = Grouped.of(context, data, _by)
     columns: dict[str, list[Value]] = {}
-    for given in expressions:
+    for given in dots:
         columns |= groups.results(given, earlier=columns)
     keys = group_names(data) if context.name != "reframe" else ()
     remaining = {"drop_last": keys[:-1], "drop": (), "keep": keys}
-    choice = one_word(options[".groups"].value, ".groups") if ".groups" in options else "drop_last"
-    return with_groups(_summaries(groups, columns), remaining[one_of(".groups", choice, remaining)])
+    return with_groups(_summaries(groups, columns), remaining[_groups or "drop_last"])
 
 
-@function("count", "tally")
+@function("count", lacks=[".drop"])
 def count_rows(
     context: Context,
     x: RFrame,
@@ -162,7 +210,7 @@ def count_rows(
     sort: bool = False,
     name: str = "n",
 ) -> RFrame:
-    frame, keys = keyed(context, x, split_options(dots)[0])
+    frame, keys = keyed(context, x, dots)
     earlier = group_names(x)
     groups = Grouped.of(context, with_groups(frame, dict.fromkeys([*earlier, *keys])))
     totals = groups.grouping.counts
@@ -178,7 +226,14 @@ def count_rows(
     return with_groups(result, earlier if context.name == "count" else earlier[:-1])
 
 
-@function("tibble", "data_frame")
+@function("tally")
+def tally(
+    context: Context, x: RFrame, wt: Promise | None = None, sort: bool = False, name: str = "n"
+) -> RFrame:
+    return count_rows(context, x, wt=wt, sort=sort, name=name)
+
+
+@function("tibble", "data_frame", lacks=[".rows", ".name_repair"])
 def tibble(context: Context, *dots: Promise) -> RFrame:
     """Each column can use those before it."""
     columns: dict[str, Value] = {}
@@ -193,7 +248,7 @@ def tibble(context: Context, *dots: Promise) -> RFrame:
 
 
 @function("as_tibble")
-def to_tibble(context: Context, x: object, rownames: str | None = None) -> RFrame:
+def to_tibble(context: Context, x: object, *, rownames: str | None = None) -> RFrame:
     frame = as_frame(context.call("as.data.frame", x))
     if rownames is not None:
         frame = RFrame.of({rownames: context.call("rownames", frame)}).beside(frame)

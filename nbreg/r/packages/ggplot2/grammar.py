@@ -10,7 +10,7 @@ from nbreg.errors import NbregError, did_you_mean
 from nbreg.language.parser import parse
 from nbreg.model.fit import Fit
 from nbreg.r.graphics.look import Look, label_text
-from nbreg.runtime.context import Context
+from nbreg.runtime.context import Context, promised
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
@@ -58,6 +58,9 @@ GEOMS = {
     "qq": ("", "sample"),
     "qq_line": ("", "sample"),
 }
+_STATS = {"bar": "count", "histogram": "bin"} | {
+    name: name for name in ("smooth", "density", "boxplot", "function", "qq", "qq_line")
+}
 _REFERENCE_LINES = ("hline", "vline", "abline")
 
 
@@ -77,6 +80,11 @@ class Layer:
     data: RFrame | None
     fixed: Look  # parameters, and styles that are set rather than mapped
     inherits: bool = True
+
+
+@dataclass(frozen=True)
+class Jitter:
+    amounts: Mapping[str, Promise]
 
 
 @dataclass(frozen=True)
@@ -160,7 +168,11 @@ def _fixed(context: Context, geom: str, options: dict[str, Promise]) -> Look:
             raise NbregError(message, given.place)
         if name != "method.args":  # which is read as written
             given.value  # noqa: B018 - evaluated now, as a loop may change its variables later
-    return Look({standard_name(name): given for name, given in options.items()})
+    fixed = {standard_name(name): given for name, given in options.items()}
+    if "position" in fixed and isinstance(jitter := fixed["position"].value, Jitter):
+        (fixed["position"],) = promised(context.env, ["jitter"], {})
+        fixed |= jitter.amounts
+    return Look(fixed)
 
 
 def geom(
@@ -174,9 +186,9 @@ def geom(
     name = context.name.partition("_")[2].replace("errorbarh", "errorbar")
     fixed = _fixed(context, name, options)
     stat = fixed.get("stat", str)
-    if (name, stat) == ("bar", "identity"):
+    if name in ("bar", "histogram") and stat == "identity":
         name = "col"
-    elif stat not in (None, {"bar": "count", "histogram": "bin"}.get(name, name), "identity"):
+    elif stat not in (None, _STATS.get(name, "identity")):
         raise NbregError(f'nbreg has no `stat = "{stat}"`. Compute the values with `summarise`.')
     inherits = inherit_aes and name not in _REFERENCE_LINES
     return Layer(name, mapping.mapped if mapping else {}, data, fixed, inherits)

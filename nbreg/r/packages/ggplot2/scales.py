@@ -18,9 +18,11 @@ from nbreg.r.graphics.look import DASHES, dashes_of
 from nbreg.report.numbers import brief
 from nbreg.report.scene import GREY, PALETTE, Axis
 from nbreg.runtime.coercion import as_factor, numbers
+from nbreg.runtime.context import Callback
+from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.spelling import sort_key
 from nbreg.runtime.values import Factor, Value
-from nbreg.runtime.vectors import as_words, is_factor, names_of
+from nbreg.runtime.vectors import as_words, is_factor, names_of, stripped
 
 _GRADIENT = ("#132b43", "#56b1f7")
 _SHADES = 32
@@ -103,9 +105,27 @@ class Scale:
         labels = self.setting("labels")
         if labels is None:
             return ticks
-        words = as_words(labels).tolist()
-        by_tick = dict(zip(names_of(labels) or [word for _, word in ticks], words, strict=False))
+        shown = [word for _, word in ticks]
+        if isinstance(labels, Callback):
+            places = np.array([place for place, _ in ticks])
+            breaks = shown if self.levels else 10**places if self.setting("log") else places
+            labels = stripped(as_atomic(labels(breaks)))
+        elif self.levels is not None and self.setting("breaks") is not None:
+            shown = as_words(self.setting("breaks")).tolist()
+        named = names_of(labels) if self.levels is not None else None
+        if not named and self.levels is None and len(labels) != len(shown):
+            raise NbregError(
+                f"There are {len(labels)} `labels` for {len(shown)} `breaks`. Give one for each."
+            )
+        by_tick = dict(zip(named or shown, as_words(labels).tolist(), strict=False))
         return [(place, by_tick.get(word, word)) for place, word in ticks]
+
+    def _ticks(self, low: float, high: float) -> Ticks:
+        """At the given breaks, or else at round numbers."""
+        if self.setting("breaks") is None:
+            return [(each, brief(each)) for each in pretty(low, high, 4) if low <= each <= high]
+        breaks = numbers(self.setting("breaks"))
+        return list(zip(self.measured(breaks), map(brief, breaks), strict=True))
 
     def axis(self, values: np.ndarray) -> Axis:
         if self.levels is not None:
@@ -114,12 +134,14 @@ class Scale:
         zoom = self.setting("zoom")
         axis = limited(self.label, self.ends(values) if zoom is None else self.measured(zoom))
         if self.setting("breaks") is not None:
-            breaks = numbers(self.setting("breaks"))
-            ticks: Ticks = list(zip(self.measured(breaks), map(brief, breaks), strict=True))
-            return replace(axis, ticks=self._named(ticks))
+            return replace(axis, ticks=self._named(self._ticks(axis.low, axis.high)))
         if self.values and self.values[0].kind == "date":
             return replace(axis, ticks=date_ticks(self.ends(values)))
-        return replace(axis, ticks=log_ticks(axis)) if self.setting("log") else axis
+        if self.setting("log"):
+            return replace(axis, ticks=self._named(log_ticks(axis)))
+        if self.setting("labels") is None:
+            return axis
+        return replace(axis, ticks=self._named(self._ticks(*sorted((axis.low, axis.high)))))
 
     @cached_property
     def _range(self) -> np.ndarray:
@@ -129,8 +151,7 @@ class Scale:
         """The numbers that the legend explains, with their labels."""
         if self.levels is not None:
             return self._named(level_ticks(self.levels))
-        low, high = self._range
-        return [(each, brief(each)) for each in pretty(low, high, 4) if low <= each <= high]
+        return self._named(self._ticks(*self._range))
 
     @cached_property
     def _palette(self) -> list[Any]:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.language.syntax import Name
+from nbreg.language.syntax import Call, Name
 from nbreg.r.graphics.look import label_text
-from nbreg.r.packages.ggplot2.grammar import Aesthetics, Settings, standard_name
-from nbreg.runtime.context import Context
+from nbreg.r.packages.ggplot2.grammar import Aesthetics, Jitter, Settings, standard_name
+from nbreg.runtime.context import Callback, Context
 from nbreg.runtime.convert import as_atomic
-from nbreg.runtime.environment import Promise
+from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.library import function, refuse
-from nbreg.runtime.objects import RFormula
+from nbreg.runtime.objects import Builtin, Closure, RFormula
 from nbreg.runtime.values import Value
 from nbreg.runtime.vectors import as_words
 
@@ -49,6 +51,30 @@ def flip() -> Settings:
     return Settings({("plot", "flipped"): True})
 
 
+# The scales package's ways to write a number, which leave its value as it is.
+_FORMATTERS = re.compile(
+    r"(scales::)?(label_)?(percent|comma|dollar|currency|number|scientific|date)(_format)?"
+)
+
+
+def _tick_labels(given: Promise) -> Value | Callback | None:
+    """The words themselves, or a function from the breaks to them."""
+    node = given.node
+    name = node.function if isinstance(node, Call) else node.text
+    if name == "waiver":
+        return None
+    is_defined = given.env.find_variable(name) is not MISSING or given.env.find_function(name)
+    if _FORMATTERS.fullmatch(name) and not is_defined:
+        if isinstance(node, Call) and any(each.name == "scale" for each in node.arguments):
+            raise NbregError(
+                "nbreg's `labels` take no `scale`. Rescale the variable in `aes`.", given.place
+            )
+        return None
+    if isinstance(given.value, Builtin | Closure):
+        return Callback.of(given)
+    return None if given.value is None else as_atomic(given.value)
+
+
 def scale(
     context: Context,
     name: Promise | None = None,
@@ -59,16 +85,15 @@ def scale(
     limits: Value | None = None,
     trans: str | None = None,
 ) -> Settings:
-    """Functions that format labels or choose breaks are passed over."""
+    """A function that chooses breaks is passed over."""
     _, aesthetic, kind = context.name.split("_", 2)
     if trans not in (None, "log10", "identity"):
         raise NbregError('nbreg\'s only `trans` is "log10". Transform the variable in `aes`.')
-    written = labels is not None and labels.text.startswith(("c(", '"', "paste"))
     entries = {
         "label": None if name is None else label_text(name.value),
         "values": values,
         "breaks": breaks if isinstance(breaks, Value) else None,
-        "labels": as_atomic(labels.value) if labels and written else None,
+        "labels": None if labels is None else _tick_labels(labels),
         "limits": limits if limits is None or limits.kind == "text" else limits.data.astype(float),
         "log": "log10" in (kind, trans) or None,
     }
@@ -115,7 +140,9 @@ def facets(
 @function("theme")
 def theme(**elements: Promise) -> Settings:
     position = elements.get("legend.position")
-    return Settings({("plot", "no legend"): position is not None and position.text == '"none"'})
+    if position is None:
+        return Settings()
+    return Settings({("plot", "no legend"): label_text(position.value) == "none"})
 
 
 _THEMES = (
@@ -131,9 +158,14 @@ def passed_over(context: Context, *dots: Promise) -> Settings | None:
     return context.invisible(None) if context.name == "theme_set" else Settings()
 
 
-@function("position_dodge", "position_dodge2", "position_stack", "position_fill", "position_jitter")
+@function("position_dodge", "position_dodge2", "position_stack", "position_fill")
 def position(context: Context, *dots: Promise) -> str:
     return context.name.removeprefix("position_").removesuffix("2")
+
+
+@function("position_jitter", ignore=["seed"])
+def jitter(width: Promise | None = None, height: Promise | None = None) -> Jitter:
+    return Jitter({name: given for name, given in (("width", width), ("height", height)) if given})
 
 
 refuse("qplot", advice="Write `ggplot(d, aes(x, y)) + geom_point()`.")

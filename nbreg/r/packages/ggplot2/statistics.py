@@ -12,6 +12,7 @@ from nbreg.errors import NbregError, one_of
 from nbreg.estimate import descriptive
 from nbreg.estimate.distributions import Reference, normal_quantiles
 from nbreg.estimate.smoothers import FEWEST_LOESS_POINTS, interpolated_loess
+from nbreg.language.parser import parse
 from nbreg.language.syntax import Argument, Call, String
 from nbreg.model.fit import glm, lm
 from nbreg.r.graphics.histograms import MOST_BINS, chosen_bandwidth
@@ -126,10 +127,14 @@ def _family(fixed: Look) -> str:
     raise NbregError("nbreg takes only a family here: `method.args = list(family = binomial)`.")
 
 
+def _formula(fixed: Look) -> str:
+    given = fixed.get("formula", object)
+    return (given.node if isinstance(given, RFormula) else parse(label_text(given) or "y ~ x")).text
+
+
 def _model_band(rows: pd.DataFrame, setting: Setting, grid: np.ndarray) -> np.ndarray:
     """The heights, and the band's two edges."""
-    given = setting.fixed.get("formula", object)
-    formula = given.node.text if isinstance(given, RFormula) else label_text(given) or "y ~ x"
+    formula = _formula(setting.fixed)
     weights = "weight" if "weight" in rows else None
     family = _family(setting.fixed)
     if family == "gaussian":
@@ -157,6 +162,12 @@ def _smooth(rows: pd.DataFrame, setting: Setting) -> pd.DataFrame:
     given = fixed.get("method", object)
     method = given.name if isinstance(given, Builtin) else label_text(given) or "auto"
     one_of("method", method, ["lm", "glm", "loess", "auto"])
+    if method != "glm" and "method.args" in fixed.options:
+        raise NbregError('nbreg takes `method.args` only with `method = "glm"`.')
+    if method in ("loess", "auto") and _formula(fixed) != "y ~ x":
+        raise NbregError(
+            'nbreg\'s loess takes no other `formula` than `y ~ x`. Add `method = "lm"`.'
+        )
     if rows["x"].nunique() < 2:
         return pd.DataFrame(columns=["x", "y"], dtype=float)
     whole = fixed.get("fullrange", bool) and method in ("lm", "glm")

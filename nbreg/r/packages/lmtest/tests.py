@@ -216,6 +216,7 @@ def dwtest(
     formula: Promise,
     order_by: Promise | None = None,
     alternative: Literal["greater", "two.sided", "less"] = "greater",
+    *,
     data: Promise | None = None,
 ) -> Test:
     model = plain_ols(context, formula, data, "durbin_watson")

@@ -14,6 +14,7 @@ from nbreg.design.sample import Sample
 from nbreg.design.timeline import TimeOrder
 from nbreg.errors import NbregError
 from nbreg.estimate.descriptive import group_means
+from nbreg.r.base.frames import with_factors
 from nbreg.runtime import operators, subscripts
 from nbreg.runtime.coercion import as_factor, grouping, numbers
 from nbreg.runtime.context import Context
@@ -22,7 +23,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList, class_of, described
 from nbreg.runtime.values import Factor, Value, Vector
-from nbreg.runtime.vectors import row_names, stripped
+from nbreg.runtime.vectors import is_factor, row_names, stripped
 
 Effect = Literal["individual", "time"]
 _CLASSES = ("pdata.frame", "data.frame")
@@ -114,9 +115,20 @@ def _level(factor: Factor, column: Value) -> pd.Index:
     return pd.Index(pd.to_numeric(factor.levels) if column.kind == "number" else factor.levels)
 
 
-@function("pdata.frame", ignore=("row.names", "stringsAsFactors", "drop.unused.levels"))
-def pdata_frame(x: RFrame, index: Value | None = None, drop_index: bool = False) -> RFrame:
+@function("pdata.frame", ignore=("row.names",))
+def pdata_frame(
+    x: RFrame,
+    index: Value | None = None,
+    drop_index: bool = False,
+    *,
+    stringsAsFactors: bool = False,
+    drop_unused_levels: bool = False,
+) -> RFrame:
     """Sorted by unit and time, which become factors."""
+    x = with_factors(x) if stringsAsFactors else x
+    for name, column in x.items() if drop_unused_levels else ():
+        if is_factor(column):
+            x = x.with_column(name, as_factor(column).without_unused())
     if index is None and "pdata.frame" in class_of(x) and isinstance(x.index, pd.MultiIndex):
         if not x.reordered:
             return x

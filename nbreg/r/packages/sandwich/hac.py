@@ -30,15 +30,24 @@ _MOST_DRAWS = 100_000
 def newey_west(
     context: Context,
     x: Fit,
-    lag: int | None = None,
+    lag: float | None = None,
     *,
     prewhite: bool = True,
     adjust: bool = False,
 ) -> Vector:
     if lag is not None and lag < 0:
         raise NbregError("`lag` must be 0 or more.")
-    choice = NeweyWest(lag, prewhite=prewhite, adjust=adjust, rows=True)
-    return fits.square(x, choice.compute(for_sandwich(context, x), x.model.sample).matrix)
+
+    def at_lag(whole: int | None) -> np.ndarray:
+        choice = NeweyWest(whole, prewhite=prewhite, adjust=adjust, rows=True)
+        return choice.compute(for_sandwich(context, x), x.model.sample).matrix
+
+    if lag is None or lag.is_integer():
+        return fits.square(x, at_lag(None if lag is None else int(lag)))
+    # Times lag + 1, the weights 1 − j/(lag + 1) are linear in the lag between two whole ones.
+    below = int(lag)
+    share = (lag - below) * (below + 2) / (lag + 1)
+    return fits.square(x, (1 - share) * at_lag(below) + share * at_lag(below + 1))
 
 
 @function("vcovHAC", "kernHAC")
@@ -59,7 +68,7 @@ def vcov_hac(
     return from_meat(x, meat * result.nobs / result.df_resid if adjust else meat)
 
 
-@function("vcovBS")
+@function("vcovBS", spelt=["R"])
 def vcov_bootstrap(
     context: Context,
     x: Fit,

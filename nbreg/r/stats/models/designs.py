@@ -111,7 +111,7 @@ def model_frame(
     return _frame_of(sample, [node for node in sample.values if node != sample.subset])
 
 
-@function("expand.model.frame", ignore=("envir",))
+@function("expand.model.frame")
 def expand_model_frame(model: Fit, extras: Promise, *, na_expand: bool = False) -> RFrame:
     """The fit's rows, with further variables of its data."""
     sample = model.model.sample

@@ -52,7 +52,7 @@ def without_tilde(node: Node) -> Node:
     return node.operand if isinstance(node, Prefix) and node.operator == "~" else node
 
 
-@function("formula", "as.formula", ignore=("env",))
+@function("formula", "as.formula")
 def formula(x: Promise) -> RFormula:
     return formula_of(x)
 

@@ -56,9 +56,10 @@ def poly(
     *values: Value,
     x: Value | None = None,
     degree: Value | None = None,
+    deg: Value | None = None,  # in R it is one of the dots
     raw: bool = False,
 ) -> Vector:
-    given = [*([] if x is None else [x]), *values]
+    given = [each for each in (x, *values, deg) if each is not None]
     # New data may have one row, and then a second variable must not be taken for the degree.
     is_degree = len(given) == 2 and context.remember(lambda: len(given[1]) == 1, given[0], "degree")
     if degree is None and is_degree:
@@ -138,7 +139,7 @@ def _first_column(intercept: bool) -> int:
     return 0 if intercept else 1
 
 
-@function("bs", rows="rowwise")
+@function("bs", rows="rowwise", spelt=["Boundary.knots"])
 def bs(
     context: Context,
     x: Value,
@@ -157,7 +158,7 @@ def bs(
     return _numbered(_b_splines(values, placed, power)[:, first:], x)
 
 
-@function("ns", rows="rowwise")
+@function("ns", rows="rowwise", spelt=["Boundary.knots"])
 def ns(
     context: Context,
     x: Value,
