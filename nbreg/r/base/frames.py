@@ -138,6 +138,8 @@ def columns_of_frames(given: Sequence[tuple[Promise, object]]) -> set[str]:
 
 def with_checked_names(frame: RFrame) -> RFrame:
     """A name that is valid already keeps its claim, so `a b` beside `a.b` becomes `a.b.1`."""
+    if all(syntactic(name) == name for name in frame.names):
+        return frame
     changed = sorted(frame.names, key=lambda name: syntactic(name) != name)
     checked = dict(zip(changed, unique_names(map(syntactic, changed)), strict=True))
     return frame.renamed(checked[name] for name in frame.names)

@@ -162,7 +162,7 @@ def substitute(
             return replacement
         if not perl:
             _require_longest(found)
-        return _filled(replacement, found, perl)
+        return _filled(replacement, found, perl) if "\\" in replacement else replacement
 
     return _each_word(x, lambda word: compiled.sub(new, word, 1 if context.name == "sub" else 0))
 
