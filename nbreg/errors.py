@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import linecache
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +13,7 @@ from typing import Any
 _EXCERPT_MARGIN = 60
 
 IN_R = ContextVar("IN_R", default=False)  # true while a magic or a script runs
+NOTE: ContextVar[Callable[[str], None] | None] = ContextVar("NOTE", default=None)  # that script's
 
 
 @dataclass(frozen=True)
@@ -108,3 +109,10 @@ def one_of(name: str, value: object, choices: Iterable[str]) -> str:
         quoted = ", ".join(f'"{choice}"' for choice in allowed)
         raise NbregError(f"`{name}` can't be {value!r}. Choose one of {quoted}.")
     return value
+
+
+def r_gives(rest: str) -> None:
+    """Tell a running script that R's answer is another. Python's callers expect nbreg's own."""
+    note = NOTE.get()
+    if note:
+        note(f"R gives {rest}")

@@ -64,7 +64,8 @@ _REGIONS = [
 ]
 
 # A CSV file loses a factor's order. Those of `happiness` follow the General Social Survey's codes.
-LEVELS: dict[str, dict[str, list[str]]] = {
+LEVELS: dict[str, dict[str, list[str] | None]] = {
+    "gapminder": {"country": None, "continent": None},  # None is the order of the alphabet
     "iris": {"Species": ["setosa", "versicolor", "virginica"]},
     "happiness": {
         "workstat": [

@@ -24,6 +24,7 @@ class Terms:
     intercept: bool
     offsets: tuple[Node, ...]
     idle_powers: tuple[Chain, ...]  # `x^2`, which means `x`
+    subtracted: tuple[Node, ...] = ()  # variables that are named, but are in no term
 
 
 def is_operation(node: Node) -> bool:
@@ -159,4 +160,5 @@ def expand(response: Node, side: Node, dot: tuple[str, ...]) -> Terms:
         intercept=expansion.intercept,
         offsets=tuple(offsets),
         idle_powers=tuple(expansion.idle_powers),
+        subtracted=tuple(variables[bit] for bit in _bits((1 << len(variables)) - 2 & ~used)),
     )

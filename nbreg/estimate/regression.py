@@ -89,6 +89,11 @@ class Regression(Result):
         return self.explained / total if total else np.nan
 
     @property
+    def second_stage_resid(self) -> np.ndarray:
+        """y - X̂b, which is `resid` where nothing is instrumented."""
+        return self.solution.resid
+
+    @property
     def adj_r2(self) -> float:
         if not self.df_resid:
             return np.nan

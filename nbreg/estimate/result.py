@@ -147,6 +147,18 @@ class Result(ABC):
         """Which columns are not aliased."""
         return self.solution.factors.kept
 
+    def aliased_unless_centred(self, tol: float) -> int | None:
+        """The first column of which earlier ones leave less than `tol` times its uncentred norm."""
+        factors = self.solution.factors
+        for at, shift in sorted(self.solution.x.shift.items()):
+            # What is left is at least 1 over the unit error, so this bound spares most a pass.
+            most = factors.lengths[at] + abs(shift) * factors.lengths[0]
+            if at < len(factors.kept) and tol * most * factors.unit_errors[at] > 1:
+                norm = sum_of_squares(self.solution.x.column(at), self.working_weights) ** 0.5
+                if tol * norm * abs(factors.root[at, factors.kept[:at].sum()]) > 1:
+                    return at
+        return None
+
     def blanked(self, values: np.ndarray) -> np.ndarray:
         """A copy of one value for each column, with NaN for those that are aliased."""
         return values.copy() if self.rank == len(values) else np.where(self.kept, values, np.nan)

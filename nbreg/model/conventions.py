@@ -20,6 +20,11 @@ class Convention:
     # Rows and coefficients.
     keeps_singletons: bool = False  # rows that are alone in an absorbed group
     instrumented_first: bool = False
+    instrumented_prefix: str = ""  # before the name of such a coefficient
+    lists_aliased: bool = True  # as NA
+    lists_zero_weights: bool = True  # such rows, in residuals and fitted values
+    counts_zero_weights: bool = False  # in its own n, which is a mistake
+    summary_has_matrix: bool = True  # as its `coefficients`, and not just the estimates
     lists_effects: bool = False  # `fixef` gives a list, even of one effect
 
     # Small samples.
@@ -33,6 +38,8 @@ class Convention:
     normal_intervals: bool = False  # in `confint`
 
     # Statistics.
+    fits_second_stage: bool = False  # in fitted values and R², with instruments
+    glances_within: bool = False  # `glance` has the within R², and no F test
     counts_variance: bool = True  # among the likelihood's parameters
     hypothesis_test: Literal["F", "Chisq"] = "Chisq"  # the default of `linearHypothesis`
     wald_test: Literal["F", "Chisq"] = "Chisq"  # and of `waldtest`
@@ -56,10 +63,30 @@ PACKAGES = {
         hypothesis_test="F",
         wald_test="F",
     ),
-    "fixest": replace(_FIXEST, instrumented_first=True, lists_effects=True, counts_variance=False),
-    "plm": Convention(("plm", "panelmodel"), keeps_singletons=True, normal_intervals=True),
+    "fixest": replace(
+        _FIXEST,
+        instrumented_first=True,
+        instrumented_prefix="fit_",
+        lists_aliased=False,
+        lists_zero_weights=False,
+        summary_has_matrix=False,
+        lists_effects=True,
+        fits_second_stage=True,
+        glances_within=True,
+        counts_variance=False,
+    ),
+    "plm": Convention(
+        ("plm", "panelmodel"),
+        keeps_singletons=True,
+        counts_zero_weights=True,
+        normal_intervals=True,
+    ),
     "estimatr": Convention(
-        ("lm_robust",), keeps_singletons=True, predicts_on_clusters=False, tidies_intervals=True
+        ("lm_robust",),
+        keeps_singletons=True,
+        counts_zero_weights=True,
+        predicts_on_clusters=False,
+        tidies_intervals=True,
     ),
     "ivreg": Convention(("ivreg",), normal_intervals=True),
     "dynlm": Convention(("dynlm", "lm"), hypothesis_test="F", wald_test="F"),

@@ -58,7 +58,8 @@ def _two_levels(node: Node, value: Factor) -> Response:
         levels = listing(f'"{level}"' for level in coded.levels)
         raise NbregError(
             f"The response `{node.text}` must have two levels, and the rows used have {levels}."
-            f' To set one against the rest, write `{node.text} == "{coded.levels[-1]}"`.',
+            f' To set one against the rest, write `{node.text} == "{coded.levels[-1]}"`. R sets the'
+            f' rest against the first: `{node.text} != "{coded.levels[0]}"`.',
             node.place,
         )
     return Response(coded.codes.astype(float), success=coded.levels[1])

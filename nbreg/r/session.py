@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 from nbreg.design.formula import is_formula
-from nbreg.errors import IN_R, NbregError
+from nbreg.errors import IN_R, NOTE, NbregError
 from nbreg.language.parser import parse_script
 from nbreg.language.programs import Assign, Statement
 from nbreg.language.syntax import Argument, Call, Name, Node
@@ -131,11 +131,13 @@ class ScriptSession(Interpreter):
     @contextmanager
     def running(self) -> Iterator[None]:
         outside = IN_R.set(True)
+        unnoted = NOTE.set(self.note)
         try:
             with super().running():
                 yield
         finally:
             IN_R.reset(outside)
+            NOTE.reset(unnoted)
 
     def value_of(self, node: Node) -> Any:
         with self.running():

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError, a_kind
+from nbreg.errors import NbregError, a_kind, r_gives
 from nbreg.language.syntax import Name
 from nbreg.runtime.coercion import days_since_1970, relabelled
 from nbreg.runtime.values import EXACT_IN_FLOATS, Factor, Value, Vector, label_of, text, tidied
@@ -37,6 +37,11 @@ def _with_twins_merged(value: Factor) -> Factor:
     has_twin = pd.Index(tidy, dtype=object).duplicated(keep=False)
     labels = np.where(has_twin, np.array(tidy, dtype=object), value.keys)
     respelled = tuple(value.keys[labels != value.keys])
+    if respelled:
+        r_gives(
+            f'"{respelled[0]}" in `{value.source.strip("`")}` a level of its own. Here spellings'
+            " that differ only by outer spaces or Unicode form are one."
+        )
     return replace(relabelled(value, labels.tolist()), respelled=respelled)
 
 

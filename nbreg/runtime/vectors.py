@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from nbreg.errors import r_gives
 from nbreg.language import limits
 from nbreg.runtime.coercion import as_factor, categories, instants, numbers
 from nbreg.runtime.formatting import NAN_BITS, number_as_text
@@ -236,10 +237,20 @@ def level_codes(value: Value) -> Vector:
     return Vector(codes if codes.all() else np.where(codes == 0, np.nan, codes))
 
 
+def note_codes(value: Factor) -> None:
+    """Where a pandas categorical of numbers is read as those numbers."""
+    if value.numeric and not np.array_equal(numbers(value), level_codes(value).floats, True):
+        r_gives(
+            f"the codes 1, 2, ... for a factor's numbers. `{value.source.strip('`')}` is a pandas"
+            " categorical of numbers, and those are used. For the codes, put it in `factor()`."
+        )
+
+
 def without_levels(value: Value) -> Value:
     """Where R drops a factor's levels, its codes are left. A categorical of numbers gives those."""
     if not isinstance(value, Factor) or value.kind == "text":
         return value
+    note_codes(value)
     return Vector(numbers(value)) if value.numeric else level_codes(value)
 
 

@@ -30,6 +30,7 @@ from nbreg.model.vcov import Classical, Clustered, Given, Robust
 from nbreg.present.summary import Summary
 from nbreg.r.packages.dynlm import SeriesFit
 from nbreg.r.packages.estimatr import EstimatrClusters, RobustFit
+from nbreg.r.packages.fixest import SecondStageFit
 from nbreg.r.packages.ivreg import InstrumentedFit
 from nbreg.r.packages.plm.models import Column, PanelFit, TransformedFormula
 from nbreg.r.packages.plm.panels import Panel
@@ -94,6 +95,7 @@ CLASSES: dict[str, Any] = {
     "fit": Fit,
     "R fit": RFit,
     "padded fit": PaddedFit,
+    "second-stage fit": SecondStageFit,
     "plm fit": PanelFit,
     "ivreg fit": InstrumentedFit,
     "dynlm fit": SeriesFit,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.r.base.ordering import identities, ordering, sort_keys
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
@@ -33,12 +33,24 @@ def _sort_columns(pooled: list[Value]) -> list[Value]:
     return pooled if len(pooled) == 1 else [from_words(as_words(key)) for key in pooled]
 
 
+def _in_step(one: np.ndarray, other: np.ndarray) -> bool:
+    """Whether both frames have each key's rows together, and the keys in the same order."""
+    runs = [side[np.diff(side, prepend=-1) != 0] for side in (one, other)]
+    return np.array_equal(*runs) and len(np.unique(runs[0])) == len(runs[0])
+
+
 def _pairs(keys: list[Value], rows: int) -> tuple[np.ndarray, np.ndarray]:
     """The rows of x and of y that match. Each key has x's `rows` first."""
     codes = np.unique([identities(key) for key in keys], axis=1, return_inverse=True)[1].ravel()
     sides = [codes[:rows], codes[rows:]]
     counts = [np.bincount(side, minlength=codes.max(initial=0) + 1) for side in sides]
     require_length(float(counts[0].astype(float) @ counts[1]))
+    repeats = (counts[0] * counts[1]).max(initial=0) > 1
+    if repeats and not _in_step(*(side[counts[0][side] * counts[1][side] > 0] for side in sides)):
+        r_gives(
+            "the rows of one key in an order of its own, which it doesn't state. Here they keep"
+            " the data's. Sort the result where the order matters."
+        )
     left, right = (pd.DataFrame({"key": side}).reset_index() for side in sides)
     joined = right.merge(left, on="key", suffixes=("_y", "_x"))
     return joined["index_x"].to_numpy(), joined["index_y"].to_numpy()

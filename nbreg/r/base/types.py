@@ -30,6 +30,7 @@ from nbreg.runtime.vectors import (
     labels,
     level_codes,
     names_of,
+    note_codes,
     shaped_like,
     stripped,
 )
@@ -74,6 +75,8 @@ def _codes(context: Context, factor: Factor) -> np.ndarray:
 @function("as.numeric", "as.double", rows="rowwise")
 def as_numeric(context: Context, x: object) -> Vector:
     value = _entries(context, x)
+    if isinstance(value, Factor):
+        note_codes(value)
     if isinstance(value, Vector) or value.numeric:
         return Vector(numbers(value), index=value.index, origin=value.origin)
     entries = _typed_numbers(value) if value.kind == "text" else _codes(context, value)
@@ -270,21 +273,27 @@ def identical(x: object, y: object) -> bool:
     return same_layout and all(map(identical, one.items, other.items))
 
 
-def _name_difference(target: object, current: object) -> str | None:
-    """Values that belong to a frame's rows are not compared by name."""
-    sides = (target, current)
-    if any(
-        isinstance(side, Value) and (side.index is not None or side.data.ndim > 1) for side in sides
-    ):
-        return None
-    one, other = (getattr(side, "names", None) for side in sides)
+def _differing_names(target: Value, current: Value) -> list[str]:
+    one, other = names_of(target), names_of(current)
     if one is None and other is None:
-        return None
+        return []
     if one is None or other is None:
-        having, lacking = ("current", "target") if one is None else ("target", "current")
-        return f"names for {having} but not for {lacking}"
-    unequal = sum(str(a) != str(b) for a, b in zip(one, other, strict=False))
-    return f"Names: {unequal} string mismatch{'es' * (unequal > 1)}" if unequal else None
+        has, lacks = ("target", "current") if other is None else ("current", "target")
+        return [f"names for {has} but not for {lacks}"]
+    unlike = sum(a != b for a, b in zip(one, other, strict=False))
+    return [f"Names: {unlike} string mismatch{'es' if unlike > 1 else ''}"] if unlike else []
+
+
+def _differing_labels(target: object, current: object, check_names: bool) -> list[str]:
+    """Of two vectors or matrices. R's words for attributes are longer."""
+    if not isinstance(target, Value) or not isinstance(current, Value):
+        return []
+    if target.data.ndim == current.data.ndim == 1:
+        return _differing_names(target, current) if check_names else []
+    if target.shape != current.shape:
+        return ["Attributes: the dimensions differ"]
+    is_alike = target.columns == current.columns and not _differing_names(target, current)
+    return [] if is_alike else ["Attributes: the names of the rows or columns differ"]
 
 
 @function("all.equal")
@@ -296,13 +305,13 @@ def all_equal(
     check_attributes: bool = True,
     check_names: bool = True,
 ) -> bool | list[str]:
-    """True, or how the names and the values differ. Dimensions are not compared."""
-    names = check_attributes and check_names and _name_difference(target, current)
-    found = [names, _value_difference(target, current, tolerance)]
-    return [each for each in found if isinstance(each, str)] or True
+    """True, or how the two differ."""
+    found = _differing_labels(target, current, check_names) if check_attributes else []
+    values = _compared_values(target, current, tolerance)
+    return [*found, values] if isinstance(values, str) else found or True
 
 
-def _value_difference(target: object, current: object, tolerance: float) -> bool | str:
+def _compared_values(target: object, current: object, tolerance: float) -> bool | str:
     first, second = (as_atomic(unlisted(thing)) for thing in (target, current))
     if isinstance(first, Factor) or isinstance(second, Factor):
         return np.array_equal(as_words(first), as_words(second)) or "The categories differ"

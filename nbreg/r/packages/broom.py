@@ -25,8 +25,13 @@ from nbreg.runtime.values import Vector, text
 from nbreg.runtime.vectors import stripped
 
 ESTIMATES = ("estimate", "std.error", "statistic", "p.value", "conf.low", "conf.high")
+_OF_FIXEST = (
+    *("r.squared", "adj.r.squared", "within.r.squared", "pseudo.r.squared"),
+    *("sigma", "nobs", "AIC", "BIC", "logLik"),
+)
 _ANALYSIS = {
     "Df": "df",
+    "#Df": "X.Df",
     "Sum Sq": "sumsq",
     "Mean Sq": "meansq",
     "Sum of Sq": "sumsq",
@@ -73,14 +78,27 @@ def tidy_coeftest(x: Vector, conf_int: bool = False, conf_level: float = 0.95) -
 @method("tidy", "anova")
 def tidy_analysis(x: RFrame) -> RFrame:
     columns = {_ANALYSIS.get(name, name): values for name, values in x.items()}
-    return frame_of({"term": text([str(name) for name in x.row_names]), **columns})
+    terms = x.attributes.get("models", ())
+    terms = terms if len(terms) == len(x) else map(str, x.row_names)
+    return frame_of({"term": text(terms), **columns})
+
+
+@method("glance", Test)
+def glance_test(context: Context, x: Test) -> Any:
+    if not isinstance(x, TabledTest) or x.frame is None:
+        return tidy_test(context, x)
+    fit = x.frame.take(np.array([1]))
+    names = {"RSS": "deviance", "Res.Df": "df.residual"}
+    return frame_of({name: fit.column(own) for own, name in names.items() if own in fit})
 
 
 @method("tidy", Test)
-@method("glance", Test)
 def tidy_test(context: Context, x: Test) -> Any:
-    if isinstance(x, TabledTest) and x.frame is not None:
-        return tidy_analysis(x.frame.take(np.array([1])))
+    if isinstance(x, TabledTest) and x.frame is not None and x.estimates is not None:
+        estimates = x.estimates()
+        test = tidy_analysis(x.frame.take(np.ones(len(estimates), dtype=int)))
+        names = dict.fromkeys(["statistic", "p.value", *test.names[1:]])
+        return estimates.beside(test.select(names))
     parts: RList = context.session.library.as_r(x)
     return context.call("tidy", replace(parts, attributes={"class": ("htest",)}))
 
@@ -101,7 +119,11 @@ def glance(x: Fit) -> RFrame:
         loglik, parameters = accessors.likelihood(x)
         columns["logLik"] = loglik
         columns["AIC"] = -2 * loglik + 2 * parameters
-        columns["BIC"] = -2 * loglik + np.log(x.nobs) * parameters
+        columns["BIC"] = -2 * loglik + accessors.bic_penalty(x) * parameters
+    if fits.convention(x).glances_within:
+        columns |= {"within.r.squared": fits.in_r(x).r_within_r2(), "pseudo.r.squared": np.nan}
+        columns["nobs"] = x.nobs
+        return frame_of({name: columns[name] for name in _OF_FIXEST if name in columns})
     return frame_of(
         columns | {"deviance": result.deviance, "df.residual": x.df_resid, "nobs": x.nobs}
     )

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import operator
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import cycle
 from typing import Any, Literal
@@ -29,6 +31,7 @@ from nbreg.r.base.grouping import Grouping, scattered, sort_codes, sorted_rows, 
 from nbreg.r.packages.dplyr.helpers import chosen_from, shifted
 from nbreg.r.packages.dplyr.masks import Mask, at_once
 from nbreg.r.packages.dplyr.selection import selected
+from nbreg.r.workspace import Workspace
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_frame, as_list, from_python
 from nbreg.runtime.environment import Environment, Promise
@@ -83,6 +86,46 @@ def _rebind(node: Node, env: Environment, table: RFrame) -> None:
     home.assign(node.name, table)
 
 
+def _scopes(env: Environment) -> Iterator[Environment]:
+    """Those that `env` sees, and those of the calls that have led to it."""
+    seen = {}
+    waiting = [env]
+    while waiting:
+        for scope in waiting.pop().chain():
+            if id(scope) not in seen:
+                seen[id(scope)] = scope
+                waiting += [each.env for each in scope.variables.values() if type(each) is Promise]
+                yield scope
+
+
+def _holders(scope: Environment, old: RFrame) -> Iterator[tuple[str, Any]]:
+    """The variables that may hold the table. Reading one of an earlier cell takes time."""
+    for name in list(scope.names()):
+        held = scope.variables.get(name)
+        if isinstance(scope, Workspace) and name not in scope.variables:
+            copy = scope.notebook.get(name)
+            if isinstance(copy, dict | list | None) or getattr(copy, "shape", None) == old.shape:
+                held = scope.variable(name)
+        yield name, held.value if type(held) is Promise and held.is_evaluated else held
+
+
+def _exchanged(held: Any, old: RFrame, new: RFrame) -> Any:
+    if not isinstance(held, RList):
+        return new if held is old else held
+    items = [_exchanged(item, old, new) for item in held.items]
+    return held if all(map(operator.is_, items, held.items)) else replace(held, items=items)
+
+
+def _change_in_place(x: Promise, old: RFrame, new: RFrame) -> None:
+    """Every name and list that holds the table sees the change. `copy` makes another table."""
+    found = [(scope, *each) for scope in _scopes(x.env) for each in _holders(scope, old)]
+    _rebind(x.node, x.env, new)
+    for scope, name, held in found:
+        changed = _exchanged(held, old, new)
+        if changed is not held:
+            scope.assign(name, changed)
+
+
 @function("setDT", invisible=True)
 def set_table(x: Promise) -> RFrame:
     table = _table(as_frame(x.table))
@@ -105,7 +148,7 @@ def set_order(x: Promise, *columns: Node) -> RFrame:
         for key, descending in map(_sort_key, columns)
     ]
     table = frame.take(sorted_rows(codes)).renumbered()
-    _rebind(x.node, x.env, table)
+    _change_in_place(x, frame, table)
     return table
 
 
@@ -117,7 +160,7 @@ def set_names(x: Promise, old: list[str], new: list[str] | None = None) -> RFram
         raise NbregError("Give one new name for each old one.")
     changes = dict(zip(frame.select(current).names, wanted, strict=True))
     table = frame.renamed(changes.get(name, name) for name in frame.names)
-    _rebind(x.node, x.env, table)
+    _change_in_place(x, frame, table)
     return table
 
 
@@ -373,7 +416,7 @@ def subscript(
     groups = _Groups.of(query, by, rows, sort=keyby is not None)
     if _is_assignment(j.node):
         table = _assigned(query, j, groups, whole=i is None and by is None)
-        _rebind(x.node, x.env, table)
+        _change_in_place(x, query.frame, table)
         return context.invisible(table)
     if by is not None:
         return _summarised(query, j, groups)

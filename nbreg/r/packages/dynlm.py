@@ -19,6 +19,7 @@ from nbreg.model.fitting import estimate
 from nbreg.model.spec import Spec
 from nbreg.r.packages.ivreg import TwoParts
 from nbreg.r.stats.models import data_lookup, reports
+from nbreg.r.stats.models.departures import note_departures
 from nbreg.r.stats.models.fits import PackageFit
 from nbreg.r.stats.models.fitting import STORAGE, check_na_action, given, specified, with_shared
 from nbreg.r.stats.models.formulas import formula_of
@@ -197,7 +198,7 @@ def dynlm(
     frame = Taken(outside).into(frame)
     model = estimate(replace(spec, formula=parts.formula(frame)), frame)
     call = reports.recorded_call(context, written.node)
-    return SeriesFit(model, call, parts.columns(model), timeline)
+    return SeriesFit(note_departures(model), call, parts.columns(model), timeline)
 
 
 @method("predict", SeriesFit)

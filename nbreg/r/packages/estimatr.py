@@ -20,6 +20,7 @@ from nbreg.model.fitting import estimate
 from nbreg.model.spec import Spec
 from nbreg.model.vcov import Classical, Clustered, Robust, Vcov, cluster_codes
 from nbreg.r.stats.models import fits, reports
+from nbreg.r.stats.models.departures import note_departures
 from nbreg.r.stats.models.fits import PackageFit
 from nbreg.r.stats.models.fitting import given, prepared
 from nbreg.r.stats.models.formulas import two_sided, without_tilde
@@ -134,7 +135,7 @@ def lm_robust(
             ' `se_type = "stata"`.'
         )
     has_own = se_type is not None or clusters is not None  # or else the cell's first line decides
-    model = estimate(replace(spec, vcov=vcov) if has_own else spec, frame)
+    model = note_departures(estimate(replace(spec, vcov=vcov) if has_own else spec, frame))
     call = reports.recorded_call(context, written.node)
     return RobustFit(model, call, np.arange(model.design.width), level=1 - alpha)
 

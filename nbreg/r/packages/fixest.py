@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from nbreg.design.formula import Formula
@@ -29,12 +30,41 @@ from nbreg.r.stats.models import fits
 from nbreg.r.stats.models.fitting import current_frame, given, new_fit, offset_by, options_of
 from nbreg.r.stats.models.formulas import two_sided, without_tilde
 from nbreg.r.stats.models.scope import Scope, with_outside
+from nbreg.report.table import Table
 from nbreg.runtime.context import Context
 from nbreg.runtime.environment import MISSING, Promise
-from nbreg.runtime.library import function, refuse
+from nbreg.runtime.library import function, method, refuse
 from nbreg.runtime.objects import RFormula
 from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import is_text
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SecondStageFit(fits.RFit):
+    """`feols` with instruments. It shows nbreg's R², and R's functions get fixest's."""
+
+    @property
+    def r2_note(self) -> str:
+        r2, adjusted = self.r_squared()
+        return (
+            f"R gives the R² of the second stage, {r2:.4f} (adjusted {adjusted:.4f}). The one shown"
+            " is from the model's own residuals."
+        )
+
+    @cached_property
+    def _table(self) -> Table:
+        table = super()._table
+        if not self.model.result.first_stages:
+            return table
+        return replace(table, notes=[*table.notes, self.r2_note])
+
+
+@method("predict", SecondStageFit)
+def predict(context: Context, object_: SecondStageFit, *dots: Promise) -> Any:
+    """Without new data, fixest gives the second stage's fitted values."""
+    if all(each.name == "type" or each.node == NULL for each in dots):
+        return context.call("fitted", object_)
+    return context.default("predict", object_, *dots)
 
 
 def _with_powers(node: Node) -> Node:
@@ -148,12 +178,8 @@ def feols(
             "fixest's Newey-West is not implemented. Use `lm` with `vcov = NW(lag)`.", vcov.place
         )
     own = given(data=data, vcov=vcov, weights=_untilded(weights), subset=_untilded(subset))
-    return new_fit(
-        context,
-        env,
-        offset_by(Spec(formula, package="fixest"), offset and without_tilde(offset)),
-        own,
-    )
+    spec = offset_by(Spec(formula, package="fixest"), offset and without_tilde(offset))
+    return new_fit(context, env, spec, own, kind=SecondStageFit if formula.endogenous else Fit)
 
 
 def with_vcov(fit: fits.AnyFit, vcov: Promise | None) -> fits.AnyFit:

@@ -12,7 +12,7 @@ from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
 from nbreg.design.terms import DOT, Terms, expand
 from nbreg.design.updating import dot_columns, with_offset, written_out
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.inference import instruments
 from nbreg.language.syntax import Chain, Group, Node, joined, split, substituted
 from nbreg.model.fit import Fit
@@ -24,6 +24,7 @@ from nbreg.present.summary import residual_lines
 from nbreg.r.base.printing import grid
 from nbreg.r.stats.models import fits, reports
 from nbreg.r.stats.models.covariances import with_covariance
+from nbreg.r.stats.models.departures import note_departures, note_zero_weights
 from nbreg.r.stats.models.fits import PackageFit
 from nbreg.r.stats.models.fitting import STORAGE, check_na_action, given, prepared
 from nbreg.r.stats.models.formulas import formula_of, right_side
@@ -161,10 +162,16 @@ def ivreg(
     )
     own = given(data=data, subset=subset, weights=weights, vcov=vcov)
     spec, frame = prepared(context, written.env, Spec(parts.everything, package="ivreg"), own)
-    model = estimate(replace(spec, formula=parts.formula(frame)), frame)
+    model = note_departures(estimate(replace(spec, formula=parts.formula(frame)), frame))
     return InstrumentedFit(
         model, reports.recorded_call(context, written.node), parts.columns(model)
     )
+
+
+def _has_centred_residuals(model: Model) -> bool:
+    result = model.result
+    mean = np.average(result.resid, weights=result.problem.weights)
+    return bool(abs(mean) <= 1e-8 * result.resid.std())
 
 
 def _diagnostic_tests(model: Model) -> Iterator[tuple[str, Test | None]]:
@@ -173,6 +180,13 @@ def _diagnostic_tests(model: Model) -> Iterator[tuple[str, Test | None]]:
         yield "Weak instruments" if len(stages) == 1 else f"Weak instruments ({name})", test
     yield "Wu-Hausman", instruments.wu_hausman(Fit(model))
     has_surplus = model.result.first_stages[0].rank > model.result.rank
+    if has_surplus:
+        note_zero_weights(model, "a larger Sargan statistic")
+    if has_surplus and not _has_centred_residuals(model):
+        r_gives(
+            "another Sargan statistic, which can be negative: it centres the R² of a model with no"
+            " intercept."
+        )
     yield "Sargan", instruments.sargan(Fit(model)) if has_surplus else None
 
 

@@ -10,22 +10,30 @@ import numpy as np
 
 from nbreg.design.evaluation import function_name
 from nbreg.design.variables import RECODINGS
-from nbreg.errors import NbregError, did_you_mean
+from nbreg.errors import NbregError, did_you_mean, r_gives
 from nbreg.estimate.distributions import NORMAL
 from nbreg.inference import margins as marginal
+from nbreg.language.syntax import String
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model
+from nbreg.model.vcov import CORRECTIONS
 from nbreg.r.packages.broom import ESTIMATES, frame_of
-from nbreg.r.stats.models import accessors
-from nbreg.r.stats.models.covariances import with_covariance
+from nbreg.r.stats.models import accessors, fits
+from nbreg.r.stats.models.covariances import with_covariance, with_matrix, with_sandwich
 from nbreg.r.tables import results
 from nbreg.report.table import Table
+from nbreg.runtime.context import Context
 from nbreg.runtime.convert import from_python, to_python
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
-from nbreg.runtime.objects import RList
+from nbreg.runtime.objects import RFormula, RList
 from nbreg.runtime.values import text
+from nbreg.runtime.vectors import is_text
+
+# marginaleffects' words for a type of `vcovHC`, and for sandwich's other functions.
+_TYPES = {"robust": "HC3", "hc": "HC3", "stata": "HC2", "hc4": "HC4", "hc4m": "HC4m", "hc5": "HC5"}
+_FUNCTIONS = {"hac": "vcovHAC", "neweywest": "NeweyWest", "kernhac": "kernHAC"}
 
 
 def _table(fit: Fit, names: list[str], lines: np.ndarray, symbol: str, level: float) -> Table:
@@ -95,8 +103,26 @@ def _chosen(changes: list[marginal.Change], variables: list[str]) -> list[margin
     return [each for each in changes if _term(each) in variables]
 
 
+def _under(context: Context, fit: Fit, vcov: Promise | None) -> Fit:
+    if vcov is None or to_python(vcov.value) is True:
+        return fit
+    word = str(to_python(vcov.value)).lower() if is_text(vcov.value) else ""
+    if word in _FUNCTIONS:
+        return with_matrix(fit, context.call(_FUNCTIONS[word], fit), vcov.node)
+    kind = _TYPES.get(word, word.upper())
+    is_own = kind in CORRECTIONS and (fits.is_lm(fit) or not fits.convention(fit).takes_sandwich)
+    if is_own:
+        return with_covariance(fit, Promise(None, String(kind), vcov.env))
+    if word in _TYPES or (kind in CORRECTIONS and not fit.model.spec.errors):
+        return with_matrix(fit, context.call("vcovHC", fit, type=kind), String(kind))
+    if isinstance(vcov.value, RFormula) and "fixest" in fits.convention(fit).classes:
+        r_gives("the fit's own standard errors: for `feols`, `avg_slopes` ignores these clusters.")
+    return with_sandwich(context, fit, vcov)
+
+
 @function("avg_slopes", spelt=["conf_level"])
 def avg_slopes(
+    context: Context,
     model: Fit,
     *,
     variables: list[str] | None = None,
@@ -105,7 +131,7 @@ def avg_slopes(
     conf_level: float = 0.95,
 ) -> RFrame:
     """In the order of the variables' names, and on the normal distribution, as in R."""
-    fit = model if vcov is None or to_python(vcov.value) is True else with_covariance(model, vcov)
+    fit = _under(context, model, vcov)
     changes = _of_regressors(fit.model, on_link=type_ == "link")
     if variables is not None:
         changes = _chosen(changes, variables)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.errors import NbregError, one_of
+from nbreg.errors import NbregError, one_of, r_gives
 from nbreg.r.base.grouping import Grouping, scattered
 from nbreg.r.base.tabulation import cell_numbers, require_two_dimensions
 from nbreg.r.packages.dplyr.grouped import with_groups
@@ -129,6 +129,10 @@ def _aggregated_columns(name: str, results: list[Value]) -> dict[str, Value]:
     if size == 1:
         return {name: values}
     parts = names_of(results[0]) or [str(at + 1) for at in range(size)]
+    r_gives(
+        f"`{name}` as one column that holds a matrix, and prints the same. Here it is {size}"
+        f" columns, from `{name}.{parts[0]}` on."
+    )
     return {f"{name}.{part}": values.take(slice(at, None, size)) for at, part in enumerate(parts)}
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.model.fit import Fit
 from nbreg.r.packages.nbreg import call_own
 from nbreg.r.stats.searches import Search, differences, require_finite, sizes
@@ -161,6 +161,7 @@ def optim(
         settings.maxit,
     )
     converged = search.converges()
+    r_gives("other `counts`, and often `par` to only four digits: its `optim` stops sooner.")
     result = {
         "par": problem.parameters(search.point),
         "value": search.value * settings.fnscale,
@@ -220,6 +221,10 @@ def uniroot(
     if not run.converged and precision > tol:
         raise NbregError(
             f"`uniroot` did not settle in {maxiter:,} steps. Raise `maxiter` or `tol`."
+        )
+    if tol > _TIGHT and len(tried) > 3:  # a straight line is solved in one step, in R too
+        r_gives(
+            f"a root that can be off by its `tol`, {tol:.2g}, and other `iter` and `estim.prec`."
         )
     parts = {
         "root": root,

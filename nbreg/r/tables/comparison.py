@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from nbreg.runtime.objects import RList, class_of, described
 from nbreg.runtime.values import Vector
 
 INTERCEPT = "(Intercept)"
+_R_SQUARED = ("R²", "Adjusted R²", "Within R²")
 
 
 def _criterion(fit: Fit, penalty: float | None) -> float:
@@ -41,7 +43,7 @@ STATISTICS: dict[str, tuple[str, Callable[[Fit], float]]] = {
     "adj.rsq": ("Adjusted R²", _of_least_squares(lambda fit: fits.r_squared(fit)[1])),
     "ll": ("Log likelihood", lambda fit: _criterion(fit, None)),
     "aic": ("AIC", lambda fit: _criterion(fit, 2)),
-    "bic": ("BIC", lambda fit: _criterion(fit, math.log(fit.nobs))),
+    "bic": ("BIC", lambda fit: _criterion(fit, accessors.bic_penalty(fit))),
     "res.dev": ("Deviance", lambda fit: fit.deviance if fits.is_glm(fit) else math.nan),
     "null.dev": ("Null deviance", lambda fit: fit.null_deviance if fits.is_glm(fit) else math.nan),
     "ser": ("Residual SE", _of_least_squares(accessors.sigma)),
@@ -115,6 +117,16 @@ class Terms:
     renamed: Mapping[str, str] = field(default_factory=dict)
     only_renamed: bool = False
 
+    def in_own_names(self, fit: Fit) -> Terms:
+        own = partial(fits.in_own_names, fit)
+        return replace(
+            self,
+            keep=[*map(own, self.keep)],
+            omit=[*map(own, self.omit)],
+            first=[*map(own, self.first)],
+            renamed={own(name): label for name, label in self.renamed.items()},
+        )
+
     def chosen(self, names: list[str]) -> dict[str, str]:
         """The label of each coefficient that is shown."""
         if self.only_renamed:
@@ -158,13 +170,30 @@ def _in_one_row(block: list[Row]) -> list[Row]:
     return [block[0]._replace(cells=cells)]
 
 
+def _packages_own(row: Row, models: Sequence[Fit]) -> Row:
+    """With each package's R² in place of nbreg's, where the two differ."""
+    if row.label not in _R_SQUARED:
+        return row
+    at = _R_SQUARED.index(row.label)
+    cells = list(row.cells)
+    for column, fit in enumerate(models):
+        if cells[column].text and not fits.is_glm(fit):
+            theirs = (*fits.r_squared(fit), fits.in_r(fit).r_within_r2())[at]
+            own = (fit.r2, fit.adj_r2, fit.model.result.within_r2)[at]
+            if not math.isclose(theirs, own):
+                cells[column] = Cell(numbers.fixed(theirs, 3))
+    return row._replace(cells=cells)
+
+
 def side_by_side(
     models: Sequence[Fit], titles: Sequence[str], terms: Terms, single_row: bool, **options: object
 ) -> Table:
     """`compare` with these `options`, and the coefficients as R's packages list them."""
     table = compare(*models, **options)  # type: ignore[arg-type]
     blocks, rest = _blocks(table)
-    listed = (fits.names_at(fit, fits.listed(fit)).tolist() for fit in models)
+    listed = ([fit.model.design.names[at] for at in fits.listed(fit)] for fit in models)
+    for fit in models:  # an instrumented regressor shares its row with the same one under OLS
+        terms = terms.in_own_names(fit)
     names = [
         name for name in dict.fromkeys(np.concatenate(list(listed)).tolist()) if name in blocks
     ]
@@ -173,7 +202,9 @@ def side_by_side(
     for name, label in terms.chosen(names).items():
         block = [blocks[name][0]._replace(label=label), *blocks[name][1:]]
         rows += _in_one_row(block) if single_row else block
-    return replace(table, header=["", *titles], rows=[*rows, *rest])
+    return replace(
+        table, header=["", *titles], rows=[*rows, *(_packages_own(row, models) for row in rest)]
+    )
 
 
 def in_format(table: Table, kind: str) -> Table | Verbatim:

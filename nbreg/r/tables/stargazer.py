@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from nbreg.errors import NbregError, listing
-from nbreg.estimate.distributions import NORMAL
+from nbreg.estimate.distributions import NORMAL, Reference
 from nbreg.language.syntax import Name
 from nbreg.model.fit import Fit
 from nbreg.r.base.console import note_not_written
@@ -93,6 +93,17 @@ def _with_errors(fit: Fit, errors: object) -> Fit:
             " entry for each model in turn, and NULL to keep a model's own."
         ) from None
     return fits.with_reference(given_errors, NORMAL)  # as in stargazer
+
+
+class _NormalLimits(Reference):
+    """stargazer's intervals are normal ones, even beside the stars of a t test."""
+
+    def critical(self, level: float) -> float:
+        return NORMAL.critical(level)
+
+
+def _with_normal_limits(fit: Fit) -> Fit:
+    return fits.with_reference(fit, _NormalLimits(fit.model.reference.df))
 
 
 def _padded(given: RList | None, length: int) -> list[Any]:
@@ -204,7 +215,7 @@ def stargazer(
         titled = comparison.titled_fits([(None, each) for each in objects], "stargazer")
         models = [fit for _, fit in titled]
         table = comparison.side_by_side(
-            list(map(_with_errors, models, _padded(se, len(models)))),
+            [*map(_with_normal_limits, map(_with_errors, models, _padded(se, len(models))))],
             _titles(len(models), column_labels, column_separate),
             replace(
                 terms, constant="Constant", constant_last=intercept_bottom and not intercept_top

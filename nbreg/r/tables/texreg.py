@@ -8,11 +8,13 @@ from typing import Any, Literal
 import numpy as np
 
 from nbreg.errors import NbregError
+from nbreg.estimate.distributions import NORMAL
 from nbreg.language.syntax import Name, String
 from nbreg.model.fit import Fit
 from nbreg.r.base.console import note_not_written
 from nbreg.r.packages.fixest import chosen_vcov, with_vcov
-from nbreg.r.stats.models.covariances import with_covariance
+from nbreg.r.stats.models import fits
+from nbreg.r.stats.models.covariances import with_sandwich
 from nbreg.r.tables import comparison
 from nbreg.report.page import Verbatim
 from nbreg.report.table import Table
@@ -87,6 +89,9 @@ def texreg(
         renamed=_renaming(custom_coef_map),
         only_renamed=custom_coef_map is not None,
     )
+    if ci_force:  # normal intervals, with a star where they exclude zero
+        titled = [(name, fits.with_reference(fit, NORMAL)) for name, fit in titled]
+        stars = np.array([0.05])
     table = comparison.side_by_side(
         [fit for _, fit in titled],
         titles,
@@ -104,7 +109,9 @@ def texreg(
     return comparison.in_format(table, "latex" if context.name == "texreg" else "html")
 
 
-def _under_each_vcov(titled: list[tuple[str, Fit]], vcov: Promise | None) -> list[tuple[str, Fit]]:
+def _under_each_vcov(
+    context: Context, titled: list[tuple[str, Fit]], vcov: Promise | None
+) -> list[tuple[str, Fit]]:
     """One covariance serves every model, and one model is shown under every covariance."""
     if vcov is None or vcov.value is None:
         return titled
@@ -123,7 +130,7 @@ def _under_each_vcov(titled: list[tuple[str, Fit]], vcov: Promise | None) -> lis
         return Promise(None, UNWRITTEN if is_several else vcov.node, vcov.env, choice)
 
     pairs = zip(titled, choices, strict=True)
-    return [(name, with_covariance(fit, chosen(choice))) for (name, fit), choice in pairs]
+    return [(name, with_sandwich(context, fit, chosen(choice))) for (name, fit), choice in pairs]
 
 
 def _goodness_keys(gof_map: Value | None, gof_omit: str | None) -> list[str]:
@@ -169,7 +176,7 @@ def modelsummary(
     if output.endswith(_FILE_ENDINGS):
         note_not_written(context, output)
     titled = comparison.titled_fits([(None, models)], context.name)
-    titled = _under_each_vcov(titled, vcov)
+    titled = _under_each_vcov(context, titled, vcov)
     fitted = [fit for _, fit in titled]
     thresholds: list[float] = [] if stars is None else stars.floats.tolist()
     if stars is not None and stars.kind == "logical":
@@ -227,6 +234,12 @@ def etable(
     )
     terms = comparison.Terms(keep or (), drop or (), order or (), renamed=renamed)
     table = comparison.side_by_side(
-        fitted, titles, terms, single_row=False, digits=digits, title=title
+        fitted,
+        titles,
+        terms,
+        single_row=False,
+        digits=digits,
+        stars=[0.1, 0.05, 0.01] if tex else True,
+        title=title,
     )
     return comparison.in_format(table, "latex" if tex else "html")

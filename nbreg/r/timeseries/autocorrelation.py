@@ -10,7 +10,7 @@ import numpy as np
 
 from nbreg.design.frame import Frame
 from nbreg.design.panel import declare
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.estimate import serial
 from nbreg.estimate.autoregressive import Autoregressive
 from nbreg.estimate.distributions import NORMAL, chi_squared_above
@@ -23,6 +23,7 @@ from nbreg.model.spec import Spec
 from nbreg.r.graphics.device import show_scenes
 from nbreg.r.stats.htest.reports import htest
 from nbreg.r.stats.models import fits, reports
+from nbreg.r.stats.models.departures import note_departures
 from nbreg.r.stats.models.fits import PackageFit
 from nbreg.r.stats.models.fitting import given, prepared
 from nbreg.r.stats.models.formulas import two_sided
@@ -220,8 +221,15 @@ def summary(object_: AutoregressiveFit) -> PackageSummary:
     return PackageSummary(object_.model, object_, text, parts | object_.parts())
 
 
+@method("predict", AutoregressiveFit)
+def predict(context: Context, object_: AutoregressiveFit, *dots: Promise) -> Any:
+    if any(each.name in (None, "newdata") for each in dots):
+        r_gives(f"the fitted values: for `{object_.call.function}` it ignores `newdata`.")
+    return context.default("predict", object_, *dots)
+
+
 def _autoregressive(model: Model, call: Call) -> Fit:
-    return AutoregressiveFit(model, call, np.arange(model.design.width))
+    return AutoregressiveFit(note_departures(model), call, np.arange(model.design.width))
 
 
 def _declared(frame: Frame, unit: str | None, time: str | None) -> Frame:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -17,6 +18,7 @@ from nbreg.model.testing import Test
 from nbreg.r.packages.sandwich.robust import heteroskedastic
 from nbreg.r.stats.models import accessors, fits
 from nbreg.r.stats.models.covariances import with_covariance, with_matrix
+from nbreg.r.stats.models.departures import note_zero_weights
 from nbreg.r.stats.models.members import TabledTest
 from nbreg.r.tables import results
 from nbreg.runtime.context import Context
@@ -24,7 +26,7 @@ from nbreg.runtime.convert import matrix, to_python
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
-from nbreg.runtime.values import Factor, Value, Vector
+from nbreg.runtime.values import Factor, Value, Vector, text
 from nbreg.runtime.vectors import labels
 
 _WHITE = ("hc3", "hc0", "hc1", "hc2", "hc4")
@@ -39,10 +41,11 @@ def adjusted(fit: Fit, vcov: Promise | None, white_adjust: Value | None) -> Fit:
     word = "hc3" if word is True else word
     if not isinstance(word, str) or word not in _WHITE:
         raise NbregError('`white.adjust` takes TRUE, or one of "hc0" to "hc4".')
+    note_zero_weights(fit.model, "other robust standard errors")
     return with_matrix(fit, heteroskedastic(fit, word.upper()), String(word))
 
 
-def _as_equations(fit: Fit, weights: np.ndarray) -> list[str]:
+def _as_equations(fit: Fit, weights: np.ndarray, times: str = "*") -> list[str]:
     """The left sides that the rows of a hypothesis matrix stand for."""
     rows = np.atleast_2d(weights)
     names = fits.names_at(fit, fits.listed(fit, complete=False))
@@ -52,7 +55,7 @@ def _as_equations(fit: Fit, weights: np.ndarray) -> list[str]:
         )
 
     def summand(weight: float, name: str) -> str:
-        factor = "" if abs(weight) == 1 else f"{number_text(abs(weight))}*"
+        factor = "" if abs(weight) == 1 else f"{number_text(abs(weight))}{times}"
         return f"{'-' if weight < 0 else '+'} {factor}{name}"
 
     sums = (
@@ -99,6 +102,20 @@ def _two_models(fit: Fit, df: int, test: str, statistic: float, p: float) -> RFr
     return results.analysis(columns, "Linear hypothesis")
 
 
+def _estimates(fit: Fit, asked: list[str]) -> RFrame:
+    """As broom lists the restrictions. An estimate is the distance from the null value."""
+    found = restrictions.read(asked, fit.model)
+    contrasts = np.array([each.gradient for each in found])
+    terms = _as_equations(fit, contrasts[:, fits.listed(fit, complete=False)], times=" ")
+    columns: dict[str, Value] = {
+        "term": text(terms),
+        "null.value": Vector(np.array([each.target + 0.0 for each in found])),
+        "estimate": Vector(np.array([each.estimate - each.target for each in found])),
+        "std.error": Vector(fit.model.covariance.standard_errors(contrasts)),
+    }
+    return RFrame.of(columns)
+
+
 @function("linearHypothesis", "lht", ignore=("verbose", "singular.ok"))
 def linear_hypothesis(
     model: Fit,
@@ -111,7 +128,8 @@ def linear_hypothesis(
     """F for `lm`, and otherwise χ², as in car."""
     fit = adjusted(model, vcov_, white_adjust)
     test = test or fits.convention(fit).hypothesis_test
-    own = hypotheses.wald(fit.model, _restrictions(fit, hypothesis_matrix, rhs))
+    asked = [fits.in_own_names(fit, each) for each in _restrictions(fit, hypothesis_matrix, rhs)]
+    own = hypotheses.wald(fit.model, asked)
     df = int(np.ravel(own.df or 0)[0])
     chi_squared = own.statistic * df if own.symbol == "F" else own.statistic
     statistic, p = wald_outcome(chi_squared, df, denominator_df(fit), test)
@@ -127,6 +145,7 @@ def linear_hypothesis(
         se=own.se,
         t=own.t,
         frame=_two_models(fit, df, test, statistic, p),
+        estimates=partial(_estimates, fit, asked),
     )
 
 
@@ -155,7 +174,7 @@ def delta_method(
             raise NbregError(f"`parameterNames` needs {len(names)} names, one per coefficient.")
         meant = dict(zip(parameterNames, names, strict=True))
         expression = re.sub(r"[\w.]+", lambda word: meant.get(word[0], word[0]), g_)
-    found = restrictions.read([expression], fit.model)
+    found = restrictions.read([fits.in_own_names(fit, expression)], fit.model)
     if len(found) != 1:
         raise NbregError("`deltaMethod` takes one expression in the coefficients.")
     estimate = np.array([found[0].estimate - found[0].target])

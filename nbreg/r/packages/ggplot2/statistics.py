@@ -177,7 +177,7 @@ def _smooth(rows: pd.DataFrame, setting: Setting) -> pd.DataFrame:
         heights, lower, upper = _model_band(rows, setting, grid)
     else:
         if method == "auto" and len(rows) >= _GAM_ROWS:
-            setting.context.note("The curve is loess. With this many rows, R would draw a spline.")
+            setting.context.note("R gives a spline for this many rows. This curve is loess.")
         heights, lower, upper = _loess_band(rows, setting, grid)
     band = {"ymin": lower, "ymax": upper} if fixed.get("se", bool, True) else {}
     return pd.DataFrame({"x": grid, "y": heights, **band})

@@ -70,7 +70,7 @@ def coeftest(
     )
     result = results.displayed(matrix, table, "coeftest", "matrix", "array")
     result.attributes["df"] = Vector(np.array([reference.df], dtype=float))
-    result.attributes["fit"] = fit
+    result.attributes["fit"] = fits.with_reference(fit, reference)
     return result
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.estimate.distributions import normal_below
 from nbreg.estimate.panels import robust_meat
 from nbreg.inference import panels
@@ -37,7 +37,9 @@ def vcov_hc(
         raise NbregError("As in plm, `vcovHC` takes no between model and no weighted one.")
     rows = panel_of(x.model.sample)
     codes = rows.groups("individual" if cluster == "group" else "time").codes
-    return from_meat(x, robust_meat(x.model.result, codes, method, type_))
+    matrix = from_meat(x, robust_meat(x.model.result, codes, method, type_))
+    matrix.attributes["clusters"] = len(np.unique(codes))  # for the F test of `summary`
+    return matrix
 
 
 @method("fixef", PanelFit)
@@ -54,6 +56,13 @@ def panel_effects(
     found = dict(zip(ways, object_.model.result.effect_levels, strict=True))
     levels = found.pop(wanted) + sum(other[0] for other in found.values())
     groups = object_.panel.groups(wanted)
+    for other in found:
+        met = groups.codes[object_.panel.groups(other).codes == 0]
+        if len(met) < len(levels):
+            r_gives(
+                f"other {wanted} effects: in an unbalanced panel it doesn't measure them all at the"
+                f" first {'period' if other == 'time' else 'unit'}, as nbreg does."
+            )
     if type_ == "dfirst":
         return named(levels[1:] - levels[0], groups.levels[1:])
     centre = levels[groups.codes].mean() if type_ == "dmean" else 0

@@ -11,7 +11,7 @@ import pandas as pd
 
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.estimate.descriptive import group_means
 from nbreg.estimate.distributions import NORMAL
 from nbreg.estimate.panels import first_differences, within_response
@@ -23,7 +23,8 @@ from nbreg.model.gls import Random
 from nbreg.model.spec import Spec
 from nbreg.r.packages.ivreg import TwoParts
 from nbreg.r.packages.plm.panels import Panel, as_pseries, panel_of, pdata_frame, unnamed_pseries
-from nbreg.r.stats.models import data_lookup, fits, prediction, reports
+from nbreg.r.stats.models import accessors, data_lookup, fits, prediction, reports
+from nbreg.r.stats.models.departures import note_departures
 from nbreg.r.stats.models.fits import PackageFit
 from nbreg.r.stats.models.fitting import check_na_action, given, specified, with_shared
 from nbreg.r.stats.models.formulas import formula_of
@@ -102,7 +103,10 @@ class PanelFit(PackageFit):
         return within_response(result) if self.estimator == "within" else self.model.y
 
     def r_fitted(self) -> np.ndarray:
-        return np.asarray(self.transformed_y - self.r_residuals())
+        """In first differences, plm leaves out the intercept."""
+        has_drift = self.estimator == "fd" and self.model.design.intercept
+        drift = self.model.coef[0] if has_drift else 0
+        return np.asarray(self.transformed_y - self.r_residuals() - drift)
 
     def r_squared(self) -> tuple[float, float]:
         """plm's is the squared correlation of the transformed response and its fitted values."""
@@ -218,7 +222,9 @@ def plm(
         spec = replace(spec, formula=replace(spec.formula, effects=effects))
     elif model == "random":
         spec = replace(spec, errors=Random(groups[effect]))
-    fitted = estimate(spec, frame)
+    fitted = note_departures(estimate(spec, frame))
+    if fitted.design.offsets:
+        r_gives("the fit without the offset, which plm ignores. nbreg subtracts it.")
     columns = parts.columns(fitted)
     panel = panel_of(fitted.sample)
     if model in ("fd", "between"):
@@ -237,3 +243,12 @@ def predict(context: Context, object_: PanelFit, newdata: Promise | None = None)
             " effects, fit with `feols(y ~ x | id)`."
         )
     return prediction.predict(context, object_, newdata)
+
+
+@method("sigma", PanelFit)
+def sigma(object_: PanelFit) -> float:
+    result = object_.model.result
+    if result.effect_sizes:
+        theirs = (result.deviance / (result.nobs - result.rank)) ** 0.5
+        r_gives(f"{theirs:.4g} for `sigma`, since it takes no degrees of freedom for the effects.")
+    return accessors.sigma(object_)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.estimate import bootstrap, serial
 from nbreg.estimate.batched_draws import batch_solver
 from nbreg.estimate.regression import Regression
@@ -89,16 +90,30 @@ def vcov_bootstrap(
         picks = (with_replacement(stream, units, units) for _ in range(size))
         return np.array([np.bincount(each, minlength=units) for each in picks], dtype=float)
 
-    def refit(result: Result, rows: np.ndarray) -> Result:
+    partial: list[np.ndarray] = []  # the estimates of the draws that lose some
+
+    def refit(result: Result, rows: np.ndarray) -> Result | None:
         again = result.refit(rows)
-        lost = result.kept & ~again.kept
-        if lost.any():
-            name = x.model.design.names[int(lost.argmax())]
-            raise NbregError(
-                f"In some draws `{name}` can't be estimated. Merge or drop rare levels."
-            )
-        return again
+        if again.kept[result.kept].all():
+            return again
+        partial.append(again.blanked(again.coef))
+        return None
 
     solver = batch_solver(result, codes) if isinstance(result, Regression) else None
     changes = np.concatenate(list(bootstrap.draws(result, solver, codes, r, pick, refit)))
-    return from_meat(x, bootstrap.spread(changes))
+    if not partial:
+        return from_meat(x, bootstrap.spread(changes))
+    whole = result.coef + changes[~np.isnan(changes[:, 0])] @ result.bread_root.T
+    return _pairwise(x, np.vstack([whole, *partial]))
+
+
+def _pairwise(fit: Fit, estimates: np.ndarray) -> Vector:
+    """Each entry is from the draws that have both coefficients. A cluster's dummy is in few."""
+    if fits.is_lm(fit):
+        first = np.argmax(np.isnan(estimates).any(axis=0) & fit.model.result.kept)
+        r_gives(
+            f"other entries from `{fit.model.design.names[first]}` on. Where a draw loses a"
+            " coefficient, it moves the later ones into its place. Here each keeps its own draws."
+        )
+    matrix = pd.DataFrame(estimates).cov(min_periods=2).to_numpy()
+    return fits.square(fit, np.where(np.eye(len(matrix)), matrix, np.nan_to_num(matrix)))

@@ -9,12 +9,14 @@ import numpy as np
 from nbreg.design.frame import taken
 from nbreg.design.groups import coded_group, group_parts
 from nbreg.design.variables import evaluate
-from nbreg.errors import NbregError, count
+from nbreg.errors import NbregError, count, r_gives
 from nbreg.estimate import covariance
 from nbreg.estimate.result import Result
+from nbreg.language.syntax import Chain, Group, Node
 from nbreg.model.fit import Fit
 from nbreg.model.vcov import Robust, cluster_terms
 from nbreg.r.stats.models import fits
+from nbreg.r.stats.models.departures import note_zero_weights
 from nbreg.r.stats.models.fitting import current_frame
 from nbreg.r.stats.models.formulas import right_side
 from nbreg.r.stats.models.scope import Scope, with_outside
@@ -27,11 +29,12 @@ from nbreg.runtime.library import function
 from nbreg.runtime.objects import RFormula, RList
 from nbreg.runtime.rows import lined_up
 from nbreg.runtime.values import Value, Vector
+from nbreg.runtime.vectors import is_factor
 
 Correction = Literal["HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5"]
 
 
-def for_sandwich(context: Context, fit: Fit) -> Result:
+def _checked(context: Context, fit: Fit) -> Result:
     if not fits.convention(fit).takes_sandwich:
         raise NbregError(
             f"`{context.name}` is for `lm`, `glm` and `ivreg`. Give this model its `vcov =` when"
@@ -43,6 +46,13 @@ def for_sandwich(context: Context, fit: Fit) -> Result:
             " `vcov =` when you fit it."
         )
     return fit.model.result
+
+
+def for_sandwich(context: Context, fit: Fit) -> Result:
+    """For a covariance."""
+    result = _checked(context, fit)
+    note_zero_weights(fit.model, "other robust standard errors")
+    return result
 
 
 def from_meat(fit: Fit, meat: np.ndarray) -> Vector:
@@ -94,20 +104,38 @@ def _scale_of_scores(fit: Fit) -> float:
 @function("estfun")
 def estfun(context: Context, x: Fit) -> Vector:
     columns = fits.listed(x, complete=False)
-    scores = for_sandwich(context, x).scores[:, columns] / _scale_of_scores(x)
-    table = fits.by_counted_row(x.model, scores)
+    sample = x.model.sample
+    scores = np.zeros((len(sample), len(columns)))
+    counted = slice(None) if sample.counted is None else sample.counted
+    scores[counted] = _checked(context, x).scores[:, columns] / _scale_of_scores(x)
+    table = fits.on_rows(sample, scores)
     table.columns = tuple(fits.names_at(x, columns))
     return table
 
 
 @function("bread")
 def bread(context: Context, x: Fit) -> Vector:
-    return fits.square(x, for_sandwich(context, x).bread * x.nobs * _scale_of_scores(x))
+    return fits.square(x, _checked(context, x).bread * x.nobs * _scale_of_scores(x))
+
+
+def _ways(side: Node) -> tuple[Node, ...]:
+    """sandwich takes each variable for one way of clustering, however the formula joins them."""
+    if isinstance(side, Group):
+        return _ways(side.inner)
+    if isinstance(side, Chain) and {"+", ":", "*"}.issuperset(side.operators):
+        return tuple(dict.fromkeys(way for each in side.operands for way in _ways(each)))
+    return cluster_terms(side)
 
 
 def _of_formula(fit: Fit, formula: RFormula, env: Environment) -> list[Value]:
     sample = fit.model.sample
-    terms = cluster_terms(right_side(formula.node))
+    side = right_side(formula.node)
+    terms = _ways(side)
+    if len(terms) == 2 and isinstance(side, Chain) and side.operators == (":",):
+        env.session.note(
+            f"As in R, `~{side.text}` clusters two ways. For the combinations, write"
+            f" `~{terms[0].text}^{terms[1].text}`."
+        )
     # As in R the data are read again, unless they have changed rows and the old ones will do.
     frame = current_frame(env, sample.frame)
     had_all = all(name in sample.frame for term in terms for name in term.names)
@@ -122,7 +150,7 @@ def _of_formula(fit: Fit, formula: RFormula, env: Environment) -> list[Value]:
     values = {part: taken(value, rows) for part, value in parts.items()}
     if any(value.missing().any() for value in values.values()):
         return list(values.values())
-    return [coded_group(term, values) for term in terms]
+    return [values[term] if term in values else coded_group(term, values) for term in terms]
 
 
 def on_counted_rows(fit: Fit, value: Value, what: str) -> Value:
@@ -148,8 +176,11 @@ def on_counted_rows(fit: Fit, value: Value, what: str) -> Value:
     return value
 
 
-def clusterings(fit: Fit, cluster: Promise | None) -> list[np.ndarray]:
-    """Codes from 0, in the order of the sorted clusters. With none given, each row is its own."""
+def clusterings(fit: Fit, cluster: Promise | None, counts: bool = True) -> list[np.ndarray]:
+    """Codes from 0, in the order of the sorted clusters. With none given, each row is its own.
+
+    `counts` says whether the number of clusters matters to the caller.
+    """
     given: Any = None if cluster is None else cluster.value
     if cluster is None or given is None:
         return [np.arange(fit.nobs)]
@@ -158,8 +189,15 @@ def clusterings(fit: Fit, cluster: Promise | None) -> list[np.ndarray]:
     else:
         items = as_list(given).items if isinstance(given, RFrame | RList) else [given]
         values = [as_atomic(item) for item in items]
-    counted = (on_counted_rows(fit, each, "cluster") for each in values)
+    counted = [on_counted_rows(fit, each, "cluster") for each in values]
     groups = [as_factor(grouping(each)).without_unused() for each in counted]
+    for each, group in zip(counted, groups, strict=True):
+        if counts and is_factor(each) and len(as_factor(each).keys) > len(group.keys):
+            r_gives(
+                f"other standard errors: it takes all {len(as_factor(each).keys):,} levels for"
+                f" clusters, and only {len(group.keys):,} have rows. After `droplevels` the two"
+                " agree."
+            )
     if len(groups) > 2:
         raise NbregError("Clusters go one or two ways. Name at most two variables.", cluster.place)
     if min(len(group.keys) for group in groups) < 2:
@@ -178,7 +216,7 @@ def vcov_cl(
 ) -> Vector:
     """By default, only least squares gets the factor (n - 1)/(n - k)."""
     result = for_sandwich(context, x)
-    codes = clusterings(x, cluster)
+    codes = clusterings(x, cluster, counts=cadjust)
     matrix = covariance.clustered(result, codes).matrix
     correction = (result.nobs - 1) / result.df_resid
     if not fits.is_glm(x):

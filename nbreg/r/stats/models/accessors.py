@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.estimate.distributions import NORMAL
+from nbreg.estimate.families import Binomial
 from nbreg.model import statistics
 from nbreg.model.fit import Fit
 from nbreg.model.profiles import profiled_intervals
@@ -16,6 +17,7 @@ from nbreg.present.display import errors_label
 from nbreg.present.summary import Summary
 from nbreg.r.packages.fixest import chosen_vcov, with_vcov
 from nbreg.r.stats.models import fits
+from nbreg.r.stats.models.departures import note_zero_weights
 from nbreg.r.stats.models.fits import is_glm
 from nbreg.r.tables import results
 from nbreg.runtime import subscripts
@@ -47,9 +49,23 @@ def fitted(object_: Fit) -> Vector:
     return fits.by_row(object_, fits.in_r(object_).r_fitted())
 
 
+def note_lost_responses(fit: Fit) -> None:
+    model = fit.model
+    weights = model.sample.weights
+    if weights is None or not isinstance(model.spec.family, Binomial):
+        return
+    if model.y[weights == 0].any():
+        r_gives(
+            "a binomial row of weight zero the response 0, also in its residual. Here it keeps"
+            " its own."
+        )
+
+
 @function("resid", "residuals")
 def residuals(object_: Fit, type_: ResidualKind | None = None) -> Vector:
     kind = type_ or ("deviance" if is_glm(object_) else "response")
+    if kind in ("response", "working"):
+        note_lost_responses(object_)
     if kind == "response":
         return fits.by_row(object_, fits.in_r(object_).r_residuals())
     return fits.by_row(object_, object_.model.residuals(kind))
@@ -84,6 +100,8 @@ def weights(object_: Fit, type_: Literal["prior", "working"] = "prior") -> Vecto
         return fits.by_row(object_, working)
     if model.sample.weights is None:
         return fits.by_row(object_, np.ones(len(model.sample))) if is_glm(object_) else None
+    if not fits.convention(object_).lists_zero_weights:  # fixest lists them here alone
+        return fits.on_rows(model.sample, model.sample.weights)
     return fits.by_row(object_, model.sample.weights)
 
 
@@ -118,8 +136,16 @@ def likelihood(fit: Fit) -> tuple[float, int]:
     if model.spec.family and model.spec.family.quasi:
         return math.nan, model.result.parameters
     model.require("likelihood", "The likelihood")
+    if is_glm(fit) and model.result.estimates_dispersion:
+        note_zero_weights(model, "an infinite log-likelihood and AIC")
     counts_variance = model.result.estimates_dispersion and fits.convention(fit).counts_variance
     return fit.loglik, model.result.parameters + (1 if counts_variance else 0)
+
+
+def bic_penalty(fit: Fit) -> float:
+    if is_glm(fit):
+        note_zero_weights(fit.model, "a larger BIC")
+    return math.log(fit.nobs)
 
 
 @function("logLik")
@@ -141,7 +167,7 @@ def information_criterion(context: Context, *models: Promise, k: float = 2) -> A
     if not found or not all(isinstance(fit, Fit) for fit in found):
         raise NbregError(f"`{context.name}` takes one or more fits.")
     logliks, df = np.array([likelihood(fit) for fit in found]).T
-    penalty = k if context.name == "AIC" else np.log([fit.nobs for fit in found])
+    penalty = k if context.name == "AIC" else np.array([*map(bic_penalty, found)])
     criteria = Vector(-2 * logliks + penalty * df)
     if len(found) == 1:
         return criteria

@@ -40,6 +40,13 @@ def _model_lines(models: list[Fit]) -> list[str]:
     return [f"Model {at}: {fit.formula}" for at, fit in enumerate(models, start=1)]
 
 
+def _of_models(columns: dict[str, Any], title: str, models: list[Fit], notes: list[str]) -> RFrame:
+    """A row for each model, which `tidy` names by its formula."""
+    table = results.analysis(columns, title, notes=[*_model_lines(models), *notes])
+    table.attributes["models"] = tuple(fit.formula for fit in models)
+    return table
+
+
 def _test_columns(table: pd.DataFrame, largest: Fit, test: str, f_name: str) -> dict[str, Any]:
     """From a table whose statistic is F, or χ² where the dispersion is known."""
     df = table["df"].abs().to_numpy()
@@ -58,8 +65,6 @@ def anova(*models: Fit, test: Literal["F", "Chisq", "LRT"] | None = None) -> RFr
     largest = min(models, key=lambda fit: fit.df_resid)
     test = test or ("F" if largest.model.result.estimates_dispersion else "Chisq")
     notes = [] if largest.model.spec.vcov.kind == "iid" else [accessors.errors_note(largest)]
-    if len(models) > 1:
-        notes = [*_model_lines(list(models)), *notes]
     f_name = "F"
     if fits.is_glm(largest):
         headings = _LEFT | _FALL if len(models) > 1 else _FALL | _LEFT
@@ -71,7 +76,9 @@ def anova(*models: Fit, test: Literal["F", "Chisq", "LRT"] | None = None) -> RFr
     columns |= _test_columns(table, largest, test, f_name)
     subject = "deviance" if fits.is_glm(largest) else "variance"
     title = f"Analysis of {subject}: {largest.model.spec.formula.response.text}"
-    return results.analysis(columns, title, None if len(models) > 1 else list(table.index), notes)
+    if len(models) > 1:
+        return _of_models(columns, title, list(models), notes)
+    return results.analysis(columns, title, list(table.index), notes)
 
 
 def _on_the_same_rows(small: Fit, big: Fit) -> Fit:
@@ -126,7 +133,7 @@ def _wald_step(first: Fit, second: Fit, vcov: Promise | None, test: str) -> tupl
     big = with_covariance(big, vcov)
     within = fits.names_at(small, fits.listed(small, complete=False))
     kept = big.model.result.kept
-    added = kept & ~np.isin(big.model.design.names, within)
+    added = kept & ~np.isin(fits.r_names(big), within)
     if kept.sum() - added.sum() < len(within) or not added.any():
         raise NbregError("The models are not nested: one must have all the terms of the other.")
     return wald_outcome(wald_statistic(big, added), int(added.sum()), denominator_df(big), test)
@@ -144,10 +151,10 @@ def waldtest(
     test = test or fits.convention(object_).wald_test
     outcomes = [(np.nan, np.nan), *(_wald_step(*pair, vcov, test) for pair in pairwise(models))]
     df_resid = np.array([fit.df_resid for fit in models])
-    columns = {"Res.Df": df_resid, "Df": np.append(np.nan, -np.diff(df_resid))}
+    columns: dict[str, Any] = {"Res.Df": df_resid, "Df": np.append(np.nan, -np.diff(df_resid))}
     columns[test], columns[f"Pr(>{test})"] = np.array(outcomes).T
-    notes = _model_lines(models) + ([f"Standard errors: from {vcov.text}."] if vcov else [])
-    return results.analysis(columns, "Wald test", notes=notes)
+    notes = [f"Standard errors: from {vcov.text}."] if vcov else []
+    return _of_models(columns, "Wald test", models, notes)
 
 
 @function("lrtest", ignore=("name",))
@@ -160,10 +167,10 @@ def lrtest(context: Context, object_: Fit, *others: object) -> RFrame:
     statistics = np.append(np.nan, 2 * np.abs(np.diff(logliks)))
     p = [chi_squared_above(*pair) for pair in zip(statistics, np.abs(df), strict=True)]
     columns = {"#Df": parameters, "LogLik": logliks, "Df": df, "Chisq": statistics, "Pr(>Chisq)": p}
-    notes = _model_lines(models)
+    notes = []
     if len({fit.model.spec.family for fit in models}) > 1:
         notes.append("The models differ in family or link, so they are not nested.")
-    return results.analysis(columns, "Likelihood-ratio test", notes=notes)
+    return _of_models(columns, "Likelihood-ratio test", models, notes)
 
 
 @function("encomptest")

@@ -18,7 +18,7 @@ from nbreg.model.vcov import Given
 from nbreg.r.packages.fixest import with_vcov
 from nbreg.r.stats.models import fits
 from nbreg.r.stats.models.fits import AnyFit
-from nbreg.runtime.context import UNWRITTEN, Callback
+from nbreg.runtime.context import UNWRITTEN, Callback, Context
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.objects import Builtin, Closure, RFormula
 from nbreg.runtime.values import Value, Vector
@@ -38,7 +38,7 @@ def _in_design_order(fit: Fit, matrix: object) -> np.ndarray:
         names = fits.names_at(fit, columns).tolist()
     place = {name: at for at, name in enumerate(names)}
     wanted = fits.names_at(fit, np.flatnonzero(fit.model.result.kept))
-    odd = set(place).difference(fit.model.design.names) | set(wanted).difference(place)
+    odd = set(place).difference(fits.r_names(fit)) | set(wanted).difference(place)
     if odd:
         differing = listing(f"`{name}`" for name in sorted(odd))
         raise NbregError(f"{wrong} The two differ in {differing}. Compute it from the same fit.")
@@ -64,6 +64,13 @@ def with_matrix(fit: AnyFit, matrix: Value, source: Node) -> AnyFit:
     return fits.with_model(fit, fit.model.with_vcov(given))
 
 
+def computed(fit: Fit, vcov: Promise | None) -> Promise | None:
+    """With the matrix in place of a function that makes it."""
+    if vcov is None or not isinstance(vcov.value, Builtin | Closure):
+        return vcov
+    return Promise(vcov.name, vcov.node, vcov.env, Callback(vcov.value, vcov.env)(fit))
+
+
 def with_covariance(
     fit: AnyFit, vcov: Promise | None, extra: Mapping[str, Promise] | None = None
 ) -> AnyFit:
@@ -85,3 +92,12 @@ def with_covariance(
         return with_matrix(fit, value, Name("vcov") if vcov.node is UNWRITTEN else vcov.node)
     except NbregError as error:
         raise NbregError(error.message, error.place or vcov.place) from None
+
+
+def with_sandwich(context: Context, fit: AnyFit, vcov: Promise) -> AnyFit:
+    """For packages that hand a formula of clusters to `vcovCL`. Others are as `with_covariance`."""
+    clusters = vcov.value
+    takes_sandwich = fits.convention(fit).takes_sandwich and not fit.model.spec.errors
+    if not (isinstance(clusters, RFormula) and takes_sandwich):
+        return with_covariance(fit, vcov)
+    return with_matrix(fit, context.call("vcovCL", fit, cluster=vcov), clusters.node)

@@ -145,4 +145,4 @@ def model_matrix(context: Context, object_: Promise, data: Promise | None = None
         )
     columns = fits.listed(fit)
     matrix = fits.on_rows(fit.model.sample, np.asarray(fit.X)[:, columns])
-    return replace(matrix, columns=tuple(fits.names_at(fit, columns)))
+    return replace(matrix, columns=tuple(fit.model.design.names[at] for at in columns))

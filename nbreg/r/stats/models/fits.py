@@ -12,6 +12,8 @@ import pandas as pd
 from nbreg.design.frame import Frame
 from nbreg.design.sample import Sample
 from nbreg.estimate.distributions import Reference
+from nbreg.estimate.least_squares import sum_of_squares
+from nbreg.estimate.regression import Regression
 from nbreg.language.syntax import Call, Node
 from nbreg.model.conventions import OWN, Convention
 from nbreg.model.fit import Fit
@@ -56,7 +58,7 @@ class RFit(Fit):
         if model.result.first_stages and self.convention.instrumented_first:
             first = int(model.design.intercept)
             columns[first:] = np.roll(columns[first:], len(model.result.first_stages))
-        return columns
+        return columns if self.convention.lists_aliased else columns[model.result.kept[columns]]
 
     @property
     def r_formula(self) -> Node:
@@ -75,7 +77,33 @@ class RFit(Fit):
         return self.model.resid
 
     def r_fitted(self) -> np.ndarray:
-        return self.model.fitted
+        stage = self._second_stage
+        if stage is None:
+            return self.model.fitted
+        fitted = self.model.fitted.copy()
+        counted = self.model.sample.counted
+        fitted[slice(None) if counted is None else counted] += (
+            stage.resid - stage.second_stage_resid
+        )
+        return fitted
+
+    @property
+    def _second_stage(self) -> Regression | None:
+        """Where the package reports on the regression on the predicted regressors."""
+        result = self.model.result
+        reports = result.first_stages and self.convention.fits_second_stage
+        return result if reports and isinstance(result, Regression) else None
+
+    @property
+    def _excess(self) -> float:
+        """The package's residual sum of squares, as a multiple of nbreg's."""
+        stage = self._second_stage
+        if stage is None:
+            return 1.0
+        return sum_of_squares(stage.second_stage_resid, stage.problem.weights) / stage.deviance
+
+    def r_within_r2(self) -> float:
+        return 1 - (1 - self.model.result.within_r2) * self._excess
 
     def r_tidy(self, level: float) -> np.ndarray:
         """As `Model.tidy`."""
@@ -89,7 +117,9 @@ class RFit(Fit):
 
     def r_squared(self) -> tuple[float, float]:
         """Plain and adjusted."""
-        return self.r2, self.adj_r2
+        if self._second_stage is None:
+            return self.r2, self.adj_r2
+        return 1 - (1 - self.r2) * self._excess, 1 - (1 - self.adj_r2) * self._excess
 
     def parts(self) -> dict[str, Any]:
         """What `$` finds beyond the parts of every fit."""
@@ -138,6 +168,14 @@ class PaddedFit(RFit):
 def padded(fit: Fit, values: Vector, gap: float = np.nan) -> Vector:
     """`values` are for the sample's rows, or for those that count."""
     sample = fit.model.sample
+    if (
+        len(values) > fit.nobs
+        and sample.counted is not None
+        and not convention(fit).lists_zero_weights
+    ):
+        return replace(
+            by_counted_row(fit.model, values.values[sample.counted]), columns=values.columns
+        )
     if not isinstance(fit, PaddedFit) or not sample.gaps:
         return values
     fitted = sample.positions if len(values) == len(sample) else sample.of_counted(sample.positions)
@@ -169,8 +207,26 @@ def listed(fit: Fit, complete: bool = True) -> np.ndarray:
     return columns if complete else columns[fit.model.result.kept[columns]]
 
 
-def names_at(fit: Fit, columns: np.ndarray) -> pd.Index:
+def r_names(fit: Fit) -> list[str]:
+    """Of all the design's columns, in its order."""
     names = fit.model.design.names
+    exogenous = len(names) - len(fit.model.result.first_stages)
+    if exogenous == len(names):
+        return names
+    prefix = convention(fit).instrumented_prefix
+    return [*names[:exogenous], *(prefix + name for name in names[exogenous:])]
+
+
+def in_own_names(fit: Fit, text: str) -> str:
+    """An expression in the coefficients, from the package's names to the design's."""
+    for theirs, own in zip(r_names(fit), fit.model.design.names, strict=True):
+        if theirs != own:
+            text = text.replace(theirs, own)
+    return text
+
+
+def names_at(fit: Fit, columns: np.ndarray) -> pd.Index:
+    names = r_names(fit)
     return _labels(tuple([names[at] for at in columns.tolist()]))
 
 

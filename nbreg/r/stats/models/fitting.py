@@ -32,6 +32,7 @@ from nbreg.model.fitting import estimate
 from nbreg.model.options import unless_null
 from nbreg.model.spec import OPTIONS, Spec
 from nbreg.r.stats.models import data_lookup
+from nbreg.r.stats.models.departures import note_departures
 from nbreg.r.stats.models.fits import PaddedFit
 from nbreg.r.stats.models.formulas import two_sided
 from nbreg.r.stats.models.scope import (
@@ -199,19 +200,24 @@ def prepared(context: Context, env: Environment, spec: Spec, own: Given) -> tupl
 
 
 def fitted(context: Context, spec: Spec, frame: Frame, kind: type[Fit] = Fit) -> Fit:
-    fit = kind(estimate(spec, frame))
+    fit = kind(note_departures(estimate(spec, frame)))
     if context.shared:
         context.cell_state(FittedHere).fits.add(fit)
     return fit
 
 
 def new_fit(
-    context: Context, env: Environment, spec: Spec, own: Given, na_action: Node | None = None
+    context: Context,
+    env: Environment,
+    spec: Spec,
+    own: Given,
+    na_action: Node | None = None,
+    kind: type[Fit] = Fit,
 ) -> Fit:
     _refuse_random_terms(spec.formula.regressors)
     pads = na_action in (Name("na.exclude"), String("na.exclude"))
     check_na_action(None if pads else na_action)
-    return fitted(context, *prepared(context, env, spec, own), PaddedFit if pads else Fit)
+    return fitted(context, *prepared(context, env, spec, own), PaddedFit if pads else kind)
 
 
 def check_na_action(na_action: Node | None) -> None:

@@ -15,7 +15,7 @@ from nbreg.estimate.irls import Generalised
 from nbreg.model.fit import Fit
 from nbreg.model.testing import Test
 from nbreg.present.summary import Summary
-from nbreg.r.packages.fixest import chosen_vcov, with_vcov
+from nbreg.r.packages.fixest import SecondStageFit, chosen_vcov, with_vcov
 from nbreg.r.packages.lmtest.variances import SCORE_TEST
 from nbreg.r.stats.models import accessors, fits
 from nbreg.r.stats.models.designs import fitted_frame
@@ -37,13 +37,14 @@ Parts = Mapping[str, Callable[[Fit], object]]
 class PackageSummary(Summary):
     """`text` is the package's own layout, if it has one. `parts` replace the usual ones."""
 
-    fit: PackageFit
+    fit: Fit
     text: str | None = None
     parts: Mapping[str, Any] | None = None
 
     def __repr__(self) -> str:
         if self.text is not None:
             return self.text
+        assert isinstance(self.fit, PackageFit)
         _, *rest = super().__repr__().split("\n\n")
         return "\n\n".join([self.fit.preamble(), f"Call:\n{self.fit.call.text}", *rest]).lstrip()
 
@@ -53,6 +54,7 @@ class TabledTest(Test):
     """A test that R lays out as a frame, as car does a linear hypothesis."""
 
     frame: RFrame | None = None
+    estimates: Callable[[], RFrame] | None = None  # a row for each restriction
 
 
 def _generalised(fit: Fit) -> Generalised:
@@ -73,6 +75,16 @@ def _coefficient_table(fit: Fit) -> Vector:
 
 def _weighted_residuals(fit: Fit) -> Vector:
     return accessors.residuals(fit, None if fit.model.sample.weights is None else "pearson")
+
+
+def _response(fit: Fit) -> Vector:
+    accessors.note_lost_responses(fit)
+    return fits.by_row(fit, fit.model.y)
+
+
+def _aic(fit: Fit) -> float:
+    loglik, parameters = accessors.likelihood(fit)
+    return -2 * loglik + 2 * parameters
 
 
 def _offset(fit: Fit) -> Vector | None:
@@ -104,7 +116,7 @@ _OF_FIT: Parts = {
 _OF_DEVIANCE: Parts = {
     "family": lambda fit: fit.model.spec.family,
     "deviance": accessors.deviance,
-    "aic": lambda fit: fit.model.result.information_criterion(2),
+    "aic": _aic,
     "null.deviance": lambda fit: _generalised(fit).null_deviance,
     "iter": lambda fit: _generalised(fit).iterations,
     "df.residual": accessors.df_residual,
@@ -117,7 +129,7 @@ _OF_GLM: Parts = {
     "weights": partial(accessors.weights, type_="working"),
     "prior.weights": accessors.weights,
     "linear.predictors": lambda fit: fits.by_row(fit, fit.model.linear_predictor),
-    "y": lambda fit: fits.by_row(fit, fit.model.y),
+    "y": _response,
     "converged": lambda fit: True,  # a fit that doesn't converge is an error
 }
 _OF_ANY_SUMMARY: Parts = {
@@ -136,6 +148,11 @@ _OF_SUMMARY: Parts = {
     "adj.r.squared": lambda fit: fits.r_squared(fit)[1],
     "fstatistic": _f_statistic,
 }
+_OF_FIXEST: Parts = {
+    "coefficients": _OF_FIT["coefficients"],
+    "coeftable": _coefficient_table,
+    "se": lambda fit: fits.by_term(fit, fit.model.se),
+}
 _OF_GLM_SUMMARY: Parts = {
     **_OF_DEVIANCE,
     **_OF_ANY_SUMMARY,
@@ -145,15 +162,20 @@ _OF_GLM_SUMMARY: Parts = {
 }
 
 
+def _with_own(fit: Fit, parts: Parts) -> Parts:
+    """In fixest, a fit and its summary have the same parts."""
+    return parts if fit.model.spec.convention.summary_has_matrix else {**parts, **_OF_FIXEST}
+
+
 def _parts(thing: Fit | Summary) -> tuple[Fit, Parts, Mapping[str, Any]]:
     """The fit, the parts to be computed from it, and those that its package has ready."""
     if isinstance(thing, Fit):
         ready = fits.in_r(thing).parts()
         fit = Fit(thing.model) if isinstance(thing, fits.PaddedFit) else thing
-        return fit, _OF_GLM if is_glm(thing) else _OF_FIT, ready
+        return fit, _with_own(fit, _OF_GLM if is_glm(thing) else _OF_FIT), ready
     fit = thing.fit if isinstance(thing, PackageSummary) else Fit(thing.model)
     ready = dict(thing.parts or {}) if isinstance(thing, PackageSummary) else {}
-    return fit, _OF_GLM_SUMMARY if is_glm(fit) else _OF_SUMMARY, ready
+    return fit, _with_own(fit, _OF_GLM_SUMMARY if is_glm(fit) else _OF_SUMMARY), ready
 
 
 def _full_name(names: list[str], start: str) -> str:
@@ -195,6 +217,8 @@ def summary(
     se: Promise | None = None,
 ) -> Summary:
     fit = with_vcov(object_, chosen_vcov(object_.model.spec.formula, vcov, se, cluster))
+    if isinstance(fit, SecondStageFit) and fit.model.result.first_stages:
+        return PackageSummary(fit.model, fit, f"{Summary(fit.model)!r}\n{fit.r2_note}")
     return PackageSummary(fit.model, fit) if isinstance(fit, PackageFit) else Summary(fit.model)
 
 

@@ -15,6 +15,7 @@ from nbreg.estimate.regression import regress
 from nbreg.estimate.result import Result
 from nbreg.model.fit import Fit
 from nbreg.r.stats.models import fits
+from nbreg.r.stats.models.departures import note_zero_weights
 from nbreg.r.tables.results import analysis
 from nbreg.runtime.context import Context
 from nbreg.runtime.frames import RFrame
@@ -29,6 +30,7 @@ def _plain_result(context: Context, fit: Fit) -> Result:
             f"nbreg's `{context.name}` takes a plain `lm`, or a binomial or Poisson `glm`. To test"
             " each term, use `Anova(m)`."
         )
+    note_zero_weights(fit.model, "another AIC")
     return fit.model.result
 
 

@@ -123,8 +123,8 @@ _SAMPLERS = {
 def _note_other_draws(context: Context, what: str) -> None:
     if context.state(Stream).seeded:
         context.note(
-            f"{what} has the right distribution, but from here to the next `set.seed` the random"
-            " numbers are not R's."
+            f"R gives other random numbers from here to the next `set.seed`. {what} has the right"
+            " distribution, but another algorithm."
         )
 
 

@@ -144,7 +144,7 @@ class LargeBinomial:
         self.trials = trials
         self.odds = chance / (1 - chance)
         self.variance = trials * chance * (1 - chance)
-        peak = (trials + 1) * chance
+        peak = trials * chance + chance  # where it is whole, R's draws follow this rounding
         self.mode = math.floor(peak)
         self.centre = self.mode + 0.5
         self.half_width = math.floor(2.195 * math.sqrt(self.variance) - 4.6 * (1 - chance)) + 0.5
