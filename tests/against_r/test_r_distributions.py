@@ -156,8 +156,8 @@ def test_the_stream_goes_on_in_the_next_cell():
 
 
 def test_draws_that_are_not_rs_say_so():
-    assert "not R's" in printed("set.seed(1); x <- rbeta(3, 2, 5)")
-    assert "not R's" in printed("set.seed(1); x <- sample(300, 2, TRUE, 301:600)")
+    assert "R gives other" in printed("set.seed(1); x <- rbeta(3, 2, 5)")
+    assert "R gives other" in printed("set.seed(1); x <- sample(300, 2, TRUE, 301:600)")
     assert value_of("set.seed(1); mean(rbeta(4000, 2, 6))").floats == pytest.approx(0.25, abs=0.01)
 
 

@@ -37,7 +37,7 @@ from nbreg.runtime.convert import as_atomic, as_frame, as_list, from_python
 from nbreg.runtime.environment import Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, refuse
-from nbreg.runtime.objects import RList
+from nbreg.runtime.objects import RList, class_of
 from nbreg.runtime.values import Factor, Value, Vector, one_flag
 from nbreg.runtime.vectors import NA, as_words, pick
 
@@ -128,7 +128,9 @@ def _change_in_place(x: Promise, old: RFrame, new: RFrame) -> None:
 
 @function("setDT", invisible=True)
 def set_table(x: Promise) -> RFrame:
-    table = _table(as_frame(x.table))
+    table = as_frame(x.table)
+    if "data.table" not in class_of(table):
+        table = _table(table)
     _rebind(x.node, x.env, table)
     return table
 

@@ -45,11 +45,10 @@ class SecondStageFit(fits.RFit):
 
     @property
     def r2_note(self) -> str:
-        r2, adjusted = self.r_squared()
-        return (
-            f"R gives the R² of the second stage, {r2:.4f} (adjusted {adjusted:.4f}). The one shown"
-            " is from the model's own residuals."
-        )
+        theirs = ""
+        if self.model.sample.weights is None:
+            theirs = ", {:.4f} (adjusted {:.4f})".format(*self.r_squared())
+        return f"R gives the second stage's R²{theirs}. This one is from the model's own residuals."
 
     @cached_property
     def _table(self) -> Table:
@@ -62,9 +61,10 @@ class SecondStageFit(fits.RFit):
 @method("predict", SecondStageFit)
 def predict(context: Context, object_: SecondStageFit, *dots: Promise) -> Any:
     """Without new data, fixest gives the second stage's fitted values."""
-    if all(each.name == "type" or each.node == NULL for each in dots):
-        return context.call("fitted", object_)
-    return context.default("predict", object_, *dots)
+    predicted = context.default("predict", object_, *dots)
+    has_rows = any(each.name in (None, "newdata") and each.node != NULL for each in dots)
+    is_plain = isinstance(predicted, Vector) and predicted.values.ndim == 1
+    return context.call("fitted", object_) if is_plain and not has_rows else predicted
 
 
 def _with_powers(node: Node) -> Node:

@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from nbreg.errors import NbregError, count
+from nbreg.estimate.distributions import Reference
 from nbreg.model.fit import Fit
 from nbreg.present.comparison import compare
 from nbreg.r.stats.models import accessors, fits
@@ -19,6 +20,9 @@ from nbreg.report.page import Verbatim
 from nbreg.report.table import Cell, Row, Table
 from nbreg.runtime.objects import RList, class_of, described
 from nbreg.runtime.values import Vector
+
+# Given a fit and a level, the lower limits and the upper ones.
+Limits = Callable[[Fit, float], np.ndarray]
 
 INTERCEPT = "(Intercept)"
 _R_SQUARED = ("R²", "Adjusted R²", "Within R²")
@@ -185,11 +189,35 @@ def _packages_own(row: Row, models: Sequence[Fit]) -> Row:
     return row._replace(cells=cells)
 
 
+@dataclass(frozen=True, eq=False)
+class _Reported(Reference):
+    """Gives `compare` the tests and intervals that a package has made."""
+
+    lines: np.ndarray
+
+    def tidy(self, estimates: np.ndarray, errors: np.ndarray, level: float = 0.95) -> np.ndarray:
+        return self.lines
+
+
+def _as_reported(fit: Fit, level: float, limits: Limits | None) -> Fit:
+    lines = fits.tidy_lines(fit, level)
+    if limits is not None:
+        lines = np.vstack([lines[:4], limits(fit, level)])
+    return fits.with_reference(fit, _Reported(fit.model.reference.df, lines))
+
+
 def side_by_side(
-    models: Sequence[Fit], titles: Sequence[str], terms: Terms, single_row: bool, **options: object
+    models: Sequence[Fit],
+    titles: Sequence[str],
+    terms: Terms,
+    single_row: bool,
+    level: float = 0.95,
+    limits: Limits | None = None,
+    **options: object,
 ) -> Table:
     """`compare` with these `options`, and the coefficients as R's packages list them."""
-    table = compare(*models, **options)  # type: ignore[arg-type]
+    reported = [_as_reported(fit, level, limits) for fit in models]
+    table = compare(*reported, level=level, **options)  # type: ignore[arg-type]
     blocks, rest = _blocks(table)
     listed = ([fit.model.design.names[at] for at in fits.listed(fit)] for fit in models)
     for fit in models:  # an instrumented regressor shares its row with the same one under OLS

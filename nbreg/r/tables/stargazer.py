@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from nbreg.errors import NbregError, listing
-from nbreg.estimate.distributions import NORMAL, Reference
+from nbreg.estimate.distributions import NORMAL
 from nbreg.language.syntax import Name
 from nbreg.model.fit import Fit
 from nbreg.r.base.console import note_not_written
@@ -95,15 +95,9 @@ def _with_errors(fit: Fit, errors: object) -> Fit:
     return fits.with_reference(given_errors, NORMAL)  # as in stargazer
 
 
-class _NormalLimits(Reference):
-    """stargazer's intervals are normal ones, even beside the stars of a t test."""
-
-    def critical(self, level: float) -> float:
-        return NORMAL.critical(level)
-
-
-def _with_normal_limits(fit: Fit) -> Fit:
-    return fits.with_reference(fit, _NormalLimits(fit.model.reference.df))
+def _normal_limits(fit: Fit, level: float) -> np.ndarray:
+    """Even beside the stars of a t test."""
+    return NORMAL.tidy(fit.model.coef, fit.model.se, level)[4:]
 
 
 def _padded(given: RList | None, length: int) -> list[Any]:
@@ -215,7 +209,7 @@ def stargazer(
         titled = comparison.titled_fits([(None, each) for each in objects], "stargazer")
         models = [fit for _, fit in titled]
         table = comparison.side_by_side(
-            [*map(_with_normal_limits, map(_with_errors, models, _padded(se, len(models))))],
+            list(map(_with_errors, models, _padded(se, len(models)))),
             _titles(len(models), column_labels, column_separate),
             replace(
                 terms, constant="Constant", constant_last=intercept_bottom and not intercept_top
@@ -225,6 +219,7 @@ def stargazer(
             stars=_cutoffs(star_cutoffs) if "*" in report else False,
             beneath="interval" if ci else next(filter(None, map(_BENEATH.get, report)), None),
             level=ci_level,
+            limits=_normal_limits,
             statistics=[],
         )
         rows = [*table.rows, _response_row(models, dep_var_labels)]

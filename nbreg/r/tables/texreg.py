@@ -11,6 +11,7 @@ from nbreg.errors import NbregError
 from nbreg.estimate.distributions import NORMAL
 from nbreg.language.syntax import Name, String
 from nbreg.model.fit import Fit
+from nbreg.model.profiles import profiled_intervals
 from nbreg.r.base.console import note_not_written
 from nbreg.r.packages.fixest import chosen_vcov, with_vcov
 from nbreg.r.stats.models import fits
@@ -149,6 +150,13 @@ def _goodness_keys(gof_map: Value | None, gof_omit: str | None) -> list[str]:
     return [labels[label] for label in kept]
 
 
+def _profiled_limits(fit: Fit, level: float) -> np.ndarray:
+    """As `confint` has them for a `glm`."""
+    if fits.is_glm(fit) and fit.model.spec.vcov.kind == "iid":
+        return profiled_intervals(fit.model, level).T
+    return fits.tidy_lines(fit, level)[4:]
+
+
 @function(
     "modelsummary",
     "msummary",
@@ -195,6 +203,7 @@ def modelsummary(
         stars=thresholds,
         beneath=statistic and _BENEATH[statistic],
         level=conf_level,
+        limits=_profiled_limits if statistic == "conf.int" else None,
         statistics=["response", "vcov"],
         title=title,
     )

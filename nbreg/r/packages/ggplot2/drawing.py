@@ -102,7 +102,7 @@ class _Built:
                 raise NbregError(f"A layer takes at most {_MOST_GROUPS:,} groups. Plot a subset.")
             table = layers.complete(context, each.layer.geom, table)
             table = layers.summarised(each, table, Setting(context, each.layer.fixed, (low, high)))
-            tables.append(layers.positioned(each.layer, table))
+            tables.append(layers.positioned(context, each.layer, table))
         return cls(plot, evaluated, scales, tables)
 
     def setting(self, name: str, default: Any = None) -> Any:

@@ -15,6 +15,8 @@ from nbreg.r.base.grouping import Grouping
 from nbreg.r.packages.ggplot2.grammar import GEOMS, STYLES, Ggplot, Layer
 from nbreg.r.packages.ggplot2.scales import Scale, is_discrete
 from nbreg.r.packages.ggplot2.statistics import STATISTICS, Setting
+from nbreg.r.stats.random.sampling import with_replacement
+from nbreg.r.stats.random.stream import Stream
 from nbreg.runtime.coercion import as_factor, flat, numbers
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
@@ -165,8 +167,9 @@ def _resolution(values: pd.Series[float]) -> float:
     return float(gaps.min()) if len(gaps) else 1.0
 
 
-def _jittered(layer: Layer, table: pd.DataFrame) -> pd.DataFrame:
-    """By a generator of its own, which leaves the script's random numbers alone."""
+def _jittered(context: Context, layer: Layer, table: pd.DataFrame) -> pd.DataFrame:
+    """By a generator of its own. ggplot2 draws a seed for it, so the script's stream moves on."""
+    with_replacement(context.state(Stream), 2**31 - 1, 1)
     noise = np.random.default_rng(0).uniform(-1, 1, (2, len(table)))
     across = layer.fixed.get("width", float, _JITTER * _resolution(table["x"]))
     up = layer.fixed.get("height", float, _JITTER * _resolution(table["y"]))
@@ -193,7 +196,7 @@ def _dodged(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(x=table["x"] + offsets, width=widths)
 
 
-def positioned(layer: Layer, table: pd.DataFrame) -> pd.DataFrame:
+def positioned(context: Context, layer: Layer, table: pd.DataFrame) -> pd.DataFrame:
     geom = layer.geom
     usual = (
         "stack"
@@ -206,7 +209,7 @@ def positioned(layer: Layer, table: pd.DataFrame) -> pd.DataFrame:
     if table.empty or "x" not in table:
         return table
     if position == "jitter":
-        return _jittered(layer, table)
+        return _jittered(context, layer, table)
     if "width" not in table and (geom in _WIDTHS or position == "dodge"):
         width = _WIDTHS.get(geom, 0.3) * _resolution(table["x"])
         table = table.assign(width=layer.fixed.get("width", float, width))

@@ -11,6 +11,7 @@ import pandas as pd
 
 from nbreg.design.frame import Frame
 from nbreg.design.sample import Sample
+from nbreg.errors import r_gives
 from nbreg.estimate.distributions import Reference
 from nbreg.estimate.least_squares import sum_of_squares
 from nbreg.estimate.regression import Regression
@@ -100,6 +101,8 @@ class RFit(Fit):
         stage = self._second_stage
         if stage is None:
             return 1.0
+        if stage.problem.weights is not None and (stage.problem.weights != 1).any():
+            r_gives("another R²: with instruments, fixest weights only one of its sums of squares.")
         return sum_of_squares(stage.second_stage_resid, stage.problem.weights) / stage.deviance
 
     def r_within_r2(self) -> float:
