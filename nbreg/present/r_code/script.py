@@ -85,6 +85,8 @@ class RScript:
             self.lines.append(f"{self.data.text} <- read.csv({file}, {options})")
         if vectors := [f"`{node.text}`" for node, text in self._outside.items() if text is None]:
             self.caveats.append(f"Make {listing(vectors, 99)} in R, as in the notebook.")
+        if bundled == "gapminder":  # whose package has the same factors
+            return
         for column in used_columns(self.model):
             self._restore_type(Name(column))
 

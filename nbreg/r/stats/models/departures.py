@@ -64,7 +64,7 @@ def _aliasing(model: Model) -> Iterator[str]:
 
 
 def _ordered(model: Model) -> Iterator[str]:
-    parts = (part for term in model.design.terms for part in term.parts)
+    parts = (part for term in model.design.terms if not term.is_plain for part in term.parts)
     for part in parts:
         value = model.sample.values[part.variable]
         if part.contrasted and part.is_dummies and value.kind == "ordered":
@@ -79,7 +79,7 @@ def note_departures(model: Model) -> Model:
     for topic in (_subtracted, _aliasing, _ordered):
         for sentence in topic(model):
             r_gives(sentence)
-    if model.spec.convention.counts_zero_weights:
+    if model.sample.counted is not None and model.spec.convention.counts_zero_weights:
         note_zero_weights(model, "other degrees of freedom and tests")
     response = model.sample.values[model.spec.formula.response]
     if isinstance(response, Factor) and not isinstance(model.spec.family, Binomial):
