@@ -10,10 +10,17 @@ from itertools import compress, product
 
 import numpy as np
 
+from nbreg.design.contrasts import (
+    POLYNOMIAL,
+    TREATMENT,
+    USUAL_CONTRASTS,
+    Contrasts,
+    codings,
+    suffixes,
+)
 from nbreg.design.terms import Terms
 from nbreg.errors import NbregError, did_you_mean
 from nbreg.estimate.matrix import Dummies, Matrix
-from nbreg.estimate.polynomials import Orthogonal
 from nbreg.language import limits
 from nbreg.language.syntax import Node
 from nbreg.runtime import spelling
@@ -27,27 +34,23 @@ _ID_COLUMN = "Is one of its variables an ID? Absorb that instead, as in `y ~ x |
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """How a variable enters a term. A factor has `levels`; `contrasted` leaves out one column."""
+    """How a variable enters a term. A factor has `levels`; a `contrast` leaves out one column."""
 
     variable: Node
     suffixes: Sequence[str]
     levels: Sequence[str] | None = None
-    contrasted: bool = False
-    polynomial: bool = False
+    contrast: str | None = None
 
     @property
     def is_dummies(self) -> bool:
-        return self.levels is not None and not self.polynomial
+        return self.levels is not None and self.contrast in (None, TREATMENT)
 
     def columns(self, value: Value) -> list[np.ndarray]:
         if isinstance(value, Vector):
             numeric = value.floats if value.values.dtype == object else value.values
             return list(numeric.T) if numeric.ndim == 2 else [numeric]
-        scores = np.arange(len(value.keys), dtype=float)
-        contrasts = Orthogonal.over(scores, len(self.suffixes)).at(scores).T
-        # A zero that rounding has left at 1e-17 would pass for a column in an interaction.
-        contrasts[np.abs(contrasts) < 1e-12] = 0
-        return [value.spread(contrast) for contrast in contrasts]
+        assert self.contrast is not None
+        return [value.spread(line) for line in codings(self.contrast, len(value.keys))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +98,7 @@ class Term:
             if isinstance(value, Factor) and part.is_dummies:
                 codes = value.codes
                 cells = codes if cells is None else cells + len(offsets) * codes.astype(np.intp)
-                steps = (np.arange(len(value.keys)) - (1 if part.contrasted else 0))[:, None]
+                steps = (np.arange(len(value.keys)) - (1 if part.contrast else 0))[:, None]
                 offsets = np.where(
                     (steps < 0) | (offsets < 0), -1, offsets + stride * steps
                 ).ravel()
@@ -241,7 +244,7 @@ def as_regressor(variable: Node, value: Value) -> Value:
     return coded
 
 
-def _part(variable: Node, value: Value, contrasted: bool) -> Part:
+def _part(variable: Node, value: Value, contrasts: Contrasts | None) -> Part:
     if isinstance(value, Vector):
         if value.values.ndim == 1:
             return Part(variable, ("",))
@@ -250,14 +253,13 @@ def _part(variable: Node, value: Value, contrasted: bool) -> Part:
     name = variable.text
     levels = len(value.keys)
     limits.require_within(levels, limits.COLUMNS, f"levels in `{name}`", _ID_COLUMN)
-    if not contrasted:
+    if contrasts is None:
         return Part(variable, value.levels, value.levels)
-    if not value.polynomial:
-        return Part(variable, value.levels[1:], value.levels, contrasted=True)
-    remedy = f"Write `factor({name}, ordered = FALSE)` for dummies."
-    limits.require_within(levels, _MOST_ORDERED_LEVELS, f"ordered levels in `{name}`", remedy)
-    degrees = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, levels))]
-    return Part(variable, degrees[: levels - 1], value.levels, contrasted=True, polynomial=True)
+    contrast = contrasts[value.polynomial]
+    if contrast == POLYNOMIAL:
+        remedy = f"Write `factor({name}, ordered = FALSE)` for dummies."
+        limits.require_within(levels, _MOST_ORDERED_LEVELS, f"ordered levels in `{name}`", remedy)
+    return Part(variable, suffixes(contrast, value.levels), value.levels, contrast)
 
 
 class _Margins:
@@ -286,6 +288,7 @@ def code(
     intercept: bool,
     constant: bool,
     after: Terms | None = None,
+    contrasts: Contrasts = USUAL_CONTRASTS,
 ) -> Design:
     """`constant` says whether an intercept or effects make one dummy of the first factor redundant.
 
@@ -294,7 +297,7 @@ def code(
     if all(_is_one_column(values[variable]) for variable in terms.variables):
         design = _of_numbers(terms, intercept)
     else:
-        design = _coded(terms, values, intercept, constant, after)
+        design = _coded(terms, values, intercept, constant, after, contrasts)
     if design.computed_columns:
         cells = len(values[terms.variables[0]]) * design.computed_columns
         limits.require_within(
@@ -311,11 +314,16 @@ def _is_one_column(value: Value) -> bool:
 def _of_numbers(terms: Terms, intercept: bool) -> Design:
     """Plain numbers are coded alike whatever they are, so a loop's fits share one design."""
     values = dict.fromkeys(terms.variables, Vector(np.empty(0)))
-    return _coded(terms, values, intercept, constant=True, after=None)
+    return _coded(terms, values, intercept, constant=True, after=None, contrasts=USUAL_CONTRASTS)
 
 
 def _coded(
-    terms: Terms, values: Mapping[Node, Value], intercept: bool, constant: bool, after: Terms | None
+    terms: Terms,
+    values: Mapping[Node, Value],
+    intercept: bool,
+    constant: bool,
+    after: Terms | None,
+    contrasts: Contrasts,
 ) -> Design:
     margins = _Margins(constant)
     for variables in after.terms if after else ():
@@ -327,7 +335,7 @@ def _coded(
         for variable in variables:
             value = values[variable]
             contrasted = isinstance(value, Factor) and margins.contrasts(variable, variables)
-            parts.append(_part(variable, value, contrasted))
+            parts.append(_part(variable, value, contrasts if contrasted else None))
         margins.add(variables)
         term = Term(tuple(parts), start)
         coded.append(term)

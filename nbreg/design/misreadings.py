@@ -131,7 +131,7 @@ def _is_row_numbers(index: pd.Index) -> bool:
     """Whether these are the labels that pandas gives, after a filter, a sort or `concat`."""
     if isinstance(index, pd.RangeIndex):
         return index.start != 1
-    return index.dtype.kind == "i" and index[:2].tolist() == [0, 1]
+    return index.dtype.kind == "i" and index[:2].dropna().tolist() == [0, 1]
 
 
 def refuse_shifted(source: Source) -> None:

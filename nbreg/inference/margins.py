@@ -81,10 +81,15 @@ class Changes:
     """Steps such as `x > 10` have no slope: they stay put while x moves, and get their own rows."""
 
     def __init__(
-        self, model: Model, fixed: Mapping[Node, Value] | None = None, on_link: bool = False
+        self,
+        model: Model,
+        fixed: Mapping[Node, Value] | None = None,
+        on_link: bool = False,
+        per_row: bool = False,
     ) -> None:
-        self.plain = Averages(model, fixed=fixed)
-        self.stepped = Averages(model, fixed=fixed, whole=partial(_is_step, model.sample.frame))
+        self._averages = partial(Averages, model, fixed=fixed, per_row=per_row)
+        self.plain = self._averages()
+        self.stepped = self._averages(whole=partial(_is_step, model.sample.frame))
         self.on_link = on_link
         self._slopes = Slopes(self.stepped, on_link)
 
@@ -126,7 +131,7 @@ class Changes:
         if node in self.stepped.users:
             yield self._slope(self._slopes, node)
         for step in steps:
-            alone = Averages(model, fixed=self.plain.fixed, whole=partial(eq, step))
+            alone = self._averages(whole=partial(eq, step))
             if is_discrete(alone.observed(step)):
                 yield from self._contrasts(alone, step)
             else:
@@ -196,7 +201,8 @@ def margins(fit: Fit, at: Mapping[str, Any] | None = None, level: float = 0.95) 
     """Average marginal effects on the response's scale, with delta-method standard errors.
 
     A factor gets a contrast with its baseline for each level. `at` sets variables to chosen values
-    for everyone; with several values, they become further levels of the index.
+    for everyone; with several values, they become further levels of the index. A binomial model's
+    rows count by their trials.
 
     >>> fit = nbreg.lm("wage ~ educ + exper + I(exper^2)", nbreg.dataset("wage1"))
     >>> nbreg.margins(fit, at={"exper": [0, 10]}).loc["exper", "estimate"].round(3).tolist()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, TypeVar, cast
 
@@ -12,7 +13,7 @@ from lark.visitors import Transformer_NonRecursive
 
 from nbreg.errors import NbregError, Place
 from nbreg.language import limits
-from nbreg.language.programs import Apply, Assign, Block, For, If, Lambda, Statement, While
+from nbreg.language.programs import Apply, Assign, Block, Empty, For, If, Lambda, Statement, While
 from nbreg.language.syntax import (
     CONSTANTS,
     Argument,
@@ -32,6 +33,11 @@ from nbreg.language.syntax import (
 Built = TypeVar("Built", bound=Node)
 
 ASSIGNS = "`<-` assigns, and can't stand here. To compare with a negative number, write `< -`."
+# Their arguments are lines to run, so `x<-1` is an assignment there.
+_TAKE_CODE = {
+    *("within", "local", "switch", "try", "tryCatch", "system.time", "invisible"),
+    *("suppressWarnings", "suppressMessages"),
+}
 _SPELLINGS = {
     "**": "^",
     "ˆ": "^",
@@ -102,9 +108,14 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         return node
 
     def _argument(self, node: Node) -> Argument:
-        argument = node if isinstance(node, Argument) else Argument(None, node, place=node.place)
-        self._not_a_comparison(argument.value)
-        return argument
+        return node if isinstance(node, Argument) else Argument(None, node, place=node.place)
+
+    def require_values(self, arguments: Iterable[Argument | None]) -> None:
+        """Checks arguments that are meant for their values."""
+        for argument in filter(None, arguments):
+            if isinstance(argument.value, Empty):
+                raise NbregError(f"Give `{argument.name}` a value after `=`.", argument.place)
+            self._not_a_comparison(argument.value)
 
     def name(self, parts: list[Token]) -> Node:
         (token,) = parts
@@ -175,6 +186,8 @@ class Builder(Transformer_NonRecursive[Token, Any]):
 
     def call(self, parts: list[Any]) -> Node:
         function, _, arguments, _ = parts
+        if not (isinstance(function, Name) and function.name.rpartition("::")[2] in _TAKE_CODE):
+            self.require_values(arguments)
         if isinstance(function, Name | String):
             return self._node(Call, parts, _word(function), arguments)
         if isinstance(function, Number | Constant):
@@ -185,6 +198,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         return self._node(Member, parts, parts[0], _word(parts[2]))
 
     def _index(self, parts: list[Any], given: list[Argument | None], double: bool) -> Node:
+        self.require_values(given)
         slots = tuple(each and each.value for each in given if each is None or each.name is None)
         options = tuple(each for each in given if each is not None and each.name is not None)
         return self._node(Index, parts, parts[0], slots, double, options)
@@ -199,7 +213,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         return [None if part is None else self._argument(part) for part in parts]
 
     def named(self, parts: list[Any]) -> Node:
-        return self._node(Argument, parts, _word(parts[0]), parts[2])
+        return self._node(Argument, parts, _word(parts[0]), parts[2] if parts[2:] else Empty())
 
     def arguments(self, parts: list[Node]) -> tuple[Argument, ...]:
         return tuple(map(self._argument, parts))
@@ -245,6 +259,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
 
     def statement(self, parts: list[Node]) -> Statement:
         node, options = parts[0], self.arguments(parts[1:])
+        self.require_values(options)
         if isinstance(node, Assign):
             return Statement(node.target, node.value, options, self._place(parts))
         return Statement(None, node, options, self._place(parts))

@@ -1,4 +1,4 @@
-"""How much one model may ask for. Each limit is checked before the memory is taken."""
+"""How much one model or script may ask for. Each limit is checked before the memory is taken."""
 
 from nbreg.errors import NbregError
 
@@ -10,6 +10,10 @@ TERMS = 5_000
 COLUMNS = 5_000
 DEGREE = 100
 VECTOR_LENGTH = 50_000_000
+CHARACTERS = 100_000_000  # in the text that one call makes
+FRAME_COLUMNS = 200_000
+LIST_DEPTH = 100
+LIST_ENTRIES = 5_000_000  # in the lists inside a list, each as often as it is held
 DENSE_CELLS = 500_000_000
 
 

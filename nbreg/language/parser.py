@@ -67,7 +67,11 @@ def _parse(source: str, start: str) -> Any:
     )
     try:
         tree = _lark().parse(source + "\n;" if start == "script" else source, start=start)
-        return Builder(source).transform(tree)
+        builder = Builder(source)
+        built = builder.transform(tree)
+        if start == "arguments":
+            builder.require_values(built)
+        return built
     except TokenError as error:
         at = error.token.start_pos or 0
         raise NbregError(error.message, Place(source, at, at + 1)) from None

@@ -25,7 +25,10 @@ def repeated(value: Value, at: int, times: int) -> Value:
 
 
 class Averages:
-    """`rows` index the sample, `fixed` sets inputs for everyone, `whole` parts count as inputs."""
+    """`rows` index the sample, `fixed` sets inputs for everyone, `whole` parts count as inputs.
+
+    A row counts as often as it has trials, unless the average is `per_row`.
+    """
 
     def __init__(
         self,
@@ -33,6 +36,7 @@ class Averages:
         rows: Rows | None = None,
         fixed: Mapping[Node, Value] | None = None,
         whole: Callable[[Node], bool] = lambda node: False,
+        per_row: bool = False,
     ) -> None:
         design, sample = model.design, model.sample
         if rows is None:
@@ -40,6 +44,9 @@ class Averages:
         self.model = model
         self.rows = rows
         self.size = len(sample) if isinstance(rows, slice) else len(rows)
+        self.shares = None  # of each row in an average, where they differ
+        if not per_row and model.trials is not None and (total := model.trials[rows].sum()):
+            self.shares = model.trials[rows] / total
         offsets = [
             Term((Part(node, ("",)),), design.width + at) for at, node in enumerate(design.offsets)
         ]
@@ -66,6 +73,13 @@ class Averages:
         if node not in self._observed:
             self._observed[node] = self.model.sample.value(node).take(self.rows)
         return self._observed[node]
+
+    def weighted(self, values: np.ndarray) -> np.ndarray:
+        """Each row's contribution to the average of `values`."""
+        return np.asarray(values / self.size if self.shares is None else values * self.shares)
+
+    def mean_row(self, x: Matrix) -> np.ndarray:
+        return x.sums() / self.size if self.shares is None else x.sums(self.shares)
 
     def levels(self, node: Node) -> tuple[Factor, Value]:
         """An input as categories, the model's baseline first, and a value of it for each."""
@@ -129,7 +143,7 @@ class Averages:
     @cached_property
     def mean(self) -> np.ndarray:
         """The average row."""
-        return np.asarray(self.design().sums() / self.size)
+        return self.mean_row(self.design())
 
     def _term_along(self, term: Term, focus: Node, grid: Value) -> np.ndarray:
         moving = [part for part in term.parts if focus in self.uses[part.variable]]
@@ -137,12 +151,11 @@ class Averages:
         if any(self.uses[part.variable] != (focus,) for part in moving):
             # A variable such as I(x * z) must be recomputed on every row at each point.
             changes = ({focus: repeated(grid, at, self.size)} for at in range(len(grid)))
-            sums = [self._alone(term.parts, change, self.size).sums() for change in changes]
-            return np.asarray(np.array(sums) / self.size)
+            return np.array([self.mean_row(self._alone(term.parts, c, self.size)) for c in changes])
         along = self._alone(moving, {focus: grid}, len(grid)).dense()
         if not resting:
             return along
-        means = self._alone(resting, {}, self.size).sums() / self.size
+        means = self.mean_row(self._alone(resting, {}, self.size))
         # An axis for each part, last first, so that the product's columns are in the term's order.
         moving_shape = [len(part.suffixes) if part in moving else 1 for part in term.parts[::-1]]
         resting_shape = [1 if part in moving else len(part.suffixes) for part in term.parts[::-1]]

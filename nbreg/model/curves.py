@@ -48,12 +48,15 @@ def _linear(model: Model, rows: np.ndarray) -> Averaged:
     return Averaged(rows @ _coefficients(model), rows[:, : model.design.width])
 
 
-def _mean_prediction(model: Model, x: Matrix) -> Averaged:
+def _mean_prediction(averages: Averages, x: Matrix) -> Averaged:
+    model = averages.model
     link = model.result.link
     eta = x.times(_coefficients(model))
     mean = link.mean(eta)
-    gradient = x.sums(link.slope(eta, mean)) / x.rows
-    return Averaged(mean.mean(keepdims=True), gradient[None, : model.design.width])
+    gradient = x.sums(averages.weighted(link.slope(eta, mean)))
+    return Averaged(
+        averages.weighted(mean).sum(keepdims=True), gradient[None, : model.design.width]
+    )
 
 
 def _shifted_predictions(averages: Averages, focus: Node, grid: Value) -> Averaged:
@@ -70,8 +73,8 @@ def _shifted_predictions(averages: Averages, focus: Node, grid: Value) -> Averag
     for at, point in enumerate(points):
         eta = rest + point @ _coefficients(model)[moving]
         mean = link.mean(eta)
-        slopes = link.slope(eta, mean) / x.rows
-        values[at] = mean.mean()
+        slopes = averages.weighted(link.slope(eta, mean))
+        values[at] = averages.weighted(mean).sum()
         gradients[at] = x.sums(slopes)
         gradients[at, moving] = point * slopes.sum()
     return Averaged(values, gradients[:, : model.design.width])
@@ -88,12 +91,12 @@ def average_predictions(
     if all(averages.uses[part.variable] == (focus,) for part in parts):
         return _shifted_predictions(averages, focus, grid)
     changes = ({focus: repeated(grid, at, averages.size)} for at in range(len(grid)))
-    means = [_mean_prediction(model, averages.design(change)) for change in changes]
+    means = [_mean_prediction(averages, averages.design(change)) for change in changes]
     return Averaged.stacked(means, model)
 
 
 class _LinkShape(NamedTuple):
-    """Each row of the design, with μ'(η) and μ''(η) there."""
+    """Each row of the design, with its contributions to the means of μ'(η) and μ''(η)."""
 
     x: Matrix
     slope: np.ndarray
@@ -115,7 +118,8 @@ class Slopes:
         x = self.averages.design()
         eta = x.times(self.coef)
         mean = link.mean(eta)
-        return _LinkShape(x, link.slope(eta, mean), link.curvature(eta, mean))
+        weighted = self.averages.weighted
+        return _LinkShape(x, weighted(link.slope(eta, mean)), weighted(link.curvature(eta, mean)))
 
     @cached_property
     def _scale(self) -> tuple[float, np.ndarray]:
@@ -123,7 +127,7 @@ class Slopes:
         if self.is_linear:
             return 1.0, np.zeros(self.averages.width)
         x, slope, curvature = self._shape
-        return float(slope.sum()) / x.rows, x.sums(curvature) / x.rows
+        return float(slope.sum()), x.sums(curvature)
 
     def _of_column(self, at: int) -> tuple[float, np.ndarray]:
         """Where dη/dx is one coefficient on every row, the effect is that times the scale."""
@@ -133,15 +137,15 @@ class Slopes:
         return self.coef[at] * scale, gradient
 
     def _of_derivatives(self, derivatives: list[Matrix]) -> tuple[float, np.ndarray]:
-        size = self.averages.size
+        averages = self.averages
         if self.is_linear:
-            row = sum((part.sums() for part in derivatives), np.zeros(self.averages.width)) / size
+            row = sum(map(averages.mean_row, derivatives), np.zeros(averages.width))
             return row @ self.coef, row
         x, slope, curvature = self._shape
-        eta_slope = sum((part.times(self.coef) for part in derivatives), np.zeros(size))
+        eta_slope = sum((part.times(self.coef) for part in derivatives), np.zeros(averages.size))
         # The effect is μ'(η) dη/dx, and both factors depend on the coefficients.
         gradient = x.sums(curvature * eta_slope) + sum(part.sums(slope) for part in derivatives)
-        return slope @ eta_slope / size, gradient / size
+        return slope @ eta_slope, gradient
 
     def average(self, focus: Node) -> Averaged:
         at = self.averages.own_column(focus)

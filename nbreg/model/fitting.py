@@ -16,6 +16,7 @@ from nbreg.design.updating import dot_columns
 from nbreg.errors import NbregError
 from nbreg.estimate.covariance import Covariance, classical
 from nbreg.estimate.distributions import Reference
+from nbreg.estimate.families import Binomial
 from nbreg.estimate.irls import fit_glm
 from nbreg.estimate.links import IDENTITY
 from nbreg.estimate.matrix import Matrix
@@ -66,6 +67,11 @@ class Model(Storable):
     @property
     def y(self) -> np.ndarray:
         return self.response.y
+
+    @property
+    def trials(self) -> np.ndarray | None:
+        """How many each row of the sample counts. A binomial model's weights are its trials."""
+        return self.sample.weights if isinstance(self.spec.family, Binomial) else None
 
     @property
     def x(self) -> Matrix:
@@ -203,12 +209,13 @@ def _problem(
         sample.values,
         intercept=regressors.intercept and not effects,
         constant=regressors.intercept or bool(effects),
+        contrasts=spec.contrasts,
     )
     instruments = None
     endogenous = 0
     if len(sides) > 1:
         instrumented, outside = (
-            coding.code(side, sample.values, intercept=False, constant=True, after=regressors)
+            coding.code(side, sample.values, False, True, regressors, spec.contrasts)
             for side in sides[1:]
         )
         design = coding.joined(design, instrumented)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from nbreg.design.contrasts import USUAL_CONTRASTS, Contrasts
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
 from nbreg.errors import NbregError, a_kind, did_you_mean
@@ -93,6 +94,7 @@ class Spec:
     family: Family | None = None  # for a generalised linear model
     errors: Structure | None = None  # for GLS
     package: str = OWN  # whose conventions apply, as `conventions.PACKAGES` names it
+    contrasts: Contrasts = USUAL_CONTRASTS
     offset: Node | None = None  # a term that was given as `offset =`, which `update` keeps
 
     @property

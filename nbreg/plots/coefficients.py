@@ -75,9 +75,7 @@ def _caption(
     yield f"{100 * level:g}% intervals, with {errors} standard errors."
     parts = [part for each in chosen if each.term for part in each.term.parts]
     baselines = {
-        part.levels[0]: None
-        for part in parts
-        if part.levels and part.contrasted and part.is_dummies
+        part.levels[0]: None for part in parts if part.levels and part.contrast and part.is_dummies
     }
     if baselines:
         yield f"Levels are compared with {listing(baselines)}."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from nbreg.design.contrasts import USUAL_CONTRASTS
 from nbreg.errors import listing
 from nbreg.language.syntax import Node, Number, String, substituted
 from nbreg.model.conventions import OWN
@@ -43,6 +44,8 @@ def python_code(model: Model) -> str:
         caveats.append(f"First make {listing(vectors, 99)} part of the data.")
     if _needs_feols(model):
         caveats.append("These standard errors follow sandwich: only the %lm line gives fixest's.")
+    if model.spec.contrasts != USUAL_CONTRASTS:
+        caveats.append("This leaves out R's `options(contrasts)`, so factors are coded otherwise.")
     options = list(model.spec.options())
     if is_from_a_package(model.spec.vcov):
         caveats.append(

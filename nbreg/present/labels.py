@@ -7,6 +7,7 @@ from collections import Counter
 from itertools import product
 
 from nbreg.design.coding import Design, Part, Term
+from nbreg.design.contrasts import POLYNOMIAL
 from nbreg.design.evaluation import function_name
 from nbreg.design.variables import RECODINGS
 from nbreg.language.syntax import Call, Chain, Name, Node, Number
@@ -51,9 +52,11 @@ def value_label(number: float, digits: int = 4) -> str:
 def _part_labels(part: Part) -> list[str]:
     variable = part.variable
     label = variable_label(variable)
-    if part.polynomial:
+    if part.contrast == POLYNOMIAL:
         degrees = [_TRENDS.get(suffix, f"degree {suffix[1:]}") for suffix in part.suffixes]
         return [f"{label} ({degree})" for degree in degrees]
+    if part.contrast in ("contr.sum", "contr.helmert"):
+        return [f"{label} (contrast {suffix})" for suffix in part.suffixes]
     if part.levels is not None:
         return [f"{label}: {level}" for level in part.suffixes]
     if isinstance(variable, Call) and function_name(variable) in _BASES:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from nbreg.design.contrasts import POLYNOMIAL, USUAL_CONTRASTS
 from nbreg.design.notes import data_notes
 from nbreg.errors import count, listing
 from nbreg.estimate.distributions import chi_squared_above
@@ -43,7 +44,7 @@ def _terms(model: Model) -> Iterator[str]:
 
 def _contrasts(model: Model) -> Iterator[str]:
     parts = (part for term in model.design.terms for part in term.parts)
-    contrasted = {part.variable.text: part for part in parts if part.contrasted}
+    contrasted = {part.variable.text: part for part in parts if part.contrast}
     baselines = [
         f'{variable_label(part.variable)} = "{part.levels[0]}"'
         for part in contrasted.values()
@@ -52,11 +53,13 @@ def _contrasts(model: Model) -> Iterator[str]:
     if baselines:
         yield f"Baseline: {listing(baselines)}."
     for name, part in contrasted.items():
-        if part.polynomial:
+        if part.contrast == POLYNOMIAL and model.spec.contrasts == USUAL_CONTRASTS:
             yield (
                 f"`{name}` is ordered, so it gets polynomial contrasts (.L, .Q, ...)."
                 f" For dummies, write `factor({name}, ordered = FALSE)`."
             )
+        elif not part.is_dummies:
+            yield f"`{name}` is coded by `{part.contrast}`, as `options(contrasts)` asks."
 
 
 def _weights(model: Model) -> Iterator[str]:

@@ -15,6 +15,8 @@ _MOST_STARS = 3
 _GAP = "  "
 # Jupyter looks for dollar signs and backslashes before it reads Markdown, so those become entities.
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "<span>&#36;</span>", "\\": "&#92;"}
+_FORMULA = re.compile(r"\s*[-+=@]")
+_NUMBER = re.compile(r"\s*[-+](Inf|[\d,]*\.?\d+(e[-+]?\d+)?)%?[*.+]*")  # with any stars
 
 
 def _one_line(text: str) -> str:
@@ -67,11 +69,17 @@ def markdown(grid: Grid) -> str:
     return "\n\n".join([*blocks, *map(markdown_text, grid.footer)])
 
 
+def _as_text(cell: str) -> str:
+    """A spreadsheet runs a cell that starts as a formula does, unless an apostrophe comes first."""
+    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
 def comma_separated(grid: Grid) -> str:
     """The header comes first, as readers of CSV expect. The heading joins the notes below."""
     width = max(2, len(grid.header))
     below = [*map(list, grid.facts), *([text] for text in [*grid.heading, *grid.notes])]
     padded = [line + [""] * (width - len(line)) for line in below]
     buffer = io.StringIO()
-    csv.writer(buffer).writerows(filter(None, [grid.header, *grid.lines(), *padded]))
+    lines = filter(None, [grid.header, *grid.lines(), *padded])
+    csv.writer(buffer).writerows(map(_as_text, line) for line in lines)
     return buffer.getvalue()

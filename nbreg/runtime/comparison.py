@@ -25,7 +25,7 @@ from nbreg.runtime.values import (
 )
 
 
-def _typed_dates(typed: Factor) -> Vector:
+def typed_dates(typed: Factor) -> Vector:
     """Text such as "2020-01-31". Only with an offset, as in "+01:00", does it have a zone."""
     zoned = any(re.search(r":\d\d.*[-+Z]", word) for word in typed.levels)
     dates = pd.to_datetime(typed.levels, format="ISO8601", errors="coerce", utc=True)
@@ -54,7 +54,7 @@ def _in_terms_of(value: Value, other: Value) -> Value:
         return Vector(numbers(value))
     if value.kind != "text" or value.source:
         return value
-    return _typed_dates(value) if other.kind == "date" else _typed_numbers(value)
+    return typed_dates(value) if other.kind == "date" else _typed_numbers(value)
 
 
 def _is_long(value: Vector) -> bool:

@@ -14,6 +14,7 @@ from nbreg.runtime.columns import read_column
 from nbreg.runtime.formatting import format_numbers
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import RList, described
+from nbreg.runtime.sizes import require_walkable
 from nbreg.runtime.sources import is_table
 from nbreg.runtime.values import Factor, Origin, Value, Vector, text
 from nbreg.runtime.vectors import (
@@ -67,6 +68,7 @@ def _from_sequence(entries: Sequence[Any], name: str) -> object:
         return text(entries)
     if entries and all(entry is None or isinstance(entry, _SINGLE) for entry in entries):
         return read_column(list(entries), name)
+    require_walkable(entries)
     return RList([from_python(entry, name) for entry in entries])
 
 
@@ -97,6 +99,7 @@ def _from_container(thing: Any, name: str) -> Any:
     if type(thing) in (list, tuple, range):
         return _from_sequence(thing, name)
     if type(thing) is dict:
+        require_walkable(thing)
         return RList([from_python(entry, name) for entry in thing.values()], list(map(str, thing)))
     if isinstance(thing, pd.Timestamp):
         return read_column([thing], name)
@@ -128,6 +131,7 @@ def to_python(thing: object) -> Any:
         return thing.to_pandas()
     if not isinstance(thing, RList):
         return thing
+    require_walkable(thing)
     items = [to_python(item) for item in thing.items]
     if thing.names and all(thing.names) and len(set(thing.names)) == len(items):
         return dict(zip(thing.names, items, strict=True))

@@ -24,6 +24,7 @@ from nbreg.runtime.vectors import (
     level_codes,
     pick,
     pruned,
+    require_length,
     stripped,
     with_gap,
 )
@@ -151,6 +152,7 @@ def _of_matrix(value: Value, row_slot: Slot, column_slot: Slot, drop: bool) -> V
     for axis, at in enumerate((rows, columns)):
         if at.min(initial=0) < 0:
             source = with_gap(source, axis)
+    require_length(len(rows) * len(columns))
     entries = source.data[rows[:, None], columns]
     row_names = _names_at(value.names, rows)
     column_names = _names_at(value.columns, columns)

@@ -573,9 +573,10 @@ def test_many_changes_do_not_grow_memory():
         return tracemalloc.get_traced_memory()[0]
 
     tracemalloc.start()
-    before, after = changes(range(270)), changes(range(270, 370))
+    sizes = [changes(steps) for steps in (range(270), range(270, 370), range(370, 470))]
     tracemalloc.stop()
-    assert after - before < 50_000
+    # A leak shows in every stretch, and a table of Python's that is resized only in one.
+    assert np.diff(sizes).min() < 50_000
 
 
 def test_a_million_rows_travel_as_a_density_after_their_table():

@@ -3,20 +3,36 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from nbreg.design.evaluation import function_name
+from nbreg.design.contrasts import USUAL_CONTRASTS
+from nbreg.design.evaluation import function_name, operand_value
 from nbreg.design.periods import periods_of
 from nbreg.design.timeline import Declaration
 from nbreg.design.variables import evaluate
 from nbreg.errors import listing
 from nbreg.language.parser import parse
-from nbreg.language.syntax import Argument, Call, Chain, Group, Name, Node, Prefix, String, call
+from nbreg.language.syntax import (
+    Argument,
+    Call,
+    Chain,
+    Group,
+    Name,
+    Node,
+    Number,
+    Prefix,
+    String,
+    call,
+)
 from nbreg.model.fitting import Model
 from nbreg.present.provenance import bundled_name, outside_values, used_columns
-from nbreg.runtime.values import Factor
+from nbreg.runtime.coercion import SECONDS_PER_DAY, instants
+from nbreg.runtime.comparison import typed_dates
+from nbreg.runtime.spelling import looks_like_number
+from nbreg.runtime.values import Factor, Vector
 
 _RENAMED = {
     "C": "factor",
@@ -41,6 +57,8 @@ _LOADERS = {
         "fan_noise <- data.frame(x, y = 3 + x + rnorm(200, sd = x))"
     ),
 }
+_AS_DAYS = 'as_days <- function(x, ...) as.numeric(as.POSIXct(x, tz = "UTC", ...)) / 86400'
+_COMPARISONS = {"==", "!=", "<", "<=", ">", ">=", "%in%"}
 _SHIFTS = """\
 # R's own lag and diff don't shift a column within units.
 lag <- function(x, k = 1, n = k, by = {by}, time = {time}) {{
@@ -68,6 +86,8 @@ class RScript:
         self._added: dict[Node, Name] = {}
         self._taken = set(self.frame.keys)
         self._load_data()
+        if model.spec.contrasts != USUAL_CONTRASTS:
+            self.lines.append(f"options(contrasts = {texts(list(model.spec.contrasts)).text})")
 
     def _load_data(self) -> None:
         name = self.frame.name
@@ -82,6 +102,8 @@ class RScript:
             saved = f"`{name}`" if name else "the data"
             self.caveats.append(f"First save {saved} as {file}.")
             options = 'check.names = FALSE, na.strings = c("", "NA"), strip.white = TRUE'
+            if classes := tuple(self._column_classes()):
+                options += f", colClasses = {Call('c', classes).text}"
             self.lines.append(f"{self.data.text} <- read.csv({file}, {options})")
         if vectors := [f"`{node.text}`" for node, text in self._outside.items() if text is None]:
             self.caveats.append(f"Make {listing(vectors, 99)} in R, as in the notebook.")
@@ -90,12 +112,25 @@ class RScript:
         for column in used_columns(self.model):
             self._restore_type(Name(column))
 
+    def _column_classes(self) -> Iterator[Argument]:
+        """`read.csv` takes pandas' True for text, and the words "01" and "F" for 1 and FALSE."""
+        for name in used_columns(self.model):
+            value = self.frame.column(name)
+            levels = set(value.levels) if isinstance(value, Factor) and not value.numeric else set()
+            if value.kind == "logical" or (levels and levels <= {"TRUE", "FALSE"}):
+                yield Argument(name, String("logical"))
+            elif levels and (levels <= {"T", "F"} or all(map(looks_like_number, levels))):
+                yield Argument(name, String("character"))
+
     def _restore_type(self, column: Name) -> None:
         """A file keeps neither dates nor the order of a factor's levels."""
         value = self.frame.column(column.name)
         place = f"{self.data.text}${column.text}"
-        if value.kind == "date":
-            self.lines.append(f'{place} <- as.numeric(as.POSIXct({place}, tz = "UTC")) / 86400')
+        if isinstance(value, Vector) and value.kind == "date":
+            self.add_once(_AS_DAYS)
+            # R reads an offset as +0100, and pandas writes +01:00.
+            zoned = rf'sub(":(..)$", "\\1", {place}), format = "%Y-%m-%d %H:%M:%OS%z"'
+            self.lines.append(f"{place} <- as_days({place if value.zone is None else zoned})")
         elif isinstance(value, Factor) and value.kind != "text":
             is_number = value.numeric and column not in self.model.design.parts
             if not is_number:
@@ -142,6 +177,10 @@ class RScript:
                 return Name(self.frame.aliases.get(name, name))
             case Call():
                 return self._call_in_r(node)
+            case Chain((operator,), (left, right)) if operator in _COMPARISONS:
+                return Chain(
+                    (operator,), (self._compared(left, right), self._compared(right, left))
+                )
             case Chain(operators, operands):
                 return Chain(operators, tuple(map(self.in_r, operands)))
             case Group(inner):
@@ -149,6 +188,26 @@ class RScript:
             case Prefix(operator, operand):
                 return Prefix(operator, self.in_r(operand))
         return node
+
+    def _is_date(self, node: Node) -> bool:
+        return operand_value(node, self.frame, None).kind == "date"
+
+    def _compared(self, side: Node, other: Node) -> Node:
+        """The script holds dates as days, so text that is compared with them must be days too."""
+        translated = self.in_r(side)
+        if translated.names or not any(isinstance(part, String) for part in translated.walk()):
+            return translated
+        typed, dates = (operand_value(each, self.frame, None) for each in (side, other))
+        if not (isinstance(typed, Factor) and isinstance(dates, Vector) and dates.kind == "date"):
+            return translated
+        given = typed_dates(typed)
+        times = instants(given.floats)
+        if given.zone is None and dates.zone is not None:  # it is read on that zone's clock
+            local = times.tz_localize(dates.zone, np.ones(len(times), bool), "shift_forward")
+            times = local.tz_convert(None)
+        self.add_once(_AS_DAYS)
+        words = times.dropna().astype(str).tolist()
+        return call("as_days", String(words[0]) if len(words) == 1 else texts(words))
 
     def _call_in_r(self, node: Call) -> Node:
         name = function_name(node)
@@ -159,6 +218,12 @@ class RScript:
         if name in ("lag", "diff"):
             self._define_shifts(node)
         arguments = tuple(Argument(each.name, self.in_r(each.value)) for each in node.arguments)
+        if name == "as.Date":
+            return call("as.numeric", replace(node, arguments=arguments))
+        if name == "format" and arguments and self._is_date(node.arguments[0].value):
+            seconds = Chain(("*",), (Number(SECONDS_PER_DAY), Group(arguments[0].value)))
+            times = call(".POSIXct", call("round", seconds), String("UTC"))
+            arguments = (Argument(None, times), *arguments[1:])
         function = _RENAMED.get(name, name.removeprefix("np."))
         return replace(node, function=function, arguments=arguments)
 

@@ -20,6 +20,7 @@ from nbreg.runtime.objects import RList
 from nbreg.runtime.parameters import Whole
 from nbreg.runtime.scalars import is_plain
 from nbreg.runtime.session import Session
+from nbreg.runtime.sizes import require_characters, require_entries, require_walkable
 from nbreg.runtime.values import Factor, Value, Vector, text
 from nbreg.runtime.vectors import (
     as_integers,
@@ -39,6 +40,7 @@ def _tags(name: str, inner: Sequence[str] | None, size: int) -> list[str]:
         return list(inner)
     if size == 1 and not inner[0]:
         return [name]
+    require_characters(len(name) * size)
     return [f"{name}.{word}" if word else f"{name}{at + 1}" for at, word in enumerate(inner)]
 
 
@@ -47,6 +49,7 @@ def _own_names(value: Value) -> list[str] | None:
 
 
 def _joined_lists(parts: Sequence[tuple[str, RList]]) -> RList:
+    require_entries(sum(len(each) for _, each in parts))
     tags = [tag for name, each in parts for tag in _tags(name, each.names, len(each))]
     return RList([item for _, each in parts for item in each.items], tags if any(tags) else None)
 
@@ -73,6 +76,7 @@ def combined(items: Sequence[Any], names: Sequence[str] | None = None) -> Any:
 def unlisted(thing: object) -> Any:
     if not isinstance(thing, RList | RFrame):
         return thing
+    require_walkable(thing)
     entries = as_list(thing)
     return combined([unlisted(item) for item in entries.items], entries.names)
 

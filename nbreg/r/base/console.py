@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from nbreg.errors import NbregError
+from nbreg.design.contrasts import CONTRASTS, USUAL_CONTRASTS, Contrasts
+from nbreg.errors import NbregError, one_of
 from nbreg.r.base.printing import Style
 from nbreg.r.base.text import words_of
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic, named_list
+from nbreg.runtime.convert import as_atomic, named, named_list
 from nbreg.runtime.formatting import format_numbers
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RList, described
-from nbreg.runtime.values import Factor
+from nbreg.runtime.session import Setting
+from nbreg.runtime.sizes import joined, limited
+from nbreg.runtime.values import Factor, text
 from nbreg.runtime.vectors import is_factor, level_codes, stripped
 
 
@@ -90,7 +93,7 @@ def cat(
         return
     style = context.state(Style)
     pieces = [piece for thing in things for piece in _pieces(thing, style)]
-    written = sep.join(pieces)
+    written = joined(pieces, sep)
     ends_line = "\n" in sep or (fill and not written.endswith("\n"))
     context.write(written + "\n" if ends_line else written)
 
@@ -100,11 +103,11 @@ def write_lines(context: Context, text: list[str], con: str = "", sep: str = "\n
     if con:
         note_not_written(context, con)
     else:
-        context.write("".join(f"{line}{sep}" for line in text))
+        context.write("".join(limited(f"{line}{sep}" for line in text)))
 
 
 def message_of(things: tuple[object, ...]) -> str:
-    return "".join(word for thing in things for word in words_of(thing))
+    return joined([word for thing in things for word in words_of(thing)])
 
 
 @function("message", ignore=["appendLF"], invisible=True)
@@ -115,6 +118,23 @@ def message(context: Context, *things: object) -> None:
 @function("warning", ignore=["call."], invisible=True)
 def warning(context: Context, *things: object) -> None:
     context.note(message_of(things) or "The script gave a warning.")
+
+
+@dataclass
+class Coding(Setting):
+    """How the next model codes its factors."""
+
+    contrasts: Contrasts = USUAL_CONTRASTS
+
+
+def _checked_contrasts(names: list[str]) -> Contrasts:
+    if len(names) != 2:
+        raise NbregError(
+            '`contrasts` names two codings, as in `c("contr.sum", "contr.poly")`: one for'
+            " unordered factors, and one for ordered."
+        )
+    unordered, ordered = (one_of("contrasts", name, CONTRASTS) for name in names)
+    return unordered, ordered
 
 
 # Any name can be an option. Of R's own and the packages', these would change a value.
@@ -131,24 +151,28 @@ def options(
     contrasts: list[str] | None = None,
     na_action: object = None,
 ) -> RList:
-    """The settings for printing are honoured. Two others would change a fit."""
-    if contrasts not in (None, ["contr.treatment", "contr.poly"]):
-        raise NbregError(
-            "nbreg's `contrasts` are always treatment contrasts. Leave the option out."
-        )
+    """Gives the earlier values of those that it sets, and takes such a list to set them again."""
     if na_action is not None and "na.omit" not in (
         words_of(na_action) if isinstance(na_action, Factor) else repr(na_action)
     ):
         raise NbregError("nbreg's `na.action` is always `na.omit`. Leave the option out.")
     style = context.state(Style)
-    before = named_list({"digits": style.digits, "scipen": style.scipen, "width": style.width})
-    for each in saved:
-        if isinstance(each, RList):
-            context.call("options", **dict(zip(each.names or (), each.items, strict=False)))
+    coding = context.state(Coding)
+    earlier = {name: getattr(style, name) for name in ("digits", "scipen", "width")}
+    earlier["contrasts"] = named(text(coding.contrasts), ["unordered", "ordered"])
+    changed = [each.name for each in context.arguments] if context.arguments else list(earlier)
+    for settings in saved:
+        if isinstance(settings, RList) and settings.names:
+            context.call("options", **dict(zip(settings.names, settings.items, strict=True)))
+            changed += settings.names
+        elif isinstance(settings, Factor):
+            changed += words_of(settings)
+    if contrasts is not None:
+        coding.contrasts = _checked_contrasts(contrasts)
     if digits is not None:
         style.digits = _checked_digits(digits)
     if scipen is not None:
         style.scipen = scipen
     if width is not None:
         style.width = max(width, 20)
-    return before
+    return named_list({name: value for name, value in earlier.items() if name in changed})

@@ -46,7 +46,12 @@ def switch(context: Context, choice: Value, /, *cases: Promise) -> Any:
         chosen = [case for at, case in enumerate(cases) if at + 1 == np.trunc(choice.floats.item())]
     else:
         word = as_words(choice).item()
-        chosen = [case for name in (word, None) for case in cases if case.name == name]
+        if choice.kind != "text":
+            context.note("R gives the case at the factor's code. This is the one of its name.")
+        starts = [at for name in (word, None) for at, case in enumerate(cases) if case.name == name]
+        # A case with no value falls through to the next.
+        later = cases[starts[0] :] if starts else ()
+        chosen = [case for case in later if not isinstance(case.node, Empty)]
     return context.passed_on(chosen[0]) if chosen else context.invisible(None)
 
 

@@ -27,6 +27,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import LIBRARY, function
 from nbreg.runtime.objects import Entries, RList
 from nbreg.runtime.parameters import Whole
+from nbreg.runtime.sizes import limited
 from nbreg.runtime.values import Factor, Value, Vector, logical, one_flag, one_whole, one_word, text
 from nbreg.runtime.vectors import Atomic, is_factor, require_length, stripped
 
@@ -49,7 +50,7 @@ def _labelled(value: Factor, labels: Value | None) -> Factor:
     words = _words(labels, "labels")
     needed = len(value.keys)
     if len(words) == 1 < needed:
-        words = [f"{words[0]}{number + 1}" for number in range(needed)]
+        words = limited(f"{words[0]}{number + 1}" for number in range(needed))
     if len(words) != needed:
         raise NbregError(
             f"There are {len(words)} labels for {needed} levels. Give one label per level."
@@ -187,9 +188,8 @@ def interaction(*given: object, sep: str = ".", drop: bool = False) -> Factor:
             (codes < 0) | (part.codes < 0), -1, codes + stride * part.codes.astype(np.intp)
         )
         stride *= len(part.keys)
-    labels = [
-        sep.join(reversed(cell)) for cell in product(*(part.levels for part in reversed(factors)))
-    ]
+    combinations = product(*(part.levels for part in reversed(factors)))
+    labels = limited(sep.join(reversed(cell)) for cell in combinations)
     crossed = relabelled(Factor(codes, np.arange(len(labels))), labels)
     crossed = _in_rows_of(crossed, max(values, key=len))
     return crossed.without_unused() if drop else crossed

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError, listing
+from nbreg.language import limits
 from nbreg.language.syntax import Name
 from nbreg.r.base.combining import length_of, list_of
 from nbreg.r.base.naming import syntactic, with_rownames
@@ -22,6 +23,7 @@ from nbreg.runtime.frames import RFrame, unique_names
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RList
 from nbreg.runtime.rows import common_origin
+from nbreg.runtime.sizes import require_walkable
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import (
     as_words,
@@ -64,6 +66,7 @@ def _of_vector(value: Value, name: str) -> RFrame:
 def _as_columns(thing: object, given: str | None, written: str) -> RFrame:
     """What one argument of `data.frame` adds."""
     if isinstance(thing, RList):
+        require_walkable(thing)
         names = thing.names or [""] * len(thing)
         pairs = enumerate(zip(names, thing.items, strict=True))
         part = _joined([_as_columns(item, name, f"V{at + 1}") for at, (name, item) in pairs])
@@ -87,6 +90,8 @@ def _as_columns(thing: object, given: str | None, written: str) -> RFrame:
 
 
 def _joined(parts: Sequence[RFrame]) -> RFrame:
+    width = sum(len(part.names) for part in parts)
+    limits.require_within(width, limits.FRAME_COLUMNS, "columns", "Use a matrix.")
     rows = max(map(len, parts), default=0)
     for part in parts:
         if len(part) != rows and (not len(part) or rows % len(part)):

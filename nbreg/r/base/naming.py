@@ -17,6 +17,7 @@ from nbreg.runtime.convert import as_atomic, from_python
 from nbreg.runtime.frames import RFrame, unique_names
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RList, described
+from nbreg.runtime.sizes import require_characters
 from nbreg.runtime.values import Factor, Value, Vector, text
 from nbreg.runtime.vectors import (
     as_words,
@@ -240,5 +241,6 @@ def syntactic(name: str) -> str:
 
 @function("make.names")
 def make_names(names: list[str], unique: bool = False) -> Factor:
+    require_characters(sum(map(len, filter(None, names))))
     valid = [syntactic(name or "NA.") for name in names]
     return text(unique_names(valid) if unique else valid)

@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError
+from nbreg.language import limits
 from nbreg.r.base.text import words_of
 from nbreg.runtime.context import Context
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import Entries, RList
+from nbreg.runtime.sizes import limited, require_characters
 from nbreg.runtime.values import Factor, Value, Vector, text
 from nbreg.runtime.vectors import (
     as_words,
     from_words,
     pruned,
-    require_length,
     shaped_like,
     stripped,
 )
@@ -31,7 +32,7 @@ _CASES: dict[str, Callable[[str], str]] = {"U": str.upper, "L": str.lower, "E": 
 def _each_word(x: Value, change: Any) -> Factor:
     """Each different word is changed once."""
     words = text(as_words(stripped(x))) if isinstance(x, Vector) else stripped(x)
-    changed = text(map(change, words.levels))
+    changed = text(limited(map(change, words.levels)))
     codes = words.spread(changed.codes, -1)
     return shaped_like(pruned(changed.holding(codes)), x)
 
@@ -61,7 +62,7 @@ def substring(text: Entries, first: int, last: int = 1_000_000) -> Factor:
 
 @function("strrep")
 def strrep(x: Entries, times: int) -> Factor:
-    require_length(times * float(sum(map(len, words_of(x)))))
+    require_characters(times * float(sum(map(len, words_of(x)))))
     return _each_word(x, lambda word: word * times)
 
 
@@ -164,7 +165,14 @@ def substitute(
             _require_longest(found)
         return _filled(replacement, found, perl) if "\\" in replacement else replacement
 
-    return _each_word(x, lambda word: compiled.sub(new, word, 1 if context.name == "sub" else 0))
+    def changed(word: str) -> str:
+        require_characters(len(word) * replacement.count("\\"))  # a group may be all of the word
+        most = 1 if context.name == "sub" else len(word) + 1
+        if most * len(replacement) > limits.CHARACTERS:
+            require_characters(min(most, compiled.subn("", word)[1]) * len(replacement))
+        return compiled.sub(new, word, most)
+
+    return _each_word(x, changed)
 
 
 @function("strsplit")
@@ -183,4 +191,5 @@ def strsplit(x: list[str], split: str, fixed: bool = False, perl: bool = False) 
             rest = rest[found.end() or 1 :]
         return [*parts, rest] if rest else parts
 
+    require_characters(sum(map(len, filter(None, x))))
     return RList([text([None] if word is None else pieces(word)) for word in x])

@@ -12,6 +12,7 @@ from nbreg.runtime.formatting import format_numbers
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import RList, class_of
 from nbreg.runtime.session import Setting
+from nbreg.runtime.sizes import require_characters, require_walkable
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import as_words, is_factor, names_of, stripped
 
@@ -36,6 +37,8 @@ def spelled(value: Value, style: Style, quote: bool = False) -> list[str]:
     if isinstance(value, Vector) and value.kind == "number" and value.values.dtype != object:
         return format_numbers(value.values, style.digits, penalty=style.scipen)
     words = as_words(value).ravel(order="F").tolist()
+    if isinstance(value, Factor):
+        require_characters(len(words) * max(map(len, filter(None, words)), default=0))
     if quote and value.kind in ("text", "date"):
         return ["NA" if word is None else String(word).text for word in words]
     gap = "<NA>" if isinstance(value, Factor) else "NA"
@@ -201,6 +204,7 @@ def printed(thing: object, style: Style) -> Iterator[object]:
     elif isinstance(thing, RFrame):
         yield from _frame(thing, style)
     elif isinstance(thing, RList):
+        require_walkable(thing)
         yield from _list(thing, style, "")
     else:
         yield "NULL" if thing is None else repr(thing)

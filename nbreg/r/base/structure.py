@@ -13,6 +13,7 @@ from nbreg.runtime.formatting import format_numbers
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RList, class_of, described
+from nbreg.runtime.sizes import require_walkable
 from nbreg.runtime.values import Factor, Value
 from nbreg.runtime.vectors import is_factor, is_integer, level_codes, stripped
 
@@ -97,6 +98,7 @@ def _parts(names: list[str], items: list[object], indent: str, in_frame: bool) -
 
 @function("str", ignore=("give.attr", "vec.len", "max.level", "list.len"), invisible=True)
 def structure(context: Context, object: object) -> None:
+    require_walkable(object)
     context.write("\n".join(_lines(context.session.library.as_r(object), " ")) + "\n")
 
 

@@ -18,8 +18,9 @@ from nbreg.runtime.formatting import format_numbers, special_text
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import Entries, RFormula, RList
+from nbreg.runtime.sizes import joined, limited, require_characters
 from nbreg.runtime.values import Factor, Value, Vector, text
-from nbreg.runtime.vectors import as_words, entries_of, require_length, shaped_like, stripped
+from nbreg.runtime.vectors import as_words, entries_of, shaped_like, stripped
 
 _WIDEST = 10_000
 _SPECIFICATION = re.compile(r"%(?:([-+ 0#]*)(\d{0,4})(\.\d{0,3})?([difeEgGs])|(%)|)")
@@ -36,11 +37,6 @@ def words_of(thing: object) -> list[str]:
     ]
 
 
-def _made(words: list[str]) -> Factor:
-    require_length(sum(map(len, words)))
-    return text(words)
-
-
 @function("paste", "paste0")
 def paste(
     context: Context, *things: object, sep: str | None = None, collapse: str | None = None
@@ -51,13 +47,15 @@ def paste(
         parts.append([sep])
     joint = "" if context.name == "paste0" else " " if sep is None else sep
     recycled = zip(*(cycle(part or [""]) for part in parts), strict=False)
+    characters = sum(sum(map(len, part)) * size / len(part) for part in parts if part)
+    require_characters(characters + len(joint) * (len(parts) - 1) * size)
     words = list(map(joint.join, islice(recycled, size)))
-    return _made(words if collapse is None else [collapse.join(words)])
+    return text(words if collapse is None else [joined(words, collapse)])
 
 
 @function("toString")
 def to_string(x: object) -> str:
-    return ", ".join(words_of(x))
+    return joined(words_of(x), ", ")
 
 
 def _converted(specification: re.Match[str], entry: Value) -> str:
@@ -76,6 +74,7 @@ def _converted(specification: re.Match[str], entry: Value) -> str:
 
 def _filled_in(template: str, entries: list[Value]) -> str:
     remaining = iter(entries)
+    require_characters(sum(len(words_of(each)[0]) for each in entries if isinstance(each, Factor)))
 
     def fill(specification: re.Match[str]) -> str:
         if specification[5]:
@@ -94,12 +93,11 @@ def _filled_in(template: str, entries: list[Value]) -> str:
 def sprintf(fmt: list[str], *values: Entries) -> Factor:
     flat = [stripped(value) for value in values]
     sizes = [len(fmt), *map(len, flat)]
-    return _made(
-        [
-            _filled_in(fmt[at % len(fmt)], [v.take(np.array([at % len(v)])) for v in flat])
-            for at in range(max(sizes) if all(sizes) else 0)
-        ]
+    words = (
+        _filled_in(fmt[at % len(fmt)], [v.take(np.array([at % len(v)])) for v in flat])
+        for at in range(max(sizes) if all(sizes) else 0)
     )
+    return text(limited(words))
 
 
 def _with_marks(word: str, mark: str) -> str:
@@ -129,6 +127,7 @@ def _to_one_width(words: list[str], width: int, justify: str) -> list[str]:
     if justify == "none":
         return words
     size = max([width, *map(len, words)])
+    require_characters(size * len(words))
     return [word.rjust(size) if justify == "right" else word.ljust(size) for word in words]
 
 
@@ -164,11 +163,11 @@ def format_(
         return _dates_as_text(value, format, trim)
     if value.kind == "number":
         words = format_numbers(value.values, digits, nsmall, _penalty(scientific, style))
-        words = [_with_marks(word, big_mark) for word in words]
+        words = limited(_with_marks(word, big_mark) for word in words)
     else:
         words = words_of(value)
     if trim is not None and trim.data.all():
-        return shaped_like(text(word.rjust(width) for word in words), value)
+        return shaped_like(text(limited(word.rjust(width) for word in words)), value)
     return shaped_like(text(_to_one_width(words, width, "right")), value)
 
 
@@ -193,4 +192,4 @@ def format_c(
     flags = f"{flag}-" if width < 0 else flag
     values = Vector(np.round(x.floats)) if letter == "d" else x
     words = sprintf([f"%{flags}{abs(width) or ''}{precision}{letter}"], values).labels()
-    return shaped_like(text(_with_marks(word, big_mark) for word in words), x)
+    return shaped_like(text(limited(_with_marks(word, big_mark) for word in words)), x)

@@ -19,6 +19,7 @@ from nbreg.runtime.formatting import is_nan, number_as_text
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import Builtin, Closure, RFormula, RList, class_of
+from nbreg.runtime.sizes import require_walkable
 from nbreg.runtime.values import Factor, Value, Vector, text
 from nbreg.runtime.vectors import (
     as_integers,
@@ -268,6 +269,7 @@ def identical(x: object, y: object) -> bool:
         return x is y or x == y
     if isinstance(x, RFrame) and isinstance(y, RFrame) and not x.index.equals(y.index):
         return False
+    require_walkable(x)
     one, other = as_list(x), as_list(y)
     same_layout = one.names == other.names and len(one) == len(other)
     return same_layout and all(map(identical, one.items, other.items))

@@ -172,7 +172,7 @@ def dynlm(
     parts = TwoParts.of(written.node)
     own = given(data=data, subset=subset, weights=weights, vcov=vcov, errors=errors)
     arguments = with_shared(context, own)
-    spec, _ = specified(Spec(parts.everything, package="dynlm"), arguments)
+    spec, _ = specified(context, Spec(parts.everything, package="dynlm"), arguments)
     frame, like = _data(arguments.get("data"))
 
     def timed(value: Value) -> Value:

@@ -54,10 +54,21 @@ def _row_label(key: Any, variables: Sequence[object]) -> str:
     return f"{name} at {', '.join(settings)}"
 
 
+def _has_unequal_trials(fit: Fit) -> bool:
+    return fit.model.trials is not None and bool(np.ptp(fit.model.trials))
+
+
 @function("margins")
 def margins(
-    fit: Fit, at: RList | None = None, level: float = 0.95, *, vcov: Promise | None = None
+    context: Context,
+    fit: Fit,
+    at: RList | None = None,
+    level: float = 0.95,
+    *,
+    vcov: Promise | None = None,
 ) -> RFrame:
+    if _has_unequal_trials(fit):
+        context.note("R gives every row the same weight. These effects are averaged over trials.")
     fit = with_covariance(fit, vcov)
     settings = None if at is None else to_python(at)
     found = marginal.margins(fit, settings, level)
@@ -91,7 +102,7 @@ def _of_regressors(model: Model, on_link: bool) -> list[marginal.Change]:
     if not model.result.kept.all():
         raise NbregError("The model has an aliased term. Drop it, or use `margins`.")
     regressors = {name for variable in model.design.parts for name in variable.names}
-    changes = marginal.Changes(model, on_link=on_link).of_all()
+    changes = marginal.Changes(model, on_link=on_link, per_row=True).of_all()
     return [each for each in changes if regressors & set(each.node.names)]
 
 
@@ -131,6 +142,8 @@ def avg_slopes(
     conf_level: float = 0.95,
 ) -> RFrame:
     """In the order of the variables' names, and on the normal distribution, as in R."""
+    if _has_unequal_trials(model):
+        context.note("As in R, a row counts once whatever its trials. `margins` counts each trial.")
     fit = _under(context, model, vcov)
     changes = _of_regressors(fit.model, on_link=type_ == "link")
     if variables is not None:

@@ -18,7 +18,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.rows import paired
 from nbreg.runtime.values import Value, Vector
-from nbreg.runtime.vectors import NAN
+from nbreg.runtime.vectors import NAN, require_length
 
 _QUARTILES = np.linspace(0, 1, 5)
 _MOST_KENDALL_ROWS = 20_000
@@ -162,6 +162,7 @@ def _between(context: Context, x: object, y: object, use: Use, method: Method, s
     first, second = paired(first, first if y is None else _numeric(context, y))
     rows = require_one_length({"x": first, "y": second})
     left, right = (numbers(part).reshape(rows, -1 if rows else 1) for part in (first, second))
+    require_length(left.shape[1] * right.shape[1])
     complete = ~(first.missing() | second.missing())
     if use == "all.obs" and not complete.all():
         raise NbregError('There are missing values. Add `use = "complete.obs"` to leave them out.')

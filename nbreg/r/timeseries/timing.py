@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError
+from nbreg.language import limits
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.objects import class_of
 from nbreg.runtime.values import Value, Vector
@@ -70,7 +72,12 @@ def at_times(values: Value, times: np.ndarray, like: Value) -> Value:
         return irregular(values, like.attributes["times"].holding(times), class_of(like))
     frequency = frequency_of(like)
     periods = np.round((times - times[:1]) * frequency).astype(np.intp)
-    rows = np.full(periods.max(initial=-1) + 1, -1)
+    span = periods.max(initial=-1) + 1
+    remedy = "Check the `start` of each series."
+    limits.require_within(
+        span * math.prod(values.shape[1:]), limits.VECTOR_LENGTH, "values", remedy
+    )
+    rows = np.full(span, -1)
     rows[periods] = np.arange(len(times))
     return regular(pick(values, rows), times[0] if len(times) else 0, frequency)
 

@@ -13,11 +13,13 @@ import numpy as np
 
 from nbreg.design import coding
 from nbreg.design.coding import Design
+from nbreg.design.contrasts import TREATMENT
 from nbreg.design.terms import expand
 from nbreg.estimate import batch
 from nbreg.estimate.batch import Batch, Groups
 from nbreg.estimate.batch_steps import fisher_scoring, pilot, random_effects, two_stage
 from nbreg.estimate.covariance import HC_SCALES, cluster_correction
+from nbreg.language.programs import Lambda
 from nbreg.language.syntax import Call, Name, Node
 from nbreg.model.fitting import Model
 from nbreg.model.gls import Random
@@ -27,15 +29,23 @@ from nbreg.model.vcov import CORRECTIONS, Classical, Clustered, Given, Robust, V
 from nbreg.r.session import ScriptSession
 from nbreg.runtime.environment import Columns, Environment
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.objects import RList
+from nbreg.runtime.objects import Closure, RList
 from nbreg.runtime.values import Factor, Value, Vector
-from nbreg.teach.monte_carlo.samples import SAMPLEWISE, NotBatched, Samples, lines
+from nbreg.teach.monte_carlo.samples import (
+    SAMPLEWISE,
+    Batched,
+    NotBatched,
+    Samples,
+    holds_samples,
+    lines,
+)
 
 _MOST_COLUMNS = 300
+_NEARLY_EXACT = 1e-24  # the residuals' sum of squares, as a share of the response's
 
 
 @dataclass(frozen=True, eq=False)
-class Fits:
+class Fits(Batched):
     """A model in a batch. `is_regular` is False for a sample that `lm` must fit by itself."""
 
     estimates: np.ndarray
@@ -75,13 +85,14 @@ def _environment(call: Node, session: ScriptSession) -> Environment:
     return workspace
 
 
-def _is_random(node: Node, env: Environment) -> bool:
-    def holds_samples(value: object) -> bool:
-        if isinstance(value, RList):
-            return any(map(holds_samples, value.items))
-        return isinstance(value, Samples | Fits)
-
-    return any(holds_samples(env.find(name)) for name in node.names)
+def _is_random(node: Node, env: Environment, seen: tuple[Node, ...] = ()) -> bool:
+    """A function of the script may bring in variables that the term doesn't name."""
+    called = (env.find_function(part.function) for part in node.walk() if isinstance(part, Call))
+    bodies = [each.node for each in called if isinstance(each, Closure) and each.node not in seen]
+    names = [name.name for name in node.free] if isinstance(node, Lambda) else node.names
+    return any(holds_samples(env.find(name)) for name in names) or any(
+        _is_random(body, env, (*seen, *bodies)) for body in bodies
+    )
 
 
 def _has_batched_estimator(model: Model) -> bool:
@@ -128,7 +139,7 @@ class _Columns:
         if not isinstance(value, Factor) or value.levels != ["FALSE", "TRUE"]:
             raise NotBatched
         parts = [part for term in design.terms for part in term.parts if part.variable == node]
-        if not all(part.contrasted for part in parts):
+        if not all(part.contrast == TREATMENT for part in parts):
             raise NotBatched
         return replace(value, codes=np.ones(len(value), dtype=np.intp))
 
@@ -173,7 +184,12 @@ class BatchedModel:
         assert formula.instruments is not None
         terms = expand(formula.response, formula.instruments, ())
         design = coding.code(
-            terms, model.sample.values, intercept=False, constant=True, after=model.terms
+            terms,
+            model.sample.values,
+            intercept=False,
+            constant=True,
+            after=model.terms,
+            contrasts=model.spec.contrasts,
         )
         return _Columns(design, model, self._random)
 
@@ -267,6 +283,8 @@ class BatchedModel:
         estimates = np.broadcast_to(fitted.estimates, samples)
         errors = np.broadcast_to(self._errors(fitted), samples)
         is_regular = same_rows & np.isfinite(estimates + errors) & ~fitted.basis.is_aliased()
+        # `lm` decides whether a fit is exact.
+        is_regular &= np.vecdot(fitted.resid, fitted.resid) > _NEARLY_EXACT * np.vecdot(y, y)
         spec = self._model.spec
         has_resid = self._has_every_row and not (spec.family or spec.errors)
         return Fits(estimates, errors, is_regular, y, fitted.resid if has_resid else None, env)

@@ -7,7 +7,7 @@ draws and never the draws. A larger `n` adds rows and keeps the earlier ones.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -63,6 +63,24 @@ class Draws:
         return int(np.random.SeedSequence([self.seed, 2, sample]).generate_state(1)[0])
 
 
+@dataclass
+class Pass:
+    """One pass through a script, for one sample or for a batch of them."""
+
+    draws: Draws = field(default_factory=lambda: Draws(0))
+    samples: range = range(1)
+    is_batch: bool = False
+    lengths: list[int] = field(default_factory=list)  # of each random call so far
+    truths: dict[str, float] = field(default_factory=dict)
+
+    def begin(self, draws: Draws, samples: range, is_batch: bool) -> None:
+        self.draws = draws
+        self.samples = samples
+        self.is_batch = is_batch
+        self.lengths = []
+        self.truths = {}
+
+
 @dataclass(frozen=True)
 class Distribution:
     """`shape(draws, *parameters)` gives NaN where the parameters are impossible, as R does."""
@@ -96,6 +114,8 @@ def _by_quantiles(
         return np.asarray(np.arcsinh(quantile(df, special().ndtr(_GRID))))
 
     def shape(normals: np.ndarray, df: np.ndarray) -> np.ndarray:
+        if df.size > 1 and df.shape[1:] == (1,):  # one for each sample of a batch
+            return np.array([*map(shape, normals, df)])
         if df.size > 1:
             return quantile(df, special().ndtr(normals))
         known = table(df.item())

@@ -153,21 +153,28 @@ class Engine:
         keep_freed_memory()
         for start in range(0, reps, size):
             samples = slice(start, min(reps, start + size))
-            fitted = self._block(plan, term, range(samples.start, samples.stop), batched)
+            fitted = self._block(plan, term, range(reps)[samples], batched, is_regular[samples])
             for name, own in estimates.items():
                 fits = fitted.get(name)
                 if not isinstance(fits, Fits):
                     raise NotBatched
                 own.record(samples, fits.estimates, fits.errors, criticals[name])
-                is_regular[samples] &= fits.is_regular
             progress(samples.stop / reps)
         self._verify(plan, term, estimates, np.flatnonzero(is_regular)[:2].tolist())
         return np.flatnonzero(~is_regular)
 
     def _block(
-        self, plan: Plan, term: str, samples: range, batched: dict[int, BatchedModel]
+        self,
+        plan: Plan,
+        term: str,
+        samples: range,
+        batched: dict[int, BatchedModel],
+        is_regular: np.ndarray,
     ) -> Mapping[str, object]:
-        """The script's variables after a batch. `batched` keeps each step's model for the next."""
+        """The script's variables after a batch. `batched` keeps each step's model for the next.
+
+        `is_regular` is cleared where any model is odd, since a later one may use its residuals.
+        """
         session = self.replicator.batch_session(plan, samples)
         for at, step in enumerate(plan.steps_to_last_model):
             if step.model is None:
@@ -177,7 +184,9 @@ class Engine:
                 column = column_of(term, step.model.fit) or 0
                 batched[at] = BatchedModel(step.model.fit, column, step.model.call, session)
             with np.errstate(all="ignore"):
-                session.workspace.assign(step.model.name, batched[at].fit(session, len(samples)))
+                fits = batched[at].fit(session, len(samples))
+            session.workspace.assign(step.model.name, fits)
+            is_regular &= fits.is_regular
         return session.workspace.variables
 
     def _verify(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -15,29 +14,11 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import Library
 from nbreg.runtime.matching import Formals
 from nbreg.runtime.values import Vector, one_number
-from nbreg.teach.monte_carlo.draws import DISTRIBUTIONS, Distribution, Draws
-from nbreg.teach.monte_carlo.samples import Samples, lines
+from nbreg.teach.monte_carlo.draws import DISTRIBUTIONS, Distribution, Pass
+from nbreg.teach.monte_carlo.samples import NotBatched, Samples, lines
 from nbreg.teach.monte_carlo.world import MOST_ROWS
 
 FUNCTIONS = Library()
-
-
-@dataclass
-class Pass:
-    """One pass through a script, for one sample or for a batch of them."""
-
-    draws: Draws = field(default_factory=lambda: Draws(0))
-    samples: range = range(1)
-    is_batch: bool = False
-    lengths: list[int] = field(default_factory=list)  # of each random call so far
-    truths: dict[str, float] = field(default_factory=dict)
-
-    def begin(self, draws: Draws, samples: range, is_batch: bool) -> None:
-        self.draws = draws
-        self.samples = samples
-        self.is_batch = is_batch
-        self.lengths = []
-        self.truths = {}
 
 
 @FUNCTIONS.function("truth", invisible=True)
@@ -85,6 +66,8 @@ def _how_many(value: object) -> int:
 
 def _parameter(value: object, name: str, n: int) -> np.ndarray:
     if isinstance(value, Samples):
+        if value.values.shape[1] not in (1, n):
+            raise NotBatched
         return value.floats
     if not isinstance(value, Vector) or not value.size:
         raise NbregError(f"`{name}` must be one or more numbers.")

@@ -16,8 +16,9 @@ from nbreg.r.session import ScriptSession
 from nbreg.r.stats.random.stream import Stream
 from nbreg.runtime.objects import Closure
 from nbreg.runtime.values import Vector, scalar
-from nbreg.teach.monte_carlo.draws import Draws
-from nbreg.teach.monte_carlo.functions import FUNCTIONS, Pass
+from nbreg.teach.monte_carlo.draws import Draws, Pass
+from nbreg.teach.monte_carlo.functions import FUNCTIONS
+from nbreg.teach.monte_carlo.guard import Guarded
 from nbreg.teach.monte_carlo.samples import SAMPLEWISE
 from nbreg.teach.monte_carlo.script import Script
 
@@ -100,6 +101,7 @@ class Replicator:
     def __init__(self, script: Script, variables: dict[str, Any]) -> None:
         self._single = ScriptSession(variables, library=FUNCTIONS)
         self._batch = ScriptSession(variables, library=FUNCTIONS.extended(SAMPLEWISE))
+        self._batch.library = Guarded(**vars(self._batch.library))
         statements = script.statements
         self._statements = [
             (statement, self._single.meaning(statement, statements[at + 1 :]))

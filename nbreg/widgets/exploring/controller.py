@@ -110,10 +110,11 @@ class Explorer(Controller[Exploration]):
     # From the inputs to the state.
 
     def _in_dialect(self, spec: Spec) -> Spec:
-        """Opening on `feols` keeps fixest's rule for two-way clusters."""
+        """Opening on `feols` keeps fixest's rule for two-way clusters. Any fit's contrasts stay."""
         package = self._opening.package
         has_own_rule = PACKAGES[package].two_way != PACKAGES[OWN].two_way
-        return replace(spec, package=package if has_own_rule and spec.vcov.clusters[1:] else OWN)
+        package = package if has_own_rule and spec.vcov.clusters[1:] else OWN
+        return replace(spec, package=package, contrasts=self._opening.contrasts)
 
     def _fits(self) -> Fits:
         options = {name: self.inputs[name] for name in MODEL_INPUTS if name != "formula"}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from nbreg.language.syntax import Call, Node
 from nbreg.r.base.grouping import Grouping
 from nbreg.r.packages.ggplot2.grammar import GEOMS, STYLES, Ggplot, Layer
 from nbreg.r.packages.ggplot2.scales import Scale, is_discrete
-from nbreg.r.packages.ggplot2.statistics import STATISTICS, Setting
+from nbreg.r.packages.ggplot2.statistics import STATISTICS, Setting, family_of
 from nbreg.r.stats.random.sampling import with_replacement
 from nbreg.r.stats.random.stream import Stream
 from nbreg.runtime.coercion import as_factor, flat, numbers
@@ -82,8 +83,16 @@ class Evaluated:
             raise NbregError(f"`geom_{layer.geom}` needs {listing(lacking)}, inside `aes()`.")
         return cls(layer, mapped, _recycled(values, rows))
 
+    @property
+    def smooths_outcome(self) -> bool:
+        """Whether this is a logistic curve of categories."""
+        is_smooth = self.layer.geom == "smooth" and is_discrete(self.values["y"])
+        return is_smooth and "binomial" in family_of(self.layer.fixed)
+
     def _divides(self, name: str) -> bool:
         """Every discrete mapping divides the rows into groups, unless `group` says how."""
+        if name == "y" and self.smooths_outcome:
+            return False
         if name == "group" or name.startswith(FACET):
             return True
         return "group" not in self.values and name != "label" and is_discrete(self.values[name])
@@ -142,11 +151,24 @@ def complete(context: Context, geom: str, table: pd.DataFrame) -> pd.DataFrame:
     return table.iloc[np.flatnonzero(kept)]
 
 
+def _between_levels(rows: pd.DataFrame, setting: Setting, low: float, high: float) -> pd.DataFrame:
+    """A curve of chances, on an axis that has the two outcomes at `low` and `high`."""
+    curve = STATISTICS["smooth"](rows.assign(y=(rows["y"] == high).astype(float)), setting)
+    heights = curve.columns.drop("x")
+    curve[heights] = low + (high - low) * curve[heights]
+    return curve
+
+
 def summarised(evaluated: Evaluated, table: pd.DataFrame, setting: Setting) -> pd.DataFrame:
     """Each group's statistic, with the styles that are the same throughout the group."""
     statistic = STATISTICS.get(evaluated.layer.geom)
     if statistic is None or table.empty:
         return table
+    if evaluated.smooths_outcome:
+        statistic = partial(_between_levels, low=table["y"].min(), high=table["y"].max())
+        if table["y"].nunique() != 2:
+            raise NbregError('A logistic curve needs a `y` of two levels. Write `y == "a"`.')
+        setting.context.note("The curve is the chance of the upper level, from 0 at the lower one.")
     carried = ["group", *facet_columns(table), *(name for name in STYLES if name in table)]
     parts = []
     for _, rows in table.groupby("group"):

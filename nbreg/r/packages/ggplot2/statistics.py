@@ -117,7 +117,7 @@ def _function(rows: pd.DataFrame, setting: Setting) -> pd.DataFrame:
     return curve.assign(ymin=0.0, ymax=curve["y"]) if shape == "area" else curve
 
 
-def _family(fixed: Look) -> str:
+def family_of(fixed: Look) -> str:
     """As it is written in `method.args = list(family = binomial)`."""
     if "method.args" not in fixed.options:
         return "gaussian"
@@ -136,7 +136,7 @@ def _model_band(rows: pd.DataFrame, setting: Setting, grid: np.ndarray) -> np.nd
     """The heights, and the band's two edges."""
     formula = _formula(setting.fixed)
     weights = "weight" if "weight" in rows else None
-    family = _family(setting.fixed)
+    family = family_of(setting.fixed)
     if family == "gaussian":
         fit = lm(formula, rows, weights=weights)
     else:

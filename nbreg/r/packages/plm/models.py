@@ -207,7 +207,7 @@ def plm(
     parts = TwoParts.of(written.node)
     arguments = with_shared(context, given(data=data, subset=subset, weights=weights, vcov=vcov))
     table = _panel_data(context, arguments.get("data"), index)
-    spec, _ = specified(Spec(parts.everything, package="plm"), arguments)
+    spec, _ = specified(context, Spec(parts.everything, package="plm"), arguments)
     _check(spec, model, effect)
     frame = Frame.of(table, data_lookup.data_name(arguments["data"]))
     frame = with_outside(Scope(written.env, _SHIFTS, unnamed_pseries), frame, spec.expressions())

@@ -18,12 +18,14 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import LIBRARY
 from nbreg.runtime.objects import Closure, RList
 from nbreg.runtime.session import Session
+from nbreg.runtime.sizes import require_walkable
 
 
 def captured(value: Any, session: Session, copies: dict[Closure, Closure] | None = None) -> Any:
     """R's values never change, so only a function needs copying."""
     copies = {} if copies is None else copies
     if isinstance(value, RList):
+        require_walkable(value)
         return replace(value, items=[captured(item, session, copies) for item in value.items])
     if not isinstance(value, Closure):
         return value

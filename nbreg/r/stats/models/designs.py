@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nbreg.design import coding
+from nbreg.design.contrasts import USUAL_CONTRASTS, Contrasts
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
 from nbreg.design.sample import Sample, select
@@ -18,6 +19,7 @@ from nbreg.language import limits
 from nbreg.language.syntax import Name, Node, Number, Prefix
 from nbreg.model.fit import Fit
 from nbreg.model.spec import Spec
+from nbreg.r.base.console import Coding
 from nbreg.r.stats.models import fits
 from nbreg.r.stats.models.fitting import given, prepared
 from nbreg.r.stats.models.formulas import formula_of, right_side
@@ -45,12 +47,14 @@ class Layout:
         response = [] if formula.response is _NO_RESPONSE else [formula.response]
         return cls(terms, select(frame, [*response, *terms.variables], subset=subset))
 
-    def matrix(self) -> Vector:
+    def matrix(self, contrasts: Contrasts = USUAL_CONTRASTS) -> Vector:
         values = self.sample.values
         used = {variable for term in self.terms.terms for variable in term}
         coded = {variable: coding.as_regressor(variable, values[variable]) for variable in used}
         intercept = self.terms.intercept
-        design = coding.code(self.terms, coded, intercept=intercept, constant=intercept)
+        design = coding.code(
+            self.terms, coded, intercept=intercept, constant=intercept, contrasts=contrasts
+        )
         rows = len(self.sample)
         limits.require_within(rows * design.width, limits.DENSE_CELLS, "cells", "Use fewer rows.")
         matrix = fits.on_rows(self.sample, design.matrix(coded, rows).dense())
@@ -135,7 +139,7 @@ def model_response(data: RFrame) -> Value:
 def model_matrix(context: Context, object_: Promise, data: Promise | None = None) -> Vector:
     fit = object_.value
     if data is not None or not isinstance(fit, Fit):
-        return _layout(context, object_, data=data).matrix()
+        return _layout(context, object_, data=data).matrix(context.state(Coding).contrasts)
     result = fit.model.result
     is_plain = not (result.first_stages or result.effect_sizes or fit.model.spec.errors)
     if isinstance(fit, fits.PackageFit) and not is_plain:

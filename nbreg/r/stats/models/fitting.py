@@ -5,7 +5,9 @@ from __future__ import annotations
 import weakref
 from dataclasses import dataclass, field, replace
 
-from nbreg.design.evaluation import function_name
+import numpy as np
+
+from nbreg.design.evaluation import function_name, operand_value
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
 from nbreg.design.timeline import Declaration, time_order
@@ -31,6 +33,7 @@ from nbreg.model.fit import Fit
 from nbreg.model.fitting import estimate
 from nbreg.model.options import unless_null
 from nbreg.model.spec import OPTIONS, Spec
+from nbreg.r.base.console import Coding
 from nbreg.r.stats.models import data_lookup
 from nbreg.r.stats.models.departures import note_departures
 from nbreg.r.stats.models.fits import PaddedFit
@@ -109,9 +112,15 @@ def options_of(arguments: Given) -> dict[str, object]:
     return {name: _option(name, arguments[name]) for name in OPTIONS if name in arguments}
 
 
-def specified(spec: Spec, arguments: Given) -> tuple[Spec, Frame]:
+def with_contrasts(context: Context, spec: Spec) -> Spec:
+    """Under those that `options` has set."""
+    contrasts = context.state(Coding).contrasts
+    return spec if contrasts == spec.contrasts else replace(spec, contrasts=contrasts)
+
+
+def specified(context: Context, spec: Spec, arguments: Given) -> tuple[Spec, Frame]:
     """With the options set. The frame holds any that came as values rather than expressions."""
-    return spec.with_options(NO_COLUMNS, options_of(arguments))
+    return with_contrasts(context, spec).with_options(NO_COLUMNS, options_of(arguments))
 
 
 def _refuse_idle_data(scope: Scope, formula: Formula, frame: Frame, taken: Taken) -> None:
@@ -167,10 +176,18 @@ class FittedHere:
     fits: weakref.WeakSet[Fit] = field(default_factory=weakref.WeakSet)
 
 
-def _refuse_random_terms(regressors: Node) -> None:
-    """R's `lm` would read lme4's `(1 | g)` as a logical "or"."""
+def _is_condition(node: Node, frame: Frame) -> bool:
+    value = operand_value(node, frame, None)
+    if not node.names or not isinstance(value, Vector):
+        return False
+    return bool(np.isin(value.floats[~value.missing()], (0, 1)).all())
+
+
+def _refuse_random_terms(regressors: Node, frame: Frame) -> None:
+    """R's `lm` would read lme4's `(1 | g)` as a logical "or", which only conditions can mean."""
     for term in split(regressors, "+"):
-        if isinstance(term, Group) and len(split(term.inner, "|")) > 1:
+        sides = split(term.inner, "|") if isinstance(term, Group) else []
+        if len(sides) > 1 and not all(_is_condition(side, frame) for side in sides):
             raise NbregError(
                 f"`{term.text}` is a term of a mixed model. For a random intercept write"
                 " `errors = random(g)`; for more, use statsmodels' `mixedlm` in Python.",
@@ -192,7 +209,7 @@ def _without_response(formula: Formula, frame: Frame) -> Formula:
 def prepared(context: Context, env: Environment, spec: Spec, own: Given) -> tuple[Spec, Frame]:
     """What to estimate, from a formula written in `env` and the arguments of its call."""
     arguments = with_shared(context, own)
-    spec, values = specified(spec, arguments)
+    spec, values = specified(context, spec, arguments)
     frame = frame_for(Scope(env), spec, arguments.get("data"), is_shared="data" not in own)
     formula = _without_response(spec.formula, frame)
     spec = spec if formula is spec.formula else replace(spec, formula=formula)
@@ -200,7 +217,7 @@ def prepared(context: Context, env: Environment, spec: Spec, own: Given) -> tupl
 
 
 def fitted(context: Context, spec: Spec, frame: Frame, kind: type[Fit] = Fit) -> Fit:
-    fit = kind(note_departures(estimate(spec, frame)))
+    fit = kind(note_departures(estimate(with_contrasts(context, spec), frame)))
     if context.shared:
         context.cell_state(FittedHere).fits.add(fit)
     return fit
@@ -214,10 +231,11 @@ def new_fit(
     na_action: Node | None = None,
     kind: type[Fit] = Fit,
 ) -> Fit:
-    _refuse_random_terms(spec.formula.regressors)
     pads = na_action in (Name("na.exclude"), String("na.exclude"))
     check_na_action(None if pads else na_action)
-    return fitted(context, *prepared(context, env, spec, own), PaddedFit if pads else kind)
+    spec, frame = prepared(context, env, spec, own)
+    _refuse_random_terms(spec.formula.regressors, frame)
+    return fitted(context, spec, frame, PaddedFit if pads else kind)
 
 
 def check_na_action(na_action: Node | None) -> None:
