@@ -70,8 +70,11 @@ class Model(Storable):
 
     @property
     def trials(self) -> np.ndarray | None:
-        """How many each row of the sample counts. A binomial model's weights are its trials."""
-        return self.sample.weights if isinstance(self.spec.family, Binomial) else None
+        """How many each row of the sample counts. A binomial model's whole weights are trials."""
+        weights = self.sample.weights
+        if weights is None or not isinstance(self.spec.family, Binomial):
+            return None
+        return self.response.trials if (weights % 1).any() else weights
 
     @property
     def x(self) -> Matrix:

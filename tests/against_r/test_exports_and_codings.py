@@ -57,7 +57,7 @@ def test_a_fit_keeps_its_contrasts():
     same(fit.coef, R("\n".join([*lines, USUAL, "coef(fit)"])))
 
 
-TRIALS = "d <- data.frame(a = c(0, 1, 0, 1), x = c(1, 1, 2, 4), s = c(9, 3, 40, 1), n = c(99, 4, 80, 7));"
+TRIALS = "d <- data.frame(a = 0:1, x = c(1, 1, 2, 4), s = c(9, 3, 40, 1), n = c(99, 4, 80, 7));"
 
 
 @pytest.mark.parametrize(

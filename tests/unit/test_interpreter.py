@@ -192,7 +192,7 @@ def test_magrittrs_dot():
         ("eval(parse(text = '1'))", "no `eval`"),
         ("d <- read.csv('my data.csv')", r'pd.read_csv\("my data.csv"\)'),
         ("read.dta('http://example.org/WAGE1.DTA')", "bundled `wage1`"),
-        ("options(contrasts = c('contr.sum', 'contr.poly'))", "contrasts"),
+        ("options(contrasts = 'contr.sum')", "contrasts"),
         ("optim(c(0, 0), function(b) b^2)", "one number"),
         (
             "a <- read.csv('a.csv', sep = ';', dec = ',', na.strings = c('.', ''))",

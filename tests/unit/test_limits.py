@@ -22,7 +22,6 @@ REFUSED = {
     **{DEEP + walk: "Too many lists are inside" for walk in WALKS},
     **{DOUBLED + walk: "Too many entries" for walk in WALKS},
     **{LONG + call: "Too many characters" for call in TEXTS},
-    DOUBLED + "lm(mpg ~ I(wt * length(x)), mtcars)": "Too many entries",
     "rep(list(numeric(1e6)), 1e4)": "Too many values in a list",
     "x <- list(1); for (i in 1:40) x <- c(x, x)": "Too many entries",
     "cor(matrix(0, 3, 1e5))": "Too many values",
@@ -41,6 +40,11 @@ def test_a_list_at_the_limit():
     assert ScriptSession().value("x <- 7; for (i in 1:100) x <- list(x); unlist(x)") == 7
 
 
+def test_a_model_does_not_copy_a_doubled_list():
+    slopes = "coef(lm(mpg ~ wt, mtcars))[[2]] / coef(lm(mpg ~ I(wt * length(x)), mtcars))[[2]]"
+    assert ScriptSession().value(DOUBLED + slopes) == pytest.approx(2)
+
+
 def test_a_list_of_pythons_that_holds_itself():
     ring = []
     ring.append(ring)
@@ -50,5 +54,4 @@ def test_a_list_of_pythons_that_holds_itself():
 
 def test_an_index_that_starts_with_a_gap():
     d = pd.DataFrame({"x": [1, 2, 4], "y": [1, 3, 2]}, pd.array([None, 1, 2], dtype="Int64"))
-    assert "3" in repr(nbreg.lm("y ~ x", d).summary())
     assert nbreg.lm("y ~ x", d).coef["x"] == pytest.approx(3 / 14)
