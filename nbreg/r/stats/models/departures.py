@@ -67,7 +67,7 @@ def _ordered(model: Model) -> Iterator[str]:
     parts = (part for term in model.design.terms if not term.is_plain for part in term.parts)
     for part in parts:
         value = model.sample.values[part.variable]
-        if part.contrasted and part.is_dummies and value.kind == "ordered":
+        if part.contrast and part.is_dummies and value.kind == "ordered":
             name = part.variable.text
             yield (
                 f"polynomial contrasts to an ordered factor. `{name}` was ordered by pandas, so it"
