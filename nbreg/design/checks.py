@@ -8,6 +8,7 @@ import numpy as np
 
 from nbreg.design.evaluation import operand_value
 from nbreg.design.frame import Frame
+from nbreg.design.sequence import grouped
 from nbreg.design.timeline import Declaration
 from nbreg.design.variables import evaluate, inputs, lag_calls
 from nbreg.errors import NbregError, count, listing, row_name
@@ -88,9 +89,6 @@ def refuse_lags_across_units(nodes: Iterable[Node], frame: Frame) -> None:
     for call in lag_calls(nodes, frame):
         placed = any(argument.name in ("by", "time") for argument in call.arguments)
         if not placed and Declaration.of(frame) is None:
-            raise NbregError(
-                f"`{call.text}` would run from the last row of one unit into the first of the next."
-                " Give it `by =` and `time =`, or declare the data with"
-                " `nbreg.panel(data, unit=, time=)`.",
-                call.place,
-            )
+            error = grouped(frame).refusal(frame, f"`{call.text}`", "Or give `by =` and `time =`.")
+            error.place = call.place
+            raise error

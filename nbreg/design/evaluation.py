@@ -33,6 +33,8 @@ Learnt = TypeVar("Learnt")
 
 # In a formula these give one value for each row, from other rows or from its place among them.
 LAGS = frozenset({"lag", "diff"})
+ROW_LAG = "dplyr::lag"  # which takes the rows as they stand
+SERIES_LAG = "stats::lag"  # which moves the times of a series, and no values
 ACROSS_ROWS = LAGS | {"row_number"}
 _VARIES = object()  # in place of what a call learnt, if a loop makes that call again and again
 
@@ -236,8 +238,6 @@ def _declared_code(node: Node, rows: Rows) -> Code:
     meant = node
     if isinstance(node, Chain) and node.short_circuits:  # on columns, `&&` can only mean `&`
         meant = replace(node, short_circuits=False)
-    if function_name(node) in LAGS:  # every package's `lag` follows the frame's time
-        meant = replace(cast(Call, node), function=function_name(node))
     code = translated(meant, _on_spine)
     return _on_frame(node, _refusing_recycling(node, code) if rows == "elementwise" else code)
 

@@ -22,6 +22,8 @@ _WEEK = 7
 _DATES_TO_RULE_OUT_WEEKENDS = 10
 _YEARS = range(1500, 2201)  # in which a number such as 200112 is taken for a month
 _DIGITS = re.compile(r"\d+")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_NUMBERED_WORD = re.compile(r"[^\W\d]+ ?\d+|\d{4} ?[-QM]\d\d?|Q\d \d{4}")
 
 
 @dataclass(frozen=True)
@@ -92,12 +94,22 @@ def _clocks(times: Vector) -> dict[str, np.ndarray]:
     return {clock: ticks[codes] for clock, ticks in clocks}
 
 
+def _are_numbered_words(labels: list[str]) -> bool:
+    """As "wave 2" or "2001Q3", all of one pattern."""
+    are_numbered = all(map(_NUMBERED_WORD.fullmatch, labels))
+    return are_numbered and len({_DIGITS.sub("0", label) for label in labels}) == 1
+
+
 def _as_times(time: Value) -> Vector:
     """A factor stands for the numbers in its labels, or else for the order of its levels."""
     time = flat(time)
     if isinstance(time, Vector):
         return time
-    if time.kind == "text":
+    if time.kind == "text" and all(map(_ISO_DATE.fullmatch, time.levels)):
+        dates = pd.to_datetime(time.levels, format="%Y-%m-%d", errors="coerce")
+        if not dates.hasnans:
+            return Vector(time.spread(dates.to_numpy("datetime64[D]").astype(float)), "date")
+    if time.kind == "text" and not _are_numbered_words(time.levels):
         refuse_disguised(time, as_response=True)
         raise NbregError(_NO_TIMES)
     return Vector(time.spread(_level_times(time)))
@@ -110,7 +122,7 @@ def _level_times(time: Factor) -> np.ndarray:
     # Levels in alphabetical order have mostly been given none, and "wave 10" precedes "wave 2".
     is_alphabetical = time.levels in (sorted(time.levels), sorted(time.levels, key=sort_key))
     patterns = {_DIGITS.sub("0", level) for level in time.levels}
-    if is_alphabetical and len(patterns) == 1 and "0" in patterns.pop():
+    if (is_alphabetical or time.kind == "text") and len(patterns) == 1 and "0" in patterns.pop():
         return _numbered_levels(time)
     return np.arange(len(labelled), dtype=float)
 

@@ -13,7 +13,8 @@ from nbreg.design import checks, misreadings
 from nbreg.design.evaluation import Memory
 from nbreg.design.frame import Frame, misaligned
 from nbreg.design.groups import coded_group, codes_of_new_rows, group_parts
-from nbreg.design.timeline import Declaration, TimeOrder, time_order
+from nbreg.design.sequence import checked_order, refuse_stale_period
+from nbreg.design.timeline import TimeOrder
 from nbreg.design.variables import evaluate
 from nbreg.errors import NbregError, count, row_name
 from nbreg.estimate.singletons import without_singletons
@@ -97,12 +98,14 @@ class Sample:
             return self.values[node]
         return evaluate(node, self.frame, Memory(dict(self.memory.learnt))).take(self.rows)
 
-    def time_order(self) -> TimeOrder:
-        """Which counted row comes before which: as the frame declares, or else as they stand."""
+    def time_order(self, what: str = "This", otherwise: str = "", gaps: bool = True) -> TimeOrder:
+        """Which counted row comes before which: as the frame declares, or else as they stand.
+
+        A refusal names `what` needs the order, and ends with `otherwise`.
+        """
         rows = self.rows if self.counted is None else self.positions[self.counted]
-        declaration = Declaration.of(self.frame)
-        order = None if declaration is None else time_order(self.frame, declaration).take(rows)
-        if order is None or not order.declared:
+        order = checked_order(self.frame, what, rows, otherwise).take(rows)
+        if not order.declared:
             return TimeOrder.of_rows(len(self if self.counted is None else self.counted))
         if not order.known.all():
             first = np.arange(len(self.frame))[rows][order.known.argmin()]
@@ -110,6 +113,9 @@ class Sample:
                 f"Row {row_name(self.frame.index, first)} has no unit or no time, so"
                 " its place in the series is unknown. Fill it in, or leave the row out."
             )
+        if not gaps:
+            return order.without_gaps()
+        refuse_stale_period(order, self.frame, what, otherwise)
         return order
 
 

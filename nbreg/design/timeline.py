@@ -11,7 +11,13 @@ import numpy as np
 import pandas as pd
 
 from nbreg.design.frame import Frame
-from nbreg.design.indexes import calendar_times, holds_dates, is_calendar, likeness_to_time
+from nbreg.design.indexes import (
+    calendar_times,
+    ends_in_row_numbers,
+    holds_dates,
+    is_calendar,
+    likeness_to_time,
+)
 from nbreg.design.periods import Spacing, periods_of
 from nbreg.errors import NbregError
 from nbreg.runtime.coercion import categories, grouping
@@ -52,6 +58,8 @@ class Declaration:
             return None
         if is_calendar(index):
             return None if calendar_times(index) is None else cls(time=_CALENDAR)
+        if ends_in_row_numbers(index):
+            return None
         first, second = (likeness_to_time(level) for level in index.levels)
         if first >= 2 and first > second:
             return cls(unit=_key(index, 1), time=_key(index, 0))
@@ -87,6 +95,8 @@ def _key(index: pd.Index, level: int) -> str | int:
 def _holds(frame: Frame, key: str | int) -> bool:
     if isinstance(key, str):
         return key in frame
+    if key != _CALENDAR and frame.index.names == [None, None]:
+        return True
     implied = Declaration.of_index(frame.index)
     if implied is None or (key == _CALENDAR) != (implied.time == _CALENDAR):
         return False

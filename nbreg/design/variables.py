@@ -9,6 +9,7 @@ import numpy as np
 from nbreg.design.evaluation import (
     ACROSS_ROWS,
     LAGS,
+    ROW_LAG,
     Memory,
     function_name,
     operand_value,
@@ -67,7 +68,12 @@ def lag_calls(nodes: Iterable[Node], frame: Frame, on_spine: bool = True) -> Ite
             name = function_name(node)
             is_opaque = _is_opaque(node, frame)
             follows_time = name == "lag" or (name in LAGS and on_spine)
-            if isinstance(node, Call) and follows_time and not is_opaque:
+            if (
+                isinstance(node, Call)
+                and follows_time
+                and not is_opaque
+                and node.function != ROW_LAG
+            ):
                 yield node
             yield from lag_calls(operands(node), frame, on_spine and not is_opaque)
 

@@ -48,7 +48,7 @@ def lagged_residuals_test(
     if isinstance(order, bool) or not isinstance(order, int | np.integer) or not 1 <= order <= most:
         raise NbregError(f"`order` is {order!r}. Give a whole number from 1 to {most}.")
     order = int(order)
-    time = time or model.sample.time_order()
+    time = time or model.sample.time_order("The Breusch-Godfrey test")
     # A row with none before it gets a zero, which -1 picks from the end.
     padded = np.append(result.residuals("pearson"), 0)
     scale = 1 if result.problem.weights is None else np.sqrt(result.problem.weights)
@@ -115,7 +115,7 @@ def durbin_watson_test(model: Model, alternative: object, time: TimeOrder | None
         raise NbregError(
             "The Durbin-Watson test needs two residual degrees of freedom. Use more rows."
         )
-    time = time or model.sample.time_order()
+    time = time or model.sample.time_order("The Durbin-Watson test")
     before = _earlier(time, 1)
     later = np.flatnonzero(before >= 0)
     resid = result.residuals("pearson")

@@ -10,8 +10,9 @@ import pandas as pd
 from numpy.polynomial.polynomial import polyval
 
 from nbreg.design.frame import Frame
-from nbreg.design.timeline import Declaration, time_order
-from nbreg.errors import NbregError, count
+from nbreg.design.sequence import checked_order, refuse_stale_period
+from nbreg.design.timeline import Declaration
+from nbreg.errors import IN_R, NbregError, count
 from nbreg.estimate.covariance import classical
 from nbreg.estimate.distributions import NORMAL
 from nbreg.estimate.matrix import Matrix
@@ -104,30 +105,65 @@ def dickey_fuller(series: np.ndarray, lags: int, trend: bool) -> tuple[float, fl
     return float(result.coef[-1]), float(classical(result).se[-1])
 
 
-def _in_time_order(series: np.ndarray, index: pd.Index) -> np.ndarray:
-    """A date or period index sorts the values."""
-    declaration = Declaration.of_index(index)
-    if declaration is None:
-        return series
-    order = time_order(Frame.of_values(index, {}), declaration)
+def in_time_order(series: np.ndarray, frame: Frame) -> np.ndarray:
+    """A column of `frame`, which must be one series with no period left out."""
+    order = checked_order(frame, "`adf`")
     if order.units is not None and np.ptp(order.units):
         raise NbregError("`adf` tests one series, and this is a panel. Pick one of its units.")
     if order.spacing is not None and order.spacing.clock == "weekdays":  # holidays are no gaps
         order = order.without_gaps()
-    if not order.known.all() or order.periods.max() >= len(series):
+    refuse_stale_period(order, frame, "`adf`")
+    if not order.known.all() or np.ptp(order.periods) >= len(series):
+        plain = "`as.numeric()`" if IN_R.get() else "`.to_numpy()`"
         raise NbregError(
-            "The index skips some periods, and the test needs an unbroken series. Use a stretch"
-            " without gaps, or pass `.to_numpy()` to take the values as they stand."
+            f"Taken {order.description}, the series skips some periods, and the test needs an"
+            f" unbroken one. Use a stretch without gaps, or {plain} for the values as they stand."
         )
     return series if order.order is None else series[order.order]
 
 
-def _unbroken(values: Any) -> np.ndarray:
+def _refuse_lost_order(values: pd.Series, declared: dict[str, Any]) -> None:
+    """Without the column of times, only the row labels show that rows have moved or gone."""
+    labels = values.index
+    is_single = declared.get("unit") is None
+    has_gaps = is_single and labels.dtype.kind == "i" and (np.diff(labels) != 1).any()
+    has_moved = labels.dtype.kind == "i" and not labels.is_monotonic_increasing
+    if declared.get("shuffled") or has_moved or has_gaps:
+        time = declared["time"]
+        raise NbregError(
+            f"These values are declared to follow `{time}`, which a column on its own lacks, and"
+            " its rows have been moved or left out. Give it the times, as in"
+            f' `data.set_index("{time}")["{values.name}"]`, or pass `.to_numpy()` to take the'
+            " values as they stand."
+        )
+
+
+def _frame_of_column(values: Any, index: pd.Index) -> tuple[Frame, str]:
+    """A column keeps its frame's declaration, but not the unit and the time that it names.
+
+    Gives a frame with as much of the declaration as still holds, and a caution about the rest.
+    """
+    frame = Frame.of_values(index, {})
+    declared = values.attrs.get("panel") if isinstance(values, pd.Series) else None
+    if not isinstance(declared, dict):
+        return frame, ""
+    unit, time = declared.get("unit"), declared.get("time")
+    if Declaration.of_index(index):
+        return frame, ""
+    if len(values) > declared.get("longest", len(values)):
+        raise NbregError(
+            f"`adf` tests one series, and this column of a panel holds several. Pick one `{unit}`."
+        )
+    caution = f" These values come from a panel: they must be those of one `{unit}`."
+    if time is None or time in frame:
+        frame = Frame.of_columns({}, index, {"panel": declared | {"unit": None}})
+    else:
+        _refuse_lost_order(values, declared)
+    return frame, "" if unit is None else caution
+
+
+def _unbroken(series: np.ndarray) -> np.ndarray:
     """Missing values at either end go, as `diff` leaves one."""
-    value = flat(values if isinstance(values, Value) else read_variable(values, "values"))
-    series = numbers(value)
-    if value.index is not None:
-        series = _in_time_order(series, value.index)
     present = np.flatnonzero(~np.isnan(series))
     series = series[present[0] : present[-1] + 1] if len(present) else series[:0]
     if not np.isfinite(series).all():
@@ -136,23 +172,6 @@ def _unbroken(values: Any) -> np.ndarray:
             " unbroken one. Use a stretch without them."
         )
     return series
-
-
-def _caution(values: Any) -> str:
-    """A column keeps its frame's declaration, but not the unit and the time that it names."""
-    declared = values.attrs.get("panel") if isinstance(values, pd.Series) else None
-    if not isinstance(declared, dict) or Declaration.of_index(values.index):
-        return ""
-    if len(values) > declared.get("longest", len(values)):
-        raise NbregError(
-            f"`adf` tests one series, and this column of a panel holds several. Pick one"
-            f" `{declared['unit']}`."
-        )
-    if declared.get("unit") is not None:
-        return f" These values come from a panel: they must be those of one `{declared['unit']}`."
-    if not values.index.is_monotonic_increasing:
-        return " The values are taken as they stand, although their row labels are out of order."
-    return ""
 
 
 def adf(values: Any, lags: int | None = None, trend: bool = False) -> Test:
@@ -173,8 +192,12 @@ def adf(values: Any, lags: int | None = None, trend: bool = False) -> Test:
         raise NbregError(f"`lags` is {lags!r}. Give a whole number from 0.")
     if not isinstance(trend, bool | np.bool_):
         raise NbregError(f"`trend` is {trend!r}. Give True or False.")
-    caution = _caution(values)
-    series = _unbroken(values)
+    value = flat(values if isinstance(values, Value) else read_variable(values, "values"))
+    series, caution = numbers(value), ""
+    if value.index is not None and len(series):
+        frame, caution = _frame_of_column(values, value.index)
+        series = in_time_order(series, frame)
+    series = _unbroken(series)
     lags = usual_lags(len(series)) if lags is None else int(lags)
     theta, se = dickey_fuller(series, lags, trend)
     surface = _WITH_TREND if trend else _WITH_CONSTANT

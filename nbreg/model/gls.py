@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nbreg.design.sample import Sample
+from nbreg.design.sequence import grouped
 from nbreg.design.timeline import Declaration
 from nbreg.errors import NbregError, count, one_of
 from nbreg.estimate import autoregressive
@@ -130,13 +131,8 @@ class Ar1(Structure):
     def estimate(self, problem: Problem, sample: Sample) -> Result:
         _require_plain(self, problem)
         if sample.groups and Declaration.of(sample.frame) is None:
-            raise NbregError(
-                "Clusters show that the rows are no single series, so `ar1()` would run from one"
-                " unit into the next. Declare the data with `nbreg.panel(data, unit=, time=)`."
-            )
-        order = sample.time_order()
-        if not self.gaps:
-            order = order.without_gaps()
+            raise grouped(sample.frame).refusal(sample.frame, "`ar1()`")
+        order = sample.time_order("`ar1()`", gaps=self.gaps)
         units = np.zeros(len(problem.y), np.intp) if order.units is None else order.units
         return autoregressive.autoregressive(
             problem, renumbered(units), order.periods, _METHODS[self.method], self.iterations
@@ -144,8 +140,9 @@ class Ar1(Structure):
 
     def notes(self, result: Result, sample: Sample) -> list[str]:
         assert isinstance(result, autoregressive.Autoregressive)
+        order = sample.time_order(gaps=self.gaps)
         notes = [
-            f"The errors are AR(1) {sample.time_order().description}, with ρ estimated in"
+            f"The errors are AR(1) {order.description}, with ρ estimated in"
             f" {count(len(result.rhos), 'iteration')}. R² is that of the transformed rows."
         ]
         if result.unused:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -57,9 +57,15 @@ class NeweyWest(Vcov):
         lags = "automatic lag" if self.lag is None else count(self.lag, "lag")
         return f"Newey-West, {lags}, prewhitened" if self.prewhite else f"Newey-West, {lags}"
 
+    def order(self, sample: Sample) -> TimeOrder:
+        if self.rows:
+            return TimeOrder.of_rows(len(sample.counted_index))
+        standing = replace(self, rows=True).node.text
+        return sample.time_order("Newey-West", f"`{standing}` takes the rows as they stand.")
+
     def compute(self, result: Result, sample: Sample) -> Covariance:
         self._check(result)
-        order = TimeOrder.of_rows(result.nobs) if self.rows else sample.time_order()
+        order = self.order(sample)
         earlier = None if order.is_plain else order.earlier
         if self.lag != 0 and order.units is not None and np.bincount(order.units).max() == 1:
             raise NbregError(

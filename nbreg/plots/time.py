@@ -70,7 +70,7 @@ def _residual_caption(model: Model, order: TimeOrder) -> str:
 def series_scene(model: Model, x: Node | None, look: Look) -> Scene:
     """The response with its fitted values, or else the variable `x`."""
     sample = model.sample
-    order = sample.time_order()
+    order = sample.time_order("This plot")
     placed = _times(model, order)
     value = Vector(model.y) if x is None else sample.value(x)
     label = variable_label(x or model.spec.formula.response)
@@ -101,7 +101,7 @@ def series_scene(model: Model, x: Node | None, look: Look) -> Scene:
 
 
 def residual_series_scene(model: Model, x: Node | None, look: Look) -> Scene:
-    order = model.sample.time_order()
+    order = model.sample.time_order("This plot")
     placed = _times(model, order)
     resid = model.result.residuals("pearson")
     cloud = counted_cloud(model, placed.values, resid, look)
@@ -116,7 +116,7 @@ def residual_series_scene(model: Model, x: Node | None, look: Look) -> Scene:
 
 
 def acf_scene(model: Model, x: Node | None, look: Look) -> Scene:
-    order = model.sample.time_order()
+    order = model.sample.time_order("This plot")
     resid = model.result.residuals("pearson")
     most = min(int(np.ptp(order.periods)), usual_lags(len(resid)))
     heights = autocorrelations(resid, most, order.earlier)[1:]

@@ -62,7 +62,9 @@ def _chosen(
     name = function.short
     subjects: Sequence[Promise] = ()
     # A `print` method says how a value is shown, and `print` itself goes through that.
-    if dispatch and arguments and name in library.methods and name != "print":
+    # A package's own function, such as `dplyr::lag`, is not the generic of that name.
+    is_own = function.name != name and function.name in library.functions
+    if dispatch and arguments and name in library.methods and name != "print" and not is_own:
         subjects = _subjects(name, arguments)
         for subject in subjects:
             if found := library.method_for(name, subject.value):

@@ -13,10 +13,11 @@ import numpy as np
 
 from nbreg import progress
 from nbreg.design.frame import Frame
+from nbreg.design.sequence import Unordered, as_they_stand, disorder
 from nbreg.errors import NbregError, listing
 from nbreg.estimate.covariance import Covariance
 from nbreg.estimate.distributions import Reference
-from nbreg.language.syntax import Node
+from nbreg.language.syntax import Name, Node
 from nbreg.model.fitting import Model, estimate
 from nbreg.model.spec import Spec
 from nbreg.model.vcov import Classical, Given, Vcov
@@ -58,11 +59,17 @@ def signed(meat: np.ndarray | float, root: np.ndarray, kept: np.ndarray) -> np.n
     return np.asarray(meat * np.outer(signs, signs))
 
 
+def _signs_of_disorder(frame: Frame) -> list[Node]:
+    """The columns by which a test of the opened fit knows that its rows are no single series."""
+    found = None if frame.source.panel else disorder(frame)
+    return [Name(name) for name in found.columns] if found else []
+
+
 def parts(model: Model) -> Parts:
     sample, result, covariance = model.sample, model.result, model.covariance
     return {
         "spec": model.spec,
-        "frame": sample.frame.trimmed(sample.expressions),
+        "frame": sample.frame.trimmed([*sample.expressions, *_signs_of_disorder(sample.frame)]),
         "groups": tuple(sample.groups),
         "names": list(model.design.names),
         "coef": result.coef,
@@ -88,8 +95,12 @@ class Stored:
     notes: tuple[str, ...]
 
     def _estimated(self) -> Model:
+        spec = replace(self.spec, vcov=_Grouped(self.groups))
         with progress.silence():
-            return estimate(replace(self.spec, vcov=_Grouped(self.groups)), self.frame)
+            try:
+                return estimate(spec, self.frame)
+            except Unordered:  # it was fitted, so it took the rows as they stand
+                return estimate(spec, as_they_stand(self.frame))
 
     def _confirmed(self) -> Model | None:
         """The model, if fitting it again gives the stored estimates."""

@@ -182,7 +182,7 @@ EVENTS = pd.to_datetime(np.cumsum(RNG.integers(1, 10**6, 48)), unit="s")
 REFUSALS = {
     "effects": (lambda: nbreg.lm("y ~ lag(x) | id", PANEL), "`by =`"),
     "clusters": (lambda: nbreg.lm("diff(y) ~ x", PANEL, vcov="~id"), "`by =`"),
-    "merged": (lambda: lagged(DECLARED.merge(pd.DataFrame({"id": [*"abc"]}))), "starts over"),
+    "merged": (lambda: lagged(DECLARED.merge(pd.DataFrame({"id": [*"abc"]}))), "are a panel"),
     "clustered AR(1)": (lambda: nbreg.lm("y ~ x", PANEL, errors="ar1()", vcov="~id"), "Declare"),
     "column of a panel": (lambda: nbreg.adf(DECLARED.y), "Pick one `id`"),
     "unclear labels": (

@@ -218,7 +218,7 @@ class AutoregressiveWriter(_PackageWriter):
         return "prais::prais_winsten" if self.is_prais else "lm"
 
     def _check_order(self) -> None:
-        order = self.model.sample.time_order()
+        order = self.model.sample.time_order(gaps=self.errors.gaps)
         follows = order.without_gaps().earlier(1)
         if self.errors.gaps and (follows != order.earlier(1)).any():
             self.script.caveats.append("R closes the gaps in time, so its numbers differ.")

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from nbreg.design.contrasts import USUAL_CONTRASTS
-from nbreg.design.evaluation import function_name, operand_value
+from nbreg.design.evaluation import ROW_LAG, function_name, operand_value
 from nbreg.design.periods import periods_of
 from nbreg.design.timeline import Declaration
 from nbreg.design.variables import evaluate
@@ -215,6 +215,8 @@ class RScript:
             return self.row_number()
         if name in ("ns", "bs"):
             self.add_once("library(splines)")
+        if node.function == ROW_LAG:
+            name = ROW_LAG
         if name in ("lag", "diff"):
             self._define_shifts(node)
         arguments = tuple(Argument(each.name, self.in_r(each.value)) for each in node.arguments)

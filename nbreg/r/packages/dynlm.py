@@ -11,6 +11,7 @@ import pandas as pd
 
 from nbreg.design.evaluation import function_name
 from nbreg.design.frame import Frame
+from nbreg.design.sequence import checked_order
 from nbreg.design.timeline import Declaration
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Call, Name, Node, substituted
@@ -24,6 +25,7 @@ from nbreg.r.stats.models.fits import PackageFit
 from nbreg.r.stats.models.fitting import STORAGE, check_na_action, given, specified, with_shared
 from nbreg.r.stats.models.formulas import formula_of
 from nbreg.r.stats.models.scope import NO_COLUMNS, FrameColumns, Scope, Taken
+from nbreg.r.stats.terms.lags import frames_named
 from nbreg.r.timeseries import series, timing
 from nbreg.r.timeseries.printing import time_labels
 from nbreg.r.timeseries.timing import as_series, at_times, frequency_of, times_of
@@ -32,12 +34,14 @@ from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_frame
 from nbreg.runtime.environment import Environment, Promise
+from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import Library, function, method
 from nbreg.runtime.values import Factor, Value, Vector
 
 # These exist inside a formula alone, since `d` and `L` are common names for variables.
 _TERMS = Library()
 _ONE = np.ones(1)
+_MAKE_SERIES = ("ts", "as.ts", "zoo", "as.zoo", "xts", "as.xts")
 
 
 @_TERMS.function("L")
@@ -145,6 +149,48 @@ def _data(data: Promise | None) -> tuple[Frame, Value | None]:
     return frame, table if timing.is_series(table) else as_series(Vector(np.zeros(len(frame))))
 
 
+def _check_plain_shifts(
+    context: Context, spec: Spec, scope: Scope, frame: Frame, is_table: bool
+) -> None:
+    """Shifts of what is no series: R leaves the values in place, and their order may be wrong."""
+
+    def is_plain(name: str) -> bool:
+        if name in frame:
+            return is_table and not timing.is_series(frame.column(name))
+        held = scope.env.find_variable(name)
+        is_vector = isinstance(held, Value) and len(held) > 1 and not timing.is_series(held)
+        return is_vector or isinstance(held, RFrame)
+
+    for shift in (part for node in spec.expressions() for part in node.walk()):
+        name = function_name(shift)
+        if name not in ("L", "d", "lag", "diff") or not shift.children:
+            continue
+        series = shift.children[0]
+        is_made = any(function_name(part) in _MAKE_SERIES for part in series.walk())
+        if is_made or not any(map(is_plain, series.names)):
+            continue
+        if name == "lag":
+            raise NbregError(
+                f"`{series.text}` is no series, so `{shift.text}` could be its value before or, as"
+                f" for a `ts`, after. Write `L({series.text}, 1)` or `L({series.text}, -1)`.",
+                shift.place,
+            )
+        named = (Frame.of(*each) for each in frames_named(series, scope.env))
+        order = checked_order(next(named, frame), f"`{shift.text}`")
+        if not order.is_plain:
+            raise NbregError(
+                f"`{shift.text}` takes each row for the next period, but {order.description} the"
+                " rows are out of order or skip some. Write `lm` with `lag` and `diff`, which"
+                " follow the time, or make a `ts` of the rows as they stand.",
+                shift.place,
+            )
+        if name == "L":
+            context.note(
+                f"R gives `{series.text}` unshifted for `{shift.text}`, since it is no `ts`. Here"
+                " each row is one period."
+            )
+
+
 def _row_labels(timeline: Value) -> pd.Index:
     times = times_of(timeline)
     if timeline.attributes.get("times", timeline).kind == "number" and not (times % 1).any():
@@ -181,6 +227,8 @@ def dynlm(
         return at_times(value, times_of(like), like)
 
     scope = _SeriesScope(written.env, frozenset({*_TERMS.functions, "lag", "diff"}), timed)
+    is_table = like is not None and not timing.is_series(data_lookup.table_of(arguments["data"]))
+    _check_plain_shifts(context, spec, scope, frame, is_table)
     outside = scope.taken(spec.expressions(), frame).values
     response = _evaluated(parts.response, FrameColumns(written.env, frame, timed))
     named = {text: timed(value) for text, value in outside.items() if len(value) > 1}

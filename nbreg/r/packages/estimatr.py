@@ -25,6 +25,7 @@ from nbreg.r.stats.models.fits import PackageFit
 from nbreg.r.stats.models.fitting import given, prepared
 from nbreg.r.stats.models.formulas import two_sided, without_tilde
 from nbreg.r.stats.models.members import PackageSummary
+from nbreg.r.stats.models.shifts import hold_shifts_to_r
 from nbreg.r.tables import results
 from nbreg.report.table import Cell, Table
 from nbreg.runtime.context import Context
@@ -136,6 +137,7 @@ def lm_robust(
         )
     has_own = se_type is not None or clusters is not None  # or else the cell's first line decides
     model = note_departures(estimate(replace(spec, vcov=vcov) if has_own else spec, frame))
+    hold_shifts_to_r(env, model.spec, model.sample)
     call = reports.recorded_call(context, written.node)
     return RobustFit(model, call, np.arange(model.design.width), level=1 - alpha)
 

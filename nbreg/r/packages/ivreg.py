@@ -29,6 +29,7 @@ from nbreg.r.stats.models.fits import PackageFit
 from nbreg.r.stats.models.fitting import STORAGE, check_na_action, given, prepared
 from nbreg.r.stats.models.formulas import formula_of, right_side
 from nbreg.r.stats.models.members import PackageSummary
+from nbreg.r.stats.models.shifts import hold_shifts_to_r
 from nbreg.report import r_style
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import matrix
@@ -163,6 +164,7 @@ def ivreg(
     own = given(data=data, subset=subset, weights=weights, vcov=vcov)
     spec, frame = prepared(context, written.env, Spec(parts.everything, package="ivreg"), own)
     model = note_departures(estimate(replace(spec, formula=parts.formula(frame)), frame))
+    hold_shifts_to_r(written.env, model.spec, model.sample)
     return InstrumentedFit(
         model, reports.recorded_call(context, written.node), parts.columns(model)
     )

@@ -8,8 +8,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from nbreg.design.evaluation import function_name
 from nbreg.design.frame import Frame
 from nbreg.design.panel import declare
+from nbreg.design.sequence import as_they_stand
 from nbreg.errors import NbregError, r_gives
 from nbreg.estimate import serial
 from nbreg.estimate.autoregressive import Autoregressive
@@ -21,6 +23,7 @@ from nbreg.model.fitting import Model, estimate
 from nbreg.model.gls import Ar1
 from nbreg.model.spec import Spec
 from nbreg.r.graphics.device import show_scenes
+from nbreg.r.packages.nbreg import call_own
 from nbreg.r.stats.htest.reports import htest
 from nbreg.r.stats.models import fits, reports
 from nbreg.r.stats.models.departures import note_departures
@@ -28,6 +31,8 @@ from nbreg.r.stats.models.fits import PackageFit
 from nbreg.r.stats.models.fitting import given, prepared
 from nbreg.r.stats.models.formulas import two_sided
 from nbreg.r.stats.models.members import PackageSummary
+from nbreg.r.stats.models.shifts import hold_shifts_to_r
+from nbreg.r.stats.terms.lags import frame_of
 from nbreg.r.timeseries import timing
 from nbreg.report import r_style
 from nbreg.report.scene import BLUE, INK, Axis, Mark, Scene
@@ -180,6 +185,18 @@ def adf_test(
     )
 
 
+@function("adf")
+def adf(context: Context, values: Promise, *dots: Promise) -> Any:
+    """nbreg's own test. A column follows the time of its frame."""
+    column = values.value
+    frame = frame_of(values, column) if isinstance(column, Vector) else None
+    is_plain = function_name(values.node) == "as.numeric"
+    if frame is not None and len(frame):
+        series = column.floats if is_plain else unit_root.in_time_order(column.floats, frame)
+        values = Promise(values.name, values.node, values.env, Vector(series))
+    return call_own(context, values, *dots)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class AutoregressiveFit(PackageFit):
     @property
@@ -257,6 +274,7 @@ def prais_winsten(
         frame = _declared(frame, *[None, *index][-2:])
     errors = Ar1(iterations=1 if twostep else max_iter, gaps=False)
     model = estimate(replace(spec, errors=errors, package="prais"), frame)
+    hold_shifts_to_r(env, model.spec, model.sample)
     return _autoregressive(model, reports.recorded_call(context, written.node))
 
 
@@ -267,6 +285,12 @@ def cochrane_orcutt(context: Context, reg: Fit, *, max_iter: int = 100) -> Fit:
     if model.sample.weights is not None:
         raise NbregError("R's `cochrane.orcutt` would drop the weights. Write `errors = ar1()`.")
     errors = Ar1("cochrane-orcutt", max(max_iter, 1), gaps=False)
-    fitted = estimate(replace(model.spec, errors=errors, package="prais"), model.sample.frame)
+    frame = as_they_stand(model.sample.frame)
+    fitted = estimate(replace(model.spec, errors=errors, package="prais"), frame)
+    order = fitted.sample.time_order(gaps=False)
+    if not order.is_plain:
+        context.note(
+            f"R gives the fit for the rows as they stand. Here they go {order.description}."
+        )
     formula: Node = model.spec.formula.node
     return _autoregressive(fitted, Call(context.name, (Argument("formula", formula),)))

@@ -98,8 +98,8 @@ def _clustered(notation: Notation, ways: tuple[Node, ...]) -> Meat:
     )
 
 
-def _rows_are_periods(notation: Notation) -> bool:
-    time = notation.model.sample.time_order()
+def _rows_are_periods(notation: Notation, choice: NeweyWest) -> bool:
+    time = choice.order(notation.model.sample)
     return time.units is None and bool((np.diff(time.periods) == 1).all())
 
 
@@ -109,7 +109,7 @@ def meat_of(notation: Notation) -> Meat | None:
     match spec.vcov.under(spec.convention):
         case Robust(correction):
             return _heteroskedastic(notation, correction)
-        case NeweyWest(int(lag)) if _rows_are_periods(notation):
+        case NeweyWest(int(lag)) as choice if _rows_are_periods(notation, choice):
             return _newey_west(notation, lag)
         # fixest's two-way clusters and those of a GLM have other small-sample factors.
         case Clustered(ways, rule=rule) if not (spec.family or rule.fewest_clusters):

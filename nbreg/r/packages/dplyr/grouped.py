@@ -14,6 +14,7 @@ from nbreg.language.syntax import NULL, Name
 from nbreg.r.base.grouping import Grouping, scattered
 from nbreg.r.packages.dplyr.masks import Mask, at_once, for_all_groups
 from nbreg.r.packages.dplyr.selection import selected
+from nbreg.r.stats.terms.lags_in_r import note_masked_lag
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import MISSING, Promise
@@ -120,6 +121,7 @@ class Grouped:
         return "lag" in self.frame or given.env.find_variable("lag") is not MISSING
 
     def per_row(self, given: Promise) -> dict[str, Value]:
+        note_masked_lag(self.context.session, given.node)
         if self.grouping.size > 1:
             has_lag = not self._hides_lag(given)
             quick = for_all_groups(given.node, given.env, self.frame, self.grouping, has_lag)

@@ -11,10 +11,11 @@ import pandas as pd
 
 from nbreg.design.frame import taken
 from nbreg.design.sample import Sample
-from nbreg.design.timeline import TimeOrder
+from nbreg.design.timeline import Declaration, TimeOrder
 from nbreg.errors import NbregError
 from nbreg.estimate.descriptive import group_means
 from nbreg.r.base.frames import with_factors
+from nbreg.r.stats.terms.lags_in_r import lag_package
 from nbreg.runtime import operators, subscripts
 from nbreg.runtime.coercion import as_factor, grouping, numbers
 from nbreg.runtime.context import Context
@@ -153,6 +154,8 @@ def pdata_frame(
         frame = frame.with_column(name, None if drop_index else plain)
     rows = np.lexsort([each.codes for each in reversed(factors)])
     attrs = {key: each for key, each in frame.attributes.get("attrs", {}).items() if key != "panel"}
+    if Declaration.of_index(labels) is None:  # times from 0 look like row numbers
+        attrs["panel"] = Declaration(0, 1).stored()
     frame = frame.take(rows).with_index(labels.take(rows))
     return frame.with_attributes(**{"class": _CLASSES}, panel=tuple(names), attrs=attrs)
 
@@ -193,6 +196,11 @@ _ONE = np.ones(1)
 def lag(
     context: Context, x: Value, k: np.ndarray = _ONE, shift: Literal["time", "row"] = "time"
 ) -> Value:
+    if context.node.function == context.name and lag_package(context.session) == "dplyr":
+        context.note(
+            f"R gives dplyr's `{context.name}` for `{context.node.text}`, which runs from one unit"
+            f" into the next. This is `plm::{context.name}`, which stays within each."
+        )
     return _shifted(x, k if context.name == "lag" else -k, shift)
 
 

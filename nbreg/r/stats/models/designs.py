@@ -24,6 +24,7 @@ from nbreg.r.stats.models import fits
 from nbreg.r.stats.models.fitting import given, prepared
 from nbreg.r.stats.models.formulas import formula_of, right_side
 from nbreg.r.stats.models.scope import Scope, with_outside
+from nbreg.r.stats.models.shifts import hold_shifts_to_r
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import by_row
 from nbreg.runtime.environment import Promise
@@ -69,7 +70,9 @@ def one_sided(node: Node) -> Formula:
 def _layout(context: Context, formula: Promise, **arguments: Promise | None) -> Layout:
     written = formula_of(formula)
     spec, frame = prepared(context, written.env, Spec(one_sided(written.node)), given(**arguments))
-    return Layout.of(spec.formula, frame, spec.subset)
+    layout = Layout.of(spec.formula, frame, spec.subset)
+    hold_shifts_to_r(written.env, spec, layout.sample)
+    return layout
 
 
 def _frame_of(sample: Sample, variables: list[Node]) -> RFrame:

@@ -45,12 +45,13 @@ from nbreg.r.stats.models.scope import (
     Taken,
     frame_of_variables,
 )
+from nbreg.r.stats.models.shifts import hold_shifts_to_r
 from nbreg.r.timeseries.timing import is_series
 from nbreg.runtime.context import UNWRITTEN, Context
 from nbreg.runtime.convert import as_atomic, to_python
 from nbreg.runtime.environment import MISSING, Environment, Promise
 from nbreg.runtime.library import function, method
-from nbreg.runtime.objects import Builtin, RFormula
+from nbreg.runtime.objects import Builtin, RFormula, class_of
 from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import is_text
 
@@ -152,7 +153,7 @@ def frame_for(scope: Scope, spec: Spec, data: Promise | None, is_shared: bool = 
         return data_lookup.found_frame(scope, spec)
     nodes = spec.expressions()
     frame = data_lookup.given_frame(data)
-    if data.is_evaluated and is_series(data.value):
+    if data.is_evaluated and is_series(data.value) and "xts" not in class_of(data.value):
         scope = replace(scope, has_series=True)
     if frame is not None and is_shared:
         frame = data_lookup.beside_shared(scope, frame, nodes)
@@ -218,6 +219,7 @@ def prepared(context: Context, env: Environment, spec: Spec, own: Given) -> tupl
 
 def fitted(context: Context, spec: Spec, frame: Frame, kind: type[Fit] = Fit) -> Fit:
     fit = kind(note_departures(estimate(with_contrasts(context, spec), frame)))
+    hold_shifts_to_r(context.env, spec, fit.model.sample)
     if context.shared:
         context.cell_state(FittedHere).fits.add(fit)
     return fit

@@ -13,7 +13,7 @@ from typing import Any
 
 import pandas as pd
 
-from nbreg.design.evaluation import function_name, treatment_of_rows
+from nbreg.design.evaluation import LAGS, ROW_LAG, function_name, treatment_of_rows
 from nbreg.design.formula import is_formula
 from nbreg.design.frame import Frame
 from nbreg.design.terms import DOT
@@ -38,7 +38,7 @@ from nbreg.r.timeseries.timing import is_series
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import MISSING, PREDEFINED, Environment
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.objects import Closure
+from nbreg.runtime.objects import Closure, class_of
 from nbreg.runtime.rows import by_row, require_one_order
 from nbreg.runtime.sources import Source
 from nbreg.runtime.values import Value
@@ -186,8 +186,9 @@ class Scope:
             choices = self.taken(node.operands[1:], frame)  # which are not lined up with the rows
             found.values |= {text: value.indexed(None) for text, value in choices.values.items()}
             found.captured |= choices.captured
+        elif (shifted := self._shifted_series(node, frame)) is not None:
+            found.values[node.text] = shifted
         elif function_name(node) != "fgls":
-            self._refuse_lag_of_series(node, frame)
             for child in node.children:
                 self._take(child, frame, found)
 
@@ -263,17 +264,31 @@ class Scope:
         except NbregError as error:
             raise NbregError(error.message, node.place) from None
 
-    def _refuse_lag_of_series(self, node: Node, frame: Frame) -> None:
-        """A formula's `lag(x, 1)` is the value before, and that of a `ts` is the value after."""
-        if function_name(node) != "lag":
-            return
-        variables = (self.variable(name) for name in node.names if name not in frame)
-        if any(map(is_series, variables)) or (self.has_series and node.names):
-            raise NbregError(
-                "R's `lm` ignores the times of a series, so this would not shift it. Write"
-                " `dynlm(y ~ L(x))`.",
-                node.place,
-            )
+    def _shifted_series(self, node: Node, frame: Frame) -> Value | None:
+        """A series' own `lag`, or a panel's `diff`, if it moves the values along the same rows.
+
+        A formula's `lag(x, 1)` is the value before, and that of a `ts` is the value after.
+        """
+        name = function_name(node)
+        if not isinstance(node, Call) or name not in LAGS or node.function == ROW_LAG:
+            return None
+        held = [self._find(each) for each in node.names if each not in frame]
+        is_outside = len(held) == len(node.names)
+        if is_outside and any({"pseries", "pdata.frame"} & set(class_of(each)) for each in held):
+            return self._computed(node, frame)
+        if name != "lag" or not (any(map(is_series, held)) or (self.has_series and node.names)):
+            return None
+        if is_outside:
+            series, shifted = (self._computed(each, frame) for each in (operands(node)[0], node))
+            if not is_series(series) or (
+                "zoo" in class_of(shifted) and len(shifted) == len(series)
+            ):
+                return shifted
+        raise NbregError(
+            "R's `lm` ignores the times of a series, so this would not shift it. Write"
+            " `dynlm(y ~ L(x))`.",
+            node.place,
+        )
 
 
 NO_COLUMNS = Frame.of_values(pd.RangeIndex(0), {})

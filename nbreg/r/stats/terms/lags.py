@@ -2,106 +2,119 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
-from nbreg.design.evaluation import TermScope, TermSession
+from nbreg.design.evaluation import SERIES_LAG, TermScope, TermSession, treatment_of_rows
 from nbreg.design.frame import Frame, taken
-from nbreg.design.indexes import YEAR_NAME
 from nbreg.design.periods import periods_of
+from nbreg.design.sequence import checked_order, disorder_within, refuse_stale_period
 from nbreg.design.timeline import (
     Declaration,
     TimeOrder,
     declared_order,
     declared_units,
     ordered_by,
-    time_order,
 )
 from nbreg.errors import NbregError, count
 from nbreg.language import limits
-from nbreg.language.syntax import Member, Name
+from nbreg.language.programs import operands
+from nbreg.language.syntax import Index, Member, Name, Node, String
+from nbreg.r.stats.terms.lags_in_r import Shift, unshifted
 from nbreg.runtime import operators, subscripts
 from nbreg.runtime.coercion import grouping
 from nbreg.runtime.context import Context
-from nbreg.runtime.environment import Columns
+from nbreg.runtime.environment import Columns, Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import Entries
 from nbreg.runtime.values import Value, Vector, one_whole, scalar
 
-
-def _starts_over(years: np.ndarray) -> bool:
-    """Whether they mostly rise period by period, and then go through the same years again."""
-    steps = np.diff(years)
-    rises = steps[steps > 0]
-    if not len(rises) or not (steps < 0).any():
-        return False
-    is_regular = 2 * np.count_nonzero(rises == rises.min()) > len(steps)
-    return bool(is_regular and 2 * len(pd.unique(years)) <= len(years))
+_BY_AND_TIME = "Or give `by =` and `time =`."
 
 
-def _refuse_undeclared_panel(context: Context, frame: Frame) -> None:
-    for name in filter(YEAR_NAME.fullmatch, frame.keys):
-        years = frame.column(name)
-        if isinstance(years, Vector) and _starts_over(years.floats):
-            raise NbregError(
-                f"`{name}` starts over again and again, so `{context.name}` would run from"
-                " one unit into the next. Declare the data with `nbreg.panel(data, unit=, time=)`,"
-                " again after a merge or a join, or give `by =` and `time =`."
-            )
+def keeps_rows(node: Node) -> bool:
+    """Whether each value stays in the row of the columns that it is computed from."""
+    if isinstance(node, Member) or not node.children:
+        return True
+    if isinstance(node, Index):  # as in `d[["x"]]` and `d[, "x"]`
+        *rows, column = node.slots
+        return isinstance(column, String) and not any(rows)
+    return treatment_of_rows(node) is not None and all(map(keeps_rows, operands(node)))
 
 
-def _frame_of(context: Context, x: Value) -> Frame | None:
-    """The frame that `x` is a column of, whose units and time a lag follows."""
-    if isinstance(context.session, TermSession):
-        return context.session.frame
-    given = context.arguments[0]
-    owners = (node.owner for node in given.node.walk() if isinstance(node, Member))
-    candidates = [
-        *(given.env.find(each.name, columns=False) for each in owners if isinstance(each, Name)),
-        *(env.frame for env in context.env.chain() if isinstance(env, Columns)),
-        context.session.shared_frame(),
-    ]
-    frames = (each for each in candidates if isinstance(each, RFrame) and each.index is x.index)
-    return next(map(Frame.of, frames), None)
+def frames_named(node: Node, env: Environment) -> Iterator[tuple[RFrame, str | None]]:
+    """The frames whose columns `node` names, by `$`, `with`, `attach` or the cell's first line."""
+    for part in node.walk():
+        if isinstance(part, Member | Index) and isinstance(part.owner, Name):
+            owner = env.find(part.owner.name, columns=False)
+            if isinstance(owner, RFrame):
+                yield owner, part.owner.text
+    session = env.session
+    around = [(each.frame, None) for each in env.chain() if isinstance(each, Columns)]
+    attached = [(frame, name) for name, frame in session.attached]
+    for frame, name in (*around, *attached, (session.shared_frame(), None)):
+        if frame is not None and any(each in frame for each in node.names):
+            yield frame, name
+
+
+def frame_of(given: Promise, x: Value) -> Frame | None:
+    """The frame that `x` is a column of, whose units and time it follows."""
+    for frame, name in frames_named(given.node, given.env):
+        if frame.index is x.index or (len(frame) == len(x) and keeps_rows(given.node)):
+            return Frame.of(frame, name)
+    return None
 
 
 def _order(context: Context, x: Value, by: Value | None, time: Value | None) -> TimeOrder:
     rows = len(x)
     if any(given is not None and len(given) != rows for given in (by, time)):
         raise NbregError("`by` and `time` must be columns, named without quotes.")
-    frame = _frame_of(context, x)
+    session = context.session
+    frame = session.frame if isinstance(session, TermSession) else frame_of(context.arguments[0], x)
     if frame is None or len(frame) != rows:
-        frame = Frame.of({"row": np.arange(rows)})
+        frame = Frame.of_values(pd.RangeIndex(rows), {})
     # New data follow the fitted data's declaration, unless they make their own.
-    own = Declaration.of(frame)
-    fitted = context.remember(lambda: own, x, "declaration of ")
-    declaration = own or fitted or Declaration()
-    if fitted is not None and not fitted.lacking(frame):
+    declaration = Declaration.of(frame)
+    fitted = context.remember(lambda: declaration, x, "declaration of ")
+    if fitted is not None and (declaration is None or not fitted.lacking(frame)):
         declaration = fitted
+    what = f"`{context.node.text}`"
     if by is None and time is None:
-        if own is None and fitted is None:
-            _refuse_undeclared_panel(context, frame)
-        return time_order(frame, declaration)
+        order = checked_order(frame, what, otherwise=_BY_AND_TIME, declaration=declaration)
+        if getattr(frame.index, "freq", None) and frame.source.panel:  # as after `resample`
+            refuse_stale_period(order, frame, what)
+        return order
     if by is None:
-        units, unit_name = declared_units(frame, declaration)
+        units, unit_name = declared_units(frame, declaration or Declaration())
     else:
         units, unit_name = grouping(by).codes, "each unit"
-    if time is None:
-        return declared_order(frame, declaration, units, unit_name)
-    spacing = context.remember(lambda: periods_of(time)[1], x, "spacing of ")
-    return ordered_by(time, units, spacing, "Name the unit with `by =`.")
+    if time is not None:
+        spacing = context.remember(lambda: periods_of(time)[1], x, "spacing of ")
+        return ordered_by(time, units, spacing, "Name the unit with `by =`.")
+    if declaration is None and units is not None and (found := disorder_within(frame, units)):
+        raise found.refusal(frame, what, _BY_AND_TIME)
+    return declared_order(frame, declaration or Declaration(), units, unit_name)
 
 
 def _lagged(
     context: Context, x: Value, k: Value | None, by: Value | None, time: Value | None
 ) -> Value:
     steps = 1 if k is None else one_whole(k, "k", -limits.VECTOR_LENGTH, limits.VECTOR_LENGTH)
+    if context.node.function == SERIES_LAG and steps:
+        raise unshifted(context.node, steps)
     order = _order(context, x, by, time)
     earlier = order.earlier(steps)
     is_predicting = isinstance(context.session, TermSession) and context.session.is_predicting
     if len(x) and not is_predicting and (earlier < 0).all():
         raise _no_history(context, order, steps)
+    if context.name == "lag" and by is None and time is None:
+        if isinstance(context.session, TermSession):
+            context.session.frame.findings.setdefault(Shift, {})[context.node] = Shift(order, steps)
+        else:
+            Shift(order, steps).hold_to_r(context.session, context.node)
     result = taken(x, earlier)
     result.names = x.names
     result.index = x.index
