@@ -279,8 +279,8 @@ def test_adf_follows_a_date_index():
 
 def test_adf_says_what_it_cannot_see_in_a_column():
     assert "one `nr`" in nbreg.adf(wagepan.lwage[:8], lags=0).note
-    assert "out of order" in nbreg.adf(barium.lchnimp[::-1]).note
-    assert "order" not in nbreg.adf(barium.lchnimp).note
+    with pytest.raises(nbreg.NbregError, match="have been moved"):
+        nbreg.adf(barium.lchnimp[::-1])
 
 
 def test_autocorrelations():
@@ -314,7 +314,7 @@ REFUSALS = {
     "residual test": (lambda: nbreg.breusch_pagan(random()), "without `errors`"),
     "unknown method": (lambda: random(errors='ar1("ml")'), "cochrane-orcutt"),
     "explosive": (lambda: nbreg.lm("y ~ x", EXPLOSIVE, errors="ar1()"), "differences"),
-    "no neighbours": (lambda: random(errors="ar1()", subset="year %% 2 == 0"), "one period after"),
+    "no neighbours": (lambda: random(errors="ar1()", subset="year %% 2 == 0"), "one period apart"),
     "fractional lag": (lambda: nbreg.lm("y ~ x", d, vcov="NW(1.5)"), "whole number"),
     "a name as lag": (lambda: nbreg.lm("y ~ x", d, vcov="NW(L)"), "the value of `L`"),
     "nothing absorbed": (lambda: nbreg.fixef(random()), "y ~ x | id"),

@@ -140,8 +140,13 @@ def _refuse_idle_data(scope: Scope, formula: Formula, frame: Frame, taken: Taken
 
 def _shortens(nodes: list[Node], frame: Frame) -> bool:
     """Whether a series' model is written for R's shorter `diff`, as `diff(y) ~ x[-1]` is."""
-    is_short = (1 < len(v) < len(frame) and v.index is None for v in frame.outside.values())
-    if not any(is_short) or not any(lag_calls(nodes, frame)):
+    if not any(lag_calls(nodes, frame)):
+        return False
+    matches = (split(part, "%in%") for node in nodes for part in node.walk())
+    choices = {part.text for sides in matches for side in sides[1:] for part in side.walk()}
+    values = (value for text, value in frame.outside.items() if text not in choices)
+    is_short = (1 < len(value) < len(frame) and value.index is None for value in values)
+    if not any(is_short):
         return False
     declared = Declaration.of(frame)
     return declared is None or time_order(frame, declared).is_plain
