@@ -46,7 +46,7 @@ class Clue:
         """Whether it may start over within one series, as a month does."""
         if self.per_year or self.value.kind == "date" or not is_cycle_name(self.name):
             return False
-        return isinstance(self.value, Factor) or bool(np.nanmax(self.value.floats) <= 366)
+        return isinstance(self.value, Factor) or not (self.value.floats > 366).any()
 
     @cached_property
     def periods(self) -> np.ndarray | None:
@@ -122,11 +122,13 @@ def _calendar(year: Clue, others: list[Clue]) -> Clue:
 
 
 def _maybe_dates(frame: Frame) -> list[str]:
-    table = frame.source.table
-    if not isinstance(table, pd.DataFrame):
+    """Found without reading the columns, where pandas holds them."""
+    source = frame.source
+    if not isinstance(source.table, pd.DataFrame):
         return list(frame.keys)
-    dtypes = zip(table.columns, table.dtypes, strict=True)
-    return [str(key) for key, dtype in dtypes if dtype.kind == "M" or "period" in dtype.name]
+    others = {name: at for name, at in frame.keys.items() if source.plain_numbers(at) is None}
+    dtypes = {name: source.table.iloc[:, at].dtype for name, at in others.items()}
+    return [name for name, dtype in dtypes.items() if dtype.kind == "M" or "period" in dtype.name]
 
 
 def times(frame: Frame, rows: Rows) -> Iterator[Clue]:
@@ -150,7 +152,8 @@ def _is_season(unit: Clue) -> bool:
     """Whether it may be the quarter or the month under another name."""
     if isinstance(unit.value, Factor):
         return all(map(_SEASON.fullmatch, unit.value.levels[:12]))
-    return np.nanmin(unit.value.floats) in (0, 1) and np.nanmax(unit.value.floats) in (4, 12)
+    values = unit.value.floats
+    return np.fmin.reduce(values) in (0, 1) and np.fmax.reduce(values) in (4, 12)
 
 
 def _could_be_units(unit: Clue, time: Clue, together: np.ndarray) -> bool:

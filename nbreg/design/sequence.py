@@ -13,9 +13,11 @@ import pandas as pd
 from nbreg.design import clues
 from nbreg.design.clues import Clue
 from nbreg.design.frame import Frame
+from nbreg.design.indexes import ends_in_row_numbers
 from nbreg.design.timeline import Declaration, TimeOrder, time_order
 from nbreg.errors import IN_R, NbregError
 from nbreg.language.syntax import Name, String
+from nbreg.runtime.sources import Source
 from nbreg.runtime.values import Rows
 
 _ALL = slice(None)
@@ -59,8 +61,9 @@ class Disorder:
         data = frame.name or "data"
         lost = [f"`{clue.name}`" for clue in (self.unit, self.time) if clue and clue.is_dummies]
         keep = f"Keep {' and '.join(lost)} beside the dummies, and declare" if lost else "Declare"
+        where = " in `%%lm`" if IN_R.get() else ""
         return Unordered(
-            f"{what} needs the order of time, but {self.sign}. {keep} the data:"
+            f"{what} needs the order of time, but {self.sign}. {keep} the data{where}:"
             f" {self._declaring(data)}. To take the rows as they stand, as one series:"
             f" {_line(data, data, {})}. {otherwise}".strip()
         )
@@ -124,7 +127,13 @@ def _found(frame: Frame, rows: Rows) -> Disorder | None:
         if found := _along(time, frame, rows):
             return found
     unit = clues.repeated_id(frame, rows)
-    return Disorder(f"each `{unit.name}` has several rows", unit=unit) if unit else None
+    if unit is not None:
+        return Disorder(f"each `{unit.name}` has several rows", unit=unit)
+    index = frame.index
+    if isinstance(index, pd.MultiIndex) and index.nlevels == 2 and ends_in_row_numbers(index):
+        is_grouped = np.ptp(index.codes[0][rows]) and 2 * len(index.levels[0]) <= len(index)
+        return Disorder("the index holds groups of rows, and no times") if is_grouped else None
+    return None
 
 
 def disorder(frame: Frame, rows: Rows = _ALL) -> Disorder | None:
@@ -158,9 +167,16 @@ def grouped(frame: Frame) -> Disorder:
     return disorder(frame) or Disorder("effects or clusters show that the rows are several series")
 
 
+def _starts_in_step(order: TimeOrder) -> bool:
+    """Whether the second row follows the first, which settles most cases at no cost."""
+    if len(order.periods) < 2 or (order.units is not None and order.units[0] != order.units[1]):
+        return False
+    return bool(order.periods[1] - order.periods[0] == 1)
+
+
 def refuse_stale_period(order: TimeOrder, frame: Frame, what: str, otherwise: str = "") -> None:
     """After `resample`, say, the declared period is shorter than any step between the rows."""
-    if not order.time_name or order.is_plain or (order.earlier(1) >= 0).any():
+    if not order.time_name or _starts_in_step(order) or (order.earlier(1) >= 0).any():
         return
     if (order.without_gaps().earlier(1) >= 0).any():
         data = frame.name or "data"
@@ -168,6 +184,23 @@ def refuse_stale_period(order: TimeOrder, frame: Frame, what: str, otherwise: st
             f"{what} needs neighbouring periods, but {order.description} no two rows are one period"
             " apart. If the periods have become longer, as after `resample` or a filter, declare"
             f" the rows that are left again: {_line(data, data, {})}. {otherwise}".strip()
+        )
+
+
+def _refuse_lost_order(frame: Frame, what: str, rows: Rows) -> None:
+    """Values on their own, such as `d$y` or `resid(m)`, lack the units and times of their table."""
+    origin = frame.source.origin
+    table = origin and origin.table
+    if not (origin and isinstance(table, Source) and table.keys and table.index.is_unique):
+        return
+    positions = table.index.get_indexer(origin.labels)
+    if len(positions) != len(frame) or (positions < 0).any():
+        return
+    order = checked_order(Frame(table), what, positions[rows]).take(positions[rows])
+    if order.declared and not order.without_gaps().is_plain:
+        raise Unordered(
+            f"{what} needs the order of time, but has only values on their own, from data that go"
+            f" {order.description}. Make them columns of that frame, and give it as `data =`."
         )
 
 
@@ -184,6 +217,8 @@ def checked_order(
     is_unsaid = declaration is None or (declaration.time is not None and not order.declared)
     if is_unsaid and (found := disorder(frame, rows)):
         raise found.refusal(frame, what, otherwise)
+    if is_unsaid and not frame.keys:
+        _refuse_lost_order(frame, what, rows)
     return order
 
 

@@ -147,6 +147,14 @@ def test_only_the_panels_among_the_bundled_sets_are_refused():
     assert refused == panels | {"crime2", "infmrt"}  # two years of each city, and of each state
 
 
+def test_row_numbers_in_an_index_are_no_times():
+    stacked = pd.concat([SERIES, SERIES], keys=["a", "b"])
+    assert "no times" in refusal(NEEDS["lag"], stacked)
+    named = stacked.rename_axis(["shop", None])
+    assert 'panel(data, unit="shop")' in refusal(NEEDS["lag"], named)
+    assert nbreg.lm("y ~ lag(x)", nbreg.panel(named, unit="shop")).nobs == 94
+
+
 def test_only_the_rows_used_count():
     one = nbreg.lm("y ~ x", PANEL, subset="shop == 25", vcov="NW(2)")
     np.testing.assert_allclose(one.se, NEEDS["NW"](SERIES[8:16]))

@@ -137,7 +137,7 @@ def lm_robust(
         )
     has_own = se_type is not None or clusters is not None  # or else the cell's first line decides
     model = note_departures(estimate(replace(spec, vcov=vcov) if has_own else spec, frame))
-    hold_shifts_to_r(env, model.spec, model.sample)
+    hold_shifts_to_r(context.session, model.sample)
     call = reports.recorded_call(context, written.node)
     return RobustFit(model, call, np.arange(model.design.width), level=1 - alpha)
 

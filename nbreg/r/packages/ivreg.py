@@ -164,7 +164,7 @@ def ivreg(
     own = given(data=data, subset=subset, weights=weights, vcov=vcov)
     spec, frame = prepared(context, written.env, Spec(parts.everything, package="ivreg"), own)
     model = note_departures(estimate(replace(spec, formula=parts.formula(frame)), frame))
-    hold_shifts_to_r(written.env, model.spec, model.sample)
+    hold_shifts_to_r(context.session, model.sample)
     return InstrumentedFit(
         model, reports.recorded_call(context, written.node), parts.columns(model)
     )

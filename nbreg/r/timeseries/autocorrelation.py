@@ -274,7 +274,7 @@ def prais_winsten(
         frame = _declared(frame, *[None, *index][-2:])
     errors = Ar1(iterations=1 if twostep else max_iter, gaps=False)
     model = estimate(replace(spec, errors=errors, package="prais"), frame)
-    hold_shifts_to_r(env, model.spec, model.sample)
+    hold_shifts_to_r(context.session, model.sample)
     return _autoregressive(model, reports.recorded_call(context, written.node))
 
 

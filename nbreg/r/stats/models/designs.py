@@ -71,7 +71,7 @@ def _layout(context: Context, formula: Promise, **arguments: Promise | None) -> 
     written = formula_of(formula)
     spec, frame = prepared(context, written.env, Spec(one_sided(written.node)), given(**arguments))
     layout = Layout.of(spec.formula, frame, spec.subset)
-    hold_shifts_to_r(written.env, spec, layout.sample)
+    hold_shifts_to_r(context.session, layout.sample)
     return layout
 
 

@@ -224,7 +224,7 @@ def prepared(context: Context, env: Environment, spec: Spec, own: Given) -> tupl
 
 def fitted(context: Context, spec: Spec, frame: Frame, kind: type[Fit] = Fit) -> Fit:
     fit = kind(note_departures(estimate(with_contrasts(context, spec), frame)))
-    hold_shifts_to_r(context.env, spec, fit.model.sample)
+    hold_shifts_to_r(context.session, fit.model.sample)
     if context.shared:
         context.cell_state(FittedHere).fits.add(fit)
     return fit

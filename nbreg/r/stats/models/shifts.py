@@ -3,34 +3,13 @@
 from __future__ import annotations
 
 from nbreg.design.evaluation import function_name, operand_value
-from nbreg.design.frame import Frame
 from nbreg.design.sample import Sample
 from nbreg.design.sequence import checked_order
 from nbreg.design.variables import lag_calls
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Call, call
-from nbreg.model.gls import Ar1
-from nbreg.model.newey_west import NeweyWest
-from nbreg.model.spec import Spec
-from nbreg.r.stats.terms.lags import frames_named, keeps_rows
 from nbreg.r.stats.terms.lags_in_r import Shift
-from nbreg.runtime.environment import Environment
 from nbreg.runtime.session import Session
-
-
-def _refuse_lost_order(env: Environment, sample: Sample, what: str) -> None:
-    """A model of `d$y`, or inside `with`, has the columns but not their units and times."""
-    for node in filter(keeps_rows, sample.expressions):
-        for table, name in frames_named(node, env):
-            frame = Frame.of(table, name)
-            if len(frame) != len(sample.frame):
-                continue
-            order = checked_order(frame, what)
-            if not order.is_plain:
-                raise NbregError(
-                    f"The data go {order.description}, which {what} can't see in columns on their"
-                    f" own. Give the model `data = {name or '...'}`, and name the columns alone."
-                )
 
 
 def _rows_lost_in_r(sample: Sample) -> int:
@@ -70,23 +49,12 @@ def _hold_diff_to_r(session: Session, sample: Sample, diff: Call) -> None:
         )
 
 
-def hold_shifts_to_r(env: Environment, spec: Spec, sample: Sample) -> None:
+def hold_shifts_to_r(session: Session, sample: Sample) -> None:
     """Nothing where R's numbers are the same, and otherwise a note or a refusal."""
-    vcov = spec.vcov
-    frame = sample.frame
-    shifts = [
-        each
-        for each in lag_calls(sample.expressions, frame)
-        if not any(argument.name in ("by", "time") for argument in each.arguments)
-    ]
-    if not frame.keys:
-        needs = [f"`{each.text}`" for each in shifts]
-        needs += ["Newey-West"] if isinstance(vcov, NeweyWest) and not vcov.rows else []
-        needs += ["`ar1()`"] if isinstance(spec.errors, Ar1) else []
-        if needs:
-            _refuse_lost_order(env, sample, needs[0])
-    for written, shift in frame.findings.get(Shift, {}).items():
-        shift.hold_to_r(env.session, written)
-    diff = next((each for each in shifts if function_name(each) == "diff"), None)
-    if diff is not None:
-        _hold_diff_to_r(env.session, sample, diff)
+    for written, shift in sample.frame.findings.get(Shift, {}).items():
+        shift.hold_to_r(session, written)
+    for each in lag_calls(sample.expressions, sample.frame):
+        is_placed = any(argument.name in ("by", "time") for argument in each.arguments)
+        if function_name(each) == "diff" and not is_placed:
+            _hold_diff_to_r(session, sample, each)
+            return

@@ -30,19 +30,20 @@ from nbreg.runtime.environment import Columns, Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import Entries
+from nbreg.runtime.sources import Source
 from nbreg.runtime.values import Value, Vector, one_whole, scalar
 
 _BY_AND_TIME = "Or give `by =` and `time =`."
 
 
-def keeps_rows(node: Node) -> bool:
+def _keeps_rows(node: Node) -> bool:
     """Whether each value stays in the row of the columns that it is computed from."""
     if isinstance(node, Member) or not node.children:
         return True
     if isinstance(node, Index):  # as in `d[["x"]]` and `d[, "x"]`
         *rows, column = node.slots
         return isinstance(column, String) and not any(rows)
-    return treatment_of_rows(node) is not None and all(map(keeps_rows, operands(node)))
+    return treatment_of_rows(node) is not None and all(map(_keeps_rows, operands(node)))
 
 
 def frames_named(node: Node, env: Environment) -> Iterator[tuple[RFrame, str | None]]:
@@ -63,9 +64,11 @@ def frames_named(node: Node, env: Environment) -> Iterator[tuple[RFrame, str | N
 def frame_of(given: Promise, x: Value) -> Frame | None:
     """The frame that `x` is a column of, whose units and time it follows."""
     for frame, name in frames_named(given.node, given.env):
-        if frame.index is x.index or (len(frame) == len(x) and keeps_rows(given.node)):
+        if frame.index is x.index or (len(frame) == len(x) and _keeps_rows(given.node)):
             return Frame.of(frame, name)
-    return None
+    if x.origin is None or x.origin.table is None:
+        return None
+    return Frame(Source({}, [], pd.RangeIndex(len(x)), origin=x.origin))
 
 
 def _order(context: Context, x: Value, by: Value | None, time: Value | None) -> TimeOrder:
