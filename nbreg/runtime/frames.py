@@ -126,7 +126,7 @@ class RFrame:
     subscripted: bool = False  # so that a matrix of it has row names, even 1, 2, 3
     _read: Source | None = None  # the table that was read, while this is still the same
     _row_names: pd.Index | None = None  # where repeated labels were told apart before a subscript
-    _origin: Origin | None = None  # None while these are the rows that it was made with
+    taken_from: Origin | None = None  # None for fresh rows, until their `origin` is asked for
 
     @classmethod
     def of(
@@ -140,7 +140,7 @@ class RFrame:
         if index is None:
             index = pd.RangeIndex(max(map(len, columns.values()), default=0))
         filled = {name: _as_column(_filling(v, len(index), name)) for name, v in columns.items()}
-        return cls(filled, index, dict(attributes or {}), _origin=origin)
+        return cls(filled, index, dict(attributes or {}), taken_from=origin)
 
     @classmethod
     def from_table(cls, table: Any, bundled: bool = False) -> RFrame:
@@ -158,7 +158,7 @@ class RFrame:
         attrs = copy.deepcopy(table.attrs) if isinstance(table, pd.DataFrame) else {}
         made_ordered = [name for name in attrs.pop(_POLYNOMIAL, ()) if name in columns]
         frame = cls(columns, source.index, {"attrs": attrs} if attrs else {}, _read=read)
-        frame._origin = read.origin
+        frame.taken_from = read.origin
         for name in made_ordered:
             column = columns[name].value
             if isinstance(column, Factor) and column.kind == "ordered":
@@ -173,9 +173,9 @@ class RFrame:
 
     @property
     def origin(self) -> Origin:
-        if self._origin is None:
-            self._origin = Origin(self._described(), self.index)
-        return self._origin
+        if self.taken_from is None:
+            self.taken_from = Origin(self._described(), self.index)
+        return self.taken_from
 
     @property
     def names(self) -> list[str]:
@@ -219,10 +219,9 @@ class RFrame:
 
     def _changed(self, columns: dict[str, _Column], index: pd.Index | None = None) -> RFrame:
         kept = {key: each for key, each in self.attributes.items() if key != "display"}
-        origin = self.origin if self._columns else self._origin
         if index is not None:
-            return RFrame(columns, index, kept, self.reordered, _origin=origin)
-        return replace(self, _columns=columns, attributes=kept, _read=None, _origin=origin)
+            return RFrame(columns, index, kept, self.reordered, taken_from=self.taken_from)
+        return replace(self, _columns=columns, attributes=kept, _read=None)
 
     def take(self, rows: np.ndarray | slice) -> RFrame:
         """By position from 0, or by a mask. Position -1 gives a row of missing values."""
@@ -236,7 +235,7 @@ class RFrame:
                 composed[id(column.rows)] = np.append(column.rows, -1)[rows]
             columns[name] = _Column(column.whole, composed[id(column.rows)])
         taken = self._changed(columns, index)
-        taken._origin = self._origin_of(rows, index)
+        taken.taken_from = self._origin_of(rows, index)
         taken.subscripted = True
         taken.reordered = self.reordered or bool((rows[1:] <= rows[:-1]).any())
         if (self._row_names is not None or not self.index.is_unique) and (rows >= 0).all():

@@ -101,7 +101,7 @@ def _joined(parts: Sequence[RFrame]) -> RFrame:
             )
     whole = [part for part in parts if len(part) == rows]
     index = next((part.index for part in whole if part.has_row_names), pd.RangeIndex(rows))
-    origin = common_origin([part.origin for part in whole])
+    origin = common_origin([part.taken_from for part in whole])
     result = RFrame.of(
         {},
         index,
