@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError, count
+from nbreg.errors import NbregError, count, r_gives
 from nbreg.runtime.coercion import different_lengths, numbers
 from nbreg.runtime.comparison import comparable
 from nbreg.runtime.objects import described
@@ -18,6 +18,7 @@ from nbreg.runtime.rows import common_origin
 from nbreg.runtime.scalars import SCALARS, doubles, has_rows
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import (
+    LARGEST_INTEGER,
     NAN,
     Atomic,
     as_integers,
@@ -173,13 +174,18 @@ def decorated(result: Atomic, shape: tuple[int, ...], sources: Sequence[Value]) 
 
 
 def _of_integers(operator: str, first: Value, second: Value) -> np.ndarray:
-    """Past R's largest integer, where R gives NA, the result is a double."""
+    """Past R's largest integer, the result is a double."""
     sides = (first.data, second.data)
     if operator in "+-*" and all(side.dtype == np.int64 and fit_integers(side) for side in sides):
         exact: np.ndarray = ARITHMETIC[operator](*sides)
-        return exact if fit_integers(exact) else exact.astype(float)
+        if fit_integers(exact):
+            return exact
     result = ARITHMETIC[operator](numbers(first), numbers(second))
-    return as_integers(np.where(np.isinf(result), np.nan, result))
+    result = np.where(np.isinf(result), np.nan, result)
+    # A column of larger whole numbers would be doubles in R to begin with.
+    if (np.abs(result) > LARGEST_INTEGER).any() and all(map(fit_integers, sides)):
+        r_gives(f"NA for an integer beyond {LARGEST_INTEGER:,}. Here it becomes a double.")
+    return as_integers(result)
 
 
 def _arithmetic(operator: str, left: Value, right: Value, first: Value, second: Value) -> Vector:

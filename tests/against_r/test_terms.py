@@ -126,3 +126,9 @@ def test_a_fit_keeps_the_function_as_it_was():
 def test_a_formula_keeps_its_guards(term, message):
     with pytest.raises(nbreg.NbregError, match=message):
         nbreg.lm(f"y ~ {term}", d)
+
+
+@pytest.mark.parametrize("term", ["lead(union)", "shift(union)"])
+def test_a_formula_shifts_no_value_into_another_unit(term):
+    with pytest.raises(nbreg.NbregError, match="one unit into the next"):
+        nbreg.lm(f"lwage ~ {term}", nbreg.dataset("wagepan"))

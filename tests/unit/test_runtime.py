@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -80,6 +81,14 @@ def test_integers_that_overflow_become_doubles(code, value):
 def test_filling_in_place_changes_no_other_variable(sharing):
     code = f"x <- numeric(3); x[1] <- 1; {sharing}; x[2] <- 2; x[3] <- 3; c(x, y)"
     assert ScriptSession().value(code).tolist() == [1, 2, 3, 1, 0, 0]
+
+
+def test_an_overflow_is_noted_only_where_r_has_one():
+    def notes(code):
+        return repr(ScriptSession({"long": np.array([2**40, 1])}).run(f"v <- {code}"))
+
+    assert "R gives NA" in notes("c(50000L, 1L) * 50000L")
+    assert notes("long * 2L") == notes("50000L * 50000") == "[]"
 
 
 def test_a_long_sum_needs_no_deep_stack():

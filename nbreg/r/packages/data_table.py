@@ -28,7 +28,7 @@ from nbreg.language.syntax import (
 )
 from nbreg.r.base.frames import with_factors
 from nbreg.r.base.grouping import Grouping, scattered, sort_codes, sorted_rows, stacked
-from nbreg.r.packages.dplyr.helpers import chosen_from, shifted
+from nbreg.r.packages.dplyr.helpers import chosen_from, refuse_on_panel, shifted
 from nbreg.r.packages.dplyr.masks import Mask, at_once
 from nbreg.r.packages.dplyr.selection import selected
 from nbreg.r.workspace import Workspace
@@ -168,8 +168,13 @@ def set_names(x: Promise, old: list[str], new: list[str] | None = None) -> RFram
 
 @function("shift")
 def shift(
-    x: Value, n: int = 1, fill: Value | None = None, type: Literal["lag", "lead"] = "lag"
+    context: Context,
+    x: Value,
+    n: int = 1,
+    fill: Value | None = None,
+    type: Literal["lag", "lead"] = "lag",
 ) -> Value:
+    refuse_on_panel(context)
     return shifted(x, n if type == "lag" else -n, fill)
 
 

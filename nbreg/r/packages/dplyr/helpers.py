@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbreg.design.evaluation import TermScope
+from nbreg.design.evaluation import TermScope, TermSession
+from nbreg.design.timeline import Declaration
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Chain, Prefix
 from nbreg.r.base.grouping import Grouping, sort_codes
@@ -119,6 +120,18 @@ def shifted(x: Value, steps: int, default: Value | None, order: Value | None = N
     return chosen_from([pick(x, sources), default], np.where(sources < 0, 1, 0), like=x)
 
 
+def refuse_on_panel(context: Context) -> None:
+    """A formula of nbreg's own must not shift a value into another unit."""
+    if not isinstance(context.session, TermSession):
+        return
+    declared = Declaration.of(context.session.frame)
+    if declared is not None and declared.unit is not None:
+        raise NbregError(
+            f"`{context.name}` would run from one unit into the next. Write `lag(x)` for the value"
+            " before, and `lag(x, -1)` for the value after."
+        )
+
+
 @function("lead", spelt=["order_by"])
 def lag_or_lead(
     context: Context,
@@ -129,6 +142,8 @@ def lag_or_lead(
 ) -> Value:
     if n < 0:
         raise NbregError("`n` must be 0 or more. For the other direction, swap `lag` and `lead`.")
+    if context.name == "lead":
+        refuse_on_panel(context)
     return shifted(x, n if context.name == "lag" else -n, default, order_by)
 
 
