@@ -28,6 +28,7 @@ from .plots.figures import plot as plot
 from .present.comparison import compare as compare
 from .present.description import describe as describe
 from .present.equations import equation as equation
+from .r.cran.downloading import download as download
 from .stored.loading import load as load
 from .teach.derivation import steps as steps
 from .teach.exercises import check as check

@@ -1,4 +1,4 @@
-"""The `nbreg` command: `lab` copies and opens the labs, and `handout` strips one for students."""
+"""The `nbreg` command: `lab` opens the labs, `handout` strips one, and `download` fetches data."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+from nbreg import public
 from nbreg.errors import NbregError, count
 
 _HERE = Path(__file__).parent
@@ -112,6 +113,10 @@ def _parser() -> argparse.ArgumentParser:
     handout.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
     handout.add_argument("--no-checks", action="store_true", help="leave out the keys too")
     handout.add_argument("--force", action="store_true", help="replace FILE if it exists")
+    download = commands.add_parser("download", help="keep the data sets of CRAN packages")
+    download.add_argument("packages", nargs="+", metavar="PACKAGE")
+    download.add_argument("--repos", action="append", metavar="URL", help="default: CRAN")
+    download.add_argument("--shared", action="store_true", help="for all users of this computer")
     return parser
 
 
@@ -121,6 +126,9 @@ def main(words: list[str] | None = None) -> None:
         if words[:1] == ["lab"]:
             given, for_jupyter = _parser().parse_known_args(_with_values_joined(words))
             _lab(given.folder, given.copy_only, for_jupyter)
+        elif words[:1] == ["download"]:
+            given = _parser().parse_args(words)
+            public.load("download")(*given.packages, repos=given.repos, shared=given.shared)
         else:
             given = _parser().parse_args(words)
             _handout(given.notebook, given.output, not given.no_checks, given.force)

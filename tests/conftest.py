@@ -18,6 +18,17 @@ settings.load_profile("seeded")
 pytest.register_assert_rewrite("answers")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _no_real_store(tmp_path_factory):
+    """No test sees the user's downloaded packages, or reaches CRAN."""
+    folder = tmp_path_factory.mktemp("store")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NBREG_STORE", str(folder / "own"))
+        patch.setenv("NBREG_SHARED_STORE", str(folder / "shared"))
+        patch.setenv("NBREG_REPOS", (folder / "none").as_uri())
+        yield
+
+
 @pytest.fixture
 def wage1():
     return nbreg.dataset("wage1")

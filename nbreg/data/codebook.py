@@ -112,6 +112,9 @@ LEVELS: dict[str, dict[str, list[str] | None]] = {
     },
 }
 
+# The columns that the files hold as days since 1970.
+DATES = {"beveridge": ["month"]}
+
 # The unit, the time, and how much time one period takes.
 PANELS: dict[str, tuple[str | None, str | None, int]] = {
     "admnrev": ("state", "year", 5),

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from nbreg.data import catalogue
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Name
 from nbreg.model import families
@@ -13,6 +12,7 @@ from nbreg.model.fit import Fit
 from nbreg.model.schemes import SCHEMES
 from nbreg.present.summary import Summary
 from nbreg.r.base.help import argument_names, choices
+from nbreg.r.data_sets import search_path
 from nbreg.r.packages.nbreg import MODEL_ARGUMENTS
 from nbreg.r.session import ScriptSession
 from nbreg.r.stats.models.members import part_names
@@ -49,8 +49,8 @@ def _is_in_prose(line: str) -> bool:
 
 def _columns(session: ScriptSession, name: str) -> list[str]:
     own = column_names(session.workspace.notebook.get(name))
-    entry = catalogue().get(name)
-    return list(map(str, own or (entry.labels if entry else ())))
+    found = None if own else search_path(session).named(name)
+    return list(map(str, own or (found.columns() if found else ())))
 
 
 def _parts(session: ScriptSession, name: str, before: str) -> Iterable[str]:
@@ -91,7 +91,7 @@ def _anything(session: ScriptSession, before: str, after: str) -> Iterator[tuple
     yield from _kinds((name for name in notebook if not name.startswith("_")), "instance")
     functions = (name for name in session.library.names() if Name(name).text == name)
     yield from _kinds([*functions, *SCHEMES.functions], "function")
-    yield from _kinds(catalogue(), "data")
+    yield from _kinds(search_path(session).names(), "data")
 
 
 def _candidates(session: ScriptSession, before: str, after: str) -> Iterator[tuple[str, str]]:
@@ -101,8 +101,11 @@ def _candidates(session: ScriptSession, before: str, after: str) -> Iterator[tup
     elif _is_in_prose(before.rpartition("\n")[2]):
         return
     elif re.search(r"\b((new)?data\s*=|data\()\s*$", before):
-        yield from _kinds([*session.frames(), *catalogue()], "data")
-    elif owner := re.search(r"([\w.]+)\$$", before):
+        yield from _kinds([*session.frames(), *search_path(session).names()], "data")
+    elif package := re.search(r"([\w.]+)::$", before):
+        yield from _kinds(search_path(session).names(package[1]), "data")
+        yield from _kinds(session.library.names(), "function")
+    elif owner := re.search(r"((?:[\w.]+::)?[\w.]+)\$$", before):
         yield from _kinds(_parts(session, owner[1], before), "column")
     else:
         yield from _anything(session, before, after)
@@ -112,6 +115,11 @@ def suggestions(session: ScriptSession, before: str, after: str) -> tuple[str, d
     """The word being typed at the cursor, and its completions with their kinds, best first."""
     typed = re.findall(r"`?[\w.]*$", before.rpartition("\n")[2])[0]
     found: dict[str, str] = {}
+    # The cell's own `library` lines have not run yet.
+    attaching = re.findall(
+        r"""(?:\b(?:library|require)\(|package\s*=)\s*["']?([\w.]+)""", before + after
+    )
+    search_path(session, afresh=True, also=attaching)
     for name, kind in _candidates(session, before.removesuffix(typed), after):
         if name.startswith(typed) or name.lstrip("`").startswith(typed):
             found.setdefault(name, kind)

@@ -12,6 +12,7 @@ from nbreg.language.parser import parse_script
 from nbreg.language.programs import Assign, Statement
 from nbreg.language.syntax import Argument, Call, Name, Node
 from nbreg.r.base.printing import Style, printed
+from nbreg.r.data_sets import column_hint
 from nbreg.r.transcript import Output, Transcript
 from nbreg.r.workspace import Workspace
 from nbreg.runtime import calls
@@ -80,7 +81,7 @@ class ScriptSession(Interpreter):
     def frames(self) -> dict[str, Any]:
         return self._workspace.frames()
 
-    def bundled(self, name: str) -> RFrame | None:
+    def bundled(self, name: str) -> Any:
         return self._workspace.bundled(name)
 
     def shared_frame(self) -> RFrame | None:
@@ -186,6 +187,10 @@ class ScriptSession(Interpreter):
             target = statement.target
             is_plain = is_formula(statement.value) and not statement.options and not self.shared
             if target is None or not is_plain:
+                for hint in filter(
+                    None, (column_hint(self, name) for name in statement.value.names)
+                ):
+                    error.message += f" {hint}"
                 raise
             self.transcript.note(f"`{target.text}` is a formula, not yet a fit. {error.message}")
             return self.evaluate(Assign(target, statement.value), self.workspace)

@@ -15,9 +15,10 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
-from nbreg.data import catalogue, dataset
+from nbreg.data import catalogue
 from nbreg.errors import NbregError, did_you_mean
 from nbreg.language.syntax import Name, Node, String
+from nbreg.r import data_sets
 from nbreg.r.copies import detached, is_unchanged
 from nbreg.runtime.convert import as_frame, from_python, to_python
 from nbreg.runtime.environment import MISSING, PREDEFINED, Environment
@@ -53,7 +54,6 @@ class Workspace(Environment):
         super().__init__(None, session=session)
         self.notebook: Mapping[str, Any] = ChainMap(*namespaces)
         self._owned: dict[str, _Owned] = {}
-        self._bundled: dict[str, RFrame] = {}
         # What this cell has looked up outside its own variables.
         self._read: dict[str, Any] = {}
         self._removed: dict[str, Any] = {}  # by `rm`, with what Python is to have instead
@@ -138,10 +138,8 @@ class Workspace(Environment):
             self._shared = (bound, None if table is None else as_frame(table))
         return self._shared[1]
 
-    def bundled(self, name: str) -> RFrame | None:
-        if name not in self._bundled and name in catalogue():
-            self._bundled[name] = RFrame.from_table(dataset(name), bundled=True)
-        return self._bundled.get(name)
+    def bundled(self, name: str) -> Any:
+        return data_sets.visible(self.session, name)
 
     def supplied(self, name: str, columns: bool) -> Any:
         shared = self.shared_frame() if columns else None
@@ -153,7 +151,7 @@ class Workspace(Environment):
         for _, frame in reversed(self.session.attached if columns else ()):
             if name in frame:
                 return frame.column(name)
-        bundled = self.bundled(name.rpartition("::")[2])
+        bundled = self.bundled(name)
         return MISSING if bundled is None else bundled
 
     def frames(self) -> dict[str, Any]:
@@ -197,6 +195,8 @@ class Workspace(Environment):
                 " Compute its result in a Python cell."
             )
         advice = did_you_mean(name.name, env.visible_names())
+        if missing_set := data_sets.search_path(self.session).remedy(name.name, advice):
+            return missing_set
         advice = advice or " Run the cell that makes it, or check its spelling."
         return NbregError(f"There is no variable or data set `{name.name}`.{advice}")
 

@@ -166,7 +166,8 @@ class Session(ABC):
         """The global variables that are tables."""
         return {}
 
-    def bundled(self, name: str) -> RFrame | None:
+    def bundled(self, name: str) -> Any:
+        """The data set of this name, or None."""
         return None
 
     def shared_frame(self) -> RFrame | None:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from nbreg.data import home_of
 from nbreg.design.contrasts import USUAL_CONTRASTS
 from nbreg.design.evaluation import ROW_LAG, function_name, operand_value
 from nbreg.design.periods import periods_of
@@ -43,11 +44,9 @@ _RENAMED = {
     "np.absolute": "abs",
 }
 _IN_R_PACKAGE = {"401k": "k401k", "401ksubs": "k401ksubs"}
-# Bundled sets that are not in R's package wooldridge.
+# Bundled sets that are neither R's own nor in its package wooldridge.
 _LOADERS = {
     "gapminder": 'data(gapminder, package = "gapminder"); gapminder <- as.data.frame(gapminder)',
-    "mtcars": "data(mtcars)",
-    "iris": "data(iris)",
     "poisson_noise": (
         "set.seed(12345); x <- rpois(100, 2)\n"
         "poisson_noise <- data.frame(x, y = 3 + 4 * x + rnorm(100, sd = 2 * x))"
@@ -96,7 +95,8 @@ class RScript:
         if bundled := bundled_name(self.model):
             self.data = Name(_IN_R_PACKAGE.get(bundled, bundled))
             bundled = self.data.name
-            self.lines.append(_LOADERS.get(bundled, f'data({bundled}, package = "wooldridge")'))
+            package = "" if home_of(bundled) == "datasets" else ', package = "wooldridge"'
+            self.lines.append(_LOADERS.get(bundled, f"data({bundled}{package})"))
         else:
             file = String(f"{self.data.name}.csv").text
             saved = f"`{name}`" if name else "the data"

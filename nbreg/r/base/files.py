@@ -27,7 +27,6 @@ _READERS: dict[str, tuple[str, dict[str, str]]] = {
     **dict.fromkeys(["read.dta", "read_dta", "read_stata", "read.dta13"], ("pd.read_stata", {})),
     **dict.fromkeys(["read_excel", "read_xlsx", "read_xls", "read.xlsx"], ("pd.read_excel", {})),
     **dict.fromkeys(["read.spss", "read_sav"], ("pd.read_spss", {})),
-    **dict.fromkeys(["load", "readRDS"], ("pyreadr.read_r", {})),
 }
 # pandas' names for the arguments that change what is read.
 _READING_OPTIONS = {
@@ -77,7 +76,7 @@ def file_path(context: Context, *parts: object) -> Any:
     return context.call("paste", *parts, sep="/")
 
 
-@function(*_WRITERS, "save", "saveRDS", "save.image", invisible=True)
+@function(*_WRITERS, "save.image", invisible=True)
 def write(context: Context, *dots: Promise) -> None:
     files = [each.node.value for each in dots if isinstance(each.node, String)]
     note_not_written(context, files[0] if files else None)

@@ -6,12 +6,14 @@ import inspect
 import typing
 
 from nbreg import public
-from nbreg.data import catalogue
 from nbreg.errors import NbregError, did_you_mean
 from nbreg.language.syntax import Name, Node, String, number_text
 from nbreg.r.base import index
+from nbreg.r.base.libraries import find_sets, words_given
+from nbreg.r.data_sets import search_path
 from nbreg.r.packages.nbreg import call_own
 from nbreg.runtime.context import Context
+from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import Function, Library, function
 from nbreg.runtime.parameters import signature_of
 
@@ -67,15 +69,8 @@ def _usage(row: Function, name: str) -> str:
     return f"{name}({', '.join(dict.fromkeys(listed))})"
 
 
-def _of_data(name: str) -> str:
-    entry = catalogue()[name]
-    margin = max(map(len, entry.labels))
-    lines = [f"  {column:{margin}}  {label}" for column, label in entry.labels.items()]
-    return "\n".join([f"{name}: {entry.rows:,} rows", *lines, entry.source])
-
-
-@function("help", "args", ignore=["package"], invisible=True)
-def help_(context: Context, topic: Node | None = None) -> None:
+@function("help", "args", invisible=True)
+def help_(context: Context, topic: Node | None = None, package: Promise | None = None) -> None:
     if topic is None:
         context.write(index.as_text(context.session.library))
         return
@@ -85,10 +80,17 @@ def help_(context: Context, topic: Node | None = None) -> None:
     name = written.rpartition("::")[2]
     library = context.session.library
     rows = _rows(library, name)
-    if name in catalogue():
-        context.write(_of_data(name) + "\n")
+    path = search_path(context.session)
+    sets = find_sets(context, written, words_given(package))
+    if not (sets or rows or package or name in library.refusals):
+        sets = path.elsewhere(written)
+    if sets:
+        context.write(next((each for each in sets if each.name == name), sets[0]).help() + "\n")
     elif not rows:
-        advice = library.refusals.get(name) or did_you_mean(name, [*library.names(), *catalogue()])
+        asked = "::".join([*words_given(package)[:1], written])
+        if name not in library.refusals and (missing := path.remedy(asked, is_surely_data=True)):
+            raise missing
+        advice = library.refusals.get(name) or did_you_mean(name, [*library.names(), *path.names()])
         raise NbregError(
             f"nbreg has no function or data set `{topic.text}`. {advice.strip()}".strip()
         )

@@ -1,0 +1,1 @@
+"""Downloading the data sets of packages from CRAN, or from a repository like it."""

@@ -1,0 +1,222 @@
+"""Which data set a name means in a script, given the packages that `library` has attached."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from nbreg import data
+from nbreg.data import r_files, r_sets, store
+from nbreg.errors import NbregError, listing
+from nbreg.r.saved_values import restored
+from nbreg.runtime.environment import PREDEFINED
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.session import Session
+from nbreg.runtime.sources import column_names
+
+
+@dataclass(frozen=True)
+class DataSet:
+    """A bundled set has no `package`."""
+
+    name: str
+    package: store.Package | None = None
+
+    def value(self, session: Session) -> Any:
+        loaded = session.state(_Loaded)
+        if self not in loaded:
+            notes: list[str] = []
+            loaded[self] = self._read(notes), notes
+        value, notes = loaded[self]
+        for sentence in notes:
+            session.note(sentence)
+        return value
+
+    def _read(self, notes: list[str]) -> Any:
+        name = self.name
+        if self.package is not None:
+            labels = self.package.sets[name].labels
+            return restored(self.package.read(name), name, notes.append, labels)
+        if name in data.catalogue() or r_files.is_frame(r_sets.objects()[name]):
+            return RFrame.from_table(data.dataset(name), bundled=True)
+        return restored(r_sets.objects()[name], name, notes.append)
+
+    def columns(self) -> Iterable[str]:
+        if self.package is not None:
+            return self.package.sets[self.name].columns
+        entry = data.catalogue().get(self.name)
+        return entry.labels if entry else r_sets.codebook()[self.name]["labels"]
+
+    def help(self) -> str:
+        if self.package is not None:
+            about = self.package.sets[self.name]
+            title = f"{self.name} ({self.package.name} {self.package.release}): {about.title}"
+            body = about.problem or about.page or ", ".join(about.columns)
+            return f"{title.removesuffix(': ')}\n\n{body}"
+        if entry := data.catalogue().get(self.name):
+            title, labels, source = f"{entry.rows:,} rows", entry.labels, entry.source
+        else:
+            title, labels, source = map(r_sets.codebook()[self.name].__getitem__, _DESCRIBED)
+        margin = max(map(len, labels), default=0)
+        lines = [f"  {column:{margin}}  {label}" for column, label in labels.items()]
+        return "\n".join([f"{self.name}: {title}", *lines, source])
+
+
+_DESCRIBED = ("title", "labels", "source")
+
+
+class _Loaded(dict[DataSet, tuple[Any, list[str]]]):
+    """Each set that the session has read, with the notes about it."""
+
+
+class SearchPath:
+    """The packages as they are while `attached` stay the same. A widget sees no downloaded one."""
+
+    def __init__(self, session: Session, also: Iterable[str] = ()) -> None:
+        self.attached = list(session.packages)
+        self._also = list(also)
+        self._reaches_files = session.reaches_files
+        self.found: dict[str, Any] = {}
+
+    @cached_property
+    def stored(self) -> dict[str, store.Package]:
+        return store.packages() if self._reaches_files else {}
+
+    @cached_property
+    def order(self) -> list[str]:
+        """The latest first. A package comes after those that it depends on, and so hides them."""
+        seen: set[str] = set()
+        order: list[str] = []
+
+        def attach(name: str) -> None:
+            if name not in seen:
+                seen.add(name)
+                depends = self.stored[name].depends if name in self.stored else []
+                for each in [*depends, *r_sets.ATTACHES.get(name, ())]:
+                    attach(each)
+                order.append(name)
+
+        for name in [*self.attached, *self._also]:
+            attach(name)
+        return order[::-1]
+
+    def within(self, package: str, name: str) -> list[DataSet]:
+        """What `data(name, package = package)` loads."""
+        stored = None if package in data.BUNDLED else self.stored.get(package)
+        if stored is not None:
+            return [DataSet(each, stored) for each in stored.loaded_by(name)]
+        if (package, name) == ("datasets", "state"):
+            return [DataSet(each) for each in r_sets.codebook() if each.startswith("state.")]
+        return [DataSet(name)] if data.home_of(name) == package else []
+
+    def awaits(self, package: str, name: str) -> bool:
+        """Whether the package is known to have this set, and is not downloaded."""
+        return package not in self.stored and name in r_sets.on_cran().get(package, ())
+
+    def loaded_by(self, name: str, bare: bool = False) -> list[DataSet]:
+        """What `data(name)` loads. R sees a `bare` name only in a package with LazyData."""
+        package, _, name = name.rpartition("::")
+        if package:
+            return self.within(package.rstrip(":"), name)
+        later = [
+            each
+            for each in self.order
+            if bare and each in self.stored and not self.stored[each].is_lazy
+        ]
+        first = [each for each in self.order if each not in later]
+        for each in [*first, data.home_of(name) or "datasets", *later]:
+            found = [one for one in self.within(each, name) if not bare or one.name == name]
+            # A set that R would take from that package must not be mixed up with a bundled one.
+            if found or (each in self.order and self.awaits(each, name) and data.home_of(name)):
+                return found
+        return []
+
+    def named(self, name: str) -> DataSet | None:
+        short = name.rpartition("::")[2]
+        return next((each for each in self.loaded_by(name, bare=True) if each.name == short), None)
+
+    def elsewhere(self, name: str) -> list[DataSet]:
+        """As `loaded_by`, from the one downloaded package that has it, though it isn't attached."""
+        if any(self.awaits(each, name) for each in self.order):
+            return []
+        homes = [each for each in self.stored if self.within(each, name)]
+        if len(homes) > 1:
+            raise data.several(name, homes, f'data({name}, package = "{{}}")')
+        return self.within(homes[0], name) if homes else []
+
+    def names(self, package: str | None = None) -> list[str]:
+        """Those that a script can use as they are, or those of one package."""
+        if package is not None:
+            return data.names_in(package, self.stored.get(package))
+        attached = (self.stored[each].sets for each in self.order if each in self.stored)
+        return [*(name for sets in attached for name in sets), *data.bundled_names()]
+
+    def remedy(
+        self, name: str, other_advice: str = "", is_surely_data: bool = False
+    ) -> NbregError | None:
+        """The line to run for a missing set. A word like `survey` may as well be a variable."""
+        package, _, name = name.rpartition("::")
+        if package:
+            is_asked = self._reaches_files and package not in data.BUNDLED
+            return data.not_in(package, name, store.package(package) if is_asked else None)
+        is_likely = is_surely_data or not (name.islower() or other_advice)
+        for each in [*self.order, *([*self.stored, *r_sets.on_cran()] if is_likely else ())]:
+            if each in self.stored and name in self.stored[each].sets:
+                line = f"library({each})"
+            elif self.awaits(each, name):
+                line = f'install.packages("{each}")'
+                line += "" if each in self.order else f"; library({each})"
+            else:
+                continue
+            return NbregError(
+                f"There is no variable or data set `{name}`.{other_advice} For the data set of"
+                f" {each}, run `{line}`."
+            )
+        return None
+
+    def guess(self) -> str:
+        """For a set that no list has."""
+        absent = [each for each in self.attached if each not in (*self.stored, *data.BUNDLED)]
+        example = absent[-1] if absent else "PACKAGE"
+        owner = listing(absent[::-1], 4).replace(" and ", " or ") or "a package"
+        return f' If it is a data set of {owner}, run `install.packages("{example}")`.'
+
+
+class _Current:
+    path: SearchPath | None = None
+
+
+def search_path(session: Session, afresh: bool = False, also: Iterable[str] = ()) -> SearchPath:
+    """It is made again in each cell, since Python may have downloaded a package meanwhile."""
+    current = session.cell_state(_Current)
+    if afresh or current.path is None or current.path.attached != session.packages:
+        current.path = SearchPath(session, also)
+    return current.path
+
+
+def column_hint(session: Session, name: str) -> str:
+    """`trees` and `precip` are data sets, and may also be columns of the user's own."""
+    if name in data.catalogue() or search_path(session).found.get(name) is None:
+        return ""
+    for key, table in session.frames().items():
+        if name in (table.names if isinstance(table, RFrame) else column_names(table) or ()):
+            return (
+                f"Here `{name}` is the data set of that name. For the column, write `{key}${name}`."
+            )
+    return ""
+
+
+def visible(session: Session, name: str) -> Any:
+    """The data set that a name stands for when no variable has it, or None."""
+    if name in PREDEFINED:
+        return None
+    path = search_path(session)
+    if name not in path.found:
+        found = path.named(name)
+        value = path.found[name] = found and found.value(session)
+        # A frame in place of a column fails by itself, but a vector would pass for it.
+        if not isinstance(value, RFrame) and (hint := column_hint(session, name)):
+            session.note(hint)
+    return path.found[name]
