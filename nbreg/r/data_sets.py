@@ -9,12 +9,26 @@ from typing import Any
 
 from nbreg import data
 from nbreg.data import r_files, r_sets, store
-from nbreg.errors import NbregError, listing
+from nbreg.data.r_objects import Saved
+from nbreg.errors import NbregError
 from nbreg.r.saved_values import restored
-from nbreg.runtime.environment import PREDEFINED
+from nbreg.runtime.environment import MISSING, PREDEFINED
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.session import Session
 from nbreg.runtime.sources import column_names
+from nbreg.runtime.values import Value
+
+_DESCRIBED = ("title", "labels", "source")
+# Often attached, and never for a data set.
+_WITHOUT_DATA = (
+    *("broom", "data.table", "foreign", "haven", "here", "knitr", "magrittr", "marginaleffects"),
+    *("modelsummary", "readr", "readxl", "splines", "stargazer", "stats", "zoo"),
+)
+
+
+def _is_plain_table(saved: Saved) -> bool:
+    """Whether pandas holds all of it, as it doesn't a column that is a `ts`."""
+    return r_files.is_frame(saved) and not any(each.classes == ["ts"] for each in saved.values)
 
 
 @dataclass(frozen=True)
@@ -39,9 +53,10 @@ class DataSet:
         if self.package is not None:
             labels = self.package.sets[name].labels
             return restored(self.package.read(name), name, notes.append, labels)
-        if name in data.catalogue() or r_files.is_frame(r_sets.objects()[name]):
+        if name in data.catalogue() or _is_plain_table(r_sets.objects()[name]):
             return RFrame.from_table(data.dataset(name), bundled=True)
-        return restored(r_sets.objects()[name], name, notes.append)
+        labels = r_sets.codebook()[name]["labels"]
+        return restored(r_sets.objects()[name], name, notes.append, labels)
 
     def columns(self) -> Iterable[str]:
         if self.package is not None:
@@ -62,9 +77,6 @@ class DataSet:
         margin = max(map(len, labels), default=0)
         lines = [f"  {column:{margin}}  {label}" for column, label in labels.items()]
         return "\n".join([f"{self.name}: {title}", *lines, source])
-
-
-_DESCRIBED = ("title", "labels", "source")
 
 
 class _Loaded(dict[DataSet, tuple[Any, list[str]]]):
@@ -158,9 +170,15 @@ class SearchPath:
     ) -> NbregError | None:
         """The line to run for a missing set. A word like `survey` may as well be a variable."""
         package, _, name = name.rpartition("::")
+        if package in data.BUNDLED:
+            return data.not_in(package, name, None)
+        if package and not self._reaches_files:
+            return NbregError(
+                f"A downloaded data set loads in a `%%lm` cell only. There, write"
+                f' `data({name}, package = "{package}")`.'
+            )
         if package:
-            is_asked = self._reaches_files and package not in data.BUNDLED
-            return data.not_in(package, name, store.package(package) if is_asked else None)
+            return data.not_in(package, name, store.package(package))
         is_likely = is_surely_data or not (name.islower() or other_advice)
         for each in [*self.order, *([*self.stored, *r_sets.on_cran()] if is_likely else ())]:
             if each in self.stored and name in self.stored[each].sets:
@@ -177,11 +195,13 @@ class SearchPath:
         return None
 
     def guess(self) -> str:
-        """For a set that no list has."""
-        absent = [each for each in self.attached if each not in (*self.stored, *data.BUNDLED)]
-        example = absent[-1] if absent else "PACKAGE"
-        owner = listing(absent[::-1], 4).replace(" and ", " or ") or "a package"
-        return f' If it is a data set of {owner}, run `install.packages("{example}")`.'
+        """For a set that no list has: the attached packages about which nothing is known."""
+        known = {*self.stored, *data.BUNDLED, *r_sets.on_cran(), *r_sets.ATTACHES, *_WITHOUT_DATA}
+        unknown = [each for each in self.attached if each not in known]
+        if not unknown:
+            return ""
+        lines = " or ".join(f'`install.packages("{each}")`' for each in unknown[:-4:-1])
+        return f" If it is a package's data set, run {lines}."
 
 
 class _Current:
@@ -196,16 +216,26 @@ def search_path(session: Session, afresh: bool = False, also: Iterable[str] = ()
     return current.path
 
 
-def column_hint(session: Session, name: str) -> str:
-    """`trees` and `precip` are data sets, and may also be columns of the user's own."""
-    if name in data.catalogue() or search_path(session).found.get(name) is None:
-        return ""
+def _column_hint(session: Session, name: str) -> str:
     for key, table in session.frames().items():
         if name in (table.names if isinstance(table, RFrame) else column_names(table) or ()):
-            return (
-                f"Here `{name}` is the data set of that name. For the column, write `{key}${name}`."
-            )
+            return f" For the column, write `{key}${name}`."
     return ""
+
+
+def _is_a_set(name: str) -> str:
+    return f"No variable is called `{name}`, so it is the data set of that name."
+
+
+def hints(session: Session, names: Iterable[str]) -> str:
+    """For the end of an error. Whoever writes `cars` may mean something of their own."""
+    found = search_path(session).found
+    sets = (name for name in names if found.get(name) is not None and "::" not in name)
+    return "".join(
+        f" {_is_a_set(name)}{_column_hint(session, name)}"
+        for name in sorted(sets)
+        if name not in data.catalogue() and session.variable(name) is MISSING
+    )
 
 
 def visible(session: Session, name: str) -> Any:
@@ -217,6 +247,6 @@ def visible(session: Session, name: str) -> Any:
         found = path.named(name)
         value = path.found[name] = found and found.value(session)
         # A frame in place of a column fails by itself, but a vector would pass for it.
-        if not isinstance(value, RFrame) and (hint := column_hint(session, name)):
-            session.note(hint)
+        if isinstance(value, Value) and (hint := _column_hint(session, name)):
+            session.note(_is_a_set(name) + hint)
     return path.found[name]

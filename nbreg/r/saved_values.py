@@ -17,7 +17,7 @@ from nbreg.runtime.coercion import days_since_1970
 from nbreg.runtime.frames import RFrame, unique_names
 from nbreg.runtime.objects import RList, class_of, described
 from nbreg.runtime.values import Factor, Value, Vector, text
-from nbreg.runtime.vectors import NAN, counts_from_zero, is_integer, labels
+from nbreg.runtime.vectors import NAN, as_row_labels, is_integer, labels, row_index
 
 _NA_BITS = 0x7FF8_0000_0000_07A2  # R's NA is the NaN whose lower half is 1954
 _LOWER_HALF = 0xFFFF_FFFF
@@ -81,7 +81,9 @@ def _index(frame: Saved) -> pd.Index:
     rows = r_files.row_names_of(frame)
     if isinstance(rows, int):
         return pd.RangeIndex(rows)
-    return labels(rows.as_words()) if rows.as_words() else pd.Index(rows.values.astype(int) - 1)
+    if rows.kind == "character":
+        return labels(rows.as_words())
+    return row_index(as_row_labels(pd.Index(rows.values.astype(np.int64))))
 
 
 def _frame(
@@ -192,7 +194,7 @@ def _saved_frame(frame: RFrame) -> Saved:
     rows: int | Saved = len(frame)
     if frame.has_row_names:
         names = frame.row_names
-        rows = Saved("integer", names.to_numpy()) if counts_from_zero(names) else words(names)
+        rows = Saved("integer", names.to_numpy()) if names.dtype.kind == "i" else words(names)
     saved = r_objects.data_frame(columns, rows)
     saved.attributes["class"] = words(each for each in class_of(frame) if each in _FRAME_CLASSES)
     known = frame.attributes.get("attrs", {}).get("labels")

@@ -11,8 +11,8 @@ from nbreg.errors import IN_R, NOTE, NbregError
 from nbreg.language.parser import parse_script
 from nbreg.language.programs import Assign, Statement
 from nbreg.language.syntax import Argument, Call, Name, Node
+from nbreg.r import data_sets
 from nbreg.r.base.printing import Style, printed
-from nbreg.r.data_sets import column_hint
 from nbreg.r.transcript import Output, Transcript
 from nbreg.r.workspace import Workspace
 from nbreg.runtime import calls
@@ -187,10 +187,7 @@ class ScriptSession(Interpreter):
             target = statement.target
             is_plain = is_formula(statement.value) and not statement.options and not self.shared
             if target is None or not is_plain:
-                for hint in filter(
-                    None, (column_hint(self, name) for name in statement.value.names)
-                ):
-                    error.message += f" {hint}"
+                error.message += data_sets.hints(self, statement.value.names)
                 raise
             self.transcript.note(f"`{target.text}` is a formula, not yet a fit. {error.message}")
             return self.evaluate(Assign(target, statement.value), self.workspace)

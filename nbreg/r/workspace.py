@@ -195,9 +195,10 @@ class Workspace(Environment):
                 " Compute its result in a Python cell."
             )
         advice = did_you_mean(name.name, env.visible_names())
-        if missing_set := data_sets.search_path(self.session).remedy(name.name, advice):
+        packages = data_sets.search_path(self.session)
+        if missing_set := packages.remedy(name.name, advice):
             return missing_set
-        advice = advice or " Run the cell that makes it, or check its spelling."
+        advice = advice or f" Run the cell that makes it, or check its spelling.{packages.guess()}"
         return NbregError(f"There is no variable or data set `{name.name}`.{advice}")
 
     def _kept(self, name: str, namespace: dict[str, Any]) -> _Owned:

@@ -15,7 +15,7 @@ from nbreg.runtime.values import Factor, text
 from nbreg.runtime.vectors import is_text
 
 # Scripts attach these for their data alone, so `if (!require(ISLR))` must find out.
-_ONLY_DATA = ("ISLR", "ISLR2", "Ecdat", "carData", "palmerpenguins")
+_ONLY_DATA = ("ISLR", "ISLR2", "Ecdat", "carData")
 
 
 def word_of(node: Node) -> str:
@@ -91,11 +91,9 @@ def find_sets(context: Context, name: str, packages: list[str]) -> list[DataSet]
 
 def _missing(context: Context, name: str, packages: list[str]) -> NbregError:
     path = search_path(context.session)
-    if packages or "::" in name:
-        if not {*packages[:1]} & {*data.BUNDLED}:
-            context.require_files()
-        name = "::".join([*packages[:1], name])
+    name = "::".join([*packages[:1], name])
     advice = did_you_mean(name, path.names(), closeness=0.8) or path.guess()
+    advice = advice or ' For a package\'s data set, run `install.packages("PACKAGE")` first.'
     unknown = NbregError(f"There is no variable or data set `{name}`.{advice}")
     return path.remedy(name, is_surely_data=True) or unknown
 

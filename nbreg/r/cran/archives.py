@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from nbreg import progress
-from nbreg.data import r_files, r_objects
+from nbreg.data import home_of, r_files, r_objects
 from nbreg.data.r_objects import Saved
 from nbreg.data.store import PACKAGE_NAME, About, Package
 from nbreg.data.unpacking import require_size, unpacked
@@ -126,6 +126,11 @@ def _data_files(files: dict[str, bytes]) -> dict[str, tuple[str, str]]:
     return dict(sorted({each[1]: (each[0], each[2].lower()) for each in last_first}.items()))
 
 
+def _instead(name: str) -> str:
+    home = home_of(name)
+    return f" A set of that name is bundled: `{home}::{name}`." if home else ""
+
+
 def _about(stem: str, saved: Saved, page: HelpPage | None) -> About:
     columns = saved.words("names") if saved.kind == "list" else []
     if r_files.is_atomic(saved) and len(saved.shape) == 2:
@@ -152,7 +157,9 @@ def converted(archive: io.BytesIO, offer: Offer) -> tuple[Package, bytes]:
             objects, kept[stem] = _objects(path, stem, kind, files[path])
         except NbregError as error:
             names = listed.get(stem, stem).split()
-            sets = {name: About(stem, problem=error.message) for name in names} | sets
+            sets = {
+                name: About(stem, problem=error.message + _instead(name)) for name in names
+            } | sets
             continue
         for name, saved in objects.items():
             sets[name] = _about(stem, saved, pages.get(name) or pages.get(stem))
