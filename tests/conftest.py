@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
+from repositories import Repository
 from traitlets.config import Config
 
 import nbreg
@@ -27,6 +28,16 @@ def _no_real_store(tmp_path_factory):
         patch.setenv("NBREG_SHARED_STORE", str(folder / "shared"))
         patch.setenv("NBREG_REPOS", (folder / "none").as_uri())
         yield
+
+
+@pytest.fixture
+def repository(tmp_path, monkeypatch):
+    """An empty one, which is the default, and empty stores."""
+    made = Repository(tmp_path / "cran")
+    monkeypatch.setenv("NBREG_STORE", str(tmp_path / "own"))
+    monkeypatch.setenv("NBREG_SHARED_STORE", str(tmp_path / "shared"))
+    monkeypatch.setenv("NBREG_REPOS", made.url)
+    return made
 
 
 @pytest.fixture

@@ -19,8 +19,10 @@ from nbreg.runtime.objects import RList, class_of, described
 from nbreg.runtime.values import Factor, Value, Vector, text
 from nbreg.runtime.vectors import NAN, as_row_labels, is_integer, labels, row_index
 
-_NA_BITS = 0x7FF8_0000_0000_07A2  # R's NA is the NaN whose lower half is 1954
-_LOWER_HALF = 0xFFFF_FFFF
+_QUIET_NAN = np.uint64(0x7FF8 << 48)
+_NA_BITS = _QUIET_NAN | np.uint64(1954)  # R's NA is a NaN with this lower half
+_LOWER_HALF = np.uint64(0xFFFF_FFFF)
+_TAG = np.uint64(0x7F << 32)  # where haven keeps the letter of Stata's .a to .z
 _SECONDS_PER_DAY = 86_400
 _FRAME_CLASSES = ("tbl_df", "tbl", "data.table", "data.frame")
 
@@ -32,8 +34,10 @@ class NoData(NbregError):
 def _numbers(saved: Saved) -> np.ndarray:
     numbers = r_files.numbers_of(saved)
     if saved.kind == "double" and "integer64" not in saved.classes:
-        is_na = saved.values.view(np.uint64) & _LOWER_HALF == _NA_BITS & _LOWER_HALF
-        numbers[np.isnan(numbers) & ~is_na] = NAN
+        gaps = np.isnan(numbers)
+        bits = saved.values[gaps].view(np.uint64)
+        is_na = bits & _LOWER_HALF == _NA_BITS & _LOWER_HALF
+        numbers[gaps] = np.where(is_na, (bits & _TAG | _QUIET_NAN).view(float), NAN)
     return numbers
 
 
@@ -74,6 +78,8 @@ def _atomic(saved: Saved) -> Value:
         value.attributes = {"class": ("table",), "dimension_names": sides}
     elif "labels" in saved.attributes and saved.attributes["labels"].words("names"):
         value.attributes = {"labels": _atomic(saved.attributes["labels"])}
+    if label := saved.words("label"):
+        value.attributes["label"] = text(label)
     return value
 
 
@@ -159,7 +165,7 @@ def _saved_entries(value: Value) -> Saved:
         numbers = np.round(numbers * _SECONDS_PER_DAY, 6)
     bits = numbers.view(np.uint64)
     is_na = np.isnan(numbers) & (bits != np.array(NAN).view(np.uint64))
-    return Saved("double", np.where(is_na, np.uint64(_NA_BITS), bits).view(float), attributes)
+    return Saved("double", np.where(is_na, bits & _TAG | _NA_BITS, bits).view(float), attributes)
 
 
 def _saved_atomic(value: Value) -> Saved:
@@ -186,6 +192,8 @@ def _saved_atomic(value: Value) -> Saved:
     elif isinstance(value.attributes.get("labels"), Value):
         attributes["labels"] = _saved_atomic(value.attributes["labels"])
         attributes["class"] = words(["haven_labelled", "vctrs_vctr", saved.kind])
+    if isinstance(value.attributes.get("label"), Factor):
+        attributes["label"] = _saved_entries(value.attributes["label"])
     return saved
 
 
@@ -198,7 +206,7 @@ def _saved_frame(frame: RFrame) -> Saved:
     saved = r_objects.data_frame(columns, rows)
     saved.attributes["class"] = words(each for each in class_of(frame) if each in _FRAME_CLASSES)
     known = frame.attributes.get("attrs", {}).get("labels")
-    if known:  # where foreign keeps them, which changes nothing about a column
+    if known:  # where foreign keeps them
         saved.attributes["var.labels"] = words(str(known.get(name, "")) for name in columns)
     return saved
 
