@@ -20,6 +20,7 @@ _TEXT_HEADERS = (b"\0\4\0\x09", b"\0\0\x80\x09", b"\0\0\x40\x09", b"\0\0\0\x09\x
 _BYTES_PER_TEXT = 200
 _LATIN1 = 4
 _UTF8 = 8
+NA_BITS = np.uint64(0x7FF8 << 48 | 1954)  # R's NA is the NaN with this lower half
 _NA_INTEGER = -(2**31)
 _KINDS = {"LGL": "logical", "INT": "integer", "REAL": "double", "STR": "character", "VEC": "list"}
 _NO_DATA = {

@@ -12,7 +12,7 @@ from nbreg.data import r_files, r_sets, store
 from nbreg.data.r_objects import Saved
 from nbreg.errors import NbregError
 from nbreg.r.saved_values import restored
-from nbreg.runtime.environment import MISSING, PREDEFINED
+from nbreg.runtime.environment import MISSING, PREDEFINED, Environment
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.session import Session
 from nbreg.runtime.sources import column_names
@@ -250,3 +250,14 @@ def visible(session: Session, name: str) -> Any:
         if isinstance(value, Value) and (hint := _column_hint(session, name)):
             session.note(_is_a_set(name) + hint)
     return path.found[name]
+
+
+def with_series(env: Environment, names: Iterable[str]) -> Environment:
+    """For a model with no `data`, as `Nile ~ time(Nile)`. Variables and columns come first."""
+    session = env.session
+    free = [name for name in names if env.find_variable(name) is MISSING]
+    path = search_path(session) if free and not session.is_pure else None
+    sets = [name for name in free if path and path.named(name) and not _column_hint(session, name)]
+    values = {name: env.find(name) for name in sets if env.find(name) is session.bundled(name)}
+    series = {name: value for name, value in values.items() if isinstance(value, Value)}
+    return Environment(env, series) if series else env

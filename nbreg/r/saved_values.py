@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nbreg.data import r_files, r_objects
-from nbreg.data.r_objects import Saved, words
+from nbreg.data.r_objects import NA_BITS, Saved, words
 from nbreg.errors import NbregError
 from nbreg.r.timeseries import timing
 from nbreg.runtime.coercion import days_since_1970
@@ -20,7 +20,6 @@ from nbreg.runtime.values import Factor, Value, Vector, text
 from nbreg.runtime.vectors import NAN, as_row_labels, is_integer, labels, row_index
 
 _QUIET_NAN = np.uint64(0x7FF8 << 48)
-_NA_BITS = _QUIET_NAN | np.uint64(1954)  # R's NA is a NaN with this lower half
 _LOWER_HALF = np.uint64(0xFFFF_FFFF)
 _TAG = np.uint64(0x7F << 32)  # where haven keeps the letter of Stata's .a to .z
 _SECONDS_PER_DAY = 86_400
@@ -36,7 +35,7 @@ def _numbers(saved: Saved) -> np.ndarray:
     if saved.kind == "double" and "integer64" not in saved.classes:
         gaps = np.isnan(numbers)
         bits = saved.values[gaps].view(np.uint64)
-        is_na = bits & _LOWER_HALF == _NA_BITS & _LOWER_HALF
+        is_na = bits & _LOWER_HALF == NA_BITS & _LOWER_HALF
         numbers[gaps] = np.where(is_na, (bits & _TAG | _QUIET_NAN).view(float), NAN)
     return numbers
 
@@ -165,7 +164,7 @@ def _saved_entries(value: Value) -> Saved:
         numbers = np.round(numbers * _SECONDS_PER_DAY, 6)
     bits = numbers.view(np.uint64)
     is_na = np.isnan(numbers) & (bits != np.array(NAN).view(np.uint64))
-    return Saved("double", np.where(is_na, bits & _TAG | _NA_BITS, bits).view(float), attributes)
+    return Saved("double", np.where(is_na, bits & _TAG | NA_BITS, bits).view(float), attributes)
 
 
 def _saved_atomic(value: Value) -> Saved:

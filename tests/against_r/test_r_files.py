@@ -32,12 +32,12 @@ def words_in_r(expression, setup=""):
 
 
 QUESTIONS = [
-    *(f"frame${column}" for column in ("y", "n", "ok", "word", "size", "grade", "day")),
+    *(f"frame${column}" for column in ("y", "n", "ok", "word[1:4]", "size", "grade", "day")),
     *("is.na(frame$word)", "is.nan(frame$y)", "levels(frame$size)", "class(frame$grade)"),
     *("levels(frame$grade)", "frame$moment", "rownames(frame)", "rownames(part)", "dim(empty)"),
     *("rownames(years)", "class(years$x)", "tsp(quarterly)", "start(several)", "colnames(several)"),
     *("several[, 2]", "time(daily)", "time(prices)", "class(prices)", 'square["s", "b"]'),
-    *('counts["8", "0"]', "names(as.data.frame(counts))", "names(things$first)", "latin"),
+    *('counts["8", "0"]', "names(as.data.frame(counts))", "names(things$first)", "nchar(latin)"),
     *("is.null(things$second[[2]])", "dim(things$third)", "sequence", "sorted", "spelled", "whole"),
 ]
 IN_R = 'library(xts); load("tests/r_files/kinds.RData"); '
@@ -56,6 +56,11 @@ def test_what_is_saved_comes_back(session, question, tmp_path):
     assert words(session, question) == words_in_r(question, IN_R)
 
 
+def test_text_keeps_its_letters(session):
+    session.cell(f'load("{KINDS}")')
+    assert words(session, "c(latin, frame$word[5])") == ["crème", "été"]
+
+
 def test_tibbles_keep_their_groups_and_labelled_columns_their_codes(session):
     session.cell(f'load("{KINDS}")')
     assert session.value("summarise(tibble, m = mean(x))$m").tolist() == [3.5, 2]
@@ -65,7 +70,7 @@ def test_tibbles_keep_their_groups_and_labelled_columns_their_codes(session):
 
 def test_what_cannot_be_loaded_as_it_is_gets_a_note(session):
     notes = said(session, f'load("{KINDS}")')
-    for words_ in ("`fit` is not loaded", "`double` is not loaded", "`nested$l` is left out"):
+    for words_ in ("Not loaded: `fit`", "Not loaded: `double`", "`nested$l` is left out"):
         assert words_ in notes
     assert list(session["nested"]) == ["x", "m.a", "m.b"]
     assert "fit" not in session.names
@@ -169,6 +174,10 @@ def test_fits_on_rs_own_sets(session, model):
     same(session.value(f"coef(lm({model}))"), R(f"coef(lm({model}))"))
 
 
+def test_a_dynamic_model_of_a_bundled_series(session):
+    same(session.value("coef(dynlm(Nile ~ L(Nile)))"), R("unname(coef(lm(Nile[-1] ~ Nile[-100])))"))
+
+
 def test_each_of_rs_sets_has_its_shape_and_labels(session):
     names = sorted(set(r_sets.codebook()) - {"Titanic", "HairEyeColor", "UCBAdmissions"})
     shapes = "c({})".format(", ".join(f"NROW({name}), NCOL({name})" for name in names))
@@ -199,8 +208,8 @@ def test_a_users_own_names_come_first_and_errors_tell_of_the_set(session):
 @pytest.mark.parametrize(
     ("ending", "text"),
     [
-        ("tab", 'a b c-1\nr 1 x T\ns 2.5 "B b" F\nt NA a NA\n'),
-        ("txt", "# made up\n  n  g\n 1 'a b'\n 2 C\n\n 3 NA\n"),
+        ("tab", 'a b c-1\nr 1 x T\ns 2.5 "b b" F\nt NA a NA\n'),
+        ("txt", "# made up\n  n  g\n 1 'a b'\n 2 c\n\n 3 NA\n"),
         ("csv", "x;x;g;h\n1;1e3;None;\n;2;;\n"),
     ],
 )

@@ -8,6 +8,7 @@ from nbreg import data
 from nbreg.errors import NbregError, did_you_mean
 from nbreg.language.syntax import Name, Node, String
 from nbreg.r.data_sets import DataSet, search_path
+from nbreg.r.saved_values import NoData
 from nbreg.runtime.context import UNWRITTEN, Context
 from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.library import function
@@ -113,7 +114,12 @@ def _load(context: Context, name: str, packages: list[str]) -> None:
     if not found:
         raise _missing(context, name, packages)
     for each in found:
-        session.workspace.assign(each.name, each.value(session))
+        try:
+            session.workspace.assign(each.name, each.value(session))
+        except NoData as error:
+            if len(found) == 1:
+                raise
+            context.note(error.message)
 
 
 @function("data", ignore=["envir", "lib.loc", "verbose", "overwrite"], invisible=True)

@@ -50,7 +50,7 @@ def load(context: Context, file: str, *, verbose: bool = False) -> Factor:
             context.env.assign(name, restored(saved, name, context.note))
             loaded.append(name)
         except NoData as error:
-            context.note(f"`{name}` is not loaded. {error.message}")
+            context.note(f"Not loaded: {error.message}")
     if verbose:
         context.write("".join(["Loading objects:\n", *(f"  {name}\n" for name in loaded)]))
     return text(loaded)

@@ -83,7 +83,9 @@ def _column(words: pd.Series[Any]) -> Saved:
         levels = sorted(words.dropna().unique(), key=sort_key)
         return r_objects.factor(pd.Categorical(words, levels).codes, levels)
     is_whole = present.str.fullmatch(r"[-+]?\d+").all() and np.nanmax(np.abs(numbers)) < 2**31
-    return Saved("integer" if is_whole else "double", numbers)
+    if is_whole:
+        return Saved("integer", numbers)
+    return Saved("double", np.where(filled.isna(), r_objects.NA_BITS.view(float), numbers))
 
 
 def _text_table(contents: bytes, kind: str, name: str) -> Saved:

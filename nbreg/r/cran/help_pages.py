@@ -14,6 +14,7 @@ _WORDS = {"R": "R", "dots": "...", "ldots": "...", "cr": "\n\n", "tab": "\t", "i
 _HIDDEN = ("Sexpr", "if", "out", "figure")
 _BY_LAST = ("eqn", "deqn", "href", "ifelse", "tabular")  # the plain text is the last argument
 _DEEPEST = 40
+_LONGEST_LABEL = 80
 
 Piece: TypeAlias = "str | _Macro"
 
@@ -111,5 +112,6 @@ class HelpPage:
         parts = [piece for name in ("format", "details") for piece in self._sections.get(name, [])]
         for names, label in _descriptions(parts):
             for name in (names, *names.split(",")):
-                found.setdefault(name.strip(" :`\"'"), label.removesuffix("."))
+                short = textwrap.shorten(label.removesuffix("."), _LONGEST_LABEL, placeholder="...")
+                found.setdefault(name.strip(" :`\"'"), short)
         return {column: found[column] for column in columns if found.get(column)}

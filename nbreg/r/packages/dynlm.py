@@ -18,6 +18,7 @@ from nbreg.language.syntax import Call, Name, Node, substituted
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import estimate
 from nbreg.model.spec import Spec
+from nbreg.r.data_sets import with_series
 from nbreg.r.packages.ivreg import TwoParts
 from nbreg.r.stats.models import data_lookup, reports
 from nbreg.r.stats.models.departures import note_departures
@@ -226,7 +227,8 @@ def dynlm(
             return as_series(value)
         return at_times(value, times_of(like), like)
 
-    scope = _SeriesScope(written.env, frozenset({*_TERMS.functions, "lag", "diff"}), timed)
+    env = with_series(written.env, [name for name in written.node.names if name not in frame])
+    scope = _SeriesScope(env, frozenset({*_TERMS.functions, "lag", "diff"}), timed)
     is_table = like is not None and not timing.is_series(data_lookup.table_of(arguments["data"]))
     _check_plain_shifts(context, spec, scope, frame, is_table)
     outside = scope.taken(spec.expressions(), frame).values

@@ -34,6 +34,7 @@ from nbreg.model.fitting import estimate
 from nbreg.model.options import unless_null
 from nbreg.model.spec import OPTIONS, Spec
 from nbreg.r.base.console import Coding
+from nbreg.r.data_sets import with_series
 from nbreg.r.stats.models import data_lookup
 from nbreg.r.stats.models.departures import note_departures
 from nbreg.r.stats.models.fits import PaddedFit
@@ -155,6 +156,7 @@ def _shortens(nodes: list[Node], frame: Frame) -> bool:
 def frame_for(scope: Scope, spec: Spec, data: Promise | None, is_shared: bool = False) -> Frame:
     """The data, with whatever else the model names."""
     if data is None:
+        scope = replace(scope, env=with_series(scope.env, spec.formula.node.names))
         return data_lookup.found_frame(scope, spec)
     nodes = spec.expressions()
     frame = data_lookup.given_frame(data)
