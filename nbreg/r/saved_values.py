@@ -24,6 +24,8 @@ _LOWER_HALF = np.uint64(0xFFFF_FFFF)
 _TAG = np.uint64(0x7F << 32)  # where haven keeps the letter of Stata's .a to .z
 _SECONDS_PER_DAY = 86_400
 _FRAME_CLASSES = ("tbl_df", "tbl", "data.table", "data.frame")
+# Classes for which R's functions give other answers than for the entries alone.
+_WITH_OWN_RULES = ("pdata.frame", "rowwise_df", "tbl_ts", "sf", "dist", "Surv", "POSIXlt", "ftable")
 
 
 class NoData(NbregError):
@@ -124,6 +126,8 @@ def restored(
         return None
     if saved.kind == "other":
         raise NoData(f"`{name}` is {saved.values}, and nbreg reads only data from R's files.")
+    if lost := [each for each in saved.classes if each in _WITH_OWN_RULES]:
+        note(f"`{name}` was a `{lost[0]}` in R. Here it has the same entries, without that class.")
     if r_files.is_frame(saved):
         return _frame(saved, name, note, known or {})
     if saved.kind == "list":
@@ -167,6 +171,15 @@ def _saved_entries(value: Value) -> Saved:
     return Saved("double", np.where(is_na, bits & _TAG | NA_BITS, bits).view(float), attributes)
 
 
+def _xts_index(times: Vector) -> Saved:
+    plain = _saved_entries(times)
+    zone = words(plain.words("tzone") or ["UTC"])
+    seconds = np.round(times.floats * _SECONDS_PER_DAY, 6)
+    if times.kind != "date":
+        raise NoData("nbreg writes an `xts` only with dates as its times.")
+    return Saved("double", seconds, {"tzone": zone, "tclass": words(plain.classes)})
+
+
 def _saved_atomic(value: Value) -> Saved:
     saved = _saved_entries(value)
     attributes = saved.attributes
@@ -184,6 +197,8 @@ def _saved_atomic(value: Value) -> Saved:
         attributes["names"] = named[0]
     if "tsp" in value.attributes:
         attributes |= {"tsp": _saved_entries(value.attributes["tsp"]), "class": words(classes)}
+    elif "xts" in classes:
+        attributes |= {"index": _xts_index(value.attributes["times"]), "class": words(classes)}
     elif "times" in value.attributes:
         attributes |= {"index": _saved_entries(value.attributes["times"]), "class": words(["zoo"])}
     elif classes == ("table",):
@@ -210,14 +225,18 @@ def _saved_frame(frame: RFrame) -> Saved:
     return saved
 
 
-def to_saved(thing: object) -> Saved:
+def to_saved(thing: object, note: Callable[[str], None]) -> Saved:
     if thing is None:
         return Saved("NULL")
     if isinstance(thing, Value):
         return _saved_atomic(thing)
     if isinstance(thing, RFrame):
+        if "pdata.frame" in class_of(thing) or thing.attributes.get("attrs", {}).get("groups"):
+            note(
+                "The frame is saved without its groups or its panel index. Set them after reading."
+            )
         return _saved_frame(thing)
     if isinstance(thing, RList) and "class" not in thing.attributes:
         names = {"names": words(thing.names)} if thing.names else {}
-        return Saved("list", list(map(to_saved, thing.items)), names)
+        return Saved("list", [to_saved(item, note) for item in thing.items], names)
     raise NoData(f"nbreg writes only data to R's files, and this is {described(thing)}.")

@@ -49,7 +49,7 @@ def test_load_gives_what_r_saved(session, question):
     assert words(session, question) == words_in_r(question, IN_R)
 
 
-@pytest.mark.parametrize("question", [each for each in QUESTIONS if each != "class(prices)"])
+@pytest.mark.parametrize("question", QUESTIONS)
 def test_what_is_saved_comes_back(session, question, tmp_path):
     session.cell(f'saved <- load("{KINDS}"); save(list = saved, file = "{tmp_path}/again.RData")')
     session.cell(f'rm(list = saved); load("{tmp_path}/again.RData")')

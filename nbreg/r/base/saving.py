@@ -60,7 +60,7 @@ def _write(context: Context, file: str, things: dict[str, Any], is_one: bool = F
     """What can't be written is only a note, since the script's results don't depend on it."""
     context.require_files()
     try:
-        saved = {name: to_saved(thing) for name, thing in things.items()}
+        saved = {name: to_saved(thing, context.note) for name, thing in things.items()}
     except NoData as error:
         context.note(
             f'`{context.name}` did not write "{file}": {error.message} To keep a fit, pickle it in'
