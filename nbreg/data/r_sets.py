@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,8 @@ ATTACHES = {
 
 
 def _toml(name: str) -> dict[str, Any]:
+    import tomllib
+
     return tomllib.loads((_HERE / name).read_text(encoding="utf-8"))
 
 

@@ -23,7 +23,7 @@ VERSION = 1
 PACKAGE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9.]{0,99}")
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class About:
     """One data set. `problem` says why it could not be kept."""
 
@@ -35,7 +35,7 @@ class About:
     problem: str = ""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Package:
     name: str
     release: str

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from nbreg import data
 from nbreg.data import r_files, r_sets, store
@@ -31,8 +30,7 @@ def _is_plain_table(saved: Saved) -> bool:
     return r_files.is_frame(saved) and not any(each.classes == ["ts"] for each in saved.values)
 
 
-@dataclass(frozen=True)
-class DataSet:
+class DataSet(NamedTuple):
     """A bundled set has no `package`."""
 
     name: str
