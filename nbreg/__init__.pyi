@@ -1,6 +1,7 @@
 # Every public name. Type checkers read this list, and so do `nbreg.public` and `%%lm`.
 from .data import dataset as dataset
 from .data import datasets as datasets
+from .data.reading import read as read
 from .design.panel import panel as panel
 from .errors import NbregError as NbregError
 from .inference.diagnostics import breusch_pagan as breusch_pagan

@@ -97,6 +97,11 @@ def row_name(index: Any, position: int) -> str:
     return str(position + 1 if IN_R.get() and not isinstance(label, str) else label)
 
 
+def in_language(python: str, r: str) -> str:
+    """A remedy, in the language that the user is typing."""
+    return r if IN_R.get() else python
+
+
 def a_kind(thing: object) -> str:
     name = type(thing).__name__
     return f"{'an' if name[0].lower() in 'aeiou' or name == 'ndarray' else 'a'} {name}"

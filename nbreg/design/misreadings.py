@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError, did_you_mean, listing
+from nbreg.errors import NbregError, did_you_mean, in_language, listing
 from nbreg.language.syntax import Name
 from nbreg.runtime.coercion import as_text
 from nbreg.runtime.sources import Source
@@ -62,6 +62,11 @@ def _top_cells(source: Source) -> Iterator[tuple[int, str]]:
         yield from ((row, cell) for cell in cells if isinstance(cell, str))
 
 
+def _sep(sep: str | None) -> str:
+    in_r = '""' if sep == _SEPARATORS[" "] else sep
+    return in_language(f"`sep={sep}`", f"`sep = {in_r}`")
+
+
 def _where_it_is(name: str, source: Source) -> str | None:
     """The rest of "There is no column `x`, but", if the name is in the file after all."""
     names = [str(key) for key in source.keys]
@@ -75,13 +80,14 @@ def _where_it_is(name: str, source: Source) -> str | None:
         return f"the data have {quoted}. Write {Name(alike[0]).text}, or rename the column."
     for other in names:
         if separator(other):
-            return f'there is "{other[:60]}". Read the file again with `sep={separator(other)}`.'
+            return f'there is "{other[:60]}". Read the file again with {_sep(separator(other))}.'
     for row, cell in _top_cells(source):
         if separator(cell) or _squashed(cell) == _squashed(name):
-            sep = f" and `sep={separator(cell)}`" if separator(cell) else ""
+            sep = f" and {_sep(separator(cell))}" if separator(cell) else ""
+            option = in_language(f"header={row + 1}", f"skip = {row + 1}")
             return (
                 f"that name stands in row {row + 1} of the data. If a title lies above the column"
-                f" names, read the file again with `header={row + 1}`{sep}."
+                f" names, read the file again with `{option}`{sep}."
             )
     return None
 
@@ -123,7 +129,7 @@ def possible_shift(source: Source) -> str:
     return (
         f"The last column, `{source.keys[-1]}`, is empty and the index holds values, as when each"
         " line of a file ends with a separator and every column shifts left. If so, read the file"
-        " with `index_col=False`; if not, drop the empty column."
+        " with `nbreg.read` or `index_col=False`; if not, drop the empty column."
     )
 
 
@@ -135,14 +141,14 @@ def _is_row_numbers(index: pd.Index) -> bool:
 
 
 def refuse_shifted(source: Source) -> None:
-    """Refuse a `possible_shift` if the index can't be row numbers or row names."""
+    """Refuse a `possible_shift` unless the index may be what a filter or a sort has left."""
     shift = possible_shift(source)
     if not shift:
         return
     index = source.index
-    measured = index.dtype.kind == "f" and not index.is_monotonic_increasing
+    is_read = index.dtype.kind != "i" or index.equals(pd.RangeIndex(1, len(index) + 1))
     # Rows drawn with replacement still show more than half of their labels.
-    if measured or 2 * index.nunique() < len(index):
+    if (is_read and not source.labels) or 2 * index.nunique() < len(index):
         raise NbregError(shift)
 
 
@@ -177,7 +183,8 @@ def refuse_totals(source: Source, columns: Iterator[Vector]) -> None:
     named = any(isinstance(c, str) and _TOTAL.fullmatch(c) for c in [source.index[-1], *cells])
     all_summed = bool(others) and all(map(_ends_in_its_sum, others))
     if named or (all_summed and any(map(_is_no_accident, [first, *others]))):
+        remedy = in_language("`.iloc[:-1]`, or read the file with `skipfooter=1`", "`head(d, -1)`")
         raise NbregError(
             "The last row holds the totals of the rows above it, not an observation. Leave it out"
-            " with `.iloc[:-1]`, or read the file with `skipfooter=1`."
+            f" with {remedy}."
         )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from nbreg.design import misreadings
 from nbreg.design.frame import Frame
@@ -40,9 +41,9 @@ def _text_gaps(sample: Sample) -> Iterator[str]:
         and frame.column(name).kind == "text"
         and frame.column(name).missing()[rows].sum() > max(1, _MANY_GAPS_SHARE * len(frame))
     ]
-    if costly:
+    if costly and isinstance(frame.source.table, pd.DataFrame):
         yield (
-            'pandas reads the words "None" and "NA" as missing. If they are answers in'
+            '`pd.read_csv` reads the words "None" and "NA" as missing. If they are answers in'
             f" {listing(dict.fromkeys(costly))}, read the file with"
             ' `keep_default_na=False, na_values=[""]`.'
         )

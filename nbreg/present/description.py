@@ -17,6 +17,7 @@ from nbreg.language.syntax import Name, Node, Prefix, split
 from nbreg.report.numbers import decimals_for, fixed
 from nbreg.report.table import Cell, Row, Table
 from nbreg.runtime.coercion import as_factor, categories, flat
+from nbreg.runtime.spelling import disguised_number
 from nbreg.runtime.values import Factor, Value, Vector
 
 _STATISTICS = ("Mean", "SD", "Min", "Median", "Max")
@@ -143,12 +144,17 @@ def describe(data: Any, by: str | Sequence[str] | None = None) -> Table:
     labels = frame.source.labels
     labelled = any(name in labels for name in names)
     rows: list[Row] = []
+    notes = []
     for name in names:
         label = str(labels.get(name, "")) if labelled else None
-        rows += _variable_rows(name, flat(frame.column(name)), groups, label)
+        column = flat(frame.column(name))
+        rows += _variable_rows(name, column, groups, label)
+        if word := disguised_number(column):
+            notes.append(f'`{name}` holds numbers stored as text, such as "{word[:40]}".')
     return Table(
         header=["", "N", "Missing", *_STATISTICS, *(["Label"] if labelled else [])],
         rows=rows,
+        notes=notes,
         title="Summary statistics",
         subtitle=f"{count(len(frame), 'row')}, {count(len(names), 'variable')}",
     )

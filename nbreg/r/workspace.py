@@ -28,7 +28,8 @@ from nbreg.runtime.scalars import boxed
 from nbreg.runtime.session import Session
 from nbreg.runtime.sources import column_names, named_frames
 
-_READERS = {".csv": "read_csv", ".dta": "read_stata", ".xlsx": "read_excel", ".xls": "read_excel"}
+_READERS = {".csv": "read.csv", ".dta": "read_dta", ".sav": "read_sav", ".rds": "readRDS"}
+_READERS |= dict.fromkeys([".xlsx", ".xls"], "read_excel")
 
 
 @dataclass(frozen=True)
@@ -180,10 +181,7 @@ class Workspace(Environment):
                     f" For the column, write `{key}${name.text}`."
                 )
         if reader := _READERS.get(PurePosixPath(name.name).suffix.lower()):
-            return NbregError(
-                "A script reads no files. In a Python cell, write"
-                f" `d = pd.{reader}({String(name.name).text})`; then use `d` here."
-            )
+            return NbregError(f"To read that file, write `{reader}({String(name.name).text})`.")
         owner, _, column = name.name.partition(".")
         if column and (owner in frames or owner in catalogue()):
             return NbregError(

@@ -11,6 +11,7 @@ import pandas as pd
 from nbreg.errors import NbregError, a_kind, listing
 from nbreg.report import as_html, as_latex, as_text
 from nbreg.report.grid import Cell, Grid, Row
+from nbreg.writing import write_file
 
 __all__ = ["Cell", "Row", "Table"]
 
@@ -19,6 +20,7 @@ _TEXT_FILES = {
     ".tex": (as_latex.table, "utf-8"),
     ".html": (as_html.document, "utf-8"),
     ".md": (as_text.markdown, "utf-8"),
+    ".txt": (as_text.table, "utf-8"),
     ".csv": (as_text.comma_separated, "utf-8-sig"),
 }
 
@@ -48,29 +50,25 @@ class Table(Grid):
         labels = [line[0] for line in lines]
         return pd.DataFrame([line[1:] for line in lines], labels, list(self.header[1:]))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a .docx, .tex, .html, .md or .csv file. The ending chooses the format."""
-        if not isinstance(path, str | os.PathLike):
-            raise NbregError(f'`path` must be a name such as "table.docx", not {a_kind(path)}.')
-        file = Path(path).expanduser()
-        ending = file.suffix.lower()
+    def contents(self, name: str) -> bytes:
+        """Those of a file of this name."""
+        ending = Path(name).suffix.lower()
         if ending == ".docx":
             from nbreg.report import as_word
 
-            contents = as_word.document(self)
-        elif ending in _TEXT_FILES:
-            render, encoding = _TEXT_FILES[ending]
-            contents = render(self).encode(encoding)
-        else:
+            return as_word.document(self)
+        if ending not in _TEXT_FILES:
             endings = listing([".docx", *_TEXT_FILES])
-            raise NbregError(f'"{file.name}" names no known format. The endings are {endings}.')
-        try:
-            file.write_bytes(contents)
-        except OSError as error:
-            raise NbregError(
-                f"{file} can't be written: {error.strerror}. Check that the folder exists, and"
-                " that the file is not open in another program."
-            ) from None
+            raise NbregError(f'"{name}" names no known format. The endings are {endings}.')
+        render, encoding = _TEXT_FILES[ending]
+        return render(self).encode(encoding)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a .docx, .tex, .html, .md, .txt or .csv file. The ending chooses the format."""
+        if not isinstance(path, str | os.PathLike):
+            raise NbregError(f'`path` must be a name such as "table.docx", not {a_kind(path)}.')
+        file = Path(path).expanduser()
+        write_file(file, self.contents(file.name))
 
     def __repr__(self) -> str:
         return as_text.table(self)

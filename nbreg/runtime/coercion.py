@@ -188,4 +188,6 @@ def plain_categories(value: Value) -> Factor:
     if isinstance(value, Factor) and value.kind == "text":
         spelling.refuse_disguised(value)
         spelling.refuse_respelled(value)
+    elif isinstance(value, Factor):
+        spelling.refuse_flagged(value)
     return as_factor(value)

@@ -30,6 +30,14 @@ from nbreg.runtime.vectors import (
 )
 
 
+def _like(result: Value, old: Value) -> Value:
+    """Value labels outlast a replacement, though not arithmetic."""
+    shaped = shaped_like(result, old)
+    if "labels" in old.attributes and shaped.kind == old.kind:
+        shaped.attributes = old.attributes
+    return shaped
+
+
 def _targets(chosen: Slot, size: int, names: Names) -> tuple[np.ndarray, list[str]]:
     """Positions that may lie past the end, and the names of any new entries."""
     if isinstance(chosen, Factor) and chosen.kind == "text":
@@ -99,14 +107,14 @@ def in_value(old: Value, slots: Sequence[Slot], new: Value) -> Value:
         columns = positions(slots[1], old.shape[1], old.columns)
         cells = rows[:, None] + columns * len(old)
         cells[(rows < 0)[:, None] | (columns < 0)] = -1
-        return shaped_like(_filled(old, cells.ravel(order="F"), new, old.size), old)
+        return _like(_filled(old, cells.ravel(order="F"), new, old.size), old)
     names = old.names if old.data.ndim == 1 else None
     at = cell_positions(old, slots[0])
     at, fresh = _targets(slots[0], old.size, names) if at is None else (at, [])
     total = max(old.size, int(at.max(initial=-1)) + 1)
     result = _filled(old, at, new, total)
     if total == old.size:
-        return shaped_like(result, old)
+        return _like(result, old)
     grown = _extended(None if names is None else names_of(old), old.size, fresh, total)
     result.names = None if grown is None else labels(grown)
     return result
@@ -188,5 +196,5 @@ def in_frame(frame: RFrame, slots: Sequence[Slot], new: object) -> RFrame:
         frame = _with_rows(frame, total, fresh)
     for name, part in zip(names, _pieces(new, len(at), len(names)), strict=True):
         old = frame.column(name) if name in frame else empty_column(total)
-        frame = frame.with_column(name, shaped_like(_filled(old, at, part, total), old))
+        frame = frame.with_column(name, _like(_filled(old, at, part, total), old))
     return frame

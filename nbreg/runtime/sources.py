@@ -17,7 +17,7 @@ from nbreg.runtime.values import Origin, Value
 _PANDAS_3 = int(pd.__version__.partition(".")[0]) >= 3
 _OTHER_TABLES = {("polars", "DataFrame"), ("pyarrow", "Table"), ("pyarrow", "RecordBatch")}
 _ADVICE = {
-    "str": " nbreg reads no files: use `pd.read_csv` or `nbreg.dataset`.",
+    "str": " For a file, give `nbreg.read(path)`; for a bundled set, `nbreg.dataset(name)`.",
     "LazyFrame": " Collect it.",
 }
 

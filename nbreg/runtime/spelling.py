@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import math
 import re
 import unicodedata
 
 import numpy as np
 
-from nbreg.errors import NbregError, count
-from nbreg.runtime.values import Factor, tidied
+from nbreg.errors import NbregError, count, in_language
+from nbreg.runtime.values import Factor, Value, tidied
 
 # Punctuation sorts before digits and letters, in the order of R's English locale.
 _PUNCTUATION = " _-–,;:!?.'’\"()[]{}@*/\\&#%`^°+<=>|~≥$£€"
@@ -26,10 +27,15 @@ _UNIT = (
     r"|yrs?|years?|months?|days?|hours?|hrs?|h|mins?|k|bn)"
 )
 _MEASURE = re.compile(rf"[-+−]?{_DIGITS}\s*{_UNIT}\.?", re.I)
+# A number with a statistical office's flag or a footnote: 125 b, 3.4*, 17 (p), 1250E.
+_FLAGGED = re.compile(
+    rf"[-+−]?(?:{_DIGITS}(?:\s+[a-z]{{1,3}}|\s*(?:[*†‡]+|[(\[][A-Za-z\d]{{1,3}}[)\]]))"
+    rf"|(?=\d{{3}}|\d*[.,]\d){_DIGITS}\s*[A-Za-z])"
+)
 _FRACTION = re.compile(r"\d[.,]\d")
 _NO_VALUE = re.compile(
     r"\W*(?:n\W?[acdr]|nan|null|none|nil|missing|unknown|refused|d\W?k|don.?t know"
-    r"|no (?:data|answer)|not (?:available|applicable|stated)|k\W*a|#.*|\.[a-z])?\W*",
+    r"|no (?:data|answer)|not (?:available|applicable|stated)|k\W*a|#.*|:\s*[a-z]{1,2}|\.[a-z])?\W*",
     re.I,
 )
 _MONTH = (
@@ -88,7 +94,8 @@ def labelled_data_advice(value: Factor) -> str:
     """A sentence for a categorical column whose codes the user may have expected."""
     if value.kind == "text" or not value.source or value.numeric:
         return ""
-    return " For the codes of a Stata or SPSS file, read it with `convert_categoricals=False`."
+    how = in_language("`convert_categoricals=False`", "`read_dta` or `read_sav`")
+    return f" For the codes of a Stata or SPSS file, read it with {how}."
 
 
 def _extra_header_rows(value: Factor) -> int:
@@ -105,6 +112,10 @@ def _extra_header_rows(value: Factor) -> int:
     return len(rows) if on_top and len(value) > _MANY_NUMBERS else 0
 
 
+def _flagged(words: list[str]) -> list[str]:
+    return [word for word in words if _FLAGGED.fullmatch(word) and not _MEASURE.fullmatch(word)]
+
+
 def _holds_numbers(words: list[str]) -> bool:
     """Whether these levels can only be numbers. Tickets, or "1", "2" and "3+", are categories."""
     given = [word.strip() for word in words if not _NO_VALUE.fullmatch(word)]
@@ -112,6 +123,9 @@ def _holds_numbers(words: list[str]) -> bool:
     measures = [word for word in given if _MEASURE.fullmatch(word)]
     if len(measures) > _MANY_NUMBERS:
         numbers += measures
+    flagged = _flagged(given)
+    if len(flagged) > _MANY_NUMBERS or (flagged and numbers):
+        numbers += flagged
     strays = len(given) - len(numbers)
     if not strays:
         return bool(numbers)
@@ -121,27 +135,45 @@ def _holds_numbers(words: list[str]) -> bool:
 
 
 def _number_remedy(name: str, words: list[str]) -> str:
-    unreadable = [word for word in words if plain_number(word) is None]
+    unreadable = [word for word in words if word.strip() and plain_number(word) is None]
     decorated = [
         word for word in unreadable if looks_like_number(word) or _MEASURE.fullmatch(word.strip())
     ]
     commas = [word for word in decorated if re.fullmatch(r"\s*-?[\d.]*,[\d,.]+\s*", word)]
     if commas:
+        decimal = in_language('`decimal=","`', '`dec = ","`')
+        thousands = in_language('with `thousands=","`', f"use `parse_number({name})`")
         return (
-            f'with a comma, such as "{commas[0]}". Read the file with `decimal=","` if that is a'
-            ' decimal comma, or with `thousands=","` if it separates thousands.'
+            f'with a comma, such as "{commas[0]}". Read the file with {decimal} if that is a'
+            f" decimal comma, or {thousands} if it separates thousands."
         )
+    if flagged := _flagged([word.strip() for word in unreadable]):
+        remedy = in_language(
+            r'`.str.extract(r"(-?[\d.]+)")[0].astype(float)`', f"`parse_number({name})`"
+        )
+        return f'with a flag, such as "{flagged[0]}". To keep only the numbers, use {remedy}.'
     if decorated:
-        return (
-            f'such as "{decorated[0]}". Remove the currency sign, unit or separator, then use'
-            " `pd.to_numeric`."
-        )
+        remedy = in_language(", then use `pd.to_numeric`", f" with `parse_number({name})`")
+        return f'such as "{decorated[0]}". Remove the currency sign, unit or separator{remedy}.'
     if unreadable:
+        word = json.dumps(unreadable[0], ensure_ascii=False)
+        option = in_language(f"na_values=[{unreadable[0]!r}]", f'na.strings = c("NA", {word})')
         return (
-            f'because of "{unreadable[0]}". If that means missing, read the file with'
-            f" `na_values=[{unreadable[0]!r}]`, or write `as.numeric({name})`."
+            f'because of "{unreadable[0]}". If that means missing, read the file with `{option}`'
+            f"{in_language('', ' (`na` in readr and readxl)')}, or write `as.numeric({name})`."
         )
-    return f'such as "{words[0]}". Convert it with `pd.to_numeric`, or write `as.numeric({name})`.'
+    convert = in_language("with `pd.to_numeric`, or write", "with")
+    return f'such as "{words[0]}". Convert it {convert} `as.numeric({name})`.'
+
+
+def disguised_number(value: Value) -> str | None:
+    """If this is text that holds numbers, the word that best shows why it is text."""
+    if not isinstance(value, Factor) or value.kind != "text":
+        return None
+    if not _holds_numbers(value.keys[:_LEVELS_INSPECTED].tolist()):
+        return None
+    given = [word for word in value.levels if word.strip()]
+    return next((word for word in given if plain_number(word) is None), given[0])
 
 
 def refuse_disguised(value: Factor, as_response: bool = False) -> None:
@@ -153,20 +185,38 @@ def refuse_disguised(value: Factor, as_response: bool = False) -> None:
     on_purpose = "" if as_response else f" If these are categories, write `factor({value.source})`."
     dates = [word for word in words if _DATE.fullmatch(word.strip())]
     if 10 * len(dates) >= 9 * len(words) or 0 < len(words) - len(dates) <= min(2, len(dates)):
+        convert = in_language("pd.to_datetime", "as.Date")
         raise NbregError(
             f'{column} holds dates stored as text, such as "{dates[0]}". Convert it with'
-            f" `pd.to_datetime`, giving the `format` that the dates are in.{on_purpose}"
+            f" `{convert}`, giving the `format` that the dates are in.{on_purpose}"
         )
     header_rows = _extra_header_rows(value)
     if header_rows > 1 or (header_rows and _holds_numbers(words)):
+        remedy = in_language(
+            f"read it with `skiprows={list(range(1, header_rows + 1))}`",
+            f"drop them with `d[-(1:{header_rows}), ]` and use `as.numeric`",
+        )
         raise NbregError(
             f"{column} holds numbers below {count(header_rows, 'row')} of text, such as"
-            f' "{value.levels[value.codes[0]][:60]}". If the file has extra header rows, read it'
-            f" with `skiprows={list(range(1, header_rows + 1))}`.{on_purpose}"
+            f' "{value.levels[value.codes[0]][:60]}". If the file has extra header rows,'
+            f" {remedy}.{on_purpose}"
         )
     if _holds_numbers(words):
         remedy = _number_remedy(value.source, value.levels)
         raise NbregError(f"{column} holds numbers stored as text, {remedy}{on_purpose}")
+
+
+def refuse_flagged(value: Factor) -> None:
+    """Refuse a column of numbers with flags that a reader has made a factor."""
+    if not value.source or value.numeric or value.keys.dtype != object:
+        return
+    words = value.keys[:_LEVELS_INSPECTED].tolist()
+    if len(words) > _MANY_NUMBERS and _flagged(words) and _holds_numbers(words):
+        raise NbregError(
+            f"`{value.source.strip('`')}` is a factor that holds numbers"
+            f" {_number_remedy(value.source, words)} If these are categories, write"
+            f" `factor({value.source})`."
+        )
 
 
 def refuse_respelled(value: Factor, wanted: list[str] | None = None) -> None:
@@ -182,8 +232,9 @@ def refuse_respelled(value: Factor, wanted: list[str] | None = None) -> None:
         key = folded(word)
         other = seen.setdefault(key, word) if wanted is None else seen.get(key, word)
         if other != word and tidied(word) not in asked:
+            lower = in_language(".str.lower()", "tolower")
             raise NbregError(
                 f'`{value.source.strip("`")}` has "{word}", which differs from "{other}" only in'
-                " case or a like detail. Spell them alike, as `.str.lower()` does. If they really"
+                f" case or a like detail. Spell them alike, as `{lower}` does. If they really"
                 f" differ, write `factor({value.source})`."
             )

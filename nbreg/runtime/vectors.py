@@ -78,10 +78,10 @@ def stripped(value: Atomic) -> Atomic:
 
 
 def kept_attributes(value: Value) -> dict[str, Any]:
-    """Those that survive arithmetic. A table for display no longer matches changed numbers."""
-    if "display" not in value.attributes:
+    """Those that survive arithmetic. Changed numbers no longer match a table or value labels."""
+    if "display" not in value.attributes and "labels" not in value.attributes:
         return value.attributes
-    return {key: each for key, each in value.attributes.items() if key != "display"}
+    return {key: each for key, each in value.attributes.items() if key not in ("display", "labels")}
 
 
 def shaped_like(result: Atomic, model: Value) -> Atomic:
@@ -98,7 +98,10 @@ def shaped_like(result: Atomic, model: Value) -> Atomic:
 def pick(value: Atomic, positions: np.ndarray) -> Atomic:
     """Entries or rows by position from 0, where -1 gives a missing value."""
     source = value if positions.min(initial=0) >= 0 else with_gap(value)
-    return pruned(source.take(positions))
+    picked = pruned(source.take(positions))
+    if "labels" in value.attributes:  # haven's, which stay with the codes
+        picked.attributes = value.attributes
+    return picked
 
 
 def with_gap(value: Atomic, axis: int = 0) -> Atomic:

@@ -21,6 +21,7 @@ from nbreg.widgets import wire
 from nbreg.widgets.bundle import SCRIPT, STYLES
 from nbreg.widgets.controller import Controller, Json
 from nbreg.widgets.inputs import positions
+from nbreg.writing import write_file
 
 Sliders: TypeAlias = str | Sequence[str] | Mapping[str, Sequence[float] | None] | None
 
@@ -144,8 +145,5 @@ def save(controller: Controller[Any], path: str | os.PathLike[str], sliders: Sli
         script=SCRIPT,
     ).encode()
     _require_small(len(page), next(iter(grid)))
-    try:
-        file.write_bytes(page)
-    except OSError as error:
-        raise NbregError(f"`{file}` can't be written: {error.strerror}.") from None
+    write_file(file, page)
     return file

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from nbreg.design.contrasts import CONTRASTS, USUAL_CONTRASTS, Contrasts
 from nbreg.errors import NbregError, one_of
+from nbreg.r.base.files import put
 from nbreg.r.base.printing import Style
 from nbreg.r.base.text import words_of
 from nbreg.runtime.context import Context
@@ -79,31 +80,25 @@ def _pieces(thing: object, style: Style) -> list[str]:
     ]
 
 
-def note_not_written(context: Context, file: str | None = None) -> None:
-    target = f'"{file}"' if file else "the file"
-    context.note(f"`{context.name}` did not write {target}: a script writes no files. Use Python.")
-
-
-@function("cat", ignore=["append"], invisible=True)
+@function("cat", invisible=True)
 def cat(
-    context: Context, *things: object, sep: str = " ", fill: bool = False, file: str = ""
+    context: Context,
+    *things: object,
+    sep: str = " ",
+    fill: bool = False,
+    file: str = "",
+    append: bool = False,
 ) -> None:
-    if file:
-        note_not_written(context, file)
-        return
     style = context.state(Style)
     pieces = [piece for thing in things for piece in _pieces(thing, style)]
     written = joined(pieces, sep)
     ends_line = "\n" in sep or (fill and not written.endswith("\n"))
-    context.write(written + "\n" if ends_line else written)
+    put(context, file, written + "\n" if ends_line else written, append)
 
 
 @function("writeLines", invisible=True)
 def write_lines(context: Context, text: list[str], con: str = "", sep: str = "\n") -> None:
-    if con:
-        note_not_written(context, con)
-    else:
-        context.write("".join(limited(f"{line}{sep}" for line in text)))
+    put(context, con, "".join(limited(f"{line}{sep}" for line in text)))
 
 
 def message_of(things: tuple[object, ...]) -> str:

@@ -1,123 +1,221 @@
-"""Files. A script neither reads nor writes one."""
+"""Files and folders.
+
+`setwd` moves the scripts' folder alone, so a Python cell's paths keep their meaning.
+"""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Sequence
-from pathlib import PurePosixPath
+import os
+import re
+import tempfile
+import uuid
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from nbreg.data import delimited, files
 from nbreg.errors import NbregError
-from nbreg.language.syntax import Name, String
-from nbreg.r.base.console import note_not_written
-from nbreg.r.base.libraries import word_of
+from nbreg.language.parser import parse_script
+from nbreg.language.programs import Assign
 from nbreg.r.base.text import words_of
-from nbreg.r.packages.nbreg import as_python_takes_it
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import to_python
 from nbreg.runtime.environment import Promise
-from nbreg.runtime.library import function
-from nbreg.runtime.vectors import is_text
-
-_READERS: dict[str, tuple[str, dict[str, str]]] = {
-    **dict.fromkeys(["read.csv", "read_csv", "fread"], ("pd.read_csv", {})),
-    **dict.fromkeys(["read.csv2", "read_csv2"], ("pd.read_csv", {"sep": '";"', "decimal": '","'})),
-    **dict.fromkeys(["read.delim", "read_tsv"], ("pd.read_csv", {"sep": '"\\t"'})),
-    "read.table": ("pd.read_csv", {"sep": 'r"\\s+"'}),
-    **dict.fromkeys(["read.dta", "read_dta", "read_stata", "read.dta13"], ("pd.read_stata", {})),
-    **dict.fromkeys(["read_excel", "read_xlsx", "read_xls", "read.xlsx"], ("pd.read_excel", {})),
-    **dict.fromkeys(["read.spss", "read_sav"], ("pd.read_spss", {})),
-}
-# pandas' names for the arguments that change what is read.
-_READING_OPTIONS = {
-    "sep": "sep",
-    "dec": "decimal",
-    "na.strings": "na_values",
-    "na": "na_values",
-    "skip": "skiprows",
-    "nrows": "nrows",
-    "col.names": "names",
-    "fileEncoding": "encoding",
-    "sheet": "sheet_name",
-}
-_WRITERS = (
-    "write.csv",
-    "write.csv2",
-    "write.table",
-    "write_csv",
-    "fwrite",
-    "write.dta",
-    "write_dta",
-)
+from nbreg.runtime.library import function, refuse
+from nbreg.runtime.spelling import sort_key
+from nbreg.runtime.values import Factor, Vector, logical, text
+from nbreg.writing import write_file
 
 
-@function(
-    *("setwd", "sink"),
-    *("dir.create", "flush.console", "Sys.setlocale", "Sys.setenv"),
-    invisible=True,
-)
-def passed_over(context: Context, *dots: Promise) -> None:
-    if context.name == "sink" and dots:
-        note_not_written(context, word_of(dots[0].node))
+@dataclass
+class _Folder:
+    path: Path | None = None  # None follows Python's
+
+
+@dataclass
+class _Scratch:
+    folder: tempfile.TemporaryDirectory[str] = field(default_factory=tempfile.TemporaryDirectory)
+
+
+def path_of(context: Context, name: str) -> Path:
+    """Every use of a file starts here or in `place_of`."""
+    context.require_files()
+    return (context.state(_Folder).path or Path.cwd()) / os.path.expanduser(name)
+
+
+def place_of(context: Context, name: str) -> str:
+    """A URL, or a whole path."""
+    path = path_of(context, name)
+    return name if files.is_url(name) else str(path)
+
+
+def input_of(context: Context, name: str) -> str:
+    """The `place_of` a file that is to be read."""
+    place = place_of(context, name)
+    stem = Path(files.name_of(name)).stem.lower()
+    stem = f"k{stem}" if stem[:1].isdigit() else stem  # as R calls 401k
+    if not files.is_url(place) and not os.path.exists(place) and context.session.bundled(stem):
+        raise NbregError(f"{files.not_there(Path(place))} The bundled `{stem}` needs no file.")
+    return place
+
+
+def save(context: Context, name: str, contents: bytes, append: bool = False) -> None:
+    path = path_of(context, name)
+    write_file(path, files.packed(contents, name), append)
+
+
+def put(context: Context, name: str, words: str, append: bool = False, encoding: str = "") -> None:
+    """With no `name`, the words are printed."""
+    if name:
+        save(context, name, words.encode(encoding or "utf-8"), append)
+    else:
+        context.write(words)
+
+
+@function("setwd", invisible=True)
+def setwd(context: Context, dir_: str) -> str:
+    before = getwd(context)
+    folder = path_of(context, dir_)
+    if os.path.isdir(folder):
+        context.state(_Folder).path = folder.resolve()
+    else:
+        context.note(
+            f'There is no folder "{dir_}" here, so files are still looked for in {before}.'
+        )
+    return before
 
 
 @function("getwd")
-def getwd() -> str:
-    return "."
+def getwd(context: Context) -> str:
+    return path_of(context, "").as_posix()
 
 
 @function("file.exists", "dir.exists")
-def sees_file(path: str) -> bool:
-    return False
+def exists(context: Context, *paths: list[str]) -> Vector:
+    test = os.path.isdir if context.name == "dir.exists" else os.path.exists
+    names = [name for each in paths for name in each]
+    return logical(np.array([bool(name) and test(path_of(context, name)) for name in names], bool))
+
+
+@function("dir.create", ignore=["showWarnings"], invisible=True)
+def dir_create(context: Context, path: str, *, recursive: bool = False) -> bool:
+    try:
+        path_of(context, path).mkdir(parents=recursive)
+    except FileExistsError:
+        return False
+    except OSError as error:
+        context.note(f'The folder "{path}" was not made: {error.strerror}.')
+        return False
+    return True
+
+
+@function("list.files", "dir")
+def list_files(
+    context: Context,
+    path: str = ".",
+    pattern: str | None = None,
+    *,
+    full_names: bool = False,
+    recursive: bool = False,
+) -> Factor:
+    folder = path_of(context, path)
+    found = filter(Path.is_file, folder.rglob("*")) if recursive else folder.glob("*")
+    names = [each.relative_to(folder).as_posix() for each in found]
+    names = sorted((name for name in names if not re.search(r"(^|/)\.", name)), key=sort_key)
+    if pattern:  # R passes over the star in "*.csv"
+        matches = context.call("grepl", pattern.removeprefix("*"), basename(names)).values
+        names = [name for name, matched in zip(names, matches, strict=True) if matched]
+    return text(f"{path}/{name}" if full_names else name for name in names)
 
 
 @function("file.path")
-def file_path(context: Context, *parts: object) -> Any:
-    return context.call("paste", *parts, sep="/")
+def file_path(context: Context, *parts: object, fsep: str = "/") -> Any:
+    return context.call("paste", *parts, sep=fsep)
 
 
-@function(*_WRITERS, "save.image", invisible=True)
-def write(context: Context, *dots: Promise) -> None:
-    files = [each.node.value for each in dots if isinstance(each.node, String)]
-    note_not_written(context, files[0] if files else None)
+@function("basename")
+def basename(path: list[str]) -> Factor:
+    return text(each and each.rstrip("/").rpartition("/")[2] for each in path)
 
 
-def _pandas_option(given: Promise) -> tuple[str, str] | None:
-    """The keyword and the value that read the file alike, where R's default differs."""
-    if given.name in ("header", "col_names") and to_python(given.value) is False:
-        return "header", "None"
-    if given.name not in _READING_OPTIONS:
-        return None
-    value = as_python_takes_it(given.value)
-    if _READING_OPTIONS[given.name] == "na_values":
-        value = words_of(given.value)
-    if given.name == "sheet" and isinstance(value, int):
-        value -= 1
-    if given.name == "sep" and not value:  # any white space
-        value = r"\s+"
-    return _READING_OPTIONS[given.name], json.dumps(value, ensure_ascii=False)
+@function("dirname")
+def dirname(path: list[str]) -> Factor:
+    return text(each and (os.path.dirname(each.rstrip("/") or "/") or ".") for each in path)
 
 
-def _reading_line(function: str, path: str, dots: Sequence[Promise]) -> str:
-    reader, usual = _READERS[function]
-    options = usual | dict(filter(None, map(_pandas_option, dots)))
-    keywords = (f"{keyword}={value}" for keyword, value in options.items())
-    return f"{reader}({', '.join([String(path).text, *keywords])})"
+@function("url", "file", "gzfile")
+def connection(description: str) -> str:
+    """The readers take the name itself."""
+    return description
 
 
-@function(*_READERS)
-def read(context: Context, *dots: Promise) -> None:
-    first = dots[0] if dots else None
-    is_named = first is not None and isinstance(first.node, String | Name) and is_text(first.value)
-    path = first.value.labels()[0] if first and is_named else "file"
-    line = _reading_line(context.name, path, dots)
-    statement = context.session.statement
-    target = statement.target if statement else None
-    name = target.name if isinstance(target, Name) and target.name.isidentifier() else "d"
-    stem = PurePosixPath(path).stem.lower()
-    stem = f"k{stem}" if stem[:1].isdigit() else stem  # as R calls 401k
-    bundled = f" The bundled `{stem}` needs no file." if context.session.bundled(stem) else ""
-    raise NbregError(
-        f"A script reads no files. In a Python cell, write `{name} = {line}`; then use `{name}`"
-        " here." + bundled
-    )
+@function("tempfile")
+def temporary(context: Context, pattern: str = "file", *, fileext: str = "") -> str:
+    context.require_files()
+    return f"{context.state(_Scratch).folder.name}/{pattern}{uuid.uuid4().hex[:12]}{fileext}"
+
+
+@function("download.file", ignore=["method", "quiet", "mode"], invisible=True)
+def download_file(context: Context, url: str, destfile: str) -> int:
+    write_file(path_of(context, destfile), files.as_stored(place_of(context, url)))
+    return 0
+
+
+def _text_of(context: Context, name: str, encoding: str) -> str:
+    data = files.as_stored(place_of(context, name))
+    known = None if encoding == "unknown" else encoding
+    return delimited.as_utf8(data, known, delimited.Arguments(encoding="encoding = {}")).decode()
+
+
+@function("readLines", ignore=["warn"])
+def read_lines(context: Context, con: str, n: int = -1, *, encoding: str = "unknown") -> Factor:
+    lines = re.findall(r"(.*)\n|(.+)", _text_of(context, con, encoding))
+    return text(map("".join, lines if n < 0 else lines[:n]))
+
+
+@function("source", ignore=["max.deparse.length", "keep.source"], invisible=True)
+def source(
+    context: Context,
+    file: str,
+    local: bool = False,
+    echo: bool = False,
+    print_eval: bool | None = None,
+    *,
+    encoding: str = "unknown",
+) -> None:
+    script = _text_of(context, file, encoding)
+    env = context.env if local else context.session.workspace
+    try:
+        for statement in parse_script(script):
+            if statement.options:
+                raise NbregError("Write this model with `lm(...)`.", statement.place)
+            if echo:
+                context.write(f"> {statement.source}\n")
+            node, target = statement.value, statement.target
+            value = context.evaluate(node if target is None else Assign(target, node), env)
+            if context.session.visible and (echo if print_eval is None else print_eval):
+                context.show(value)
+    except NbregError as error:
+        if not error.message.startswith('In "'):
+            error.message = f'In "{file}": {error.message}'
+        raise
+
+
+@function("sink", ignore="*", invisible=True)
+def sink(context: Context, file: object = None) -> None:
+    if file is not None:
+        context.note(
+            f'`sink` did not write "{words_of(file)[0]}": the output stays in the notebook. To save'
+            " a table, give `stargazer` its `out`."
+        )
+
+
+@function("flush.console", "Sys.setlocale", "Sys.setenv", invisible=True)
+def passed_over(*dots: Promise) -> None:
+    """They have nothing to act on in a notebook."""
+
+
+refuse(
+    "file.choose", "choose.files", advice='Write the file\'s name, as in `read.csv("data.csv")`.'
+)

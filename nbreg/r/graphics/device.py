@@ -11,14 +11,12 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.estimate.descriptive import pretty
-from nbreg.r.base.console import note_not_written
 from nbreg.r.graphics.look import Look, turned
 from nbreg.report.numbers import brief
 from nbreg.report.page import Bundle, Picture
 from nbreg.report.scene import Axis, Mark, Scene, described
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, named_list
-from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RList
 from nbreg.runtime.values import Vector, one_flag, one_word
@@ -126,17 +124,19 @@ class Sheet:
     def scenes(self) -> list[Scene]:
         return [panel.scene for panel in self.panels]
 
+    def arranged(self) -> tuple[list[Scene | None], int]:
+        """The scenes line by line, and how many make a line."""
+        cells: list[Scene | None] = list(self.scenes)
+        if not self.by_column:
+            return cells, min(self.columns, len(cells))
+        columns = math.ceil(len(cells) / self.lines)
+        cells += [None] * (self.lines * columns - len(cells))
+        return [each for at in range(self.lines) for each in cells[at :: self.lines]], columns
+
     def picture(self) -> Picture:
         from nbreg.report.as_figure import picture
 
-        cells: list[Scene | None] = list(self.scenes)
-        if not self.by_column:
-            return picture(cells, min(self.columns, len(cells)))
-        columns = math.ceil(len(cells) / self.lines)
-        cells += [None] * (self.lines * columns - len(cells))
-        return picture(
-            [each for at in range(self.lines) for each in cells[at :: self.lines]], columns
-        )
+        return picture(*self.arranged())
 
     def __repr__(self) -> str:
         return f"[Figure: {described(self.scenes)}]"
@@ -153,6 +153,22 @@ class _LastPlot:
 
 
 @dataclass
+class Pages:
+    """What has been drawn since `png` or `pdf` opened a file, and the latest picture of any kind."""
+
+    sheets: list[Sheet] | None = None
+    latest: Sheet | None = None
+
+
+def show_sheet(context: Context, sheet: Sheet) -> None:
+    pages = context.state(Pages)
+    pages.latest = sheet
+    if pages.sheets is not None:
+        pages.sheets.append(sheet)
+    context.show(sheet)
+
+
+@dataclass
 class _Device:
     """Each cell starts with a fresh one."""
 
@@ -165,7 +181,7 @@ class _Device:
 def _show(context: Context, sheet: Sheet) -> None:
     context.state(_LastPlot).sheet = sheet
     context.cell_state(_Device).shown = sheet
-    context.show(sheet)
+    show_sheet(context, sheet)
 
 
 def _place(context: Context, panel: Panel) -> None:
@@ -287,15 +303,6 @@ def par(context: Context, settings: object = None, /, **options: object) -> Any:
     return before
 
 
-@function(
-    "dev.off", "graphics.off", "dev.new", "x11", "windows", "quartz", ignore="*", invisible=True
-)
-def close_device(context: Context) -> None:
+@function("dev.new", "x11", "windows", "quartz", ignore="*", invisible=True)
+def new_device(context: Context) -> None:
     _set_layout(context.cell_state(_Device), Vector(np.ones(2)), by_column=False)
-
-
-@function(
-    "png", "pdf", "jpeg", "svg", "tiff", "bmp", "ggsave", "dev.copy", "dev.print", invisible=True
-)
-def open_file(context: Context, *dots: Promise) -> None:
-    note_not_written(context)

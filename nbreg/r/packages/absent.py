@@ -37,7 +37,7 @@ refuse("tsls", advice="For instruments, write `ivreg(y ~ x + w | z + w, data = d
 refuse("gls", advice="For AR(1) errors, write `lm(y ~ x, data, errors = ar1())`.")
 refuse("logitmfx", "probitmfx", "poissonmfx", advice="Fit with `glm`, then use `avg_slopes(m)`.")
 refuse("ur.df", advice="For the Dickey-Fuller test, write `adf(x, lags = 1, trend = TRUE)`.")
-refuse("getSymbols", advice="A script has no network. Fetch the data in a Python cell.")
+refuse("getSymbols", advice="Download the series as a CSV file, and use `read.csv`.")
 
 # Tests and tools whose nearest name here would do something else.
 refuse("pbgtest", "pdwtest", "pwartest", advice="On a declared panel, use `breusch_godfrey(m)`.")

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import PurePath
 
 import numpy as np
 
@@ -14,10 +15,12 @@ from nbreg.errors import NbregError, count
 from nbreg.estimate.distributions import Reference
 from nbreg.model.fit import Fit
 from nbreg.present.comparison import compare
+from nbreg.r.base.files import save
 from nbreg.r.stats.models import accessors, fits
 from nbreg.report import numbers
 from nbreg.report.page import Verbatim
 from nbreg.report.table import Cell, Row, Table
+from nbreg.runtime.context import Context
 from nbreg.runtime.objects import RList, class_of, described
 from nbreg.runtime.values import Vector
 
@@ -233,6 +236,20 @@ def side_by_side(
     return replace(
         table, header=["", *titles], rows=[*rows, *(_packages_own(row, models) for row in rest)]
     )
+
+
+def save_tables(context: Context, tables: Sequence[Table], file: str, kind: str) -> None:
+    """The file's ending chooses the format. Where it names none, `kind` does."""
+    ending = PurePath(file).suffix.lower()
+    if ending in (".png", ".jpg", ".pdf", ".xlsx", ".rtf", ".pptx"):
+        raise NbregError(f"A table can't be saved as {ending}. Use .docx, .html, .tex or .csv.")
+    if ending not in (".docx", ".tex", ".html", ".md", ".txt", ".csv"):
+        ending = (
+            ".html" if ending == ".htm" else {"latex": ".tex", "html": ".html"}.get(kind, ".txt")
+        )
+    if ending == ".docx" and len(tables) > 1:
+        raise NbregError("A Word file takes one table. Save each by itself.")
+    save(context, file, b"\n".join(table.contents(f"table{ending}") for table in tables))
 
 
 def in_format(table: Table, kind: str) -> Table | Verbatim:

@@ -13,7 +13,6 @@ from nbreg.errors import NbregError, listing
 from nbreg.estimate.distributions import NORMAL
 from nbreg.language.syntax import Name
 from nbreg.model.fit import Fit
-from nbreg.r.base.console import note_not_written
 from nbreg.r.stats.models import fits
 from nbreg.r.stats.models.covariances import with_matrix
 from nbreg.r.tables import comparison
@@ -168,7 +167,7 @@ def stargazer(
     type_: Literal["latex", "text", "html"] = "latex",
     title: str = "",
     style: Literal["default", "aer", "ajps", "apsr", "jpam", "qje"] = "default",  # the same stars
-    out: str | None = None,
+    out: list[str] | None = None,
     digits: int = 3,
     keep: list[str] | None = None,
     omit: list[str] | None = None,
@@ -196,8 +195,6 @@ def stargazer(
     iqr: bool = False,
     rownames: bool = True,
 ) -> None:
-    if out is not None:
-        note_not_written(context, out)
     terms = _terms(keep, omit, order, covariate_labels)
     first = objects[0] if objects else None
     if isinstance(first, RFrame) and summary is not False and "anova" not in class_of(first):
@@ -228,6 +225,8 @@ def stargazer(
             models, _statistic_keys(models, keep_stat, omit_stat), digits
         )
         found = [replace(table, rows=rows)]
+    found = [replace(table, title=title, notes=[*table.notes, *(notes or ())]) for table in found]
+    for file in out or ():
+        comparison.save_tables(context, found, file, type_)
     for table in found:
-        titled_table = replace(table, title=title, notes=[*table.notes, *(notes or ())])
-        context.show(comparison.in_format(titled_table, type_))
+        context.show(comparison.in_format(table, type_))

@@ -12,7 +12,7 @@ from nbreg.estimate.distributions import NORMAL
 from nbreg.language.syntax import Name, String
 from nbreg.model.fit import Fit
 from nbreg.model.profiles import profiled_intervals
-from nbreg.r.base.console import note_not_written
+from nbreg.r.base.files import save
 from nbreg.r.packages.fixest import chosen_vcov, with_vcov
 from nbreg.r.stats.models import fits
 from nbreg.r.stats.models.covariances import with_sandwich
@@ -42,7 +42,6 @@ _GOODNESS = {
 _SHOWN_AS = {"n": "Num.Obs.", "rsq": "R2", "adj.rsq": "R2 Adj.", "ll": "Log.Lik."}
 _BENEATH = {"std.error": "se", "statistic": "t", "p.value": "p", "conf.int": "interval"}
 _VCOV_WORDS = {"classical": "iid", "constant": "iid", "robust": "HC3", "stata": "HC1"}
-_FILE_ENDINGS = (".docx", ".html", ".tex", ".md", ".txt", ".png", ".xlsx", ".csv", ".rtf")
 
 
 def _renaming(given: object) -> dict[str, str]:
@@ -73,12 +72,10 @@ def texreg(
     caption: str = "",
     doctype: bool = False,
 ) -> Table | Verbatim:
-    if doctype:
+    if doctype and file is None:
         raise NbregError(
             "`doctype = TRUE` is not implemented: the table is shown in the notebook. Leave it out."
         )
-    if file is not None:
-        note_not_written(context, file)
     titled = comparison.titled_fits([(None, l_)], context.name)
     titles = custom_model_names or [
         name or f"Model {at}" for at, (name, _) in enumerate(titled, start=1)
@@ -105,6 +102,9 @@ def texreg(
     )
     if custom_note:
         table = replace(table, notes=[*table.notes, custom_note.replace("%stars", "").strip(". ")])
+    if file is not None:
+        kind = {"texreg": "latex", "screenreg": "text"}.get(context.name, "html")
+        comparison.save_tables(context, [table], file, kind)
     if context.name == "screenreg":
         return Verbatim(repr(table))
     return comparison.in_format(table, "latex" if context.name == "texreg" else "html")
@@ -181,8 +181,6 @@ def modelsummary(
     title: str = "",
     notes: object = None,
 ) -> Table | Verbatim:
-    if output.endswith(_FILE_ENDINGS):
-        note_not_written(context, output)
     titled = comparison.titled_fits([(None, models)], context.name)
     titled = _under_each_vcov(context, titled, vcov)
     fitted = [fit for _, fit in titled]
@@ -209,7 +207,10 @@ def modelsummary(
     )
     rows = [*table.rows, *comparison.statistic_rows(fitted, _goodness_keys(gof_map, gof_omit), 3)]
     remarks = [*table.notes, *_renaming(notes).values()]
-    return comparison.in_format(replace(table, rows=rows, notes=remarks), output)
+    table = replace(table, rows=rows, notes=remarks)
+    if "." in output and output != "data.frame":
+        comparison.save_tables(context, [table], output, "text")
+    return comparison.in_format(table, output)
 
 
 @function("etable", "esttable", ignore=("style.tex", "style.df", "label", "depvar"))
@@ -227,6 +228,8 @@ def etable(
     dict_: Factor | None = None,
     headers: list[str] | None = None,
     title: str = "",
+    file: str | None = None,
+    replace_: bool = False,
 ) -> Table | Verbatim:
     arguments = [each.value for each in context.node.arguments if each.name is None]
     names = [node.name if isinstance(node, Name) else "" for node in arguments]
@@ -251,4 +254,6 @@ def etable(
         stars=[0.1, 0.05, 0.01] if tex else True,
         title=title,
     )
+    if file is not None:  # fixest writes LaTeX, and adds it to what the file holds
+        save(context, file, table.to_latex().encode() + b"\n", append=not replace_)
     return comparison.in_format(table, "latex" if tex else "html")

@@ -13,6 +13,7 @@ from nbreg.model.fitting import Model
 from nbreg.present.labels import value_label, variable_label
 from nbreg.report.numbers import brief
 from nbreg.runtime.coercion import as_factor, categories
+from nbreg.runtime.spelling import disguised_number
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.widgets.exploring.variables import Variables, is_identifier, read
 
@@ -104,6 +105,12 @@ def _mean_heights(bins: _Bins, y: np.ndarray) -> list[float | None]:
     return [None if math.isnan(each) else each for each in heights.clip(0, 1).round(2).tolist()]
 
 
+def _type_of(name: str, value: Value) -> str:
+    if word := disguised_number(value):
+        return f'numbers stored as text, such as "{word[:20]}"'
+    return "looks like an ID" if is_identifier(name, value) else _TYPES.get(value.kind, value.kind)
+
+
 @np.errstate(all="ignore")
 def _profile(name: str, value: Value, model: Model) -> dict[str, Any]:
     rows = model.sample.rows
@@ -121,9 +128,7 @@ def _profile(name: str, value: Value, model: Model) -> dict[str, Any]:
     # A rare value still gets a sliver, so that outliers show.
     bars = np.where(counts, np.maximum(counts / max(1, counts.max()), 0.04), 0)
     return {
-        "type": "looks like an ID"
-        if is_identifier(name, value)
-        else _TYPES.get(value.kind, value.kind),
+        "type": _type_of(name, value),
         "missing": f"{missing:,} missing ({missing / len(value):.0%})" if missing else "",
         "summary": summary,
         "bars": bars.round(2).tolist(),

@@ -6,18 +6,20 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from pathlib import PurePath
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError
 from nbreg.language.syntax import String
-from nbreg.r.graphics.device import MOST_PANELS, Sheet
+from nbreg.r.graphics.device import MOST_PANELS, Sheet, show_sheet
 from nbreg.r.graphics.look import alike, turned
+from nbreg.r.graphics.saving import Target, inches
 from nbreg.r.packages.ggplot2 import layers
 from nbreg.r.packages.ggplot2.geoms import MARKS, Part
-from nbreg.r.packages.ggplot2.grammar import STYLES, Ggplot, Layer
+from nbreg.r.packages.ggplot2.grammar import STYLES, Ggplot, LastPlot, Layer
 from nbreg.r.packages.ggplot2.layers import ALONG, FACET, Evaluated, computed, scale_name
 from nbreg.r.packages.ggplot2.orientation import upright
 from nbreg.r.packages.ggplot2.scales import Scale, fixed_styles
@@ -214,12 +216,41 @@ def scenes_of(context: Context, plot: Ggplot) -> list[Scene]:
     return scenes
 
 
+def sheet_of(context: Context, x: Ggplot) -> Sheet:
+    scenes = scenes_of(context, x)
+    square = len(scenes) if len(scenes) <= 3 else math.ceil(math.sqrt(len(scenes)))
+    return Sheet.of(scenes, max(1, x.settings.get(("plot", "columns")) or square))
+
+
 @method("print", Ggplot, invisible=True)
 @method("plot", Ggplot, invisible=True)
 def show(context: Context, x: Ggplot) -> None:
-    scenes = scenes_of(context, x)
-    square = len(scenes) if len(scenes) <= 3 else math.ceil(math.sqrt(len(scenes)))
-    context.show(Sheet.of(scenes, max(1, x.settings.get(("plot", "columns")) or square)))
+    context.state(LastPlot).plot = x
+    show_sheet(context, sheet_of(context, x))
+
+
+@function("ggsave", ignore=["bg", "limitsize"], invisible=True)
+def ggsave(
+    context: Context,
+    filename: str,
+    plot: Ggplot | None = None,
+    device: str | None = None,
+    path: str | None = None,
+    scale: float = 1,
+    width: float | None = None,
+    height: float | None = None,
+    units: Literal["in", "cm", "mm", "px"] = "in",
+    dpi: float = 300,
+) -> None:
+    context.require_files()
+    plot = plot or context.state(LastPlot).plot
+    if plot is None:
+        raise NbregError("There is no ggplot to save. Make one first, or give `plot`.")
+    wide, high = (scale * (inches(side, units, dpi) if side else 7) for side in (width, height))
+    file = f"{path}/{filename}" if path else filename
+    Target(file, device or PurePath(file).suffix[1:], wide, high, dpi).write(
+        context, [sheet_of(context, plot)]
+    )
 
 
 @function(
@@ -232,4 +263,4 @@ def arrange(
     if not scenes:
         raise NbregError("Give the plots to arrange.")
     columns = ncol or (math.ceil(len(scenes) / nrow) if nrow else 2)
-    context.show(Sheet.of(scenes, max(1, columns)))
+    show_sheet(context, Sheet.of(scenes, max(1, columns)))

@@ -118,11 +118,19 @@ class Ggplot:
         )
 
 
+@dataclass
+class LastPlot:
+    """The one last made or shown, which `ggsave` takes."""
+
+    plot: Ggplot | None = None
+
+
 @method("+", Ggplot, Layer, Settings)
-def add(left: object, right: object = None) -> Ggplot:
+def add(context: Context, left: object, right: object = None) -> Ggplot:
     if not isinstance(left, Ggplot):
         raise NbregError("Start with `ggplot()`, and put each `+` at the end of a line.")
-    return left.plus(right)
+    plot = context.state(LastPlot).plot = left.plus(right)
+    return plot
 
 
 @method("print", Layer, Settings)

@@ -1,0 +1,50 @@
+"""Excel's workbooks, through openpyxl and xlrd."""
+
+from __future__ import annotations
+
+import io
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
+
+from nbreg.data.files import contents, read_as, require_size
+from nbreg.errors import NbregError, listing
+
+
+@contextmanager
+def _opened(place: str) -> Iterator[pd.ExcelFile]:
+    data = io.BytesIO(contents(place))
+    with read_as("an Excel workbook", place), warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # about styles and extensions
+        is_xlsx = data.getvalue().startswith(b"PK")
+        if is_xlsx:
+            require_size(sum(part.file_size for part in zipfile.ZipFile(data).filelist), place)
+        with pd.ExcelFile(data, engine="openpyxl" if is_xlsx else "xlrd") as book:
+            yield book
+
+
+def sheet_names(place: str) -> list[str]:
+    with _opened(place) as book:
+        return list(map(str, book.sheet_names))
+
+
+def cells(place: str, sheet: int | str = 0) -> np.ndarray:
+    """From A1 on, each as its own type. Empty cells and errors are None. Sheets count from 0."""
+    with _opened(place) as book:
+        if sheet not in (*book.sheet_names, *range(len(book.sheet_names))):
+            names = listing((f'"{name}"' for name in book.sheet_names), most=20)
+            raise NbregError(f"The workbook has no such sheet. It has {names}.")
+        table = book.parse(sheet, header=None, dtype=object, na_filter=False)
+    grid = table.to_numpy(dtype=object, copy=True)
+    grid[pd.isna(grid) | (grid == "")] = None
+    return grid
+
+
+def cell_text(cell: object) -> str:
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    return "" if cell is None else str(cell)
