@@ -1,6 +1,8 @@
 """The same text in `%%lm` and in R, and a slider's move beside R's `replicate`."""
 
 import itertools
+import tempfile
+from pathlib import Path
 
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
@@ -74,6 +76,23 @@ def compare_scripts(shell, scripts, data):
         print_comparison(work, ours, {"R": in_r(script, data)})
 
 
+def compare_reading(shell, small):
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "data.csv")
+        awkward(265_000)[["y", "x0", "x1", "x5", "w", "firm", "year", "text"]].to_csv(
+            file, index=False
+        )
+        script = f'e <- read.csv("{file.as_posix()}")'
+        peers = {"R `read.csv`": in_r(script, small)}
+        readers = {
+            "read.csv": lambda _: shell.run_cell_magic("lm", "", script),
+            "nbreg.read": lambda _: nbreg.read(file),
+        }
+        for name, reader in readers.items():
+            work = f"reading a {file.stat().st_size / 1e6:.0f} MB CSV with `{name}`"
+            print_comparison(work, milliseconds(reader), peers)
+
+
 def main():
     print_row("Work", "nbreg, ms", "Peer", "Ratio", "", header=True)
     shell = InteractiveShell.instance()
@@ -81,6 +100,7 @@ def main():
     wage1 = bundled("wage1")[["wage", "educ", "exper"]]
     compare_scripts(shell, LOOPS | ON_WAGE1, wage1)
     compare_scripts(shell, ON_MANY_ROWS, awkward(200_000))
+    compare_reading(shell, wage1)
 
     reps = scaled(2000)
     trial = nbreg.experiment(EXPERIMENT, reps=reps)

@@ -22,7 +22,7 @@ _SNIFFED_BYTES = 50_000
 _MEND = "Mend the file: text that holds the separator needs quotes, and quotes come in pairs."
 # Before 3.1, pandas' default drops the last digits of a number.
 _IS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
-_PRECISION = {} if _IS_EXACT else {"float_precision": "round_trip"}
+_PRECISION: dict[str, Any] = {} if _IS_EXACT else {"float_precision": "round_trip"}
 
 
 @dataclass(frozen=True)
@@ -142,8 +142,14 @@ class Delimited:
     def __init__(self, data: bytes, layout: Layout) -> None:
         self.layout = layout
         lines = data.split(b"\n", layout.skip)
-        self.data = lines[-1] if len(lines) > layout.skip else b""
-        as_text = {"dtype": object, "na_filter": False}
+        rest = lines[-1] if len(lines) > layout.skip else b""
+        comment = f"(?:{re.escape(layout.comment)}.*)?" if layout.comment else ""
+        blanks = " *" if layout.sep == "\t" else r"[ \t]*"
+        empty = re.match(rf"(?:{blanks}{comment}\n)*".encode(), rest)
+        top = empty[0] if empty and (layout.header or layout.skip_blank) else b""
+        self.data = rest[len(top) :]
+        self.skipped = layout.skip + top.count(b"\n")
+        as_text: dict[str, Any] = {"dtype": object, "na_filter": False}
         first = self._read(header=None, nrows=1, **as_text).iloc[0].tolist()
         self.header: list[str] = first if layout.header else []
         # pandas makes an index of the fields by which the second line is longer.
@@ -175,18 +181,18 @@ class Delimited:
                 f"{problem}. The file seems to have another separator: add `{remedy}`."
             )
         if above := title_lines(self.data, layout.sep):
-            skip = layout.arguments.skip.format(layout.skip + above)
+            skip = layout.arguments.skip.format(self.skipped + above)
             return NbregError(f"{problem}. If a title stands above the column names, add `{skip}`.")
         return NbregError(f"{problem}. {advice}")
 
-    def _read(self, **options: Any) -> pd.DataFrame:
+    def _read(self, above: bytes = b"", **options: Any) -> pd.DataFrame:
         layout = self.layout
         for name, mark in (("separator", layout.sep), ("comment mark", layout.comment)):
             if len(mark.encode()) > 1 and mark != WHITE_SPACE:
                 raise NbregError(f'The {name} must be one plain character, and this is "{mark}".')
         try:
             table: pd.DataFrame = pd.read_csv(
-                io.BytesIO(self.data),
+                io.BytesIO(above + self.data),
                 sep=layout.sep,
                 decimal=layout.decimal,
                 quotechar=layout.quote or '"',
@@ -202,14 +208,19 @@ class Delimited:
             raise NbregError("This file has no lines to read.") from None
         except pd.errors.ParserError as error:
             line = re.search(r"in line (\d+)", str(error))
-            problem = f"Line {int(line[1]) + layout.skip:,} has too many fields" if line else ""
-            raise self.misfit(problem or "A quote is never closed") from None
+            if line is None:
+                raise self.misfit("A quote is never closed") from None
+            number = int(line[1]) + self.skipped - bool(above)
+            raise self.misfit(f"Line {number:,} has too many fields") from None
         return table
 
     def _body(self, **options: Any) -> pd.DataFrame:
-        """With a spare column, for the lines that end in a separator."""
-        header = 0 if self.layout.header else None
-        return self._read(header=header, names=range(self.width + 1), **options)
+        """Under a header of numbers, with one to spare for the lines that end in a separator."""
+        layout = self.layout
+        sep = " " if layout.sep == WHITE_SPACE else layout.sep
+        numbers = sep.join(map(str, range(self.width + 1))).encode() + b"\n"
+        own = range(1, 2 if layout.header else 1)
+        return self._read(numbers, names=range(self.width + 1), header=0, skiprows=own, **options)
 
     def columns(
         self, missing: Collection[str], as_text: Collection[int] = (), width: int | None = None
@@ -252,5 +263,5 @@ class Delimited:
             if layout.rows is not None and at > layout.rows:
                 break
             if at and len(row) < self.width:
-                problem = f"Line {reader.line_num + layout.skip:,} has too few fields"
+                problem = f"Line {reader.line_num + self.skipped:,} has too few fields"
                 raise self.misfit(problem, "If its last ones are missing, add `fill = TRUE`.")

@@ -9,15 +9,16 @@ import lzma
 import re
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from nbreg.data.unpacking import require_size, unpacked
 from nbreg.errors import NbregError, did_you_mean, listing
 
-MOST_BYTES = 1_000_000_000  # of a file, once it is unpacked
+_PACKERS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 _SECONDS_TO_WAIT = 60
 _CHUNK = 1 << 24
 
@@ -34,15 +35,7 @@ def name_of(place: str) -> str:
 def ending_of(place: str) -> str:
     """.csv for data.csv.gz too."""
     name = PurePosixPath(name_of(place).lower())
-    return PurePosixPath(name.stem).suffix if name.suffix in _UNPACKERS else name.suffix
-
-
-def require_size(size: int, place: str) -> None:
-    if size > MOST_BYTES:
-        raise NbregError(
-            f'"{name_of(place)}" holds more than {MOST_BYTES / 1e9:g} GB once unpacked, which is'
-            " the limit. Save only the rows and columns that you need."
-        )
+    return PurePosixPath(name.stem).suffix if name.suffix in (*_PACKERS, ".zip") else name.suffix
 
 
 @contextmanager
@@ -110,39 +103,30 @@ def as_stored(place: str) -> bytes:
         raise NbregError(f"{file} can't be read: {error.strerror}.") from None
 
 
-def _only_member(packed: io.BytesIO) -> Any:
-    archive = zipfile.ZipFile(packed)
-    names = [name for name in archive.namelist() if not re.search(r"^__MACOSX/|/$", name)]
-    if len(names) != 1:
-        raise NbregError(f"This archive holds {listing(names) or 'nothing'}. Unpack it first.")
-    return archive.open(names[0])
-
-
-_UNPACKERS: dict[str, Callable[[io.BytesIO], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zip": _only_member,
-}
+def _only_member(data: bytes, place: str) -> bytes:
+    with read_as("an archive", place), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        names = [name for name in archive.namelist() if not re.search(r"^__MACOSX/|/$", name)]
+        if len(names) != 1:
+            raise NbregError(f"This archive holds {listing(names) or 'nothing'}. Unpack it first.")
+        return _bounded(archive.open(names[0]), place)
 
 
 def contents(place: str) -> bytes:
     data = as_stored(place)
+    if not data:
+        raise NbregError(f'"{name_of(place)}" is empty. Save or download it again.')
     if re.match(rb"\s*<(!doctype html|html)", data, re.I):
         raise NbregError(
             f'"{name_of(place)}" is a web page, not data. Use the link to the raw file.'
         )
-    unpack = _UNPACKERS.get(PurePosixPath(name_of(place)).suffix.lower())
-    if unpack is None:
-        return data
-    with read_as("an archive", place), unpack(io.BytesIO(data)) as stream:
-        return _bounded(stream, place)
+    if name_of(place).lower().endswith(".zip"):
+        return _only_member(data, place)
+    return unpacked(io.BytesIO(data), name_of(place))
 
 
 def packed(data: bytes, name: str) -> bytes:
     """Compressed, if the name says so."""
-    packers: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
-    packer = packers.get(PurePosixPath(name).suffix.lower())
+    packer = _PACKERS.get(PurePosixPath(name).suffix.lower())
     return bytes(packer.compress(data)) if packer else data
 
 

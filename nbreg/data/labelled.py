@@ -9,7 +9,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from nbreg.data.files import contents, on_disk, read_as, require_size
+from nbreg.data.files import contents, on_disk, read_as
+from nbreg.data.unpacking import require_size
 from nbreg.errors import NbregError
 
 Format: TypeAlias = Literal["dta", "sav", "sas7bdat"]
@@ -25,6 +26,10 @@ class Labelled:
     whole: frozenset[str]  # the columns that are stored as integers
     texts: frozenset[str]
     missing: dict[str, list[dict[str, Any]]]  # SPSS's ranges of codes, from "lo" to "hi"
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.table.columns)
 
 
 def _in_order(labels: Mapping[Any, str]) -> dict[Any, str]:
@@ -42,7 +47,7 @@ def read_labelled(place: str, kind: Format, **options: Any) -> Labelled:
         _, declared = reader(str(file), metadataonly=True, user_missing=True, encoding=encoding)
         if kind != "dta":  # the others may be compressed, and give a cell 8 bytes or more
             require_size(8 * (declared.number_rows or 0) * declared.number_columns, place)
-        table, about = reader(str(file), dates_as_pandas_datetime=True, **options)
+        table, about = reader(str(file), **options)
     stored = about.readstat_variable_types
     return Labelled(
         table,

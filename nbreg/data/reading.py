@@ -6,6 +6,7 @@ import datetime
 import inspect
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -19,7 +20,7 @@ from nbreg.errors import NbregError, a_kind, did_you_mean, listing
 
 _ARGUMENTS = Arguments("sep={}", "skiprows={}", "encoding={}", decimal_comma="")
 # These are missing among numbers. Among words they are answers.
-_NO_NUMBER = frozenset({".", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"})
+_NO_NUMBER = frozenset({".", "N/A", "n/a", "NaN", "nan", "NULL", "null", *spreadsheets.ERRORS})
 _TRUTHS = {"TRUE": True, "FALSE": False}
 
 
@@ -66,16 +67,27 @@ class _Options:
         return (self.skiprows if isinstance(self.skiprows, int) else 0) + (self.header or 0)
 
 
+def _numbers(words: list[str], options: _Options) -> np.ndarray | None:
+    """A comma separates thousands only if some word has a decimal point too."""
+    if words and not re.search(r"\d|inf", words[0], re.I):
+        return None
+    decimal = options.decimal or "."
+    plain = [unicodedata.normalize("NFKC", word).replace("−", "-") for word in words]
+    if decimal == ",":
+        usual = " " if any(" " in word for word in plain) else "."
+    else:
+        usual = "," if any("." in word for word in plain) else ""
+    return as_numbers(plain, decimal, options.thousands or usual)
+
+
 def _from_words(cells: np.ndarray, options: _Options, as_text: bool) -> Any:
     codes, distinct = pd.factorize(cells)
     words = pd.Series([str(word).strip() for word in distinct], dtype=object)
     words = words.where(~words.isin(options.missing), None)
     given = words[words.notna() & ~words.isin(_NO_NUMBER)]
-    decimal = options.decimal or "."
-    thousands = options.thousands or ("." if decimal == "," else "")
-    numbers = as_numbers(given.tolist(), decimal, thousands)
     if as_text:
         return words.to_numpy()[codes]
+    numbers = _numbers(given.tolist(), options)
     if numbers is not None:
         is_long = numbers.dtype.kind == "i" and len(given) < len(words) and _has_long(numbers)
         parsed = pd.Series(numbers, given.index, dtype="Int64" if is_long else None)
@@ -165,7 +177,7 @@ def _read_text(
         data = b"\n".join(options.without_skipped(data.split(b"\n")))
     usual = {".txt": delimited.WHITE_SPACE, ".tsv": "\t"}.get(files.ending_of(place), ",")
     sep = sep or delimited.separator(data, options.skip) or usual
-    empty_top = re.match(rb'(?:[\s,;"]*\n)?', data.split(b"\n", options.skip)[-1])
+    empty_top = re.match(rb'(?:[\s,;|"]*\n)?', data.split(b"\n", options.skip)[-1])
     skip = options.skip + (empty_top[0].count(b"\n") if empty_top else 0)
     layout = Layout(_ARGUMENTS, sep, header=options.header is not None, skip=skip, strip=True)
     file = Delimited(data, layout)
@@ -174,7 +186,7 @@ def _read_text(
         header = [*file.header, *[""] * (file.width - len(file.header))]
         lines = [at for at, line in enumerate(file.data.split(b"\n", 100)[:100]) if line.strip()]
         rows = np.vstack([np.array(header, dtype=object), top])[: len(lines)]
-        _refuse_title(rows, [skip + at for at in lines], options)
+        _refuse_title(rows, [file.skipped + at for at in lines], options)
     options = options.with_decimal(top.ravel(), sep)
     file.layout = replace(layout, decimal=options.decimal or ".")
     names = _names(file.header, file.width)
@@ -197,15 +209,22 @@ def _from_cells(cells: np.ndarray, options: _Options) -> np.ndarray:
     words = np.array([spreadsheets.cell_text(cell).strip() for cell in cells], dtype=object)
     is_given = ~np.isin(words, options.missing)
     if is_given.any() and all(isinstance(cell, datetime.date) for cell in cells[is_given]):
-        return pd.to_datetime(np.where(is_given, cells, None)).to_numpy()
+        return pd.DatetimeIndex(pd.Series(cells).where(is_given)).to_numpy()
     if options.decimal == ",":
         is_number = np.array([type(cell) is float for cell in cells], dtype=bool)
         words[is_number] = [word.replace(".", ",") for word in words[is_number]]
     return words
 
 
-def _read_sheet(place: str, options: _Options, *, sheet_name: int | str = 0) -> pd.DataFrame:
-    grid = spreadsheets.cells(place, sheet_name)
+def _read_sheet(
+    place: str, options: _Options, *, sheet_name: int | str | None = None
+) -> pd.DataFrame:
+    grid = spreadsheets.cells(place, sheet_name or 0)
+    if sheet_name is None and (other := spreadsheets.sheet_after_cover(place, grid)):
+        raise NbregError(
+            f'The first sheet holds no table. For the next, add `sheet_name="{other}"`; to read'
+            " this one all the same, `sheet_name=0`."
+        )
     lines = options.without_skipped(range(len(grid)))[options.skip :]
     lines = [at for at in lines if pd.notna(grid[at]).any()]
     if not lines:
@@ -228,6 +247,9 @@ def _read_labelled(
     kind: labelled.Format = "dta" if files.ending_of(place) == ".dta" else "sav"
     file = labelled.read_labelled(place, kind, encoding=encoding)
     table = file.table.infer_objects()
+    for name in file.names:
+        if pd.api.types.infer_dtype(table[name]) == "date":
+            table[name] = np.array([day if pd.notna(day) else None for day in table[name]], "M8[s]")
     for name, labels in file.value_labels.items() if convert_categoricals else ():
         if labelled.covers(labels, table[name]):
             table[name] = labelled.as_categories(table[name], labels).remove_unused_categories()
@@ -238,6 +260,8 @@ def _read_labelled(
 def _read_r(place: str, **options: Any) -> pd.DataFrame:
     from nbreg.data.r_files import read_table
 
+    if not files.is_url(place):
+        return read_table(place, **options)
     with files.on_disk(files.as_stored(place), files.name_of(place)) as file:
         return read_table(file, **options)
 

@@ -11,8 +11,12 @@ from contextlib import contextmanager
 import numpy as np
 import pandas as pd
 
-from nbreg.data.files import contents, read_as, require_size
+from nbreg.data.files import contents, read_as
+from nbreg.data.unpacking import require_size
 from nbreg.errors import NbregError, listing
+
+ERRORS = frozenset({"#N/A", "#DIV/0!", "#VALUE!", "#NAME?", "#NULL!", "#NUM!", "#REF!"})
+_COVER_LINES = 10
 
 
 @contextmanager
@@ -38,10 +42,18 @@ def cells(place: str, sheet: int | str = 0) -> np.ndarray:
         if sheet not in (*book.sheet_names, *range(len(book.sheet_names))):
             names = listing((f'"{name}"' for name in book.sheet_names), most=20)
             raise NbregError(f"The workbook has no such sheet. It has {names}.")
-        table = book.parse(sheet, header=None, dtype=object, na_filter=False)
+        table = pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False)
     grid = table.to_numpy(dtype=object, copy=True)
     grid[pd.isna(grid) | (grid == "")] = None
     return grid
+
+
+def sheet_after_cover(place: str, first: np.ndarray) -> str | None:
+    """The second sheet's name, if the first has only a few lines of text."""
+    if first.shape[1] > 1 or len(first) > _COVER_LINES:
+        return None
+    is_text = all(cell is None or isinstance(cell, str) for cell in first.ravel())
+    return next(iter(sheet_names(place)[1:]), None) if is_text else None
 
 
 def cell_text(cell: object) -> str:

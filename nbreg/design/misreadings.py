@@ -64,7 +64,7 @@ def _top_cells(source: Source) -> Iterator[tuple[int, str]]:
 
 def _sep(sep: str | None) -> str:
     in_r = '""' if sep == _SEPARATORS[" "] else sep
-    return in_language(f"`sep={sep}`", f"`sep = {in_r}`")
+    return in_language(f"`sep={sep}`", f"`sep = {in_r}` (`delim` in readr)")
 
 
 def _where_it_is(name: str, source: Source) -> str | None:
@@ -81,6 +81,8 @@ def _where_it_is(name: str, source: Source) -> str | None:
     for other in names:
         if separator(other):
             return f'there is "{other[:60]}". Read the file again with {_sep(separator(other))}.'
+    if len(names) == 1 and name in names[0].split("."):  # `read.csv` makes each separator a dot
+        return f'there is "{names[0][:60]}". Read the file again with its `sep`, such as ";".'
     for row, cell in _top_cells(source):
         if separator(cell) or _squashed(cell) == _squashed(name):
             sep = f" and {_sep(separator(cell))}" if separator(cell) else ""

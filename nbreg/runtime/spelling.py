@@ -35,7 +35,8 @@ _FLAGGED = re.compile(
 _FRACTION = re.compile(r"\d[.,]\d")
 _NO_VALUE = re.compile(
     r"\W*(?:n\W?[acdr]|nan|null|none|nil|missing|unknown|refused|d\W?k|don.?t know"
-    r"|no (?:data|answer)|not (?:available|applicable|stated)|k\W*a|#.*|:\s*[a-z]{1,2}|\.[a-z])?\W*",
+    r"|no (?:data|answer)|not (?:available|applicable|stated)|k\W*a|#.*"
+    r"|:\s*[a-z]{1,2}|\.[a-z])?\W*",
     re.I,
 )
 _MONTH = (
@@ -103,7 +104,7 @@ def _extra_header_rows(value: Factor) -> int:
     words = [
         code
         for code, level in enumerate(value.keys[:_LEVELS_INSPECTED].tolist())
-        if not looks_like_number(level) and not _NO_VALUE.fullmatch(level)
+        if not (looks_like_number(level) or _NO_VALUE.fullmatch(level) or _FLAGGED.fullmatch(level))
     ]
     if not 0 < len(words) <= _MOST_HEADER_ROWS or len(words) + 2 > len(value.keys):
         return 0
@@ -141,7 +142,7 @@ def _number_remedy(name: str, words: list[str]) -> str:
     ]
     commas = [word for word in decorated if re.fullmatch(r"\s*-?[\d.]*,[\d,.]+\s*", word)]
     if commas:
-        decimal = in_language('`decimal=","`', '`dec = ","`')
+        decimal = in_language('`decimal=","`', f'`dec = ","`, or use `sub(",", ".", {name})`,')
         thousands = in_language('with `thousands=","`', f"use `parse_number({name})`")
         return (
             f'with a comma, such as "{commas[0]}". Read the file with {decimal} if that is a'
@@ -153,7 +154,12 @@ def _number_remedy(name: str, words: list[str]) -> str:
         )
         return f'with a flag, such as "{flagged[0]}". To keep only the numbers, use {remedy}.'
     if decorated:
-        remedy = in_language(", then use `pd.to_numeric`", f" with `parse_number({name})`")
+        # `parse_number` would lose the sign of −1, (1) and 1-.
+        is_signed = any(re.search(r"[−(]|-\s*$|-[^\d.]|\d\s\d", word) for word in decorated)
+        in_r = (
+            " with `gsub`, then use `as.numeric`" if is_signed else f" with `parse_number({name})`"
+        )
+        remedy = in_language(", then use `pd.to_numeric`", in_r)
         return f'such as "{decorated[0]}". Remove the currency sign, unit or separator{remedy}.'
     if unreadable:
         word = json.dumps(unreadable[0], ensure_ascii=False)
@@ -232,7 +238,7 @@ def refuse_respelled(value: Factor, wanted: list[str] | None = None) -> None:
         key = folded(word)
         other = seen.setdefault(key, word) if wanted is None else seen.get(key, word)
         if other != word and tidied(word) not in asked:
-            lower = in_language(".str.lower()", "tolower")
+            lower = in_language(".str.lower()", "tolower` or `trimws")
             raise NbregError(
                 f'`{value.source.strip("`")}` has "{word}", which differs from "{other}" only in'
                 f" case or a like detail. Spell them alike, as `{lower}` does. If they really"

@@ -278,7 +278,6 @@ def test_a_plot_of_coefficients_lies_on_its_side():
 def test_notes():
     assert "leaves out 14 rows" in printed("ggplot(d, aes(xm, y)) + geom_point()")
     assert "first two of the 3" in printed("plot(d$x, d$y); abline(lm(y ~ x + z, d))")
-    assert "writes no files" in printed("png('a.png'); plot(1); dev.off()")
 
 
 @pytest.mark.parametrize(

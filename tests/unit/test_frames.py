@@ -115,7 +115,7 @@ REFUSALS = {
     "no rows": ({"subset": "x > 99"}, ["No rows", "x > 99"]),
     "one level": ({"subset": "g == 'East'"}, ["`g`", '"East"']),
     "text response": ({"formula": "g ~ x"}, ["`g`", "numeric"]),
-    "a path": ({"data": "wages.csv"}, ["read_csv"]),
+    "a path": ({"data": "wages.csv"}, ["nbreg.read"]),
     "spread not positive": (
         {
             "data": {"x": range(9), "y": [0, 0, 0, 0, 0, 0, 9, -9, 40]},
@@ -225,7 +225,10 @@ NOTED = {
         '"né"',
     ),
     "a name with .1": (ACCENTED.assign(**{"x.1": 1}), "`x.1`"),
-    "an empty last column": (ACCENTED.assign(unused=np.nan).set_axis(d.index + 1), "`unused`"),
+    "an empty last column": (
+        ACCENTED.assign(unused=np.nan).set_axis(d.index[::-1].tolist()),
+        "`unused`",
+    ),
 }
 
 

@@ -190,16 +190,8 @@ def test_magrittrs_dot():
         ("sapply(1, python)", "Python function"),
         ("np$load", "Python function or module"),
         ("eval(parse(text = '1'))", "no `eval`"),
-        ("d <- read.csv('my data.csv')", r'pd.read_csv\("my data.csv"\)'),
-        ("read.dta('http://example.org/WAGE1.DTA')", "bundled `wage1`"),
         ("options(contrasts = 'contr.sum')", "contrasts"),
         ("optim(c(0, 0), function(b) b^2)", "one number"),
-        (
-            "a <- read.csv('a.csv', sep = ';', dec = ',', na.strings = c('.', ''))",
-            r'`a = pd.read_csv\("a.csv", sep=";", decimal=",", na_values=\[".", ""\]\)`',
-        ),
-        ("read.csv('a.csv', na.strings = NA)", r'na_values=\["NA"\]'),
-        ("read_excel('a.xlsx', sheet = 2, skip = 1)", "sheet_name=1, skiprows=1"),
         ("factor(1:3, levels = NULL)", "`levels = NULL`"),
         ("uniroot(exp, c(0, 1))", "same sign"),
         ("tryCatch(log(-1), warning = function(w) 0)", "none of R's warnings"),
@@ -216,13 +208,6 @@ def test_a_refusal_names_its_cause(small, script, words):
 def test_a_handler_hides_no_refusal():
     assert "no `tobit`" in text("b <- tryCatch(tobit(y ~ x), error = function(e) NA)")
     assert text("b <- tryCatch(stop('own'), error = function(e) NA)") == ""
-
-
-def test_no_file_is_written(small, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    said = text("setwd('x'); write.csv(d, 'out.csv'); cat(1, file = 'log.txt')", d=small)
-    assert ['"out.csv"' in said, '"log.txt"' in said] == [True, True]
-    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_missing_bracket_is_reported_where_it_opened():

@@ -420,5 +420,5 @@ def test_the_stop_button_gives_one_line(session, monkeypatch):
 
 
 def test_a_file_given_as_data_gets_the_line_that_reads_it(session):
-    with pytest.raises(nbreg.NbregError, match=r'pd.read_csv\("my data.csv"\)'):
+    with pytest.raises(nbreg.NbregError, match=r'read.csv\("my data.csv"\)'):
         session.line('wage ~ educ, data = "my data.csv"')

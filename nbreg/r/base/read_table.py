@@ -22,7 +22,7 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame, unique_names
 from nbreg.runtime.library import function
 from nbreg.runtime.values import Factor, Value, Vector
-from nbreg.runtime.vectors import as_words, is_integer, is_text, labels
+from nbreg.runtime.vectors import as_words, is_integer, is_text, labels, row_index
 
 # Each reader's separator and decimal mark.
 _MARKS = {
@@ -66,7 +66,7 @@ def _unquoted(context: Context, column: np.ndarray, file: Delimited, quotes: str
     return np.asarray(words[codes])
 
 
-def _row_index(value: Value) -> pd.Index:
+def _as_row_names(value: Value) -> pd.Index:
     words = pd.Index(as_words(value), dtype=object)
     if words.hasnans or not words.is_unique:
         odd = "missing" if words.hasnans else f'"{words[words.duplicated()][0]}" twice'
@@ -75,7 +75,7 @@ def _row_index(value: Value) -> pd.Index:
             " write `row.names = NULL`."
         )
     if is_integer(value) or all(re.fullmatch(r"[1-9]\d{0,8}", word) for word in words):
-        return pd.Index(words.astype(np.int64) - 1)
+        return row_index(words.astype(np.int64))
     return labels(words.to_numpy())
 
 
@@ -84,13 +84,13 @@ def _with_row_names(frame: RFrame, given: Value) -> RFrame:
     if len(given) != 1:
         if len(given) != len(frame):
             raise NbregError(f"There are {len(given)} `row.names` for {count(len(frame), 'row')}.")
-        return frame.with_index(_row_index(given))
+        return frame.with_index(_as_row_names(given))
     name = str(as_words(given)[0])
     if isinstance(given, Vector):
         if not 1 <= given.floats[0] <= len(frame.names):
             raise NbregError("`row.names` must be a column's number or name, or NULL.")
         name = frame.names[int(given.floats[0]) - 1]
-    return frame.with_column(name, None).with_index(_row_index(frame.column(name)))
+    return frame.with_column(name, None).with_index(_as_row_names(frame.column(name)))
 
 
 def _kept_as_text(as_is: Value | None, as_factors: bool, names: list[str]) -> list[bool]:
@@ -121,6 +121,8 @@ def _opened(data: bytes, layout: Layout, header: bool | None, fill: bool) -> Del
         data = data.replace(b'\\"', b'""')
         if layout.comment:  # pandas makes a row of an indented comment
             data = re.sub(rb"(?m)^[ \t]+(?=%s)" % re.escape(layout.comment).encode(), b"", data)
+    elif b" \n" in data and not layout.strip:  # to R, a line of spaces is a row
+        data = re.sub(rb"(?m)^ +$", lambda spaces: spaces[0] + layout.sep.encode(), data)
     file = Delimited(data, replace(layout, header=header is not False))
     if header is None and file.width == len(file.header):  # only a shorter line is a header
         file = Delimited(data, replace(layout, header=False))

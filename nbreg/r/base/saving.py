@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
-import re
+import io
 from pathlib import Path
 from typing import Any
 
-from nbreg.data.r_files import read_objects
+from nbreg.data.files import as_stored
 from nbreg.data.r_objects import Saved, parse, serialised
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Name, Node
+from nbreg.r.base.files import input_of, path_of
 from nbreg.r.base.libraries import word_of
-from nbreg.r.cran.repository import fetched
 from nbreg.r.saved_values import NoData, restored, to_saved
 from nbreg.runtime.context import Context
 from nbreg.runtime.library import function
 from nbreg.runtime.values import Factor, text
+from nbreg.writing import write_file
 
 _FORMAT = ("ascii", "version", "compress", "compression_level", "envir")
 
 
 def _read(context: Context, file: str) -> Saved | dict[str, Saved]:
-    context.require_files()
-    if re.match(r"(https?|file)://", file):
-        return parse(fetched(file), file)
-    return read_objects(file)
+    return parse(io.BytesIO(as_stored(input_of(context, file))), f"`{file}`")
 
 
 @function("readRDS", "read_rds")
@@ -67,10 +65,7 @@ def _write(context: Context, file: str, things: dict[str, Any], is_one: bool = F
             " Python and read it with `nbreg.load`."
         )
         return
-    try:
-        Path(file).expanduser().write_bytes(serialised(saved[""] if is_one else saved))
-    except OSError as error:
-        raise NbregError(f"`{file}` can't be written: {error.strerror}.") from None
+    write_file(path_of(context, file), serialised(saved[""] if is_one else saved))
 
 
 @function("saveRDS", "write_rds", ignore=_FORMAT, invisible=True)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from typing import Literal, cast
+from typing import Literal
 
 import numpy as np
 
 from nbreg.errors import NbregError, count
 from nbreg.r.base.files import put
 from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_frame
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
+from nbreg.runtime.objects import class_of
 from nbreg.runtime.values import Factor, Value
 from nbreg.runtime.vectors import as_words, is_text
 
@@ -30,8 +31,8 @@ def quoted_if_needed(sep: str) -> Callable[[str], str]:
 def fields_of(column: Value, quote: Callable[[str], str], na: str, dec: str = ".") -> list[str]:
     if isinstance(column, Factor):
         return list(np.array([*map(quote, column.levels), na], dtype=object)[column.codes])
-    words = np.where(column.missing(), None, as_words(column))
-    return [na if word is None else word.replace(".", dec) for word in words]
+    pairs = zip(as_words(column), column.missing(), strict=True)
+    return [na if is_missing else word.replace(".", dec) for word, is_missing in pairs]
 
 
 def write_rows(
@@ -51,12 +52,12 @@ def write_rows(
 
 def _as_table(context: Context, x: object) -> RFrame:
     x = context.session.library.as_r(x)
-    is_matrix = isinstance(x, Value) and x.data.ndim == 2
-    if is_matrix:  # a table of counts keeps its shape
-        x = replace(x, attributes={})
-    if isinstance(x, Value) and not is_matrix and "class" not in x.attributes:
-        return cast(RFrame, context.call("data.frame", x=x))
-    return x if isinstance(x, RFrame) else cast(RFrame, context.call("as.data.frame", x))
+    if not isinstance(x, Value) or x.data.ndim == 2:  # a table of counts keeps its shape
+        return as_frame(x)
+    made = (
+        context.call("data.frame", x) if "table" in class_of(x) else context.call("data.frame", x=x)
+    )
+    return as_frame(made)
 
 
 def _headings(given: Value | None, own: Iterable[object], argument: str) -> list[str] | None:

@@ -154,7 +154,7 @@ class _LastPlot:
 
 @dataclass
 class Pages:
-    """What has been drawn since `png` or `pdf` opened a file, and the latest picture of any kind."""
+    """What has been drawn since `png` or `pdf` opened a file, and the latest picture."""
 
     sheets: list[Sheet] | None = None
     latest: Sheet | None = None

@@ -53,7 +53,7 @@ class Target:
         if self.kind.lower() == "pdf":
             with PdfPages(buffer) as pages:
                 for each in drawn:
-                    each.savefig(pages, format="pdf")  # type: ignore[arg-type]
+                    each.savefig(pages, format="pdf")
         else:
             drawn[0].savefig(buffer, format=self.kind.lower(), dpi=self.dpi)
         return buffer.getvalue()

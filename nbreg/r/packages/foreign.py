@@ -41,7 +41,7 @@ def read_dta(
     """Labels make a factor only if they cover the values."""
     found = labelled.read_labelled(input_of(context, file), "dta")
     columns: dict[str, Value] = {}
-    for name in found.table:
+    for name in found.names:
         labels = _numbered(found.value_labels.get(name, {})) if convert_factors else {}
         value = column_of(found, name)
         may_convert = name in found.whole or context.name == "read.dta"
@@ -81,7 +81,7 @@ def read_spss(
         disable_datetime_conversion=True,
     )
     columns: dict[str, Value] = {}
-    for name in found.table:
+    for name in found.names:
         labels = found.value_labels.get(name, {}) if use_value_labels else {}
         codes = found.table[name].dropna().unique().tolist()
         columns[name] = column_of(found, name)
@@ -96,7 +96,7 @@ def read_spss(
             columns[name] = _factor(found, name, _with_undeclared(labels, codes))
             if bare := [code for code in codes if code not in labels]:
                 context.note(
-                    f"`{name}` has become a factor, though {count(len(bare), 'value')} had no label."
+                    f"`{name}` is a factor, though {count(len(bare), 'value')} had no label."
                     " For the numbers, add `use.value.labels = FALSE`."
                 )
     frame = labelled_frame(context, found, columns)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from nbreg.data import delimited
 from nbreg.data.delimited import WHITE_SPACE, Arguments, Delimited, Layout, as_numbers
+from nbreg.data.spreadsheets import ERRORS
 from nbreg.errors import NbregError, count
 from nbreg.r.base import file_columns, write_table
 from nbreg.r.base.file_columns import Rules, as_r_stores, iso_dates, numerals, truths, words_in
@@ -24,10 +24,7 @@ from nbreg.runtime.library import function
 from nbreg.runtime.values import EXACT_IN_FLOATS, Factor, Value, Vector, one_flag
 from nbreg.runtime.vectors import is_text
 
-_ARGUMENTS = Arguments(encoding='encoding = "Latin-1"')
-_SPREADSHEET_ERRORS = frozenset(
-    {"#N/A", "#DIV/0!", "#VALUE!", "#NAME?", "#NULL!", "#NUM!", "#REF!"}
-)
+_ARGUMENTS = Arguments(encoding="encoding = {}")
 
 
 def _lines_above(data: bytes, skip: Value | None, sep: str) -> int:
@@ -42,7 +39,7 @@ def _lines_above(data: bytes, skip: Value | None, sep: str) -> int:
 
 
 def _is_header(file: Delimited) -> bool:
-    """It is if it has no number, or has a word above a column of numbers."""
+    """It is if it has only words, or has a word above a column of numbers."""
 
     def are_numbers(cells: list[str]) -> bool:
         given = [cell for cell in cells if cell.strip() not in ("", "NA")]
@@ -50,13 +47,13 @@ def _is_header(file: Delimited) -> bool:
 
     words = [at for at, name in enumerate(file.header) if not are_numbers([name])]
     named = [at for at in words if file.header[at].strip() not in ("", "NA")]
-    return len(words) == len(file.header) or any(are_numbers(list(file.head[at])) for at in named)
+    return len(named) == len(file.header) or any(are_numbers(list(file.head[at])) for at in named)
 
 
 def _typed(column: np.ndarray, rules: Rules, decimal: str, as_factors: bool) -> Value:
     value = rules.guessed(column)
-    if isinstance(value, Factor) and _SPREADSHEET_ERRORS.intersection(value.levels):
-        lenient = Rules([*rules.missing, *_SPREADSHEET_ERRORS], True, [numerals(decimal)])
+    if isinstance(value, Factor) and ERRORS.intersection(value.levels):
+        lenient = Rules([*rules.missing, *ERRORS], True, [numerals(decimal)])
         value = found if isinstance(found := lenient.guessed(column), Vector) else value
     if isinstance(value, Factor):
         return as_factor(value) if as_factors else value
@@ -93,6 +90,15 @@ def _opened(data: bytes, layout: Layout, header: Value | None, dec: str) -> Deli
     return file if has_header else Delimited(data, replace(file.layout, header=False))
 
 
+def _without_footer(context: Context, data: bytes, sep: str) -> bytes:
+    above, _, last = data.rstrip(b"\n ").rpartition(b"\n")
+    is_alone = sep.encode() not in last and last.count(b'"') % 2 == 0
+    if not is_alone or sep.encode() not in above.rstrip().rpartition(b"\n")[2]:
+        return data
+    context.note(f'The last line, "{last.decode()[:60]}", is left out as a footer.')
+    return above
+
+
 def _note_differences(context: Context, file: Delimited, reads_on: bool) -> None:
     if not reads_on and file.width > 1 and re.search(rb"\n *\n\s*\S", file.data.lstrip()):
         context.note("R gives only the rows above the first empty line. Here all are read.")
@@ -120,7 +126,7 @@ def fread(
     colClasses: Value | None = None,
     col_names: list[str] | None = None,
     check_names: bool = False,
-    encoding: Literal["unknown", "UTF-8", "Latin-1"] = "unknown",
+    encoding: str = "unknown",
     strip_white: bool = True,
     fill: bool = False,
     blank_lines_skip: bool = False,
@@ -129,7 +135,7 @@ def fread(
     given = file or input_ or "\n".join([*(text or ()), ""])
     if not given:
         raise NbregError('`fread` needs a file, as in `fread("data.csv")`.')
-    known = "latin-1" if encoding == "Latin-1" else None
+    known = None if encoding == "unknown" else encoding
     data = (
         given.encode() if "\n" in given else file_columns.text_in(context, given, known, _ARGUMENTS)
     )
@@ -144,6 +150,8 @@ def fread(
         strip=strip_white,
         skip_blank=blank_lines_skip or not fill,
     )
+    if not fill and sep != WHITE_SPACE:
+        data = _without_footer(context, data, sep)
     table = _opened(data, layout, header, dec)
     _note_differences(context, table, reads_on=fill or blank_lines_skip)
     width = len(table.header) if file_columns.ends_in_separators(context, table) else table.width
@@ -200,7 +208,8 @@ def fwrite(
             write_table.quoted_if_needed(sep)(word) if word and not na else write_table.quoted(word)
         )
 
-    header = list(map(spelled, [""] * row_names + x.names))
+    header = [write_table.quoted_if_needed(sep)(name) for name in x.names]
+    header = ['""'] * row_names + header
     columns = [write_table.fields_of(column, spelled, na, dec) for _, column in x.items()]
     if row_names:
         columns.insert(0, [spelled(str(name)) for name in x.row_names])

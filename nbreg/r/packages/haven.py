@@ -53,7 +53,7 @@ def column_of(file: Labelled, name: str) -> Value:
     """The codes, with no labels."""
     column = file.table[name]
     if name in file.texts:
-        return text(column.fillna("").to_numpy(dtype=object))
+        return text(column.to_numpy(dtype=object))
     if pd.api.types.infer_dtype(column) in ("mixed", "mixed-integer", "string"):
         if any(hasattr(cell, "year") for cell in column):
             return read_column([None if isinstance(cell, str) else cell for cell in column], name)
@@ -96,10 +96,10 @@ def read_dta(
     )
     rows = found.table.iloc[skip:]
     found = replace(found, table=rows.iloc[: int(n_max)] if 0 <= n_max < np.inf else rows)
-    columns = {name: _with_labels(found, name) for name in found.table}
-    return selected(
-        context, labelled_frame(context, found, columns, **{"class": TIBBLE}), col_select
-    )
+    columns = {name: _with_labels(found, name) for name in found.names}
+    frame = labelled_frame(context, found, columns, **{"class": TIBBLE})
+    chosen = selected(context, frame, col_select).names
+    return frame.select(name for name in frame.names if name in chosen)
 
 
 def _keys(value: Value) -> list[Any]:

@@ -150,9 +150,9 @@ def _each_or_missing(words: Factor, wanted: Collector, place: Locale) -> Vector:
         known = {"T": 1.0, "TRUE": 1.0, "1": 1.0, "F": 0.0, "FALSE": 0.0, "0": 0.0}
         return Vector(words.spread(known.get(w.upper(), np.nan) for w in words.levels), "logical")
     is_whole = wanted.kind == "integer"
-    form = re.compile(r"[-+]?\d+") if is_whole else delimited.number_pattern(place.decimal)
+    pattern = re.compile(r"[-+]?\d+") if is_whole else delimited.number_pattern(place.decimal)
     numbers = words.spread(
-        float(word.replace(place.decimal, ".")) if form.fullmatch(word) else np.nan
+        float(word.replace(place.decimal, ".")) if pattern.fullmatch(word) else np.nan
         for word in words.levels
     )
     return Vector(as_integers(numbers) if is_whole else numbers)

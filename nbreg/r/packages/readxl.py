@@ -154,6 +154,8 @@ def read_excel(
         which = words_of(sheet)[0] if isinstance(sheet, Factor) else int(sheet.floats[0]) - 1
     in_sheet, _, cells = (range_ or "").rpartition("!")
     grid = spreadsheets.cells(place, in_sheet.strip("'") or which)
+    if not (sheet or in_sheet) and (other := spreadsheets.sheet_after_cover(place, grid)):
+        context.note(f'The first sheet holds no table. For the next, add `sheet = "{other}"`.')
     header = has_header(col_names)
     if cells:
         grid = _within(grid, cells)
