@@ -87,6 +87,8 @@ def _where_it_is(name: str, source: Source) -> str | None:
         if separator(cell) or _squashed(cell) == _squashed(name):
             sep = f" and {_sep(separator(cell))}" if separator(cell) else ""
             option = in_language(f"header={row + 1}", f"skip = {row + 1}")
+            if all(re.fullmatch(r"V\d+", other) for other in names):  # it was read with no header
+                option = in_language(f"header={row}", f"skip = {row}, header = TRUE")
             return (
                 f"that name stands in row {row + 1} of the data. If a title lies above the column"
                 f" names, read the file again with `{option}`{sep}."

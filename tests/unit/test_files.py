@@ -226,6 +226,7 @@ def test_a_plain_mistake_of_r_gets_a_note(session, text, call, rows):
         ('a,b\n1,"2\n3,4\n', "read.csv(f)", "never closed"),
         ("", "read.csv(f)", "is empty"),
         ("a,b\n", "read.csv(f, skip = 5)", "no lines"),
+        ("a b\n1 2\n", "lm(a ~ b, read.table(f))", "header = TRUE"),
         ("a;b\n1;2\n", "lm(a ~ b, read.csv(f))", "its `sep`"),
         ("a,b\n1,x\n", "read.csv(f, colClasses = 'numeric')", 'because of "x"'),
         ("a,b\n1,2\n1,3\n", "read.csv(f, row.names = 1)", '"1" twice'),
