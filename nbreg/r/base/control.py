@@ -100,5 +100,5 @@ def system_time(expr: Promise) -> Any:
 
 
 refuse("ln", advice="The natural logarithm is `log`.")
-refuse("eval", "parse", "source", advice="Write the code itself in the cell.")
+refuse("eval", "parse", advice="Write the code itself in the cell.")
 refuse("Sys.time", "proc.time", advice="To time some lines, write `system.time({ ... })`.")

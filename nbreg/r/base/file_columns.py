@@ -180,7 +180,9 @@ def frame_of(
         repeated = listing(f"`{name}`" for name in distinct if name not in names)
         context.note(f"R gives several columns one name. Here the later ones are {repeated}.")
     named = {
-        name: replace(column, source=Name(name).text) if isinstance(column, Factor) else column
+        name: replace(column, source=Name(name).text)
+        if isinstance(column, Factor) and not column.polynomial
+        else column
         for name, column in zip(distinct, columns, strict=True)
     }
     return RFrame.of(named, index, attributes)

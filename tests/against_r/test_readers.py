@@ -143,6 +143,8 @@ def test_text_files(text, call):
         "coef(lm(wage ~ as_factor(health) + as_factor(vote), read_dta('survey.dta')))",
         "coef(lm(wage ~ as_factor(health), read_dta('survey.dta'), subset = kids > 0))",
         "as_factor(c('b', 'a', 'b'))",
+        "k <- cols(kids = col_factor(c('0', '1', '2', '3'), TRUE))\n"
+        "coef(lm(wage ~ kids, read_csv('survey.csv', col_types = k)))",
         "read.dta('survey12.dta')",
         "read.dta('survey12.dta', convert.factors = FALSE, convert.underscore = TRUE)",
         "coef(lm(wage ~ health + age, read.dta('survey12.dta')))",
