@@ -99,6 +99,8 @@ def comparable(left: Value, right: Value, ordering: bool) -> tuple[np.ndarray, n
     if isinstance(left, Vector) and isinstance(right, Vector):
         return _comparable_numbers(left, right, ordering)
     for side, other in ((left, right), (right, left)):
+        if ordering and spelling.has_iso_dates(side) and spelling.has_iso_dates(other):
+            break  # they sort as text just as they do as dates
         if isinstance(side, Factor) and (ordering or isinstance(other, Vector)):
             spelling.refuse_disguised(side)
     first, second = (side if isinstance(side, Factor) else as_text(side) for side in (left, right))

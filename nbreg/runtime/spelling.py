@@ -79,6 +79,11 @@ def looks_like_number(word: str) -> bool:
     return _NUMBER.fullmatch(word.strip()) is not None
 
 
+def has_iso_dates(value: Value) -> bool:
+    words = value.levels if isinstance(value, Factor) else ["none"]
+    return all(re.fullmatch(r"(\d{4}-\d\d-\d\d.*)?", word) for word in words)
+
+
 def plain_number(word: str) -> float | None:
     try:
         return None if "_" in word else float(word)

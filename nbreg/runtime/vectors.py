@@ -224,7 +224,10 @@ def concatenated(parts: Sequence[Value]) -> Value:
         return Vector(entries, "logical")
     if entries.dtype.kind == "f":
         entries = entries.astype(float, copy=False)
-    return Vector(entries, "date" if kinds - {"logical"} == {"date"} else "number")
+    joined = Vector(entries, "date" if kinds - {"logical"} == {"date"} else "number")
+    if "labels" in parts[0].attributes and all("labels" in part.attributes for part in parts):
+        joined.attributes = parts[0].attributes
+    return joined
 
 
 def _joined_factors(parts: list[Factor]) -> Factor:

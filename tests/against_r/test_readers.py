@@ -7,6 +7,9 @@ import pytest
 from answers import R
 from r_values import assert_as_in_r, session
 
+from nbreg.runtime.library import LIBRARY
+from nbreg.runtime.parameters import signature_of
+
 PACKAGES = ("readr", "data.table", "readxl", "haven", "foreign", "dplyr")
 
 TEXTS = {
@@ -142,6 +145,10 @@ def test_text_files(text, call):
         "coef(lm(wage ~ health + age + town_name, read_dta('survey.dta')))",
         "coef(lm(wage ~ as_factor(health) + as_factor(vote), read_dta('survey.dta')))",
         "coef(lm(wage ~ as_factor(health), read_dta('survey.dta'), subset = kids > 0))",
+        "s <- read_dta('survey.dta'); as_factor(rbind(s, s)$health)",
+        "s <- read_dta('survey.dta'); as_factor(bind_rows(s, s)$vote)",
+        "class(read_dta('survey.dta')$health)",
+        "read.csv('survey.csv')$day > '2020-01-15'",
         "as_factor(c('b', 'a', 'b'))",
         "k <- cols(kids = col_factor(c('0', '1', '2', '3'), TRUE))\n"
         "coef(lm(wage ~ kids, read_csv('survey.csv', col_types = k)))",
@@ -166,6 +173,25 @@ def test_text_files(text, call):
 )
 def test_other_files(code):
     same(code)
+
+
+@pytest.mark.parametrize(
+    ("name", "originals"),
+    [
+        ("read.csv", "read.table"),
+        ("write.csv", "write.table"),
+        ("read_csv", "read_delim"),
+        ("as_factor", "getS3method('as_factor', 'data.frame'), haven:::as_factor.haven_labelled"),
+        ("write_xlsx", "writexl::write_xlsx"),
+        *((name, name) for name in ("read_delim", "locale", "fread", "fwrite")),
+        *((name, name) for name in ("read_excel", "read_dta", "read.dta", "read.spss", "source")),
+    ],
+)
+def test_arguments_are_spelt_as_in_r(name, originals):
+    same("0")
+    theirs = R(f"unlist(lapply(c({originals}), function(f) names(formals(f))))")["values"]
+    formals = signature_of(LIBRARY.default(name)).formals
+    assert set(map(formals.spelling, formals.names)) <= set(theirs)
 
 
 FRAME = """x <- data.frame(

@@ -98,14 +98,17 @@ def exists(context: Context, *paths: list[str]) -> Vector:
     return logical(np.array([bool(name) and test(path_of(context, name)) for name in names], bool))
 
 
-@function("dir.create", ignore=["showWarnings"], invisible=True)
-def dir_create(context: Context, path: str, *, recursive: bool = False) -> bool:
+@function("dir.create", invisible=True)
+def dir_create(
+    context: Context, path: str, showWarnings: bool = True, recursive: bool = False
+) -> bool:
     try:
         path_of(context, path).mkdir(parents=recursive)
     except FileExistsError:
         return False
     except OSError as error:
-        context.note(f'The folder "{path}" was not made: {error.strerror}.')
+        if showWarnings:
+            context.note(f'The folder "{path}" was not made: {error.strerror}.')
         return False
     return True
 

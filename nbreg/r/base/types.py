@@ -223,6 +223,8 @@ def is_special(context: Context, x: Value) -> Vector:
 
 @function("class")
 def class_(x: object) -> Factor:
+    if isinstance(x, Vector | Factor) and "labels" in x.attributes:
+        return text(["haven_labelled", "vctrs_vctr", "character" if is_text(x) else "double"])
     return text(class_of(x) or [type(x).__name__])
 
 

@@ -80,7 +80,7 @@ def labelled_frame(
     return file_columns.frame_of(context, list(columns), list(columns.values()), attributes)
 
 
-@function(*(f"read_{name}" for name in _FORMATS))
+@function(*(f"read_{name}" for name in _FORMATS), spelt=["col_select", "n_max"])
 def read_dta(
     context: Context,
     file: str,
@@ -139,7 +139,7 @@ def _as_factor(x: Value, levels: Levels, ordered: bool) -> Factor:
     return replace(found, kind="ordered" if ordered else "factor", index=x.index, names=x.names)
 
 
-@function("as_factor")
+@function("as_factor", spelt=["only_labelled"])
 def as_factor_(
     x: Value | RFrame,
     levels: Levels = "default",

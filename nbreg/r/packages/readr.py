@@ -73,7 +73,7 @@ class ColumnTypes:
     default: Collector = Collector()
 
 
-@function("locale")
+@function("locale", spelt=["decimal_mark", "grouping_mark"])
 def locale(
     *, decimal_mark: str | None = None, grouping_mark: str | None = None, encoding: str = "UTF-8"
 ) -> Locale:
@@ -229,9 +229,13 @@ def _names(file: Delimited, col_names: Value | None) -> list[str]:
 
 
 _COSMETIC = ("show_col_types", "progress", "num_threads", "lazy", "guess_max")
+_SPELT = (
+    *("col_names", "col_types", "col_select", "escape_double", "trim_ws", "n_max"),
+    *("skip_empty_rows", "name_repair"),
+)
 
 
-@function("read_csv", "read_csv2", "read_tsv", "read_table", ignore=_COSMETIC)
+@function("read_csv", "read_csv2", "read_tsv", "read_table", ignore=_COSMETIC, spelt=_SPELT)
 def read_csv(
     context: Context,
     file: str,
@@ -297,7 +301,7 @@ def read_csv(
     return selected(context, frame, col_select)
 
 
-@function("read_delim")
+@function("read_delim", spelt=_SPELT)
 def read_delim(
     context: Context,
     file: str,
@@ -322,7 +326,13 @@ def _shortest(column: Value, na: str, sep: str) -> list[str]:
 
 
 @function(
-    "write_csv", "write_csv2", "write_tsv", "write_excel_csv", ignore=_COSMETIC, invisible=True
+    "write_csv",
+    "write_csv2",
+    "write_tsv",
+    "write_excel_csv",
+    ignore=_COSMETIC,
+    spelt=_SPELT,
+    invisible=True,
 )
 def write_csv(
     context: Context,

@@ -132,7 +132,13 @@ def _column_types(given: list[str] | None, width: int) -> list[str]:
     return kinds * width if len(kinds) == 1 else kinds
 
 
-@function("read_excel", "read_xlsx", "read_xls", ignore=["progress"])
+@function(
+    "read_excel",
+    "read_xlsx",
+    "read_xls",
+    ignore=["progress"],
+    spelt=["col_names", "col_types", "trim_ws", "n_max", "guess_max", ".name_repair"],
+)
 def read_excel(
     context: Context,
     path: str,
@@ -146,7 +152,7 @@ def read_excel(
     n_max: float = np.inf,
     guess_max: float = 1000,
     *,
-    name_repair: Literal["unique", "unique_quiet"] = "unique",
+    _name_repair: Literal["unique", "unique_quiet"] = "unique",
 ) -> RFrame:
     place = input_of(context, path)
     which: int | str = 0
@@ -191,7 +197,7 @@ def excel_sheets(context: Context, path: str) -> Factor:
     return text(spreadsheets.sheet_names(input_of(context, path)))
 
 
-@function("write_xlsx", ignore=["format_headers"], invisible=True)
+@function("write_xlsx", ignore=["format_headers"], spelt=["col_names"], invisible=True)
 def write_xlsx(context: Context, x: object, path: str, col_names: bool = True) -> str:
     context.require_files()
     sheets = x if isinstance(x, RList) else RList([x])
