@@ -15,12 +15,13 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from nbreg import progress
 from nbreg.data.unpacking import require_size, unpacked
 from nbreg.errors import NbregError, did_you_mean, listing
 
 _PACKERS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
-_SECONDS_TO_WAIT = 60
-_CHUNK = 1 << 24
+_PATIENCE = 20  # seconds of silence from the server
+_PIECE = 2**18
 
 
 def is_url(place: str) -> bool:
@@ -54,27 +55,37 @@ def read_as(kind: str, place: str) -> Iterator[None]:
 
 def _bounded(stream: Any, place: str) -> bytes:
     whole = io.BytesIO()
-    while chunk := stream.read(_CHUNK):
+    while chunk := stream.read(_PIECE):
         require_size(whole.tell() + len(chunk), place)
         whole.write(chunk)
     return whole.getvalue()
 
 
-def _downloaded(url: str) -> bytes:
+class Unavailable(NbregError):
+    """The server can't be reached, or lacks what was asked for."""
+
+
+def fetched(url: str) -> io.BytesIO:
     from http.client import HTTPException
     from urllib.request import urlopen
 
+    contents = io.BytesIO()
     try:
-        with urlopen(url.replace(" ", "%20"), timeout=_SECONDS_TO_WAIT) as response:
-            data = _bounded(response, url)
-            if getattr(response, "length", None):
-                raise OSError("the connection closed before the end")
-            return data
-    except (OSError, HTTPException, UnicodeError) as error:
-        raise NbregError(
-            f"{url} can't be downloaded: {getattr(error, 'reason', error)}. Check the address and"
-            " the connection, or save the file beside the notebook."
-        ) from None
+        with urlopen(url, timeout=_PATIENCE) as response, progress.reporting() as report:
+            promised = int(response.headers.get("Content-Length", 0))
+            require_size(promised, url)
+            while piece := response.read(_PIECE):
+                require_size(contents.tell() + len(piece), url)
+                contents.write(piece)
+                report(contents.tell() / promised if promised else 0)
+    except NbregError:
+        raise
+    except (OSError, HTTPException, ValueError) as error:
+        raise Unavailable(f"{url} can't be fetched: {getattr(error, 'reason', error)}.") from error
+    if contents.tell() < promised:
+        raise NbregError(f"The download of {url} was cut short. Try again.")
+    contents.seek(0)
+    return contents
 
 
 def not_there(file: Path) -> NbregError:
@@ -91,7 +102,7 @@ def not_there(file: Path) -> NbregError:
 
 def as_stored(place: str) -> bytes:
     if is_url(place):
-        return _downloaded(place)
+        return fetched(place.replace(" ", "%20")).getvalue()
     file = Path(place).expanduser()
     try:
         require_size(file.stat().st_size, place)

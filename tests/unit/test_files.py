@@ -280,7 +280,7 @@ def test_urls(session, folder, monkeypatch):
             with pytest.raises(nbreg.NbregError, match="not found"):
                 nbreg.read(f"{url}.tsv")
             Path("old.csv").write_text("old")
-            with pytest.raises(nbreg.NbregError, match="before the end"):
+            with pytest.raises(nbreg.NbregError, match="cut short"):
                 session.cell(f"download.file('{url}.csv?cut', 'old.csv')")
             assert Path("old.csv").read_text() == "old"
         finally:

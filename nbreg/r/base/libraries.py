@@ -58,8 +58,8 @@ class _Downloaders(dict[tuple[str, ...], Any]):
 def install(context: Context, *dots: Promise, repos: list[str] | None = None) -> None:
     """Keeps the packages' data sets. As in R, one that can't be had doesn't stop the script."""
     context.require_files()
+    from nbreg.data.files import Unavailable
     from nbreg.r.cran.downloading import Downloader
-    from nbreg.r.cran.repository import Unavailable
 
     downloaders = context.cell_state(_Downloaders)
     downloader = downloaders.setdefault(tuple(repos or ()), Downloader(repos))

@@ -8,11 +8,12 @@ from functools import cached_property
 from typing import TypeAlias
 
 from nbreg.data import BUNDLED, store
+from nbreg.data.files import Unavailable
 from nbreg.data.r_sets import ATTACHES
 from nbreg.errors import NbregError, count, did_you_mean, listing
 from nbreg.progress import Job
 from nbreg.r.cran.archives import converted
-from nbreg.r.cran.repository import Offer, Repository, Unavailable, default_address
+from nbreg.r.cran.repository import Offer, Repository, default_address
 
 Address: TypeAlias = str | os.PathLike[str]
 

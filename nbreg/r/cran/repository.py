@@ -10,48 +10,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from nbreg import progress
-from nbreg.data.unpacking import require_size, unpacked
+from nbreg.data.files import Unavailable, fetched
+from nbreg.data.unpacking import unpacked
 from nbreg.errors import NbregError
 
 CRAN = "https://cloud.r-project.org"
-_PATIENCE = 20  # seconds of silence from the server
-_PIECE = 2**18
 _RELEASE = re.compile(r"\d{1,12}([.-]\d{1,12})*")
 _SUBFOLDER = re.compile(r"(\w[\w.-]*/)*")
-
-
-class Unavailable(NbregError):
-    """The repository can't be reached, or lacks the package. R only warns of either."""
 
 
 def fields_of(record: str) -> dict[str, str]:
     """Of a DESCRIPTION file, or one package's part of PACKAGES. An indented line continues."""
     pairs = re.findall(r"^([^\s:]+):(.*(?:\n[ \t].*)*)", record, re.M)
     return {key: " ".join(value.split()) for key, value in pairs}
-
-
-def fetched(url: str) -> io.BytesIO:
-    from http.client import HTTPException
-    from urllib.request import urlopen
-
-    contents = io.BytesIO()
-    try:
-        with urlopen(url, timeout=_PATIENCE) as response, progress.reporting() as report:
-            promised = int(response.headers.get("Content-Length", 0))
-            require_size(promised, url)
-            while piece := response.read(_PIECE):
-                require_size(contents.tell() + len(piece), url)
-                contents.write(piece)
-                report(contents.tell() / promised if promised else 0)
-    except NbregError:
-        raise
-    except (OSError, HTTPException, ValueError) as error:
-        raise Unavailable(f"{url} can't be fetched: {getattr(error, 'reason', error)}.") from error
-    if contents.tell() < promised:
-        raise NbregError(f"The download of {url} was cut short. Try again.")
-    contents.seek(0)
-    return contents
 
 
 @dataclass(frozen=True)
