@@ -150,9 +150,9 @@ def refuse_shifted(source: Source) -> None:
     if not shift:
         return
     index = source.index
-    is_read = index.dtype.kind != "i" or index.equals(pd.RangeIndex(1, len(index) + 1))
+    is_read = index.dtype.kind != "i" and not source.labels  # as `mtcars` has
     # Rows drawn with replacement still show more than half of their labels.
-    if (is_read and not source.labels) or 2 * index.nunique() < len(index):
+    if is_read or 2 * index.nunique() < len(index):
         raise NbregError(shift)
 
 

@@ -192,7 +192,7 @@ def test_numbers_with_flags_never_become_dummies(session, flag, every):
     assert [each["name"] for each in profiles if "stored as text" in each["type"]] == ["x"]
 
 
-@pytest.mark.parametrize("first", ["id", "y", "name"])
+@pytest.mark.parametrize("first", ["y", "name"])
 def test_a_frame_that_pandas_has_shifted_is_refused(first):
     table = CLEAN.assign(name=list("abcdefghijkl"), z=CLEAN.x**2, w=CLEAN.id**2)
     head, *lines = table[[first, "x", "z", "w"]].to_csv(index=False).splitlines()

@@ -225,10 +225,7 @@ NOTED = {
         '"né"',
     ),
     "a name with .1": (ACCENTED.assign(**{"x.1": 1}), "`x.1`"),
-    "an empty last column": (
-        ACCENTED.assign(unused=np.nan).set_axis(d.index[::-1].tolist()),
-        "`unused`",
-    ),
+    "an empty last column": (ACCENTED.assign(unused=np.nan).set_axis(d.index + 1), "`unused`"),
 }
 
 

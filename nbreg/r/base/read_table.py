@@ -1,20 +1,23 @@
-"""Reading text files."""
+"""Reading files."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from nbreg import public
 from nbreg.data.delimited import WHITE_SPACE, Arguments, Delimited, Layout
 from nbreg.errors import NbregError, count
 from nbreg.r.base import file_columns
 from nbreg.r.base.file_columns import Rules, as_r_stores, numerals, truths, words_in
+from nbreg.r.base.files import input_of
 from nbreg.r.base.naming import syntactic
 from nbreg.r.base.text import words_of
+from nbreg.r.packages.nbreg import as_python_takes_it
 from nbreg.runtime.coercion import as_factor
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
@@ -210,3 +213,10 @@ def read_table(
     if row_names is None:
         return _with_row_names(frame, Vector(np.ones(1))) if has_row_names else frame
     return frame if row_names.value is None else _with_row_names(frame, as_atomic(row_names.value))
+
+
+@function("read")
+def read(context: Context, path: str, **options: object) -> Any:
+    """`nbreg.read`, from the scripts' folder."""
+    given = {name: as_python_takes_it(value) for name, value in options.items()}
+    return public.load("read")(input_of(context, path), **given)

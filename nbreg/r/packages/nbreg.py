@@ -15,7 +15,6 @@ from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.language.syntax import Name, String
 from nbreg.model.fit import Fit
 from nbreg.model.spec import OPTIONS
-from nbreg.r.base.files import input_of
 from nbreg.runtime.context import UNWRITTEN, Context
 from nbreg.runtime.convert import as_frame, named_list, to_python
 from nbreg.runtime.environment import MISSING, Promise
@@ -141,13 +140,6 @@ def _refuse_unknown_options(context: Context, extras: list[Promise], formals: Fo
 for _name in public.NAMES:
     if _name not in _NOT_FOR_SCRIPTS:
         LIBRARY.fallbacks[_name] = Function(call_own)
-
-
-@function("read")
-def read(context: Context, path: str, **options: object) -> Any:
-    """From the scripts' folder."""
-    given = {name: as_python_takes_it(value) for name, value in options.items()}
-    return public.load("read")(input_of(context, path), **given)
 
 
 @underlying(Mapping)
