@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Argument, Call, Name, Node
 from nbreg.runtime.convert import from_python
-from nbreg.runtime.environment import Columns, Environment, Promise
+from nbreg.runtime.environment import UNWRITTEN, Columns, Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import Builtin, Closure, described
 from nbreg.runtime.session import Session
@@ -17,8 +17,6 @@ from nbreg.runtime.values import Value, one_word
 from nbreg.runtime.vectors import is_text
 
 Item = TypeVar("Item")
-
-UNWRITTEN = Name("x")  # stands for an argument that no one typed
 
 
 def promised(env: Environment, values: Iterable[Any], named: Mapping[str, Any]) -> list[Promise]:

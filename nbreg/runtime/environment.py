@@ -15,7 +15,7 @@ from nbreg.runtime.convert import named_list
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import Builtin, Closure
 from nbreg.runtime.scalars import SCALARS, boxed
-from nbreg.runtime.values import Factor, Vector, scalar, text
+from nbreg.runtime.values import Value, Vector, scalar, text
 from nbreg.runtime.vectors import FALSE, LARGEST_INTEGER, NA, TRUE
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ class _Missing:
 
 MISSING: Any = _Missing()
 _EVALUATING: Any = _Missing()
+UNWRITTEN = Name("x")  # stands for an argument that no one typed
 
 # As in R, a variable of the same name comes first.
 PREDEFINED: dict[str, Any] = {
@@ -191,10 +192,16 @@ class Promise:
     def table(self) -> Any:
         """The value where a frame is meant: a column called like its frame doesn't hide it."""
         value = self.value
-        if isinstance(self.node, Name) and isinstance(value, Vector | Factor):
-            behind = self.env.find(self.node.name, columns=False)
-            return behind if isinstance(behind, RFrame) else value
-        return value
+        behind = self.behind_column
+        return behind if isinstance(behind, RFrame) else value
+
+    @property
+    def behind_column(self) -> Any:
+        """If this names a vector, which may be a column, the variable of that name."""
+        node = self.node
+        if isinstance(node, Name) and node is not UNWRITTEN and isinstance(self.value, Value):
+            return self.env.find(node.name, columns=False)
+        return MISSING
 
     @property
     def text(self) -> str:

@@ -15,7 +15,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.language.syntax import Name, Node
+from nbreg.language.syntax import Node
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Callback
 from nbreg.runtime.convert import as_atomic, as_frame, as_list
@@ -102,10 +102,8 @@ def _instance(classes: tuple[type, ...]) -> Converter:
         if isinstance(candidate, classes):
             return candidate
         # A column of the same name doesn't hide the fit in `update(m, ...)`.
-        if isinstance(given.node, Name) and isinstance(given.value, Vector | Factor):
-            behind = given.env.find(given.node.name, columns=False)
-            if isinstance(behind, classes):
-                return behind
+        if isinstance(behind := given.behind_column, classes):
+            return behind
         wanted = " or ".join(kind.__name__ for kind in classes)
         raise NbregError(f"`{name}` must be a {wanted}, and this is {described(given.value)}.")
 

@@ -120,3 +120,10 @@ print([name for name in sys.modules if "graphics" in name or "packages" in name]
 )
 def test_the_mean_of_a_constant_is_that_constant(mean):
     assert ScriptSession().value(f"x <- rep(0.1, 3); all({mean} == 0.1)")
+
+
+def test_a_variable_called_x_is_not_taken_for_an_argument_that_no_one_typed():
+    code = (
+        "x <- mtcars; nrow(do.call(na.omit, list(diag(2)))) + nrow(do.call(subset, list(diag(2))))"
+    )
+    assert ScriptSession().value(code) == 4

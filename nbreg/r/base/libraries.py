@@ -9,8 +9,8 @@ from nbreg.errors import NbregError, did_you_mean
 from nbreg.language.syntax import Name, Node, String
 from nbreg.r.data_sets import DataSet, search_path
 from nbreg.r.saved_values import NoData
-from nbreg.runtime.context import UNWRITTEN, Context
-from nbreg.runtime.environment import MISSING, Promise
+from nbreg.runtime.context import Context
+from nbreg.runtime.environment import MISSING, UNWRITTEN, Promise
 from nbreg.runtime.library import function
 from nbreg.runtime.values import Factor, text
 from nbreg.runtime.vectors import is_text

@@ -15,9 +15,9 @@ from nbreg.r.base.frames import beside, columns_of_frames, stacked, with_factors
 from nbreg.r.base.naming import with_dimnames
 from nbreg.runtime import operators
 from nbreg.runtime.coercion import numbers
-from nbreg.runtime.context import UNWRITTEN, Callback, Context
+from nbreg.runtime.context import Callback, Context
 from nbreg.runtime.convert import as_atomic, as_matrix, matrix
-from nbreg.runtime.environment import Promise
+from nbreg.runtime.environment import UNWRITTEN, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import Builtin, Entries, RList

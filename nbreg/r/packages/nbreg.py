@@ -15,9 +15,9 @@ from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.language.syntax import Name, String
 from nbreg.model.fit import Fit
 from nbreg.model.spec import OPTIONS
-from nbreg.runtime.context import UNWRITTEN, Context
+from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_frame, named_list, to_python
-from nbreg.runtime.environment import MISSING, Promise
+from nbreg.runtime.environment import MISSING, UNWRITTEN, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import LIBRARY, Function, function, underlying
 from nbreg.runtime.matching import EXTRA, Formals

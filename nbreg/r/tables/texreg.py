@@ -19,9 +19,9 @@ from nbreg.r.stats.models.covariances import with_sandwich
 from nbreg.r.tables import comparison
 from nbreg.report.page import Verbatim
 from nbreg.report.table import Table
-from nbreg.runtime.context import UNWRITTEN, Context
+from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_list, to_python
-from nbreg.runtime.environment import Promise
+from nbreg.runtime.environment import UNWRITTEN, Promise
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RList
 from nbreg.runtime.values import Factor, Value, Vector

@@ -18,8 +18,8 @@ from nbreg.model.vcov import Given
 from nbreg.r.packages.fixest import with_vcov
 from nbreg.r.stats.models import fits
 from nbreg.r.stats.models.fits import AnyFit
-from nbreg.runtime.context import UNWRITTEN, Callback, Context
-from nbreg.runtime.environment import Promise
+from nbreg.runtime.context import Callback, Context
+from nbreg.runtime.environment import UNWRITTEN, Promise
 from nbreg.runtime.objects import Builtin, Closure, RFormula
 from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import is_text, names_of

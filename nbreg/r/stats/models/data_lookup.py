@@ -13,9 +13,8 @@ from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.language.syntax import Name, Node, String, split
 from nbreg.model.spec import Spec
 from nbreg.r.stats.models.scope import Scope, frame_of_variables, with_outside
-from nbreg.runtime.context import UNWRITTEN
 from nbreg.runtime.convert import as_frame, from_python
-from nbreg.runtime.environment import Columns, Promise
+from nbreg.runtime.environment import UNWRITTEN, Columns, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.sources import column_names
 from nbreg.runtime.values import Factor, Value

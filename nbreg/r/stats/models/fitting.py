@@ -48,9 +48,9 @@ from nbreg.r.stats.models.scope import (
 )
 from nbreg.r.stats.models.shifts import hold_shifts_to_r
 from nbreg.r.timeseries.timing import is_series
-from nbreg.runtime.context import UNWRITTEN, Context
+from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, to_python
-from nbreg.runtime.environment import MISSING, Environment, Promise
+from nbreg.runtime.environment import MISSING, UNWRITTEN, Environment, Promise
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import Builtin, RFormula, class_of
 from nbreg.runtime.values import Vector

@@ -11,8 +11,8 @@ from nbreg.language.parser import parse
 from nbreg.language.syntax import Chain, Name, Node, Prefix
 from nbreg.model.fit import Fit
 from nbreg.r.stats.models.fits import in_r
-from nbreg.runtime.context import UNWRITTEN, Context
-from nbreg.runtime.environment import MISSING, Environment, Promise
+from nbreg.runtime.context import Context
+from nbreg.runtime.environment import MISSING, UNWRITTEN, Environment, Promise
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RFormula
 from nbreg.runtime.vectors import is_text
