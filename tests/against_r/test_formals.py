@@ -78,6 +78,14 @@ COSMETIC = listed(
             " width zero.print"
         ),
         "cat": "append",
+        "download.file": "method mode quiet",
+        "readLines": "warn",
+        "source": "keep.source max.deparse.length",
+        "sink": "append split type",
+        "read.table": "flush skipNul",
+        "load save": "envir",
+        "save saveRDS": "ascii compress compression_level version",
+        "fread fwrite": "nThread showProgress verbose",
         "message": "appendLF",
         "warning stop": "call.",
         "expand.grid": "KEEP.OUT.ATTRS",
@@ -131,8 +139,7 @@ ALL_LOOKS = (
 # These go through their dots themselves, and refuse there or in the function that they call.
 READ_THEIR_DOTS = (
     "[ [[ [<- [[<- aes aes_string annotate labs phtest pFtest update predict simulate var.test"
-    " t.test cor.test rm remove data setwd sink dir.create write.table fwrite save saveRDS"
-    " save.image read.csv read.csv2 read.delim read.table fread load readRDS"
+    " t.test cor.test data"
 )
 IN_DOTS = listed(
     {
@@ -197,8 +204,8 @@ def test_each_argument_reaches_the_parameter_of_its_own_spelling():
         if slot not in (EXTRA, IGNORED)
         and signature_of(row).formals.spelling(slot) != argument.rstrip(".")
     }
-    # `alpha` is `adjustcolor` too, and in zoo `n` is short for `na.pad`.
-    assert astray == {("alpha", "alpha"), ("lag", "n")}
+    # `alpha` is `adjustcolor` too, in zoo `n` is short for `na.pad`, and `file` is `filename`.
+    assert astray == {("alpha", "alpha"), ("lag", "n"), ("pdf", "file")}
 
 
 def stands_as_in(formals, theirs, every):

@@ -123,7 +123,5 @@ def test_the_mean_of_a_constant_is_that_constant(mean):
 
 
 def test_a_variable_called_x_is_not_taken_for_an_argument_that_no_one_typed():
-    code = (
-        "x <- mtcars; nrow(do.call(na.omit, list(diag(2)))) + nrow(do.call(subset, list(diag(2))))"
-    )
+    code = "x <- mtcars; nrow(do.call(as.data.frame, list(diag(4))))"
     assert ScriptSession().value(code) == 4
