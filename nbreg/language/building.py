@@ -16,6 +16,7 @@ from nbreg.language import limits
 from nbreg.language.programs import Apply, Assign, Block, Empty, For, If, Lambda, Statement, While
 from nbreg.language.syntax import (
     CONSTANTS,
+    LETTER_ESCAPES,
     Argument,
     Call,
     Chain,
@@ -49,16 +50,31 @@ _SPELLINGS = {
     "&&": "&",
     "||": "|",
 }
-_ESCAPES = {"n": "\n", "t": "\t"}
+_ESCAPES = {**LETTER_ESCAPES, **{mark: mark for mark in "\\'\"` \n"}}
+_ESCAPE = re.compile(
+    r"\\([0-7]{1,3}|x H{1,2}|u H{1,4}|U H{1,8}|[uU]\{H{1,8}\}|.)".replace("H", "[0-9a-fA-F]"),
+    re.S | re.X,
+)
 _PLACEHOLDERS = {"|>": "_", "%>%": "."}
 
 
-def _unescaped(token: Token) -> str:
+def _unescaped(token: Token, place: Place) -> str:
     def character(escape: re.Match[str]) -> str:
         code = escape[1]
-        return chr(int(code[1:], 16)) if len(code) > 1 else _ESCAPES.get(code, code)
+        if code in _ESCAPES:
+            return _ESCAPES[code]
+        digits = code.lstrip("xuU").strip("{}") if len(code) > 1 or code in "1234567" else "0"
+        number = int(digits, 8 if code[0].isdigit() else 16)
+        # In R, \x and octal give bytes, which are characters only within ASCII.
+        if 0 < number <= (0x10FFFF if code[0] in "uU" else 0x7F) and not 0xD800 <= number < 0xE000:
+            return chr(number)
+        raise NbregError(
+            f"`\\{code}` stands for no character. For a backslash, write `\\\\`. In a file's path,"
+            " `/` works too.",
+            place,
+        )
 
-    return re.sub(r"\\(u[0-9a-cA-CeEfF][0-9a-fA-F]{3}|.)", character, token[1:-1], flags=re.S)
+    return _ESCAPE.sub(character, token[1:-1])
 
 
 def _word(node: Node) -> str:
@@ -120,7 +136,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
     def name(self, parts: list[Token]) -> Node:
         (token,) = parts
         if token.type == "BACKTICKED":
-            return self._node(Name, parts, _unescaped(token))
+            return self._node(Name, parts, _unescaped(token, self._place(parts)))
         if token in CONSTANTS:
             return self._node(Constant, parts, str(token))
         return self._node(Name, parts, token.replace(":::", "::"))
@@ -133,7 +149,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         return self._node(Number, parts, value, is_integer)
 
     def string(self, parts: list[Token]) -> Node:
-        return self._node(String, parts, _unescaped(parts[0]))
+        return self._node(String, parts, _unescaped(parts[0], self._place(parts)))
 
     def group(self, parts: list[Any]) -> Node:
         return self._node(Group, parts, parts[1])

@@ -27,9 +27,13 @@ def number_text(value: float) -> str:
     return fixed if len(fixed) <= len(scientific) else scientific
 
 
+LETTER_ESCAPES = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
+_SPELLED = str.maketrans({mark: f"\\{letter}" for letter, mark in LETTER_ESCAPES.items()})
+
+
 def _quoted(text: str, quote: str) -> str:
     escaped = text.replace("\\", "\\\\").replace(quote, "\\" + quote)
-    return quote + escaped.replace("\n", "\\n").replace("\t", "\\t") + quote
+    return quote + escaped.translate(_SPELLED) + quote
 
 
 @dataclass(frozen=True)
