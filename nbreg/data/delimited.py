@@ -103,6 +103,25 @@ def title_lines(data: bytes, sep: str) -> int:
     return next(at for at, width in enumerate(widths) if width >= min(usual, max(usual - 1, 2)))
 
 
+@dataclass(frozen=True)
+class Title:
+    words: str
+    lines: int  # from the top of the file to the column names
+
+    def __str__(self) -> str:
+        return f'The first row, "{self.words[:60]}", looks like a title above the column names.'
+
+
+def title_in(rows: np.ndarray, lines: Sequence[int]) -> Title | None:
+    """`rows` are the first ones as text, with the header, and `lines` their places in the file."""
+    filled = np.char.strip(rows.astype(str)) != ""
+    filled = filled[:, filled.any(axis=0)]
+    counts = filled.sum(axis=1)
+    if not filled.size or filled[0, -1] or 2 * counts[0] > counts.max():
+        return None
+    return Title(" ".join(rows[0]).strip(), lines[int(np.argmax(2 * counts > counts.max()))])
+
+
 def number_pattern(decimal: str = ".", thousands: str = "") -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:{re.escape(thousands)}\d{{3}})+|" if thousands else ""
     point = re.escape(decimal)
@@ -162,6 +181,17 @@ class Delimited:
             raise self.misfit(
                 f"The header has {count(len(first), 'name')} for {self.width} columns"
             )
+
+    def title(self) -> Title | None:
+        header = [*self.header, *[""] * (self.width - len(self.header))]
+        if not self.header or header[-1].strip():
+            return None
+        top = self.data[:_SNIFFED_BYTES].split(b"\n")[:100]
+        is_kept = not self.layout.skip_blank
+        blanks = b" " if self.layout.sep == "\t" else None
+        lines = [self.skipped + at for at, line in enumerate(top) if is_kept or line.strip(blanks)]
+        rows = np.vstack([np.array(header, dtype=object), self.head.to_numpy()])
+        return title_in(rows[: len(lines)], lines)
 
     def other_separator(self) -> str:
         """The argument to add, if the file seems to be split by something else."""

@@ -19,6 +19,10 @@ from nbreg import progress
 from nbreg.data.unpacking import require_size, unpacked
 from nbreg.errors import NbregError, did_you_mean, listing
 
+# The function of R that reads each kind of file.
+BINARY_READERS = {".dta": "read_dta", ".sav": "read_sav", ".sas7bdat": "read_sas"}
+BINARY_READERS |= {".xlsx": "read_excel", ".xls": "read_excel", ".rds": "readRDS"}
+BINARY_READERS |= {".rdata": "load", ".rda": "load"}
 _PACKERS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 _PATIENCE = 20  # seconds of silence from the server
 _PIECE = 2**18

@@ -25,6 +25,7 @@ class Labelled:
     value_labels: dict[str, dict[Any, str]]  # in the order of the codes
     whole: frozenset[str]  # the columns that are stored as integers
     texts: frozenset[str]
+    widths: dict[str, int]  # in bytes
     missing: dict[str, list[dict[str, Any]]]  # SPSS's ranges of codes, from "lo" to "hi"
 
     @property
@@ -55,6 +56,7 @@ def read_labelled(place: str, kind: Format, **options: Any) -> Labelled:
         value_labels={name: _in_order(each) for name, each in about.variable_value_labels.items()},
         whole=frozenset(name for name in stored if stored[name].startswith("int")),
         texts=frozenset(name for name in stored if stored[name] == "string"),
+        widths=about.variable_storage_width,
         missing=declared.missing_ranges,
     )
 

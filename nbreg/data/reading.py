@@ -116,19 +116,9 @@ def _names(header: Sequence[str], width: int) -> list[str]:
     return list(names)
 
 
-def _refuse_title(rows: np.ndarray, lines: Sequence[int], options: _Options) -> None:
-    """`rows` are the first ones as text, with the header, and `lines` their places in the file."""
-    filled = np.char.strip(rows.astype(str)) != ""
-    filled = filled[:, filled.any(axis=0)]
-    counts = filled.sum(axis=1)
-    if options.skiprows is not None or options.header != 0 or not filled.size:
-        return
-    if not filled[0, -1] and 2 * counts[0] <= counts.max():
-        above = lines[int(np.argmax(2 * counts > counts.max()))]
-        raise NbregError(
-            f'The first row, "{" ".join(rows[0]).strip()[:60]}", looks like a title above the'
-            f" column names. If so, add `skiprows={above}`; if not, `skiprows=0`."
-        )
+def _refuse_title(title: delimited.Title | None, options: _Options) -> None:
+    if title and options.skiprows is None and options.header == 0:
+        raise NbregError(f"{title} If so, add `skiprows={title.lines}`; if not, `skiprows=0`.")
 
 
 def _blanks(column: np.ndarray) -> np.ndarray:
@@ -181,13 +171,8 @@ def _read_text(
     skip = options.skip + (empty_top[0].count(b"\n") if empty_top else 0)
     layout = Layout(_ARGUMENTS, sep, header=options.header is not None, skip=skip, strip=True)
     file = Delimited(data, layout)
-    top = file.head.to_numpy()
-    if layout.header:
-        header = [*file.header, *[""] * (file.width - len(file.header))]
-        lines = [at for at, line in enumerate(file.data.split(b"\n", 100)[:100]) if line.strip()]
-        rows = np.vstack([np.array(header, dtype=object), top])[: len(lines)]
-        _refuse_title(rows, [file.skipped + at for at in lines], options)
-    options = options.with_decimal(top.ravel(), sep)
+    _refuse_title(file.title(), options)
+    options = options.with_decimal(file.head.to_numpy().ravel(), sep)
     file.layout = replace(layout, decimal=options.decimal or ".")
     names = _names(file.header, file.width)
     as_text = [
@@ -230,7 +215,7 @@ def _read_sheet(
     if not lines:
         raise NbregError("This sheet has no rows to read. Choose another with `sheet_name`.")
     top = np.vectorize(spreadsheets.cell_text, otypes=[object])(grid[lines[:100]])
-    _refuse_title(top, lines, options)
+    _refuse_title(delimited.title_in(top, lines), options)
     header = [] if options.header is None else top[0].tolist()
     body = grid[lines[bool(header) :]]
     typed = [cell for cell in body[:1000].ravel() if isinstance(cell, str)]

@@ -149,8 +149,8 @@ def describe(data: Any, by: str | Sequence[str] | None = None) -> Table:
         label = str(labels.get(name, "")) if labelled else None
         column = flat(frame.column(name))
         rows += _variable_rows(name, column, groups, label)
-        if word := disguised_number(column):
-            notes.append(f'`{name}` holds numbers stored as text, such as "{word[:40]}".')
+        if remark := disguised_number(column, 40):
+            notes.append(f"`{name}` holds {remark}.")
     return Table(
         header=["", "N", "Missing", *_STATISTICS, *(["Label"] if labelled else [])],
         rows=rows,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import glob
+import os
 import re
 from collections.abc import Iterable, Iterator
 
@@ -11,6 +13,7 @@ from nbreg.model import families
 from nbreg.model.fit import Fit
 from nbreg.model.schemes import SCHEMES
 from nbreg.present.summary import Summary
+from nbreg.r.base.files import folder_of
 from nbreg.r.base.help import argument_names, choices
 from nbreg.r.data_sets import search_path
 from nbreg.r.packages.nbreg import MODEL_ARGUMENTS
@@ -22,6 +25,10 @@ from nbreg.runtime.objects import RList
 from nbreg.runtime.sources import column_names
 
 _QUOTED = re.compile(r""""[^"\n]*"|'[^'\n]*'|`[^`\n]*`|#[^\n]*""")
+_PATH = re.compile(
+    r"\b(?:read[\w.]*|fread|load|source|excel_sheets|setwd)"
+    r"""\(\s*(?:(?:file|path|dir)\s*=\s*)?["']([^"'\n]*)\Z"""
+)
 _WORDS: dict[str, tuple[str, ...]] = {
     "vcov": ("iid", "HC0", "HC1", "HC2", "HC3"),
     "family": tuple(families.NAMES),
@@ -94,8 +101,18 @@ def _anything(session: ScriptSession, before: str, after: str) -> Iterator[tuple
     yield from _kinds(search_path(session).names(), "data")
 
 
+def _files(session: ScriptSession, start: str) -> Iterator[tuple[str, str]]:
+    """What may follow `start`, the part of a path that is typed before the last word."""
+    folder, slash, stem = start.rpartition("/")
+    inside = folder_of(session) / os.path.expanduser(folder + slash)
+    for name in sorted(glob.glob(f"{glob.escape(stem)}*", root_dir=inside)):
+        yield name.removeprefix(stem) + "/" * (inside / name).is_dir(), "path"
+
+
 def _candidates(session: ScriptSession, before: str, after: str) -> Iterator[tuple[str, str]]:
-    if setting := re.search(r"""([\w.]+)\s*=\s*["']$""", before):
+    if path := _PATH.search(before):
+        yield from _files(session, path[1])
+    elif setting := re.search(r"""([\w.]+)\s*=\s*["']$""", before):
         words = choices(session.library, _open_call(before[:-1]), setting[1])
         yield from ((word, "value") for word in words or _WORDS.get(setting[1], ()))
     elif _is_in_prose(before.rpartition("\n")[2]):

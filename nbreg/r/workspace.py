@@ -16,6 +16,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from nbreg.data import catalogue
+from nbreg.data.files import BINARY_READERS
 from nbreg.errors import NbregError, did_you_mean
 from nbreg.language.syntax import Name, Node, String
 from nbreg.r import data_sets
@@ -28,8 +29,8 @@ from nbreg.runtime.scalars import boxed
 from nbreg.runtime.session import Session
 from nbreg.runtime.sources import column_names, named_frames
 
-_READERS = {".csv": "read.csv", ".dta": "read_dta", ".sav": "read_sav", ".rds": "readRDS"}
-_READERS |= dict.fromkeys([".xlsx", ".xls"], "read_excel")
+_HISTORY = ("In", "Out")  # of IPython
+_READERS = {".csv": "read.csv", **BINARY_READERS}
 
 
 @dataclass(frozen=True)
@@ -112,10 +113,7 @@ class Workspace(Environment):
         owned = self._own(name)
         if owned and (not owned.is_copied or is_unchanged(thing, owned.value)):
             return owned.value
-        # A script never calls a Python object.
-        if thing is MISSING or inspect.ismodule(thing) or callable(thing):
-            return MISSING
-        return detached(from_python(thing, name))
+        return detached(from_python(thing, name)) if self._is_usable(name) else MISSING
 
     def function(self, name: str) -> Closure | Builtin | None:
         """One of an earlier cell, unless this cell has replaced it, or else the library's."""
@@ -168,7 +166,13 @@ class Workspace(Environment):
         frames = [self.shared_frame(), *(frame for _, frame in self.session.attached)]
         columns = [name for frame in frames if frame is not None for name in frame.names]
         notebook = [name for name in map(str, self.notebook) if not name.startswith("_")]
-        return [*columns, *self.names(), *notebook]
+        kept = [name for name in notebook if name not in _HISTORY and self._is_usable(name)]
+        return [*columns, *self.names(), *kept]
+
+    def _is_usable(self, name: str) -> bool:
+        """A script never calls a Python object."""
+        thing = self._in_python(name)
+        return not (thing is MISSING or inspect.ismodule(thing) or callable(thing))
 
     def not_found(self, name: Name, env: Environment) -> NbregError:
         frames = self.frames()

@@ -57,6 +57,7 @@ _CALENDAR_DATES = (
 _DATE = re.compile(
     rf"(?:{_WEEKDAY},? )?(?:{'|'.join(_CALENDAR_DATES)})(?:[T ,]+\d\d?:\d\d.*)?", re.I
 )
+_TO_POINTS = '.str.replace(",", ".")'
 _LEVELS_INSPECTED = 200
 _MANY_NUMBERS = 10
 _MOST_HEADER_ROWS = 3
@@ -146,8 +147,21 @@ def _number_remedy(name: str, words: list[str]) -> str:
         word for word in unreadable if looks_like_number(word) or _MEASURE.fullmatch(word.strip())
     ]
     commas = [word for word in decorated if re.fullmatch(r"\s*-?[\d.]*,[\d,.]+\s*", word)]
+    with_commas = f'`parse_number({name}, locale = locale(decimal_mark = ","))`'
+    strays = sorted(set(unreadable) - set(decorated))
+    comma = next((word for word in unreadable if re.search(r"\d,\d", word)), None)
+    # `parse_number` would lose the sign of −1, (1) and 1-.
+    is_signed = any(re.search(r"[−(]|-\s*$|-[^\d.]|\d\s\d", word) for word in decorated)
+    if comma and strays and not is_signed:  # no option of a reader mends both
+        stripped = 'pd.to_numeric(column.str.replace(r"[^-\\d{}]", "", regex=True){})'
+        decimal = in_language(f"`{stripped.format(',', _TO_POINTS)}`", with_commas)
+        thousands = in_language(f"`{stripped.format('.', '')}`", f"`parse_number({name})`")
+        return (
+            f'because of "{strays[0]}". To keep only the numbers, use {decimal} if "{comma}" has a'
+            f" decimal comma, or {thousands} if it separates thousands."
+        )
     if commas:
-        decimal = in_language('`decimal=","`', f'`dec = ","`, or use `sub(",", ".", {name})`,')
+        decimal = in_language('`decimal=","`', f'`dec = ","`, or use {with_commas},')
         thousands = in_language('with `thousands=","`', f"use `parse_number({name})`")
         return (
             f'with a comma, such as "{commas[0]}". Read the file with {decimal} if that is a'
@@ -159,8 +173,6 @@ def _number_remedy(name: str, words: list[str]) -> str:
         )
         return f'with a flag, such as "{flagged[0]}". To keep only the numbers, use {remedy}.'
     if decorated:
-        # `parse_number` would lose the sign of −1, (1) and 1-.
-        is_signed = any(re.search(r"[−(]|-\s*$|-[^\d.]|\d\s\d", word) for word in decorated)
         in_r = (
             " with `gsub`, then use `as.numeric`" if is_signed else f" with `parse_number({name})`"
         )
@@ -177,14 +189,16 @@ def _number_remedy(name: str, words: list[str]) -> str:
     return f'such as "{words[0]}". Convert it {convert} `as.numeric({name})`.'
 
 
-def disguised_number(value: Value) -> str | None:
-    """If this is text that holds numbers, the word that best shows why it is text."""
+def disguised_number(value: Value, width: int) -> str | None:
+    """If this is text that holds numbers, a phrase with the word that best shows why it is text."""
     if not isinstance(value, Factor) or value.kind != "text":
         return None
     if not _holds_numbers(value.keys[:_LEVELS_INSPECTED].tolist()):
         return None
     given = [word for word in value.levels if word.strip()]
-    return next((word for word in given if plain_number(word) is None), given[0])
+    word = min(given, key=lambda word: (looks_like_number(word), plain_number(word) is not None))
+    is_number = any(form.fullmatch(word.strip()) for form in (_NUMBER, _MEASURE, _FLAGGED))
+    return f'numbers stored as text, {"such as" if is_number else "because of"} "{word[:width]}"'
 
 
 def refuse_disguised(value: Factor, as_response: bool = False) -> None:

@@ -28,3 +28,10 @@ mixed <- data.frame(
 writexl::write_xlsx(list(Survey = plain, Mixed = mixed), "survey.xlsx")
 write.csv(plain, "survey.csv", row.names = FALSE)
 saveRDS(data.frame(wage = plain$wage, health = as_factor(survey$health)), "survey.rds")
+
+answers <- data.frame(
+  code = labelled_spss(c("a", "X", "b", "", "NR"), c(Apple = "a", Refused = "X", None = "NR"), na_values = c("X", "NR")),
+  bare = labelled_spss(c("a", "9", "b", "9", "c"), na_values = "9"),
+  long = labelled_spss(c("a long answer", "refused", "b", "c", "d"), na_values = "refused")
+)
+write_sav(answers, "answers.sav")

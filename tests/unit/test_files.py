@@ -237,6 +237,8 @@ def test_a_plain_mistake_of_r_gets_a_note(session, text, call, rows):
         ("", "read_excel('survey.xlsx', 3)", '"Survey" and "Mixed"'),
         ("", "read.csv('survy.csv')", "Did you mean `survey.csv`"),
         ("", r"read.csv('C:\\Users\\me\\survey.csv')", "The notebook's folder has one"),
+        ("", r"read.csv('C:\Users\me\survey.csv')", r"`\\U` stands for no character.*`/`"),
+        *(("", rf"gsub('\{code}', '', f)", "For a backslash") for code in (".", "8", "0", "ud800")),
         ("", "read.dta('WAGE1.DTA')", "bundled `wage1`"),
         ("x <- 1\ny <- z", "source(f)", '(?s)In "d.csv": There is no variable.*line 2'),
         ("source('d.csv')", "source(f)", "too deep"),
@@ -408,3 +410,65 @@ def test_only_a_cell_saves_tables(call):
 def test_text_is_no_path_for_lm():
     with pytest.raises(nbreg.NbregError, match=r"nbreg\.read"):
         nbreg.lm("wage ~ age", "survey.csv")
+
+
+@pytest.mark.parametrize(
+    ("words", "options", "numbers"),
+    [
+        ("'107,5', '125 b', '98,25 p', '1.234,5', '1,234'", "", [107.5, 125, 98.25, 1234.5, 1.234]),
+        ("'107,5', '2.5', '1,234'", "", [107.5, 2.5, 1234]),
+        ("'2.5 kg', '3'", ", locale = locale(decimal_mark = ',')", [2.5, 3]),
+    ],
+)
+def test_a_decimal_mark_is_not_dropped_from_a_number(session, words, options, numbers):
+    assert "R gives" in said(session, f"x <- parse_number(c({words}){options})")
+    assert list(session["x"]) == numbers
+
+
+@pytest.mark.parametrize("stray", ["125 b", "12,5 p", ":"])
+def test_the_remedy_for_commas_among_other_marks_works(session, stray):
+    table = CLEAN.assign(x=[stray, *(f"{at},5" for at in range(11))])
+    first = {"125 b": 125, "12,5 p": 12.5, ":": np.nan}[stray]
+    table.to_csv("d.csv", sep=";", decimal=",", index=False)
+    with pytest.raises(nbreg.NbregError, match=f'because of "{stray}"') as refusal:
+        session.cell("lm(y ~ x, read.csv2('d.csv'))")
+    remedy = re.search("use `(.*?)`", refusal.value.message)[1]
+    assert not said(session, f"v <- with(read.csv2('d.csv'), {remedy})")
+    np.testing.assert_array_equal(session["v"], [first, *np.arange(11) + 0.5])
+    with pytest.raises(nbreg.NbregError) as refusal:
+        nbreg.lm("y ~ x", table)
+    remedy = re.search("use `(.*?)`", refusal.value.message)[1]
+    np.testing.assert_array_equal(eval(remedy, {"pd": pd, "column": table.x}), session["v"])
+    how = "because of" if stray == ":" else "such as"
+    assert nbreg.describe(table).notes == [f'`x` holds numbers stored as text, {how} "{stray}".']
+
+
+@pytest.mark.parametrize("gap", [0, 1, 2])
+@pytest.mark.parametrize("reader", ["read.csv", "read_csv", "read.delim", "read_tsv", "read_excel"])
+def test_a_title_gets_a_note_with_the_lines_to_skip(session, reader, gap):
+    if reader == "read_excel":
+        name = "d.xlsx"
+        with pd.ExcelWriter(name) as book:
+            CLEAN.to_excel(book, startrow=1 + gap, index=False)
+            book.sheets["Sheet1"]["A1"] = "Wages"
+    else:
+        sep = "," if "csv" in reader else "\t"
+        name = saved("".join([f"Wages{sep * 3}\n", f"{sep * 3}\n", "\n"][: 1 + gap]), sep=sep)
+    note = said(session, f"d <- {reader}('{name}')")
+    assert (
+        f'"Wages", looks like a title above the column names. If so, use `skip = {1 + gap}`' in note
+    )
+    assert not said(session, f"d <- {reader}('{name}', skip = {1 + gap})")
+    assert session["d"].y.tolist() == CLEAN.y.tolist()
+
+
+@pytest.mark.parametrize(("ending", "reader"), [("dta", "read_dta"), ("rds", "readRDS")])
+def test_a_reader_of_text_names_the_right_one(session, ending, reader):
+    with pytest.raises(nbreg.NbregError, match=re.escape(f'`{reader}("survey.{ending}")`')):
+        session.cell(f"read_csv('survey.{ending}')")
+
+
+def test_user_missing_text_is_missing(session):
+    assert nbreg.read("answers.sav").isna().sum().tolist() == [2, 2, 1]
+    assert "R gives" in said(session, "d <- read.spss('answers.sav', to.data.frame = TRUE)")
+    assert session["d"].long.isna().tolist() == [False, True, False, False, False]

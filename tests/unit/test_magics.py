@@ -422,3 +422,20 @@ def test_the_stop_button_gives_one_line(session, monkeypatch):
 def test_a_file_given_as_data_gets_the_line_that_reads_it(session):
     with pytest.raises(nbreg.NbregError, match=r'read.csv\("my data.csv"\)'):
         session.line('wage ~ educ, data = "my data.csv"')
+
+
+def test_completion_knows_the_files_in_the_scripts_folder(session, tmp_path):
+    (tmp_path / "raw").mkdir()
+    (tmp_path / "raw/my wages.csv").touch()
+    session.cell(f"setwd('{tmp_path.as_posix()}')")
+    assert offered(session, '%%lm\nd <- read.csv("') == ["raw/"]
+    assert offered(session, "%%lm\nread_csv(file = 'raw/my wa") == ["wages.csv"]
+    assert offered(session, '%%lm\nread.csv("none/') == []
+    assert offered(session, '%%lm\nread.csv("x", sep = "r') == []
+
+
+@pytest.mark.parametrize("removal", ["rm(mine)", "rm(list = ls())"])
+def test_a_removed_variable_is_not_suggested(session, removal):
+    session.cell("mine <- 1")
+    with pytest.raises(nbreg.NbregError, match="Run the cell that makes it"):
+        session.cell(f"{removal}\nmine")

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from nbreg.data import files
-from nbreg.data.delimited import Arguments, Delimited, as_numbers, as_utf8
+from nbreg.data.delimited import Arguments, Delimited, Title, as_numbers, as_utf8
 from nbreg.errors import NbregError, listing
-from nbreg.language.syntax import Name
+from nbreg.language.syntax import Name, String
 from nbreg.r.base.files import input_of
 from nbreg.runtime.coercion import as_factor, days_since_1970
 from nbreg.runtime.context import Context
@@ -130,7 +130,11 @@ def classes_of(given: Value | None, names: Sequence[str]) -> dict[int, str]:
 
 
 def text_in(context: Context, file: str, encoding: str | None, arguments: Arguments) -> bytes:
-    return as_utf8(files.contents(input_of(context, file)), encoding, arguments)
+    data = files.contents(input_of(context, file))
+    reader = files.BINARY_READERS.get(files.ending_of(file))
+    if reader and not encoding and b"\0" in data:
+        raise NbregError(f"This is not a text file. Write `{reader}({String(file).text})`.")
+    return as_utf8(data, encoding, arguments)
 
 
 def note_separator(context: Context, file: Delimited) -> None:
@@ -141,6 +145,11 @@ def note_separator(context: Context, file: Delimited) -> None:
         if file.width > 1:
             raise file.misfit(f"The header has 1 name for {file.width} columns")
         context.note(f"The file was read as one column. To split it, add `{remedy}`.")
+
+
+def note_title(context: Context, title: Title | None) -> None:
+    if title:
+        context.note(f"{title} If so, use `skip = {title.lines}`.")
 
 
 def ends_in_separators(context: Context, file: Delimited) -> bool:

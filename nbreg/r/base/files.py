@@ -23,6 +23,7 @@ from nbreg.r.base.text import words_of
 from nbreg.runtime.context import Context
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function, refuse
+from nbreg.runtime.session import Session
 from nbreg.runtime.spelling import sort_key
 from nbreg.runtime.values import Factor, Vector, logical, text
 from nbreg.writing import write_file
@@ -38,10 +39,14 @@ class _Scratch:
     folder: tempfile.TemporaryDirectory[str] = field(default_factory=tempfile.TemporaryDirectory)
 
 
+def folder_of(session: Session) -> Path:
+    return session.state(_Folder).path or Path.cwd()
+
+
 def path_of(context: Context, name: str) -> Path:
     """Every use of a file starts here or in `place_of`."""
     context.require_files()
-    return (context.state(_Folder).path or Path.cwd()) / os.path.expanduser(name)
+    return folder_of(context.session) / os.path.expanduser(name)
 
 
 def place_of(context: Context, name: str) -> str:

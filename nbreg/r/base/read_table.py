@@ -183,6 +183,7 @@ def read_table(
     header = True if header is None and not is_plain else header
     table = _opened(data, layout, header, fill=not is_plain if fill is None else fill)
     file_columns.note_separator(context, table)
+    file_columns.note_title(context, table.title())
     is_trailing = (
         row_names is None or row_names.value is None
     ) and file_columns.ends_in_separators(context, table)

@@ -19,6 +19,8 @@ from nbreg.runtime.objects import RList
 from nbreg.runtime.values import Factor, Value, Vector, label_of
 from nbreg.runtime.vectors import as_integers
 
+_SHORT_TEXT = 8
+
 
 def _factor(file: Labelled, name: str, labels: dict[Any, str]) -> Factor:
     found = labelled.as_categories(file.table[name], labels)
@@ -84,8 +86,15 @@ def read_spss(
     for name in found.names:
         labels = found.value_labels.get(name, {}) if use_value_labels else {}
         codes = found.table[name].dropna().unique().tolist()
+        codes = [code for code in codes if code != ""]  # blank text is no level
         columns[name] = column_of(found, name)
-        if drops_missing:
+        if drops_missing and name in found.texts:  # these keep the labels of their missing values
+            if found.widths[name] > _SHORT_TEXT and columns[name].missing().any():
+                context.note(
+                    f"R gives the user-missing values of `{name}` as text, since it is wider than"
+                    f" {_SHORT_TEXT} bytes. Here they are missing."
+                )
+        elif drops_missing:
             gaps = found.missing.get(name, [])
             labels = {
                 code: label

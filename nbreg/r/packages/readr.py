@@ -48,6 +48,7 @@ _LETTERS = {
     "-": "skip",
 }
 _LEADING_ZERO = re.compile(r"\s*0\d")
+_MARKED = re.compile(r"\D*(\d+(?:[.,]\d+)+)")
 _CLOCK = re.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d))?")
 
 
@@ -134,14 +135,42 @@ def _first_number(word: str, place: Locale) -> float:
     return float(found[0]) if found else np.nan
 
 
+def _only_in(place: Locale, other: Locale, words: list[str]) -> list[str]:
+    """The words whose first number is well formed with the marks of `place` alone."""
+    ours = delimited.number_pattern(place.decimal, place.thousands)
+    theirs = delimited.number_pattern(other.decimal, other.thousands)
+    found = (
+        _MARKED.match(word) for word in words if other.decimal in word or other.thousands in word
+    )
+    return [
+        each.string
+        for each in found
+        if each and ours.fullmatch(each[1]) and not theirs.fullmatch(each[1])
+    ]
+
+
 @function("parse_number")
-def parse_number(x: Factor, *, locale: Locale | None = None) -> Vector:
-    return Vector(x.spread(_first_number(word, locale or Locale()) for word in x.levels))
+def parse_number(context: Context, x: Factor, *, locale: Locale | None = None) -> Vector:
+    """The comma of 107,5 can't separate thousands. That of 1,234 is read as the others are."""
+    place = locale or Locale()
+    swapped = Locale(place.thousands, place.decimal)
+    may_swap = {place.decimal, place.thousands} == {".", ","}
+    odd = _only_in(swapped, place, x.levels) if may_swap else []
+    if odd:
+        context.note(
+            f'R gives {_first_number(odd[0], place):.15g} for "{odd[0]}". Here it is'
+            f" {_first_number(odd[0], swapped):.15g}, as with"
+            f' `locale = locale(decimal_mark = "{swapped.decimal}")`.'
+        )
+    turned = set(x.levels if odd and not _only_in(place, swapped, x.levels) else odd)
+    return Vector(
+        x.spread(_first_number(word, swapped if word in turned else place) for word in x.levels)
+    )
 
 
-def _each_or_missing(words: Factor, wanted: Collector, place: Locale) -> Vector:
+def _each_or_missing(context: Context, words: Factor, wanted: Collector, place: Locale) -> Vector:
     if wanted.kind == "number":
-        return parse_number(words, locale=place)
+        return parse_number(context, words, locale=place)
     if wanted.kind in ("date", "datetime"):
         form = wanted.form or "ISO8601"
         times = pd.to_datetime(words.levels, format=form, utc=True, errors="coerce")
@@ -168,7 +197,7 @@ def _declared(
         value = words.with_levels(wanted.levels or words.levels)
         value = replace(value, kind="ordered" if wanted.ordered else "factor")
     else:
-        value = _each_or_missing(words, wanted, place)
+        value = _each_or_missing(context, words, wanted, place)
     lost = words.labels()[value.missing() & ~words.missing()]
     if len(lost):
         context.note(
@@ -266,9 +295,12 @@ def read_csv(
     if not escape_double and re.search(rb'[^\s,;|"]""|""[^\s,;|"]', data):
         raise NbregError("This file has doubled quotes. Leave out `escape_double`.")
     sep = _SEPARATORS[context.name.removeprefix("read_")] if delim is None else delim
+    sep = sep or delimited.separator(data, skip) or WHITE_SPACE
+    if sep == "\t" and skip_empty_rows:  # to readr, a line of tabs is empty
+        data = re.sub(rb"\n[ \t]+(?=\n|\Z)", b"\n", data)
     layout = Layout(
         _ARGUMENTS,
-        sep or delimited.separator(data, skip) or WHITE_SPACE,
+        sep,
         header=has_header(col_names),
         decimal=place.decimal,
         quote=quote,
@@ -280,6 +312,7 @@ def read_csv(
     )
     table = Delimited(data, layout)
     file_columns.note_separator(context, table)
+    file_columns.note_title(context, table.title())
     names = _names(table, col_names)
     wanted = _collectors(context, col_types, names)
     # A number with a leading zero is a code, and so text.

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nbreg.data import spreadsheets
+from nbreg.data.delimited import Title, title_in
 from nbreg.errors import NbregError, count, one_of
 from nbreg.language import limits
 from nbreg.r.base import file_columns
@@ -83,6 +84,12 @@ def _column(context: Context, name: str, cells: list[Any], kind: str, guess_max:
     if kind == "logical":
         return logical(numbers != 0, np.isnan(numbers))
     return Vector(numbers - _DAYS_TO_1970, "date") if kind == "date" else Vector(numbers)
+
+
+def _title(grid: np.ndarray, skip: int) -> Title | None:
+    top = np.frompyfunc(spreadsheets.cell_text, 1, 1)(grid[skip : skip + 20])
+    lines = np.flatnonzero((top != "").any(axis=1))
+    return title_in(top[lines], (skip + lines).tolist())
 
 
 def _without_margins(grid: np.ndarray, rows: bool = True, columns: bool = True) -> np.ndarray:
@@ -166,6 +173,8 @@ def read_excel(
     if cells:
         grid = _within(grid, cells)
     else:
+        if header:
+            file_columns.note_title(context, _title(grid, max(skip, 0)))
         grid = _without_margins(grid[max(skip, 0) :], columns=False)
         grid = _without_margins(grid[: int(min(n_max, len(grid))) + header])
     missing = ["", *([] if na is None else words_of(na))]

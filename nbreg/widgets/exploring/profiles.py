@@ -106,8 +106,8 @@ def _mean_heights(bins: _Bins, y: np.ndarray) -> list[float | None]:
 
 
 def _type_of(name: str, value: Value) -> str:
-    if word := disguised_number(value):
-        return f'numbers stored as text, such as "{word[:20]}"'
+    if remark := disguised_number(value, 20):
+        return remark
     return "looks like an ID" if is_identifier(name, value) else _TYPES.get(value.kind, value.kind)
 
 
