@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 
 from nbreg.data.files import contents, on_disk, read_as
 from nbreg.data.unpacking import require_size
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, listing
 
 Format: TypeAlias = Literal["dta", "sav", "sas7bdat"]
 
@@ -73,14 +74,22 @@ def as_categories(codes: pd.Series[Any], labels: Mapping[Any, str]) -> pd.Catego
     return pd.Categorical(words[found], list(dict.fromkeys(labels.values())))
 
 
-def labelled_bytes(table: pd.DataFrame, kind: Format, **options: Any) -> bytes:
+def _refusal(table: pd.DataFrame, kind: Format, file: Path, **options: Any) -> str | None:
+    """Writes the file, or gives the library's reason not to."""
     import pyreadstat
 
+    try:
+        getattr(pyreadstat, f"write_{kind}")(table, str(file), **options)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+        return str(error)
+    return None
+
+
+def labelled_bytes(table: pd.DataFrame, kind: Format, **options: Any) -> bytes:
     with on_disk(b"") as file:
-        try:
-            getattr(pyreadstat, f"write_{kind}")(table, str(file), **options)
-        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
-            raise NbregError(
-                f"These data can't be saved as {_KINDS[kind]}: {error}. Rename that column."
-            ) from None
-        return file.read_bytes()
+        reason = _refusal(table, kind, file, **options)
+        if reason is None:
+            return file.read_bytes()
+        refused = [name for name in table if _refusal(pd.DataFrame({name: [0.0]}), kind, file)]
+    which = listing(f"`{name}`" for name in refused) or "that column"
+    raise NbregError(f"These data can't be saved as {_KINDS[kind]}: {reason}. Rename {which}.")

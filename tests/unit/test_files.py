@@ -239,6 +239,8 @@ def test_a_plain_mistake_of_r_gets_a_note(session, text, call, rows):
         ("", r"read.csv('C:\\Users\\me\\survey.csv')", "The notebook's folder has one"),
         ("", r"read.csv('C:\Users\me\survey.csv')", r"`\\U` stands for no character.*`/`"),
         *(("", rf"gsub('\{code}', '', f)", "For a backslash") for code in (".", "8", "0", "ud800")),
+        ("a b,c,d e\n1,2,3\n", "write_dta(read.csv(f), 'd.dta')", "Rename `a.b` and `d.e`"),
+        ("a b,c\n1,2\n", "write_sav(read_csv(f), 'd.sav')", "Rename `a b`"),
         ("", "read.dta('WAGE1.DTA')", "bundled `wage1`"),
         ("x <- 1\ny <- z", "source(f)", '(?s)In "d.csv": There is no variable.*line 2'),
         ("source('d.csv')", "source(f)", "too deep"),
