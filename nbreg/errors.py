@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import linecache
+import textwrap
 import traceback
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
@@ -57,7 +58,15 @@ class NbregError(ValueError):
 
     def _render_traceback_(self) -> list[str]:
         """IPython shows these lines in place of a traceback: the message, and the Python call."""
-        lines = str(self).splitlines()
+        # JupyterLab would break a long line in the middle of a word.
+        lines = [
+            line
+            for paragraph in self.message.splitlines()
+            for line in textwrap.wrap(
+                paragraph, 100, break_long_words=False, break_on_hyphens=False
+            )
+        ]
+        lines += self.place.excerpt().splitlines() if self.place else []
         calls = [
             (number, linecache.getline(frame.f_code.co_filename, number).strip())
             for frame, number in traceback.walk_tb(self.__traceback__)
