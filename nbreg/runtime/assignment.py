@@ -27,7 +27,8 @@ from nbreg.runtime.environment import Code, Environment, Promise
 from nbreg.runtime.frames import RFrame, empty_column
 from nbreg.runtime.objects import Builtin, RList
 from nbreg.runtime.scalars import DOUBLE, POSITIONS, boxed, entry
-from nbreg.runtime.values import Vector
+from nbreg.runtime.values import Vector, one_word
+from nbreg.runtime.vectors import is_text
 
 Store: TypeAlias = Callable[[Environment, Any], None]
 # The same, given the subscripts if they have been evaluated.
@@ -97,7 +98,7 @@ def _refusal(target: Node) -> Store:
 def _replacement(target: Node, child: Compile) -> tuple[str, Node, Promises] | None:
     """The function that replaces this part, what it is a part of, and the other arguments."""
     if isinstance(target, Member):
-        owner = owner_of(target, child)
+        owner = _owner_to_change(target, child)
         name = name_of(target)
         return "$<-", target.owner, lambda env: [owner(env), name(env)]
     if isinstance(target, Index):
@@ -111,21 +112,34 @@ def _replacement(target: Node, child: Compile) -> tuple[str, Node, Promises] | N
     return None
 
 
-def _owner_to_change(target: Index, child: Compile) -> Callable[[Environment], Promise]:
-    """In `d$new[d$x > 0] <- 1`, the column starts as all missing."""
+def _owner_to_change(target: Index | Member, child: Compile) -> Callable[[Environment], Promise]:
+    """In `d$new[i] <- 1` the column starts as all missing, and in `l$new$a <- 1` a part as NULL."""
     owner = owner_of(target, child)
     inner = target.owner
-    if not isinstance(inner, Member):
+    if not isinstance(inner, Member | Index):
         return owner
-    outer = owner_of(inner, child)
+    slots = single_slots(inner) if isinstance(inner, Index) and inner.double else []
+    if isinstance(inner, Index) and len(slots) != 1:
+        return owner
+    key = inner.name if isinstance(inner, Member) else child(slots[0])
+    outer = _owner_to_change(inner, child)
 
     def started(env: Environment) -> Promise:
         whole = outer(env).value
-        if isinstance(whole, RFrame) and inner.name not in whole:
-            return Promise(None, inner, env, empty_column(len(whole)))
+        if whole is None:
+            return Promise(None, inner, env, None)
+        if not isinstance(whole, RFrame | RList):
+            return owner(env)
+        if isinstance(key, str):
+            name = key
+        elif is_text(subscript := boxed(key(env))):
+            name = one_word(subscript, "[[")
+        else:
+            given = [Promise(None, inner, env, each) for each in (whole, subscript)]
+            return Promise(None, inner, env, call(Builtin("[["), given, env))
         if isinstance(whole, RList):
-            return Promise(None, inner, env, whole.get(inner.name))
-        return owner(env)
+            return Promise(None, inner, env, whole.get(name))
+        return owner(env) if name in whole else Promise(None, inner, env, empty_column(len(whole)))
 
     return started
 
