@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError, listing
+from nbreg.errors import NOTE, NbregError, listing, r_gives
 from nbreg.runtime import spelling
 from nbreg.runtime.coercion import (
     as_text,
@@ -46,7 +46,24 @@ def _typed_numbers(typed: Factor) -> Vector:
     return Vector(typed.spread(map(float, words)))
 
 
-def _in_terms_of(value: Value, other: Value) -> Value:
+def _note_compared_as_text(words: Factor, typed: Vector, other: Vector, ordering: bool) -> None:
+    """R turns the numbers into text instead, by which "10" < 9 and "01" != 1."""
+    if ordering:
+        size = max(words.size, other.size)
+        ways = (comparable(words, as_text(other), ordering), (typed.floats, other.floats))
+        theirs, ours = (np.sign(np.resize(a, size) - np.resize(b, size)) for a, b in ways)
+        differs = not np.array_equal(theirs, ours, equal_nan=True)
+    else:
+        met = np.isin(typed.floats, other.floats)
+        differs = bool((as_text(typed).labels() != words.labels())[met].any())
+    if differs:
+        r_gives(
+            'another answer: it compares text and numbers as text, so that "10" < 9 and "01" != 1.'
+            " Here they are compared as numbers. After `as.numeric` the two agree."
+        )
+
+
+def _in_terms_of(value: Value, other: Value, ordering: bool) -> Value:
     """Categories as the dates or numbers that they are compared with: `day > "2020-01-31"`."""
     if isinstance(value, Vector) or isinstance(other, Factor):
         return value
@@ -54,7 +71,12 @@ def _in_terms_of(value: Value, other: Value) -> Value:
         return Vector(numbers(value))
     if value.kind != "text" or value.source:
         return value
-    return typed_dates(value) if other.kind == "date" else _typed_numbers(value)
+    if other.kind == "date":
+        return typed_dates(value)
+    typed = _typed_numbers(value)
+    if NOTE.get() and other.kind == "number" and value.size and other.size:
+        _note_compared_as_text(value, typed, other, ordering)
+    return typed
 
 
 def _is_long(value: Vector) -> bool:
@@ -95,7 +117,7 @@ def _in_order(first: Factor, second: Factor, levels: list[str], both_text: bool)
 
 def comparable(left: Value, right: Value, ordering: bool) -> tuple[np.ndarray, np.ndarray]:
     """Both sides as numbers that compare as the originals do."""
-    left, right = _in_terms_of(left, right), _in_terms_of(right, left)
+    left, right = _in_terms_of(left, right, ordering), _in_terms_of(right, left, ordering)
     if isinstance(left, Vector) and isinstance(right, Vector):
         return _comparable_numbers(left, right, ordering)
     for side, other in ((left, right), (right, left)):
