@@ -300,3 +300,11 @@ def test_notes():
 def test_refusals(code, message):
     with pytest.raises(NbregError, match=message):
         ScriptSession({"d": d}).run(code)
+
+
+@pytest.mark.parametrize("formula", ["y ~ poly(x, degree)", "y ~ x + sq(x)"])
+def test_a_smooth_sees_the_scripts_variables_and_functions(formula):
+    plot = "ggplot(d, aes(x, y)) + geom_smooth(method = 'lm', formula = {}, n = 9)"
+    scene = scene_of("degree <- 2; sq <- function(x) x^2; " + plot.format(formula))
+    expected = layer_data(plot.format("y ~ poly(x, 2)"), ["x", "y", "ymin", "ymax"])
+    same(joined(scene, "line", "y"), expected["y"], rtol=1e-6)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from nbreg.design.frame import Frame
 from nbreg.errors import NbregError, one_of
 from nbreg.estimate import descriptive
 from nbreg.estimate.distributions import Reference, normal_quantiles
@@ -18,6 +19,7 @@ from nbreg.model.fit import glm, lm
 from nbreg.r.graphics.histograms import MOST_BINS, chosen_bandwidth
 from nbreg.r.graphics.look import Look, label_text
 from nbreg.r.graphics.smooths import plotting_positions, quartile_line
+from nbreg.r.stats.models.scope import Scope, with_outside
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Callback, Context
 from nbreg.runtime.convert import as_atomic, as_list
@@ -137,10 +139,13 @@ def _model_band(rows: pd.DataFrame, setting: Setting, grid: np.ndarray) -> np.nd
     formula = _formula(setting.fixed)
     weights = "weight" if "weight" in rows else None
     family = family_of(setting.fixed)
+    given = setting.fixed.get("formula", object)
+    scope = Scope(given.env if isinstance(given, RFormula) else setting.context.env)
+    data = with_outside(scope, Frame.of(rows), [parse(formula)])
     if family == "gaussian":
-        fit = lm(formula, rows, weights=weights)
+        fit = lm(formula, data, weights=weights)
     else:
-        fit = glm(formula, rows, family, weights=weights)
+        fit = glm(formula, data, family, weights=weights)
     level = setting.fixed.get("level", float, 0.95)
     return np.asarray(fit.predict({"x": grid}, interval="confidence", level=level)).T
 
