@@ -75,6 +75,18 @@ class Memory:
     def frozen(self) -> Memory:
         return Memory(self.learnt, self.levels, training=False)
 
+    def without_inside(self, is_forgotten: Callable[[str], bool]) -> Memory:
+        """Less what was learnt inside some calls of a script's functions, given by their text."""
+
+        def is_kept(key: object) -> bool:
+            match key:
+                case (_, _, _, (str(caller), *_)):
+                    return not is_forgotten(caller)
+            return True
+
+        learnt = {key: value for key, value in self.learnt.items() if is_kept(key)}
+        return replace(self, learnt=learnt)
+
 
 class Captured(Environment):
     """Copies of the variables that a script's function used when a model took it in."""

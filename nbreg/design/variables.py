@@ -92,7 +92,7 @@ def inputs(
         value = frame.find(node)
         if value is not None and len(value) == len(frame):
             yield node
-    elif whole(node) or _mixes_rows(node, frame):
+    elif whole(node) or mixes_rows(node, frame):
         yield node
     else:
         for operand in operands(node):
@@ -108,7 +108,7 @@ def opaque_value(node: Node, frame: Frame) -> Value | None:
     return value if value is not None and len(value) == len(frame) else None
 
 
-def _mixes_rows(node: Node, frame: Frame) -> bool:
+def mixes_rows(node: Node, frame: Frame) -> bool:
     if not _is_opaque(node, frame):
         return function_name(node) in ACROSS_ROWS
     key = ("mixes rows", node)

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from nbreg.design.checks import checked_weights, refuse_infinite
+from nbreg.design.evaluation import Memory
 from nbreg.design.frame import Frame
 from nbreg.design.groups import group_parts
-from nbreg.design.variables import evaluate, inputs
+from nbreg.design.variables import evaluate, inputs, mixes_rows
 from nbreg.errors import NbregError, count, listing, one_of, row_name
 from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.regression import regress
@@ -64,6 +65,18 @@ def other_frame(model: Model, data: object) -> Frame:
         captured={**model.sample.frame.captured, **frame.captured},
     )
     return frame.matching(model.spec.expressions())
+
+
+def memory_for_new_rows(model: Model) -> Memory:
+    """A function keeps all that it learnt or nothing: the old `sum(x)` over the new `length(x)`
+    would be no mean. One that can't keep all is worked out afresh, as in R."""
+    sample = model.sample
+    if not sample.frame.captured:
+        return sample.memory.frozen()
+    parts = {part.text: part for node in model.spec.expressions() for part in node.walk()}
+    return sample.memory.frozen().without_inside(
+        lambda text: text in parts and mixes_rows(parts[text], sample.frame)
+    )
 
 
 def _refuse_unknowable(
@@ -130,7 +143,7 @@ def _new_values(model: Model, frame: Frame) -> dict[Node, Value]:
                 )
     groups = [part for effect in model.spec.formula.effect_list for part in group_parts(effect)]
     _require_columns(model, frame, [*variables, *groups])
-    memory = model.sample.memory.frozen()
+    memory = memory_for_new_rows(model)
     return {node: evaluate(node, frame, memory) for node in [*variables, *groups]}
 
 

@@ -50,7 +50,7 @@ class Impure(NbregError):
 
 
 class Setting:
-    """State that only says how things look, so its default serves where there is no script."""
+    """State whose default serves where there is no script."""
 
 
 def _is_in_place(slot: Node | None) -> bool:

@@ -25,6 +25,7 @@ from nbreg.r.stats.models.departures import note_departures
 from nbreg.r.stats.models.fits import PackageFit
 from nbreg.r.stats.models.fitting import STORAGE, check_na_action, given, specified, with_shared
 from nbreg.r.stats.models.formulas import formula_of
+from nbreg.r.stats.models.homes import with_home
 from nbreg.r.stats.models.scope import NO_COLUMNS, FrameColumns, Scope, Taken
 from nbreg.r.stats.terms.lags import frames_named
 from nbreg.r.timeseries import series, timing
@@ -248,7 +249,8 @@ def dynlm(
     frame = Taken(outside).into(frame)
     model = estimate(replace(spec, formula=parts.formula(frame)), frame)
     call = reports.recorded_call(context, written.node)
-    return SeriesFit(note_departures(model), call, parts.columns(model), timeline)
+    fit = SeriesFit(note_departures(model), call, parts.columns(model), timeline)
+    return with_home(fit, written.env)
 
 
 @method("predict", SeriesFit)

@@ -24,6 +24,7 @@ from nbreg.r.stats.models.departures import note_departures
 from nbreg.r.stats.models.fits import PackageFit
 from nbreg.r.stats.models.fitting import given, prepared
 from nbreg.r.stats.models.formulas import two_sided, without_tilde
+from nbreg.r.stats.models.homes import with_home
 from nbreg.r.stats.models.members import PackageSummary
 from nbreg.r.stats.models.shifts import hold_shifts_to_r
 from nbreg.r.tables import results
@@ -139,7 +140,7 @@ def lm_robust(
     model = note_departures(estimate(replace(spec, vcov=vcov) if has_own else spec, frame))
     hold_shifts_to_r(context.session, model.sample)
     call = reports.recorded_call(context, written.node)
-    return RobustFit(model, call, np.arange(model.design.width), level=1 - alpha)
+    return with_home(RobustFit(model, call, np.arange(model.design.width), level=1 - alpha), env)
 
 
 @method("summary", RobustFit)

@@ -28,6 +28,7 @@ from nbreg.r.stats.models.departures import note_departures, note_zero_weights
 from nbreg.r.stats.models.fits import PackageFit
 from nbreg.r.stats.models.fitting import STORAGE, check_na_action, given, prepared
 from nbreg.r.stats.models.formulas import formula_of, right_side
+from nbreg.r.stats.models.homes import with_home
 from nbreg.r.stats.models.members import PackageSummary
 from nbreg.r.stats.models.shifts import hold_shifts_to_r
 from nbreg.report import r_style
@@ -165,9 +166,8 @@ def ivreg(
     spec, frame = prepared(context, written.env, Spec(parts.everything, package="ivreg"), own)
     model = note_departures(estimate(replace(spec, formula=parts.formula(frame)), frame))
     hold_shifts_to_r(context.session, model.sample)
-    return InstrumentedFit(
-        model, reports.recorded_call(context, written.node), parts.columns(model)
-    )
+    call = reports.recorded_call(context, written.node)
+    return with_home(InstrumentedFit(model, call, parts.columns(model)), written.env)
 
 
 def _has_centred_residuals(model: Model) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from nbreg.design.evaluation import function_name
+from nbreg.design.frame import Frame
 from nbreg.design.variables import RECODINGS
 from nbreg.errors import NbregError, did_you_mean, r_gives
 from nbreg.estimate.distributions import NORMAL
@@ -20,6 +21,7 @@ from nbreg.model.vcov import CORRECTIONS
 from nbreg.r.packages.broom import ESTIMATES, frame_of
 from nbreg.r.stats.models import accessors, fits
 from nbreg.r.stats.models.covariances import with_covariance, with_matrix, with_sandwich
+from nbreg.r.stats.models.prediction import changed_for_r, relearnt_by_r
 from nbreg.r.tables import results
 from nbreg.report.table import Table
 from nbreg.runtime.context import Context
@@ -28,12 +30,13 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RFormula, RList
-from nbreg.runtime.values import text
+from nbreg.runtime.values import Vector, text
 from nbreg.runtime.vectors import is_text
 
 # marginaleffects' words for a type of `vcovHC`, and for sandwich's other functions.
 _TYPES = {"robust": "HC3", "hc": "HC3", "stata": "HC2", "hc4": "HC4", "hc4m": "HC4m", "hc5": "HC5"}
 _FUNCTIONS = {"hac": "vcovHAC", "neweywest": "NeweyWest", "kernhac": "kernHAC"}
+_STEP = 1e-4  # of a variable's range
 
 
 def _table(fit: Fit, names: list[str], lines: np.ndarray, symbol: str, level: float) -> Table:
@@ -114,6 +117,25 @@ def _chosen(changes: list[marginal.Change], variables: list[str]) -> list[margin
     return [each for each in changes if _term(each) in variables]
 
 
+def _note_moving_centres(fit: Fit, changes: list[marginal.Change]) -> None:
+    """R shifts a whole column to find a slope, and the mean in `I(x - mean(x))` goes with it."""
+    frame = fit.model.sample.frame
+    if not fit.model.sample.memory.learnt:
+        return
+    names = (name for node in fit.model.spec.expressions() for name in node.names)
+    columns = {name: frame.column(name) for name in names if name in frame}
+    for name in (_term(change) for change in changes if change.level is None):
+        if isinstance(column := columns.get(name), Vector):
+            step = _STEP * (np.nanmax(column.floats) - np.nanmin(column.floats))
+            shifted = columns | {name: Vector(column.floats + step)}
+            moved = Frame.of_columns(shifted, frame.index, {})
+            for part in relearnt_by_r(fit, moved.with_outside(frame.outside, frame.captured)):
+                r_gives(
+                    f"another slope for `{name}`, since it works `{part.text}` out afresh as"
+                    f" `{name}` moves. This one uses what it learnt from the data that were fitted."
+                )
+
+
 def _under(context: Context, fit: Fit, vcov: Promise | None) -> Fit:
     if vcov is None or to_python(vcov.value) is True:
         return fit
@@ -149,6 +171,11 @@ def avg_slopes(
     if variables is not None:
         changes = _chosen(changes, variables)
     changes.sort(key=_term)
+    _note_moving_centres(fit, changes)
+    for part in changed_for_r(context, model, model.model.sample.frame):
+        r_gives(
+            f"other slopes: a constant or a function in `{part.text}` has changed since the fit."
+        )
     gradients = np.array([change.effect.gradients[0] for change in changes])
     errors = fit.model.covariance.standard_errors(gradients.reshape(-1, fit.model.design.width))
     lines = NORMAL.tidy(np.array([change.value for change in changes]), errors, conf_level)

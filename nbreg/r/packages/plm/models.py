@@ -28,6 +28,7 @@ from nbreg.r.stats.models.departures import note_departures
 from nbreg.r.stats.models.fits import PackageFit
 from nbreg.r.stats.models.fitting import check_na_action, given, specified, with_shared
 from nbreg.r.stats.models.formulas import formula_of
+from nbreg.r.stats.models.homes import with_home
 from nbreg.r.stats.models.scope import Scope, with_outside
 from nbreg.report.table import Table
 from nbreg.runtime.context import Context
@@ -232,7 +233,8 @@ def plm(
     call = reports.recorded_call(context, written.node)
     # plm lists no coefficient that it could not estimate.
     kept = columns[fitted.result.kept[columns]]
-    return with_plm_tests(PanelFit(fitted, call, kept, model, effect, panel))
+    fit = with_plm_tests(PanelFit(fitted, call, kept, model, effect, panel))
+    return with_home(fit, written.env)
 
 
 @method("predict", PanelFit)

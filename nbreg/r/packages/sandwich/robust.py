@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from nbreg.design.frame import taken
+from nbreg.design.frame import Frame, taken
 from nbreg.design.groups import coded_group, group_parts
+from nbreg.design.sample import Sample
 from nbreg.design.variables import evaluate
 from nbreg.errors import NbregError, count, r_gives
 from nbreg.estimate import covariance
@@ -29,7 +30,7 @@ from nbreg.runtime.library import function
 from nbreg.runtime.objects import RFormula, RList
 from nbreg.runtime.rows import lined_up
 from nbreg.runtime.values import Value, Vector
-from nbreg.runtime.vectors import is_factor
+from nbreg.runtime.vectors import is_factor, same_entries
 
 Correction = Literal["HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5"]
 
@@ -127,6 +128,18 @@ def _ways(side: Node) -> tuple[Node, ...]:
     return cluster_terms(side)
 
 
+def _note_reordered(sample: Sample, frame: Frame, terms: tuple[Node, ...]) -> None:
+    """`frame` is the fit's data as they are now, with as many rows under other labels."""
+    old = sample.frame
+    names = (name for term in terms for name in term.names if name in frame)
+    unmoved = (name in old and same_entries(old.column(name), frame.column(name)) for name in names)
+    if not all(unmoved):
+        r_gives(
+            f"other standard errors: the rows of `{old.name}` have moved since the fit, and it"
+            " takes the clusters by position. Here each row keeps its own."
+        )
+
+
 def _of_formula(fit: Fit, formula: RFormula, env: Environment) -> list[Value]:
     sample = fit.model.sample
     side = right_side(formula.node)
@@ -138,6 +151,8 @@ def _of_formula(fit: Fit, formula: RFormula, env: Environment) -> list[Value]:
         )
     # As in R the data are read again, unless they have changed rows and the old ones will do.
     frame = current_frame(env, sample.frame)
+    if len(frame) == len(sample.frame) and not frame.index.equals(sample.frame.index):
+        _note_reordered(sample, frame, terms)
     had_all = all(name in sample.frame for term in terms for name in term.names)
     if had_all and not frame.index.equals(sample.frame.index):
         frame = sample.frame

@@ -39,6 +39,7 @@ from nbreg.r.stats.models import data_lookup
 from nbreg.r.stats.models.departures import note_departures
 from nbreg.r.stats.models.fits import PaddedFit
 from nbreg.r.stats.models.formulas import two_sided
+from nbreg.r.stats.models.homes import with_home
 from nbreg.r.stats.models.scope import (
     NO_COLUMNS,
     FrameColumns,
@@ -139,6 +140,15 @@ def _refuse_idle_data(scope: Scope, formula: Formula, frame: Frame, taken: Taken
         )
 
 
+def _has_own_rows(scope: Scope, nodes: list[Node], frame: Frame, taken: Taken) -> bool:
+    """Whether the data only supply vectors of another length, as in `y[-1] ~ x[-n]`."""
+    parts = nodes[0].children[0].walk()
+    lengths = {len(taken.values[part.text]) for part in parts if part.text in taken.values}
+    if lengths <= {1} or len(frame) in lengths or "." in nodes[0].names:
+        return False
+    return not any(name.name in frame for name in scope.free_names(nodes))
+
+
 def _shortens(nodes: list[Node], frame: Frame) -> bool:
     """Whether a series' model is written for R's shorter `diff`, as `diff(y) ~ x[-1]` is."""
     if not any(lag_calls(nodes, frame)):
@@ -174,7 +184,7 @@ def frame_for(scope: Scope, spec: Spec, data: Promise | None, is_shared: bool = 
     if _shortens(nodes, joint):
         columns = replace(scope, env=FrameColumns(scope.env, frame), sees_columns=True)
         return frame_of_variables(columns, nodes)
-    return joint
+    return taken.alone() if _has_own_rows(scope, nodes, frame, taken) else joint
 
 
 @dataclass
@@ -224,12 +234,12 @@ def prepared(context: Context, env: Environment, spec: Spec, own: Given) -> tupl
     return spec, frame.with_outside(values.outside)
 
 
-def fitted(context: Context, spec: Spec, frame: Frame, kind: type[Fit] = Fit) -> Fit:
+def fitted(context: Context, env: Environment, spec: Spec, frame: Frame, kind: type[Fit]) -> Fit:
     fit = kind(note_departures(estimate(with_contrasts(context, spec), frame)))
     hold_shifts_to_r(context.session, fit.model.sample)
     if context.shared:
         context.cell_state(FittedHere).fits.add(fit)
-    return fit
+    return with_home(fit, env)
 
 
 def new_fit(
@@ -244,7 +254,7 @@ def new_fit(
     check_na_action(None if pads else na_action)
     spec, frame = prepared(context, env, spec, own)
     _refuse_random_terms(spec.formula.regressors, frame)
-    return fitted(context, spec, frame, PaddedFit if pads else kind)
+    return fitted(context, env, spec, frame, PaddedFit if pads else kind)
 
 
 def check_na_action(na_action: Node | None) -> None:

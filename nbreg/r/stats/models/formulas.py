@@ -11,6 +11,7 @@ from nbreg.language.parser import parse
 from nbreg.language.syntax import Chain, Name, Node, Prefix
 from nbreg.model.fit import Fit
 from nbreg.r.stats.models.fits import in_r
+from nbreg.r.stats.models.homes import formula_environment
 from nbreg.runtime.context import Context
 from nbreg.runtime.environment import MISSING, UNWRITTEN, Environment, Promise
 from nbreg.runtime.library import function, method
@@ -30,7 +31,7 @@ def formula_of(given: Promise) -> RFormula:
             is_current = value.env.session is given.env.session
             return value if is_current else RFormula(value.node, given.env)
         if isinstance(value, Fit):
-            return RFormula(in_r(value).r_formula, given.env)
+            return RFormula(in_r(value).r_formula, formula_environment(value, given.env))
         if is_text(value) and value.size == 1:
             node = parse(str(value.labels().item()))
     if not is_formula(node):

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -20,6 +22,7 @@ from nbreg.model.fit import Fit
 from nbreg.r.stats.models.data_lookup import given_frame
 from nbreg.r.stats.models.fits import at_rows, convention, is_glm, padded, with_reference
 from nbreg.r.stats.models.formulas import without_tilde
+from nbreg.r.stats.models.homes import with_current_globals
 from nbreg.r.stats.models.scope import FrameColumns, Scope, with_outside
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, named_list, to_python
@@ -54,24 +57,51 @@ def new_frame(fit: Fit, newdata: Promise) -> Frame | None:
     return prediction.other_frame(fit.model, frame)
 
 
-def _note_training_values(context: Context, fit: Fit, frame: Frame) -> None:
+def _parts_that_r_computes(fit: Fit, frame: Frame) -> Iterator[Node]:
     """R keeps what a term learnt only if the whole term is a basis, such as `poly(x, 2)`."""
-    memory = fit.model.sample.memory
-    for variable in (*fit.model.design.parts, *fit.model.design.offsets) if memory.learnt else ():
+    for variable in (*fit.model.design.parts, *fit.model.design.offsets):
         parts = operands(variable)[:1] if function_name(variable) in _KEPT_BY_R else [variable]
         for part in parts:
-            if isinstance(part, Name) or any(lag_calls([part], frame)):
-                continue
-            kept = operand_value(part, frame, memory.frozen())
-            try:
-                is_same = same_entries(kept, operand_value(part, frame))
-            except NbregError:  # as for `scale` of one row
-                is_same = False
-            if not is_same and isinstance(kept, Vector):
-                context.note(
-                    f"R gives other predictions, since it works `{part.text}` out afresh from the"
-                    " new data. These use what it learnt from the data that were fitted."
-                )
+            if not isinstance(part, Name) and not any(lag_calls([part], frame)):
+                yield part
+
+
+def relearnt_by_r(fit: Fit, frame: Frame) -> Iterator[Node]:
+    """Those to which these rows give other values, since R learns a mean from them anew."""
+    if not fit.model.sample.memory.learnt:
+        return
+    memory = prediction.memory_for_new_rows(fit.model)
+    for part in _parts_that_r_computes(fit, frame):
+        kept = operand_value(part, frame, memory)
+        try:
+            is_same = same_entries(kept, operand_value(part, frame))
+        except NbregError:  # as for `scale` of one row
+            is_same = False
+        if not is_same and isinstance(kept, Vector):
+            yield part
+
+
+def changed_for_r(context: Context, fit: Fit, frame: Frame) -> Iterator[Node]:
+    """Those that have other values now, since R keeps no constant and no function."""
+    current = with_current_globals(fit, frame, context.env)
+    for part in () if current is frame else _parts_that_r_computes(fit, frame):
+        with suppress(NbregError):  # R would stop
+            if not same_entries(operand_value(part, frame), operand_value(part, current)):
+                yield part
+
+
+def _note_other_predictions(context: Context, fit: Fit, frame: Frame) -> None:
+    relearnt = list(relearnt_by_r(fit, frame))
+    for part in relearnt:
+        context.note(
+            f"R gives other predictions, since it works `{part.text}` out afresh from the"
+            " new data. These use what it learnt from the data that were fitted."
+        )
+    for part in () if relearnt else changed_for_r(context, fit, frame):
+        context.note(
+            f"R gives other predictions, since it takes the constants and functions in"
+            f" `{part.text}` as they are now. These use them as they were at the fit."
+        )
 
 
 def _new_weights(context: Context, weights: Promise | None, frame: Frame) -> Any:
@@ -111,7 +141,7 @@ def predict(
         )
     frame = None if newdata is None else new_frame(object_, newdata)
     if frame is not None:
-        _note_training_values(context, object_, frame)
+        _note_other_predictions(context, object_, frame)
     on_link = type_ != "response"
     data = object_.model.sample.frame if frame is None else frame
     given = _new_weights(context, weights, data)

@@ -24,6 +24,7 @@ from nbreg.r.stats.models.fitting import (
     with_shared,
 )
 from nbreg.r.stats.models.formulas import formula_of
+from nbreg.r.stats.models.homes import formula_environment
 from nbreg.r.stats.models.scope import Scope, frame_of_variables, with_outside
 from nbreg.runtime.context import Context
 from nbreg.runtime.environment import Promise
@@ -48,7 +49,8 @@ def _call_again(context: Context, fit: PackageFit, changes: Mapping[str, Promise
     if "formula" in changes:
         old = RFormula(arguments["formula"].node, context.env)
         new = context.call("update", old, changes["formula"].renamed(None))
-        changes = {**changes, "formula": Promise("formula", new.node, context.env)}
+        env = formula_environment(fit, context.env)
+        changes = {**changes, "formula": Promise("formula", new.node, env)}
     merged = {**arguments, **changes}
     kept = [each.renamed(name) for name, each in merged.items() if each.node.text != "NULL"]
     return context.call(fit.call.function, *kept)
@@ -89,10 +91,11 @@ def update(
     change = None if formula is None else formula_of(formula).node
     spec, old = updated_spec(object_.model, change, options_of(arguments))
     spec = offset_by(spec, offset)
-    scope = Scope(context.env)
+    # As in R, a changed formula keeps its environment, and an unchanged one is read afresh.
+    scope = Scope(context.env if formula is None else formula_environment(object_, context.env))
     if data is not None:
         frame = frame_for(scope, spec, data)
         frame = other_frame(object_.model, frame)
     else:
         frame = _frame_to_update(scope, spec, current_frame(context.env, old))
-    return fitted(context, spec, frame, type(object_))
+    return fitted(context, scope.env, spec, frame, type(object_))
