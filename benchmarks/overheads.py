@@ -36,7 +36,7 @@ JOBS = {
     "logit": lambda d: nbreg.glm(BINARY, d, "logit").tidy(),
     "logit and `margins`": lambda d: nbreg.margins(nbreg.glm(BINARY, d, "logit")),
     "random effects": lambda d: nbreg.lm(FORMULA, d, errors="random(id)").tidy(),
-    "AR(1) errors": lambda d: nbreg.lm(FORMULA, d, errors="ar1()").tidy(),
+    "AR(1) errors": lambda d: nbreg.lm(FORMULA, nbreg.panel(d), errors="ar1()").tidy(),
     "50 bootstrap draws": lambda d: nbreg.lm(FORMULA, d, vcov="bootstrap(50)").tidy(),
     "`adf`": lambda d: nbreg.adf(d.y, lags=4),
     "`describe`": nbreg.describe,

@@ -126,9 +126,10 @@ def _maybe_dates(frame: Frame) -> list[str]:
     source = frame.source
     if not isinstance(source.table, pd.DataFrame):
         return list(frame.keys)
-    others = {name: at for name, at in frame.keys.items() if source.plain_numbers(at) is None}
-    dtypes = {name: source.table.iloc[:, at].dtype for name, at in others.items()}
-    return [name for name, dtype in dtypes.items() if dtype.kind == "M" or "period" in dtype.name]
+    dtypes = zip(map(str, source.keys), source.table.dtypes.tolist(), strict=True)
+    return [
+        name for name, dtype in dtypes if dtype.kind == "M" or isinstance(dtype, pd.PeriodDtype)
+    ]
 
 
 def times(frame: Frame, rows: Rows) -> Iterator[Clue]:
@@ -156,14 +157,30 @@ def _is_season(unit: Clue) -> bool:
     return np.fmin.reduce(values) in (0, 1) and np.fmax.reduce(values) in (4, 12)
 
 
+def _are_ids(entries: np.ndarray) -> bool:
+    """Whether they all differ, and are no fractions."""
+    if entries.dtype.kind == "f" and (entries != np.floor(entries)).any():
+        return False
+    return len(pd.unique(entries)) == len(entries)
+
+
+def _differs_at(frame: Frame, name: str, positions: np.ndarray) -> bool:
+    """A glance at a pandas column, which rules most out before they are read."""
+    try:
+        column = frame.raw_column(name)
+    except NbregError:
+        return False
+    entries = column.array if isinstance(column, pd.Series) else column
+    is_numbers = isinstance(entries, np.ndarray) and entries.ndim == 1 and entries.dtype != object
+    can_glance = is_numbers or isinstance(entries, pd.arrays.ArrowStringArray)
+    return not can_glance or _are_ids(np.asarray(entries.take(positions)))
+
+
 def _could_be_units(unit: Clue, time: Clue, together: np.ndarray) -> bool:
     """`together` are some rows of one period, which must all differ."""
     if is_time_name(unit.name) or is_cycle_name(unit.name) or unit.value.kind == "date":
         return False
-    glance = unit.value.take(together)
-    if isinstance(glance, Vector) and (glance.floats != np.floor(glance.floats)).any():
-        return False
-    if len(pd.unique(glance.data)) < len(glance):
+    if not _are_ids(unit.value.data[together]):
         return False
     if _UNIT_NAME.fullmatch(unit.name):
         return True
@@ -191,12 +208,15 @@ def unit_beside(time: Clue, frame: Frame, rows: Rows) -> Clue | None:
     """The column that tells apart the rows of each period, if the rows are a panel."""
     periods = time.periods
     assert periods is not None
-    glance = periods[periods >= 0][:_GLANCE]
-    together = np.flatnonzero(periods == pd.Series(glance).mode()[0])[:_GLANCE]
+    seen, counts = np.unique(periods[periods >= 0][:_GLANCE], return_counts=True)
+    together = np.flatnonzero(periods == seen[counts.argmax()])[:_GLANCE]
+    positions = together if isinstance(rows, slice) else rows[together]
 
     def candidates() -> Iterator[Clue]:
         names = sorted(_names(frame), key=lambda name: not _UNIT_NAME.fullmatch(name))
-        yield from _read(frame, [name for name in names if name not in time.columns], rows)
+        for name in names:
+            if name not in time.columns and _differs_at(frame, name, positions):
+                yield from _read(frame, [name], rows)
         for stem, dummies in _dummies(frame).items():
             yield from _undummied(frame, stem, dummies, rows)
 
