@@ -134,24 +134,34 @@ def _without_codes(column: pd.Series[Any], options: _Options) -> pd.Series[Any]:
     return column.mask(column.isin(codes)) if codes and column.dtype.kind in "if" else column
 
 
+def _rows_kept(columns: Sequence[Any], options: _Options) -> np.ndarray:
+    is_empty = np.logical_and.reduce([_blanks(column) for column in columns])
+    rows = np.flatnonzero(~is_empty)
+    return rows[: max(len(rows) - options.skipfooter, 0)][: options.nrows]
+
+
+def _typed(name: str, column: np.ndarray, options: _Options, lost_rows: bool) -> Any:
+    if column.dtype == object:
+        return _from_words(column, options, as_text=name in (options.dtype or ()))
+    # The rows left out may be all that made floats of whole numbers.
+    if lost_rows and column.dtype == float and not _has_long(column):
+        return column if (column != np.floor(column)).any() else column.astype(np.int64)
+    return column
+
+
 def _cleaned(header: Sequence[str], columns: Sequence[Any], options: _Options) -> pd.DataFrame:
     """Without empty rows, or empty columns that have no name."""
     names = _names(header, len(columns)) if header else [f"V{at + 1}" for at in range(len(columns))]
     unknown = [name for name in options.dtype or () if name not in names]
     if unknown:
         raise NbregError(f"`dtype` names `{unknown[0]}`, and the columns are {listing(names)}.")
-    is_empty = np.logical_and.reduce([_blanks(column) for column in columns])
-    rows = np.flatnonzero(~is_empty)
-    rows = rows[: max(len(rows) - options.skipfooter, 0)][: options.nrows]
+    rows = _rows_kept(columns, options)
     kept = {}
     for name, whole in zip(names, columns, strict=True):
         column = whole if len(rows) == len(whole) else whole[rows]
         if name not in header and name.startswith("Unnamed: ") and _blanks(column).all():
             continue
-        if column.dtype == object:
-            column = _from_words(column, options, as_text=name in (options.dtype or ()))
-        elif len(rows) < len(whole) and column.dtype == float and not _has_long(column):
-            column = column if (column != np.floor(column)).any() else column.astype(np.int64)
+        column = _typed(name, column, options, lost_rows=len(rows) < len(whole))
         kept[name] = _without_codes(pd.Series(column), options)
     try:
         return pd.DataFrame(kept).astype(options.dtype or {})

@@ -170,13 +170,10 @@ class Frame:
         names = dict.fromkeys([*self.keys, *levels])
         return [name for name in names if tidied(name).casefold() == wanted]
 
-    def trimmed(self, nodes: Iterable[Node]) -> Frame:
-        """With only what these expressions name, and the declared unit and time."""
-        nodes = list(nodes)
+    def _source_with(self, named: set[str]) -> Source:
         declared = [(self.source.panel or {}).get(role) for role in ("unit", "time")]
-        named = {self.aliases.get(name, name) for node in nodes for name in node.names}
         kept = [name for name in self.keys if name in named or name in declared]
-        source = replace(
+        return replace(
             self.source,
             table={name: self.column(name) for name in kept},
             keys=kept,
@@ -184,6 +181,12 @@ class Frame:
             origin=None,
             trimmed=self.source.trimmed or len(kept) < len(self.keys),
         )
+
+    def trimmed(self, nodes: Iterable[Node]) -> Frame:
+        """With only what these expressions name, and the declared unit and time."""
+        nodes = list(nodes)
+        named = {self.aliases.get(name, name) for node in nodes for name in node.names}
+        source = self._source_with(named)
         parts = [part for node in nodes for part in node.walk()]
         texts = {part.text for part in parts}
         outside = {text: value for text, value in self.outside.items() if text in texts}

@@ -141,17 +141,12 @@ def _holds_numbers(words: list[str]) -> bool:
     return sum(_FRACTION.search(word) is not None for word in numbers) > strays
 
 
-def _number_remedy(name: str, words: list[str]) -> str:
-    unreadable = [word for word in words if word.strip() and plain_number(word) is None]
-    decorated = [
-        word for word in unreadable if looks_like_number(word) or _MEASURE.fullmatch(word.strip())
-    ]
+def _comma_remedy(name: str, unreadable: list[str], decorated: list[str], is_signed: bool) -> str:
+    """Empty unless a comma is what keeps the words from being numbers."""
     commas = [word for word in decorated if re.fullmatch(r"\s*-?[\d.]*,[\d,.]+\s*", word)]
     with_commas = f'`parse_number({name}, locale = locale(decimal_mark = ","))`'
     strays = sorted(set(unreadable) - set(decorated))
     comma = next((word for word in unreadable if re.search(r"\d,\d", word)), None)
-    # `parse_number` would lose the sign of −1, (1) and 1-.
-    is_signed = any(re.search(r"[−(]|-\s*$|-[^\d.]|\d\s\d", word) for word in decorated)
     if comma and strays and not is_signed:  # no option of a reader mends both
         stripped = 'pd.to_numeric(column.str.replace(r"[^-\\d{}]", "", regex=True){})'
         decimal = in_language(f"`{stripped.format(',', _TO_POINTS)}`", with_commas)
@@ -167,6 +162,18 @@ def _number_remedy(name: str, words: list[str]) -> str:
             f'with a comma, such as "{commas[0]}". Read the file with {decimal} if that is a'
             f" decimal comma, or {thousands} if it separates thousands."
         )
+    return ""
+
+
+def _number_remedy(name: str, words: list[str]) -> str:
+    unreadable = [word for word in words if word.strip() and plain_number(word) is None]
+    decorated = [
+        word for word in unreadable if looks_like_number(word) or _MEASURE.fullmatch(word.strip())
+    ]
+    # `parse_number` would lose the sign of −1, (1) and 1-.
+    is_signed = any(re.search(r"[−(]|-\s*$|-[^\d.]|\d\s\d", word) for word in decorated)
+    if remedy := _comma_remedy(name, unreadable, decorated, is_signed):
+        return remedy
     if flagged := _flagged([word.strip() for word in unreadable]):
         remedy = in_language(
             r'`.str.extract(r"(-?[\d.]+)")[0].astype(float)`', f"`parse_number({name})`"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,9 +11,10 @@ import pandas as pd
 
 from nbreg.data import files
 from nbreg.data.delimited import Arguments, Delimited, Title, as_numbers, as_utf8
-from nbreg.errors import NbregError, listing
+from nbreg.errors import NbregError, count, listing
 from nbreg.language.syntax import Name, String
 from nbreg.r.base.files import input_of
+from nbreg.r.base.text import words_of
 from nbreg.runtime.coercion import as_factor, days_since_1970
 from nbreg.runtime.context import Context
 from nbreg.runtime.frames import RFrame, empty_column, unique_names
@@ -137,6 +138,24 @@ def text_in(context: Context, file: str, encoding: str | None, arguments: Argume
     return as_utf8(data, encoding, arguments)
 
 
+def text_or_file(context: Context, given: str, encoding: str | None, arguments: Arguments) -> bytes:
+    """What has a line break is the data, and not a file's name."""
+    return given.encode() if "\n" in given else text_in(context, given, encoding, arguments)
+
+
+def row_limit(most: float) -> int | None:
+    return int(most) if 0 <= most < np.inf else None
+
+
+def missing_words(given: Value | None, *by_default: str) -> list[str]:
+    return list(by_default) if given is None else words_of(given)
+
+
+def require_one_each(names: Sequence[str], width: int, argument: str) -> None:
+    if len(names) != width:
+        raise NbregError(f"There are {len(names)} `{argument}` for {count(width, 'column')}.")
+
+
 def note_separator(context: Context, file: Delimited) -> None:
     """R reads a file with another separator as one column."""
     if len(file.header) > 1 or (not file.header and file.width > 1):
@@ -152,16 +171,16 @@ def note_title(context: Context, title: Title | None) -> None:
         context.note(f"{title} If so, use `skip = {title.lines}`.")
 
 
-def ends_in_separators(context: Context, file: Delimited) -> bool:
-    """Whether the field that the header lacks is the last, and not a row's name."""
+def filled_width(context: Context, file: Delimited) -> int:
+    """The header's width, if the field that it lacks is an empty last one, and not a row's name."""
     beyond = file.head.iloc[:, len(file.header) :].to_numpy()
     if not file.header or not beyond.size or any(cell.strip() for cell in beyond.ravel()):
-        return False
+        return file.width
     context.note(
         "R gives each column the name of its neighbour here, since the lines end in a separator"
         " that the header lacks. That separator is passed over."
     )
-    return True
+    return len(file.header)
 
 
 def note_seconds(context: Context, names: Sequence[str]) -> None:
@@ -174,6 +193,10 @@ def note_seconds(context: Context, names: Sequence[str]) -> None:
 
 def has_times(value: Value) -> bool:
     return isinstance(value, Vector) and value.kind == "date" and bool((value.values % 1 > 0).any())
+
+
+def note_times(context: Context, columns: Iterable[tuple[str, Value]]) -> None:
+    note_seconds(context, [name for name, column in columns if has_times(column)])
 
 
 def frame_of(

@@ -69,6 +69,15 @@ def _usage(row: Function, name: str) -> str:
     return f"{name}({', '.join(dict.fromkeys(listed))})"
 
 
+def _write_usage(context: Context, rows: list[Function], name: str) -> None:
+    for usage in dict.fromkeys(_usage(row, name) for row in rows):
+        context.write(usage + "\n")
+    if any(row.run is call_own for row in rows):
+        context.write("\n" + (inspect.getdoc(public.load(name)) or "").partition(">>>")[0].strip())
+    elif rows:
+        context.write("These are the arguments that nbreg takes. They mean what they do in R.\n")
+
+
 @function("help", "args", invisible=True)
 def help_(context: Context, topic: Node | None = None, package: Promise | None = None) -> None:
     if topic is None:
@@ -94,9 +103,4 @@ def help_(context: Context, topic: Node | None = None, package: Promise | None =
         raise NbregError(
             f"nbreg has no function or data set `{topic.text}`. {advice.strip()}".strip()
         )
-    for usage in dict.fromkeys(_usage(row, name) for row in rows):
-        context.write(usage + "\n")
-    if any(row.run is call_own for row in rows):
-        context.write("\n" + (inspect.getdoc(public.load(name)) or "").partition(">>>")[0].strip())
-    elif rows:
-        context.write("These are the arguments that nbreg takes. They mean what they do in R.\n")
+    _write_usage(context, rows, name)

@@ -16,7 +16,6 @@ from nbreg.r.base import file_columns
 from nbreg.r.base.file_columns import Rules, as_r_stores, numerals, truths, words_in
 from nbreg.r.base.files import input_of
 from nbreg.r.base.naming import syntactic
-from nbreg.r.base.text import words_of
 from nbreg.r.packages.nbreg import as_python_takes_it
 from nbreg.runtime.coercion import as_factor
 from nbreg.runtime.context import Context
@@ -35,6 +34,17 @@ _MARKS = {
     "read.delim": ("\t", "."),
     "read.delim2": ("\t", ","),
 }
+
+
+def _contents(
+    context: Context, file: str | None, text: list[str] | None, file_encoding: str, encoding: str
+) -> bytes:
+    if text is not None:
+        return "\n".join(text).encode()
+    if file is None:
+        raise NbregError(f'`{context.name}` needs a file, as in `{context.name}("data.csv")`.')
+    known = file_encoding or (encoding if encoding == "latin1" else None)
+    return file_columns.text_in(context, file, known, Arguments())
 
 
 def _quote_in_use(data: bytes, quotes: str) -> str:
@@ -96,6 +106,13 @@ def _with_row_names(frame: RFrame, given: Value) -> RFrame:
     return frame.with_column(name, None).with_index(_as_row_names(frame.column(name)))
 
 
+def _indexed(frame: RFrame, row_names: Promise | None, in_first_column: bool) -> RFrame:
+    """As `row.names` says, or else as the file does."""
+    if row_names is None:
+        return _with_row_names(frame, Vector(np.ones(1))) if in_first_column else frame
+    return frame if row_names.value is None else _with_row_names(frame, as_atomic(row_names.value))
+
+
 def _kept_as_text(as_is: Value | None, as_factors: bool, names: list[str]) -> list[bool]:
     if as_is is None:
         return [not as_factors] * len(names)
@@ -103,6 +120,12 @@ def _kept_as_text(as_is: Value | None, as_factors: bool, names: list[str]) -> li
         return [bool(flag) for flag in np.resize(as_is.data, len(names))]
     chosen = as_words(as_is).tolist()
     return [(name if is_text(as_is) else str(at)) in chosen for at, name in enumerate(names, 1)]
+
+
+def _width(context: Context, file: Delimited, row_names: Promise | None) -> int:
+    if row_names is not None and row_names.value is not None:
+        return file.width
+    return file_columns.filled_width(context, file)
 
 
 def _column_names(file: Delimited, width: int, given: list[str] | None, check: bool) -> list[str]:
@@ -114,8 +137,7 @@ def _column_names(file: Delimited, width: int, given: list[str] | None, check: b
         names = [mended[at] for at in range(len(names))]
     if len(names) == width - 1 and file.header:
         return ["row.names", *names]
-    if len(names) != width:
-        raise NbregError(f"There are {len(names)} `col.names` for {count(width, 'column')}.")
+    file_columns.require_one_each(names, width, "col.names")
     return names
 
 
@@ -161,13 +183,7 @@ def read_table(
     text: list[str] | None = None,
 ) -> RFrame:
     is_plain = context.name == "read.table"
-    if text is not None:
-        data = "\n".join(text).encode()
-    elif file is None:
-        raise NbregError(f'`{context.name}` needs a file, as in `{context.name}("data.csv")`.')
-    else:
-        known = fileEncoding or (encoding if encoding == "latin1" else None)
-        data = file_columns.text_in(context, file, known, Arguments())
+    data = _contents(context, file, text, fileEncoding, encoding)
     quotes = ("\"'" if is_plain else '"') if quote is None else quote
     layout = Layout(
         Arguments(),
@@ -184,15 +200,12 @@ def read_table(
     table = _opened(data, layout, header, fill=not is_plain if fill is None else fill)
     file_columns.note_separator(context, table)
     file_columns.note_title(context, table.title())
-    is_trailing = (
-        row_names is None or row_names.value is None
-    ) and file_columns.ends_in_separators(context, table)
-    width = len(table.header) if is_trailing else table.width
+    width = _width(context, table, row_names)
     names = _column_names(table, width, col_names, check_names)
     has_row_names = bool(table.header) and width > len(col_names or table.header)
     classes = file_columns.classes_of(colClasses, names)
     classes = {0: "character"} | classes if has_row_names else classes
-    missing = ["NA"] if na_strings is None else words_of(na_strings)
+    missing = file_columns.missing_words(na_strings, "NA")
     parsers = [truths("T", "F", "TRUE", "FALSE"), numerals(layout.decimal)]
     rules = Rules(missing, strip_white, parsers)
     stays_text = _kept_as_text(as_is, stringsAsFactors, names)
@@ -211,9 +224,7 @@ def read_table(
     kept = [at for at in range(width) if classes.get(at) != "NULL"]
     values = [typed(at, columns[at]) for at in kept]
     frame = file_columns.frame_of(context, [names[at] for at in kept], values)
-    if row_names is None:
-        return _with_row_names(frame, Vector(np.ones(1))) if has_row_names else frame
-    return frame if row_names.value is None else _with_row_names(frame, as_atomic(row_names.value))
+    return _indexed(frame, row_names, has_row_names)
 
 
 @function("read")

@@ -30,6 +30,20 @@ def _summary(package: store.Package) -> str:
     return f"{package.name} {package.release}: {kept}.{left_out}"
 
 
+def _package_names(names: Iterable[str]) -> list[str]:
+    asked = list(dict.fromkeys(names))
+    for name in asked:
+        if not isinstance(name, str) or not store.PACKAGE_NAME.fullmatch(name):
+            raise Unavailable(f'{name!r} is not the name of a package, as "AER" is.')
+    return asked
+
+
+def _attached(name: str, package: store.Package | None) -> list[str]:
+    """The packages that it attaches, other than R's own."""
+    attached = [*ATTACHES.get(name, ()), *(package.depends if package else ())]
+    return [each for each in dict.fromkeys(attached) if each not in _PART_OF_R]
+
+
 class Downloader:
     """It asks each repository for its index once."""
 
@@ -61,10 +75,7 @@ class Downloader:
 
     def install(self, names: Iterable[str]) -> list[str]:
         """A line about each package. If one fails, the store stays as it was."""
-        asked = list(dict.fromkeys(names))
-        for name in asked:
-            if not isinstance(name, str) or not store.PACKAGE_NAME.fullmatch(name):
-                raise Unavailable(f'{name!r} is not the name of a package, as "AER" is.')
+        asked = _package_names(names)
         stored = store.packages(self._shared)
         lines = [f"{name} needs no download." for name in asked if name in _PART_OF_R]
         queue = [name for name in asked if name not in _PART_OF_R]
@@ -79,10 +90,7 @@ class Downloader:
                     package, zipped[name] = converted(offer.fetch(), offer)
                 if package and (name in asked or (name in zipped and package.sets)):
                     lines.append(_summary(package))
-                attached = [*ATTACHES.get(name, ()), *(package.depends if package else ())]
-                queue += [
-                    each for each in dict.fromkeys(attached) if each not in (*queue, *_PART_OF_R)
-                ]
+                queue += [each for each in _attached(name, package) if each not in queue]
         store.keep(zipped, self._shared)
         return lines
 

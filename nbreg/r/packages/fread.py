@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 from nbreg.data import delimited
 from nbreg.data.delimited import WHITE_SPACE, Arguments, Delimited, Layout, as_numbers
 from nbreg.data.spreadsheets import ERRORS
-from nbreg.errors import NbregError, count
+from nbreg.errors import NbregError
 from nbreg.r.base import file_columns, write_table
 from nbreg.r.base.file_columns import Rules, as_r_stores, iso_dates, numerals, truths, words_in
 from nbreg.r.base.files import path_of
@@ -25,6 +26,21 @@ from nbreg.runtime.values import EXACT_IN_FLOATS, Factor, Value, Vector, one_fla
 from nbreg.runtime.vectors import is_text
 
 _ARGUMENTS = Arguments(encoding="encoding = {}")
+_TRUTHS = (truths("TRUE", "FALSE"), truths("True", "False"), truths("true", "false"))
+
+
+def _contents(context: Context, source: str | None, text: list[str] | None, encoding: str) -> bytes:
+    given = source or "\n".join([*(text or ()), ""])
+    if not given:
+        raise NbregError('`fread` needs a file, as in `fread("data.csv")`.')
+    known = None if encoding == "unknown" else encoding
+    return file_columns.text_or_file(context, given, known, _ARGUMENTS)
+
+
+def _separator(data: bytes, sep: str) -> str:
+    if sep == "auto":
+        return delimited.separator(data) or WHITE_SPACE
+    return WHITE_SPACE if sep == " " else sep
 
 
 def _lines_above(data: bytes, skip: Value | None, sep: str) -> int:
@@ -75,6 +91,21 @@ def _positions(given: Value, names: list[str]) -> list[int]:
                 f"The file has no column `{word}`. Leave it out of `select` or `drop`."
             )
     return [known.index(word) for word in words_of(given)]
+
+
+def _kept(
+    names: list[str], classes: dict[int, str], select: Value | None, drop: Value | None
+) -> list[int]:
+    dropped = [at for at in classes if classes[at] == "NULL"]
+    dropped += [] if drop is None else _positions(drop, names)
+    chosen = range(len(names)) if select is None else _positions(select, names)
+    return [at for at in chosen if at not in dropped]
+
+
+def _names(header: Sequence[str], width: int) -> list[str]:
+    """A short header names the last columns."""
+    padded = [*[""] * (width - len(header)), *header]
+    return [name.strip() or f"V{at + 1}" for at, name in enumerate(padded)]
 
 
 def _opened(data: bytes, layout: Layout, header: Value | None, dec: str) -> Delimited:
@@ -132,21 +163,14 @@ def fread(
     blank_lines_skip: bool = False,
     data_table: bool = True,
 ) -> RFrame:
-    given = file or input_ or "\n".join([*(text or ()), ""])
-    if not given:
-        raise NbregError('`fread` needs a file, as in `fread("data.csv")`.')
-    known = None if encoding == "unknown" else encoding
-    data = (
-        given.encode() if "\n" in given else file_columns.text_in(context, given, known, _ARGUMENTS)
-    )
-    if sep in ("auto", " "):
-        sep = (sep == "auto" and delimited.separator(data)) or WHITE_SPACE
+    data = _contents(context, file or input_, text, encoding)
+    sep = _separator(data, sep)
     layout = Layout(
         _ARGUMENTS,
         sep,
         quote=quote,
         skip=0 if fill and skip is None else _lines_above(data, skip, sep),
-        rows=int(nrows) if 0 <= nrows < np.inf else None,
+        rows=file_columns.row_limit(nrows),
         strip=strip_white,
         skip_blank=blank_lines_skip or not fill,
     )
@@ -154,23 +178,16 @@ def fread(
         data = _without_footer(context, data, sep)
     table = _opened(data, layout, header, dec)
     _note_differences(context, table, reads_on=fill or blank_lines_skip)
-    width = len(table.header) if file_columns.ends_in_separators(context, table) else table.width
-    padded = [*[""] * (width - len(table.header)), *table.header]
-    names = [name.strip() or f"V{at + 1}" for at, name in enumerate(padded)]
+    width = file_columns.filled_width(context, table)
+    names = _names(table.header, width)
     classes = file_columns.classes_of(colClasses, names)
-    missing = ["NA"] if na_strings is None else words_of(na_strings)
+    missing = file_columns.missing_words(na_strings, "NA")
     columns = table.columns(missing, classes, width)
     if not fill and (pd.isna(columns[-1]) | (columns[-1] == "")).any():
         table.refuse_short_lines()
     decimal = table.layout.decimal
-    flags = [
-        truths(yes, no) for yes, no in (("TRUE", "FALSE"), ("True", "False"), ("true", "false"))
-    ]
-    rules = Rules(missing, strip_white, [*flags, numerals(decimal), _dashed_dates])
-    dropped = [at for at in classes if classes[at] == "NULL"]
-    dropped += [] if drop is None else _positions(drop, names)
-    kept = range(width) if select is None else _positions(select, names)
-    kept = [at for at in kept if at not in dropped]
+    rules = Rules(missing, strip_white, [*_TRUTHS, numerals(decimal), _dashed_dates])
+    kept = _kept(names, classes, select, drop)
     values = [
         file_columns.declared(names[at], words_in(columns[at], missing, True), classes[at], decimal)
         if at in classes
@@ -178,11 +195,9 @@ def fread(
         for at in kept
     ]
     names = col_names or [names[at] for at in kept]
-    if len(names) != len(kept):
-        raise NbregError(f"There are {len(names)} `col.names` for {count(len(kept), 'column')}.")
+    file_columns.require_one_each(names, len(kept), "col.names")
     names = make_names(names, unique=True).labels().tolist() if check_names else names
-    timed = [name for name, each in zip(names, values, strict=True) if file_columns.has_times(each)]
-    file_columns.note_seconds(context, timed)
+    file_columns.note_times(context, zip(names, values, strict=True))
     kind = {"class": ("data.table", "data.frame")} if data_table else {}
     return file_columns.frame_of(context, names, values, kind)
 

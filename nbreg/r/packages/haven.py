@@ -74,8 +74,7 @@ def _with_labels(file: Labelled, name: str) -> Value:
 def labelled_frame(
     context: Context, file: Labelled, columns: Mapping[str, Value], **attributes: object
 ) -> RFrame:
-    timed = [name for name in columns if file_columns.has_times(columns[name])]
-    file_columns.note_seconds(context, timed)
+    file_columns.note_times(context, columns.items())
     attributes |= {"attrs": {"labels": file.labels}} if file.labels else {}
     return file_columns.frame_of(context, list(columns), list(columns.values()), attributes)
 

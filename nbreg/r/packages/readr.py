@@ -250,6 +250,11 @@ def selected(context: Context, frame: RFrame, col_select: Promise | None) -> RFr
     return frame if col_select is None else context.call("select", frame, col_select.renamed(None))
 
 
+def _separator(reader: str, delim: str | None, data: bytes, skip: int) -> str:
+    sep = _SEPARATORS[reader.removeprefix("read_")] if delim is None else delim
+    return sep or delimited.separator(data, skip) or WHITE_SPACE
+
+
 def _names(file: Delimited, col_names: Value | None) -> list[str]:
     given = words_of(col_names) if is_text(col_names) else [each.strip() for each in file.header]
     if file.header:
@@ -287,15 +292,11 @@ def read_csv(
     place = locale or Locale()
     if context.name == "read_csv2" and place.decimal == ".":
         place = replace(place, decimal=",", thousands=".")
-    if "\n" in file:
-        data = file.encode()
-    else:
-        data = file_columns.text_in(context, file, place.encoding, _ARGUMENTS)
+    data = file_columns.text_or_file(context, file, place.encoding, _ARGUMENTS)
     # RStudio's import writes `escape_double = FALSE`, which matters only where a quote is doubled.
     if not escape_double and re.search(rb'[^\s,;|"]""|""[^\s,;|"]', data):
         raise NbregError("This file has doubled quotes. Leave out `escape_double`.")
-    sep = _SEPARATORS[context.name.removeprefix("read_")] if delim is None else delim
-    sep = sep or delimited.separator(data, skip) or WHITE_SPACE
+    sep = _separator(context.name, delim, data, skip)
     if sep == "\t" and skip_empty_rows:  # to readr, a line of tabs is empty
         data = re.sub(rb"\n[ \t]+(?=\n|\Z)", b"\n", data)
     layout = Layout(
@@ -306,7 +307,7 @@ def read_csv(
         quote=quote,
         comment=comment,
         skip=max(skip, 0),
-        rows=int(n_max) if 0 <= n_max < np.inf else None,
+        rows=file_columns.row_limit(n_max),
         strip=trim_ws,
         skip_blank=skip_empty_rows,
     )
@@ -317,7 +318,7 @@ def read_csv(
     wanted = _collectors(context, col_types, names)
     # A number with a leading zero is a code, and so text.
     codes = [at for at in range(len(names)) if table.head[at].str.match(_LEADING_ZERO).any()]
-    missing = ["", "NA"] if na is None else words_of(na)
+    missing = file_columns.missing_words(na, "", "NA")
     as_text = [at for at, each in enumerate(wanted) if each.kind != "guess"] + codes
     columns = table.columns(missing, as_text, width=len(names))
     found = {}
@@ -329,7 +330,7 @@ def read_csv(
         elif wanted[at].kind != "skip":
             words = words_in(column, missing, trim_ws)
             found[name] = _declared(context, name, words, wanted[at], place)
-    file_columns.note_seconds(context, [n for n in found if file_columns.has_times(found[n])])
+    file_columns.note_times(context, found.items())
     frame = file_columns.frame_of(context, list(found), list(found.values()), {"class": TIBBLE})
     return selected(context, frame, col_select)
 

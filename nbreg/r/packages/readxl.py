@@ -86,6 +86,18 @@ def _column(context: Context, name: str, cells: list[Any], kind: str, guess_max:
     return Vector(numbers - _DAYS_TO_1970, "date") if kind == "date" else Vector(numbers)
 
 
+def _sheet(context: Context, path: str, sheet: Value | None, in_sheet: str) -> np.ndarray:
+    """The cells of the sheet that the range names, or else `sheet`, or else the first."""
+    place = input_of(context, path)
+    which: int | str = 0
+    if sheet is not None:
+        which = words_of(sheet)[0] if isinstance(sheet, Factor) else int(sheet.floats[0]) - 1
+    grid = spreadsheets.cells(place, in_sheet.strip("'") or which)
+    if not (sheet or in_sheet) and (other := spreadsheets.sheet_after_cover(place, grid)):
+        context.note(f'The first sheet holds no table. For the next, add `sheet = "{other}"`.')
+    return grid
+
+
 def _title(grid: np.ndarray, skip: int) -> Title | None:
     top = np.frompyfunc(spreadsheets.cell_text, 1, 1)(grid[skip : skip + 20])
     lines = np.flatnonzero((top != "").any(axis=1))
@@ -161,14 +173,8 @@ def read_excel(
     *,
     _name_repair: Literal["unique", "unique_quiet"] = "unique",
 ) -> RFrame:
-    place = input_of(context, path)
-    which: int | str = 0
-    if sheet is not None:
-        which = words_of(sheet)[0] if isinstance(sheet, Factor) else int(sheet.floats[0]) - 1
     in_sheet, _, cells = (range_ or "").rpartition("!")
-    grid = spreadsheets.cells(place, in_sheet.strip("'") or which)
-    if not (sheet or in_sheet) and (other := spreadsheets.sheet_after_cover(place, grid)):
-        context.note(f'The first sheet holds no table. For the next, add `sheet = "{other}"`.')
+    grid = _sheet(context, path, sheet, in_sheet)
     header = has_header(col_names)
     if cells:
         grid = _within(grid, cells)
@@ -177,15 +183,14 @@ def read_excel(
             file_columns.note_title(context, _title(grid, max(skip, 0)))
         grid = _without_margins(grid[max(skip, 0) :], columns=False)
         grid = _without_margins(grid[: int(min(n_max, len(grid))) + header])
-    missing = ["", *([] if na is None else words_of(na))]
+    missing = ["", *file_columns.missing_words(na)]
     kinds = _column_types(col_types, grid.shape[1])
     kept = [at for at, kind in enumerate(kinds) if kind != "skip"]
     names = words_of(col_names) if is_text(col_names) else [""] * len(kinds)
     if header and len(grid):
         names = [_word(_cleaned(cell, missing, trim_ws)) for cell in grid[0]]
     names = repaired([names[at] for at in kept] if len(names) == len(kinds) else names)
-    if len(names) != len(kept):
-        raise NbregError(f"There are {len(names)} `col_names` for {count(len(kept), 'column')}.")
+    file_columns.require_one_each(names, len(kept), "col_names")
     columns = [
         _column(
             context,

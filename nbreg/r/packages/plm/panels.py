@@ -116,6 +116,23 @@ def _level(factor: Factor, column: Value) -> pd.Index:
     return pd.Index(pd.to_numeric(factor.levels) if column.kind == "number" else factor.levels)
 
 
+def _unit_and_time(names: list[str], factors: list[Factor], columns: list[Value]) -> pd.MultiIndex:
+    """Each row must have both, and no two rows the same pair."""
+    for name, factor in zip(names, factors, strict=True):
+        if factor.missing().any():
+            raise NbregError(f"`{name}` is missing in some rows. Leave those out with `subset`.")
+    levels: Any = list(map(_level, factors, columns))
+    codes: Any = [each.codes for each in factors]
+    labels = pd.MultiIndex(levels, codes)
+    if labels.has_duplicates:
+        unit, time = labels[labels.duplicated()][0]
+        raise NbregError(
+            f"`{names[0]}` = {unit} has several rows for `{names[1]}` = {time}. Name the unit and"
+            ' the time, as in `index = c("id", "year")`, and keep one row for each pair.'
+        )
+    return labels
+
+
 @function("pdata.frame", ignore=("row.names",))
 def pdata_frame(
     x: RFrame,
@@ -137,18 +154,7 @@ def pdata_frame(
     frame, names = _index_columns(x, index)
     columns = [frame.column(name) for name in names]
     factors = [stripped(as_factor(column).without_unused()) for column in columns]
-    for name, factor in zip(names, factors, strict=True):
-        if factor.missing().any():
-            raise NbregError(f"`{name}` is missing in some rows. Leave those out with `subset`.")
-    levels: Any = list(map(_level, factors, columns))
-    codes: Any = [each.codes for each in factors]
-    labels = pd.MultiIndex(levels, codes)
-    if labels.has_duplicates:
-        unit, time = labels[labels.duplicated()][0]
-        raise NbregError(
-            f"`{names[0]}` = {unit} has several rows for `{names[1]}` = {time}. Name the unit and"
-            ' the time, as in `index = c("id", "year")`, and keep one row for each pair.'
-        )
+    labels = _unit_and_time(names, factors, columns)
     for name, factor in zip(names, factors, strict=True):
         plain = Factor(factor.codes, np.array(factor.levels, dtype=object))
         frame = frame.with_column(name, None if drop_index else plain)

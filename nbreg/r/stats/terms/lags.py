@@ -71,6 +71,15 @@ def frame_of(given: Promise, x: Value) -> Frame | None:
     return Frame(Source({}, [], pd.RangeIndex(len(x)), origin=x.origin))
 
 
+def _declaration(context: Context, frame: Frame, x: Value) -> Declaration | None:
+    """New data follow the fitted data's declaration, unless they make their own."""
+    declaration = Declaration.of(frame)
+    fitted = context.remember(lambda: declaration, x, "declaration of ")
+    if fitted is not None and (declaration is None or not fitted.lacking(frame)):
+        return fitted
+    return declaration
+
+
 def _order(context: Context, x: Value, by: Value | None, time: Value | None) -> TimeOrder:
     rows = len(x)
     if any(given is not None and len(given) != rows for given in (by, time)):
@@ -79,11 +88,7 @@ def _order(context: Context, x: Value, by: Value | None, time: Value | None) -> 
     frame = session.frame if isinstance(session, TermSession) else frame_of(context.arguments[0], x)
     if frame is None or len(frame) != rows:
         frame = Frame.of_values(pd.RangeIndex(rows), {})
-    # New data follow the fitted data's declaration, unless they make their own.
-    declaration = Declaration.of(frame)
-    fitted = context.remember(lambda: declaration, x, "declaration of ")
-    if fitted is not None and (declaration is None or not fitted.lacking(frame)):
-        declaration = fitted
+    declaration = _declaration(context, frame, x)
     what = f"`{context.node.text}`"
     if by is None and time is None:
         order = checked_order(frame, what, otherwise=_BY_AND_TIME, declaration=declaration)
