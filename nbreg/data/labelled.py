@@ -80,7 +80,7 @@ def _refusal(table: pd.DataFrame, kind: Format, file: Path, **options: Any) -> s
 
     try:
         getattr(pyreadstat, f"write_{kind}")(table, str(file), **options)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+    except Exception as error:  # its own errors have no common base, and not all are public
         return str(error)
     return None
 

@@ -41,8 +41,8 @@ def reorder(frame):
         (lambda q: q.__setitem__("g", q["g"].cat.add_categories("c")), "nlevels(q$g)", 3),
         (lambda q: q.__setitem__("y", q["y"].astype(int)), "class(q$y)", "integer"),
         (lambda q: q.iloc.__setitem__((0, 1), 7.0), "sum(q$y)", 9),
-        (lambda q: q.rename(columns={"y": "w"}, inplace=True), "names(q)[2]", "w"),
-        (lambda q: q.rename_axis("id", inplace=True), "sum(q$id)", 1),
+        (lambda q: setattr(q, "columns", ["g", "w"]), "names(q)[2]", "w"),
+        (lambda q: setattr(q.index, "name", "id"), "sum(q$id)", 1),
     ],
 )
 def test_an_edit_in_python_is_seen(session, edit, code, expected):
