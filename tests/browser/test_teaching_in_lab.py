@@ -32,6 +32,7 @@ print('after')"""
     expect(outputs.nth(1)).to_contain_text("/12 turns")
     assert notebook.python("1") == 1
     expect(outputs.last).to_have_text("after")
+    expect(outputs.nth(1)).to_have_text("")  # Lab may paint the update after the later output
     assert [text.strip() for text in outputs.all_inner_texts() if text.strip()] == [
         "before",
         "after",
