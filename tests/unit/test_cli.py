@@ -6,7 +6,8 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 import nbreg
-from nbreg.cli import TOUR, copy_labs, main
+from nbreg.cli import main
+from nbreg.commands.lab import TOUR, copy_labs
 
 
 def test_a_lab_that_is_there_is_never_overwritten(tmp_path):

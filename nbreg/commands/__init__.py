@@ -1,0 +1,1 @@
+"""The subcommands of `nbreg`. Each module has `add_to`, which gives its parser a `run`."""
