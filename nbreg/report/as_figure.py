@@ -6,19 +6,23 @@ import io
 import math
 import textwrap
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, cast
 
-import matplotlib
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.axis import XAxis
+from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.figure import Figure
-from matplotlib.ticker import Formatter, FuncFormatter, MaxNLocator, ScalarFormatter
+from matplotlib.text import Text
+from matplotlib.transforms import Bbox
+from PIL import Image
 
 from nbreg.errors import NbregError, count
+from nbreg.report.figure_axes import draw_axes, paint_axes
 from nbreg.report.figure_marks import LITERAL, draw_mark
 from nbreg.report.page import Picture
-from nbreg.report.scene import Axis, Scene, described
+from nbreg.report.scene import Scene, described
 
 _PANEL_INCHES = (5.2, 4.0)
 _LONE_INCHES = (6.6, 4.5)
@@ -37,11 +41,8 @@ _ROW_OF_KEYS = {
 }
 _PICTURE_DPI = 120
 _SCREEN_DPI = 96
-_TICK_LETTERS = 32
-_LETTERS_ACROSS = 60
-_MANY_TICKS = 16
-_PLAIN_FROM = 1e-3  # the largest numbers on an axis that has no powers of ten
-_PLAIN_BELOW = 1e6
+_EDGE_POINTS = 4  # around each panel of a picture
+_LEAST_SHARE = 0.3  # of a picture's width or height, that its plots keep however long the words
 
 
 class NotebookFigure(Figure):
@@ -53,64 +54,25 @@ class NotebookFigure(Figure):
         return buffer.getvalue()
 
 
-def _name_ticks(side: matplotlib.axis.Axis, ticks: Sequence[tuple[float, str]]) -> None:
-    """Long names wrap, and crowded ones along the bottom slant."""
-    places, names = zip(*ticks, strict=True)
-    style: dict[str, Any] = dict(LITERAL)
-    if len(names) > _MANY_TICKS:
-        style["fontsize"] = "small"
-    if isinstance(side, XAxis) and len(names) * max(map(len, names)) > _LETTERS_ACROSS:
-        style |= {"rotation": 60 if len(names) > _MANY_TICKS else 35, "ha": "right"}
-        style["rotation_mode"] = "anchor"
-    side.set_ticks(places, [textwrap.fill(name, _TICK_LETTERS) for name in names], **style)
+_renderer = lru_cache(maxsize=4)(RendererAgg)
 
 
-def _formatter(axis: Axis) -> Formatter:
-    """Each tick tells its whole value. A common factor would stand where the title or key is."""
-    if _PLAIN_FROM <= max(abs(axis.low), abs(axis.high)) < _PLAIN_BELOW:
-        plain = ScalarFormatter(useOffset=False)
-        plain.set_scientific(False)
-        return plain
+class _Canvas(FigureCanvasAgg):
+    """Pictures of one size share a renderer, which remembers the size of each text."""
 
-    def scientific(value: float, position: int) -> str:
-        if abs(value) < 1e-9 * abs(axis.high - axis.low):
-            return "0"
-        text = np.format_float_scientific(float(f"{value:.13g}"), trim="-", exp_digits=1)
-        return text.replace("+", "").replace("-", "−")
-
-    return FuncFormatter(scientific)
-
-
-def _draw_axis(side: matplotlib.axis.Axis, axis: Axis) -> None:
-    side.set_label_text(axis.label, **LITERAL)
-    if axis.ticks:
-        _name_ticks(side, axis.ticks)
-    elif axis.bare:
-        side.set_ticks([])
-    else:  # matplotlib's own steps include 2.5, which marks years and counts at halves
-        side.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
-        side.set_major_formatter(_formatter(axis))
-
-
-def _draw_second_axes(ax: Axes, scene: Scene) -> None:
-    if scene.top:
-        top = ax.twiny()
-        top.set_xlim(scene.top.low, scene.top.high)
-        top.spines[["left", "right", "bottom"]].set_visible(False)
-        _draw_axis(top.xaxis, scene.top)
-    if scene.right:
-        right = ax.twinx()
-        right.set_ylim(scene.right.low, scene.right.high)
-        right.spines[["left", "top", "bottom"]].set_visible(False)
-        _draw_axis(right.yaxis, scene.right)
+    def get_renderer(self) -> RendererAgg:
+        return _renderer(*self.get_width_height(), self.figure.dpi)
 
 
 def _letters_across(ax: Axes) -> int:
-    """Of small type. The panel's own width is not known until the figure is laid out."""
+    """Of small type. A subplot's own width is not known until the figure is laid out."""
     cell = ax.get_subplotspec()
-    share = ax.get_position().width if cell is None else len(cell.colspan) / cell.get_geometry()[1]
-    inches = share * ax.figure.bbox.width / ax.figure.dpi - _AXIS_INCHES
-    return max(30, int(inches * _LETTERS_PER_INCH))
+    if cell is None:
+        inches = ax.bbox.width / ax.figure.dpi
+    else:
+        share = len(cell.colspan) / cell.get_geometry()[1]
+        inches = share * ax.figure.bbox.width / ax.figure.dpi - _AXIS_INCHES
+    return max(20, int(inches * _LETTERS_PER_INCH))
 
 
 def _draw_legend(ax: Axes, scene: Scene, artists: dict[str, list[Any]]) -> float:
@@ -138,8 +100,8 @@ def _draw_legend(ax: Axes, scene: Scene, artists: dict[str, list[Any]]) -> float
     return lines * _SMALL_LINE_POINTS
 
 
-def _draw_words(ax: Axes, scene: Scene, taken: float) -> None:
-    """`taken` is the height above the axes that the legend has."""
+def _draw_words(ax: Axes, scene: Scene, taken: float, x_label: Artist) -> Text:
+    """Returns the title. `taken` is the height above the axes that is in use."""
     letters = _letters_across(ax)
     small: dict[str, Any] = {"textcoords": "offset points", "fontsize": "small", **LITERAL}
     if scene.subtitle:
@@ -150,29 +112,47 @@ def _draw_words(ax: Axes, scene: Scene, taken: float) -> None:
         taken += _SMALL_LINE_POINTS * len(subtitle.splitlines())
     title = "\n".join(textwrap.fill(line, int(letters * 0.75)) for line in scene.title.splitlines())
     style: dict[str, Any] = {"fontweight": "bold", "fontsize": "medium", **LITERAL}
-    # To find the height by itself, matplotlib measures every tick label at every draw.
-    ax.set_title(title, loc="left", y=None if scene.top else 1, pad=taken + 6, **style)
+    # Without `y`, matplotlib measures every tick label at every draw.
+    heading = ax.set_title(title, loc="left", y=1, pad=taken + 6, **style)
     if scene.caption:
-        below: Any = ("axes fraction", ax.xaxis.label)
+        below: Any = ("axes fraction", x_label)
         caption = textwrap.fill(scene.caption, letters)
         ax.annotate(caption, (0, 0), (0, -6), xycoords=below, va="top", **small)
+    return heading
 
 
-def draw(scene: Scene, ax: Axes) -> None:
+def _draw_marks(scene: Scene, ax: Axes) -> float:
+    """With their legend. Returns the height that it takes above the axes, in points."""
+    ax.set_xlim(scene.x.low, scene.x.high)
+    ax.set_ylim(scene.y.low, scene.y.high)
     labelled: dict[str, list[Any]] = {}
     for rank, mark in enumerate(scene.marks):
         artist = draw_mark(ax, mark, scene)
         artist.set_zorder(1 + rank / len(scene.marks))  # later marks lie on top, under the axes
         if mark.label:
             labelled.setdefault(mark.label, []).append(artist)
-    ax.spines[["top", "right"]].set_visible(False)
-    _draw_axis(ax.xaxis, scene.x)
-    _draw_axis(ax.yaxis, scene.y)
-    ax.set_xlim(scene.x.low, scene.x.high)
-    ax.set_ylim(scene.y.low, scene.y.high)
-    _draw_second_axes(ax, scene)
-    taken = _draw_legend(ax, scene, labelled) if labelled else 0
-    _draw_words(ax, scene, taken)
+    return _draw_legend(ax, scene, labelled) if labelled else 0
+
+
+def draw(scene: Scene, ax: Axes) -> None:
+    draw_axes(ax, scene)
+    taken = _draw_marks(scene, ax) + (3 * _SMALL_LINE_POINTS if scene.top else 0)
+    _draw_words(ax, scene, taken, ax.xaxis.label)
+
+
+def _grid(scenes: Sequence[Scene | None], columns: int | None) -> tuple[int, int]:
+    columns = columns or min(2, len(scenes))
+    return math.ceil(len(scenes) / columns), columns
+
+
+def _inches(scenes: Sequence[Scene | None], lines: int, columns: int) -> tuple[float, float]:
+    width, height = _PANEL_INCHES if scenes[1:] else _LONE_INCHES
+    shrink = min(1.0, _WIDEST_INCHES / (width * columns))
+    if columns == 1 and lines > 1:  # series one above another
+        width = _LONE_INCHES[0]
+        height *= 0.65
+    tallest = max(0.22 * len(scene.y.ticks) + 1.5 for scene in scenes if scene)
+    return width * shrink * columns, max(height * shrink, tallest) * lines
 
 
 def figure(
@@ -181,16 +161,8 @@ def figure(
     columns: int | None = None,
 ) -> Figure:
     """Panels in lines of `columns`, or two; None leaves a gap. `new` makes the empty figure."""
-    columns = columns or min(2, len(scenes))
-    lines = math.ceil(len(scenes) / columns)
-    width, height = _PANEL_INCHES if scenes[1:] else _LONE_INCHES
-    shrink = min(1.0, _WIDEST_INCHES / (width * columns))
-    if columns == 1 and lines > 1:  # series one above another
-        width = _LONE_INCHES[0]
-        height *= 0.65
-    tallest = max(0.22 * len(scene.y.ticks) + 1.5 for scene in scenes if scene)
-    size = (width * shrink * columns, max(height * shrink, tallest) * lines)
-    result = new(figsize=size, layout="constrained")
+    lines, columns = _grid(scenes, columns)
+    result = new(figsize=_inches(scenes, lines, columns), layout="constrained")
     for at, scene in enumerate(scenes, start=1):
         if scene:
             draw(scene, result.add_subplot(lines, columns, at))
@@ -208,9 +180,82 @@ def draw_in(scenes: Sequence[Scene], given: Any) -> Figure:
     return cast(Figure, axes[0].figure.figure)
 
 
-def picture(scenes: Sequence[Scene | None], columns: int | None = None) -> Picture:
-    drawn = figure(scenes, columns=columns)
+def _overhang(ax: Axes, scene: Scene, title: Text) -> np.ndarray:
+    """How far a panel's words reach beyond its plot: (left, right) and (up, down), in pixels."""
+    boxes = [text.get_window_extent() for text in [title, *ax.texts] if text.get_text()]
+    if (legend := ax.get_legend()) and scene.legend.place != "best":
+        boxes.append(legend.get_window_extent())
+    whole = Bbox.union([ax.bbox, *boxes])
+    inner = ax.bbox
+    reach = [[inner.x0 - whole.x0, whole.x1 - inner.x1], [whole.y1 - inner.y1, inner.y0 - whole.y0]]
+    return np.asarray(np.add(reach, _EDGE_POINTS * ax.figure.dpi / 72))
+
+
+def _tracks(sizes: Sequence[float], spans: np.ndarray, margins: np.ndarray) -> np.ndarray:
+    """Where each panel's plot starts and ends along one side of the figure, from 0 to 1.
+
+    `spans` has each panel's first and last track, and `margins` the room that it needs before and
+    after. A track's margins are the widest of its panels', and the plots share the rest by `sizes`.
+    """
+    room = np.zeros((len(sizes), 2))
+    for end in (0, 1):
+        np.maximum.at(room[:, end], spans[:, end], margins[:, end])
+    room *= min(1, (1 - _LEAST_SHARE) / room.sum())
+    plots = np.array(sizes) / sum(sizes) * (1 - room.sum())
+    edges = np.column_stack([room[:, 0], plots, room[:, 1]]).cumsum().reshape(-1, 3)
+    return np.asarray(edges[spans, [0, 1]])
+
+
+def painted(
+    scenes: Sequence[Scene | None],
+    columns: int | None = None,
+    widths: Sequence[float] = (),
+    heights: Sequence[float] = (),
+    inches: tuple[float, float] | None = None,
+) -> Figure:
+    """As `figure`, for a picture or a file. A scene that stands in several cells spans them."""
+    lines, columns = _grid(scenes, columns)
+    result = Figure(inches or _inches(scenes, lines, columns), _PICTURE_DPI)
+    result.set_layout_engine("none")
+    _Canvas(result)
+    cells: dict[Scene, list[tuple[int, int]]] = {}
+    for at, scene in enumerate(scenes):
+        if scene:
+            cells.setdefault(scene, []).append(divmod(at, columns)[::-1])
+    # By panel, then across or down, then first or last.
+    spans = np.array([np.transpose([np.min(own, 0), np.max(own, 0)]) for own in cells.values()])
+
+    def boxes(pixels: np.ndarray) -> list[tuple[float, float, float, float]]:
+        margins = pixels / np.reshape(result.bbox.size, (2, 1))
+        across = _tracks(widths or [1] * columns, spans[:, 0], margins[:, 0])
+        down = _tracks(heights or [1] * lines, spans[:, 1], margins[:, 1])
+        return [
+            (x[0], 1 - y[1], x[1] - x[0], y[1] - y[0]) for x, y in zip(across, down, strict=True)
+        ]
+
+    usual = np.broadcast_to(_AXIS_INCHES * _PICTURE_DPI / 2, spans.shape)
+    needed = []
+    for scene, box in zip(cells, boxes(usual), strict=True):
+        ax = result.add_axes(box)
+        x_label, taken = paint_axes(ax, scene)
+        title = _draw_words(ax, scene, taken + _draw_marks(scene, ax), x_label)
+        needed.append(_overhang(ax, scene, title))
+    for ax, box in zip(result.axes, boxes(np.array(needed)), strict=True):
+        ax.set_position(box)
+    return result
+
+
+def picture(
+    scenes: Sequence[Scene | None],
+    columns: int | None = None,
+    widths: Sequence[float] = (),
+    heights: Sequence[float] = (),
+) -> Picture:
+    drawn = painted(scenes, columns, widths, heights)
+    canvas: Any = drawn.canvas
+    canvas.draw()
     buffer = io.BytesIO()
-    drawn.savefig(buffer, format="png", dpi=_PICTURE_DPI)
+    pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    pixels.save(buffer, "png", compress_level=3)
     titles = described(scenes)
     return Picture(buffer.getvalue(), titles, width=round(drawn.get_figwidth() * _SCREEN_DPI))

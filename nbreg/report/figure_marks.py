@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Any
 
 import matplotlib
@@ -111,14 +112,17 @@ def _arrows(ax: Axes, mark: Mark, scene: Scene) -> Any:
 
 def _corners(mark: Mark, scene: Scene) -> list[np.ndarray]:
     if mark.y2 is None:
-        return [np.column_stack([mark.x, mark.y])]
+        corners = np.column_stack([mark.x, mark.y])
+        gaps = np.flatnonzero(~np.isfinite(corners).all(axis=1))
+        pieces = (corners[start + 1 : end] for start, end in pairwise([-1, *gaps, len(corners)]))
+        return [piece for piece in pieces if len(piece)]
     right = mark.x2
     if right is None:  # squares
         x_per_y = _PLOT_SHAPE * (scene.x.high - scene.x.low) / (scene.y.high - scene.y.low)
         side = np.abs(mark.y2 - mark.y) * x_per_y
         right = mark.x + np.where(scene.x.share(mark.x) > 0.5, -side, side)  # where there is room
-    corners = [(mark.x, mark.y), (right, mark.y), (right, mark.y2), (mark.x, mark.y2)]
-    return list(np.array(corners).transpose(2, 0, 1))
+    around = [(mark.x, mark.y), (right, mark.y), (right, mark.y2), (mark.x, mark.y2)]
+    return list(np.array(around).transpose(2, 0, 1))
 
 
 def _shapes(ax: Axes, mark: Mark, scene: Scene) -> Any:

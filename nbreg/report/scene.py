@@ -32,7 +32,8 @@ class Mark:
 
     points, rings, line, text, polygon: positions. band: from `y` to `y2` along `x`. segments,
     arrows, rects: from (x, y) to (x2, y2). squares: the upright side from `y` to `y2`. density:
-    the extent of the image `shades`. Marks with one `label` share an entry in the legend.
+    the extent of the image `shades`. NaN breaks a line, and parts one polygon from the next. Marks
+    with one `label` share an entry in the legend.
     """
 
     kind: Kind
@@ -55,6 +56,7 @@ class Mark:
     symbol: Symbol = "circle"
     outline: str = ""  # the colour around a filled shape, if not its own
     anchor: Anchor = "clear"  # where a text stands; "clear" is beside its point, clear of others
+    endless: bool = False  # a straight line that crosses the plot, whatever the limits
 
 
 def _finite_ends(values: np.ndarray) -> list[float]:
@@ -72,6 +74,8 @@ class Axis:
     high: float
     ticks: Sequence[tuple[float, str]] = ()  # chosen by the renderer when empty
     bare: bool = False  # with no ticks at all
+    hidden: bool = False  # with no line, and only the names of its ticks
+    given: bool = False  # the limits are chosen, so a live plot must not hold earlier ones
 
     @classmethod
     def around(cls, label: str, *arrays: np.ndarray | Sequence[float]) -> Axis:
@@ -128,7 +132,7 @@ def described(scenes: Iterable[Scene | None]) -> str:
 
 def _reference(name: str, x: Sequence[float], y: Sequence[float]) -> Mark:
     ends = np.array([x, y], dtype=float)
-    return Mark("line", name, ends[0], ends[1], colour=INK, width=1, dashed=True)
+    return Mark("line", name, ends[0], ends[1], colour=INK, width=1, dashed=True, endless=True)
 
 
 def horizontal(name: str, axis: Axis, height: float) -> Mark:

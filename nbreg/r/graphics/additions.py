@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from nbreg.errors import NbregError
@@ -57,19 +59,21 @@ def abline(
     panel = current_panel(context)
     look = Look.of(context, options)
     model = next((each for each in (a, reg, coef) if each is not None), None)
+    lines: list[Mark] = []
     if model is not None:
         if b is None:
             intercept, slope = _coefficients(context, model)
         else:
             intercept, slope = numbers(as_atomic(model)).ravel()[0], b
         heights = intercept + slope * panel.x.measured(panel.x.ends)
-        panel.add([look.line(panel.x.ends, panel.y.unmeasured(heights))])
+        lines.append(look.line(panel.x.ends, panel.y.unmeasured(heights)))
     if h is not None:
         left, right = panel.x.ends
-        panel.add(look.strokes(left, positions(h), right, positions(h)))
+        lines += look.strokes(left, positions(h), right, positions(h))
     if v is not None:
         bottom, top = panel.y.ends
-        panel.add(look.strokes(positions(v), bottom, positions(v), top))
+        lines += look.strokes(positions(v), bottom, positions(v), top)
+    panel.add(replace(line, endless=True) for line in lines)
 
 
 @function("segments", "arrows", invisible=True)

@@ -114,6 +114,9 @@ class Sheet:
     columns: int = 1
     by_column: bool = False
     panels: list[Panel] = field(default_factory=list)
+    cells: Sequence[int] = ()  # from `layout`: line by line, each cell's plot from 1, or 0 for none
+    widths: Sequence[float] = ()  # relative, and equal if there are none
+    heights: Sequence[float] = ()
 
     @classmethod
     def of(cls, scenes: Sequence[Scene], columns: int) -> Sheet:
@@ -124,9 +127,16 @@ class Sheet:
     def scenes(self) -> list[Scene]:
         return [panel.scene for panel in self.panels]
 
+    @property
+    def room(self) -> int:
+        """For how many plots."""
+        return max(self.cells, default=self.lines * self.columns)
+
     def arranged(self) -> tuple[list[Scene | None], int]:
-        """The scenes line by line, and how many make a line."""
+        """The scenes line by line, and how many make a line. One may stand in several cells."""
         cells: list[Scene | None] = list(self.scenes)
+        if self.cells:
+            return list(map(dict(enumerate(cells, start=1)).get, self.cells)), self.columns
         if not self.by_column:
             return cells, min(self.columns, len(cells))
         columns = math.ceil(len(cells) / self.lines)
@@ -136,7 +146,7 @@ class Sheet:
     def picture(self) -> Picture:
         from nbreg.report.as_figure import picture
 
-        return picture(*self.arranged())
+        return picture(*self.arranged(), self.widths, self.heights)
 
     def __repr__(self) -> str:
         return f"[Figure: {described(self.scenes)}]"
@@ -187,7 +197,7 @@ def _show(context: Context, sheet: Sheet) -> None:
 def _place(context: Context, panel: Panel) -> None:
     device = context.cell_state(_Device)
     sheet = device.sheet
-    if sheet is None or len(sheet.panels) == sheet.lines * sheet.columns:
+    if sheet is None or len(sheet.panels) == sheet.room:
         sheet = device.sheet = replace(device.layout, panels=[])
         _show(context, sheet)
     sheet.panels.append(panel)
@@ -197,7 +207,7 @@ def show_scenes(context: Context, scenes: Sequence[Scene], columns: int = 2) -> 
     """In the layout that `par` has set, or else together in one picture."""
     device = context.cell_state(_Device)
     sheet = Sheet.of(scenes, columns)
-    if device.layout.lines * device.layout.columns == 1:
+    if device.layout.room == 1:
         _show(context, sheet)
         return
     for panel in sheet.panels:
@@ -232,6 +242,7 @@ def _scale(context: Context, look: Look, side: str, extent: Extent) -> Scale:
     measure = logarithms if log else np.asarray
     if look.has(f"{side}lim"):
         axis = limited(label, measure(look.get(f"{side}lim", np.ndarray).ravel()))
+        axis = replace(axis, given=True)
     elif np.isfinite(measure(extent.values)).any():
         axis = Axis.around(label, measure(extent.values))
     else:
@@ -246,6 +257,7 @@ def _laid_over(panel: Panel, x: Scale, y: Scale) -> Panel:
     scene = panel.scene
     panel.x = replace(x, beneath=scene.x)
     panel.y = replace(y, beneath=scene.y)
+    panel.change(x=replace(scene.x, given=True), y=replace(scene.y, given=True))
     for side, own, first in (("top", x.axis, scene.x), ("right", y.axis, scene.y)):
         if (own.low, own.high) != (first.low, first.high) and not own.bare:
             panel.change(**{side: own})

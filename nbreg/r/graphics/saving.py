@@ -44,11 +44,10 @@ class Target:
     def _contents(self, sheets: Sequence[Sheet]) -> bytes:
         from matplotlib.backends.backend_pdf import PdfPages
 
-        from nbreg.report.as_figure import figure
+        from nbreg.report.as_figure import painted
 
-        drawn = [figure(scenes, columns=across) for scenes, across in map(Sheet.arranged, sheets)]
-        for each in drawn:
-            each.set_size_inches(self.width, self.height)
+        size = (self.width, self.height)
+        drawn = [painted(*each.arranged(), each.widths, each.heights, size) for each in sheets]
         buffer = io.BytesIO()
         if self.kind.lower() == "pdf":
             with PdfPages(buffer) as pages:

@@ -42,6 +42,9 @@ class Part:
     def segments(self, *corners: Any) -> Mark:
         return spanning("segments", "segments", corners, **self._stroke(INK, 0.5))
 
+    def endless(self, *corners: Any) -> Mark:
+        return replace(self.segments(*corners), endless=True)
+
     def band(
         self, lower: Any, upper: Any, fill: str = GREY, opacity: float = _BAND_OPACITY
     ) -> Mark:
@@ -112,20 +115,20 @@ def _smooth(part: Part) -> Iterator[Mark]:
 def _hline(part: Part) -> Iterator[Mark]:
     across = part.axes[0]
     heights = np.unique(part["yintercept"])
-    yield part.segments(across.low, heights, across.high, heights)
+    yield part.endless(across.low, heights, across.high, heights)
 
 
 def _vline(part: Part) -> Iterator[Mark]:
     up = part.axes[1]
     places = np.unique(part["xintercept"])
-    yield part.segments(places, up.low, places, up.high)
+    yield part.endless(places, up.low, places, up.high)
 
 
 def _abline(part: Part) -> Iterator[Mark]:
     left = part.axes[0].low
     right = part.axes[0].high
     intercepts, slopes = part.rows[["intercept", "slope"]].drop_duplicates().to_numpy().T
-    yield part.segments(left, intercepts + slopes * left, right, intercepts + slopes * right)
+    yield part.endless(left, intercepts + slopes * left, right, intercepts + slopes * right)
 
 
 def _segment(part: Part) -> Iterator[Mark]:

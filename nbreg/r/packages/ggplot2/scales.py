@@ -133,6 +133,7 @@ class Scale:
             return Axis(self.label, 1 - _LEVEL_MARGIN, last, self._named(level_ticks(self.levels)))
         zoom = self.setting("zoom")
         axis = limited(self.label, self.ends(values) if zoom is None else self.measured(zoom))
+        axis = replace(axis, given=zoom is not None or bool(np.isfinite(self.limits).any()))
         if self.setting("breaks") is not None:
             return replace(axis, ticks=self._named(self._ticks(axis.low, axis.high)))
         if self.values and self.values[0].kind == "date":
