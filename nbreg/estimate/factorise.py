@@ -164,15 +164,33 @@ def _by_cholesky(
     return result if all(map(aliasing.holds, suspects.tolist(), leftovers)) else None
 
 
+def whole_triangle(
+    augmented: Matrix, weights: np.ndarray | None, narrow: bool = False
+) -> np.ndarray:
+    """Householder's R, with no column skipped."""
+    width = len(augmented.narrow) if narrow else augmented.width
+    triangle = np.empty((0, width))
+    for _, chunk in augmented.chunks(narrow, roots_of(weights)):
+        announce(width, passes=10)
+        triangle = np.asarray(np.linalg.qr(np.hstack([triangle.T, chunk]).T, mode="r"))
+    return triangle
+
+
+def least_leftovers(
+    augmented: Matrix, weights: np.ndarray | None, tol: float, norms: np.ndarray | None
+) -> np.ndarray:
+    """A column is aliased when earlier ones leave no more of it than this."""
+    aliasing = _Aliasing.of(augmented, _Gram(augmented, weights), tol, norms)
+    bounds = enumerate(zip(aliasing.surely, aliasing.possibly, strict=True))
+    return np.array([most if aliasing.holds(at, most) else least for at, (least, most) in bounds])
+
+
 def _qr_skipping(
     augmented: Matrix, weights: np.ndarray | None, aliasing: _Aliasing, narrow: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `_cholesky_skipping`, by Householder's QR; with `narrow`, of those columns alone."""
     columns = augmented.narrow if narrow else np.arange(augmented.width)
-    triangle = np.empty((0, len(columns)))
-    for _, chunk in augmented.chunks(narrow, roots_of(weights)):
-        announce(len(columns), passes=10)
-        triangle = np.asarray(np.linalg.qr(np.hstack([triangle.T, chunk]).T, mode="r"))
+    triangle = whole_triangle(augmented, weights, narrow)
     kept = np.zeros(len(columns) - 1, dtype=bool)
     rank = 0
     for at, column in enumerate(columns[:-1].tolist()):

@@ -170,7 +170,7 @@ def test_draws_that_are_not_rs_say_so():
         ("sample(3, 5)", "replace = TRUE"),
         ("sample(3, 2, prob = 1:2)", "one for each"),
         ("rt(3, 5, ncp = 1)", "no argument `ncp`"),
-        ("set.seed(1, sample.kind = 'Rounding')", "sample.kind"),
+        ("set.seed(1, kind = 'Super-Duper')", "kind"),
         ("qt(0.975)", "needs its argument `df`"),
     ],
 )

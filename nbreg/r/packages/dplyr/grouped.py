@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -20,8 +20,8 @@ from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import Builtin
-from nbreg.runtime.values import Value
-from nbreg.runtime.vectors import counts_from_zero
+from nbreg.runtime.values import Value, text
+from nbreg.runtime.vectors import as_words, concatenated, counts_from_zero, is_factor
 
 TIBBLE = ("tbl_df", "tbl", "data.frame")
 
@@ -56,6 +56,15 @@ def rows_of(frame: RFrame, rows: np.ndarray) -> RFrame:
     """Rows are numbered afresh, unless they have names."""
     taken = frame.take(rows)
     return taken.renumbered() if counts_from_zero(frame.index) else taken
+
+
+def in_one_column(name: str, parts: Sequence[Value]) -> Value:
+    """A factor among text counts as its labels."""
+    if not all(map(is_factor, parts)):
+        parts = [text(as_words(part)) if is_factor(part) else part for part in parts]
+    if len({part.kind == "text" for part in parts if not part.missing().all()}) > 1:
+        raise NbregError(f"`{name}` is text in one place and numbers in another. Convert one.")
+    return concatenated(parts)
 
 
 def column_name(given: Promise) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from nbreg.language.syntax import Chain, Prefix
 from nbreg.r.base.grouping import Grouping, sort_codes
 from nbreg.r.packages.dplyr.masks import Mask
 from nbreg.r.packages.dplyr.selection import in_mask
+from nbreg.runtime.coercion import categories, relabelled
 from nbreg.runtime.context import Callback, Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Environment, Promise
@@ -22,8 +23,8 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import LIBRARY, function
 from nbreg.runtime.objects import RFormula, RList, described
 from nbreg.runtime.rows import paired
-from nbreg.runtime.values import Value, Vector, text
-from nbreg.runtime.vectors import as_integers, as_words, concatenated, is_factor, pick
+from nbreg.runtime.values import Factor, Value, Vector, label_of, text
+from nbreg.runtime.vectors import as_integers, as_words, concatenated, is_factor, is_text, pick
 
 
 @function("n")
@@ -91,6 +92,49 @@ def case_when(context: Context, *cases: RFormula, _default: Value | None = None)
     holds = [np.broadcast_to(_flags(paired(like, each)[1]) == 1, len(like)) for each in conditions]
     choices = np.select(holds, list(range(len(cases))), len(cases))
     return chosen_from([*results, _default], choices, like)
+
+
+@function(
+    "recode",
+    lacks=[
+        "var",
+        "recodes",
+        "as.factor",
+        "as.numeric",
+        "levels",
+        "to.value",
+        "interval",
+        "separator",
+    ],
+)
+def recode(
+    context: Context,
+    x: Value,
+    /,
+    *dots: Promise,
+    _default: Value | None = None,
+    _missing: Value | None = None,
+) -> Value:
+    """dplyr's: `old = new`, or for numbers the replacements of 1, 2, 3 in turn."""
+    news = [as_atomic(each.value) for each in dots]
+    olds = [each.name or str(at) for at, each in enumerate(dots, start=1)]
+    unnamed = [new for each, new in zip(dots, news, strict=True) if not each.name]
+    if not dots or any(isinstance(x, Factor) or "=" in str(as_words(new)) for new in unnamed):
+        raise NbregError('nbreg has dplyr\'s `recode`, as in `recode(x, a = "Apple", b = "Pear")`.')
+    if isinstance(x, Factor) and is_factor(x) and all(map(is_text, news)):
+        levels = recode(context, text(x.levels), *dots, _default=_default)
+        return relabelled(x, as_words(levels).tolist())
+    if isinstance(x, Vector):
+        olds = [label_of(float(old)) for old in olds]
+    coded = categories(x)
+    choices = coded.spread([olds.index(v) if v in olds else len(olds) for v in coded.levels], -1)
+    if _default is None and x.kind == news[0].kind:
+        _default = x
+    elif _default is None and (choices == len(olds)).any():
+        context.note("`recode` gave NA for the values that it doesn't name. `.default` sets them.")
+    return chosen_from(
+        [*news, _default, _missing], np.where(choices < 0, len(olds) + 1, choices), x
+    )
 
 
 @function("coalesce", "replace_na")
@@ -200,13 +244,19 @@ def tiles(context: Context, x: Value, n: int) -> np.ndarray:
     return as_integers(np.where(x.missing(), np.nan, bins))
 
 
-def _applied(context: Context, fn: object, column: Value, dots: tuple[Promise, ...]) -> Value:
-    """`~ mean(.x)` is short for a function of `.x`."""
-    if isinstance(fn, RFormula) and isinstance(fn.node, Prefix):
-        scope = Environment(fn.env, {".x": column, ".": column})
-        return as_atomic(context.evaluate(fn.node.operand, scope))
-    callback = Callback.of(Promise(None, context.node, context.env, fn))
-    return as_atomic(callback(column, *dots))
+def as_function(context: Context, fn: object) -> Callable[..., Any]:
+    """`~ mean(.x)` is short for a function of `.x`, and of `.y` if there is a second argument."""
+    if not (isinstance(fn, RFormula) and isinstance(fn.node, Prefix)):
+        return Callback.of(Promise(None, context.node, context.env, fn))
+    body = fn.node.operand
+
+    def run(*arguments: Any, **named: Any) -> Any:
+        values = [*arguments, *named.values()]
+        variables = dict(zip((".", ".x", ".y"), [values[0], *values], strict=False))
+        variables |= {f"..{at}": value for at, value in enumerate(values, start=1)}
+        return context.evaluate(body, Environment(fn.env, variables))
+
+    return run
 
 
 @function("across", lacks=[".unpack"])
@@ -224,5 +274,5 @@ def across(
             title = (listed.names and listed.names[at]) or str(at + 1)
             own = pattern.replace("{.col}", "{col}").replace("{.fn}", "{fn}")
             own = own.replace("{fn}", title).replace("{col}", name)
-            results[own] = _applied(context, fn, column, dots)
+            results[own] = as_atomic(as_function(context, fn)(column, *dots))
     return RFrame.of(results)

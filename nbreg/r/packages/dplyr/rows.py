@@ -9,11 +9,13 @@ import pandas as pd
 
 from nbreg.errors import NbregError, listing
 from nbreg.language.syntax import Call
+from nbreg.r.base.combining import list_of
 from nbreg.r.base.grouping import Grouping, sort_codes, sorted_rows
 from nbreg.r.packages.dplyr.grouped import (
     Grouped,
     as_tibble,
     group_names,
+    in_one_column,
     rows_of,
     with_groups,
 )
@@ -21,13 +23,13 @@ from nbreg.r.packages.dplyr.selection import selected
 from nbreg.r.packages.dplyr.verbs import keyed
 from nbreg.r.stats.random.functions import draw_positions
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_frame
+from nbreg.runtime.convert import as_frame, as_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList, class_of, described
 from nbreg.runtime.values import Value, Vector, text
-from nbreg.runtime.vectors import as_words, concatenated, is_factor, names_of, pick, require_length
+from nbreg.runtime.vectors import as_words, concatenated, names_of, pick, require_length
 
 
 def _preserving(data: RFrame, result: RFrame) -> RFrame:
@@ -207,31 +209,63 @@ def drop_missing(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
     return rows_of(data, np.flatnonzero(~np.any(gaps, axis=0)))
 
 
-def _stacked(name: str, parts: list[Value]) -> Value:
-    """A factor among text counts as its labels."""
-    if not all(map(is_factor, parts)):
-        parts = [text(as_words(part)) if is_factor(part) else part for part in parts]
-    if len({part.kind == "text" for part in parts if not part.missing().all()}) > 1:
-        raise NbregError(f"`{name}` is text in one frame and numbers in another. Convert one.")
-    return concatenated(parts)
+def _as_rows(part: object) -> RFrame:
+    """A named vector is one row."""
+    return as_frame(as_list(part) if isinstance(part, Value) and part.data.ndim == 1 else part)
+
+
+def _holds_frames(part: object) -> bool:
+    """Whether it is a list of things to bind, rather than a list of columns."""
+    if not isinstance(part, RList):
+        return False
+    return not part.names or all(
+        not isinstance(item, Value) or item.names is not None for item in part.items
+    )
 
 
 @function("bind_rows")
-def bind_rows(*frames: object) -> RFrame:
+def bind_rows(*dots: Promise, _id: str | None = None) -> RFrame:
+    given = list_of(dots)
+    if len(given) == 1 and _holds_frames(given.items[0]):
+        given = given.items[0]
+    elif any(map(_holds_frames, given.items)):
+        nested = (each.items if _holds_frames(each) else [each] for each in given.items)
+        given = RList([each for group in nested for each in group])
+    return bound_rows(given, _id)
+
+
+def bound_rows(frames: RList, label: str | None = None) -> RFrame:
     """A column that a frame lacks is missing there. The first frame gives the class and groups."""
-    nested = (
-        each.items if isinstance(each, RList) and not each.names else [each] for each in frames
-    )
-    parts = [as_frame(each) for group in nested for each in group if each is not None]
-    columns = {}
+    present = [at for at, each in enumerate(frames.items) if each is not None]
+    parts = [_as_rows(frames.items[at]) for at in present]
+    columns: dict[str, Value] = {}
+    if label is not None:
+        names = frames.names if frames.names and all(frames.names) else None
+        tags = text(names[at] if names else str(number) for number, at in enumerate(present, 1))
+        columns[label] = tags.take(np.repeat(np.arange(len(parts)), [*map(len, parts)]))
     for name in dict.fromkeys(name for part in parts for name in part.names):
         having = np.repeat([name in part for part in parts], [len(part) for part in parts])
-        values = _stacked(name, [part.column(name) for part in parts if name in part])
+        values = in_one_column(name, [part.column(name) for part in parts if name in part])
         columns[name] = pick(values, np.where(having, np.cumsum(having) - 1, -1))
     result = RFrame.of(columns)
-    if parts and "tbl_df" in class_of(parts[0]):
+    if parts and class_of(frames.items[present[0]])[0] not in ("data.frame", "data.table"):
         result = as_tibble(result)
     return with_groups(result, group_names(parts[0]) if parts else ())
+
+
+@method("union", "data.frame")
+@method("intersect", "data.frame")
+@method("setdiff", "data.frame")
+def set_of_rows(context: Context, x: RFrame, y: RFrame) -> RFrame:
+    if set(x.names) != set(y.names):
+        raise NbregError(f"`{context.name}` compares whole rows. Give both the same columns.")
+    both = bound_rows(RList([x, y]))
+    grouping = Grouping.of([value for _, value in both.items()], sort=False)
+    rows = grouping.firsts
+    if context.name != "union":
+        is_shared = np.isin(grouping.codes[rows], grouping.codes[len(x) :])
+        rows = rows[(rows < len(x)) & (is_shared == (context.name == "intersect"))]
+    return rows_of(both, rows)
 
 
 def _join_keys(context: Context, x: RFrame, y: RFrame, by: Value | None) -> dict[str, str]:
@@ -269,7 +303,9 @@ def join(
     suffix: list[str] | None = None,
 ) -> RFrame:
     keys = _join_keys(context, x, y, by)
-    stacked = {own: _stacked(own, [x.column(own), y.column(other)]) for own, other in keys.items()}
+    stacked = {
+        own: in_one_column(own, [x.column(own), y.column(other)]) for own, other in keys.items()
+    }
     codes = Grouping.of(list(stacked.values())).codes
     kind = context.name.removesuffix("_join")
     if kind in ("semi", "anti"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.language.syntax import NULL, Call, Name
+from nbreg.r.base.combining import list_of
 from nbreg.r.base.grouping import stacked
 from nbreg.r.packages.dplyr.grouped import (
     TIBBLE,
@@ -16,6 +18,7 @@ from nbreg.r.packages.dplyr.grouped import (
     as_tibble,
     column_name,
     group_names,
+    in_one_column,
     rows_of,
     with_columns_named,
     with_groups,
@@ -26,6 +29,7 @@ from nbreg.runtime.convert import as_atomic, as_frame
 from nbreg.runtime.environment import Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, refuse
+from nbreg.runtime.objects import RFormula, RList, class_of
 from nbreg.runtime.values import Value, Vector
 
 
@@ -247,6 +251,51 @@ def tibble(context: Context, *dots: Promise) -> RFrame:
     return as_tibble(RFrame.of(columns))
 
 
+@function("tribble")
+def tribble(*cells: object) -> RFrame:
+    """The names of the columns as `~a, ~b`, and then the values row by row."""
+    names = [each.node.names[0] for each in cells if isinstance(each, RFormula)]
+    values = [as_atomic(each) for each in cells[len(names) :]]
+    if not names or len(values) % len(names) or any(each.size != 1 for each in values):
+        raise NbregError("Name the columns as `~a, ~b`, and then give whole rows of single values.")
+    columns = {name: in_one_column(name, values[at :: len(names)]) for at, name in enumerate(names)}
+    return as_tibble(RFrame.of(columns))
+
+
+@function("bind_cols", lacks=[".name_repair"])
+def bind_columns(context: Context, *dots: Promise) -> RFrame:
+    """A name that is missing, or that occurs twice, ends in its position: `x...1`."""
+    given = (each.value if isinstance(each.value, RList) else list_of([each]) for each in dots)
+    parts = [
+        pair
+        for each in given
+        for pair in zip(each.names or [""] * len(each), each.items, strict=True)
+    ]
+    columns: list[tuple[str, Value]] = []
+    for name, part in parts:
+        if isinstance(part, Value) and part.data.ndim == 1:
+            columns.append((name, part))
+        elif part is not None:
+            columns += as_frame(part).items()
+    if len({len(value) for _, value in columns} - {1}) > 1:
+        raise NbregError("The parts have different numbers of rows. To match rows, use a join.")
+    uses = Counter(name for name, _ in columns)
+    frame = RFrame.of(
+        {
+            name if name and uses[name] == 1 else f"{name}...{at}": value
+            for at, (name, value) in enumerate(columns, start=1)
+        }
+    )
+    first = parts[0][1] if parts else None
+    if not isinstance(first, RFrame):
+        return as_tibble(frame)
+    labelled = (part for _, part in parts if isinstance(part, RFrame) and part.has_row_names)
+    if "tbl_df" not in class_of(first):
+        frame = frame.with_index(next((p for p in labelled if len(p) == len(frame)), frame).index)
+    frame = frame.with_attributes(**{"class": first.attributes.get("class")})
+    return with_groups(frame, group_names(first))
+
+
 @function("as_tibble")
 def to_tibble(context: Context, x: object, *, rownames: str | None = None) -> RFrame:
     frame = as_frame(context.call("as.data.frame", x))
@@ -262,11 +311,5 @@ def subscript(context: Context, x: RFrame, /, *dots: Promise, drop: bool = False
     return context.default("[", x, *dots, **options)
 
 
-refuse(
-    "pivot_longer", "pivot_wider", "gather", "spread", "melt", "dcast", "reshape",
-    advice="Reshape the frame in Python, with pandas' `melt` or `pivot`.",
-)  # fmt: skip
-refuse(
-    "recode", "case_match", advice='Use `case_when`, as in `case_when(x == 1 ~ "a", TRUE ~ "b")`.'
-)
+refuse("case_match", advice="Use `recode` or `case_when`.")
 refuse("rowwise", advice="Use `rowSums`, `rowMeans`, `pmin` or `pmax`.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,7 +17,7 @@ from nbreg.r.stats.distributions import FAMILIES, gamma_scale, recycled, with_si
 from nbreg.r.stats.random import counts, sampling, variates
 from nbreg.r.stats.random.stream import Stream
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic, matrix, named
+from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, shortcut
 from nbreg.runtime.objects import RList
@@ -225,16 +226,45 @@ def _quick_uniforms(session: Session, n: Any, min: Any = 0, max: Any = 1) -> Vec
     return Vector(min + (max - min) * stream.uniforms(int(n)))
 
 
+@function("RNGkind")
+def generator_kind(
+    context: Context,
+    kind: Literal["default", "Mersenne-Twister"] | None = None,
+    normal_kind: Literal["default", "Inversion"] | None = None,
+    sample_kind: Literal["default", "Rejection", "Rounding"] | None = None,
+) -> list[str]:
+    """Gives the kinds as they were."""
+    stream = context.state(Stream)
+    before = ["Mersenne-Twister", "Inversion", "Rounding" if stream.rounds else "Rejection"]
+    if kind:  # which starts afresh, from a seed that the old stream draws
+        was_seeded = stream.seeded
+        stream.seed(int(stream.uniform() * (2**32 - 1)))
+        stream.seeded = was_seeded
+    if sample_kind:
+        stream.rounds = sample_kind == "Rounding"
+    return context.invisible(before) if kind or normal_kind or sample_kind else before
+
+
+@function("RNGversion", invisible=True)
+def generator_version(context: Context, vstr: str) -> list[str]:
+    version = tuple(map(int, re.findall(r"\d+", vstr)))
+    if len(version) < 2 or version < (1, 7):
+        raise NbregError('nbreg has the generators of R 1.7 and later. Give a version as "3.5.0".')
+    sample_kind: Any = "Rounding" if version < (3, 6) else "Rejection"
+    return generator_kind(context, "default", "default", sample_kind)
+
+
 @function("set.seed", invisible=True)
 def set_seed(
     context: Context,
     seed: int | None,
     kind: Literal["default", "Mersenne-Twister"] | None = None,
     normal_kind: Literal["default", "Inversion"] | None = None,
-    sample_kind: Literal["default", "Rejection"] | None = None,
+    sample_kind: Literal["default", "Rejection", "Rounding"] | None = None,
 ) -> None:
     if seed is not None and abs(seed) > LARGEST_INTEGER:
         raise NbregError(f"A seed must be a whole number of at most {LARGEST_INTEGER:,}.")
+    generator_kind(context, kind, normal_kind, sample_kind)
     context.state(Stream).seed(seed)
 
 
@@ -301,25 +331,3 @@ def sample(
         if value.kind == "number" and population == 1 and 1 <= value.data.item() < np.inf:
             return sample_int(context, int(value.data.item()), size, replace, prob)
     return context.call("[", x, sample_int(context, population, size, replace, prob))
-
-
-@function("mvrnorm")
-def multivariate_normal(
-    context: Context, n: int = 1, mu: Vector | None = None, Sigma: Vector | None = None
-) -> Any:
-    """mu + V sqrt(L) z, where Sigma = V L V'."""
-    from scipy.linalg import eigh
-
-    if mu is None or Sigma is None or Sigma.shape != (mu.size, mu.size):
-        raise NbregError("Give `mu`, and a matrix `Sigma` with a row and a column for each mean.")
-    require_length(n * mu.size)
-    variances, axes = eigh(Sigma.floats)
-    if variances[0] < -1e-6 * abs(variances[-1]):
-        raise NbregError("`Sigma` is not positive definite, so it can't be a covariance matrix.")
-    root = (axes * np.sqrt(np.maximum(variances, 0)))[:, ::-1]
-    normals = context.state(Stream).normals(n * mu.size).reshape(mu.size, n)
-    draws = mu.floats.ravel() + (root @ normals).T
-    names = Sigma.names if mu.names is None else mu.names
-    if n == 1:
-        return draws[0] if names is None else named(draws[0], names)
-    return matrix(draws, columns=names)

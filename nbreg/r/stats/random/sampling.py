@@ -23,6 +23,8 @@ def _candidates(stream: Stream, population: int, count: int) -> tuple[np.ndarray
 
 def with_replacement(stream: Stream, population: int, size: int) -> np.ndarray:
     """Candidates beyond the population are rejected, which keeps the chances exactly equal."""
+    if stream.rounds:
+        return np.asarray(population * stream.uniforms(size), dtype=np.int64)
     parts = [np.empty(0, dtype=np.int64)]
     while size:
         numbers, width = _candidates(stream, population, 2 * size + 8)
@@ -35,6 +37,8 @@ def with_replacement(stream: Stream, population: int, size: int) -> np.ndarray:
 
 def _shrinking(stream: Stream, population: int, size: int) -> list[int]:
     """One draw below each of population, population - 1, and so on."""
+    if stream.rounds:
+        return list(((population - np.arange(size)) * stream.uniforms(size)).astype(int).tolist())
     draws: list[int] = []
     end = population - size
     while population > end:

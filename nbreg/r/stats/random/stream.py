@@ -78,6 +78,7 @@ class Stream:
     """Uniforms are made ahead, so that a sampler can look at many and use up only some."""
 
     def __init__(self, seed: int | None = None) -> None:
+        self.rounds = False  # whether `sample` rounds a uniform down, as it did before R 3.6
         self.seed(seed)
 
     def seed(self, seed: int | None) -> None:
