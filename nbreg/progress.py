@@ -25,6 +25,19 @@ _REFRESH = 0.2  # seconds
 _METER = "{percentage:3.0f}%|{bar:20}|"
 
 
+class Stopwatch:
+    """The time that this program's own work has taken."""
+
+    def __init__(self) -> None:
+        self._wall = time.perf_counter()
+        self._processor = time.process_time()
+
+    @property
+    def seconds(self) -> float:
+        # Other programs inflate the first clock, and the threads of BLAS the second.
+        return min(time.perf_counter() - self._wall, time.process_time() - self._processor)
+
+
 @cache
 def _tqdm() -> Any:
     from tqdm import tqdm

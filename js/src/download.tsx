@@ -1,8 +1,11 @@
-// A plot as a file for a report: dark on white whatever the theme, with its title, legend and caption.
+// Files that the browser saves: a widget as a web page, and a plot for a report. That is dark on white
+// whatever the theme, with its title, legend and caption.
 
 import { render } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { Drawing, layOut, wrapped } from "./Drawing";
 import type { Mark, Scene } from "./drawn";
+import type { Link } from "./link";
 import { legendOf, swatchKind } from "./marks";
 
 const WIDTH = 720;
@@ -88,13 +91,55 @@ async function asPng(svg: string): Promise<string> {
   return canvas.toDataURL();
 }
 
+function save(address: string, title: string, format: string) {
+  const anchor = document.createElement("a");
+  anchor.href = address;
+  anchor.download = `${title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-") || "plot"}.${format}`;
+  anchor.click();
+}
+
 export async function download(scene: Scene, format: "png" | "svg") {
   const holder = document.createElement("div");
   render(<Sheet scene={scene} />, holder);
   const text = new XMLSerializer().serializeToString(holder.firstChild as Node);
   const svg = `data:image/svg+xml,${encodeURIComponent(text)}`;
-  const anchor = document.createElement("a");
-  anchor.href = format === "png" ? await asPng(svg) : svg;
-  anchor.download = `${scene.title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-") || "plot"}.${format}`;
-  anchor.click();
+  save(format === "png" ? await asPng(svg) : svg, scene.title, format);
+}
+
+/** What Python answers to Save as page: see `send` in nbreg/widgets/web_page.py. */
+interface Saving {
+  ticket: string;
+  percent?: number;
+  title: string;
+  html?: string;
+  notes?: string[];
+}
+
+export function SavePage({ link }: { link: Link }) {
+  const [saving, setSaving] = useState<Partial<Saving>>({});
+  const heard = (link.aside as { saving?: Saving }).saving;
+  useLayoutEffect(() => {
+    if (!heard || heard.ticket !== saving.ticket) return;
+    setSaving(heard);
+    if (heard.html) save(URL.createObjectURL(new Blob([heard.html])), heard.title, "html");
+  }, [heard]);
+  const isWaiting = saving.percent !== undefined && link.contact === "live";
+  function ask() {
+    if (isWaiting) return;
+    const ticket = `${Math.random()}`;
+    setSaving({ ticket, percent: 0 });
+    link.send({ save_page: ticket });
+  }
+  return (
+    <>
+      <button type="button" aria-disabled={isWaiting} title="A web page that needs no Python" onClick={ask}>
+        {isWaiting ? `Saving… ${saving.percent}%` : "Save as page"}
+      </button>
+      {!!saving.notes?.length && (
+        <div class="nbreg-note nbreg-kept" role="status">
+          {saving.notes.join(" ")}
+        </div>
+      )}
+    </>
+  );
 }

@@ -1,51 +1,33 @@
-"""`save_html`: one page that holds a view for every position of its sliders."""
+"""A widget as a web page whose controls work with no kernel: `save_html` and Save as page."""
 
 from __future__ import annotations
 
-import base64
-import gzip
-import itertools
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from html import escape
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Real
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from nbreg.errors import NbregError, a_kind, did_you_mean, listing
 from nbreg.model.jobs import job
-from nbreg.progress import tracked
+from nbreg.progress import reporting, silence
 from nbreg.report.page import Page
-from nbreg.widgets import wire
-from nbreg.widgets.bundle import SCRIPT, STYLES
 from nbreg.widgets.controller import Controller, Json
 from nbreg.widgets.inputs import positions
+from nbreg.widgets.paging import html
+from nbreg.widgets.paging.offers import Grid, Offer, StudyOffer, offer_of
+from nbreg.widgets.paging.thinning import ever_coarser, ever_fewer
+from nbreg.widgets.paging.views import MOST_VIEWS, Held, Pager, Rates, forecast
+from nbreg.widgets.saved import snapshot
 from nbreg.writing import write_file
 
 Sliders: TypeAlias = str | Sequence[str] | Mapping[str, Sequence[float] | None] | None
+Report: TypeAlias = Callable[[float], None]
 
 MOST_MEGABYTES = 20
-MOST_VIEWS = 5000
-_TRIAL_VIEWS = 8  # from which the size of the page is forecast
+USUAL_LIMITS = Rates(seconds=20, size=6e6)
 _FEWER = "Choose fewer sliders, or coarser ones, as in `sliders={{{name!r}: (low, high, step)}}`."
-_PAGE = """<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="color-scheme" content="light dark">
-<link rel="icon" href="data:,">
-<title>{title}</title>
-<style>body {{ max-width: 1400px; margin: 0 auto; padding: 8px }} {styles}</style>
-</head>
-<body>
-<noscript>{tables}</noscript>
-<main><script type="application/x-nbreg-views" data-version="1">{views}</script></main>
-<script type="module">{script}</script>
-</body>
-</html>
-"""
 
 
 def _range(name: str, given: object) -> list[float]:
@@ -74,11 +56,9 @@ def _require_small(size: float, name: str) -> None:
         )
 
 
-def _grid(controller: Controller[Any], sliders: Sliders) -> dict[str, list[float]]:
+def _chosen(controller: Controller[Any], sliders: Sliders) -> Grid:
     """The positions of each chosen slider."""
     offered = controller.sliders()
-    if not offered:
-        raise NbregError("This widget has no slider to put on a page. Use `snapshot()` to keep it.")
     chosen = sliders or next(iter(offered))
     if not isinstance(chosen, Iterable):
         raise NbregError(f"`sliders` must name the sliders, and can't be {a_kind(chosen)}.")
@@ -95,31 +75,37 @@ def _grid(controller: Controller[Any], sliders: Sliders) -> dict[str, list[float
     }
 
 
-def _packed(contents: object) -> str:
-    """Two lines of JSON, the second with the arrays, gzipped and in base64."""
-    buffers: list[bytes] = []
-    text = wire.encoded(contents, buffers)
-    arrays = wire.encoded([base64.b64encode(buffer).decode() for buffer in buffers], [])
-    return base64.b64encode(gzip.compress(f"{text}\n{arrays}".encode(), mtime=0)).decode()
+def _as_chosen(offer: Offer, grid: Grid, report: Report) -> Held:
+    """Every position of the chosen sliders, and the menus for which there is room."""
+    name = next(iter(grid))
+    views = math.prod(map(len, grid.values()))
+    _require_few(views, name)
+    each = forecast(offer, grid, USUAL_LIMITS.seconds)
+    _require_small(views * each.size, name)
+    menus = {
+        name: values for name, values in (offer.menus | offer.extras).items() if name != "seed"
+    }
+    return Pager(offer, USUAL_LIMITS, report=report).richest(ever_fewer(grid, menus), each)
+
+
+def as_fits(pager: Pager) -> Held:
+    """All controls, with as many of their positions as the limits allow."""
+    each = forecast(pager.offer, pager.offer.controls, pager.limits.seconds)
+    return pager.richest(ever_coarser(pager.offer), each)
+
+
+def _require_sound(controller: Controller[Any]) -> None:
+    controller.require_open()
+    if controller.view["stale"]:
+        raise NbregError(f"Mend the widget's mistake before saving it. {controller.error}")
+
+
+def _document(controller: Controller[Any], title: str, held: Held) -> str:
+    body = html.widget(held.packed, held.notes, fallback=Page.of(controller.tables()).html)
+    return html.document(title, body, is_live=True)
 
 
 @job
-def _views(controller: Controller[Any], grid: Mapping[str, Sequence[float]]) -> list[Json]:
-    """One for each combination, with the last slider running fastest."""
-    name = next(iter(grid))
-    total = math.prod(map(len, grid.values()))
-    _require_few(total, name)
-    views = []
-    combinations = itertools.product(*grid.values())
-    for values in tracked(combinations, total, unit="views"):
-        views.append(controller.preview(dict(zip(grid, values, strict=True))))
-        if len(views) == _TRIAL_VIEWS:
-            # What the views share is stored once, so go by the growth after the first.
-            growth = len(_packed(views)) - len(_packed(views[:1]))
-            _require_small(total * growth / (_TRIAL_VIEWS - 1), name)
-    return views
-
-
 def save(controller: Controller[Any], path: str | os.PathLike[str], sliders: Sliders) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise NbregError(f'`path` must be a name such as "lesson.html", not {a_kind(path)}.')
@@ -128,22 +114,46 @@ def save(controller: Controller[Any], path: str | os.PathLike[str], sliders: Sli
         raise NbregError(f"The page's name must end in .html, and `{file.name}` does not.")
     if not file.parent.is_dir():
         raise NbregError(f"There is no folder `{file.parent}`. Make it first.")
-    controller.require_open()
-    if controller.view["stale"]:
-        raise NbregError(f"Mend the widget's mistake before saving it. {controller.error}")
-    grid = _grid(controller, sliders)
-    contents = {
-        "fixed": controller.fixed() | {"kind": controller.kind, "grid": grid},
-        "start": {name: controller.inputs[name] for name in grid},
-        "views": _views(controller, grid),
-    }
-    page = _PAGE.format(
-        title=escape(file.stem),
-        styles=STYLES,
-        tables=Page.of(controller.tables()).html,
-        views=_packed(contents),
-        script=SCRIPT,
-    ).encode()
-    _require_small(len(page), next(iter(grid)))
+    _require_sound(controller)
+    if not controller.sliders():
+        raise NbregError("This widget has no slider to put on a page. Use `snapshot()` to keep it.")
+    offer = offer_of(controller)
+    with reporting() as report:
+        if sliders or isinstance(offer, StudyOffer):
+            held = _as_chosen(offer, _chosen(controller, sliders), report)
+        else:
+            held = as_fits(Pager(offer, USUAL_LIMITS, report=report))
+    page = _document(controller, file.stem, held).encode()
+    _require_small(len(page), next(iter(controller.sliders())))
     write_file(file, page)
     return file
+
+
+def _download(controller: Controller[Any], report: Report) -> Json:
+    _require_sound(controller)
+    title = controller.view.get("title") or controller.kind.replace("_", " ").capitalize()
+    if controller.sliders():
+        held = as_fits(Pager(offer_of(controller), USUAL_LIMITS, report=report))
+        return {"title": title, "html": _document(controller, title, held), "notes": held.notes}
+    page = html.document(title, snapshot(controller).html, is_live=False)
+    return {"title": title, "html": page, "notes": ["The page has these results, and no controls."]}
+
+
+def send(controller: Controller[Any], ticket: str, to_browser: Callable[[Json], None]) -> None:
+    """Answers Save as page. The browser saves the file, since a widget may write none."""
+    told = -1
+
+    def report(share: float) -> None:
+        nonlocal told
+        if told != (percent := int(100 * share)):
+            told = percent
+            to_browser({"saving": {"ticket": ticket, "percent": percent}})
+
+    answer: Json = {"notes": ["The page was not made."]}
+    try:
+        with silence():
+            answer = _download(controller, report)
+    except NbregError as error:
+        answer = {"notes": [error.message]}
+    finally:  # after an interrupt too, the button must stop waiting
+        to_browser({"saving": {"ticket": ticket, **answer}})
