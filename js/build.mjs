@@ -8,6 +8,9 @@ await build({
   outdir: process.argv[2] ?? "../nbreg/widgets/static",
   bundle: true,
   minify: true,
+  // Calls of `h` are shorter than those of the automatic runtime, and the bundle has a limit.
+  tsconfigRaw: { compilerOptions: { jsx: "react", jsxFactory: "h", jsxFragmentFactory: "Fragment" } },
+  inject: ["src/jsx.ts"],
   format: "esm",
   target: "es2022",
   footer: { js: ["preact", "d3-array"].map(notice).join("\n") },

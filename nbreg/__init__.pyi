@@ -39,4 +39,5 @@ from .teach.ready_made import experiments as experiments
 from .widgets.by_hand import by_hand as by_hand
 from .widgets.experiment import experiment as experiment
 from .widgets.explorer import explore as explore
+from .widgets.live import live as live
 from .widgets.simulator import simulate as simulate

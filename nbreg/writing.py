@@ -6,9 +6,27 @@ import errno
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from nbreg.errors import NbregError
+
+_WITHHELD: ContextVar[bool] = ContextVar("withheld", default=False)
+_WRITTEN: ContextVar[list[Path] | None] = ContextVar("written", default=None)
+
+
+@contextmanager
+def watched(withhold: bool) -> Iterator[list[Path]]:
+    """Lists the files that the code inside writes. With `withhold`, none of them is touched."""
+    files: list[Path] = []
+    tokens = _WITHHELD.set(withhold), _WRITTEN.set(files)
+    try:
+        yield files
+    finally:
+        _WITHHELD.reset(tokens[0])
+        _WRITTEN.reset(tokens[1])
 
 
 def _replace(file: Path, contents: bytes) -> None:
@@ -23,6 +41,10 @@ def _replace(file: Path, contents: bytes) -> None:
 
 
 def write_file(file: Path, contents: bytes, append: bool = False) -> None:
+    if (written := _WRITTEN.get()) is not None:
+        written.append(file)
+    if _WITHHELD.get():
+        return
     try:
         if append or (file.exists() and not file.is_file()):  # a device is not to be replaced
             with file.open("ab") as stream:

@@ -40,7 +40,14 @@ export function wrapped(text: string, room: number): string[] {
 /** Names that don't fit side by side wrap, or else slant. The drawing grows to hold them. */
 export function layOut(scene: Scene, width: number, height: number, em: number): Layout {
   const left = Math.round(em * (1.9 + longest(axisTicks(scene.y, 5))));
-  const box = { left, top: 8, width: Math.max(40, width - left - 10), height: Math.round(height - 3.6 * em) };
+  const right = scene.right ? em * (scene.right.bare ? 1.6 : 4) : 10;
+  const top = scene.top ? Math.round(2.4 * em) : 8;
+  const box = {
+    left,
+    top,
+    width: Math.max(40, width - left - right),
+    height: Math.round(height - 3.6 * em) + 8 - top,
+  };
   const isNamed = scene.x.ticks.length > 0;
   const across = axisTicks(scene.x, Math.max(3, box.width / em / (isNamed ? 3.2 : 5.4)));
   const room = isNamed ? box.width / across.length / em / LETTER : LONGEST_TICK;
@@ -73,14 +80,14 @@ function Axes({ scene, layout }: { scene: Scene; layout: Layout }) {
       {axisTicks(scene.y, Math.max(3.5, box.height / em / (scene.y.ticks.length ? 2.4 : 3.6))).map(
         ([share, text], place) => (
           <g key={`y${place}`} transform={`translate(${box.left},${toY(box, share)})`}>
-            <line x2={box.width} {...GRID} />
+            <line x2={scene.y.hidden ? 0 : box.width} {...GRID} />
             <Label text={text} room={LONGEST_TICK} x={-6} dy="0.32em" text-anchor="end" {...tick} />
           </g>
         ),
       )}
       {across.map(([share, text], place) => (
         <g key={`x${place}`} transform={`translate(${toX(box, share)},${box.top + box.height})`}>
-          <line y2={-box.height} {...GRID} />
+          <line y2={scene.x.hidden ? 0 : -box.height} {...GRID} />
           {isSlanted ? (
             <Label
               text={text}
@@ -115,6 +122,34 @@ function Axes({ scene, layout }: { scene: Scene; layout: Layout }) {
   );
 }
 
+/** Those at the top and on the right, which have their own limits. */
+function SecondAxes({ scene: { top, right }, layout: { box, em, width } }: { scene: Scene; layout: Layout }) {
+  return (
+    <g fill="currentColor" font-size={0.86 * em} text-anchor="middle">
+      {top && [
+        ...axisTicks(top, 5).map(([share, text]) => (
+          <text key={share} x={toX(box, share)} y={box.top - 4}>
+            {text}
+          </text>
+        )),
+        <text key="" x={toX(box, 0.5)} y={0.9 * em}>
+          {top.label}
+        </text>,
+      ]}
+      {right && [
+        ...axisTicks(right, 5).map(([share, text]) => (
+          <text key={share} x={toX(box, 1) + 6} y={toY(box, share)} dy="0.32em" text-anchor="start">
+            {text}
+          </text>
+        )),
+        <text key="" transform={`translate(${width - em},${toY(box, 0.5)})rotate(90)`}>
+          {right.label}
+        </text>,
+      ]}
+    </g>
+  );
+}
+
 /** On screen a canvas holds the rows' points and densities. In a file, `isWhole` puts them here. */
 export function Drawing({ scene, layout, isWhole }: { scene: Scene; layout: Layout; isWhole?: boolean }) {
   const { box, width, height, em } = layout;
@@ -123,9 +158,10 @@ export function Drawing({ scene, layout, isWhole }: { scene: Scene; layout: Layo
       width={width}
       height={height}
       role="img"
-      aria-label={`${scene.title}: ${scene.y.label} against ${scene.x.label}`}
+      aria-label={`${scene.title || "Plot"}: ${scene.y.label} against ${scene.x.label}`}
     >
       <Axes scene={scene} layout={layout} />
+      <SecondAxes scene={scene} layout={layout} />
       <svg
         x={box.left}
         y={box.top}

@@ -18,6 +18,23 @@ interface Control<T> {
   label: string;
   value: T;
   onChange: (value: T) => void;
+  /** `trait` supplies these. They say which of its views a page holds, or Python computes ahead. */
+  link?: Link;
+  name?: string;
+}
+
+/** On a page, the values of a control that work. In a notebook, all do. */
+export const useHeld = <T,>(link?: Link, name = "") =>
+  useContext(KeeperContext) ? undefined : ((link?.fixed.grid?.[name] ?? []) as T[]);
+
+/** What a page shows of a control that has no other position there. */
+export function Settled({ title, text }: { title: string; text: unknown }) {
+  return (
+    <div class="nbreg-field">
+      {title && <span>{title}</span>}
+      {text as string}
+    </div>
+  );
 }
 
 /** A value that is not among the choices, such as a typed one, is offered too. `title` is the visible label. */
@@ -28,23 +45,30 @@ export function Select({
   choices,
   none,
   onChange,
+  link,
+  name,
 }: Control<string> & { title?: string; choices: Choices; none?: string }) {
+  const held = useHeld<string>(link, name);
+  const works = (choice: string) => !held || held.includes(choice);
   const options = useMemo(
     () =>
-      choices.map(([choice, text]) => (
-        <option key={choice} value={choice}>
-          {text}
-        </option>
-      )),
+      choices
+        .filter(([choice]) => works(choice))
+        .map(([choice, text]) => (
+          <option key={choice} value={choice}>
+            {text}
+          </option>
+        )),
     [choices],
   );
-  const isKnown = (value === "" && none !== undefined) || choices.some(([choice]) => choice === value);
+  const known = value === "" && none !== undefined ? none : choices.find(([choice]) => choice === value)?.[1];
+  if (held && held.length < 2) return <Settled title={title} text={known ?? value} />;
   return (
     <label class="nbreg-field">
       {title && <span>{title}</span>}
       <select aria-label={label} value={value} onChange={(event) => onChange(event.currentTarget.value)}>
-        {none !== undefined && <option value="">{none}</option>}
-        {!isKnown && <option value={value}>{value}</option>}
+        {none !== undefined && works("") && <option value="">{none}</option>}
+        {known === undefined && <option value={value}>{value}</option>}
         {options}
       </select>
     </label>
@@ -61,6 +85,7 @@ export function TextBox({
 }: Control<string> & { title?: string; hint?: string }) {
   const [draft, setDraft] = useState<string | null>(null);
   useLayoutEffect(() => setDraft(null), [value]);
+  if (useHeld()) return <Settled title={title} text={value} />;
   function commit(typed: string) {
     setDraft(null);
     if (typed !== value) onChange(typed);
@@ -89,7 +114,9 @@ export function TextBox({
   );
 }
 
-export function Tick({ label, value, onChange }: Control<boolean>) {
+export function Tick({ label, value, onChange, link, name }: Control<boolean>) {
+  const held = useHeld(link, name);
+  if (held && held.length < 2) return <Settled title={label} text={value ? "yes" : "no"} />;
   return (
     <label class="nbreg-tick">
       <input type="checkbox" checked={value} onChange={(event) => onChange(event.currentTarget.checked)} />
@@ -98,7 +125,7 @@ export function Tick({ label, value, onChange }: Control<boolean>) {
   );
 }
 
-/** `link` and `name`, which `trait` supplies, let the slider be drawn from views computed beforehand. */
+/** On a page its positions may be uneven, so there it counts them. */
 export function Slider({
   label,
   value,
@@ -106,12 +133,18 @@ export function Slider({
   link,
   name = "",
   ...range
-}: Control<number> & { min: number; max: number; step: number; link?: Link; name?: string }) {
-  const grid = link?.fixed.grid?.[name];
-  const [first = 0, second = first + 1] = grid ?? [];
-  const { min, max, step } = grid
-    ? { min: first, max: grid.at(-1) ?? first, step: rounded(second - first) }
-    : range;
+}: Control<number> & { min: number; max: number; step: number }) {
+  const held = useHeld<number>(link, name);
+  const text = Number(value.toPrecision(6));
+  if (held && held.length < 2) return <Settled title={label} text={text} />;
+  const [first = 0, second = 0] = held ?? [];
+  const stride = rounded(second - first);
+  const counted = held?.some((each, at) => rounded(first + at * stride) !== rounded(each)) ? held : undefined;
+  const shown = counted ? counted.indexOf(value) : value;
+  const stops = counted
+    ? { min: 0, max: counted.length - 1, step: 1 }
+    : { min: first, max: held?.at(-1) ?? 0, step: stride };
+  const { min, max, step } = held ? stops : range;
   const point = () => link?.point(name);
   const leave = ({ currentTarget }: Event) => {
     if (!(currentTarget as Element).matches(":hover, :focus")) link?.point(undefined);
@@ -119,22 +152,23 @@ export function Slider({
   return (
     <label class="nbreg-field nbreg-slider">
       <span>
-        {label} <b>{Number(value.toPrecision(6))}</b>
+        {label} <b>{text}</b>
       </span>
       <input
         type="range"
         aria-label={label}
         data-slider={name}
-        min={Math.min(min, value)}
-        max={Math.max(max, value)}
+        aria-valuetext={`${text}`}
+        min={Math.min(min, shown)}
+        max={Math.max(max, shown)}
         step={step}
-        value={value}
+        value={shown}
         onPointerEnter={point}
         onPointerDown={point}
         onFocus={point}
         onPointerLeave={leave}
         onBlur={leave}
-        onInput={(event) => onChange(event.currentTarget.valueAsNumber)}
+        onInput={({ currentTarget: { valueAsNumber: at } }) => onChange(counted?.[at] ?? at)}
         onChange={() => link?.flush()}
       />
     </label>
@@ -248,6 +282,7 @@ export function Keep({ link }: { link: Link<View> }) {
 }
 
 export function CodeBar({ link }: { link: Link<View> }) {
+  if (useHeld()) return null;
   return (
     <div class="nbreg-code">
       <Code text={link.view.call} />

@@ -5,11 +5,28 @@ export interface Axis {
   low: number;
   high: number;
   ticks: [number, string][];
+  /** With no ticks. */
+  bare?: true;
+  /** With no grid. */
+  hidden?: true;
+  /** The script chose its limits. */
+  given?: true;
 }
 
 /** Positions are float32 shares of their axis, and rows are int32. */
 export interface Mark {
-  kind: "points" | "rings" | "line" | "text" | "band" | "segments" | "rects" | "squares" | "density";
+  kind:
+    | "points"
+    | "rings"
+    | "line"
+    | "text"
+    | "band"
+    | "segments"
+    | "rects"
+    | "squares"
+    | "density"
+    | "arrows"
+    | "polygon";
   name: string;
   colour: string;
   label: string;
@@ -17,6 +34,12 @@ export interface Mark {
   opacity: number;
   dashed: boolean;
   texts: string[];
+  dashes?: number[];
+  /** A point's shape, as a relative path of radius 1. */
+  glyph?: string;
+  outline?: string;
+  /** The direction from a point to its text. */
+  anchor?: [across: number, down: number];
   x: DataView;
   y: DataView;
   x2?: DataView;
@@ -33,6 +56,8 @@ export interface Scene {
   x: Axis;
   y: Axis;
   marks: Mark[];
+  top?: Axis;
+  right?: Axis;
 }
 
 export type TableRow = [label: string, kind: string, cells: [text: string, stars: string][], hint: string];

@@ -30,6 +30,7 @@ export const floats = (view?: DataView) =>
 /** Each tick's share of the axis, and its label. */
 export function axisTicks(axis: Axis, count: number): [number, string][] {
   const share = (value: number) => (value - axis.low) / (axis.high - axis.low);
+  if (axis.bare && !axis.ticks.length) return [];
   if (axis.ticks.length) {
     const every = Math.ceil(axis.ticks.length / (2 * count));
     return axis.ticks.filter((_, at) => at % every === 0).map(([value, label]) => [share(value), label]);

@@ -7,12 +7,19 @@ import { Explorer } from "./Explorer";
 import { Frame } from "./Frame";
 import { Keeper } from "./keeper";
 import { kernelTransport } from "./kernel";
+import { LiveCell } from "./LiveCell";
 import { notebookOf } from "./lab";
 import { Link } from "./link";
 import { pageTransport, unpacked } from "./page";
 import { Simulator } from "./Simulator";
 
-const VIEWS = { explorer: Explorer, simulator: Simulator, experiment: Experiment, by_hand: ByHand };
+const VIEWS = {
+  explorer: Explorer,
+  simulator: Simulator,
+  experiment: Experiment,
+  by_hand: ByHand,
+  live: LiveCell,
+};
 
 /** Typing must not trigger the notebook's shortcuts, but saving must still work. */
 function keepKeys(el: HTMLElement) {

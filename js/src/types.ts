@@ -20,7 +20,7 @@ export interface View {
 }
 
 export interface Fixed {
-  kind: "explorer" | "simulator" | "experiment" | "by_hand";
+  kind: "explorer" | "simulator" | "experiment" | "by_hand" | "live";
   /** The id of the widget's model. */
   model: string;
   /** The cell that made the widget, and its order among those of its kind there. */

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,17 +10,20 @@ from typing import Any
 
 from IPython.core import magic
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.display import display
 
 from nbreg import public
 from nbreg.errors import NbregError, listing
 from nbreg.magics import completion, slips
-from nbreg.magics.display import show
 from nbreg.progress import Job, tracked
 from nbreg.r import lines
 from nbreg.r.session import ScriptSession
+from nbreg.r.transcript import as_shown
 from nbreg.r.workspace import stays_in_python
 
 _SESSION = "_nbreg_session"
+# Most cells have none of these, and need not load the widgets to find that out.
+_MAY_BE_LIVE = re.compile(r"\b(slider|choice|checkbox|variables?|manipulate|truth)\s*\(")
 
 
 class Stopped(KeyboardInterrupt):
@@ -78,7 +82,8 @@ class RegressionMagics(magic.Magics):
                 _remark_on_losses(session)
                 raise
             finally:
-                show(session.transcript.outputs)
+                for thing in as_shown(session.transcript.outputs):
+                    display(thing)
 
     @magic.no_var_expand
     @magic.needs_local_scope
@@ -99,10 +104,20 @@ class RegressionMagics(magic.Magics):
             ols <- wage ~ educ + exper
             wls <- update(ols, weights = fgls())
             compare(OLS = ols, WLS = wls)
+
+        A control in place of a value makes the line or the cell live::
+
+            %lm wage ~ poly(exper, slider(2, 1, 6)), data = wage1, vcov = choice("iid", "HC1")
         """
         with self._cell(local_ns) as session:
+            source = f"%lm {line}" if cell is None else f"{f'%%lm {line}'.rstrip()}\n{cell}"
+            if _MAY_BE_LIVE.search(source):
+                from nbreg.widgets.live import of_magic
+
+                if widget := of_magic(source, session):
+                    return widget
             if cell is None:
-                return lines.fit(session, line)
+                return session.value([lines.statement(line)])
             # The blank line stands for `%%lm`, so that line numbers are the editor's.
             session.run("\n" + cell, lines.shared_arguments(line))
         return None

@@ -41,7 +41,7 @@ def _split_target(first: Argument) -> tuple[Node | None, Argument]:
     return None, first
 
 
-def fit(session: ScriptSession, line: str) -> Any:
+def statement(line: str) -> Statement:
     """The line of `%lm`."""
     arguments = _arguments(line)
     if not arguments:
@@ -51,7 +51,7 @@ def fit(session: ScriptSession, line: str) -> Any:
     is_whole = isinstance(node, Call) and node.function not in _FORMULA_MAKERS
     if not is_whole or first.name is not None or arguments[1:]:
         node = _whole_call("lm", (first, *arguments[1:]), line)
-    return session.value([Statement(target, node)])
+    return Statement(target, node)
 
 
 def explore(session: ScriptSession, line: str) -> Any:

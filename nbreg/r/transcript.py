@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 from nbreg.language.programs import Statement
+from nbreg.language.syntax import Call, String
 
 # A loop that prints must not fill the notebook.
 MOST_CHARACTERS = 200_000
 MOST_OUTPUTS = 200
+_WIDEST_ECHO = 100
 _CUT_SHORT = "The rest of this cell's output is left out, since there is too much of it."
 
 
@@ -65,3 +69,48 @@ class Transcript:
         if sentence not in self._noted:
             self._noted.add(sentence)
             self.write(f"Note: {sentence}\n")
+
+
+def _speaks_for_itself(statement: Statement) -> bool:
+    """A line of prose needs no heading."""
+    node = statement.value
+    if not isinstance(node, Call) or not node.arguments:
+        return False
+    is_title = node.function == "print" and isinstance(node.arguments[0].value, String)
+    return is_title or node.function in ("cat", "message", "writeLines")
+
+
+def _echo(statement: Statement) -> str:
+    first, _, rest = statement.source.partition("\n")
+    is_whole = not rest and len(first) <= _WIDEST_ECHO
+    return f"> {first}\n" if is_whole else f"> {first[:_WIDEST_ECHO].rstrip()} ...\n"
+
+
+def _with_echoes(outputs: Sequence[Output]) -> Iterator[object]:
+    groups = [list(group) for _, group in groupby(outputs, lambda output: id(output.statement))]
+    for group in groups:
+        statement = group[0].statement
+        if len(groups) > 1 and statement is not None and not _speaks_for_itself(statement):
+            yield _Echo(_echo(statement))
+        yield from (output.thing for output in group)
+
+
+class _Echo(Printed):
+    """A statement, as R's console repeats it."""
+
+
+def _run_together(pieces: Sequence[object]) -> Printed:
+    text = ""
+    for piece in pieces:
+        assert isinstance(piece, Printed)
+        if isinstance(piece, _Echo) and text:
+            text = text.rstrip("\n") + "\n\n"
+        text += piece.text
+    return Printed(text)
+
+
+def as_shown(outputs: Sequence[Output]) -> Iterator[Any]:
+    """Each result, under its statement when there are several. Text runs together."""
+    for is_text, group in groupby(_with_echoes(outputs), lambda each: isinstance(each, Printed)):
+        things = list(group)
+        yield from [_run_together(things)] if is_text else things

@@ -81,6 +81,15 @@ class Live(anywidget.AnyWidget):
         """What the browser draws."""
         return self.controller.view
 
+    def __getitem__(self, name: str) -> Any:
+        with self.controller.lock:
+            return self.controller.read(name)
+
+    def __setitem__(self, name: str, value: object) -> None:
+        self.controller.move(name, value)
+
+    __iter__ = None  # or Python would try view[0], view[1] and so on
+
     # From the controller to the traits, and back.
 
     def view_changed(self) -> None:

@@ -10,7 +10,7 @@ from contextlib import contextmanager, nullcontext
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 from nbreg.errors import NbregError, did_you_mean, listing
-from nbreg.report.page import Displayable
+from nbreg.report.page import Displayable, Picture
 from nbreg.report.scene import Scene
 from nbreg.widgets.inputs import Input
 
@@ -87,9 +87,34 @@ class Controller(ABC, Generic[State]):
     def call(self) -> str:
         """One Python expression that rebuilds the whole of the last good state."""
 
+    def picture(self) -> Picture | None:
+        """The scenes as one image."""
+        from nbreg.report.as_figure import picture
+
+        scenes = self.scenes()
+        return picture(scenes) if scenes else None
+
     def magic(self) -> str | None:
         """`call` as a line magic or a cell magic, if there is one."""
         return None
+
+    def rewritten(self, cell: str) -> str | None:
+        """The source of its cell, changed to open in this state, if the widget can write that."""
+        return None
+
+    def summary(self) -> str:
+        """The choices in a few words, where `call` would be too long to show them."""
+        return ""
+
+    def read(self, name: str) -> Any:
+        """What `widget[name]` gives."""
+        self.require_open()
+        self._require_input(name)
+        return self.inputs[name]
+
+    def move(self, name: str, value: object) -> None:
+        """What `widget[name] = value` does."""
+        self.assign({name: value})
 
     def fixed(self) -> Json:
         """What the browser needs only once, such as its menus."""
@@ -111,8 +136,8 @@ class Controller(ABC, Generic[State]):
         """Take up `choices` that another run of the same cell gave. It runs inside `changing`."""
         self.assign({name: choices[name] for name in self.inputs if name in choices})
 
-    def sliders(self) -> Mapping[str, Sequence[float]]:
-        """The positions of each slider whose views may be computed beforehand."""
+    def sliders(self) -> Mapping[str, Sequence[Any]]:
+        """The positions of each control whose views may be computed beforehand."""
         return {}
 
     def is_quick(self, name: str, *arguments: Any) -> bool:
@@ -148,14 +173,17 @@ class Controller(ABC, Generic[State]):
         kinds = self.input_kinds
         return {name: value for name, value in self.inputs.items() if value != kinds[name].default}
 
+    def _require_input(self, name: str) -> None:
+        if name not in self.inputs:
+            known = listing((f"`{each}`" for each in self.inputs), 20)
+            advice = did_you_mean(str(name), self.inputs) or f" The options are {known}."
+            raise NbregError(f"There is no option `{name}`.{advice}")
+
     def checked(self, inputs: Mapping[str, Any]) -> Json:
         """The values as they are kept. An unknown name or a value of the wrong kind raises."""
-        kinds = self.input_kinds
         for name in inputs:
-            if name not in kinds:
-                known = listing((f"`{each}`" for each in kinds), 20)
-                advice = did_you_mean(name, kinds) or f" The options are {known}."
-                raise NbregError(f"There is no option `{name}`.{advice}")
+            self._require_input(name)
+        kinds = self.input_kinds
         return {name: kinds[name].checked(name, value) for name, value in inputs.items()}
 
     def assign(self, inputs: Mapping[str, Any]) -> None:

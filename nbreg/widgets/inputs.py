@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from decimal import Decimal
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import numpy as np
 
 from nbreg.errors import NbregError, a_kind
+from nbreg.teach.live.controls import Control, plain
+from nbreg.teach.live.controls import positions as positions
 
 if TYPE_CHECKING:
     from nbreg.widgets.controller import Controller
 
 Held = TypeVar("Held")
-_LARGEST_PLAIN = 1e9  # beyond it, 1e+20 reads better than its digits
 
 
 class Input(ABC, Generic[Held]):
@@ -50,9 +50,7 @@ class Quantity(Input[float]):
     def checked(self, name: str, value: object) -> float:
         if not isinstance(value, Real) or not math.isfinite(value):
             raise NbregError(f"`{name}` must be a number, not {value!r}.")
-        # A browser sends 3.0 back as 3, and a restored state must print as the one that was kept.
-        number = float(value)
-        return int(number) if number.is_integer() and abs(number) < _LARGEST_PLAIN else number
+        return plain(float(value))
 
 
 class Whole(Input[int]):
@@ -69,11 +67,12 @@ class Flag(Input[bool]):
         return bool(value)
 
 
-def positions(low: float, high: float, step: float) -> list[float]:
-    """The values that a browser's slider can take.
+class Controlled(Input[Any]):
+    """One that a script has declared."""
 
-    It counts in decimal, so its fourth step of 0.1 is 0.3 and not 0.30000000000000004.
-    """
-    first, last, stride = (Decimal(str(number)) for number in (low, high, step))
-    values = (first + at * stride for at in range(int((last - first) / stride) + 1))
-    return [int(value) if value == int(value) else float(value) for value in values]
+    def __init__(self, control: Control) -> None:
+        super().__init__(control.value)
+        self._control = control
+
+    def checked(self, name: str, value: object) -> Any:
+        return self._control.checked(value)

@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import takewhile
-from typing import NamedTuple
 
 from nbreg.errors import NbregError
 from nbreg.language.parser import parse_script
@@ -14,26 +12,13 @@ from nbreg.language.programs import Statement
 from nbreg.language.syntax import Call, Name, Node
 from nbreg.r.session import ScriptSession
 from nbreg.runtime.library import Library
+from nbreg.teach.live.script import heading as heading
 from nbreg.teach.monte_carlo.sliders import Slider
 
 MOST_SLIDERS = 12
 MOST_POSITIONS = 1001
 _USUAL_STEPS = 50
 _DECLARATIONS = Library()
-
-
-class Heading(NamedTuple):
-    title: str
-    advice: str
-
-
-def heading(source: str) -> Heading:
-    """The opening comment. A first line that an empty `#` sets apart is the title."""
-    comments = takewhile(lambda line: line.startswith("#"), source.strip().splitlines())
-    lines = [line.lstrip("#").strip() for line in comments]
-    if len(lines) > 1 and not lines[1]:
-        return Heading(lines[0], " ".join(lines[2:]))
-    return Heading("", " ".join(lines))
 
 
 def _round_step(value: float, low: float, high: float) -> float:

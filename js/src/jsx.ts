@@ -1,0 +1,3 @@
+// What JSX compiles to: see build.mjs.
+
+export { Fragment, h } from "preact";
