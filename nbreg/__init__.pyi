@@ -36,6 +36,7 @@ from .teach.exercises import check as check
 from .teach.exercises import key as key
 from .teach.optimisation import optim as optim
 from .teach.ready_made import experiments as experiments
+from .teach.specifications import specifications as specifications
 from .widgets.by_hand import by_hand as by_hand
 from .widgets.experiment import experiment as experiment
 from .widgets.explorer import explore as explore
