@@ -8,7 +8,7 @@ from pathlib import Path
 
 from timing import has_r
 
-PARTS = ["fits", "features", "interfaces", "scripts", "notebook", "overheads"]
+PARTS = ["fits", "features", "specifications", "interfaces", "scripts", "notebook", "overheads"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

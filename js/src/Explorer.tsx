@@ -1,4 +1,4 @@
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { Code, Keep, Mistake, Select, TextBox, trait } from "./controls";
 import type { Scene } from "./drawn";
 import type { ExplorerLink } from "./explorerTypes";
@@ -11,6 +11,7 @@ import { Plot } from "./Plot";
 import { Predictors, Response, setting } from "./Predictors";
 import { Rows } from "./pointing";
 import { Checks, Coefficients, keepFocus, Pins } from "./Results";
+import { Specifications, useHover } from "./Specifications";
 import { Message } from "./Table";
 import { Weights } from "./Weights";
 
@@ -23,23 +24,18 @@ interface Props {
 }
 
 function Plots({ link }: Props) {
-  const [hovered, setHovered] = useState<number | null>(null);
+  const hover = useHover(link);
   const { main, side, focusMenu, panelMenu } = link.view;
-  const rows = (plot: string, scene: Scene | string) => (box: Box) =>
-    typeof scene !== "string" && (
-      <Rows
-        scene={scene}
-        box={box}
-        hovered={hovered}
-        details={link.aside.details}
-        onHover={(row) => {
-          if (row !== hovered) link.hover(row);
-          setHovered(row);
-        }}
-        onToggle={(row) => link.press("toggle_row", row)}
-        onBrush={(region) => link.press("brush", plot, region)}
-      />
-    );
+  const rows = (plot: string) => (box: Box, scene: Scene) => (
+    <Rows
+      scene={scene}
+      box={box}
+      {...hover}
+      help="Arrow keys go through the rows, and Enter leaves one out."
+      onToggle={(row) => link.press("toggle_row", row)}
+      onBrush={(region) => link.press("brush", plot, region)}
+    />
+  );
   const panels = useMemo(
     () => [
       ...panelMenu.choices,
@@ -50,12 +46,12 @@ function Plots({ link }: Props) {
   const against = link.get("panel") === "residuals" && link.get("residual_x");
   return (
     <div class="nbreg-pair">
-      <Plot scene={main} height={HEIGHT} tallest={TALLEST} overlay={rows("main", main)}>
+      <Plot scene={main} height={HEIGHT} tallest={TALLEST} overlay={rows("main")}>
         {focusMenu.choices.length > 1 && (
           <Picker label="Focus" title="along" {...setting(link, focusMenu, "focus")} />
         )}
       </Plot>
-      <Plot scene={side} height={HEIGHT} tallest={TALLEST} overlay={rows("side", side)}>
+      <Plot scene={side} height={HEIGHT} tallest={TALLEST} overlay={rows("side")}>
         <Picker
           label="Residual plot"
           title=""
@@ -109,7 +105,7 @@ function showPins({ currentTarget }: Event) {
 
 function Toolbar({ link }: Props) {
   const { canUndo, canRedo, stale } = link.view;
-  const pinned = link.view.data ? 0 : (link.view.pins?.lines.length ?? 0);
+  const pinned = link.view.data || link.view.specifications ? 0 : (link.view.pins?.lines.length ?? 0);
   const tab = (label: string, name: string) => (
     <button type="button" aria-pressed={link.get("tab") === name} onClick={() => link.set("tab", name)}>
       {label}
@@ -133,6 +129,7 @@ function Toolbar({ link }: Props) {
       {action("Pin", "pin", "Keep this model in a side-by-side table", !stale)}
       <div class="nbreg-tabs">
         {tab("Results", "results")}
+        {tab("Specifications", "specifications")}
         {tab("Data", "data")}
       </div>
     </div>
@@ -155,6 +152,7 @@ export function Explorer({ link }: Props) {
   }, [fixed, view.costs]);
   const columns = everything.filter(([name]) => name !== view.picks.response);
   const [format, text] = view.export;
+  const Shown = view.data ? Profiles : view.specifications ? Specifications : ModelView;
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: it only hears the shortcuts of the controls inside
     <div class="nbreg-desk" tabIndex={-1} onKeyDown={(event) => undoByKeys(link, event)}>
@@ -170,7 +168,9 @@ export function Explorer({ link }: Props) {
           <Weights link={link} columns={columns} />
           <Options link={link} columns={columns} />
         </div>
-        <div class="nbreg-results">{view.data ? <Profiles link={link} /> : <ModelView link={link} />}</div>
+        <div class="nbreg-results">
+          <Shown link={link} />
+        </div>
       </div>
       <div class="nbreg-code">
         <Select

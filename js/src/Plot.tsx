@@ -19,7 +19,7 @@ interface Props {
   height: number;
   tallest?: number;
   /** What lies over the marks and takes the pointer. */
-  overlay?: (box: Box) => ComponentChildren;
+  overlay?: (box: Box, scene: Scene) => ComponentChildren;
   /** The plot's own controls. */
   children?: ComponentChildren;
 }
@@ -69,7 +69,7 @@ function Canvas({ scene, height, tallest = height, overlay }: Props & { scene: S
         style={area}
       />
       {drawing}
-      {overlay && <div style={area}>{overlay(box)}</div>}
+      {overlay && <div style={area}>{overlay(box, scene)}</div>}
     </div>
   );
 }

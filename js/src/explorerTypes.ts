@@ -94,6 +94,14 @@ export interface ExplorerView extends View {
   leftOut: string;
   pins: { table: TableData; lines: string[] } | null;
   data: { profiles: Profile[]; query: string; page: number; pages: number; caption: string } | null;
+  specifications: {
+    termMenu: Menu;
+    optional: string[];
+    offered: Menu["choices"];
+    scene: Scene | string;
+    sentence: string;
+    table: TableData | null;
+  } | null;
   canUndo: boolean;
   canRedo: boolean;
   export: [format: string, text: string];

@@ -26,7 +26,7 @@ interface SurfaceProps {
   label: string;
   onDown: (at: Shares) => void;
   onMove: (at: Shares) => void;
-  onUp: (at: Shares) => void;
+  onUp: (at: Shares, event: Event) => void;
   onLeave?: () => void;
   /** Returns whether the key was used. */
   onKey: (event: KeyboardEvent) => boolean;
@@ -49,7 +49,7 @@ export function Surface({ label, onDown, onMove, onUp, onLeave, onKey, cursor, c
         onDown(sharesOf(event));
       }}
       onPointerMove={(event) => onMove(sharesOf(event))}
-      onPointerUp={(event) => onUp(sharesOf(event))}
+      onPointerUp={(event) => onUp(sharesOf(event), event)}
       onPointerLeave={onLeave}
       onBlur={onLeave}
       onKeyDown={(event) => onKey(event) && event.preventDefault()}
@@ -61,19 +61,22 @@ export function Surface({ label, onDown, onMove, onUp, onLeave, onKey, cursor, c
 
 interface RowsProps {
   scene: Scene;
+  /** With no height, a point is found by its place across alone. */
   box: Box;
+  help: string;
   hovered: number | null;
   details?: Details;
   onHover: (row: number | null) => void;
-  onToggle: (row: number) => void;
+  onToggle: (row: number, event: Event) => void;
   /** The left, right, bottom and top, as shares of the axes. */
-  onBrush: (region: number[]) => void;
+  onBrush?: (region: number[]) => void;
 }
 
 /** Hover to see a row, and click or brush to leave rows out. */
-export function Rows({ scene, box, hovered, details, onHover, onToggle, onBrush }: RowsProps) {
+export function Rows({ scene, box, help, hovered, details, onHover, onToggle, onBrush }: RowsProps) {
   const [brush, setBrush] = useState<[Shares, Shares] | null>(null);
   const [isHere, setHere] = useState(false);
+  const reach = box.height ? undefined : box.width;
   const isNeeded = isHere || hovered !== null;
   const points = useMemo(() => (isNeeded ? rowPoints(scene) : []), [scene, isNeeded]);
   const marked = points.find((point) => point.row === hovered);
@@ -85,19 +88,20 @@ export function Rows({ scene, box, hovered, details, onHover, onToggle, onBrush 
       Math.max(from[1], to[1]),
     ] as const;
 
-  function finish(at: Shares) {
+  function finish(at: Shares, event: Event) {
     if (!brush) return;
     const [left, right, bottom, top] = region([brush[0], at]);
     setBrush(null);
     if (Math.max((right - left) * box.width, (top - bottom) * box.height) >= LEAST_BRUSH) {
-      onBrush([left, right, bottom, top]);
+      onBrush?.([left, right, bottom, top]);
       return;
     }
-    const point = nearest(rowPoints(scene), box, ...at);
-    if (point) onToggle(point.row);
+    const point = nearest(rowPoints(scene), box, ...at, reach);
+    if (point) onToggle(point.row, event);
   }
 
-  function step({ key }: KeyboardEvent): boolean {
+  function step(event: KeyboardEvent): boolean {
+    const { key } = event;
     const all = rowPoints(scene);
     const now = all.findIndex((point) => point.row === hovered);
     const last = all.length - 1;
@@ -111,7 +115,7 @@ export function Rows({ scene, box, hovered, details, onHover, onToggle, onBrush 
     }[key];
     setHere(true);
     if (next !== undefined) onHover(all[Math.max(0, Math.min(last, next))]?.row ?? null);
-    else if (key === "Enter" && hovered !== null) onToggle(hovered);
+    else if (key === "Enter" && hovered !== null) onToggle(hovered, event);
     else return false;
     return true;
   }
@@ -119,13 +123,13 @@ export function Rows({ scene, box, hovered, details, onHover, onToggle, onBrush 
   const [left, right, bottom, top] = brush ? region(brush) : [0, 0, 0, 0];
   return (
     <Surface
-      label={`${scene.title}. Arrow keys go through the rows, and Enter leaves one out.`}
+      label={`${scene.title}. ${help}`}
       cursor={marked ? "pointer" : "crosshair"}
       onDown={(at) => setBrush([at, at])}
       onMove={(at) => {
         setHere(true);
         if (brush) setBrush([brush[0], at]);
-        else onHover(nearest(points.length ? points : rowPoints(scene), box, ...at)?.row ?? null);
+        else onHover(nearest(points.length ? points : rowPoints(scene), box, ...at, reach)?.row ?? null);
       }}
       onUp={finish}
       onLeave={() => {
@@ -134,12 +138,13 @@ export function Rows({ scene, box, hovered, details, onHover, onToggle, onBrush 
       }}
       onKey={step}
     >
-      {brush && (
+      {brush && onBrush && (
         <div
           class="nbreg-brush"
           style={{ ...placed(left, top), width: percent(right - left), height: percent(top - bottom) }}
         />
       )}
+      {marked && !box.height && <div class="nbreg-guide" style={{ left: percent(marked.x) }} />}
       {marked && <div class="nbreg-marked" data-row={marked.row} style={placed(marked.x, marked.y)} />}
       {marked && isHere && details?.row === hovered && (
         <div class="nbreg-tip" role="status" style={{ [marked.x > 0.5 ? "left" : "right"]: "4px" }}>

@@ -16,6 +16,7 @@ from nbreg.model.fitting import Model, estimate
 from nbreg.model.spec import expression
 from nbreg.plots import influence, residuals, time
 from nbreg.plots.coefficients import coefficient_scene
+from nbreg.plots.drawn import Drawn
 from nbreg.plots.fitted import fit_scene
 from nbreg.plots.focus import checked_focus
 from nbreg.plots.look import BANDS, Look
@@ -116,7 +117,7 @@ def _fit_scene(models: list[tuple[str, Model]], x: Node | None, look: Look) -> S
 
 
 def scenes(
-    *fits: Fit | str,
+    *fits: Fit | Drawn | str,
     kind: str | None = None,
     x: str | None = None,
     which: object = None,
@@ -129,6 +130,10 @@ def scenes(
     **named: Fit,
 ) -> list[Scene]:
     """What `plot` draws."""
+    if fits and isinstance(fits[0], Drawn):
+        if fits[1:] or any([kind, x, which, loess, colour, color, named, level != 0.95]):
+            raise NbregError("This result has one plot, which takes no option but `ax`.")
+        return [fits[0].scene]
     if fits and isinstance(fits[-1], str) and kind is None and (len(fits) > 1 or named):
         kind = fits[-1]
         fits = fits[:-1]
@@ -160,7 +165,7 @@ def scenes(
 
 
 def plot(
-    *fits: Fit | str,
+    *fits: Fit | Drawn | str,
     kind: str | None = None,
     x: str | None = None,
     ax: Axes | None = None,
@@ -172,7 +177,7 @@ def plot(
     weighted: bool = True,
     **named: Any,
 ) -> Figure:
-    """Plot one fit, or several, in a pyplot figure.
+    """Plot one fit, several, or the result of `specifications`, in a pyplot figure.
 
     `kind`, which may also follow the fits, is "fit" (the default), "coefficients", "diagnostics",
     "residuals", "pearson", "qq", "scale_location", "leverage", "cooks", "cooks_leverage",

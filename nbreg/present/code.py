@@ -19,9 +19,15 @@ def _needs_feols(model: Model) -> bool:
     )
 
 
+def model_call(model: Model) -> str:
+    """The call that gives the fit in a script."""
+    function = "feols" if _needs_feols(model) else "glm" if model.spec.family else "lm"
+    return f"{function}({model.spec.arguments(model.sample.frame)})"
+
+
 def lm_line(model: Model) -> str:
     arguments = model.spec.arguments(model.sample.frame)
-    return f"%lm feols({arguments})" if _needs_feols(model) else f"%lm {arguments}"
+    return f"%lm {model_call(model) if _needs_feols(model) else arguments}"
 
 
 def _python_data(model: Model) -> tuple[str, list[str]]:

@@ -52,21 +52,27 @@ def coefficient_table(fits: Fits, level: float) -> Table:
     )
 
 
-def terms(fits: Fits, level: float) -> list[Any]:
-    """For each coefficient, the variable that a click plots, and its interval scaled to ±1."""
+def focuses(fits: Fits) -> list[str]:
+    """For each coefficient, the variable that a click plots."""
     model = fits.model
     uses = Averages(model).uses
     choices = set(fits.focus_choices)
-    focuses = [""] * model.design.width
+    found = [""] * model.design.width
     for term in model.design.terms:
         inputs = [node for part in term.parts for node in uses[part.variable] if node in choices]
         if inputs:
-            focuses[term.span] = [plain_name(inputs[0])] * term.width
+            found[term.span] = [plain_name(inputs[0])] * term.width
+    return found
+
+
+def terms(fits: Fits, level: float) -> list[Any]:
+    """For each coefficient, the variable that a click plots, and its interval scaled to ±1."""
+    model = fits.model
     estimate, *_, lower, upper = model.tidy(level)
     ends = np.array([lower, estimate, upper])
     with np.errstate(all="ignore"):
         bars = np.round(ends / np.abs(ends).max(axis=0), 3).T.tolist()
     return [
         [name, [focus, bar if all(map(math.isfinite, bar)) else None]]
-        for name, focus, bar in zip(model.design.names, focuses, bars, strict=True)
+        for name, focus, bar in zip(model.design.names, focuses(fits), bars, strict=True)
     ]

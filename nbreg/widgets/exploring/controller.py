@@ -23,6 +23,9 @@ from nbreg.plots.look import BANDS, Look
 from nbreg.present.code import lm_line
 from nbreg.report.page import Displayable
 from nbreg.report.scene import Scene
+from nbreg.teach.specifications import Specifications
+from nbreg.teach.specifications.fitting import Coefficient
+from nbreg.teach.specifications.options import read_options
 from nbreg.widgets import weighting
 from nbreg.widgets.controller import Controller, Json
 from nbreg.widgets.exploring import calls, results
@@ -34,6 +37,7 @@ from nbreg.widgets.exploring.fits import Fits, Fitter
 from nbreg.widgets.exploring.history import History
 from nbreg.widgets.exploring.pins import MOST_PINS, Pinned, Pins, pin_text, pinned_spec
 from nbreg.widgets.exploring.profiles import data_view
+from nbreg.widgets.exploring.specifying import Specifying
 from nbreg.widgets.exploring.variables import Variables
 from nbreg.widgets.inputs import Flag, Quantity, Text
 
@@ -64,7 +68,7 @@ class Explorer(Controller[Exploration]):
     """A live model. Set a trait and the view follows. Read `fit`, `code`, `error` and `pinned`."""
 
     kind = "explorer"
-    exposed = ("fit", "code", "pinned", "pin", "unpin", "undo", "redo")
+    exposed = ("fit", "code", "pinned", "specifications", "pin", "unpin", "undo", "redo")
 
     formula = Text("")
     family = Text("")
@@ -83,6 +87,8 @@ class Explorer(Controller[Exploration]):
     residual_x = Text("")
     weighted = Flag(True)
     pins = Pins([])
+    term = Text("")
+    optional = Text("")
     tab = Text("results")
 
     def __init__(self, spec: Spec, frame: Frame, options: Mapping[str, Any]) -> None:
@@ -106,6 +112,11 @@ class Explorer(Controller[Exploration]):
     def code(self) -> str:
         """The `%lm` line that gives `fit`."""
         return lm_line(self.fit.model)
+
+    @property
+    def specifications(self) -> Specifications:
+        """What the Specifications view shows."""
+        return self.state.specifying.required()
 
     # From the inputs to the state.
 
@@ -138,6 +149,20 @@ class Explorer(Controller[Exploration]):
             focus = None  # it has left the model
         return checked_focus(fits.model, focus)
 
+    def _term(self, fits: Fits) -> str:
+        is_old = self.last and self.term == self.last.specifying.term
+        if is_old and self.term not in fits.model.design.names:
+            return ""  # it has left the model
+        return (
+            self.term
+            and fits.model.design.names[
+                Coefficient.named(self.term, fits.model).column_in(fits.model)
+            ]
+        )
+
+    def _report(self, share: float) -> None:
+        self.tell({"progress": share})
+
     def _look(self, fits: Fits) -> Look:
         model = fits.model
         model.reference.critical(self.level)  # refuses a level outside 0 to 1
@@ -161,18 +186,22 @@ class Explorer(Controller[Exploration]):
             fits = self._fits()
             focus = self._focus(fits)
             self.focus = "" if focus is None else plain_name(focus)
+            self.term = self._term(fits)
+            read_options(self.optional, fits.model)  # refuses what is no sum of terms
         finally:  # a mistake is a step too, which Undo takes back
             if not self.is_preview:
                 self._history.record({n: v for n, v in self.inputs.items() if n != "tab"})
-        one_of("tab", self.tab, ["results", "data"])
+        one_of("tab", self.tab, ["results", "specifications", "data"])
         look = self._look(fits)
         main = MainPlot(fits, focus, look, self.added_variable)
         side = SidePlot(fits, one_of("panel", self.panel, PANELS), self.residual_x, look)
+        specifying = Specifying(fits, focus, self.term, self.optional, self.level, self._report)
         if self.last:
+            specifying = self.last.specifying if specifying == self.last.specifying else specifying
             main = self.last.main if main == self.last.main else main
             side = self.last.side if side == self.last.side else side
         self._data = self._data or calls.data_in_python(fits.model)
-        return Exploration(dict(self.inputs), main, side)
+        return Exploration(dict(self.inputs), main, side, specifying)
 
     # From the state to what is shown and saved.
 
@@ -194,25 +223,30 @@ class Explorer(Controller[Exploration]):
             "canUndo": self._history.can_move(-1),
             "canRedo": self._history.can_move(1),
             "export": [self._export, results.exported(self._export, state, self.pinned)],
+            "data": None,
+            "specifications": None,
         }
+        if self.tab == "specifications":
+            return view | {"specifications": state.specifying.view(self._variables.labels)}
         if self.tab == "data":
             return view | {"data": data_view(self._variables, model, *self._browsed)}
         coefficients = results.coefficients(state)
         if not state.fits.is_small:
             self.tell({"coefficients": coefficients})  # the browser paints while the plots are made
-        view |= {"data": None, "coefficients": coefficients, "pins": results.pins(self.pinned)}
+        view |= {"coefficients": coefficients, "pins": results.pins(self.pinned)}
         return view | results.diagnostics(state, draft.subset)
 
     def answer(self, message: Json) -> Json | None:
         fits = self.state.fits
         if "hover" in message:
-            return {"details": fits.details(message["hover"])}
-        if "settled" in message and self.tab != "data" and not fits.is_small:
+            pointed = self.state.specifying if self.tab == "specifications" else fits
+            return {"details": pointed.details(message["hover"])}
+        if "settled" in message and self.tab == "results" and not fits.is_small:
             return {"checks": fits.checks, "revision": self.revision}
         return None
 
     def is_quick(self, name: str, *arguments: Any) -> bool:
-        if name != "include" or self.view["stale"]:
+        if name != "include" or self.view["stale"] or self.tab == "specifications":
             return False
         return self.state.fits.is_quick_with(self._variables.columns(arguments[0]))
 
@@ -220,6 +254,8 @@ class Explorer(Controller[Exploration]):
         return results.saved_tables(self.state, self.pinned)
 
     def scenes(self) -> Sequence[Scene]:
+        if self.state.curve:
+            return [self.state.curve.scene]
         drawn = (self.state.main.scene, self.state.side.scene)
         return [scene for scene in drawn if isinstance(scene, Scene)]
 
@@ -267,6 +303,12 @@ class Explorer(Controller[Exploration]):
     def _recall(self, draft: Draft, at: int) -> Draft:
         return draft.setting(**model_inputs(self.pinned[at].model.spec))
 
+    def _make_optional(self, draft: Draft, text: str, wanted: bool) -> Draft:
+        return self.state.specifying.toggled(draft, text, wanted)
+
+    def _open_model(self, draft: Draft, rank: int) -> Draft:
+        return self.state.specifying.opened(draft, rank)
+
     def _browse(self, query: str, page: int) -> None:
         self._browsed = (query, page)
 
@@ -299,6 +341,7 @@ class Explorer(Controller[Exploration]):
     def actions(self) -> Mapping[str, Callable[..., object]]:
         edits: dict[str, Callable[..., Draft]] = {edit.__name__: edit for edit in _DRAFT_EDITS}
         edits |= {"weigh": self._weigh, "brush": self._brush, "recall": self._recall}
+        edits |= {"make_optional": self._make_optional, "open_model": self._open_model}
         return {
             **{name: partial(self._edit, edit) for name, edit in edits.items()},
             **{name: partial(self._edit, Draft.edit, name) for name in _FORMULA_EDITS},

@@ -25,7 +25,7 @@ from nbreg.plots.fitted import is_binary
 from nbreg.present.reading import logged
 from nbreg.runtime.coercion import as_factor, numbers
 from nbreg.runtime.values import Factor, Value
-from nbreg.widgets.exploring.left_out import Subset
+from nbreg.widgets.exploring.left_out import Subset, both
 
 MODEL_INPUTS = ("formula", "family", "weights", "subset", "errors", "vcov")
 _BINARY_FAMILIES = ("logit", "probit")
@@ -197,6 +197,21 @@ class Draft:
                 "Rows can't be left out of a subset of row numbers. Write it as a condition."
             )
         return self.setting(subset=subset.text)
+
+    def requiring(self, condition: Node) -> Draft:
+        """With the rows that also meet `condition`."""
+        typed = self.subset.typed
+        if typed is None:
+            return self.with_subset(replace(self.subset, typed=condition))
+        value = evaluate(typed, self.frame, None, positions=True)
+        if value.kind != "logical":
+            is_dropping = bool((numbers(value) < 0).any())
+            typed = parse(
+                f"!(row_number() %in% -({typed.text}))"
+                if is_dropping
+                else f"row_number() %in% ({typed.text})"
+            )
+        return self.with_subset(replace(self.subset, typed=both(typed, condition)))
 
     def type_subset(self, text: str) -> Draft:
         """The rows that were left out by pointing stay out."""

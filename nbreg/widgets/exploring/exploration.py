@@ -17,8 +17,10 @@ from nbreg.plots.look import Look
 from nbreg.present.reading import reading
 from nbreg.report.scene import Scene
 from nbreg.report.table import Table
+from nbreg.teach.specifications import Specifications
 from nbreg.widgets.exploring.coefficients import coefficient_table
 from nbreg.widgets.exploring.fits import Fits
+from nbreg.widgets.exploring.specifying import Specifying
 
 
 def _or_reason(draw: Callable[[], Scene]) -> Scene | str:
@@ -82,6 +84,12 @@ class Exploration:
     inputs: Mapping[str, Any]
     main: MainPlot
     side: SidePlot
+    specifying: Specifying
+
+    @property
+    def curve(self) -> Specifications | None:
+        """The specifications, if they are on view."""
+        return self.specifying.found if self.inputs["tab"] == "specifications" else None
 
     @property
     def fits(self) -> Fits:

@@ -56,6 +56,11 @@ def _operand(node: Node) -> str:
     return Group(node).text if isinstance(node, Chain | Prefix) else node.text
 
 
+def both(first: Node, second: Node) -> Node:
+    is_either = isinstance(first, Chain) and first.operators[0] == "|"
+    return joined("&", [*split(Group(first) if is_either else first, "&"), second])
+
+
 def _quoted_date(days: float) -> str:
     moment = np.datetime64(round(days * SECONDS_PER_DAY), "s")
     return String(str(moment).replace("T", " ").removesuffix(" 00:00:00")).text

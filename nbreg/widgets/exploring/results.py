@@ -20,15 +20,21 @@ EXPORTS = {
     "r": "R",
     "latex": "LaTeX table",
     "word": "Table for Word",
+    "sheet": "Numbers for Excel",
 }
 _CODE = {"lm": lm_line, "python": python_code, "r": r_code}
 
 
 def exported(form: str, state: Exploration, pinned: Pinned) -> str:
-    """The table to copy is the pinned one, if there is one."""
+    """The table to copy is that of the specifications on view, or else the pinned one."""
+    curve = state.curve
     if form in _CODE:
-        return _CODE[form](state.fits.model)
-    table = pinned.readable if pinned else state.table
+        return state.specifying.code(form) if curve else _CODE[form](state.fits.model)
+    if form == "sheet":
+        tidy = state.fits.fit.tidy(state.look.level).reset_index(names="term")
+        frame = curve.results if curve else tidy
+        return frame.to_csv(sep="\t", index=False, float_format="%.10g", lineterminator="\n")
+    table = curve.table if curve else pinned.readable if pinned else state.table
     return table.to_latex() if form == "latex" else table.to_html()
 
 
@@ -65,6 +71,8 @@ def diagnostics(state: Exploration, subset: Subset) -> Json:
 
 def saved_tables(state: Exploration, pinned: Pinned) -> list[Displayable]:
     tables: list[Displayable] = [Verbatim(lm_line(state.fits.model)), state.table]
+    if state.curve:
+        tables.append(state.curve.table)
     if pinned:
         lines = [f"({at}) {lm_line(fit.model)}" for at, fit in enumerate(pinned, start=1)]
         tables += [pinned.readable, Verbatim("\n".join(lines))]
