@@ -4,9 +4,9 @@
 import { render } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { Drawing, layOut, wrapped } from "./Drawing";
-import type { Mark, Scene } from "./drawn";
+import type { Scene } from "./drawn";
 import type { Link } from "./link";
-import { legendOf, swatchKind } from "./marks";
+import { legendOf, Swatch } from "./marks";
 
 const WIDTH = 720;
 const HEIGHT = 440;
@@ -15,26 +15,6 @@ const LINE = 20;
 const LETTER = 7.3;
 const MARGIN = 12;
 const PNG_SCALE = 3;
-
-function Key({ mark, x, y }: { mark: Mark; x: number; y: number }) {
-  const kind = swatchKind(mark);
-  return (
-    <g transform={`translate(${x},${y})`}>
-      {kind === "dot" || kind === "ring" ? (
-        <circle cx={12} cy={-4} r={4} stroke={mark.colour} fill={kind === "dot" ? mark.colour : "none"} />
-      ) : (
-        <path
-          d="M0,-4h18"
-          stroke={mark.colour}
-          stroke-width={kind === "area" ? 10 : 2.5}
-          stroke-dasharray={mark.dashed ? "6 4" : undefined}
-          opacity={kind === "area" ? 0.5 : 1}
-        />
-      )}
-      <text x={23}>{mark.label}</text>
-    </g>
-  );
-}
 
 function Sheet({ scene }: { scene: Scene }) {
   let x = MARGIN;
@@ -46,7 +26,14 @@ function Sheet({ scene }: { scene: Scene }) {
       y += LINE;
     }
     x += width;
-    return <Key key={mark.label} mark={mark} x={x - width} y={y} />;
+    return (
+      <g key={mark.label} transform={`translate(${x - width},${y - 10})`}>
+        <Swatch scene={scene} label={mark.label} isWhole />
+        <text x={24} y={10}>
+          {mark.label}
+        </text>
+      </g>
+    );
   });
   const top = keys.length ? y + 4 : LINE + 8;
   const layout = layOut(scene, WIDTH - 2 * MARGIN, HEIGHT, EM);
@@ -62,7 +49,7 @@ function Sheet({ scene }: { scene: Scene }) {
       font-family="Arial, sans-serif"
       font-size={13}
     >
-      <title>{scene.title}</title>
+      <title>{scene.title || "plot"}</title>
       <rect width={WIDTH} height={height} fill="#fff" />
       <text x={MARGIN} y={LINE + 2} font-size={16} font-weight="bold">
         {scene.title}

@@ -30,8 +30,8 @@ export interface Fixed {
   opening: string;
   /** The work of the cell's previous run in this kernel. */
   earlier?: Work | null;
-  /** Only on a saved page: the positions of the sliders that work. */
-  grid?: Record<string, number[]>;
+  /** Only on a saved page: the values of each control that works. */
+  grid?: Record<string, unknown[]>;
 }
 
 export type Message = Record<string, unknown>;

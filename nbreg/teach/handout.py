@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import ast
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from nbreg.errors import NbregError
@@ -24,6 +26,18 @@ class Handout:
     notebook: dict[str, Any]
     solutions: int
     answers: int
+
+
+def notebook_in(file: Path) -> dict[str, Any]:
+    try:
+        notebook = json.loads(file.read_bytes())
+    except OSError as error:
+        raise NbregError(f"{file} can't be read: {error.strerror}.") from None
+    except ValueError:
+        notebook = None
+    if not isinstance(notebook, dict) or "cells" not in notebook:
+        raise NbregError(f"{file} is not a Jupyter notebook. Name an .ipynb file.")
+    return notebook
 
 
 def _checks(lines: list[str]) -> Iterator[tuple[slice, ast.Call]]:

@@ -9,12 +9,15 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from IPython.display import JSON
+from ipywidgets import widget_serialization
+
 from nbreg.errors import NbregError, a_kind, did_you_mean, listing
 from nbreg.model.jobs import job
 from nbreg.progress import reporting, silence
 from nbreg.report.page import Page
+from nbreg.teach.live.controls import positions
 from nbreg.widgets.controller import Controller, Json
-from nbreg.widgets.inputs import positions
 from nbreg.widgets.paging import html
 from nbreg.widgets.paging.offers import Grid, Offer, StudyOffer, offer_of
 from nbreg.widgets.paging.thinning import ever_coarser, ever_fewer
@@ -100,9 +103,10 @@ def _require_sound(controller: Controller[Any]) -> None:
         raise NbregError(f"Mend the widget's mistake before saving it. {controller.error}")
 
 
-def _document(controller: Controller[Any], title: str, held: Held) -> str:
-    body = html.widget(held.packed, held.notes, fallback=Page.of(controller.tables()).html)
-    return html.document(title, body, is_live=True)
+def _live_html(controller: Controller[Any], held: Held, shows_script: bool = True) -> str:
+    # The tables may begin with the script.
+    fallback = Page.of(controller.tables()).html if shows_script else "This needs JavaScript."
+    return html.widget(held.packed, held.notes, fallback)
 
 
 @job
@@ -110,8 +114,7 @@ def save(controller: Controller[Any], path: str | os.PathLike[str], sliders: Sli
     if not isinstance(path, str | os.PathLike):
         raise NbregError(f'`path` must be a name such as "lesson.html", not {a_kind(path)}.')
     file = Path(path).expanduser()
-    if file.suffix.lower() not in (".html", ".htm"):
-        raise NbregError(f"The page's name must end in .html, and `{file.name}` does not.")
+    html.require_page_name(file)
     if not file.parent.is_dir():
         raise NbregError(f"There is no folder `{file.parent}`. Make it first.")
     _require_sound(controller)
@@ -123,20 +126,46 @@ def save(controller: Controller[Any], path: str | os.PathLike[str], sliders: Sli
             held = _as_chosen(offer, _chosen(controller, sliders), report)
         else:
             held = as_fits(Pager(offer, USUAL_LIMITS, report=report))
-    page = _document(controller, file.stem, held).encode()
+    page = html.document(file.stem, _live_html(controller, held), is_live=True).encode()
     _require_small(len(page), next(iter(controller.sliders())))
     write_file(file, page)
     return file
 
 
+def _section(pager: Pager) -> Json:
+    """The widget as part of a page: live if it has controls that can be, and else its snapshot."""
+    offer = pager.offer
+    _require_sound(offer.controller)
+    if not (offer.controls or offer.menus):
+        notes = ["This widget needs Python, so the page shows its results without its controls."]
+        return {"html": snapshot(offer.controller).html, "notes": notes, "is_live": False}
+    held = as_fits(pager)
+    body = _live_html(offer.controller, held, pager.shows_script)
+    return {"html": body, "notes": held.notes, "is_live": True}
+
+
+def _squeezed(code: str) -> str:
+    return "".join(code.split())
+
+
+def published(model: str, seconds: float, size: float, code: str | None) -> JSON:
+    """`nbreg publish` calls this in the notebook's kernel. `code` is the cell's, if it is shown."""
+    widget = widget_serialization["from_json"](f"IPY_MODEL_{model}", None)
+    if isinstance(widget, str):  # it has been closed, and has left its snapshot in the notebook
+        return JSON({"html": None, "notes": [], "is_live": False})
+    controller = widget.controller
+    script = controller.script if controller.kind == "experiment" else ""
+    is_repeat = bool(script) and _squeezed(script) in _squeezed(code or "")
+    shows_script = code is not None and not is_repeat
+    with silence():
+        return JSON(_section(Pager(offer_of(controller), Rates(seconds, size), shows_script)))
+
+
 def _download(controller: Controller[Any], report: Report) -> Json:
-    _require_sound(controller)
-    title = controller.view.get("title") or controller.kind.replace("_", " ").capitalize()
-    if controller.sliders():
-        held = as_fits(Pager(offer_of(controller), USUAL_LIMITS, report=report))
-        return {"title": title, "html": _document(controller, title, held), "notes": held.notes}
-    page = html.document(title, snapshot(controller).html, is_live=False)
-    return {"title": title, "html": page, "notes": ["The page has these results, and no controls."]}
+    section = _section(Pager(offer_of(controller), USUAL_LIMITS, report=report))
+    title = (controller.fixed() | controller.view).get("title") or f"nbreg {controller.kind}"
+    page = html.document(title, section["html"], section["is_live"])
+    return {"title": title, "html": page, "notes": section["notes"]}
 
 
 def send(controller: Controller[Any], ticket: str, to_browser: Callable[[Json], None]) -> None:

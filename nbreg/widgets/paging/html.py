@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
+from pathlib import Path
 
+from nbreg.errors import NbregError
 from nbreg.widgets.bundle import SCRIPT, STYLES
 
 GENERATOR = '<meta name="generator" content="nbreg">'
@@ -28,6 +30,11 @@ _PAGE = """<!doctype html>
 </body>
 </html>
 """
+
+
+def require_page_name(file: Path) -> None:
+    if file.suffix.lower() not in (".html", ".htm"):
+        raise NbregError(f"The page's name must end in .html, and `{file.name}` does not.")
 
 
 def widget(packed: str, notes: Sequence[str], fallback: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -28,6 +28,11 @@ class Cost:
 
 def _combinations(grid: Grid, names: Iterable[str]) -> int:
     return math.prod(len(grid[name]) for name in names if name in grid)
+
+
+def words_of(value: Any) -> list[Any]:
+    """The columns of a subset, or the one value of another control."""
+    return value if isinstance(value, list) else [value]
 
 
 def is_slider(values: list[Any]) -> bool:
@@ -58,7 +63,7 @@ class Offer:
         return sorted([*values, start]) if is_slider(values) else [start, *values]
 
     def label(self, name: str) -> str:
-        described = self.controller.view.get("controls", ())
+        described = self.controller.fixed().get("controls", ())
         return next((each["label"] for each in described if each["name"] == name), name)
 
     def cost(self, grid: Grid) -> Cost:
@@ -73,8 +78,22 @@ class Offer:
         """A view whose time and size are the units of `cost`."""
         return self.controller.preview(position)
 
-    def viewer(self) -> Callable[[Json], Json]:
-        return self.controller.preview
+    def without_script(self, view: Json) -> Json:
+        return view | {"script": ""}
+
+    def fixed(self, grid: Grid) -> Json:
+        """Without the options that the page lacks, which may name columns that it never shows."""
+        fixed = self.controller.fixed()
+
+        def narrowed(control: Json) -> Json:
+            if "options" not in control:
+                return control
+            held = grid.get(control["name"], [self.start[control["name"]]])
+            shown = {word for value in held for word in words_of(value)}
+            return control | {"options": [each for each in control["options"] if each in shown]}
+
+        controls = [narrowed(control) for control in fixed.get("controls", ())]
+        return fixed | {"kind": self.controller.kind, "grid": grid, "controls": controls}
 
 
 class StudyOffer(Offer):
@@ -131,14 +150,8 @@ class StudyOffer(Offer):
     def trial(self, position: Json) -> Json:
         return super().trial(position | {"along": ""})
 
-    def viewer(self) -> Callable[[Json], Json]:
-        fork = self.controller.fork()
-
-        def view(inputs: Json) -> Json:
-            fork.assign(inputs)
-            return fork.view
-
-        return view
+    def without_script(self, view: Json) -> Json:
+        return view | {"inputs": view["inputs"] | {"script": ""}}
 
 
 def offer_of(controller: Controller[Any]) -> Offer:

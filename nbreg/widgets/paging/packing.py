@@ -38,8 +38,9 @@ def _drawn(mark: Json) -> Json:
 class Screen:
     """Takes from views what no reader can see. Equal arrays and texts come to share memory."""
 
-    def __init__(self, shows_script: bool) -> None:
-        self._blanks = {} if shows_script else {"script": ""}
+    def __init__(
+        self,
+    ) -> None:
         self._known: dict[bytes | str, bytes | str] = {}
 
     def _visible(self, part: Any) -> Any:
@@ -55,9 +56,8 @@ class Screen:
         }
 
     def view(self, view: Json) -> Json:
-        inputs = view["inputs"]
-        inputs = inputs | {name: blank for name, blank in self._blanks.items() if name in inputs}
-        return dict(self._visible(view | {"call": "", "inputs": inputs}))
+        """`call` holds the script, and a page has no use for it."""
+        return dict(self._visible(view | {"call": ""}))
 
 
 def packed(contents: Json) -> str:

@@ -75,9 +75,9 @@ def ever_coarser(offer: Offer) -> Iterator[Grid]:
             most[name] = max(int(floors[name]), int(most[name] * _SHRINKING))
             yield controls()
 
-    yield controls() | offer.extras
-    yield from (grid | offer.extras for grid in down_to(*_WITH_EXTRAS))
-    yield from ever_fewer(controls(), offer.extras)
+    smooth = [controls(), *down_to(*_WITH_EXTRAS)]
+    for extras in ever_fewer({}, offer.extras):
+        yield from (grid | extras for grid in smooth)
     for floors in _WITHOUT_EXTRAS:
         yield from down_to(*floors)
     while len(most) > 1:

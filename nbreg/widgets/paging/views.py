@@ -6,6 +6,7 @@ import itertools
 import random
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Any
 
 from nbreg.errors import NbregError, listing
@@ -41,17 +42,17 @@ class Held:
 def forecast(offer: Offer, controls: Grid, seconds: float) -> Rates:
     """What a view takes, going by a few from all over the grid."""
     draw = random.Random(0).choice
-    screen = Screen(shows_script=False)
+    screen = Screen()
     views = [screen.view(offer.controller.view)]
-    watch = Stopwatch()
-    for _ in range(_TRIALS):
+    times: list[float] = []
+    while len(times) < _TRIALS and sum(times[1:]) <= _TRIALS_SHARE * seconds:
+        watch = Stopwatch()
         position = {name: draw(values) for name, values in controls.items()}
         views.append(screen.view(offer.trial(position)))
-        if watch.seconds > _TRIALS_SHARE * seconds:
-            break
+        times.append(watch.seconds)
     # What the views share is stored once, so go by the growth after the first.
     growth = len(packed({"views": views})) - len(packed({"views": views[:1]}))
-    return Rates(watch.seconds / (len(views) - 1), growth / (len(views) - 1))
+    return Rates(fmean(times[1:]), growth / len(times))  # the first trial pays for imports
 
 
 def _spoken(value: Any) -> str:
@@ -106,13 +107,15 @@ class Pager:
             key = repr(list(deciding.values()))
             inputs[key] = deciding
             places.setdefault(key, []).append(place)
-        screen = Screen(self.shows_script)
-        viewer = self.offer.viewer()
+        screen = Screen()
+        fork = self.offer.controller.fork()
         watch = Stopwatch()
         views: dict[Place, Json] = {}
         # Sorting brings together the inputs that begin alike, which share most of their work.
         for done, key in enumerate(sorted(inputs), start=1):
-            views |= dict.fromkeys(places[key], screen.view(viewer(inputs[key])))
+            fork.assign(inputs[key])
+            view = fork.view if self.shows_script else self.offer.without_script(fork.view)
+            views |= dict.fromkeys(places[key], screen.view(view))
             share = done / len(inputs)
             self.report(share)
             if may_stop and share < 0.5 and watch.seconds > _OVERRUN * self.limits.seconds:
@@ -136,9 +139,8 @@ class Pager:
         kept = [views[place] for place in itertools.product(*good)]
         distinct = {id(view): view for view in kept}
         numbers = {identity: number for number, identity in enumerate(distinct)}
-        controller = self.offer.controller
         contents = {
-            "fixed": controller.fixed() | {"kind": controller.kind, "grid": grid},
+            "fixed": self.offer.fixed(grid),
             # JavaScript would put names that look like numbers first.
             "names": list(grid),
             "start": {name: planned[name][at] for name, at in zip(grid, opening, strict=True)},
