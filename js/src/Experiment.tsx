@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { Keep, Mistake, plainChoices, Select } from "./controls";
+import { Keep, Mistake, plainChoices, Select, trait } from "./controls";
 import type { ExperimentLink } from "./experimentTypes";
 import { NewSample, Samples, Sliders, Study } from "./Study";
 
@@ -52,6 +52,20 @@ function Script({ link }: { link: ExperimentLink }) {
   );
 }
 
+/** On a saved page the script can only be read. */
+function Listing({ link }: { link: ExperimentLink }) {
+  const script = link.get("script");
+  return (
+    <>
+      {script && <pre class="nbreg-listing">{script}</pre>}
+      <div class="nbreg-study-foot">
+        <NewSample link={link} />
+        <Samples link={link} />
+      </div>
+    </>
+  );
+}
+
 export function Experiment({ link }: { link: ExperimentLink }) {
   const { title, sliders, term, terms, stale } = link.view;
   return (
@@ -63,13 +77,13 @@ export function Experiment({ link }: { link: ExperimentLink }) {
           <Select
             label="Term"
             choices={plainChoices(terms)}
+            {...trait(link, "term")}
             value={link.get("term") || term}
-            onChange={(chosen) => link.set("term", chosen)}
           />
         )}
         {stale && <p class="nbreg-error">These results are out of date. The reason is under the script.</p>}
       </Study>
-      <Script link={link} />
+      {link.fixed.grid ? <Listing link={link} /> : <Script link={link} />}
     </>
   );
 }

@@ -7,7 +7,8 @@ import type { Keeper } from "./keeper";
 import type { Link } from "./link";
 import type { Entry } from "./shelf";
 
-const OUTPUT = ":is(.jp-OutputArea-child, .output_area, .display_data)"; // JupyterLab, Notebook 6, Colab
+// One output in JupyterLab, Notebook 6, Colab and VS Code.
+const OUTPUT = ":is(.jp-OutputArea-child, .output_area, .display_data, .output_container)";
 const CONTROLS = "button, input, select, textarea";
 const NEEDS_NO_KERNEL = "[data-local], [data-local] *, [readonly]";
 const NO_CONTACT = {
@@ -24,7 +25,7 @@ function EarlierWork({ link, keeper }: Required<Props>) {
   const [showsAll, setShowsAll] = useState(false);
   const [discarded, setDiscarded] = useState<{ entry: Entry; revision: number }>();
   const { revision } = link.confirmed;
-  const offers = keeper.shelf.offers(link.confirmed.call);
+  const offers = keeper.shelf.offers(keeper.call);
   const justDiscarded = discarded?.revision === revision ? discarded.entry : undefined;
   if (!offers.length && !justDiscarded) return null;
   return (
@@ -32,7 +33,7 @@ function EarlierWork({ link, keeper }: Required<Props>) {
       {offers.slice(0, showsAll ? undefined : 1).map((entry, at) => (
         <li key={entry.call}>
           <b>{at ? "Before that" : "Your earlier work"}</b>
-          <code title={entry.call}>{entry.call.replace(/^nbreg\./, "")}</code>
+          <code title={entry.call}>{entry.summary || entry.call.replace(/^nbreg\./, "")}</code>
           <button type="button" class="nbreg-main" onClick={() => keeper.restore(entry)}>
             Restore
           </button>
@@ -71,12 +72,11 @@ function EarlierWork({ link, keeper }: Required<Props>) {
 }
 
 /** Turns off what needs Python, without each component having to know. Returns what turns it on again. */
-function turnOff(root: Element, workingSliders: string[]): () => void {
+function turnOff(root: Element): () => void {
   const turnedOff = new Set<HTMLInputElement>();
   function sweep() {
     for (const control of root.querySelectorAll<HTMLInputElement>(CONTROLS)) {
-      const works = control.matches(NEEDS_NO_KERNEL) || workingSliders.includes(control.dataset.slider ?? "");
-      if (works || control.disabled) continue;
+      if (control.matches(NEEDS_NO_KERNEL) || control.disabled) continue;
       control.disabled = true;
       turnedOff.add(control);
     }
@@ -93,14 +93,11 @@ function turnOff(root: Element, workingSliders: string[]): () => void {
 export function Frame({ link, keeper, children }: Props & { children: ComponentChildren }) {
   const root = useRef<HTMLDivElement>(null);
   const { contact, fixed, aside } = link;
-  const isOff = contact !== "live" || fixed.grid !== undefined;
+  const isOff = contact !== "live";
   const saved = `.nbreg-${fixed.model}`;
   const savedOutput = `${OUTPUT}:has(${saved}):not(:has(.nbreg))`;
 
-  useLayoutEffect(
-    () => (isOff && root.current ? turnOff(root.current, Object.keys(fixed.grid ?? {})) : undefined),
-    [isOff, fixed],
-  );
+  useLayoutEffect(() => (isOff && root.current ? turnOff(root.current) : undefined), [isOff]);
 
   return (
     <div
@@ -119,12 +116,12 @@ export function Frame({ link, keeper, children }: Props & { children: ComponentC
       <div class="nbreg-busy" role="status">
         {link.isBusy && <span>Working… {aside.progress ? `${Math.round(100 * aside.progress)}%` : ""}</span>}
       </div>
-      {contact !== "live" && (
+      {isOff && (
         <p class="nbreg-error" role="alert">
           {NO_CONTACT[contact]}
         </p>
       )}
-      {keeper && contact === "live" && <EarlierWork link={link} keeper={keeper} />}
+      {keeper && !isOff && <EarlierWork link={link} keeper={keeper} />}
       <KeeperContext.Provider value={keeper}>{children}</KeeperContext.Provider>
     </div>
   );

@@ -7,8 +7,8 @@ import { Plot } from "./Plot";
 import { Message } from "./Table";
 import "./experiment.css";
 
-const HEIGHT = 170;
-const SWEPT_HEIGHT = 390;
+const AROUND_PLOTS = 330; // of the window's height: the notebook's bars, and the plots' titles and captions
+const BETWEEN_ROWS = 68;
 const SIGNS = { holds: "✓", fails: "✗", conservative: "△", unknown: "" };
 
 export function Sliders({ link, sliders }: { link: StudyLink; sliders: SliderRange[] }) {
@@ -43,10 +43,11 @@ function Estimator({ link, card }: { link: StudyLink; card: Card }) {
       <th scope="row">
         <b>{card.label}</b>
         <span>{card.verdict}</span>
-        {card.failures && <i>{card.failures}</i>}
       </th>
-      {smallResults(link).map(([result]) => (
-        <td key={result}>{card.figures[result]}</td>
+      {smallResults(link).map(([result, label]) => (
+        <td key={result} data-label={label}>
+          {card.figures[result]}
+        </td>
       ))}
       <td
         class="nbreg-large-figure"
@@ -55,26 +56,33 @@ function Estimator({ link, card }: { link: StudyLink; card: Card }) {
         {chosen === "coverage" && <small>{SIGNS[card.standing]}</small>}
         {card.figures[chosen]}
       </td>
+      {card.failures && (
+        <td class="nbreg-failures">
+          <Message text={card.failures} />
+        </td>
+      )}
     </tr>
   );
 }
 
 function Plots({ link, extras }: { link: StudyLink; extras: ComponentChildren[] }) {
   const { plots, cards, isSwept } = link.view;
-  const { value, onChange } = trait(link, "intervals");
+  const intervals = trait(link, "intervals");
   const whose = (
     <Select
       label="Intervals of"
-      title=""
       choices={cards.map(({ name, label }) => [name, label])}
-      value={(cards.find(({ name }) => name === value) ?? cards[0])?.name ?? ""}
-      onChange={onChange}
+      {...intervals}
+      value={(cards.find(({ name }) => name === intervals.value) ?? cards[0])?.name ?? ""}
     />
   );
+  // Two rows of plots take the height that the window has.
+  const height = Math.max(170, Math.min(280, (innerHeight - AROUND_PLOTS) / 2));
+  const takesBothRows = (at: number) => at === 0 && plots.length % 2 === 1;
   return (
     <div class="nbreg-study-plots">
       {plots.map((scene, at) => (
-        <Plot key={at} scene={scene} height={isSwept ? SWEPT_HEIGHT : HEIGHT}>
+        <Plot key={at} scene={scene} height={takesBothRows(at) ? 2 * height + BETWEEN_ROWS : height}>
           {!isSwept && (at === plots.length - 1 ? whose : extras[at])}
         </Plot>
       ))}
@@ -109,16 +117,6 @@ export function Study({
             />
           </div>
           <table class="nbreg-cards" aria-label="Repeated samples">
-            <thead>
-              <tr>
-                <td hidden />
-                {smallResults(link).map(([result, label]) => (
-                  <th key={result} scope="col">
-                    {label}
-                  </th>
-                ))}
-              </tr>
-            </thead>
             <tbody>
               {cards.map((card) => (
                 <Estimator key={card.name} link={link} card={card} />
@@ -138,6 +136,8 @@ export function Study({
 }
 
 export function NewSample({ link }: { link: StudyLink }) {
+  const { grid } = link.fixed;
+  if (grid && (!grid.seed || link.view.isSwept)) return null;
   return (
     <button type="button" onClick={() => link.press("resample")}>
       New sample

@@ -1,5 +1,6 @@
 import { type ComponentChildren, createContext } from "preact";
 import { useContext, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { SavePage } from "./download";
 import type { Keeper } from "./keeper";
 import type { Link } from "./link";
 import { Message } from "./Table";
@@ -243,23 +244,19 @@ export function Code({ text, isHtml }: { text: string; isHtml?: boolean }) {
   );
 }
 
-const KEPT = {
-  same: "The cell now rebuilds this state.",
-  new: "This cell's code can't be rewritten safely, so the call is in a new cell below.",
-  copied: "The call is on the clipboard. Paste it into a cell.",
-  shown: "Copy this into a cell:",
-};
+const COPIED = "The call is on the clipboard. Paste it into a cell.";
 
 /** Writes the call that rebuilds the present state into the cell, or copies it where the host can't. */
 export function Keep({ link }: { link: Link<View> }) {
   const keeper = useContext(KeeperContext);
-  const [kept, setKept] = useState<{ call: string; how: keyof typeof KEPT }>();
+  const [kept, setKept] = useState<{ revision: number; note: string; code?: string }>();
   if (!keeper) return null;
-  const code = (call: string) => `import nbreg\n${call}`;
-  async function keep() {
-    const written = keeper?.cell && link.contact === "live" ? await keeper.keep() : undefined;
-    const { call } = link.confirmed;
-    setKept({ call, how: written ?? ((await copied(code(call))) ? "copied" : "shown") });
+  async function keep({ currentTarget }: Event) {
+    const note = link.contact === "live" ? await keeper?.keepFrom(currentTarget as Element) : undefined;
+    const { revision } = link.confirmed;
+    const code = `import nbreg\n${keeper?.call}`;
+    if (note || (await copied(code))) setKept({ revision, note: note ?? COPIED });
+    else setKept({ revision, note: "Copy this into a cell:", code });
   }
   return (
     <>
@@ -271,10 +268,11 @@ export function Keep({ link }: { link: Link<View> }) {
       >
         Keep in cell
       </button>
-      {kept?.call === link.confirmed.call && (
+      <SavePage link={link} />
+      {kept?.revision === link.confirmed.revision && (
         <div class="nbreg-note nbreg-kept" role="status">
-          {KEPT[kept.how]}
-          {kept.how === "shown" && <pre>{code(kept.call)}</pre>}
+          {kept.note}
+          {kept.code && <pre>{kept.code}</pre>}
         </div>
       )}
     </>

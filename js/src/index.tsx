@@ -7,6 +7,7 @@ import { Explorer } from "./Explorer";
 import { Frame } from "./Frame";
 import { Keeper } from "./keeper";
 import { kernelTransport } from "./kernel";
+import { keepKeys } from "./keys";
 import { LiveCell } from "./LiveCell";
 import { notebookOf } from "./lab";
 import { Link } from "./link";
@@ -20,20 +21,6 @@ const VIEWS = {
   by_hand: ByHand,
   live: LiveCell,
 };
-
-/** Typing must not trigger the notebook's shortcuts, but saving must still work. */
-function keepKeys(el: HTMLElement) {
-  // Notebook 7 sees each key before the widget does. It lets go only if the focused element says so.
-  el.addEventListener("focusin", ({ target }) =>
-    (target as Element).setAttribute("data-lm-suppress-shortcuts", "true"),
-  );
-  el.addEventListener("keydown", (event) => {
-    event.stopPropagation();
-    if (!((event.ctrlKey || event.metaKey) && event.key === "s")) return;
-    const isUnused = el.parentElement?.dispatchEvent(new KeyboardEvent("keydown", event));
-    if (!isUnused) event.preventDefault();
-  });
-}
 
 /** Draws the widget in `el` from now on, and returns what stops that. */
 function mount(el: HTMLElement, link: Link, keeper?: Keeper): () => void {

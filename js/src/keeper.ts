@@ -1,6 +1,15 @@
 // Keeps the notebook up with a widget: its choices, its saved outputs and, on request, its cell's code.
 
-import { beforeSave, type Cell, type Context, cellsOf, type Output, type Stamp } from "./lab";
+import {
+  beforeSave,
+  type Cell,
+  type Context,
+  cellOf,
+  cellsOf,
+  isWritable,
+  type Output,
+  type Stamp,
+} from "./lab";
 import { type Link, SETTLE_MS } from "./link";
 import { type Entry, Shelf } from "./shelf";
 import type { Message } from "./types";
@@ -14,6 +23,7 @@ const POLL_MS = 15;
 interface Kept {
   source: string;
   isNew: boolean;
+  note: string;
 }
 
 export class Keeper {
@@ -38,34 +48,50 @@ export class Keeper {
 
   /** The cell that made the widget. Notebooks in older formats forget their cells' ids on reloading. */
   get cell(): Cell | undefined {
-    const own = cellsOf(this.notebook).find((cell) => cell.id === this.link.fixed.cell);
+    const own = this.cells.find((cell) => cell.id === this.link.fixed.cell);
     return own ?? this.slots()[0]?.cell;
   }
 
-  restore({ model: _, ...work }: Entry): void {
-    this.shelveWork();
-    this.shelf.setAside();
-    this.link.press("restore_work", work);
+  /** Of all that the user has done, an unfinished edit included. */
+  get call(): string {
+    const { confirmed } = this.link;
+    return (confirmed.work ?? confirmed).call;
   }
 
-  /** Writes the widget's call into its cell, or into a new one below. Says which, or that it failed. */
-  async keep(): Promise<"same" | "new" | undefined> {
+  private get cells(): Cell[] {
+    return cellsOf(this.notebook).filter(isWritable);
+  }
+
+  restore({ model: _, restored: __, ...work }: Entry): void {
+    this.shelveWork();
+    this.shelf.takeUp(work.call, this.call);
+    this.link.press("restore_work", work);
+    if (work.unfinished) this.link.press("set", work.unfinished);
+  }
+
+  /** Writes the widget's call into its cell, or into a new one below. Says what it did, if anything. */
+  async keepFrom(button: Element): Promise<string | undefined> {
+    const own = this.cell;
+    if (!own) return undefined;
+    // A pasted copy has the outputs and the number of the same run. Any other cell only shows the widget.
+    const here = cellOf(this.notebook, button);
+    const cell = here && here.executionCount === own.executionCount ? here : own;
     await this.until(() => !this.link.isPending);
-    const before = this.cell?.sharedModel.getSource();
+    const before = cell.sharedModel.getSource();
     this.kept = undefined;
-    this.link.send({ keep: before, page: this.link.page });
+    this.link.send({ keep: before, isLocked: cell.getMetadata("editable") === false, page: this.link.page });
     await this.until(() => this.kept !== undefined);
     const kept = this.kept as Kept | undefined;
-    const cell = this.cell;
-    if (!kept || !cell || before !== cell.sharedModel.getSource()) return undefined;
-    if (!kept.isNew) {
-      cell.sharedModel.updateSource(0, before.length, kept.source);
-      return "same";
-    }
     const below = cellsOf(this.notebook).indexOf(cell) + 1;
-    const fresh = { cell_type: "code", source: kept.source, metadata: { trusted: true } };
-    this.notebook?.model.sharedModel.insertCell(below, fresh);
-    return "new";
+    if (!kept || !below || before !== cell.sharedModel.getSource()) return undefined;
+    if (kept.isNew) {
+      const fresh = { cell_type: "code", source: kept.source, metadata: { trusted: true } };
+      this.notebook?.model.sharedModel.insertCell(below, fresh);
+    } else {
+      cell.sharedModel.updateSource(0, before.length, kept.source);
+      this.shelf.dropRestored();
+    }
+    return kept.note;
   }
 
   pointerIs(over: boolean): void {
@@ -87,7 +113,9 @@ export class Keeper {
     clearTimeout(this.tableTimer);
     this.tableTimer = setTimeout(() => {
       this.shelveWork();
-      if (!this.link.isPending) this.ask(false);
+      if (this.link.isPending) return;
+      this.shelf.offerUndone(this.call);
+      this.ask(false);
     }, SETTLE_MS);
     this.drawLater();
   }
@@ -104,7 +132,8 @@ export class Keeper {
   }
 
   private ask(draw: boolean): void {
-    this.link.send({ host: this.cell ? "notebook" : "other", draw });
+    const sharer = this.notebook?.model.collaborative ? this.link.page : "";
+    this.link.send({ host: this.cell ? "notebook" : "other", draw, sharer });
   }
 
   private shelveWork(): void {
@@ -136,7 +165,7 @@ export class Keeper {
 
   /** The widget's saved outputs, in every cell that shows it. */
   private slots(): { cell: Cell; at: number; stamp: Stamp }[] {
-    return cellsOf(this.notebook).flatMap((cell) =>
+    return this.cells.flatMap((cell) =>
       Array.from({ length: cell.outputs?.length ?? 0 }).flatMap((_, at) => {
         const stamp = cell.outputs?.get(at).metadata.nbreg;
         return stamp?.widget === `nbreg-${this.link.fixed.model}` ? [{ cell, at, stamp }] : [];
@@ -148,9 +177,28 @@ export class Keeper {
     return this.slots().some(({ stamp }) => stamp.revision < this.link.confirmed.revision || !stamp.drawn);
   }
 
+  /** A page that was cut off from a shared notebook may have written the same outputs as another. */
+  private dropDoubles(): void {
+    for (const { cell, at, stamp } of this.slots().reverse()) {
+      for (let above = at - 1; above >= 0; above--) {
+        const other = cell.outputs?.get(above).metadata.nbreg;
+        if (other?.widget !== stamp.widget) break;
+        if (other.slot !== stamp.slot) continue;
+        cell.sharedModel.updateOutputs?.(at, at + 1);
+        break;
+      }
+    }
+  }
+
   private heard(message: Message): void {
     if (message.kept && message.page === this.link.page) this.kept = message.kept as Kept;
     if (!message.outputs) return;
+    // It is another page's turn. If that one has gone, this one's comes when it asks again.
+    if (message.writer && message.writer !== this.link.page) {
+      this.drawLater();
+      return;
+    }
+    this.dropDoubles();
     for (const { cell, at, stamp } of this.slots()) {
       const output = (message.outputs as Output[])[stamp.slot];
       const fresh = output?.metadata.nbreg;

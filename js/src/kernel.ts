@@ -26,16 +26,16 @@ export function kernelTransport(model: AnyModel): Transport {
       // marimo announces each key as it sets it, so wait for the rest of the view.
       model.on("change:_view.revision", () => queueMicrotask(() => receiver.viewArrived()));
       model.on("msg:custom", (message, buffers) => receiver.heard(message, buffers));
-      session?.statusChanged.connect(watch);
-      session?.kernelChanged.connect(lose);
+      session?.statusChanged?.connect(watch);
+      session?.kernelChanged?.connect(lose);
       // A model that was read from saved widget state, as in an exported page, never had a kernel.
       Promise.resolve()
         .then(() => model.widget_manager.get_model(fixed.model))
         .then((own) => (own as { comm_live?: boolean }).comm_live === false && lose())
         .catch(() => {}); // a host that won't say is found out by its silence
       return () => {
-        session?.statusChanged.disconnect(watch);
-        session?.kernelChanged.disconnect(lose);
+        session?.statusChanged?.disconnect(watch);
+        session?.kernelChanged?.disconnect(lose);
       };
     },
   };

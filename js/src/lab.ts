@@ -22,8 +22,13 @@ export interface Output {
 
 export interface Cell {
   id: string;
+  executionCount?: number | null;
   outputs?: { length: number; get(at: number): Output; set(at: number, output: object): void };
-  sharedModel: { getSource(): string; updateSource(start: number, end: number, text: string): void };
+  sharedModel: {
+    getSource(): string;
+    updateSource(start: number, end: number, text: string): void;
+    updateOutputs?(start: number, end: number): void;
+  };
   getMetadata(key: string): unknown;
   setMetadata(key: string, value: unknown): void;
   deleteMetadata(key: string): void;
@@ -39,12 +44,14 @@ export interface Context {
   isDisposed: boolean;
   model: {
     cells: Iterable<Cell>;
+    /** With jupyter-collaboration, every page that has the notebook open edits the same one. */
+    collaborative?: boolean;
     sharedModel: { insertCell(at: number, cell: object): void };
   };
   sessionContext: {
     session?: { kernel?: { status: string; connectionStatus: string } };
-    statusChanged: Signal<string>;
-    kernelChanged: Signal<unknown>;
+    statusChanged?: Signal<string>;
+    kernelChanged?: Signal<unknown>;
     restartKernel(): Promise<unknown>;
     shutdown(): Promise<unknown>;
   };
@@ -53,22 +60,39 @@ export interface Context {
   [BEFORE_SAVE]?: Set<Preparation>;
 }
 
+const has = (owner: object | undefined, ...methods: PropertyKey[]) =>
+  methods.every((name) => typeof owner?.[name as never] === "function");
+
 export function notebookOf(model: AnyModel): Context | undefined {
   const context = (model.widget_manager as { context?: Context } | undefined)?.context;
-  return context?.model?.cells && context.sessionContext && context.model.sharedModel ? context : undefined;
+  const isWhole =
+    has(context?.model?.cells, Symbol.iterator) && has(context?.model.sharedModel, "insertCell");
+  return isWhole && context?.sessionContext ? context : undefined;
 }
 
 export function cellsOf(notebook: Context | undefined): Cell[] {
   return notebook && !notebook.isDisposed ? [...notebook.model.cells] : [];
 }
 
-/** Makes each of the methods wait for `prepare`. */
+/** None of this is a promised interface. Without it, a widget saves as it does in other hosts. */
+export const isWritable = (cell: Cell) =>
+  has(cell, "getMetadata", "setMetadata", "deleteMetadata") &&
+  has(cell.outputs, "get", "set") &&
+  has(cell.sharedModel, "getSource", "updateSource");
+
+export const cellAround = (element: Element) => element.closest<HTMLElement>(".jp-Cell");
+
+/** The cell in which the element is shown. */
+export const cellOf = (notebook: Context | undefined, element: Element): Cell | undefined =>
+  cellsOf(notebook)[Number(cellAround(element)?.dataset.windowedListIndex)];
+
+/** Makes each of the methods, if it exists, wait for `prepare`. */
 function precede<Name extends string>(
   owner: Record<Name, (...options: unknown[]) => Promise<unknown>>,
   methods: Name[],
   prepare: () => Promise<unknown>,
 ): void {
-  for (const name of methods) {
+  for (const name of methods.filter((name) => has(owner, name))) {
     const method = owner[name].bind(owner);
     owner[name] = async (...options) => {
       await prepare();

@@ -16,12 +16,14 @@ function blend(pixels: Uint8ClampedArray, at: number, colour: Colour, opacity: n
   pixels[at + 3] = 255 * total;
 }
 
-function density({ data, width, height }: ImageData, shades: DataView, across: number, colour: Colour) {
+function density({ data, width, height }: ImageData, view: ArrayBufferView, across: number, colour: Colour) {
+  // Jupyter hands over a DataView, and Colab a Uint8Array.
+  const shades = new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
   const up = shades.byteLength / across;
   for (let y = 0; y < height; y++) {
     const line = across * Math.floor(((height - 0.5 - y) / height) * up);
     for (let x = 0; x < width; x++) {
-      const shade = shades.getUint8(line + Math.floor(((x + 0.5) / width) * across));
+      const shade = shades[line + Math.floor(((x + 0.5) / width) * across)];
       if (shade) blend(data, 4 * (y * width + x), colour, shade / 255);
     }
   }

@@ -6,8 +6,17 @@ import type { Fixed, Work } from "./types";
 
 const MOST_KEPT = 10;
 
-/** `model` is the widget that the work was done in. */
-export type Entry = Work & { model: string };
+/**
+ * `model` is the widget that the work was done in. `restored` says which widget has taken it up since,
+ * and the call that it had before, to which Undo leads back.
+ */
+export type Entry = Work & {
+  model: string;
+  summary?: string;
+  /** Inputs with a mistake, which go on top of the choices. */
+  unfinished?: object;
+  restored?: [model: string, before: string];
+};
 
 function stored(cell: Cell | undefined): Record<string, unknown> {
   const found = cell?.getMetadata("nbreg");
@@ -27,26 +36,44 @@ export class Shelf {
     this.inMemory = fixed.earlier ? [{ ...fixed.earlier, model: "" }] : [];
   }
 
-  /** What other runs left, unless the cell's code or the widget already gives it. */
+  /** What other runs left, unless the cell's code gives it or the widget has taken it up. */
   offers(call: string): Entry[] {
     const { model, opening } = this.fixed;
-    return this.read().filter((entry) => entry.model !== model && ![call, opening].includes(entry.call));
+    return this.read().filter(
+      (entry) => entry.model !== model && !this.isRestored(entry) && ![call, opening].includes(entry.call),
+    );
   }
 
   /** This widget's work replaces its own older work, and none that another run left. */
   put(work: Work): void {
-    const own = work.call === this.fixed.opening ? [] : [{ ...work, model: this.fixed.model }];
-    const others = this.read().filter((entry) => entry.model !== this.fixed.model);
-    // What was restored stays only as this widget's work, so that it is offered once.
-    const distinct = others.filter((entry) => ![work.call, this.fixed.opening].includes(entry.call));
-    this.write([...own, ...distinct].slice(0, MOST_KEPT));
+    const { model, opening } = this.fixed;
+    const others = this.read().filter((entry) => entry.model !== model && entry.call !== opening);
+    const same = others.filter((entry) => entry.call === work.call);
+    const newest = same.length || work.call === opening ? same : [{ ...work, model }];
+    this.write([...newest, ...others.filter((entry) => !same.includes(entry))].slice(0, MOST_KEPT));
   }
 
-  /** Makes this widget's work so far an offer, which its later work won't replace. */
-  setAside(): void {
+  /** For when the cell's code has what was made of it. */
+  dropRestored(): void {
+    this.write(this.read().filter((entry) => !this.isRestored(entry)));
+  }
+
+  /** The work that is restored stays on the shelf. This widget's own so far becomes an offer. */
+  takeUp(call: string, before: string): void {
+    const { model } = this.fixed;
     this.write(
-      this.read().map((entry) => (entry.model === this.fixed.model ? { ...entry, model: "" } : entry)),
+      this.read().map((entry) => {
+        if (entry.call === call) return { ...entry, restored: [model, before] };
+        return entry.model === model ? { ...entry, model: "" } : entry;
+      }),
     );
+  }
+
+  /** Offers restored work again if the widget is back where it was, as after Undo. */
+  offerUndone(call: string): void {
+    const isUndone = (entry: Entry) =>
+      this.isRestored(entry) && [entry.restored?.[1], this.fixed.opening].includes(call);
+    this.write(this.read().map((entry) => (isUndone(entry) ? { ...entry, restored: undefined } : entry)));
   }
 
   discard(call: string): void {
@@ -55,6 +82,10 @@ export class Shelf {
 
   putBack(entry: Entry): void {
     this.write([entry, ...this.read()]);
+  }
+
+  private isRestored(entry: Entry): boolean {
+    return entry.restored?.[0] === this.fixed.model;
   }
 
   private read(): Entry[] {

@@ -49,6 +49,6 @@ def experiments() -> Scripts:
     """The ready-made experiments, as a dictionary from name to script.
 
     >>> print(nbreg.experiments()["power"].splitlines()[-1])
-    truth(treated = effect)
+    truth(treated = effect, "(Intercept)" = 0)
     """
     return Scripts({name: _read(name) for name in NAMES})

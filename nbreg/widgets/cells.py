@@ -23,6 +23,8 @@ class Run:
     cell: str = ""
     request: str = ""
     made: Counter[str] = field(default_factory=Counter, compare=False)  # widgets of each kind
+    # The code that ran, and each version of it that Keep in cell has written.
+    sources: set[str] = field(default_factory=set, compare=False)
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class Cells:
         cell = metadata.get("cellId") or metadata.get("colab", {}).get("cell_id", "")
         run = Run(cell, request=message.get("header", {}).get("msg_id", ""))
         if run != self._run:
+            run.sources.add(message.get("content", {}).get("code", "").strip())
             self._run = run
         return self._run
 

@@ -11,15 +11,17 @@ from typing import Any
 import pandas as pd
 
 from nbreg.errors import NbregError, a_kind, did_you_mean, listing, one_of
-from nbreg.language.syntax import Name, String
+from nbreg.language.syntax import Argument, Call, Name, String
 from nbreg.model.fit import Fit
 from nbreg.report.page import Displayable, Verbatim
+from nbreg.report.table import Table
 from nbreg.teach.monte_carlo import pictures
 from nbreg.teach.monte_carlo.engine import Engine, Run
 from nbreg.teach.monte_carlo.own_design import script_for
 from nbreg.teach.monte_carlo.results import Outcome, Progress
 from nbreg.teach.monte_carlo.sample_view import Axes, sample_scene
 from nbreg.teach.monte_carlo.script import Script, heading
+from nbreg.teach.monte_carlo.verdicts import RESULT_LABELS
 from nbreg.teach.ready_made import NAMES, experiments
 from nbreg.widgets.adapter import Live
 from nbreg.widgets.controller import Json
@@ -28,6 +30,22 @@ from nbreg.widgets.monte_carlo import MonteCarlo, Study, differing, keywords
 from nbreg.widgets.naming import notebook_names
 
 _EXCERPT = re.compile(r"^  line (\d+): ", re.MULTILINE)
+_RUN_THE_CELL = "Run the cell that makes it, or check its spelling."
+_OUT_OF_SIGHT = (
+    "Check its spelling. The widget sees only those of the notebook's variables that the script"
+    " named when its cell ran. To use another, press Keep in cell and run the cell."
+)
+_UNFINISHED = "This edit of the script has a mistake, so the results are from before it."
+
+
+def _opening(script: Script) -> Json:
+    """The inputs that the script itself sets: its sliders, and the result of a `result` line."""
+    result = "coverage"
+    for node in script.nodes():
+        match node:
+            case Call("result", (Argument(value=String(name)),)):
+                result = one_of("result", name, RESULT_LABELS)
+    return script.defaults | {"result": result}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -88,6 +106,10 @@ class Experiment(MonteCarlo[ScriptStudy]):
             self._current_engine()
             super().assign(others)
 
+    def choices(self) -> Json:
+        """An edit that doesn't run yet is kept apart, as `unfinished`."""
+        return dict(self.state.inputs)
+
     def restore(self, choices: Json) -> None:
         self.assign({"script": choices.get("script", self.script)})
         super().restore(choices)
@@ -104,6 +126,9 @@ class Experiment(MonteCarlo[ScriptStudy]):
             is_in_range = slider.low <= self.inputs[slider.name] <= slider.high
             if shown.get(slider.name) != slider.value or not is_in_range:
                 self.inputs[slider.name] = slider.value
+        result = _opening(script)["result"]
+        if self.last is None or _opening(self.last.script)["result"] != result:
+            self.inputs["result"] = result
         if self.along not in script.defaults:
             self.inputs["along"] = ""
         self._engine = Engine(script, self._variables)
@@ -135,10 +160,11 @@ class Experiment(MonteCarlo[ScriptStudy]):
                 return self._run_at(self.inputs, progress)
         except NbregError as error:
             outside = [s.name for s in script.sliders if not s.low <= self.inputs[s.name] <= s.high]
-            if not outside:
-                raise
-            hint = f"`{outside[0]}` is {self.inputs[outside[0]]}, outside its slider's range."
-            raise NbregError(f"{hint} {error.message}", error.place) from None
+            message = error.message.replace(_RUN_THE_CELL, _OUT_OF_SIGHT) if last else error.message
+            if outside:
+                name = outside[0]
+                message = f"`{name}` is {self.inputs[name]}, outside its slider's range. {message}"
+            raise NbregError(message, error.place) from None
 
     def _axes_for(self, engine: Engine, term: str) -> Axes:
         if term not in self._axes:
@@ -161,12 +187,8 @@ class Experiment(MonteCarlo[ScriptStudy]):
         plots = [
             sample_scene(run, distinct, colours, axes),
             pictures.distribution_scene(outcome, distinct, colours, axes["estimates"]),
-            pictures.interval_scene(outcome, shown, axes[f"intervals of {shown}"]),
+            pictures.interval_scene(outcome, shown, shown, axes[f"intervals of {shown}"]),
         ]
-        notes = []
-        if run.others:
-            others = listing(f"`{name}`" for name in run.others)
-            notes.append(f"Not shown, for want of the term `{outcome.term}`: {others}.")
         self._declare(script.defaults)
         return ScriptStudy(
             inputs=dict(self.inputs),
@@ -176,7 +198,7 @@ class Experiment(MonteCarlo[ScriptStudy]):
             sliders=script.sliders,
             plots=plots,
             reading=heading(script.source).advice,
-            notes=notes,
+            notes=run.notes,
             run=run,
             engine=engine,
         )
@@ -187,27 +209,39 @@ class Experiment(MonteCarlo[ScriptStudy]):
         return super().render() | {
             "title": heading(state.script.source).title,
             "term": state.outcome.term,
-            "terms": state.run.terms,
+            "terms": list(state.run.truths),
             "mistakeLine": int(excerpt[1]) if excerpt else None,
+            "unfinished": self._unfinished(),
         }
 
-    def _options(self) -> dict[str, Any]:
+    def _options(self) -> Json:
         script = self.state.script
-        return self.changed({"script": script.source, **script.defaults})
+        return self.changed({"script": script.source, **_opening(script)})
 
     def call(self) -> str:
-        source = self.state.script.source
-        name = next((name for name, script in experiments().items() if script == source), None)
-        script = f'"{name}"' if name else _as_literal(source)
-        return f"nbreg.experiment({', '.join([script, *keywords(self._options())])})"
+        return _call(self.state.script.source, self._options())
 
     def magic(self) -> str:
-        options = [f"{Name(name).text} = {_in_r(value)}" for name, value in self._options().items()]
-        first_line = f"%%experiment {', '.join(options)}".rstrip()
-        return f"{first_line}\n{self.state.script.source.rstrip()}"
+        return _magic(self.state.script.source, self._options())
+
+    def _unfinished(self) -> Json | None:
+        """An edit that doesn't run yet is work too, which saving and Keep in cell must not lose."""
+        if self.script == self.state.script.source:
+            return None
+        # The edit may have removed a slider, or the model or term that an option names.
+        words = {*re.findall(r"[\w.]+", self.script), "reps", "seed", "result"}
+        options = {name: value for name, value in self._options().items() if name in words}
+        return {
+            "call": _call(self.script, options),
+            "magic": _magic(self.script, options),
+            "inputs": {"script": self.script},
+        }
 
     def tables(self) -> Sequence[Displayable]:
-        return [Verbatim(self.magic()), self.results_table()]
+        tables = [Verbatim(self.magic()), self.results_table()]
+        if unfinished := self._unfinished():
+            return [*tables, Table(subtitle=_UNFINISHED), Verbatim(unfinished["magic"])]
+        return tables
 
 
 _RESERVED = frozenset({*Experiment.exposed, *dir(Live), "controller"}).union(
@@ -225,6 +259,18 @@ def _as_literal(source: str) -> str:
 
 def _in_r(value: object) -> str:
     return String(value).text if isinstance(value, str) else repr(value)
+
+
+def _call(source: str, options: Json) -> str:
+    name = next((name for name, script in experiments().items() if script == source), None)
+    script = f'"{name}"' if name else _as_literal(source)
+    return f"nbreg.experiment({', '.join([script, *keywords(options)])})"
+
+
+def _magic(source: str, options: Json) -> str:
+    written = [f"{Name(name).text} = {_in_r(value)}" for name, value in options.items()]
+    first_line = f"%%experiment {', '.join(written)}".rstrip()
+    return f"{first_line}\n{source.rstrip()}"
 
 
 def _source(script: object) -> tuple[str, dict[str, Any]]:

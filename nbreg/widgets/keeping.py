@@ -30,6 +30,15 @@ _REPEATING = (
 )
 _READING_METHODS = ("snapshot", "save_html", "observe")
 
+# What the user is told.
+REWRITTEN = "The cell now rebuilds this state."
+UNSAFE = "This cell's code can't be rewritten safely, so the call is in a new cell below."
+EDITED = "This cell has been edited since it ran, so the call is in a new cell below."
+LOCKED = "This cell is locked, so the call is in a new cell below."
+UNFINISHED = "The cell now has the edited script, which has yet to run without an error."
+UNFINISHED_BELOW = "Its script has yet to run without an error."
+WITHOUT_MISTAKE = "The change that failed is left out."
+
 
 @dataclass(frozen=True)
 class Rebuild:

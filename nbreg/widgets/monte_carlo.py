@@ -130,7 +130,9 @@ class MonteCarlo(Controller[State]):
 
     def sweep(self, slider: str) -> pd.DataFrame:
         """`results` at up to 21 positions of a slider, by position and estimator."""
-        return self._swept(self.state, self._slider(self.state, slider)).copy()
+        return self._swept(self.state, self._slider(self.state, slider)).drop(
+            columns="mostly_fails"
+        )
 
     def actions(self) -> Mapping[str, Any]:
         return {"resample": lambda: self.assign({"seed": self.seed + 1})}

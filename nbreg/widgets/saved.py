@@ -31,10 +31,7 @@ _TIDYING_SCRIPT = """element.innerHTML = `<style class="nbreg-tidy">
 
 
 def snapshot(controller: Controller[Any]) -> Page:
-    from nbreg.report.as_figure import picture
-
-    scenes = controller.scenes()
-    return Page.of([*controller.tables(), *([picture(scenes)] if scenes else [])])
+    return Page.of([*controller.tables(), *filter(None, [controller.picture()])])
 
 
 class SavedOutputs:
@@ -79,15 +76,13 @@ class SavedOutputs:
 
     def _figure_bundle(self, draw: bool) -> Bundle | None:
         """The figure of the present state, or None. An old one must not sit under new numbers."""
-        from nbreg.report.as_figure import picture
-
         revision = self._controller.revision
         if self._figure and self._figure[0] == revision:
             return self._figure[1]
         if not draw:
             return None
-        scenes = self._controller.scenes()
-        self._figure = revision, bundle(picture(scenes)) if scenes else (_BLANK, {})
+        picture = self._controller.picture()
+        self._figure = revision, bundle(picture) if picture else (_BLANK, {})
         return self._figure[1]
 
     def outputs(self, draw: bool) -> list[Json]:

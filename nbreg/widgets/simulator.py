@@ -132,7 +132,7 @@ class Simulator(MonteCarlo[Simulation]):
             pictures.distribution_scene(
                 outcome, histograms, _COLOURS, lesson.slope_axis(world, 3.2)
             ),
-            pictures.interval_scene(outcome, shown, lesson.slope_axis(world, 5)),
+            pictures.interval_scene(outcome, shown, labels[shown], lesson.slope_axis(world, 5)),
         ]
         return Simulation(
             inputs=dict(self.inputs),

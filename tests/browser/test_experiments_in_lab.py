@@ -102,7 +102,7 @@ def test_the_simulator_fits_a_lecture_hall(run, page):
     page.set_viewport_size({"width": 1280, "height": 720})
     notebook = run("nbreg.simulate(power=4)")
     widget = notebook.widget()
-    assert widget.bounding_box()["height"] <= 620
+    assert widget.locator(".nbreg-study").bounding_box()["height"] <= 590
     failing = widget.locator('[data-standing="fails"] .nbreg-large-figure')
     expect(failing).to_have_text("✗88.6%")
     assert serious_findings(widget) == []

@@ -64,7 +64,7 @@ def test_the_plots_show_the_estimates_on_axes_that_hold_still():
     slopes = {
         mark.name: np.polyfit(mark.x, mark.y, 1)[0] for mark in sample.marks if mark.kind == "line"
     }
-    assert slopes == pytest.approx({"true": 2, **trial.estimates.iloc[0]})
+    assert slopes == pytest.approx(trial.estimates.iloc[0].to_dict())
     short = histograms.marks[0]
     assert short.x @ short.y2 / 200 == pytest.approx(trial.estimates["short"].mean(), abs=0.01)
     misses = intervals.marks[1]
@@ -173,7 +173,9 @@ def test_samples_without_an_estimate_are_counted():
     trial = nbreg.experiment(script, reps=400)
     failures = trial.estimates["m"].isna().sum()
     assert failures / 400 == pytest.approx(0.9**10, abs=0.06)
-    assert cards(trial)["m"]["failures"] == f"No estimate in {failures} of 400 samples"
+    assert cards(trial)["m"]["failures"] == (
+        f"No estimate in {failures} of 400 samples. `d` is constant, or collinear with other terms."
+    )
     assert f"no estimate in {failures} of 400" in repr(trial)
     assert trial.results.loc["m", "coverage"] == pytest.approx(0.95, abs=0.04)
 

@@ -43,13 +43,13 @@ def test_sampling_variation(n):
 @pytest.mark.parametrize("n", [10, 200])
 def test_non_normal_errors(n):
     slopes = nbreg.experiment("non_normal_errors", n=n, skew=0.5, reps=20_000).estimates["ols"]
-    x = stats.expon.ppf((np.arange(n) + 0.5) / n)
+    x = np.resize([1, 0, 0, 0, 0], n)
     centred = x - x.mean()
     # The slope is a weighted sum of the errors, so its cumulants are sums of theirs.
     skewness = stats.lognorm(0.5).stats("s") * (centred**3).sum() / (centred @ centred) ** 1.5
     assert slopes.skew() == approx(skewness, abs=0.1)
     assert slopes.std() == approx((centred @ centred) ** -0.5, rel=0.03)
-    assert slopes.mean() == approx(2, abs=0.01)
+    assert slopes.mean() == approx(2, abs=0.02)
 
 
 def test_omitted_variable():
@@ -84,8 +84,8 @@ def test_serial_correlation():
     assert found.classical.sd / found.classical.mean_se == approx(inflation, rel=0.05)
     assert found.classical.coverage == approx(2 * stats.norm.cdf(1.96 / inflation) - 1, abs=0.03)
     # Bartlett's weights take in this share of the long-run variance.
-    lags = np.arange(1, 9)
-    share = (1 + 2 * (1 - lags / 9) @ 0.49**lags) / inflation**2
+    lags = np.arange(1, 20)
+    share = (1 + 2 * (1 - lags / 20) @ 0.49**lags) / inflation**2
     assert found.newey_west.mean_se / found.newey_west.sd == approx(np.sqrt(share), rel=0.05)
 
 
@@ -99,14 +99,12 @@ def test_clustered_errors():
 
 
 def test_weak_instruments():
-    strong = nbreg.experiment("weak_instruments", strength=80)
-    assert strong.results.loc["ols", "bias"] == approx(0.9 / (1 + 80 / 200), abs=0.005)
-    assert strong.estimates["iv"].median() == approx(1, abs=0.01)
-    assert strong.results.loc["iv", "coverage"] == COVERS
-    useless = nbreg.experiment("weak_instruments", strength=0)
-    assert useless.estimates["iv"].median() == approx(1 + 0.9, abs=0.05)
-    assert useless.results.loc["iv", "coverage"] == approx(0.74, abs=0.04)  # as in R, with ivreg
-    assert useless.view["cards"][1]["verdict"].startswith("Wild values; median 1.")
+    strong = results("weak_instruments", strength=80)
+    assert strong.ols.bias == approx(0.9 / (1 + 3 * 80 / 200), abs=0.005)
+    # Nagar's bias is ρ (K − 2) / μ², and the concentration μ² is K times the strength.
+    assert strong.iv.bias == approx(0.9 * (3 - 2) / (3 * 80), abs=0.005)
+    assert strong.iv.coverage == COVERS
+    assert results("weak_instruments", strength=0).iv.bias == approx(0.9, abs=0.04)
 
 
 def test_fixed_or_random_effects():

@@ -72,6 +72,7 @@ class Pass:
     is_batch: bool = False
     lengths: list[int] = field(default_factory=list)  # of each random call so far
     truths: dict[str, float] = field(default_factory=dict)
+    estimators: list[str] = field(default_factory=list)  # the models that the script chooses
 
     def begin(self, draws: Draws, samples: range, is_batch: bool) -> None:
         self.draws = draws
@@ -79,6 +80,7 @@ class Pass:
         self.is_batch = is_batch
         self.lengths = []
         self.truths = {}
+        self.estimators = []
 
 
 @dataclass(frozen=True)

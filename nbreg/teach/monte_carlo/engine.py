@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.errors import NbregError, did_you_mean, listing, one_of
+from nbreg.errors import NbregError, one_of
 from nbreg.estimate.batch import keep_freed_memory
 from nbreg.model.fitting import Model
 from nbreg.teach.monte_carlo.batched_models import BatchedModel, Fits
 from nbreg.teach.monte_carlo.draws import Draws
+from nbreg.teach.monte_carlo.estimators import Estimators, column_of
 from nbreg.teach.monte_carlo.replication import Plan, Replicator
 from nbreg.teach.monte_carlo.results import (
     LEVEL,
@@ -25,17 +26,9 @@ from nbreg.teach.monte_carlo.results import (
 from nbreg.teach.monte_carlo.samples import NotBatched
 from nbreg.teach.monte_carlo.script import Script
 
-MOST_MODELS = 8
 _ATTEMPTS = 50  # at a sample in which every model has an estimate
 _BLOCK_CELLS = 100_000  # one variable of a batch stays in the cache
 _AGREEMENT = 1e-6  # between a batch and `lm`, as a share of the standard error
-
-
-def column_of(term: str, model: Model) -> int | None:
-    """fixest calls an instrumented `x` `fit_x`, and R calls a condition `d` `dTRUE`."""
-    names = model.design.names
-    spellings = (term, f"fit_{term}", term.removeprefix("fit_"), f"{term}TRUE")
-    return next((names.index(each) for each in spellings if each in names), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +38,12 @@ class Run:
     outcome: Outcome
     models: Mapping[str, Model]
     sample: int
-    terms: list[str]
-    others: list[str]  # the named models that lack the term
+    truths: Mapping[str, float]
+    notes: list[str]
     looped: int  # how many samples were fitted one by one
 
 
-def _chosen_term(plan: Plan, term: str) -> str:
+def _estimators(plan: Plan, term: str) -> Estimators:
     if not plan.is_random:
         raise NbregError("The script draws nothing at random. Add noise, such as `rnorm(n)`.")
     if not plan.models:
@@ -58,14 +51,7 @@ def _chosen_term(plan: Plan, term: str) -> str:
     if not plan.truths:
         raise NbregError("The script states no true value. Add a line such as `truth(x = 2)`.")
     term = one_of("term", term, plan.truths) if term else next(iter(plan.truths))
-    having = [model for model in plan.models.values() if column_of(term, model) is not None]
-    if not having:
-        names = list(dict.fromkeys(n for m in plan.models.values() for n in m.design.names))
-        advice = did_you_mean(term, names) or f" They have {listing(f'`{n}`' for n in names)}."
-        raise NbregError(f"`truth` names `{term}`, and no model has that coefficient.{advice}")
-    if len(having) > MOST_MODELS:
-        raise NbregError(f"The limit is {MOST_MODELS} models with `{term}`. Remove some.")
-    return term
+    return Estimators.of(plan, term)
 
 
 def coefficient_of(term: str, model: Model | None) -> tuple[float, float, float]:
@@ -75,6 +61,14 @@ def coefficient_of(term: str, model: Model | None) -> tuple[float, float, float]
     if model is None or column is None or model.result.perfect:
         return np.nan, np.nan, np.nan
     return model.coef[column], model.se[column], model.reference.critical(LEVEL)
+
+
+def _why_no_estimate(term: str, model: Model) -> str:
+    if model.result.perfect:
+        return "The fit is exact, so it has no standard error."
+    if np.isnan(coefficient_of(term, model)[0]):
+        return f"`{term}` is constant, or collinear with other terms."
+    return "The standard error can't be computed."
 
 
 class Engine:
@@ -95,33 +89,33 @@ class Engine:
         for sample in range(_ATTEMPTS):
             try:
                 plan = self.replicator.explore(sliders, self._draws, sample)
-                chosen = _chosen_term(plan, term)
+                chosen = _estimators(plan, term)
             except NbregError as error:
                 mistakes.append(error)
                 continue
-            having = [m for m in plan.models.values() if column_of(chosen, m) is not None]
-            if np.isfinite([coefficient_of(chosen, model) for model in having]).all():
-                return plan, chosen
-            incomplete.append((plan, chosen))
+            found = [coefficient_of(chosen.term, plan.models[name]) for name in chosen.names]
+            if np.isfinite(found).all():
+                return plan, chosen.term
+            incomplete.append((plan, chosen.term))
         if incomplete:
             return incomplete[0]
         raise mistakes[0]
 
     def run(self, plan: Plan, term: str, reps: int, progress: Progress) -> Run:
         require_affordable(reps, max(plan.lengths, default=1))
-        names = [name for name in plan.models if column_of(term, plan.models[name]) is not None]
-        estimates = {name: Estimates.blank(reps) for name in names}
+        chosen = Estimators.of(plan, term)
+        estimates = {name: Estimates.blank(reps) for name in chosen.names}
         try:
             left = self._batched(plan, term, estimates, progress)
         except NbregError:  # some function or model can't take `Samples`
             left = np.arange(reps)
-        self._looped(plan, term, estimates, left.tolist(), progress)
+        causes = self._looped(plan, term, estimates, left.tolist(), progress)
         return Run(
-            outcome=Outcome(term, plan.truths[term], estimates),
-            models={name: plan.models[name] for name in names},
+            outcome=Outcome(term, plan.truths[term], estimates, causes),
+            models={name: plan.models[name] for name in chosen.names},
             sample=plan.sample,
-            terms=list(plan.truths),
-            others=[name for name in plan.models if name not in names],
+            truths=plan.truths,
+            notes=chosen.notes,
             looped=len(left),
         )
 
@@ -132,12 +126,21 @@ class Engine:
         estimates: Mapping[str, Estimates],
         samples: list[int],
         progress: Progress,
-    ) -> None:
+    ) -> dict[str, str]:
+        """Record these samples, and give the cause of each estimator's first failure."""
+        causes: dict[str, str] = {}
         for done, sample in enumerate(samples, start=1):
-            models = self.replicator.replicate(plan, sample)
+            mistakes: dict[str, str] = {}
+            models = self.replicator.replicate(plan, sample, mistakes)
             for name, own in estimates.items():
-                own.record(sample, *coefficient_of(term, models.get(name)))
+                model = models.get(name)
+                own.record(sample, *coefficient_of(term, model))
+                if name not in causes and np.isnan(own.values[sample]):
+                    causes[name] = (
+                        _why_no_estimate(term, model) if model else mistakes.get(name, "")
+                    )
             progress(done / len(samples))
+        return causes
 
     def _batched(
         self, plan: Plan, term: str, estimates: Mapping[str, Estimates], progress: Progress

@@ -9,6 +9,7 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.language import limits
+from nbreg.language.syntax import Name, String
 from nbreg.runtime.context import Context
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import Library
@@ -35,6 +36,24 @@ def _truth(context: Context, *dots: Promise) -> None:
             raise NbregError("Name the term, as in `truth(x = 2)`.", given.place)
     if not all(map(math.isfinite, truths.values())):
         raise NbregError("A true value must be finite. Check how it is computed.")
+
+
+@FUNCTIONS.function("estimators", invisible=True)
+def _estimators(context: Context, *dots: Promise) -> None:
+    """The names are not evaluated, so the line may stand above the models."""
+    for given in dots:
+        match given.name, given.node:
+            case None, Name(name) | String(name):
+                context.state(Pass).estimators.append(name)
+            case _:
+                raise NbregError(
+                    "Give the models' names, as in `estimators(ols, iv)`.", given.place
+                )
+
+
+@FUNCTIONS.function("result", invisible=True)
+def _result(name: str) -> None:
+    """The widget reads this line before the script runs."""
 
 
 @FUNCTIONS.function("set.seed", ignore="*", invisible=True)

@@ -40,6 +40,7 @@ class Weighting:
 
     weights: Callable[[np.ndarray, Batch], np.ndarray]
     rows: int
+    failure: str = ""  # why a sample may have no weights
 
     @property
     def df(self) -> int:
@@ -70,7 +71,11 @@ def chosen_weighting(world: World, weights: Node | None) -> Weighting:
         return Weighting.known(np.asarray(sample.weights))
     codes = sample.codes(groups[0]) if groups else np.empty(0)
     columns = [np.ones(world.n), world.xs]
-    return Weighting(lambda y, ols: 1 / scheme.variances(pilot(y, columns, ols), codes), world.n)
+    return Weighting(
+        lambda y, ols: 1 / scheme.variances(pilot(y, columns, ols), codes),
+        world.n,
+        f"`{weights.text}` finds no positive variance for some row.",
+    )
 
 
 def _true_weighting(world: World) -> Weighting:
@@ -104,4 +109,4 @@ def run(
                 estimates[name].record(samples, wls.estimates, se, own_critical)
             done = samples.stop
             progress(done / reps)
-    return Outcome("Slope", world.b1, estimates)
+    return Outcome("Slope", world.b1, estimates, {"wls": chosen.failure})

@@ -23,7 +23,7 @@ _COVERING = {
     "holds": "as they should",
     "fails": "too seldom",
     "conservative": "more often than they claim",
-    "unknown": "as far as they exist",
+    "unknown": "too few to judge by",
 }
 
 
@@ -124,9 +124,11 @@ def remarks(world: World, outcome: Outcome, weighted_rows: int) -> Iterator[str]
 
 def _about_wls(outcome: Outcome) -> str:
     wls = outcome.summaries["wls"]
-    standing = standing_of(wls.coverage, len(outcome.estimates["wls"].known))
-    if standing == "unknown":
+    standing = standing_of(outcome, "wls")
+    if not len(outcome.estimates["wls"].known):
         return "The chosen weights can't be computed here."
+    if not outcome.estimates["wls"].can_be_judged:
+        return "WLS has too few estimates to judge."
     change = wls.sd / outcome.summaries["ols"].sd - 1
     spread = "about as much as"
     if abs(change) >= 0.03:
@@ -140,9 +142,11 @@ def _about_wls(outcome: Outcome) -> str:
 def sentence(outcome: Outcome, is_weighted: bool) -> str:
     classical = outcome.summaries["ols"].coverage
     robust = outcome.summaries["robust"].coverage
+    standing = standing_of(outcome, "ols")
+    samples = count(outcome.reps, "sample") if standing == "unknown" else "samples"
     claim = (
-        f"OLS's classical 95% intervals cover the true slope in {classical:.1%} of samples,"
-        f" {_COVERING[standing_of(classical, outcome.reps)]}"
+        f"OLS's classical 95% intervals cover the true slope in {classical:.1%} of {samples},"
+        f" {_COVERING[standing]}"
     )
     if not np.isnan(robust):
         claim += f", and robust ones in {robust:.1%}"

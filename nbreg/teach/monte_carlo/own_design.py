@@ -29,7 +29,7 @@ _TEMPLATE = """\
 {spread} <- sigma({fit}) * sqrt({variance} / mean({variance}){per_weight})
 {response}
 {models}
-truth(coef({fit}){slopes})
+truth({truths})
 """
 _RESPONSE = "{y} <- fitted({fit}) + {spread} * rnorm(length({spread}))"
 _RESPONSE_WITH_GAPS = """\
@@ -92,6 +92,7 @@ def script_for(model: Model) -> tuple[str, dict[str, Any]]:
     has_known_weights = model.spec.weights is not None and not scheme_of(model.spec.weights)
     has_gaps = frame.name and len(model.sample) < len(frame)
     response = _RESPONSE_WITH_GAPS if has_gaps else _RESPONSE
+    coef = f"coef({names['fit']})"
     script = _TEMPLATE.format(
         **names,
         response=response.format(**names, y=y, data=data),
@@ -104,6 +105,7 @@ def script_for(model: Model) -> tuple[str, dict[str, Any]]:
             f"{unused(name)} <- lm({replace(simulated, vcov=vcov).arguments(frame)})"
             for name, vcov in _covariances(model).items()
         ),
-        slopes="[-1]" if model.design.intercept else "",
+        # The first term is the one that the experiment opens on.
+        truths=f"{coef}[-1], {coef}[1]" if model.design.intercept else coef,
     )
     return script, variables

@@ -57,9 +57,9 @@ def distribution_scene(
         known = outcome.estimates[name].known
         if not len(known):
             continue
-        shares = 100 * np.histogram(known, _BINS, (across.low, across.high))[0] / len(known)
+        shares = 100 * np.histogram(known, _BINS, (across.low, across.high))[0] / outcome.reps
         tallest = max(tallest, shares.max())
-        beyond = max(beyond, 100 - shares.sum())
+        beyond = max(beyond, 100 * len(known) / outcome.reps - shares.sum())
         bars = Mark(
             "band",
             name,
@@ -79,7 +79,7 @@ def distribution_scene(
     return Scene(title, across, up, [*marks, vertical("true", up, outcome.truth)], caption)
 
 
-def interval_scene(outcome: Outcome, name: str, up: Axis) -> Scene:
+def interval_scene(outcome: Outcome, name: str, label: str, up: Axis) -> Scene:
     estimates = outcome.estimates[name]
     centres = estimates.values[:INTERVALS]
     half_widths = estimates.half_widths[:INTERVALS]
@@ -107,4 +107,6 @@ def interval_scene(outcome: Outcome, name: str, up: Axis) -> Scene:
         horizontal("true", across, outcome.truth),
     ]
     caption = f"{missed.sum()} of the first {known.sum()} miss the truth."
-    return Scene("Intervals", across, up, marks, caption)
+    if not known.any():
+        caption = f"The first {count(len(centres), 'sample')} give no interval."
+    return Scene(f"Intervals of {label}", across, up, marks, caption)

@@ -79,6 +79,7 @@ class Plan:
     steps: list[Step] = field(default_factory=list)
     models: dict[str, Model] = field(default_factory=dict)
     truths: dict[str, float] = field(default_factory=dict)
+    estimators: list[str] = field(default_factory=list)  # empty if the script leaves it open
     lengths: list[int] = field(default_factory=list)  # of the standard draws
     uses_stream: bool = False  # R's own generator, as `sample` does
 
@@ -144,6 +145,7 @@ class Replicator:
         stream.seed(draws.seed_of(sample))
         plan.lengths = current.lengths
         plan.truths = current.truths
+        plan.estimators = current.estimators
         for statement, node in self._statements:
             calls = len(current.lengths)
             upcoming = stream.peek(1).item()
@@ -159,8 +161,11 @@ class Replicator:
         plan.models = self._models(plan)
         return plan
 
-    def replicate(self, plan: Plan, sample: int) -> dict[str, Model]:
-        """The models of one sample, less those that it gives no fit for."""
+    def replicate(
+        self, plan: Plan, sample: int, mistakes: dict[str, str] | None = None
+    ) -> dict[str, Model]:
+        """The models of one sample, less those that it gives no fit for. `mistakes` learns why."""
+        mistakes = {} if mistakes is None else mistakes
         session = self._single
         current = self._begin(session, plan, range(sample, sample + 1))
         if plan.uses_stream:
@@ -168,9 +173,11 @@ class Replicator:
         for step in plan.steps:
             try:
                 session.value_of(step.node)
-            except NbregError:
+            except NbregError as error:
                 if step.model is None:
+                    mistakes |= dict.fromkeys(plan.models.keys() - mistakes.keys(), error.message)
                     break
+                mistakes[step.model.name] = error.message
                 session.workspace.assign(step.model.name, None)
         for term, value in current.truths.items():
             if value != plan.truths.get(term):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -15,6 +15,7 @@ from nbreg.language import limits
 
 LEVEL = 0.95
 MOST_REPLICATIONS = 1_000_000
+_FEWEST_TO_JUDGE = 30  # estimates; the verdicts' normal approximations need as many
 _NORMAL_IQR = 1.349
 _MOST_DRAWS = 2_000_000_000
 
@@ -71,6 +72,15 @@ class Estimates:
     def failures(self) -> int:
         return len(self.values) - len(self.known)
 
+    @property
+    def mostly_fails(self) -> bool:
+        """The samples that are left are then a selection, which says little of the estimator."""
+        return self.failures > len(self.known)
+
+    @property
+    def can_be_judged(self) -> bool:
+        return len(self.known) >= _FEWEST_TO_JUDGE and not self.mostly_fails
+
     def excludes(self, value: float) -> np.ndarray:
         """Whether each interval leaves out `value`. It is False where there is no interval."""
         return np.asarray(np.abs(self.values - value) > self.half_widths)
@@ -91,11 +101,12 @@ class Estimates:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """The estimates of one term, by each estimator's name."""
+    """The estimates of one term, by each estimator's name. `causes` say why some samples fail."""
 
     term: str
     truth: float
     estimates: Mapping[str, Estimates]
+    causes: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def reps(self) -> int:

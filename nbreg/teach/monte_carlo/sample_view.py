@@ -8,11 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from nbreg.design.coding import INTERCEPT
-from nbreg.errors import NbregError, count
+from nbreg.errors import NbregError, count, listing
 from nbreg.model.fitting import Model
 from nbreg.plots.clouds import Cloud
 from nbreg.report.scene import INK, Axis, Mark, Scene
-from nbreg.teach.monte_carlo.engine import Engine, Run, coefficient_of, column_of
+from nbreg.teach.monte_carlo.engine import Engine, Run, coefficient_of
+from nbreg.teach.monte_carlo.estimators import column_of
 from nbreg.teach.monte_carlo.pictures import INTERVALS, alike, widened
 from nbreg.teach.monte_carlo.results import Progress
 
@@ -23,14 +24,25 @@ _CURVE_POINTS = 40
 Range = tuple[float, float]
 
 
-def _points(run: Run) -> tuple[Model, np.ndarray]:
-    """The first model, and its column of the term. The intercept's is the number of the row."""
-    model = next(iter(run.models.values()))
-    if run.outcome.term == INTERCEPT:
-        return model, np.arange(1.0, len(model.y) + 1)
-    column = column_of(run.outcome.term, model)
+def _across(model: Model, term: str) -> np.ndarray:
+    """A model's column of the term. The intercept's is the number of the row."""
+    if term == INTERCEPT:
+        return np.arange(1.0, len(model.y) + 1)
+    column = column_of(term, model)
     assert column is not None
-    return model, np.asarray(model.x.column(column), dtype=float)
+    return np.asarray(model.x.column(column), dtype=float)
+
+
+def _on_one_scale(run: Run) -> dict[str, Model]:
+    """The models with the first one's response. A line for `log(y)` has no place among y's."""
+    response = next(iter(run.models.values())).spec.formula.response
+    return {n: model for n, model in run.models.items() if model.spec.formula.response == response}
+
+
+def _points(run: Run) -> tuple[Model, np.ndarray]:
+    """The model whose rows are drawn, which is the one with most, and its column of the term."""
+    model = max(_on_one_scale(run).values(), key=lambda model: len(model.y))
+    return model, _across(model, run.outcome.term)
 
 
 def _central(values: np.ndarray, tail: float) -> list[float]:
@@ -112,39 +124,76 @@ def _pilots(engine: Engine, term: str, progress: Progress) -> Iterator[Run]:
             progress(done / (len(ends) + 1))
 
 
-def _curve(model: Model, x: np.ndarray, slope: float, across: np.ndarray) -> np.ndarray:
-    """The fit as the term varies, with the rest of the linear predictor at its mean."""
-    return model.result.link.mean(model.linear_predictor.mean() + slope * (across - x.mean()))
+def _span(x: np.ndarray) -> np.ndarray:
+    return np.linspace(x.min(), x.max(), _CURVE_POINTS)
+
+
+def _curve(model: Model, term: str, centre: float, slope: float, grid: np.ndarray) -> np.ndarray:
+    """The mean as the term varies. The linear predictor is `centre` at the regressors' means."""
+    if term == INTERCEPT:
+        return model.result.link.mean(np.full(len(grid), slope))
+    return model.result.link.mean(centre + slope * (grid - _across(model, term).mean()))
+
+
+def _true_coefficients(model: Model, truths: Mapping[str, float]) -> np.ndarray | None:
+    """The model's, if `truth` gives the intercept, all of its terms, and no other."""
+    by_column = {column_of(term, model): value for term, value in truths.items()}
+    columns = range(model.design.width)
+    if INTERCEPT not in truths or by_column.keys() != set(columns):
+        return None
+    return np.array([by_column[column] for column in columns])
+
+
+def _true_curve(run: Run, grid: np.ndarray) -> np.ndarray | None:
+    """A slope alone doesn't say how high the line lies, and no sample can."""
+    term = run.outcome.term
+    models = list(_on_one_scale(run).values())
+    if any(model.result.link != models[0].result.link for model in models):
+        return None  # the coefficients could be of either scale
+    if term == INTERCEPT:
+        return _curve(models[0], term, 0, run.outcome.truth, grid)
+    for model in sorted(models, key=lambda model: -len(model.y)):
+        coefficients = _true_coefficients(model, run.truths)
+        if coefficients is not None:
+            offset = model.design.offset(model.sample.values)
+            predictor = model.x.dense() @ coefficients + (0 if offset is None else offset)
+            return _curve(model, term, predictor.mean(), run.outcome.truth, grid)
+    return None
+
+
+def _fitted_line(model: Model, term: str) -> tuple[np.ndarray, np.ndarray]:
+    """Over the model's own rows, with its other regressors at their means."""
+    grid = _span(_across(model, term))
+    slope = coefficient_of(term, model)[0]
+    return grid, _curve(model, term, model.linear_predictor.mean(), slope, grid)
 
 
 def sample_scene(
     run: Run, shown: Mapping[str, str], colours: Mapping[str, str], axes: Mapping[str, Axis]
 ) -> Scene:
-    """The points are those of the first model. `shown` labels the models that get a line."""
-    first, x = _points(run)
-    term = run.outcome.term
+    """`shown` labels the models that get a line."""
+    drawn, x = _points(run)
     across = axes["x"]
     up = axes["y"]
-    grid = np.linspace(x.min(), x.max(), _CURVE_POINTS)
-
-    def heights(model: Model, coefficient: float) -> np.ndarray:
-        if term == INTERCEPT:
-            return model.result.link.mean(np.full(len(grid), coefficient))
-        has_same_points = np.array_equal(model.y, first.y)
-        return _curve(model if has_same_points else first, x, coefficient, grid)
-
-    truth = heights(first, run.outcome.truth)
-    lines = [Mark("line", "true", grid, truth, colour=INK, label="true", dashed=True)]
-    for name, label in shown.items():
-        model = run.models[name]
-        coefficient = coefficient_of(term, model)[0]
-        if np.isfinite(coefficient):
-            curve = heights(model, coefficient)
-            lines.append(
-                Mark("line", name, grid, curve, colour=colours[name], label=label, width=2.5)
-            )
-    inside = (x > across.low) & (x < across.high) & (first.y > up.low) & (first.y < up.high)
-    cloud = Cloud(x, first.y, np.arange(len(x))).only(inside)
+    inside = (x > across.low) & (x < across.high) & (drawn.y > up.low) & (drawn.y < up.high)
+    cloud = Cloud(x, drawn.y, np.arange(len(x))).only(inside)
+    marks = [*cloud.marks(across, up)]
     beyond = len(x) - len(cloud.x)
-    caption = f"{count(beyond, 'point')} beyond the axes." if beyond else cloud.caption
-    return Scene("One sample", across, up, [*cloud.marks(across, up), *lines], caption)
+    remarks = [f"{count(beyond, 'point')} beyond the axes." if beyond else cloud.caption]
+    truth = _true_curve(run, _span(x))
+    if truth is not None:
+        marks.append(Mark("line", "true", _span(x), truth, colour=INK, label="true", dashed=True))
+    elif INTERCEPT not in run.truths:
+        remarks.append("The true line needs a true intercept.")
+    models = _on_one_scale(run)
+    for name in filter(models.__contains__, shown):
+        grid, heights = _fitted_line(models[name], run.outcome.term)
+        if np.isfinite(heights).all():
+            marks.append(
+                Mark(
+                    "line", name, grid, heights, colour=colours[name], label=shown[name], width=2.5
+                )
+            )
+    if elsewhere := [label for name, label in shown.items() if name not in models]:
+        remarks.append(f"Another response: {listing(elsewhere)}.")
+    return Scene("One sample", across, up, marks, " ".join(filter(None, remarks)))

@@ -41,9 +41,13 @@ class Slider:
 def sweep(
     slider: Slider, run_at: Callable[[float, Progress], Outcome], progress: Progress
 ) -> pd.DataFrame:
-    """The results by position and estimator. A position at which nothing runs is left out."""
+    """The results by position and estimator, and whether it `mostly_fails` there.
+
+    A position at which nothing runs is left out.
+    """
     stops = slider.stops()
     summaries: dict[tuple[float, str], Summary] = {}
+    mostly_fails = []
     mistake = None
     for done, stop in enumerate(stops):
 
@@ -56,10 +60,11 @@ def sweep(
             mistake = error
             continue
         summaries |= {(stop, name): each for name, each in outcome.summaries.items()}
+        mostly_fails += [each.mostly_fails for each in outcome.estimates.values()]
     if mistake and not summaries:
         raise mistake
     index = pd.MultiIndex.from_tuples(list(summaries), names=[slider.name, "estimator"])
-    return pd.DataFrame(list(summaries.values()), index=index)
+    return pd.DataFrame(list(summaries.values()), index=index).assign(mostly_fails=mostly_fails)
 
 
 def _result_axis(result: str, heights: Sequence[np.ndarray]) -> Axis:
@@ -81,7 +86,9 @@ def sweep_scene(
     labels: Mapping[str, str],
     colours: Mapping[str, str],
 ) -> Scene:
-    curves = results[result].unstack() * (100 if result in SHARES else 1)
+    curves = results[result].mask(results["mostly_fails"]).unstack() * (
+        100 if result in SHARES else 1
+    )
     marks = []
     for at, (name, label) in enumerate(labels.items()):
         if name not in curves:
@@ -104,6 +111,8 @@ def sweep_scene(
     up = _result_axis(result, [mark.y for mark in marks])
     marks.append(vertical("position", up, position))
     caption = "The upright line is where the slider stands."
+    if results["mostly_fails"].any():
+        caption += " A curve stops where most samples give no estimate."
     if result in _REFERENCES:
         marks.append(horizontal("reference", across, _REFERENCES[result]))
     return Scene(f"{_LABELS[result]} along the slider", across, up, marks, caption)

@@ -25,8 +25,10 @@ RESULT_LABELS = {
 SHARES = ("coverage", "rejects")
 _CHANCE = 3.0  # Monte Carlo standard errors; a sound estimator passes 997 times in 1,000
 _TOLERATED = 0.01  # of coverage, however many samples there are
+_VAGUEST = 0.05  # a margin that can't tell 90% from 95% is no ground for praise
 _WILD = 2.0  # the SD, over what the quartiles would imply for a normal distribution
 _SLIGHT = 0.2  # a bias of this many SDs costs half a point of coverage
+_INTERVALS = {"holds": "covers well", "fails": "undercovers", "conservative": "overcovers"}
 
 Standing = Literal["holds", "fails", "conservative", "unknown"]
 
@@ -37,13 +39,15 @@ class Verdict:
     text: str
 
 
-def standing_of(coverage: float, samples: int) -> Standing:
-    if math.isnan(coverage):
+def standing_of(outcome: Outcome, name: str) -> Standing:
+    estimates = outcome.estimates[name]
+    if not estimates.can_be_judged:
         return "unknown"
-    margin = max(_TOLERATED, _CHANCE * math.sqrt(LEVEL * (1 - LEVEL) / samples))
-    if abs(coverage - LEVEL) <= margin:
-        return "holds"
-    return "fails" if coverage < LEVEL else "conservative"
+    coverage = outcome.summaries[name].coverage
+    margin = max(_TOLERATED, _CHANCE * math.sqrt(LEVEL * (1 - LEVEL) / len(estimates.known)))
+    if abs(coverage - LEVEL) > margin:
+        return "fails" if coverage < LEVEL else "conservative"
+    return "holds" if margin <= _VAGUEST else "unknown"
 
 
 def _centre_in_words(estimates: Estimates, summary: Summary, truth: float) -> str:
@@ -57,21 +61,26 @@ def _centre_in_words(estimates: Estimates, summary: Summary, truth: float) -> st
     return f"{size} {'upward' if summary.mean > truth else 'downward'}"
 
 
+def _why_unjudged(estimates: Estimates) -> str:
+    if not len(estimates.known):
+        return "No estimates"
+    if estimates.mostly_fails:
+        return "No verdict: most samples fail"
+    return f"No verdict from {count(len(estimates.known), 'sample')}"
+
+
 def verdict(outcome: Outcome, name: str) -> Verdict:
     estimates = outcome.estimates[name]
     summary = outcome.summaries[name]
-    standing = standing_of(summary.coverage, len(estimates.known))
+    standing = standing_of(outcome, name)
+    fault = _centre_in_words(estimates, summary, outcome.truth) if estimates.can_be_judged else ""
     if standing == "unknown":
-        return Verdict(standing, "No estimates")
-    fault = _centre_in_words(estimates, summary, outcome.truth)
-    if standing == "fails" and not fault.startswith(("Biased", "Wild")):
-        intervals = "SEs too small" if summary.mean_se < 0.97 * summary.sd else "undercovers"
-    else:
-        intervals = {
-            "holds": "covers well",
-            "fails": "undercovers",
-            "conservative": "overcovers",
-        }[standing]
+        text = f"{fault}; too few samples for coverage" if fault else _why_unjudged(estimates)
+        return Verdict(standing, text)
+    intervals = _INTERVALS[standing]
+    is_centred = not fault.startswith(("Biased", "Wild"))
+    if standing == "fails" and is_centred and summary.mean_se < 0.97 * summary.sd:
+        intervals = "SEs too small"
     return Verdict(standing, f"{fault or 'On target'}; {intervals}")
 
 
@@ -94,7 +103,9 @@ def failures_in_words(outcome: Outcome, name: str) -> str:
     failures = outcome.estimates[name].failures
     if not failures:
         return ""
-    return f"No estimate in {failures:,} of {count(outcome.reps, 'sample')}"
+    cause = outcome.causes.get(name, "").partition(". ")[0].removesuffix(".")
+    counted = f"No estimate in {failures:,} of {count(outcome.reps, 'sample')}."
+    return f"{counted} {cause}." if cause else counted
 
 
 def results_table(outcome: Outcome, labels: Mapping[str, str], notes: Sequence[str]) -> Table:
@@ -105,7 +116,7 @@ def results_table(outcome: Outcome, labels: Mapping[str, str], notes: Sequence[s
         cells = [Cell(written[result]) for result in RESULT_LABELS]
         rows.append(Row(label, [*cells, Cell(verdict(outcome, name).text)]))
         if failures := failures_in_words(outcome, name):
-            remarks.append(f"{label}: {failures.lower()}.")
+            remarks.append(f"{label}: {failures[0].lower()}{failures[1:]}")
     about = f"{outcome.term} in {count(outcome.reps, 'sample')}; true value {outcome.truth:g}"
     header = ["", *RESULT_LABELS.values(), "Verdict"]
     return Table(header, rows, subtitle=about, notes=[*remarks, *notes])

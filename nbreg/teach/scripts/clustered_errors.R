@@ -12,4 +12,4 @@ y <- 1 + 2 * x + e
 classical <- lm(y ~ x)
 robust <- lm(y ~ x, vcov = "HC1")
 clustered <- lm(y ~ x, vcov = ~g)
-truth(x = 2)
+truth(x = 2, "(Intercept)" = 1)
