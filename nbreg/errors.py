@@ -77,6 +77,10 @@ class NbregError(ValueError):
         return lines
 
 
+class Lacking(NbregError):
+    """A function or an argument that nbreg doesn't have, whatever the data are."""
+
+
 def did_you_mean(word: str, choices: Iterable[str], closeness: float = 0.65) -> str:
     """A sentence that offers the closest choice, or nothing."""
     by_folded = {choice.casefold(): choice for choice in choices}

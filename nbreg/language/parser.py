@@ -19,6 +19,10 @@ from nbreg.language.tokens import OPERANDS, Statements, TokenError
 _STOPS_SHORT = "The expression stops short. Finish it, or remove the last operator."
 
 
+class Unfinished(NbregError):
+    """A syntax error that further lines could mend."""
+
+
 @cache
 def _lark() -> Lark:
     options = {"parser": "lalr", "lexer": "basic", "postlex": Statements()}
@@ -53,11 +57,13 @@ def _syntax_error(source: str, error: UnexpectedInput) -> NbregError:
     start = min(error.pos_in_stream or 0, end)
     if not isinstance(error, UnexpectedToken):
         message = _unexpected_character(source[start : start + 1])
-        return NbregError(message, Place(source, start, start + 1))
+        kind = Unfinished if source[start : start + 1] in "\"'" else NbregError
+        return kind(message, Place(source, start, start + 1))
     if error.token.type == "$END":
         start = end
     message = _unexpected_token(error.token, source[:start], source[start:])
-    return NbregError(message, Place(source, start, start + len(error.token)))
+    kind = Unfinished if start == end else NbregError
+    return kind(message, Place(source, start, start + len(error.token)))
 
 
 @lru_cache(maxsize=256)
@@ -74,7 +80,8 @@ def _parse(source: str, start: str) -> Any:
         return built
     except TokenError as error:
         at = error.token.start_pos or 0
-        raise NbregError(error.message, Place(source, at, at + 1)) from None
+        kind = Unfinished if error.is_unfinished else NbregError
+        raise kind(error.message, Place(source, at, at + 1)) from None
     except UnexpectedInput as error:
         raise _syntax_error(source, error) from None
     except VisitError as error:

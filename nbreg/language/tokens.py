@@ -16,8 +16,9 @@ _HEADS = frozenset({"IF", "FOR", "WHILE", "FUNCTION"})
 
 
 class TokenError(Exception):
-    def __init__(self, message: str, token: Token) -> None:
+    def __init__(self, message: str, token: Token, is_unfinished: bool = False) -> None:
         self.message = message
+        self.is_unfinished = is_unfinished
         self.token = token
 
 
@@ -38,8 +39,8 @@ def _with_keywords(tokens: list[Token]) -> list[Token]:
     return tokens
 
 
-def _never_closed(opener: Token) -> TokenError:
-    return TokenError(f"This bracket is never closed. Add `{_PAIRS[opener]}`.", opener)
+def _never_closed(opener: Token, at_the_end: bool = False) -> TokenError:
+    return TokenError(f"This bracket is never closed. Add `{_PAIRS[opener]}`.", opener, at_the_end)
 
 
 class _Brackets:
@@ -104,5 +105,5 @@ class Statements(PostLex):
                 complete = False
             kept.append(token)
         if brackets.open:
-            raise _never_closed(brackets.open[-1][0])
+            raise _never_closed(brackets.open[-1][0], at_the_end=True)
         return iter(kept)

@@ -19,9 +19,11 @@ from nbreg.runtime.values import Value
 
 _DESCRIBED = ("title", "labels", "source")
 # Often attached, and never for a data set.
-_WITHOUT_DATA = (
+WITHOUT_DATA = (
     *("broom", "data.table", "foreign", "haven", "here", "knitr", "magrittr", "marginaleffects"),
     *("modelsummary", "readr", "readxl", "splines", "stargazer", "stats", "zoo"),
+    *("estimatr", "forcats", "gridExtra", "janitor", "kableExtra", "pacman", "purrr", "rmarkdown"),
+    *("scales", "skimr", "texreg", "tibble", "writexl"),
 )
 
 
@@ -79,6 +81,11 @@ class DataSet(NamedTuple):
 
 class _Loaded(dict[DataSet, tuple[Any, list[str]]]):
     """Each set that the session has read, with the notes about it."""
+
+
+def packages_read(session: Session) -> set[str]:
+    """The downloaded packages from which the session has taken a set."""
+    return {each.package.name for each in session.state(_Loaded) if each.package}
 
 
 class SearchPath:
@@ -194,7 +201,7 @@ class SearchPath:
 
     def guess(self) -> str:
         """For a set that no list has: the attached packages about which nothing is known."""
-        known = {*self.stored, *data.BUNDLED, *r_sets.on_cran(), *r_sets.ATTACHES, *_WITHOUT_DATA}
+        known = {*self.stored, *data.BUNDLED, *r_sets.on_cran(), *r_sets.ATTACHES, *WITHOUT_DATA}
         unknown = [each for each in self.attached if each not in known]
         if not unknown:
             return ""

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 from nbreg.design.formula import is_formula
-from nbreg.errors import IN_R, NOTE, NbregError
+from nbreg.errors import IN_R, NOTE, Lacking, NbregError
 from nbreg.language.parser import parse_script
 from nbreg.language.programs import Assign, Statement
 from nbreg.language.syntax import Argument, Call, Name, Node
@@ -187,7 +187,8 @@ class ScriptSession(Interpreter):
             target = statement.target
             is_plain = is_formula(statement.value) and not statement.options and not self.shared
             if target is None or not is_plain:
-                error.message += data_sets.hints(self, statement.value.names)
+                if not isinstance(error, Lacking):
+                    error.message += data_sets.hints(self, statement.value.names)
                 raise
             self.transcript.note(f"`{target.text}` is a formula, not yet a fit. {error.message}")
             return self.evaluate(Assign(target, statement.value), self.workspace)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Protocol
 
-from nbreg.errors import NbregError, Place, did_you_mean, listing
+from nbreg.errors import Lacking, NbregError, Place, did_you_mean, listing
 
 EXTRA = "..."
 IGNORED = ""
@@ -141,7 +141,7 @@ class Formals:
         names = [self.spelling(name) for name in self.names[self.nameless :]]
         takes = listing((f"`{name}`" for name in names), most=14) or "none by name"
         owner = "" if self.literal else "nbreg's "
-        return NbregError(
+        return Lacking(
             f"{owner}`{function}` has no argument `{argument.name}`."
             f"{did_you_mean(argument.name or '', names, 0.75)} It takes {takes}.",
             argument.place,

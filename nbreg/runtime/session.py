@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from nbreg.errors import NbregError, Place, did_you_mean
+from nbreg.errors import Lacking, NbregError, Place, did_you_mean
 from nbreg.language import limits
 from nbreg.language.programs import Apply, Assign, Block, For, If, Statement, While
 from nbreg.language.syntax import Call, Index, Name, Node
@@ -148,9 +148,9 @@ class Session(ABC):
             return found
         name = name.rpartition("::")[2]
         if name in self.library.refusals:
-            raise NbregError(f"nbreg has no `{name}`. {self.library.refusals[name]}")
+            raise Lacking(f"nbreg has no `{name}`. {self.library.refusals[name]}")
         advice = did_you_mean(name, self.library.names(), closeness=0.8)
-        raise NbregError(f"There is no function `{name}`.{advice or _NOT_ALL_OF_R}")
+        raise Lacking(f"There is no function `{name}`.{advice or _NOT_ALL_OF_R}")
 
     def not_found(self, name: Name, env: Environment) -> NbregError:
         return NbregError(f"There is no variable `{name.name}`.")

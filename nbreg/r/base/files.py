@@ -9,6 +9,7 @@ import os
 import re
 import tempfile
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,7 @@ from nbreg.writing import write_file
 @dataclass
 class _Folder:
     path: Path | None = None  # None follows Python's
+    watcher: Callable[[Path, str], None] | None = None
 
 
 @dataclass
@@ -46,7 +48,18 @@ def folder_of(session: Session) -> Path:
 def path_of(context: Context, name: str) -> Path:
     """Every use of a file starts here or in `place_of`."""
     context.require_files()
-    return folder_of(context.session) / os.path.expanduser(name)
+    path = folder_of(context.session) / os.path.expanduser(name)
+    watcher = context.state(_Folder).watcher
+    if watcher and not files.is_url(name):
+        path = Path(os.path.normpath(path))
+        if not path.is_relative_to(context.state(_Scratch).folder.name):
+            watcher(path, context.name)
+    return path
+
+
+def watch_files(session: Session, watcher: Callable[[Path, str], None]) -> None:
+    """`watcher` gets each path and the function that is about to use it, and may refuse."""
+    session.state(_Folder).watcher = watcher
 
 
 def place_of(context: Context, name: str) -> str:
@@ -116,6 +129,19 @@ def dir_create(
             context.note(f'The folder "{path}" was not made: {error.strerror}.')
         return False
     return True
+
+
+@function("file.remove")
+def file_remove(context: Context, *paths: list[str]) -> Vector:
+    def is_removed(name: str) -> bool:
+        try:
+            path_of(context, name).unlink()
+        except OSError as error:
+            context.note(f'"{name}" was not removed: {error.strerror}.')
+            return False
+        return True
+
+    return logical(np.array([is_removed(name) for each in paths for name in each], bool))
 
 
 @function("list.files", "dir")

@@ -19,14 +19,24 @@ _MARKS_OF_A_PROJECT = (
 )
 
 
-@function("here")
-def here(context: Context, *parts: object) -> Any:
-    """From the project's folder, which is the notebook's or one above it."""
-    context.require_files()
-    start = Path.cwd()
+def project_folder(start: Path) -> Path | None:
+    """The folder itself, or the nearest above it, that is marked as a project's."""
     marked = (
         folder
         for folder in (start, *start.parents)
         if any(any(folder.glob(mark)) for mark in _MARKS_OF_A_PROJECT)
     )
-    return context.call("file.path", next(marked, start).as_posix(), *parts)
+    return next(marked, None)
+
+
+@function("here")
+def here(context: Context, *parts: object) -> Any:
+    """From the project's folder, which is the notebook's or one above it."""
+    context.require_files()
+    start = Path.cwd()
+    return context.call("file.path", (project_folder(start) or start).as_posix(), *parts)
+
+
+@function("i_am", "set_here", invisible=True)
+def i_am(path: str = "") -> None:
+    """The project's folder is found by its marks."""

@@ -1,0 +1,1 @@
+"""`nbreg import`: a course in R as notebooks, with a report of what won't run."""
