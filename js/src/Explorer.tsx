@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import { Code, Keep, Mistake, Select, TextBox, trait } from "./controls";
+import { Code, Keep, Mistake, Select, TextBox, Tick, trait } from "./controls";
 import type { Scene } from "./drawn";
 import type { ExplorerLink } from "./explorerTypes";
 import { Profiles } from "./Profiles";
@@ -10,13 +10,12 @@ import { type Option, Picker } from "./Picker";
 import { Plot } from "./Plot";
 import { Predictors, Response, setting } from "./Predictors";
 import { Rows } from "./pointing";
-import { Checks, Coefficients, keepFocus, Pins } from "./Results";
+import { Checks, Coefficients, Effects, keepFocus, Pins } from "./Results";
 import { Specifications, useHover } from "./Specifications";
 import { Message } from "./Table";
 import { Weights } from "./Weights";
 
 const HEIGHT = 280;
-const TALLEST = 420;
 const AGAINST = "x:";
 
 interface Props {
@@ -25,7 +24,7 @@ interface Props {
 
 function Plots({ link }: Props) {
   const hover = useHover(link);
-  const { main, side, focusMenu, panelMenu } = link.view;
+  const { main, side, focusMenu, panelMenu, canLogAxis } = link.view;
   const rows = (plot: string) => (box: Box, scene: Scene) => (
     <Rows
       scene={scene}
@@ -43,15 +42,17 @@ function Plots({ link }: Props) {
     ],
     [panelMenu, link.fixed],
   );
+  const tallest = innerHeight / 2;
   const against = link.get("panel") === "residuals" && link.get("residual_x");
   return (
     <div class="nbreg-pair">
-      <Plot scene={main} height={HEIGHT} tallest={TALLEST} overlay={rows("main")}>
+      <Plot scene={main} height={HEIGHT} tallest={tallest} overlay={rows("main")}>
+        {canLogAxis && <Tick label="log axis" {...trait<boolean>(link, "log_axis")} />}
         {focusMenu.choices.length > 1 && (
           <Picker label="Focus" title="along" {...setting(link, focusMenu, "focus")} />
         )}
       </Plot>
-      <Plot scene={side} height={HEIGHT} tallest={TALLEST} overlay={rows("side")}>
+      <Plot scene={side} height={HEIGHT} tallest={tallest} overlay={rows("side")}>
         <Picker
           label="Residual plot"
           title=""
@@ -92,6 +93,7 @@ function ModelView({ link }: Props) {
         {reading}
       </p>
       <Coefficients link={link} />
+      <Effects link={link} />
       <Checks link={link} />
       <Pins link={link} />
     </>

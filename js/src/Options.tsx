@@ -12,7 +12,7 @@ function ErrorsAndRows({ link, columns }: Props) {
   const { vcovMenu, serialMenu, lags, clusters, typedSubset } = link.view;
   return (
     <>
-      <Picker label="Standard errors" {...setting(link, vcovMenu, "vcov")} />
+      <Picker label="Standard errors" {...acting(link, vcovMenu, "choose_errors")} />
       {lags !== null && (
         <TextBox
           label="Lags"

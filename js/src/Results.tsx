@@ -1,7 +1,7 @@
 // The explorer's numbers: the coefficients, the checks and the pinned models.
 
 import type { ExplorerLink, Term } from "./explorerTypes";
-import { Table } from "./Table";
+import { Message, Table } from "./Table";
 
 interface Props {
   link: ExplorerLink;
@@ -48,9 +48,17 @@ export function Coefficients({ link }: Props) {
   );
 }
 
+/** On large data the checks and the effects follow their view. */
+const appraisal = ({ view, aside }: ExplorerLink) =>
+  !view.checks && aside.revision === view.revision ? aside : view;
+
+export function Effects({ link }: Props) {
+  const { effects } = appraisal(link);
+  return effects ? <Table table={effects} name="Average effects" /> : null;
+}
+
 export function Checks({ link }: Props) {
-  const { view, aside } = link;
-  const checks = view.checks ?? (aside.revision === view.revision ? aside.checks : undefined);
+  const { checks } = appraisal(link);
   return (
     <ul class="nbreg-checks" aria-label="Checks">
       {checks?.map(({ name, value, meaning, alarming }) => (
@@ -73,6 +81,19 @@ export function Checks({ link }: Props) {
 export function Pins({ link }: Props) {
   const { pins } = link.view;
   if (!pins) return null;
+  const unpin = (text: string, at: number) => (
+    <button
+      type="button"
+      aria-label={`Unpin ${text}`}
+      title="Unpin"
+      onClick={(event) => {
+        keepFocus(event);
+        link.press("unpin", at);
+      }}
+    >
+      ×
+    </button>
+  );
   const heading = (text: string, at: number) => (
     <>
       <span title={pins.lines[at]}>{text}</span>
@@ -84,23 +105,18 @@ export function Pins({ link }: Props) {
       >
         Open
       </button>
-      <button
-        type="button"
-        aria-label={`Unpin ${text}`}
-        title="Unpin"
-        onClick={(event) => {
-          keepFocus(event);
-          link.press("unpin", at);
-        }}
-      >
-        ×
-      </button>
+      {unpin(text, at)}
     </>
   );
   return (
     <div class="nbreg-pins">
       <b>Pinned models</b>
-      <Table table={pins.table} name="Pinned models" title={heading} />
+      {pins.table && <Table table={pins.table} name="Pinned models" title={heading} />}
+      {pins.unfit.map(([text, reason], at) => (
+        <p key={text}>
+          <code>{text}</code> can't be fitted. <Message text={reason} /> {unpin(text, pins.lines.length + at)}
+        </p>
+      ))}
     </div>
   );
 }

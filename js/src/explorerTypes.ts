@@ -66,6 +66,8 @@ export interface ExplorerView extends View {
   side: Scene | string;
   reading: string;
   checks: Check[] | null;
+  effects: TableData | null;
+  canLogAxis: boolean;
   picks: {
     response: string;
     logged: boolean;
@@ -92,7 +94,7 @@ export interface ExplorerView extends View {
   weighting: Weighting;
   typedSubset: string;
   leftOut: string;
-  pins: { table: TableData; lines: string[] } | null;
+  pins: { table: TableData | null; lines: string[]; unfit: [text: string, reason: string][] } | null;
   data: { profiles: Profile[]; query: string; page: number; pages: number; caption: string } | null;
   specifications: {
     termMenu: Menu;
@@ -116,6 +118,7 @@ interface ExplorerFixed extends WeightsFixed {
 interface ExplorerAside {
   details: Details;
   checks: Check[];
+  effects: TableData | null;
   revision: number;
   /** On large data the table comes ahead of its view, while the plots are still computed. */
   coefficients: Coefficients;

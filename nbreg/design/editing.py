@@ -93,6 +93,18 @@ class Editor:
                 found.setdefault(names[-1], {})[names[0]] = None
         return {name: list(others) for name, others in found.items()}
 
+    def principals(self, side: Node | None) -> list[str]:
+        """The endogenous columns, or the instruments, without the regressors that they meet."""
+        terms = [joined(":", list(term)) for term in self._expand(side).terms] if side else []
+        lone = {name for term in terms if len(term.names) == 1 for name in term.names}
+        found = [
+            name
+            for term in terms
+            for name in term.names
+            if name in lone or (name not in self.own and lone.isdisjoint(term.names))
+        ]
+        return list(dict.fromkeys(found))
+
     def form(self, name: str) -> str:
         """One of `FORMS`, or "typed"."""
         own = self.own.get(name, [])
@@ -142,16 +154,39 @@ class Editor:
         return editor._with(effects=_extended(editor.formula.effects, [Name(name)]))
 
     def instrument_for(self, name: str, wanted: bool) -> Editor:
-        """Move a regressor, in its form, between the exogenous and the endogenous ones."""
+        """Move a regressor and its interactions between the exogenous and the endogenous ones."""
+        endogenous = split(self.formula.endogenous, "+") if self.formula.endogenous else []
+        if not wanted:
+            others = set(self.principals(self.formula.endogenous)) - {name}
+            staying = [part for part in endogenous if others.intersection(part.names)]
+            freed = [part for part in endogenous if name in part.names and part not in staying]
+            editor = self._with(endogenous=joined("+", staying) if staying else None)
+            return editor._without_instrument(name)._adding(*freed)
+        terms = (joined(":", list(term)) for term in self.terms.terms)
+        moved = [term for term in terms if name in term.names] or [Name(name)]
         editor = self._without_roles(name)
-        if wanted:
-            variables = self.own.get(name) or [Name(name)]
-            return editor._with(
-                endogenous=_extended(editor.formula.endogenous, variables),
-                instruments=editor.formula.instruments or ONE,
-            )
-        endogenous = split(self.formula.endogenous or ONE, "+")
-        return editor._adding(*(part for part in endogenous if name in part.names))
+        editor = editor._with(
+            endogenous=joined("+", list(dict.fromkeys([*endogenous, *moved]))),
+            instruments=_lacking(self.formula.instruments, name) or ONE,
+        )
+        for instrument in editor.principals(editor.formula.instruments):
+            editor = editor._with_products_of(instrument)
+        return editor
+
+    def _with_products_of(self, instrument: str) -> Editor:
+        """Where `x:w` is endogenous and `w` is not, `z:w` is an instrument as `z` is."""
+        formula = self.formula
+        principals = set(self.principals(formula.endogenous))
+        known = list(map(set, self._expand(formula.instruments or ONE).terms))
+        products = []
+        for term in self._expand(formula.endogenous or ONE).terms:
+            partners = [each for each in term if principals.isdisjoint(each.names)]
+            if partners and {Name(instrument), *partners} not in known:
+                known.append({Name(instrument), *partners})
+                products.append(joined(":", [Name(instrument), *partners]))
+        return (
+            self._with(instruments=_extended(formula.instruments, products)) if products else self
+        )
 
     def instrument_with(self, name: str, wanted: bool) -> Editor:
         if not wanted:
@@ -159,7 +194,8 @@ class Editor:
         editor = self._without_roles(name)
         if editor.formula.endogenous is None:
             return self
-        return editor._with(instruments=_extended(editor.formula.instruments, [Name(name)]))
+        instruments = _extended(editor.formula.instruments, [Name(name)])
+        return editor._with(instruments=instruments)._with_products_of(name)
 
     def _with(self, **sides: Node | None) -> Editor:
         return Editor(replace(self.formula, **sides), self.frame)  # type: ignore[arg-type]

@@ -187,6 +187,15 @@ def _unknowable(model: Model, gradients: np.ndarray) -> np.ndarray:
     return np.asarray(gradients[:, ~kept].any(axis=1) & moved)
 
 
+def tidy_effects(model: Model, found: list[Averaged], level: float) -> np.ndarray:
+    """As `Model.tidy`, with standard errors by the delta method."""
+    effects = Averaged.stacked(found, model)
+    unknown = _unknowable(model, effects.gradients)
+    estimates = np.where(unknown, np.nan, effects.values)
+    errors = np.where(unknown, np.nan, model.covariance.standard_errors(effects.gradients))
+    return model.reference.tidy(estimates, errors, level)
+
+
 def _warn_of_undefined(keys: list[tuple[object, ...]], values: np.ndarray) -> None:
     for row in np.flatnonzero(~np.isfinite(values)):
         warnings.warn(
@@ -219,16 +228,12 @@ def margins(fit: Fit, at: Mapping[str, Any] | None = None, level: float = 0.95) 
                 key = (change.name, *map(_label, fixed.values()))
                 by_name.setdefault(change.name, []).append((key, change.effect))
         rows = [row for group in by_name.values() for row in group]
-        effects = Averaged.stacked([effect for _, effect in rows], model)
-        unknown = _unknowable(model, effects.gradients)
-        estimates = np.where(unknown, np.nan, effects.values)
-        errors = np.where(unknown, np.nan, model.covariance.standard_errors(effects.gradients))
+        table = tidy_effects(model, [effect for _, effect in rows], level).T
 
     keys = [key for key, _ in rows]
-    _warn_of_undefined(keys, effects.values)
+    _warn_of_undefined(keys, np.array([effect.values[0] for _, effect in rows]))
     index = labelled(str(key[0]) for key in keys)
     index.name = "variable"
     if any(len(value) > 1 for value in settings.values()):
         index = pd.MultiIndex.from_tuples(keys, names=["variable", *map(plain_name, settings)])
-    table = model.reference.tidy(estimates, errors, level).T
     return pd.DataFrame(table, index, TIDY.view(), copy=False)

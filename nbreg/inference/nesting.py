@@ -6,10 +6,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from nbreg.errors import NbregError, count, listing
+from nbreg.errors import NbregError, count, listing, row_name
 from nbreg.estimate.least_squares import sum_of_squares
 from nbreg.estimate.regression import regress
 from nbreg.model.fitting import Model
+
+_MOST_NAMED = 6
+
+
+def _rows_lacking(model: Model, other: Model) -> list[str]:
+    sample = model.sample
+    is_odd = ~sample.counted_index.isin(other.sample.counted_index)
+    positions = sample.of_counted(sample.positions)[is_odd]
+    names = [row_name(sample.frame.index, position) for position in positions[:_MOST_NAMED]]
+    return names + [""] * (len(positions) - len(names))  # `listing` only counts the rest
 
 
 def row_difference(first: Model, second: Model) -> str:
@@ -20,10 +30,11 @@ def row_difference(first: Model, second: Model) -> str:
     sizes = f"{len(one):,} and {count(len(other), 'row')}"
     if one.nlevels != other.nlevels:  # such labels can't be matched, so only the counts tell
         return "" if len(one) == len(other) else sizes
-    odd = one[~one.isin(other)].append(other[~other.isin(one)])
-    if not len(odd):
+    odd = [*_rows_lacking(first, second), *_rows_lacking(second, first)]
+    if not odd:
         return f"{sizes}; their order or repeats differ"
-    return f"{sizes}; only one of them has {'row' if len(odd) == 1 else 'rows'} {listing(odd)}"
+    noun = "row" if len(odd) == 1 else "rows"
+    return f"{sizes}; only one of them has {noun} {listing(odd, _MOST_NAMED)}"
 
 
 def _same_weights(first: Model, second: Model) -> bool:

@@ -11,7 +11,7 @@ import pandas as pd
 from nbreg.errors import row_name
 from nbreg.estimate.smoothers import loess
 from nbreg.plots.colours import Colours
-from nbreg.report.scene import GREEN, GREY, INK, Axis, Mark, Scene
+from nbreg.report.scene import BLUE, GREEN, GREY, INK, Axis, Mark, Scene
 
 MOST_POINTS = 5000
 _ISOLATED_POINTS = 400
@@ -81,11 +81,16 @@ class Cloud:
         x, y, rows = self.x[shown], self.y[shown], self.rows[shown]
         return Mark("rings", name, x, y, colour=colour, label=label, width=3.5, rows=rows)
 
+    @property
+    def line_colour(self) -> str:
+        """For a fitted line. Among coloured points, blue would stand for one group."""
+        return BLUE if self.colours is None else INK
+
     def smooth(self) -> Mark:
         grid = np.linspace(self.x.min(), self.x.max(), _CURVE_POINTS)
         heights = loess(self.x, self.y, grid)
         known = np.isfinite(heights)
-        colour = GREEN if self.colours is None else INK
+        colour = GREEN if self.colours is None else GREY
         return Mark("line", "loess", grid[known], heights[known], colour=colour, label="loess")
 
     def labels(self, extremeness: np.ndarray, index: pd.Index) -> Mark:
@@ -109,8 +114,9 @@ class Cloud:
             yield slice(None), GREY, ""
             return
         codes = self.colours.codes[shown]
-        for code, label in enumerate(self.colours.labels):
-            yield codes == code, self.colours.palette[code], label
+        sizes = np.bincount(self.colours.codes + 1)[1:]
+        for code in np.flatnonzero(sizes):
+            yield codes == code, self.colours.palette[code], self.colours.labels[code]
         if (codes < 0).any():
             yield codes < 0, GREY, "missing"
 

@@ -18,7 +18,7 @@ from nbreg.plots import influence, residuals, time
 from nbreg.plots.coefficients import coefficient_scene
 from nbreg.plots.drawn import Drawn
 from nbreg.plots.fitted import fit_scene
-from nbreg.plots.focus import checked_focus
+from nbreg.plots.focus import checked_focus, unlogged
 from nbreg.plots.look import BANDS, Look
 from nbreg.present.comparison import named_fits
 from nbreg.report.scene import Scene
@@ -72,7 +72,7 @@ def _labelled(fits: Sequence[object], named: dict[str, Any]) -> list[tuple[str, 
     return titled
 
 
-def _numbered_panels(which: object) -> list[str]:
+def numbered_panels(which: object) -> list[str]:
     """R's numbers for the diagnostics, or the kinds' names."""
     panels = []
     for each in np.ravel(np.array(which, dtype=object)):
@@ -93,7 +93,7 @@ def _diagnostics(models: list[tuple[str, Model]], which: object, look: Look) -> 
     model = models[0][1]
     panels = ["residuals", "qq", "scale_location"]
     if which is not None:
-        panels = _numbered_panels(which)
+        panels = numbered_panels(which)
     elif model.supports("leverage"):
         panels.append("leverage")
     look = replace(look, loess=True, labels=True)
@@ -106,6 +106,7 @@ def _fit_scene(models: list[tuple[str, Model]], x: Node | None, look: Look) -> S
             "These fits have different responses, so they can't share a plot. Plot them apart."
         )
     first = models[0][1]
+    x, log = unlogged(first, x)
     focus = checked_focus(first, x)
     for _, model in models:
         checked_focus(model, focus)
@@ -113,7 +114,7 @@ def _fit_scene(models: list[tuple[str, Model]], x: Node | None, look: Look) -> S
         with suppress(NbregError):  # a response of two named levels has no OLS line
             line = estimate(replace(first.spec, family=None), first.sample.frame)
             models = [(line.result.name, line), *models]
-    return fit_scene(models, focus, look)
+    return fit_scene(models, focus, replace(look, log=log))
 
 
 def scenes(
@@ -182,9 +183,9 @@ def plot(
     `kind`, which may also follow the fits, is "fit" (the default), "coefficients", "diagnostics",
     "residuals", "pearson", "qq", "scale_location", "leverage", "cooks", "cooks_leverage",
     "added_variable", "series", "residual_series" or "acf". `which` picks diagnostics by R's
-    numbers. `x` chooses the variable, and `colour` (or `color`) one to colour by. `ax` is an Axes
-    to draw in, or an array of one per panel. The residuals of a weighted fit are multiplied by √w
-    unless `weighted` is False.
+    numbers. `x` chooses the variable, or with "log(x)" a log axis, and `colour` (or `color`) one to
+    colour by. `ax` is an Axes to draw in, or an array of one per panel. The residuals of a weighted
+    fit are multiplied by √w unless `weighted` is False.
 
     >>> figure = nbreg.plot(nbreg.lm("lifeExp ~ year", nbreg.dataset("gapminder")), loess=True)
     >>> figure.axes[0].get_xlabel()

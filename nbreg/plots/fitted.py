@@ -17,10 +17,12 @@ from nbreg.plots.bins import Bins
 from nbreg.plots.clouds import Cloud, RowScene, row_scene
 from nbreg.plots.colours import Colours, colours_of
 from nbreg.plots.focus import checked_focus, grid_along, has_prediction_band, is_categorical
+from nbreg.plots.log_axis import LogAxis
 from nbreg.plots.look import Look
 from nbreg.plots.positions import MOST_NAMES, Positions
 from nbreg.present.labels import variable_label
-from nbreg.report.scene import BLUE, INK, PALETTE, PINK, Axis, Mark
+from nbreg.report.scene import BLUE, GREEN, INK, PALETTE, PINK, Axis, Mark
+from nbreg.runtime.coercion import numbers
 from nbreg.runtime.values import Factor, Value
 
 _TITLE = "Data and fit"
@@ -34,11 +36,15 @@ def is_binary(y: np.ndarray) -> bool:
     return all(((part == 0) | (part == 1)).all() for part in (y[:50], y))
 
 
-def placed_along(model: Model, focus: Node) -> Positions:
+def placed_along(model: Model, focus: Node, log: LogAxis | None = None) -> Positions:
     """Each row of the sample on the axis of `focus`."""
     everyone = Averages(model, slice(None))
     label = variable_label(focus)
     value = everyone.observed(focus)
+    if log is not None:
+        if value.kind != "number" or is_categorical(everyone, focus):
+            raise NbregError(f"`{label}` is no measurement here, so it can't have a log axis.")
+        return log.positions(numbers(value))
     if not is_categorical(everyone, focus):
         return positions.of_value(label, value, model.sample.positions)
     strips = everyone.levels(focus)[0]
@@ -60,8 +66,9 @@ class _Pen:
     def _grid(self, averages: Averages) -> tuple[Value, np.ndarray]:
         """Values of the focus, and their places on the axis."""
         if self.strips is None:
-            grid = grid_along(averages, self.focus)
-            return grid, grid.floats
+            log = self.look.log
+            grid = grid_along(averages, self.focus, log)
+            return grid, log.places(grid.floats) if log else grid.floats
         coded, examples = averages.levels(self.focus)
         place = {level: float(at) for at, level in enumerate(self.strips.levels)}
         return examples, np.array([place.get(level, np.nan) for level in coded.levels])
@@ -207,7 +214,7 @@ def fit_scene(
             " Choose another band."
         )
     whole = ghost or main
-    placed = placed_along(whole, focus)
+    placed = placed_along(whole, focus, look.log)
     colours = colours_of(whole, look.colour)
     weights = whole.sample.weights if look.sizes else None
     everyone = Cloud(placed.values, whole.y, whole.sample.positions, colours, weights)
@@ -218,9 +225,12 @@ def fit_scene(
     if ghost:
         style = replace(_LINE, name="ghost", dashed=True, label="all rows")
         marks += pen.marks(Averages(ghost), style, banded=False)
+    palette = [each for each in PALETTE if each != GREEN or not look.loess]
     for at, (label, model) in enumerate(models):
         label = label if len(models) > 1 or ghost else ""
-        style = replace(_LINE, colour=PALETTE[at % len(PALETTE)], label=label)
+        style = replace(_LINE, colour=palette[at % len(palette)], label=label)
+        if colours is not None and at < len(models) - 2:  # with no colour of its own
+            style = replace(style, dashes=(1 + 6 * at, 1.5))
         own = _colours_for(model, everyone)
         marks += pen.lines(model, style, model is main, own)
     if look.loess and placed.strips is None:

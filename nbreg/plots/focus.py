@@ -11,6 +11,7 @@ from nbreg.inference.margins import is_discrete
 from nbreg.language.syntax import Node
 from nbreg.model.averages import Averages
 from nbreg.model.fitting import Model
+from nbreg.plots.log_axis import LogAxis
 from nbreg.runtime.values import Vector
 
 _GRID_POINTS = 60
@@ -37,6 +38,12 @@ def checked_focus(model: Model, focus: Node | None) -> Node | None:
     raise NbregError(f"`{focus.text}` is not a predictor of this model.{advice}")
 
 
+def unlogged(model: Model, x: Node | None) -> tuple[Node | None, LogAxis | None]:
+    """`log(x)` stands for `x` on a log axis."""
+    log = None if x in focus_choices(model) else LogAxis.of(x)
+    return (log.variable, log) if log else (x, None)
+
+
 def has_prediction_band(model: Model) -> bool:
     """Under weights the noise differs from row to row."""
     return model.supports("prediction_bands") and model.sample.weights is None
@@ -50,7 +57,7 @@ def is_categorical(averages: Averages, focus: Node) -> bool:
     return is_recoded or is_discrete(averages.observed(focus))
 
 
-def grid_along(averages: Averages, focus: Node) -> Vector:
+def grid_along(averages: Averages, focus: Node, log: LogAxis | None = None) -> Vector:
     """Where the focus is cut into levels, only values that occur are sure to have one."""
     value = averages.observed(focus)
     assert isinstance(value, Vector)
@@ -60,4 +67,7 @@ def grid_along(averages: Averages, focus: Node) -> Vector:
         seen = np.unique(x[~np.isnan(x)])
         spread = np.unique(np.linspace(0, len(seen) - 1, 4 * _GRID_POINTS).astype(int))
         return Vector(seen[spread], value.kind)
-    return Vector(np.linspace(np.fmin.reduce(x), np.fmax.reduce(x), _GRID_POINTS), value.kind)
+    ends = np.array([np.fmin.reduce(x), np.fmax.reduce(x)])
+    low, high = log.places(ends) if log else ends
+    places = np.linspace(low, high, _GRID_POINTS)
+    return Vector(log.values(places).clip(*ends) if log else places, value.kind)

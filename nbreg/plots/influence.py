@@ -17,7 +17,7 @@ from nbreg.plots.look import Look
 from nbreg.plots.residuals import counted_cloud, guides, standardised
 from nbreg.present.labels import coefficient_labels, variable_label
 from nbreg.report.numbers import significant
-from nbreg.report.scene import BLUE, GREY, VERMILION, Axis, Mark, Scene, horizontal
+from nbreg.report.scene import GREY, VERMILION, Axis, Mark, Scene, horizontal
 
 _COOKS = "Cook's distance"
 
@@ -104,7 +104,7 @@ def added_variable_scene(model: Model, x: Node | None, look: Look) -> Scene:
     ends = np.array([net_x.min(), net_x.max()])
     response = variable_label(model.spec.formula.response)
     up = Axis.around(f"{response}, net of the rest", cloud.y, slope * ends)
-    line = Mark("line", "fit", ends, slope * ends, colour=BLUE, width=2.5)
+    line = Mark("line", "fit", ends, slope * ends, colour=cloud.line_colour, width=2.5)
     marks = [line, *guides(model, cloud, look, np.abs(model.result.resid))]
     caption = f"The line's slope is the coefficient of {name}, {significant(slope)}."
     return row_scene("Added variable", cloud, across, up, marks, caption)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from nbreg.language.syntax import Node
+from nbreg.plots.log_axis import LogAxis
 
 BANDS = ("confidence", "prediction", "none")
 
@@ -18,3 +19,4 @@ class Look:
     sizes: bool = False  # a point's area shows its weight
     weighted: bool = True  # residuals times √w
     labels: bool = False  # on the most extreme rows
+    log: LogAxis | None = None  # across the plot of the data

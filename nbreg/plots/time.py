@@ -87,8 +87,8 @@ def series_scene(model: Model, x: Node | None, look: Look) -> Scene:
         marks.append(_joined("series", cloud.x, cloud.y, order.take(is_known), GREY))
         if x is None and order.units is None:
             fitted = sample.of_counted(model.fitted)
-            marks.append(_joined("fit", placed.values, fitted, order, BLUE))
-            caption += " Blue: the fitted values."
+            marks.append(_joined("fit", placed.values, fitted, order, cloud.line_colour))
+            caption += f" {'The bolder line' if cloud.colours else 'Blue'}: the fitted values."
     up = Axis.around(
         label,
         cloud.y,

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 from nbreg.errors import count, listing
 from nbreg.estimate.irls import Generalised
 from nbreg.model.fitting import Model
 from nbreg.model.testing import cragg_donald, first_stage_tests, overall_test
 from nbreg.present.labels import term_label
+from nbreg.present.left_out import in_words
 from nbreg.present.notes import notes
 from nbreg.report import numbers
 from nbreg.report.table import Cell, Row, Table
@@ -147,7 +149,10 @@ def fit_table(model: Model, level: float = 0.95, brief: bool = False) -> Table:
         details.append(
             f"data = {frame.name} (bundled)" if frame.source.bundled else f"data = {frame.name}"
         )
-    details += [option.text for option in spec.options() if option.name not in ("vcov", "family")]
+    typed, pointed = in_words(model.sample)
+    options = replace(spec, subset=typed).options()
+    details += [option.text for option in options if option.name not in ("vcov", "family")]
+    details += [pointed] if pointed else []
     limits = [f"{50 - 50 * level:g}%", f"{50 + 50 * level:g}%"]
     header = ["", "Estimate", "Std. error", model.reference.symbol, "p", *limits]
     rows = coefficient_rows(model, level, brief)

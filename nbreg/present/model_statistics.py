@@ -11,6 +11,7 @@ from nbreg.language.syntax import Node
 from nbreg.model.fit import Fit
 from nbreg.model.testing import first_stage_tests
 from nbreg.present.labels import variable_label
+from nbreg.present.left_out import in_words
 from nbreg.report import numbers
 from nbreg.report.table import Cell, Row
 
@@ -22,6 +23,11 @@ def _option(node: Node | None, otherwise: str) -> str:
     if node is None:
         return otherwise
     return textwrap.shorten(node.text, _LONGEST_OPTION, placeholder=" …")
+
+
+def _rows(fit: Fit) -> str:
+    typed, pointed = in_words(fit.model.sample)
+    return "; ".join(filter(None, [_option(typed, ""), pointed])) or "all"
 
 
 def _number(value: float, decimals: int) -> str:
@@ -66,7 +72,7 @@ STATISTICS: dict[str, tuple[str, Callable[[Fit], str]]] = {
     "response": ("Response", lambda fit: fit.model.spec.formula.response.text),
     "estimator": ("Estimator", lambda fit: fit.model.result.name),
     "instruments": ("Instruments", lambda fit: _option(fit.model.spec.formula.instruments, "")),
-    "subset": ("Rows", lambda fit: _option(fit.model.spec.subset, "all")),
+    "subset": ("Rows", _rows),
     "weights": ("Weights", lambda fit: _option(fit.model.spec.weights, "none")),
     "vcov": ("Standard errors", lambda fit: fit.model.spec.vcov.label),
     "r2": ("R²", lambda fit: _r2(fit.model.result.r2, fit)),

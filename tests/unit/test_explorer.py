@@ -78,7 +78,7 @@ def checks(widget):
 def test_a_picker_edits_its_part_of_the_formula(before, action, after):
     widget = nbreg.explore(d, before)
     act(widget, *action)
-    assert (widget.formula, widget.error) == (after, "")
+    assert (widget.formula, widget.view["stale"]) == (after, False)
 
 
 @pytest.mark.parametrize("form", ["square", "log", "spline"])

@@ -111,4 +111,8 @@ def steps(fit: Fit) -> Derivation:
     notation = Notation(fit)
     caveat = f"{_NEEDS_FIT} {_LOSES_DIGITS}" if notation.loses_digits else _NEEDS_FIT
     title = f"{model.result.name} by matrix algebra: {fit.formula}"
-    return Derivation(title, caveat, _parts(notation))
+    parts = [
+        Part(part.title, [notation.with_row_names(step, display.MOST_ROWS) for step in part.steps])
+        for part in _parts(notation)
+    ]
+    return Derivation(title, caveat, parts)

@@ -12,7 +12,7 @@ from nbreg.report.table import Cell, Row, Table
 from nbreg.teach.derivation.notation import Part, Step
 
 _ROWS_IN_VIEW = 10  # a longer value shows five, and folds the rest
-_MOST_ROWS = 50
+MOST_ROWS = 50
 _MOST_COLUMNS = 12
 _MATHS = "font-size:1.25em;margin:6px 0"
 _BORDER = "border-top:1px solid #8886"
@@ -26,7 +26,8 @@ def _matrix(step: Step, most_rows: int) -> Table:
     first = height if height <= _ROWS_IN_VIEW else _ROWS_IN_VIEW // 2
     shown = frame.iloc[: max(first, most_rows), :_MOST_COLUMNS]
     rows = []
-    for at, (label, values) in enumerate(zip(shown.index, shown.to_numpy(), strict=True)):
+    labels = step.rows[: len(shown)] or shown.index
+    for at, (label, values) in enumerate(zip(labels, shown.to_numpy(), strict=True)):
         cells = [Cell(numbers.brief(value, 5)) for value in values]
         fold = f"{len(shown) - first} more rows" if at >= first else ""
         rows.append(Row(str(label), cells, fold=fold))
@@ -54,7 +55,7 @@ def _step_html(step: Step) -> str:
     return (
         f'<div style="display:flex;flex-wrap:wrap;gap:4px 28px;padding:8px 0 8px 1em;{_BORDER}">'
         f'<div style="flex:1 1 28em;max-width:40em;min-width:0">{words}</div>'
-        f'<div style="max-width:100%">{_matrix(step, _MOST_ROWS)._repr_html_()}</div></div>'
+        f'<div style="max-width:100%">{_matrix(step, MOST_ROWS)._repr_html_()}</div></div>'
     )
 
 

@@ -7,12 +7,13 @@ since no form of TeX is typeset by every host and export.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from nbreg.errors import row_name
 from nbreg.model.fit import Fit
 
 _R_SINGULAR = 1e13  # near this condition number, R's `solve` gives up by default
@@ -28,6 +29,7 @@ class Step:
     meaning: str
     numpy: str
     r: str
+    rows: Sequence[str] = ()  # the names of the first, where the value has one for each observation
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,14 @@ class Notation:
 
     def by_row(self, values: np.ndarray) -> pd.Series[float]:
         return pd.Series(values, self.X.index)
+
+    def with_row_names(self, step: Step, most: int) -> Step:
+        """They are settled now, while it is known which language is asking."""
+        if isinstance(step.value, float) or not step.value.index.equals(self.X.index):
+            return step
+        sample = self.model.sample
+        positions = sample.positions[self.counted][:most]
+        return replace(step, rows=[row_name(sample.frame.index, at) for at in positions])
 
     def square(self, values: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(values, self.X.columns, self.X.columns)

@@ -13,7 +13,7 @@ from nbreg.model.fit import Fit, model_of
 from nbreg.model.jobs import job
 from nbreg.plots.drawn import Drawn
 from nbreg.progress import reporting
-from nbreg.report.numbers import brief
+from nbreg.report.numbers import decimals_for, fixed
 from nbreg.report.page import Page
 from nbreg.report.scene import Scene
 from nbreg.report.table import Cell, Row, Table
@@ -53,11 +53,12 @@ class Specifications(Drawn):
     def table(self) -> Table:
         """How the estimate changes when each term joins a model."""
         curve = self.curve
+        decimals = decimals_for(curve.sway.max(), 3)
         rows = []
         for at in curve.ranking:
             changes = curve.changes[at]
             shown = [changes.mean(), changes.min(), changes.max()] if len(changes) else []
-            cells = [Cell(brief(each, 2)) for each in shown] or [Cell()] * 3
+            cells = [Cell(fixed(each, decimals)) for each in shown] or [Cell()] * 3
             rows.append(Row(curve.choices.options[at].label, cells))
         return Table(
             header=["Adding", "Mean change", "Lowest", "Highest"],

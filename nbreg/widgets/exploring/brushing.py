@@ -9,9 +9,9 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.plots.clouds import RowScene
 from nbreg.plots.fitted import placed_along
+from nbreg.present.left_out import Subset, among, between
 from nbreg.runtime.values import Vector
 from nbreg.widgets.exploring.exploration import MainPlot, SidePlot
-from nbreg.widgets.exploring.left_out import Subset, among, between
 
 _FEW_ROWS = 50
 _MOST_LISTED = 4000  # the list must stay within the longest text that can be parsed
@@ -30,7 +30,10 @@ def _conditions(
         return None
     left, right, bottom, top = region
     x = model.sample.value(plot.focus)
-    if placed_along(model, plot.focus).strips is None:
+    if plot.look.log:
+        left, right = plot.look.log.values(np.array([left, right]))
+        across = between(plot.focus, left, right, finest=left + plot.look.log.shift)
+    elif placed_along(model, plot.focus).strips is None:
         across = between(plot.focus, left, right, is_date=x.kind == "date")
     else:  # a row's place across its strip means nothing, so the strip's whole width goes
         across = among(plot.focus, x.take(np.isin(model.sample.positions, rows)))

@@ -18,9 +18,11 @@ from nbreg.model.conventions import OWN, PACKAGES
 from nbreg.model.fit import Fit
 from nbreg.model.spec import Spec
 from nbreg.plots.figures import PANELS, variable
-from nbreg.plots.focus import checked_focus, has_prediction_band
+from nbreg.plots.focus import checked_focus, has_prediction_band, unlogged
+from nbreg.plots.log_axis import LogAxis
 from nbreg.plots.look import BANDS, Look
 from nbreg.present.code import lm_line
+from nbreg.present.left_out import Subset
 from nbreg.report.page import Displayable
 from nbreg.report.scene import Scene
 from nbreg.teach.specifications import Specifications
@@ -37,6 +39,7 @@ from nbreg.widgets.exploring.fits import Fits, Fitter
 from nbreg.widgets.exploring.history import History
 from nbreg.widgets.exploring.pins import MOST_PINS, Pinned, Pins, pin_text, pinned_spec
 from nbreg.widgets.exploring.profiles import data_view
+from nbreg.widgets.exploring.restoring import Rows
 from nbreg.widgets.exploring.specifying import Specifying
 from nbreg.widgets.exploring.variables import Variables
 from nbreg.widgets.inputs import Flag, Quantity, Text
@@ -48,6 +51,7 @@ _DRAFT_EDITS = (
     Draft.absorb,
     Draft.treat_effects,
     Draft.cluster,
+    Draft.choose_errors,
     Draft.type_subset,
     Draft.toggle_row,
     Draft.restore_rows,
@@ -78,6 +82,7 @@ class Explorer(Controller[Exploration]):
     vcov = Text("iid")
     level = Quantity(0.95)
     focus = Text("")
+    log_axis = Flag(False)
     colour = Text("")
     band = Text("confidence")
     loess = Flag(False)
@@ -93,6 +98,9 @@ class Explorer(Controller[Exploration]):
 
     def __init__(self, spec: Spec, frame: Frame, options: Mapping[str, Any]) -> None:
         self.pinned = Pinned.of(())
+        self._unfit: dict[str, str] = {}  # pins that these data don't allow, with the reason
+        self._tried: Json = {}  # the inputs that were last computed, mistaken or not
+        self._rows = Rows(frame, Subset.of_node(spec.subset))
         self._opening = spec
         self._frame = frame
         self._variables = Variables(frame)
@@ -135,30 +143,45 @@ class Explorer(Controller[Exploration]):
             return self.last.fits
         return Fits.of(spec, self._fitter)
 
-    def _pinned_fits(self) -> tuple[Fit, ...]:
-        known = {pin_text(fit.model.spec): fit for fit in self.pinned}
-        return tuple(
-            known.get(text)
-            or Fit(self._fitter.model(self._in_dialect(pinned_spec(text, self._frame))))
-            for text in self.pins
-        )
+    def _pin(self, text: str) -> Fit | str:
+        """The fit, or why there is none. Only the pins of the cell's own code must be right."""
+        try:
+            return Fit(self._fitter.model(self._in_dialect(pinned_spec(text, self._frame))))
+        except NbregError as error:
+            if self.last is None:
+                raise
+            self.error += f" The pin `{text}` can't be fitted. {error.message}"
+            self.error = self.error.strip()
+            return error.message
+
+    def _fit_pins(self) -> None:
+        """Those that can't be fitted go last, so a place in the table is a place in `pins`."""
+        known = {pin_text(fit.model.spec): fit for fit in self.pinned} | self._unfit
+        found = [(text, known.get(text) or self._pin(text)) for text in self.pins]
+        fits = tuple(fit for _, fit in found if isinstance(fit, Fit))
+        self._unfit = {text: reason for text, reason in found if isinstance(reason, str)}
+        if fits != self.pinned.fits:
+            self.pinned = Pinned.of(fits)
+        self.pins = [*(pin_text(fit.model.spec) for fit in fits), *self._unfit]
+
+    def _is_old(self, name: str) -> bool:
+        return bool(self.inputs[name] == self._tried.get(name))
 
     def _focus(self, fits: Fits) -> Node | None:
         focus = variable(fits.model, self.focus, "focus")
-        if self.last and focus == self.last.focus and focus not in fits.focus_choices:
+        inner, log = unlogged(fits.model, focus)
+        if log and LogAxis.in_model(fits.model, inner):
+            focus = inner
+            self.log_axis = True
+        if self._is_old("focus") and focus not in fits.focus_choices:
             focus = None  # it has left the model
         return checked_focus(fits.model, focus)
 
     def _term(self, fits: Fits) -> str:
-        is_old = self.last and self.term == self.last.specifying.term
-        if is_old and self.term not in fits.model.design.names:
+        names = fits.model.design.names
+        if not self.term or (self._is_old("term") and self.term not in names):
             return ""  # it has left the model
-        return (
-            self.term
-            and fits.model.design.names[
-                Coefficient.named(self.term, fits.model).column_in(fits.model)
-            ]
-        )
+        return names[Coefficient.named(self.term, fits.model).column_in(fits.model)]
 
     def _report(self, share: float) -> None:
         self.tell({"progress": share})
@@ -179,21 +202,20 @@ class Explorer(Controller[Exploration]):
     @_rows_as_in_r()
     def compute(self) -> Exploration:
         try:
-            pinned = self._pinned_fits()
-            if pinned != self.pinned.fits:
-                self.pinned = Pinned.of(pinned)
-                self.pins = [pin_text(fit.model.spec) for fit in pinned]
+            self._fit_pins()
             fits = self._fits()
             focus = self._focus(fits)
             self.focus = "" if focus is None else plain_name(focus)
             self.term = self._term(fits)
             read_options(self.optional, fits.model)  # refuses what is no sum of terms
         finally:  # a mistake is a step too, which Undo takes back
+            self._tried = dict(self.inputs)
             if not self.is_preview:
                 self._history.record({n: v for n, v in self.inputs.items() if n != "tab"})
         one_of("tab", self.tab, ["results", "specifications", "data"])
         look = self._look(fits)
-        main = MainPlot(fits, focus, look, self.added_variable)
+        log = LogAxis.in_model(fits.model, focus) if self.log_axis else None
+        main = MainPlot(fits, focus, replace(look, log=log), self.added_variable)
         side = SidePlot(fits, one_of("panel", self.panel, PANELS), self.residual_x, look)
         specifying = Specifying(fits, focus, self.term, self.optional, self.level, self._report)
         if self.last:
@@ -233,7 +255,7 @@ class Explorer(Controller[Exploration]):
         coefficients = results.coefficients(state)
         if not state.fits.is_small:
             self.tell({"coefficients": coefficients})  # the browser paints while the plots are made
-        view |= {"coefficients": coefficients, "pins": results.pins(self.pinned)}
+        view |= {"coefficients": coefficients, "pins": results.pins(self.pinned, self._unfit)}
         return view | results.diagnostics(state, draft.subset)
 
     def answer(self, message: Json) -> Json | None:
@@ -242,7 +264,7 @@ class Explorer(Controller[Exploration]):
             pointed = self.state.specifying if self.tab == "specifications" else fits
             return {"details": pointed.details(message["hover"])}
         if "settled" in message and self.tab == "results" and not fits.is_small:
-            return {"checks": fits.checks, "revision": self.revision}
+            return results.appraisal(self.state) | {"revision": self.revision}
         return None
 
     def is_quick(self, name: str, *arguments: Any) -> bool:
@@ -250,6 +272,7 @@ class Explorer(Controller[Exploration]):
             return False
         return self.state.fits.is_quick_with(self._variables.columns(arguments[0]))
 
+    @_rows_as_in_r()
     def tables(self) -> Sequence[Displayable]:
         return results.saved_tables(self.state, self.pinned)
 
@@ -258,6 +281,16 @@ class Explorer(Controller[Exploration]):
             return [self.state.curve.scene]
         drawn = (self.state.main.scene, self.state.side.scene)
         return [scene for scene in drawn if isinstance(scene, Scene)]
+
+    def choices(self) -> Json:
+        return self.inputs | self._rows.record(self.inputs)
+
+    def restore(self, choices: Json) -> None:
+        """Work that was saved before an input existed leaves that at its default."""
+        kinds = self.input_kinds
+        given = self.checked({name: choices.get(name, kinds[name].default) for name in kinds})
+        inputs, self.error = self._rows.restored(given, choices.get("rows"))
+        self.assign(inputs)
 
     def _view_options(self) -> Json:
         """The last good inputs beyond the model that differ from their defaults."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -9,10 +10,12 @@ from typing import Any
 from nbreg.design.editing import FORMS, Editor
 from nbreg.inference.margins import plain_name
 from nbreg.language.parser import parse
-from nbreg.language.syntax import Call, Chain, Name, Node, String
+from nbreg.language.syntax import Chain, Name, Node, String
 from nbreg.model.fitting import Model
 from nbreg.model.registry import read_vcov, vcov_menu
+from nbreg.model.vcov import Clustered
 from nbreg.plots.focus import has_prediction_band
+from nbreg.plots.log_axis import LogAxis
 from nbreg.plots.look import BANDS
 from nbreg.present.labels import variable_label
 from nbreg.widgets import weighting
@@ -87,11 +90,13 @@ def _picks(draft: Draft, model: Model) -> Json:
     formula = editor.formula
     levels = _levels(model)
     included = {name: _predictor(editor, name, levels.get(name, [])) for name in editor.own}
-    for name in _names(formula.endogenous):
+    endogenous = editor.principals(formula.endogenous)
+    instruments = editor.principals(formula.instruments)
+    for name in endogenous:
         included[name] = {"remark": "endogenous", "form": None, "levels": [], "partners": []}
     roles = dict.fromkeys(_names(formula.effects), "fixed effect")
     roles |= dict.fromkeys(_names(draft.random_group), "random effect")
-    roles |= dict.fromkeys(_names(formula.instruments), "instrument")
+    roles |= dict.fromkeys(instruments, "instrument")
     can_log = not draft.inputs["family"] and "logit" not in draft.families
     return {
         "response": _response_name(draft.response),
@@ -101,8 +106,8 @@ def _picks(draft: Draft, model: Model) -> Json:
         "roles": list(roles.items()),
         "effects": _names(draft.random_group or formula.effects),
         "exogenous": list(editor.own),
-        "endogenous": _names(formula.endogenous),
-        "instruments": _names(formula.instruments),
+        "endogenous": endogenous,
+        "instruments": instruments,
     }
 
 
@@ -136,21 +141,29 @@ def _vcov_kind(text: str) -> str:
 
 
 def _vcov_menu(draft: Draft, model: Model) -> Json:
-    """Clusters have a picker of their own, so "clustered" is listed only while it is true."""
+    """Clusters have a picker of their own, so "clustered" is listed only while there are some.
+
+    What can't be read is listed as it was typed, so that any other choice is a change.
+    """
+    vcov = draft.vcov
     labels = {}
     for choice in vcov_menu(model.result):
         if choice.value != "cluster":
-            is_chosen = _vcov_kind(choice.value) == draft.vcov.kind
-            labels[draft.vcov.text if is_chosen else choice.value] = choice.label
-    labels.setdefault(draft.vcov.text, draft.vcov.label)
-    return _menu(draft.vcov.text, labels)
+            is_chosen = _vcov_kind(choice.value) == vcov.kind
+            labels[vcov.text if is_chosen else choice.value] = choice.label
+        elif vcov.clusters:
+            clustered = Clustered(vcov.clusters)
+            labels[clustered.text] = clustered.label
+    chosen = vcov.text if draft.typed_vcov else draft.inputs["vcov"]
+    labels.setdefault(chosen, vcov.label if draft.typed_vcov else chosen)
+    return _menu(chosen, labels)
 
 
 def _lags(draft: Draft) -> str | None:
-    match draft.vcov.node:
-        case Call("NW", arguments):
-            return ", ".join(argument.text for argument in arguments)
-    return None
+    """As typed, where they can't be read."""
+    text = draft.vcov.text if draft.typed_vcov else draft.inputs["vcov"]
+    found = re.fullmatch(r"NW\((.*)\)", text)
+    return found[1] if found else None
 
 
 def _weighting(draft: Draft) -> Json:
@@ -190,5 +203,6 @@ def controls(draft: Draft, state: Exploration) -> dict[str, Any]:
         "typedSubset": _typed_subset(draft),
         "bandMenu": _menu(state.look.band, {band: band for band in bands}),
         "panelMenu": _panel_menu(draft.inputs["panel"], model),
+        "canLogAxis": bool(LogAxis.in_model(model, state.focus)) and not state.main.added_variable,
         "focusMenu": _menu(plain_name(state.focus) if state.focus else "", along),
     }

@@ -18,14 +18,16 @@ from nbreg.errors import NbregError
 from nbreg.inference.margins import plain_name
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Call, Chain, Name, Node, String, call
+from nbreg.model.bootstrap import Bootstrap
 from nbreg.model.registry import read_vcov
 from nbreg.model.spec import Spec
 from nbreg.model.vcov import Classical, Vcov
 from nbreg.plots.fitted import is_binary
+from nbreg.present.left_out import Subset, both
 from nbreg.present.reading import logged
 from nbreg.runtime.coercion import as_factor, numbers
 from nbreg.runtime.values import Factor, Value
-from nbreg.widgets.exploring.left_out import Subset, both
+from nbreg.widgets.exploring.losses import lost_terms, replaced_errors
 
 MODEL_INPUTS = ("formula", "family", "weights", "subset", "errors", "vcov")
 _BINARY_FAMILIES = ("logit", "probit")
@@ -98,11 +100,15 @@ class Draft:
         return Subset.of(model_inputs(self.last_good)["subset"])
 
     @cached_property
-    def vcov(self) -> Vcov:
+    def typed_vcov(self) -> Vcov | None:
         text = self.inputs["vcov"].strip()
         with suppress(NbregError):
             return Classical() if text in ("", "iid") else read_vcov(parse(text))
-        return self.last_good.vcov
+        return None
+
+    @property
+    def vcov(self) -> Vcov:
+        return self.typed_vcov or self.last_good.vcov
 
     @cached_property
     def random_group(self) -> Node | None:
@@ -136,7 +142,8 @@ class Draft:
         for column in self.response.names:
             if _explains(edited.formula, column) and not _explains(self.editor.formula, column):
                 raise NbregError(f"`{column}` is the response, so it can't also explain it.")
-        return self._with_formula(edited)
+        asked = arguments[:2] if name == "interact" else arguments[:1]
+        return self._with_formula(edited, set(asked))
 
     def respond(self, name: str) -> Draft:
         """The logarithm and the family stay, if the new response allows them."""
@@ -149,7 +156,7 @@ class Draft:
             response = call("log", response)
         if self.is_logged and not logged(response):
             notice = f"`{name}` is not positive in every row, so it has no logarithm."
-        draft = self._with_formula(self.editor.respond(response))
+        draft = self._with_formula(self.editor.respond(response), {name})
         if self.random_group == Name(name):
             draft = draft.setting(errors="")
         if draft.inputs["family"] and draft.inputs["family"] not in draft.families:
@@ -157,7 +164,7 @@ class Draft:
                 f"A {self.inputs['family']} model doesn't suit `{name}`, so this one is linear."
             )
             draft = draft.setting(family="")
-        return replace(draft, notice=notice)
+        return replace(draft, notice=f"{notice} {draft.notice}".strip())
 
     def log_response(self, wanted: bool) -> Draft:
         response = call("log", self.response) if wanted else self.response
@@ -188,7 +195,20 @@ class Draft:
             ways.append(Name(name).text)
         if len(ways) > 2:
             raise NbregError("Clusters go one or two ways. Remove one first.")
-        return self.setting(vcov=f"~{' + '.join(ways)}" if ways else "iid")
+        vcov = read_vcov(parse(f"~{' + '.join(ways)}")) if ways else Classical()
+        if isinstance(self.vcov, Bootstrap):
+            vcov = _drawing(self.vcov, vcov.clusters)
+        return replace(
+            self.setting(vcov=vcov.text), notice=replaced_errors(self.vcov, vcov) if wanted else ""
+        )
+
+    def choose_errors(self, text: str) -> Draft:
+        """The bootstrap draws any clusters."""
+        draft = self.setting(vcov=text)
+        vcov = draft.vcov
+        if isinstance(vcov, Bootstrap):
+            vcov = _drawing(vcov, vcov.clusters or self.vcov.clusters)
+        return replace(self.setting(vcov=vcov.text), notice=replaced_errors(self.vcov, vcov))
 
     def with_subset(self, subset: Subset) -> Draft:
         typed = subset.typed if subset.is_pointed else None
@@ -235,8 +255,17 @@ class Draft:
     def restore_rows(self) -> Draft:
         return self.with_subset(Subset(self.subset.typed))
 
-    def _with_formula(self, editor: Editor) -> Draft:
-        return self.setting(formula=editor.formula.text)
+    def _with_formula(self, editor: Editor, asked: set[str]) -> Draft:
+        notice = lost_terms(self.editor, editor, asked)
+        return replace(self.setting(formula=editor.formula.text), notice=notice)
+
+
+def _drawing(bootstrap: Bootstrap, clusters: tuple[Node, ...]) -> Bootstrap:
+    if clusters[1:]:
+        raise NbregError(
+            "The bootstrap draws clusters one way. Cluster by one variable, or do without it."
+        )
+    return replace(bootstrap, cluster=next(iter(clusters), None))
 
 
 def _explains(formula: Formula, column: str) -> bool:

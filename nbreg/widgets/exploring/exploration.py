@@ -106,3 +106,7 @@ class Exploration:
     @cached_property
     def table(self) -> Table:
         return coefficient_table(self.fits, self.look.level)
+
+    @property
+    def effects(self) -> Table | None:
+        return self.fits.effects(self.look.level)

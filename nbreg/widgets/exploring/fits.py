@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -22,12 +22,14 @@ from nbreg.model.fitting import Model, estimate
 from nbreg.model.spec import Spec
 from nbreg.plots.focus import focus_choices
 from nbreg.present.labels import value_label
+from nbreg.present.left_out import Subset
 from nbreg.report import numbers
+from nbreg.report.table import Table
 from nbreg.runtime.coercion import categories
 from nbreg.runtime.values import Vector
 from nbreg.widgets.exploring.checks import checks
 from nbreg.widgets.exploring.draft import random_group
-from nbreg.widgets.exploring.left_out import Subset
+from nbreg.widgets.exploring.effects import effects_table
 
 _QUICK_CELLS = 100_000
 _QUICK_COLUMNS = 60
@@ -85,11 +87,12 @@ class Fits:
     beside: Model | None
     ghost: Model | None
     fitter: Fitter
+    _effects: dict[float, Table | None] = field(default_factory=dict)
 
     @classmethod
     def of(cls, spec: Spec, fitter: Fitter) -> Fits:
         fit = Fit(fitter.model(spec))
-        subset = Subset.of(spec.subset.text if spec.subset else "")
+        subset = Subset.of_node(spec.subset)
         ghost = fitter.attempt(replace(spec, subset=subset.typed)) if subset.is_pointed else None
         return cls(fit, fitter.attempt(_simpler(spec)), ghost, fitter)
 
@@ -115,6 +118,11 @@ class Fits:
     @cached_property
     def checks(self) -> list[dict[str, object]]:
         return list(checks(self))
+
+    def effects(self, level: float) -> Table | None:
+        if level not in self._effects:
+            self._effects[level] = effects_table(self.model, level)
+        return self._effects[level]
 
     @property
     def names(self) -> tuple[str, str]:

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.errors import count
+from nbreg.errors import NbregError, count
 from nbreg.model.fitting import Model
 from nbreg.present.labels import value_label, variable_label
 from nbreg.report.numbers import brief
 from nbreg.runtime.coercion import as_factor, categories
-from nbreg.runtime.spelling import disguised_number
+from nbreg.runtime.spelling import disguised_number, refuse_disguised, sort_key
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.widgets.exploring.variables import Variables, is_identifier, read
 
@@ -78,7 +78,8 @@ def _level_summary(coded: Factor) -> str:
         f"{coded.levels[code][:30]} {counts[code] / counts.sum():.0%}"
         for code in np.argsort(-counts, kind="stable")[:2]
     ]
-    return f"{count(len(counts), 'level')}\n{', '.join(commonest)}"
+    drawn = f", of which the {_BARS} commonest are drawn" if len(counts) > _BARS else ""
+    return f"{count(len(counts), 'level')}{drawn}\n{', '.join(commonest)}"
 
 
 def _correlation(x: np.ndarray, y: np.ndarray) -> str:
@@ -108,6 +109,11 @@ def _mean_heights(bins: _Bins, y: np.ndarray) -> list[float | None]:
 def _type_of(name: str, value: Value) -> str:
     if remark := disguised_number(value, 20):
         return remark
+    if isinstance(value, Factor):
+        try:
+            refuse_disguised(value)
+        except NbregError as error:  # its first sentence says what the text holds, such as dates
+            return error.message.partition(" holds ")[2].partition(". ")[0]
     return "looks like an ID" if is_identifier(name, value) else _TYPES.get(value.kind, value.kind)
 
 
@@ -151,12 +157,12 @@ def _row(variables: Variables, name: str, model: Model) -> dict[str, Any]:
 
 def data_view(variables: Variables, model: Model, query: str, page: int) -> dict[str, Any]:
     """One page of the variables that hold each word of `query`, with the response first."""
-    words = query.casefold().split()
+    words = [sort_key(word)[0] for word in query.split()]
     responses = model.spec.formula.response.names
     matches = [
         name
         for name, label in variables.labels.items()
-        if all(word in f"{name} {label}".casefold() for word in words)
+        if all(word in sort_key(f"{name} {label}")[0] for word in words)
     ]
     matches.sort(key=lambda name: name not in responses)
     pages = max(1, math.ceil(len(matches) / _PAGE))

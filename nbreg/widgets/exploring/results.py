@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from nbreg.errors import count
+from collections.abc import Mapping
+
 from nbreg.present.code import lm_line, python_code
+from nbreg.present.left_out import Subset, in_words
 from nbreg.present.r_code import r_code
 from nbreg.report import as_json
 from nbreg.report.page import Displayable, Verbatim
@@ -11,7 +13,6 @@ from nbreg.widgets.controller import Json
 from nbreg.widgets.exploring.coefficients import terms
 from nbreg.widgets.exploring.exploration import Exploration
 from nbreg.widgets.exploring.fits import Fits
-from nbreg.widgets.exploring.left_out import Subset
 from nbreg.widgets.exploring.pins import Pinned
 
 EXPORTS = {
@@ -42,35 +43,44 @@ def coefficients(state: Exploration) -> Json:
     return {"table": as_json.table(state.table), "terms": terms(state.fits, state.look.level)}
 
 
-def pins(pinned: Pinned) -> Json | None:
-    if not pinned:
+def pins(pinned: Pinned, unfit: Mapping[str, str]) -> Json | None:
+    if not pinned and not unfit:
         return None
     return {
-        "table": as_json.table(pinned.readable),
+        "table": as_json.table(pinned.readable) if pinned else None,
+        "unfit": list(unfit.items()),
         "lines": [lm_line(fit.model) for fit in pinned],
     }
 
 
 def _left_out(fits: Fits, subset: Subset) -> str:
+    """Rows that can't be left out must still have their button to be put back."""
     if not subset.is_pointed:
         return ""
-    rows = len(fits.ghost.sample) - len(fits.model.sample) if fits.ghost else len(subset.rows)
-    return f"{count(rows, 'row')} left out."
+    return f"{in_words(fits.model.sample)[1] or 'Rows left out'}."
+
+
+def appraisal(state: Exploration) -> Json:
+    """What takes further passes over the rows."""
+    effects = state.effects
+    return {"checks": state.fits.checks, "effects": effects and as_json.table(effects)}
 
 
 def diagnostics(state: Exploration, subset: Subset) -> Json:
-    """On large data the checks wait until the controls have settled."""
-    return {
+    """On large data the checks and effects wait until the controls have settled."""
+    waiting = {"checks": None, "effects": None}
+    return (appraisal(state) if state.fits.is_small else waiting) | {
         "main": as_json.scene(state.main.scene),
         "side": as_json.scene(state.side.scene),
         "reading": state.main.reading,
-        "checks": state.fits.checks if state.fits.is_small else None,
         "leftOut": _left_out(state.fits, subset),
     }
 
 
 def saved_tables(state: Exploration, pinned: Pinned) -> list[Displayable]:
     tables: list[Displayable] = [Verbatim(lm_line(state.fits.model)), state.table]
+    if state.effects:
+        tables.append(state.effects)
     if state.curve:
         tables.append(state.curve.table)
     if pinned:

@@ -7,6 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nbreg.design.sample import Sample
+from nbreg.design.variables import evaluate
+from nbreg.errors import count
 from nbreg.language.parser import parse
 from nbreg.language.syntax import (
     Call,
@@ -20,10 +23,10 @@ from nbreg.language.syntax import (
     joined,
     split,
 )
-from nbreg.runtime.coercion import SECONDS_PER_DAY, categories
+from nbreg.runtime.coercion import SECONDS_PER_DAY, categories, numbers
 from nbreg.runtime.values import Factor, Value
 
-_ROW_NUMBER = call("row_number")
+ROW_NUMBER = call("row_number")
 _RANGE = [(">=",), ("<=",)]
 _REGIONS = ([*_RANGE, *_RANGE], [("%in%",), *_RANGE])  # the operators of a brushed region
 
@@ -37,11 +40,11 @@ def _negated(node: Node) -> Node | None:
 
 def _listed_rows(node: Node) -> list[int] | None:
     match _negated(node):
-        case Chain(("%in%",), (left, Call("c", arguments))) if left == _ROW_NUMBER:
+        case Chain(("%in%",), (left, Call("c", arguments))) if left == ROW_NUMBER:
             values = [argument.value for argument in arguments]
-            numbers = [value.value for value in values if isinstance(value, Number)]
-            if len(numbers) == len(values) and not any(number % 1 for number in numbers):
-                return [int(number) for number in numbers]
+            listed = [value.value for value in values if isinstance(value, Number)]
+            if len(listed) == len(values) and not any(number % 1 for number in listed):
+                return [int(number) for number in listed]
     return None
 
 
@@ -66,12 +69,14 @@ def _quoted_date(days: float) -> str:
     return String(str(moment).replace("T", " ").removesuffix(" 00:00:00")).text
 
 
-def between(node: Node, low: float, high: float, is_date: bool = False) -> str:
-    """The condition, with its ends rounded to what a pixel can tell apart."""
+def between(
+    node: Node, low: float, high: float, is_date: bool = False, finest: float = np.inf
+) -> str:
+    """The condition, rounded to what a pixel tells apart over the span, or `finest` if less."""
     if is_date:
         ends = [_quoted_date(low), _quoted_date(high)]
     else:
-        decimals = 4 - int(np.log10(high - low)) if high > low else 15
+        decimals = 4 - int(np.log10(min(high - low, finest))) if high > low else 15
         ends = [f"{round(end, decimals):.15g}" for end in (low, high)]
     return f"{_operand(node)} >= {ends[0]} & {_operand(node)} <= {ends[1]}"
 
@@ -94,10 +99,14 @@ class Subset:
 
     @classmethod
     def of(cls, text: str) -> Subset:
+        return cls.of_node(parse(text) if text.strip() else None)
+
+    @classmethod
+    def of_node(cls, node: Node | None) -> Subset:
         typed = []
         rows = set()
         regions = []
-        for part in split(parse(text), "&") if text.strip() else []:
+        for part in split(node, "&") if node else []:
             listed = _listed_rows(part)
             if listed is not None:
                 rows.update(listed)
@@ -121,6 +130,17 @@ class Subset:
             parts.append(f"!(row_number() %in% c({', '.join(map(str, sorted(self.rows)))}))")
         return " & ".join([*parts, *(region.text for region in self.regions)])
 
+    def lost(self, sample: Sample) -> int:
+        """How many complete rows the pointing has cost a model on this subset."""
+        frame = sample.frame
+        is_lost = np.ones(len(frame), dtype=bool)
+        if self.typed is not None:
+            is_lost &= numbers(evaluate(self.typed, frame, None)) == 1
+        is_lost[sample.rows] = False
+        for node in sample.values:
+            is_lost &= ~evaluate(node, frame, None).missing()
+        return max(0, int(np.count_nonzero(is_lost)) - sample.singletons)
+
     def toggling(self, row: int) -> Subset:
         return replace(self, rows=self.rows ^ {row})
 
@@ -129,3 +149,11 @@ class Subset:
 
     def without_region(self, across: str, up: str) -> Subset:
         return replace(self, regions=(*self.regions, parse(f"!({across} & {up})")))
+
+
+def in_words(sample: Sample) -> tuple[Node | None, str]:
+    """The part of a model's subset that a reader can follow, and "3 rows left out" for the rest."""
+    subset = Subset.of_node(sample.subset)
+    if not subset.is_pointed:
+        return sample.subset, ""
+    return subset.typed, f"{count(subset.lost(sample), 'row')} left out"
