@@ -4,7 +4,7 @@ import { Drawing, layOut } from "./Drawing";
 import { download } from "./download";
 import type { Scene } from "./drawn";
 import type { Box } from "./geometry";
-import { legendOf, swatchKind } from "./marks";
+import { legendOf, Swatch } from "./marks";
 import "./plot.css";
 import { paint } from "./raster";
 import { Message } from "./Table";
@@ -82,7 +82,7 @@ export function Plot({ scene, children, ...rest }: Props) {
       type="button"
       class="nbreg-bare"
       data-local
-      aria-label={`${verb}: ${drawn?.title}`}
+      aria-label={`${verb}: ${drawn?.title || drawn?.y.label}`}
       onClick={onClick}
     >
       {text}
@@ -100,7 +100,7 @@ export function Plot({ scene, children, ...rest }: Props) {
         {drawn &&
           legendOf(drawn).map((mark) => (
             <span key={mark.label}>
-              <i class={`nbreg-swatch nbreg-${swatchKind(mark)}`} style={{ color: mark.colour }} />
+              <Swatch scene={drawn} label={mark.label} />
               {mark.label}
             </span>
           ))}

@@ -14,30 +14,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nbreg.estimate.covariance import HC_SCALES, WITHOUT_LEVERAGE, cluster_correction
-from nbreg.estimate.factorise import _Aliasing, _Gram
-from nbreg.estimate.matrix import Matrix, roots_of
+from nbreg.estimate.factorise import least_leftovers, whole_triangle
+from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.regression import Regression
 from nbreg.estimate.wide import upper_inverse
 
 _MOST_BRANCHES = 128
 _MOST_CELLS = 2**22
-
-
-def whole_triangle(augmented: Matrix, weights: np.ndarray | None) -> np.ndarray:
-    """Householder's R, with no column skipped."""
-    triangle = np.empty((0, augmented.width))
-    for _, chunk in augmented.chunks(scale=roots_of(weights)):
-        triangle = np.asarray(np.linalg.qr(np.hstack([triangle.T, chunk]).T, mode="r"))
-    return triangle
-
-
-def least_leftovers(
-    augmented: Matrix, weights: np.ndarray | None, tol: float, norms: np.ndarray | None
-) -> np.ndarray:
-    """A column is aliased when earlier ones leave no more of it than this."""
-    aliasing = _Aliasing.of(augmented, _Gram(augmented, weights), tol, norms)
-    bounds = enumerate(zip(aliasing.surely, aliasing.possibly, strict=True))
-    return np.array([most if aliasing.holds(at, most) else least for at, (least, most) in bounds])
 
 
 class Block(NamedTuple):
