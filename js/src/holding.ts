@@ -12,8 +12,7 @@ function isAlike(own: Axis, before: Axis): boolean {
   if (own.given || before.given || own.label !== before.label) return false;
   if (!own.ticks.length) return !before.ticks.length;
   const names = new Map(before.ticks);
-  const common = own.ticks.filter(([place]) => names.has(place));
-  return common.length > 0 && common.every(([place, name]) => names.get(place) === name);
+  return own.ticks.every(([place, name]) => names.get(place) === name);
 }
 
 export function heldAxis(own: Axis, before: Axis): Axis {
@@ -23,8 +22,7 @@ export function heldAxis(own: Axis, before: Axis): Axis {
   const isAbove = own.high - SLACK * span > before.high;
   const low = isBelow ? own.low - HEADROOM * span : before.low;
   const high = isAbove ? own.high + HEADROOM * span : before.high;
-  const lacksTicks = own.ticks.length > 0 && (isBelow || isAbove);
-  return span < 0 || lacksTicks || span < LEAST_FILLED * (high - low) ? own : { ...before, low, high };
+  return span < 0 || span < LEAST_FILLED * (high - low) ? own : { ...before, low, high };
 }
 
 function moved(shares: DataView | undefined, from: Axis, to: Axis) {

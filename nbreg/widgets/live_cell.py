@@ -95,7 +95,8 @@ class LiveCell(Controller[Shown]):
             with silence():
                 run = replay.run(self.inputs, self.last.run, self._telling)
         sheets = [each.thing for each in run.outputs if isinstance(each.thing, Sheet)]
-        words = as_shown([each for each in run.outputs if not isinstance(each.thing, Sheet)])
+        others = [each for each in run.outputs if not isinstance(each.thing, Sheet)]
+        words = [each.thing for each in others] if self._lesson else as_shown(others)
         return Shown(
             inputs=dict(self.inputs),
             run=run,

@@ -31,6 +31,7 @@ from nbreg.teach.live.controls import Control, Terms, Variable, Variables, liter
 from nbreg.teach.live.declaring import MANIPULATE, OWN, offering
 
 MOST_CONTROLS = 12
+_LONGEST_LABEL = 32
 _MANIPULATE = "manipulate"
 MAKERS = (*OWN.functions, _MANIPULATE)
 _VAGUE = ("x", "y", "object", "e1", "e2", EXTRA, "")  # parameters that would make no name
@@ -57,6 +58,7 @@ class Site:
     in_manipulate: bool = False
     formula: Node | None = None  # or the `aes`, in which a column goes by its own name
     data: Node | None = None  # of the model around it
+    label: str = ""  # for one that has no name of its own
 
     def _arguments(self) -> list[Argument]:
         given = list(self.call.arguments)
@@ -82,7 +84,7 @@ class Site:
                 control = offering(control, self._columns_in_formula())
         except calls.REJECTIONS as error:
             calls.raise_at(self.call, error)
-        return replace(control, name=self.name, label=control.label or self.name)
+        return replace(control, name=self.name, label=control.label or self.label or self.name)
 
     def _columns_in_formula(self) -> set[str]:
         if not isinstance(self.formula, Chain):
@@ -157,17 +159,19 @@ class _Search:
     hidden: Collection[str]  # the script's own functions
     formula: Node | None = None
     data: Node | None = None
+    parent: Node | None = None
 
     def declares(self, node: Node) -> bool:
         return _short(node) in OWN.functions and _short(node) not in self.hidden
 
     def sites(self, node: Node, name: str = "", is_variable: bool = False) -> Iterator[Site]:
         if isinstance(node, Call) and self.declares(node):
-            yield self._site(node, name or _label(node) or _short(node), is_variable)
+            site = self._site(node, name or _label(node) or _short(node), is_variable)
+            yield site if name else replace(site, label=self._around(node))
         elif isinstance(node, Call) and _short(node) == _MANIPULATE not in self.hidden:
             yield from self._manipulated(node)
         elif isinstance(node, Call):
-            inner = replace(self, data=_data_among(node.arguments, self.data))
+            inner = replace(self, data=_data_among(node.arguments, self.data), parent=node)
             inner = replace(inner, formula=node) if _short(node) == "aes" else inner
             for argument, parameter in zip(node.arguments, _parameter_names(node), strict=True):
                 is_labelled = isinstance(argument.value, Call) and _label(argument.value)
@@ -178,9 +182,16 @@ class _Search:
         elif isinstance(node, Argument):
             yield from self.sites(node.value, node.name or "")
         else:
-            inner = replace(self, formula=node) if _is_formula(node) else self
+            inner = replace(self, formula=node if _is_formula(node) else self.formula, parent=node)
             for child in node.children:
                 yield from inner.sites(child)
+
+    def _around(self, node: Call) -> str:
+        """The expression that it stands in, as `poly(exper, …)`, if that is short."""
+        if self.parent is None or self.parent.place is None or _short(node).startswith("variable"):
+            return ""
+        text = spliced(self.parent.place, [(_place(node), "…")])
+        return text if len(text) <= _LONGEST_LABEL else ""
 
     def _site(self, node: Call, name: str, is_variable: bool, in_manipulate: bool = False) -> Site:
         for inner in (part for each in node.arguments for part in each.walk()):

@@ -12,7 +12,7 @@ from nbreg.runtime.environment import Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.values import Value
 
-_SCRIPTS_OWN = ("nbreg.r.", "nbreg.runtime.")
+_SCRIPTS_OWN = ("nbreg.r.", "nbreg.runtime.", "nbreg.teach.live.session")
 
 
 def _is_record(thing: object) -> bool:
