@@ -11,19 +11,11 @@ from nbreg.errors import NbregError, count
 
 
 def _handout(source: Path, output: Path, with_checks: bool, force: bool) -> None:
-    from nbreg.teach.handout import handout
+    from nbreg.teach.handout import handout, notebook_in
 
     if output.suffix != ".ipynb":
         raise NbregError(f"The handout is a notebook, so name it like {output.stem}.ipynb.")
-    try:
-        notebook = json.loads(source.read_bytes())
-    except OSError as error:
-        raise NbregError(f"{source} can't be read: {error.strerror}.") from None
-    except ValueError:
-        notebook = None
-    if not isinstance(notebook, dict) or "cells" not in notebook:
-        raise NbregError(f"{source} is not a Jupyter notebook. Name an .ipynb file.")
-    made = handout(notebook, with_checks)
+    made = handout(notebook_in(source), with_checks)
     contents = (json.dumps(made.notebook, indent=1, ensure_ascii=False) + "\n").encode()
     try:
         if output.exists() and output.samefile(source):

@@ -116,7 +116,7 @@ class Live(anywidget.AnyWidget):
         inputs = {
             name: _InputTrait(value).tag(sync=True, input=True)
             for name, value in self.controller.inputs.items()
-            if name not in taken and not hasattr(type(self), name)
+            if name not in taken and self._is_free(name)
         }
         keys = {name: traitlets.Any().tag(sync=True) for name in parts if not self.has_trait(name)}
         if inputs or keys:
@@ -125,6 +125,12 @@ class Live(anywidget.AnyWidget):
         for name in inputs:
             setattr(self, name, self.controller.inputs[name])
             self.observe(self._trait_changed, name)
+
+    def _is_free(self, name: str) -> bool:
+        """ipywidgets' `focus` and `blur` only send the browser a message, and so give way."""
+        return not (
+            self.has_trait(name) if name in ("focus", "blur") else hasattr(type(self), name)
+        )
 
     def _unequal_inputs(self) -> Json:
         """The traits that differ from the controller's inputs."""

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from nbreg.progress import Stopwatch
 from nbreg.widgets import wire
 from nbreg.widgets.controller import Controller, Json
 
@@ -25,14 +25,11 @@ class _Deadline:
     """Listens to a preview, and breaks it off when it reports progress too late."""
 
     def __init__(self) -> None:
-        self._wall = time.perf_counter()
-        self._processor = time.process_time()
+        self._watch = Stopwatch()
 
     @property
     def has_passed(self) -> bool:
-        # Other programs inflate the first clock, and the threads of BLAS the second.
-        spent = min(time.perf_counter() - self._wall, time.process_time() - self._processor)
-        return spent > _MOST_SECONDS
+        return self._watch.seconds > _MOST_SECONDS
 
     def view_changed(self) -> None:
         pass

@@ -39,7 +39,7 @@ def test_the_keyboard_moves_it_and_the_notebook_keeps_it(run):
     slope, intercept = line_at(4)
     expect(widget).to_contain_text(f"{slope:.3f}")
     plot = widget.locator(".nbreg-plot")
-    (x, y), (x2, y2) = in_data(plot, marks(widget, "abline"))
+    (x, y), (x2, y2) = in_data(plot, marks(widget, "line"))
     assert [(y2 - y) / (x2 - x), y - x * slope] == pytest.approx([slope, intercept], rel=0.01)
     assert notebook.python("h") == 2
     assert serious_findings(widget) == []

@@ -67,7 +67,7 @@ def test_a_line_with_controls_is_a_widget(session, wage1):
     (slope,) = slopes(wage1.wage, x)
     error = np.sqrt(np.sum(x**2 * (wage1.wage - wage1.wage.mean() - slope * x) ** 2)) / (x @ x)
     (html,) = view.view["words"]
-    assert f"{slope:.4f}" in html and f"{error:.4f}" in html
+    assert f"{slope:.5f}" in html and f"{error:.5f}" in html
 
 
 @pytest.mark.parametrize(
@@ -127,6 +127,9 @@ def test_a_sliders_range(call, low, high, step):
         ("(function(x) x * slider(1, 0, 5))(3)", 4, 12),
         ("sum(sapply(1:3, function(i) i * slider(1, 0, 5)))", 2, 12),
         ("max(variable(mtcars))", "hp", 335),
+        ("with(mtcars[1:2, ], sum(variable(mtcars)))", "hp", 220),
+        ("summarise(group_by(mtcars, am), m = max(variable(mtcars)))$m[1]", "hp", 245),
+        ("with(mtcars, ncol(variables(mtcars)))", ["wt", "hp"], 2),
         ("ncol(variables(mtcars))", ["wt", "hp"], 2),
         ("3 %>% slider(1, 9)", 4, 4),
     ],
@@ -232,6 +235,14 @@ def test_truth_makes_an_experiment(session):
 def test_mistakes_name_their_remedy(script, words):
     with pytest.raises(nbreg.NbregError, match=words):
         nbreg.live(script)
+
+
+def test_inputs_named_like_ipywidgets_methods_are_traits(wage1):
+    view = nbreg.live("blur <- slider(1); twice <- 2 * blur")
+    view.blur = 2
+    explorer = nbreg.explore(wage1, "wage ~ educ + exper")
+    explorer.focus = "exper"
+    assert (view["twice"], explorer.controller.focus) == (4, "exper")
 
 
 def test_a_wrong_value_raises_where_it_is_set():

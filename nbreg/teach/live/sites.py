@@ -34,6 +34,10 @@ MOST_CONTROLS = 12
 _LONGEST_LABEL = 32
 _MANIPULATE = "manipulate"
 MAKERS = (*OWN.functions, _MANIPULATE)
+_SEEING_COLUMNS = (
+    *("aes", "with", "subset", "transform", "filter", "mutate", "summarise", "summarize"),
+    *("group_by", "arrange", "count"),
+)
 _VAGUE = ("x", "y", "object", "e1", "e2", EXTRA, "")  # parameters that would make no name
 
 
@@ -56,7 +60,7 @@ class Site:
     name: str
     is_variable: bool = False  # whether the script calls it by this name
     in_manipulate: bool = False
-    formula: Node | None = None  # or the `aes`, in which a column goes by its own name
+    formula: Node | None = None  # or another call in which a column goes by its own name
     data: Node | None = None  # of the model around it
     label: str = ""  # for one that has no name of its own
 
@@ -172,11 +176,13 @@ class _Search:
             yield from self._manipulated(node)
         elif isinstance(node, Call):
             inner = replace(self, data=_data_among(node.arguments, self.data), parent=node)
-            inner = replace(inner, formula=node) if _short(node) == "aes" else inner
             for argument, parameter in zip(node.arguments, _parameter_names(node), strict=True):
                 is_labelled = isinstance(argument.value, Call) and _label(argument.value)
                 hint = argument.name or ("" if is_labelled else parameter)
-                yield from inner.sites(argument.value, hint)
+                is_data = argument is node.arguments[0] and _short(node) != "aes"
+                sees_columns = _short(node) in _SEEING_COLUMNS and not is_data
+                within = replace(inner, formula=node) if sees_columns else inner
+                yield from within.sites(argument.value, hint)
         elif isinstance(node, Assign) and isinstance(node.target, Name):
             yield from self.sites(node.value, node.target.name, is_variable=True)
         elif isinstance(node, Argument):
@@ -201,7 +207,10 @@ class _Search:
                     " `k <- slider(2, 1, 6)`.",
                     inner.place,
                 )
-        return Site(node, self.at, name, is_variable, in_manipulate, self.formula, self.data)
+        # Several columns add up to terms in a formula alone.
+        is_frame = _short(node) == "variables" and isinstance(self.formula, Call)
+        formula = None if is_frame else self.formula
+        return Site(node, self.at, name, is_variable, in_manipulate, formula, self.data)
 
     def _manipulated(self, node: Call) -> Iterator[Site]:
         if len(node.arguments) < 2:
