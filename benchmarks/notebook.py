@@ -38,6 +38,13 @@ def draw(weighted):
     right.scatter(fit.fittedvalues, fit.wresid)
     plt.show()
 """
+LIVE = """%%lm
+m <- lm(y ~ x, fan_noise, weights = x^-slider(2, 0, 4, step = 0.1))
+par(mfrow = c(1, 2))
+plot(y ~ x, fan_noise); abline(m)
+plot(fitted(m), weighted.residuals(m))
+m
+"""
 PROBIT = '%explore inlf ~ educ + age, data = mroz, family = "probit"'
 LARGE = f"""
 values = np.random.default_rng(0).normal(size=({scaled(1_000_000)}, 11))
@@ -71,6 +78,7 @@ slider.focus();
 slider.value = (step % 40 + 21) % 41 / 10;
 slider.dispatchEvent(new Event('input'));
 """
+UNFORESEEN = SLIDE.replace("slider.focus();", "")
 
 
 def click(selector):
@@ -99,7 +107,15 @@ def timed(root, move, state, trials=40, pointing=None):
 
 
 def main():
-    cells = [EMPTY, INTERACT, "%explore wage ~ educ + tenure", "nbreg.simulate()", PROBIT, LARGE]
+    cells = [
+        EMPTY,
+        INTERACT,
+        "%explore wage ~ educ + tenure",
+        "nbreg.simulate()",
+        PROBIT,
+        LARGE,
+        LIVE,
+    ]
     with (
         tempfile.TemporaryDirectory() as folder,
         Jupyter.start(Path(folder)) as jupyter,
@@ -107,7 +123,7 @@ def main():
         offline_page(browser, height=900) as page,
     ):
         notebook = jupyter.run(page, *cells)
-        explorer, simulator, probit, large = map(notebook.widget, range(4))
+        explorer, simulator, probit, large, live = map(notebook.widget, range(5))
         empty = timed(page.locator("#empty"), click("button"), "root.lastChild.textContent")
         interact = page.locator(".widget-interact")
         peer = timed(interact, click("input"), "root.querySelector('img')?.src", 15)
@@ -123,6 +139,8 @@ def main():
             "explorer on 1,000,000 × 10: its table": timed(large, tick(LETTERS), TABLE, 18),
             "the same: table and plots": timed(large, tick(LETTERS), EVERYTHING, 18),
             "the simulator's slider, computed ahead": timed(simulator, SLIDE, CARDS),
+            "a live cell with a fit, its table and two plots": timed(live, UNFORESEEN, EVERYTHING),
+            "the same, computed ahead": timed(live, SLIDE, TABLE.replace("[data-table] ", "")),
         }
     print(f"`interact` takes {shown(peer)} ms, and an empty round trip {shown(empty)} ms.\n")
     print_row("Work", "nbreg, ms", "Ratio to `interact`", "Round trips", header=True)

@@ -153,10 +153,6 @@ export function Shape({ mark, box, isWhole }: Props) {
 export const legendOf = ({ marks }: Scene) =>
   marks.filter((mark) => mark.label && mark === marks.find(({ label }) => label === mark.label));
 
-export const swatchKind = (mark: Mark) =>
-  ({ points: "dot", rings: "ring", band: "area", rects: "area" })[mark.kind as string] ??
-  (mark.dashed ? "dashes" : "line");
-
 /** A legend's sample of the marks that share a label, 20 pixels wide and 12 high. */
 export function Swatch({ scene, label, isWhole }: { scene: Scene; label: string; isWhole?: boolean }) {
   const marks = scene.marks.filter((mark) => mark.label === label);

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Any
+from typing import Any, ClassVar
 
 from nbreg.language.programs import Statement
 from nbreg.language.syntax import Call, String
@@ -35,6 +35,7 @@ class Output:
 
 @dataclass
 class Transcript:
+    echoes: ClassVar[bool] = True  # `nbreg publish` turns them off where a cell's code is hidden
     outputs: list[Output] = field(default_factory=list)
     statement: Statement | None = None  # the one that is running
     _characters: int = 0
@@ -88,9 +89,10 @@ def _echo(statement: Statement) -> str:
 
 def _with_echoes(outputs: Sequence[Output]) -> Iterator[object]:
     groups = [list(group) for _, group in groupby(outputs, lambda output: id(output.statement))]
+    are_several = Transcript.echoes and len(groups) > 1
     for group in groups:
         statement = group[0].statement
-        if len(groups) > 1 and statement is not None and not _speaks_for_itself(statement):
+        if are_several and statement is not None and not _speaks_for_itself(statement):
             yield _Echo(_echo(statement))
         yield from (output.thing for output in group)
 

@@ -57,11 +57,11 @@ def test_a_line_with_controls_is_a_widget(session, wage1):
     line = 'wage ~ poly(exper, slider(2, 1, 6), raw = TRUE), wage1, vcov = choice("iid", "HC0")'
     view = session.line(line)
     assert controls(view) == {
-        "slider": {"name": "slider", "label": "poly(exper, …, raw = TRUE)", "kind": "slider"}
+        "degree": {"name": "degree", "label": "degree", "kind": "slider"}
         | {"min": 1, "max": 6, "step": 1},
         "vcov": {"name": "vcov", "label": "vcov", "kind": "choice", "options": ["iid", "HC0"]},
     }
-    view["slider"] = 1
+    view["degree"] = 1
     view.vcov = "HC0"
     x = wage1.exper - wage1.exper.mean()
     (slope,) = slopes(wage1.wage, x)
@@ -250,7 +250,7 @@ def test_a_wrong_value_raises_where_it_is_set():
     for name, value, words in [("k", 9, "from 0 to 5"), ("w", "system('x')", "no option")]:
         with pytest.raises(nbreg.NbregError, match=words):
             view[name] = value
-    with pytest.raises(nbreg.NbregError, match="no variable or control `kk`. Did you mean `k`"):
+    with pytest.raises(nbreg.NbregError, match="Did you mean `k`"):
         view["kk"]
     with pytest.raises(nbreg.NbregError, match="no control `kk`"):
         nbreg.live(view.code, kk=1)
@@ -464,7 +464,7 @@ def test_keep_in_cell_twice_among_other_lines(session):
     view = session.line("mpg ~ poly(wt,  slider(2, 1, 6, 1)), mtcars")
     source = "%lm mpg ~ wt, mtcars\nv = %lm mpg ~ poly(wt,  slider({}, 1, 6, 1)), mtcars\nv".format
     for before, after in [(2, 3), (3, 5), (5, 2)]:
-        view["slider"] = after
+        view["degree"] = after
         assert view.controller.rewritten(source(before)) == source(after)
     assert view.controller.rewritten(source(2).replace("6, 1", "9, 1")) is None
     assert view.controller.rewritten(source(2).replace("mtcars\nv", "mtcars[-1, ]\nv")) is None

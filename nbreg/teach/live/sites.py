@@ -135,6 +135,8 @@ def spliced(whole: Place, edits: Iterable[tuple[Place, str]]) -> str:
 def _parameter_names(node: Call) -> list[str]:
     """What the function calls each argument, as far as that is known before it runs."""
     given = [each.name or "" for each in node.arguments]
+    if _short(node) == "poly" and given[1:2] == [""]:  # its dots are variables, or else this
+        return [given[0], "degree", *given[2:]]
     function = LIBRARY.default(node.function)
     if function is None:
         return given
