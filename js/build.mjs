@@ -13,5 +13,5 @@ await build({
   inject: ["src/jsx.ts"],
   format: "esm",
   target: "es2022",
-  footer: { js: ["preact", "d3-array"].map(notice).join("\n") },
+  footer: { js: notice("preact") },
 });

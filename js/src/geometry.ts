@@ -1,6 +1,5 @@
 // From shares of an axis to pixels, and finding points.
 
-import { ticks } from "d3-array";
 import type { Axis, Mark, Scene } from "./drawn";
 
 const RING_PIXELS = 3;
@@ -27,6 +26,20 @@ const bytes = (view: DataView) => view.buffer.slice(view.byteOffset, view.byteOf
 export const floats = (view?: DataView) =>
   new Float32Array(view ? (bytes(view) as ArrayBuffer) : new ArrayBuffer(0));
 
+/** The multiples of 1, 2 or 5 times a power of ten, of which about `count` lie between the ends. */
+export function roundTicks(from: number, to: number, count: number): number[] {
+  const low = Math.min(from, to);
+  const high = Math.max(from, to);
+  const power = 10 ** Math.floor(Math.log10((high - low) / count));
+  // Each digit serves up to its geometric mean with the next.
+  const digit =
+    [1, 2, 5][[2, 10, 50].findIndex((square) => ((high - low) / count / power) ** 2 < square)] ?? 10;
+  const step = digit * power;
+  const first = Math.ceil(low / step - 1e-9);
+  const length = Math.floor(high / step + 1e-9) - first + 1;
+  return Array.from({ length }, (_, at) => Number(((first + at) * step).toPrecision(15)));
+}
+
 /** Each tick's share of the axis, and its label. */
 export function axisTicks(axis: Axis, count: number): [number, string][] {
   const share = (value: number) => (value - axis.low) / (axis.high - axis.low);
@@ -35,7 +48,7 @@ export function axisTicks(axis: Axis, count: number): [number, string][] {
     const every = Math.ceil(axis.ticks.length / (2 * count));
     return axis.ticks.filter((_, at) => at % every === 0).map(([value, label]) => [share(value), label]);
   }
-  const values = ticks(axis.low, axis.high, count);
+  const values = roundTicks(axis.low, axis.high, count);
   const largest = Math.max(...values.map(Math.abs));
   const label = (value: number) =>
     value && (largest >= 1e7 || largest < 1e-3) ? value.toExponential().replace("+", "") : String(value);

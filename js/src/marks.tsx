@@ -16,6 +16,7 @@ function square(x: number, y: number, y2: number, { width }: Box): string {
 }
 
 const HEAD_PIXELS = 8;
+const LINE_PIXELS = 12;
 
 function arrow(x: number, y: number, x2 = x, y2 = y): string {
   const angle = Math.atan2(y - y2, x - x2);
@@ -102,7 +103,13 @@ function Pieces({ mark, box, isWhole }: Props) {
   const y = up(box, mark.y);
   const sizes = floats(mark.sizes);
   const isText = mark.kind === "text";
+  const x = across(box, mark.x);
+  const isNear = (one: number, other: number) =>
+    Math.abs((x[one] ?? 0) - (x[other] ?? 0)) < 40 && Math.abs((y[one] ?? 0) - (y[other] ?? 0)) < LINE_PIXELS;
   const piece = (x: number, at: number) => {
+    // A text that is to stand clear goes below any that it would cover.
+    while (isText && !mark.anchor && y.slice(0, at).some((_, earlier) => isNear(at, earlier)))
+      y[at] = (y[at] ?? 0) + 2;
     if (!mark.texts.length) return <circle cx={x} cy={y[at]} r={tenths(mark.width * (sizes[at] ?? 1))} />;
     const [side, down] = mark.anchor ?? [isText ? (x > box.width / 2 ? -1 : 1) : 0, 0];
     return (
@@ -119,7 +126,7 @@ function Pieces({ mark, box, isWhole }: Props) {
   };
   return (
     <g data-mark={mark.name} fill={isWhole ? mark.colour : themed(mark.colour)} fill-opacity={mark.opacity}>
-      {across(box, mark.x).map(piece)}
+      {x.map(piece)}
     </g>
   );
 }
