@@ -1,7 +1,8 @@
 import { useState } from "preact/hooks";
 import { Keep, Mistake, plainChoices, Select, trait } from "./controls";
+import { Controls } from "./Declared";
 import type { ExperimentLink } from "./experimentTypes";
-import { NewSample, Samples, Sliders, Study } from "./Study";
+import { NewSample, Samples, Study } from "./Study";
 
 /** What is typed runs on Ctrl+Enter, Ctrl+S, Run and leaving the box, so no edit is left behind. */
 function Script({ link }: { link: ExperimentLink }) {
@@ -67,12 +68,12 @@ function Listing({ link }: { link: ExperimentLink }) {
 }
 
 export function Experiment({ link }: { link: ExperimentLink }) {
-  const { title, sliders, term, terms, stale } = link.view;
+  const { title, controls, term, terms, stale } = link.view;
   return (
     <>
       <Study link={link}>
         {title && <p class="nbreg-study-title">{title}</p>}
-        <Sliders link={link} sliders={sliders} />
+        <Controls link={link} controls={controls} />
         {terms.length > 1 && (
           <Select
             label="Term"

@@ -1,7 +1,8 @@
 import { useState } from "preact/hooks";
 import { CodeBar, Mistake, Select, Tick, trait } from "./controls";
+import { Controls } from "./Declared";
 import type { SimulatorLink } from "./experimentTypes";
-import { NewSample, Samples, Sliders, Study } from "./Study";
+import { NewSample, Samples, Study } from "./Study";
 import { Table } from "./Table";
 import { Weights } from "./Weights";
 
@@ -9,7 +10,7 @@ function Population({ link }: { link: SimulatorLink }) {
   return (
     <div class="nbreg-population">
       <div class="nbreg-population-fields">
-        <Sliders link={link} sliders={link.view.sliders.slice(1)} />
+        <Controls link={link} controls={link.view.controls.slice(1)} />
         <Select
           label="x values"
           choices={link.fixed.xKinds}
@@ -33,7 +34,7 @@ export function Simulator({ link }: { link: SimulatorLink }) {
       <Mistake link={link} />
       <Study link={link} extras={[null, weighted]}>
         <div>
-          <Sliders link={link} sliders={link.view.sliders.slice(0, 1)} />
+          <Controls link={link} controls={link.view.controls.slice(0, 1)} />
           <p class="nbreg-note">{link.view.variance}; constant at 0.</p>
         </div>
         <Weights link={link} />

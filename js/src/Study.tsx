@@ -1,8 +1,8 @@
 // The view that the simulator and the experiments share: controls and results beside the plots.
 
 import type { ComponentChildren } from "preact";
-import { Select, Slider, trait } from "./controls";
-import type { Card, SliderRange, StudyLink } from "./experimentTypes";
+import { Select, trait } from "./controls";
+import type { Card, StudyLink } from "./experimentTypes";
 import { Plot } from "./Plot";
 import { Message } from "./Table";
 import "./experiment.css";
@@ -10,16 +10,6 @@ import "./experiment.css";
 const AROUND_PLOTS = 330; // of the window's height: the notebook's bars, and the plots' titles and captions
 const BETWEEN_ROWS = 68;
 const SIGNS = { holds: "✓", fails: "✗", conservative: "△", unknown: "" };
-
-export function Sliders({ link, sliders }: { link: StudyLink; sliders: SliderRange[] }) {
-  return (
-    <>
-      {sliders.map(({ name, ...range }) => (
-        <Slider key={name} {...range} {...trait<number>(link, name)} />
-      ))}
-    </>
-  );
-}
 
 export function Samples({ link }: { link: StudyLink }) {
   return (
@@ -78,7 +68,7 @@ function Plots({ link, extras }: { link: StudyLink; extras: ComponentChildren[] 
   );
   // Two rows of plots take the height that the window has.
   const height = Math.max(170, Math.min(280, (innerHeight - AROUND_PLOTS) / 2));
-  const takesBothRows = (at: number) => at === 0 && plots.length % 2 === 1;
+  const takesBothRows = (at: number) => at === 0 && plots.length % 2 === 1 && innerWidth > 600;
   return (
     <div class="nbreg-study-plots">
       {plots.map((scene, at) => (
@@ -100,7 +90,8 @@ export function Study({
   extras?: ComponentChildren[];
   children: ComponentChildren;
 }) {
-  const { sliders, cards, reading, notes } = link.view;
+  const { controls, cards, reading, notes } = link.view;
+  const sliders = controls.filter(({ kind }) => kind === "slider");
   return (
     <div class="nbreg-study">
       <div class="nbreg-study-side">

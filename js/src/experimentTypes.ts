@@ -1,18 +1,11 @@
 // What the simulator and the experiments send: see nbreg/widgets/monte_carlo.py.
 
 import type { Choices } from "./controls";
+import type { Declared } from "./Declared";
 import type { Scene, TableData } from "./drawn";
 import type { Weighting, WeightsFixed } from "./explorerTypes";
 import type { Link } from "./link";
 import type { Fixed, View } from "./types";
-
-export interface SliderRange {
-  name: string;
-  label: string;
-  min: number;
-  max: number;
-  step: number;
-}
 
 /** One estimator's results, as text. */
 export interface Card {
@@ -26,7 +19,7 @@ export interface Card {
 }
 
 interface StudyView extends View {
-  sliders: SliderRange[];
+  controls: Declared[];
   cards: Card[];
   /** The intervals come last. Along a slider there is one plot. */
   plots: Scene[];

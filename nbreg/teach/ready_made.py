@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 
 from nbreg.report.table import Cell, Row, Table
-from nbreg.teach.monte_carlo.script import heading
+from nbreg.teach.live.script import heading
 
 # In the order of a course.
 NAMES = (

@@ -11,23 +11,27 @@ from typing import Any
 import pandas as pd
 
 from nbreg.errors import NbregError, a_kind, did_you_mean, listing, one_of
-from nbreg.language.syntax import Argument, Call, Name, String
+from nbreg.language.syntax import Name
 from nbreg.model.fit import Fit
 from nbreg.report.page import Displayable, Verbatim
 from nbreg.report.table import Table
+from nbreg.runtime.convert import to_python
+from nbreg.runtime.scalars import boxed
+from nbreg.teach.live.controls import Control, Slider, Variables, literal
+from nbreg.teach.live.script import LiveScript, heading
 from nbreg.teach.monte_carlo import pictures
 from nbreg.teach.monte_carlo.engine import Engine, Run
 from nbreg.teach.monte_carlo.own_design import script_for
 from nbreg.teach.monte_carlo.results import Outcome, Progress
 from nbreg.teach.monte_carlo.sample_view import Axes, sample_scene
-from nbreg.teach.monte_carlo.script import Script, heading
-from nbreg.teach.monte_carlo.verdicts import RESULT_LABELS
+from nbreg.teach.monte_carlo.script import Script
 from nbreg.teach.ready_made import NAMES, experiments
 from nbreg.widgets.adapter import Live
 from nbreg.widgets.controller import Json
-from nbreg.widgets.inputs import Quantity, Text
-from nbreg.widgets.monte_carlo import MonteCarlo, Study, differing, keywords
+from nbreg.widgets.inputs import Controlled, Quantity, Text
+from nbreg.widgets.monte_carlo import DISPLAY_INPUTS, MonteCarlo, Study, differing
 from nbreg.widgets.naming import notebook_names
+from nbreg.widgets.python_code import as_literal, keywords
 
 _EXCERPT = re.compile(r"^  line (\d+): ", re.MULTILINE)
 _RUN_THE_CELL = "Run the cell that makes it, or check its spelling."
@@ -35,17 +39,8 @@ _OUT_OF_SIGHT = (
     "Check its spelling. The widget sees only those of the notebook's variables that the script"
     " named when its cell ran. To use another, press Keep in cell and run the cell."
 )
+_OWN_INPUTS = ("script", "term", "reps", "seed", *DISPLAY_INPUTS)
 _UNFINISHED = "This edit of the script has a mistake, so the results are from before it."
-
-
-def _opening(script: Script) -> Json:
-    """The inputs that the script itself sets: its sliders, and the result of a `result` line."""
-    result = "coverage"
-    for node in script.nodes():
-        match node:
-            case Call("result", (Argument(value=String(name)),)):
-                result = one_of("result", name, RESULT_LABELS)
-    return script.defaults | {"result": result}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -69,6 +64,7 @@ class Experiment(MonteCarlo[ScriptStudy]):
 
     def __init__(self, inputs: Mapping[str, Any], variables: dict[str, Any]) -> None:
         self._variables = variables
+        self._first_script: str = inputs["script"]
         self._engine: Engine | None = None
         self._axes: dict[str, Axes] = {}  # by term
         super().__init__(inputs)
@@ -114,35 +110,61 @@ class Experiment(MonteCarlo[ScriptStudy]):
         self.assign({"script": choices.get("script", self.script)})
         super().restore(choices)
 
+    def _input_of(self, name: str) -> str:
+        """A control goes before an input of the widget's own, such as `seed`."""
+        by_site = self.state.script.by_site
+        return next((each.name for site, each in by_site.items() if site.name == name), name)
+
+    def read(self, name: str) -> Any:
+        variables = self.state.run.variables
+        if name in variables:
+            return to_python(boxed(variables[name]))
+        if self._input_of(name) in self.inputs:
+            return self.inputs[self._input_of(name)]
+        advice = did_you_mean(str(name), [*variables, *self.inputs])
+        raise NbregError(f"The script has no variable or control `{name}`.{advice}")
+
+    def move(self, name: str, value: object) -> None:
+        super().move(self._input_of(name), value)
+
     def _current_engine(self) -> Engine:
-        """After an edit a slider keeps its position, unless its own line has moved it."""
+        """After an edit a control keeps its position, unless its own line has moved it."""
         if self._engine and self._engine.script.source == self.script:
             return self._engine
-        script = Script.read(self.script, taken=_RESERVED)
-        # Until the new script has run, the view still shows the sliders of the last good one.
-        shown = self.last.script.defaults if self.last else {}
-        self._declare(shown | script.defaults)
-        for slider in script.sliders:
-            is_in_range = slider.low <= self.inputs[slider.name] <= slider.high
-            if shown.get(slider.name) != slider.value or not is_in_range:
-                self.inputs[slider.name] = slider.value
-        result = _opening(script)["result"]
-        if self.last is None or _opening(self.last.script)["result"] != result:
-            self.inputs["result"] = result
-        if self.along not in script.defaults:
+        script = Script.read(self.script, self._variables, taken=_OWN_INPUTS)
+        if self.last is None or self.last.script.result != script.result:
+            self.inputs["result"] = script.result
+        # Until the new script has run, the view still shows the controls of the last good one.
+        shown = self.last.script.controls if self.last else {}
+        self._declare(shown | script.controls)
+        for name, control in script.controls.items():
+            is_as_before = name in shown and shown[name].value == control.value
+            if not (is_as_before and _can_take(control, self.inputs[name])):
+                self.inputs[name] = control.value
+        if not isinstance(script.controls.get(self.along), Slider):
             self.inputs["along"] = ""
         self._engine = Engine(script, self._variables)
         self._axes = {}
         return self._engine
 
-    def _declare(self, defaults: Mapping[str, float]) -> None:
-        self.declare({name: Quantity(value) for name, value in defaults.items()})
+    def _declare(self, controls: Mapping[str, Control]) -> None:
+        """From Python, a slider may be set beyond its ends."""
+        self.declare(
+            {
+                name: Quantity(each.value) if isinstance(each, Slider) else Controlled(each)
+                for name, each in controls.items()
+            }
+        )
+
+    def shown_controls(self) -> Sequence[Control]:
+        """An edit that doesn't run may already have made one of them a control of another kind."""
+        edited = self._engine.script.controls if self._engine else {}
+        return [edited.get(each.name, each) for each in self.state.controls]
 
     def _run_at(self, inputs: Json, progress: Progress) -> Run:
         is_current = inputs["script"] == self.script  # it isn't, for `sweep` after a mistaken edit
         engine = self._current_engine() if is_current else self.state.engine
-        sliders = {name: inputs[name] for name in engine.script.defaults}
-        plan, term = engine.plan(sliders, inputs["seed"], inputs["term"])
+        plan, term = engine.plan(inputs, inputs["seed"], inputs["term"])
         return engine.run(plan, term, inputs["reps"], progress)
 
     def outcome_at(self, inputs: Json, progress: Progress) -> Outcome:
@@ -159,7 +181,9 @@ class Experiment(MonteCarlo[ScriptStudy]):
             with self.progress() as progress:
                 return self._run_at(self.inputs, progress)
         except NbregError as error:
-            outside = [s.name for s in script.sliders if not s.low <= self.inputs[s.name] <= s.high]
+            outside = [
+                n for n, each in script.controls.items() if not _can_take(each, self.inputs[n])
+            ]
             message = error.message.replace(_RUN_THE_CELL, _OUT_OF_SIGHT) if last else error.message
             if outside:
                 name = outside[0]
@@ -189,13 +213,13 @@ class Experiment(MonteCarlo[ScriptStudy]):
             pictures.distribution_scene(outcome, distinct, colours, axes["estimates"]),
             pictures.interval_scene(outcome, shown, shown, axes[f"intervals of {shown}"]),
         ]
-        self._declare(script.defaults)
+        self._declare(script.controls)
         return ScriptStudy(
             inputs=dict(self.inputs),
             outcome=outcome,
             labels=labels,
             colours=colours,
-            sliders=script.sliders,
+            controls=list(script.controls.values()),
             plots=plots,
             reading=heading(script.source).advice,
             notes=run.notes,
@@ -216,13 +240,35 @@ class Experiment(MonteCarlo[ScriptStudy]):
 
     def _options(self) -> Json:
         script = self.state.script
-        return self.changed({"script": script.source, **_opening(script)})
+        return self.changed({"script": script.source, "result": script.result, **script.defaults})
 
     def call(self) -> str:
         return _call(self.state.script.source, self._options())
 
     def magic(self) -> str:
-        return _magic(self.state.script.source, self._options())
+        """The first line has no words for a list, so ticked columns go into the script."""
+        script = self.state.script
+        options = self._options()
+        controls = {site.name: each for site, each in script.by_site.items()}
+        starts = {
+            name: options.pop(each.name, each.value) if isinstance(each, Variables) else each.value
+            for name, each in controls.items()
+        }
+        return _magic(script.text.starting_at(controls, starts), options)
+
+    def rewritten(self, cell: str) -> str | None:
+        """A `%%lm` cell that calls `truth` becomes `%%experiment`, which can take the options."""
+        first_line, _, script = cell.strip().partition("\n")
+        if first_line.strip() != "%%lm" or _tidied(script).strip() != self._first_script.strip():
+            return None
+        unfinished = self._unfinished()
+        return unfinished["magic"] if unfinished else self.magic()
+
+    def summary(self) -> str:
+        changes = [f"{name} = {value}" for name, value in self._options().items()]
+        if self.script != self._first_script:
+            changes.insert(0, "an edited script")
+        return ", ".join(changes)
 
     def _unfinished(self) -> Json | None:
         """An edit that doesn't run yet is work too, which saving and Keep in cell must not lose."""
@@ -230,7 +276,11 @@ class Experiment(MonteCarlo[ScriptStudy]):
             return None
         # The edit may have removed a slider, or the model or term that an option names.
         words = {*re.findall(r"[\w.]+", self.script), "reps", "seed", "result"}
-        options = {name: value for name, value in self._options().items() if name in words}
+        options = {
+            name: value
+            for name, value in self._options().items()
+            if name.rstrip("_") in words and not isinstance(value, list)
+        }
         return {
             "call": _call(self.script, options),
             "magic": _magic(self.script, options),
@@ -244,31 +294,26 @@ class Experiment(MonteCarlo[ScriptStudy]):
         return tables
 
 
-_RESERVED = frozenset({*Experiment.exposed, *dir(Live), "controller"}).union(
-    ("script", "term", "reps", "seed", "intervals", "along", "result")
-)
+def _can_take(control: Control, value: object) -> bool:
+    try:
+        control.checked(value)
+    except NbregError:
+        return False
+    return True
 
 
-def _as_literal(source: str) -> str:
-    """Triple quotes keep a script's lines, where they can hold it as it is."""
-    is_plain = source.replace("\n", "").isprintable() and '"""' not in source
-    if not is_plain or "\\" in source or source.endswith('"'):
-        return repr(source)
-    return f'"""\\\n{source}"""'
-
-
-def _in_r(value: object) -> str:
-    return String(value).text if isinstance(value, str) else repr(value)
+def _tidied(source: str) -> str:
+    return textwrap.dedent(source).lstrip("\n")
 
 
 def _call(source: str, options: Json) -> str:
     name = next((name for name, script in experiments().items() if script == source), None)
-    script = f'"{name}"' if name else _as_literal(source)
+    script = f'"{name}"' if name else as_literal(source)
     return f"nbreg.experiment({', '.join([script, *keywords(options)])})"
 
 
 def _magic(source: str, options: Json) -> str:
-    written = [f"{Name(name).text} = {_in_r(value)}" for name, value in options.items()]
+    written = [f"{Name(name).text} = {literal(value).text}" for name, value in options.items()]
     first_line = f"%%experiment {', '.join(written)}".rstrip()
     return f"{first_line}\n{source.rstrip()}"
 
@@ -310,8 +355,8 @@ def experiment(script: str | Fit, reps: int = 2000, seed: int = 0, **sliders: An
     -0.3
     """
     source, own = _source(script)
-    source = textwrap.dedent(source).lstrip("\n")
+    source = _tidied(source)
     notebook = notebook_names()
-    mentioned = {name: notebook[name] for name in Script.read(source).names if name in notebook}
+    mentioned = {name: notebook[name] for name in LiveScript.read(source).words if name in notebook}
     inputs = {"script": source, "reps": reps, "seed": seed, **sliders}
     return Live(Experiment(inputs, mentioned | own))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import keyword
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -16,16 +15,17 @@ from nbreg.progress import reporting
 from nbreg.report import as_json
 from nbreg.report.page import Displayable
 from nbreg.report.scene import Scene
+from nbreg.teach.live.controls import Control, Slider
 from nbreg.teach.monte_carlo import verdicts
 from nbreg.teach.monte_carlo.results import Outcome, Progress
-from nbreg.teach.monte_carlo.sliders import Slider, sweep, sweep_scene
+from nbreg.teach.monte_carlo.sliders import sweep, sweep_scene
 from nbreg.teach.monte_carlo.verdicts import RESULT_LABELS
 from nbreg.widgets.controller import Controller, Json
-from nbreg.widgets.inputs import Text, Whole, positions
+from nbreg.widgets.inputs import Text, Whole
 
 _REPS_MENU = (200, 500, 2000, 10_000, 100_000)
 # These choose what is drawn, and leave every estimate as it is.
-_DISPLAY_INPUTS = ("intervals", "weighted", "along", "result")
+DISPLAY_INPUTS = ("intervals", "weighted", "along", "result")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -36,7 +36,7 @@ class Study:
     outcome: Outcome
     labels: Mapping[str, str]
     colours: Mapping[str, str]
-    sliders: Sequence[Slider]
+    controls: Sequence[Control]
     plots: Sequence[Scene]  # the intervals come last
     reading: str
     notes: Sequence[str]
@@ -49,18 +49,8 @@ State = TypeVar("State", bound=Study)
 
 def differing(first: Json, second: Json) -> set[str]:
     """The inputs that make the estimates of two runs differ."""
-    names = (first.keys() | second.keys()).difference(_DISPLAY_INPUTS)
+    names = (first.keys() | second.keys()).difference(DISPLAY_INPUTS)
     return {name for name in names if first.get(name) != second.get(name)}
-
-
-def keywords(options: Json) -> list[str]:
-    """As arguments in Python, where R's `lambda` and `sd.x` can only come in a dictionary."""
-    return [
-        f"{name}={value!r}"
-        if name.isidentifier() and not keyword.iskeyword(name)
-        else f"**{ {name: value}!r}"
-        for name, value in options.items()
-    ]
 
 
 class MonteCarlo(Controller[State]):
@@ -108,7 +98,7 @@ class MonteCarlo(Controller[State]):
         return replace(study, swept=swept, curves=curves)
 
     def _slider(self, study: Study, name: str) -> Slider:
-        sliders = {slider.name: slider for slider in study.sliders}
+        sliders = {slider.name: slider for slider in study.controls if isinstance(slider, Slider)}
         return sliders[one_of("along", name, sliders)]
 
     def _swept(self, study: Study, slider: Slider) -> pd.DataFrame:
@@ -137,8 +127,8 @@ class MonteCarlo(Controller[State]):
     def actions(self) -> Mapping[str, Any]:
         return {"resample": lambda: self.assign({"seed": self.seed + 1})}
 
-    def sliders(self) -> Mapping[str, Sequence[float]]:
-        return {each.name: positions(each.low, each.high, each.step) for each in self.state.sliders}
+    def sliders(self) -> Mapping[str, Sequence[Any]]:
+        return {each.name: each.positions() for each in self.state.controls}
 
     def fixed(self) -> Json:
         return {
@@ -159,20 +149,15 @@ class MonteCarlo(Controller[State]):
             "failures": verdicts.failures_in_words(state.outcome, name),
         }
 
+    def shown_controls(self) -> Sequence[Control]:
+        return self.state.controls
+
     def render(self) -> Json:
         state = self.state
-        sliders = [
-            {
-                "name": each.name,
-                "label": each.label,
-                "min": each.low,
-                "max": each.high,
-                "step": each.step,
-            }
-            for each in state.sliders
-        ]
+        controls = [each.described() for each in self.shown_controls()]
         return {
-            "sliders": sliders,
+            "controls": controls,
+            "sliders": [each for each in controls if each["kind"] == "slider"],
             "cards": [self._card(name) for name in state.labels],
             "plots": [as_json.scene(scene) for scene in self.scenes()],
             "isSwept": state.curves is not None,

@@ -19,23 +19,24 @@ from nbreg.report import as_json
 from nbreg.report.page import Displayable, Page
 from nbreg.report.scene import BLUE, GREEN, PALETTE, VERMILION
 from nbreg.report.table import Table
+from nbreg.teach.live.controls import Slider
 from nbreg.teach.monte_carlo import heteroskedasticity, lesson, pictures
 from nbreg.teach.monte_carlo.heteroskedasticity import LABELS, Weighting, chosen_weighting
 from nbreg.teach.monte_carlo.results import Outcome, Progress
-from nbreg.teach.monte_carlo.sliders import Slider
 from nbreg.teach.monte_carlo.world import SHAPES, KeptErrors, World
 from nbreg.widgets import weighting
 from nbreg.widgets.adapter import Live
 from nbreg.widgets.controller import Json
 from nbreg.widgets.inputs import Flag, Quantity, Text, Whole
-from nbreg.widgets.monte_carlo import MonteCarlo, Study, differing, keywords
+from nbreg.widgets.monte_carlo import MonteCarlo, Study, differing
+from nbreg.widgets.python_code import keywords
 
 _SLIDERS = (
-    Slider("power", "Heteroskedasticity", value=2, low=0, high=4, step=0.05),
-    Slider("n", "Sample size", value=200, low=10, high=1000, step=10),
-    Slider("noise", "Noise", value=1, low=0.1, high=3, step=0.1),
-    Slider("b0", "Intercept", value=3, low=-50, high=50, step=1),
-    Slider("b1", "Slope", value=1, low=-5, high=5, step=0.1),
+    Slider(name="power", label="Heteroskedasticity", value=2, low=0, high=4, step=0.05),
+    Slider(name="n", label="Sample size", value=200, low=10, high=1000, step=10),
+    Slider(name="noise", label="Noise", value=1, low=0.1, high=3, step=0.1),
+    Slider(name="b0", label="Intercept", value=3, low=-50, high=50, step=1),
+    Slider(name="b1", label="Slope", value=1, low=-5, high=5, step=0.1),
 )
 _COLOURS = {"ols": BLUE, "robust": PALETTE[-1], "wls": VERMILION, "true_wls": GREEN}
 _X_LABELS = {"even": "evenly spaced", "poisson": "Poisson", "lognormal": "log-normal"}
@@ -139,7 +140,7 @@ class Simulator(MonteCarlo[Simulation]):
             outcome=outcome,
             labels=labels,
             colours=_COLOURS,
-            sliders=_SLIDERS,
+            controls=_SLIDERS,
             plots=plots,
             reading=lesson.sentence(outcome, is_weighted="wls" in labels),
             notes=list(lesson.remarks(world, outcome, chosen.rows)),

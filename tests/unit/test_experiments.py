@@ -91,7 +91,7 @@ def test_an_edit_adds_and_removes_sliders_and_keeps_the_others_in_place():
     )
     trial.script = edited.replace("+ z +", "+ b * z +").replace("long <-", "full <-")
     assert (trial.error, trial.rho, trial.b, trial.along) == ("", 0.2, 3, "")
-    assert [slider["name"] for slider in trial.view["sliders"]] == ["rho", "b"]
+    assert [slider["name"] for slider in trial.view["controls"]] == ["rho", "b"]
     trial.b = 5
     assert trial.results["bias"].to_dict() == pytest.approx({"short": 1, "full": 0}, abs=0.2)
     trial.script = trial.script.replace("slider(3,", "slider(1,")
@@ -109,7 +109,7 @@ def test_a_mistaken_edit_keeps_the_text_the_results_and_the_sliders():
         trial.script = mistaken
         assert (trial.script, trial.view["stale"]) == (mistaken, True)
         assert trial.view["mistakeLine"] == line
-        assert {each["name"] for each in trial.view["sliders"]} <= set(trial.view["inputs"])
+        assert {each["name"] for each in trial.view["controls"]} <= set(trial.view["inputs"])
         assert trial.results.equals(results)
     assert trial.sweep("n").loc[1000, "sd"].max() < results["sd"].min()
     trial.script = SCRIPT
@@ -127,11 +127,11 @@ def test_a_mistaken_edit_keeps_the_text_the_results_and_the_sliders():
         (SIMPLE.replace("x = 1", "x = mean(x)"), "changes from sample to sample"),
         (SIMPLE.replace("rnorm(30)", "rnorm(1e9)"), "the limit is 100,000"),
         (SIMPLE.replace("rnorm(30)", "rt(30)"), "needs its argument `df`"),
-        (SIMPLE + "k <- 2 * slider(1, 0, 2)", "a line of its own"),
+        (SIMPLE + "k <- choice(x)", "a number in place of `x`"),
+        ("%%lm data = d\n" + SIMPLE, "without the magic"),
         (SIMPLE + "k <- slider(0, 1, 0.5)", "starting value, then its least"),
         (SIMPLE + "k <- slider(0, 0, 1, step = 0)", "2 to 1,001 positions"),
         (SIMPLE + "k <- slider(0, 0, x)", "a number in place of `x`"),
-        (SIMPLE + "seed <- slider(0, 0, 9)", "uses the name `seed`"),
         (SIMPLE + "k <- slider(0, 0, 1)\nk <- slider(0, 0, 1)", "two sliders"),
         (SIMPLE + "simulate()", "its own cell"),
         ("omitted_variables", "Did you mean `omitted_variable`"),
@@ -165,7 +165,7 @@ def test_a_mistaken_option_names_its_cause(options, message):
 )
 def test_the_default_step_is_round_and_reaches_the_start(declared, step):
     trial = nbreg.experiment(f"k <- slider({declared})\n{SIMPLE}", reps=2)
-    assert trial.view["sliders"][0]["step"] == step
+    assert trial.view["controls"][0]["step"] == step
 
 
 def test_samples_without_an_estimate_are_counted():

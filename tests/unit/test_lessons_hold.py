@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 import nbreg
-from nbreg.teach.monte_carlo.script import heading
+from nbreg.teach.live.script import heading
 
 CHECKS = {}
 

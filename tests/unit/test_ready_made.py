@@ -8,7 +8,7 @@ from pytest import approx
 from scipy import stats
 
 import nbreg
-from nbreg.teach.monte_carlo.script import heading
+from nbreg.teach.live.script import heading
 
 COVERS = approx(0.95, abs=0.015)
 
@@ -21,7 +21,7 @@ def results(name, **sliders):
 def test_each_has_two_sentences_and_runs_in_batches_at_every_end(name):
     trial = nbreg.experiment(name, reps=20)
     assert len(re.findall(r"\.( |$)", heading(trial.script).advice)) == 2
-    for slider in trial.view["sliders"]:
+    for slider in trial.view["controls"]:
         for end in (slider["max"], slider["min"]):
             setattr(trial, slider["name"], end)
             assert (trial.error, trial.controller.state.run.looped) == ("", 0)

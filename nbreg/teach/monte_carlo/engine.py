@@ -33,11 +33,12 @@ _AGREEMENT = 1e-6  # between a batch and `lm`, as a share of the standard error
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """`models` are those of `sample`, the first in which they all have an estimate."""
+    """`models` and `variables` are those of `sample`, the first that gives every estimate."""
 
     outcome: Outcome
     models: Mapping[str, Model]
     sample: int
+    variables: Mapping[str, Any]
     truths: Mapping[str, float]
     notes: list[str]
     looped: int  # how many samples were fitted one by one
@@ -79,7 +80,7 @@ class Engine:
         self.replicator = Replicator(script, variables)
         self._draws = Draws(0)
 
-    def plan(self, sliders: Mapping[str, float], seed: int, term: str) -> tuple[Plan, str]:
+    def plan(self, values: Mapping[str, Any], seed: int, term: str) -> tuple[Plan, str]:
         """A sample may fail by chance, so a mistake raises only if many samples repeat it."""
         require_between("seed", seed, 0, 2**53)
         if seed != self._draws.seed:
@@ -88,7 +89,7 @@ class Engine:
         incomplete = []
         for sample in range(_ATTEMPTS):
             try:
-                plan = self.replicator.explore(sliders, self._draws, sample)
+                plan = self.replicator.explore(values, self._draws, sample)
                 chosen = _estimators(plan, term)
             except NbregError as error:
                 mistakes.append(error)
@@ -114,6 +115,7 @@ class Engine:
             outcome=Outcome(term, plan.truths[term], estimates, causes),
             models={name: plan.models[name] for name in chosen.names},
             sample=plan.sample,
+            variables=plan.variables,
             truths=plan.truths,
             notes=chosen.notes,
             looped=len(left),

@@ -61,12 +61,7 @@ def _set_seed(*dots: Promise) -> None:
     """Obeying it would make every sample the same. The widget's `seed` does its job."""
 
 
-@FUNCTIONS.function("slider")
-def _misplaced_slider(*dots: Promise) -> None:
-    raise NbregError("Give a slider a line of its own, as in `n <- slider(100, 10, 500)`.")
-
-
-@FUNCTIONS.function("experiment", "simulate", "explore", "by_hand")
+@FUNCTIONS.function("experiment", "simulate", "explore", "by_hand", "live")
 def _widget(context: Context, *dots: Promise) -> None:
     raise NbregError(f"`{context.name}` can't run once for every sample. Give it its own cell.")
 

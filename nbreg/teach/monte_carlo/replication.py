@@ -68,7 +68,7 @@ class Step:
 
 @dataclass(eq=False)
 class Plan:
-    """A script at one position of its sliders, as one sample's run has shown it to be.
+    """A script at one position of its controls, as one sample's run has shown it to be.
 
     `start` holds the variables before the first random draw, which all samples share.
     """
@@ -77,6 +77,7 @@ class Plan:
     sample: int
     start: dict[str, Any] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
+    variables: dict[str, Any] = field(default_factory=dict)  # at the end of that sample
     models: dict[str, Model] = field(default_factory=dict)
     truths: dict[str, float] = field(default_factory=dict)
     estimators: list[str] = field(default_factory=list)  # empty if the script leaves it open
@@ -103,11 +104,7 @@ class Replicator:
         self._single = ScriptSession(variables, library=FUNCTIONS)
         self._batch = ScriptSession(variables, library=FUNCTIONS.extended(SAMPLEWISE))
         self._batch.library = Guarded(**vars(self._batch.library))
-        statements = script.statements
-        self._statements = [
-            (statement, self._single.meaning(statement, statements[at + 1 :]))
-            for at, statement in enumerate(statements)
-        ]
+        self._script = script
 
     def _begin(self, session: ScriptSession, plan: Plan, samples: range) -> Pass:
         session.start_cell()
@@ -135,9 +132,10 @@ class Replicator:
             if value is not plan.start.get(name) and (model := _model_in(value))
         }
 
-    def explore(self, sliders: Mapping[str, float], draws: Draws, sample: int) -> Plan:
-        """Run the whole script for one sample. A mistake raises."""
+    def explore(self, values: Mapping[str, Any], draws: Draws, sample: int) -> Plan:
+        """Run the whole script for one sample, with its controls at `values`. A mistake raises."""
         session = self._single
+        sliders = self._script.declared(values)
         plan = Plan(draws, sample, {name: scalar(value) for name, value in sliders.items()})
         current = self._begin(session, plan, range(sample, sample + 1))
         session.attached.clear()
@@ -146,7 +144,9 @@ class Replicator:
         plan.lengths = current.lengths
         plan.truths = current.truths
         plan.estimators = current.estimators
-        for statement, node in self._statements:
+        statements = self._script.statements(values)
+        for at, statement in enumerate(statements):
+            node = session.meaning(statement, statements[at + 1 :])
             calls = len(current.lengths)
             upcoming = stream.peek(1).item()
             value = session.value_of(node)
@@ -159,6 +159,7 @@ class Replicator:
             elif has_drawn or not self._only_shows(statement, node):
                 plan.steps.append(Step.of(node, value))
         plan.models = self._models(plan)
+        plan.variables = dict(session.workspace.variables)
         return plan
 
     def replicate(

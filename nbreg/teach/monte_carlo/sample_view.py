@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,12 +13,14 @@ from nbreg.errors import NbregError, count, listing
 from nbreg.model.fitting import Model
 from nbreg.plots.clouds import Cloud
 from nbreg.report.scene import INK, Axis, Mark, Scene
+from nbreg.teach.live.controls import Control, Slider
 from nbreg.teach.monte_carlo.engine import Engine, Run, coefficient_of
 from nbreg.teach.monte_carlo.estimators import column_of
 from nbreg.teach.monte_carlo.pictures import INTERVALS, alike, widened
 from nbreg.teach.monte_carlo.results import Progress
 
 _PILOT_REPS = 40
+_MOST_OPTIONS = 4  # of a menu, that the axes make room for
 _MOST_GROWTH = 0.75  # of a range on each side, to make room for the sliders' ends
 _CURVE_POINTS = 40
 
@@ -111,9 +114,15 @@ class Axes:
         }
 
 
+def _ends(control: Control) -> list[Any]:
+    if isinstance(control, Slider):
+        return [control.low, control.high]
+    return [each for each in control.positions() if each != control.value][:_MOST_OPTIONS]
+
+
 def _pilots(engine: Engine, term: str, progress: Progress) -> Iterator[Run]:
     defaults = engine.script.defaults
-    ends = [{s.name: end} for s in engine.script.sliders for end in (s.low, s.high)]
+    ends = [{name: end} for name, each in engine.script.controls.items() for end in _ends(each)]
     for done, change in enumerate([{}, *ends]):
         try:
             plan, chosen = engine.plan(defaults | change, 0, term)

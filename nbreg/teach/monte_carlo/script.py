@@ -1,115 +1,120 @@
-"""An experiment's script, read once: its heading, its sliders and its statements."""
+"""An experiment's script, read once: its controls, and its statements at any of their positions."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
-from nbreg.errors import NbregError
-from nbreg.language.parser import parse_script
-from nbreg.language.programs import Statement
-from nbreg.language.syntax import Call, Name, Node
+from nbreg.errors import NbregError, one_of
+from nbreg.language.programs import Assign, Statement
+from nbreg.language.syntax import Argument, Call, Name, String
 from nbreg.r.session import ScriptSession
-from nbreg.runtime.library import Library
-from nbreg.teach.live.script import heading as heading
-from nbreg.teach.monte_carlo.sliders import Slider
-
-MOST_SLIDERS = 12
-MOST_POSITIONS = 1001
-_USUAL_STEPS = 50
-_DECLARATIONS = Library()
+from nbreg.runtime.objects import Closure
+from nbreg.teach.live.controls import Control, Slider
+from nbreg.teach.live.script import LiveScript
+from nbreg.teach.live.sites import MAKERS, Site, settled
+from nbreg.teach.monte_carlo.verdicts import RESULT_LABELS
 
 
-def _round_step(value: float, low: float, high: float) -> float:
-    """1, 2 or 5 times a power of ten: the one near a fiftieth of the range that reaches `value`."""
-    exponent = math.floor(math.log10((high - low) / _USUAL_STEPS))
-    steps = [float(f"{digit}e{exponent + up}") for up in (1, 0, -1) for digit in (5, 2, 1)]
-    if high - low >= 10 and all(number.is_integer() for number in (value, low, high)):
-        steps = [step for step in steps if step >= 1]  # it may be a count
-    usual = min(step for step in steps if (high - low) / step <= _USUAL_STEPS + 1e-9)
-    for step in steps:
-        counts = [(number - low) / step for number in (value, high)]
-        is_exact = all(abs(each - round(each)) < 1e-9 for each in counts)
-        if step <= usual and is_exact and counts[1] < MOST_POSITIONS:
-            return step
-    return usual
-
-
-@_DECLARATIONS.function("slider")
-def _slider(
-    value: float, min_: float, max_: float, step: float | None = None, label: str = ""
-) -> Slider:
-    if not -1e15 < min_ < max_ < 1e15 or not min_ <= value <= max_:
+def _require_fixed(site: Site, script: LiveScript) -> None:
+    """Only the options of a `choice` are expressions, which each sample evaluates."""
+    settings = list(site.call.arguments)
+    options = [each for each in settings if each.name not in ("value", "label")]
+    if site.call.function.endswith("choice") and len(options) > 1:
+        settings = [each for each in settings if each.name == "label"]
+    targets = [each.target for each in script.statements if each.target]
+    targets += [node.target for node in script.nodes() if isinstance(node, Assign)]
+    assigned = {target.name for target in targets if isinstance(target, Name)}
+    if changing := [name for each in settings for name in each.names if name in assigned]:
         raise NbregError(
-            "A slider takes its starting value, then its least and its greatest,"
-            " as in `slider(0.5, 0, 1)`."
+            "A control's settings are fixed before the script runs, so write a number in place of"
+            f" `{changing[0]}`.",
+            site.call.place,
         )
-    if step is None:
-        step = _round_step(value, min_, max_)
-    if not (max_ - min_) / MOST_POSITIONS < step <= max_ - min_:
-        raise NbregError(f"A slider has 2 to {MOST_POSITIONS:,} positions. Change its `step`.")
-    value, min_, max_, step = (int(x) if x.is_integer() else x for x in (value, min_, max_, step))
-    return Slider("", label, value=value, low=min_, high=max_, step=step)
 
 
-def _is_declaration(statement: Statement) -> bool:
-    value = statement.value
-    is_slider = isinstance(value, Call) and value.function == "slider"
-    return is_slider and isinstance(statement.target, Name)
-
-
-def _sliders(statements: list[Statement], taken: Collection[str]) -> Iterator[Slider]:
-    session = ScriptSession({}, library=_DECLARATIONS)
-    names: set[str] = set()
-    for statement in statements:
-        target = statement.target
-        assert isinstance(target, Name)
-        if target.name in names:
-            raise NbregError(f"There are two sliders `{target.name}`. Keep one.", target.place)
-        if target.name in taken or target.name.startswith("_"):
-            raise NbregError(
-                f"The widget uses the name `{target.name}` itself. Give the slider another.",
-                target.place,
-            )
-        if len(names) == MOST_SLIDERS:
-            raise NbregError(f"The limit is {MOST_SLIDERS} sliders. Fix some values.", target.place)
-        if variables := set(statement.value.names) - {"pi"}:
-            raise NbregError(
-                f"A slider's settings are fixed, so write a number in place of `{min(variables)}`.",
-                statement.value.place,
-            )
-        names.add(target.name)
-        yield session.value_of(statement.value).named(target.name)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Script:
-    """`statements` are all but the sliders' declarations."""
+    """A control's `name` is its site's, with underscores added if the widget uses that itself."""
 
-    source: str
-    sliders: tuple[Slider, ...]
-    statements: tuple[Statement, ...]
+    text: LiveScript
+    by_site: Mapping[Site, Control]
 
     @classmethod
-    def read(cls, source: str, taken: Collection[str] = ()) -> Script:
-        """A slider may not have one of the names `taken`."""
-        everything = parse_script(source)
-        declarations = [each for each in everything if _is_declaration(each)]
-        statements = tuple(each for each in everything if not _is_declaration(each))
-        return cls(source, tuple(_sliders(declarations, taken)), statements)
+    def read(
+        cls, source: str, variables: dict[str, Any] | None = None, taken: Collection[str] = ()
+    ) -> Script:
+        if source.startswith("%"):
+            raise NbregError("Give the script alone, without the magic on its first line.")
+        session = ScriptSession(variables or {})
+        own = [name for name in MAKERS if isinstance(session.function(name), Closure)]
+        text = LiveScript.read(source, own)
+        used = {*taken, *(site.name for site in text.sites)}
+        by_site = {}
+        for site in text.sites:
+            _require_fixed(site, text)
+            with session.running():
+                control = site.declared(session.workspace)
+            name = site.name
+            while name in taken or (name != site.name and name in used):
+                name += "_"
+            by_site[site] = replace(control, name=name)
+        return cls(text, by_site)
 
     @property
-    def defaults(self) -> dict[str, float]:
-        return {slider.name: slider.value for slider in self.sliders}
+    def source(self) -> str:
+        return self.text.source
 
-    def nodes(self) -> Iterator[Node]:
-        for statement in self.statements:
-            for part in filter(None, (statement.target, statement.value, *statement.options)):
-                yield from part.walk()
+    @cached_property
+    def controls(self) -> dict[str, Control]:
+        return {control.name: control for control in self.by_site.values()}
 
-    @property
-    def names(self) -> set[str]:
-        """Every variable and function that it mentions."""
-        variables = {node.name for node in self.nodes() if isinstance(node, Name)}
-        return variables | {node.function for node in self.nodes() if isinstance(node, Call)}
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        return {name: control.value for name, control in self.controls.items()}
+
+    @cached_property
+    def result(self) -> str:
+        """The one that the widget opens on, which a line such as `result("bias")` chooses."""
+        for node in self.text.nodes():
+            match node:
+                case Call("result", (Argument(value=String(name)),)):
+                    return one_of("result", name, RESULT_LABELS)
+        return "coverage"
+
+    @cached_property
+    def _declarations(self) -> dict[str, Site]:
+        """The lines `name <- slider(...)`. They hold for the whole script, wherever they stand."""
+        found = {}
+        for site, control in self.by_site.items():
+            statement = self.text.statements[site.at]
+            target = statement.target
+            is_whole_line = statement.value is site.call and isinstance(target, Name)
+            if not (is_whole_line and isinstance(control, Slider)):
+                continue
+            assert isinstance(target, Name)
+            if target.name in found:
+                raise NbregError(f"There are two sliders `{target.name}`. Keep one.", target.place)
+            found[target.name] = site
+        return found
+
+    def declared(self, values: Mapping[str, Any]) -> dict[str, float]:
+        """The variables that sliders set before the script begins."""
+        return {name: values[self.by_site[site].name] for name, site in self._declarations.items()}
+
+    def statements(self, values: Mapping[str, Any]) -> list[Statement]:
+        """The others, with `values` in place of their controls."""
+        declarations = {site.at for site in self._declarations.values()}
+        statements = []
+        for at, statement in enumerate(self.text.statements):
+            if at == 0 or at in declarations:  # the first stands for a magic's line
+                continue
+            nodes = {
+                site: control.node(values[control.name], as_term=site.formula is not None)
+                for site, control in self.by_site.items()
+                if site.at == at
+            }
+            statements.append(settled(statement, nodes) if nodes else statement)
+        return statements

@@ -1,15 +1,16 @@
-"""A slider of an experiment, and the results along the whole of it."""
+"""An experiment's results along the whole of a slider."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError
 from nbreg.report.scene import Axis, Mark, Scene, horizontal, vertical
+from nbreg.teach.live.controls import Slider
 from nbreg.teach.monte_carlo.results import LEVEL, Outcome, Progress, Summary
 from nbreg.teach.monte_carlo.verdicts import RESULT_LABELS, SHARES
 
@@ -18,24 +19,11 @@ _LABELS = RESULT_LABELS | {"rejects": "Rejection rate"}
 _REFERENCES = {"coverage": 100 * LEVEL, "rejects": 100 * (1 - LEVEL), "bias": 0}
 
 
-@dataclass(frozen=True)
-class Slider:
-    name: str
-    label: str
-    value: float  # where it starts
-    low: float
-    high: float
-    step: float
-
-    def named(self, name: str) -> Slider:
-        return replace(self, name=name, label=self.label or name)
-
-    def stops(self) -> list[float]:
-        """Some of its positions, evenly spread, with both ends."""
-        steps = int((self.high - self.low) / self.step + 1e-9)
-        counts = np.unique(np.linspace(0, steps, _STOPS).round())
-        values = (float(f"{self.low + each * self.step:.12g}") for each in counts)
-        return [int(value) if value.is_integer() else value for value in values]
+def _stops(slider: Slider) -> list[float]:
+    """Some of its positions, evenly spread, with both ends."""
+    positions = slider.positions()
+    picked = np.unique(np.linspace(0, len(positions) - 1, _STOPS).round().astype(int))
+    return [positions[at] for at in picked]
 
 
 def sweep(
@@ -45,7 +33,7 @@ def sweep(
 
     A position at which nothing runs is left out.
     """
-    stops = slider.stops()
+    stops = _stops(slider)
     summaries: dict[tuple[float, str], Summary] = {}
     mostly_fails = []
     mistake = None
