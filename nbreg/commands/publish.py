@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from nbreg.errors import NbregError, count
+from nbreg.errors import NbregError, count, listing
 from nbreg.writing import write_file
 
 _HEAD = 300  # bytes, within which a page says what made it
@@ -47,7 +47,8 @@ def run(given: Namespace) -> None:
     for note in page.notes:
         print(note)
     if page.answers:
-        print(f"Left out the answers in {count(page.answers, 'cell')}. --solutions shows them.")
+        cells = f"cell{'s' * (len(page.answers) > 1)} {listing(page.answers, len(page.answers))}"
+        print(f"Left out the answers in {cells}. --solutions shows them.")
     print(f"Wrote {output}: {len(contents) / 1e6:.2f} MB, with {count(page.live, 'live widget')}.")
 
 

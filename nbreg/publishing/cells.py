@@ -22,7 +22,7 @@ _OPTIONS = {
 }
 _OPTION_LINE = re.compile(r"^#\| *([\w-]+): *(.*?) *$\n?", re.M)
 _HIDDEN_TESTS = re.compile(r"^ *#+ *BEGIN HIDDEN TESTS.*?#+ *END HIDDEN TESTS.*?$\n?", re.M | re.S)
-_MAKES_KEY = re.compile(r"^[^#\n]*(?<![\w.$])(nbreg\.)?key\(", re.M)
+_MAKES_KEY = re.compile(r"^[^#\n]*(?<![\w.$])(?<!def )(nbreg\.)?key\(", re.M)
 _KEY = re.compile(r"\b2:eN[A-Za-z0-9+/]{12,}=*")
 _BLANK_ANSWER = re.compile(r"%%lm.*|\w+ (= \.\.\.|<- NA)|")
 

@@ -15,13 +15,14 @@ _FORMULA = re.compile(
     r"""
       ^[ >]*(?P<fence>`{3,}|~{3,})[^`\n]*\n.*?(?:(?P=fence)|\Z)     # code holds no formula
     | (?P<ticks>`+)(?:(?!\n\n).)+?(?P=ticks)
+    | <!--.*?-->
     | \$\$(?P<display>.+?)\$\$
     | \\\\\[(?P<bracketed>.+?)\\\\\]
     | \\\\\((?P<round>.+?)\\\\\)
     | (?P<environment>\\begin\{(?P<name>[A-Za-z]+\*?)\}.*?\\end\{(?P=name)\})
     | \\.
-    | \$(?!\d[^$]*\s\$)                                             # as in "from $5 to $10"
-      (?P<inline>(?:\\text\{[^{}]*\}|\\.|(?!\n\s*\n)[^$\\])++)\$(?!\d)
+    | \$(?!\d(?:\\.|[^$\\])*\s\$)                                   # as in "$5 for each $x$"
+      (?P<inline>(?:\\text\{[^{}]*\}|\\.|(?!\n\s*\n|<!--)[^$\\`])++)\$(?!\d)
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )

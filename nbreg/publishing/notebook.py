@@ -40,7 +40,7 @@ class Options:
 class Published:
     html: str
     live: int  # widgets whose controls work
-    answers: int  # cells whose answers are left out
+    answers: list[int]  # the numbers of the cells whose answers are left out
     notes: list[str]
 
 
@@ -69,6 +69,7 @@ def _run(kernel: Kernel, cells: list[tuple[Any, Shown]], allows_errors: bool) ->
         cell["outputs"] = []
         if "skip-execution" in plan.tags:
             continue
+        kernel.echo(plan.input != "removed")
         kernel.run(index)
         error = next((each for each in cell.outputs if each.output_type == "error"), None)
         # An exercise fails until a student has answered it.
@@ -97,6 +98,7 @@ class _Writer:
 
     def _own_widget(self, code: str | None, model: str) -> str | None:
         pulse(self._seconds)
+        self._kernel.echo(code is not None)
         section = self._kernel.section(model, self._seconds, self._size, code)
         self._notes += section["notes"]
         self.live += section["is_live"]
@@ -117,7 +119,7 @@ class _Writer:
         kind = cell.metadata.get("raw_mimetype") or cell.metadata.get("format") or "text/plain"
         if _FRONT_MATTER.fullmatch(source):
             title = _TITLE.search(source)
-            return self.prose.markdown(f"# {title[1]}") if title else ""
+            return self.prose.markdown(f"# {escape(title[1])}") if title else ""
         if kind == "text/html":
             return self.prose.html(source)
         if kind == "text/markdown":
@@ -160,4 +162,5 @@ def publish(file: Path, options: Options) -> Published:
     title = writer.prose.title or notebook.metadata.get("title") or file.stem
     styles = (files(__package__) / "notebook.css").read_text(encoding="utf-8")
     page = html.document(str(title), body, writer.live > 0, styles)
-    return Published(page, writer.live, sum(plan.has_answers for _, plan in cells), notes)
+    answers = [number for number, (_, plan) in enumerate(cells, start=1) if plan.has_answers]
+    return Published(page, writer.live, answers, notes)

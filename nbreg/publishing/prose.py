@@ -34,8 +34,9 @@ def highlighted(code: str, language: str) -> str:
 
 
 _MARKDOWN = MarkdownIt(
-    "commonmark", {"highlight": lambda code, language, _: highlighted(code, language)}
-).enable(["table", "strikethrough"])
+    "gfm-like", {"highlight": lambda code, language, _: highlighted(code, language)}
+)
+_MARKDOWN.linkify.set({"fuzzy_link": False})  # or lm.fit and data.frame might pass for addresses
 
 
 def data_address(kind: str, contents: bytes | str) -> str:

@@ -42,6 +42,11 @@ def kernel_for(notebook: NotebookNode, notes: list[str]) -> str:
     return NATIVE_KERNEL_NAME
 
 
+def _module(name: str) -> str:
+    """An expression for it that leaves the notebook's variables alone."""
+    return f"__import__('importlib').import_module({name!r})"
+
+
 class Kernel:
     def __init__(self, client: NotebookClient) -> None:
         self._client = client
@@ -55,14 +60,20 @@ class Kernel:
         """Fills in the cell's outputs. An error is one of them."""
         self._client.execute_cell(self._client.nb.cells[index], index)
 
+    def _evaluated(self, expression: str) -> dict[str, Any]:
+        connection: Any = self._client.kc
+        request = connection.execute("", silent=True, user_expressions={"value": expression})
+        reply: Any = self._client.wait_for_reply(request)
+        return dict(reply["content"]["user_expressions"]["value"])
+
+    def echo(self, is_on: bool) -> None:
+        """Whether `%%lm` repeats statements above their results. A kernel may have no nbreg."""
+        self._evaluated(f"setattr({_module('nbreg.r.transcript')}.Transcript, 'echoes', {is_on})")
+
     def section(self, model: str, seconds: float, size: float, code: str | None) -> dict[str, Any]:
         """What `web_page.published` gives for one of nbreg's widgets."""
-        module = '__import__("importlib").import_module("nbreg.widgets.web_page")'
-        call = f"{module}.published({model!r}, {seconds}, {size}, {code!r})"
-        connection: Any = self._client.kc
-        request = connection.execute("", silent=True, user_expressions={"section": call})
-        reply: Any = self._client.wait_for_reply(request)
-        answer = reply["content"]["user_expressions"]["section"]
+        arguments = f"{model!r}, {seconds}, {size}, {code!r}"
+        answer = self._evaluated(f"{_module('nbreg.widgets.web_page')}.published({arguments})")
         if answer["status"] != "ok":
             raise NbregError(uncoloured(answer["evalue"]))
         return dict(answer["data"]["application/json"])

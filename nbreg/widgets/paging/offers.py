@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -13,6 +14,8 @@ from nbreg.widgets.monte_carlo import MonteCarlo
 Grid: TypeAlias = dict[str, list[Any]]  # the values that a page holds for each working control
 
 _SAMPLES = 3  # that New sample goes through
+# A control that the lesson tells its reader to use stays, whatever it costs.
+_MENTIONS = {"along": r"\balong\b|\bView\b", "seed": r"New sample"}
 _SWEEP_RUNS = 21
 _REDRAWING = 0.1  # the cost of drawing a run in another way, as a share of the run's own
 
@@ -119,6 +122,9 @@ class StudyOffer(Offer):
             self.extras["term"] = list(view["terms"])
         self.extras["along"] = self._with_start("along", ["", *swept])
         self.extras["seed"] = [self.start["seed"] + ahead for ahead in range(_SAMPLES)]
+        for name, mention in _MENTIONS.items():
+            if re.search(mention, view["reading"]):
+                self.menus[name] = self.extras.pop(name)
 
     def label(self, name: str) -> str:
         labels = {each["name"]: each["label"] for each in self.controller.view["sliders"]}
