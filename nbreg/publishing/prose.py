@@ -22,6 +22,7 @@ from nbreg.publishing.maths import Formulas
 
 Attachments = Mapping[str, Mapping[str, str]]  # by name, then by media type
 
+_BARE_ADDRESS = re.compile(r"https?://(?:[^\s<>\"()]|\([^\s<>\"()]*\))+(?<![.,;:!?'])")
 _MEDIA = ("image/", "audio/", "video/")
 
 
@@ -34,9 +35,8 @@ def highlighted(code: str, language: str) -> str:
 
 
 _MARKDOWN = MarkdownIt(
-    "gfm-like", {"highlight": lambda code, language, _: highlighted(code, language)}
-)
-_MARKDOWN.linkify.set({"fuzzy_link": False})  # or lm.fit and data.frame might pass for addresses
+    "commonmark", {"highlight": lambda code, language, _: highlighted(code, language)}
+).enable(["table", "strikethrough"])
 
 
 def data_address(kind: str, contents: bytes | str) -> str:
@@ -55,6 +55,13 @@ def _parsed(html: str) -> BeautifulSoup:
     for comment in soup.find_all(string=lambda text: isinstance(text, Comment)):
         comment.extract()
     return soup
+
+
+def _link_addresses(soup: BeautifulSoup) -> None:
+    for text in soup.find_all(string=_BARE_ADDRESS):
+        if not text.find_parent(["a", "code", "pre"]):
+            linked = _BARE_ADDRESS.sub(r'<a href="\g<0>">\g<0></a>', escape(text, quote=False))
+            text.replace_with(_parsed(linked))
 
 
 class Prose:
@@ -116,6 +123,7 @@ class Prose:
         put_back = self.formulas.put_back
         for element in soup.select("script, style"):  # as Jupyter does
             element.decompose()
+        _link_addresses(soup)
         for element in soup.find_all():
             for name, value in element.attrs.items():
                 if isinstance(value, str):

@@ -85,9 +85,7 @@ def _as_chosen(offer: Offer, grid: Grid, report: Report) -> Held:
     _require_few(views, name)
     each = forecast(offer, grid, USUAL_LIMITS.seconds)
     _require_small(views * each.size, name)
-    menus = {
-        name: values for name, values in (offer.menus | offer.extras).items() if name != "seed"
-    }
+    menus = offer.menus | {name: values for name, values in offer.extras.items() if name != "seed"}
     return Pager(offer, USUAL_LIMITS, report=report).richest(ever_fewer(grid, menus), each)
 
 
