@@ -22,7 +22,7 @@ class Firefox:
             "session.new", capabilities={"alwaysMatch": {"unhandledPromptBehavior": "accept"}}
         )
         self._tab = self._call("browsingContext.create", type="tab")["context"]
-        self._in_tab("browsingContext.setViewport", viewport={"width": 1400, "height": 1300})
+        self.resize(1400, 1300)
 
     @classmethod
     @contextmanager
@@ -48,6 +48,9 @@ class Firefox:
 
     def _in_tab(self, method, **parameters):
         return self._call(method, context=self._tab, **parameters)
+
+    def resize(self, width, height):
+        self._in_tab("browsingContext.setViewport", viewport={"width": width, "height": height})
 
     def goto(self, url):
         self._in_tab("browsingContext.navigate", url=url, wait="complete")

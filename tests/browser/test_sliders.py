@@ -91,9 +91,9 @@ def test_a_saved_page_works_with_no_server(page, tmp_path):
     expect(slider).to_have_value("2")
     assert slider.evaluate(DRAG, POSITIONS) == readings()
     assert inked(widget.locator(".nbreg-plot").first) > 500
-    expect(button(widget, "New sample")).to_be_disabled()
     button(widget, "Population").click()
-    expect(control(widget, "Noise")).to_be_disabled()
+    expect(widget).to_contain_text("Noise1")
+    expect(widget.locator(":disabled").or_(button(widget, "New sample"))).to_have_count(0)
     assert serious_findings(widget) == []
     assert (requests, page.errors) == ([path.as_uri()], [])
 
@@ -112,7 +112,7 @@ def test_two_sliders_of_an_experiment_on_a_page(page, tmp_path):
     trial.n = 60
     expect(widget).to_contain_text(f"{100 * trial.results.coverage['m']:.1f}%")
     expect(widget).to_contain_text(f"{trial.results.sd['m']:.3f}")
-    expect(control(widget, "Script")).to_be_disabled()
+    expect(widget.locator("pre")).to_contain_text("truth(x = 0)")
     expect(page.locator("img")).to_have_count(0)
 
 

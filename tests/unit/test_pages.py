@@ -119,8 +119,8 @@ def test_a_bulky_widget_keeps_within_its_size():
 
 def test_a_forecast_that_proves_wrong_is_given_up(monkeypatch):
     monkeypatch.setattr(web_page, "forecast", lambda *_: Rates(seconds=0, size=0))
-    page = Held(nbreg.live("cat(slider(1, 1, 4000, 1))"), seconds=0.005)
-    assert len(page.positions()) < 2000
+    page = Held(nbreg.live("cat(slider(1, 1, 1000, 1))"), seconds=0.002)
+    assert len(page.positions()) < 500
 
 
 def test_a_page_holds_nothing_that_is_off_screen():
@@ -171,7 +171,9 @@ def test_each_view_of_an_experiment_is_the_one_that_the_notebook_gives():
 
 
 def test_a_menu_that_the_lesson_speaks_of_always_works():
-    script = "b <- slider(1, 0, 2, 1)\nx <- rnorm(20)\ny <- b * x + rnorm(20)\nm <- lm(y ~ x)\ntruth(x = b)"
+    script = (
+        "b <- slider(1, 0, 2, 1)\nx <- 1:9\ny <- b * x + rnorm(9)\nm <- lm(y ~ x)\ntruth(x = b)"
+    )
     for advice, has_menu in [("Plot it along the slider.", True), ("Move the slider.", False)]:
         page = Held(nbreg.experiment(f"# Title\n#\n# {advice}\n{script}", reps=20), seconds=1e-9)
         assert ("along" in page.grid) == has_menu
