@@ -79,7 +79,10 @@ def test_every_control_works_from_the_keyboard(browser, address, width, scheme):
         expect(page.locator(":disabled, .nbreg-error, textarea")).to_have_count(0)
         assert page.evaluate(HEIGHT % "mfrac") > 1.8 * page.evaluate(HEIGHT % "mi")
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert serious_findings(page.locator("main")) == []
+        # Chromium and Firefox give the keyboard to a wide formula unasked.
+        assert {rule for rule, _ in serious_findings(page.locator("main"))} <= {
+            "scrollable-region-focusable"
+        }
         assert (requests, page.errors) == ([address], [])
 
 

@@ -16,6 +16,13 @@ Grid: TypeAlias = dict[str, list[Any]]  # the values that a page holds for each 
 _SAMPLES = 3  # that New sample goes through
 # A control that the lesson tells its reader to use stays, whatever it costs.
 _MENTIONS = {"along": r"\balong\b|\bView\b", "seed": r"New sample"}
+_MENU_LABELS = {
+    "result": "Result",
+    "intervals": "Intervals of",
+    "term": "Term",
+    "along": "View",
+    "seed": "New sample",
+}
 _SWEEP_RUNS = 21
 _REDRAWING = 0.1  # the cost of drawing a run in another way, as a share of the run's own
 
@@ -31,11 +38,6 @@ class Cost:
 
 def _combinations(grid: Grid, names: Iterable[str]) -> int:
     return math.prod(len(grid[name]) for name in names if name in grid)
-
-
-def words_of(value: Any) -> list[Any]:
-    """The columns of a subset, or the one value of another control."""
-    return value if isinstance(value, list) else [value]
 
 
 def is_slider(values: list[Any]) -> bool:
@@ -63,11 +65,12 @@ class Offer:
         start = self.start[name]
         if start in values:
             return values
-        return sorted([*values, start]) if is_slider(values) else [start, *values]
+        return sorted([*values, start]) if values and is_slider(values) else [start, *values]
 
     def label(self, name: str) -> str:
-        described = self.controller.fixed().get("controls", ())
-        return next((each["label"] for each in described if each["name"] == name), name)
+        described = (self.controller.fixed() | self.controller.view).get("controls", ())
+        labels = _MENU_LABELS | {each["name"]: each["label"] for each in described}
+        return str(labels.get(name, name))
 
     def cost(self, grid: Grid) -> Cost:
         views = _combinations(grid, grid)
@@ -84,19 +87,18 @@ class Offer:
     def without_script(self, view: Json) -> Json:
         return view | {"script": ""}
 
-    def fixed(self, grid: Grid) -> Json:
+    def _narrowed(self, control: Json, grid: Grid) -> Json:
+        if "options" not in control:
+            return control
+        held = grid.get(control["name"], [self.start[control["name"]]])
+        shown = {word for value in held for word in (value if isinstance(value, list) else [value])}
+        return control | {"options": [each for each in control["options"] if each in shown]}
+
+    def narrowed(self, part: Json, grid: Grid) -> Json:
         """Without the options that the page lacks, which may name columns that it never shows."""
-        fixed = self.controller.fixed()
-
-        def narrowed(control: Json) -> Json:
-            if "options" not in control:
-                return control
-            held = grid.get(control["name"], [self.start[control["name"]]])
-            shown = {word for value in held for word in words_of(value)}
-            return control | {"options": [each for each in control["options"] if each in shown]}
-
-        controls = [narrowed(control) for control in fixed.get("controls", ())]
-        return fixed | {"kind": self.controller.kind, "grid": grid, "controls": controls}
+        if "controls" not in part:
+            return part
+        return part | {"controls": [self._narrowed(each, grid) for each in part["controls"]]}
 
 
 class StudyOffer(Offer):
@@ -105,7 +107,8 @@ class StudyOffer(Offer):
     def __init__(self, controller: MonteCarlo[Any]) -> None:
         super().__init__(controller)
         view = controller.view
-        swept = list(self.controls) if len(self.controls) <= 2 else list(self.controls)[:1]
+        sliders = [each["name"] for each in view["controls"] if each["kind"] == "slider"]
+        swept = sliders if len(sliders) <= 2 else sliders[:1]
         if controller.kind == "simulator":  # its other sliders only shift and scale the picture
             self.controls = {name: self.controls[name] for name in ("power", "n")}
         estimators = [card["name"] for card in view["cards"]]
@@ -119,17 +122,13 @@ class StudyOffer(Offer):
             self.menus["weighted"] = [False, True]
         if "term" in self.start:
             self.start["term"] = view["term"]
-            self.extras["term"] = list(view["terms"])
+            terms = [term for term in view["terms"] if term != "(Intercept)"]
+            self.extras["term"] = self._with_start("term", terms)
         self.extras["along"] = self._with_start("along", ["", *swept])
         self.extras["seed"] = [self.start["seed"] + ahead for ahead in range(_SAMPLES)]
         for name, mention in _MENTIONS.items():
             if re.search(mention, view["reading"]):
                 self.menus[name] = self.extras.pop(name)
-
-    def label(self, name: str) -> str:
-        labels = {each["name"]: each["label"] for each in self.controller.view["sliders"]}
-        menus = {"along": "View", "seed": "New sample", "intervals": "Intervals of"}
-        return labels.get(name) or menus.get(name) or name.capitalize()
 
     def cost(self, grid: Grid) -> Cost:
         displays = ("result", "intervals", "weighted", "along", "seed")

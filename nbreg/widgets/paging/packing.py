@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import gzip
+import itertools
 import json
 from typing import Any
 
@@ -12,27 +13,40 @@ import numpy as np
 from nbreg.widgets.controller import Json
 
 _SHARED_FROM = 120  # characters of JSON
-_PER_POINT = ("x", "y", "sizes")
+_PER_POINT = ("x", "y", "x2", "y2", "sizes")
+_CUT_KINDS = ("points", "rings", "text", "line", "segments", "arrows", "rects")
 _SLACK = 0.02  # of an axis: a point that lies this far outside may still show in part
 _json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
-def _within_axes(mark: Json) -> Json:
-    """Without the points that the axes cut off."""
-    x, y = (np.frombuffer(mark[name], "<f4") for name in ("x", "y"))
-    is_seen = np.maximum(abs(x - 0.5), abs(y - 0.5)) <= 0.5 + _SLACK
-    if is_seen.all():
+def _floats(array: bytes) -> np.ndarray:
+    return np.frombuffer(array, "<f4")
+
+
+def _cut(mark: Json, axis: str, side: int) -> Json:
+    """Without what lies wholly beyond one end of an axis."""
+    ends = (_floats(mark[name]) for name in (axis, f"{axis}2") if name in mark)
+    is_beyond = np.all([side * (shares - 0.5) > 0.5 + _SLACK for shares in ends], axis=0)
+    if not is_beyond.any():
         return mark
-    arrays = {name: np.frombuffer(mark[name], "<f4") for name in _PER_POINT if name in mark}
-    seen = {name: values[is_seen].tobytes() for name, values in arrays.items()}
-    if len(mark["texts"]) == len(x):
-        return mark | seen | {"texts": [mark["texts"][at] for at in np.flatnonzero(is_seen)]}
-    return mark | seen
+    if mark["kind"] == "line":  # the stretch that leaves the plot needs its far end
+        padded = np.pad(is_beyond, 1, constant_values=True)
+        is_beyond &= padded[:-2] & padded[2:]
+    kept = np.flatnonzero(~is_beyond)
+    arrays = {name: _floats(mark[name])[kept].tobytes() for name in _PER_POINT if name in mark}
+    if len(mark["texts"]) == len(is_beyond):
+        return mark | arrays | {"texts": [mark["texts"][at] for at in kept]}
+    return mark | arrays
 
 
 def _drawn(mark: Json) -> Json:
-    mark = {name: value for name, value in mark.items() if name != "rows"}
-    return _within_axes(mark) if mark["kind"] in ("points", "rings", "text") else mark
+    """That a mark has rows says how to draw it. Which rows they are is of no use on a page."""
+    if "rows" in mark:
+        mark = mark | {"rows": b""}
+    if mark["kind"] in _CUT_KINDS:
+        for axis, side in itertools.product("xy", (-1, 1)):
+            mark = _cut(mark, axis, side)
+    return mark
 
 
 class Screen:
@@ -50,10 +64,9 @@ class Screen:
             return [self._visible(each) for each in part]
         if not isinstance(part, dict):
             return part
-        is_mark = isinstance(part.get("x"), bytes)
-        return {
-            key: self._visible(each) for key, each in (_drawn(part) if is_mark else part).items()
-        }
+        if isinstance(part.get("x"), bytes):
+            part = _drawn(part)
+        return {key: self._visible(each) for key, each in part.items()}
 
     def view(self, view: Json) -> Json:
         """`call` holds the script, and a page has no use for it."""

@@ -139,13 +139,15 @@ class Pager:
         kept = [views[place] for place in itertools.product(*good)]
         distinct = {id(view): view for view in kept}
         numbers = {identity: number for number, identity in enumerate(distinct)}
+        controller = self.offer.controller
+        fixed = self.offer.narrowed(controller.fixed(), grid)
         contents = {
-            "fixed": self.offer.fixed(grid),
+            "fixed": fixed | {"kind": controller.kind, "grid": grid},
             # JavaScript would put names that look like numbers first.
             "names": list(grid),
             "start": {name: planned[name][at] for name, at in zip(grid, opening, strict=True)},
             "places": [numbers[id(view)] for view in kept],
-            "views": list(distinct.values()),
+            "views": [self.offer.narrowed(view, grid) for view in distinct.values()],
         }
         return Held(packed(contents), grid, _notes(self.offer, wanted, planned, grid))
 
