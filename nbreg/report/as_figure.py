@@ -88,6 +88,7 @@ def _draw_legend(ax: Axes, scene: Scene, artists: dict[str, list[Any]]) -> float
         where = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": columns, **_ROW_OF_KEYS}
     elif place == "outside":
         where = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "frameon": False}
+        where["borderaxespad"] = 3.5 if scene.right else 0.5
     elif isinstance(place, tuple):
         where |= {"loc": "upper left", "bbox_to_anchor": place, "bbox_transform": ax.transData}
     keys = [tuple(overlaid) for overlaid in artists.values()]
@@ -151,7 +152,7 @@ def _inches(scenes: Sequence[Scene | None], lines: int, columns: int) -> tuple[f
     if columns == 1 and lines > 1:  # series one above another
         width = _LONE_INCHES[0]
         height *= 0.65
-    tallest = max(0.22 * len(scene.y.ticks) + 1.5 for scene in scenes if scene)
+    tallest = max((0.22 * len(each.y.ticks) + 1.5) / scenes.count(each) for each in scenes if each)
     return width * shrink * columns, max(height * shrink, tallest) * lines
 
 

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
@@ -52,6 +53,8 @@ class Library:
     aliases: dict[str, str] = field(default_factory=dict)
     coercions: dict[type | str, Callable[[Any], object]] = field(default_factory=dict)
     refusals: dict[str, str] = field(default_factory=dict)
+    # For calls of functions that nbreg lacks, by a pattern of their names.
+    stand_ins: dict[str, Function] = field(default_factory=dict)
     defined_twice: list[str] = field(default_factory=list)
     # Modules and packages that have yet to add their functions. A missed name loads the next.
     unloaded: list[str] = field(default_factory=list)
@@ -133,6 +136,18 @@ class Library:
         """Functions that nbreg lacks on purpose, with what to do in their place."""
         self.refusals.update(dict.fromkeys(names, advice))
 
+    def stand_in(self, pattern: str) -> Callable[[Run], Run]:
+        """What a script's call does where there is no function of its name. It shows no result."""
+
+        def register(run: Run) -> Run:
+            self.stand_ins[pattern] = Function(run, invisible=True)
+            return run
+
+        return register
+
+    def stand_in_for(self, name: str) -> Function | None:
+        return next((row for key, row in self.stand_ins.items() if re.fullmatch(key, name)), None)
+
     def _load_next(self) -> None:
         package = importlib.import_module(self.unloaded[0])
         for module in pkgutil.walk_packages(
@@ -163,7 +178,8 @@ class Library:
         if name in self.functions:
             return self.functions[name]
         short = (self.builtin(name) or Builtin(name)).short
-        return self.functions.get(name) or self.functions.get(short) or self.fallbacks.get(short)
+        found = self.functions.get(name) or self.functions.get(short) or self.fallbacks.get(short)
+        return found or (None if short in self.methods else self.stand_in_for(short))
 
     def method_for(self, name: str, thing: object) -> Function | None:
         known = self.methods.get(name)
@@ -196,6 +212,7 @@ class Library:
             aliases=self.aliases | other.aliases,
             coercions=self.coercions | other.coercions,
             refusals=self.refusals | other.refusals,
+            stand_ins=self.stand_ins | other.stand_ins,
         )
 
 
@@ -214,3 +231,4 @@ method = LIBRARY.method
 shortcut = LIBRARY.shortcut
 underlying = LIBRARY.underlying
 refuse = LIBRARY.refuse
+stand_in = LIBRARY.stand_in

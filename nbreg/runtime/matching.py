@@ -52,6 +52,7 @@ class Formals:
     spelt: frozenset[str] = frozenset()
     literal: bool = False
     has_dots: bool = False
+    takes_looks: bool = False
     _matched: dict[tuple[str | None, ...], list[str]] = field(default_factory=dict, compare=False)
 
     @classmethod
@@ -118,11 +119,15 @@ class Formals:
             return IGNORED
         if word in map(spell, self.lacking):
             raise self._unknown(function, argument)
+        if self.takes_looks and word == "sub":  # a subtitle, and never short for `subset`
+            return EXTRA
         taken = {spell(other.name) for other in arguments if other.name}
         partial = [name for name in map(written, self._abbreviable()) if name not in taken]
         partial = [name for name in partial if word and name.startswith(word)]
         if len(partial) == 1:
             return known[partial[0]]
+        if self.takes_looks and any(spell(name).startswith(word) for name in self.lacking):
+            raise self._unknown(function, argument)
         if self.named_extras:
             return EXTRA
         if "*" in self.ignored:
@@ -130,12 +135,12 @@ class Formals:
         raise self._unknown(function, argument)
 
     def _abbreviable(self) -> Sequence[str]:
-        """In R, the parameters before `...`. A Python function with `**options` has none."""
+        """In R, the parameters before `...`. Beside `**options` there are none, but in a plot."""
         if self.literal:
             return self.names[: self.positional]
         if self.has_dots or (self.unnamed_extras and not self.named_extras):
             return self.names[self.nameless : self.positional]
-        return () if self.named_extras else self.names[self.nameless :]
+        return () if self.named_extras and not self.takes_looks else self.names[self.nameless :]
 
     def _unknown(self, function: str, argument: Given) -> NbregError:
         names = [self.spelling(name) for name in self.names[self.nameless :]]

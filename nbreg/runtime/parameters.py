@@ -8,25 +8,27 @@ import math
 import operator
 import types
 import typing
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Node
 from nbreg.runtime.coercion import numbers
-from nbreg.runtime.context import Callback
+from nbreg.runtime.context import Callback, Context
 from nbreg.runtime.convert import as_atomic, as_frame, as_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import Function
 from nbreg.runtime.matching import EXTRA, IGNORED, Formals
-from nbreg.runtime.objects import Entries, RList, described
+from nbreg.runtime.objects import Builtin, Entries, RList, described
 from nbreg.runtime.scalars import SCALARS
+from nbreg.runtime.session import Session
 from nbreg.runtime.values import Factor, Value, Vector, one_flag, one_word
-from nbreg.runtime.vectors import as_groups, as_words, stripped
+from nbreg.runtime.vectors import as_groups, as_words, is_text, stripped
 
 # Takes the argument and the parameter's name in R.
 Converter: TypeAlias = Callable[[Promise, str], Any]
@@ -34,6 +36,13 @@ Converter: TypeAlias = Callable[[Promise, str], Any]
 # An `int` drops its fraction, as most of R's counts do. These are for where R does otherwise.
 Rounded: TypeAlias = Annotated[int, "to the nearest"]
 Whole: TypeAlias = Annotated[int, "a fraction is refused"]
+# For the `**options` of a plot, which take only what abbreviates none of its parameters.
+Looks: TypeAlias = Annotated[Promise, "looks"]
+# For a parameter that is a matter of looks. An odd argument leaves it at its default, with a note.
+Item = TypeVar("Item")
+Cosmetic: TypeAlias = Annotated[Item, "cosmetic"]
+# R reads text as a number or a truth value there, as in `lwd = "2"` and `axes = "F"`.
+_FROM_TEXT = {bool: "as.logical", **dict.fromkeys([int, float, np.ndarray], "as.numeric")}
 
 
 def _as_r(given: Promise) -> Any:
@@ -122,7 +131,7 @@ _CONVERTERS: dict[Any, Converter] = {
     object: _as_is,
     Any: _as_is,
     inspect.Parameter.empty: _as_is,
-    Promise: lambda given, name: given,
+    **dict.fromkeys([Promise, Looks], lambda given, name: given),
     Node: lambda given, name: given.node,
     int: _whole,
     Rounded: functools.partial(_whole, rounding=round),
@@ -157,6 +166,39 @@ def converter(annotation: Any) -> Converter:
     required: Any = functools.reduce(operator.or_, others)
     # A quoted argument is passed on unevaluated, even if it says NULL.
     return converter(required) if required in (Node, Promise) else _optional(converter(required))
+
+
+@contextmanager
+def as_looks(script: Context | Session, name: str) -> Iterator[None]:
+    """Around the reading of an argument. If that fails, the plot goes on without it."""
+    try:
+        yield
+    except ValueError as error:
+        reason = error.message if isinstance(error, NbregError) else "Check its type and length."
+        script.note(f"The plot is drawn without `{name}`. {reason}")
+
+
+def from_text(given: Promise, kind: Any) -> Promise:
+    reader = next(
+        (_FROM_TEXT[each] for each in (kind, *typing.get_args(kind)) if each in _FROM_TEXT), None
+    )
+    if reader is None or not is_text(given.value):
+        return given
+    value = given.env.session.apply(Builtin(reader), [given.renamed(None)], given.env)
+    return Promise(given.name, given.node, given.env, value)
+
+
+def _converter_or_default(annotation: Any, default: object) -> Converter:
+    if typing.get_args(annotation)[1:] != ("cosmetic",):
+        return converter(annotation)
+    kind = typing.get_args(annotation)[0]
+
+    def convert(given: Promise, name: str) -> Any:
+        with as_looks(given.env.session, name):
+            return converter(kind)(from_text(given, kind), name)
+        return default
+
+    return convert
 
 
 def _noting_spelling(convert: Converter) -> Converter:
@@ -239,11 +281,15 @@ def signature_of(function: Function) -> Signature:
         ignored=function.ignore,
         lacking=function.lacks,
         spelt=function.spelt,
+        takes_looks=annotations.get("**") == Looks,
     )
     keeps_order = annotations.get("*") is Promise and "**" not in annotations
     return Signature(
         formals=replace(formals, named_extras=True, has_dots=True) if keeps_order else formals,
-        converters={name: converter(annotation) for name, annotation in annotations.items()},
+        converters={
+            name: _converter_or_default(annotation, name in everything and everything[name].default)
+            for name, annotation in annotations.items()
+        },
         defaults=[everything[name].default for name in formals.names[: formals.positional]],
         takes_context="context" in everything,
         keeps_order=keeps_order,

@@ -149,6 +149,8 @@ class Session(ABC):
         name = name.rpartition("::")[2]
         if name in self.library.refusals:
             raise Lacking(f"nbreg has no `{name}`. {self.library.refusals[name]}")
+        if not self.is_pure and self.library.stand_in_for(name):
+            return Builtin(name)
         advice = did_you_mean(name, self.library.names(), closeness=0.8)
         raise Lacking(f"There is no function `{name}`.{advice or _NOT_ALL_OF_R}")
 

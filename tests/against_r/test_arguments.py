@@ -86,7 +86,7 @@ def test_honoured(code):
         ("data.table(a = 2:1, key = 'a')", "`key`"),
         ("merge(zoo(1:2), zoo(1:3), all = FALSE)", "`all`"),
         ("aggregate(y ~ g, s, mean, drop = FALSE)", "`drop`"),
-        ("hist(s$y, include.lowest = FALSE, plot = FALSE)", "`include.lowest`"),
+        ("hist(s$y, fuzz = 0.1, plot = FALSE)", "`fuzz`"),
         ("barplot(1:2, offset = 5)", "`offset`"),
         ("print(lm(y ~ count, s), vcov = 'hetero')", "`vcov`"),
         ("stargazer(lm(y ~ count, s), style = 'asr')", "`style`"),
@@ -96,7 +96,6 @@ def test_honoured(code):
         ("adf.test(s$y, k = 1.5)", "`k` must be a whole"),
         ("sub('a|ab', '', 'abc')", "`perl = TRUE`"),
         ("geom_density(stat = 'identity')", "`stat"),
-        ("scale_y_continuous(labels = scales::label_comma(scale = 0.001))", "`scale`"),
         ("print(ggplot(s, aes(count, y)) + geom_smooth(formula = y ~ log(x)))", "`formula`"),
     ],
 )

@@ -7,8 +7,10 @@ from types import SimpleNamespace
 from answers import R
 
 from nbreg import NbregError
+from nbreg.language.syntax import Name
 from nbreg.model.fit import Fit
 from nbreg.r.graphics.look import Look
+from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import LIBRARY
 from nbreg.runtime.matching import EXTRA, IGNORED
 from nbreg.runtime.parameters import signature_of
@@ -101,7 +103,13 @@ COSMETIC = listed(
         "boxplot": "notch varwidth",
         "linearHypothesis Anova": "singular.ok verbose",
         "lm_robust": "ci return_vcov try_cholesky",
-        "coord_cartesian": "clip expand",
+        "coord_cartesian coord_flip": "clip expand",
+        "avPlots avPlot residualPlots residualPlot": "ask col.lines col.quad id key layout",
+        "confidenceEllipse": "center.cex center.pch",
+        "interaction.plot": "fixed xtick",
+        "spineplot mosaicplot": "off tol.ylab",
+        "image contour persp": "labcex lphi ltheta method nticks shade ticktype useRaster vfont",
+        "qplot quickplot": "asp",
         "facet_wrap facet_grid": "labeller nrow",
         "position_jitter": "seed",
         "pdata.frame": "row.names",
@@ -128,7 +136,8 @@ GRAPHICAL = (
     " inset legend.text lend length line line.main log lty lwd lwd.ticks main merge nc offset outer"
     " padj panel panel.first panel.last pch plot plot.type pt.bg pt.cex pt.lwd screens seg.len sub"
     " sub.caption text.col text.font text.panel text.width tick x x.intersp xjust xlab xlim xpd y"
-    " y.intersp yax.flip yjust ylab ylim"
+    " y.intersp yax.flip yjust ylab ylim gap gap.axis hadj las leg.bg leg.bty pt.wts title.adj"
+    " title.cex title.col title.font type xaxs xaxt yaxs box"
 )
 # Devices, themes and the like, where no argument bears on a value.
 ALL_LOOKS = (
@@ -167,12 +176,11 @@ def test_what_is_passed_over_is_cosmetic():
     assert passed_over - COSMETIC == set()
 
 
-def is_refused_by_graphics(name, argument):
-    try:
-        Look.of(SimpleNamespace(name=name), {argument: SimpleNamespace(place=None)})
-    except NbregError:
-        return True
-    return False
+def is_noted_by_graphics(name, argument):
+    notes = []
+    unread = Promise(argument, Name("x"), None, value=None)
+    Look.of(SimpleNamespace(name=name, note=notes.append), {argument: unread})
+    return bool(notes)
 
 
 def is_subject(name, row, argument):
@@ -187,11 +195,13 @@ def test_no_argument_is_lost_in_the_dots():
     for name, row, argument, slot in fates():
         if slot != EXTRA or name in f"{ALL_LOOKS} {READ_THEIR_DOTS}".split():
             continue
-        if name.startswith(("theme", "geom_", "stat_")) or is_subject(name, row, argument):
+        if name.startswith(("theme", "geom_", "stat_", "scale_", "facet_", "qplot", "quickplot")):
+            continue  # which note or refuse each argument that they don't take
+        if is_subject(name, row, argument):
             continue
         if row in [LIBRARY.methods[each].get(Fit) for each in ("plot", "optim")]:
             continue  # they hand their dots to nbreg's own functions
-        is_graphical = argument in GRAPHICAL.split() or is_refused_by_graphics(name, argument)
+        is_graphical = argument in GRAPHICAL.split() or is_noted_by_graphics(name, argument)
         if not (is_graphical and row.run.__module__.startswith("nbreg.r.graphics")):
             lost.add((name, argument))
     assert lost - IN_DOTS == set()

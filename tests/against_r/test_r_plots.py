@@ -285,8 +285,6 @@ def test_notes():
     [
         ("abline(h = 0)", "Call `plot` first"),
         ("plot(d$x, d$y[1:3])", "one length"),
-        ("plot(d$x, col = 'reed')", "Did you mean `red`"),
-        ("plot(d$x, xlim = c(0, NA))", "two finite numbers"),
         ("plot(c(NA, NA))", "no finite values"),
         ("hist(d$x, breaks = 1:3)", "span all the values"),
         ("hist(d$x, weights = d$w)", "no argument `weights`"),

@@ -18,6 +18,7 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RFormula
+from nbreg.runtime.parameters import Cosmetic, Looks
 from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import as_words, is_text, names_of
 
@@ -44,7 +45,7 @@ def _coefficients(context: Context, model: object) -> np.ndarray:
     return values[:2]
 
 
-@function("abline", invisible=True)
+@function("abline", invisible=True, lacks=["untf"])
 def abline(
     context: Context,
     a: object = None,
@@ -53,7 +54,7 @@ def abline(
     v: Value | None = None,
     reg: object = None,
     coef: object = None,
-    **options: Promise,
+    **options: Looks,
 ) -> None:
     """On a logarithmic axis the line is straight in the logarithms, as in R."""
     panel = current_panel(context)
@@ -84,14 +85,14 @@ def segments(
     x1: np.ndarray | None = None,
     y1: np.ndarray | None = None,
     *,
-    code: int = 2,
-    **options: Promise,
+    code: Cosmetic[int] = 2,
+    **options: Looks,
 ) -> None:
     look = Look.of(context, options)
     start = (x0, y0)
     end = (x0 if x1 is None else x1, y0 if y1 is None else y1)
     panel = current_panel(context)
-    if context.name == "segments" or look.get("angle", float) == 90 or not code:
+    if context.name == "segments" or 90 in look.get("angle", np.ndarray, []) or not code:
         panel.add(look.strokes(*start, *end))
         return
     if code in (2, 3):
@@ -107,19 +108,20 @@ def rect(
     ybottom: np.ndarray,
     xright: np.ndarray,
     ytop: np.ndarray,
-    **options: Promise,
+    **options: Looks,
 ) -> None:
     look = Look.of(context, options)
     current_panel(context).add(look.boxes(xleft, ybottom, xright, ytop, fill=CLEAR))
 
 
 @function("polygon", invisible=True)
-def polygon(context: Context, x: Promise, y: Promise | None = None, **options: Promise) -> None:
+def polygon(context: Context, x: Promise, y: Promise | None = None, **options: Looks) -> None:
+    corners = points_of(context, x, y).arrays
     look = Look.of(context, options)
     shape = Mark(
         "polygon",
         "polygon",
-        *points_of(context, x, y).arrays,
+        *corners,
         colour=look.colours(default=CLEAR)[0],
         outline=look.colours("border")[0],
         opacity=0.4 if look.has("density") else 1.0,  # hatching lets the plot show through
@@ -130,7 +132,12 @@ def polygon(context: Context, x: Promise, y: Promise | None = None, **options: P
 
 @function("rug", invisible=True)
 def rug(
-    context: Context, x: Value, *, side: int = 1, ticksize: float = _RUG_SHARE, **options: Promise
+    context: Context,
+    x: Value,
+    *,
+    side: Cosmetic[int] = 1,
+    ticksize: Cosmetic[float] = _RUG_SHARE,
+    **options: Looks,
 ) -> np.ndarray:
     panel = current_panel(context)
     scale = panel.y if side in (1, 3) else panel.x
@@ -143,7 +150,7 @@ def rug(
 
 
 @function("grid", invisible=True, ignore=("nx", "ny"))
-def grid(context: Context, *counts: Promise, **options: Promise) -> None:
+def grid(context: Context, *counts: Promise, **options: Looks) -> None:
     panel = current_panel(context)
     h, v = (
         scale.unmeasured(np.array([place for place, _ in scale.axis.ticks or scale.ticks()]))
@@ -165,9 +172,9 @@ def text(
     y: Promise | None = None,
     labels: Promise | None = None,
     *,
-    pos: np.ndarray | None = None,
+    pos: Cosmetic[np.ndarray | None] = None,
     data: RFrame | None = None,
-    **options: Promise,
+    **options: Looks,
 ) -> None:
     if y is not None and labels is None and is_text(y.value):
         labels, y = y, None
@@ -184,7 +191,8 @@ def text(
     words = as_words(numbered if labels is None else as_atomic(labels.value)).ravel()
     size = max(len(across), len(up))
     if size > _MOST_TEXTS:
-        raise NbregError(f"At most {_MOST_TEXTS:,} texts fit in a plot. Label a subset.")
+        context.note(f"Over {_MOST_TEXTS:,} texts don't fit, so they are left out. Label a subset.")
+        return
     across, up, words = (np.resize(each, size) for each in (across, up, words))
     look = Look.of(context, options)
     side = {0: 4, 1: 2}.get(look.get("adj", np.ndarray, [0.5])[0], 0)

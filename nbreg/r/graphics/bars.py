@@ -13,16 +13,17 @@ from nbreg.r.graphics.look import FILL, Look
 from nbreg.r.stats.variables import variables_of
 from nbreg.report.scene import PALETTE, Legend, Mark
 from nbreg.runtime.context import Context
-from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RFormula
+from nbreg.runtime.parameters import Cosmetic, Looks
 from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import as_words, names_of
 
 
-def _bar_edges(shape: tuple[int, ...], space: np.ndarray | None) -> np.ndarray:
-    """The left edges of bars of width 1, whose `shape` is (bars in a cluster, clusters)."""
+def _bar_edges(widths: np.ndarray, space: np.ndarray | None) -> np.ndarray:
+    """The bars' left edges. `widths` has a row for each bar in a cluster."""
+    shape = widths.shape
     gaps = np.full(shape, 0.2)
     if shape[0] > 1:
         within, between = (0.0, 1.0) if space is None else np.resize(space, 2)
@@ -30,7 +31,8 @@ def _bar_edges(shape: tuple[int, ...], space: np.ndarray | None) -> np.ndarray:
         gaps[0] = between
     elif space is not None:
         gaps = np.resize(space, shape)
-    return np.asarray(np.cumsum(gaps.ravel(order="F") + 1) - 1).reshape(shape, order="F")
+    rights = np.cumsum((gaps * widths.mean() + widths).ravel(order="F"))
+    return np.asarray(rights.reshape(shape, order="F") - widths)
 
 
 def _bar_names(height: Vector, given: Value | None, middles: np.ndarray) -> Ticks:
@@ -50,45 +52,54 @@ def _add_legend(context: Context, height: Vector, entries: Value | None, look: L
     current_panel(context).change(legend=Legend("best"))
 
 
-@function("barplot", invisible=True, ignore=("args.legend", "axisnames"), lacks=("offset", "plot"))
+@function(
+    "barplot",
+    invisible=True,
+    ignore=("args.legend", "axisnames"),
+    lacks=("offset", "plot"),
+)
 def barplot(
     context: Context,
     height: Vector,
-    *,
+    width: np.ndarray | None = None,
     space: np.ndarray | None = None,
-    names_arg: Value | None = None,
-    names: Value | None = None,
-    legend_text: Value | None = None,
-    legend: Value | None = None,
+    *,
+    names_arg: Cosmetic[Value | None] = None,
+    names: Cosmetic[Value | None] = None,
+    legend_text: Cosmetic[Value | None] = None,
+    legend: Cosmetic[Value | None] = None,
     beside: bool = False,
-    horiz: bool = False,
-    **options: Promise,
+    horiz: Cosmetic[bool] = False,
+    **options: Looks,
 ) -> np.ndarray:
     """A matrix's columns are stacks, or clusters if `beside`. It returns the bars' middles."""
     heights = np.atleast_2d(height.floats)
     is_matrix = height.data.ndim == 2
     clustered = beside and is_matrix
-    edges = _bar_edges(heights.shape if clustered else (1, heights.shape[1]), space)
+    shape = heights.shape if clustered else (1, heights.shape[1])
+    widths = np.resize(1.0 if width is None else width, shape[::-1]).T
+    edges = _bar_edges(widths, space)
     tops = heights if clustered else np.cumsum(heights, axis=0)
-    look = Look.of(context, options)
+    look = Look.of(context, options, add=bool)
     if is_matrix:
         look = look.with_defaults(context, col=list(PALETTE[: len(heights)]))
     bars: list[Mark] = []
     for row, lefts in enumerate(np.broadcast_to(edges, heights.shape)):
         # A vector's colours go bar by bar, and a matrix's row by row.
         own = replace(look, series=row) if is_matrix else look
-        bars += own.boxes(lefts, tops[row] - heights[row], lefts + 1, tops[row], fill=FILL)
-    middles = edges + 0.5
+        rights = lefts + widths[row % len(widths)]
+        bars += own.boxes(lefts, tops[row] - heights[row], rights, tops[row], fill=FILL)
+    middles = edges + widths / 2
     ticks = _bar_names(height, names_arg if names is None else names, middles)
-    axes = (Extent("", np.append(edges, edges + 1), ticks), Extent("", np.append(tops, 0)))
+    axes = (Extent("", np.append(edges, edges + widths), ticks), Extent("", np.append(tops, 0)))
     draw_upright_or_turned(context, look, axes, bars, horiz)
     _add_legend(context, height, legend_text if legend is None else legend, look)
     return np.asarray(middles if clustered else middles[0])
 
 
-@method("barplot", "formula", invisible=True)
+@method("barplot", "formula", invisible=True, lacks=("subset", "na.action"))
 def barplot_formula(
-    context: Context, formula: RFormula, data: RFrame | None = None, **options: Promise
+    context: Context, formula: RFormula, data: RFrame | None = None, **options: Looks
 ) -> Any:
     (y_label, _), (x_label, _) = variables_of(context, formula, data).pair("mean ~ group")
     labels = {"xlab": x_label, "ylab": y_label}
@@ -96,8 +107,9 @@ def barplot_formula(
 
 
 @method("plot", "table", invisible=True)
-def plot_table(context: Context, x: Vector, **options: Promise) -> None:
-    """Bars stand for R's spikes, and stacks for its mosaic."""
-    options.pop("type", None)
-    shared: dict[str, Any] = {"xlab": titles_of(x)[0], "legend": x.data.ndim == 2}
-    context.call("barplot", context.call("t", x) if x.data.ndim == 2 else x, **(shared | options))
+def plot_table(context: Context, x: Vector, **options: Looks) -> None:
+    """Bars stand for R's spikes."""
+    if x.data.ndim > 1:
+        context.call("mosaicplot", x, **({"main": ""} | options))
+        return
+    context.call("barplot", x, **({"xlab": titles_of(x)[0]} | options))

@@ -12,7 +12,6 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.estimate.descriptive import Box, box
 from nbreg.r.base.tabulation import cell_numbers
-from nbreg.r.graphics.coordinates import level_ticks
 from nbreg.r.graphics.device import Extent, draw_upright_or_turned
 from nbreg.r.graphics.look import FILL, Look, spanning
 from nbreg.r.stats.moments import present
@@ -25,6 +24,7 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RFormula, RList
+from nbreg.runtime.parameters import Cosmetic, Looks, as_looks
 from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import as_groups
 
@@ -71,17 +71,27 @@ def by_groups(values: Value, label: str, keys: dict[str, Value]) -> Samples:
     return Samples(names, samples, " : ".join(keys), label)
 
 
-def draw_boxes(
-    context: Context, samples: Samples, boxes: list[Box], look: Look, horizontal: bool = False
+def group_places(look: Look, names: list[str]) -> np.ndarray:
+    """1, 2, 3 and so on, unless `at` says where each group stands."""
+    places = look.get("at", np.ndarray, np.arange(1.0, len(names) + 1))
+    if len(places) != len(names):
+        raise NbregError(f"There are {len(names)} groups. Give `at` a place for each.")
+    return np.asarray(places)
+
+
+def _draw_boxes(
+    context: Context, samples: Samples, boxes: list[Box], look: Look, horizontal: bool
 ) -> None:
+    places = group_places(look, samples.names)
+    half_width = _HALF_WIDTH * look.get("boxwex", float, 0.8) / 0.8
     marks: list[Mark] = []
     for at, summary in enumerate(boxes):
         own = replace(look, series=at)
         fill = own.colours(default=FILL)[0]
-        marks += box_marks(summary, at + 1.0, _HALF_WIDTH, fill, own.colours("border")[0])
-    places = np.array([0.5, len(boxes) + 0.5])
+        marks += box_marks(summary, places[at], half_width, fill, own.colours("border")[0])
     heights = np.concatenate([np.append(each.levels, each.outliers) for each in boxes])
-    across = Extent(samples.group_label, places, level_ticks(samples.names))
+    ticks = list(zip(places, samples.names, strict=True))
+    across = Extent(samples.group_label, np.append(places - 0.5, places + 0.5), ticks)
     up = Extent(samples.value_label, heights)
     if horizontal:  # as in R, `ylim` still limits the values
         swapped = {"xlim": "ylim", "ylim": "xlim"}
@@ -89,13 +99,23 @@ def draw_boxes(
     draw_upright_or_turned(context, look, (across, up), marks, horizontal)
 
 
-def _samples(
+def renamed(context: Context, samples: Samples, names: list[str] | None) -> Samples:
+    with as_looks(context, "names"):
+        if names is not None and len(names) != len(samples.names):
+            raise NbregError(f"There are {len(samples.names)} groups. Give a name for each.")
+        return replace(samples, names=names or samples.names)
+    return samples
+
+
+def samples_of(
     context: Context, given: list[Promise], data: RFrame | None, subset: Promise | None
 ) -> Samples:
     """From a formula, from the columns of a frame, a list or a matrix, or from several vectors."""
     if not given:
         raise NbregError("Give the values, or a formula such as `wage ~ female`.")
     first = context.session.library.as_r(given[0].value)
+    if isinstance(first, Samples):
+        return first
     if isinstance(first, RFormula):
         frame = as_frame(given[1].table) if len(given) > 1 else data
         found = variables_of(context, first, frame, subset)
@@ -125,22 +145,20 @@ def boxplot(
     data: RFrame | None = None,
     subset: Promise | None = None,
     range: float = 1.5,
-    names: list[str] | None = None,
-    horizontal: bool = False,
-    outline: bool = True,
+    names: Cosmetic[list[str] | None] = None,
+    horizontal: Cosmetic[bool] = False,
+    outline: Cosmetic[bool] = True,
     plot: bool = True,
-    **options: Promise,
+    **options: Looks,
 ) -> RList:
     given = [each for each in (x, formula, *values) if each is not None]
-    samples = _samples(context, given, data, subset)
-    if names is not None:
-        if len(names) != len(samples.names):
-            raise NbregError(f"There are {len(samples.names)} boxes. Give a name for each.")
-        samples = replace(samples, names=names)
+    samples = samples_of(context, given, data, subset)
+    samples = renamed(context, samples, names)
     boxes = samples.boxes(whisker=range)
     if plot:
         shown = boxes if outline else [each._replace(outliers=np.empty(0)) for each in boxes]
-        draw_boxes(context, samples, shown, Look.of(context, options), horizontal)
+        look = Look.of(context, options, add=bool, at=np.ndarray, boxwex=float)
+        _draw_boxes(context, samples, shown, look, horizontal)
     outliers = [each.outliers for each in boxes]
     parts = {
         "stats": np.column_stack([each.levels for each in boxes]),

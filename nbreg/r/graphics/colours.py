@@ -13,7 +13,9 @@ import numpy as np
 from nbreg.errors import NbregError, did_you_mean
 from nbreg.report.scene import CLEAR, INK
 from nbreg.runtime.context import Context
-from nbreg.runtime.library import function
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.library import function, stand_in
+from nbreg.runtime.objects import Builtin
 from nbreg.runtime.values import Value, text
 from nbreg.runtime.vectors import as_words, is_factor, level_codes
 
@@ -111,6 +113,29 @@ def gray(level: np.ndarray, alpha: np.ndarray | None = None) -> list[str]:
 def rainbow(n: int, s: float = 1.0, v: float = 1.0, *, alpha: float | None = None) -> list[str]:
     colours = hues(min(n, _MOST_HUES), saturation=s, value=v)
     return colours if alpha is None else with_opacity(text(colours), alpha)
+
+
+@function("gray.colors", "grey.colors")
+def greys(
+    n: int, start: float = 0.3, end: float = 0.9, gamma: float = 2.2, *, rev: bool = False
+) -> list[str]:
+    levels = np.linspace(start**gamma, end**gamma, min(n, _MOST_HUES)) ** (1 / gamma)
+    return gray(levels[::-1] if rev else levels)
+
+
+@stand_in(r"(heat|terrain|topo|cm|hcl)\.colors|brewer\.pal|viridis|magma|plasma|.*_hcl")
+def other_palette(context: Context, n: int, *dots: Promise) -> list[str]:
+    from matplotlib import colormaps
+
+    context.note(f"nbreg has no `{context.name}`, so these are colours of its own.")
+    shares = np.linspace(0, 0.95, min(n, _MOST_HUES))
+    return [_hex(channels[:3]) for channels in colormaps["viridis"](shares)]
+
+
+@stand_in("colorRampPalette")
+def other_ramp(context: Context, *dots: Promise) -> Builtin:
+    context.note("nbreg has no `colorRampPalette`, so `hcl.colors` stands in for its result.")
+    return Builtin("hcl.colors")
 
 
 @function("adjustcolor", "scales::alpha")

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from nbreg.errors import NbregError
 from nbreg.r.graphics.device import Extent, Ticks
-from nbreg.r.stats.variables import chosen_rows, require_one_length, variables_of
+from nbreg.r.stats.variables import Variables, chosen_rows, require_one_length, variables_of
 from nbreg.runtime.coercion import as_factor, instants, numbers
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
@@ -104,12 +106,16 @@ def points_of(context: Context, x: Promise, y: Promise | None) -> Points:
     return Points(*paired(as_atomic(plain(x.value)), as_atomic(plain(y.value))), x.text, y.text)
 
 
-def of_formula(
+def of_each_term(
     context: Context, formula: RFormula, data: RFrame | None, options: dict[str, Promise]
-) -> tuple[Points, dict[str, Promise]]:
-    """The points of `y ~ x`, and the options, which see the columns and follow `subset`."""
+) -> list[tuple[Points, dict[str, Promise]]]:
+    """The points of `y ~ x + z`, with the options, which see the columns and follow `subset`."""
     found = variables_of(context, formula, data)
-    (y_label, y), (x_label, x) = found.pair("wage ~ educ")
+    if not found.left and len(found.right) == 2:  # ~ x + y
+        x_label, y_label = found.right
+        found = Variables({y_label: found.right[y_label]}, {x_label: found.right[x_label]})
+    if len(found.left) != 1 or not found.right:
+        raise NbregError("This needs variables on both sides of `~`, as in `wage ~ educ`.")
     own = {
         name: given
         if given.is_evaluated or data is None
@@ -117,11 +123,23 @@ def of_formula(
         for name, given in options.items()
     }
     subset = own.pop("subset", None)
-    if subset is None or subset.value is None:
-        return Points(x, y, x_label, y_label), own
-    rows = chosen_rows(as_atomic(subset.value), len(x))
-    for name in {"col", "pch", "cex", "bg", "labels"} & set(own):
-        style = as_atomic(own[name].value)
-        if len(style) == len(x):
-            own[name] = Promise(name, own[name].node, own[name].env, style.take(rows))
-    return Points(x.take(rows), y.take(rows), x_label, y_label), own
+    if subset is not None and subset.value is not None:
+        size = require_one_length(found.left)
+        rows = chosen_rows(as_atomic(subset.value), size)
+        found = found.take(rows)
+        for name in {"col", "pch", "cex", "bg", "labels"} & set(own):
+            with suppress(NbregError):  # `Look` tells of it
+                style = as_atomic(own[name].value)
+                if len(style) == size:
+                    own[name] = Promise(name, own[name].node, own[name].env, style.take(rows))
+    ((y_label, y),) = found.left.items()
+    return [(Points(x, y, x_label, y_label), own) for x_label, x in found.right.items()]
+
+
+def of_formula(
+    context: Context, formula: RFormula, data: RFrame | None, options: dict[str, Promise]
+) -> tuple[Points, dict[str, Promise]]:
+    first, *others = of_each_term(context, formula, data, options)
+    if others:
+        raise NbregError("This needs one variable on each side of `~`, as in `wage ~ educ`.")
+    return first

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,30 +12,21 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.estimate.descriptive import pretty
-from nbreg.r.graphics.look import Look, turned
-from nbreg.report.numbers import brief
+from nbreg.plots.log_axis import log_ticks
+from nbreg.r.graphics.look import PANEL_HOOKS, Look, turned
 from nbreg.report.page import Bundle, Picture
 from nbreg.report.scene import Axis, Mark, Scene, described
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic, named_list
-from nbreg.runtime.library import function
-from nbreg.runtime.objects import RList
-from nbreg.runtime.values import Vector, one_flag, one_word
+from nbreg.runtime.formatting import number_as_text
+from nbreg.runtime.parameters import as_looks
 
 MOST_PANELS = 64
 Ticks = Sequence[tuple[float, str]]
 
 
-def log_ticks(axis: Axis) -> Ticks:
-    """Round numbers along an axis that is measured in powers of ten."""
-    low, high = sorted([axis.low, axis.high])
-    if high - low < 1:
-        values = pretty(10**low, 10**high)
-    else:
-        powers = np.arange(math.floor(low), high + 1, math.ceil((high - low) / 8))
-        steps = [1, 2, 5] if high - low < 2 else [1, 3] if high - low < 3.5 else [1]
-        values = np.outer(10.0**powers, steps).ravel()
-    return [(math.log10(each), brief(each)) for each in values if 10**low <= each <= 10**high]
+def tick_name(value: float) -> str:
+    """With no separator of thousands, which a year must not have."""
+    return number_as_text(float(f"{value:.12g}"), 7) or ""
 
 
 def logarithms(values: np.ndarray) -> np.ndarray:
@@ -47,6 +39,11 @@ def limited(label: str, limits: np.ndarray) -> Axis:
         raise NbregError("The limits of an axis must be two finite numbers, as in `c(0, 10)`.")
     axis = Axis.around(label, limits)
     return axis if limits[0] <= limits[1] else Axis(label, axis.high, axis.low)
+
+
+def without_margins(axis: Axis) -> tuple[float, float]:
+    """The limits as they were before `Axis.around` widened them by 4% on each side."""
+    return axis.at(0.04 / 1.08), axis.at(1.04 / 1.08)
 
 
 @dataclass(frozen=True)
@@ -79,7 +76,7 @@ class Scale:
         if self.log:
             return log_ticks(self.axis)
         low, high = sorted([self.axis.low, self.axis.high])
-        return [(each, f"{each:g}") for each in pretty(low, high) if low <= each <= high]
+        return [(each, tick_name(each)) for each in pretty(low, high) if low <= each <= high]
 
 
 @dataclass
@@ -87,6 +84,10 @@ class Panel:
     scene: Scene
     x: Scale
     y: Scale
+
+    @classmethod
+    def of(cls, scene: Scene) -> Panel:
+        return cls(scene, Scale(scene.x), Scale(scene.y))
 
     def add(self, marks: Iterable[Mark]) -> None:
         """The marks are in the data's units."""
@@ -120,7 +121,7 @@ class Sheet:
 
     @classmethod
     def of(cls, scenes: Sequence[Scene], columns: int) -> Sheet:
-        panels = [Panel(scene, Scale(scene.x), Scale(scene.y)) for scene in scenes]
+        panels = list(map(Panel.of, scenes))
         return cls(math.ceil(len(panels) / columns), columns, panels=panels)
 
     @property
@@ -160,6 +161,7 @@ class _LastPlot:
     """It outlasts its cell, so that the next cell can add to it."""
 
     sheet: Sheet | None = None
+    is_lost: bool = False  # the last plot takes no additions, and nor must an earlier one
 
 
 @dataclass
@@ -171,6 +173,8 @@ class Pages:
 
 
 def show_sheet(context: Context, sheet: Sheet) -> None:
+    """It takes no additions."""
+    context.state(_LastPlot).is_lost = True
     pages = context.state(Pages)
     pages.latest = sheet
     if pages.sheets is not None:
@@ -188,10 +192,16 @@ class _Device:
     overlay: bool = False
 
 
+def _aim(context: Context, sheet: Sheet) -> None:
+    last = context.state(_LastPlot)
+    last.sheet = sheet
+    last.is_lost = False
+
+
 def _show(context: Context, sheet: Sheet) -> None:
-    context.state(_LastPlot).sheet = sheet
-    context.cell_state(_Device).shown = sheet
     show_sheet(context, sheet)
+    context.cell_state(_Device).shown = sheet
+    _aim(context, sheet)
 
 
 def _place(context: Context, panel: Panel) -> None:
@@ -201,6 +211,31 @@ def _place(context: Context, panel: Panel) -> None:
         sheet = device.sheet = replace(device.layout, panels=[])
         _show(context, sheet)
     sheet.panels.append(panel)
+    context.cell_state(_Device).shown = sheet
+    _aim(context, sheet)
+
+
+def blank_scene(words: str = "") -> Scene:
+    axis = replace(Axis.around("", [0, 1]), bare=True, hidden=True, given=True)
+    middle = np.array([0.5])
+    marks = [Mark("text", "note", middle, middle, texts=[words], anchor="centre")]
+    return Scene("", axis, axis, marks if words else [])
+
+
+def in_place_of(context: Context, what: str, advice: str) -> Scene:
+    """A panel that says which plot is lacking. A note says so too."""
+    context.note(f"nbreg has no {what}, so this plot is left out.{advice}")
+    return blank_scene(textwrap.fill(f"nbreg has no {what}".replace("`", ""), 30))
+
+
+def leave_out(context: Context, what: str, advice: str = "") -> None:
+    """A note in place of a plot. It keeps its cell in a layout, and its additions go nowhere."""
+    scene = in_place_of(context, what, advice)
+    device = context.cell_state(_Device)
+    if device.layout.room > 1 and not device.overlay:
+        _place(context, Panel.of(scene))
+    device.overlay = False
+    context.state(_LastPlot).is_lost = True
 
 
 def show_scenes(context: Context, scenes: Sequence[Scene], columns: int = 2) -> None:
@@ -216,7 +251,11 @@ def show_scenes(context: Context, scenes: Sequence[Scene], columns: int = 2) -> 
 
 def current_panel(context: Context) -> Panel:
     """A plot from an earlier cell is shown again, to take the addition."""
-    sheet = context.state(_LastPlot).sheet
+    last = context.state(_LastPlot)
+    if last.is_lost:
+        context.note(f"`{context.name}` has no effect, since the last plot takes no additions.")
+        return Panel.of(blank_scene())
+    sheet = last.sheet
     if sheet is None:
         raise NbregError(f"`{context.name}` adds to a plot, and there is none. Call `plot` first.")
     if sheet is not context.cell_state(_Device).shown:
@@ -232,6 +271,7 @@ class Extent:
     label: str
     values: np.ndarray
     ticks: Ticks = ()
+    is_exact: bool = False  # with no margin around the values
 
 
 def _scale(context: Context, look: Look, side: str, extent: Extent) -> Scale:
@@ -240,13 +280,17 @@ def _scale(context: Context, look: Look, side: str, extent: Extent) -> Scale:
     if log and (extent.values <= 0).any():
         context.note("Values of 0 or less are left out of a logarithmic axis.")
     measure = logarithms if log else np.asarray
+    axis = None
     if look.has(f"{side}lim"):
-        axis = limited(label, measure(look.get(f"{side}lim", np.ndarray).ravel()))
-        axis = replace(axis, given=True)
-    elif np.isfinite(measure(extent.values)).any():
+        with as_looks(context, f"{side}lim"):
+            limits = measure(look.get(f"{side}lim", np.ndarray).ravel())
+            axis = replace(limited(label, limits), given=True)
+    if axis is None:
+        if not np.isfinite(measure(extent.values)).any():
+            raise NbregError(f"There are no finite values of `{extent.label or side}` to plot.")
         axis = Axis.around(label, measure(extent.values))
-    else:
-        raise NbregError(f"There are no finite values of `{extent.label or side}` to plot.")
+    if extent.is_exact:
+        axis = Axis(label, *without_margins(axis), given=True)
     if not look.get("axes", bool, True) or look.get(f"{side}axt", str) == "n":
         return Scale(replace(axis, bare=True), log)
     return Scale(replace(axis, ticks=log_ticks(axis) if log else extent.ticks), log)
@@ -265,56 +309,57 @@ def _laid_over(panel: Panel, x: Scale, y: Scale) -> Panel:
 
 
 def new_panel(context: Context, look: Look, x: Extent, y: Extent, title: str = "") -> Panel:
+    last = context.state(_LastPlot)
+    overlay = context.cell_state(_Device).overlay and not last.is_lost
+    last.is_lost = not overlay  # in case this one fails
     across = _scale(context, look, "x", x)
     up = _scale(context, look, "y", y)
     device = context.cell_state(_Device)
-    overlay = device.overlay and device.shown is not None
     device.overlay = False
-    if overlay:
+    if overlay and device.shown is not None:
         return _laid_over(current_panel(context), across, up)
     scene = Scene(look.label("main", title), across.axis, up.axis, [], caption=look.label("sub"))
     panel = Panel(scene, across, up)
     _place(context, panel)
+    for name in PANEL_HOOKS:  # calls such as `grid()`, which wait for the plot
+        with as_looks(context, name):
+            look.has(name)
     return panel
+
+
+def panel_for(context: Context, look: Look, x: Extent, y: Extent, title: str = "") -> Panel:
+    """The last plot if `add` says so, or else a new one."""
+    if look.get("add", bool):
+        return current_panel(context)
+    return new_panel(context, look, x, y, title)
 
 
 def draw_upright_or_turned(
     context: Context, look: Look, axes: tuple[Extent, Extent], marks: list[Mark], horizontal: bool
 ) -> None:
     """`axes` and `marks` are those of the upright plot."""
-    panel = new_panel(context, look, *(axes[::-1] if horizontal else axes))
+    panel = panel_for(context, look, *(axes[::-1] if horizontal else axes))
     panel.add(map(turned, marks) if horizontal else marks)
 
 
-def _set_layout(device: _Device, shape: object, by_column: bool) -> None:
-    sizes = np.asarray(as_atomic(shape).data)
-    if sizes.shape != (2,) or not (sizes >= 1).all() or sizes.prod() > MOST_PANELS:
-        raise NbregError(f"Give rows and columns, as in `c(2, 2)`, for up to {MOST_PANELS} plots.")
-    device.layout = Sheet(int(sizes[0]), int(sizes[1]), by_column)
+def set_layout(context: Context, layout: Sheet) -> None:
+    if layout.room > MOST_PANELS:
+        raise NbregError(f"A picture holds up to {MOST_PANELS} plots.")
+    device = context.cell_state(_Device)
+    device.layout = layout
     device.sheet = None
 
 
-@function("par", invisible=True)
-def par(context: Context, settings: object = None, /, **options: object) -> Any:
-    """The layout and `new` are honoured. It returns the layout as it was, to restore later."""
-    device = context.cell_state(_Device)
-    before = named_list({"mfrow": np.array([device.layout.lines, device.layout.columns])})
-    if isinstance(settings, RList):
-        options = dict(zip(settings.names or (), settings.items, strict=False))
-    elif settings is not None:
-        if one_word(settings, "par") != "usr":
-            raise NbregError('Of the settings of `par`, only "usr" can be read.')
-        panel = current_panel(context)
-        return Vector(
-            np.array([[each.axis.low, each.axis.high] for each in (panel.x, panel.y)]).ravel()
-        )
-    for name in ("mfrow", "mfcol"):
-        if name in options:
-            _set_layout(device, options[name], by_column=name == "mfcol")
-    device.overlay = one_flag(options.get("new"), "new", device.overlay)
-    return before
+def layout_of(context: Context) -> Sheet:
+    return context.cell_state(_Device).layout
 
 
-@function("dev.new", "x11", "windows", "quartz", ignore="*", invisible=True)
-def new_device(context: Context) -> None:
-    _set_layout(context.cell_state(_Device), Vector(np.ones(2)), by_column=False)
+def lay_next_over(context: Context, overlay: bool) -> None:
+    context.cell_state(_Device).overlay = overlay
+
+
+def limits_of_plot(context: Context) -> np.ndarray:
+    """Left, right, bottom and top. They are missing where the plot was left out."""
+    panel = current_panel(context)
+    limits = np.array([[each.axis.low, each.axis.high] for each in (panel.x, panel.y)]).ravel()
+    return limits * np.nan if context.state(_LastPlot).is_lost else limits

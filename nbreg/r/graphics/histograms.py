@@ -10,8 +10,8 @@ import numpy as np
 from nbreg.errors import NbregError, one_of
 from nbreg.estimate import descriptive
 from nbreg.language.parser import parse
-from nbreg.r.graphics.device import Extent, current_panel, new_panel
-from nbreg.r.graphics.look import FILL, LineType, Look
+from nbreg.r.graphics.device import Extent, new_panel, panel_for
+from nbreg.r.graphics.look import FILL, Look
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, named_list
@@ -19,6 +19,7 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList
+from nbreg.runtime.parameters import Looks
 from nbreg.runtime.values import Factor, Value, one_number, one_word
 
 MOST_BINS = 10_000
@@ -38,7 +39,7 @@ def _bins_by_rule(values: np.ndarray, rule: str) -> int:
     return max(1, math.ceil(np.ptp(values) / spread * size ** (1 / 3))) if spread else 1
 
 
-def _breaks(values: np.ndarray, given: Value | None) -> np.ndarray:
+def breaks_of(values: np.ndarray, given: Value | None) -> np.ndarray:
     """A number of bins is only a suggestion, since the breaks are round numbers."""
     if given is None or isinstance(given, Factor):
         bins = _bins_by_rule(values, "sturges" if given is None else one_word(given, "breaks"))
@@ -61,7 +62,7 @@ def _finite(context: Context, x: Promise) -> np.ndarray:
     return values
 
 
-@function("hist", lacks=["include.lowest", "fuzz"])
+@function("hist", lacks=["fuzz", "weights"])
 def histogram(
     context: Context,
     x: Promise,
@@ -71,16 +72,19 @@ def histogram(
     probability: bool | None = None,
     prob: bool | None = None,
     nclass: Value | None = None,
+    include_lowest: bool = True,
     right: bool = True,
     plot: bool = True,
-    **options: Promise,
+    **options: Looks,
 ) -> RList:
     values = _finite(context, x)
     values = values[np.isfinite(values)]
-    edges = _breaks(values, nclass if breaks is None else breaks)
+    edges = breaks_of(values, nclass if breaks is None else breaks)
     widths = np.diff(edges)
     scale = np.median(widths) if len(edges) > 5 else widths[widths > 0].min(initial=np.inf)
     bins = descriptive.bin_numbers(values, edges, right, tolerance=1e-7 * scale)
+    if not include_lowest:
+        bins[values == edges[0 if right else -1]] = -1
     if (bins < 0).any():
         raise NbregError(
             f"`breaks` must span all the values, which run from {values.min():g} to"
@@ -108,25 +112,21 @@ def plot_histogram(
     context: Context,
     x: RList,
     freq: bool | None = None,
-    *,
-    add: bool = False,
-    labels: bool = False,
-    **options: Promise,
+    **options: Looks,
 ) -> None:
     """Bins of unequal widths are drawn as densities, so that areas stay true."""
     counted = x.get("equidist").data.all() if freq is None else freq
     edges = x.get("breaks").floats
     heights = x.get("counts" if counted else "density").floats
     name = one_word(x.get("xname"), "xname")
-    look = Look.of(context, options)
+    look = Look.of(context, options, add=bool, labels=Value)
     up = Extent("Frequency" if counted else "Density", np.append(heights, 0))
-    if add:
-        panel = current_panel(context)
-    else:
-        panel = new_panel(context, look, Extent(name, edges), up, f"Histogram of {name}")
+    panel = panel_for(context, look, Extent(name, edges), up, f"Histogram of {name}")
     panel.add(look.boxes(edges[:-1], 0.0, edges[1:], heights, fill=FILL))
-    if labels:
-        context.call("text", x.get("mids"), heights, np.round(heights, 3), pos=3, cex=0.8)
+    labels = look.get("labels", Value)
+    if isinstance(labels, Factor) or (labels is not None and labels.floats.any()):
+        words = labels if isinstance(labels, Factor) else np.round(heights, 3)
+        context.call("text", x.get("mids"), heights, words, pos=3, cex=0.8)
 
 
 def chosen_bandwidth(values: np.ndarray, bw: Value | None) -> float:
@@ -192,12 +192,12 @@ def print_density(context: Context, x: RList) -> None:
 
 
 @method("plot", "density", invisible=True)
-def plot_density(context: Context, x: RList, *, type: LineType = "l", **options: Promise) -> None:
+def plot_density(context: Context, x: RList, **options: Looks) -> None:
     look = Look.of(context, options)
     across = Extent("N = {}   Bandwidth = {}".format(*_density_facts(x)), x.get("x").floats)
     up = Extent("Density", x.get("y").floats)
     title = f"Density of {one_word(x.get('data.name'), 'data.name')}"
-    new_panel(context, look, across, up, title).add(look.traced(across.values, up.values, type))
+    new_panel(context, look, across, up, title).add(look.traced(across.values, up.values, "l"))
 
 
 @function("ecdf")

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,12 +17,11 @@ from nbreg.report.scene import CLEAR, INK, Kind, Mark, Symbol
 from nbreg.runtime.context import Context, promised
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Promise
-from nbreg.runtime.parameters import converter
+from nbreg.runtime.parameters import as_looks, converter, from_text
 from nbreg.runtime.values import Value
-from nbreg.runtime.vectors import as_words, is_factor, level_codes
+from nbreg.runtime.vectors import as_words, is_factor, is_text, level_codes
 
-LineType: TypeAlias = Literal["p", "l", "b", "o", "c", "h", "s", "S", "n"]
-
+_TYPES = frozenset("plbochsSn")
 LINE_PIXELS = 1.4  # of lwd = 1
 POINT_PIXELS = 3.4
 FILL = "#bcd9f0"
@@ -48,34 +49,38 @@ _DOT = ord(".")
 _LETTER_SCALE = 1.4
 _SCALES = {18: 0.75, 20: 2 / 3, _DOT: 0.2}
 
-_HONOURED = (
-    "main", "sub", "xlab", "ylab", "xlim", "ylim", "log", "axes", "ann", "xaxt", "yaxt", "col",
-    "lty", "lwd", "pch", "cex", "bg", "border",
-)  # fmt: skip
 _COSMETIC = (
     "las", "bty", "frame", "font", "family", "mgp", "tck", "tcl", "xaxs", "yaxs", "xpd", "adj",
-    "asp", "lend", "ljoin", "srt", "fg", "xaxp", "yaxp", "lab", "panel", "density", "angle",
-    "inset", "box", "pt", "seg", "text", "x", "y", "xjust", "yjust", "merge", "line", "outer",
-    "padj", "tick", "boxwex", "staplewex", "outpch", "outcol", "medcol", "whisklty", "length",
-    "offset",
-    "legend", "plot", "screens", "major", "minor", "grid", "yax", "nc",
+    "asp", "lend", "ljoin", "srt", "fg", "xaxp", "yaxp", "lab", "density", "angle", "inset", "box",
+    "pt", "seg", "text", "x", "y", "xjust", "yjust", "merge", "line", "outer", "padj", "hadj",
+    "tick", "staplewex", "outpch", "outcol", "medcol", "whisklty", "length", "offset", "legend",
+    "plot", "screens", "major", "minor", "grid", "yax", "nc", "title", "leg", "gap",
 )  # fmt: skip
 
 
-def dashes_of(word: str | None) -> tuple[float, ...]:
+def pass_over(context: Context, name: str, known: Iterable[str] = ()) -> None:
+    """For an argument that nbreg doesn't know. A matter of looks never stops a cell."""
+    context.note(f"nbreg's `{context.name}` passes over `{name}`.{did_you_mean(name, known, 0.7)}")
+
+
+def dashes_of(word: str | None, is_number: bool = True) -> tuple[float, ...]:
     if word in (None, "0", "blank"):
         return _BLANK
     if word in DASHES:
         return DASHES[word]
+    if word is not None and re.fullmatch("([1-9A-Fa-f]{2}){1,4}", word) and not is_number:
+        return tuple(int(digit, 16) for digit in word)
     if word is not None and word.isdecimal():
         return list(DASHES.values())[(int(word) - 1) % len(DASHES)]
     raise NbregError(f'"{word}" is not a line type. Give 1 to 6, or a name such as "dashed".')
 
 
-def _symbol_number(word: str | None) -> int:
+def _symbol_number(word: str | None, is_number: bool) -> int:
     if not word or word[0].isspace():
         return -1
-    return int(word) if word.isdecimal() else _LETTER_SYMBOLS.get(word[0], ord(word[0]))
+    if word.isdecimal() and (is_number or len(word) > 1):
+        return int(word)
+    return _LETTER_SYMBOLS.get(word[0], ord(word[0]))
 
 
 def symbol_of(number: int) -> tuple[Kind, Symbol]:
@@ -135,14 +140,22 @@ class Look:
     series: int | None = None
 
     @classmethod
-    def of(cls, context: Context, options: Mapping[str, Promise]) -> Look:
+    def of(cls, context: Context, options: Mapping[str, Promise | None], **own: Any) -> Look:
+        """Those that can be honoured. `own` gives the kinds of this function's further looks."""
+        kinds = _KINDS | own
+        kept = {}
         for name, given in options.items():
             stem = name.partition(".")[0]  # `cex.lab` and `col.main` only decorate
-            if stem not in _HONOURED and stem not in _COSMETIC:
-                advice = did_you_mean(name, _HONOURED)
-                message = f"nbreg's `{context.name}` has no argument `{name}`.{advice}"
-                raise NbregError(message, given.place)
-        return cls(options)
+            if given is None:
+                continue
+            if name in kinds:
+                with as_looks(context, name):
+                    kept[name] = _checked(name, given, kinds[name])
+            elif stem in kinds or stem in _COSMETIC or name in PANEL_HOOKS:
+                kept[name] = given
+            else:
+                pass_over(context, name, kinds)
+        return cls(kept)
 
     def with_defaults(self, context: Context, **defaults: object) -> Look:
         given = {str(each.name): each for each in promised(context.env, (), defaults)}
@@ -185,11 +198,14 @@ class Look:
         return self._chosen(np.nan_to_num(given.ravel()).clip(0, 50).tolist(), 1.0)
 
     def dashes(self) -> list[tuple[float, ...]]:
-        return self._chosen([dashes_of(word) for word in self._words("lty")], ())
+        is_number = not is_text(self.get("lty", object))
+        styles = [dashes_of(word, is_number) for word in self._words("lty")]
+        return self._chosen(styles, ())
 
     def symbols(self) -> list[int]:
         """-1 is no symbol."""
-        return self._chosen(list(map(_symbol_number, self._words("pch"))), 1)
+        is_number = not is_text(self.get("pch", object))
+        return self._chosen([_symbol_number(word, is_number) for word in self._words("pch")], 1)
 
     def points(self, x: np.ndarray, y: np.ndarray) -> Iterator[Mark]:
         sizes = np.resize(self.numbers("cex"), len(x))
@@ -246,8 +262,17 @@ class Look:
             ends = (x[rows], y[rows], x2[rows], y2[rows])
             yield Mark("rects", "bars", *ends, colour=colour, outline=outline, width=0.8)
 
-    def traced(self, x: np.ndarray, y: np.ndarray, how: LineType) -> Iterator[Mark]:
-        """For R's `type`."""
+    def types(self) -> list[str]:
+        """Only its first letter counts, unless each letter is a type."""
+        words = [word or "" for word in self._words("type")]
+        letters = [each for word in words for each in (word if set(word) <= _TYPES else word[:1])]
+        if not set(letters) <= _TYPES:
+            raise NbregError('Give "p" for points, "l" for lines, or "b", "o", "h", "s" or "n".')
+        return self._chosen(letters, "")
+
+    def traced(self, x: np.ndarray, y: np.ndarray, usual: str = "p") -> Iterator[Mark]:
+        """As R's `type` says."""
+        how = self.types()[0] or usual
         if how in "lboc":
             yield self.line(x, y)
         if how in "sS":
@@ -256,3 +281,28 @@ class Look:
             yield from self.strokes(x, 0.0, x, y)
         if how in "pbo":
             yield from self.points(x, y)
+
+
+PANEL_HOOKS = ("panel.first", "panel.last")
+_KINDS: dict[str, Any] = {
+    **dict.fromkeys(["main", "sub", "xlab", "ylab", "col", "bg", "border"], Value),
+    **dict.fromkeys(["lty", "pch", "type"], Value),
+    **dict.fromkeys(["xlim", "ylim", "lwd", "cex", "adj", "angle"], np.ndarray),
+    **dict.fromkeys(["log", "xaxt", "yaxt", "plot.type"], str),
+    **dict.fromkeys(["axes", "ann"], bool),
+}
+_STYLES: dict[str, Callable[[Look], object]] = {
+    **{name: partial(Look.colours, name=name) for name in ("col", "bg", "border")},
+    "lty": Look.dashes,
+    "type": Look.types,
+}
+
+
+def _checked(name: str, given: Promise, kind: Any) -> Promise:
+    """The argument, once it has been read without an error."""
+    given = from_text(given, kind)
+    alone = Look({name: given})
+    alone.get(name, kind)
+    if name in _STYLES:
+        _STYLES[name](alone)
+    return given

@@ -11,13 +11,14 @@ import numpy as np
 
 from nbreg.errors import NbregError, one_of
 from nbreg.r.graphics.coordinates import positions
-from nbreg.r.graphics.device import Panel, Scale, Ticks, current_panel
+from nbreg.r.graphics.device import Panel, Scale, Ticks, current_panel, tick_name
 from nbreg.r.graphics.look import Look, label_text
 from nbreg.report.scene import CLEAR, Axis, Legend, Mark
 from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Promise
-from nbreg.runtime.formatting import number_as_text
 from nbreg.runtime.library import function
+from nbreg.runtime.parameters import Cosmetic, Looks, as_looks
 from nbreg.runtime.values import Value, one_flag, one_word
 from nbreg.runtime.vectors import as_words, is_text
 
@@ -54,11 +55,11 @@ def _add_label(panel: Panel, side: int, words: str) -> None:
 def margin_text(
     context: Context,
     text: Value,
-    side: int = 3,
+    side: Cosmetic[int] = 3,
     line: object = None,
     *,
-    at: np.ndarray | None = None,
-    **options: Promise,
+    at: Cosmetic[np.ndarray | None] = None,
+    **options: Looks,
 ) -> None:
     panel = current_panel(context)
     if at is not None:
@@ -70,24 +71,32 @@ def margin_text(
 
 
 @function("title", invisible=True)
-def title(context: Context, main: Value | None = None, **options: Promise) -> None:
+def title(
+    context: Context,
+    main: Promise | None = None,
+    sub: Promise | None = None,
+    xlab: Promise | None = None,
+    ylab: Promise | None = None,
+    **options: Looks,
+) -> None:
     panel = current_panel(context)
-    look = Look.of(context, options)
+    look = Look.of(context, options | {"main": main, "sub": sub, "xlab": xlab, "ylab": ylab})
+    panel.change(title=look.label("main") or panel.scene.title)
     panel.change(caption=look.label("sub", panel.scene.caption))
-    if main is not None:
-        panel.change(title=label_text(main))
     for side, name in ((1, "xlab"), (2, "ylab")):
         _add_label(panel, side, look.label(name))
 
 
 def _ticks_at(at: Value, scale: Scale) -> Ticks:
     values = positions(at)
-    words = [number_as_text(each, 7) for each in values] if at.kind == "number" else as_words(at)
+    words = map(tick_name, values) if at.kind == "number" else as_words(at)
     return list(zip(scale.measured(values).tolist(), map(str, words), strict=True))
 
 
 def _relabelled(ticks: Ticks, labels: Value | None) -> Ticks:
-    if labels is None or labels.kind == "logical":
+    if labels is None or not labels.size:
+        return ticks
+    if labels.kind == "logical":
         return ticks if one_flag(labels, "labels", True) else [(place, "") for place, _ in ticks]
     if labels.size != len(ticks):
         raise NbregError(f"There are {len(ticks)} ticks and {labels.size} labels. Give one each.")
@@ -98,19 +107,21 @@ def _relabelled(ticks: Ticks, labels: Value | None) -> Ticks:
 def axis(
     context: Context,
     side: int,
-    at: Value | None = None,
-    labels: Value | None = None,
-    **options: Promise,
+    at: Cosmetic[Value | None] = None,
+    labels: Promise | None = None,
+    **options: Looks,
 ) -> np.ndarray:
     panel = current_panel(context)
     name, present, scale = _side(panel, side)
     ticks = scale.ticks() if at is None else _ticks_at(at, scale)
     # They join the ticks that are there. An overlaid plot's are moved onto the axis beneath it.
     merged = dict([] if present.bare else present.ticks or Scale(present).ticks())
-    for place, word in _relabelled(ticks, labels):
+    with as_looks(context, "labels"):
+        ticks = _relabelled(ticks, None if labels is None else as_atomic(labels.value))
+    for place, word in ticks:
         if math.isfinite(place):
             merged[round(present.at(float(scale.axis.share(np.array(place)))), 12)] = word
-    panel.change(**{name: replace(present, ticks=sorted(merged.items()), bare=False)})
+    panel.change(**{name: replace(present, ticks=sorted(merged.items()), bare=False, hidden=False)})
     return scale.unmeasured(np.array([place for place, _ in ticks]))
 
 
@@ -129,38 +140,40 @@ def _keys(look: Look, label: str, fills: Look | None) -> Iterator[Mark]:
 @function("legend", invisible=True)
 def legend(
     context: Context,
-    x: Value,
+    x: Promise,
     y: Value | None = None,
     legend: Value | None = None,
     fill: Promise | None = None,
     *,
-    title: Value | None = None,
-    horiz: bool = False,
-    ncol: int = 1,
-    **options: Promise,
+    title: Cosmetic[Value | None] = None,
+    horiz: Cosmetic[bool] = False,
+    ncol: Cosmetic[int] = 1,
+    **options: Looks,
 ) -> None:
     panel = current_panel(context)
     if legend is None:
         legend, y = y, None
     if legend is None:
         raise NbregError('Give the entries, as in `legend("topleft", legend = c("a", "b"))`.')
-    place: Any
-    if is_text(x):
-        place = _LEGEND_PLACES[one_of("x", one_word(x, "x"), _LEGEND_PLACES)]
-    elif y is None:
-        raise NbregError('Give `x` and `y`, or a place such as "topleft".')
-    else:
-        place = (panel.x.placed(positions(x)).min(), panel.y.placed(positions(y)).max())
-    Look.of(context, options)
+    place: Any = "best"
+    with as_looks(context, "x"):
+        if is_text(x.value):
+            place = _LEGEND_PLACES[
+                one_of("x", one_word(x.value, "x").replace(" ", ""), _LEGEND_PLACES)
+            ]
+        elif y is None:
+            raise NbregError('Give `x` and `y`, or a place such as "topleft".')
+        else:
+            left = panel.x.placed(positions(as_atomic(x.value))).min()
+            place = (left, panel.y.placed(positions(y)).max())
     # Here `bg` and `cex` are the box's, and the symbols have `pt.bg` and `pt.cex`.
-    own = {
-        name.removeprefix("pt."): each
-        for name, each in options.items()
-        if name not in ("bg", "cex")
-    }
+    own = Look.of(
+        context,
+        {name.removeprefix("pt."): options[name] for name in options if name not in ("bg", "cex")},
+    )
     labels = [word or " " for word in as_words(legend).ravel()]
     for at, label in enumerate(labels):
-        fills = None if fill is None else Look({"col": fill}, at)
-        panel.add(_keys(Look(own, at), label, fills))
+        fills = None if fill is None else replace(Look.of(context, {"col": fill}), series=at)
+        panel.add(_keys(replace(own, series=at), label, fills))
     heading = "" if title is None else label_text(title)
     panel.change(legend=Legend(place, heading, len(labels) if horiz else max(1, ncol)))

@@ -10,7 +10,8 @@ from typing import Literal
 
 from nbreg.errors import NbregError, listing
 from nbreg.r.base.files import path_of, save
-from nbreg.r.graphics.device import Pages, Sheet, new_device
+from nbreg.r.graphics.device import Pages, Sheet
+from nbreg.r.graphics.layouts import new_device
 from nbreg.runtime.context import Callback, Context
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function, refuse

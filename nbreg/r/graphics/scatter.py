@@ -3,57 +3,80 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import product
 from typing import Any
 
 import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Name, call
-from nbreg.r.graphics.boxes import by_groups, draw_boxes
+from nbreg.r.graphics.boxes import by_groups
 from nbreg.r.graphics.coordinates import (
     Points,
     extent,
     is_series,
+    of_each_term,
     of_formula,
     points_of,
     positions,
     times_of,
 )
-from nbreg.r.graphics.device import Extent, current_panel, new_panel, show_scenes
+from nbreg.r.graphics.device import (
+    Extent,
+    current_panel,
+    leave_out,
+    new_panel,
+    show_scenes,
+    without_margins,
+)
 from nbreg.r.graphics.histograms import SORTED_VALUES, plot_steps
-from nbreg.r.graphics.look import LineType, Look
-from nbreg.r.stats.variables import require_one_length, variables_of
-from nbreg.report.scene import INK, PALETTE, Axis, Mark, Scene
+from nbreg.r.graphics.look import Look
+from nbreg.r.stats.variables import require_one_length
+from nbreg.report.scene import PALETTE, Axis, Scene
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_frame, as_matrix, named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.library import function, method, refuse
-from nbreg.runtime.objects import Builtin, Closure, RFormula, RList, class_of
+from nbreg.runtime.library import function, method
+from nbreg.runtime.objects import Builtin, Closure, RFormula, RList, class_of, described
+from nbreg.runtime.parameters import Looks
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import is_factor, require_length
 
-_MOST_PAIRS = 8  # variables
 _MOST_SERIES = 10
 
 
-def _draw(context: Context, points: Points, how: LineType, look: Look) -> None:
-    if isinstance(points.x, Factor) and not is_factor(points.y):
+def _draw(context: Context, points: Points, options: dict[str, Promise], usual: str = "p") -> None:
+    if isinstance(points.x, Factor) and not isinstance(points.y, Factor):
         samples = by_groups(points.y, points.y_label, {points.x_label: points.x})
-        draw_boxes(context, samples, samples.boxes(), look)
-        return
-    across = extent(points.x_label, points.x)
-    up = extent(points.y_label, points.y)
-    new_panel(context, look, across, up).add(look.traced(across.values, up.values, how))
+        context.call("boxplot", samples, **options)
+    elif isinstance(points.x, Factor):
+        context.call("spineplot", points, **options)
+    else:
+        look = Look.of(context, options)
+        across = extent(points.x_label, points.x)
+        up = extent(points.y_label, points.y)
+        new_panel(context, look, across, up).add(look.traced(across.values, up.values, usual))
+
+
+def _with_type(options: dict[str, Promise], given: Promise | None) -> dict[str, Promise]:
+    return options if given is None else options | {"type": given}
+
+
+def _is_unknown(thing: object) -> bool:
+    """Whether R would have a method of its own for this."""
+    if isinstance(thing, RList):
+        return "class" in thing.attributes and (thing.get("x") is None or thing.get("y") is None)
+    return not isinstance(thing, Value | RFrame | None)
 
 
 def _stacked_series(context: Context, series: Any, look: Look) -> None:
     """One panel for each column, on a common time axis."""
     frame = as_frame(series)
     if len(frame.names) > _MOST_SERIES:
-        raise NbregError(f'At most {_MOST_SERIES} series fit. Choose some, as in `x[, "gdp"]`.')
+        advice = ' Choose some, as in `x[, "gdp"]`.'
+        leave_out(context, f"room for over {_MOST_SERIES} series", advice)
+        return
     time = extent("", times_of(context, series))
     scenes = []
     for at, (name, column) in enumerate(frame.items()):
@@ -81,38 +104,42 @@ def plot(
     context: Context,
     x: Promise,
     y: Promise | None = None,
-    type: LineType | None = None,
-    **options: Promise,
+    type: Promise | None = None,
+    **options: Looks,
 ) -> None:
+    options = _with_type(options, type)
     thing = context.session.library.as_r(x.value)
-    look = Look.of(context, options)
-    if thing is None and not (look.has("xlim") and look.has("ylim")):
-        raise NbregError(f"`{x.text}` is NULL. If a column was meant, check its spelling.")
-    if thing is None:  # an empty plot, to be added to
+    is_alone = y is None or y.value is None
+    if _is_unknown(thing):
+        leave_out(context, f"`plot` for {described(x.value)}")
+    elif thing is None:  # an empty plot, to be added to
+        look = Look.of(context, options)
+        if not (look.has("xlim") and look.has("ylim")):
+            raise NbregError(f"`{x.text}` is NULL. If a column was meant, check its spelling.")
         new_panel(context, look, Extent("", np.empty(0)), Extent("", np.empty(0)))
-    elif y is None and is_series(thing) and as_matrix(thing).shape[1] > 1:
+    elif is_alone and is_series(thing) and as_matrix(thing).shape[1] > 1:
+        look = Look.of(context, options)
         together = look.get("plot.type", str) == "single" or "xts" in class_of(thing)
         (_overlaid_series if together else _stacked_series)(context, thing, look)
-    elif y is None and isinstance(thing, RFrame) and len(thing.names) > 2:
-        _pairs(context, dict(thing.items()), look)
-    elif y is None and is_factor(thing):
+    elif is_alone and isinstance(thing, RFrame) and len(thing.names) > 2:
+        context.call("pairs", thing, **options)
+    elif is_alone and is_factor(thing):
         context.call("barplot", context.call("table", thing), **options)
     else:
-        default: LineType = "l" if y is None and is_series(thing) else "p"
-        _draw(context, points_of(context, x, y), type or default, look)
+        usual = "l" if is_alone and is_series(thing) else "p"
+        _draw(context, points_of(context, x, y), options, usual)
 
 
 @method("plot", "formula", invisible=True)
 def plot_formula(
-    context: Context,
-    formula: RFormula,
-    data: RFrame | None = None,
-    *,
-    type: LineType = "p",
-    **options: Promise,
+    context: Context, formula: RFormula, data: RFrame | None = None, **options: Looks
 ) -> None:
-    points, options = of_formula(context, formula, data, options)
-    _draw(context, points, type, Look.of(context, options))
+    """A plot for each variable on the right."""
+    for points, own in of_each_term(context, formula, data, options):
+        if isinstance(points.y, Factor):
+            context.call("spineplot", points, **own)
+        else:
+            _draw(context, points, own)
 
 
 @function("points", "lines", invisible=True)
@@ -120,18 +147,18 @@ def add_points(
     context: Context,
     x: Promise,
     y: Promise | None = None,
-    type: LineType | None = None,
+    type: Promise | None = None,
     *,
     data: RFrame | None = None,
-    **options: Promise,
+    **options: Looks,
 ) -> None:
     if isinstance(x.value, RFormula):
         frame = data if y is None else as_frame(y.table)
         points, options = of_formula(context, x.value, frame, options)
     else:
         points = points_of(context, x, y)
-    how = type or ("p" if context.name == "points" else "l")
-    current_panel(context).add(Look.of(context, options).traced(*points.arrays, how))
+    look = Look.of(context, _with_type(options, type))
+    current_panel(context).add(look.traced(*points.arrays, usual=context.name[0]))
 
 
 @function("curve", invisible=True)
@@ -142,21 +169,19 @@ def curve(
     to: float | None = None,
     n: int = 101,
     add: bool = False,
-    type: LineType = "l",
+    type: Promise | None = None,
     xname: str = "x",
-    **options: Promise,
+    **options: Looks,
 ) -> RList:
-    look = Look.of(context, options)
+    look = Look.of(context, _with_type(options, type))
     node = call(expr.node.name, Name(xname)) if isinstance(expr.node, Name) else expr.node
     ends = look.get("xlim", np.ndarray, np.array([0.0, 1.0]))
     log = "x" in look.get("log", str, "")
     if add:
         scale = current_panel(context).x
         log = scale.log
-        if not look.has("xlim"):  # the plot's limits, without their margins of 4%
-            ends = scale.unmeasured(
-                np.array([scale.axis.at(0.04 / 1.08), scale.axis.at(1.04 / 1.08)])
-            )
+        if not look.has("xlim"):
+            ends = scale.unmeasured(np.array(without_margins(scale.axis)))
     require_length(n)
     space = np.geomspace if log else np.linspace
     x = space(ends[0] if from_ is None else from_, ends[-1] if to is None else to, n)
@@ -171,12 +196,12 @@ def curve(
         panel = current_panel(context)
     else:
         panel = new_panel(context, look, Extent(xname, x), Extent(node.text, y))
-    panel.add(look.traced(x, y, type))
+    panel.add(look.traced(x, y, "l"))
     return named_list({"x": x, "y": y})
 
 
 @method("plot", "function", invisible=True)
-def plot_function(context: Context, x: Promise, *ends: Promise, **options: Promise) -> Any:
+def plot_function(context: Context, x: Promise, *ends: Promise, **options: Looks) -> Any:
     if isinstance(x.value, Closure) and SORTED_VALUES in x.value.env.variables:
         values = x.value.env.variables[SORTED_VALUES].floats
         plot_steps(context, values, x.text, Look.of(context, options))
@@ -189,32 +214,32 @@ def matplot(
     context: Context,
     x: Promise,
     y: Promise | None = None,
-    type: list[str] | None = None,
+    type: Promise | None = None,
     *,
     add: bool = False,
-    **options: Promise,
+    **options: Looks,
 ) -> None:
     """A line, or a set of points, for each column."""
     heights = as_matrix(context.session.library.as_r((y or x).value))
     places = as_matrix(x.value if y else Vector(np.arange(1.0, len(heights) + 1)))
     require_one_length({x.text: places, "y": heights})
     styles = {"col": np.arange(1, 7), "lty": np.arange(1, 6), "pch": np.arange(1, 7)}
-    look = Look.of(context, options).with_defaults(context, **styles)
+    look = Look.of(context, _with_type(options, type)).with_defaults(context, **styles)
     if add or context.name != "matplot":
         panel = current_panel(context)
     else:
         panel = new_panel(
             context, look, extent(x.text if y else "", places), extent((y or x).text, heights)
         )
-    types: Any = "".join(type or ["l" if context.name == "matlines" else "p"])
+    usual = "l" if context.name == "matlines" else "p"
     columns = [numbers(places).T, numbers(heights).T]
     for at in range(max(map(len, columns))):
         across, up = (each[at % len(each)] for each in columns)
-        panel.add(replace(look, series=at).traced(across, up, types[at % len(types)]))
+        panel.add(replace(look, series=at).traced(across, up, usual))
 
 
 @function("ts.plot", invisible=True)
-def plot_series_together(context: Context, *series: Value, **options: Promise) -> None:
+def plot_series_together(context: Context, *series: Value, **options: Looks) -> None:
     look = Look.of(context, options)
     lines = [
         (
@@ -229,39 +254,3 @@ def plot_series_together(context: Context, *series: Value, **options: Promise) -
     times, heights = (np.concatenate(parts) for parts in zip(*lines, strict=True))
     panel = new_panel(context, look, Extent("Time", times), Extent("", heights))
     panel.add(replace(look, series=at).line(*line) for at, line in enumerate(lines))
-
-
-def _pairs(context: Context, columns: dict[str, Value], look: Look) -> None:
-    if not 2 <= len(columns) <= _MOST_PAIRS:
-        raise NbregError(
-            f"A matrix of scatter plots takes 2 to {_MOST_PAIRS} variables, and there are"
-            f' {len(columns)}. Choose some, as in `d[, c("wage", "educ")]`.'
-        )
-    values = {name: positions(column) for name, column in columns.items()}
-    names = list(values)
-    small = look.with_defaults(context, cex=0.6)
-    scenes: list[Scene] = []
-    for row, column in product(names, names):
-        across = replace(Axis.around("", values[column]), bare=row != names[-1])
-        up = replace(Axis.around("", values[row]), bare=column != names[0])
-        if row == column:
-            x, y = np.array([[across.at(0.5)], [up.at(0.5)]])
-            marks = [Mark("text", "name", x, y, colour=INK, width=3, texts=[row], anchor="centre")]
-        else:
-            marks = list(small.points(values[column], values[row]))
-        scenes.append(Scene("" if scenes else look.label("main"), across, up, marks))
-    show_scenes(context, scenes, columns=len(names))
-
-
-@function("pairs", invisible=True)
-def pairs(context: Context, x: object, data: RFrame | None = None, **options: Promise) -> None:
-    if isinstance(x, RFormula):
-        found = variables_of(context, x, data)
-        columns = found.left | found.right
-    else:
-        columns = dict(as_frame(x).items())
-    _pairs(context, columns, Look.of(context, options))
-
-
-refuse("pie", "mosaicplot", "dotchart", advice="Use `barplot`.")
-refuse("layout", advice="Use `par(mfrow = c(rows, columns))`.")

@@ -25,8 +25,9 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RFormula, RList
+from nbreg.runtime.parameters import Cosmetic, Looks
 from nbreg.runtime.rows import keyed
-from nbreg.runtime.values import Vector
+from nbreg.runtime.values import Vector, text
 from nbreg.runtime.vectors import require_length
 
 
@@ -40,7 +41,7 @@ def plotting_positions(n: Vector) -> np.ndarray:
 
 @function("qqnorm", invisible=True, lacks=["datax"])
 def normal_plot(
-    context: Context, y: np.ndarray, *, plot_it: bool = True, **options: Promise
+    context: Context, y: np.ndarray, *, plot_it: bool = True, **options: Looks
 ) -> RList:
     y = y.ravel()
     known = np.flatnonzero(~np.isnan(y))
@@ -60,8 +61,44 @@ def quartile_line(values: np.ndarray) -> tuple[float, float]:
     return float(heights.mean()), float(np.diff(heights)[0] / 2 / normal_quantiles(np.array(0.75)))
 
 
-@function("qqline", invisible=True)
-def normal_line(context: Context, y: np.ndarray, **options: Promise) -> None:
+@function("qqplot", invisible=True, lacks=["conf.level"])
+def quantile_plot(
+    context: Context, x: Promise, y: Promise, plot_it: bool = True, **options: Looks
+) -> RList:
+    """The longer sample is thinned to the other's length, by interpolation."""
+    samples = [present(numbers(as_atomic(each.value))) for each in (x, y)]
+    shares = np.linspace(0, 1, min(map(len, samples)))
+    across, up = (quantiles(each, shares) for each in samples)
+    if plot_it:
+        look = Look.of(context, options)
+        panel = new_panel(context, look, Extent(x.text, across), Extent(y.text, up))
+        panel.add(look.traced(across, up))
+    return named_list({"x": across, "y": up})
+
+
+@function("halfnorm", invisible=True)
+def half_normal_plot(
+    context: Context,
+    x: np.ndarray,
+    nlab: Cosmetic[int] = 2,
+    labs: Cosmetic[list[str] | None] = None,
+    **options: Looks,
+) -> None:
+    """faraway's. The `nlab` largest values stand as their labels."""
+    sizes = np.abs(x.ravel())
+    order = np.argsort(sizes, kind="stable")[: np.count_nonzero(~np.isnan(sizes))]
+    expected = normal_quantiles((len(order) + np.arange(1, len(order) + 1)) / (2 * len(order) + 1))
+    look = Look.of(context, options)
+    up = Extent("Sorted Data", np.append(sizes, 0))
+    panel = new_panel(context, look, Extent("Half-normal quantiles", expected), up)
+    plain = int(np.clip(len(order) - nlab, 0, len(order)))
+    panel.add(look.points(expected[:plain], sizes[order[:plain]]))
+    words = np.resize(labs or np.arange(1, len(sizes) + 1).astype(str), len(sizes))
+    context.call("text", expected[plain:], sizes[order[plain:]], text(words[order[plain:]]))
+
+
+@function("qqline", invisible=True, lacks=["datax", "distribution", "probs", "qtype"])
+def normal_line(context: Context, y: np.ndarray, **options: Looks) -> None:
     context.call("abline", *quartile_line(y), **options)
 
 

@@ -6,26 +6,29 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from pathlib import PurePath
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, listing
 from nbreg.language.syntax import String
-from nbreg.r.graphics.device import MOST_PANELS, Sheet, show_sheet
-from nbreg.r.graphics.look import alike, turned
+from nbreg.r.graphics.device import MOST_PANELS, Sheet, in_place_of, show_sheet
+from nbreg.r.graphics.lacking import Undrawn, left_out
+from nbreg.r.graphics.look import alike, pass_over, turned
 from nbreg.r.graphics.saving import Target, inches
 from nbreg.r.packages.ggplot2 import layers
 from nbreg.r.packages.ggplot2.geoms import MARKS, Part
-from nbreg.r.packages.ggplot2.grammar import STYLES, Ggplot, LastPlot, Layer
-from nbreg.r.packages.ggplot2.layers import ALONG, FACET, Evaluated, computed, scale_name
+from nbreg.r.packages.ggplot2.grammar import ALONG, STYLES, Ggplot, LastPlot, Layer
+from nbreg.r.packages.ggplot2.layers import FACET, Evaluated, computed, scale_name
 from nbreg.r.packages.ggplot2.orientation import upright
 from nbreg.r.packages.ggplot2.scales import Scale, fixed_styles
 from nbreg.r.packages.ggplot2.statistics import Setting
 from nbreg.report.scene import Axis, Legend, Mark, Scene
 from nbreg.runtime.context import Context
+from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function, method
 from nbreg.runtime.values import Value
 
@@ -63,7 +66,7 @@ def _default_label(name: str, evaluated: list[Evaluated]) -> str:
     return ""
 
 
-def _scales(plot: Ggplot, evaluated: list[Evaluated]) -> dict[str, Scale]:
+def _scales(context: Context, plot: Ggplot, evaluated: list[Evaluated]) -> dict[str, Scale]:
     values: dict[str, list[Value]] = {"x": [], "y": []}
     for each in evaluated:
         for name, value in each.values.items():
@@ -73,7 +76,7 @@ def _scales(plot: Ggplot, evaluated: list[Evaluated]) -> dict[str, Scale]:
         if FACET + name not in values:
             raise NbregError(f"There is no column `{name}` to make facets from.")
     return {
-        name: Scale(name, own, _default_label(name, evaluated), plot.settings)
+        name: Scale(name, own, _default_label(name, evaluated), plot.settings, context)
         for name, own in values.items()
     }
 
@@ -95,7 +98,7 @@ class _Built:
     @classmethod
     def of(cls, context: Context, plot: Ggplot) -> _Built:
         evaluated = [Evaluated.of(context, plot, layer) for layer in plot.layers]
-        scales = _scales(plot, evaluated)
+        scales = _scales(context, plot, evaluated)
         raw = [each.table(scales) for each in evaluated]
         low, high = sorted(scales["x"].ends(_along("x", raw)))
         tables = []
@@ -154,30 +157,33 @@ class _Built:
                     if mark.name not in ("outliers", "whiskers", "median"):
                         yield replace(mark, name="key", label=prefix + label)
 
-    def facets(self) -> list[dict[str, float]]:
-        """The combinations of levels that occur."""
-        names = [name for name in self.scales if name.startswith(FACET)]
-        full = [table[names] for table in self.tables if set(names) <= set(table.columns)]
-        if not names or not full:
+    def cells(self, names: Iterable[str]) -> list[dict[str, float]]:
+        """The combinations of levels that occur, of these variables of the facets."""
+        keys = [FACET + name for name in names]
+        full = [table[keys] for table in self.tables if set(keys) <= set(table.columns)]
+        if not keys or not full:
             return [{}]
-        cells = pd.concat(full).dropna().drop_duplicates().sort_values(names)
-        if len(cells) > MOST_PANELS:
-            raise NbregError(f"At most {MOST_PANELS} facets fit. Use a variable with fewer values.")
-        return [dict(zip(names, cell, strict=True)) for cell in cells.to_numpy()] or [{}]
+        cells = pd.concat(full).dropna().drop_duplicates().sort_values(keys)
+        return [dict(zip(keys, cell, strict=True)) for cell in cells.to_numpy()] or [{}]
 
-    def _facet_title(self, facet: dict[str, float]) -> str:
+    def title(self, facet: dict[str, float]) -> str:
         levels = {name: self.scales[name].levels or [] for name in facet}
         return ", ".join(
             f"{name.removeprefix(FACET)} = {levels[name][int(code) - 1]}"
             for name, code in facet.items()
         )
 
-    def scene(self, facet: dict[str, float], with_legend: bool) -> Scene:
+    def scene(
+        self, facet: dict[str, float], peers: Sequence[dict[str, float]], with_legend: bool
+    ) -> Scene:
+        """`peers` say whose rows a free scale holds: across the panel, and up it."""
         own = [_within(table, facet) for table in self.tables]
 
         def axis(name: str) -> Axis:
-            is_free = self.setting("scales") in ("free", f"free_{name}")
-            return self.scales[name].axis(_along(name, own if is_free else self.tables))
+            side = int((name == "y") != bool(self.setting("flipped")))
+            is_free = self.setting("scales") in ("free", f"free_{'xy'[side]}")
+            held = [_within(table, peers[side] if is_free else {}) for table in self.tables]
+            return self.scales[name].axis(_along(name, held))
 
         axes = (axis("x"), axis("y"))
         marks: list[Mark] = []
@@ -190,9 +196,7 @@ class _Built:
             axes = axes[::-1]
             marks = [turned(mark) for mark in marks]
         heading = self.legends[0][0].label if len(self.legends) == 1 else ""
-        return Scene(
-            "", *axes, marks, subtitle=self._facet_title(facet), legend=Legend("outside", heading)
-        )
+        return Scene("", *axes, marks, legend=Legend("outside", heading))
 
 
 def _within(table: pd.DataFrame, facet: dict[str, float]) -> pd.DataFrame:
@@ -203,30 +207,92 @@ def _within(table: pd.DataFrame, facet: dict[str, float]) -> pd.DataFrame:
     return table
 
 
-def scenes_of(context: Context, plot: Ggplot) -> list[Scene]:
-    built = _Built.of(context, upright(context, plot))
-    facets = built.facets()
-    scenes = [built.scene(facet, with_legend=facet is facets[-1]) for facet in facets]
-    title, subtitle, caption = (
-        plot.settings.get((name, "label"), "") for name in ("title", "subtitle", "caption")
-    )
-    subtitle = " · ".join(filter(None, [subtitle, scenes[0].subtitle]))
-    scenes[0] = replace(scenes[0], title=title, subtitle=subtitle)
-    scenes[-1] = replace(scenes[-1], caption=caption)
+def _unmarked(axis: Axis) -> Axis:
+    return replace(axis, label="", ticks=(), bare=True)
+
+
+def _wrapped(built: _Built, facets: list[dict[str, float]]) -> tuple[list[Scene], int]:
+    """The panels, and how many make a line. The axes' labels stand at the edges alone."""
+    size = len(facets)
+    usual = size if size <= 3 else math.ceil(math.sqrt(size))
+    lines = built.setting("lines")
+    columns = max(1, built.setting("columns") or (math.ceil(size / lines) if lines else usual))
+    scenes = []
+    for at, facet in enumerate(facets):
+        scene = built.scene(facet, [facet, facet], with_legend=at == min(columns, size) - 1)
+        x = replace(scene.x, label="") if at + columns < size else scene.x
+        y = replace(scene.y, label="") if at % columns else scene.y
+        scenes.append(replace(scene, x=x, y=y, subtitle=built.title(facet)))
+    return scenes, columns
+
+
+def _crossed(
+    built: _Built, rows: list[dict[str, float]], columns: list[dict[str, float]]
+) -> list[Scene]:
+    """Every row with every column, named at the top and on the right."""
+    scenes = []
+    for row, column in product(rows, columns):
+        is_last = column is columns[-1]
+        has_legend = is_last and row is rows[(len(rows) - 1) // 2]
+        scene = built.scene(row | column, [column, row], has_legend)
+        strip = replace(_unmarked(scene.y), label=built.title(row), hidden=True)
+        scenes.append(
+            replace(
+                scene,
+                x=scene.x if row is rows[-1] else _unmarked(scene.x),
+                y=scene.y if column is columns[0] else _unmarked(scene.y),
+                subtitle=built.title(column) if row is rows[0] else "",
+                right=strip if is_last and row else None,
+            )
+        )
     return scenes
 
 
-def sheet_of(context: Context, x: Ggplot) -> Sheet:
-    scenes = scenes_of(context, x)
-    square = len(scenes) if len(scenes) <= 3 else math.ceil(math.sqrt(len(scenes)))
-    return Sheet.of(scenes, max(1, x.settings.get(("plot", "columns")) or square))
+def _panels(context: Context, plot: Ggplot) -> tuple[list[Scene], int] | Undrawn:
+    lacking = [f"`{name}`" for kind, name in plot.settings if kind == "lacking layer"]
+    if name := plot.settings.get(("plot", "lacks")):
+        return Undrawn(f"`{name}`")
+    if lacking and not plot.layers:
+        return Undrawn(lacking[0])
+    built = _Built.of(context, upright(context, plot))
+    down = built.setting("rows")
+    rows = built.cells(down or ())
+    across = built.cells(name for name in built.setting("facets", ()) if name not in (down or ()))
+    if len(rows) * len(across) > MOST_PANELS:
+        return Undrawn(f"room for over {MOST_PANELS} facets", " Use a variable with fewer values.")
+    if down is None:
+        scenes, columns = _wrapped(built, across)
+    else:
+        scenes, columns = _crossed(built, rows, across), len(across)
+    title, subtitle, caption = (
+        plot.settings.get((name, "label"), "") for name in ("title", "subtitle", "caption")
+    )
+    if lacking:
+        context.note(f"nbreg has no {listing(lacking)}, so the plot is drawn without that.")
+        caption = f"{caption} Not drawn: {listing(lacking).replace('`', '')}.".strip()
+    subtitle = " · ".join(filter(None, [subtitle, scenes[0].subtitle]))
+    scenes[0] = replace(scenes[0], title=title, subtitle=subtitle)
+    scenes[-1] = replace(scenes[-1], caption=caption)
+    return scenes, columns
+
+
+def scenes_of(context: Context, plot: Ggplot | Undrawn) -> list[Scene]:
+    """For a place among others. A lacking plot has a panel that says so."""
+    panels = plot if isinstance(plot, Undrawn) else _panels(context, plot)
+    if not isinstance(panels, Undrawn):
+        return panels[0]
+    return [in_place_of(context, panels.what, panels.advice)]
 
 
 @method("print", Ggplot, invisible=True)
 @method("plot", Ggplot, invisible=True)
 def show(context: Context, x: Ggplot) -> None:
     context.state(LastPlot).plot = x
-    show_sheet(context, sheet_of(context, x))
+    panels = _panels(context, x)
+    if isinstance(panels, Undrawn):
+        left_out(context, panels)
+    else:
+        show_sheet(context, Sheet.of(*panels))
 
 
 @function("ggsave", ignore=["bg", "limitsize"], invisible=True)
@@ -248,17 +314,26 @@ def ggsave(
         raise NbregError("There is no ggplot to save. Make one first, or give `plot`.")
     wide, high = (scale * (inches(side, units, dpi) if side else 7) for side in (width, height))
     file = f"{path}/{filename}" if path else filename
-    Target(file, device or PurePath(file).suffix[1:], wide, high, dpi).write(
-        context, [sheet_of(context, plot)]
-    )
+    panels = _panels(context, plot)
+    if isinstance(panels, Undrawn):
+        context.note(f'"{file}" was not written, since nbreg has no {panels.what}.')
+        return
+    target = Target(file, device or PurePath(file).suffix[1:], wide, high, dpi)
+    target.write(context, [Sheet.of(*panels)])
 
 
 @function(
     "grid.arrange", "ggarrange", "plot_grid", invisible=True, ignore=("top", "labels", "align")
 )
 def arrange(
-    context: Context, *plots: Ggplot, ncol: int | None = None, nrow: int | None = None
+    context: Context,
+    *plots: Ggplot | Undrawn,
+    ncol: int | None = None,
+    nrow: int | None = None,
+    **options: Promise,
 ) -> None:
+    for name in options:
+        pass_over(context, name)
     scenes = [scene for plot in plots for scene in scenes_of(context, plot)]
     if not scenes:
         raise NbregError("Give the plots to arrange.")

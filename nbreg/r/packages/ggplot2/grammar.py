@@ -6,15 +6,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from nbreg.errors import NbregError, did_you_mean
+from nbreg.errors import NbregError
 from nbreg.language.parser import parse
 from nbreg.model.fit import Fit
-from nbreg.r.graphics.look import Look, label_text
+from nbreg.r.graphics.lacking import Undrawn, evaluate_anyway, refuse_value
+from nbreg.r.graphics.look import Look, label_text, pass_over
+from nbreg.r.packages.ggplot2.scales import fixed_styles
 from nbreg.runtime.context import Context, promised
+from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.library import function, method
+from nbreg.runtime.library import function, method, stand_in
 from nbreg.runtime.objects import RList, described
+from nbreg.runtime.parameters import as_looks
+from nbreg.runtime.values import Value
 
 _SYNONYMS = {
     "color": "colour",
@@ -26,10 +31,24 @@ _SYNONYMS = {
 }
 STYLES = ("colour", "fill", "shape", "linetype", "size", "linewidth", "alpha")
 _COSMETIC = (
-    "na.rm", "show.legend", "stroke", "lineend", "hjust", "vjust", "angle", "fontface", "family",
-    "arrow", "outlier.colour", "outlier.color", "outlier.shape", "outlier.size", "outlier.alpha",
-    "notch", "varwidth", "fatten", "nudge_x", "nudge_y", "check_overlap",
+    "na", "show", "stroke", "lineend", "hjust", "vjust", "angle", "fontface", "family", "arrow",
+    "outlier", "notch", "varwidth", "fatten", "nudge_x", "nudge_y", "check_overlap",
 )  # fmt: skip
+# ggplot2's parameters that change what is plotted. A geom that lacks one refuses it.
+_OF_VALUES = (
+    "orientation", "direction", "just", "distribution", "dparams", "line.p", "fullrange", "n",
+    "xseq", "pad", "kernel", "trim", "bounds", "coef", "quantile.type", "weight", "fun", "fun.y",
+    "fun.data", "geom", "origin", "right",
+)  # fmt: skip
+ALONG = {
+    "x": ("x", "xend", "xintercept", "xmin", "xmax"),
+    "y": ("y", "yend", "yintercept", "ymin", "ymax"),
+}
+_ALIKE = {
+    "errorbarh": "errorbar",
+    "bin": "histogram",
+    **dict.fromkeys(["label", "text_repel", "label_repel"], "text"),
+}
 # Each geom's own parameters, and the aesthetics that it can't do without.
 GEOMS = {
     "point": ("", "x y"),
@@ -125,12 +144,24 @@ class LastPlot:
     plot: Ggplot | None = None
 
 
-@method("+", Ggplot, Layer, Settings)
-def add(context: Context, left: object, right: object = None) -> Ggplot:
+@method("+", Ggplot, Layer, Settings, Undrawn)
+def add(context: Context, left: object, right: object = None) -> Ggplot | Undrawn:
+    if isinstance(right, Ggplot | Undrawn):
+        return patchwork(left, right)
+    if isinstance(left, Undrawn):
+        return left if isinstance(right, Layer | Settings | None) else refuse_value(left)
     if not isinstance(left, Ggplot):
         raise NbregError("Start with `ggplot()`, and put each `+` at the end of a line.")
     plot = context.state(LastPlot).plot = left.plus(right)
     return plot
+
+
+@method("|", Ggplot)
+@method("/", Ggplot)
+def patchwork(left: object, right: object) -> Undrawn:
+    if isinstance(right, Undrawn) and isinstance(left, Value):
+        refuse_value(right)
+    return Undrawn("sums of plots", " Use `grid.arrange`.")
 
 
 @method("print", Layer, Settings)
@@ -167,16 +198,29 @@ def ggplot_mapping_first(mapping: Aesthetics, data: RFrame | None = None) -> Ggp
     return Ggplot(data, mapping.mapped)
 
 
+def parameters_of(geom: str) -> list[str]:
+    return [*GEOMS[geom][0].split(), *STYLES, *ALONG["x"], *ALONG["y"], "group", "position", "stat"]
+
+
 def _fixed(context: Context, geom: str, options: dict[str, Promise]) -> Look:
-    allowed = [*GEOMS[geom][0].split(), *STYLES, *_COSMETIC, "position", "stat"]
-    for name, given in options.items():
-        if standard_name(name) not in allowed:
-            advice = did_you_mean(name, allowed) or " A column goes inside `aes()`."
-            message = f"nbreg's `{context.name}` has no argument `{name}`.{advice}"
-            raise NbregError(message, given.place)
-        if name != "method.args":  # which is read as written
-            given.value  # noqa: B018 - evaluated now, as a loop may change its variables later
-    fixed = {standard_name(name): given for name, given in options.items()}
+    """They are evaluated now, as a loop may change its variables later."""
+    allowed = parameters_of(geom)
+    fixed = {}
+    for written, given in options.items():
+        name = standard_name(written)
+        if name in STYLES:
+            with as_looks(context, written):
+                if given.value is not None:
+                    fixed_styles(name, as_atomic(given.value))
+                fixed[name] = given
+        elif name in allowed:
+            if name != "method.args":  # which is read as written
+                given.forced()
+            fixed[name] = given
+        elif name in _OF_VALUES:
+            raise NbregError(f"nbreg's `{context.name}` has no argument `{name}`.", given.place)
+        elif name.partition(".")[0] not in _COSMETIC:
+            pass_over(context, name, allowed)
     if "position" in fixed and isinstance(jitter := fixed["position"].value, Jitter):
         (fixed["position"],) = promised(context.env, ["jitter"], {})
         fixed |= jitter.amounts
@@ -191,7 +235,8 @@ def geom(
     inherit_aes: bool = True,
     **options: Promise,
 ) -> Layer:
-    name = context.name.partition("_")[2].replace("errorbarh", "errorbar")
+    name = context.name.partition("_")[2]
+    name = _ALIKE.get(name, name)
     fixed = _fixed(context, name, options)
     stat = fixed.get("stat", str)
     if name in ("bar", "histogram") and stat == "identity":
@@ -203,12 +248,21 @@ def geom(
 
 
 function(*(f"geom_{name}" for name in GEOMS))(geom)
-function("geom_errorbarh", "stat_smooth", "stat_function", "stat_qq", "stat_qq_line")(geom)
+function("geom_errorbarh", "geom_label", "geom_text_repel", "geom_label_repel")(geom)
+function("stat_bin", "stat_smooth", "stat_function", "stat_qq", "stat_qq_line")(geom)
 
 
 @function("annotate")
-def annotate(context: Context, geom: str, **options: Promise) -> Layer:
+def annotate(context: Context, geom: str, **options: Promise) -> Layer | Settings:
+    geom = _ALIKE.get(geom, geom)
     if geom not in GEOMS:
-        raise NbregError(f'nbreg can\'t annotate with "{geom}". Use "text", "point" or "segment".')
+        return Settings({("lacking layer", f'annotate("{geom}")'): True})
     mapped = {name: options.pop(name) for name in GEOMS[geom][1].split() if name in options}
     return Layer(geom, mapped, RFrame.of({}), _fixed(context, geom, options), inherits=False)
+
+
+@stand_in("(geom|stat|annotation)_.*")
+def lacking_layer(context: Context, *dots: Promise) -> Settings:
+    """The plot is drawn without it, and says so."""
+    evaluate_anyway(dots)
+    return Settings({("lacking layer", context.name): True})

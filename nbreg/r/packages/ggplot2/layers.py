@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError, count, listing, one_of
-from nbreg.language.syntax import Call, Node
+from nbreg.language.syntax import NULL, Call, Node
 from nbreg.r.base.grouping import Grouping
-from nbreg.r.packages.ggplot2.grammar import GEOMS, STYLES, Ggplot, Layer
+from nbreg.r.packages.ggplot2.grammar import ALONG, GEOMS, STYLES, Ggplot, Layer
 from nbreg.r.packages.ggplot2.scales import Scale, is_discrete
 from nbreg.r.packages.ggplot2.statistics import STATISTICS, Setting, family_of
 from nbreg.r.stats.random.sampling import with_replacement
@@ -27,12 +27,8 @@ from nbreg.runtime.rows import lined_up
 from nbreg.runtime.values import Value
 from nbreg.runtime.vectors import as_words
 
-ALONG = {
-    "x": ("x", "xend", "xintercept", "xmin", "xmax"),
-    "y": ("y", "yend", "yintercept", "ymin", "ymax"),
-}
 FACET = "facet "  # before a variable's name
-_PLACING = (*ALONG["x"], *ALONG["y"], "intercept", "slope", "label")
+_PLACING = (*ALONG["x"], *ALONG["y"], "intercept", "slope", "label", "group")
 _COMPUTED = ("count", "density", "prop")
 _STACKED = ("histogram", "bar", "col", "area")
 _WIDTHS = {"bar": 0.9, "col": 0.9, "errorbar": 0.3, "boxplot": 0.75}
@@ -61,20 +57,27 @@ class Evaluated:
     def of(cls, context: Context, plot: Ggplot, layer: Layer) -> Evaluated:
         data = plot.data if layer.data is None else layer.data
         everything = {**plot.mapped, **layer.mapped} if layer.inherits else layer.mapped
-        mapped = {name: each for name, each in everything.items() if not layer.fixed.has(name)}
+        mapped = {
+            name: each
+            for name, each in everything.items()
+            if not layer.fixed.has(name) and each.node != NULL  # which undoes the plot's mapping
+        }
         if layer.geom == "function":  # which needs the range of x, and nothing else
             mapped = {name: each for name, each in mapped.items() if name != "y"}
         values = {
-            name: _column(context, given, data)
+            name: column_of(context, given, data)
             for name, given in mapped.items()
             if computed(given) is None
         }
         rows = 0
-        if data is not None and values:
-            rows = len(data)
-            for name in plot.settings.get(("plot", "facets"), ()):
-                if name in data:
-                    values[FACET + name] = as_factor(data.column(name))
+        if values:
+            rows = 0 if data is None else len(data)
+            for name, given in plot.settings.get(("plot", "facets"), {}).items():
+                if data is None or set(given.node.names) & set(data.names):
+                    column = column_of(context, given, data)
+                    values[FACET + name] = context.call("addNA", column, ifany=True)
+        for name in values.keys() & {"shape", "linetype"}:  # which have no scale for numbers
+            values[name] = values[name] if is_discrete(values[name]) else as_factor(values[name])
         values |= {
             name: flat(layer.fixed.get(name, Value)) for name in _PLACING if layer.fixed.has(name)
         }
@@ -111,7 +114,7 @@ class Evaluated:
         return pd.DataFrame({**columns, "group": Grouping.of(keys, size).codes})
 
 
-def _column(context: Context, given: Promise, data: RFrame | None) -> Value:
+def column_of(context: Context, given: Promise, data: RFrame | None) -> Value:
     if given.is_evaluated:
         return flat(as_atomic(given.value))
     scope = given.env if data is None else context.within(data, given.env)

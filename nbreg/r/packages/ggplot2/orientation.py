@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from nbreg.r.graphics.look import Look
-from nbreg.r.packages.ggplot2.grammar import Ggplot
-from nbreg.r.packages.ggplot2.layers import ALONG, Evaluated
+from nbreg.r.packages.ggplot2.grammar import ALONG, Ggplot
+from nbreg.r.packages.ggplot2.layers import Evaluated
 from nbreg.r.packages.ggplot2.scales import is_discrete
 from nbreg.runtime.context import Context
 from nbreg.runtime.environment import Promise

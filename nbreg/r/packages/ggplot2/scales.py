@@ -11,15 +11,16 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.estimate.descriptive import pretty
+from nbreg.plots.log_axis import log_ticks
 from nbreg.r.graphics.colours import blend, colours_of, hues
 from nbreg.r.graphics.coordinates import date_ticks, level_ticks
-from nbreg.r.graphics.device import Ticks, limited, log_ticks, logarithms
+from nbreg.r.graphics.device import Ticks, limited, logarithms, tick_name
 from nbreg.r.graphics.look import DASHES, dashes_of
-from nbreg.report.numbers import brief
 from nbreg.report.scene import GREY, PALETTE, Axis
 from nbreg.runtime.coercion import as_factor, numbers
-from nbreg.runtime.context import Callback
+from nbreg.runtime.context import Callback, Context
 from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.parameters import as_looks
 from nbreg.runtime.spelling import sort_key
 from nbreg.runtime.values import Factor, Value
 from nbreg.runtime.vectors import as_words, is_factor, names_of, stripped
@@ -39,7 +40,7 @@ def fixed_styles(aesthetic: str, value: Value) -> list[Any]:
     if aesthetic in ("colour", "fill"):
         return colours_of(value)
     if aesthetic == "linetype":
-        return [dashes_of(word) for word in as_words(value).tolist()]
+        return [dashes_of(word, value.kind == "number") for word in as_words(value).tolist()]
     if aesthetic == "shape" and isinstance(value, Factor):
         return [_SHAPES[0]]
     return list(np.nan_to_num(numbers(value)).tolist())
@@ -51,6 +52,7 @@ class Scale:
     values: Sequence[Value]
     default_label: str
     settings: Mapping[tuple[str, str], Any]
+    context: Context
 
     def setting(self, name: str, default: Any = None) -> Any:
         return self.settings.get((self.aesthetic, name), default)
@@ -102,9 +104,12 @@ class Scale:
         return np.where(np.isnan(self.limits), found, self.limits)
 
     def _named(self, ticks: Ticks) -> Ticks:
-        labels = self.setting("labels")
-        if labels is None:
-            return ticks
+        if self.setting("labels") is not None:
+            with as_looks(self.context, "labels"):
+                return self._relabelled(ticks, self.setting("labels"))
+        return ticks
+
+    def _relabelled(self, ticks: Ticks, labels: Any) -> Ticks:
         shown = [word for _, word in ticks]
         if isinstance(labels, Callback):
             places = np.array([place for place, _ in ticks])
@@ -123,9 +128,9 @@ class Scale:
     def _ticks(self, low: float, high: float) -> Ticks:
         """At the given breaks, or else at round numbers."""
         if self.setting("breaks") is None:
-            return [(each, brief(each)) for each in pretty(low, high, 4) if low <= each <= high]
+            return [(each, tick_name(each)) for each in pretty(low, high, 4) if low <= each <= high]
         breaks = numbers(self.setting("breaks"))
-        return list(zip(self.measured(breaks), map(brief, breaks), strict=True))
+        return list(zip(self.measured(breaks), map(tick_name, breaks), strict=True))
 
     def axis(self, values: np.ndarray) -> Axis:
         if self.levels is not None:
@@ -133,6 +138,8 @@ class Scale:
             return Axis(self.label, 1 - _LEVEL_MARGIN, last, self._named(level_ticks(self.levels)))
         zoom = self.setting("zoom")
         axis = limited(self.label, self.ends(values) if zoom is None else self.measured(zoom))
+        if self.setting("reversed") and axis.low < axis.high:
+            axis = replace(axis, low=axis.high, high=axis.low)
         axis = replace(axis, given=zoom is not None or bool(np.isfinite(self.limits).any()))
         if self.setting("breaks") is not None:
             return replace(axis, ticks=self._named(self._ticks(axis.low, axis.high)))
@@ -157,17 +164,20 @@ class Scale:
     @cached_property
     def _palette(self) -> list[Any]:
         size = len(self.levels or ())
-        manual = self.setting("values")
-        if manual is None:
-            palettes: dict[str, Any] = {
-                "shape": _SHAPES,
-                "linetype": list(DASHES.values()),
-                "size": np.linspace(2, 5, size),
-                "linewidth": np.linspace(0.5, 2, size),
-                "alpha": np.linspace(0.2, 1, size),
-            }
-            colours = PALETTE if size <= len(PALETTE) else hues(size, saturation=0.7, value=0.8)
-            return list(palettes.get(self.aesthetic, colours))
+        if self.setting("values") is not None:
+            with as_looks(self.context, "values"):
+                return self._manual(self.setting("values"), size)
+        palettes: dict[str, Any] = {
+            "shape": _SHAPES,
+            "linetype": list(DASHES.values()),
+            "size": np.linspace(2, 5, size),
+            "linewidth": np.linspace(0.5, 2, size),
+            "alpha": np.linspace(0.2, 1, size),
+        }
+        colours = PALETTE if size <= len(PALETTE) else hues(size, saturation=0.7, value=0.8)
+        return list(palettes.get(self.aesthetic, colours))
+
+    def _manual(self, manual: Value, size: int) -> list[Any]:
         styles = fixed_styles(self.aesthetic, manual)
         if manual.names is not None and set(names_of(manual) or ()) & set(self.levels or ()):
             by_level = dict(zip(names_of(manual) or (), styles, strict=True))
@@ -185,9 +195,6 @@ class Scale:
         share = round((number - low) / (high - low) * _SHADES) / _SHADES if high > low else 0.5
         if self.aesthetic in ("colour", "fill"):
             return blend(*_GRADIENT, share)
-        if self.aesthetic in ("shape", "linetype"):
-            name = self.default_label
-            raise NbregError(f"`{name}` is numeric, and a {self.aesthetic} needs `factor({name})`.")
         return 0.1 + 0.9 * share if self.aesthetic == "alpha" else 1 + 5 * share**0.5
 
     def styles(self, numbers: np.ndarray) -> list[Any]:
