@@ -112,7 +112,7 @@ class Live(anywidget.AnyWidget):
 
     def _add_traits_for(self, parts: Json) -> None:
         """An input that is named like a member of the widget works on screen, but is no trait."""
-        taken = {*vars(self), *self.controller.exposed}
+        taken = {"self", *vars(self), *self.controller.exposed}
         inputs = {
             name: _InputTrait(value).tag(sync=True, input=True)
             for name, value in self.controller.inputs.items()

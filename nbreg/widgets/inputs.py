@@ -11,7 +11,6 @@ import numpy as np
 
 from nbreg.errors import NbregError, a_kind
 from nbreg.teach.live.controls import Control, plain
-from nbreg.teach.live.controls import positions as positions
 
 if TYPE_CHECKING:
     from nbreg.widgets.controller import Controller

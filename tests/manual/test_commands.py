@@ -66,9 +66,12 @@ def shell(tmp_path):
 
 
 def test_the_readme(shell):
-    start, test = commands(PAGES[0])
+    start, test, *others = commands(PAGES[0])
     shell.serve(start)
     assert test in (ROOT / ".ci/run").read_text()
+    for command in others:
+        shell.run(command)
+    assert (shell.folder / "lab.html").exists()
 
 
 @pytest.mark.parametrize("page", list(filter(commands, PAGES[1:])), ids=lambda page: page.name)

@@ -81,6 +81,7 @@ def test_a_line_with_controls_is_a_widget(session, wage1):
         ('rnorm(slider(5, label = "How many"))', "How many", "How many"),
         ("1:9 < slider(5)", "slider", "1:9 < …"),
         ("blur <- slider(1)", "blur", "blur"),
+        ("self <- slider(1)", "self", "self"),
         ("error <- slider(1)", "error", "error"),
         ("`_view` <- slider(1)", "_view", "_view"),
         ("code <- slider(1)", "code", "code"),

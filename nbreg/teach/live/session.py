@@ -51,8 +51,9 @@ class _Variables(dict[str, Any]):
             self.accesses.read.add(name)
 
     def get(self, name: str, default: Any = None) -> Any:
-        self._note(name)
-        return super().get(name, default)
+        if name not in self.accesses.written:  # `_note`, without a call in each turn of a loop
+            self.accesses.read.add(name)
+        return dict.get(self, name, default)
 
     def __getitem__(self, name: str) -> Any:
         self._note(name)
@@ -68,7 +69,7 @@ class _Variables(dict[str, Any]):
 
     def __setitem__(self, name: str, value: object) -> None:
         self.accesses.written.add(name)
-        super().__setitem__(name, value)
+        dict.__setitem__(self, name, value)
 
 
 class LiveWorkspace(Workspace):
