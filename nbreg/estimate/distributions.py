@@ -104,3 +104,22 @@ def quadratic_form_below_zero(weights: np.ndarray) -> float:
         lambda u: np.exp(log_integrand(saddle.x * (1 + 1j * u)) - saddle.fun).real, 0, np.inf
     )[0]
     return float(area * saddle.x * np.exp(saddle.fun) / np.pi)
+
+
+def studentised_range_above(q: np.ndarray | float, means: int, df: int) -> np.ndarray:
+    """The chance that the range of normal means exceeds q times their estimated deviation s.
+
+    Both integrals are smooth and vanish at their ends, where even steps converge quickly.
+    """
+    z = np.linspace(-9, 9, 145)  # the largest mean
+    logs = np.linspace(-7 / df**0.5 - 25 / df, 6 / df**0.5, 161 + 800 // df)  # of s
+    shares = np.exp(df * (logs - np.expm1(2 * logs) / 2))
+    below = NORMAL.below(z)
+    largest = np.exp(-(z**2) / 2) * below ** (means - 1)
+    chances = []
+    for each in np.ravel(q):
+        outside = NORMAL.below(z - each * np.exp(logs)[:, None]) / below
+        with np.errstate(divide="ignore"):
+            some_outside = -np.expm1((means - 1) * np.log1p(-np.minimum(outside, 1)))
+        chances.append(shares @ some_outside @ largest)
+    return np.asarray(np.array(chances) / shares.sum() / largest.sum())

@@ -134,23 +134,30 @@ def coefficient_matrix(
     t: np.ndarray,
     p: np.ndarray,
     symbol: str = "t",
+    digits: int = 4,
+    stars: bool = True,
 ) -> list[str]:
     """`symbol` is "t" or "z". Estimates and standard errors share their number of decimals."""
     values = np.concatenate([estimate, se])
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
-    decimals = max(1, 3 - math.floor(math.log10(sizes.min()))) if len(sizes) else 3
-    texts = together([round(value, decimals) for value in values.tolist()], 4)
+    decimals = max(1, digits - 1 - math.floor(math.log10(sizes.min()))) if len(sizes) else 3
+    texts = together([round(value, decimals) for value in values.tolist()], digits)
     body = {
         "Estimate": texts[: len(names)],
         "Std. Error": texts[len(names) :],
-        f"{symbol} value": together(np.round(t, 3), 4),
-        f"Pr(>|{symbol}|)": np.where(np.isnan(p), "NaN", p_values(p, 3)).tolist(),
+        f"{symbol} value": together(np.round(t, digits - 1), digits),
+        f"Pr(>|{symbol}|)": np.where(np.isnan(p), "NaN", p_values(p, digits - 1)).tolist(),
     }
     aliased = np.isnan(estimate)
     columns = [[title, *np.where(aliased, "NA", column).tolist()] for title, column in body.items()]
+    return starred_matrix(names, columns, p if stars else np.empty(0))
+
+
+def starred_matrix(names: Sequence[str], columns: list[list[str]], p: np.ndarray) -> list[str]:
+    """Each column starts with its title."""
     if not (p < 0.1).any():
         return _matrix(names, columns)
     stars = [_stars(value) for value in p]
     width = max(map(len, stars))
-    columns.append(["", *(mark.ljust(width) for mark in stars)])
-    return [*_matrix(names, columns), "---", _LEGEND]
+    marks = ["", *(mark.ljust(width) for mark in stars)]
+    return [*_matrix(names, [*columns, marks]), "---", _LEGEND]

@@ -34,6 +34,7 @@ from nbreg.r.packages.fixest import SecondStageFit
 from nbreg.r.packages.ivreg import InstrumentedFit
 from nbreg.r.packages.plm.models import Column, PanelFit, TransformedFormula
 from nbreg.r.packages.plm.panels import Panel
+from nbreg.r.stats.models.aov import VarianceFit
 from nbreg.r.stats.models.covariances import ForOneResult
 from nbreg.r.stats.models.fits import PaddedFit, RFit
 from nbreg.r.stats.models.members import PackageSummary
@@ -95,6 +96,7 @@ CLASSES: dict[str, Any] = {
     "fit": Fit,
     "R fit": RFit,
     "padded fit": PaddedFit,
+    "aov fit": VarianceFit,
     "second-stage fit": SecondStageFit,
     "plm fit": PanelFit,
     "ivreg fit": InstrumentedFit,

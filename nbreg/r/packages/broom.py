@@ -14,6 +14,7 @@ from nbreg.model.fit import Fit
 from nbreg.model.testing import Test
 from nbreg.r.stats.models import accessors, fits
 from nbreg.r.stats.models.designs import fitted_frame
+from nbreg.r.stats.models.influence import sigma_without_each_row
 from nbreg.r.stats.models.members import TabledTest
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, from_python
@@ -133,7 +134,7 @@ def _influence(fit: Fit) -> dict[str, Vector]:
     found = statistics.influence(fit.model)
     columns = {
         ".hat": found["leverage"],
-        ".sigma": accessors.sigma_without_each_row(fit),
+        ".sigma": sigma_without_each_row(fit),
         ".cooksd": found["cooks_d"],
         ".std.resid": found["std_resid"],
     }

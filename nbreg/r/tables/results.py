@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from nbreg.report import numbers
+from nbreg.report import numbers, r_style
 from nbreg.report.table import Cell, Row, Table
 from nbreg.runtime import subscripts
 from nbreg.runtime.convert import as_list
@@ -99,6 +99,30 @@ def analysis(
     legend = [f"{numbers.star_legend()}."] if any(c.stars for r in rows for c in r.cells) else []
     table = Table(["", *arrays], rows, title=title, notes=[*notes, *legend])
     return frame.with_attributes(**{"class": ("anova", "data.frame"), "display": table})
+
+
+def zapped(values: np.ndarray, digits: int) -> np.ndarray:
+    """Rounded so that the largest keeps about these digits."""
+    largest = np.nanmax(np.abs(values), initial=0)
+    return values.round(max(0, round(digits - math.log10(largest))) if largest else digits)
+
+
+def analysis_lines(
+    names: Sequence[str], columns: Mapping[str, np.ndarray], digits: int
+) -> list[str]:
+    """A table of class anova as R's console prints it."""
+    printed = []
+    p = np.empty(0)
+    for heading, values in columns.items():
+        if heading.startswith("Pr("):
+            p = values
+            texts = r_style.p_values(p, digits - 1)
+        elif heading == "F value":
+            texts = r_style.together(values.round(digits - 1), digits)
+        else:
+            texts = r_style.together(zapped(values, digits), digits)
+        printed.append([heading, *np.where(np.isnan(values), "", texts)])
+    return r_style.starred_matrix(names, printed, p)
 
 
 @method("$", "anova")

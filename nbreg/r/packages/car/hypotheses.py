@@ -118,14 +118,22 @@ def _estimates(fit: Fit, asked: list[str]) -> RFrame:
 
 @function("linearHypothesis", "lht", ignore=("verbose", "singular.ok"))
 def linear_hypothesis(
+    context: Context,
     model: Fit,
     hypothesis_matrix: Value,
     rhs: np.ndarray | None = None,
     test: Literal["F", "Chisq"] | None = None,
     vcov_: Promise | None = None,
     white_adjust: Value | None = None,
+    *,
+    type_: Promise | None = None,
 ) -> Test:
     """F for `lm`, and otherwise χ², as in car."""
+    if type_ is not None:
+        context.note(
+            f"As in R, `type` has no effect in `{context.name}`. To choose the covariance, write"
+            f" `vcov. = vcovHC(m, type = {type_.text})`."
+        )
     fit = adjusted(model, vcov_, white_adjust)
     test = test or fits.convention(fit).hypothesis_test
     asked = [fits.in_own_names(fit, each) for each in _restrictions(fit, hypothesis_matrix, rhs)]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import re
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import numpy as np
@@ -10,7 +12,6 @@ import numpy as np
 from nbreg.errors import NbregError, r_gives
 from nbreg.estimate.distributions import NORMAL
 from nbreg.estimate.families import Binomial
-from nbreg.model import statistics
 from nbreg.model.fit import Fit
 from nbreg.model.profiles import profiled_intervals
 from nbreg.present.display import errors_label
@@ -33,8 +34,38 @@ from nbreg.runtime.vectors import labels
 ResidualKind = Literal["response", "working", "pearson", "deviance"]
 
 
+def _matching(names: Iterable[str], patterns: list[str]) -> np.ndarray:
+    """A pattern that starts with "!" matches the names that the rest of it doesn't."""
+    return np.array(
+        [
+            any(
+                bool(re.search(each.removeprefix("!"), name)) != each.startswith("!")
+                for each in patterns
+            )
+            for name in names
+        ]
+    )
+
+
 @function("coef", "coefficients")
-def coef(context: Context, object_: object, complete: bool = True) -> Any:
+def coef(
+    context: Context,
+    object_: object,
+    complete: bool = True,
+    *,
+    keep: list[str] | None = None,
+    drop: list[str] | None = None,
+) -> Any:
+    """`keep` and `drop` are fixest's patterns. R's other packages pass over them."""
+    if keep or drop:
+        if (
+            not isinstance(object_, Fit | Summary)
+            or object_.model.spec.convention.summary_has_matrix
+        ):
+            raise NbregError('`keep` and `drop` are for a fit of `feols`. Write `coef(m)["x"]`.')
+        found = coef(context, object_, complete)
+        wanted = _matching(found.names, keep or [""]) & ~_matching(found.names, drop or [])
+        return Vector(found.values[wanted], names=found.names[wanted])
     if isinstance(object_, Fit):
         return fits.by_term(object_, object_.model.coef, complete)
     if isinstance(object_, Vector):  # the table of `coeftest`
@@ -87,6 +118,11 @@ def vcov(
 ) -> Vector:
     fit = with_vcov(object_, chosen_vcov(object_.model.spec.formula, vcov, None, cluster))
     return fits.square(fit, fit.model.covariance.matrix, complete)
+
+
+@method("vcov", Summary)
+def summary_vcov(object_: Summary, complete: bool = True) -> Vector:
+    return vcov(getattr(object_, "fit", None) or Fit(object_.model), complete)
 
 
 @function("weights")
@@ -206,57 +242,3 @@ def normal_intervals(object_: Fit, parm: Value | None = None, level: float = 0.9
     limits = NORMAL.tidy(object_.model.coef, object_.model.se, level)[4:].T
     note = f"On the normal distribution. {errors_note(object_)}"
     return chosen_intervals(object_, limits, parm, level, note)
-
-
-@function("hatvalues", "cooks.distance", "rstandard")
-def influence_measure(context: Context, model: Fit) -> Vector:
-    name = {"hatvalues": "leverage", "cooks.distance": "cooks_d", "rstandard": "std_resid"}
-    values = fits.by_counted_row(model.model, statistics.influence(model.model)[name[context.name]])
-    return fits.padded(model, values, gap=0 if context.name == "hatvalues" else np.nan)
-
-
-def sigma_without_each_row(fit: Fit) -> np.ndarray:
-    """Leaving out row i takes e²/(1 - h) from the sum of squares."""
-    result = fit.model.result
-    fit.model.require("leverage", "Leverage, and so influence,")
-    remainder = np.where(result.leverage < 1, 1 - result.leverage, np.nan)
-    squares = result.deviance - result.residuals("deviance") ** 2 / remainder
-    return np.asarray(np.sqrt(squares / (result.df_resid - 1)))
-
-
-def _studentised(fit: Fit) -> np.ndarray:
-    result = fit.model.result
-    spread = sigma_without_each_row(fit)
-    leverage = result.leverage
-    deviance, pearson = result.residuals("deviance"), result.residuals("pearson")
-    # The fall in deviance when the row is left out, which is e²/(1 - h) for least squares.
-    resid = np.sign(deviance) * np.sqrt(deviance**2 + leverage * pearson**2 / (1 - leverage))
-    return np.asarray(resid / spread if result.estimates_dispersion else resid)
-
-
-@function("rstudent")
-def rstudent(model: Fit) -> Vector:
-    return fits.padded(model, fits.by_counted_row(model.model, _studentised(model)))
-
-
-@function("dffits")
-def dffits(model: Fit) -> Vector:
-    model.model.require("least_squares", "`dffits`")
-    leverage = model.model.result.leverage
-    return fits.by_counted_row(
-        model.model, _studentised(model) * np.sqrt(leverage / (1 - leverage))
-    )
-
-
-@function("dfbeta", "dfbetas")
-def dfbeta(context: Context, model: Fit) -> Vector:
-    """Leaving out row i moves the coefficients by (X'WX)⁻¹ sᵢ/(1 - hᵢ)."""
-    model.model.require("least_squares", f"`{context.name}`")
-    result = model.model.result
-    changes = result.scores @ result.bread / (1 - result.leverage)[:, None]
-    if context.name == "dfbetas":
-        changes /= np.outer(sigma_without_each_row(model), np.sqrt(result.bread.diagonal()))
-    columns = fits.listed(model, complete=False)
-    table = fits.by_counted_row(model.model, changes[:, columns])
-    table.columns = tuple(fits.names_at(model, columns))
-    return table

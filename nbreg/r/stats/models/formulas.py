@@ -19,6 +19,14 @@ from nbreg.runtime.objects import RFormula
 from nbreg.runtime.vectors import is_text
 
 
+def _without_dot(fit: Fit) -> Node:
+    """A fit's formula, with the columns that its `.` stood for."""
+    node = in_r(fit).r_formula
+    if node != fit.model.spec.formula.node or DOT.name not in node.names:
+        return node
+    return updated(fit.model.spec.formula, Prefix("~", DOT), fit.model.sample.frame).node
+
+
 def formula_of(given: Promise) -> RFormula:
     """A formula as typed, in quotes, in a variable, or that of a fit."""
     node = given.node
@@ -31,7 +39,7 @@ def formula_of(given: Promise) -> RFormula:
             is_current = value.env.session is given.env.session
             return value if is_current else RFormula(value.node, given.env)
         if isinstance(value, Fit):
-            return RFormula(in_r(value).r_formula, formula_environment(value, given.env))
+            return RFormula(_without_dot(value), formula_environment(value, given.env))
         if is_text(value) and value.size == 1:
             node = parse(str(value.labels().item()))
     if not is_formula(node):

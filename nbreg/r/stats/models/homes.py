@@ -21,7 +21,7 @@ from nbreg.runtime.environment import MISSING, Environment
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import LIBRARY
 from nbreg.runtime.objects import Closure
-from nbreg.runtime.session import Setting
+from nbreg.runtime.session import Session, Setting
 from nbreg.runtime.values import Value
 from nbreg.runtime.vectors import same_entries
 
@@ -57,6 +57,13 @@ def with_home(fit: AnyFit, env: Environment) -> AnyFit:
         local[name] = value if is_data else frame.captured.get(name, MISSING)
     env.session.state(_Homes).of[fit] = _Home(weakref.ref(env), local)
     return fit
+
+
+def with_home_of(original: Fit, copy: AnyFit, session: Session) -> AnyFit:
+    homes = session.state(_Homes).of
+    if original in homes:
+        homes[copy] = homes[original]
+    return copy
 
 
 def formula_environment(fit: Fit, caller: Environment) -> Environment:

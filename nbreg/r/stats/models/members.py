@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -20,6 +21,9 @@ from nbreg.r.packages.lmtest.variances import SCORE_TEST
 from nbreg.r.stats.models import accessors, fits
 from nbreg.r.stats.models.designs import fitted_frame
 from nbreg.r.stats.models.fits import PackageFit, is_glm
+from nbreg.r.stats.models.homes import with_home_of
+from nbreg.r.tables.results import analysis
+from nbreg.report.table import Table
 from nbreg.runtime import subscripts
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_list, named, named_list
@@ -31,6 +35,8 @@ from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import row_names
 
 Parts = Mapping[str, Callable[[Fit], object]]
+# What a script has added to a fit, as by `m$se <- s`. A fit itself never changes.
+_ADDED: WeakKeyDictionary[Fit, dict[str, object]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,6 +61,16 @@ class TabledTest(Test):
 
     frame: RFrame | None = None
     estimates: Callable[[], RFrame] | None = None  # a row for each restriction
+
+    def _table(self) -> Table:
+        """With the two sums of squares, where they make the statistic."""
+        table = super()._table()
+        if self.frame is None or "RSS" not in self.frame:
+            return table
+        columns = self.frame.select(self.frame.names[:4]).items()
+        arrays = {heading: column.data for heading, column in columns}
+        models = analysis(arrays, "", ["Restricted", "Unrestricted"]).attributes["display"]
+        return replace(table, header=models.header, rows=models.rows)
 
 
 def _generalised(fit: Fit) -> Generalised:
@@ -152,6 +168,7 @@ _OF_FIXEST: Parts = {
     "coefficients": _OF_FIT["coefficients"],
     "coeftable": _coefficient_table,
     "se": lambda fit: fits.by_term(fit, fit.model.se),
+    "nobs": accessors.nobs,
 }
 _OF_GLM_SUMMARY: Parts = {
     **_OF_DEVIANCE,
@@ -170,7 +187,7 @@ def _with_own(fit: Fit, parts: Parts) -> Parts:
 def _parts(thing: Fit | Summary) -> tuple[Fit, Parts, Mapping[str, Any]]:
     """The fit, the parts to be computed from it, and those that its package has ready."""
     if isinstance(thing, Fit):
-        ready = fits.in_r(thing).parts()
+        ready = fits.in_r(thing).parts() | _ADDED.get(thing, {})
         fit = Fit(thing.model) if isinstance(thing, fits.PaddedFit) else thing
         return fit, _with_own(fit, _OF_GLM if is_glm(thing) else _OF_FIT), ready
     fit = thing.fit if isinstance(thing, PackageSummary) else Fit(thing.model)
@@ -195,6 +212,25 @@ def part(x: Fit | Summary, name: str) -> Any:
     if name not in computed and name not in ready:
         name = _full_name(part_names(x), name)
     return ready[name] if name in ready else computed[name](fit)
+
+
+@method("$<-", Fit)
+def with_part(context: Context, x: Fit, name: str, value: object) -> Any:
+    """A fit with one of its own parts changed is no longer that fit, and becomes a list."""
+    added = _ADDED.get(x, {})
+    if name in part_names(x) and name not in added:
+        context.note(
+            f"With another `{name}`, this is a list of a fit's parts, and no longer a fit."
+        )
+        return context.default("$<-", x, name, value)
+    copy = with_home_of(x, replace(x), context.session)
+    _ADDED[copy] = {key: each for key, each in (added | {name: value}).items() if each is not None}
+    return copy
+
+
+@method("[[<-", Fit)
+def with_element(context: Context, x: Fit, name: str, *, value: object) -> Any:
+    return with_part(context, x, name, value)
 
 
 @method("names", Fit, Summary)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from nbreg.estimate.distributions import f_above
 from nbreg.language.syntax import Argument, Call, Node
 from nbreg.model.fit import Fit
-from nbreg.present.summary import remark_lines, residual_lines
+from nbreg.present.summary import Summary, remark_lines, residual_lines
 from nbreg.r.stats.models import fits
 from nbreg.r.stats.models.fits import PackageFit
 from nbreg.report import r_style
@@ -67,3 +67,8 @@ def least_squares_report(fit: PackageFit, f_statistic: float) -> str:
     closing += [f"{name}: {number(value, 4)}" for name, value in fit.model.result.extras.items()]
     opening = ["Call:", fit.call.text]
     return report(fit, opening, residual_lines(fit.model), coefficient_lines(fit), closing)
+
+
+def call_text(fit: Fit) -> str:
+    """As `summary` shows it."""
+    return repr(Summary(fit.model)).splitlines()[1]

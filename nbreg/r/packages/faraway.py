@@ -1,0 +1,35 @@
+"""faraway: `sumary`, a short `summary`."""
+
+from __future__ import annotations
+
+from nbreg.errors import NbregError
+from nbreg.model.fit import Fit
+from nbreg.r.stats.models import fits
+from nbreg.r.stats.models.reports import report
+from nbreg.report.r_style import coefficient_matrix
+from nbreg.runtime.context import Context
+from nbreg.runtime.library import function
+
+
+@function("sumary", invisible=True)
+def short_summary(context: Context, object_: Fit) -> object:
+    fit, result = object_, object_.model.result
+    if "lm" not in fits.convention(fit).classes:
+        raise NbregError("`sumary` takes a fit of `lm` or `glm`. Use `summary`.")
+    columns = fits.listed(fit, complete=False)
+    estimate, se, t, p = fits.tidy_lines(fit)[:4, columns]
+    names = fits.names_at(fit, columns).tolist()
+    table = coefficient_matrix(names, estimate, se, t, p, fit.model.reference.symbol, 5, False)
+    closing = [
+        f"n = {fit.nobs}, p = {result.rank}, Residual SE = {fit.sigma:.5f},"
+        f" R-Squared = {round(fit.r2, 2):g}"
+    ]
+    if fits.is_glm(fit):
+        closing = [
+            *[f"Dispersion parameter = {fit.dispersion:.5f}"] * result.estimates_dispersion,
+            f"n = {fit.nobs} p = {result.rank}",
+            f"Deviance = {fit.deviance:.5f} Null Deviance = {fit.null_deviance:.5f}"
+            f" (Difference = {fit.null_deviance - fit.deviance:.5f})",
+        ]
+    context.write(report(fit, table, closing) + "\n")
+    return context.call("summary", fit)
