@@ -80,7 +80,7 @@ class Autoregressive(Whitened):
         )
 
 
-def _predecessors(units: np.ndarray, periods: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def predecessors(units: np.ndarray, periods: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each row, the last one before it in its unit, and how many periods back; 0 if none."""
     cells = units.astype(np.int64) * (int(periods.max()) + 1) + periods
     order = np.argsort(cells, kind="stable")
@@ -99,7 +99,7 @@ def _filter(rho: float, gap: int, method: Method) -> tuple[float, float]:
     return own, -carried * own
 
 
-def _whiten(
+def whiten(
     lines: np.ndarray, rho: float, previous: np.ndarray, gaps: np.ndarray, method: Method
 ) -> None:
     """Transform each line in place."""
@@ -182,7 +182,7 @@ def autoregressive(
     most_iterations: int | None = None,
 ) -> Autoregressive:
     """With `most_iterations` it stops there, settled or not: 1 is the two-step estimator."""
-    previous, gaps = _predecessors(units, periods)
+    previous, gaps = predecessors(units, periods)
     pairs = int(np.count_nonzero(gaps == 1))
     ols = regress(problem)
     if pairs < 2 or (pairs <= ols.rank and not method.keeps_first):
@@ -202,7 +202,7 @@ def autoregressive(
     lines = stacked(problem)
     if scale is not None:
         lines *= scale
-    _whiten(lines, rhos[-1], previous, gaps, method)
+    whiten(lines, rhos[-1], previous, gaps, method)
     return Autoregressive(
         **whitened_parts(problem, regress_lines(lines, None, problem.tol)),
         units=units,

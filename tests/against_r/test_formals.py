@@ -95,9 +95,11 @@ COSMETIC = listed(
         "str": "give.attr list.len max.level vec.len",
         "attach": "warn.conflicts",
         "detach": "character.only unload",
-        "lm glm ivreg": "model qr x y",
+        "lm glm ivreg aov": "model qr x y",
         "feols": "notes nthreads verbose warn",
         "coeftest": "save",
+        "fisher.test": "workspace",
+        "smooth.spline": "keep.data",
         "grid": "nx ny",
         "barplot": "args.legend axisnames",
         "boxplot": "notch varwidth",
@@ -148,7 +150,7 @@ ALL_LOOKS = (
 # These go through their dots themselves, and refuse there or in the function that they call.
 READ_THEIR_DOTS = (
     "[ [[ [<- [[<- aes aes_string annotate labs phtest pFtest update predict simulate var.test"
-    " t.test cor.test data"
+    " t.test wilcox.test cor.test data"
 )
 IN_DOTS = listed(
     {

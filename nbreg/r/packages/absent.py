@@ -34,9 +34,7 @@ for _what, _names in _ELSEWHERE.items():
     refuse(*_names, advice=f"It doesn't do {_what}.")
 
 refuse("tsls", advice="For instruments, write `ivreg(y ~ x + w | z + w, data = d)`.")
-refuse("gls", advice="For AR(1) errors, write `lm(y ~ x, data, errors = ar1())`.")
 refuse("logitmfx", "probitmfx", "poissonmfx", advice="Fit with `glm`, then use `avg_slopes(m)`.")
-refuse("ur.df", advice="For the Dickey-Fuller test, write `adf(x, lags = 1, trend = TRUE)`.")
 refuse("getSymbols", advice="Download the series as a CSV file, and use `read.csv`.")
 
 # Tests and tools whose nearest name here would do something else.
@@ -46,7 +44,6 @@ refuse("pp.test", "PP.test", "kpss.test", advice="For a unit root, use `adf.test
 refuse("po.test", "egcm", advice="For cointegration, use statsmodels' `coint` in Python.")
 refuse("vcovNW", "vcovSCC", "vcovDC", advice="For a panel, use `vcovHC`, or `vcov = ~id + year`.")
 refuse("fitstat", "r2", advice="The fit shows its statistics, and `glance(m)` lists them.")
-refuse("boot", advice="Write `vcov = bootstrap(1000)`, or draw rows with `sample` in `replicate`.")
 refuse("printCoefmat", advice="`coeftest(m)` shows the table of coefficients.")
 refuse("xtable", "pander", advice="Use `kable` for a frame, or `stargazer` for a fit.")
 refuse("summ", "export_summs", "tab_model", "huxreg", advice="Use `modelsummary` or `stargazer`.")

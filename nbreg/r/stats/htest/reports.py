@@ -18,7 +18,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import method
 from nbreg.runtime.matching import r_spelling
 from nbreg.runtime.objects import RList
-from nbreg.runtime.values import Value, Vector, one_word
+from nbreg.runtime.values import Value, Vector, one_word, scalar
 from nbreg.runtime.vectors import labels, names_of, stripped
 
 Alternative: TypeAlias = Literal["two.sided", "less", "greater"]
@@ -88,6 +88,9 @@ def _hypothesis(test: RList) -> list[str]:
     null = test.get("null.value")
     if null is None:
         return [f"alternative hypothesis: {side}"]
+    if null.size > 1:
+        values = named_vector(names_of(null) or [], format_numbers(null.floats))
+        return [f"alternative hypothesis: {side}", "null values:", *values]
     claim = f"true {null.names[0]} is {_RELATIONS[side]} {format_numbers(null.floats)[0]}"
     return [f"alternative hypothesis: {claim}"]
 
@@ -121,11 +124,11 @@ def tidy_test(x: RList) -> RFrame:
     """One row, with broom's column names."""
     columns: dict[str, Value] = {}
     estimate = x.get("estimate")
-    if estimate is not None and estimate.size == 2:
+    if estimate is not None and estimate.size > 1:
         if "t-test" in one_word(x.get("method"), "method"):
             columns["estimate"] = Vector(-np.diff(estimate.floats))
-        columns["estimate1"] = Vector(estimate.floats[:1])
-        columns["estimate2"] = Vector(estimate.floats[1:])
+        for at, each in enumerate(estimate.floats, start=1):
+            columns[f"estimate{at}"] = scalar(each)
     for name in ("estimate", "statistic", "p.value", "parameter"):
         if x.get(name) is not None and x.get(name).size == 1:
             columns[name] = stripped(x.get(name))

@@ -37,7 +37,7 @@ def values_of(context: Context, given: Promise) -> Value:
     return as_atomic(context.session.library.as_r(given.value))
 
 
-def _sample(context: Context, given: Promise, fewest: int = 2) -> np.ndarray:
+def sample_of(context: Context, given: Promise, fewest: int = 2) -> np.ndarray:
     return enough(present(numbers(values_of(context, given))), given.text, fewest)
 
 
@@ -115,13 +115,13 @@ def t_test(
         if paired:
             raise NbregError("A paired test needs `y` too.")
         y = None
-        contrast = _one_mean(_sample(context, x), "One Sample t-test", "mean of x", "mean")
+        contrast = _one_mean(sample_of(context, x), "One Sample t-test", "mean of x", "mean")
     elif paired:
         first, second = complete_pairs(values_of(context, x), values_of(context, y))
         differences = enough(first - second, x.text, 2)
         contrast = _one_mean(differences, "Paired t-test", "mean difference", "mean difference")
     else:
-        first, second = (_sample(context, each, 1 if var_equal else 2) for each in (x, y))
+        first, second = (sample_of(context, each, 1 if var_equal else 2) for each in (x, y))
         contrast = _two_means(first, second, pooled=var_equal)
     title, subject, estimates, effect, error, df = contrast
     if not error > 1e-14 * max(map(abs, estimates.values())):
@@ -152,7 +152,7 @@ def variance_test(
     alternative: Alternative = "two.sided",
     conf_level: float = 0.95,
 ) -> RList:
-    first, second = (_sample(context, each) for each in (x, y))
+    first, second = (sample_of(context, each) for each in (x, y))
     estimate = first.var(ddof=1) / second.var(ddof=1)
     distribution = Distribution("f", len(first) - 1, len(second) - 1)
     with np.errstate(divide="ignore"):
@@ -178,6 +178,7 @@ def amended(test: RList, **entries: object) -> RList:
 
 @method("t.test", "formula")
 @method("var.test", "formula")
+@method("wilcox.test", "formula")
 def by_group(
     context: Context,
     formula: RFormula,
@@ -215,7 +216,7 @@ def by_group(
 def shapiro_test(context: Context, x: Promise) -> RList:
     from scipy.stats import shapiro
 
-    values = _sample(context, x, 3)
+    values = sample_of(context, x, 3)
     if len(values) > _MOST_SHAPIRO_ROWS or not np.ptp(values):
         raise NbregError(
             f"`shapiro.test` needs from 3 to {_MOST_SHAPIRO_ROWS:,} values that are not all the"
@@ -229,7 +230,7 @@ def shapiro_test(context: Context, x: Promise) -> RList:
 def jarque_bera_test(context: Context, x: Promise) -> RList:
     from scipy.stats import jarque_bera
 
-    statistic, p_value = jarque_bera(_sample(context, x))
+    statistic, p_value = jarque_bera(sample_of(context, x))
     return htest(
         "Jarque Bera Test",
         x.text,
@@ -250,6 +251,6 @@ def jarque_test(context: Context, x: Promise) -> RList:
 
 
 refuse(
-    "wilcox.test", "ks.test", "kruskal.test", "fisher.test",
+    "ks.test", "kruskal.test",
     advice="In a Python cell, use scipy.stats.",
 )  # fmt: skip

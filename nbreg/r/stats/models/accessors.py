@@ -186,7 +186,10 @@ def bic_penalty(fit: Fit) -> float:
 
 @function("logLik")
 def log_likelihood(object_: Fit) -> Vector:
-    value, df = likelihood(object_)
+    return likelihood_value(*likelihood(object_))
+
+
+def likelihood_value(value: float, df: int) -> Vector:
     return Vector(
         np.array([value]), attributes={"class": ("logLik",), "df": Vector(np.array([df]))}
     )

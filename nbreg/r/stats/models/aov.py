@@ -200,24 +200,3 @@ def tidy_tukey(x: RList) -> RFrame:
     }
     numbers = {heading: Vector(line) for heading, line in zip(headings, values, strict=True)}
     return RFrame.of({**words, "null.value": Vector(np.zeros(1)), **numbers})
-
-
-@method("plot", "TukeyHSD", invisible=True)
-def plot_tukey(context: Context, x: RList, **options: Promise) -> None:
-    """An interval for each pair, the first at the top."""
-    colour = {name: each for name, each in options.items() if name in ("col", "lwd")}
-    for name, table in zip(x.names or (), x.items, strict=True):
-        centres, lower, upper, _ = table.values.T
-        places = np.arange(len(table), 0, -1)
-        frame = {
-            "xlim": np.array([min(lower.min(), 0), max(upper.max(), 0)]),
-            "ylim": np.array([0.5, len(table) + 0.5]),
-            "main": f"{100 * x.attributes['conf.level']:g}% family-wise confidence level",
-            "xlab": f"Differences in mean levels of {name}",
-        }
-        context.call(
-            "plot", centres, places, **(frame | {"ylab": "", "yaxt": "n", "pch": 19} | options)
-        )
-        context.call("axis", 2, at=places, labels=names_of(table))
-        context.call("segments", lower, places, upper, places, **colour)
-        context.call("abline", v=0, lty=2)

@@ -17,18 +17,28 @@ from nbreg.runtime.matching import EXTRA, IGNORED, r_spelling
 from nbreg.runtime.parameters import signature_of
 
 
-def recorded_call(context: Context, formula: Node) -> Call:
-    """The running call, with every argument named and the formula written out and first."""
+def _named_arguments(context: Context) -> dict[str, Argument]:
+    """Those of the running call, by parameter."""
     row = context.session.library.default(context.name)
     assert row is not None
     typed = [each for each in context.node.arguments if each.value.text != EXTRA]
-    slots = signature_of(row).formals.match(context.name, typed)
-    rest = [
-        Argument(each.name if each.name == slot else r_spelling(slot), each.value)
-        for each, slot in zip(typed, slots, strict=True)
-        if slot not in ("formula", EXTRA, IGNORED)
-    ]
+    formals = signature_of(row).formals
+    return {
+        slot: Argument(each.name if each.name == slot else r_spelling(slot), each.value)
+        for each, slot in zip(typed, formals.match(context.name, typed), strict=True)
+        if slot not in (EXTRA, IGNORED)
+    }
+
+
+def recorded_call(context: Context, formula: Node) -> Call:
+    """The running call, with every argument named and the formula written out and first."""
+    rest = (each for slot, each in _named_arguments(context).items() if slot != "formula")
     return Call(context.name, (Argument("formula", formula), *rest))
+
+
+def matched_call(context: Context) -> str:
+    """The running call, with every argument named."""
+    return Call(context.name, tuple(_named_arguments(context).values())).text
 
 
 def coefficient_lines(fit: Fit) -> list[str]:

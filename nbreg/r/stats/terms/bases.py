@@ -134,6 +134,11 @@ def _b_splines(
     return np.asarray(splines(values, derivative))
 
 
+def _with_knots(basis: Vector, knots: np.ndarray) -> Vector:
+    basis.attributes = {"knots": knots[1:-1], "Boundary.knots": knots[[0, -1]]}
+    return basis
+
+
 def _first_column(intercept: bool) -> int:
     """B-splines sum to one, so the first goes unless the basis is to hold the intercept."""
     return 0 if intercept else 1
@@ -155,7 +160,7 @@ def bs(
     placed = context.remember(
         lambda: _knots(values, df, knots, boundary_knots, power + 1 - first), x
     )
-    return _numbered(_b_splines(values, placed, power)[:, first:], x)
+    return _with_knots(_numbered(_b_splines(values, placed, power)[:, first:], x), placed)
 
 
 @function("ns", rows="rowwise", spelt=["Boundary.knots"])
@@ -179,4 +184,4 @@ def ns(
     # Adding zero turns -0.0 into 0.0, whose sign would flip a column of the QR below.
     curvature = _b_splines(ends, placed, 3, derivative=2)[:, first:] + 0.0
     straight = np.linalg.qr(curvature.T, mode="complete").Q[:, 2:]
-    return _numbered(basis[:, first:] @ straight, x)
+    return _with_knots(_numbered(basis[:, first:] @ straight, x), placed)

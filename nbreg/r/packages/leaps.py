@@ -1,0 +1,132 @@
+"""leaps: `regsubsets`, the best regressions of each size."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.estimate import best_subsets
+from nbreg.estimate.factorise import whole_triangle
+from nbreg.estimate.regression import regress
+from nbreg.language import limits
+from nbreg.model.fit import Fit
+from nbreg.r.base.printing import Style, printed
+from nbreg.r.stats.models.fitting import given
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import matrix, named, named_list
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.library import function, method
+from nbreg.runtime.objects import RList
+from nbreg.runtime.vectors import from_words
+
+_MOST_SEARCHED = 40
+
+
+@dataclass(frozen=True)
+class _Search:
+    """`which` has a row of flags for each subset, and a column for each of the fit's."""
+
+    fit: Fit
+    which: np.ndarray
+    rss: np.ndarray
+    null_rss: float
+    heading: list[str]
+
+
+@function("regsubsets", ignore=["really.big"])
+def regsubsets(
+    context: Context,
+    x: Promise,
+    data: Promise | None = None,
+    weights: Promise | None = None,
+    nbest: int = 1,
+    nvmax: int | None = 8,
+    *,
+    method: Literal["exhaustive", "backward", "forward"] = "exhaustive",
+    subset: Promise | None = None,
+) -> RList:
+    fit = context.call(
+        "lm", x.renamed("formula"), **given(data=data, weights=weights, subset=subset)
+    )
+    model, problem = fit.model, fit.model.result.problem
+    model.require("least_squares", "`regsubsets`")
+    names, width = model.design.names, model.design.width - 1
+    if not model.result.kept.all():
+        name = names[model.result.kept.argmin()]
+        raise NbregError(f"`{name}` is a combination of the other regressors. Leave it out.")
+    most = width if nvmax is None else min(nvmax, width)
+    if not model.design.intercept or model.design.offsets or min(most, nbest, fit.df_resid) < 1:
+        raise NbregError(
+            "`regsubsets` needs an intercept, no offset, more rows than regressors, and `nvmax` and"
+            " `nbest` of 1 or more."
+        )
+    # Without its first row and column, the triangle is that of the centred variables.
+    triangle = whole_triangle(problem.x.with_columns([problem.y]).centred(), problem.weights)[
+        1:, 1:
+    ]
+    if method == "exhaustive":
+        limits.require_within(width, _MOST_SEARCHED, "regressors", 'Use `method = "forward"`.')
+        ranked = best_subsets.exhaustive(triangle, most, nbest)
+    elif nbest > 1:
+        raise NbregError(f"A {method} search finds one subset of each size. Leave out `nbest`.")
+    else:
+        ranked = getattr(best_subsets, method)(triangle, most)
+    rss, subsets = zip(*(each for size in ranked for each in size), strict=True)
+    which = np.array([np.isin(range(-1, width), [-1, *each]) for each in subsets])
+    forced = matrix(np.zeros((width, 2), bool), names[1:], ["Forced in", "Forced out"])
+    heading = [
+        "Subset selection object",
+        f"Call: {context.node.text.replace('regsubsets', 'regsubsets.formula', 1)}",
+        f"{width} Variables  (and intercept)",
+        *map(str, printed(forced, Style())),
+        f"{nbest} subsets of each size up to {most}",
+        f"Selection Algorithm: {method}",
+    ]
+    search = _Search(fit, which, np.array(rss), float((triangle[:, -1] ** 2).sum()), heading)
+    parts = {"np": width + 1, "nbest": nbest, "xnames": names, "method": method, "nn": fit.nobs}
+    return named_list(parts, {"class": ("regsubsets",), "search": search})
+
+
+@method("print", "regsubsets", "summary.regsubsets")
+def print_subsets(x: RList) -> str:
+    marks = [] if x.get("outmat") is None else printed(x.get("outmat"), Style())
+    return "\n".join([*x.attributes["search"].heading, *map(str, marks)])
+
+
+@method("summary", "regsubsets")
+def summary(object_: RList) -> RList:
+    search: _Search = object_.attributes["search"]
+    n, names = search.fit.nobs, search.fit.model.design.names
+    k = search.which.sum(axis=1)
+    unexplained = search.rss / search.null_rss
+    ranks = np.arange(len(k)) - np.searchsorted(k, k) + 1
+    stubs = [f"{size}  ( {rank} )" for size, rank in zip(k - 1, ranks, strict=True)]
+    stars = from_words(np.where(search.which[:, 1:], "*", " ").astype(object))
+    parts = {
+        "which": matrix(search.which, map(str, k - 1), names),
+        "rsq": 1 - unexplained,
+        "rss": search.rss,
+        "adjr2": 1 - unexplained * (n - 1) / (n - k),
+        "cp": search.rss / search.fit.dispersion + 2 * k - n,
+        "bic": n * np.log(unexplained) + k * np.log(n),
+        "outmat": matrix(stars, stubs, names[1:]),
+        "obj": object_,
+    }
+    return named_list(parts, {"class": ("summary.regsubsets",), "search": search})
+
+
+@method("coef", "regsubsets")
+@method("coefficients", "regsubsets")
+def coefficients(object_: RList, id_: np.ndarray) -> Any:
+    search: _Search = object_.attributes["search"]
+    if not np.isin(id_, np.arange(len(search.which)) + 1).all():
+        raise NbregError(f"`id` numbers the subsets, from 1 to {len(search.which)}.")
+    problem, names = search.fit.model.result.problem, np.array(search.fit.model.design.names)
+    found = [
+        named(regress(replace(problem, x=problem.x.keeping(flags))).coef, names[flags].tolist())
+        for flags in search.which[id_.astype(int) - 1]
+    ]
+    return found[0] if len(found) == 1 else RList(found)
