@@ -44,7 +44,7 @@ def free_port():
 
 
 @contextmanager
-def server(command, port, folder):
+def server(command, port, folder, variables=None):
     """Runs `command` with its own settings, so the user's Jupyter is neither read nor changed."""
     private = (
         "JUPYTER_CONFIG_DIR",
@@ -57,6 +57,7 @@ def server(command, port, folder):
     environment |= {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "NBREG_STATIC": "",
+        **(variables or {}),
     }
     with (folder / ".log").open("w") as log:
         process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
@@ -156,13 +157,15 @@ class Jupyter:
 
     @classmethod
     @contextmanager
-    def start(cls, folder, app="jupyterlab"):
+    def start(cls, folder, app="jupyterlab", windowing=False, extras=None):
+        """Without `windowing`, cells off the screen are drawn too. `extras` is a folder of packages
+        and their extensions, which only this server sees."""
         port, token = free_port(), secrets.token_hex(16)
         settings = folder / ".jupyter_config_dir/lab/user-settings/@jupyterlab"
         for plugin, values in {
             "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
             "apputils-extension/themes": {"adaptive-theme": True},
-            "notebook-extension/tracker": {"windowingMode": "none"},
+            "notebook-extension/tracker": {} if windowing else {"windowingMode": "none"},
         }.items():
             (settings / plugin).parent.mkdir(parents=True, exist_ok=True)
             (settings / f"{plugin}.jupyterlab-settings").write_text(json.dumps(values))
@@ -178,7 +181,15 @@ class Jupyter:
             f"--{name}.expose_app_in_browser=True",
             "--LabApp.extension_manager=readonly",
         ]
-        with server([sys.executable, "-m", app, *options], port, folder) as url:
+        launch = ["-m", app]
+        variables = {}
+        if extras:
+            # Last on the path, so that they add to the environment's packages and replace none.
+            run = f"runpy.run_module({app!r}, run_name='__main__')"
+            launch = ["-c", f"import runpy, sys; sys.path.append({str(extras)!r}); {run}"]
+            variables["JUPYTER_PATH"] = str(extras / "share/jupyter")
+            variables["JUPYTER_CONFIG_PATH"] = str(extras / "etc/jupyter")
+        with server([sys.executable, *launch, *options], port, folder, variables) as url:
             yield cls(url, token, folder, app)
 
     def open(self, page, name, with_kernel=True):

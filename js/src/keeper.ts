@@ -167,8 +167,8 @@ export class Keeper {
   private slots(): { cell: Cell; at: number; stamp: Stamp }[] {
     return this.cells.flatMap((cell) =>
       Array.from({ length: cell.outputs?.length ?? 0 }).flatMap((_, at) => {
-        const stamp = cell.outputs?.get(at).metadata.nbreg;
-        return stamp?.widget === `nbreg-${this.link.fixed.model}` ? [{ cell, at, stamp }] : [];
+        const output = cell.outputs?.get(at);
+        return this.isOwn(output) ? [{ cell, at, stamp: output?.metadata.nbreg as Stamp }] : [];
       }),
     );
   }
@@ -177,17 +177,22 @@ export class Keeper {
     return this.slots().some(({ stamp }) => stamp.revision < this.link.confirmed.revision || !stamp.drawn);
   }
 
-  /** A page that was cut off from a shared notebook may have written the same outputs as another. */
-  private dropDoubles(): void {
-    for (const { cell, at, stamp } of this.slots().reverse()) {
-      for (let above = at - 1; above >= 0; above--) {
-        const other = cell.outputs?.get(above).metadata.nbreg;
-        if (other?.widget !== stamp.widget) break;
-        if (other.slot !== stamp.slot) continue;
-        cell.sharedModel.updateOutputs?.(at, at + 1);
-        break;
-      }
-    }
+  private isOwn(output?: Output): boolean {
+    return output?.metadata?.nbreg?.widget === `nbreg-${this.link.fixed.model}`;
+  }
+
+  /**
+   * Other pages put what is inserted after their last output, so all from the first slot on is replaced.
+   * That also mends the doubles that come of two pages writing while they are cut off from each other.
+   */
+  private writeShared({ sharedModel }: Cell, fresh: Output[]): void {
+    const outputs = sharedModel.getOutputs?.() ?? [];
+    const first = outputs.findIndex((output) => this.isOwn(output));
+    const written = outputs.flatMap((output, at) => {
+      if (!this.isOwn(output)) return [output];
+      return this.isOwn(outputs[at - 1]) ? [] : fresh;
+    });
+    if (first >= 0) sharedModel.updateOutputs?.(first, outputs.length, written.slice(first));
   }
 
   private heard(message: Message): void {
@@ -198,14 +203,14 @@ export class Keeper {
       this.drawLater();
       return;
     }
-    this.dropDoubles();
-    for (const { cell, at, stamp } of this.slots()) {
-      const output = (message.outputs as Output[])[stamp.slot];
-      const fresh = output?.metadata.nbreg;
-      // Writing marks the notebook as unsaved, so what is there already is left.
-      if (fresh && (fresh.revision > stamp.revision || (fresh.drawn && !stamp.drawn))) {
-        cell.outputs?.set(at, { ...output, output_type: "display_data" });
-      }
-    }
+    const fresh = (message.outputs as Output[]).map((output) => ({ ...output, output_type: "display_data" }));
+    // Writing marks the notebook as unsaved, so what is there already is left.
+    const outdated = this.slots().filter(({ stamp }) => {
+      const newer = fresh[stamp.slot]?.metadata.nbreg;
+      return newer && (newer.revision > stamp.revision || (newer.drawn && !stamp.drawn));
+    });
+    if (message.writer)
+      for (const cell of new Set(outdated.map(({ cell }) => cell))) this.writeShared(cell, fresh);
+    else for (const { cell, at, stamp } of outdated) cell.outputs?.set(at, fresh[stamp.slot] as Output);
   }
 }

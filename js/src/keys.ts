@@ -21,13 +21,17 @@ export function keepKeys(el: HTMLElement) {
     if (!isUnused) event.preventDefault();
   }
 
-  // This comes before the controls, to which Enter is a click. A script's box runs the script itself.
+  // This comes before the controls, which act on Escape and take Enter as a click.
   el.addEventListener(
     "keydown",
     (event) => {
-      const { key, ctrlKey, metaKey, shiftKey, altKey, target } = event;
+      const { key, ctrlKey, metaKey, shiftKey, altKey } = event;
+      const control = event.target as HTMLInputElement;
+      const typed = control.value;
+      // In a box, the first Escape takes back what was typed.
+      if (key === "Escape") setTimeout(() => control.value === typed && !event.defaultPrevented && leave());
       if (key !== "Enter" || !(ctrlKey || metaKey || shiftKey || altKey)) return;
-      if ((target as Element).matches("textarea:read-write")) return;
+      if (control.matches("textarea:read-write")) return; // a script's box runs the script itself
       event.stopPropagation();
       leave();
       handOn(event);
@@ -38,10 +42,5 @@ export function keepKeys(el: HTMLElement) {
   el.addEventListener("keydown", (event) => {
     event.stopPropagation();
     if ((event.ctrlKey || event.metaKey) && event.key === "s") handOn(event);
-    if (event.key !== "Escape" || event.defaultPrevented) return;
-    // In a box, the first Escape takes back what was typed.
-    const box = event.target as HTMLInputElement;
-    const typed = box.value;
-    setTimeout(() => box.value === typed && leave());
   });
 }

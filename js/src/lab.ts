@@ -27,7 +27,8 @@ export interface Cell {
   sharedModel: {
     getSource(): string;
     updateSource(start: number, end: number, text: string): void;
-    updateOutputs?(start: number, end: number): void;
+    getOutputs?(): Output[];
+    updateOutputs?(start: number, end: number, outputs: Output[]): void;
   };
   getMetadata(key: string): unknown;
   setMetadata(key: string, value: unknown): void;

@@ -154,10 +154,8 @@ class MonteCarlo(Controller[State]):
 
     def render(self) -> Json:
         state = self.state
-        controls = [each.described() for each in self.shown_controls()]
         return {
-            "controls": controls,
-            "sliders": [each for each in controls if each["kind"] == "slider"],
+            "controls": [each.described() for each in self.shown_controls()],
             "cards": [self._card(name) for name in state.labels],
             "plots": [as_json.scene(scene) for scene in self.scenes()],
             "isSwept": state.curves is not None,
