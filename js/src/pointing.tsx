@@ -147,7 +147,11 @@ export function Rows({ scene, box, help, hovered, details, onHover, onToggle, on
       {marked && !box.height && <div class="nbreg-guide" style={{ left: percent(marked.x) }} />}
       {marked && <div class="nbreg-marked" data-row={marked.row} style={placed(marked.x, marked.y)} />}
       {marked && isHere && details?.row === hovered && (
-        <div class="nbreg-tip" role="status" style={{ [marked.x > 0.5 ? "left" : "right"]: "4px" }}>
+        <div
+          class="nbreg-tip"
+          role="status"
+          style={{ [marked.x > (box.height ? 0.5 : 0.3) ? "left" : "right"]: "4px" }}
+        >
           <b>{details.label}</b>
           {details.values.map(([name, value]) => (
             <div key={name}>

@@ -138,7 +138,7 @@ class Editor:
         editor = self.include(name, True).include(other, True)
         if other in editor.partners.get(name, ()):
             return editor
-        sides = [_bracketed(editor.own[each] or [Name(each)]) for each in (name, other)]
+        sides = [_bracketed(editor.own.get(each) or [Name(each)]) for each in (name, other)]
         return editor._adding(joined(":", sides))
 
     def respond(self, response: Node) -> Editor:

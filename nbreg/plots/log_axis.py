@@ -73,4 +73,5 @@ class LogAxis:
             raise NbregError(f"`{label}` is not always positive, so it can't have a log axis.")
         places = self.places(plain)
         axis = Axis.around(f"{label} (log scale)", places)
-        return Positions(places, replace(axis, ticks=log_ticks(axis)))
+        inner = replace(axis, high=axis.at(0.95))  # a long number at the very end would be cut off
+        return Positions(places, replace(axis, ticks=log_ticks(inner)))

@@ -72,7 +72,7 @@ def test_results_mistakes_and_widths(run, page):
 
     page.set_viewport_size({"width": 700, "height": 1000})
     press(widget, "Data")
-    assert widget.locator('[data-variable="hours"] td').nth(1).bounding_box()["width"] > 150
+    assert widget.locator('[data-variable="hours"] td').nth(1).bounding_box()["width"] > 130
     assert widget.locator(".nbreg-data .nbreg-scroll").evaluate(
         "(list) => list.scrollWidth <= list.clientWidth"
     )

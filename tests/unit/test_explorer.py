@@ -163,6 +163,7 @@ SETTINGS = {
     "added_variable": [True],
     "band": ["prediction"],
     "sizes": [True],
+    "log_axis": [True],
     "formula": ["y ~ (", "y ~ 0", "flag ~ x + g", "count ~ z"],
 }
 ACTIONS = st.one_of(
@@ -202,6 +203,9 @@ ACTIONS = st.one_of(
             ("brush", "main", [0, 0.5, 0, 0.5]),
             ("brush", "side", [0, 0.5, 0, 0.5]),
             ("restore_rows",),
+            ("choose_errors", "bootstrap(20)"),
+            ("choose_errors", "HC1"),
+            ("open_model", 0),
         ]
     ),
 )
@@ -219,8 +223,9 @@ def assert_controls_describe_the_fit(widget):
     assert picks["logged"] == formula.response.text.startswith("log(")
     assert {name for name, _ in picks["included"]} == names(formula.regressors, formula.endogenous)
     assert set(picks["effects"]) == names(*(random or [formula.effects]))
-    assert set(picks["endogenous"]) == names(formula.endogenous)
-    assert set(picks["instruments"]) == names(formula.instruments)
+    exogenous = names(formula.regressors)  # which endogenous terms and instruments may meet
+    assert set(picks["endogenous"]) - exogenous == names(formula.endogenous) - exogenous
+    assert set(picks["instruments"]) - exogenous == names(formula.instruments) - exogenous
     assert set(view["clusters"]) == names(*spec.vcov.clusters)
     assert view["vcovMenu"]["value"] == spec.vcov.text
     assert (view["weighting"]["kind"] == "none") == (spec.weights is None)
@@ -272,8 +277,9 @@ def test_controls_code_and_results_agree_after_any_actions_and_undo(session, act
     act(widget, "export", "python")
     python = widget.view["export"][1].splitlines()[-1]
     pd.testing.assert_frame_equal(session.shell.ev(python).tidy(), fit.tidy())
-    act(widget, "set", {"tab": "data"})
-    assert wire_size(widget)
+    for tab in ("specifications", "data"):
+        act(widget, "set", {"tab": tab})
+        assert wire_size(widget)
     widget.close()
     rebuilt.close()
 

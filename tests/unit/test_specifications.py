@@ -141,6 +141,13 @@ def test_marginality_and_brackets(formula, optional, models):
     assert_own_fits(found, fit, "x", data)
 
 
+def test_a_columns_name_is_taken_as_it_stands():
+    data = awkward(4).rename(columns={"c": "a-b", "e": "<i>$ k"})
+    found = nbreg.specifications(nbreg.lm("y ~ x", data), "x", ["a-b", "<i>$ k"])
+    assert "y ~ x + `a-b` + `<i>$ k`" in set(found.results.formula)
+    assert "<i>" not in found._repr_html_()
+
+
 def test_a_level_or_an_interaction_can_be_the_term():
     data = awkward(4)
     fit = nbreg.lm("y ~ x * g + a + b", data)
@@ -200,6 +207,7 @@ MANY = [f"I(a > {cut / 20})" for cut in range(40)]
         ("y ~ x", "x", ["aa"], "no column `aa`"),
         ("y ~ x", "x", [3], "lists terms"),
         ("y ~ x", "x", "y ~ a", "can't be optional"),
+        ("y ~ x", "x", "a + b - c", "can't be optional"),
         ("y ~ x", "x", "offset(a)", "can't be optional"),
         ("y ~ one", "one", "a", "aliased in every model"),
         ("y ~ x", "x", MANY[:17], "limit of 65,536 models"),
@@ -234,6 +242,13 @@ def test_the_explorers_view_follows_its_controls():
     assert len(view.specifications.results) == 4
     assert_own_fits(view.specifications, nbreg.lm(view.formula, data, **options), "x", data)
     assert "All have a." in repr(view)
+
+    view.controller.act("interact", "b", "c", True)
+    assert view.view["specifications"]["optional"] == ["g", "b", "b:c"]
+    view.controller.act("make_optional", "b:c", False)
+    assert view.optional == "g"
+    view.formula = "y ~ x + a + g | year"
+    view.optional = "g + b"
 
     view.term = "gq"
     assert view.view["specifications"]["optional"] == ["b"]

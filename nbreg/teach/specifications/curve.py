@@ -171,7 +171,9 @@ class Curve:
         if not self.costly:
             return same
         lost = count(len(np.unique(np.concatenate(list(self.costly.values())))), "row")
-        return f"{same} Gaps in {listing(map(variable_label, self.costly))} cost {lost}."
+        singletons = self.full.sample.singletons
+        alone = f", and leave {singletons:,} alone in their groups" if singletons else ""
+        return f"{same} Gaps in {listing(map(variable_label, self.costly))} cost {lost}{alone}."
 
     def notes(self) -> Iterator[str]:
         yield self._rows()
@@ -198,7 +200,8 @@ class Curve:
             (self.is_significant, BLUE, "significant"),
             (~self.is_significant, GREY, "not significant"),
         ]
-        stroke, opacity, radius = (2, 0.5, 3.5) if is_few else (1, 0.3, 2)
+        stroke, radius = (2, 3.5) if is_few else (1, 2)
+        opacity = float(np.clip(250 / self.size, 0.01, 0.5))  # many strokes share a pixel
         for chosen, colour, _label in kinds:
             at = np.flatnonzero(chosen & np.isfinite(lower))
             ends = (at + 1.0, lower[at], at + 1.0, upper[at])

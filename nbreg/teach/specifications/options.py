@@ -10,12 +10,13 @@ from typing import TypeAlias
 import numpy as np
 
 from nbreg.design.formula import Formula
+from nbreg.design.frame import Frame
 from nbreg.design.rewriting import ONE
 from nbreg.design.terms import DOT, Terms, expand
 from nbreg.design.updating import written_out
 from nbreg.errors import NbregError, a_kind
 from nbreg.language import limits
-from nbreg.language.syntax import Call, Chain, Group, Node, Number, Prefix, joined, split
+from nbreg.language.syntax import Call, Chain, Group, Name, Node, Number, Prefix, joined, split
 from nbreg.model.fitting import Model
 from nbreg.model.spec import expression
 from nbreg.present.labels import variable_label
@@ -62,26 +63,29 @@ class Option:
     def holds(self, term: Product) -> bool:
         return set(term) in map(set, self.terms)
 
+    def underlies(self, term: Product) -> bool:
+        return any(is_marginal(own, term) for own in self.terms)
 
-def _summands(given: object) -> list[Node]:
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        if not isinstance(given, str):
-            raise NbregError(
-                f'`optional` lists terms, as in ["exper", "tenure"], not {a_kind(given)}.'
-            )
-        node = expression(given, "optional") if given.strip() else ONE
-        is_formula = isinstance(node, Prefix) and node.operator == "~"
-        return split(node.children[0] if is_formula else node, "+")
-    return [node for each in given for node in _summands(each)]
+
+def _summands(given: object, frame: Frame) -> list[Node]:
+    if not isinstance(given, Iterable):
+        raise NbregError(f'`optional` lists terms, as in ["exper", "tenure"], not {a_kind(given)}.')
+    if not isinstance(given, str):
+        return [node for each in given for node in _summands(each, frame)]
+    if given in frame:
+        return [Name(given)]
+    node = expression(given, "optional") if given.strip() else ONE
+    is_formula = isinstance(node, Prefix) and node.operator == "~"
+    return split(node.children[0] if is_formula else node, "+")
 
 
 def read_options(given: object, model: Model) -> list[Option]:
     """Each term is an option, but those that are added up inside brackets make one."""
     options: list[Option] = []
-    for node in _summands(given):
+    for node in _summands(given, model.sample.frame):
         found = expand(model.spec.formula.response, node, ())
-        is_formula = isinstance(node, Chain) and node.operators[0] in "~|"
-        if is_formula or found.offsets or not found.intercept or DOT.name in node.names:
+        is_no_sum = isinstance(node, Chain) and not {"~", "|", "-"}.isdisjoint(node.operators)
+        if is_no_sum or found.offsets or not found.intercept or DOT.name in node.names:
             raise NbregError(
                 f"`{node.text}` can't be optional. Name regressors, as in `~ exper + tenure`.",
                 node.place,

@@ -16,7 +16,7 @@ from nbreg.report import as_json, numbers
 from nbreg.teach.specifications import Specifications
 from nbreg.teach.specifications.curve import Curve
 from nbreg.teach.specifications.fitting import Coefficient, Limits, Report, slope_names
-from nbreg.teach.specifications.options import Option, read_options, usual_options
+from nbreg.teach.specifications.options import Option, Product, read_options, usual_options
 from nbreg.widgets.controller import Json
 from nbreg.widgets.exploring.coefficients import focuses
 from nbreg.widgets.exploring.draft import Draft
@@ -28,6 +28,10 @@ _NONE = "1"  # an empty `optional` stands for the model's other terms
 
 def _summed(options: Iterable[Option]) -> str:
     return " + ".join(option.text for option in options) or _NONE
+
+
+def _beyond(options: list[Option], terms: Iterable[Product]) -> list[Product]:
+    return [term for term in terms if not any(option.holds(term) for option in options)]
 
 
 @dataclass(frozen=True)
@@ -57,16 +61,26 @@ class Specifying:
 
     @cached_property
     def options(self) -> list[Option]:
-        """One that has since become the response or the term under study is passed over."""
+        """They follow the model: what is built on an optional term is optional too.
+
+        What has since become the response, or a part of the term under study, is passed over.
+        """
         model = self.fits.model
         if not self.name:
             return []
         if not self.optional:
             return usual_options(model, self.studied.variables)
-        response = model.spec.formula.response
-        taken = [self.studied.variables, *((Name(name),) for name in response.names)]
-        options = read_options(self.optional, model)
-        return [option for option in options if not any(map(option.holds, taken))]
+        studied = self.studied.variables
+        responses = set(map(Name, model.spec.formula.response.names))
+        options = [
+            option
+            for option in read_options(self.optional, model)
+            if all(map(responses.isdisjoint, option.terms))
+            and not (option.holds(studied) or option.underlies(studied))
+        ]
+        free = _beyond(options, model.terms.terms)
+        built = [term for term in free if any(option.underlies(term) for option in options)]
+        return [*options, *(Option((term,)) for term in built)]
 
     @cached_property
     def _outcome(self) -> Specifications | str:
@@ -95,8 +109,9 @@ class Specifying:
         terms = [term for term in model.terms.terms if set(term) != set(self.studied.variables)]
         used = model.spec.formula.node.names
         terms += [(Name(name),) for name in columns if name not in used]
-        free = [term for term in terms if not any(option.holds(term) for option in self.options)]
-        return [(option.text, option.label) for option in (Option((term,)) for term in free)]
+        free = (Option((term,)) for term in _beyond(self.options, terms))
+        studied = self.studied.variables
+        return [(option.text, option.label) for option in free if not option.underlies(studied)]
 
     def view(self, columns: Iterable[str]) -> Json:
         design = self.fits.model.design
@@ -144,9 +159,14 @@ class Specifying:
     # What the controls do.
 
     def toggled(self, draft: Draft, text: str, wanted: bool) -> Draft:
-        kept = [option for option in self.options if option.text != text]
-        added = read_options(text, self.fits.model) if wanted else []
-        return draft.setting(optional=_summed([*kept, *added]))
+        """A term that is to stay in every model keeps those that it is built on."""
+        named = read_options(text, self.fits.model)
+        options = [option for option in self.options if option.text != text]
+        if wanted:
+            return draft.setting(optional=_summed([*options, *named]))
+        staying = [term for term in self.fits.model.terms.terms if not _beyond(named, [term])]
+        kept = [option for option in options if not any(map(option.underlies, staying))]
+        return draft.setting(optional=_summed(kept))
 
     def opened(self, draft: Draft, rank: int) -> Draft:
         """The model at this place, on the curve's rows. The curve stays as it is."""
