@@ -48,7 +48,7 @@ def in_r(code):
         "c(avPlot(lm(y ~ xm + g, d, weights = w), 'gsouth')[1:9, ])",
         "length(avPlots(lm(y ~ x + z + g, d), ~ . - x, intercept = TRUE))",
         f"c(residualPlots({LINEAR}, tests = FALSE))",
-        "c(residualPlots(lm(y ~ x + I(x^2) + u + poly(z, 2), d), ~ . - u, tests = FALSE))",
+        "c(residualPlots(lm(y ~ I(x^2) + u + poly(z, 2), d), ~ . - u, tests = FALSE))",
         "c(residualPlots(lm(y ~ x * u, d), fitted = FALSE, tests = FALSE))",
         f"c(residualPlots({POISSON}, tests = FALSE))",
         f"residualPlot({LINEAR})",
@@ -72,6 +72,12 @@ def test_the_curvature_of_a_weighted_fit_is_the_t_test_of_the_square():
     code = "residualPlots(lm(y ~ x + z, d, weights = w))"
     expected = R("coef(summary(lm(y ~ x + z + I(x^2), d, weights = w)))[4, 3:4]")
     same(value_of(code).floats[0], expected, names=False)
+    assert "R gives" in printed(code)
+
+
+def test_a_square_that_is_in_the_model_has_no_test():
+    code = "residualPlots(lm(y ~ x + I(x^2) + I(1 * flag), d), fitted = FALSE)"
+    assert np.isnan(value_of(code).floats[:, 0]).tolist() == [True, False, True]
     assert "R gives" in printed(code)
 
 

@@ -124,7 +124,7 @@ def polygon(context: Context, x: Promise, y: Promise | None = None, **options: L
         *corners,
         colour=look.colours(default=CLEAR)[0],
         outline=look.colours("border")[0],
-        opacity=0.4 if look.has("density") else 1.0,  # hatching lets the plot show through
+        opacity=0.4 if "density" in look.options else 1.0,  # hatching lets the plot show through
         width=1,
     )
     current_panel(context).add([shape])
@@ -195,7 +195,7 @@ def text(
         return
     across, up, words = (np.resize(each, size) for each in (across, up, words))
     look = Look.of(context, options)
-    side = {0: 4, 1: 2}.get(look.get("adj", np.ndarray, [0.5])[0], 0)
+    side = {0: 4, 1: 2}.get(np.append(look.get("adj", np.ndarray, []), 0.5)[0], 0)
     sides = [side] if pos is None else pos.tolist()
     current_panel(context).add(
         Mark(

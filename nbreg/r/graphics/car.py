@@ -133,6 +133,7 @@ def _square_test(model: Model, values: np.ndarray) -> tuple[float, float]:
     centred = values - values.mean() * model.design.intercept
     wider = regress(result.problem.with_columns([centred**2]))
     if wider.rank == result.rank:
+        r_gives("a test made of rounding errors where the square adds nothing to the model.")
         return math.nan, math.nan
     drop = result.dispersion * result.df_resid - wider.dispersion * wider.df_resid
     size = np.sqrt(max(drop, 0) / np.float64(wider.dispersion))

@@ -262,11 +262,11 @@ def persp(
 ) -> np.ndarray:
     """Returns the matrix that takes (x, y, z, 1) to the picture, for `trans3d`."""
     grid = _Grid.of(x, y, z)
-    across = grid.x[[0, -1]] if xlim is None else xlim
-    limits = np.array([across, grid.y[[0, -1]] if ylim is None else ylim, grid.z_limits(zlim)])
+    ends = zip((xlim, ylim, zlim), (grid.x, grid.y, grid.z_limits(None)), strict=True)
+    limits = np.array([(own if given is None else given)[[0, -1]] for given, own in ends])
     halves = np.diff(limits).ravel() / 2
     if not (halves > 0).all() or d <= 0:
-        raise NbregError("Each axis needs a range, and `d` must be positive. Give `zlim`.")
+        raise NbregError("Each axis needs a range, and `d` must be positive. Check the limits.")
     sizes = np.array([1, 1, expand]) / (halves if scale else halves.max())
     perspective = np.eye(4)
     perspective[2, 3] = -1 / d

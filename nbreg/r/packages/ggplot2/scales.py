@@ -27,6 +27,7 @@ from nbreg.runtime.vectors import as_words, is_factor, names_of, stripped
 
 _GRADIENT = ("#132b43", "#56b1f7")
 _SHADES = 32
+_LARGEST = 130  # size, or number of a shape
 _SHAPES = (16, 17, 15, 3, 7, 8)
 _LEVEL_MARGIN = 0.6
 
@@ -37,13 +38,16 @@ def is_discrete(value: Value) -> bool:
 
 def fixed_styles(aesthetic: str, value: Value) -> list[Any]:
     """Styles as they are written outside `aes`, or in a manual scale."""
+    if value.data.ndim != 1 or not value.size:
+        raise NbregError("Give one value, or one for each row.")
     if aesthetic in ("colour", "fill"):
         return colours_of(value)
     if aesthetic == "linetype":
         return [dashes_of(word, value.kind == "number") for word in as_words(value).tolist()]
     if aesthetic == "shape" and isinstance(value, Factor):
         return [_SHAPES[0]]
-    return list(np.nan_to_num(numbers(value)).tolist())
+    most = 1 if aesthetic == "alpha" else _LARGEST
+    return list(np.nan_to_num(numbers(value), nan=aesthetic == "alpha").clip(0, most).tolist())
 
 
 @dataclass(frozen=True)
@@ -123,14 +127,15 @@ class Scale:
                 f"There are {len(labels)} `labels` for {len(shown)} `breaks`. Give one for each."
             )
         by_tick = dict(zip(named or shown, as_words(labels).tolist(), strict=False))
-        return [(place, by_tick.get(word, word)) for place, word in ticks]
+        return [(place, by_tick.get(word, word) or "") for place, word in ticks]
 
     def _ticks(self, low: float, high: float) -> Ticks:
         """At the given breaks, or else at round numbers."""
-        if self.setting("breaks") is None:
-            return [(each, tick_name(each)) for each in pretty(low, high, 4) if low <= each <= high]
-        breaks = numbers(self.setting("breaks"))
-        return list(zip(self.measured(breaks), map(tick_name, breaks), strict=True))
+        if self.setting("breaks") is not None:
+            with as_looks(self.context, "breaks"):
+                breaks = numbers(self.setting("breaks")).ravel()
+                return list(zip(self.measured(breaks), map(tick_name, breaks), strict=True))
+        return [(each, tick_name(each)) for each in pretty(low, high, 4) if low <= each <= high]
 
     def axis(self, values: np.ndarray) -> Axis:
         if self.levels is not None:
@@ -159,7 +164,8 @@ class Scale:
         """The numbers that the legend explains, with their labels."""
         if self.levels is not None:
             return self._named(level_ticks(self.levels))
-        return self._named(self._ticks(*self._range))
+        low, high = self._range
+        return [entry for entry in self._named(self._ticks(low, high)) if low <= entry[0] <= high]
 
     @cached_property
     def _palette(self) -> list[Any]:
