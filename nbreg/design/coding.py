@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, reduce
-from itertools import compress, product
+from itertools import chain, compress, product
 
 import numpy as np
 
@@ -313,7 +313,7 @@ def _is_one_column(value: Value) -> bool:
 @lru_cache(maxsize=64)
 def _of_numbers(terms: Terms, intercept: bool) -> Design:
     """Plain numbers are coded alike whatever they are, so a loop's fits share one design."""
-    values = dict.fromkeys(terms.variables, Vector(np.empty(0)))
+    values = dict.fromkeys(chain(*terms.terms), Vector(np.empty(0)))
     return _coded(terms, values, intercept, constant=True, after=None, contrasts=USUAL_CONTRASTS)
 
 

@@ -170,12 +170,12 @@ def converter(annotation: Any) -> Converter:
 
 @contextmanager
 def as_looks(script: Context | Session, name: str) -> Iterator[None]:
-    """Around the reading of an argument. If that fails, the plot goes on without it."""
+    """Around the reading of an argument. If that fails, the drawing goes on without it."""
     try:
         yield
     except ValueError as error:
         reason = error.message if isinstance(error, NbregError) else "Check its type and length."
-        script.note(f"The plot is drawn without `{name}`. {reason}")
+        script.note(f"This is drawn without `{name}`. {reason}")
 
 
 def from_text(given: Promise, kind: Any) -> Promise:

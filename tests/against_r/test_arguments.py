@@ -89,7 +89,6 @@ def test_honoured(code):
         ("hist(s$y, fuzz = 0.1, plot = FALSE)", "`fuzz`"),
         ("barplot(1:2, offset = 5)", "`offset`"),
         ("print(lm(y ~ count, s), vcov = 'hetero')", "`vcov`"),
-        ("stargazer(lm(y ~ count, s), style = 'asr')", "`style`"),
         ("paste('a', 'b', se = '-')", "`se`"),
         ("dbeta(0.3, 2, 3, 1)", "`ncp`"),
         ("Box.test(s$y, 5, fitdf = 1.5)", "`fitdf` must be a whole"),

@@ -121,7 +121,7 @@ def subsets(arguments):
         BOOT + "c(b$t0, b$t, runif(1))",
         BOOT + "unlist(unname(boot.ci(b, c(0.8, 0.95), index = 2)[c('normal', 'basic', 'bca')]))",
         MEAN + "unname(unlist(boot.ci(b)[c('normal', 'student', 'percent', 'bca')]))",
-        "set.seed(1); boot(cbind(1:9), function(x, i, by) sum(x[i, ]) + rnorm(1) * by, 5, by = 2)$t",
+        "set.seed(1); boot(cbind(1:9), \\(x, i, by) sum(x[i, ]) + rnorm(1) * by, 5, by = 2)$t",
         CARS + "set.seed(1); c(cv.glm(k, glm(mpg ~ poly(hp, 2), data = k))$delta, runif(1))",
         CARS + "set.seed(1); cv.glm(k, glm(mpg ~ wt, data = k, weights = hp), K = 10)$delta",
         CARS + "set.seed(1); cv.glm(k, glm(vs ~ wt, binomial, k), \\(y, p) mean(y - p), 5)$delta",

@@ -147,6 +147,17 @@ ALL_LOOKS = (
     " coord_fixed coord_equal geom_rug position_dodge position_dodge2 position_stack position_fill"
     " library require requireNamespace install.packages update.packages Sys.setlocale"
 )
+TABLE_LOOKS = (
+    "adjustbox arraystretch caption ci.separator coef.just coef.style coef.sub colnames"
+    " convergence create_dirs decimal.mark digit.separate digits.stats div.class drop.section"
+    " drop_raw export extralines family fit_format fitstat fixef.group fixef_sizes"
+    " fixef_sizes.simplify float fontsize group highlight i.equal interaction.combine"
+    " interaction.order keepFactors keep_raw markdown mean.sd meta meta.author meta.call"
+    " meta.comment meta.sys meta.time min.max nobs notes omit.yes.no ord.intercepts order_raw"
+    " out.header page.width placement poly_dict postprocess.df postprocess.tex powerBelow rq.se"
+    " se.below se.row selection.equation signif.code star.char suppress.errors tabular tpt view"
+    " zero.component"
+)
 # These go through their dots themselves, and refuse there or in the function that they call.
 READ_THEIR_DOTS = (
     "[ [[ [<- [[<- aes aes_string annotate labs phtest pFtest update predict simulate var.test"
@@ -201,6 +212,8 @@ def test_no_argument_is_lost_in_the_dots():
             continue  # which note or refuse each argument that they don't take
         if is_subject(name, row, argument):
             continue
+        if name in ("stargazer", "etable", "esttable") and argument in TABLE_LOOKS.split():
+            continue  # under a note
         if row in [LIBRARY.methods[each].get(Fit) for each in ("plot", "optim")]:
             continue  # they hand their dots to nbreg's own functions
         is_graphical = argument in GRAPHICAL.split() or is_noted_by_graphics(name, argument)

@@ -403,7 +403,7 @@ def test_a_script_leaves_pythons_modules_alone(session):
 
 
 def test_a_cell_that_fails_says_what_it_did_not_assign(session):
-    text, _ = said(session, "a1 <- lm(wage ~ educ, wage1)\nsumary(a1)", nbreg.NbregError)
+    text, _ = said(session, "a1 <- lm(wage ~ educ, wage1)\nsummry(a1)", nbreg.NbregError)
     assert "has not assigned `a1`" in text
 
 

@@ -202,7 +202,6 @@ REFUSED = {
     FITS + "lrtest(m, lm(wage ~ educ, wage1[1:99, ]))": "526 and 99 rows",
     FITS + "linearHypothesis(m, c(1, 0))": "3 columns",
     FITS + "vcovCL(m, 1:10)": "10 values",
-    FITS + "stargazer(m, keep.stat = 'theta')": 'no "theta"',
     "ivreg(wage ~ educ + exper | tenure, data = wage1)": "too few instruments",
     "ivreg(wage ~ educ | tenure, wage1)": "Write `data =`",
     "lm_robust(wage ~ educ, wage1, clusters = numdep, weights = exper)": "stata",

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from nbreg.design.formula import Formula
-from nbreg.design.terms import is_operation
+from nbreg.design.terms import expand, is_operation
+from nbreg.design.updating import written_out
 from nbreg.errors import NbregError
 from nbreg.language.syntax import (
     NULL,
@@ -21,8 +22,10 @@ from nbreg.language.syntax import (
     String,
     call,
     joined,
+    split,
 )
 from nbreg.model.fit import Fit
+from nbreg.model.fitting import estimate
 from nbreg.model.registry import read_vcov
 from nbreg.model.spec import Spec
 from nbreg.present.summary import Summary
@@ -200,6 +203,25 @@ def with_vcov(fit: fits.AnyFit, vcov: Promise | None) -> fits.AnyFit:
             " drops them."
         )
     return fits.with_model(fit, other)
+
+
+def stages(fit: Fit, wanted: list[float]) -> list[Fit]:
+    """Stage 1 is a fit for each endogenous regressor, and stage 2 the fit itself."""
+    if not set(wanted) <= {1, 2}:
+        raise NbregError("`stage` is 1, 2, or both.")
+    spec, frame = fit.model.spec, fit.model.sample.frame
+    formula = spec.formula
+    if formula.endogenous is None or formula.instruments is None:
+        return [fit]
+    summed = joined("+", [formula.instruments, Group(formula.regressors)])
+    regressors = written_out(replace(expand(formula.response, summed, ()), offsets=()))
+
+    def first(response: Node) -> Fit:
+        own = replace(spec, formula=Formula(response, regressors, formula.effects), offset=None)
+        return fits.on_the_same_rows(Fit(estimate(own, frame)), fit)
+
+    sides = split(formula.endogenous, "+")
+    return [each for stage in wanted for each in ([fit] if stage == 2 else map(first, sides))]
 
 
 @function("coeftable", "se", "tstat", "pvalue")

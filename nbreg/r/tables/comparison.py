@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import PurePath
 
 import numpy as np
 
-from nbreg.errors import NbregError, count
+from nbreg.errors import NbregError, count, did_you_mean
 from nbreg.estimate.distributions import Reference
 from nbreg.model.fit import Fit
 from nbreg.present.comparison import compare
@@ -21,7 +22,9 @@ from nbreg.report import numbers
 from nbreg.report.page import Verbatim
 from nbreg.report.table import Cell, Row, Table
 from nbreg.runtime.context import Context
+from nbreg.runtime.environment import Promise
 from nbreg.runtime.objects import RList, class_of, described
+from nbreg.runtime.parameters import signature_of
 from nbreg.runtime.values import Vector
 
 # Given a fit and a level, the lower limits and the upper ones.
@@ -95,6 +98,18 @@ def titled_fits(
     if not found:
         raise NbregError(f"`{function}` needs at least one fit.")
     return found
+
+
+def pass_over(context: Context, options: Mapping[str, Promise]) -> None:
+    """Each table lists the arguments that it lacks and that bear on a value. The rest are looks."""
+    for name, given in options.items():
+        with suppress(NbregError):  # it may call a package's own styling functions
+            _ = given.value
+        if given.is_evaluated and isinstance(given.value, Fit):
+            raise NbregError(f"Give this fit without the name `{name}`, or in a list.", given.place)
+        known = signature_of(context.session.library.functions[context.name]).formals
+        hint = did_you_mean(name, map(known.spelling, known.names), 0.75)
+        context.note(f"This is drawn without `{name}`, which nbreg's `{context.name}` lacks.{hint}")
 
 
 def one_each(given: Sequence[object], models: int, argument: str) -> None:

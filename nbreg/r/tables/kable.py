@@ -7,15 +7,18 @@ from typing import Literal
 
 import numpy as np
 
-from nbreg.errors import NbregError, count
+from nbreg.errors import count
 from nbreg.language import limits
 from nbreg.r.base.printing import Style, spelled
-from nbreg.r.tables.comparison import in_format
+from nbreg.r.tables.comparison import in_format, pass_over
 from nbreg.report.page import Verbatim
 from nbreg.report.table import Cell, Row, Table
+from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_frame, as_matrix
+from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
+from nbreg.runtime.parameters import Cosmetic, Looks
 from nbreg.runtime.values import Value, Vector
 
 _MOST_CELLS = 20_000
@@ -49,23 +52,26 @@ def entries_table(thing: object, digits: int | np.ndarray | None, row_names: boo
     return Table(headings, rows)
 
 
-@function("kable", "kbl", ignore=("align", "booktabs", "escape", "label", "format.args"))
+@function("kable", "kbl", ignore=("booktabs", "escape", "label", "format.args"))
 def kable(
+    context: Context,
     x: object,
-    format_: Literal["html", "latex", "markdown", "pipe", "simple"] = "html",
-    digits: np.ndarray | None = None,
-    row_names: bool | None = None,
-    col_names: list[str] | None = None,
-    *,
-    caption: str = "",
+    format_: Cosmetic[Literal["html", "latex", "markdown", "pipe", "simple"]] = "html",
+    digits: Cosmetic[np.ndarray | None] = None,
+    row_names: Cosmetic[bool | None] = None,
+    col_names: Cosmetic[list[str] | None] = None,
+    align: object = None,
+    caption: Cosmetic[str] = "",
+    **options: Looks,
 ) -> Table | Verbatim:
+    pass_over(context, options)
     table = entries_table(x, digits, row_names)
-    if col_names is not None:
-        if len(table.header) - len(col_names) not in (0, 1):
-            raise NbregError(
-                f"There are {count(len(col_names), 'name')} in `col.names`. Give one per column."
-            )
+    if col_names is not None and len(table.header) - len(col_names) in (0, 1):
         table = replace(table, header=["", *col_names][-len(table.header) :])
+    elif col_names is not None:
+        context.note(
+            f"This is drawn without `col.names`, which has {count(len(col_names), 'name')}."
+        )
     return in_format(replace(table, title=caption), "markdown" if format_ == "pipe" else format_)
 
 
@@ -77,6 +83,15 @@ def kable(
     ignore=("*",),
     spelt=["kable_input"],
 )
-def kable_styling(kable_input: object, *styles: object) -> object:
+def kable_styling(kable_input: object, *styles: Promise) -> object:
     """The notebook's theme styles a table."""
     return kable_input
+
+
+@function(
+    *("add_header_above", "column_spec", "row_spec", "pack_rows", "group_rows", "collapse_rows"),
+    *("footnote", "add_footnote", "scroll_box", "landscape"),
+)
+def decoration(context: Context, table: object, /, *settings: Promise) -> object:
+    context.note(f"This is drawn without `{context.name}`, which nbreg lacks.")
+    return table

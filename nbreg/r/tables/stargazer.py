@@ -24,6 +24,7 @@ from nbreg.runtime.convert import as_atomic, as_frame
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RList, class_of
+from nbreg.runtime.parameters import Cosmetic, Looks
 from nbreg.runtime.values import Factor, Vector
 from nbreg.runtime.vectors import as_words
 
@@ -35,6 +36,10 @@ _COSMETIC = (
     *("model.names", "model.numbers", "notes.align", "notes.label", "notes.append", "flip"),
     *("omit.table.layout", "table.layout", "digit.separator", "digits.extra", "multicolumn"),
     *("initial.zero", "omit.labels", "object.names"),
+)
+_LACKING = (
+    *("coef", "t", "p", "t.auto", "p.auto", "ci.custom", "perl", "summary.logical"),
+    *(f"apply.{part}" for part in ("coef", "se", "t", "p", "ci")),
 )
 _BENEATH = {"s": "se", "t": "t", "p": "p"}
 _OF_COLUMN: dict[str, tuple[str, Callable[[np.ndarray], Any]]] = {
@@ -49,13 +54,13 @@ _OF_COLUMN: dict[str, tuple[str, Callable[[np.ndarray], Any]]] = {
 }
 
 
-def _known(words: Words, choices: Collection[str], argument: str) -> list[str]:
+def _known(context: Context, words: Words, choices: Collection[str], argument: str) -> list[str]:
     lowered = [word.lower() for word in words or ()]
     for word in lowered:
         if word not in choices and word != "all":
             known = listing((f'"{choice}"' for choice in choices), most=12)
-            raise NbregError(f'nbreg\'s `{argument}` has no "{word}". It has {known}.')
-    return list(choices) if "all" in lowered else lowered
+            context.note(f'nbreg\'s `{argument}` has no "{word}". It has {known}.')
+    return list(choices) if "all" in lowered else [word for word in lowered if word in choices]
 
 
 def _summary_table(frame: RFrame, keys: list[str], digits: int, terms: comparison.Terms) -> Table:
@@ -144,38 +149,46 @@ def _cutoffs(given: np.ndarray | None) -> list[float]:
     return [0.1, 0.05, 0.01] if given is None else [each for each in given.tolist() if each > 0]
 
 
-def _summary_keys(wanted: Words, unwanted: Words, median: bool, quartiles: bool) -> list[str]:
+def _summary_keys(
+    context: Context, wanted: Words, unwanted: Words, median: bool, quartiles: bool
+) -> list[str]:
     optional = {"median": median, "p25": quartiles, "p75": quartiles}
     usual = [key for key in _OF_COLUMN if optional.get(key, True)]
-    dropped = _known(unwanted, _OF_COLUMN, "omit.summary.stat")
-    return [k for k in _known(wanted, _OF_COLUMN, "summary.stat") or usual if k not in dropped]
+    dropped = _known(context, unwanted, _OF_COLUMN, "omit.summary.stat")
+    return [
+        k for k in _known(context, wanted, _OF_COLUMN, "summary.stat") or usual if k not in dropped
+    ]
 
 
-def _statistic_keys(models: list[Fit], wanted: Words, unwanted: Words) -> list[str]:
-    chosen = _known(wanted, comparison.STATISTICS, "keep.stat")
-    dropped = _known(unwanted, [*comparison.STATISTICS, "chi2", "wald", "lr"], "omit.stat")
+def _statistic_keys(
+    context: Context, models: list[Fit], wanted: Words, unwanted: Words
+) -> list[str]:
+    chosen = _known(context, wanted, comparison.STATISTICS, "keep.stat")
+    dropped = _known(context, unwanted, [*comparison.STATISTICS, "chi2", "wald", "lr"], "omit.stat")
     keys = [key for key in comparison.STATISTICS if key in chosen] or comparison.usual_statistics(
         models
     )
     return [key for key in keys if key not in dropped]
 
 
-@function("stargazer", ignore=_COSMETIC, invisible=True)
+@function("stargazer", ignore=_COSMETIC, lacks=_LACKING, invisible=True)
 def stargazer(
     context: Context,
     *objects: object,
-    type_: Literal["latex", "text", "html"] = "latex",
-    title: str = "",
-    style: Literal["default", "aer", "ajps", "apsr", "jpam", "qje"] = "default",  # the same stars
+    type_: Cosmetic[Literal["latex", "text", "html"]] = "latex",
+    title: Cosmetic[str] = "",
+    style: Cosmetic[
+        Literal["default", "aer", "ajps", "apsr", "jpam", "qje"]
+    ] = "default",  # the same stars
     out: list[str] | None = None,
-    digits: int = 3,
+    digits: Cosmetic[int] = 3,
     keep: list[str] | None = None,
     omit: list[str] | None = None,
     order: list[str] | None = None,
     covariate_labels: list[str] | None = None,
-    column_labels: list[str] | None = None,
-    column_separate: np.ndarray | None = None,
-    dep_var_labels: list[str] | None = None,
+    column_labels: Cosmetic[list[str] | None] = None,
+    column_separate: Cosmetic[np.ndarray | None] = None,
+    dep_var_labels: Cosmetic[list[str] | None] = None,
     keep_stat: list[str] | None = None,
     omit_stat: list[str] | None = None,
     se: RList | None = None,
@@ -183,22 +196,24 @@ def stargazer(
     ci_level: float = 0.95,
     report: str = "vc*s",
     star_cutoffs: np.ndarray | None = None,
-    single_row: bool = False,
-    intercept_bottom: bool = True,
-    intercept_top: bool = False,
+    single_row: Cosmetic[bool] = False,
+    intercept_bottom: Cosmetic[bool] = True,
+    intercept_top: Cosmetic[bool] = False,
     add_lines: RList | None = None,
-    notes: list[str] | None = None,
+    notes: Cosmetic[list[str] | None] = None,
     summary: bool | None = None,
     summary_stat: list[str] | None = None,
     omit_summary_stat: list[str] | None = None,
     median: bool = False,
     iqr: bool = False,
-    rownames: bool = True,
+    rownames: Cosmetic[bool] = True,
+    **options: Looks,
 ) -> None:
+    comparison.pass_over(context, options)
     terms = _terms(keep, omit, order, covariate_labels)
     first = objects[0] if objects else None
     if isinstance(first, RFrame) and summary is not False and "anova" not in class_of(first):
-        keys = _summary_keys(summary_stat, omit_summary_stat, median=median, quartiles=iqr)
+        keys = _summary_keys(context, summary_stat, omit_summary_stat, median=median, quartiles=iqr)
         found = [_summary_table(as_frame(each), keys, digits, terms) for each in objects]
     elif isinstance(first, RFrame | Vector | Factor) and "coeftest" not in class_of(first):
         found = [entries_table(each, digits, row_names=rownames) for each in objects]
@@ -222,7 +237,7 @@ def stargazer(
         rows = [*table.rows, _response_row(models, dep_var_labels)]
         rows += _added_rows(add_lines, len(models))
         rows += comparison.statistic_rows(
-            models, _statistic_keys(models, keep_stat, omit_stat), digits
+            models, _statistic_keys(context, models, keep_stat, omit_stat), digits
         )
         found = [replace(table, rows=rows)]
     found = [replace(table, title=title, notes=[*table.notes, *(notes or ())]) for table in found]

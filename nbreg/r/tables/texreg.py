@@ -13,7 +13,7 @@ from nbreg.language.syntax import Name, String
 from nbreg.model.fit import Fit
 from nbreg.model.profiles import profiled_intervals
 from nbreg.r.base.files import save
-from nbreg.r.packages.fixest import chosen_vcov, with_vcov
+from nbreg.r.packages.fixest import chosen_vcov, stages, with_vcov
 from nbreg.r.stats.models import fits
 from nbreg.r.stats.models.covariances import with_sandwich
 from nbreg.r.tables import comparison
@@ -24,10 +24,25 @@ from nbreg.runtime.convert import as_atomic, as_list, to_python
 from nbreg.runtime.environment import UNWRITTEN, Promise
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RList
+from nbreg.runtime.parameters import Cosmetic, Looks
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import as_words, is_text, names_of
 
-_COSMETIC = ("booktabs", "dcolumn", "use.packages", "label", "center", "float.pos", "caption.above")
+_COSMETIC = (
+    "booktabs",
+    "dcolumn",
+    "use.packages",
+    "label",
+    "center",
+    "float.pos",
+    "caption.above",
+    "doctype",
+)
+_OVERRIDING = (
+    "ci.force.level",
+    "ci.test",
+    *(f"override.{part}" for part in ("coef", "se", "pvalues", "ci.low", "ci.up")),
+)
 _USUAL_STARS = np.array([0.05, 0.01, 0.001])
 # modelsummary's names for stargazer's statistics.
 _GOODNESS = {
@@ -54,28 +69,25 @@ def _renaming(given: object) -> dict[str, str]:
     return {name or word: word or name for name, word in zip(names, words, strict=True)}
 
 
-@function("htmlreg", "screenreg", "texreg", "knitreg", ignore=_COSMETIC)
+@function("htmlreg", "screenreg", "texreg", "knitreg", ignore=_COSMETIC, lacks=_OVERRIDING)
 def texreg(
     context: Context,
     l_: object,
     file: str | None = None,
-    single_row: bool = False,
+    single_row: Cosmetic[bool] = False,
     stars: np.ndarray | None = _USUAL_STARS,
     *,
     custom_model_names: list[str] | None = None,
     custom_coef_names: list[str] | None = None,
     custom_coef_map: object = None,
-    custom_note: str | None = None,
+    custom_note: Cosmetic[str | None] = None,
     omit_coef: str | None = None,
-    digits: int = 2,
+    digits: Cosmetic[int] = 2,
     ci_force: bool = False,
-    caption: str = "",
-    doctype: bool = False,
+    caption: Cosmetic[str] = "",
+    **options: Looks,
 ) -> Table | Verbatim:
-    if doctype and file is None:
-        raise NbregError(
-            "`doctype = TRUE` is not implemented: the table is shown in the notebook. Leave it out."
-        )
+    comparison.pass_over(context, options)
     titled = comparison.titled_fits([(None, l_)], context.name)
     titles = custom_model_names or [
         name or f"Model {at}" for at, (name, _) in enumerate(titled, start=1)
@@ -161,13 +173,23 @@ def _profiled_limits(fit: Fit, level: float) -> np.ndarray:
     "modelsummary",
     "msummary",
     ignore=("align", "escape"),
+    # The last four go through its dots to the package that finds the estimates.
+    lacks=[
+        "estimate",
+        "exponentiate",
+        "gof_function",
+        "cluster",
+        "standardize",
+        "ci_method",
+        "bootstrap",
+    ],
     spelt=["coef_map", "coef_omit", "coef_rename", "conf_level", "gof_map", "gof_omit"],
 )
 def modelsummary(
     context: Context,
     models: object,
     output: str = "default",
-    fmt: int = 3,
+    fmt: Cosmetic[int] = 3,
     *,
     statistic: Literal["std.error", "statistic", "p.value", "conf.int"] | None = "std.error",
     vcov: Promise | None = None,
@@ -178,9 +200,11 @@ def modelsummary(
     coef_rename: object = None,
     gof_map: Value | None = None,
     gof_omit: str | None = None,
-    title: str = "",
+    title: Cosmetic[str] = "",
     notes: object = None,
+    **options: Looks,
 ) -> Table | Verbatim:
+    comparison.pass_over(context, options)
     titled = comparison.titled_fits([(None, models)], context.name)
     titled = _under_each_vcov(context, titled, vcov)
     fitted = [fit for _, fit in titled]
@@ -213,7 +237,12 @@ def modelsummary(
     return comparison.in_format(table, output)
 
 
-@function("etable", "esttable", ignore=("style.tex", "style.df", "label", "depvar"))
+@function(
+    "etable",
+    "esttable",
+    ignore=("style.tex", "style.df", "label", "depvar"),
+    lacks=["agg", "ssc", ".vcov", ".vcov_args", "coefstat", "ci"],
+)
 def etable(
     context: Context,
     *models: object,
@@ -221,21 +250,26 @@ def etable(
     se: Promise | None = None,
     cluster: Promise | None = None,
     tex: bool = False,
-    digits: int | None = None,
+    digits: Cosmetic[int | None] = None,
     keep: list[str] | None = None,
     drop: list[str] | None = None,
     order: list[str] | None = None,
     dict_: Factor | None = None,
     headers: list[str] | None = None,
-    title: str = "",
+    title: Cosmetic[str] = "",
     file: str | None = None,
     replace_: bool = False,
+    stage: np.ndarray | None = None,
+    **options: Looks,
 ) -> Table | Verbatim:
+    comparison.pass_over(context, options)
     arguments = [each.value for each in context.node.arguments if each.name is None]
     names = [node.name if isinstance(node, Name) else "" for node in arguments]
     titled = comparison.titled_fits(
         zip([*names, *[""] * len(models)], models, strict=False), "etable"
     )
+    if stage is not None:
+        titled = [(name, each) for name, fit in titled for each in stages(fit, stage.tolist())]
     titles = headers or [name or f"({at})" for at, (name, _) in enumerate(titled, start=1)]
     comparison.one_each(titles, len(titled), "headers")
     fitted = [

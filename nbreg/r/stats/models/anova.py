@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -14,9 +13,7 @@ from nbreg.errors import NbregError
 from nbreg.estimate.distributions import chi_squared_above
 from nbreg.inference import variance_tables
 from nbreg.language.parser import parse
-from nbreg.language.syntax import Name
 from nbreg.model.fit import Fit
-from nbreg.model.fitting import estimate
 from nbreg.r.packages.car.hypotheses import denominator_df, wald_outcome, wald_statistic
 from nbreg.r.packages.lmtest.tests import plain_ols
 from nbreg.r.stats.models import accessors, fits
@@ -33,7 +30,6 @@ _LINEAR_TERMS = {"df": "Df", "sum_sq": "Sum Sq", "mean_sq": "Mean Sq"}
 _LINEAR_MODELS = {"df_resid": "Res.Df", "rss": "RSS", "df": "Df", "sum_sq": "Sum of Sq"}
 _FALL = {"df": "Df", "deviance": "Deviance"}
 _LEFT = {"df_resid": "Resid. Df", "resid_deviance": "Resid. Dev"}
-_ROWS_FITTED = "rows_fitted"
 
 
 def _model_lines(models: list[Fit]) -> list[str]:
@@ -81,18 +77,6 @@ def anova(*models: Fit, test: Literal["F", "Chisq", "LRT"] | None = None) -> RFr
     return results.analysis(columns, title, list(table.index), notes)
 
 
-def _on_the_same_rows(small: Fit, big: Fit) -> Fit:
-    """Dropping a variable must not bring back the rows that it lacked."""
-    frame = small.model.sample.frame
-    if small.nobs <= big.nobs or not frame.index.equals(big.model.sample.frame.index):
-        return small
-    fitted = np.zeros(len(frame), dtype=bool)
-    fitted[big.model.sample.positions] = True
-    spec = replace(small.model.spec, subset=Name(_ROWS_FITTED))
-    frame = frame.with_outside({_ROWS_FITTED: Vector(fitted, "logical")})
-    return fits.with_model(small, estimate(spec, frame))
-
-
 def _change(context: Context, previous: Fit, given: object) -> RFormula:
     """A formula as it is, or one that drops the terms with these names or numbers."""
     if isinstance(given, RFormula):
@@ -119,7 +103,7 @@ def _sequence(context: Context, first: Fit, others: tuple[object, ...]) -> list[
             models.append(given)
         else:
             changed = context.call("update", previous, _change(context, previous, given))
-            models.append(_on_the_same_rows(changed, previous))
+            models.append(fits.on_the_same_rows(changed, previous))
     if len({fit.nobs for fit in models}) > 1:
         counts = " and ".join(f"{fit.nobs:,}" for fit in models)
         raise NbregError(f"The models have {counts} rows. Fit them all to the same rows.")

@@ -15,10 +15,10 @@ from nbreg.errors import r_gives
 from nbreg.estimate.distributions import Reference
 from nbreg.estimate.least_squares import sum_of_squares
 from nbreg.estimate.regression import Regression
-from nbreg.language.syntax import Call, Node
+from nbreg.language.syntax import Call, Name, Node
 from nbreg.model.conventions import OWN, Convention
 from nbreg.model.fit import Fit
-from nbreg.model.fitting import Model
+from nbreg.model.fitting import Model, estimate
 from nbreg.present.display import fit_table
 from nbreg.report.table import Table
 from nbreg.runtime import convert
@@ -27,6 +27,7 @@ from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import as_row_labels, labels
 
 AnyFit = TypeVar("AnyFit", bound=Fit)
+_ROWS_FITTED = "rows_fitted"
 
 
 def at_rows(frame: Frame, rows: np.ndarray | slice, values: np.ndarray) -> Vector:
@@ -286,3 +287,15 @@ def with_reference(fit: AnyFit, reference: Reference) -> AnyFit:
     """With its tests and intervals on another distribution."""
     covariance = replace(fit.model.covariance, reference=reference)
     return with_model(fit, replace(fit.model, covariance=covariance))
+
+
+def on_the_same_rows(small: Fit, big: Fit) -> Fit:
+    """Dropping a variable must not bring back the rows that it lacked."""
+    frame = small.model.sample.frame
+    if small.nobs <= big.nobs or not frame.index.equals(big.model.sample.frame.index):
+        return small
+    fitted = np.zeros(len(frame), dtype=bool)
+    fitted[big.model.sample.positions] = True
+    spec = replace(small.model.spec, subset=Name(_ROWS_FITTED))
+    frame = frame.with_outside({_ROWS_FITTED: Vector(fitted, "logical")})
+    return with_model(small, estimate(spec, frame))

@@ -16,7 +16,9 @@ from nbreg.design.variables import lag_calls
 from nbreg.errors import NbregError, count
 from nbreg.estimate.families import FAMILIES, Family
 from nbreg.language.parser import parse
+from nbreg.language.programs import Block, If
 from nbreg.language.syntax import (
+    NULL,
     Argument,
     Call,
     Group,
@@ -54,6 +56,7 @@ from nbreg.runtime.convert import as_atomic, to_python
 from nbreg.runtime.environment import MISSING, UNWRITTEN, Environment, Promise
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import Builtin, RFormula, class_of
+from nbreg.runtime.operators import one_condition
 from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import is_text
 
@@ -88,11 +91,25 @@ def _is_number(value: object) -> bool:
     return isinstance(value, Vector) and value.kind == "number" and value.size == 1
 
 
+def _branch(node: Node, env: Environment) -> Node:
+    """The side of an `if` that holds, as it is written."""
+    match node:
+        case Group(If() as inner) | Block((inner,)):
+            return _branch(inner, env)
+        case If(condition, then, otherwise):
+            holds = one_condition(Promise(None, condition, env).value, "if")
+            if holds is None:
+                raise NbregError("`if` needs TRUE or FALSE, and this is NA.", condition.place)
+            return _branch(then if holds else otherwise or NULL, env)
+    return node
+
+
 def _option(name: str, promise: Promise) -> object:
     """Syntax stays syntax. A variable that holds a word, a formula or a family stands for it."""
-    node = promise.node
-    if node.text == "NULL":
+    node = _branch(promise.node, promise.env)
+    if node.text == "NULL" or (name, node.text) == ("subset", "TRUE"):
         return None
+    promise = promise if node is promise.node else Promise(name, node, promise.env)
     if name in ("vcov", "errors") and isinstance(node, Call) and node.function != "random":
         return _with_numbers(node, promise.env)
     is_family_call = name == "family" and function_name(node) in FAMILIES

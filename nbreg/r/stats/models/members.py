@@ -16,7 +16,7 @@ from nbreg.estimate.irls import Generalised
 from nbreg.model.fit import Fit
 from nbreg.model.testing import Test
 from nbreg.present.summary import Summary
-from nbreg.r.packages.fixest import SecondStageFit, chosen_vcov, with_vcov
+from nbreg.r.packages.fixest import SecondStageFit, chosen_vcov, stages, with_vcov
 from nbreg.r.packages.lmtest.variances import SCORE_TEST
 from nbreg.r.stats.models import accessors, fits
 from nbreg.r.stats.models.designs import fitted_frame
@@ -251,7 +251,12 @@ def summary(
     vcov: Promise | None = None,
     cluster: Promise | None = None,
     se: Promise | None = None,
+    stage: int = 2,
 ) -> Summary:
+    if stage != 2:
+        object_, *others = stages(object_, [stage])
+        if others:
+            raise NbregError("There are several first stages. Use `etable(m, stage = 1)`.")
     fit = with_vcov(object_, chosen_vcov(object_.model.spec.formula, vcov, se, cluster))
     if isinstance(fit, SecondStageFit) and fit.model.result.first_stages:
         return PackageSummary(fit.model, fit, f"{Summary(fit.model)!r}\n{fit.r2_note}")
