@@ -239,10 +239,11 @@ def test_a_pin_whose_column_is_gone_blocks_nothing(wage1):
 
 
 def test_a_model_whose_column_is_gone_can_be_mended(wage1):
-    view = restored(wage1.drop(columns="exper"), saved_work(wage1, focus="exper", term="exper"))
+    view = restored(wage1[1:].drop(columns="exper"), saved_work(wage1, focus="exper", term="exper"))
     assert view.view["stale"]
     view.formula = "wage ~ educ"
-    assert (view.error, view.controller.focus, view.term, view.fit.nobs) == ("", "educ", "", 525)
+    assert view.error.startswith("The data have changed")
+    assert (view.controller.focus, view.term, view.fit.nobs) == ("educ", "", 525)
 
 
 def test_the_data_view_finds_and_describes_text(wage1):

@@ -100,6 +100,7 @@ class Explorer(Controller[Exploration]):
         self.pinned = Pinned.of(())
         self._unfit: dict[str, str] = {}  # pins that these data don't allow, with the reason
         self._tried: Json = {}  # the inputs that were last computed, mistaken or not
+        self._untold = ""  # what Restore changed, which waits for a model that can be fitted
         self._rows = Rows(frame, Subset.of_node(spec.subset))
         self._opening = spec
         self._frame = frame
@@ -150,8 +151,7 @@ class Explorer(Controller[Exploration]):
         except NbregError as error:
             if self.last is None:
                 raise
-            self.error += f" The pin `{text}` can't be fitted. {error.message}"
-            self.error = self.error.strip()
+            self.error = f"{self.error} The pin `{text}` can't be fitted. {error.message}".strip()
             return error.message
 
     def _fit_pins(self) -> None:
@@ -222,6 +222,8 @@ class Explorer(Controller[Exploration]):
             specifying = self.last.specifying if specifying == self.last.specifying else specifying
             main = self.last.main if main == self.last.main else main
             side = self.last.side if side == self.last.side else side
+        self.error = f"{self._untold} {self.error}".strip()
+        self._untold = ""
         self._data = self._data or calls.data_in_python(fits.model)
         return Exploration(dict(self.inputs), main, side, specifying)
 
@@ -289,7 +291,7 @@ class Explorer(Controller[Exploration]):
         """Work that was saved before an input existed leaves that at its default."""
         kinds = self.input_kinds
         given = self.checked({name: choices.get(name, kinds[name].default) for name in kinds})
-        inputs, self.error = self._rows.restored(given, choices.get("rows"))
+        inputs, self._untold = self._rows.restored(given, choices.get("rows"))
         self.assign(inputs)
 
     def _view_options(self) -> Json:
