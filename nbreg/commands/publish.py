@@ -37,7 +37,10 @@ def run(given: Namespace) -> None:
     output = given.output or given.notebook.parent / f"{given.notebook.stem}.html"
     _require_free(output, given.force)
     options = Options(not given.no_code, given.solutions, given.allow_errors, given.seconds)
-    page = publish(given.notebook, options)
+    try:
+        page = publish(given.notebook, options)
+    except KeyboardInterrupt:
+        raise NbregError("Stopped. No page was written.") from None
     contents = page.html.encode(errors="replace")
     try:
         output.parent.mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ As in Jupyter, formulas leave the text before Markdown reads it, which would tak
 from __future__ import annotations
 
 import re
+import secrets
 from dataclasses import dataclass
 from html import escape
 
@@ -27,7 +28,8 @@ _FORMULA = re.compile(
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 _DISPLAYED = ("display", "bracketed", "environment")
-_STAND_IN = re.compile(r"nbregformula(\d+)x")
+_WORD = f"formula{secrets.token_hex(8)}n"  # that no notebook holds
+_STAND_IN = re.compile(rf"{_WORD}(\d+)x")
 
 # What MathJax takes and math-core doesn't, in other words.
 _MACROS = {
@@ -89,7 +91,7 @@ class Formulas:
             return found[0]
         latex = re.sub(r"\n *> ", "\n", found[kind])  # inside a quotation
         self._formulas.append(_Formula(found[0], latex, kind in _DISPLAYED))
-        return f"nbregformula{len(self._formulas) - 1}x"
+        return f"{_WORD}{len(self._formulas) - 1}x"
 
     def taken_from(self, text: str) -> str:
         """The text with a word in the place of each formula."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -83,10 +83,18 @@ class Kernel:
 def started(notebook: NotebookNode, name: str, folder: Path) -> Iterator[Kernel]:
     client = NotebookClient(notebook, kernel_name=name, allow_errors=True, extra_arguments=[_QUIET])
     environment = os.environ | {"NBREG_STATIC": "0"}
-    try:
-        with client.setup_kernel(cwd=str(folder), env=environment):
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(client.setup_kernel(cwd=str(folder), env=environment))
+        except (OSError, RuntimeError) as error:
+            raise NbregError(
+                f"The kernel `{name}` can't start ({error}). Choose another in Jupyter, and save"
+                " the notebook."
+            ) from None
+        try:
             yield Kernel(client)
-    except DeadKernelError:
-        raise NbregError(
-            "The kernel died, perhaps for lack of memory. Run the notebook in Jupyter to see where."
-        ) from None
+        except DeadKernelError:
+            raise NbregError(
+                "The kernel died, perhaps for lack of memory. Run the notebook in Jupyter to see"
+                " where."
+            ) from None

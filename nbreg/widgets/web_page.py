@@ -133,10 +133,10 @@ def save(controller: Controller[Any], path: str | os.PathLike[str], sliders: Sli
 def _section(pager: Pager) -> Json:
     """The widget as part of a page: live if it has controls that can be, and else its snapshot."""
     offer = pager.offer
-    _require_sound(offer.controller)
     if not (offer.controls or offer.menus):
         notes = ["This widget needs Python, so the page shows its results without its controls."]
         return {"html": snapshot(offer.controller).html, "notes": notes, "is_live": False}
+    _require_sound(offer.controller)
     held = as_fits(pager)
     body = _live_html(offer.controller, held, pager.shows_script)
     return {"html": body, "notes": held.notes, "is_live": True}

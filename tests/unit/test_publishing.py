@@ -55,7 +55,7 @@ def test_formulas_are_found_where_jupyter_finds_them(text, formulas):
     soup, notes = rendered(text)
     assert ["".join(each.text.split()) for each in soup("math")] == formulas
     assert notes == []
-    assert "nbregformula" not in str(soup)
+    assert "formula" not in soup.text
 
 
 def test_the_lines_of_a_formula_stay_apart():
