@@ -82,6 +82,7 @@ def test_a_search_prints_each_step_and_ends_as_in_r(code):
         "m <- lm(mpg ~ wt, k); n <- m; n$se <- 1; n[['k']] <- 2; c(n$se, n$k, predict(n), AIC(n))",
         "f <- function(p) lm(mpg ~ I(wt^p), k); m <- f(2); m$x <- 1; coef(update(m, . ~ . + hp))",
         'coef(feols(mpg ~ wt * hp + am, k), keep = "wt", drop = "!:")',
+        'se(feols(mpg ~ wt + hp, k), vcov = "hc1", keep = "w")',
         "vcov(summary(feols(mpg ~ wt, k), vcov = 'hetero'))[2, 2] * feols(mpg ~ wt, k)$nobs",
         "lht(glm(am ~ wt, binomial, k), 'wt', vcov = vcovHC, type = 'HC1')$Chisq",
         "lht(AER::ivreg(mpg ~ wt | hp, data = k), 'wt', vcov = vcovHC, type = 'HC1')$Chisq",

@@ -15,7 +15,7 @@ LONG = (
     " v = c(1.5, NA, 3, 4, 5), u = letters[1:5]); "
 )
 SETS = (
-    'a <- tribble(~x, ~y, 1, "p", 2, "q", 1, "p", NA, "r");'
+    'a <- tribble(~x, ~"y", 1, "p", 2, "q", 1, "p", NA, "r");'
     ' b <- tibble(y = c("r", "s"), x = c(NA, 1)); '
 )
 MIXED = (

@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from nbreg.design.evaluation import treatment_of_rows
 from nbreg.errors import NbregError, one_of
 from nbreg.estimate.distributions import normal_quantiles
 from nbreg.estimate.resampling import adjusted_shares, order_statistics
+from nbreg.estimate.separation import Separation
+from nbreg.language.syntax import Call
 from nbreg.model.fit import Fit
+from nbreg.model.fitting import Model
 from nbreg.r.base.printing import Style, printed
 from nbreg.r.stats.models.reports import matched_call
 from nbreg.r.stats.random.functions import draw_positions
+from nbreg.r.stats.random.stream import Stream
 from nbreg.report.r_style import aligned
 from nbreg.runtime.context import Callback, Context
 from nbreg.runtime.convert import as_atomic, matrix, named_list
@@ -21,7 +27,7 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList, class_of
-from nbreg.runtime.values import Value, Vector
+from nbreg.runtime.values import Value
 
 # By R's word for each kind of interval: its part, its heading, and its name in a warning.
 _INTERVALS = {
@@ -181,6 +187,20 @@ def _folds(context: Context, rows: int, folds: int) -> np.ndarray:
     return np.asarray(places % nearest)
 
 
+def _keeps_columns(model: Model) -> bool:
+    """Whether a fit to some rows spans the same columns, as `poly` does and a spline doesn't."""
+    design = model.design
+    alone = [term.parts[0].variable for term in design.terms if len(term.parts) == 1]
+    crossed = {part.variable for term in design.terms if len(term.parts) > 1 for part in term.parts}
+    free = [node for node in alone if design.intercept and node not in crossed]
+    calls = (n for each in model.spec.expressions() for n in each.walk() if isinstance(n, Call))
+    is_whole = len(model.y) == model.result.nobs and not design.offsets and not model.spec.subset
+    return is_whole and all(
+        treatment_of_rows(node) == "elementwise" or (node.function == "poly" and node in free)
+        for node in calls
+    )
+
+
 @function("cv.glm", spelt=["K"])
 def cross_validate(
     context: Context, data: RFrame, glmfit: Fit, cost: Callback | None = None, K: int | None = None
@@ -194,13 +214,26 @@ def cross_validate(
         y, predicted = model.y[rows], predicted[rows]
         return float(cost(y, predicted).floats.item() if cost else ((y - predicted) ** 2).mean())
 
+    seed = context.state(Stream).as_in_r()
     folds = _folds(context, len(data), len(data) if K is None else K)
     error, adjustment = 0.0, loss(model.fitted, slice(None))
     used = np.unique(folds)
+    whole = context.call("update", glmfit, data=data).model
+    keeps_columns = _keeps_columns(whole)
+
+    def predictions(kept: np.ndarray) -> np.ndarray:
+        if keeps_columns:
+            with suppress(Separation):  # which `update` explains
+                part = whole.result.refit(np.flatnonzero(kept))
+                if part.rank == whole.result.rank:
+                    return part.link.mean(part.predict(whole.result.problem.x, []))
+        fit = context.call("update", glmfit, data=data.take(kept))
+        return np.asarray(context.call("predict", fit, data, type="response").floats)
+
     for fold in context.progress(used, len(used)):
         held = folds == fold
-        fit = context.call("update", glmfit, data=data.take(~held))
-        predicted: Vector = context.call("predict", fit, data, type="response")
-        error += held.mean() * loss(predicted.floats, held)
-        adjustment -= held.mean() * loss(predicted.floats, slice(None))
-    return named_list({"K": float(folds.max() + 1), "delta": np.array([error, error + adjustment])})
+        predicted = predictions(~held)
+        error += held.mean() * loss(predicted, held)
+        adjustment -= held.mean() * loss(predicted, slice(None))
+    delta = np.array([error, error + adjustment])
+    return named_list({"K": float(folds.max() + 1), "delta": delta, "seed": seed})

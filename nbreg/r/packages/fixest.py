@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -39,7 +40,7 @@ from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.library import function, method, refuse
 from nbreg.runtime.objects import RFormula
 from nbreg.runtime.values import Vector
-from nbreg.runtime.vectors import is_text
+from nbreg.runtime.vectors import is_text, labels, names_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -224,6 +225,23 @@ def stages(fit: Fit, wanted: list[float]) -> list[Fit]:
     return [each for stage in wanted for each in ([fit] if stage == 2 else map(first, sides))]
 
 
+def chosen_rows(table: Vector, keep: list[str] | None, drop: list[str] | None) -> Vector:
+    """By patterns of their names. One that starts with "!" matches what the rest of it doesn't."""
+
+    def matches(name: str, patterns: list[str]) -> bool:
+        return any(
+            bool(re.search(p.removeprefix("!"), name)) != p.startswith("!") for p in patterns
+        )
+
+    names = names_of(table) or []
+    rows = [
+        at
+        for at, name in enumerate(names)
+        if matches(name, keep or [""]) and not matches(name, drop or [])
+    ]
+    return replace(table, values=table.values[rows], names=labels([names[at] for at in rows]))
+
+
 @function("coeftable", "se", "tstat", "pvalue")
 def coefficient_part(
     context: Context,
@@ -231,10 +249,13 @@ def coefficient_part(
     vcov: Promise | None = None,
     *,
     cluster: Promise | None = None,
+    keep: list[str] | None = None,
+    drop: list[str] | None = None,
 ) -> Any:
     fit = object_ if isinstance(object_, Fit) else Fit(object_.model)
     fit = with_vcov(fit, chosen_vcov(object_.model.spec.formula, vcov, None, cluster))
     table = fits.coefficient_matrix(fit, fits.tidy_lines(fit), fit.model.reference)
+    table = chosen_rows(table, keep, drop) if keep or drop else table
     if context.name == "coeftable":
         return table
     column = ["se", "tstat", "pvalue"].index(context.name) + 1

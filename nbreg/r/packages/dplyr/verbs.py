@@ -12,6 +12,7 @@ from nbreg.errors import NbregError
 from nbreg.language.syntax import NULL, Call, Name
 from nbreg.r.base.combining import list_of
 from nbreg.r.base.grouping import stacked
+from nbreg.r.base.libraries import word_of
 from nbreg.r.packages.dplyr.grouped import (
     TIBBLE,
     Grouped,
@@ -254,7 +255,8 @@ def tibble(context: Context, *dots: Promise) -> RFrame:
 @function("tribble")
 def tribble(*cells: object) -> RFrame:
     """The names of the columns as `~a, ~b`, and then the values row by row."""
-    names = [each.node.names[0] for each in cells if isinstance(each, RFormula)]
+    headings = (each.node.children[-1] for each in cells if isinstance(each, RFormula))
+    names = [word_of(node) or node.text for node in headings]
     values = [as_atomic(each) for each in cells[len(names) :]]
     if not names or len(values) % len(names) or any(each.size != 1 for each in values):
         raise NbregError("Name the columns as `~a, ~b`, and then give whole rows of single values.")

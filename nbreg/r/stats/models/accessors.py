@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Iterable
 from typing import Any, Literal
 
 import numpy as np
@@ -16,7 +14,7 @@ from nbreg.model.fit import Fit
 from nbreg.model.profiles import profiled_intervals
 from nbreg.present.display import errors_label
 from nbreg.present.summary import Summary
-from nbreg.r.packages.fixest import chosen_vcov, with_vcov
+from nbreg.r.packages.fixest import chosen_rows, chosen_vcov, with_vcov
 from nbreg.r.stats.models import fits
 from nbreg.r.stats.models.departures import note_zero_weights
 from nbreg.r.stats.models.fits import is_glm
@@ -32,19 +30,6 @@ from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import labels
 
 ResidualKind = Literal["response", "working", "pearson", "deviance"]
-
-
-def _matching(names: Iterable[str], patterns: list[str]) -> np.ndarray:
-    """A pattern that starts with "!" matches the names that the rest of it doesn't."""
-    return np.array(
-        [
-            any(
-                bool(re.search(each.removeprefix("!"), name)) != each.startswith("!")
-                for each in patterns
-            )
-            for name in names
-        ]
-    )
 
 
 @function("coef", "coefficients")
@@ -64,8 +49,7 @@ def coef(
         ):
             raise NbregError('`keep` and `drop` are for a fit of `feols`. Write `coef(m)["x"]`.')
         found = coef(context, object_, complete)
-        wanted = _matching(found.names, keep or [""]) & ~_matching(found.names, drop or [])
-        return Vector(found.values[wanted], names=found.names[wanted])
+        return chosen_rows(found, keep, drop)
     if isinstance(object_, Fit):
         return fits.by_term(object_, object_.model.coef, complete)
     if isinstance(object_, Vector):  # the table of `coeftest`

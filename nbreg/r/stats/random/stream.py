@@ -89,16 +89,27 @@ class Stream:
                 "bit_generator": "MT19937",
                 "state": {"key": _state(seed), "pos": _WORDS},
             }
+        self._start = self._twister.state
+        self._made = 0
         self._ahead = np.empty(0)
         self._used = 0
         self._window = _Window(self._ahead)
         self._window_start = -_WINDOW  # counted as `_used` is
+
+    def as_in_r(self) -> np.ndarray:
+        """`.Random.seed`: the kinds of generator, the place in the twister's words, and those."""
+        twister = np.random.MT19937()
+        twister.state = self._start
+        twister.random_raw(self._made - len(self._ahead) + self._used, output=False)
+        state = twister.state["state"]
+        return np.append([403 if self.rounds else 10403, state["pos"]], state["key"].view(np.int32))
 
     def peek(self, count: int) -> np.ndarray:
         """The next uniforms, which stay in the stream."""
         lacking = self._used + count - len(self._ahead)
         if lacking > 0:
             words = self._twister.random_raw(max(lacking, _BATCH))
+            self._made += len(words)
             fresh = np.maximum(words * 2.0**-32, 2.0**-33)  # half a step, in place of 0
             self._ahead = np.concatenate([self._ahead[self._used :], fresh])
             self._window_start -= self._used
