@@ -6,6 +6,7 @@ import numpy as np
 from answers import R, d, numbers
 from numpy.testing import assert_equal
 
+from nbreg.r.base.arrays import cells_of, sides_of
 from nbreg.r.session import ScriptSession
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import RList
@@ -36,7 +37,7 @@ def printed(code):
 
 
 def _assert_same(ours, theirs, rtol):
-    theirs = theirs.get("parts", theirs)
+    theirs = theirs.get("parts", theirs) if isinstance(theirs, dict) else theirs
     if isinstance(ours, RFrame | RList):
         items = [each for _, each in ours.items()] if isinstance(ours, RFrame) else ours.items
         if isinstance(theirs, dict):
@@ -46,8 +47,8 @@ def _assert_same(ours, theirs, rtol):
             _assert_same(own, other, rtol)
     elif "cells" in theirs:
         _assert_same(ours.holding(ours.data.ravel(order="F")), theirs["cells"], rtol)
-        assert list(ours.shape) == theirs["dim"]["values"]
-        labels = [*(names_of(ours) or ()), *(ours.columns or ())]
+        assert list(cells_of(ours).shape) == theirs["dim"]["values"]
+        labels = [label for side in sides_of(ours) for label in side or ()]
         assert_equal(
             [label.strip("<>") for label in labels],
             [label or "NA" for label in theirs["labels"]["values"]],

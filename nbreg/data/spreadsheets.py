@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -17,6 +18,20 @@ from nbreg.errors import NbregError, listing
 
 ERRORS = frozenset({"#N/A", "#DIV/0!", "#VALUE!", "#NAME?", "#NULL!", "#NUM!", "#REF!"})
 _COVER_LINES = 10
+_SHEET_HEAD = 4096  # bytes
+_SYNCH = re.compile(rb"<sheetPr [^>/]*synch[^>/]*")
+
+
+def _respelled(data: io.BytesIO) -> io.BytesIO:
+    """Some writers have `synchVertical` for `syncVertical`, which openpyxl doesn't take."""
+    book = zipfile.ZipFile(data)
+    sheets = (name for name in book.namelist() if name.startswith("xl/worksheets/"))
+    if not any(_SYNCH.search(book.open(name).read(_SHEET_HEAD)) for name in sheets):
+        return data
+    with zipfile.ZipFile(mended := io.BytesIO(), "w") as copy:
+        for name in book.namelist():
+            copy.writestr(name, _SYNCH.sub(b"<sheetPr", book.read(name), count=1))
+    return mended
 
 
 @contextmanager
@@ -27,6 +42,7 @@ def _opened(place: str) -> Iterator[pd.ExcelFile]:
         is_xlsx = data.getvalue().startswith(b"PK")
         if is_xlsx:
             require_size(sum(part.file_size for part in zipfile.ZipFile(data).filelist), place)
+            data = _respelled(data)
         with pd.ExcelFile(data, engine="openpyxl" if is_xlsx else "xlrd") as book:
             yield book
 

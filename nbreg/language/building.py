@@ -157,6 +157,10 @@ class Builder(Transformer_NonRecursive[Token, Any]):
     def prefix(self, parts: list[Any]) -> Node:
         return self._node(Prefix, parts, _SPELLINGS.get(parts[0], str(parts[0])), parts[1])
 
+    def spaced(self, parts: list[Any]) -> Node:
+        """In a plot's label, `a ~ - ~ b` has a space on each side of the sign."""
+        return self.prefix([parts[0], self.prefix(parts[1:])])
+
     def chain(self, parts: list[Any]) -> Node:
         if len(parts) == 1:
             return cast(Node, parts[0])

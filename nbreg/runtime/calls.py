@@ -118,6 +118,7 @@ def _call_closure(
 ) -> Any:
     session = caller.session
     env = Environment(session.enclosure(function), session=session)
+    env.closure = function
     variables = env.variables
     name = node.function if isinstance(node, Call) else "function"
     if function.formals.unnamed_extras:

@@ -36,6 +36,7 @@ from nbreg.runtime.vectors import (
     to_array,
 )
 
+MULTIWAY = "multiway"  # the class of an array of three dimensions or more, held as a vector
 _OWN = (Vector, Factor, RFrame, RList, type(None))
 _SINGLE = (bool, int, float, str, np.generic)
 
@@ -110,6 +111,8 @@ def _from_container(thing: Any, name: str) -> Any:
 
 def _value_to_python(value: Value) -> Any:
     array = to_array(value)
+    if "dim" in value.attributes:
+        return np.reshape(array, value.attributes["dim"], order="F")
     index = None if value.index is None else as_pandas_labels(value.index)
     # Row numbers that have been subscripted must not line up as pandas labels.
     if index is None and value.names is not None and not counts_from_zero(value.names):

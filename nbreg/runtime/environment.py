@@ -34,6 +34,11 @@ MISSING: Any = _Missing()
 _EVALUATING: Any = _Missing()
 UNWRITTEN = Name("x")  # stands for an argument that no one typed
 
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June", "July", "August", "September"),
+    *("October", "November", "December"),
+)
+
 # As in R, a variable of the same name comes first.
 PREDEFINED: dict[str, Any] = {
     **dict.fromkeys(["T", "True"], TRUE),
@@ -43,12 +48,16 @@ PREDEFINED: dict[str, Any] = {
     "pi": scalar(math.pi),
     "letters": text(string.ascii_lowercase),
     "LETTERS": text(string.ascii_uppercase),
+    "month.name": text(_MONTHS),
+    "month.abb": text(month[:3] for month in _MONTHS),
     ".Machine": named_list({"double.eps": np.finfo(float).eps, "integer.max": LARGEST_INTEGER}),
 }
 
 
 class Environment:
     """Variables by name, before those of the `parent`. They may be scalars or promises."""
+
+    closure: Closure | None = None  # the one whose call this is
 
     def __init__(
         self,

@@ -122,7 +122,9 @@ def test_run_all_leaves_hidden_solutions_out(course):
 
 def test_text_and_maths(course):
     kept = "`\\(a\\)` $$a \\\\[2mm] b\\]$$ {x}\n\n```\n# b {-}\n\\[c\\]\n```"
-    text = f"# One {{#id .unnumbered}}\n\\( \\beta \\) and\n\\[\ny\n\\]\n![a](b.png){{width=50%}} {kept}"
+    text = (
+        "# One {#id .unnumbered}\n\\( \\beta \\) and\n\\[\ny\n\\]\n![a](b.png){width=50%} " + kept
+    )
     assert course.run({"lab.Rmd": text, "b.png": "x"}).sources("markdown") == [
         f"# One\n$\\beta$ and\n$$\ny\n$$\n![a](b.png) {kept}"
     ]

@@ -155,7 +155,6 @@ def test_by_shows_each_group_under_its_name():
         ("quantile(d$x, 95)", "from 0 to 1"),
         ("cor(d)", "`g` is not numeric"),
         ("cor(d$x, d$y[1:5])", "one length"),
-        ("table(d$g, d$h, d$k)", "one or two"),
         ("table(d$nothing)", "NULL|no column"),
         ("t.test(y ~ g, d)", "two values"),
         ("t.test(rep(1, 5))", "never vary"),

@@ -99,9 +99,10 @@ def test_help_and_completion(session, repository):
 
 def test_only_an_explicit_call_downloads(session, repository, server):
     repository.add("AER", {"data/CASchools.tab": b"x\n1\n"})
-    for script in ("library(AER); data(CASchools)", "AER::CASchools", "?CASchools", "CASchools"):
+    for script in ("library(AER); data(CASchools)", "AER::CASchools", "CASchools"):
         with pytest.raises(NbregError, match=r'`install.packages\("AER"\)`'):
             session.cell(script)
+    assert '`install.packages("AER")`' in session.cell("?CASchools")[0]["text/plain"]
     with pytest.raises(NbregError, match=r'`nbreg.download\("AER"\)`'):
         nbreg.dataset("CASchools")
     for script in ("library(course); data(Schools)", "library(course); Schools"):

@@ -185,7 +185,6 @@ def test_magrittrs_dot():
         ("matrix(0, 1e5, 1e5)", "limit"),
         ("outer(1:1e5, 1:1e5)", "limit"),
         ("x <- 1; x[1e10] <- 1", "limit"),
-        ("array(0, c(2, 2, 2))", "two dimensions"),
         ("python(1)", "no function `python`"),
         ("sapply(1, python)", "Python function"),
         ("np$load", "Python function or module"),

@@ -16,7 +16,7 @@ from nbreg.runtime.convert import as_atomic, as_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, shortcut
-from nbreg.runtime.objects import RList
+from nbreg.runtime.objects import Builtin, Closure, RList
 from nbreg.runtime.parameters import Whole
 from nbreg.runtime.scalars import is_plain
 from nbreg.runtime.session import Session
@@ -147,6 +147,8 @@ def length_of(thing: object) -> int:
         return len(thing.names)
     if isinstance(thing, RList):
         return len(thing)
+    if isinstance(thing, Closure | Builtin):
+        return 1
     if thing is not None:
         as_atomic(thing)  # says what is wrong
     return 0
@@ -274,8 +276,6 @@ def seq(
         start = 1.0 if start is None else start
         stop = 1.0 if stop is None else stop
         values = _stepped(start, stop, np.sign(stop - start) if step is None else step)
-    if first is not None and first.kind == "date":
-        return first.holding(values)
     whole = (by is None or is_integer(by)) and not (values % 1).any()
     return as_integers(values) if whole else values
 

@@ -59,6 +59,12 @@ def view(context: Context, x: object, title: object = None) -> object:
     return print_(context, x)
 
 
+@function("fix", "edit", invisible=True)
+def fix(context: Context, x: object) -> object:
+    context.note(f"nbreg has no editor, so `{context.name}` only shows the value.")
+    return print_(context, x)
+
+
 @function("noquote", invisible=True)
 def noquote(context: Context, obj: object) -> object:
     return print_(context, obj, quote=False)

@@ -11,7 +11,7 @@ from nbreg.errors import NbregError
 from nbreg.language.programs import Empty
 from nbreg.language.syntax import Name, Node
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import named
+from nbreg.runtime.convert import as_atomic, named
 from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.library import function, refuse
 from nbreg.runtime.values import Value, Vector
@@ -74,6 +74,34 @@ def missing(context: Context, x: Node) -> bool:
     )
 
 
+@function("match.arg")
+def match_arg(
+    context: Context, arg: Promise, choices: list[str] | None = None, several_ok: bool = False
+) -> list[str]:
+    """With no `choices`, they are the parameter's default."""
+    if choices is None:
+        caller = context.env.closure
+        default = dict(caller.node.parameters if caller else ()).get(arg.text)
+        if default is None:
+            raise NbregError(
+                "`match.arg` needs `choices`, or a parameter whose default lists them."
+            )
+        choices = as_words(as_atomic(context.evaluate(default))).tolist()
+    words = as_words(as_atomic(arg.value)).tolist()
+    if not words or (words == choices and not several_ok):
+        return choices[:1]
+    starting = {word: [each for each in choices if each.startswith(word or "\0")] for word in words}
+    chosen = [
+        word if word in choices else starting[word][0]
+        for word in words
+        if word in choices or len(starting[word]) == 1
+    ]
+    if not chosen or (len(words) > 1 and not several_ok):
+        listed = ", ".join(f'"{each}"' for each in choices)
+        raise NbregError(f"`{arg.text}` must be one of {listed}.")
+    return chosen
+
+
 @function("exists")
 def exists(context: Context, x: str) -> bool:
     return context.env.find(x) is not MISSING or context.has_function(x)
@@ -101,4 +129,4 @@ def system_time(expr: Promise) -> Any:
 
 refuse("ln", advice="The natural logarithm is `log`.")
 refuse("eval", "parse", advice="Write the code itself in the cell.")
-refuse("Sys.time", "proc.time", advice="To time some lines, write `system.time({ ... })`.")
+refuse("proc.time", advice="To time some lines, write `system.time({ ... })`.")

@@ -29,7 +29,7 @@ from nbreg.runtime.objects import Entries, RList
 from nbreg.runtime.parameters import Whole
 from nbreg.runtime.sizes import limited
 from nbreg.runtime.values import Factor, Value, Vector, logical, one_flag, one_whole, one_word, text
-from nbreg.runtime.vectors import Atomic, is_factor, require_length, stripped
+from nbreg.runtime.vectors import Atomic, as_words, is_factor, require_length, stripped
 
 LIBRARY.aliases["C"] = "factor"  # as in statsmodels
 
@@ -270,12 +270,20 @@ def nlevels(x: object) -> int:
 
 
 @function("levels<-")
-def with_levels(x: Value, value: list[str]) -> Factor:
+def with_levels(x: Value, value: object) -> Factor:
+    """A list gives each new level the old ones that it takes in."""
     if not isinstance(x, Factor) or x.kind == "text":
         raise NbregError("Only a factor has levels. Write `factor(x, labels = ...)`.")
-    if len(value) < len(x.keys):
-        raise NbregError(f"There are {count(len(value), 'name')} for {len(x.keys)} levels.")
-    return replace(relabelled(x, value), source="", numeric=False)
+    x = replace(x, source="", numeric=False)
+    if isinstance(value, RList) and value.names:
+        groups = zip(value.names, value.items, strict=True)
+        new = {old: name for name, olds in groups for old in as_words(as_atomic(olds))}
+        merged = relabelled(x, [new.get(level, "\0") for level in x.levels])
+        return merged.with_levels(list(dict.fromkeys(value.names)))
+    words = as_words(as_atomic(value)).ravel(order="F").tolist()
+    if len(words) < len(x.keys):
+        raise NbregError(f"There are {count(len(words), 'name')} for {len(x.keys)} levels.")
+    return relabelled(x, words)
 
 
 @function("droplevels")

@@ -12,6 +12,7 @@ import pandas as pd
 from nbreg.errors import NbregError, listing
 from nbreg.language import limits
 from nbreg.language.syntax import Name
+from nbreg.r.base.arrays import cells_of, sides_of, titles_of
 from nbreg.r.base.combining import length_of, list_of
 from nbreg.r.base.naming import syntactic, with_rownames
 from nbreg.r.packages.dplyr.grouped import with_groups
@@ -40,9 +41,9 @@ from nbreg.runtime.vectors import (
 
 def _of_table(table: Value, response: str = "Freq") -> RFrame:
     """A row for each cell of a table of counts."""
-    sides = [table.names, table.columns][: table.data.ndim]
-    titles = table.attributes.get("dimension_names") or [""] * len(sides)
-    cells = np.indices(table.shape).reshape(len(sides), -1, order="F")
+    sides = sides_of(table)
+    titles = titles_of(table)
+    cells = np.indices(cells_of(table).shape).reshape(len(sides), -1, order="F")
     columns: dict[str, Value] = {
         titles[axis] or f"Var{axis + 1}": Factor(cells[axis], np.array([*map(str, side)], object))
         for axis, side in enumerate(sides)

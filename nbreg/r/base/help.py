@@ -6,7 +6,7 @@ import inspect
 import typing
 
 from nbreg import public
-from nbreg.errors import NbregError, did_you_mean
+from nbreg.errors import did_you_mean
 from nbreg.language.syntax import Name, Node, String, number_text
 from nbreg.r.base import index
 from nbreg.r.base.libraries import find_sets, words_given
@@ -98,9 +98,8 @@ def help_(context: Context, topic: Node | None = None, package: Promise | None =
     elif not rows:
         asked = "::".join([*words_given(package)[:1], written])
         if name not in library.refusals and (missing := path.remedy(asked, is_surely_data=True)):
-            raise missing
+            context.note(missing.message)
+            return
         advice = library.refusals.get(name) or did_you_mean(name, [*library.names(), *path.names()])
-        raise NbregError(
-            f"nbreg has no function or data set `{topic.text}`. {advice.strip()}".strip()
-        )
+        context.note(f"nbreg has no function or data set `{topic.text}`. {advice.strip()}".strip())
     _write_usage(context, rows, name)

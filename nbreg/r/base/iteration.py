@@ -11,14 +11,17 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.estimate import descriptive
+from nbreg.r.base.arrays import laid_out, sides_of
 from nbreg.r.base.combining import length_of, picked, unlisted
 from nbreg.runtime import operators
 from nbreg.runtime.context import Callback, Context, promised
-from nbreg.runtime.convert import as_atomic, as_list, matrix
+from nbreg.runtime.convert import as_atomic, as_list, matrix, named_list
 from nbreg.runtime.environment import Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
-from nbreg.runtime.objects import Builtin, RList
+from nbreg.runtime.objects import Builtin, Closure, RList
+from nbreg.runtime.scalars import boxed
+from nbreg.runtime.session import Jump
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import (
     as_words,
@@ -144,18 +147,45 @@ def map_(context: Context, f: Callback, *dots: Promise) -> Any:
     return mapply(context, f, *dots, SIMPLIFY=False)
 
 
+@function("Vectorize")
+def vectorise(context: Context, FUN: Callback, vectorize_args: list[str] | None = None) -> Closure:
+    """A function of the same parameters, which hands the arguments that it gets to `mapply`."""
+    inner = FUN.function
+    if not isinstance(inner, Closure) or inner.formals.unnamed_extras:
+        raise NbregError("`Vectorize` takes a function of the script's own, with no `...`.")
+    varying = inner.formals.names if vectorize_args is None else vectorize_args
+
+    def body(env: Environment) -> Any:
+        given = {name: each for name, each in env.variables.items() if each.env is not env}
+        dots = [each.renamed(name) for name, each in given.items() if name in varying]
+        fixed = named_list({name: given[name].value for name in given if name not in varying})
+        caller = Context("mapply", None, env)
+        return mapply(caller, Callback(inner, env), *dots, MoreArgs=fixed)
+
+    return replace(inner, body=body)
+
+
+def _turn(context: Context, expr: Promise) -> Any:
+    """It has its own variables and may `return`, as the body of a function would."""
+    try:
+        return context.evaluate(expr.node, Environment(expr.env))
+    except Jump as jump:
+        if jump.word != "return":
+            raise
+        return boxed(jump.value)
+
+
 @function("replicate")
 def replicate(context: Context, n: int, expr: Promise, simplify: bool = True) -> Any:
     require_length(n)
-    # Each turn has its own variables, as the body of a function would.
-    turns = context.progress(range(n), n)
-    results = RList([context.evaluate(expr.node, Environment(expr.env)) for _ in turns])
+    results = RList([_turn(context, expr) for _ in context.progress(range(n), n)])
     first = results.items[0] if results.items else None
-    if simplify and isinstance(first, Vector | Factor) and first.data.ndim == 2 and first.size > 1:
-        raise NbregError(
-            "`replicate` of a matrix gives an array, and nbreg has two dimensions at most."
-            " Return a vector made with `c()`, or add `simplify = FALSE`."
-        )
+    is_matrix = isinstance(first, Value) and first.data.ndim == 2 and first.size > 1
+    shapes = {getattr(each, "shape", None) for each in results.items} if is_matrix else set()
+    if simplify and isinstance(first, Value) and shapes == {first.shape}:
+        entries = concatenated(results.items)
+        cells = entries.holding(entries.data.reshape((*first.shape, n), order="F"))
+        return laid_out(cells, [*sides_of(first), None], [""] * 3, is_table=False)
     return simplified(results) if simplify else results
 
 

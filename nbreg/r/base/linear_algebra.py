@@ -13,7 +13,7 @@ from nbreg.runtime.convert import as_matrix, matrix, named, named_list
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList
 from nbreg.runtime.values import Vector
-from nbreg.runtime.vectors import names_of, require_length
+from nbreg.runtime.vectors import names_of, require_length, shaped_like
 
 _EPSILON = float(np.finfo(float).eps)
 
@@ -217,17 +217,42 @@ def qr(context: Context, x: Vector, tol: float = 1e-7) -> RList:
     return named_list({"rank": basis.shape[1]}, {"class": ("qr",), "matrix": as_matrix(x)})
 
 
-@function("qr.solve", "qr.coef")
-def least_squares(context: Context, a: object, b: Vector, tol: float = 1e-7) -> Any:
-    decomposed = a if isinstance(a, RList) else context.call("qr", a, tol)
+def _factors(context: Context, decomposed: RList) -> tuple[Vector, np.ndarray, np.ndarray]:
+    """The matrix, Q and R. R reflects each column but the last row's, even if it is in line."""
     x = decomposed.attributes.get("matrix")
-    if x is None or len(x) != len(b):
-        raise NbregError(
-            f"`{context.name}` takes a matrix or its `qr`, and one value for each row."
-        )
+    if x is None:
+        raise NbregError(f"`{context.name}` takes what `qr` gives.")
     if decomposed.items[0].floats.item() < x.shape[1]:
         raise NbregError("The matrix is singular. Drop a column that the others determine.")
     q, r = np.linalg.qr(x.floats)
+    is_unreflected = np.linalg.qr(x.floats, "raw")[1] == 0
+    signs = np.where(is_unreflected & (np.arange(len(r)) < len(x) - 1), -1, 1)
+    return x, q * signs, r * signs[:, None]
+
+
+@function("qr.Q", "qr.R")
+def factor_of(context: Context, qr: RList) -> Any:
+    x, q, r = _factors(context, qr)
+    return (
+        q if context.name == "qr.Q" else matrix(r, (names_of(x) or [])[: len(r)] or None, x.columns)
+    )
+
+
+@function("qr.fitted", "qr.resid")
+def projected(context: Context, qr: RList, y: Vector) -> Vector:
+    _, q, _ = _factors(context, qr)
+    fitted = q @ (q.T @ y.floats)
+    return shaped_like(Vector(fitted if context.name == "qr.fitted" else y.floats - fitted), y)
+
+
+@function("qr.solve", "qr.coef", "solve.qr")
+def least_squares(context: Context, a: object, b: Vector, tol: float = 1e-7) -> Any:
+    decomposed = a if isinstance(a, RList) else context.call("qr", a, tol)
+    x, q, r = _factors(context, decomposed)
+    if len(x) != len(b):
+        raise NbregError(
+            f"`{context.name}` takes a matrix or its `qr`, and one value for each row."
+        )
     solution = np.linalg.solve(r, q.T @ b.floats)
     if solution.ndim == 2:
         return matrix(solution, x.columns, b.columns)

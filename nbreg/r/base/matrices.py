@@ -11,6 +11,7 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Name
+from nbreg.r.base.arrays import with_sides
 from nbreg.r.base.frames import beside, columns_of_frames, stacked, with_factors
 from nbreg.r.base.naming import with_dimnames
 from nbreg.runtime import operators
@@ -69,13 +70,12 @@ def matrix_(
 
 
 @function("array")
-def array(
-    data: Entries = NA, dim: np.ndarray | None = None, dimnames: RList | None = None
-) -> Value:
+def array(data: Entries = NA, dim: np.ndarray | None = None, dimnames: RList | None = None) -> Any:
     shape = (data.size,) if dim is None else tuple(int(size) for size in dim.flat)
-    if len(shape) not in (1, 2):
-        raise NbregError("nbreg's `array` has one or two dimensions. Keep matrices in a list.")
-    return with_dimnames(_filled(data, shape), dimnames)
+    if not shape:
+        raise NbregError("`dim` needs at least one size.")
+    cells = _filled(data, shape)
+    return with_sides(cells, dimnames) if shape[2:] else with_dimnames(cells, dimnames)
 
 
 @function("as.matrix")

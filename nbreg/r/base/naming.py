@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError, count
+from nbreg.r.base.arrays import with_sides
 from nbreg.r.base.combining import length_of
 from nbreg.r.packages.dplyr.grouped import with_columns_named
 from nbreg.runtime.context import Context
@@ -51,6 +52,8 @@ def _given_names(value: object, size: int, what: str, padded: bool = False) -> l
 
 
 def _shape(thing: object) -> tuple[int, ...] | None:
+    if isinstance(thing, Vector | Factor) and "dim" in thing.attributes:
+        return tuple(thing.attributes["dim"])
     if isinstance(thing, RFrame) or (isinstance(thing, Vector | Factor) and thing.data.ndim == 2):
         return thing.shape
     if isinstance(thing, Vector) and "table" in thing.attributes.get("class", ()):
@@ -75,11 +78,11 @@ def extent(context: Context, x: object) -> int | None:
 
 
 @function("dim<-")
-def with_dim(x: Value, value: np.ndarray | None) -> Value:
+def with_dim(x: Value, value: np.ndarray | None) -> Any:
     shape = (x.size,) if value is None else tuple(int(size) for size in value.flat)
-    if len(shape) > 2 or np.prod(shape) != x.size or is_factor(x):
-        raise NbregError(f"Give one or two dimensions whose product is {x.size:,}.")
-    return x.holding(x.data.reshape(shape, order="F"))
+    if np.prod(shape) != x.size or is_factor(x):
+        raise NbregError(f"Give dimensions whose product is {x.size:,}.")
+    return with_sides(x.holding(x.data.reshape(shape, order="F")), None)
 
 
 @function("length<-")
@@ -210,6 +213,7 @@ def set_dimnames(context: Context, x: object, value: RList | None) -> Any:
     return with_dimnames(_as_matrix(context, x), value)
 
 
+OWN_ATTRIBUTE = "attr:"  # keeps a script's attributes apart from nbreg's
 _OWN_FUNCTIONS = ("names", "dim", "dimnames", "levels", "class", "row.names")
 
 
@@ -218,6 +222,8 @@ def attr(context: Context, x: object, which: str) -> Any:
     if which in _OWN_FUNCTIONS:
         return context.call(which, x)
     attributes = getattr(context.session.library.as_r(x), "attributes", {})
+    if OWN_ATTRIBUTE + which in attributes:
+        return attributes[OWN_ATTRIBUTE + which]
     if which not in attributes or which in ("display", "attrs"):
         raise NbregError(f'nbreg keeps no attribute "{which}" here.')
     return from_python(attributes[which])

@@ -1,48 +1,45 @@
-"""Counts in one or two dimensions, with their shares and margins."""
+"""Tables of counts, with their shares and margins."""
 
 from __future__ import annotations
 
+import itertools
 import math
-from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Name
+from nbreg.r.base.arrays import axes_of, cells_of, laid_out, sides_of
+from nbreg.r.base.arrays import titles_of as titles_of
+from nbreg.r.base.printing import Style, grid, spelled
 from nbreg.r.stats.variables import require_one_length, variables_of
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic, as_list, matrix, named
+from nbreg.runtime.convert import as_atomic, as_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
-from nbreg.runtime.objects import RFormula, RList
+from nbreg.runtime.objects import RFormula, RList, class_of
 from nbreg.runtime.rows import paired
 from nbreg.runtime.values import Factor, Value, Vector, text
-from nbreg.runtime.vectors import NAN, as_groups, names_of, require_length, shaped_like, stripped
+from nbreg.runtime.vectors import NAN, as_groups, require_length, shaped_like, stripped
 
 UseNA: TypeAlias = Literal["no", "ifany", "always"]
 _MISSING_LEVEL = "<NA>"
 
 
-def as_table(cells: Any, levels: list[list[str]], titles: list[str] | None = None) -> Vector:
-    result: Vector = named(cells, levels[0]) if len(levels) == 1 else matrix(cells, *levels)
-    dimension_names = tuple(titles or [""] * len(levels))
-    return replace(result, attributes={"class": ("table",), "dimension_names": dimension_names})
+def as_table(cells: np.ndarray, levels: list[list[str]], titles: list[str] | None = None) -> Vector:
+    table: Vector = laid_out(Vector(cells), levels, titles or [""] * len(levels), is_table=True)
+    return table
 
 
 def levels_of(table: Value) -> list[list[str]]:
     """The labels along each dimension. Where there are none, R's are letters."""
-    given = [names_of(table), table.columns]
     return [
         list(labels or (chr(ord("A") + at % 26) for at in range(size)))
-        for labels, size in zip(given, table.shape, strict=False)
+        for labels, size in zip(sides_of(table), cells_of(table).shape, strict=True)
     ]
-
-
-def titles_of(table: Value) -> list[str]:
-    return list(table.attributes.get("dimension_names") or [""] * table.data.ndim)
 
 
 def cell_numbers(factors: list[Factor]) -> np.ndarray:
@@ -73,7 +70,6 @@ def tabulated(
     values: list[Value], titles: list[str], use: UseNA = "no", weights: np.ndarray | None = None
 ) -> Vector:
     factors = [_with_missing_level(as_groups(value), use) for value in values]
-    require_two_dimensions("table", factors)
     cells = cell_numbers(factors)
     shape = [len(factor.keys) for factor in factors]
     kept = cells >= 0
@@ -134,45 +130,82 @@ def cross_tabulate(
 
 @function("as.table")
 def to_table(x: Vector) -> Vector:
-    return as_table(x.data, levels_of(x), titles_of(x))
+    return as_table(cells_of(x), levels_of(x), titles_of(x))
 
 
-def _other_axes(x: Vector, margin: np.ndarray | None) -> tuple[int, ...]:
-    """Those to sum over, when `margin` lists the ones to keep."""
-    kept = [] if margin is None else (margin - 1).tolist()
-    if not set(kept) <= set(range(x.data.ndim)):
-        raise NbregError("`margin` is 1 for rows or 2 for columns, and must exist in the table.")
-    return tuple(axis for axis in range(x.data.ndim) if axis not in kept)
+def _totals(x: Vector, kept: list[int]) -> np.ndarray:
+    """Over the other dimensions, each of which is left with one place."""
+    cells = cells_of(x)
+    others = tuple(axis for axis in range(cells.ndim) if axis not in kept)
+    return np.asarray(cells.sum(axis=others, keepdims=True))
 
 
 @function("prop.table", "proportions")
-def proportions(x: Vector, margin: np.ndarray | None = None) -> Vector:
-    totals = x.floats.sum(axis=_other_axes(x, margin), keepdims=True)
+def proportions(x: Vector, margin: Value | None = None) -> Vector:
+    cells = cells_of(x)
+    totals = _totals(x, [] if margin is None else axes_of(x, margin))
     with np.errstate(all="ignore"):
-        shares = np.where((totals == 0) & (x.floats == 0), NAN, x.floats / totals)
+        shares = np.where((totals == 0) & (cells == 0), NAN, cells / totals)
     return shaped_like(Vector(shares), x)
 
 
 @function("margin.table", "marginSums")
-def margin_sums(x: Vector, margin: np.ndarray | None = None) -> Any:
-    summed = _other_axes(x, margin)
-    totals = x.data.sum(axis=summed)
-    kept = [axis for axis in range(x.data.ndim) if axis not in summed]
+def margin_sums(x: Vector, margin: Value | None = None) -> Any:
+    kept = [] if margin is None else axes_of(x, margin)
+    totals = np.moveaxis(_totals(x, kept), kept, range(len(kept)))
     if not kept:
-        return totals
-    return as_table(totals, [levels_of(x)[at] for at in kept], [titles_of(x)[at] for at in kept])
+        return totals.ravel()
+    levels, titles = levels_of(x), titles_of(x)
+    cells = totals.reshape(totals.shape[: len(kept)])
+    return as_table(cells, [levels[at] for at in kept], [titles[at] for at in kept])
 
 
 @function("addmargins")
-def add_margins(A: Vector, margin: np.ndarray | None = None) -> Vector:
-    cells = A.floats
+def add_margins(A: Vector, margin: Value | None = None) -> Vector:
+    cells = cells_of(A).astype(float)
     levels = levels_of(A)
-    untouched = () if margin is None else _other_axes(A, margin)
-    for axis in range(cells.ndim):
-        if axis not in untouched:
-            cells = np.concatenate([cells, cells.sum(axis=axis, keepdims=True)], axis=axis)
-            levels[axis].append("Sum")
+    for axis in range(cells.ndim) if margin is None else axes_of(A, margin):
+        cells = np.concatenate([cells, cells.sum(axis=axis, keepdims=True)], axis=axis)
+        levels[axis].append("Sum")
     return as_table(cells, levels, titles_of(A))
+
+
+@function(
+    "ftable", lacks=["row.vars", "col.vars", "exclude", "data", "formula", "subset", "na.action"]
+)
+def flat_table(context: Context, *dots: Promise) -> Vector:
+    """The last dimension runs across, and all the others down."""
+    is_table = len(dots) == 1 and "table" in class_of(dots[0].value)
+    x = dots[0].value if is_table else context.call("table", *dots)
+    *down, across = levels_of(x)
+    cells = cells_of(x).reshape(-1, len(across))
+    layout = {"class": ("ftable",), "levels": [*down, across], "titles": titles_of(x)}
+    return Vector(cells, attributes=layout)
+
+
+@method("print", "ftable")
+def print_flat_table(context: Context, x: Vector) -> str:
+    style = context.state(Style)
+    *down, across = x.attributes["levels"]
+    *titles, last = x.attributes["titles"]
+    rows = list(itertools.product(*down))
+    stubs = [""] * (len(rows) + 2)
+    for axis, title in enumerate(titles, 1):
+        labels = [row[axis - 1] for row in rows]
+        repeats = (
+            row[:axis] == above[:axis] for row, above in zip(rows, [(), *rows], strict=False)
+        )
+        words = [
+            "",
+            title,
+            *("" if again else each for each, again in zip(labels, repeats, strict=True)),
+        ]
+        width = max(map(len, words))
+        stubs = [f"{stub}{word:{width}} " for stub, word in zip(stubs, words, strict=True)]
+    stubs[0] += last
+    numbers = np.reshape(spelled(stripped(x), style), x.shape, order="F")
+    columns = [[level, "", *column] for level, column in zip(across, numbers.T, strict=True)]
+    return "\n".join(grid(stubs, columns, style.width))
 
 
 @method("as.data.frame", "table")
@@ -180,7 +213,7 @@ def table_as_frame(
     x: Vector, *, responseName: str = "Freq", stringsAsFactors: bool = True
 ) -> RFrame:
     """A row for each cell."""
-    places = np.unravel_index(np.arange(x.size), x.shape, order="F")
+    places = np.unravel_index(np.arange(x.size), cells_of(x).shape, order="F")
     columns: dict[str, Value] = {}
     for at, (title, levels) in enumerate(zip(titles_of(x), levels_of(x), strict=True)):
         column = Factor(places[at], np.array(levels, dtype=object))

@@ -7,14 +7,14 @@ from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 
 from nbreg.errors import NbregError
+from nbreg.r.base.arrays import cells_of
 from nbreg.r.base.combining import length_of, unlisted
 from nbreg.runtime import spelling
-from nbreg.runtime.coercion import days_since_1970, numbers
+from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic, as_list
+from nbreg.runtime.convert import MULTIWAY, as_atomic, as_list
 from nbreg.runtime.formatting import is_nan, number_as_text
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
@@ -128,18 +128,6 @@ def as_list_(x: RList) -> RList:
     return RList(x.items, x.names)
 
 
-@function("as.Date")
-def as_date(x: Value, format: str | None = None, *, origin: Value | None = None) -> Vector:
-    if isinstance(x, Vector):
-        start = 0.0 if origin is None or x.kind == "date" else as_date(origin).floats.item()
-        return shaped_like(Vector(np.floor(x.floats + start), "date"), x)
-    words = x.levels if format else [word.replace("/", "-") for word in x.levels]
-    dates = pd.to_datetime(words, format=format or "%Y-%m-%d", exact=False, errors="coerce")
-    if len(dates) and dates.isna().all():
-        raise NbregError(f'"{words[0]}" is not a date in that form. Give its `format`: "%d/%m/%Y".')
-    return shaped_like(Vector(x.spread(days_since_1970(dates.normalize())), "date"), x)
-
-
 def _is_atomic(thing: object) -> bool:
     return isinstance(thing, Vector | Factor)
 
@@ -162,7 +150,7 @@ _TESTS: dict[str, Callable[[Any], bool]] = {
     "is.factor": is_factor,
     "is.ordered": _of_kind("ordered"),
     "is.matrix": _is_matrix,
-    "is.array": _is_matrix,
+    "is.array": lambda thing: _is_matrix(thing) or MULTIWAY in class_of(thing),
     "is.atomic": _is_atomic,
     "is.data.frame": lambda thing: isinstance(thing, RFrame),
     "is.list": lambda thing: isinstance(thing, RList | RFrame) or not class_of(thing),
@@ -225,7 +213,7 @@ def is_special(context: Context, x: Value) -> Vector:
 def class_(x: object) -> Factor:
     if isinstance(x, Vector | Factor) and "labels" in x.attributes:
         return text(["haven_labelled", "vctrs_vctr", "character" if is_text(x) else "double"])
-    return text(class_of(x) or [type(x).__name__])
+    return text([each for each in class_of(x) if each != MULTIWAY] or [type(x).__name__])
 
 
 @function("inherits")
@@ -237,6 +225,8 @@ def inherits(context: Context, x: object, what: list[str]) -> bool:
 def unclass(x: object) -> Any:
     if not isinstance(x, Vector | Factor):
         return RList(as_list(x).items, as_list(x).names)
+    if MULTIWAY in class_of(x):
+        return replace(x, attributes=x.attributes | {"class": (MULTIWAY, "array")})
     plain = level_codes(x) if is_factor(x) else Vector(x.data) if x.kind == "date" else x
     return replace(shaped_like(plain, x), attributes={})
 
@@ -260,7 +250,9 @@ def identical(x: object, y: object) -> bool:
     if class_of(x) != class_of(y):
         return False
     if isinstance(x, Vector | Factor) and isinstance(y, Vector | Factor):
-        layouts = [(v.shape, class_of(stripped(v)), names_of(v), v.columns) for v in (x, y)]
+        layouts = [
+            (cells_of(v).shape, class_of(stripped(v)), names_of(v), v.columns) for v in (x, y)
+        ]
         if layouts[0] != layouts[1]:
             return False
         if isinstance(x, Factor) and isinstance(y, Factor):

@@ -23,6 +23,7 @@ from nbreg.model.fitting import Model, estimate
 from nbreg.model.gls import Ar1
 from nbreg.model.spec import Spec
 from nbreg.r.graphics.device import show_scenes
+from nbreg.r.graphics.look import Look
 from nbreg.r.packages.nbreg import call_own
 from nbreg.r.stats.htest.reports import htest
 from nbreg.r.stats.models import fits, reports
@@ -41,10 +42,10 @@ from nbreg.runtime.convert import as_atomic, matrix, named, named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList
-from nbreg.runtime.parameters import Whole
+from nbreg.runtime.parameters import Looks, Whole
 from nbreg.runtime.values import Vector
 
-_COSMETIC = ("col", "lwd", "xlab", "ylab", "ylim", "xlim", "ci.col", "las")
+_LACKING = ("na.action", "demean", "ci", "ci.type")
 
 
 def _one_series(context: Context, x: Promise) -> np.ndarray:
@@ -73,15 +74,14 @@ def _correlogram(lags: np.ndarray, heights: np.ndarray, rows: int, title: str, l
     )
 
 
-@function("acf", ignore=_COSMETIC)
+@function("acf", lacks=_LACKING)
 def acf(
     context: Context,
     x: Promise,
     lag_max: int | None = None,
     type_: Literal["correlation", "covariance", "partial"] = "correlation",
     plot: bool = True,
-    *,
-    main: str | None = None,
+    **options: Looks,
 ) -> RList:
     values = _one_series(context, x)
     most = serial.usual_lags(len(values)) if lag_max is None else min(lag_max, len(values) - 1)
@@ -100,25 +100,24 @@ def acf(
     result = named_list(parts, {"class": ("acf",), "label": label})
     if not plot:
         return result
-    plot_acf(context, result, main=main)
+    plot_acf(context, result, **options)
     return context.invisible(result)
 
 
-@function("pacf", ignore=_COSMETIC)
+@function("pacf", lacks=_LACKING)
 def pacf(
     context: Context,
     x: Promise,
     lag_max: int | None = None,
     plot: bool = True,
-    *,
-    main: str | None = None,
+    **options: Looks,
 ) -> RList:
-    return acf(context, x, lag_max, "partial", plot, main=main)
+    return acf(context, x, lag_max, "partial", plot, **options)
 
 
-@method("plot", "acf", ignore=_COSMETIC, invisible=True)
-def plot_acf(context: Context, x: RList, *, main: str | None = None) -> None:
-    title = f"Series {x.get('series').labels()[0]}" if main is None else main
+@method("plot", "acf", lacks=_LACKING, invisible=True)
+def plot_acf(context: Context, x: RList, **options: Looks) -> None:
+    title = Look.of(context, options).label("main", f"Series {x.get('series').labels()[0]}")
     rows = int(x.get("n.used").values[0])
     scene = _correlogram(
         x.get("lag").floats, x.get("acf").floats, rows, title, x.attributes["label"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from nbreg.r.base.printing import MOST_ENTRIES, Style, grid, printed, spelled
-from nbreg.r.timeseries import timing
+from nbreg.r.timeseries import periods, timing
 from nbreg.r.timeseries.timing import (
     MONTHS,
     frequency_of,
@@ -23,7 +23,8 @@ from nbreg.runtime.vectors import as_words, labels
 def time_labels(x: Value) -> list[str]:
     times, frequency = times_of(x), frequency_of(x)
     if not timing.is_regular(x):
-        return list(as_words(x.attributes["times"]))
+        given = x.attributes["times"]
+        return list(as_words(periods.spelled(given) if "class" in given.attributes else given))
     if frequency not in (4, 12):
         return spelled(Vector(times), Style())
     names = period_names(frequency)

@@ -21,7 +21,7 @@ def _coefficients(model: RList, part: str) -> np.ndarray:
 
 
 @function("arima.sim")
-def arima_sim(context: Context, model: RList, n: int, *, sd: float = 1.0) -> Any:
+def arima_sim(context: Context, model: RList, n: int, *, mean: float = 0, sd: float = 1) -> Any:
     """The series starts early enough for its first value's weight to have fallen to e^-6."""
     from scipy.signal import lfilter
 
@@ -33,7 +33,7 @@ def arima_sim(context: Context, model: RList, n: int, *, sd: float = 1.0) -> Any
         raise NbregError("The `ar` part is not stationary. For a random walk, use `cumsum`.")
     burn_in = len(ar) + len(ma) + (int(np.ceil(-6 / np.log(persistence))) if persistence else 0)
     require_length(burn_in + n)
-    shocks = sd * context.state(Stream).normals(burn_in + n)
+    shocks = mean + sd * context.state(Stream).normals(burn_in + n)
     moving = lfilter([1, *ma], [1], shocks)
     moving[: len(ma)] = 0
     series = lfilter([1], [1, *-ar], moving)[burn_in:]

@@ -10,6 +10,7 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.language.programs import Empty
 from nbreg.r.timeseries import timing
+from nbreg.r.timeseries.periods import rows_within
 from nbreg.r.timeseries.timing import as_series, at_times, frequency_of, times_of, untimed
 from nbreg.runtime import operators, subscripts
 from nbreg.runtime.context import Context
@@ -19,7 +20,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import class_of
 from nbreg.runtime.parameters import Rounded
-from nbreg.runtime.values import Value, Vector
+from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import is_factor, level_codes, require_length
 
 SERIES = ("ts", "zoo")
@@ -84,25 +85,21 @@ def is_series(context: Context, x: object) -> bool:
 def zoo(context: Context, x: object, order_by: Vector | None = None) -> Value:
     """Sorted by time. An `xts` is always a matrix."""
     is_xts = context.name.endswith("xts")
-    series = as_series(as_matrix(x) if is_xts and not timing.is_series(x) else x)
+    series = as_series(as_matrix(x) if isinstance(x, RFrame) else x)
+    if is_xts:
+        series = replace(as_matrix(untimed(series)), attributes=series.attributes)
     if order_by is None:
-        order_by = series.attributes.get("times") or Vector(times_of(series))
+        period = {4: ("yearqtr",), 12: ("yearmon",)}.get(round(frequency_of(series)))
+        own = Vector(times_of(series), attributes={"class": period} if period else {})
+        order_by = series.attributes.get("times") or own
     times = order_by.floats
     if len(times) != len(series) or np.isnan(times).any() or len(np.unique(times)) < len(times):
         raise NbregError("`order.by` needs a different time for each row, and none missing.")
     rows = np.argsort(times)
     classes = ("xts", "zoo") if is_xts else ("zoo",)
-    return timing.irregular(untimed(series).take(rows), order_by.take(rows), classes)
-
-
-@function("as.yearmon", "as.yearqtr")
-def to_periods(context: Context, x: Vector) -> Vector:
-    """The year, and the fraction of it that has passed when the month or the quarter starts."""
-    frequency = 12 if context.name == "as.yearmon" else 4
-    years = x.floats
-    if x.kind == "date":
-        years = 1970 + x.floats.astype("datetime64[D]").astype("datetime64[M]").astype(int) / 12
-    return Vector(np.floor(frequency * years + 1e-4) / frequency)
+    return timing.irregular(
+        untimed(series).take(rows), timing.times_like(order_by, times[rows]), classes
+    )
 
 
 @function("coredata")
@@ -121,7 +118,8 @@ def time(x: object) -> Value:
 
 @function("index")
 def index(x: object) -> Value:
-    return untimed(time(x))
+    times = time(x)
+    return untimed(times) if timing.is_series(times) else times
 
 
 @function("frequency")
@@ -153,7 +151,7 @@ def start_or_end(context: Context, x: object) -> Any:
     series = as_series(x)
     at = 0 if context.name == "start" else -1
     if not timing.is_regular(series):
-        return series.attributes["times"].take(np.array([at]))
+        return timing.times_like(series.attributes["times"], times_of(series)[[at]])
     return timing.year_and_period(times_of(series)[at], frequency_of(series))
 
 
@@ -214,6 +212,8 @@ def part(x: Value, /, *dots: Promise, drop: bool | None = None) -> Value:
     slots = subscripts.given(dots)
     drop = "xts" not in class_of(x) if drop is None else drop
     plain = untimed(x)
+    if "xts" in class_of(x) and isinstance(slots[0], Factor):
+        slots[0] = Vector(rows_within(x.attributes["times"], slots[0].levels) + 1)
     if len(slots) == 1 and x.data.ndim == 2 and not timing.is_regular(x):
         slots.append(None)
     if slots[0] is not None and timing.is_regular(x):

@@ -48,6 +48,12 @@ def irregular(values: Value, times: Vector, classes: tuple[str, ...] = ("zoo",))
     return replace(untimed(values), attributes={"class": classes, "times": times})
 
 
+def times_like(model: Vector, times: np.ndarray) -> Vector:
+    """Dates, quarters or numbers, as the model's are."""
+    is_period = class_of(model) in (("yearmon",), ("yearqtr",))
+    return replace(model.holding(times), attributes=model.attributes if is_period else {})
+
+
 def as_series(thing: object) -> Value:
     """Plain values are observed at times 1, 2, 3 and so on."""
     value = as_atomic(thing)
@@ -69,7 +75,7 @@ def times_of(x: Value) -> np.ndarray:
 def at_times(values: Value, times: np.ndarray, like: Value) -> Value:
     """A series of the same kind as `like`. A `ts` has a missing value wherever `times` skip."""
     if not is_regular(like):
-        return irregular(values, like.attributes["times"].holding(times), class_of(like))
+        return irregular(values, times_like(like.attributes["times"], times), class_of(like))
     frequency = frequency_of(like)
     periods = np.round((times - times[:1]) * frequency).astype(np.intp)
     span = periods.max(initial=-1) + 1

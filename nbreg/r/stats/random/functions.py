@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,7 +25,7 @@ from nbreg.runtime.objects import RList
 from nbreg.runtime.scalars import POSITIONS
 from nbreg.runtime.session import Session
 from nbreg.runtime.values import Vector
-from nbreg.runtime.vectors import LARGEST_INTEGER, NAN, as_integers, require_length
+from nbreg.runtime.vectors import LARGEST_INTEGER, NAN, as_integers, require_length, shaped_like
 
 _MOST_UNEQUAL_CHANCES = 200  # beyond this, R samples with replacement by another method
 _DRAWS_PER_STEP = 50_000  # of the progress bar
@@ -331,3 +332,19 @@ def sample(
         if value.kind == "number" and population == 1 and 1 <= value.data.item() < np.inf:
             return sample_int(context, int(value.data.item()), size, replace, prob)
     return context.call("[", x, sample_int(context, population, size, replace, prob))
+
+
+@function("jitter")
+def jitter(context: Context, x: Vector, factor: float = 1, amount: float | None = None) -> Vector:
+    """By a fifth of the smallest gap, where values that agree to four digits of the range tie."""
+    finite = x.floats[np.isfinite(x.floats)]
+    if not finite.size:
+        return x
+    span = np.ptp(finite) or abs(finite[0]) or 1
+    if amount is None:
+        distinct = np.unique(np.round(finite, 3 - math.floor(math.log10(span))))
+        gap = np.diff(distinct).min() if len(distinct) > 1 else abs(distinct[0] or span) / 10
+        amount = factor * gap / 5
+    amount = amount or factor * span / 50
+    noise = context.call("runif", x.size, -amount, amount).floats
+    return shaped_like(Vector(x.floats.ravel(order="F") + noise), x)

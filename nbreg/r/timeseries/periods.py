@@ -1,0 +1,123 @@
+"""zoo's months and quarters, and xts' ranges of dates such as "1960::2013"."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.r.base.dates import as_date, calendar, first_days, months_since_1970
+from nbreg.runtime.context import Context
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.library import function, method
+from nbreg.runtime.objects import class_of
+from nbreg.runtime.operators import BINARY
+from nbreg.runtime.values import Factor, Value, Vector, text
+
+PERIODS = ("yearmon", "yearqtr")
+_FREQUENCIES = {"yearmon": 12, "yearqtr": 4}
+_USUAL_FORMS = {
+    "yearmon": ("%Y-%m", "%b %Y", "%B %Y"),
+    "yearqtr": ("%Y Q%q", "%Y q%q", "%Y-%q"),
+}
+_FIELDS = {"%Y": r"(?P<year>\d{4})", "%q": "(?P<quarter>[1-4])", " ": r"\s*"}
+
+
+def _quarter_from(word: str, form: str) -> float:
+    pattern = "".join(_FIELDS.get(each, re.escape(each)) for each in re.findall("%?.", form))
+    found = re.fullmatch(pattern, word.strip())
+    return int(found["year"]) + (int(found["quarter"]) - 1) / 4 if found else np.nan
+
+
+def _years(x: Value, form: str | None = None) -> np.ndarray:
+    """The year, and the fraction of it that has passed when the month starts."""
+    if isinstance(x, Vector) and x.kind != "date":
+        return x.floats
+    if isinstance(x, Factor) and form and "%q" in form:
+        return x.spread(_quarter_from(word, form) for word in x.levels)
+    return np.asarray(1970 + months_since_1970(as_date(x, form)) / 12)
+
+
+@function("as.yearmon", "as.yearqtr")
+def to_periods(context: Context, x: Value, format: str | None = None) -> Vector:
+    kind = context.name.removeprefix("as.")
+    forms = [format] if format or isinstance(x, Vector) else _USUAL_FORMS[kind]
+    for form in forms:
+        try:
+            years = _years(x, form)
+        except NbregError:
+            continue
+        if not np.isnan(years).all() or x.missing().all():
+            periods = np.floor(_FREQUENCIES[kind] * years.ravel("F") + 1e-4) / _FREQUENCIES[kind]
+            return Vector(periods, attributes={"class": (kind,)})
+    raise NbregError(f'These are not periods in that form. Give their `format`: "{forms[0]}".')
+
+
+def _months(x: Vector) -> np.ndarray:
+    """Since January 1970."""
+    return np.asarray(np.round((x.floats - 1970) * 12))
+
+
+@method("as.Date", *PERIODS)
+def first_day(x: Vector) -> Vector:
+    return Vector(first_days(_months(x)), "date")
+
+
+@method("format", *PERIODS)
+@method("as.character", *PERIODS)
+def spelled(x: Vector, format: str | None = None) -> Factor:
+    form = format or ("%Y Q%q" if "yearqtr" in class_of(x) else "%b %Y")
+    days = calendar(first_day(x))
+    return text(
+        None if is_missing else day.strftime(form.replace("%q", str(day.quarter)))
+        for day, is_missing in zip(days, days.isna(), strict=True)
+    )
+
+
+@method("print", *PERIODS)
+def print_periods(context: Context, x: Vector) -> None:
+    context.show(spelled(x))
+
+
+@method("sort", *PERIODS)
+def sorted_periods(context: Context, x: Vector, decreasing: bool = False) -> Any:
+    return replace(context.default("sort", x, decreasing), attributes=x.attributes)
+
+
+@method("[", *PERIODS)
+def part(context: Context, x: Vector, /, *dots: Promise) -> Any:
+    return replace(context.default("[", x, *dots), attributes=x.attributes)
+
+
+def operator(context: Context, *operands: Value) -> Any:
+    """A period plus or minus a number of years is a period. Anything else is a plain value."""
+    result = context.default(context.name, *operands)
+    periods = sum(class_of(each)[0] in PERIODS for each in operands)
+    return result if context.name in "+-" and periods == 1 else replace(result, attributes={})
+
+
+for _operator in BINARY:
+    method(_operator, *PERIODS)(operator)
+
+
+def _span(word: str) -> tuple[np.datetime64, np.datetime64]:
+    """The first day of a year, a month or a day, and the first day after it."""
+    found = re.fullmatch(r"(\d{4})(?:-?(\d\d?))?(?:-?(\d\d?))?", word)
+    if not found:
+        raise NbregError(f'"{word}" is no date. Write a range as "1960::2013" or "2011-07/".')
+    start = np.datetime64("-".join(each.zfill(2) for each in found.groups() if each))
+    return start.astype("datetime64[D]"), (start + 1).astype("datetime64[D]")
+
+
+def rows_within(times: Vector, ranges: list[str]) -> np.ndarray:
+    """Numbers count as years, with their fractions."""
+    days = calendar(times if times.kind == "date" else first_day(times))
+    chosen = np.zeros(len(days), bool)
+    for each in ranges:
+        ends = [word.strip() for word in re.split("::|/", each)]
+        start, stop = ends[0], ends[-1]
+        after = days >= _span(start)[0] if start else True
+        chosen |= after & (days < _span(stop)[1] if stop else True)
+    return np.flatnonzero(chosen)
