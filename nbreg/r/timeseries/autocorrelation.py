@@ -100,7 +100,7 @@ def acf(
     result = named_list(parts, {"class": ("acf",), "label": label})
     if not plot:
         return result
-    plot_acf(context, result, **options)
+    plot_acf(context, result, main=options.get("main"))
     return context.invisible(result)
 
 
@@ -115,8 +115,9 @@ def pacf(
     return acf(context, x, lag_max, "partial", plot, **options)
 
 
-@method("plot", "acf", lacks=_LACKING, invisible=True)
-def plot_acf(context: Context, x: RList, **options: Looks) -> None:
+@method("plot", "acf", ignore="*", lacks=_LACKING, invisible=True)
+def plot_acf(context: Context, x: RList, *, main: Promise | None = None) -> None:
+    options = {} if main is None else {"main": main}
     title = Look.of(context, options).label("main", f"Series {x.get('series').labels()[0]}")
     rows = int(x.get("n.used").values[0])
     scene = _correlogram(
