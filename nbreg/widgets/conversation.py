@@ -6,6 +6,7 @@ Its other messages change nothing, and are answered by custom messages, which no
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable
 from typing import Any
@@ -39,7 +40,7 @@ class Conversation:
         self._progress_at = 0.0
         self._host = ""  # "notebook" if the browser writes to the notebook itself, or "other"
         self._writer = ""  # the page whose turn it is to write to a shared notebook
-        self._written_at = 0.0
+        self._written_at = -math.inf
         self.ahead = Ahead(controller, send)
         self.work: Json | None = None  # the last good choices, once a control has been worked
 

@@ -6,7 +6,7 @@ from pytest import approx
 import nbreg
 
 BODY = "x <- rnorm(30)\ny <- {0} * x + rnorm(30)\nm <- lm(y ~ x)\ntruth(x = {0})\n"
-NAMES = ["blur", "close", "error", "results", "layout", "`_a`", "`a b`", "lambda"]
+NAMES = ["blur", "close", "error", "results", "layout", "self", "`_a`", "`a b`", "lambda"]
 OWN = ["script", "seed", "term", "reps", "result", "along", "intervals", "weighted"]
 
 

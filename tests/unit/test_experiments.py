@@ -128,6 +128,7 @@ def test_a_mistaken_edit_keeps_the_text_the_results_and_the_sliders():
         (SIMPLE.replace("rnorm(30)", "rnorm(1e9)"), "the limit is 100,000"),
         (SIMPLE.replace("rnorm(30)", "rt(30)"), "needs its argument `df`"),
         (SIMPLE + "k <- choice(x)", "a number in place of `x`"),
+        (SIMPLE + "k <- choice(1, 2, value = y)", "a number in place of `y`"),
         ("%%lm data = d\n" + SIMPLE, "without the magic"),
         (SIMPLE + "k <- slider(0, 1, 0.5)", "starting value, then its least"),
         (SIMPLE + "k <- slider(0, 0, 1, step = 0)", "2 to 1,001 positions"),

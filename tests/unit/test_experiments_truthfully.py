@@ -101,6 +101,9 @@ def test_a_first_stage_is_no_estimator_unless_it_is_chosen():
         ("m <- lm(y ~ x)\naux <- lm(resid(m)^2 ~ x)", ["m"]),
         ("m <- lm(y ~ x)\ne2 <- resid(m)^2\na <- lm(e2 ~ x)\nb <- lm(log(e2) ~ x)", ["m"]),
         ("a <- lm(y ~ x)\nb <- lm(y ~ x + z)\nbalance <- lm(z ~ x)", ["a", "b"]),
+        ("seen <- pmax(y + rnorm(200), 0)\na <- lm(y ~ x)\nb <- lm(seen ~ x)", ["a", "b"]),
+        ("seen <- y > 2\na <- lm(seen ~ x)\nb <- lm(y ~ x, subset = seen)", ["b"]),
+        ("later <- x + y + rnorm(200)\na <- lm(y ~ x)\nb <- lm(later ~ x)", ["b"]),
         ("d <- data.frame(x, y)\na <- lm(d$y ~ x)\nb <- lm(I(2 * y) ~ x)", ["a", "b"]),
     ],
 )
@@ -178,6 +181,8 @@ def test_a_script_says_which_result_it_opens_on():
     assert trial.result == "coverage"
     trial.script = trial.script.replace('"rejects"', '"sd"')
     assert trial.result == "sd"
+    trial.script = "result <- function(word) word\n" + trial.script
+    assert (trial.error, trial.result) == ("", "coverage")
 
 
 def test_the_intervals_name_their_estimator():

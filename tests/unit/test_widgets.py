@@ -19,10 +19,11 @@ from IPython.utils.capture import capture_output
 import nbreg
 from nbreg.report.scene import Axis, Mark, Scene
 from nbreg.report.table import Table
+from nbreg.teach.live.controls import positions
 from nbreg.widgets import ahead, web_page
 from nbreg.widgets.adapter import Live
 from nbreg.widgets.controller import Controller
-from nbreg.widgets.inputs import Quantity, Text, positions
+from nbreg.widgets.inputs import Quantity, Text
 from nbreg.widgets.keeping import Rebuild, rewritten
 
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+
+import numpy as np
 
 from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.language.programs import Assign
@@ -33,14 +35,36 @@ def _variable(response: Node) -> str:
     return next(filter(None, map(_variable, response.children)), "")
 
 
+def _assignments(plan: Plan) -> Iterator[tuple[str, set[str]]]:
+    """Each variable that a sample assigns, in order, with those that it is made from."""
+    for step in plan.steps:
+        for part in step.node.walk():
+            if isinstance(part, Assign):
+                yield _variable(part.target), set(part.value.names)
+
+
 def _made_from_models(plan: Plan) -> set[str]:
     """The models, and the variables that come from one, such as its squared residuals."""
     names = set(plan.models)
-    for step in plan.steps:
-        for part in step.node.walk():
-            if isinstance(part, Assign) and names.intersection(part.value.names):
-                names.add(_variable(part.target))
+    for name, sources in _assignments(plan):
+        if sources & names:
+            names.add(name)
     return names
+
+
+def _responses(plan: Plan, models: Mapping[str, Model]) -> dict[str, str]:
+    """Each model's. A noisy or censored copy of a response, such as `pmax(y, 0)`, counts as it."""
+    responses = {name: _variable(model.spec.formula.response) for name, model in models.items()}
+    formulas = {name: model.spec.formula.node for name, model in models.items()}
+    regressors = {v for name in models for v in formulas[name].names if v != responses[name]}
+    # A dummy made from y says which rows are seen, and is no measure of it.
+    measures = {responses[name] for name, model in models.items() if len(np.unique(model.y)) > 2}
+    originals: dict[str, str] = {}
+    for name, sources in _assignments(plan):
+        copied = sorted(sources & measures)
+        if name in measures and len(copied) == 1 and not sources & regressors:
+            originals[name] = originals.get(copied[0], copied[0])
+    return {name: originals.get(response, response) for name, response in responses.items()}
 
 
 def _response_in_question(plan: Plan, responses: list[str]) -> str:
@@ -68,11 +92,8 @@ class Estimators:
                 advice = did_you_mean(name, plan.models) or f" Choose from {_quoted(plan.models)}."
                 raise NbregError(f"`estimators` names `{name}`, which is no model here.{advice}")
         models = {name: plan.models[name] for name in plan.estimators or plan.models}
-        responses = {
-            name: _variable(model.spec.formula.response)
-            for name, model in models.items()
-            if column_of(term, model) is not None
-        }
+        having = {name: each for name, each in models.items() if column_of(term, each) is not None}
+        responses = _responses(plan, having)
         if not responses:
             known = list(dict.fromkeys(n for model in models.values() for n in model.design.names))
             advice = did_you_mean(term, known) or f" They have {_quoted(known)}."

@@ -21,9 +21,9 @@ from nbreg.teach.monte_carlo.verdicts import RESULT_LABELS
 def _require_fixed(site: Site, script: LiveScript) -> None:
     """Only the options of a `choice` are expressions, which each sample evaluates."""
     settings = list(site.call.arguments)
-    options = [each for each in settings if each.name not in ("value", "label")]
+    options = [each.value for each in settings if each.name not in ("value", "label")]
     if site.call.function.endswith("choice") and len(options) > 1:
-        settings = [each for each in settings if each.name == "label"]
+        settings = [each for each in settings if each.value not in options]
     targets = [each.target for each in script.statements if each.target]
     targets += [node.target for node in script.nodes() if isinstance(node, Assign)]
     assigned = {target.name for target in targets if isinstance(target, Name)}
@@ -78,7 +78,7 @@ class Script:
     @cached_property
     def result(self) -> str:
         """The one that the widget opens on, which a line such as `result("bias")` chooses."""
-        for node in self.text.nodes():
+        for node in () if "result" in self.text.hidden else self.text.nodes():
             match node:
                 case Call("result", (Argument(value=String(name)),)):
                     return one_of("result", name, RESULT_LABELS)
