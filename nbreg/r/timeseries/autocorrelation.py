@@ -45,6 +45,7 @@ from nbreg.runtime.objects import RList
 from nbreg.runtime.parameters import Looks, Whole
 from nbreg.runtime.values import Vector
 
+_COSMETIC = ("col", "lwd", "xlab", "ylab", "ylim", "xlim", "ci.col", "las")
 _LACKING = ("na.action", "demean", "ci", "ci.type")
 
 
@@ -115,7 +116,7 @@ def pacf(
     return acf(context, x, lag_max, "partial", plot, **options)
 
 
-@method("plot", "acf", ignore="*", lacks=_LACKING, invisible=True)
+@method("plot", "acf", ignore=_COSMETIC, invisible=True)
 def plot_acf(context: Context, x: RList, *, main: Promise | None = None) -> None:
     options = {} if main is None else {"main": main}
     title = Look.of(context, options).label("main", f"Series {x.get('series').labels()[0]}")
