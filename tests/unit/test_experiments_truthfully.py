@@ -79,6 +79,12 @@ def test_each_curve_has_its_own_link_and_scale():
     assert sample(trial).caption.endswith("Another response: logged.")
 
 
+def test_a_censored_response_has_its_own_line_among_the_points():
+    models = "capped <- pmin(y, 1)\nwhole <- lm(y ~ x)\ncut <- lm(capped ~ x)\n"
+    trial = nbreg.experiment(DATA + models + WHOLE_TRUTH, reps=2)
+    assert lines(trial)["cut"] == approx(np.polyfit(trial["x"], trial["capped"], 1)[::-1])
+
+
 def test_a_fits_own_design_has_its_fit_as_the_true_line():
     fit = nbreg.lm("mpg ~ wt", nbreg.dataset("mtcars"))
     assert lines(nbreg.experiment(fit, reps=2))["true"] == approx(fit.coef.to_numpy())

@@ -36,10 +36,17 @@ def _across(model: Model, term: str) -> np.ndarray:
     return np.asarray(model.x.column(column), dtype=float)
 
 
+def _share_a_scale(first: Model, other: Model) -> bool:
+    """A censored copy shows it by the values that it leaves alone, beyond a dummy's two."""
+    if first.spec.formula.response == other.spec.formula.response:
+        return True
+    return len(np.intersect1d(first.y, other.y)) > 2
+
+
 def _on_one_scale(run: Run) -> dict[str, Model]:
-    """The models with the first one's response. A line for `log(y)` has no place among y's."""
-    response = next(iter(run.models.values())).spec.formula.response
-    return {n: model for n, model in run.models.items() if model.spec.formula.response == response}
+    """The models in the first one's units. A line for `log(y)` has no place among y's."""
+    first = next(iter(run.models.values()))
+    return {name: model for name, model in run.models.items() if _share_a_scale(first, model)}
 
 
 def _points(run: Run) -> tuple[Model, np.ndarray]:
