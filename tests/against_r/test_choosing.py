@@ -125,6 +125,7 @@ def test_influence(fit, code):
     [
         "coef(a)",
         "class(a)",
+        "summary.lm(a)$coefficients",
         "summary(a)[[1]]",
         "tidy(a)",
         "tidy(TukeyHSD(a))",
@@ -139,6 +140,7 @@ def test_analysis_of_variance(fit, code):
     "code",
     [
         *(fit + "summary(a)" for fit in AOVS),
+        *(fit + "a" for fit in AOVS),
         WARP + "summary(aov(breaks ~ 1, w))",
         WARP + "TukeyHSD(aov(breaks ~ wool + tension, data = w), ordered = TRUE)",
         CARS + "summary(influence.measures(lm(mpg ~ wt + hp, data = k)))",
@@ -157,15 +159,7 @@ def test_printing(code):
     assert_prints_as_in_r(f"{{{code}}}")
 
 
-def test_an_aov_prints_its_sums_of_squares_and_is_stored():
-    assert printed(AOVS[0] + "a").splitlines()[1:7] == [
-        "   aov(formula = breaks ~ wool * tension, data = w)",
-        "",
-        "Terms:",
-        "                    wool  tension wool:tension Residuals",
-        "Sum of Squares   450.667 2034.259     1002.778  5745.111",
-        "Deg. of Freedom        1        2            2        48",
-    ]
+def test_an_aov_is_stored():
     fit = value_of(AOVS[0] + "a")
     assert type(pickle.loads(pickle.dumps(fit))) is type(fit)
 

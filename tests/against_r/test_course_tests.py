@@ -130,6 +130,8 @@ def subsets(arguments):
         CARS + "set.seed(1); x <- rnorm(999); cv.glm(k, glm(mpg ~ wt, data = k), K = 2)$seed",
         CARS + subsets("mpg ~ ., k, nvmax = 10, nbest = 3"),
         CARS + subsets('mpg ~ ., k, method = "forward"'),
+        CARS + subsets("as.matrix(k[2:7]), k$mpg"),
+        CARS + subsets("x = k[2:7], y = k$mpg"),
         CARS + subsets('mpg ~ ., k, method = "backward", nvmax = 5'),
         CARS + "k$hp[3] <- NA; " + subsets("mpg ~ wt * hp + factor(gear), k"),
         CARS + subsets("mpg ~ wt * hp + factor(gear), k, weights = k$carb"),

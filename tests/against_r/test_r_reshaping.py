@@ -103,6 +103,7 @@ def test_values(code):
         (WIDE + 'pivot_longer(w, 2:3, names_to = "id")', "Two columns would be called `id`"),
         (WIDE + "pivot_longer(w, 2:3, names_transform = as.integer)", "no argument"),
         (LONG + "pivot_wider(l, id_cols = id, names_from = t, values_from = v)", "`id` and `t`"),
+        (WIDE + 'pivot_longer(w, 2:3, names_prefix = "(")', "pattern is faulty"),
         ("bind_cols(a = 1:2, b = 1:4)", "different numbers of rows"),
         ("tribble(~a, ~b, 1, 2, 3)", "whole rows"),
         ("recode(1:3, \"1:2 = 'low'\")", "dplyr's `recode`"),

@@ -226,7 +226,7 @@ def cross_validate(
             with suppress(Separation):  # which `update` explains
                 part = whole.result.refit(np.flatnonzero(kept))
                 if part.rank == whole.result.rank:
-                    return part.link.mean(part.predict(whole.result.problem.x, []))
+                    return np.asarray(part.link.mean(part.predict(whole.result.problem.x, [])))
         fit = context.call("update", glmfit, data=data.take(kept))
         return np.asarray(context.call("predict", fit, data, type="response").floats)
 

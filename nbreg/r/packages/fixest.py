@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from nbreg.design.formula import Formula
 from nbreg.design.terms import expand, is_operation
@@ -225,20 +226,20 @@ def stages(fit: Fit, wanted: list[float]) -> list[Fit]:
     return [each for stage in wanted for each in ([fit] if stage == 2 else map(first, sides))]
 
 
-def chosen_rows(table: Vector, keep: list[str] | None, drop: list[str] | None) -> Vector:
+def chosen_rows(
+    context: Context, table: Vector, keep: list[str] | None, drop: list[str] | None
+) -> Vector:
     """By patterns of their names. One that starts with "!" matches what the rest of it doesn't."""
-
-    def matches(name: str, patterns: list[str]) -> bool:
-        return any(
-            bool(re.search(p.removeprefix("!"), name)) != p.startswith("!") for p in patterns
-        )
-
     names = names_of(table) or []
-    rows = [
-        at
-        for at, name in enumerate(names)
-        if matches(name, keep or [""]) and not matches(name, drop or [])
-    ]
+
+    def matching(patterns: list[str]) -> np.ndarray:
+        found = [
+            context.call("grepl", each.removeprefix("!"), names).data != each.startswith("!")
+            for each in patterns
+        ]
+        return np.asarray(np.any(found, axis=0))
+
+    rows = np.flatnonzero(matching(keep or [""]) & ~matching(drop or []))
     return replace(table, values=table.values[rows], names=labels([names[at] for at in rows]))
 
 
@@ -255,7 +256,7 @@ def coefficient_part(
     fit = object_ if isinstance(object_, Fit) else Fit(object_.model)
     fit = with_vcov(fit, chosen_vcov(object_.model.spec.formula, vcov, None, cluster))
     table = fits.coefficient_matrix(fit, fits.tidy_lines(fit), fit.model.reference)
-    table = chosen_rows(table, keep, drop) if keep or drop else table
+    table = chosen_rows(context, table, keep, drop) if keep or drop else table
     if context.name == "coeftable":
         return table
     column = ["se", "tstat", "pvalue"].index(context.name) + 1

@@ -12,14 +12,17 @@ from nbreg.estimate import best_subsets
 from nbreg.estimate.factorise import whole_triangle
 from nbreg.estimate.regression import regress
 from nbreg.language import limits
+from nbreg.language.parser import parse
 from nbreg.model.fit import Fit
 from nbreg.r.base.printing import Style, printed
 from nbreg.r.stats.models.fitting import given
-from nbreg.runtime.context import Context
-from nbreg.runtime.convert import matrix, named, named_list
+from nbreg.runtime.context import Context, promised
+from nbreg.runtime.convert import as_atomic, as_frame, matrix, named, named_list
 from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
-from nbreg.runtime.objects import RList
+from nbreg.runtime.objects import RFormula, RList
+from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import from_words
 
 _MOST_SEARCHED = 40
@@ -47,10 +50,14 @@ def regsubsets(
     *,
     method: Literal["exhaustive", "backward", "forward"] = "exhaustive",
     subset: Promise | None = None,
+    y: Promise | None = None,
 ) -> RList:
-    fit = context.call(
-        "lm", x.renamed("formula"), **given(data=data, weights=weights, subset=subset)
-    )
+    """It takes a formula and its data, or a matrix and a response."""
+    formula = x.renamed("formula")
+    if isinstance(x.value, RFrame | Vector) and (response := y or data):
+        columns = as_frame(x.value).with_column(".y", as_atomic(response.value))
+        formula, data = promised(context.env, [RFormula(parse(".y ~ ."), context.env), columns], {})
+    fit = context.call("lm", formula, **given(data=data, weights=weights, subset=subset))
     model, problem = fit.model, fit.model.result.problem
     model.require("least_squares", "`regsubsets`")
     names, width = model.design.names, model.design.width - 1

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError, listing
+from nbreg.errors import NbregError, count, listing
 from nbreg.language import limits
 from nbreg.language.parser import parse
 from nbreg.r.base.grouping import Grouping
@@ -21,7 +20,7 @@ from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, refuse
-from nbreg.runtime.values import Value, text
+from nbreg.runtime.values import Value, one_word, text
 from nbreg.runtime.vectors import as_words, concatenated, pick, require_length
 
 _VALUE = ".value"  # among `names_to`, the part of a name that says which column its values go to
@@ -47,17 +46,27 @@ def _tibble(data: RFrame, kept: RFrame, columns: Sequence[tuple[str, Value]]) ->
     )
 
 
-def _name_parts(name: str, sep: str | None, pattern: str | None, wanted: int) -> list[str]:
-    parts = re.split(sep, name) if sep else [name]
-    if pattern:
-        found = re.search(pattern, name)
-        parts = list(found.groups()) if found else []
+def _name_parts(
+    context: Context, name: str, sep: str | None, pattern: str | None, wanted: int
+) -> list[str]:
+    parts = [name]
+    if sep:
+        parts = as_words(context.call("strsplit", name, sep, perl=True).items[0]).tolist()
+    elif pattern and context.call("grepl", pattern, name, perl=True).data.item():
+        groups = (f"\\{at + 1}" for at in range(wanted))
+        parts = [_replaced(context, f"^.*?(?:{pattern}).*$", group, name) for group in groups]
+    elif pattern:
+        parts = []
     if len(parts) != wanted:
         raise NbregError(
-            f"`names_to` has {wanted} names, and `{name}` doesn't fall into as many parts. Check"
-            " `names_sep` or `names_pattern`."
+            f"`names_to` has {count(wanted, 'name')}, and `{name}` doesn't fall into as many parts."
+            " Check `names_sep` or `names_pattern`."
         )
     return parts
+
+
+def _replaced(context: Context, pattern: str, replacement: str, name: str) -> str:
+    return one_word(context.call("sub", pattern, replacement, name, perl=True), "name")
 
 
 @function(
@@ -86,9 +95,13 @@ def pivot_longer(
     sources: dict[str, dict[tuple[str, ...], str]] = {}  # by new column, and then by key
     keys: dict[tuple[str, ...], None] = {}
     for name in chosen:
-        stem = re.sub(f"^{names_prefix}", "", name)
+        stem = _replaced(context, f"^{names_prefix}", "", name)
         parts = dict(
-            zip(headings, _name_parts(stem, names_sep, names_pattern, len(headings)), strict=True)
+            zip(
+                headings,
+                _name_parts(context, stem, names_sep, names_pattern, len(headings)),
+                strict=True,
+            )
         )
         by_key = sources.setdefault(parts.pop(_VALUE, values_to), {})
         key = tuple(parts.values())

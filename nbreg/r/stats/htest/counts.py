@@ -212,8 +212,9 @@ class _FirstCell:
     def __init__(self, table: np.ndarray) -> None:
         (self.count, _), (row, _), (column, rest) = table[0], table.sum(axis=1), table.sum(axis=0)
         self.support = np.arange(max(0, row - rest), min(row, column) + 1)
-        hypergeometric = Distribution("hypergeom", column + rest, column, row)
-        self.logs = hypergeometric.compute("logpmf", self.support)
+        others = row - self.support
+        cells = np.array([self.support, others, column - self.support, rest - others])
+        self.logs = -special().gammaln(cells + 1).sum(axis=0)
 
     def chances(self, odds: float) -> np.ndarray:
         logs = self.logs + special().xlogy(self.support - self.support[0], odds)

@@ -49,7 +49,7 @@ def coef(
         ):
             raise NbregError('`keep` and `drop` are for a fit of `feols`. Write `coef(m)["x"]`.')
         found = coef(context, object_, complete)
-        return chosen_rows(found, keep, drop)
+        return chosen_rows(context, found, keep, drop)
     if isinstance(object_, Fit):
         return fits.by_term(object_, object_.model.coef, complete)
     if isinstance(object_, Vector):  # the table of `coeftest`

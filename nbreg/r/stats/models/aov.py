@@ -81,6 +81,11 @@ def print_aov(context: Context, x: Fit) -> str:
     lines = ["Call:", f"   {_call(x)}", "", "Terms:"]
     lines += grid(["", "Sum of Squares", "Deg. of Freedom"], columns, Style.width)
     lines += ["", f"Residual standard error: {format_numbers(np.array([x.sigma]))[0]}"]
+    result = x.model.result
+    if aliased := len(result.kept) - result.rank:
+        lines.append(f"{aliased} out of {len(result.kept)} effects not estimable")
+    is_orthogonal = np.allclose(result.bread, np.diag(result.bread.diagonal()))
+    lines.append(f"Estimated effects {'are balanced' if is_orthogonal else 'may be unbalanced'}")
     return "\n".join(lines + _gaps(x))
 
 

@@ -267,7 +267,7 @@ def summary(
 def summary_by_full_name(context: Context, object_: Fit) -> Any:
     if context.name != f"summary.{fits.convention(object_).classes[0]}":
         raise NbregError(f"`{context.name}` is for another kind of fit. Write `summary`.")
-    return context.call("summary", object_)
+    return summary(object_)
 
 
 _STATISTIC_NAMES = {"Breusch-Pagan test": "BP", "RESET test": "RESET"}
