@@ -111,7 +111,9 @@ def _draw_words(ax: Axes, scene: Scene, taken: float, x_label: Artist) -> Text:
             subtitle, (0, 1), (0, taken + 4), xycoords="axes fraction", va="bottom", **small
         )
         taken += _SMALL_LINE_POINTS * len(subtitle.splitlines())
-    title = "\n".join(textwrap.fill(line, int(letters * 0.75)) for line in scene.title.splitlines())
+    title = "\n".join(
+        textwrap.fill(line.strip(), int(letters * 0.75)) for line in scene.title.splitlines()
+    )
     style: dict[str, Any] = {"fontweight": "bold", "fontsize": "medium", **LITERAL}
     # Without `y`, matplotlib measures every tick label at every draw.
     heading = ax.set_title(title, loc="left", y=1, pad=taken + 6, **style)

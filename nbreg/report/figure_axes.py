@@ -7,7 +7,7 @@ most of a plot's time, so a picture that no one will change gets plain text and 
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -38,15 +38,19 @@ _LETTER = 6.4
 _LINE = 20
 
 
-def _named(
-    ticks: Sequence[tuple[float, str]], letters_across: float
-) -> tuple[list[str], dict[str, Any]]:
-    """The names and their style. Long ones wrap, and crowded ones slant."""
-    names = [name for _, name in ticks]
+def _named(axis: Axis, letters_across: float) -> tuple[list[str], dict[str, Any]]:
+    """The names of its ticks, and their style. Long ones wrap, and crowded ones slant.
+
+    `letters_across` is the length of the axis, or 0 if its names never slant.
+    """
+    names = [name for _, name in axis.ticks]
+    middles = letters_across * axis.share(np.array([place for place, _ in axis.ticks]))
+    order = np.argsort(middles)
+    halves = np.array([min(len(name), _TICK_LETTERS) / 2 for name in names])[order]
     style: dict[str, Any] = dict(LITERAL)
     if len(names) > _MANY_TICKS:
         style["fontsize"] = "small"
-    if len(names) * max(map(len, names)) > letters_across:
+    if letters_across and (np.diff(middles[order]) < halves[1:] + halves[:-1]).any():
         style |= {"rotation": 60 if len(names) > _MANY_TICKS else 35, "ha": "right"}
         style["rotation_mode"] = "anchor"
     return [textwrap.fill(name, _TICK_LETTERS) for name in names], style
@@ -71,7 +75,7 @@ def _formatter(axis: Axis) -> Formatter:
 def _draw_axis(side: matplotlib.axis.Axis, axis: Axis) -> None:
     side.set_label_text(axis.label, **LITERAL)
     if axis.ticks:
-        names, style = _named(axis.ticks, _LETTERS_ACROSS if isinstance(side, XAxis) else np.inf)
+        names, style = _named(axis, _LETTERS_ACROSS * isinstance(side, XAxis))
         side.set_ticks([place for place, _ in axis.ticks], names, **style)
     elif axis.bare:
         side.set_ticks([])
@@ -151,7 +155,7 @@ def _paint_axis(ax: Axes, axis: Axis, side: _Side) -> tuple[Text, float]:
     reach = 0.0
     if ticks:
         slants = bool(axis.ticks) and side.spine == "bottom"
-        names, style = _named(ticks, length / _LETTER if slants else np.inf)
+        names, style = _named(replace(axis, ticks=ticks), slants * length / _LETTER)
         start = _GAP if axis.hidden else 2 * _TICK
         texts = [
             write(share, name, start, side.tick_style | style)

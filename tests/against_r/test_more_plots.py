@@ -267,3 +267,60 @@ def test_a_pictures_ticks_stand_at_their_values():
     for value, text in ticks.items():
         place = (ax.transAxes - ax.transData).transform(text.get_position())
         assert place[int(value < 100)] == pytest.approx(value, abs=1e-9)
+
+
+MEANS = "ggplot(aggregate(y ~ g + h, d, mean), aes(g, y, fill = h, ymin = y - 1, ymax = y + 1))"
+
+
+@pytest.mark.parametrize(
+    ("plot", "kind"),
+    [
+        (f"{MEANS} + geom_linerange(position = position_dodge(0.9))", "segments"),
+        (f"{MEANS} + geom_point(position = position_dodge(width = 0.5))", "points"),
+        (f"{MEANS} + geom_text(aes(label = h), position = position_stack(vjust = 0.5))", "text"),
+        (f"{MEANS} + geom_text(aes(label = h), nudge_x = 0.2, nudge_y = -1, hjust = 0)", "text"),
+        ("ggplot(d, aes(x)) + geom_density() + scale_y_log10()", "line"),
+        (
+            "ggplot(d, aes(x)) + stat_function(fun = sqrt) + scale_x_log10() + scale_y_log10()",
+            "line",
+        ),
+        ("ggplot(d, aes(sample = y)) + geom_qq() + scale_y_log10()", "points"),
+    ],
+)
+def test_places_in_a_ggplot(plot, kind):
+    scene = scene_of(plot)
+    x, y = joined(scene, kind, "x"), joined(scene, kind, "y")
+    height = "ymin" if kind == "segments" else "y"
+    code = f"library(ggplot2); l <- layer_data({plot}); c(sort(l$x), sort(l${height}))"
+    same([*np.sort(x), *np.sort(y)], R(code))
+
+
+def test_counts_on_a_logarithmic_scale():
+    plot = "ggplot(d, aes(y)) + geom_histogram(bins = 9) + scale_y_log10()"
+    same(joined(scene_of(plot), "rects", "y2"), R(f"library(ggplot2); layer_data({plot})$ymax"))
+
+
+def test_a_line_changes_its_colour_and_infinity_is_the_edge():
+    scene = scene_of(
+        """ggplot(data.frame(x = c(3, 1, 2), z = c(5, 0, 9)), aes(x, x, colour = z)) + geom_line() +
+        annotate("rect", xmin = 1, xmax = 2, ymin = -Inf, ymax = Inf)"""
+    )
+    steps = [(mark.x.item(), mark.x2.item(), mark.colour) for mark in marks(scene, "segments")]
+    assert steps == [(1, 2, "#132B43"), (2, 3, "#56B1F7")]
+    (shade,) = marks(scene, "rects")
+    assert (shade.y.item(), shade.y2.item()) == (scene.y.low, scene.y.high)
+
+
+def test_additions_of_tables_distributions_and_several_polygons():
+    scene = scene_of(
+        """plot(table(c(1, 1, 10))); lines(ecdf(c(2, 4)))
+        polygon(c(1:3, NA, 4:6), c(0, 1, 0, NA, 0, 1, 0), col = c("#000001", "#000002"))"""
+    )
+    assert [joined(scene, "segments", each).tolist() for each in ("x", "y2")] == [[1, 10], [2, 1]]
+    assert np.interp([1.9, 3, 4.1], *(joined(scene, "line", each) for each in "xy")).tolist() == [
+        0,
+        0.5,
+        1,
+    ]
+    shapes = marks(scene, "polygon")
+    assert [(each.colour, np.nanmax(each.x)) for each in shapes] == [("#000001", 3), ("#000002", 6)]

@@ -116,18 +116,16 @@ def rect(
 
 @function("polygon", invisible=True)
 def polygon(context: Context, x: Promise, y: Promise | None = None, **options: Looks) -> None:
-    corners = points_of(context, x, y).arrays
+    """Missing values part one polygon from the next."""
+    across, up = points_of(context, x, y).arrays
+    pieces = np.cumsum(np.isnan(across + up))
     look = Look.of(context, options)
-    shape = Mark(
-        "polygon",
-        "polygon",
-        *corners,
-        colour=look.colours(default=CLEAR)[0],
-        outline=look.colours("border")[0],
-        opacity=0.4 if "density" in look.options else 1.0,  # hatching lets the plot show through
-        width=1,
-    )
-    current_panel(context).add([shape])
+    opacity = 0.4 if "density" in look.options else 1.0  # hatching lets the plot show through
+    styles = (look.colours(default=CLEAR), look.colours("border"))
+    for members, (fill, border) in alike(pieces.max(initial=0) + 1, *styles):
+        rows = np.isin(pieces, members)
+        shape = Mark("polygon", "polygon", across[rows], up[rows], colour=fill, outline=border)
+        current_panel(context).add([replace(shape, opacity=opacity, width=1)])
 
 
 @function("rug", invisible=True)

@@ -6,9 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from nbreg.r.base.tabulation import levels_of, titles_of
-from nbreg.r.graphics.device import Extent, Ticks, current_panel, draw_upright_or_turned
+from nbreg.r.graphics.coordinates import level_ticks
+from nbreg.r.graphics.device import Extent, Ticks, current_panel, draw_upright_or_turned, panel_for
 from nbreg.r.graphics.look import FILL, Look
 from nbreg.r.stats.variables import variables_of
 from nbreg.report.scene import PALETTE, Legend, Mark
@@ -107,9 +109,18 @@ def barplot_formula(
 
 
 @method("plot", "table", invisible=True)
+@method("lines", "table", invisible=True)
+@method("points", "table", invisible=True)
 def plot_table(context: Context, x: Vector, **options: Looks) -> None:
-    """Bars stand for R's spikes."""
+    """A spike for each count, at its value if the names are numbers."""
     if x.data.ndim > 1:
         context.call("mosaicplot", x, **({"main": ""} | options))
         return
-    context.call("barplot", x, **({"xlab": titles_of(x)[0]} | options))
+    (names,) = levels_of(x)
+    places = pd.to_numeric(pd.Series(names), errors="coerce").to_numpy(float)
+    ticks: Ticks = ()
+    if np.isnan(places).any():
+        places, ticks = np.arange(1.0, len(names) + 1), level_ticks(names)
+    look = Look.of(context, options).with_defaults(context, lwd=3, add=context.name != "plot")
+    axes = (Extent(titles_of(x)[0], places, ticks), Extent("", np.append(x.floats, 0)))
+    panel_for(context, look, *axes).add(look.traced(places, x.floats, "h"))

@@ -214,4 +214,4 @@ def plot_steps(context: Context, values: np.ndarray, title: str, look: Look) -> 
     margin = 0.08 * np.ptp(values) or 1.0
     x = np.concatenate([[values[0] - margin], values, [values[-1] + margin]])
     y = np.append(np.linspace(0, 1, len(values) + 1), 1)
-    new_panel(context, look, Extent("x", x), Extent("Fn(x)", y), title).add(look.traced(x, y, "s"))
+    panel_for(context, look, Extent("x", x), Extent("Fn(x)", y), title).add(look.traced(x, y, "s"))

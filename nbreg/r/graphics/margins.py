@@ -34,6 +34,7 @@ _LEGEND_PLACES = {
     "bottomright": "lower right",
 }
 _SIDES = {1: "x", 2: "y", 3: "top", 4: "right"}
+_FARTHEST_LEGEND = 0.75  # from the middle of the plot, in lengths of its axes
 _NOWHERE = np.array([np.nan])
 
 
@@ -166,6 +167,9 @@ def legend(
         else:
             left = panel.x.placed(positions(as_atomic(x.value))).min()
             place = (left, panel.y.placed(positions(y)).max())
+            shares = np.array([panel.scene.x.share(left), panel.scene.y.share(place[1])])
+            if not (np.abs(shares - 0.5) < _FARTHEST_LEGEND).all():
+                place = "best"
     # Here `bg` and `cex` are the box's, and the symbols have `pt.bg` and `pt.cex`.
     own = Look.of(
         context,
@@ -173,6 +177,7 @@ def legend(
     )
     labels = [word or " " for word in as_words(legend).ravel()]
     for at, label in enumerate(labels):
+        label += " " * labels[:at].count(label)  # equal labels would share a key
         fills = None if fill is None else replace(Look.of(context, {"col": fill}), series=at)
         panel.add(_keys(replace(own, series=at), label, fills))
     heading = "" if title is None else label_text(title)

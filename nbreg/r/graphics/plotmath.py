@@ -38,7 +38,7 @@ def _call(context: Context, node: Call) -> str:
     if node.function in _ACCENTS:
         inner = "".join(parts)
         return inner[:1] + _ACCENTS[node.function] + inner[1:]
-    if node.function == "frac":
+    if node.function in ("frac", "over"):
         return "/".join(parts)
     return f"{'√' if node.function == 'sqrt' else _greek(node.function)}({', '.join(parts)})"
 

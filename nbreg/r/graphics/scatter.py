@@ -33,7 +33,7 @@ from nbreg.r.graphics.look import Look
 from nbreg.r.stats.variables import require_one_length
 from nbreg.report.scene import PALETTE, Axis, Scene
 from nbreg.runtime.coercion import numbers
-from nbreg.runtime.context import Context
+from nbreg.runtime.context import Context, promised
 from nbreg.runtime.convert import as_atomic, as_frame, as_matrix, named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
@@ -201,10 +201,13 @@ def curve(
 
 
 @method("plot", "function", invisible=True)
+@method("lines", "function", invisible=True)
 def plot_function(context: Context, x: Promise, *ends: Promise, **options: Looks) -> Any:
+    if context.name == "lines":
+        (options["add"],) = promised(context.env, (), {"add": True})
     if isinstance(x.value, Closure) and SORTED_VALUES in x.value.env.variables:
         values = x.value.env.variables[SORTED_VALUES].floats
-        plot_steps(context, values, x.text, Look.of(context, options))
+        plot_steps(context, values, x.text, Look.of(context, options, add=bool))
         return None
     return context.call("curve", x.renamed(None), *ends, **options)
 

@@ -21,8 +21,8 @@ from nbreg.r.graphics.look import alike, pass_over, turned
 from nbreg.r.graphics.saving import Target, inches
 from nbreg.r.packages.ggplot2 import layers
 from nbreg.r.packages.ggplot2.geoms import MARKS, Part
-from nbreg.r.packages.ggplot2.grammar import ALONG, STYLES, Ggplot, LastPlot, Layer
-from nbreg.r.packages.ggplot2.layers import FACET, Evaluated, computed, scale_name
+from nbreg.r.packages.ggplot2.grammar import ALONG, JUSTIFICATIONS, STYLES, Ggplot, LastPlot, Layer
+from nbreg.r.packages.ggplot2.layers import FACET, TO_THE_EDGE, Evaluated, computed, scale_name
 from nbreg.r.packages.ggplot2.orientation import upright
 from nbreg.r.packages.ggplot2.scales import Scale, fixed_styles
 from nbreg.r.packages.ggplot2.statistics import Setting
@@ -88,6 +88,28 @@ def _along(axis: str, tables: list[pd.DataFrame]) -> np.ndarray:
     return np.concatenate([np.empty(0), *columns])
 
 
+def _within_edges(rows: pd.DataFrame, axes: tuple[Axis, Axis]) -> pd.DataFrame:
+    edges = {
+        name: {-np.inf: axis.low, np.inf: axis.high}
+        for side, axis in zip("xy", axes, strict=True)
+        for name in ALONG[side]
+    }
+    return rows.replace(edges)
+
+
+def _changes_along(rows: pd.DataFrame) -> bool:
+    """Whether a style changes within a line."""
+    styles = [name for name in STYLES if name in rows and name not in ("fill", "shape")]
+    return bool(styles) and bool((rows.groupby("group")[styles].nunique() > 1).any(axis=None))
+
+
+def _steps(rows: pd.DataFrame, geom: str) -> pd.DataFrame:
+    """A segment from each row to the next of its line."""
+    rows = rows.sort_values("x", kind="stable") if geom == "line" else rows
+    ends = rows.groupby("group")[["x", "y"]].shift(-1)
+    return rows.assign(xend=ends["x"], yend=ends["y"]).dropna(subset=["xend", "yend"])
+
+
 @dataclass(frozen=True)
 class _Built:
     plot: Ggplot
@@ -106,7 +128,8 @@ class _Built:
             if each.layer.geom in _JOINED and table["group"].nunique() > _MOST_GROUPS:
                 raise NbregError(f"A layer takes at most {_MOST_GROUPS:,} groups. Plot a subset.")
             table = layers.complete(context, each.layer.geom, table)
-            table = layers.summarised(each, table, Setting(context, each.layer.fixed, (low, high)))
+            setting = Setting(context, each.layer.fixed, (low, high), scales["x"], scales["y"])
+            table = layers.summarised(each, table, setting)
             tables.append(layers.positioned(context, each.layer, table))
         return cls(plot, evaluated, scales, tables)
 
@@ -114,9 +137,13 @@ class _Built:
         return self.plot.settings.get(("plot", name), default)
 
     def _marks(self, layer: Layer, rows: pd.DataFrame, axes: tuple[Axis, Axis]) -> Iterator[Mark]:
+        if layer.geom in TO_THE_EDGE:
+            rows = _within_edges(rows, axes)
+        if layer.geom in ("line", "path") and _changes_along(rows):
+            layer, rows = replace(layer, geom="segment"), _steps(rows, layer.geom)
         styles = {}
-        for name in STYLES:
-            if name in rows:
+        for name in (*STYLES, *JUSTIFICATIONS):
+            if name in rows and name in STYLES:
                 styles[name] = self.scales[name].styles(rows[name].to_numpy())
             elif layer.fixed.has(name):
                 styles[name] = fixed_styles(name, layer.fixed.get(name, Value))

@@ -12,7 +12,7 @@ import pandas as pd
 from nbreg.estimate.descriptive import Box
 from nbreg.r.graphics.boxes import box_marks
 from nbreg.r.graphics.look import FILL, FIRST_FILLED, spanning, stairs, symbol_of
-from nbreg.report.scene import BLUE, CLEAR, GREY, INK, Axis, Mark
+from nbreg.report.scene import BLUE, CLEAR, GREY, INK, Anchor, Axis, Mark
 
 _PIXELS_PER_MILLIMETRE = 3.0
 _BAND_OPACITY = 0.3
@@ -93,6 +93,11 @@ def _text(part: Part) -> Iterator[Mark]:
     texts = [word or "" for word in part["label"]]
     colour = part.style.get("colour", INK)
     width = part.style.get("size", 3.9) / 2
+    across, up = (part.style.get(name, 0.5) - 0.5 for name in ("hjust", "vjust"))
+    sides: tuple[Anchor, Anchor] = (
+        ("right", "left") if abs(across) >= abs(up) else ("above", "below")
+    )
+    away = across if abs(across) >= abs(up) else up
     yield Mark(
         "text",
         "text",
@@ -101,7 +106,7 @@ def _text(part: Part) -> Iterator[Mark]:
         texts=texts,
         colour=colour,
         width=width,
-        anchor="centre",
+        anchor="centre" if abs(away) < 0.3 else sides[away > 0],
     )
 
 

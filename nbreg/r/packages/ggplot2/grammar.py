@@ -30,9 +30,10 @@ _SYNONYMS = {
     "cex": "size",
 }
 STYLES = ("colour", "fill", "shape", "linetype", "size", "linewidth", "alpha")
+JUSTIFICATIONS = ("hjust", "vjust")
 _COSMETIC = (
-    "na", "show", "stroke", "lineend", "hjust", "vjust", "angle", "fontface", "family", "arrow",
-    "outlier", "notch", "varwidth", "fatten", "nudge_x", "nudge_y", "check_overlap",
+    "na", "show", "stroke", "lineend", "angle", "fontface", "family", "arrow",
+    "outlier", "notch", "varwidth", "fatten", "check_overlap",
 )  # fmt: skip
 # ggplot2's parameters that change what is plotted. A geom that lacks one refuses it.
 _OF_VALUES = (
@@ -56,7 +57,7 @@ GEOMS = {
     "line": ("", "x y"),
     "path": ("", "x y"),
     "step": ("", "x y"),
-    "text": ("label", "x y label"),
+    "text": ("label nudge_x nudge_y", "x y label"),
     "smooth": ("method formula se level span fullrange method.args n", "x y"),
     "hline": ("yintercept", "yintercept"),
     "vline": ("xintercept", "xintercept"),
@@ -102,7 +103,8 @@ class Layer:
 
 
 @dataclass(frozen=True)
-class Jitter:
+class Position:
+    kind: str
     amounts: Mapping[str, Promise]
 
 
@@ -208,7 +210,7 @@ def _fixed(context: Context, geom: str, options: dict[str, Promise]) -> Look:
     fixed = {}
     for written, given in options.items():
         name = standard_name(written)
-        if name in STYLES:
+        if name in (*STYLES, *JUSTIFICATIONS):
             with as_looks(context, written):
                 if given.value is not None:
                     fixed_styles(name, as_atomic(given.value))
@@ -221,9 +223,9 @@ def _fixed(context: Context, geom: str, options: dict[str, Promise]) -> Look:
             raise NbregError(f"nbreg's `{context.name}` has no argument `{name}`.", given.place)
         elif name.partition(".")[0] not in _COSMETIC:
             pass_over(context, name, allowed)
-    if "position" in fixed and isinstance(jitter := fixed["position"].value, Jitter):
-        (fixed["position"],) = promised(context.env, ["jitter"], {})
-        fixed |= jitter.amounts
+    if "position" in fixed and isinstance(position := fixed["position"].value, Position):
+        (fixed["position"],) = promised(context.env, [position.kind], {})
+        fixed |= position.amounts
     return Look(fixed)
 
 

@@ -31,6 +31,7 @@ FACET = "facet "  # before a variable's name
 _PLACING = (*ALONG["x"], *ALONG["y"], "intercept", "slope", "label", "group")
 _COMPUTED = ("count", "density", "prop")
 _STACKED = ("histogram", "bar", "col", "area")
+TO_THE_EDGE = ("rect", "text", "segment", "ribbon")  # where Inf stands for the edge of the plot
 _WIDTHS = {"bar": 0.9, "col": 0.9, "errorbar": 0.3, "boxplot": 0.75}
 _JITTER = 0.4
 
@@ -144,7 +145,8 @@ def complete(context: Context, geom: str, table: pd.DataFrame) -> pd.DataFrame:
     needed = [
         name for name in (*GEOMS[geom][1].split(), "weight") if name in table and name != "label"
     ]
-    kept = np.isfinite(table[needed].to_numpy(dtype=float)).all(axis=1)
+    values = table[needed].to_numpy(dtype=float)
+    kept = (~np.isnan(values) if geom in TO_THE_EDGE else np.isfinite(values)).all(axis=1)
     if geom in ("line", "path") or kept.all():  # a gap breaks a line
         return table
     context.note(
@@ -184,6 +186,11 @@ def summarised(evaluated: Evaluated, table: pd.DataFrame, setting: Setting) -> p
         known = {name: result[name].to_numpy() for name in _COMPUTED if name in result}
         scope = setting.context.within(known | {f"..{name}..": known[name] for name in known})
         result["y"] = numbers(as_atomic(setting.context.evaluate(formula, scope)))
+    if evaluated.layer.geom not in ("smooth", "boxplot"):  # whose heights are on the scale already
+        for name in ("y", "ymax") if "ymax" in result else ("y",):
+            result[name] = setting.y.measured(result[name].to_numpy())
+    if evaluated.layer.geom in ("qq", "qq_line"):
+        result["x"] = setting.x.measured(result["x"].to_numpy())
     return result
 
 
@@ -214,11 +221,13 @@ def _stacked(table: pd.DataFrame, position: str) -> pd.DataFrame:
     return table.assign(ymin=(tops - table["y"]) / totals, ymax=tops / totals, y=tops / totals)
 
 
-def _dodged(table: pd.DataFrame) -> pd.DataFrame:
+def _dodged(table: pd.DataFrame, layer: Layer) -> pd.DataFrame:
+    """The groups at one x share a room, which is their own width unless the position has one."""
     sharing = table.groupby(["x", *facet_columns(table)], dropna=False)["group"]
-    widths = table["width"] / sharing.transform("nunique")
-    offsets = (sharing.rank("dense") - 0.5) * widths - table["width"] / 2
-    return table.assign(x=table["x"] + offsets, width=widths)
+    groups = sharing.transform("nunique")
+    room = layer.fixed.get("dodge.width", float, table["width"])
+    offsets = room * ((sharing.rank("dense") - 0.5) / groups - 0.5)
+    return table.assign(x=table["x"] + offsets, width=table["width"] / groups)
 
 
 def positioned(context: Context, layer: Layer, table: pd.DataFrame) -> pd.DataFrame:
@@ -229,7 +238,8 @@ def positioned(context: Context, layer: Layer, table: pd.DataFrame) -> pd.DataFr
         else {"jitter": "jitter", "boxplot": "dodge"}.get(geom, "identity")
     )
     position = layer.fixed.get("position", str, usual).removesuffix("2")
-    allowed = ["stack", "fill", "dodge"] if geom in _STACKED else ["jitter", "dodge"]
+    allowed = ["dodge", *["stack", "fill"] * (geom in (*_STACKED, "text", "point", "line"))]
+    allowed += ["jitter"] * (geom not in _STACKED)
     one_of("position", position, [*allowed, "identity"])
     if table.empty or "x" not in table:
         return table
@@ -239,9 +249,17 @@ def positioned(context: Context, layer: Layer, table: pd.DataFrame) -> pd.DataFr
         width = _WIDTHS.get(geom, 0.3) * _resolution(table["x"])
         table = table.assign(width=layer.fixed.get("width", float, width))
     if position == "dodge":
-        table = _dodged(table)
+        table = _dodged(table, layer)
     if geom in _STACKED:
         table = _stacked(table, position)
+    elif position in ("stack", "fill"):
+        table = _stacked(table, position).sort_index()
+        low, high = table.pop("ymin"), table.pop("ymax")
+        table["y"] = low + (high - low) * layer.fixed.get("stack.vjust", float, 1.0)
+    for side in "xy":
+        if layer.fixed.has(f"nudge_{side}"):
+            nudges = np.resize(layer.fixed.get(f"nudge_{side}", np.ndarray), len(table))
+            table = table.assign(**{side: table[side] + nudges})
     if "width" not in table:
         return table
     return table.assign(xmin=table["x"] - table["width"] / 2, xmax=table["x"] + table["width"] / 2)

@@ -46,6 +46,8 @@ def fixed_styles(aesthetic: str, value: Value) -> list[Any]:
         return [dashes_of(word, value.kind == "number") for word in as_words(value).tolist()]
     if aesthetic == "shape" and isinstance(value, Factor):
         return [_SHAPES[0]]
+    if aesthetic in ("hjust", "vjust"):
+        return list(numbers(value).tolist())
     most = 1 if aesthetic == "alpha" else _LARGEST
     return list(np.nan_to_num(numbers(value), nan=aesthetic == "alpha").clip(0, most).tolist())
 
@@ -80,6 +82,9 @@ class Scale:
     def measured(self, values: np.ndarray) -> np.ndarray:
         return logarithms(values) if self.setting("log") else values
 
+    def unmeasured(self, places: np.ndarray) -> np.ndarray:
+        return 10**places if self.setting("log") else places
+
     @property
     def limits(self) -> np.ndarray:
         """NaN where the data decide."""
@@ -100,7 +105,7 @@ class Scale:
             )
         values = self.measured(numbers(value).ravel())
         low, high = self.limits[::-1] if self.limits[0] > self.limits[1] else self.limits
-        return np.where((values < low) | (values > high), np.nan, values)
+        return np.where(((values < low) | (values > high)) & np.isfinite(values), np.nan, values)
 
     def ends(self, values: np.ndarray) -> np.ndarray:
         finite = values[np.isfinite(values)]
@@ -117,7 +122,7 @@ class Scale:
         shown = [word for _, word in ticks]
         if isinstance(labels, Callback):
             places = np.array([place for place, _ in ticks])
-            breaks = shown if self.levels else 10**places if self.setting("log") else places
+            breaks = shown if self.levels else self.unmeasured(places)
             labels = stripped(as_atomic(labels(breaks)))
         elif self.levels is not None and self.setting("breaks") is not None:
             shown = as_words(self.setting("breaks")).tolist()
@@ -139,8 +144,10 @@ class Scale:
 
     def axis(self, values: np.ndarray) -> Axis:
         if self.levels is not None:
-            last = len(self.levels) + _LEVEL_MARGIN
-            return Axis(self.label, 1 - _LEVEL_MARGIN, last, self._named(level_ticks(self.levels)))
+            ends = np.append(values[np.isfinite(values)], [1, len(self.levels)])
+            first = min(1 - _LEVEL_MARGIN, ends.min() - _LEVEL_MARGIN / 6)
+            last = max(len(self.levels) + _LEVEL_MARGIN, ends.max() + _LEVEL_MARGIN / 6)
+            return Axis(self.label, first, last, self._named(level_ticks(self.levels)))
         zoom = self.setting("zoom")
         axis = limited(self.label, self.ends(values) if zoom is None else self.measured(zoom))
         if self.setting("reversed") and axis.low < axis.high:

@@ -12,7 +12,7 @@ from nbreg.errors import NbregError
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Call, Chain, Name, Node
 from nbreg.r.graphics.look import label_text, pass_over
-from nbreg.r.packages.ggplot2.grammar import Aesthetics, Jitter, Settings, standard_name
+from nbreg.r.packages.ggplot2.grammar import Aesthetics, Position, Settings, standard_name
 from nbreg.runtime.context import Callback, Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import MISSING, Promise
@@ -237,11 +237,17 @@ def passed_over(context: Context, *dots: Promise) -> Settings | None:
     return context.invisible(None) if context.name == "theme_set" else Settings()
 
 
-@function("position_dodge", "position_dodge2", "position_stack", "position_fill")
-def position(context: Context, *dots: Promise) -> str:
-    return context.name.removeprefix("position_").removesuffix("2")
+@function("position_dodge", "position_dodge2", ignore="*")
+def dodge(width: Promise | None = None) -> Position:
+    return Position("dodge", {"dodge.width": width} if width else {})
+
+
+@function("position_stack", "position_fill")
+def stack(context: Context, vjust: Promise | None = None) -> Position:
+    return Position(context.name.removeprefix("position_"), {"stack.vjust": vjust} if vjust else {})
 
 
 @function("position_jitter", ignore=["seed"])
-def jitter(width: Promise | None = None, height: Promise | None = None) -> Jitter:
-    return Jitter({name: given for name, given in (("width", width), ("height", height)) if given})
+def jitter(width: Promise | None = None, height: Promise | None = None) -> Position:
+    amounts = {"width": width, "height": height}
+    return Position("jitter", {name: given for name, given in amounts.items() if given})

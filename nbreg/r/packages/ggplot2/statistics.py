@@ -19,6 +19,7 @@ from nbreg.model.fit import glm, lm
 from nbreg.r.graphics.histograms import MOST_BINS, chosen_bandwidth
 from nbreg.r.graphics.look import Look, label_text
 from nbreg.r.graphics.smooths import plotting_positions, quartile_line
+from nbreg.r.packages.ggplot2.scales import Scale
 from nbreg.r.stats.models.scope import Scope, with_outside
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Callback, Context
@@ -35,6 +36,8 @@ class Setting:
     context: Context
     fixed: Look
     x_range: tuple[float, float]  # of all layers
+    x: Scale
+    y: Scale
 
 
 def _weights(rows: pd.DataFrame) -> np.ndarray:
@@ -106,13 +109,15 @@ def _function(rows: pd.DataFrame, setting: Setting) -> pd.DataFrame:
     fixed = setting.fixed
     if not fixed.has("fun"):
         raise NbregError("Give the function to draw, as in `fun = dnorm`.")
-    low, high = fixed.get("xlim", np.ndarray, setting.x_range)
+    low, high = (
+        setting.x.measured(fixed.get("xlim", np.ndarray)) if fixed.has("xlim") else setting.x_range
+    )
     grid = np.linspace(low, high, min(fixed.get("n", int, 101), _MOST_POINTS))
     extras = as_list(fixed.get("args", object))
     pairs = list(zip(extras.names or [""] * len(extras), extras.items, strict=True))
     unnamed = [item for name, item in pairs if not name]
     heights = fixed.get("fun", Callback)(
-        grid, *unnamed, **{name: item for name, item in pairs if name}
+        setting.x.unmeasured(grid), *unnamed, **{name: item for name, item in pairs if name}
     )
     curve = pd.DataFrame({"x": grid, "y": numbers(as_atomic(heights))})
     shape = one_of("geom", fixed.get("geom", str, "line"), ["line", "function", "area"])
