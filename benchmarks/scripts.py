@@ -37,6 +37,9 @@ LOOPS = {
     "`m[i] <- mean(rnorm(20))`, 10,000 turns": """
         m <- numeric(10000); for (i in 1:10000) m[i] <- mean(rnorm(20))
     """,
+    "`mean(sample(x, size = 25))`, 10,000 turns": """
+        x <- rnorm(10000); m <- replicate(10000, mean(sample(x, size = 25)))
+    """,
     "draws and `coef(lm(y ~ x))[2]`, 2,000 turns": """
         b <- numeric(2000)
         for (i in 1:2000) {

@@ -88,7 +88,8 @@ class ScriptSession(Interpreter):
         return self._workspace.shared_frame()
 
     def state(self, kind: type[Item]) -> Item:
-        return cast(Item, self._states[kind])
+        found: Item = self._states[kind]
+        return found
 
     def cell_state(self, kind: type[Item]) -> Item:
         return cast(Item, self._cell_states[kind])

@@ -25,9 +25,10 @@ from nbreg.runtime.convert import as_frame, from_python, to_python
 from nbreg.runtime.environment import MISSING, PREDEFINED, Environment
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import Builtin, Closure
-from nbreg.runtime.scalars import boxed
+from nbreg.runtime.scalars import boxed, unboxed
 from nbreg.runtime.session import Session
 from nbreg.runtime.sources import column_names, named_frames
+from nbreg.runtime.values import Vector
 
 _HISTORY = ("In", "Out")  # of IPython
 _READERS = {".csv": "read.csv", **BINARY_READERS}
@@ -141,10 +142,12 @@ class Workspace(Environment):
         return data_sets.visible(self.session, name)
 
     def supplied(self, name: str, columns: bool) -> Any:
-        shared = self.shared_frame() if columns else None
+        shared = self.shared_frame() if columns and self.session.shared else None
         if shared is not None and name in shared and not self.hides_column(name):
             return shared.column(name)
         found = self._earlier(name)
+        if type(found) is Vector:
+            return unboxed(found) if found.values.size == 1 else found  # as a loop wants it
         if found is not MISSING and (name not in PREDEFINED or to_python(found) is not found):
             return found
         for _, frame in reversed(self.session.attached if columns else ()):

@@ -26,7 +26,7 @@ from nbreg.runtime.calls import REJECTIONS, call, raise_at
 from nbreg.runtime.environment import Code, Environment, Promise
 from nbreg.runtime.frames import RFrame, empty_column
 from nbreg.runtime.objects import Builtin, RList
-from nbreg.runtime.scalars import DOUBLE, POSITIONS, boxed, entry
+from nbreg.runtime.scalars import DOUBLE, POSITIONS, SCALARS, boxed, entry
 from nbreg.runtime.values import Vector, one_word
 from nbreg.runtime.vectors import is_text
 
@@ -210,13 +210,15 @@ def _store_in_vector(target: Index, name: str, position: Code, general: StoreAt)
     """A number into a vector of doubles, which is the common step of a loop."""
 
     def store(env: Environment, value: Any) -> None:
-        number = value if type(value) is float else _number(value)
+        number = value if type(value) in SCALARS else _number(value)
         if number is None or name not in env.unshared:
             return general(env, value, None)
         at = position(env)
         held = env.unshared.get(name)
         if held is not None and held is env.variables[name] and type(at) in POSITIONS:
             values = held.plain_doubles
+            if values is None and type(number) is bool and held.kind == "logical":
+                values = held.values if held.values.ndim == 1 else None
             if values is not None and 1 <= at <= len(values):
                 values[int(at) - 1] = number
                 return None

@@ -142,6 +142,17 @@ def evaluated_slots(node: Index, env: Environment, *values: Any) -> list[Promise
     return [Promise(None, slot or Empty(), env, value) for slot, value in pairs]
 
 
+def _is_mask(at: Any, held: Vector) -> bool:
+    """A condition with no NA, on a plain vector, where neither is tied to the rows of a table."""
+    return (
+        type(at) is Vector
+        and at.values.dtype == bool
+        and at.values.shape == held.values.shape == (held.size,)
+        and at.origin is None
+        and held.names is None
+    )
+
+
 def _of_vector(node: Index, name: str, position: Code, general: Code) -> Code:
     def run(env: Environment) -> Any:
         held = env.variables.get(name)
@@ -157,6 +168,8 @@ def _of_vector(node: Index, name: str, position: Code, general: Code) -> Code:
             is_inside = is_plain(held) and held.values.ndim == 1 and at <= held.size
             if is_inside and (item := entry(held, int(at) - 1)) is not None:
                 return item
+        elif _is_mask(at, held) and not node.double:
+            return Vector(held.values[at.values], held.kind, zone=held.zone)
         return _picked(node, held, evaluated_slots(node, env, at))
 
     return run

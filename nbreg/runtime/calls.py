@@ -18,6 +18,7 @@ from nbreg.runtime.objects import Builtin, Closure, described
 from nbreg.runtime.operators import BINARY
 from nbreg.runtime.parameters import signature_of
 from nbreg.runtime.session import Jump
+from nbreg.runtime.vectors import LARGEST_INTEGER
 
 # What numpy, scipy and pandas raise at arguments that make no sense. NbregError is among them.
 REJECTIONS = (ArithmeticError, LookupError, MemoryError, TypeError, ValueError)
@@ -110,7 +111,8 @@ def run(function: Function, context: Context) -> Any:
         result = function.run(context, *positional, **keywords)
     else:
         result = function.run(*positional, **keywords)
-    return result if type(result) is float else from_python(result)
+    is_scalar = type(result) is float or (type(result) is int and abs(result) <= LARGEST_INTEGER)
+    return result if is_scalar else from_python(result)
 
 
 def _call_closure(

@@ -12,7 +12,10 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from nbreg.errors import NbregError
+from nbreg.language.limits import VECTOR_LENGTH
 from nbreg.language.programs import Apply, Assign, Block, Empty, For, If, Lambda, While
 from nbreg.language.syntax import (
     NULL,
@@ -35,9 +38,9 @@ from nbreg.runtime.calls import REJECTIONS, call, raise_at
 from nbreg.runtime.convert import as_list, from_python
 from nbreg.runtime.environment import MISSING, Code, Environment, Promise
 from nbreg.runtime.library import LIBRARY, builtin_named
-from nbreg.runtime.matching import EXTRA, Formals
+from nbreg.runtime.matching import EXTRA, Formals, r_spelling
 from nbreg.runtime.objects import Builtin, Closure, RFormula, described
-from nbreg.runtime.scalars import SCALARS, boxed, scalars_of, unboxed
+from nbreg.runtime.scalars import POSITIONS, SCALARS, boxed, scalars_of, unboxed
 from nbreg.runtime.session import Jump, Session, is_shown
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import LARGEST_INTEGER, NA, NAN, as_words, entries_of, from_words
@@ -115,6 +118,8 @@ def _name(node: Name, child: Compile) -> Code:
         found = env.variables.get(name)
         if type(found) in SCALARS:
             return found
+        if type(found) is Promise and type(found.known) in SCALARS:
+            return found.known
         try:
             found = env.lookup(name)
         except REJECTIONS as error:
@@ -188,6 +193,8 @@ def _step(node: Chain, operator: str, right: Node) -> Step:
 
 def _operation(operator: str, left: Code, right: Code, step: Step) -> Code:
     """Two scalars need no `step`, unless they give NaN or more than an integer can hold."""
+    if operator == ":":
+        return _range(left, right, step)
     on_scalars = operators.ON_SCALARS.get(operator)
     if on_scalars is None:
         return lambda env: step(left(env), right(env), env)
@@ -206,6 +213,18 @@ def _operation(operator: str, left: Code, right: Code, step: Step) -> Code:
             elif first == first and second == second and abs(result) <= LARGEST_INTEGER:
                 return result
         return step(first, second, env)
+
+    return run
+
+
+def _range(left: Code, right: Code, step: Step) -> Code:
+    def run(env: Environment) -> Any:
+        first = left(env)
+        last = right(env)
+        are_scalars = type(first) in POSITIONS and type(last) in POSITIONS
+        if are_scalars and 0 <= first < last <= VECTOR_LENGTH / 2 and first % 1 == last % 1 == 0:
+            return Vector(np.arange(int(first), int(last) + 1, dtype=np.int64))
+        return step(first, last, env)
 
     return run
 
@@ -294,19 +313,20 @@ def _short_call(node: Call, child: Compile) -> Callable[[Builtin, Environment], 
     shortcut = LIBRARY.shortcuts.get(node.function)
     if shortcut is None or EXTRA in node.names:
         return None
-    # It takes them by position, so any names must be its own, in its order.
     parameters = list(inspect.signature(shortcut).parameters.values())[1:]
-    pairs = list(zip(node.arguments, parameters, strict=False))
-    required = sum(parameter.default is parameter.empty for parameter in parameters)
-    in_order = all(given.name in (None, parameter.name) for given, parameter in pairs)
-    if not (in_order and required <= len(node.arguments) <= len(parameters)):
+    keywords = _keywords(node, parameters)
+    if keywords is None:
         return None
-    first, *rest = (child(argument.value) for argument in node.arguments)
+    codes = [child(argument.value) for argument in node.arguments]
+    only = codes[0] if len(codes) == 1 and not keywords else None
 
     def run(function: Builtin, env: Environment) -> Any:
         session = env.session
-        values = (first(env), *[code(env) for code in rest]) if rest else (first(env),)
-        result = shortcut(session, *values)
+        values = [only(env)] if only else [code(env) for code in codes]
+        if keywords:
+            result = shortcut(session, **dict(zip(keywords, values, strict=True)))
+        else:
+            result = shortcut(session, *values)
         if result is not None:
             session.visible = True
             return result
@@ -315,6 +335,22 @@ def _short_call(node: Call, child: Compile) -> Callable[[Builtin, Environment], 
         return call(function, arguments, env, node)
 
     return run
+
+
+def _keywords(node: Call, parameters: list[inspect.Parameter]) -> list[str] | None:
+    """Each argument's parameter. Empty if they stand in order, and None if they don't fit."""
+    names = [each.name for each in node.arguments]
+    if any(type(each.value) is Empty for each in node.arguments):
+        return None
+    if parameters[0].kind is inspect.Parameter.VAR_POSITIONAL:
+        return None if any(names) else []
+    known = {r_spelling(each.name): each.name for each in parameters}
+    free = iter([known[name] for name in known if name not in names])
+    chosen = [known.get(name, "") if name else next(free, "") for name in names]
+    required = {each.name for each in parameters if each.default is each.empty}
+    if "" in chosen or len(set(chosen)) < len(chosen) or not required <= set(chosen):
+        return None
+    return [] if chosen == list(known.values())[: len(chosen)] else chosen
 
 
 def _return(node: Call, child: Compile) -> Code:

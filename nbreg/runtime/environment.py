@@ -159,7 +159,7 @@ class Columns(Environment):
 class Promise:
     """An argument as it was written, which is evaluated once, when its `value` is asked for."""
 
-    __slots__ = ("_code", "_value", "env", "name", "node")
+    __slots__ = ("_code", "env", "known", "name", "node")
 
     def __init__(
         self,
@@ -172,20 +172,20 @@ class Promise:
         self.name = name
         self.node = node
         self.env = env
-        self._value = value
+        self.known = value  # once it has been evaluated
         self._code = code
 
     def forced(self) -> Any:
         """The value, perhaps as a scalar."""
-        value = self._value
+        value = self.known
         if value is _EVALUATING:
             raise NbregError(f"The default `{self.text}` refers to itself.", self.place)
         if value is MISSING:
-            self._value = _EVALUATING
+            self.known = _EVALUATING
             try:
                 value = (self._code or self.env.session.compiled(self.node))(self.env)
             finally:
-                self._value = value
+                self.known = value
         return value
 
     @property
@@ -195,7 +195,7 @@ class Promise:
 
     @property
     def is_evaluated(self) -> bool:
-        return self._value is not MISSING
+        return self.known is not MISSING
 
     @property
     def table(self) -> Any:
@@ -221,4 +221,4 @@ class Promise:
         return self.node.place
 
     def renamed(self, name: str | None) -> Promise:
-        return Promise(name, self.node, self.env, self._value, self._code)
+        return Promise(name, self.node, self.env, self.known, self._code)

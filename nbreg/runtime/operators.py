@@ -232,8 +232,8 @@ def _doubles(value: Any) -> Any:
 
 
 def of_doubles(operator: str, left: Any, right: Any) -> Vector | None:
-    """A simulation's arithmetic, which needs none of the rules of `binary`. Otherwise None."""
-    if operator not in ARITHMETIC or (one := _doubles(left)) is None:
+    """A simulation's arithmetic and comparisons, free of the rules of `binary`. Otherwise None."""
+    if operator in _LOGIC or (one := _doubles(left)) is None:
         return None
     if (other := _doubles(right)) is None:
         return None
@@ -241,6 +241,9 @@ def of_doubles(operator: str, left: Any, right: Any) -> Vector | None:
         return None
     if one is not left and other is not right and len(one) != len(other):
         return None
+    if operator in COMPARISONS:
+        has_gaps = _has_nan(np.asarray(one + other))
+        return None if has_gaps else Vector(COMPARISONS[operator](one, other), "logical")
     result = ARITHMETIC[operator](one, other)
     # A dot product is the quickest pass over a short vector, and is NaN if any entry is.
     return Vector(marking_nan(result, one, other) if math.isnan(result.dot(result)) else result)

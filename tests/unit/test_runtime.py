@@ -38,15 +38,47 @@ def test_a_sign_on_a_scalar(operator, operand):
     assert described(operator + operand) == described(f"{operator}c(a = {operand})")
 
 
+ALONE = [
+    "3",
+    "1",
+    "2L",
+    "0.5",
+    "c(0.1, 0.2, 0.3)",
+    "c(1, NA)",
+    "numeric(0)",
+    "1:3",
+    "200",
+    "1:3 > 1",
+]
+SEVERAL = ["1, 2, 3", "4, -1, 0.5", "2, 1, 0", "2, 3, 1", "2, NA", "2.7", "3", "200", "1:3", "1"]
+ARGUMENTS = {
+    "rnorm": [*SEVERAL, "sd = 2, 3", "mean = 1, n = 2", "3, 4, mean = 2"],
+    "runif": [*SEVERAL, "max = 2, 3"],
+    "rbinom": ["50, 1, 0.5", "9, 40, 0.9", "9, prob = 0.4, 900", "9, 1e6, 1e-5", "2, 3, 1"],
+    "rpois": ["9, 0.5", "9, lambda = 30", "2, 0", "3L, 4L"],
+    "sample": [
+        *("5:9, 3", "size = 9, c(0.5, 2), TRUE", "1:3 > 1, 2", "7, 2", "1:5000, 2", "1:3, 0"),
+        *("0:1, 9, prob = c(0.9, 0.1), replace = T", "1:3, 2.5, FALSE, c(1, 2, 3)"),
+    ],
+    "rep": ["0.5, 3", "times = 2L, 1", "1L, 2", "1, 0", "1, 2.5", "NaN, 2"],
+    "c": [*ALONE, "1, 2.5", "1, 2L", "c(1, 2), c(3, NaN)", "c(1, 2), TRUE"],
+    "crossprod": ["c(1, 2), c(3, 4)", "c(1, NA), c(1, 2)", "1:2, c(3, 4)"],
+}  # fmt: skip
+
+
 @pytest.mark.parametrize("name", sorted(LIBRARY.loaded().shortcuts))
 def test_a_shortcut_agrees_with_its_function(name):
-    arguments = ["3", "1", "2L", "0.5", "c(0.1, 0.2, 0.3)", "c(1, NA)", "numeric(0)", "1:3", "200"]
-    if name.startswith("r"):
-        arguments += ["1, 2, 3", "4, -1, 0.5", "2, 1, 0", "2, 3, 1", "2, NA", "2.7"]
-        arguments.remove("numeric(0)")
-    for given_ in arguments:
-        direct = f"c({name}({given_}), 0)"
-        assert described(direct) == described(direct.replace(name, f"base::{name}"))
+    for given_ in ARGUMENTS.get(name, ALONE):
+        for form in ("c({}, FALSE)", "x <- {}; sum(x * seq_along(x))"):
+            ours, general = (
+                "{" + form.format(f"{each}({given_})") + "}" for each in (name, f"base::{name}")
+            )
+            assert described(ours) == described(general)
+
+
+@pytest.mark.parametrize("ends", ["1, 3", "0L, 2", "1.5, 4", "2, 2", "3, 1", "1, 2.5"])
+def test_a_range_of_scalars_is_that_of_the_function(ends):
+    assert described("rev({}:{})".format(*ends.split(","))) == described(f"rev(`:`({ends}))")
 
 
 @pytest.mark.parametrize(

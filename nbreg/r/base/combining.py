@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from nbreg.errors import NbregError
+from nbreg.language.limits import VECTOR_LENGTH
 from nbreg.runtime import subscripts
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_list
@@ -18,7 +19,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, shortcut
 from nbreg.runtime.objects import Builtin, Closure, RList
 from nbreg.runtime.parameters import Whole
-from nbreg.runtime.scalars import is_plain
+from nbreg.runtime.scalars import POSITIONS, is_plain
 from nbreg.runtime.session import Session
 from nbreg.runtime.sizes import require_characters, require_entries, require_walkable
 from nbreg.runtime.values import Factor, Value, Vector, text
@@ -91,6 +92,17 @@ def combine(*dots: Promise, recursive: bool = False, use_names: bool = True) -> 
     given = list_of(dots)
     result = unlisted(given) if recursive else combined(given.items, given.names)
     return result if use_names or result is None else replace(result, names=None)
+
+
+@shortcut("c")
+def _quick_combine(session: Session, *parts: object) -> Vector | None:
+    if parts and all(type(part) is float for part in parts):
+        return Vector(np.array(parts))
+    entries = [part.values for part in parts if is_plain(part) and part.plain_doubles is not None]
+    if not parts or len(entries) < len(parts):
+        return None
+    require_length(sum(map(len, entries)))
+    return Vector(np.concatenate(entries))
 
 
 @function("list")
@@ -203,6 +215,12 @@ def rep(
     if len(repeats) != len(positions):
         raise NbregError("`times` is one number, or one for each entry of `x`.")
     return picked(x, np.repeat(positions, repeats))
+
+
+@shortcut("rep")
+def _quick_repeat(session: Session, x: object, times: Any) -> Vector | None:
+    is_quick = type(x) is float and type(times) in POSITIONS and 0 <= times <= VECTOR_LENGTH
+    return Vector(np.full(int(times), x)) if is_quick else None
 
 
 @function("rep_len")

@@ -10,8 +10,10 @@ from nbreg.errors import NbregError
 from nbreg.r.base.matrices import transposed
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_matrix, matrix, named, named_list
-from nbreg.runtime.library import function, method
+from nbreg.runtime.library import function, method, shortcut
 from nbreg.runtime.objects import RList
+from nbreg.runtime.scalars import doubles
+from nbreg.runtime.session import Session
 from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import names_of, require_length, shaped_like
 
@@ -56,6 +58,14 @@ def _turned(value: Vector) -> Vector:
 @function("crossprod")
 def crossprod(x: Vector, y: Vector | None = None) -> Vector:
     return product(_turned(x), x if y is None else y)
+
+
+@shortcut("crossprod")
+def _quick_inner_product(session: Session, x: object, y: object) -> Vector | None:
+    one, other = doubles(x), doubles(y)
+    if one is None or other is None or len(one) != len(other):
+        return None
+    return Vector(np.array(one @ other, ndmin=2))
 
 
 @function("tcrossprod")

@@ -15,10 +15,11 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_frame, as_matrix, matrix, named
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, shortcut
-from nbreg.runtime.scalars import doubles
+from nbreg.runtime.scalars import doubles, is_plain
 from nbreg.runtime.session import Session
 from nbreg.runtime.values import Factor, Value, Vector, scalar
 from nbreg.runtime.vectors import (
+    LARGEST_INTEGER,
     NA,
     NAN,
     as_integers,
@@ -136,12 +137,36 @@ def mean(context: Context, x: object, trim: float = 0.0, na_rm: bool = False) ->
 
 @shortcut("mean")
 def _quick_mean(session: Session, x: object) -> float | None:
+    if (counts := _counts(x)) is not None:
+        return float(np.add.reduce(counts, dtype=float)) / len(counts)
     values = doubles(x)
     return None if values is None or not len(values) else _unless_nan(descriptive.mean(values))
 
 
+def _counts(x: object) -> np.ndarray | None:
+    """The entries of a plain vector of integers or logicals, if it has some and no NA."""
+    if not is_plain(x) or x.kind == "date" or x.values.dtype.kind not in "ib":
+        return None
+    return x.values if x.values.ndim == 1 and x.size else None
+
+
+@shortcut("var")
+def _quick_variance(session: Session, x: object) -> float | None:
+    values = doubles(x)
+    return None if values is None or len(values) < 2 else _unless_nan(descriptive.variance(values))
+
+
+@shortcut("sd")
+def _quick_deviation(session: Session, x: object) -> float | None:
+    variance = _quick_variance(session, x)
+    return variance and math.sqrt(variance)
+
+
 @shortcut("sum")
 def _quick_sum(session: Session, x: object, /) -> float | None:
+    if (counts := _counts(x)) is not None:
+        total = np.add.reduce(counts, dtype=float)
+        return int(total) if abs(total) <= LARGEST_INTEGER else None
     values = doubles(x)
     return None if values is None else _unless_nan(np.add.reduce(values))
 

@@ -5,15 +5,18 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from inspect import Parameter
 from typing import Any
 
 import numpy as np
 
 from nbreg.errors import NbregError
+from nbreg.estimate.distributions import normal_quantiles
 from nbreg.r.stats.probability import Distribution
 from nbreg.runtime.context import Context
-from nbreg.runtime.library import function
+from nbreg.runtime.library import function, shortcut
+from nbreg.runtime.session import Session
 from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import NAN, shaped_like
 
@@ -203,3 +206,14 @@ for _name, _family in FAMILIES.items():
     for _letter, (_compute, _first, _flags) in _KINDS.items():
         _run = with_signature(_row(_family, _compute), _first, _family.parameters, _flags)
         function(_letter + _name)(_run)
+
+
+@lru_cache(maxsize=64)
+def _normal_quantile(p: float) -> float:
+    return float(normal_quantiles(np.array([p])).item())
+
+
+@shortcut("qnorm")
+def _quick_critical_value(session: Session, p: object) -> float | None:
+    """A loop asks for the same one at every turn."""
+    return _normal_quantile(p) if type(p) is float and 0 < p < 1 else None

@@ -11,7 +11,8 @@ import numpy as np
 from nbreg.r.stats.random import variates
 from nbreg.r.stats.random.stream import Stream
 
-_large_binomial = lru_cache(maxsize=64)(variates.LargeBinomial)
+_FAR_TAIL = 150
+_large_binomial = lru_cache(maxsize=256)(variates.LargeBinomial)
 
 
 def _inverted(
@@ -86,3 +87,20 @@ def binomials(stream: Stream, trials: np.ndarray, chances: np.ndarray) -> np.nda
             distributions = map(_large_binomial, trials[run].tolist(), rarer[run].tolist())
             counts[run] = [distribution.draw(stream) for distribution in distributions]
     return np.where(chances > 0.5, trials - counts, counts)
+
+
+@lru_cache(maxsize=64)
+def _cumulative(trials: float, chance: float) -> np.ndarray:
+    """Up to where no uniform reaches, for a mean that is small."""
+    k = np.arange(1, min(trials, _FAR_TAIL))
+    ratios = chance / (1 - chance) * (trials + 1 - k) / k
+    return np.cumsum(np.cumprod([np.exp(trials * np.log1p(-chance)), *ratios]))
+
+
+def alike_binomials(stream: Stream, size: int, trials: float, chance: float) -> np.ndarray:
+    """Draws from one distribution, whose cumulative probabilities a loop works out once."""
+    rarer = min(chance, 1 - chance)
+    if trials * rarer >= variates.SMALL_BINOMIAL_MEAN:
+        return binomials(stream, np.full(size, trials), np.full(size, chance))
+    counts = _cumulative(trials, rarer).searchsorted(stream.uniforms(size))
+    return trials - counts if chance > 0.5 else counts

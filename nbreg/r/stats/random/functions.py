@@ -22,7 +22,7 @@ from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, shortcut
 from nbreg.runtime.objects import RList
-from nbreg.runtime.scalars import POSITIONS
+from nbreg.runtime.scalars import POSITIONS, doubles, is_plain, unboxed
 from nbreg.runtime.session import Session
 from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import LARGEST_INTEGER, NAN, as_integers, require_length, shaped_like
@@ -227,6 +227,23 @@ def _quick_uniforms(session: Session, n: Any, min: Any = 0, max: Any = 1) -> Vec
     return Vector(min + (max - min) * stream.uniforms(int(n)))
 
 
+@shortcut("rbinom")
+def _quick_binomials(session: Session, n: Any, size: Any, prob: Any) -> Vector | None:
+    if not _is_small_draw(n, size, prob) or size < 1 or size % 1 or prob >= 1:
+        return None
+    drawn = counts.alike_binomials(session.state(Stream), int(n), float(size), prob)
+    return Vector(as_integers(drawn))
+
+
+@shortcut("rpois")
+def _quick_poissons(session: Session, n: Any, lambda_: Any) -> Vector | None:
+    if not _is_small_draw(n, 0, lambda_):
+        return None
+    return Vector(
+        as_integers(counts.poissons(session.state(Stream), np.full(int(n), lambda_, float)))
+    )
+
+
 @function("RNGkind")
 def generator_kind(
     context: Context,
@@ -302,6 +319,21 @@ def draw_positions(
     if replace and np.count_nonzero(population * chances > 0.1) > _MOST_UNEQUAL_CHANCES:
         _note_other_draws(context, f"A sample with over {_MOST_UNEQUAL_CHANCES} values in `prob`")
     return sampling.weighted(stream, chances, size, replace)
+
+
+@shortcut("sample")
+def _quick_sample(
+    session: Session, x: Any, size: Any, replace: Any = False, prob: Any = None
+) -> Vector | None:
+    replace = unboxed(replace)
+    is_vector = is_plain(x) and x.values.ndim == 1 and x.size > 1
+    is_quick = is_vector and type(size) in POSITIONS and size >= 0 and type(replace) is bool
+    weights = doubles(prob)
+    if not is_quick or size == inf or (weights is None and prob is not None):
+        return None
+    context = Context("sample", None, session.workspace)
+    positions = draw_positions(context, x.size, int(size), replace, weights)
+    return Vector(x.values[positions], x.kind, zone=x.zone)
 
 
 @function("sample.int")

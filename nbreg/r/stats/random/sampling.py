@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from nbreg.r.stats.random.stream import Stream
 
 _CHUNK_BITS = 16  # taken from each uniform
 _HUGE_POPULATION = 10_000_000
+_SPARSE = 1000
+
+
+class _Places(dict[int, int]):
+    """Each member starts in the place of its own number."""
+
+    def __missing__(self, place: int) -> int:
+        return place
 
 
 def _candidates(stream: Stream, population: int, count: int) -> tuple[np.ndarray, int]:
@@ -64,14 +74,14 @@ def without_replacement(stream: Stream, population: int, size: int) -> np.ndarra
             draws = with_replacement(stream, population, size - len(distinct))
             distinct.update(dict.fromkeys(draws.tolist()))
         return np.array(list(distinct), dtype=np.int64)
-    # Fisher and Yates: the last member still in the urn changes places with the one drawn.
-    members = np.arange(population, dtype=np.int64)
-    urn = members.data  # a memoryview swaps single entries faster than the array
-    for last, place in zip(
-        range(population - 1, -1, -1), _shrinking(stream, population, size), strict=False
-    ):
-        urn[place], urn[last] = urn[last], urn[place]
-    return members[::-1][:size].copy()
+    # Fisher and Yates: the last member still in the urn takes the place of the one drawn.
+    is_sparse = population > _SPARSE * size  # then only the places that have changed are kept
+    urn: Any = _Places() if is_sparse else np.arange(population, dtype=np.int64).data
+    drawn = []
+    for last, place in enumerate(_shrinking(stream, population, size), 1):
+        drawn.append(urn[place])
+        urn[place] = urn[population - last]
+    return np.array(drawn, dtype=np.int64)
 
 
 def _likeliest_first(chances: list[float]) -> np.ndarray:
