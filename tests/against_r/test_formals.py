@@ -208,7 +208,9 @@ def test_no_argument_is_lost_in_the_dots():
     for name, row, argument, slot in fates():
         if slot != EXTRA or name in f"{ALL_LOOKS} {READ_THEIR_DOTS}".split():
             continue
-        if name.startswith(("theme", "geom_", "stat_", "scale_", "facet_", "qplot", "quickplot")):
+        if name.startswith(
+            ("theme", "geom_", "stat_", "scale_", "facet_", "qplot", "quickplot", "ggplot")
+        ):
             continue  # which note or refuse each argument that they don't take
         if is_subject(name, row, argument):
             continue

@@ -154,8 +154,9 @@ def test_areas_are_counts_and_the_first_level_is_on_top(code):
     assert [name for _, name in scene.x.ticks] == ["East", "north", "south"]
 
 
-def test_a_mosaic_of_three_variables():
-    scene = scene_of("mosaicplot(~ g + k + h, d)")
+@pytest.mark.parametrize("code", ["mosaicplot(~ g + k + h, d)", "plot(xtabs(~ g + k + h, d))"])
+def test_a_mosaic_of_three_variables(code):
+    scene = scene_of(code)
     no, yes = marks(scene, "rects")
     same(
         (yes.x2 - yes.x) / (yes.x2 - yes.x + no.x2 - no.x),

@@ -37,6 +37,7 @@ def places(scene):
         ("plot(d$x); axis(1, 1:3{})", ", labels = 1:2", "3 ticks and 2 labels"),
         ("plot(d$x); legend({}legend = 'a')", "'up', ", "without `x`"),
         (POINTS + "({})", "size = big", "no variable"),
+        ("ggplot(d, aes(x, y){}) + geom_point()", ", size = 2", "passes over `size`"),
         (POINTS + "({})", "glow = 2", "passes over `glow`"),
         (POINTS + "(){}", " + theme_ipsum(base_family = font)", "no `theme_ipsum`"),
         (POINTS + "(){}", " + scale_colour_tableau()", "no `scale_colour_tableau`"),
@@ -55,7 +56,7 @@ def test_the_plot_is_drawn_without_the_odd_part(plot, odd, note):
 
 
 def test_what_r_understands_is_honoured():
-    (scene,), text = run("plot(1:3, ty = 'line', axes = 'F', lwd = '16', lty = '1F')")
+    (scene,), text = run("plot(1:3, ty = 'line', axes = 'F', lw = '16', lty = '1F')")
     (line,) = scene.marks
     assert (line.kind, line.dashes, scene.x.bare, text) == ("line", (1, 15), True, "")
     assert line.width == pytest.approx(8 * 1.4)

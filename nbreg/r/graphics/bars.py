@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbreg.r.base.tabulation import levels_of, titles_of
+from nbreg.errors import NbregError
+from nbreg.r.base.arrays import cells_of, titles_of
+from nbreg.r.base.tabulation import levels_of
 from nbreg.r.graphics.coordinates import level_ticks
 from nbreg.r.graphics.device import Extent, Ticks, current_panel, draw_upright_or_turned, panel_for
 from nbreg.r.graphics.look import FILL, Look
@@ -75,6 +77,8 @@ def barplot(
     **options: Looks,
 ) -> np.ndarray:
     """A matrix's columns are stacks, or clusters if `beside`. It returns the bars' middles."""
+    if cells_of(height).ndim > 2:
+        raise NbregError("Bars show a vector or a matrix. For this table, use `mosaicplot`.")
     heights = np.atleast_2d(height.floats)
     is_matrix = height.data.ndim == 2
     clustered = beside and is_matrix
@@ -113,7 +117,7 @@ def barplot_formula(
 @method("points", "table", invisible=True)
 def plot_table(context: Context, x: Vector, **options: Looks) -> None:
     """A spike for each count, at its value if the names are numbers."""
-    if x.data.ndim > 1:
+    if cells_of(x).ndim > 1:
         context.call("mosaicplot", x, **({"main": ""} | options))
         return
     (names,) = levels_of(x)

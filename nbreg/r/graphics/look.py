@@ -144,8 +144,11 @@ class Look:
         """Those that can be honoured. `own` gives the kinds of this function's further looks."""
         kinds = _KINDS | own
         kept = {}
-        for name, given in options.items():
-            stem = name.partition(".")[0]  # `cex.lab` and `col.main` only decorate
+        for written, given in options.items():
+            stem = written.partition(".")[0]  # `cex.lab` and `col.main` only decorate
+            longer = [each for each in kinds if each.startswith(written)]  # as for `lw = 2`
+            is_short = len(longer) == 1 and stem not in _COSMETIC and longer[0] not in options
+            name = longer[0] if is_short else written
             if given is None:
                 continue
             if name in kinds:

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.r.base.tabulation import as_table, cell_numbers, levels_of, titles_of
+from nbreg.r.base.arrays import cells_of, titles_of
+from nbreg.r.base.tabulation import as_table, cell_numbers, levels_of
 from nbreg.r.graphics.colours import blend
 from nbreg.r.graphics.coordinates import Points, of_formula, points_of
 from nbreg.r.graphics.device import Extent, Panel, Ticks, leave_out, new_panel, tick_name
@@ -172,7 +173,8 @@ def mosaicplot(
         names, titles = [each.levels for each in factors.values()], list(factors)
     else:
         table = as_atomic(x.value)
-        counts, names, titles = numbers(table), levels_of(table), titles_of(table)
+        counts = numbers(table).reshape(cells_of(table).shape, order="F")
+        names, titles = levels_of(table), titles_of(table)
     if counts.ndim == 1:
         counts, names, titles = counts[:, None], [*names, [""]], [*titles, ""]
     if not _has_room(context, counts):

@@ -21,7 +21,15 @@ from nbreg.r.graphics.look import alike, pass_over, turned
 from nbreg.r.graphics.saving import Target, inches
 from nbreg.r.packages.ggplot2 import layers
 from nbreg.r.packages.ggplot2.geoms import MARKS, Part
-from nbreg.r.packages.ggplot2.grammar import ALONG, JUSTIFICATIONS, STYLES, Ggplot, LastPlot, Layer
+from nbreg.r.packages.ggplot2.grammar import (
+    ALONG,
+    JUSTIFICATIONS,
+    STYLES,
+    Ggplot,
+    LastPlot,
+    Layer,
+    Settings,
+)
 from nbreg.r.packages.ggplot2.layers import FACET, TO_THE_EDGE, Evaluated, computed, scale_name
 from nbreg.r.packages.ggplot2.orientation import upright
 from nbreg.r.packages.ggplot2.scales import Scale, fixed_styles
@@ -304,7 +312,8 @@ def _panels(context: Context, plot: Ggplot) -> tuple[list[Scene], int] | Undrawn
 
 
 def scenes_of(context: Context, plot: Ggplot | Undrawn) -> list[Scene]:
-    """For a place among others. A lacking plot has a panel that says so."""
+    """For a place among others, where each facet needs its own name and ticks."""
+    plot = plot if isinstance(plot, Undrawn) else plot.plus(Settings({("plot", "rows"): None}))
     panels = plot if isinstance(plot, Undrawn) else _panels(context, plot)
     if not isinstance(panels, Undrawn):
         return panels[0]

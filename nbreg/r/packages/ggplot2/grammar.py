@@ -18,7 +18,7 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, stand_in
 from nbreg.runtime.objects import RList, described
-from nbreg.runtime.parameters import as_looks
+from nbreg.runtime.parameters import Looks, as_looks
 from nbreg.runtime.values import Value
 
 _SYNONYMS = {
@@ -185,19 +185,28 @@ def aes(context: Context, *dots: Promise) -> Aesthetics:
 
 
 @function("ggplot")
-def ggplot(data: RFrame | None = None, mapping: Aesthetics | None = None) -> Ggplot:
+def ggplot(
+    context: Context,
+    data: RFrame | None = None,
+    mapping: Aesthetics | None = None,
+    **options: Looks,
+) -> Ggplot:
+    for name in options:
+        pass_over(context, name)
     return Ggplot(data, mapping.mapped if mapping else {})
 
 
 @method("ggplot", Fit)
 def ggplot_of_fit(context: Context, data: Fit, mapping: Aesthetics | None = None) -> Ggplot:
     """Its data come with `.fitted`, `.resid` and so on."""
-    return ggplot(context.call("augment", data), mapping)
+    return ggplot(context, context.call("augment", data), mapping)
 
 
 @method("ggplot", Aesthetics)
-def ggplot_mapping_first(mapping: Aesthetics, data: RFrame | None = None) -> Ggplot:
-    return Ggplot(data, mapping.mapped)
+def ggplot_mapping_first(
+    context: Context, mapping: Aesthetics, data: RFrame | None = None, **options: Looks
+) -> Ggplot:
+    return ggplot(context, data, mapping, **options)
 
 
 def parameters_of(geom: str) -> list[str]:
