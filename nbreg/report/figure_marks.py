@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import matplotlib
 import numpy as np
@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
-from matplotlib.transforms import Affine2D, Bbox
+from matplotlib.transforms import Affine2D, Bbox, ScaledTranslation
 
 from nbreg.report.scene import CLEAR, INK, Mark, Scene
 
@@ -168,6 +168,7 @@ def _clear_texts(ax: Axes, mark: Mark, scene: Scene) -> None:
     """Each text stands beside its point, moved up or down by whole lines until it is clear."""
     width, height = np.array(ax.bbox.size) * 72 / ax.figure.dpi  # in points
     colour = _rgba(mark.colour)
+    in_points = Affine2D().scale(1 / 72) + ax.figure.dpi_scale_trans
     taken: list[Bbox] = []
     for x, y, text in zip(mark.x, mark.y, mark.texts, strict=True):
         side = -1 if scene.x.share(x) > 0.5 else 1
@@ -182,7 +183,12 @@ def _clear_texts(ax: Axes, mark: Mark, scene: Scene) -> None:
         else:
             lift = 0
         taken.append(box)
-        leader = {"arrowstyle": "-", "color": colour, "linewidth": 0.5, "shrinkA": 0}
+        # An annotation's own arrow is far slower to draw than this line.
+        from_point = in_points + ScaledTranslation(x, y, cast(Any, ax.transData))
+        across = side * np.array([0.4, 1.8]) * _TEXT_GAP
+        leader = Line2D(across, lift * np.array([0.2, 0.9]), color=colour, linewidth=0.5)
+        leader.set(transform=from_point, clip_on=False, zorder=3)
+        ax.add_artist(leader)
         ax.annotate(
             text,
             (x, y),
@@ -190,7 +196,6 @@ def _clear_texts(ax: Axes, mark: Mark, scene: Scene) -> None:
             textcoords="offset points",
             horizontalalignment="right" if side < 0 else "left",
             verticalalignment="center",
-            arrowprops=leader,
             color=colour,
             fontsize="small",
             **LITERAL,

@@ -184,11 +184,18 @@ class _Built:
         for number, label in legend[0].legend_entries():
             for layer, table in zip(self.plot.layers, self.tables, strict=True):
                 shown = [scale.aesthetic for scale in legend if scale.aesthetic in table]
-                if not shown or (legend[0].levels and number not in table[shown[0]].to_numpy()):
+                if (
+                    table.empty
+                    or not shown
+                    or (legend[0].levels and number not in table[shown[0]].to_numpy())
+                ):
                     continue
-                row = table.iloc[:1].drop(columns=list(STYLES), errors="ignore")
-                row = row.assign(**dict.fromkeys(ALONG["x"] + ALONG["y"], np.nan))
-                for mark in self._marks(layer, row.assign(**dict.fromkeys(shown, number)), axes):
+                row = {
+                    name: table[name].to_numpy()[:1] for name in table.columns if name not in STYLES
+                }
+                row |= dict.fromkeys(ALONG["x"] + ALONG["y"], np.array([np.nan]))
+                row |= dict.fromkeys(shown, np.array([number]))
+                for mark in self._marks(layer, pd.DataFrame(row), axes):
                     if mark.name not in ("outliers", "whiskers", "median"):
                         yield replace(mark, name="key", label=prefix + label)
 
