@@ -96,6 +96,17 @@ def test_a_search_prints_each_step_and_ends_as_in_r(code):
         "labels(terms(mpg ~ . - wt, data = k))",
         "coef(lm(terms(lm(mpg ~ wt, k)), k))",
         "all.vars(update(terms(y ~ x), . ~ . + z))",
+        'rstandard(lm(mpg ~ wt, k, weights = hp), type = "pred")',
+        'rstandard(glm(carb ~ wt, quasipoisson, k), type = "pearson")',
+        "dplyr::pull(tidy(lm(mpg ~ wt, k))[2, 2]) + faraway::ilogit(0.3)",
+        'r2(feols(mpg ~ wt | cyl, k), c("wr2", "r2", "ar2"))',
+        "se(feols(y ~ x | firm, d, panel.id = ~ firm + year))",
+        *(
+            f"m <- estimatr::iv_robust(mpg ~ hp + wt | wt + disp + qsec, k{more});"
+            " c(summary(m)$coefficients, tidy(m)[2, 6], m$r.squared,"
+            " confint(m), coef(update(m, data = k[-1, ])))"
+            for more in ("", ", weights = carb", ", se_type = 'HC3'", ", se_type = 'stata'")
+        ),
         "all.vars(formula(lm(mpg ~ ., k)))",
     ],
 )

@@ -32,6 +32,13 @@ def test_a_table_is_drawn_as_without_it_under_a_note(call, looks, named):
     assert lines[len(notes) :] == printed(FIT + call.format("")).splitlines()
 
 
+def test_datasummary_skim():
+    words = printed(FIT + "k$wt[1:8] <- NA; datasummary_skim(k[c(1, 6)], histogram = F)").split()
+    assert "mpg 25 0 20.1 6.0 10.4 19.2 33.9 wt 24 25 3.3 1.1 1.5 3.4 5.4" in " ".join(words)
+    words = printed("datasummary_skim(warpbreaks, type = 'categorical')").split()
+    assert "wool A 27 50.0 B 27 50.0 tension L 18 33.3" in " ".join(words)
+
+
 def test_decorations_leave_the_table():
     decorated = "kable(k[1:2, 1:2], 'html', 1, NA, NA, 'c', 'Cars') |> row_spec(0, bold = TRUE)"
     shown = printed(FIT + decorated)

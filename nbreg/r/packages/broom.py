@@ -12,6 +12,7 @@ from nbreg.estimate.distributions import Reference
 from nbreg.model import statistics
 from nbreg.model.fit import Fit
 from nbreg.model.testing import Test
+from nbreg.r.packages.dplyr.grouped import as_tibble
 from nbreg.r.stats.models import accessors, fits
 from nbreg.r.stats.models.designs import fitted_frame
 from nbreg.r.stats.models.influence import sigma_without_each_row
@@ -46,9 +47,8 @@ _ANALYSIS = {
 
 
 def frame_of(columns: Mapping[str, Any]) -> RFrame:
-    return RFrame.of(
-        {name: stripped(as_atomic(from_python(each))) for name, each in columns.items()}
-    )
+    values = {name: stripped(as_atomic(from_python(each))) for name, each in columns.items()}
+    return as_tibble(RFrame.of(values))
 
 
 def _estimates(names: Any, lines: np.ndarray, conf_int: bool) -> RFrame:
@@ -62,12 +62,14 @@ def tidy(
 ) -> RFrame:
     columns = fits.listed(x)
     lines = fits.tidy_lines(x, conf_level)[:, columns]
-    conf_int = fits.convention(x).tidies_intervals if conf_int is None else conf_int
+    is_estimatr = fits.convention(x).tidies_intervals  # and its table is no tibble
+    conf_int = is_estimatr if conf_int is None else conf_int
     if conf_int:
         lines[4:] = accessors.confint(x, level=conf_level).values.T
     if exponentiate:
         lines[[0, 4, 5]] = np.exp(lines[[0, 4, 5]])
-    return _estimates(fits.names_at(x, columns), lines, conf_int)
+    table = _estimates(fits.names_at(x, columns), lines, conf_int)
+    return table.with_attributes(**{"class": None}) if is_estimatr else table
 
 
 @method("tidy", "coeftest")

@@ -14,17 +14,18 @@ from nbreg.estimate.cluster_leverage import cr2_meat, satterthwaite
 from nbreg.estimate.covariance import Covariance, cluster_meat
 from nbreg.estimate.distributions import Reference
 from nbreg.estimate.result import Result
-from nbreg.language.syntax import NULL, Node
+from nbreg.language.syntax import NULL, Node, String
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import estimate
 from nbreg.model.spec import Spec
 from nbreg.model.vcov import Classical, Clustered, Robust, Vcov, cluster_codes
 from nbreg.r.stats.models import fits, reports
-from nbreg.r.stats.models.departures import note_departures
+from nbreg.r.stats.models.covariances import with_matrix
+from nbreg.r.stats.models.departures import note_departures, note_zero_weights
 from nbreg.r.stats.models.fits import PackageFit
 from nbreg.r.stats.models.fitting import given, prepared
 from nbreg.r.stats.models.formulas import two_sided, without_tilde
-from nbreg.r.stats.models.homes import with_home
+from nbreg.r.stats.models.homes import with_home, with_home_of
 from nbreg.r.stats.models.members import PackageSummary
 from nbreg.r.stats.models.shifts import hold_shifts_to_r
 from nbreg.r.tables import results
@@ -77,7 +78,7 @@ class RobustFit(PackageFit):
         names = ["coefficients", "std.error", "statistic", "p.value", "conf.low", "conf.high"]
         lines = dict(zip(names, self.r_tidy(self.level), strict=True)) | {"df": self.degrees}
         return {name: fits.by_term(self, values) for name, values in lines.items()} | {
-            "term": self.model.design.names,
+            "term": fits.names_at(self, self.columns).tolist(),
             "vcov": fits.square(self, self.model.covariance.matrix),
             "r.squared": self.r2,
             "adj.r.squared": self.adj_r2,
@@ -86,12 +87,13 @@ class RobustFit(PackageFit):
 
     @cached_property
     def _table(self) -> Table:
+        names = fits.names_at(self, self.columns).tolist()
         own = results.estimates_table(
-            self.model.design.names, self.r_tidy(self.level), "t", self.level
+            names, self.r_tidy(self.level)[:, self.columns], "t", self.level
         )
         rows = [
             row._replace(cells=[*row.cells, Cell(f"{df:.4g}")])
-            for row, df in zip(own.rows, self.degrees, strict=True)
+            for row, df in zip(own.rows, self.degrees[self.columns], strict=True)
         ]
         return replace(super()._table, header=[*own.header, "df"], rows=rows)
 
@@ -141,6 +143,36 @@ def lm_robust(
     hold_shifts_to_r(context.session, model.sample)
     call = reports.recorded_call(context, written.node)
     return with_home(RobustFit(model, call, np.arange(model.design.width), level=1 - alpha), env)
+
+
+@function("iv_robust", ignore=("ci", "return_vcov", "try_cholesky"), spelt=["se_type"])
+def iv_robust(
+    context: Context,
+    formula: Promise,
+    data: Promise | None = None,
+    weights: Promise | None = None,
+    subset: Promise | None = None,
+    *,
+    se_type: Literal["HC2", "HC0", "HC1", "stata", "HC3", "classical"] = "HC2",
+    alpha: float = 0.05,
+) -> Fit:
+    """HC2 and HC3 take the leverages of the second stage."""
+    own = given(data=data, weights=weights, subset=subset)
+    plain = context.call("ivreg", formula.renamed("formula"), **own)
+    note_zero_weights(plain.model, "other standard errors")
+    call = reports.recorded_call(context, plain.r_formula)
+    model = replace(plain.model, spec=replace(plain.model.spec, package="estimatr"))
+    fit = RobustFit(model, call, plain.columns, 1 - alpha)
+    result = fit.model.result
+    if se_type not in ("HC2", "HC3"):
+        fit = fits.with_model(fit, fit.model.with_vcov(_vcov(se_type, None)))
+    elif (result.leverage == 1).any():
+        raise NbregError(f'A row has leverage 1, so {se_type} is undefined. Use `se_type = "HC1"`.')
+    else:
+        shrinking = (1 - result.leverage) ** (0.5 if se_type == "HC2" else 1)
+        pulls = result.scores @ result.bread / shrinking[:, None]
+        fit = with_matrix(fit, fits.square(fit, pulls.T @ pulls), String(se_type))
+    return with_home_of(plain, fit, context.session)
 
 
 @method("summary", RobustFit)

@@ -1,4 +1,4 @@
-"""faraway: `sumary`, a short `summary`."""
+"""faraway: `sumary`, a short `summary`, and the inverse of the logit."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from nbreg.r.stats.models.reports import report
 from nbreg.report.r_style import coefficient_matrix
 from nbreg.runtime.context import Context
 from nbreg.runtime.library import function
+from nbreg.runtime.values import Vector
 
 
 @function("sumary", invisible=True)
@@ -33,3 +34,8 @@ def short_summary(context: Context, object_: Fit) -> object:
         ]
     context.write(report(fit, table, closing) + "\n")
     return context.call("summary", fit)
+
+
+@function("ilogit", "inv.logit", rows="elementwise")
+def inverse_logit(context: Context, x: Vector) -> object:
+    return context.call("plogis", x)

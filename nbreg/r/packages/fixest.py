@@ -11,7 +11,7 @@ import numpy as np
 from nbreg.design.formula import Formula
 from nbreg.design.terms import expand, is_operation
 from nbreg.design.updating import written_out
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, one_of
 from nbreg.language.syntax import (
     NULL,
     Call,
@@ -168,8 +168,12 @@ def feols(
     *,
     cluster: Promise | None = None,
     se: Promise | None = None,
+    panel_id: Promise | None = None,
 ) -> Fit:
     written, env = two_sided(fml)
+    called = {node.function for node in written.node.walk() if isinstance(node, Call)}
+    if panel_id is not None and called & {"l", "f", "d", "lag", "L", "diff"}:  # its only use here
+        raise NbregError("For lags, leave out `panel.id`, and declare the data with `panel()`.")
     _refuse_varying_slopes(written)
     formula = replace(
         written,
@@ -261,6 +265,15 @@ def coefficient_part(
         return table
     column = ["se", "tstat", "pvalue"].index(context.name) + 1
     return Vector(table.values[:, column], names=table.names)
+
+
+@function("r2")
+def r_squared(x: Fit | Summary, type_: list[str]) -> Vector:
+    fit = fits.in_r(x if isinstance(x, Fit) else getattr(x, "fit", None) or Fit(x.model))
+    kinds = dict(zip(["r2", "ar2", "wr2"], [*fit.r_squared(), fit.r_within_r2()], strict=True))
+    return Vector(
+        np.array([kinds[one_of("type", each, kinds)] for each in type_]), names=labels(type_)
+    )
 
 
 refuse("i", advice='For dummies with a chosen baseline, write `relevel(factor(g), ref = "a")`.')

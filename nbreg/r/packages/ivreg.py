@@ -36,7 +36,7 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.convert import matrix
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.library import function, method, refuse
+from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import Builtin, Closure
 from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import names_of
@@ -261,6 +261,3 @@ def summary(
     )
     parts = {"waldtest": np.array([test.statistic, test.p, df1, df2]), "diagnostics": table}
     return PackageSummary(fit.model, fit, text, parts)
-
-
-refuse("iv_robust", advice='Write `ivreg(y ~ x + w | z + w, data = d, vcov = "HC1")`.')

@@ -11,7 +11,9 @@ import pandas as pd
 from nbreg.errors import NbregError, count, listing
 from nbreg.language import limits
 from nbreg.language.parser import parse
+from nbreg.language.syntax import Node
 from nbreg.r.base.grouping import Grouping
+from nbreg.r.base.libraries import word_of
 from nbreg.r.packages.dplyr.grouped import as_tibble, group_names, in_one_column, with_groups
 from nbreg.r.packages.dplyr.helpers import as_function, chosen_from
 from nbreg.r.packages.dplyr.selection import selected
@@ -205,6 +207,38 @@ def combinations(context: Context, *dots: Promise) -> RFrame:
     return result
 
 
-refuse("gather", "melt", advice='Write `pivot_longer(d, cols, names_to = "key")`.')
-refuse("spread", "dcast", advice="Write `pivot_wider(d, names_from = key, values_from = value)`.")
-refuse("reshape", advice="Use `pivot_longer` or `pivot_wider`.")
+@function("gather", lacks=["convert", "factor_key"])
+def gather(
+    context: Context,
+    data: RFrame,
+    key: Node | None = None,
+    value: Node | None = None,
+    *dots: Promise,
+    na_rm: bool = False,
+) -> RFrame:
+    """The older `pivot_longer`, which goes column by column."""
+    chosen = list(selected(context, data, dots)) if dots else data.names
+    places, rows = np.divmod(np.arange(len(chosen) * len(data)), len(data))
+    values = in_one_column("value", [data.column(name) for name in chosen])
+    longer = data.select(name for name in data.names if name not in chosen).take(rows)
+    longer = longer.renumbered().with_column(
+        word_of(key) if key else "key", text(chosen).take(places)
+    )
+    longer = longer.with_column(word_of(value) if value else "value", values)
+    return longer.take(~values.missing()) if na_rm else longer
+
+
+@function("spread")
+def spread(
+    context: Context, data: RFrame, key: Promise, value: Promise, fill: Value | None = None
+) -> RFrame:
+    """The older `pivot_wider`, which sorts the rows and the new columns."""
+    wider = pivot_wider(context, data, names_from=key, names_sort=True, values_from=value)
+    ids = len(data.names) - 2
+    for name, column in list(wider.items())[ids:] if fill is not None else ():
+        wider = wider.with_column(name, context.call("coalesce", column, fill))
+    order = Grouping.of([wider.column(name) for name in wider.names[:ids]], len(wider)).firsts
+    return wider.take(order).renumbered().with_attributes(**{"class": data.attributes.get("class")})
+
+
+refuse("melt", "dcast", "reshape", advice="Use `pivot_longer` or `pivot_wider`.")

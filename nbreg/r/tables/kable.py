@@ -21,7 +21,7 @@ from nbreg.runtime.library import function
 from nbreg.runtime.parameters import Cosmetic, Looks
 from nbreg.runtime.values import Value, Vector
 
-_MOST_CELLS = 20_000
+MOST_CELLS = 20_000
 
 
 def _texts(column: Value, digits: int | None) -> list[str]:
@@ -34,7 +34,7 @@ def entries_table(thing: object, digits: int | np.ndarray | None, row_names: boo
     """`digits` are decimals, for all columns or for each. By default only real row names show."""
     frame = thing if isinstance(thing, RFrame) else as_frame(as_matrix(thing))
     cells = len(frame) * len(frame.names)
-    limits.require_within(cells, _MOST_CELLS, "cells in a table", "Take some rows with `head`.")
+    limits.require_within(cells, MOST_CELLS, "cells in a table", "Take some rows with `head`.")
     decimals = [None] * len(frame.names)
     if digits is not None:
         decimals = np.resize(digits, len(frame.names)).astype(int).tolist()

@@ -63,7 +63,7 @@ def _known(context: Context, words: Words, choices: Collection[str], argument: s
     return list(choices) if "all" in lowered else [word for word in lowered if word in choices]
 
 
-def _summary_table(frame: RFrame, keys: list[str], digits: int, terms: comparison.Terms) -> Table:
+def summary_table(frame: RFrame, keys: list[str], digits: int, terms: comparison.Terms) -> Table:
     numeric = [name for name, value in frame.items() if value.kind in ("number", "logical")]
     rows = []
     for name, label in terms.chosen(numeric).items():
@@ -214,7 +214,7 @@ def stargazer(
     first = objects[0] if objects else None
     if isinstance(first, RFrame) and summary is not False and "anova" not in class_of(first):
         keys = _summary_keys(context, summary_stat, omit_summary_stat, median=median, quartiles=iqr)
-        found = [_summary_table(as_frame(each), keys, digits, terms) for each in objects]
+        found = [summary_table(as_frame(each), keys, digits, terms) for each in objects]
     elif isinstance(first, RFrame | Vector | Factor) and "coeftest" not in class_of(first):
         found = [entries_table(each, digits, row_names=rownames) for each in objects]
     else:

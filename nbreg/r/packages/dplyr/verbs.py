@@ -298,7 +298,7 @@ def bind_columns(context: Context, *dots: Promise) -> RFrame:
     return with_groups(frame, group_names(first))
 
 
-@function("as_tibble")
+@function("as_tibble", "as.tibble")
 def to_tibble(context: Context, x: object, *, rownames: str | None = None) -> RFrame:
     frame = as_frame(context.call("as.data.frame", x))
     if rownames is not None:

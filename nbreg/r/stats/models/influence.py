@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
+from nbreg.errors import one_of
 from nbreg.estimate.distributions import f_above
 from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.problem import Problem
@@ -32,11 +33,24 @@ def _by_row(fit: Fit, values: np.ndarray, gap: float = np.nan) -> Vector:
     return fits.padded(fit, fits.by_counted_row(fit.model, values), gap)
 
 
-@function("hatvalues", "cooks.distance", "rstandard")
+@function("hatvalues", "cooks.distance")
 def influence_measure(context: Context, model: Fit) -> Vector:
-    name = {"hatvalues": "leverage", "cooks.distance": "cooks_d", "rstandard": "std_resid"}
+    name = {"hatvalues": "leverage", "cooks.distance": "cooks_d"}
     values = statistics.influence(model.model)[name[context.name]]
     return _by_row(model, values, gap=0 if context.name == "hatvalues" else np.nan)
+
+
+@function("rstandard")
+def rstandard(
+    model: Fit, *, type_: Literal["sd.1", "predictive", "deviance", "pearson"] | None = None
+) -> Vector:
+    """A predictive residual is that of a row which the fit has left out."""
+    kinds = ("deviance", "pearson") if fits.is_glm(model) else ("sd.1", "predictive")
+    kind = one_of("type", type_ or kinds[0], kinds)
+    remainder = _remainder(model, np.nan)
+    result = model.model.result
+    spread = remainder if kind == "predictive" else np.sqrt(result.dispersion * remainder)
+    return _by_row(model, result.residuals("pearson" if kind == "pearson" else "deviance") / spread)
 
 
 @function("hat")
@@ -46,11 +60,11 @@ def hat(x: np.ndarray, intercept: bool = True) -> np.ndarray:
     return regress(Problem(design, np.zeros(len(x)))).leverage
 
 
-def _remainder(fit: Fit) -> np.ndarray:
+def _remainder(fit: Fit, at_one: float = np.inf) -> np.ndarray:
     """1 - h. A row of leverage 1 has no residual, and so counts as moving nothing."""
     fit.model.require("leverage", "Leverage, and so influence,")
     leverage = fit.model.result.leverage
-    return np.where(leverage < 1, 1 - leverage, np.inf)
+    return np.where(leverage < 1, 1 - leverage, at_one)
 
 
 def sigma_without_each_row(fit: Fit) -> np.ndarray:
@@ -82,7 +96,7 @@ def _case_measures(context: Context, fit: Fit) -> dict[str, np.ndarray]:
         fit.model.require("least_squares", f"`{context.name}`")
     result = fit.model.result
     leverage = result.leverage
-    remainder = np.where(leverage < 1, 1 - leverage, np.nan)
+    remainder = _remainder(fit, np.nan)
     sigma = sigma_without_each_row(fit)
     t = result.residuals("deviance") / (sigma * np.sqrt(remainder))
     return {
