@@ -4,8 +4,8 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from answers import R
-from r_values import assert_as_in_r, printed, value_of
+from answers import R, numbers
+from r_values import assert_as_in_r, printed, session, value_of
 
 from nbreg import NbregError
 from nbreg.estimate import best_subsets
@@ -201,6 +201,32 @@ def test_smoothing_splines(arguments):
     parts = "s$df, s$lambda, s$cv.crit, s$pen.crit, s$x, s$y, s$lev, s$w, resid(s)"
     predictions = "predict(s, -2:11)$y, predict(s, -2:11, deriv = 1)$y"
     assert_as_in_r(f"{SPLINE}s <- smooth.spline({arguments}); c({parts}, {predictions})", (), 1e-5)
+
+
+def drawn(code):
+    (output,) = session().run(CARS + code)
+    return output.thing.scenes[0]
+
+
+def test_tukeys_plot_has_each_pair_at_its_label():
+    code = "TukeyHSD(aov(mpg ~ factor(cyl), k))"
+    scene = drawn(f"plot({code})")
+    points, intervals, _ = scene.marks
+    centres, lower, upper = numbers(R(f"{CARS}{code}[[1]][, 1:3]")).reshape(3, 3).T
+    np.testing.assert_allclose(points.x, centres)
+    ends = np.append(intervals.x, intervals.x2)
+    np.testing.assert_allclose(ends, [*lower, *upper], 1e-6)
+    assert dict(scene.y.ticks) == dict(zip(points.y, ["6-4", "8-4", "8-6"], strict=True))
+
+
+def test_the_box_cox_plot_marks_the_interval_and_the_best_power():
+    scene = drawn("boxcox(lm(mpg ~ wt, k))")
+    fine = "b <- MASS::boxcox(lm(mpg ~ wt, datasets::mtcars), -1000:1000 / 1000, plotit = FALSE); "
+    expected = R(fine + "c(range(b$x[b$y > max(b$y) - qchisq(0.95, 1) / 2]), b$x[which.max(b$y)])")
+    upright = np.concatenate([mark.x for mark in scene.marks if mark.endless and np.nanstd(mark.y)])
+    np.testing.assert_allclose(
+        np.unique(upright[np.isfinite(upright)]), np.sort(numbers(expected)), atol=0.02
+    )
 
 
 @pytest.mark.parametrize("seed", range(5))

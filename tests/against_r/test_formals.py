@@ -104,7 +104,7 @@ COSMETIC = listed(
         "barplot": "args.legend axisnames",
         "boxplot": "notch varwidth",
         "linearHypothesis Anova": "singular.ok verbose",
-        "lm_robust": "ci return_vcov try_cholesky",
+        "lm_robust iv_robust": "ci return_vcov try_cholesky",
         "coord_cartesian coord_flip": "clip expand",
         "avPlots avPlot residualPlots residualPlot": "ask col.lines col.quad id key layout",
         "confidenceEllipse": "center.cex center.pch",

@@ -27,7 +27,9 @@ def plot_tukey(context: Context, x: RList, **options: Promise) -> None:
             "main": f"{100 * x.attributes['conf.level']:g}% family-wise confidence level",
             "xlab": f"Differences in mean levels of {name}",
         }
-        context.call("plot", centres, places, **looks | {"ylab": "", "pch": 19} | options)
+        context.call(
+            "plot", centres, places, **looks | {"ylab": "", "yaxt": "n", "pch": 19} | options
+        )
         context.call("axis", 2, at=places, labels=names_of(table))
         context.call("segments", lower, places, upper, places, **stroke)
         context.call("abline", v=0, lty=2)
@@ -62,7 +64,9 @@ def plot_subsets(
     rows, columns = np.nonzero(which.values[order])
     height, width = which.shape
     looks: dict[str, Any] = {"xlim": [-0.5, width - 0.5], "ylim": [-0.5, height - 0.5]}
-    context.call("plot", None, **looks | {"xlab": "", "ylab": scale} | options)
+    context.call(
+        "plot", None, **looks | {"xlab": "", "ylab": scale, "xaxt": "n", "yaxt": "n"} | options
+    )
     context.call(
         "rect",
         columns - 0.45,

@@ -75,5 +75,5 @@ def box_cox(
         + (level - heights[before]) * np.diff(powers)[before] / np.diff(heights)[before]
     )
     context.call("abline", h=level, v=np.append(ends, powers[top]), lty=3)
-    context.call("text", powers.min(), level, "95%", adj=np.array([0, -0.3]))
+    context.call("text", powers.min() + np.ptp(powers) / 50, level, "95%", pos=3)
     return context.invisible(curve)
