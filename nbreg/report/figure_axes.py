@@ -133,7 +133,7 @@ def _round_ticks(axis: Axis, points: float, is_upright: bool) -> list[tuple[floa
         places = np.asarray(MaxNLocator(steps, steps=_STEPS).tick_values(low, high))
         names = formatter.format_ticks(places.tolist())
         room = points * (places[1] - places[0]) / (high - low)
-        if is_upright or steps == 1 or room > _LETTER * max(map(len, names)) + _GAP:
+        if is_upright or steps == 1 or room > _LETTER * max(map(len, names)) + 2 * _GAP:
             return list(zip(places, names, strict=True))
         steps -= 1
 

@@ -38,6 +38,7 @@ def places(scene):
         ("plot(d$x); legend({}legend = 'a')", "'up', ", "without `x`"),
         (POINTS + "({})", "size = big", "no variable"),
         ("ggplot(d, aes(x, y){}) + geom_point()", ", size = 2", "passes over `size`"),
+        (POINTS + "({})", "position = position_jitterdodge()", "at their own values"),
         (POINTS + "({})", "glow = 2", "passes over `glow`"),
         (POINTS + "(){}", " + theme_ipsum(base_family = font)", "no `theme_ipsum`"),
         (POINTS + "(){}", " + scale_colour_tableau()", "no `scale_colour_tableau`"),

@@ -29,6 +29,7 @@ _YELLOW_TO_RED = [
     "#FFFFC8", "#FFF4B7", "#FBE49A", "#F8D074", "#F7BA3C", "#F5A100", "#F28400", "#ED6200",
     "#E13C00", "#C32200", "#A20706", "#7D0025",
 ]  # fmt: skip
+_MESH = "#27465f"  # dark in every theme, since the facets are pale
 _LETTER_SHARE = 0.016  # of an axis, that a letter of a contour's label takes
 
 
@@ -205,7 +206,7 @@ def _facets(grid: _Grid, view: np.ndarray, look: Look) -> Iterator[Mark]:
     outlines = np.insert(_projected(corners, view), 4, np.nan, axis=1)
     fills = look.colours(default=FILL)
     style: dict[str, Any] = {"width": float(np.clip(20 / max(grid.z.shape), 0.2, 0.7))}
-    border = look.colours("border")[0]
+    border = look.colours("border", _MESH)[0]
     for fill, run in groupby(order, lambda facet: fills[facet % len(fills)]):
         x, y, _ = outlines[list(run)].reshape(-1, 3).T
         outline = fill if border == CLEAR else border

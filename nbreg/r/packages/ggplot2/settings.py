@@ -243,8 +243,16 @@ def dodge(width: Promise | None = None) -> Position:
 
 
 @function("position_stack", "position_fill")
-def stack(context: Context, vjust: Promise | None = None) -> Position:
+def stack(context: Context, vjust: Promise | None = None, **options: Looks) -> Position:
+    for name in options:
+        pass_over(context, name)
     return Position(context.name.removeprefix("position_"), {"stack.vjust": vjust} if vjust else {})
+
+
+@stand_in("position_.*")
+def lacking_position(context: Context, *dots: Promise) -> Position:
+    context.note(f"nbreg has no `{context.name}`, so the marks stand at their own values.")
+    return Position("identity", {})
 
 
 @function("position_jitter", ignore=["seed"])
