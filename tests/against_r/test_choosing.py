@@ -100,6 +100,8 @@ def test_a_search_prints_each_step_and_ends_as_in_r(code):
         'rstandard(glm(carb ~ wt, quasipoisson, k), type = "pearson")',
         "dplyr::pull(tidy(lm(mpg ~ wt, k))[2, 2]) + faraway::ilogit(0.3)",
         'r2(feols(mpg ~ wt | cyl, k), c("wr2", "r2", "ar2"))',
+        'r2(feols(mpg ~ 0 + wt + hp, k, weights = ~carb), c("r2", "ar2"))',
+        "glance(feols(mpg ~ 0 + wt | hp ~ disp, k))$adj.r.squared",
         "se(feols(y ~ x | firm, d, panel.id = ~ firm + year))",
         *(
             f"m <- estimatr::iv_robust(mpg ~ hp + wt | wt + disp + qsec, k{more});"

@@ -223,10 +223,8 @@ def test_the_box_cox_plot_marks_the_interval_and_the_best_power():
     scene = drawn("boxcox(lm(mpg ~ wt, k))")
     fine = "b <- MASS::boxcox(lm(mpg ~ wt, datasets::mtcars), -1000:1000 / 1000, plotit = FALSE); "
     expected = R(fine + "c(range(b$x[b$y > max(b$y) - qchisq(0.95, 1) / 2]), b$x[which.max(b$y)])")
-    upright = np.concatenate([mark.x for mark in scene.marks if mark.endless and np.nanstd(mark.y)])
-    np.testing.assert_allclose(
-        np.unique(upright[np.isfinite(upright)]), np.sort(numbers(expected)), atol=0.02
-    )
+    _, _, upright, _ = scene.marks
+    np.testing.assert_allclose(upright.x, numbers(expected), atol=0.02)
 
 
 @pytest.mark.parametrize("seed", range(5))

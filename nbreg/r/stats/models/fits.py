@@ -120,7 +120,14 @@ class RFit(Fit):
         return np.array([model.coef, model.se, statistics, model.reference.two_sided(statistics)])
 
     def r_squared(self) -> tuple[float, float]:
-        """Plain and adjusted."""
+        """Plain and adjusted. With no intercept, fixest still centres y, and scales by n/(n - 1)."""
+        result = self.model.result
+        if self.convention.fits_second_stage and not result.has_constant:
+            y, weights = result.problem.y, result.problem.weights
+            total = sum_of_squares(y - np.average(y, weights=weights), weights)
+            total *= (self.nobs - 1) / self.nobs
+            unexplained = result.deviance * self._excess / total if total else np.nan
+            return 1 - unexplained, 1 - unexplained * (self.nobs - 1) / (self.df_resid or np.nan)
         if self._second_stage is None:
             return self.r2, self.adj_r2
         return 1 - (1 - self.r2) * self._excess, 1 - (1 - self.adj_r2) * self._excess
