@@ -120,7 +120,7 @@ class RFit(Fit):
         return np.array([model.coef, model.se, statistics, model.reference.two_sided(statistics)])
 
     def r_squared(self) -> tuple[float, float]:
-        """Plain and adjusted. With no intercept, fixest still centres y, and scales by n/(n - 1)."""
+        """Plain and adjusted. With no intercept, fixest still measures y from its mean."""
         result = self.model.result
         if self.convention.fits_second_stage and not result.has_constant:
             y, weights = result.problem.y, result.problem.weights
