@@ -8,7 +8,16 @@ from pathlib import Path
 
 from timing import has_r
 
-PARTS = ["fits", "features", "specifications", "interfaces", "scripts", "notebook", "overheads"]
+PARTS = [
+    "fits",
+    "features",
+    "specifications",
+    "interfaces",
+    "scripts",
+    "plots",
+    "notebook",
+    "overheads",
+]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

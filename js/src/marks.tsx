@@ -83,7 +83,9 @@ function themed(colour: string): string {
 
 function style(mark: Mark, isWhole?: boolean) {
   const { kind, glyph, outline, opacity } = mark;
-  const shown = (colour: string) => (isWhole ? colour : themed(colour));
+  // The colours of an image or a surface are a scale.
+  const isScale = ["cells", "facets"].includes(mark.name);
+  const shown = (colour: string) => (isWhole || isScale ? colour : themed(colour));
   const isOpen = glyph && !glyph.endsWith("z");
   const isFilled = ["band", "rects", "squares", "points", "polygon"].includes(kind) && !isOpen;
   const edge = outline || isOpen ? 1 : 0;
@@ -104,8 +106,10 @@ function Pieces({ mark, box, isWhole }: Props) {
   const sizes = floats(mark.sizes);
   const isText = mark.kind === "text";
   const x = across(box, mark.x);
+  const reach = LINE_PIXELS + 7 * Math.max(...mark.texts.map((text) => text.length));
   const isNear = (one: number, other: number) =>
-    Math.abs((x[one] ?? 0) - (x[other] ?? 0)) < 40 && Math.abs((y[one] ?? 0) - (y[other] ?? 0)) < LINE_PIXELS;
+    Math.abs((x[one] ?? 0) - (x[other] ?? 0)) < reach &&
+    Math.abs((y[one] ?? 0) - (y[other] ?? 0)) < LINE_PIXELS;
   const piece = (x: number, at: number) => {
     // A text that is to stand clear goes below any that it would cover.
     while (isText && !mark.anchor && y.slice(0, at).some((_, earlier) => isNear(at, earlier)))
@@ -162,7 +166,9 @@ export const legendOf = ({ marks }: Scene) =>
 
 /** A legend's sample of the marks that share a label, 20 pixels wide and 12 high. */
 export function Swatch({ scene, label, isWhole }: { scene: Scene; label: string; isWhole?: boolean }) {
-  const marks = scene.marks.filter((mark) => mark.label === label);
+  const marks = scene.marks.filter(
+    (mark) => mark.label === label && (mark.kind !== "text" || mark.texts.length),
+  );
   const sample = (mark: Mark) => {
     if (mark.kind === "points" || mark.kind === "rings") return symbol(mark, 10, 6, 4.5);
     return ["band", "rects", "polygon"].includes(mark.kind) ? "M2,1h16v10H2Z" : "M0,6h20";

@@ -71,7 +71,8 @@ def test_the_readme(shell):
     assert test in (ROOT / ".ci/run").read_text()
     for command in others:
         shell.run(command)
-    assert (shell.folder / "lab.html").exists()
+    assert "x-nbreg-views" in (shell.folder / "wages.html").read_text(encoding="utf-8")
+    assert (shell.folder / "labs/lab.ipynb").exists()
 
 
 @pytest.mark.parametrize("page", list(filter(commands, PAGES[1:])), ids=lambda page: page.name)

@@ -80,6 +80,7 @@ def test_a_line_with_controls_is_a_widget(session, wage1):
         ("n <- 3; rnorm(slider(5))", "n2", "n2"),
         ('rnorm(slider(5, label = "How many"))', "How many", "How many"),
         ("1:9 < slider(5)", "slider", "1:9 < …"),
+        ("d <- cars; d$dist[1] <- slider(1)", "slider", "d$dist[1]"),
         ("blur <- slider(1)", "blur", "blur"),
         ("self <- slider(1)", "self", "self"),
         ("error <- slider(1)", "error", "error"),

@@ -196,9 +196,12 @@ class _Search:
 
     def _around(self, node: Call) -> str:
         """The expression that it stands in, as `poly(exper, …)`, if that is short."""
-        if self.parent is None or self.parent.place is None or _short(node).startswith("variable"):
+        if isinstance(self.parent, Assign):
+            text = self.parent.target.text
+        elif self.parent and self.parent.place and not _short(node).startswith("variable"):
+            text = spliced(self.parent.place, [(_place(node), "…")])
+        else:
             return ""
-        text = spliced(self.parent.place, [(_place(node), "…")])
         return text if len(text) <= _LONGEST_LABEL else ""
 
     def _site(self, node: Call, name: str, is_variable: bool, in_manipulate: bool = False) -> Site:
