@@ -174,7 +174,10 @@ class Builder(Transformer_NonRecursive[Token, Any]):
             return self._node(Assign, parts, parts[0], self.pipeline([parts[0], "%>%", *parts[2:]]))
         pending = parts[:1]
         for operator, operand in zip(parts[1::2], parts[2::2], strict=True):
-            if operator in _PLACEHOLDERS:
+            if operator == "%$%":  # the columns of the left side are variables on the right
+                given = self.arguments([self.chain(pending), operand])
+                pending = [self._node(Call, [pending[0], operand], "with", given)]
+            elif operator in _PLACEHOLDERS:
                 pending = [self._piped(self.chain(pending), operator, operand)]
             else:
                 pending += [operator, operand]

@@ -2,6 +2,7 @@
 
 import zipfile
 from datetime import date
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -89,6 +90,7 @@ VALUES = [
     "x <- 1:2; attr(x, 'times') <- 'kg'; list(attr(x, 'times'), sum(x))",
     "x <- c(a = '1.5'); class(x) <- 'numeric'; x",
     "f <- factor(c('a', 'b', 'c', 'd')); levels(f) <- list(Z = c('c', 'a'), Y = 'b', X = 'e'); f",
+    "library(magrittr); d %>% head(9) %$% cor(x, y) %>% round(3)",
     "replicate(2, { return(3); 4 })",
     "list(month.abb, month.name[2], length(mean))",
     *(
@@ -171,3 +173,7 @@ def test_a_workbook_with_another_spelling_of_sync(tmp_path):
             copy.writestr(name, book.read(name).replace(b"<dimension", setting))
     assert b"synch" in zipfile.ZipFile(tmp_path / "a.xlsx").read("xl/worksheets/sheet1.xml")
     assert nbreg.read(tmp_path / "a.xlsx").equals(nbreg.read(source))
+
+
+def test_session_info_names_the_release():
+    assert f"nbreg {version('nbreg')}, on Python 3" in printed("sessionInfo()")

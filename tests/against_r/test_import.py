@@ -178,6 +178,8 @@ SCRIPTS = [
     "load('gone.RData') # !\nmean(thing)\nits_function(1)\nrq(y ~ x) # !",
     "data(Gone) # !\nsummary(Gone)\nattach(Gone)\nmean(column)",
     "write.csv(nope(), 'a.csv') # !\nd <- read.csv('a.csv')\nread.csv('b.csv') # !",
+    "plot(nothing) # !\nlines(1:2)\nabline(h = 0)",
+    pytest.param("1 # !\n" + f"# {'-' * 5000}\n" * 10 + "2", id="too long for a cell"),
     "for (i in 1:2) { x <- nope() } # !\nx + i",
 ]
 

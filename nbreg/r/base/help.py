@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import inspect
+import platform
 import typing
+from importlib import metadata
 
 from nbreg import public
 from nbreg.errors import did_you_mean
@@ -76,6 +78,11 @@ def _write_usage(context: Context, rows: list[Function], name: str) -> None:
         context.write("\n" + (inspect.getdoc(public.load(name)) or "").partition(">>>")[0].strip())
     elif rows:
         context.write("These are the arguments that nbreg takes. They mean what they do in R.\n")
+
+
+@function("sessionInfo", "session_info", invisible=True)
+def versions(context: Context) -> None:
+    context.write(f"nbreg {metadata.version('nbreg')}, on Python {platform.python_version()}\n")
 
 
 @function("help", "args", invisible=True)

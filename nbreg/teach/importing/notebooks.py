@@ -21,7 +21,10 @@ from nbreg.teach.importing.trial import FAILED, Finding, Trial
 Cell = dict[str, Any]
 
 _LOADERS = ("library", "require", "p_load")
-_AS_TEXT = ("=html", "=markdown", "asis", "block", "block2", "theorem", "definition", "example")
+_AS_TEXT = (
+    *("=html", "=markdown", "asis", "block", "block2", "theorem", "lemma", "corollary", "proof"),
+    *("proposition", "definition", "example", "exercise", "remark", "solution"),
+)
 _UNSEEN = ("css", "js", "comment", "=latex", "=tex")
 _FROM_ELSEWHERE = ("child", "ref.label", "file", "code")
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}

@@ -9,6 +9,7 @@ from typing import Any
 
 from nbreg.design.formula import is_formula
 from nbreg.errors import Lacking, NbregError, Place
+from nbreg.language import limits
 from nbreg.language.programs import Assign, For, Lambda, Statement
 from nbreg.language.syntax import Call, Chain, Group, Index, Member, Name, Node, String
 from nbreg.r.base.libraries import word_of
@@ -18,6 +19,8 @@ from nbreg.teach.importing.documents import Stretch, stretches
 
 FAILED: Any = object()
 _NO_REMEDY = "Rewrite the line, or do this step in a Python cell."
+_FOLLOWS_A_PLOT = "has no effect, since the last plot"
+_NO_PLOT = "adds to a plot, and there is none"
 _BRING_NAMES = ("load", "source", "attach")  # what they would have defined is not known
 _LOOK_UPS = ("There is no variable", "There is no column", "There is no function")
 
@@ -109,6 +112,9 @@ class Trial(ScriptSession):
     def try_chunk(self, code: str, line: int, may_fail: bool) -> None:
         before = len(self.findings)
         self._outcomes = []
+        if len(code) >= limits.TEXT_LENGTH:
+            message = f"A cell takes {limits.TEXT_LENGTH:,} characters at most. Split this code."
+            self.findings.append(Finding(line, code.partition("\n")[0], message))
         self.try_code(code, line)
         if may_fail:
             del self.findings[before:]
@@ -185,8 +191,12 @@ class Trial(ScriptSession):
         except NbregError as error:
             self._explain(statement, error, follows)
             return FAILED
+        except Exception as error:  # a fault of nbreg's must not cost the rest of the course
+            self._explain(statement, NbregError(f"nbreg failed here, with {error!r}."), follows)
+            return FAILED
         for sentence in () if follows else self._notes:
-            self._found(sentence, statement.place, fails=False)
+            if _FOLLOWS_A_PLOT not in sentence:
+                self._found(sentence, statement.place, fails=False)
         return value if self.visible else None
 
     def _explain(self, statement: Statement, error: NbregError, follows: bool) -> None:
@@ -196,6 +206,7 @@ class Trial(ScriptSession):
             self._found(message, place)
         if error.message.startswith(tuple(lacking.values())):
             return
+        follows |= _NO_PLOT in error.message and any(each.fails for each in self.findings)
         follows |= self._losses.are_unknown and error.message.startswith(_LOOK_UPS)
         unknown = re.match(r"There is no function `(.+?)`", error.message)
         is_lost = unknown and (self._losses.are_unknown or unknown[1] in self._losses.columns)
