@@ -268,6 +268,8 @@ LINES = [
     "y <- rnorm(3 + A)[1:3]",
     "x <- runif(3) * B",
     "set.seed(A)",
+    "if (B == 2) RNGkind(sample.kind = 'Rounding')",
+    "x <- sample(9, 3)",
     "if (A > 2) z <- 5",
     "if (B > 2) y <- c(0, 1, 0)",
     "z <- 1",

@@ -16,7 +16,7 @@ from nbreg.r.transcript import Output, Transcript
 from nbreg.runtime.frames import RFrame
 from nbreg.teach.live.controls import Control
 from nbreg.teach.live.script import LiveScript
-from nbreg.teach.live.session import FRAMES, NAMES, LiveSession, copied
+from nbreg.teach.live.session import FRAMES, NAMES, LiveSession
 from nbreg.teach.live.sites import Site, settled
 from nbreg.teach.live.snapshots import Snapshot
 
@@ -63,7 +63,7 @@ class Replay:
         self._first_stream = self._session.stream
         # With no seed there is no answer of R's to match. So each line has its own draws, and
         # they stay as they are when an earlier line comes to draw more.
-        self._unseeded: dict[int, Stream] = {}
+        self._unseeded: dict[tuple[int, bool], Stream] = {}
         self._writers: dict[object, int] = {}  # the serial of the step that last wrote each thing
         # `<<-` can change a function's own variables, which no step keeps.
         self._can_reuse = not any(isinstance(n, Assign) and n.outer for n in script.nodes())
@@ -111,10 +111,11 @@ class Replay:
         return control.checked(values[name]) if name in values else control.value
 
     def _own_stream(self, at: int) -> Stream:
-        if at not in self._unseeded:
-            self._unseeded[at] = copied(self._session.stream)
-            self._unseeded[at].seed(None)
-        return self._unseeded[at]
+        key = at, self._session.stream.rounds
+        if key not in self._unseeded:
+            self._unseeded[key] = self._session.stream.copy()
+            self._unseeded[key].seed(None)
+        return self._unseeded[key]
 
     def _rewind(self) -> None:
         session = self._session
@@ -127,7 +128,7 @@ class Replay:
     def _version(self, key: object, stream: Stream) -> object:
         variables = dict.items(self._session.workspace.variables)
         if key is Stream:
-            return stream.peek(_TELLING_DRAWS).tobytes()
+            return stream.rounds, stream.peek(_TELLING_DRAWS).tobytes()
         if key is NAMES:
             return [name for name, _ in variables]
         if key is FRAMES:

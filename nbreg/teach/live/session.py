@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -192,13 +191,6 @@ def _library() -> Library:
     return Library(functions | dict.fromkeys(_WIDGETS, Function(_widget)))
 
 
-def copied(stream: Stream) -> Stream:
-    """Its twister changes in place, and all else is replaced."""
-    twin = copy.copy(stream)
-    twin._twister = copy.deepcopy(stream._twister)
-    return twin
-
-
 @dataclass
 class Surroundings:
     """What a session has beside its variables and states."""
@@ -242,7 +234,7 @@ class LiveSession(ScriptSession):
         for kind, state in origin._states.items():
             self.states[kind] = self.workspace.inward(state)
             self._lasting.add(kind)
-        self.stream = copied(origin.state(Stream))
+        self.stream = origin.state(Stream).copy()
 
     def watch(self) -> Accesses:
         """Begin a statement."""
@@ -276,7 +268,7 @@ class LiveSession(ScriptSession):
         if kind is Stream:
             if Stream not in self.accesses.read:
                 self.accesses.read.add(Stream)
-                self.stream = copied(self.stream)  # the one that was found is kept for next time
+                self.stream = self.stream.copy()  # the one that was found is kept for next time
             return cast(Item, self.stream)
         self._lasting.add(kind)
         return self.cell_state(kind)
@@ -291,6 +283,6 @@ class LiveSession(ScriptSession):
         origin.packages = list(self.packages)
         for kind in self._lasting - {Surroundings, _Files, Stream}:
             origin._states[kind] = outward(self.states[kind])
-        origin._states[Stream] = copied(self.stream)
+        origin._states[Stream] = self.stream.copy()
         self.workspace.leave_notebook(set(words))
         self._origin = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from functools import cached_property
 
@@ -95,6 +96,12 @@ class Stream:
         self._used = 0
         self._window = _Window(self._ahead)
         self._window_start = -_WINDOW  # counted as `_used` is
+
+    def copy(self) -> Stream:
+        """The twister changes in place, and all else is replaced."""
+        twin = copy.copy(self)
+        twin._twister = copy.deepcopy(self._twister)
+        return twin
 
     def as_in_r(self) -> np.ndarray:
         """`.Random.seed`: the kinds of generator, the place in the twister's words, and those."""
