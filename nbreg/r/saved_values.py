@@ -12,8 +12,10 @@ import pandas as pd
 from nbreg.data import r_files, r_objects
 from nbreg.data.r_objects import NA_BITS, Saved, words
 from nbreg.errors import NbregError
+from nbreg.r.base.arrays import cells_of, sides_of
 from nbreg.r.timeseries import timing
 from nbreg.runtime.coercion import days_since_1970
+from nbreg.runtime.convert import MULTIWAY
 from nbreg.runtime.frames import RFrame, unique_names
 from nbreg.runtime.objects import RList, class_of, described
 from nbreg.runtime.values import Factor, Value, Vector, text
@@ -77,6 +79,8 @@ def _atomic(saved: Saved) -> Value:
         titles = saved.attributes.get("dimnames", Saved("NULL")).words("names")
         sides = tuple(titles or [""] * len(saved.shape))
         value.attributes = {"class": ("table",), "dimension_names": sides}
+    elif saved.classes in (["yearmon"], ["yearqtr"]):
+        value.attributes = {"class": tuple(saved.classes)}
     elif "labels" in saved.attributes and saved.attributes["labels"].words("names"):
         value.attributes = {"labels": _atomic(saved.attributes["labels"])}
     if label := saved.words("label"):
@@ -142,7 +146,7 @@ def restored(
         return RList(items, names or None)
     if len(saved.shape) > 2:
         note(
-            f"`{name}` has {len(saved.shape)} dimensions, and nbreg's arrays have two. It is"
+            f"`{name}` has {len(saved.shape)} dimensions. It is"
             f" R's `as.data.frame(as.table({name}))` here, with a row for each cell."
         )
         return _frame(r_files.cells_of(saved), name, note, {})
@@ -184,10 +188,10 @@ def _saved_atomic(value: Value) -> Saved:
     saved = _saved_entries(value)
     attributes = saved.attributes
     classes = class_of(value)
-    sides = [value.names, value.columns][: value.data.ndim]
+    sides = sides_of(value)
     named = [Saved("NULL") if side is None else words(map(str, side)) for side in sides]
-    if len(sides) == 2 or classes == ("table",):
-        attributes["dim"] = Saved("integer", np.array(value.shape))
+    if len(sides) > 1 or classes == ("table",):
+        attributes["dim"] = Saved("integer", np.array(cells_of(value).shape))
         titles = value.attributes.get("dimension_names")
         if any(side is not None for side in sides):
             attributes["dimnames"] = Saved(
@@ -201,8 +205,8 @@ def _saved_atomic(value: Value) -> Saved:
         attributes |= {"index": _xts_index(value.attributes["times"]), "class": words(classes)}
     elif "times" in value.attributes:
         attributes |= {"index": _saved_entries(value.attributes["times"]), "class": words(["zoo"])}
-    elif classes == ("table",):
-        attributes["class"] = words(classes)
+    elif classes in (("table",), (MULTIWAY, "table"), ("yearmon",), ("yearqtr",)):
+        attributes["class"] = words(classes[-1:])
     elif isinstance(value.attributes.get("labels"), Value):
         attributes["labels"] = _saved_atomic(value.attributes["labels"])
         attributes["class"] = words(["haven_labelled", "vctrs_vctr", saved.kind])

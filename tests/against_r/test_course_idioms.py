@@ -29,6 +29,9 @@ ARRAYS = [
     *(A + each for each in (
         "a", "a[2, , ]", "a[, 'v', 2:3]", "a[, , 2] <- 0; a", "a[a > 20] <- NA; is.na(a)", "a * a",
         "apply(a, 3, range)", "apply(a, c(1, 2), range)", "apply(a, 1:3, sqrt)", "a > 3",
+        "unname(a)", "rev(a)", "cumsum(a)", "ifelse(a > 3, 1, 0)", "pmin(a, 3)", "sort(a)", "-a",
+        "which(a > 22)", "table(a > 3)", "a[25] <- 1; a", "as.numeric(a)", "diff(c(a))", "a + 1:2",
+        "which(a > 21, arr.ind = TRUE)",
         "aperm(a, c(2, 1, 3))", "apply(a, 1, colSums)", "x <- 1:8; dim(x) <- c(2, 2, 2); x",
         "dimnames(a) <- list(p = 1:2, q = 1:3, r = 1:4); a[, , '2']",
     )),
@@ -59,6 +62,7 @@ VALUES = [
     "as.character(as.yearqtr(c('2020-08-03', '1950-01-01'), format = '%Y-%m-%d'))",
     "x <- as.yearmon(c('2020-11', '1950-01')); list(format(x + 1/12), as.numeric(x))",
     "c(format(as.yearmon('Mar 2001'), '%Y/%m'), format(as.Date(as.yearqtr(2000.5))))",
+    "paste(as.yearqtr(2000.5), as.yearmon(2000.5))",
     "format(as.yearmon('03/2001', '%m/%Y'))",
     *(Q + f"as.numeric(q['{each}'])" for each in ("1960::1961", "1959-07::1960-01", "/1959")),
     "x <- as.yearqtr(2000:2002); c(as.character(x - x[1]), as.character(x > 2000.5))",
@@ -129,6 +133,8 @@ def test_printed(code):
     [
         (A + "a[1, 2]", "3 dimensions"),
         (A + "a[cbind(1, 2, 3)]", "no matrix of positions"),
+        (A + "head(a, 1)", "takes no array"),
+        (A + "as.data.frame(a)", "as.table"),
         (A + "apply(a, 4, sum)", "must exist"),
         ("seq(Sys.Date(), by = 'fortnight', length.out = 2)", '"3 months"'),
         ("seq(Sys.Date(), by = 'month')", "two of"),
@@ -177,3 +183,10 @@ def test_a_workbook_with_another_spelling_of_sync(tmp_path):
 
 def test_session_info_names_the_release():
     assert f"nbreg {version('nbreg')}, on Python 3" in printed("sessionInfo()")
+
+
+def test_a_saved_table_keeps_its_dimensions(session, tmp_path):
+    session.names["file"] = str(tmp_path / "t.rds")
+    session.cell("t3 <- with(mtcars, table(cyl, am, vs)); saveRDS(t3, file)")
+    assert session.value("isTRUE(all.equal(xtabs(Freq ~ ., readRDS(file)), t3))") is True
+    assert session.value("saveRDS(as.yearqtr(2000), file)\nformat(readRDS(file))") == "2000 Q1"

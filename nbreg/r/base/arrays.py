@@ -173,7 +173,21 @@ def apply(context: Context, X: Value, MARGIN: Value, FUN: Callback, *dots: Promi
 
 @method("is.na", MULTIWAY)
 def is_na(x: Value) -> Value:
-    return replace(shaped_like(Vector(x.missing(), "logical"), x))
+    return shaped_like(Vector(x.missing(), "logical"), x)
+
+
+@method("unname", MULTIWAY)
+def without_names(obj: Value) -> Any:
+    return with_dimnames(obj, None)
+
+
+@method("head", MULTIWAY)
+@method("tail", MULTIWAY)
+@method("unique", MULTIWAY)
+@method("duplicated", MULTIWAY)
+def of_rows(context: Context, x: Value, n: Value | None = None) -> None:
+    """R's go by whole slices, where the entries one by one would give another answer."""
+    raise NbregError(f"nbreg's `{context.name}` takes no array. Pick a matrix, as in `a[, , 1]`.")
 
 
 @method("print", MULTIWAY)

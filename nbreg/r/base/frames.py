@@ -77,6 +77,8 @@ def _as_columns(thing: object, given: str | None, written: str) -> RFrame:
         value = as_atomic(thing)
         if _is_table(value):
             part = _of_table(value)
+        elif "dim" in value.attributes:
+            raise NbregError("For a frame from an array, write `as.data.frame(as.table(a))`.")
         elif value.data.ndim == 1:
             return _of_vector(value, given or written)
         elif value.columns is not None:

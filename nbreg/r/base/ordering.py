@@ -153,6 +153,9 @@ def which(x: Value, arr_ind: bool = False) -> Any:
     if x.kind != "logical":
         raise NbregError("`which` takes a condition, such as `x > 0`.")
     at = np.flatnonzero(stripped(x).data == 1).astype(np.int64)
+    if arr_ind and (shape := x.attributes.get("dim")):
+        places = np.column_stack(np.unravel_index(at, shape, order="F")) + 1
+        return matrix(places, None, [f"dim{axis + 1}" for axis in range(len(shape))])
     if x.data.ndim == 1:
         return Vector(at + 1, names=None if x.names is None else x.names.take(at))
     if not arr_ind:

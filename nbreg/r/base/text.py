@@ -11,13 +11,14 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.r.base.printing import Style
+from nbreg.r.timeseries import periods
 from nbreg.runtime.coercion import instants
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_list
 from nbreg.runtime.formatting import format_numbers, special_text
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
-from nbreg.runtime.objects import Entries, RFormula, RList
+from nbreg.runtime.objects import Entries, RFormula, RList, class_of
 from nbreg.runtime.sizes import joined, limited, require_characters
 from nbreg.runtime.values import Factor, Value, Vector, text
 from nbreg.runtime.vectors import as_words, entries_of, shaped_like, stripped
@@ -32,6 +33,8 @@ def words_of(thing: object) -> list[str]:
         if any(as_atomic(item).size != 1 for item in as_list(thing).items):
             raise NbregError("Text is made from vectors. Take a column, or use `unlist`.")
         return [words_of(item)[0] for item in as_list(thing).items]
+    if isinstance(thing, Vector) and class_of(thing)[0] in periods.PERIODS:
+        thing = periods.spelled(thing)
     return [
         "NA" if word is None else word for word in as_words(stripped(as_atomic(thing))).tolist()
     ]
