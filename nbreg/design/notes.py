@@ -54,8 +54,8 @@ def _rows(sample: Sample) -> Iterator[str]:
         causes = listing(_gap(sample.frame, node, rows) for node, rows in sample.gaps.items())
         yield f"{count(sample.missing, 'row')} dropped for missing values: {causes}."
         yield from _text_gaps(sample)
-    if sample.singletons:
-        dropped = count(sample.singletons, "row")
+    if alone := sample.singletons - sample.unvarying:
+        dropped = count(alone, "row")
         yield f"{dropped} dropped as singletons: each is alone in a fixed-effect group."
     if sample.counted is not None:
         ignored = count(len(sample) - len(sample.counted), "row")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -37,6 +37,7 @@ class Sample:
     weights: np.ndarray | None
     gaps: dict[Node, np.ndarray]  # for each variable, the rows that it cost
     singletons: int = 0
+    unvarying: int = 0  # of those, the rows of groups whose response stays on one bound
     subset: Node | None = None
     # The rows with positive weight, or None when that is all of them.
     counted: np.ndarray | None = field(init=False)
@@ -159,10 +160,15 @@ def _chosen(subset: Node, value: Value, frame: Frame) -> np.ndarray:
     return row_positions(Vector(chosen), rows)
 
 
-def _without_singletons(sample: Sample, effects: Sequence[Node]) -> Sample:
+def without_idle_groups(
+    sample: Sample,
+    effects: Sequence[Node],
+    informative: Callable[[list[np.ndarray], np.ndarray], np.ndarray] = without_singletons,
+) -> Sample:
+    """`informative` picks, given the effects' codes, which of the counted rows stay."""
     codes = [sample.groups[effect].codes for effect in effects]
     counted = np.ones(len(sample), dtype=bool) if sample.weights is None else sample.weights > 0
-    kept = active = without_singletons(codes, counted)
+    kept = active = informative(codes, counted)
     if active.all():
         return sample
     if not active.any():
@@ -316,4 +322,4 @@ def select(
         gaps=gaps,
         subset=subset,
     )
-    return _without_singletons(sample, effects) if effects and not keep_singletons else sample
+    return without_idle_groups(sample, effects) if effects and not keep_singletons else sample

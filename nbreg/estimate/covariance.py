@@ -213,7 +213,7 @@ def instrumented_meat(result: Result, kind: str) -> np.ndarray:
     return _meat_of(result, result.score_factors**2 * scales)
 
 
-def _clustered_parameters(result: Result, clusterings: list[np.ndarray]) -> int:
+def clustered_parameters(result: Result, clusterings: list[np.ndarray]) -> int:
     """The K of (n - 1)/(n - K). As in fixest, effects nested in a clustering don't count."""
     if result.absorber is None:
         return result.rank
@@ -231,7 +231,7 @@ def cluster_correction(result: Result, clusterings: list[np.ndarray]) -> float:
     """(n - 1)/(n - K), which sandwich and Stata apply to least squares alone."""
     if "deviance" in result.supports:
         return 1.0
-    return (result.nobs - 1) / (result.nobs - _clustered_parameters(result, clusterings))
+    return (result.nobs - 1) / (result.nobs - clustered_parameters(result, clusterings))
 
 
 def _without_negative_eigenvalues(root: np.ndarray, meat: np.ndarray) -> np.ndarray | None:

@@ -12,6 +12,7 @@ from nbreg.design.formula import Formula
 from nbreg.design.terms import expand, is_operation
 from nbreg.design.updating import written_out
 from nbreg.errors import NbregError, one_of
+from nbreg.estimate.families import Family
 from nbreg.language.syntax import (
     NULL,
     Call,
@@ -169,7 +170,25 @@ def feols(
     cluster: Promise | None = None,
     se: Promise | None = None,
     panel_id: Promise | None = None,
-) -> Fit:
+) -> Any:
+    return fixest_fit(context, fml, data, vcov, weights, offset, subset, cluster, se, panel_id)
+
+
+def fixest_fit(
+    context: Context,
+    fml: Promise,
+    data: Promise | None,
+    vcov: Promise | None,
+    weights: Promise | None,
+    offset: Node | None,
+    subset: Promise | None,
+    cluster: Promise | None,
+    se: Promise | None,
+    panel_id: Promise | None,
+    family: Promise | None = None,
+    default: Family | None = None,
+) -> Any:
+    """What fixest's estimators share. `default` is the family where none is given."""
     written, env = two_sided(fml)
     called = {node.function for node in written.node.walk() if isinstance(node, Call)}
     if panel_id is not None and called & {"l", "f", "d", "lag", "L", "diff"}:  # its only use here
@@ -187,7 +206,9 @@ def feols(
             "fixest's Newey-West is not implemented. Use `lm` with `vcov = NW(lag)`.", vcov.place
         )
     own = given(data=data, vcov=vcov, weights=_untilded(weights), subset=_untilded(subset))
-    spec = offset_by(Spec(formula, package="fixest"), offset and without_tilde(offset))
+    own |= given(family=family)
+    spec = Spec(formula, family=default, package="fixest")
+    spec = offset_by(spec, offset and without_tilde(offset))
     return new_fit(context, env, spec, own, kind=SecondStageFit if formula.endogenous else Fit)
 
 
@@ -278,8 +299,3 @@ def r_squared(x: Fit | Summary, type_: list[str]) -> Vector:
 
 refuse("i", advice='For dummies with a chosen baseline, write `relevel(factor(g), ref = "a")`.')
 refuse("felm", advice="For fixed effects, write `feols(y ~ x | id, data)`.")
-refuse(
-    "feglm",
-    "fepois",
-    advice="Use `glm` with the effects as `factor()`, or pyfixest in a Python cell.",
-)
