@@ -8,7 +8,7 @@ import pandas as pd
 
 from nbreg.data import r_files, r_sets, store, teaching
 from nbreg.data.codebook import OWN, PANELS
-from nbreg.data.r_objects import Saved
+from nbreg.data.r_objects import Saved, data_frame
 from nbreg.data.teaching import catalogue as catalogue
 from nbreg.errors import NbregError, did_you_mean, listing
 
@@ -65,7 +65,11 @@ def _as_table(saved: Saved, name: str, labels: Mapping[str, str]) -> pd.DataFram
 def _bundled(name: str) -> pd.DataFrame:
     if name in catalogue():
         return teaching.read(name).copy()
-    return _as_table(r_sets.objects()[name], name, r_sets.codebook()[name]["labels"])
+    saved = r_sets.objects()[name]
+    if saved.kind == "list" and not saved.classes:  # of columns, as `state.center` is
+        columns = dict(zip(saved.words("names"), saved.values, strict=True))
+        saved = data_frame(columns, len(saved.values[0].values))
+    return _as_table(saved, name, r_sets.codebook()[name]["labels"])
 
 
 def _from_package(name: str, package: str) -> pd.DataFrame:

@@ -148,6 +148,7 @@ def restored(
         note(
             f"`{name}` has {len(saved.shape)} dimensions. It is"
             f" R's `as.data.frame(as.table({name}))` here, with a row for each cell."
+            f" For the table, write `xtabs(Freq ~ ., {name})`."
         )
         return _frame(r_files.cells_of(saved), name, note, {})
     return _atomic(saved)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Container, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,13 +17,15 @@ from nbreg.r.base.arrays import cells_of, sides_of, titles_of
 from nbreg.r.base.combining import length_of, list_of
 from nbreg.r.base.naming import syntactic, with_rownames
 from nbreg.r.packages.dplyr.grouped import with_groups
+from nbreg.r.timeseries.printing import time_labels
+from nbreg.r.timeseries.timing import untimed
 from nbreg.runtime.coercion import as_factor
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_frame, as_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame, unique_names
 from nbreg.runtime.library import function
-from nbreg.runtime.objects import RList
+from nbreg.runtime.objects import RList, class_of
 from nbreg.runtime.rows import common_origin
 from nbreg.runtime.sizes import require_walkable
 from nbreg.runtime.values import Factor, Value, Vector
@@ -54,6 +57,13 @@ def _of_table(table: Value, response: str = "Freq") -> RFrame:
 
 def _is_table(thing: object) -> bool:
     return isinstance(thing, Vector) and "table" in thing.attributes.get("class", ())
+
+
+def _dated(thing: Any) -> Any:
+    """The times of a `zoo` name its rows."""
+    if "zoo" not in class_of(thing):
+        return thing
+    return replace(untimed(thing), names=labels(time_labels(thing)))
 
 
 def _of_vector(value: Value, name: str) -> RFrame:
@@ -162,7 +172,7 @@ def data_frame(
     stringsAsFactors: bool = False,
 ) -> RFrame:
     plain = context.session.library.as_r
-    given = [(each, plain(each.value)) for each in dots if each.value is not None]
+    given = [(each, _dated(plain(each.value))) for each in dots if each.value is not None]
     frame = beside(given)
     frame = with_groups(frame.with_attributes(**{"class": None}), ())
     if stringsAsFactors:
@@ -176,9 +186,11 @@ def data_frame(
 def as_data_frame(
     context: Context, x: Promise, *, responsename: str = "Freq", stringsAsFactors: bool = False
 ) -> RFrame:
-    thing = context.session.library.as_r(x.table)
+    thing = _dated(context.session.library.as_r(x.table))
     if _is_table(thing):
         return _of_table(thing, responsename)
+    if class_of(thing) == ("ts",) and thing.data.ndim == 1:
+        return _of_vector(thing, "x")
     if isinstance(thing, RFrame):
         frame = thing.with_attributes(**dict.fromkeys(thing.attributes.keys() - {"attrs"}))
         return with_groups(frame, ())

@@ -306,6 +306,11 @@ def to_tibble(context: Context, x: object, *, rownames: str | None = None) -> RF
     return as_tibble(with_groups(frame, ()))
 
 
+@function("rownames_to_column")
+def with_row_names(context: Context, _data: RFrame, var: str = "rowname") -> RFrame:
+    return RFrame.of({var: context.call("rownames", _data)}).beside(_data.renumbered())
+
+
 @method("[", "tbl_df")
 def subscript(context: Context, x: RFrame, /, *dots: Promise, drop: bool = False) -> Any:
     """One column of a tibble is still a tibble."""
