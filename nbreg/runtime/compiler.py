@@ -6,7 +6,6 @@ its guards around them, and a grouped verb can supply some of them for all group
 
 from __future__ import annotations
 
-import inspect
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -38,7 +37,7 @@ from nbreg.runtime.calls import REJECTIONS, call, raise_at
 from nbreg.runtime.convert import as_list, from_python
 from nbreg.runtime.environment import MISSING, Code, Environment, Promise
 from nbreg.runtime.library import LIBRARY, builtin_named
-from nbreg.runtime.matching import EXTRA, Formals, r_spelling
+from nbreg.runtime.matching import EXTRA, Formals, keywords_for
 from nbreg.runtime.objects import Builtin, Closure, RFormula, described
 from nbreg.runtime.scalars import POSITIONS, SCALARS, boxed, scalars_of, unboxed
 from nbreg.runtime.session import Jump, Session, is_shown
@@ -313,9 +312,8 @@ def _short_call(node: Call, child: Compile) -> Callable[[Builtin, Environment], 
     shortcut = LIBRARY.shortcuts.get(node.function)
     if shortcut is None or EXTRA in node.names:
         return None
-    parameters = list(inspect.signature(shortcut).parameters.values())[1:]
-    keywords = _keywords(node, parameters)
-    if keywords is None:
+    keywords = keywords_for(shortcut, [each.name for each in node.arguments])
+    if keywords is None or any(type(each.value) is Empty for each in node.arguments):
         return None
     codes = [child(argument.value) for argument in node.arguments]
     only = codes[0] if len(codes) == 1 and not keywords else None
@@ -335,22 +333,6 @@ def _short_call(node: Call, child: Compile) -> Callable[[Builtin, Environment], 
         return call(function, arguments, env, node)
 
     return run
-
-
-def _keywords(node: Call, parameters: list[inspect.Parameter]) -> list[str] | None:
-    """Each argument's parameter. Empty if they stand in order, and None if they don't fit."""
-    names = [each.name for each in node.arguments]
-    if any(type(each.value) is Empty for each in node.arguments):
-        return None
-    if parameters[0].kind is inspect.Parameter.VAR_POSITIONAL:
-        return None if any(names) else []
-    known = {r_spelling(each.name): each.name for each in parameters}
-    free = iter([known[name] for name in known if name not in names])
-    chosen = [known.get(name, "") if name else next(free, "") for name in names]
-    required = {each.name for each in parameters if each.default is each.empty}
-    if "" in chosen or len(set(chosen)) < len(chosen) or not required <= set(chosen):
-        return None
-    return [] if chosen == list(known.values())[: len(chosen)] else chosen
 
 
 def _return(node: Call, child: Compile) -> Code:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Protocol
@@ -30,6 +30,20 @@ def r_spelling(parameter: str) -> str:
 
 def _folded(name: str) -> str:
     return name.replace("_", ".").strip(".").lower()
+
+
+def keywords_for(shortcut: Callable[..., object], names: list[str | None]) -> list[str] | None:
+    """Each argument's parameter. Empty if they stand in order, and None if they don't fit."""
+    parameters = list(inspect.signature(shortcut).parameters.values())[1:]
+    if parameters[0].kind is inspect.Parameter.VAR_POSITIONAL:
+        return None if any(names) else []
+    known = {r_spelling(each.name): each.name for each in parameters}
+    free = iter([known[name] for name in known if name not in names])
+    chosen = [known.get(name, "") if name else next(free, "") for name in names]
+    required = {each.name for each in parameters if each.default is each.empty}
+    if "" in chosen or len(set(chosen)) < len(chosen) or not required <= set(chosen):
+        return None
+    return [] if chosen == list(known.values())[: len(chosen)] else chosen
 
 
 @dataclass(frozen=True)

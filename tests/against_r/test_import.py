@@ -198,9 +198,21 @@ def test_no_value_is_filled_in_from_a_failure(course):
 
 
 def test_an_error_that_is_meant_is_not_reported(course):
-    course.run({"lab.Rmd": chunk("1 + 'a'", "error=TRUE")})
+    course.run({"lab.Rmd": chunk("x <- 1\n# No\n1 + 'a'", "error=TRUE")})
     assert course.lines() == []
-    assert course.cells()[1].metadata.tags == ["raises-exception"]
+    assert course.sources("code") == ["%%lm\nx <- 1", "%%lm\n# No\n1 + 'a'"]
+    assert course.cells()[2].metadata.tags == ["raises-exception"]
+
+
+def test_a_formula_for_a_later_line_is_no_fit(course):
+    assert course.run({"lab.R": "f <- dist ~ speed\nlm(f, cars)"}).lines() == []
+
+
+def test_listing_the_labs_folder_gives_nothing_away(course):
+    script = "list.files()\nread.csv(list.files(pattern = '^a'))\nstopifnot(length(dir()) == 3)"
+    course.run({"lab.R": script, "a.csv": CSV, "marks.csv": CSV})
+    assert course.lines() == []
+    assert course.files() == {"lab.ipynb", "a.csv"}
 
 
 def test_the_manual_shows_the_report_of_its_lab(tmp_path, capsys, monkeypatch):

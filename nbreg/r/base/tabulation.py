@@ -10,8 +10,7 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Name
-from nbreg.r.base.arrays import axes_of, cells_of, laid_out, sides_of
-from nbreg.r.base.arrays import titles_of as titles_of
+from nbreg.r.base.arrays import axes_of, cells_of, laid_out, sides_of, titles_of
 from nbreg.r.base.printing import Style, grid, spelled
 from nbreg.r.stats.variables import require_one_length, variables_of
 from nbreg.runtime.coercion import numbers

@@ -58,6 +58,11 @@ class Stretch:
     error: NbregError | None = None
 
 
+def lines_of(text: str) -> list[str]:
+    """With their endings. `splitlines` would break at a form feed too, where R doesn't."""
+    return re.findall(r".*\n|.+", text)
+
+
 def _parsed(code: str, line: int) -> Stretch:
     try:
         return Stretch(code, line, parse_script(code))
@@ -84,7 +89,7 @@ def _joined(pieces: list[str], line: int) -> Iterator[Stretch]:
 def stretches(code: str, line: int) -> list[Stretch]:
     """All the code as one, unless it has syntax errors, which then cost only their own lines."""
     whole = _parsed(code, line)
-    return list(_joined(re.findall(r".*\n|.+", code), line)) if whole.error else [whole]
+    return list(_joined(lines_of(code), line)) if whole.error else [whole]
 
 
 class _Loader(yaml.SafeLoader):
@@ -137,10 +142,10 @@ def _markdown(text: str) -> Document:
     return Document(_mapping(front[1], 1) if front else {}, [*parts, Text(text[at:], line)])
 
 
-def _paragraphs(code: str, line: int, arguments: str) -> Iterator[Chunk]:
-    """A cell ends at a blank line between statements. Comments stay with the code below them."""
+def _chunks(pieces: list[str], line: int, arguments: str = "") -> Iterator[Chunk]:
+    """Each ends where a piece and a statement do. Comments stay with the code below them."""
     above = ""
-    for stretch in _joined(re.split(r"(?<=\n\n)(?=.*\S)", code), line):
+    for stretch in _joined(pieces, line):
         if stretch.statements or stretch.error:
             yield Chunk((above + stretch.code).rstrip(), line, arguments=arguments)
             line, above = stretch.line + stretch.code.count("\n"), ""
@@ -148,6 +153,10 @@ def _paragraphs(code: str, line: int, arguments: str) -> Iterator[Chunk]:
             above += stretch.code
     if above.strip():
         yield Chunk(above.rstrip(), line, arguments=arguments)
+
+
+def line_by_line(chunk: Chunk) -> Iterator[Chunk]:
+    return _chunks(lines_of(chunk.code), chunk.line)
 
 
 def _script(text: str) -> Document:
@@ -164,7 +173,8 @@ def _script(text: str) -> Document:
             arguments = _LABEL.sub("", piece[2:].strip("+ \n"))
         else:
             code = piece.lstrip("\n")
-            parts += _paragraphs(code, line + len(piece) - len(code), arguments)
+            paragraphs = re.split(r"(?<=\n\n)(?=.*\S)", code)
+            parts += _chunks(paragraphs, line + len(piece) - len(code), arguments)
         line += piece.count("\n")
     if parts and isinstance(parts[0], Text) and (front := _FRONT_MATTER.match(parts[0].markdown)):
         rest = Text(parts[0].markdown[front.end() :], parts[0].line + front[0].count("\n"))

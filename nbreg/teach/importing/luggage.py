@@ -9,10 +9,12 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from nbreg.errors import NbregError
 from nbreg.r.packages.here import project_folder
+from nbreg.teach.importing.documents import SUFFIXES
 
 MARK = ".here"
 _LISTERS = ("list.files", "dir")
@@ -45,6 +47,7 @@ class Luggage:
         self.bound = project or course.parent
         self.scratch = scratch
         self.sources: dict[Path, Path] = {}  # by their place, relative to the bound
+        self._only_listed: dict[Path, Path] = {}
 
     def stage(self, folder: Path) -> Path:
         """The scratch copy of one of the course's folders."""
@@ -70,16 +73,31 @@ class Luggage:
 
     def bring(self, path: Path) -> None:
         """Has the course's file or folder at this scratch path, if there is one."""
-        if not path.is_relative_to(self.scratch) or os.path.lexists(path):
+        if not path.is_relative_to(self.scratch):
             return
         place = path.relative_to(self.scratch)
-        source = self._source(place)
-        if source and source.is_dir():
-            path.mkdir(parents=True)
-        elif source and source.is_file():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, path)
-            self.sources[place] = source
+        if place in self._only_listed:
+            self.sources[place] = self._only_listed.pop(place)
+        with suppress(OSError):  # whoever reads it will say that it isn't there
+            source = None if os.path.lexists(path) else self._source(place)
+            if source and source.is_dir():
+                path.mkdir(parents=True)
+            elif source and source.is_file():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, path)
+                self.sources[place] = source
+
+    def _bring_listed(self, path: Path, folder: Path) -> None:
+        """A folder of data below the lab goes along whole. Others may hold solutions or marks."""
+        files = [file for file in files_under(folder) if file.parent == folder]
+        is_below = path.is_relative_to(Path.cwd()) and path != Path.cwd()
+        holds_data = is_below and not any(file.suffix.lower() in SUFFIXES for file in files)
+        for file in files:
+            place = (path / file.name).relative_to(self.scratch)
+            is_new = place not in self.sources
+            self.bring(path / file.name)
+            if is_new and place in self.sources and not holds_data:
+                self._only_listed[place] = self.sources.pop(place)
 
     def bring_named(self, name: str) -> None:
         """For any text that may be a file's name."""
@@ -95,9 +113,7 @@ class Luggage:
             )
         self.bring(path)
         if function in _LISTERS and (source := self._source(path.relative_to(self.scratch))):
-            for file in files_under(source):
-                if file.parent == source:
-                    self.bring(path / file.name)
+            self._bring_listed(path, source)
 
     def advice(self, name: str) -> str:
         """For a file that is not where the code looks, though the course has one of its name."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,7 +14,7 @@ from nbreg.r.base.libraries import word_of
 from nbreg.r.packages.knitr import CHUNK_OPTIONS, ChunkDefaults
 from nbreg.runtime.values import Vector
 from nbreg.teach.importing import prose
-from nbreg.teach.importing.documents import Chunk, Document, Text, stretches
+from nbreg.teach.importing.documents import Chunk, Document, Text, line_by_line, lines_of, stretches
 from nbreg.teach.importing.trial import FAILED, Finding, Trial
 
 Cell = dict[str, Any]
@@ -171,8 +170,10 @@ class Conversion:
             return
         self.kept.append(chunk)
         if runs and chunk.engine == "r":
-            self._trial.try_chunk(chunk.code, chunk.line, may_fail=options["error"])
-            self.cells.append(_code(f"%%lm\n{chunk.code}", **options))
+            # knitr goes on past an error, where a cell that fails assigns nothing.
+            for each in line_by_line(chunk) if options["error"] else [chunk]:
+                self._trial.try_chunk(each.code, each.line, may_fail=options["error"])
+                self.cells.append(_code(f"%%lm\n{each.code}", **options))
         elif runs and chunk.engine == "python":
             self.cells.append(_code(chunk.code, **options))
         else:
@@ -195,7 +196,7 @@ class Conversion:
             place = f", repos = {words(repos)}" if repos else ""
             first += f"\n%lm install.packages({words(packages)}{place})"
         cells = [
-            {**cell, "id": f"cell-{at}", "source": re.findall(r".*\n|.+", cell["source"])}
+            {**cell, "id": f"cell-{at}", "source": lines_of(cell["source"])}
             for at, cell in enumerate([_code(first), *self.cells])
         ]
         made = {"cells": cells, "metadata": {"kernelspec": _KERNEL}}

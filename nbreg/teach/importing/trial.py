@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from nbreg.design.formula import is_formula
@@ -129,8 +129,8 @@ class Trial(ScriptSession):
             self._first_lines[stretch.code] = stretch.line
             if stretch.error:
                 value = self._unparsed(stretch, stretch.error)
-            for statement in stretch.statements:
-                value = self._try(statement)
+            for at, statement in enumerate(stretch.statements):
+                value = self._try(statement, stretch.statements[at + 1 :])
         return value
 
     def _unparsed(self, stretch: Stretch, error: NbregError) -> Any:
@@ -165,9 +165,11 @@ class Trial(ScriptSession):
             pending += [each.node for each in called if isinstance(each, Closure)]
         return read, mentioned
 
-    def _try(self, statement: Statement) -> Any:
+    def _try(self, statement: Statement, later: tuple[Statement, ...]) -> Any:
         target = statement.target
         node = statement.value if target is None else Assign(target, statement.value)
+        if target and is_formula(statement.value) and self._used_as_formula(statement, later):
+            statement = replace(statement, target=None, value=node)  # no fit, as in its cell
         read, mentioned = self._uses(node)
         follows = self._losses.reach(read, mentioned)
         is_doubtful = not read.isdisjoint(self._losses.columns)
