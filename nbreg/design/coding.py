@@ -10,6 +10,7 @@ from itertools import chain, compress, product
 
 import numpy as np
 
+from nbreg.design.cells import Indicators, Layout, layout
 from nbreg.design.contrasts import (
     POLYNOMIAL,
     TREATMENT,
@@ -40,12 +41,20 @@ class Part:
     suffixes: Sequence[str]
     levels: Sequence[str] | None = None
     contrast: str | None = None
+    layout: Layout | None = None  # of `i` or `sunab`, whose suffixes are whole names
+
+    @property
+    def names(self) -> list[str]:
+        prefix = "" if self.layout else self.variable.text
+        return [prefix + suffix for suffix in self.suffixes]
 
     @property
     def is_dummies(self) -> bool:
         return self.levels is not None and self.contrast in (None, TREATMENT)
 
     def columns(self, value: Value) -> list[np.ndarray]:
+        if self.layout:
+            return self.layout.mixed(value.data)
         if isinstance(value, Vector):
             numeric = value.floats if value.values.dtype == object else value.values
             return list(numeric.T) if numeric.ndim == 2 else [numeric]
@@ -82,7 +91,7 @@ class Term:
         return any(part.levels is not None for part in self.parts)
 
     def names(self) -> list[str]:
-        named = [[part.variable.text + suffix for suffix in part.suffixes] for part in self.parts]
+        named = [part.names for part in self.parts]
         if len(named) == 1:
             return named[0]
         return [":".join(reversed(cell)) for cell in product(*reversed(named))]
@@ -168,6 +177,19 @@ class Design:
         return [INTERCEPT, *names] if self.intercept else names
 
     @cached_property
+    def shown(self) -> np.ndarray:
+        """The columns that a fit reports: all but the departures from `sunab`'s averages."""
+        flags = np.ones(self.width, dtype=bool)
+        for term in self.terms:
+            if layout := term.parts[0].layout:
+                flags[term.span][list(layout.hidden)] = False
+        return np.flatnonzero(flags)
+
+    @cached_property
+    def layouts(self) -> dict[Node, Layout]:
+        return {node: part.layout for node, part in self.parts.items() if part.layout}
+
+    @cached_property
     def parts(self) -> dict[Node, Part]:
         return {part.variable: part for term in self.terms for part in term.parts}
 
@@ -185,6 +207,9 @@ class Design:
         if part is not None and part.levels is not None:
             return on_levels(variable, value, list(part.levels))
         values = numbers(value)
+        if part is not None and part.layout:
+            part.layout.require_known(variable, Vector(values))
+            return Vector(values)
         if math.prod(values.shape[1:]) != (len(part.suffixes) if part else 1):
             raise NbregError(
                 f"`{variable.text}` has another number of columns than in the fit.", variable.place
@@ -245,6 +270,9 @@ def as_regressor(variable: Node, value: Value) -> Value:
 
 
 def _part(variable: Node, value: Value, contrasts: Contrasts | None) -> Part:
+    if isinstance(value, Indicators):
+        found = layout(variable, value, drops_first=contrasts is not None)
+        return Part(variable, [cell.name for cell in found.columns], layout=found)
     if isinstance(value, Vector):
         if value.values.ndim == 1:
             return Part(variable, ("",))
@@ -317,6 +345,15 @@ def _of_numbers(terms: Terms, intercept: bool) -> Design:
     return _coded(terms, values, intercept, constant=True, after=None, contrasts=USUAL_CONTRASTS)
 
 
+def _refuse_crossed_averages(variable: Node, value: Indicators, term: Sequence[Node]) -> None:
+    if len(term) > 1 and any(value.cells.averages):
+        raise NbregError(
+            f"`{variable.text}` averages over cohorts, so it can't be in an interaction. Fit each"
+            " group with `subset`, or add `no_agg = TRUE`.",
+            variable.place,
+        )
+
+
 def _coded(
     terms: Terms,
     values: Mapping[Node, Value],
@@ -334,7 +371,11 @@ def _coded(
         parts = []
         for variable in variables:
             value = values[variable]
-            contrasted = isinstance(value, Factor) and margins.contrasts(variable, variables)
+            is_factor = isinstance(value, Factor)
+            if isinstance(value, Indicators):
+                _refuse_crossed_averages(variable, value, variables)
+                is_factor = value.cells.needs_baseline and len(variables) == 1
+            contrasted = is_factor and margins.contrasts(variable, variables)
             parts.append(_part(variable, value, contrasts if contrasted else None))
         margins.add(variables)
         term = Term(tuple(parts), start)

@@ -12,6 +12,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 from nbreg.design.frame import Frame
 from nbreg.errors import NbregError
 from nbreg.language.building import ASSIGNS
@@ -71,6 +73,8 @@ class Memory:
     learnt: dict[object, Any] = field(default_factory=dict)
     levels: dict[str, Factor] = field(default_factory=dict)
     training: bool = True
+    # The rows that `subset` keeps, for a function that learns from those alone.
+    chosen: np.ndarray | slice = field(default_factory=lambda: slice(None))
 
     def frozen(self) -> Memory:
         return Memory(self.learnt, self.levels, training=False)

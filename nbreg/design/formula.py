@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 
 from nbreg.design.terms import DOT, Terms, expand
 from nbreg.errors import NbregError, Place
-from nbreg.language.syntax import Chain, Group, Node, Number, Prefix, joined, split
+from nbreg.language.syntax import Chain, Group, Index, Node, Number, Prefix, joined, split
 
 _SHAPE = (
     "A formula is `y ~ x`, `y ~ x | effects`, `y ~ x | endogenous ~ instruments` or"
@@ -19,6 +19,16 @@ def is_formula(node: Node) -> bool:
     return (isinstance(node, Chain) and node.operators[0] == "~") or (
         isinstance(node, Prefix) and node.operator == "~"
     )
+
+
+def _with_slopes(absorbed: Node) -> tuple[Node, tuple[Node, ...], bool]:
+    """Its group, its slopes, and whether the group has an effect too. `d[, "id"]` is a column."""
+    *others, last = split(absorbed, "^")
+    if isinstance(last, Index):
+        slopes = tuple(slot for slot in last.slots if slot and slot.names)
+        if slopes == last.slots:
+            return joined("^", [*others, last.owner]), slopes, not last.double
+    return absorbed, (), True
 
 
 @dataclass(frozen=True)
@@ -67,9 +77,40 @@ class Formula:
         return expand(self.response, self.regressors, ())
 
     @cached_property
+    def _absorbed(self) -> list[tuple[Node, tuple[Node, ...], bool]]:
+        return list(map(_with_slopes, split(self.effects, "+"))) if self.effects else []
+
+    @cached_property
+    def trends(self) -> tuple[tuple[Node, Node], ...]:
+        """The group and the variable of each slope in `id[year]`, or `id[[year]]` with no effect."""
+        found = [(group, slope) for group, slopes, _ in self._absorbed for slope in slopes]
+        if found and not self.effect_list:
+            group, slope = found[0]
+            raise NbregError(
+                f"Trends are absorbed beside an effect. Write `{group.text}[{slope.text}]`, or for"
+                f" slopes alone the regressor `i({group.text}, {slope.text})`.",
+                slope.place,
+            )
+        return tuple(dict.fromkeys(found))
+
+    @cached_property
+    def absorbed_list(self) -> tuple[Node, ...]:
+        """The effects, and then each trend as fixest names it: `id[[year]]`."""
+        trends = (Index(group, (slope,), double=True) for group, slope in self.trends)
+        return (*self.effect_list, *trends)
+
+    @cached_property
+    def variables(self) -> Node:
+        """The formula with `id + year` for `id[year]`, which a script would take as a subscript."""
+        if not self.trends:
+            return self.node
+        parts = [*self.effect_list, *(part for trend in self.trends for part in trend)]
+        return replace(self, effects=joined("+", parts)).node
+
+    @cached_property
     def effect_list(self) -> tuple[Node, ...]:
         """Each effect is a variable, or `a^b` for the combinations of several."""
-        effects = tuple(dict.fromkeys(split(self.effects, "+"))) if self.effects else ()
+        effects = tuple(dict.fromkeys(group for group, _, is_effect in self._absorbed if is_effect))
         for effect in effects:
             for part in split(effect, "^"):
                 if isinstance(part, Chain | Prefix | Group | Number) or part == DOT:

@@ -10,13 +10,25 @@ import numpy as np
 from nbreg.design.coding import on_levels
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Node, split
-from nbreg.runtime.coercion import categories, combination_codes, crossed, grouping
+from nbreg.runtime.coercion import categories, combination_codes, crossed, grouping, numbers
 from nbreg.runtime.values import Factor, Value
 
 
 def group_parts(group: Node) -> list[Node]:
     """The variables of `a^b` or `a:b`, which both mean their combinations."""
     return [part for factor in split(group, ":") for part in split(factor, "^")]
+
+
+def along(slope: Node, values: Mapping[Node, Value]) -> np.ndarray:
+    """The variable of a trend, such as `year` in `id[year]`."""
+    value = values[slope]
+    if value.data.ndim > 1 or (isinstance(value, Factor) and not value.numeric):
+        raise NbregError(
+            f"A trend needs one column of numbers, and `{slope.text}` is not that. For an effect of"
+            " each combination, write `a^b`.",
+            slope.place,
+        )
+    return np.asarray(numbers(value), dtype=float)
 
 
 def coded_group(group: Node, values: Mapping[Node, Value]) -> Factor:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nbreg.design import misreadings
+from nbreg.design.cells import Indicators
 from nbreg.design.frame import Frame
 from nbreg.design.groups import group_parts
 from nbreg.design.sample import Sample
@@ -114,5 +115,25 @@ def _lags(sample: Sample) -> Iterator[str]:
     yield f"{listing(implicit)} {'goes' if len(implicit) == 1 else 'go'} {along}.{advice}"
 
 
+def _cells(sample: Sample) -> Iterator[str]:
+    for value in sample.values.values():
+        if not isinstance(value, Indicators):
+            continue
+        yield from value.cells.notes
+        if value.aliased and value.columns:
+            names = listing(f"`{value.columns[at]}`" for at in sorted(value.aliased))
+            yield (
+                f"Aliased, so held at zero and left out of the averages: {names}. The other"
+                " estimates depend on that. It happens when no unit is never treated: then drop the"
+                " periods from the last cohort's treatment on."
+            )
+
+
 def data_notes(sample: Sample) -> list[str]:
-    return [*_rows(sample), *_columns(sample), *_rounded_ids(sample), *_lags(sample)]
+    return [
+        *_rows(sample),
+        *_cells(sample),
+        *_columns(sample),
+        *_rounded_ids(sample),
+        *_lags(sample),
+    ]

@@ -10,13 +10,16 @@ import numpy as np
 import pandas as pd
 
 from nbreg.design import checks, misreadings
+from nbreg.design.cells import Indicators, has_cells
 from nbreg.design.evaluation import Memory
+from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame, misaligned
-from nbreg.design.groups import coded_group, codes_of_new_rows, group_parts
+from nbreg.design.groups import along, coded_group, codes_of_new_rows, group_parts
 from nbreg.design.sequence import checked_order, refuse_stale_period
 from nbreg.design.timeline import TimeOrder
 from nbreg.design.variables import evaluate
 from nbreg.errors import NbregError, count, row_name
+from nbreg.estimate.absorb import Absorbed, Trend
 from nbreg.estimate.singletons import without_singletons
 from nbreg.language.syntax import Name, Node
 from nbreg.runtime.coercion import flat, numbers
@@ -45,6 +48,11 @@ class Sample:
     def __post_init__(self) -> None:
         weights = self.weights
         self.counted = None if weights is None or weights.all() else np.flatnonzero(weights)
+        if weights is not None:  # by which cells are averaged
+            self.values = {
+                node: replace(value, weights=weights) if isinstance(value, Indicators) else value
+                for node, value in self.values.items()
+            }
 
     def __len__(self) -> int:
         return self.frame.rows if isinstance(self.rows, slice) else len(self.rows)
@@ -85,9 +93,23 @@ class Sample:
             node: group.take(self.counted).without_unused() for node, group in self.groups.items()
         }
 
-    def effect_codes(self, effect: Node, new_values: Mapping[Node, Value]) -> np.ndarray:
-        """The fitted group of each new row. `new_values` has the effect's `group_parts`."""
-        return codes_of_new_rows(effect, self.groups[effect], self.values, new_values)
+    def trends(self, formula: Formula) -> tuple[Trend, ...]:
+        """For the counted rows."""
+        return tuple(
+            Trend(self.codes(group), self.of_counted(along(slope, self.values)))
+            for group, slope in formula.trends
+        )
+
+    def absorbed(self, formula: Formula, new: Mapping[Node, Value] | None = None) -> list[Absorbed]:
+        """The effects and trends of every row, or of `new` rows given their variables."""
+
+        def codes(group: Node) -> np.ndarray:
+            coded = self.groups[group]
+            return coded.codes if new is None else codes_of_new_rows(group, coded, self.values, new)
+
+        values = self.values if new is None else new
+        trends = [Trend(codes(group), along(slope, values)) for group, slope in formula.trends]
+        return [*map(codes, formula.effect_list), *trends]
 
     @property
     def missing(self) -> int:
@@ -284,12 +306,13 @@ def select(
     weights: Node | None = None,
     subset: Node | None = None,
     keep_singletons: bool = False,
+    trends: Sequence[tuple[Node, Node]] = (),
 ) -> Sample:
     """As in R, variables are computed on all rows. Then `subset` applies, and gaps cost rows."""
     if not frame.rows:
         raise NbregError("The data have no rows. Check the filter or the file that they came from.")
-    groups = list(dict.fromkeys([*effects, *groups]))
-    nodes = _computed_on_every_row(variables, groups, weights)
+    groups = list(dict.fromkeys([*effects, *(group for group, _ in trends), *groups]))
+    nodes = _computed_on_every_row([*variables, *(slope for _, slope in trends)], groups, weights)
     expressions = nodes if subset is None else [*nodes, subset]
     compound = [node for node in expressions if not isinstance(node, Name)]
     frame = frame.matching(expressions)
@@ -297,6 +320,8 @@ def select(
         checks.refuse_lags_across_units(compound, frame)
 
     memory = Memory()
+    if subset is not None and any(map(has_cells, compound)):
+        memory.chosen = _chosen(subset, evaluate(subset, frame, None, positions=True), frame)
     values = {node: evaluate(node, frame, memory) for node in nodes}
     suspects = _not_finite(values, frame.rows)
     try:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
+from nbreg.design.cells import Indicators
 from nbreg.design.evaluation import (
     ACROSS_ROWS,
     LAGS,
@@ -47,7 +48,7 @@ def evaluate(node: Node, frame: Frame, memory: Memory | None, positions: bool = 
             f" {count(len(frame), 'row')}. It needs one value per row.",
             node.place,
         )
-    if value.shape[1:] == (1,):
+    if value.shape[1:] == (1,) and not isinstance(value, Indicators):
         return unadorned(flat(value))
     if isinstance(value, Factor) and value.data.ndim == 2:
         raise NbregError(f"`{node.text}` is a matrix of text. Enter each column.", node.place)

@@ -224,7 +224,7 @@ def clustered_parameters(result: Result, clusterings: list[np.ndarray]) -> int:
         same = {at for at, effect in enumerate(effects) if effect is codes}
         nested |= same or {at for at, effect in enumerate(effects) if is_nested(effect, codes)}
     levels = sum(size - 1 for at, size in enumerate(sizes) if at not in nested)
-    return result.rank + 1 + levels
+    return result.rank + 1 + levels + result.absorber.slopes
 
 
 def cluster_correction(result: Result, clusterings: list[np.ndarray]) -> float:

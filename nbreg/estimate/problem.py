@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nbreg.estimate.absorb import Absorbed, Absorber, Trend
 from nbreg.estimate.matrix import Matrix
 
 
@@ -31,6 +32,14 @@ class Problem:
     endogenous: int = 0
     offset: np.ndarray | None = None
     trials: np.ndarray | None = None  # where `y` is a share of counted successes
+    trends: tuple[Trend, ...] = ()  # absorbed beside the effects
+
+    @property
+    def absorbed(self) -> list[Absorbed]:
+        return [*self.effects, *self.trends]
+
+    def absorber(self, weights: np.ndarray | None) -> Absorber:
+        return Absorber(self.effects, weights, self.trends)
 
     def ordinary(self) -> Problem:
         """The same regressors, none of them instrumented."""
@@ -59,4 +68,5 @@ class Problem:
             instruments=None if self.instruments is None else self.instruments.take(rows),
             offset=taken(self.offset),
             trials=taken(self.trials),
+            trends=tuple(Trend(renumbered(t.codes[rows]), t.values[rows]) for t in self.trends),
         )

@@ -194,7 +194,7 @@ def regress(problem: Problem) -> Regression:
     if not problem.effects:
         return _solved(problem, problem, None, None)
     # Frisch-Waugh-Lovell: the slopes are those of the columns with the effects swept out.
-    absorber = Absorber(problem.effects, problem.weights)
+    absorber = problem.absorber(problem.weights)
     regressors = problem.x.beside(problem.instruments) if problem.instruments else problem.x
     (*columns, y), norms = absorber.within(regressors.with_columns([problem.y]))
     x = Matrix.of(len(y), columns[: problem.x.width])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -10,7 +11,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from nbreg.errors import one_of
-from nbreg.estimate.absorb import Absorber, total_effect
+from nbreg.estimate.absorb import Absorbed, Absorber, total_effect
 from nbreg.estimate.distributions import Reference
 from nbreg.estimate.least_squares import EPSILON, Solution, sum_of_squares
 from nbreg.estimate.links import IDENTITY, Link
@@ -248,7 +249,7 @@ class Result(ABC):
             return []
         return self.absorber.levels(self.problem.y - self.problem.x.times(self.coef))
 
-    def predict(self, x: Matrix, effects: list[np.ndarray]) -> np.ndarray:
+    def predict(self, x: Matrix, effects: Sequence[Absorbed]) -> np.ndarray:
         """The linear predictor of other rows, without their offset."""
         slopes = self.solution.shifted(x).times(self.solution.shifted_coef)
         return slopes + total_effect(self.effect_levels, effects) if effects else slopes

@@ -14,6 +14,7 @@ from nbreg.design.frame import Frame
 from nbreg.design.groups import group_parts
 from nbreg.design.variables import evaluate, inputs, mixes_rows
 from nbreg.errors import NbregError, count, listing, one_of, row_name
+from nbreg.estimate.absorb import Absorbed
 from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.regression import regress
 from nbreg.estimate.result import Result
@@ -40,7 +41,7 @@ class Aliases:
         mixture[aliased] = np.random.default_rng(0).uniform(1, 2, len(sizes)) / sizes
         return cls(mixture, regress(replace(problem, y=problem.x.times(mixture))))
 
-    def broken_by(self, x: Matrix, effects: list[np.ndarray]) -> np.ndarray:
+    def broken_by(self, x: Matrix, effects: list[Absorbed]) -> np.ndarray:
         """The rows in which the aliased columns no longer follow from the others."""
         mixed = x.times(self.mixture)
         slack = 1e-6 * (1 + np.abs(mixed)) + 2 * np.abs(self.regression.resid).max()
@@ -80,7 +81,7 @@ def memory_for_new_rows(model: Model) -> Memory:
 
 
 def _refuse_unknowable(
-    model: Model, x: Matrix, effects: list[np.ndarray], index: pd.Index, rows: np.ndarray
+    model: Model, x: Matrix, effects: list[Absorbed], index: pd.Index, rows: np.ndarray
 ) -> None:
     """`x` and `effects` hold the `rows` of new data that have this `index`."""
     result = model.result
@@ -96,9 +97,12 @@ def _refuse_unknowable(
     if result.absorber and len(effects) > 1:
         known = result.absorber.identified(effects)
         if not known.all():
+            cause = "no rows of the data connect its fixed effects, so their sum is unknown"
+            if result.absorber.trends:
+                cause = "the data don't settle the sum of its effects and trends"
             raise NbregError(
-                f"The fit can't predict row {row_name(index, rows[known.argmin()])}: no rows of the"
-                " data connect its fixed effects, so their sum is unknown. Leave that row out."
+                f"The fit can't predict row {row_name(index, rows[known.argmin()])}: {cause}."
+                " Leave that row out."
             )
 
 
@@ -141,7 +145,10 @@ def _new_values(model: Model, frame: Frame) -> dict[Node, Value]:
                     f"New data can't stand in for `{part.text}`."
                     " Fit again with `data =` and plain names."
                 )
-    groups = [part for effect in model.spec.formula.effect_list for part in group_parts(effect)]
+    formula = model.spec.formula
+    absorbed = [*formula.effect_list, *(group for group, _ in formula.trends)]
+    groups = [part for group in absorbed for part in group_parts(group)]
+    groups += [slope for _, slope in formula.trends]
     _require_columns(model, frame, [*variables, *groups])
     memory = memory_for_new_rows(model)
     return {node: evaluate(node, frame, memory) for node in [*variables, *groups]}
@@ -169,7 +176,7 @@ def linear_predictions(model: Model, frame: Frame | None) -> Predicted:
     x = design.matrix(values, len(rows))
     if not len(rows):
         return Predicted(frame.index, rows, x, np.empty(0))
-    effects = [model.sample.effect_codes(each, found) for each in model.spec.formula.effect_list]
+    effects = model.sample.absorbed(model.spec.formula, found)
     _refuse_unknowable(model, x, effects, frame.index, rows)
     eta = model.result.predict(x, effects)
     offset = design.offset(values)

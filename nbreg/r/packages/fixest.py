@@ -18,7 +18,6 @@ from nbreg.language.syntax import (
     Call,
     Chain,
     Group,
-    Index,
     Name,
     Node,
     Prefix,
@@ -142,17 +141,6 @@ def chosen_vcov(
     return Promise("vcov", clustering(cluster.node), cluster.env)
 
 
-def _refuse_varying_slopes(formula: Formula) -> None:
-    for effect in formula.effect_list:
-        if isinstance(effect, Index) and isinstance(effect.owner, Name):
-            unit = effect.owner.text
-            raise NbregError(
-                f"nbreg's `feols` absorbs no varying slopes. Write them as regressors, as in"
-                f" `y ~ factor({unit}):x | {unit}`.",
-                effect.place,
-            )
-
-
 def _untilded(given: Promise | None) -> Promise | None:
     return given and Promise(given.name, without_tilde(given.node), given.env)
 
@@ -193,7 +181,6 @@ def fixest_fit(
     called = {node.function for node in written.node.walk() if isinstance(node, Call)}
     if panel_id is not None and called & {"l", "f", "d", "lag", "L", "diff"}:  # its only use here
         raise NbregError("For lags, leave out `panel.id`, and declare the data with `panel()`.")
-    _refuse_varying_slopes(written)
     formula = replace(
         written,
         regressors=_with_powers(written.regressors),
@@ -297,5 +284,4 @@ def r_squared(x: Fit | Summary, type_: list[str]) -> Vector:
     )
 
 
-refuse("i", advice='For dummies with a chosen baseline, write `relevel(factor(g), ref = "a")`.')
 refuse("felm", advice="For fixed effects, write `feols(y ~ x | id, data)`.")
