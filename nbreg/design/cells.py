@@ -40,6 +40,7 @@ class Cells:
     axis: str  # what the levels are of
     categories: tuple[str, ...]  # the variables that decide a row's cell
     needs_baseline: bool = False  # as a factor does, since no reference was named
+    is_by_time: bool = True  # as the cells' levels are, unlike averages by cohort
     averages: tuple[Cell | None, ...] = ()
     shows_rest: bool = True  # the cells that are in no average
     notes: tuple[str, ...] = ()

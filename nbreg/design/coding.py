@@ -193,6 +193,11 @@ class Design:
     def parts(self) -> dict[Node, Part]:
         return {part.variable: part for term in self.terms for part in term.parts}
 
+    def picks_cells(self, node: Node) -> bool:
+        """Whether `i` or `sunab` takes this input as categories, so that it has no slope."""
+        names = set(node.names)
+        return any(names.intersection(each.source.categories) for each in self.layouts.values())
+
     def matrix(self, values: Mapping[Node, Value], rows: int) -> Matrix:
         return build(self.terms, values, rows, self.width, self.intercept)
 

@@ -82,7 +82,7 @@ class Formula:
 
     @cached_property
     def trends(self) -> tuple[tuple[Node, Node], ...]:
-        """The group and the variable of each slope in `id[year]`, or `id[[year]]` with no effect."""
+        """The group and the variable of each slope. `id[[year]]` is `id[year]` with no effect."""
         found = [(group, slope) for group, slopes, _ in self._absorbed for slope in slopes]
         if found and not self.effect_list:
             group, slope = found[0]

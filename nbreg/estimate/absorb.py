@@ -186,9 +186,7 @@ class Absorber:
 
     def _add(self, trend: Trend) -> None:
         values = trend.values.copy()
-        for which in (
-            self._of_group(trend.codes) * 2
-        ):  # the second pass removes the first's rounding
+        for which in self._of_group(trend.codes) * 2:  # twice, to remove the rounding too
             share = self._sums(which, values) / self.totals[which]
             values -= _by_row(share, self._blocks[which])
             self._removed.append((len(self._blocks), which, share))

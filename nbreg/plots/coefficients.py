@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from nbreg.present.labels import coefficient_labels
 from nbreg.report.scene import PALETTE, Axis, Mark, Scene, vertical
 
 _MOST_COEFFICIENTS = 200
+_PERIOD = re.compile(r"[-+(\[]*\d[-\d.,:/ QMWe+\])]*")
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,12 @@ class _Coefficient:
         parts = self.term.parts if self.term else ()
         return [name for part in parts for name in part.variable.names]
 
+    @property
+    def has_order(self) -> bool:
+        """Whether its term's levels are numbers or dates, as periods are."""
+        parts = self.term.parts if self.term else ()
+        return any(all(map(_PERIOD.fullmatch, part.levels)) for part in parts if part.levels)
+
     def belongs_to(self, x: Node) -> bool:
         label = self.term.label if self.term else ""
         return x.text == label or plain_name(x) in (self.name, *self.variables)
@@ -45,8 +53,8 @@ def _estimated(model: Model) -> Iterator[_Coefficient]:
     columns = zip(
         design.names, coefficient_labels(design), model.coef, terms, folds(model), strict=True
     )
-    for name, label, estimate, term, fold in columns:
-        if not np.isnan(estimate):
+    for at, (name, label, estimate, term, fold) in enumerate(columns):
+        if not np.isnan(estimate) and at in design.shown:
             yield _Coefficient(name, label, estimate, term, bool(fold))
 
 
@@ -63,16 +71,21 @@ def _chosen(everything: list[_Coefficient], x: Node | None) -> list[_Coefficient
         raise NbregError(f"No estimated coefficient belongs to `{x.text}`.{advice}")
     remedy = "Plot a part of `tidy()`."
     limits.require_within(len(chosen), _MOST_COEFFICIENTS, "coefficients to plot", remedy)
-    if all(each.is_folded for each in chosen):  # a ranking reads better than the alphabet
+    # A ranking reads better than the alphabet.
+    if all(each.is_folded and not each.has_order for each in chosen):
         chosen.sort(key=lambda each: -each.estimate)
     return chosen
+
+
+def intervals_caption(models: Sequence[Model], level: float) -> str:
+    errors = listing(dict.fromkeys(model.spec.vcov.label for model in models))
+    return f"{100 * level:g}% intervals, with {errors} standard errors."
 
 
 def _caption(
     models: Sequence[Model], level: float, chosen: list[_Coefficient], hidden: list[_Coefficient]
 ) -> Iterator[str]:
-    errors = listing(dict.fromkeys(model.spec.vcov.label for model in models))
-    yield f"{100 * level:g}% intervals, with {errors} standard errors."
+    yield intervals_caption(models, level)
     parts = [part for each in chosen if each.term for part in each.term.parts]
     baselines = {
         part.levels[0]: None for part in parts if part.levels and part.contrast and part.is_dummies

@@ -14,7 +14,7 @@ from nbreg.language.syntax import Name, Node
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model, estimate
 from nbreg.model.spec import expression
-from nbreg.plots import influence, residuals, time
+from nbreg.plots import events, influence, residuals, time
 from nbreg.plots.coefficients import coefficient_scene
 from nbreg.plots.drawn import Drawn
 from nbreg.plots.fitted import fit_scene
@@ -39,6 +39,7 @@ PANELS: dict[str, Callable[[Model, Node | None, Look], Scene]] = {
     "series": time.series_scene,
     "residual_series": time.residual_series_scene,
     "acf": time.acf_scene,
+    "event": events.event_panel,
 }
 KINDS = ("fit", *PANELS, "coefficients", "diagnostics")
 _NUMBERED = ("pearson", "qq", "scale_location", "cooks", "leverage", "cooks_leverage")  # as in R
@@ -156,6 +157,8 @@ def scenes(
         return [_fit_scene(models, across, look)]
     if kind == "coefficients":
         return [coefficient_scene(models, across, level)]
+    if kind == "event":
+        return [events.event_scene(models, across, level)]
     if kind == "diagnostics":
         return _diagnostics(models, which, look)
     drawn = [PANELS[kind](model, across, look) for _, model in models]
@@ -180,12 +183,12 @@ def plot(
 ) -> Figure:
     """Plot one fit, several, or the result of `specifications`, in a pyplot figure.
 
-    `kind`, which may also follow the fits, is "fit" (the default), "coefficients", "diagnostics",
-    "residuals", "pearson", "qq", "scale_location", "leverage", "cooks", "cooks_leverage",
-    "added_variable", "series", "residual_series" or "acf". `which` picks diagnostics by R's
-    numbers. `x` chooses the variable, or with "log(x)" a log axis, and `colour` (or `color`) one to
-    colour by. `ax` is an Axes to draw in, or an array of one per panel. The residuals of a weighted
-    fit are multiplied by √w unless `weighted` is False.
+    `kind`, which may also follow the fits, is "fit" (the default), "coefficients", "event",
+    "diagnostics", "residuals", "pearson", "qq", "scale_location", "leverage", "cooks",
+    "cooks_leverage", "added_variable", "series", "residual_series" or "acf". `which` picks
+    diagnostics by R's numbers. `x` chooses the variable, or with "log(x)" a log axis, and `colour`
+    (or `color`) one to colour by. `ax` is an Axes to draw in, or an array of one per panel. The
+    residuals of a weighted fit are multiplied by √w unless `weighted` is False.
 
     >>> figure = nbreg.plot(nbreg.lm("lifeExp ~ year", nbreg.dataset("gapminder")), loess=True)
     >>> figure.axes[0].get_xlabel()

@@ -24,7 +24,18 @@ def focus_choices(model: Model) -> list[Node]:
         value = model.sample.frame.outside.get(node.text)
         return isinstance(value, Vector) and value.values.ndim == 2
 
-    return [node for node in Averages(model).users if not is_matrix(node)]
+    # A cohort and a period can't be set one at a time.
+    staggered = {
+        name
+        for each in model.design.layouts.values()
+        if each.source.averages
+        for name in each.source.categories
+    }
+    return [
+        node
+        for node in Averages(model).users
+        if not is_matrix(node) and staggered.isdisjoint(node.names)
+    ]
 
 
 def checked_focus(model: Model, focus: Node | None) -> Node | None:
@@ -54,6 +65,7 @@ def is_categorical(averages: Averages, focus: Node) -> bool:
     is_recoded = any(
         function_name(part) in RECODINGS and part.names == focus.names for part in parts
     )
+    is_recoded |= averages.model.design.picks_cells(focus)
     return is_recoded or is_discrete(averages.observed(focus))
 
 
@@ -63,7 +75,8 @@ def grid_along(averages: Averages, focus: Node, log: LogAxis | None = None) -> V
     assert isinstance(value, Vector)
     x = value.floats
     parts = averages.model.design.parts
-    if any(user in parts and parts[user].levels for user in averages.users.get(focus, ())):
+    has_levels = (user in parts and parts[user].levels for user in averages.users.get(focus, ()))
+    if any(has_levels) or averages.model.design.picks_cells(focus):
         seen = np.unique(x[~np.isnan(x)])
         spread = np.unique(np.linspace(0, len(seen) - 1, 4 * _GRID_POINTS).astype(int))
         return Vector(seen[spread], value.kind)

@@ -101,7 +101,7 @@ def _has_batched_estimator(model: Model) -> bool:
         return model.sample.weights is None
     if spec.errors:
         return isinstance(spec.errors, Random) and spec.weights is None
-    return len(spec.formula.effect_list) <= 1
+    return len(spec.formula.absorbed_list) <= 1
 
 
 def _covariance_kind(model: Model) -> Vcov:

@@ -123,7 +123,7 @@ def _bins(context: Context, value: Value, bins: object, what: str) -> dict[str, 
         firsts: dict[float, str] = {}
         return {each: firsts.setdefault(float(each) // int(width), each) for each in levels}
     groups = bins if isinstance(bins, RList) else RList([] if bins is None else [bins])
-    renamed = {}
+    renamed: dict[str, str] = {}
     for name, group in zip(groups.names or [""] * len(groups), groups.items, strict=True):
         members = sorted(_matched(context, as_atomic(group), levels, what), key=levels.index)
         renamed |= dict.fromkeys(members, name or members[0])
@@ -309,6 +309,7 @@ def sunab(
             tuple(found),
             "Cohort" if aggregate == "cohort" else "Time since treatment",
             (*cohort.node.names, *period.node.names),
+            is_by_time=aggregate != "cohort",
             averages=tuple(found.values()),
             shows_rest=agg not in ("att", "cohort"),
             notes=tuple(notes),
