@@ -1,4 +1,4 @@
-"""The cells of `sunab` that the data cannot identify, as when every unit is treated in the end."""
+"""`sunab` after its first fit: the cells that the data can't identify, and its other averages."""
 
 from __future__ import annotations
 
@@ -8,10 +8,14 @@ import numpy as np
 
 from nbreg.design.cells import Indicators, without_averages
 from nbreg.design.coding import Design, Term, code
+from nbreg.design.evaluation import function_name
+from nbreg.design.formula import Formula
+from nbreg.design.rewriting import rewritten
 from nbreg.design.sample import Sample
 from nbreg.design.terms import Terms
 from nbreg.estimate.regression import regress
 from nbreg.estimate.result import Result
+from nbreg.language.syntax import Argument, Call, Node, String
 
 
 def _is_averaged(term: Term) -> bool:
@@ -45,3 +49,15 @@ def with_aliased_cells(
             lost = (part.layout.mixtures[at] for at in np.flatnonzero(~kept[term.span]))
             marked[part.variable] = replace(marked[part.variable], aliased=frozenset().union(*lost))
     return replace(sample, values=sample.values | marked)
+
+
+def aggregated(formula: Formula, agg: str) -> Formula:
+    """With the averages that `sunab`'s `agg` names."""
+
+    def changed(node: Node) -> Node:
+        if not isinstance(node, Call) or not function_name(node).startswith("sunab"):
+            return node
+        kept = (each for each in node.arguments if each.name not in ("agg", "att", "no_agg"))
+        return Call("sunab", (*kept, Argument("agg", String(agg))))
+
+    return formula.with_regressors(rewritten(formula.regressors, changed) or formula.regressors)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from nbreg.design.formula import Formula
-from nbreg.design.terms import expand, is_operation
+from nbreg.design.panel import declare
+from nbreg.design.terms import expand
 from nbreg.design.updating import written_out
 from nbreg.errors import NbregError, one_of
 from nbreg.estimate.families import Family
@@ -30,17 +32,29 @@ from nbreg.model.fit import Fit
 from nbreg.model.fitting import estimate
 from nbreg.model.registry import read_vcov
 from nbreg.model.spec import Spec
+from nbreg.model.staggered import aggregated
 from nbreg.present.summary import Summary
+from nbreg.r.packages import stepwise
+from nbreg.r.packages.fixest_terms import in_our_words
 from nbreg.r.stats.models import fits
-from nbreg.r.stats.models.fitting import current_frame, given, new_fit, offset_by, options_of
+from nbreg.r.stats.models.fitting import (
+    current_frame,
+    fitted,
+    given,
+    new_fit,
+    offset_by,
+    options_of,
+    prepared,
+)
 from nbreg.r.stats.models.formulas import two_sided, without_tilde
 from nbreg.r.stats.models.scope import Scope, with_outside
 from nbreg.report.table import Table
+from nbreg.runtime.coercion import categories
 from nbreg.runtime.context import Context
 from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.library import function, method, refuse
 from nbreg.runtime.objects import RFormula
-from nbreg.runtime.values import Vector
+from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import is_text, labels, names_of
 
 
@@ -72,17 +86,6 @@ def predict(context: Context, object_: SecondStageFit, *dots: Promise) -> Any:
     return context.call("fitted", object_) if is_plain and not has_rows else predicted
 
 
-def _with_powers(node: Node) -> Node:
-    """fixest reads `x^2` as the square, where `lm` would cross terms."""
-    if not is_operation(node):
-        return node
-    if isinstance(node, Chain):
-        if node.operators[0] == "^":
-            return replace(call("I", node), place=node.place)
-        return replace(node, operands=tuple(map(_with_powers, node.operands)))
-    return replace(node, inner=_with_powers(node.inner)) if isinstance(node, Group) else node
-
-
 def clustering(node: Node) -> Node:
     """`~g`, from that, from `"g"`, from `c("g", "h")` or from a vector."""
     parts = [without_tilde(node)]
@@ -92,16 +95,16 @@ def clustering(node: Node) -> Node:
     return Prefix("~", joined("+", names), place=node.place)
 
 
-def _vcov_in_our_words(formula: Formula, vcov: Node) -> Node:
+def _vcov_in_our_words(groups: Sequence[Node], vcov: Node) -> Node:
     match vcov:
         case String("cluster" | "twoway" as word):
             ways = 2 if word == "twoway" else 1
-            if len(formula.effect_list) < ways:
+            if len(groups) < ways:
                 raise NbregError(
                     f'"{word}" clusters by the fixed effects. Name the clusters: `vcov = ~g`.',
                     vcov.place,
                 )
-            return Prefix("~", joined("+", list(formula.effect_list[:ways])))
+            return Prefix("~", joined("+", list(groups[:ways])))
         case Chain(("~",), (Name("cluster" | "twoway"), side)):
             return Prefix("~", side)
         case String("standard"):
@@ -125,20 +128,38 @@ def _as_written(given: Promise | None) -> Promise | None:
 
 
 def chosen_vcov(
-    formula: Formula, vcov: Promise | None, se: Promise | None, cluster: Promise | None
+    formula: Formula,
+    vcov: Promise | None,
+    se: Promise | None,
+    cluster: Promise | None,
+    panel: Sequence[Node] = (),
 ) -> Promise | None:
-    """From any of fixest's three ways to ask."""
+    """From any of fixest's three ways to ask. "cluster" is by the panel's unit or first effect."""
     vcov, se, cluster = map(_as_written, (vcov, se, cluster))
     if vcov and se:
         raise NbregError("`vcov` and `se` both choose the standard errors. Keep one.", se.place)
     vcov = vcov or se
     if cluster is None:
-        return vcov and Promise("vcov", _vcov_in_our_words(formula, vcov.node), vcov.env)
+        return vcov and Promise(
+            "vcov", _vcov_in_our_words(panel or formula.effect_list, vcov.node), vcov.env
+        )
     if vcov and vcov.node not in (String("cluster"), String("twoway")):
         raise NbregError(
             "`vcov` and `cluster` both choose the standard errors. Keep one.", cluster.place
         )
     return Promise("vcov", clustering(cluster.node), cluster.env)
+
+
+def _panel_columns(given: Promise) -> list[Node]:
+    """From `~id + year`, `c("id", "year")` or `"id,year"`."""
+    written = _as_written(given) or given
+    node = written.node
+    if isinstance(node, String):
+        node = call("c", *(String(word.strip()) for word in node.value.split(",")))
+    columns = split(without_tilde(clustering(node)), "+")
+    if len(columns) != 2 or not all(isinstance(each, Name) for each in columns):
+        raise NbregError("`panel.id` names the unit and the time: `~id + year`.", given.place)
+    return columns
 
 
 def _untilded(given: Promise | None) -> Promise | None:
@@ -178,25 +199,31 @@ def fixest_fit(
 ) -> Any:
     """What fixest's estimators share. `default` is the family where none is given."""
     written, env = two_sided(fml)
-    called = {node.function for node in written.node.walk() if isinstance(node, Call)}
-    if panel_id is not None and called & {"l", "f", "d", "lag", "L", "diff"}:  # its only use here
-        raise NbregError("For lags, leave out `panel.id`, and declare the data with `panel()`.")
-    formula = replace(
-        written,
-        regressors=_with_powers(written.regressors),
-        endogenous=written.endogenous and _with_powers(written.endogenous),
-        instruments=written.instruments and _with_powers(written.instruments),
-    )
-    vcov = chosen_vcov(formula, vcov, se, cluster)
-    if vcov and isinstance(vcov.node, Call | String) and read_vcov(vcov.node).kind == "NW":
-        raise NbregError(
-            "fixest's Newey-West is not implemented. Use `lm` with `vcov = NW(lag)`.", vcov.place
-        )
-    own = given(data=data, vcov=vcov, weights=_untilded(weights), subset=_untilded(subset))
-    own |= given(family=family)
-    spec = Spec(formula, family=default, package="fixest")
-    spec = offset_by(spec, offset and without_tilde(offset))
-    return new_fit(context, env, spec, own, kind=SecondStageFit if formula.endogenous else Fit)
+    panel = None if panel_id is None else _panel_columns(panel_id)
+    own = given(data=data, weights=_untilded(weights), subset=_untilded(subset), family=family)
+
+    def one(written: Formula) -> Fit:
+        formula = in_our_words(written, env, has_panel=panel is not None)
+        chosen = chosen_vcov(formula, vcov, se, cluster, panel or ())
+        if (
+            chosen
+            and isinstance(chosen.node, Call | String)
+            and read_vcov(chosen.node).kind == "NW"
+        ):
+            raise NbregError(
+                "fixest's Newey-West is not implemented. Use `lm` with `vcov = NW(lag)`.",
+                chosen.place,
+            )
+        spec = Spec(formula, family=default, package="fixest")
+        spec = offset_by(spec, offset and without_tilde(offset))
+        kind = SecondStageFit if formula.endogenous else Fit
+        if panel is None:
+            return new_fit(context, env, spec, own | given(vcov=chosen), kind=kind)
+        spec, frame = prepared(context, env, spec, own | given(vcov=chosen))
+        declared = replace(frame.source, panel=declare(frame, *(each.names[0] for each in panel)))
+        return fitted(context, env, spec, replace(frame, source=declared), kind)
+
+    return stepwise.each_step(written, one)
 
 
 def with_vcov(fit: fits.AnyFit, vcov: Promise | None) -> fits.AnyFit:
@@ -217,6 +244,25 @@ def with_vcov(fit: fits.AnyFit, vcov: Promise | None) -> fits.AnyFit:
             " drops them."
         )
     return fits.with_model(fit, other)
+
+
+def is_staggered(fit: Fit) -> bool:
+    return any(each.source.averages for each in fit.model.design.layouts.values())
+
+
+def with_agg(fit: fits.AnyFit, agg: Value | str | None) -> fits.AnyFit:
+    """With the averages of `sunab` by "period", "cohort" or "att", or with FALSE its cells."""
+    if agg is None or not is_staggered(fit):
+        return fit
+    word = agg if isinstance(agg, str) else str(categories(agg).labels()[0]).lower()
+    if word == "true":
+        return fit
+    word = one_of("agg", "none" if word == "false" else word, ["period", "cohort", "att", "none"])
+    spec = fit.model.spec
+    if spec.vcov.kind == "given":
+        raise NbregError("With `agg`, name the standard errors, as in `cluster = ~id`.")
+    spec = replace(spec, formula=aggregated(spec.formula, word))
+    return fits.with_model(fit, estimate(spec, fit.model.sample.frame))
 
 
 def stages(fit: Fit, wanted: list[float]) -> list[Fit]:
@@ -264,9 +310,12 @@ def coefficient_part(
     cluster: Promise | None = None,
     keep: list[str] | None = None,
     drop: list[str] | None = None,
+    agg: Value | None = None,
 ) -> Any:
     fit = object_ if isinstance(object_, Fit) else Fit(object_.model)
-    fit = with_vcov(fit, chosen_vcov(object_.model.spec.formula, vcov, None, cluster))
+    fit = with_vcov(
+        with_agg(fit, agg), chosen_vcov(object_.model.spec.formula, vcov, None, cluster)
+    )
     table = fits.coefficient_matrix(fit, fits.tidy_lines(fit), fit.model.reference)
     table = chosen_rows(context, table, keep, drop) if keep or drop else table
     if context.name == "coeftable":
