@@ -37,6 +37,7 @@ def here(context: Context, *parts: object) -> Any:
     return context.call("file.path", (project_folder(start) or start).as_posix(), *parts)
 
 
-@function("i_am", "set_here", invisible=True)
-def i_am(path: str = "") -> None:
+@function("i_am", invisible=True)
+def i_am(context: Context, path: str) -> None:
     """The project's folder is found by its marks."""
+    context.require_files()
