@@ -23,6 +23,7 @@ interface LiveView extends View {
   words: string[];
   /** That of a ready-made lesson, which no cell shows. */
   script: string;
+  remark: string;
 }
 
 type LiveLink = Link<LiveView, { controls: Declared[]; title: string; advice: string }>;
@@ -77,7 +78,7 @@ function Sheet({ plots, widths }: Figure) {
 }
 
 export function LiveCell({ link }: { link: LiveLink }) {
-  const { figures, words, script } = link.view;
+  const { figures, words, script, remark } = link.view;
   const { controls, title, advice } = link.fixed;
   const isWide = figures.some(({ widths }) => widths.length > 1);
   const isPage = useHeld();
@@ -108,6 +109,11 @@ export function LiveCell({ link }: { link: LiveLink }) {
           )}
         </div>
       </Steady>
+      {remark && (
+        <p class="nbreg-reading" role="status">
+          <Message text={remark} />
+        </p>
+      )}
       {advice && (
         <p class="nbreg-reading">
           <Message text={advice} />

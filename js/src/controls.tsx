@@ -254,7 +254,7 @@ export function Keep({ link }: { link: Link<View> }) {
   async function keep({ currentTarget }: Event) {
     const note = link.contact === "live" ? await keeper?.keepFrom(currentTarget as Element) : undefined;
     const { revision } = link.confirmed;
-    const code = `import nbreg\n${keeper?.call}`;
+    const code = `${keeper?.call.startsWith("%") ? "" : "import nbreg\n"}${keeper?.call}`;
     if (note || (await copied(code))) setKept({ revision, note: note ?? COPIED });
     else setKept({ revision, note: "Copy this into a cell:", code });
   }

@@ -85,7 +85,7 @@ class Controller(ABC, Generic[State]):
 
     @abstractmethod
     def call(self) -> str:
-        """One Python expression that rebuilds the whole of the last good state."""
+        """One Python expression, or a magic, that rebuilds the whole of the last good state."""
 
     def picture(self) -> Picture | None:
         """The scenes as one image."""
@@ -218,7 +218,10 @@ class Controller(ABC, Generic[State]):
             self._publish(self.render(), stale=True)
         except BaseException as error:  # an interrupt or a fault: the browser still needs an answer
             self.last = last
-            self.error = f"The computation stopped: {error!r}"
+            is_interrupt = isinstance(error, KeyboardInterrupt)
+            self.error = (
+                "You stopped this." if is_interrupt else f"The computation stopped: {error!r}"
+            )
             self._publish(self.view, stale=True)
             raise
         finally:

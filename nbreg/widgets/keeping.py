@@ -55,6 +55,8 @@ class Rebuild:
 
     @property
     def new_cell(self) -> str:
+        if self.call.startswith("%"):
+            return self.call
         stand_ins = " and ".join(sorted(set(_STAND_IN.findall(self.call))))
         advice = f"# First put your own values in place of {stand_ins}.\n" if stand_ins else ""
         return f"{advice}import nbreg\n{self.call}"
@@ -153,6 +155,8 @@ def _in_place_of_call(old: ast.Call, source: _Source, rebuild: Rebuild) -> str |
 
 def rewritten(cell: str, rebuild: Rebuild, has_import: bool) -> str | None:
     """The cell's new source, or None if it must be left alone."""
+    if rebuild.call.startswith("%"):  # a live cell, which rewrites itself
+        return None
     if cell.lstrip().startswith("%%"):
         is_its_magic = re.match(rf"\s*%%{rebuild.function}\b", cell)
         return rebuild.magic if is_its_magic else None

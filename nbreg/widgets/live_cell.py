@@ -119,6 +119,7 @@ class LiveCell(Controller[Shown]):
         return {
             "figures": [for_browser.sheet(*each.arranged(), each.widths) for each in state.figures],
             "words": [self._html[id(part)][1] for part in state.words],
+            "remark": self._remark,
             "script": self.code if self._lesson else "",
         }
 
@@ -131,10 +132,34 @@ class LiveCell(Controller[Shown]):
         advice = did_you_mean(str(name), [*variables, *self.inputs])
         raise NbregError(f"The script has no variable or control `{name}`.{advice}")
 
+    def _keys(self) -> dict[str, str]:
+        """Each control's name, by what its saved choice goes by."""
+        keys: dict[str, str] = {}
+        for site in self._replay.script.sites:
+            keys[site.name if site.key in keys else site.key] = site.name
+        return keys
+
+    def choices(self) -> Json:
+        return {key: self.inputs[name] for key, name in self._keys().items()}
+
     def restore(self, choices: Json) -> None:
-        if self.inputs.keys().isdisjoint(choices):
-            raise NbregError("The cell has none of those controls any more. Set these by hand.")
-        super().restore(choices)
+        """The cell may have been edited since, so each choice is taken up if it can be."""
+        keys = self._keys()
+        reasons = [f"The cell no longer has `{key}`." for key in choices if key not in keys]
+        fitting: Json = {}
+        for key in filter(keys.__contains__, choices):
+            try:
+                fitting |= self.checked({keys[key]: choices[key]})
+            except NbregError as error:
+                reasons.append(error.message)
+        if not fitting:
+            raise NbregError(" ".join(["Nothing was restored.", *reasons]))
+        self.assign(fitting)
+        self._remark = " ".join(["Not all was restored.", *reasons]) if reasons else ""
+
+    def assign(self, inputs: Mapping[str, Any]) -> None:
+        self._remark = ""
+        super().assign(inputs)
 
     def sliders(self) -> Mapping[str, Sequence[Any]]:
         return {name: control.positions() for name, control in self._replay.controls.items()}
@@ -145,6 +170,9 @@ class LiveCell(Controller[Shown]):
         return ", ".join(f"{controls[n].label} = {controls[n].written(v).text}" for n, v in inputs)
 
     def call(self) -> str:
+        """A magic stays a magic, since `live` would not give the notebook its variables."""
+        if self.code.startswith("%") and not self._variables:
+            return self.code.rstrip()
         arguments = [as_literal(self.code), *self._variables]
         if self._lesson:
             controls = self._replay.controls

@@ -169,6 +169,18 @@ def test_picked_columns_go_by_their_own_names(right, chosen, terms):
     assert list(view["m"].coef.index) == ["(Intercept)", *terms]
 
 
+def test_a_column_that_names_each_row_is_not_offered():
+    d = pd.DataFrame({"y": range(8), "name": list("abcdefgh"), "group": list("aabbccdd")})
+    for call, options in [("variables(d)", ["group"]), ('variable(d, "name")', ["name", "group"])]:
+        (control,) = controls(nbreg.live(f"lm(y ~ {call}, d)", d=d)).values()
+        assert control["options"] == options
+
+
+def test_the_echo_is_the_line_that_ran():
+    view = nbreg.live("lm(mpg ~ variables(mtcars) * wt - variables(mtcars), mtcars); pi")
+    assert "> lm(mpg ~ wt, mtcars)" in repr(view)
+
+
 def test_picked_effects_may_be_none():
     view = nbreg.live("m <- lm(mpg ~ wt | variables(mtcars), mtcars)")
     cars = nbreg.dataset("mtcars")
@@ -439,7 +451,49 @@ def test_files_are_read_and_written_once(session, tmp_path, monkeypatch):
     assert [each.name for each in tmp_path.iterdir()] == ["b.csv"]
 
 
+def test_no_control_acts_through_a_file(session, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    script = (
+        'k <- slider(2); d <- head(cars, {}); write.csv(d, "t.csv"); k * nrow(read.csv("./t.csv"))'
+    )
+    with pytest.raises(nbreg.NbregError, match="use the variable that was written"):
+        cell(session, script.format("k"))
+    assert "[1] 6" in repr(cell(session, script.format("3")))
+
+
 # Keeping
+
+
+def restored(before, after, **moves):
+    view = nbreg.live(before, **moves)
+    edited = nbreg.live(after).controller
+    with edited.changing():
+        edited.restore(view.controller.choices())
+    return edited
+
+
+def test_restore_finds_each_control_after_an_edit():
+    old = "sum(cars$dist < slider(15, 1, 40))"
+    edited = restored(old, f"sum(cars$speed > slider(18, 1, 39)) + {old}", slider=25)
+    assert (edited.inputs, edited.view["remark"]) == ({"slider": 18, "slider2": 25}, "")
+    twice = restored("rnorm(slider(5))", "runif(slider(5)); rnorm(slider(5))", n=9)
+    assert (twice.inputs, twice.error[:20]) == ({"n": 5, "n2": 5}, "Nothing was restored")
+
+
+def test_restore_takes_up_what_still_fits():
+    script = "h <- slider(5, 1, {}); on <- checkbox()".format
+    edited = restored(script(20) + "; gone <- checkbox()", script(12), h=16, on=True)
+    assert edited.inputs == {"h": 5, "on": True}
+    assert "no longer has `gone`. `h` goes from 1 to 12, and can't be 16" in edited.view["remark"]
+    edited.move("h", 6)
+    assert edited.view["remark"] == ""
+
+
+def test_a_magic_that_cannot_be_rewritten_is_kept_as_a_magic(session):
+    view = cell(session, "k <- slider(2, 1, 6, 1)\n")
+    view["k"] = 4
+    kept = view.conversation._kept("%%lm\n# edited\nk <- slider(2, 1, 6, 1)", is_locked=False)
+    assert (kept["source"], kept["isNew"]) == ("%%lm\nk <- slider(4, 1, 6, 1)", True)
 
 
 @pytest.mark.parametrize(

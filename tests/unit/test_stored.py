@@ -25,6 +25,7 @@ from nbreg.model.pickling import Storable
 from nbreg.model.structure import Structure
 from nbreg.model.vcov import Vcov
 from nbreg.stored import migration, records
+from nbreg.teach.live.controls import Terms
 
 FOLDER = Path(cases.__file__).parent
 FILES = ["0.2.0", "format-1"]
@@ -129,7 +130,8 @@ def test_the_format_has_a_tag_for_every_class_and_keeps_its_fields():
     classes = set().union(*map(family, (Node, Vcov, Structure, Storable)))
     untagged = {kind.__name__ for kind in classes - tagged}
     bases = {"Node", "Vcov", "Structure", "Storable", "PackageFit"}
-    assert untagged == bases | {"Unbound", "_Grouped"}  # which exist only while a fit is opened
+    # These exist only while a fit is opened, or while a control's value is put in.
+    assert untagged == bases | {"Unbound", "_Grouped", Terms.__name__}
     for tag, names in json.loads((FOLDER / "format-1.fields.json").read_text()).items():
         assert set(names.split()) <= set(records.field_names(records.CLASSES[tag]))
 

@@ -6,6 +6,8 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Name, Node
 from nbreg.runtime.context import Context
@@ -29,6 +31,7 @@ from nbreg.teach.live.controls import (
 MOST_POSITIONS = 1001
 MOST_OPTIONS = 1000
 _USUAL_STEPS = 50
+_FEW_GROUPS = 3
 
 OWN = Library()
 MANIPULATE = Library()
@@ -164,11 +167,23 @@ def button(*dots: Promise) -> None:
     raise NbregError("nbreg has no `button`. Use `checkbox()`, or a slider for the seed.")
 
 
-def _frame(context: Context, data: Promise | None) -> tuple[Node, list[str]]:
+def _names_its_rows(column: object) -> bool:
+    """Such as a person's name. As a term it would only list them, for any page to hold."""
+    if not isinstance(column, Factor):
+        return False
+    return len(np.unique(column.codes)) > max(_FEW_GROUPS, len(column) / 2)
+
+
+def _frame(
+    context: Context, data: Promise | None, start: Collection[str]
+) -> tuple[Node, list[str]]:
     if data is None:
         raise NbregError(f"Name the data frame to pick from, as in `{context.name}(wage1)`.")
-    names = list(as_frame(data.table).names)
-    _require_few(len(names))
+    frame = as_frame(data.table)
+    _require_few(len(frame.names))
+    names = [
+        name for name in frame.names if name in start or not _names_its_rows(frame.column(name))
+    ]
     return data.node, names
 
 
@@ -176,7 +191,7 @@ def _frame(context: Context, data: Promise | None) -> tuple[Node, list[str]]:
 def variable(
     context: Context, data: Promise | None = None, value: str | None = None, label: str = ""
 ) -> Variable:
-    frame, names = _frame(context, data)
+    frame, names = _frame(context, data, [value or ""])
     options = {name: Name(name) for name in names}
     menu = Variable(name="variable", label=label, value=None, options=options, frame=frame)
     return menu if value is None else replace(menu, value=menu.checked(value))
@@ -186,7 +201,7 @@ def variable(
 def variables(
     context: Context, data: Promise | None = None, value: list[str] | None = None, label: str = ""
 ) -> Variables:
-    frame, names = _frame(context, data)
+    frame, names = _frame(context, data, value or [])
     menu = Variables(label=label, value=[], columns=names, frame=frame)
     return replace(menu, value=menu.checked(value or []))
 
@@ -198,5 +213,5 @@ def offering(menu: Variable | Variables, taken: Collection[str]) -> Variable | V
         return replace(menu, columns=kept)
     options = {n: node for n, node in menu.options.items() if n not in taken or n == menu.value}
     if not options:
-        raise NbregError("The formula has every column already, so there is none to pick.")
+        raise NbregError("There is no column left to pick. Name one with `value =`.")
     return replace(menu, options=options, value=menu.value or next(iter(options)))

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import itertools
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from nbreg import writing
+from nbreg.errors import NbregError
 from nbreg.language.programs import Assign, Statement
 from nbreg.language.syntax import Call
 from nbreg.r.session import ScriptSession
@@ -16,7 +19,7 @@ from nbreg.r.transcript import Output, Transcript
 from nbreg.runtime.frames import RFrame
 from nbreg.teach.live.controls import Control
 from nbreg.teach.live.script import LiveScript
-from nbreg.teach.live.session import FRAMES, NAMES, LiveSession
+from nbreg.teach.live.session import FRAMES, NAMES, Accesses, LiveSession
 from nbreg.teach.live.sites import Site, settled
 from nbreg.teach.live.snapshots import Snapshot
 
@@ -65,6 +68,7 @@ class Replay:
         # they stay as they are when an earlier line comes to draw more.
         self._unseeded: dict[tuple[int, bool], Stream] = {}
         self._writers: dict[object, int] = {}  # the serial of the step that last wrote each thing
+        self._controlled: set[object] = set()  # variables and files that a control bears on
         # `<<-` can change a function's own variables, which no step keeps.
         self._can_reuse = not any(isinstance(n, Assign) and n.outer for n in script.nodes())
         self.opening = self._open(origin, values or {})
@@ -157,6 +161,7 @@ class Replay:
         stream = session.stream
         lists = {key: self._version(key, stream) for key in (NAMES, FRAMES)}
         accesses = session.watch()
+        session.opened.clear()
         with writing.watched(withhold=not is_first) as written:
             if at == 0:
                 session.share(statement.options)
@@ -167,6 +172,8 @@ class Replay:
         keys = (*accesses.read, *accesses.states)
         changed = [kind for kind, before in accesses.states.items() if not before.is_current]
         states = {kind: Snapshot.of(session.states[kind]) for kind in changed}
+        if is_first:
+            self._follow_files(statement, bool(chosen), accesses, written)
         is_call = isinstance(statement.value, Call)
         only_writes = is_first and is_call and bool(written) and not (outputs or accesses.written)
         return Step(
@@ -179,6 +186,19 @@ class Replay:
             outputs=outputs,
             only_writes=only_writes,
         )
+
+    def _follow_files(
+        self, statement: Statement, has_control: bool, accesses: Accesses, written: list[Path]
+    ) -> None:
+        """A file keeps what the cell first wrote, so no control's effect may pass through one."""
+        if has_control or not self._controlled.isdisjoint(accesses.read):
+            self._controlled |= {*accesses.written, *map(os.path.normpath, written)}
+        for path in self._controlled.intersection(self._session.opened):
+            raise NbregError(
+                f"This reads {os.path.basename(str(path))}, which the cell writes from a control's"
+                " value. A file is written only once, so use the variable that was written.",
+                statement.value.place,
+            )
 
     def _apply(self, step: Step) -> None:
         session = self._session

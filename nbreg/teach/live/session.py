@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -10,6 +11,7 @@ from typing import Any, TypeVar, cast
 from nbreg.errors import NbregError
 from nbreg.language.programs import Statement
 from nbreg.language.syntax import Argument, Node
+from nbreg.r.base.files import folder_of
 from nbreg.r.session import ScriptSession
 from nbreg.r.stats.random.stream import Stream
 from nbreg.r.workspace import Workspace, _Owned
@@ -21,6 +23,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import LIBRARY, Function, Library
 from nbreg.runtime.objects import Builtin, Closure, RFormula
 from nbreg.runtime.values import Value
+from nbreg.runtime.vectors import as_words, is_text
 from nbreg.teach.live.script import words_in
 from nbreg.teach.live.snapshots import Move, Snapshot
 
@@ -172,6 +175,10 @@ def _reading_once(reader: Function) -> Function:
         evaluated = (each.value for each in dots if each.is_evaluated)
         key = (context.node.text, *map(_setting, [dots[0].value, *variables, *evaluated]))
         files = context.state(_Files)
+        session = context.session
+        if isinstance(session, LiveSession) and is_text(dots[0].value):
+            name = as_words(dots[0].value).flat[0] or ""
+            session.opened.add(os.path.normpath(folder_of(session) / os.path.expanduser(name)))
         if key not in files:
             files[key] = calls.run(reader, context)
         return files[key]
@@ -220,6 +227,7 @@ class LiveSession(ScriptSession):
 
     def __init__(self, origin: ScriptSession) -> None:
         self.accesses = Accesses()
+        self.opened: set[str] = set()  # the files that readers were given
         self.states: dict[type, Any] = {}
         self.first: dict[type, Snapshot] = {}  # each state before any statement
         self._lasting: set[type] = set()  # those that outlast the cell

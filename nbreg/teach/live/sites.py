@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -62,7 +63,17 @@ class Site:
     in_manipulate: bool = False
     formula: Node | None = None  # or another call in which a column goes by its own name
     data: Node | None = None  # of the model around it
-    label: str = ""  # for one that has no name of its own
+    is_named: bool = True  # by the script, and like no other control
+    around: str = ""  # the expression that it stands in
+
+    @property
+    def key(self) -> str:
+        """What tells it after an edit. A number in its name may by then be another control's."""
+        return self.name if self.is_named else f"{_short(self.call)} in {self.around}"
+
+    def _label(self) -> str:
+        is_telling = 0 < len(self.around) <= _LONGEST_LABEL and not self.is_named
+        return self.around if is_telling and "variable" not in _short(self.call) else self.name
 
     def _arguments(self) -> list[Argument]:
         given = list(self.call.arguments)
@@ -88,7 +99,7 @@ class Site:
                 control = offering(control, self._columns_in_formula())
         except calls.REJECTIONS as error:
             calls.raise_at(self.call, error)
-        return replace(control, name=self.name, label=control.label or self.label or self.name)
+        return replace(control, name=self.name, label=control.label or self._label())
 
     def _columns_in_formula(self) -> set[str]:
         if not isinstance(self.formula, Chain):
@@ -173,7 +184,8 @@ class _Search:
     def sites(self, node: Node, name: str = "", is_variable: bool = False) -> Iterator[Site]:
         if isinstance(node, Call) and self.declares(node):
             site = self._site(node, name or _label(node) or _short(node), is_variable)
-            yield site if name else replace(site, label=self._around(node))
+            is_named = bool(name or _label(node))
+            yield replace(site, is_named=is_named, around=self._around(node))
         elif isinstance(node, Call) and _short(node) == _MANIPULATE not in self.hidden:
             yield from self._manipulated(node)
         elif isinstance(node, Call):
@@ -195,14 +207,15 @@ class _Search:
                 yield from inner.sites(child)
 
     def _around(self, node: Call) -> str:
-        """The expression that it stands in, as `poly(exper, …)`, if that is short."""
-        if isinstance(self.parent, Assign):
-            text = self.parent.target.text
-        elif self.parent and self.parent.place and not _short(node).startswith("variable"):
-            text = spliced(self.parent.place, [(_place(node), "…")])
-        else:
+        """The expression that it stands in, as `poly(exper, …)`."""
+        parent = self.parent
+        if isinstance(parent, Assign):
+            return parent.target.text
+        if parent is None or parent.place is None:
             return ""
-        return text if len(text) <= _LONGEST_LABEL else ""
+        controls = (each for each in parent.walk() if self.declares(each))
+        blanks = [(_place(each), "…" if each is node else "_") for each in controls]
+        return " ".join(spliced(parent.place, blanks).split())
 
     def _site(self, node: Call, name: str, is_variable: bool, in_manipulate: bool = False) -> Site:
         for inner in (part for each in node.arguments for part in each.walk()):
@@ -266,12 +279,13 @@ def find_sites(
         raise NbregError(message, found[MOST_CONTROLS].call.place)
     variables = {name for name, _ in _assignments(statements)}
     names: set[str] = set()
+    wanted = Counter(site.name for site in found)
     for at, site in enumerate(found):
         taken = names if site.is_variable else names | variables
         numbered = (f"{site.name}{number}" for number in range(2, len(taken) + 3))
         name = next(each for each in (site.name, *numbered) if each not in taken)
         names.add(name)
-        found[at] = replace(site, name=name)
+        found[at] = replace(site, name=name, is_named=site.is_named and wanted[site.name] == 1)
     return found
 
 
@@ -338,11 +352,14 @@ def _filled(node: Node, values: Mapping[int, Node]) -> Node:
 def settled(statement: Statement, values: Mapping[Site, Node]) -> Statement:
     """The statement as if it had been typed with these in place of its controls."""
     by_call = {id(site.call): node for site, node in values.items()}
-    place = statement.place
-    if place is not None:
-        text = spliced(place, [(_place(site.call), node.text) for site, node in values.items()])
-        place = Place(text, 0, len(text))
     target, value, options = _mapped(
         (statement.target, statement.value, statement.options), lambda each: _filled(each, by_call)
     )
-    return Statement(target, value, options, place)
+    if statement.place is None or any(isinstance(node, Terms) for node in values.values()):
+        # Picked columns change the operators around them.
+        whole = _whole(Statement(target, value))
+        text = ", ".join(each.text for each in (whole, *options))
+    else:
+        edits = [(_place(site.call), node.text) for site, node in values.items()]
+        text = spliced(statement.place, edits)
+    return Statement(target, value, options, Place(text, 0, len(text)))
