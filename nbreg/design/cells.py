@@ -18,6 +18,7 @@ from nbreg.language.syntax import Node
 from nbreg.runtime.values import Rows, Vector
 
 CELL_FUNCTIONS = frozenset({"i", "sunab", "sunab_att"})
+ATT = "ATT"  # the average effect on the treated
 
 
 def has_cells(node: Node) -> bool:

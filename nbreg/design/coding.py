@@ -19,11 +19,12 @@ from nbreg.design.contrasts import (
     codings,
     suffixes,
 )
+from nbreg.design.evaluation import FIXEST_DIFF, FIXEST_LAG
 from nbreg.design.terms import Terms
 from nbreg.errors import NbregError, did_you_mean
 from nbreg.estimate.matrix import Dummies, Matrix
 from nbreg.language import limits
-from nbreg.language.syntax import Node
+from nbreg.language.syntax import Call, Node
 from nbreg.runtime import spelling
 from nbreg.runtime.coercion import categories, numbers, plain_categories
 from nbreg.runtime.values import Factor, Value, Vector, positions_among
@@ -31,6 +32,16 @@ from nbreg.runtime.values import Factor, Value, Vector, positions_among
 INTERCEPT = "(Intercept)"
 _MOST_ORDERED_LEVELS = 25  # beyond this, the recurrence for the polynomials loses digits
 _ID_COLUMN = "Is one of its variables an ID? Absorb that instead, as in `y ~ x | id`."
+
+
+def coefficient_stem(variable: Node) -> str:
+    """Its text, but for fixest's shifts, which go by their own names."""
+    if isinstance(variable, Call) and variable.function == FIXEST_LAG:
+        x, steps = variable.arguments[0], variable.arguments[-1]
+        if steps.name:  # a lead
+            ahead = f", {steps.value.text.removeprefix('-')}" if steps.name == "n" else ""
+            return f"f({coefficient_stem(x.value)}{ahead})"
+    return variable.text.replace(f"{FIXEST_LAG}(", "l(").replace(f"{FIXEST_DIFF}(", "d(")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +56,7 @@ class Part:
 
     @property
     def names(self) -> list[str]:
-        prefix = "" if self.layout else self.variable.text
+        prefix = "" if self.layout else coefficient_stem(self.variable)
         return [prefix + suffix for suffix in self.suffixes]
 
     @property

@@ -37,6 +37,7 @@ Learnt = TypeVar("Learnt")
 LAGS = frozenset({"lag", "diff"})
 ROW_LAG = "dplyr::lag"  # which takes the rows as they stand
 SERIES_LAG = "stats::lag"  # which moves the times of a series, and no values
+FIXEST_LAG, FIXEST_DIFF = "fixest::lag", "fixest::diff"  # what `feols` makes of `l`, `f` and `d`
 ACROSS_ROWS = LAGS | {"row_number"}
 _VARIES = object()  # in place of what a call learnt, if a loop makes that call again and again
 

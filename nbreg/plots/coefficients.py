@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -96,8 +96,14 @@ def _caption(
         yield f'Not shown: the levels of {listing(names)}. To see them, add x="{names[0]}".'
 
 
-def coefficient_scene(models: Sequence[tuple[str, Model]], x: Node | None, level: float) -> Scene:
+def coefficient_scene(
+    models: Sequence[tuple[str, Model]],
+    x: Node | None,
+    level: float,
+    is_wanted: Callable[[str], bool] = bool,
+) -> Scene:
     everything = list({each.name: each for _, m in models for each in _estimated(m)}.values())
+    everything = [each for each in everything if is_wanted(each.name)]
     chosen = _chosen(everything, x)
     height = {each.name: -float(at) for at, each in enumerate(chosen)}
     marks = []

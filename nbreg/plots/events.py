@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from nbreg.design.cells import Cell
+from nbreg.design.cells import ATT, Cell, Layout
 from nbreg.design.coding import Part, Term
 from nbreg.errors import NbregError, listing
 from nbreg.inference.margins import plain_name
@@ -57,7 +57,7 @@ def _periods(term: Term) -> Part:
     return next(part for part in term.parts if part.layout)
 
 
-def _term(model: Model, x: Node | None) -> Term:
+def _term(model: Model, x: Node | int | None) -> Term:
     """By default the first that names a reference, since a plain `i(year)` may be a control."""
     terms = event_terms(model)
     if not terms:
@@ -65,6 +65,10 @@ def _term(model: Model, x: Node | None) -> Term:
             "An event plot needs a term such as `i(year, treated, ref = 2000)` or"
             " `sunab(cohort, year)`. Add one, or plot the coefficients."
         )
+    if isinstance(x, int):
+        if not 1 <= x <= len(terms):
+            raise NbregError(f"`i.select` numbers the terms of `i`, from 1 to {len(terms)}.")
+        return terms[x - 1]
     if x is None:
         layouts = model.design.layouts
         return min(terms, key=lambda term: layouts[_periods(term).variable].source.needs_baseline)
@@ -75,11 +79,26 @@ def _term(model: Model, x: Node | None) -> Term:
     raise NbregError(f"`{x.text}` is in no term of `i` or `sunab`. There is {labels}.")
 
 
-def path(model: Model, x: Node | None, level: float) -> Path:
-    term = _term(model, x)
-    layout = _periods(term).layout
-    assert layout is not None
+def _references(layout: Layout) -> list[Cell]:
+    """Cohorts share theirs, unless they are drawn apart. Averages over time have none."""
     source = layout.source
+    average_of = dict(zip(source.cells, source.averages, strict=False))
+    cells = (average_of.get(cell) or cell for cell in layout.references)
+    series = {cell.series for at, cell in enumerate(layout.columns) if at not in layout.hidden}
+    return [
+        cell._replace(is_reference=True) for cell in dict.fromkeys(cells) if cell.series in series
+    ]
+
+
+def path(
+    model: Model, x: Node | int | None, level: float, is_wanted: Callable[[str], bool] = bool
+) -> Path:
+    """`x` is a variable of the term, or its number among those of `i` and `sunab`."""
+    term = _term(model, x)
+    layout = model.design.layouts[_periods(term).variable]
+    source = layout.source
+    if any(each and each.level == ATT for each in source.averages):
+        raise NbregError("One average has no periods to plot. Leave out `att` or `agg`.")
     estimates, *_, lowers, uppers = model.tidy(level)[:, term.span]
     events = [
         Event(cell, is_aliased=True)
@@ -88,24 +107,14 @@ def path(model: Model, x: Node | None, level: float) -> Path:
         for at, cell in enumerate(layout.columns)
         if at not in layout.hidden
     ]
-    series = {event.cell.series for event in events}
-    if any(source.averages):
-        by_period = {each.level for each in source.averages if each}
-        held = {cell.level for cell in layout.references} & by_period if source.is_by_time else ()
-        references = [
-            each._replace(is_reference=True)
-            for each in dict.fromkeys(source.averages)
-            if each and each.level in held
-        ]
-    else:
-        references = [
-            cell._replace(is_reference=True) for cell in layout.references if cell.series in series
-        ]
-    order = {cell.level: at for at, cell in enumerate(source.cells)} if source.is_by_time else {}
-    events += map(Event, references)
-    return Path(
-        source.axis, sorted(events, key=lambda event: order.get(event.cell.level, len(order)))
-    )
+    if source.is_by_time:
+        order = {cell.level: at for at, cell in enumerate(source.cells)}
+        events += map(Event, _references(layout))
+        events.sort(key=lambda event: order[event.cell.level])
+    events = [event for event in events if is_wanted(event.cell.name)]
+    if not events:
+        raise NbregError("The patterns leave no estimate to plot.")
+    return Path(source.axis, events)
 
 
 def places(paths: Sequence[Path]) -> dict[str, float]:
@@ -137,7 +146,10 @@ def _caption(models: list[Model], events: list[Event], level: float) -> Iterator
 
 
 def event_scene(models: Sequence[tuple[str, Model]], x: Node | None, level: float) -> Scene:
-    paths = [path(model, x, level) for _, model in models]
+    return scene_of(models, [path(model, x, level) for _, model in models], level)
+
+
+def scene_of(models: Sequence[tuple[str, Model]], paths: list[Path], level: float) -> Scene:
     at = places(paths)
     lines: dict[tuple[str, str], list[Event]] = {}
     for (title, _), each in zip(models, paths, strict=True):

@@ -20,6 +20,7 @@ NAMES = (
     "clustered_errors",
     "weak_instruments",
     "fixed_or_random_effects",
+    "staggered_adoption",
     "spurious_regression",
     "power",
 )

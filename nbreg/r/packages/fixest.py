@@ -328,6 +328,12 @@ def coefficient_part(
 def r_squared(x: Fit | Summary, type_: list[str]) -> Vector:
     fit = fits.in_r(x if isinstance(x, Fit) else getattr(x, "fit", None) or Fit(x.model))
     kinds = dict(zip(["r2", "ar2", "wr2"], [*fit.r_squared(), fit.r_within_r2()], strict=True))
+    kinds["cor2"] = np.corrcoef(fit.model.y, fit.r_fitted())[0, 1] ** 2
+    if fits.is_glm(fit):
+        result = fit.model.result
+        adjusted = 1 - (1 - fit.r2) * (result.loglik - result.parameters + 1) / result.loglik
+        kinds |= dict.fromkeys(["r2", "ar2", "wr2"], np.nan)
+        kinds |= {"pr2": fit.r2, "apr2": adjusted, "wpr2": fit.within_r2}
     return Vector(
         np.array([kinds[one_of("type", each, kinds)] for each in type_]), names=labels(type_)
     )

@@ -1,10 +1,10 @@
-"""fixest's spellings in a formula: `x^2`, `i.g`, and with `panel.id` the shifts `l`, `f` and `d`."""
+"""fixest's spellings in a formula: `x^2`, `i.g`, and a panel's shifts `l`, `f` and `d`."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 
-from nbreg.design.evaluation import function_name
+from nbreg.design.evaluation import FIXEST_DIFF, FIXEST_LAG, function_name
 from nbreg.design.formula import Formula
 from nbreg.design.terms import is_operation
 from nbreg.errors import NbregError
@@ -25,7 +25,7 @@ from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Environment
 from nbreg.runtime.scalars import boxed
 
-_SHIFTS = {"l": ("lag", 1), "f": ("lag", -1), "d": ("diff", 1)}  # with the sign of the steps
+_SHIFTS = {"l": FIXEST_LAG, "f": FIXEST_LAG, "d": FIXEST_DIFF}
 
 
 def _with_powers(node: Node) -> Node:
@@ -44,13 +44,20 @@ def _number(value: float) -> Node:
 
 
 def _shifted(node: Call, env: Environment) -> Node:
-    """`l(x, 1:2)` is two terms."""
-    name, sign = _SHIFTS[function_name(node)]
+    """`l(x, 1:2)` is two terms. A lead is written so that `coefficient_stem` knows it again."""
+    name = function_name(node)
     if len(node.arguments) not in (1, 2) or node.arguments[-1].name == "fill":
         raise NbregError(f"Write `{node.function}(x, 1)`, with no `fill`.", node.place)
     x, *lags = (each.value for each in node.arguments)
-    steps = numbers(as_atomic(boxed(env.session.evaluate(lags[0], env)))).tolist() if lags else [1]
-    terms: list[Node] = [call(name, x, _number(sign * step)) for step in steps]
+    if not lags:
+        return call(FIXEST_LAG, x, k=_number(-1)) if name == "f" else call(_SHIFTS[name], x)
+    steps = numbers(as_atomic(boxed(env.session.evaluate(lags[0], env)))).tolist()
+    terms: list[Node] = [
+        call(FIXEST_LAG, x, n=_number(-step))
+        if name == "f"
+        else call(_SHIFTS[name], x, _number(step))
+        for step in steps
+    ]
     return Group(joined("+", terms)) if len(terms) > 1 else terms[0]
 
 

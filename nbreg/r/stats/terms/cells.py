@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from nbreg.design.cells import Cell, Cells, Indicators
+from nbreg.design.cells import ATT, Cell, Cells, Indicators
 from nbreg.design.evaluation import TermSession
 from nbreg.errors import NbregError, did_you_mean, listing, r_gives
 from nbreg.language import limits
@@ -226,7 +226,7 @@ def _average(cell: Cell, aggregate: Aggregate, period: str, is_treated: bool) ->
         return None
     if aggregate == "cohort":
         return Cell(f"cohort::{cell.series}", f"Cohort: {cell.series}", cell.series)
-    return Cell("ATT", "Average effect on the treated", "ATT")
+    return Cell(ATT, "Average effect on the treated", ATT)
 
 
 def _always_treated(cohorts: list[str]) -> str:
