@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from answers import R, numbers, same
-from r_values import printed, value_of
+from r_values import assert_as_in_r, printed, value_of
 
 import nbreg
 from nbreg import NbregError
@@ -54,8 +54,7 @@ FITS = [
 
 
 def agree(code, rtol=1e-6):
-    ours, theirs = value_of(PANEL + code), R(PANEL + code)
-    same(ours, theirs, rtol)
+    assert_as_in_r(PANEL + code, rtol=rtol)
 
 
 @pytest.mark.parametrize("arguments", FITS)
