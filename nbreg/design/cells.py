@@ -82,6 +82,12 @@ class Layout:
     def mixed(self, values: np.ndarray) -> list[np.ndarray]:
         return [values[:, list(each)] @ list(each.values()) for each in self.mixtures]
 
+    def by_cell(self) -> tuple[list[str], np.ndarray]:
+        """The cells' names, and their effects as weights on the coefficients."""
+        used = sorted(set().union(*self.mixtures))
+        names = [self.source.cells[self.source.columns[at]].name for at in used]
+        return names, np.array([[mixture.get(at, 0) for mixture in self.mixtures] for at in used])
+
     def require_known(self, variable: Node, value: Vector) -> None:
         for at in self.empty:
             if np.nansum(np.abs(value.values[:, at])):

@@ -197,6 +197,16 @@ class Design:
         return np.flatnonzero(flags)
 
     @cached_property
+    def by_cell(self) -> tuple[list[str], np.ndarray]:
+        """The names and weights of the estimates, with `sunab`'s cells in place of its averages."""
+        names = list(self.names)
+        weights = np.eye(self.width)
+        for term in self.terms:
+            if (layout := term.parts[0].layout) and any(layout.source.averages):
+                names[term.span], weights[term.span, term.span] = layout.by_cell()
+        return names, weights
+
+    @cached_property
     def layouts(self) -> dict[Node, Layout]:
         return {node: part.layout for node, part in self.parts.items() if part.layout}
 

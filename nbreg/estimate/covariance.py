@@ -234,12 +234,20 @@ def cluster_correction(result: Result, clusterings: list[np.ndarray]) -> float:
     return (result.nobs - 1) / (result.nobs - clustered_parameters(result, clusterings))
 
 
-def _without_negative_eigenvalues(root: np.ndarray, meat: np.ndarray) -> np.ndarray | None:
-    """The meat of the repaired covariance, or None if it needs no repair."""
+def _without_negative_eigenvalues(result: Result, meat: np.ndarray) -> np.ndarray | None:
+    """The meat of the repaired covariance, or None if it needs no repair.
+
+    The repair depends on how the columns are coded, so it is made before any recoding.
+    """
+    root, recoding = result.bread_root[result.kept], result.problem.recoding
+    is_recoded = recoding is not None and len(recoding) == len(result.kept)
+    if recoding is not None and is_recoded:
+        root = recoding[result.kept] @ result.bread_root
     values, vectors = symmetric_eigen(sandwich(root, meat))
     if values.min(initial=0) >= 0:
         return None
-    half = solved(root, vectors * np.sqrt(np.maximum(values, 1e-16)))
+    solve = np.linalg.solve if is_recoded else solved
+    half = solve(root, vectors * np.sqrt(np.maximum(values, 1e-16)))
     return product(half, half.T)
 
 
@@ -269,7 +277,7 @@ def clustered(
 
     notes: tuple[str, ...] = ()
     if rule.repairs and len(clusterings) > 1:
-        repaired = _without_negative_eigenvalues(result.bread_root[result.kept], meat)
+        repaired = _without_negative_eigenvalues(result, meat)
         if repaired is not None:
             meat = repaired
             notes = ("The two-way covariance had negative eigenvalues, which were set to zero.",)

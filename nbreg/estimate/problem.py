@@ -33,6 +33,8 @@ class Problem:
     offset: np.ndarray | None = None
     trials: np.ndarray | None = None  # where `y` is a share of counted successes
     trends: tuple[Trend, ...] = ()  # absorbed beside the effects
+    # Where `x` is recoded, the coefficients of its first form, as weights on its own.
+    recoding: np.ndarray | None = None
 
     @property
     def absorbed(self) -> list[Absorbed]:

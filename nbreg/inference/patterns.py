@@ -16,21 +16,8 @@ from nbreg.model.testing import Claim, Test
 
 def contrasts(model: Model) -> dict[str, np.ndarray]:
     """Each estimate as weights on the coefficients. `sunab` gives its cells, not their averages."""
-    design = model.design
-    found = {}
-    names = list(design.names)
-    weights = np.eye(design.width)
-    for term in design.terms:
-        layout = term.parts[0].layout
-        if layout and any(layout.source.averages):
-            cells = sorted(set().union(*layout.mixtures))
-            names[term.span] = [layout.source.cells[layout.source.columns[at]].name for at in cells]
-            weights[term.span, term.span] = [
-                [mixture.get(at, 0) for mixture in layout.mixtures] for at in cells
-            ]
-    for at in np.flatnonzero(model.result.kept):
-        found[names[at]] = weights[at]
-    return found
+    names, weights = model.design.by_cell
+    return {names[at]: weights[at] for at in np.flatnonzero(model.result.kept)}
 
 
 def all_zero(model: Model, chosen: dict[str, np.ndarray]) -> tuple[float, Test]:

@@ -79,7 +79,7 @@ ASKED = [
         "aggregate(m, 'cohort')", "aggregate(m, 'att', use_weights = FALSE)",
         "aggregate(m, c(post = 'year::[01]'))", "aggregate(m, '(year)::(-[23])')",
         WALD.format("'year::-'"), WALD.format("'cohort::5', vcov = 'iid'"), PLOTTED.format("m"),
-        "unname(predict(m, p[c(2, 9, 30), ]))",
+        "unname(predict(m, transform(p, x = 1)))",
     )),
     *(EVENTS + each for each in (
         WALD.format("'::[12]'"), WALD.format("drop = 'year'"), WALD.format("c('::1', '!year')"),

@@ -180,7 +180,7 @@ def _parameters(paths: list[events.Path]) -> pd.DataFrame:
     )
 
 
-@function("iplot", "coefplot", ignore=_LOOKS, invisible=True)
+@function("iplot", "coefplot", ignore=_LOOKS, invisible=True, spelt=["ci_level"])
 def plot_estimates(
     context: Context,
     *dots: Promise,
