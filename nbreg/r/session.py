@@ -13,6 +13,7 @@ from nbreg.language.programs import Assign, Statement
 from nbreg.language.syntax import Argument, Call, Name, Node
 from nbreg.r import data_sets
 from nbreg.r.base.printing import Style, printed
+from nbreg.r.packages.knitr import Hidden
 from nbreg.r.transcript import Output, Transcript
 from nbreg.r.workspace import Workspace
 from nbreg.runtime import calls
@@ -98,14 +99,19 @@ class ScriptSession(Interpreter):
         return items if self.show_progress is None else self.show_progress(items, total)
 
     def write(self, words: str) -> None:
-        self.transcript.write(words)
+        if not self.cell_state(Hidden).results:
+            self.transcript.write(words)
+
+    def _add(self, thing: object) -> None:
+        if not self.cell_state(Hidden).covers(thing):
+            self.transcript.add(thing)
 
     def note(self, sentence: str) -> None:
         self.transcript.note(sentence)
 
     def show(self, thing: object, digits: int | None = None) -> None:
         if isinstance(thing, Vector | Factor | RList | RFrame) and "display" in thing.attributes:
-            self.transcript.add(thing.attributes["display"])
+            self._add(thing.attributes["display"])
         elif method := self.library.method_for("print", thing):
             takes_digits = digits and "digits" in signature_of(method).formals.names
             arguments = promised(
@@ -114,7 +120,7 @@ class ScriptSession(Interpreter):
             context = Context("print", Call("print", ()), self.workspace, arguments)
             result = boxed(calls.run(method, context))
             if isinstance(result, Factor) and result.kind == "text" and len(result) == 1:
-                self.transcript.write(str(result.labels()[0]).removesuffix("\n") + "\n")
+                self.write(str(result.labels()[0]).removesuffix("\n") + "\n")
             elif result is not None:
                 self._show_plainly(result)
         else:
@@ -122,11 +128,11 @@ class ScriptSession(Interpreter):
 
     def _show_plainly(self, thing: object) -> None:
         if not class_of(thing):
-            self.transcript.add(thing)
+            self._add(thing)
             return
         for piece in printed(thing, self.state(Style)):
             if isinstance(piece, str):
-                self.transcript.write(piece + "\n")
+                self.write(piece + "\n")
             else:
                 self.show(piece)
 

@@ -109,6 +109,7 @@ def test_quarto_options_and_parameters(course):
     course.run({"lab.qmd": front + body + chunk("x") + "::: {.callout}\n`{r} x`\n:::\n"})
     assert course.sources("markdown") == ["# T\n\nA, B", "```r\nz\n```", "6"]
     assert course.sources("code")[1:] == ["%%lm\nx <- params$n * params$k", "%%lm\nx"]
+    assert [cell.metadata for cell in course.cells()[:2]] == [{"tags": ["remove-cell"]}] * 2
     assert course.cells()[-2].metadata.tags == ["remove-input"]
     assert course.lines() == []
 
@@ -320,3 +321,39 @@ def test_a_bad_file_stops_no_other(course, contents, advice):
 def test_paths_that_are_no_documents(course, path, message):
     with pytest.raises(SystemExit, match=message):
         course.run({"a.txt": ""}, path=path)
+
+
+@pytest.mark.parametrize(
+    ("options", "prints", "draws"),
+    [
+        ("", True, True),
+        ("results='hide'", False, True),
+        ("results=FALSE", False, True),
+        ("results='asis', fig.show='hold'", True, True),
+        ("fig.show='hide'", True, False),
+        ("fig.keep='none', results='hide'", False, False),
+        ("output=FALSE", False, False),
+    ],
+)
+def test_hidden_results_and_figures(course, session, options, prints, draws):
+    code = "x <- 6\nx * 7\ncat(x * 7)\nlm(I(42 * speed) ~ 0 + speed, cars)\nplot(cars)"
+    (source,) = course.run({"lab.Rmd": chunk(code, options)}).sources("code")
+    shown = session.cell(source.removeprefix("%%lm"))
+    assert any("42" in each["text/plain"] for each in shown) == prints
+    assert any("image/png" in each for each in shown) == draws
+    assert "6" in session.cell("x")[0]["text/plain"]
+
+
+def test_inline_draws_move_the_notebooks_stream_too(course, session):
+    text = chunk("set.seed(1)") + "`r rnorm(1)` `r 1`\n" + chunk("cat(x <- rnorm(1))")
+    for cell in course.run({"lab.Rmd": text}).cells():
+        if cell.cell_type == "code":
+            session.shell.run_cell(cell.source).raise_error()
+    assert f"## {session['x']:.7f}" in knitted(text)
+
+
+def test_controls_run_at_their_starts(course):
+    script = "k <- slider(2, 1, 6)\nmanipulate(hist(cars$dist, breaks = b), b = slider(2, 50))\n"
+    script += "lm(dist ~ poly(speed, slider(2, 1, 6)) + nothing, cars)\n#' `r k`"
+    assert course.run({"lab.R": script}).sources("markdown") == ["2"]
+    assert course.lines() == [3]

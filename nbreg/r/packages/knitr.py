@@ -10,6 +10,7 @@ from typing import Any
 from nbreg.data import files
 from nbreg.errors import NbregError
 from nbreg.r.base.files import place_of
+from nbreg.r.graphics.device import Sheet
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import named_list
 from nbreg.runtime.environment import PREDEFINED, Promise
@@ -17,7 +18,7 @@ from nbreg.runtime.library import function
 from nbreg.runtime.objects import Builtin
 
 # These say whether a chunk runs and is seen. The rest are for looks.
-CHUNK_OPTIONS = ("eval", "echo", "include", "error")
+CHUNK_OPTIONS = ("eval", "echo", "include", "error", "results", "fig.show", "fig.keep", "output")
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/svg+xml")
 
 
@@ -31,6 +32,24 @@ def set_chunk_options(context: Context, *options: Promise) -> None:
     context.state(ChunkDefaults).update(given)
 
 
+@dataclass
+class Hidden:
+    """What the rest of the cell doesn't show. Notes are always shown."""
+
+    results: bool = False
+    figures: bool = False
+
+    def covers(self, thing: object) -> bool:
+        return self.figures if isinstance(thing, Sheet | Picture) else self.results
+
+
+@function("opts_current$set", ignore="*", invisible=True)
+def hide(context: Context, *, results: str = "markup", fig_show: str = "asis") -> None:
+    hidden = context.cell_state(Hidden)
+    hidden.results = results == "hide"
+    hidden.figures = fig_show == "hide"
+
+
 @function("opts_knit$set", "knit_hooks$set", invisible=True)
 def set_knit_options(context: Context, *options: Promise) -> None:
     for option in options:
@@ -38,7 +57,7 @@ def set_knit_options(context: Context, *options: Promise) -> None:
             context.call("setwd", option.value)
 
 
-for _name in ("opts_chunk", "opts_knit", "knit_hooks"):
+for _name in ("opts_chunk", "opts_current", "opts_knit", "knit_hooks"):
     PREDEFINED[_name] = PREDEFINED[f"knitr::{_name}"] = named_list({"set": Builtin(f"{_name}$set")})
 
 

@@ -12,7 +12,9 @@ from nbreg.language.programs import Assign
 from nbreg.language.syntax import Call, Name, Node, String
 from nbreg.r.base.libraries import word_of
 from nbreg.r.packages.knitr import CHUNK_OPTIONS, ChunkDefaults
-from nbreg.runtime.values import Vector
+from nbreg.r.stats.random.stream import Stream
+from nbreg.runtime.convert import to_python
+from nbreg.runtime.values import Factor, Vector
 from nbreg.teach.importing import prose
 from nbreg.teach.importing.documents import Chunk, Document, Text, line_by_line, lines_of, stretches
 from nbreg.teach.importing.trial import FAILED, Finding, Trial
@@ -26,6 +28,7 @@ _AS_TEXT = (
 )
 _UNSEEN = ("css", "js", "comment", "=latex", "=tex")
 _FROM_ELSEWHERE = ("child", "ref.label", "file", "code")
+_SETTING_UP = {"metadata": {"tags": ["remove-cell"]}}  # seen in the notebook, but in no export
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
@@ -85,6 +88,14 @@ def _code(source: str, echo: bool = True, include: bool = True, error: bool = Fa
     }
 
 
+def _hiding(options: dict[str, bool]) -> str:
+    """The line that keeps a cell's results or plots from showing. It takes their options out."""
+    output, results, *figures = map(options.pop, ("output", "results", "fig.show", "fig.keep"))
+    shown = {"results": output and results, "fig.show": output and all(figures)}
+    hidden = ", ".join(f'{name} = "hide"' for name in shown if not shown[name])
+    return hidden and f"knitr::opts_current$set({hidden})\n"
+
+
 class Conversion:
     """Makes the `cells`. With `runs_all`, code that is shown runs whatever its `eval` says."""
 
@@ -99,7 +110,9 @@ class Conversion:
         trial.state(ChunkDefaults).update(execute if isinstance(execute, dict) else {})
         if isinstance(given := front.get("params"), dict):
             listed = ", ".join(f"{Name(str(key)).text} = {_as_r(given[key])}" for key in given)
-            self._chunk(Chunk(f"params <- list({listed})", 1, settings={"eval": True}))
+            code = f"params <- list({listed})"
+            trial.try_chunk(code, 1, may_fail=False)
+            self.cells.append(_code(f"%%lm\n{code}") | _SETTING_UP)
         self._text(Text(prose.title(front), 1))
         for part in document.parts:
             if isinstance(part, Text):
@@ -109,21 +122,24 @@ class Conversion:
 
     def _text(self, text: Text) -> None:
         self.kept.append(text)
-        assignments: list[str] = []
+        with_effects: list[str] = []  # later cells depend on what these assign or draw
 
         def text_of(code: str, line: int) -> str | None:
             statements = [each for part in stretches(code, line) for each in part.statements]
-            if any(each.target or isinstance(each.value, Assign) for each in statements):
-                assignments.append(code)
+            assigns = any(each.target or isinstance(each.value, Assign) for each in statements)
+            stream = self._trial.state(Stream)
+            next_draws = stream.peek(2).tolist()
             value = self._trial.try_code(code, line)
+            if assigns or stream.peek(2).tolist() != next_draws:
+                with_effects.append(code)
             words = None if value is FAILED else prose.inline_text(value)
             if words is None and value is not FAILED:
                 self._report(line, code, "This is no number or text. Move it into a chunk.")
             return words
 
         markdown = prose.for_jupyter(prose.filled(text.markdown, text.line, text_of))
-        if assignments:
-            self.cells.append(_code("\n".join(["%%lm", *assignments]), include=False))
+        if with_effects:
+            self.cells.append(_code("\n".join(["%%lm", *with_effects]), include=False))
         if markdown.strip():
             self.cells.append(_markdown(markdown))
 
@@ -142,24 +158,27 @@ class Conversion:
         for name in given.keys() & _FROM_ELSEWHERE:
             message = f"The option `{name}` takes code from elsewhere. Put that code in the chunk."
             self._report(chunk.line - 1, chunk.arguments, message)
-        options = {"eval": True, "echo": True, "include": True, "error": False}
-        for name, value in (self._trial.state(ChunkDefaults) | given).items():
-            if name in CHUNK_OPTIONS:
+        options = dict.fromkeys(CHUNK_OPTIONS, True) | {"error": False}
+        for written, value in (self._trial.state(ChunkDefaults) | given).items():
+            if (name := written.replace("-", ".")) in options:
                 options[name] = self._flag(name, value, chunk, options[name])
         return options
 
     def _flag(self, name: str, value: object, chunk: Chunk, default: bool) -> bool:
         if isinstance(value, Chunk):
             value = self._trial.try_code(value.code, chunk.line - 1)
-        if isinstance(value, Vector) and value.kind == "logical" and value.size == 1:
-            return bool(value.floats.item())
-        if name == "eval" and not isinstance(value, bool) and value is not FAILED:
+        if isinstance(value, Vector | Factor) and value.kind != "number" and value.size == 1:
+            value = to_python(value)
+        if isinstance(value, bool):
+            return value
+        if name == "eval" and value is not FAILED:
             message = "`eval` is not TRUE or FALSE, so all the chunk runs. Split the chunk."
             self._report(chunk.line - 1, chunk.arguments, message)
-        return value if isinstance(value, bool) else default
+        return value not in ("hide", "none") if isinstance(value, str) else default
 
     def _chunk(self, chunk: Chunk) -> None:
         options = self._options(chunk)
+        hiding = _hiding(options)
         is_shown = options["echo"] and options["include"]
         runs = options.pop("eval") or (is_shown and self._runs_all)
         if not chunk.code.strip() or chunk.engine in _UNSEEN or not (runs or is_shown):
@@ -173,8 +192,9 @@ class Conversion:
             # knitr goes on past an error, where a cell that fails assigns nothing.
             for each in line_by_line(chunk) if options["error"] else [chunk]:
                 self._trial.try_chunk(each.code, each.line, may_fail=options["error"])
-                self.cells.append(_code(f"%%lm\n{each.code}", **options))
+                self.cells.append(_code(f"%%lm\n{hiding}{each.code}", **options))
         elif runs and chunk.engine == "python":
+            options["include"] &= not hiding
             self.cells.append(_code(chunk.code, **options))
         else:
             self.unevaluated += not runs
@@ -197,7 +217,7 @@ class Conversion:
             first += f"\n%lm install.packages({words(packages)}{place})"
         cells = [
             {**cell, "id": f"cell-{at}", "source": lines_of(cell["source"])}
-            for at, cell in enumerate([_code(first), *self.cells])
+            for at, cell in enumerate([_code(first) | _SETTING_UP, *self.cells])
         ]
         made = {"cells": cells, "metadata": {"kernelspec": _KERNEL}}
         text = json.dumps(made | {"nbformat": 4, "nbformat_minor": 5}, indent=1, ensure_ascii=False)

@@ -16,6 +16,7 @@ from nbreg.r.base.libraries import word_of
 from nbreg.r.session import ScriptSession
 from nbreg.runtime.objects import Closure
 from nbreg.teach.importing.documents import Stretch, stretches
+from nbreg.teach.live.sites import MAKERS, find_sites, settled
 
 FAILED: Any = object()
 _NO_REMEDY = "Rewrite the line, or do this step in a Python cell."
@@ -189,7 +190,7 @@ class Trial(ScriptSession):
         self._notes = []
         try:
             with self.transaction(self._names, self._names):
-                value = self._run([statement], (), show_last=True)
+                value = self._run([self._at_its_start(statement)], (), show_last=True)
         except NbregError as error:
             self._explain(statement, error, follows)
             return FAILED
@@ -200,6 +201,16 @@ class Trial(ScriptSession):
             if _FOLLOWS_A_PLOT not in sentence:
                 self._found(sentence, statement.place, fails=False)
         return value if self.visible else None
+
+    def _at_its_start(self, statement: Statement) -> Statement:
+        """A statement with controls runs as a live cell first shows it."""
+        own = [name for name, value in self._names.items() if isinstance(value, Closure)]
+        starts = {}
+        with self.running():
+            for site in find_sites([statement], own):
+                control = site.declared(self.workspace)
+                starts[site] = control.node(control.value, as_term=site.formula is not None)
+        return settled(statement, starts) if starts else statement
 
     def _explain(self, statement: Statement, error: NbregError, follows: bool) -> None:
         """A function or an argument that nbreg lacks needs changing, whatever failed before."""
@@ -222,7 +233,7 @@ class Trial(ScriptSession):
                 try:
                     self.function_named(call.function, self.workspace)
                 except Lacking as error:
-                    if call.place and call.function not in self._losses.columns:
+                    if call.place and _short(call) not in (*self._losses.columns, *MAKERS):
                         yield _name_in(call.place, _short(call)), error.message
 
 
