@@ -4,6 +4,7 @@ from .data import datasets as datasets
 from .data.reading import read as read
 from .design.panel import panel as panel
 from .errors import NbregError as NbregError
+from .inference.anderson_rubin import anderson_rubin as anderson_rubin
 from .inference.diagnostics import breusch_pagan as breusch_pagan
 from .inference.diagnostics import chow as chow
 from .inference.diagnostics import reset as reset
@@ -16,6 +17,7 @@ from .inference.instruments import wu_hausman as wu_hausman
 from .inference.margins import margins as margins
 from .inference.panels import fixef as fixef
 from .inference.panels import hausman as hausman
+from .inference.patterns import wald as wald
 from .inference.serial import breusch_godfrey as breusch_godfrey
 from .inference.serial import durbin_watson as durbin_watson
 from .inference.unit_root import adf as adf

@@ -209,10 +209,10 @@ def _scoring(result: Generalised, clusters: np.ndarray | None) -> Solver:
 
 def batch_solver(result: Result, clusters: np.ndarray | None) -> Solver | None:
     """None if a draw changes more than the rows' weights, or the columns are too many to hold."""
-    if result.nobs * result.rank > _BATCH_CELLS:
+    if result.nobs * result.rank > _BATCH_CELLS or result.problem.trends:
         return None
     if isinstance(result, Generalised):
-        return _scoring(result, clusters)
+        return None if result.absorber else _scoring(result, clusters)
     if type(result) is not Regression:  # its weights or its transformation are estimated too
         return None
     if result.first_stages:

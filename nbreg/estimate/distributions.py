@@ -69,6 +69,10 @@ def f_above(statistic: float, numerator: int, denominator: int) -> float:
     return float(special().fdtrc(numerator, denominator, statistic))
 
 
+def f_critical(level: float, numerator: int, denominator: int) -> float:
+    return float(special().fdtri(numerator, denominator, level))
+
+
 def chi_squared_above(statistic: float, df: int) -> float:
     return float(special().chdtrc(df, statistic))
 

@@ -2,7 +2,7 @@
 
 The start and the stopping rule are R's, and so is taking the covariance from the weights of the
 last step, so that every printed digit agrees. Only a fit on very many rows starts elsewhere: from
-the estimates on a sample of them, which halves its iterations.
+the estimates on a sample of them, or with absorbed effects from cheaper, inexact steps.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -20,8 +20,9 @@ from nbreg.estimate.least_squares import Reweighting, Solution, sum_of_squares
 from nbreg.estimate.links import Link
 from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.problem import Problem
+from nbreg.estimate.reabsorbing import MANY_ROWS, Reabsorbing, backfitted, informative
 from nbreg.estimate.result import Feature, Result
-from nbreg.estimate.separation import certain_rows, refuse_separation
+from nbreg.estimate.separation import certain_rows, refuse_separated_slopes, refuse_separation
 from nbreg.progress import tracked
 
 MOST_ITERATIONS = 100
@@ -30,7 +31,6 @@ CONVERGED = 1e-8  # relative change in the deviance
 STILL_MOVING = 0.05
 _SLOW = 8  # iterations, after which separation is looked for
 _MOST_HALVINGS = 30
-_MANY_ROWS = 100_000
 _ROWS_PER_SAMPLED_ROW = 12
 _VAST = 1e5
 _RUN = 16_384
@@ -80,11 +80,14 @@ def deviance_of(problem: Problem, family: Family, mean: np.ndarray) -> float:
     return weighted_sum(family.unit_deviances(problem.y, mean), problem.weights)
 
 
-def _linearised(problem: Problem, family: Family, point: Point) -> tuple[np.ndarray, np.ndarray]:
+def _linearised(
+    problem: Problem, family: Family, etas: np.ndarray, means: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The working response z = η + (y - μ) dη/dμ, and its inverse variance (dμ/dη)² / V(μ)."""
-    response, weights = np.empty((2, len(point.eta)))
-    for rows in _runs(len(point.eta)):
-        eta, mean = point.eta[rows], point.mean[rows]
+    response, weights = np.empty((2, len(etas)))
+    for rows in _runs(len(etas)):
+        eta = etas[rows]
+        mean = family.link.mean(eta) if means is None else means[rows]
         slope = family.link.slope(eta, mean)
         response[rows] = eta + (problem.y[rows] - mean) / slope
         weights[rows] = slope * slope / family.variance(mean)
@@ -118,6 +121,17 @@ def _downhill(problem: Problem, family: Family, before: Point, after: Point) -> 
     return after
 
 
+def _damped(problem: Problem, family: Family, first: Point) -> Point:
+    """fixest's first step: halved, twice at most, while it fits worse than η = 0 does."""
+    zero = np.zeros(len(first.eta))
+    limit = Point.at(problem, family, zero).deviance
+    origin = zero if problem.offset is None else problem.offset
+    for _ in range(2):
+        if first.deviance > limit and first.coef is not None:
+            first = Point.at(problem, family, (first.eta + origin) / 2, first.coef / 2)
+    return first
+
+
 def _drifts(problem: Problem, family: Family, before: Point, after: Point) -> bool:
     """Separated rows soon add nothing to the deviance, but their η keeps moving."""
     moves = np.abs(after.eta - before.eta)
@@ -128,27 +142,35 @@ def _drifts(problem: Problem, family: Family, before: Point, after: Point) -> bo
     return bool(moves.max() > STILL_MOVING or moves[certain].max(initial=0) > STILL_MOVING / 5)
 
 
-def iterate(problem: Problem, family: Family, start: Point | None = None) -> Iterator[Iteration]:
+def iterate(
+    problem: Problem, family: Family, start: Point | None = None, as_fixest: bool = False
+) -> Iterator[Iteration]:
     """Each step of Fisher scoring, up to the one that converges."""
     before = start or Point.at(problem, family, family.link.of(family.start(problem)))
-    solver = Reweighting(problem.x, problem.tol)
+    solver = Reabsorbing(problem) if problem.effects else Reweighting(problem.x, problem.tol)
     for number in tracked(range(1, MOST_ITERATIONS + 1), unit="iterations"):
-        response, weights = _linearised(problem, family, before)
+        response, weights = _linearised(problem, family, before.eta, before.mean)
         solution = solver.solve(response, weights)
-        eta = _fitted(solution, response)
+        eta = response - solution.resid if problem.effects else _fitted(solution, response)
         if problem.offset is not None:
             eta += problem.offset
         proposed = Point.at(problem, family, eta, solution.coef)
         after = _downhill(problem, family, before, proposed)
+        converged = abs(proposed.deviance - before.deviance) < _tolerance(before)
+        if as_fixest and start is None and number == 1 and not converged:
+            after = _damped(problem, family, after)
         assert after.coef is not None
 
-        converged = abs(proposed.deviance - before.deviance) < _tolerance(before)
         due = converged or number >= _SLOW
         if due and before.coef is not None and _drifts(problem, family, before, after):
             step = after.coef - before.coef
             rank = len(solution.factors.effects)
-            refuse_separation(problem, family, after.coef, step, after.mean, rank)
-            converged = False
+            if problem.effects:  # these may run off together, and leave the slopes as they are
+                drifting = converged & (np.abs(after.eta - before.eta) > STILL_MOVING / 5)
+                refuse_separated_slopes(problem, family, step, after.mean, drifting, rank)
+            else:
+                refuse_separation(problem, family, after.coef, step, after.mean, rank)
+                converged = False
         yield Iteration(
             coef=after.coef,
             eta=after.eta,
@@ -171,7 +193,7 @@ def _start_from_a_sample(problem: Problem, family: Family) -> Point | None:
     """None for few rows, or where the sample misleads: it may lack a rare level or an outlier."""
     rows = len(problem.y)
     size = rows // _ROWS_PER_SAMPLED_ROW
-    if rows < _MANY_ROWS or size < 100 * problem.x.width:
+    if rows < MANY_ROWS or size < 100 * problem.x.width:
         return None
     chosen = np.sort(np.random.default_rng(0).integers(rows, size=size))
     try:
@@ -186,11 +208,24 @@ def _start_from_a_sample(problem: Problem, family: Family) -> Point | None:
     return start if typical and sampled.kept.all() else None
 
 
+def _quick_start(problem: Problem, family: Family) -> Point | None:
+    if not problem.effects:
+        return _start_from_a_sample(problem, family)
+    if len(problem.y) < MANY_ROWS or problem.trends:
+        return None
+    codes = max(problem.effects, key=np.max)
+    means = np.bincount(codes, problem.y) / np.bincount(codes)
+    first = family.link.of((problem.y + 3 * means[codes]) / 4)
+    eta = backfitted(problem, first, partial(_linearised, problem, family))
+    return None if eta is None else Point.at(problem, family, eta)
+
+
 @dataclass(eq=False, kw_only=True)
 class Generalised(Result):
     family: Family
     last: Iteration
     iterations: int
+    as_fixest: bool = False
 
     @property
     def name(self) -> str:
@@ -216,8 +251,8 @@ class Generalised(Result):
     def history(self) -> list[Iteration]:
         """Every iteration. A fit keeps only its last, so they are run again."""
         with np.errstate(all="ignore"):
-            start = _start_from_a_sample(self.problem, self.family)
-            return list(iterate(self.problem, self.family, start))
+            start = _quick_start(self.problem, self.family)
+            return list(iterate(self.problem, self.family, start, self.as_fixest))
 
     @property
     def link(self) -> Link:
@@ -229,6 +264,8 @@ class Generalised(Result):
 
     @cached_property
     def working_resid(self) -> np.ndarray:
+        if self.as_fixest:  # those of the last step, which the convergence makes all but equal
+            return self.solution.resid
         return np.asarray(self.resid / self.link.slope(self.last.eta, self.last.mean))
 
     @property
@@ -269,7 +306,7 @@ class Generalised(Result):
         if problem.offset is None:
             return np.full(self.nobs, np.average(problem.y, weights=problem.weights))
         intercept = Matrix.of(self.nobs, [], intercept=True)
-        return fit_glm(replace(problem, x=intercept), self.family).last.mean
+        return fit_glm(replace(problem, x=intercept, effects=(), trends=()), self.family).last.mean
 
     @cached_property
     def null_deviance(self) -> float:
@@ -286,24 +323,76 @@ class Generalised(Result):
     @cached_property
     def r2(self) -> float:
         """McFadden's: the share of the null model's log-likelihood that the regressors remove."""
-        gain = (self.null_deviance - self.deviance) / 2
-        null_loglik = self.family.saturated_loglik(self.problem) - self.null_deviance / 2
-        return max(0.0, -gain / null_loglik) if null_loglik else np.nan
+        return self._gain_on(self.null_deviance)
+
+    def _gain_on(self, deviance: float) -> float:
+        gain = (deviance - self.deviance) / 2
+        loglik = self.family.saturated_loglik(self.problem) - deviance / 2
+        return max(0.0, -gain / loglik) if loglik else np.nan
+
+    @property
+    def without_slopes(self) -> tuple[float, int]:
+        """The deviance and the degrees of freedom that are left if every slope is zero."""
+        return self.null_deviance, self.df_null
+
+
+@dataclass(eq=False, kw_only=True)
+class AbsorbedGeneralised(Generalised):
+    """`absorber` has the weights of the last step."""
+
+    @property
+    def description(self) -> str:
+        return f"a {self.family.text} fit with absorbed effects"
+
+    @property
+    def remedy(self) -> str:
+        return "With a few large groups, enter them as `factor()`, or use it on a fit from `lm`."
+
+    @property
+    def supports(self) -> frozenset[Feature]:
+        return super().supports - {"newey_west", "confidence_bands"}
+
+    def refit(self, rows: np.ndarray) -> Result:
+        taken = self.problem.take(rows)
+        every = np.ones(len(rows), dtype=bool)
+        kept = informative(list(taken.effects), every, taken.y, self.family.bounds)
+        if not kept.any():
+            raise NbregError("The response varies in no group of these rows.")
+        return fit_glm(taken.take(np.flatnonzero(kept)), self.family)
+
+    @cached_property
+    def effect_levels(self) -> list[np.ndarray]:
+        assert self.absorber is not None
+        effects = self.last.eta - self.problem.x.times(self.coef)
+        offset = self.problem.offset
+        return self.absorber.levels(effects if offset is None else effects - offset)
+
+    @cached_property
+    def without_slopes(self) -> tuple[float, int]:
+        alone = fit_glm(replace(self.problem, x=Matrix.of(self.nobs, [])), self.family)
+        return alone.deviance, alone.df_resid
+
+    @property
+    def within_r2(self) -> float:
+        """McFadden's, against the effects alone."""
+        return self._gain_on(self.without_slopes[0])
 
 
 @np.errstate(all="ignore")
-def fit_glm(problem: Problem, family: Family, start: np.ndarray | None = None) -> Generalised:
-    """`start` is a first linear predictor."""
-    if start is None:
-        first = _start_from_a_sample(problem, family)
-    else:
-        first = Point.at(problem, family, start)
-    iterations, last = deque(enumerate(iterate(problem, family, first), start=1), maxlen=1).pop()
-    return Generalised(
+def fit_glm(
+    problem: Problem, family: Family, start: np.ndarray | None = None, as_fixest: bool = False
+) -> Generalised:
+    """`start` is a first linear predictor. `as_fixest` gives fixest's last digits, not R's."""
+    first = _quick_start(problem, family) if start is None else Point.at(problem, family, start)
+    steps = iterate(problem, family, first, as_fixest)
+    iterations, last = deque(enumerate(steps, start=1), maxlen=1).pop()
+    return (AbsorbedGeneralised if problem.effects else Generalised)(
         problem=problem,
+        absorber=problem.absorber(last.weights) if problem.effects else None,
         solution=last.solution,
         resid=problem.y - last.mean,
         family=family,
         last=last,
         iterations=iterations,
+        as_fixest=as_fixest,
     )

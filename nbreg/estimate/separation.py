@@ -12,6 +12,7 @@ from nbreg.estimate.problem import Problem
 from nbreg.estimate.regression import regress
 
 _NEGLIGIBLE = 1e-6
+_CLOSE = 0.05
 
 
 class Separation(NbregError):
@@ -72,3 +73,20 @@ def refuse_separation(
     certain = certain_rows(problem, family, mean)
     if certain.any():
         _refuse_if_only_fixed_by(certain, problem, coef if certain.all() else step, rank)
+
+
+def refuse_separated_slopes(
+    problem: Problem,
+    family: Family,
+    step: np.ndarray,
+    mean: np.ndarray,
+    drifting: np.ndarray,
+    rank: int,
+) -> None:
+    """Beside absorbed effects, the slopes must not rest on rows that drift to a bound."""
+    rows = certain_rows(problem, family, mean)
+    rows |= drifting & np.isin(problem.y, family.bounds) & (np.abs(problem.y - mean) < _CLOSE)
+    if rows.all():
+        raise Separation(step, rows)
+    if rows.any() and regress(problem.take(np.flatnonzero(~rows))).rank < rank:
+        raise Separation(step, rows)

@@ -11,27 +11,46 @@ from nbreg.estimate.regression import regress
 from nbreg.inference.hypotheses import defined
 from nbreg.model.fit import Fit, model_of
 from nbreg.model.fitting import Model
+from nbreg.model.stages import first_stage_models
 from nbreg.model.testing import Claim, Test, first_stage_tests, trailing_test
 
 
-def _instrumented(fit: Fit) -> Model:
+def instrumented(fit: Fit) -> Model:
     model = model_of(fit)
     if not model.supports("instruments"):
         raise NbregError("This needs a model with instruments, such as `y ~ x | endogenous ~ z`.")
     return model
 
 
-def first_stage(fit: Fit) -> pd.DataFrame:
+class FirstStages(pd.DataFrame):
+    """The table of first-stage tests. What is derived from it is a plain DataFrame."""
+
+    _metadata = ["_model"]  # noqa: RUF012 (pandas' own way to carry an attribute)
+    _model: Model
+
+    @property
+    def fits(self) -> dict[str, Fit]:
+        """Each first stage, by the name of its endogenous regressor."""
+        return {name: Fit(stage) for name, stage in first_stage_models(self._model).items()}
+
+
+def first_stage(fit: Fit) -> FirstStages:
     """For each endogenous regressor, the F test of the instruments under the fit's `vcov`.
+
+    The table's `fits` has each first stage as a `Fit`, by the same names.
 
     >>> mroz = nbreg.dataset("mroz")
     >>> fit = nbreg.lm("lwage ~ exper + expersq | educ ~ motheduc + fatheduc", mroz)
     >>> nbreg.first_stage(fit)["statistic"].round(1).tolist()
     [55.4]
+    >>> nbreg.first_stage(fit).fits["educ"].formula
+    'educ ~ motheduc + fatheduc + exper + expersq'
     """
-    tests = {name: defined(test) for name, test in first_stage_tests(_instrumented(fit)).items()}
+    tests = {name: defined(test) for name, test in first_stage_tests(instrumented(fit)).items()}
     rows = [(test.statistic, test.df, test.p) for test in tests.values()]
-    return pd.DataFrame(rows, list(tests), ["statistic", "df", "p"])
+    table = FirstStages(rows, list(tests), ["statistic", "df", "p"])
+    table._model = fit.model
+    return table
 
 
 def wu_hausman(fit: Fit) -> Test:
@@ -42,7 +61,7 @@ def wu_hausman(fit: Fit) -> Test:
     >>> round(nbreg.wu_hausman(fit).p, 3)
     0.095
     """
-    model = _instrumented(fit)
+    model = instrumented(fit)
     residuals = [stage.resid for stage in model.result.first_stages if not stage.perfect]
     if not residuals:
         raise NbregError(
@@ -67,7 +86,7 @@ def sargan(fit: Fit) -> Test:
     >>> round(nbreg.sargan(fit).statistic, 3)
     0.378
     """
-    model = _instrumented(fit)
+    model = instrumented(fit)
     result, stage = model.result, model.result.first_stages[0]
     surplus = stage.rank - result.rank
     if not surplus:

@@ -74,12 +74,14 @@ def fixef(fit: Fit) -> pd.Series[float]:
         raise NbregError("This fit absorbs no effects. Name them after a bar, as in `y ~ x | id`.")
     levels = model.result.effect_levels
     if len(effects) > 1:
-        levels = _normalised(levels, model.result.problem.effects)
+        fixed = len(effects)  # the trends' slopes follow
+        levels = _normalised(levels[:fixed], model.result.problem.effects) + levels[fixed:]
     found = {}
-    for effect, values in zip(effects, levels, strict=True):
+    groups = [*effects, *(group for group, _ in model.spec.formula.trends)]
+    for name, effect, values in zip(model.spec.formula.absorbed_list, groups, levels, strict=True):
         group = model.sample.counted_groups[effect]
         is_sorted = group.kind != "text" and len(group_parts(effect)) == 1
-        found[effect.text] = _by_level(values, group, effect.text, is_sorted)
+        found[name.text] = _by_level(values, group, effect.text, is_sorted)
     if len(found) == 1:
         return found[effects[0].text]
     return pd.concat(found, names=["effect", "level"])
@@ -112,6 +114,8 @@ def _require_comparable(fixed: Model, random: Model) -> None:
         )
     if fixed.result.first_stages:
         raise NbregError("The fixed-effects fit has instruments. Compare fits without them.")
+    if fixed.spec.formula.trends:
+        raise NbregError("The fixed-effects fit absorbs trends. Compare fits without them.")
     if fixed.spec.weights != random.spec.weights:
         raise NbregError("The two fits have different weights. Give both the same.")
     units = random.result.units[_shared_rows(fixed, random)]

@@ -45,7 +45,7 @@ def _variance_by_term(model: Model) -> pd.DataFrame:
 
 def _deviance_by_term(model: Model, result: Generalised) -> pd.DataFrame:
     """Each term is added to a fit of those before it."""
-    deviance, df_resid = result.null_deviance, result.df_null
+    deviance, df_resid = result.without_slopes
     rows = {"NULL": [np.nan, np.nan, np.nan, np.nan, df_resid, deviance]}
     for term in model.design.terms:
         partial = result

@@ -134,7 +134,11 @@ def _require_whole_units(result: Result, clusters: np.ndarray | None) -> None:
         )
 
 
-def _one_cluster(given: Node) -> Node:
+def read_seed(seed: Value | None) -> int:
+    return 0 if seed is None else one_whole(seed, "seed", 0, 2**32 - 1)
+
+
+def one_cluster(given: Node) -> Node:
     clustered = Clustered.parse(given)
     side = Name(given.value, place=given.place) if isinstance(given, String) else given
     ways = clustered.clusters if clustered else cluster_terms(side)
@@ -150,6 +154,6 @@ def _bootstrap(
     cluster = unless_null(cluster)
     return Bootstrap(
         reps=Bootstrap.reps if reps is None else one_whole(reps, "reps", 2, MOST_REPS),
-        cluster=None if cluster is None else _one_cluster(cluster),
-        seed=0 if seed is None else one_whole(seed, "seed", 0, 2**32 - 1),
+        cluster=None if cluster is None else one_cluster(cluster),
+        seed=read_seed(seed),
     )

@@ -27,9 +27,12 @@ class Convention:
     summary_has_matrix: bool = True  # as its `coefficients`, and not just the estimates
     lists_effects: bool = False  # `fixef` gives a list, even of one effect
 
+    scores_as_fixest: bool = False  # a GLM's iterations, which show in its errors' fourth digit
+
     # Small samples.
     two_way: TwoWayRule = PLAIN_TWO_WAY
     takes_sandwich: bool = True
+    corrects_likelihood: bool = False  # a GLM's classical or clustered errors, by (n - 1)/(n - K)
     cluster_type: Literal["HC0", "HC1"] = "HC0"  # the default of `vcovCL`
 
     # Degrees of freedom.
@@ -98,6 +101,10 @@ PACKAGES = {
 def convention(package: str, has_bars: bool, has_family: bool) -> Convention:
     """Effects and instruments, which follow a `|`, bring fixest's clusters to every package."""
     rules = PACKAGES[package]
+    if has_family and (has_bars or package == "fixest"):
+        return replace(
+            convention(package, has_bars, False), corrects_likelihood=True, scores_as_fixest=True
+        )
     if has_family:
         generalised = Convention(("glm", "lm"), rules.fitter, keeps_call=False, wald_test="F")
         return replace(generalised, two_way=rules.two_way, counts_variance=rules.counts_variance)

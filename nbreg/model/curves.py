@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nbreg.errors import NbregError
 from nbreg.estimate.matrix import Matrix
 from nbreg.language.syntax import Node
 from nbreg.model.averages import Averages, repeated
@@ -48,10 +49,25 @@ def _linear(model: Model, rows: np.ndarray) -> Averaged:
     return Averaged(rows @ _coefficients(model), rows[:, : model.design.width])
 
 
+def _eta(averages: Averages, x: Matrix, coefficients: np.ndarray) -> np.ndarray:
+    """Each row keeps its absorbed effects. Gradients leave them out."""
+    model = averages.model
+    eta = x.times(coefficients)
+    return eta + model.absorbed[averages.rows] if model.result.absorber else eta
+
+
+def _require_estimated_levels(model: Model) -> None:
+    if model.result.absorber:
+        raise NbregError(
+            "On the scale of the response, an effect depends on the absorbed effects, which have no"
+            " standard errors. Read the coefficients, or enter the effects as `factor()`."
+        )
+
+
 def _mean_prediction(averages: Averages, x: Matrix) -> Averaged:
     model = averages.model
     link = model.result.link
-    eta = x.times(_coefficients(model))
+    eta = _eta(averages, x, _coefficients(model))
     mean = link.mean(eta)
     gradient = x.sums(averages.weighted(link.slope(eta, mean)))
     return Averaged(
@@ -66,7 +82,7 @@ def _shifted_predictions(averages: Averages, focus: Node, grid: Value) -> Averag
     for term in averages.terms_with(focus):
         moving[term.span] = True
     x = averages.design()
-    rest = x.times(np.where(moving, 0, _coefficients(model)))
+    rest = _eta(averages, x, np.where(moving, 0, _coefficients(model)))
     points = averages.along(focus, grid)[:, moving]
     values = np.empty(len(grid))
     gradients = np.empty((len(grid), averages.width))
@@ -87,12 +103,17 @@ def average_predictions(
     model = averages.model
     if on_link or model.is_linear:
         return _linear(model, averages.along(focus, grid))
+    _require_estimated_levels(model)
+    return _mean_predictions(averages, focus, grid)
+
+
+def _mean_predictions(averages: Averages, focus: Node, grid: Value) -> Averaged:
     parts = (part for term in averages.terms_with(focus) for part in term.parts)
     if all(averages.uses[part.variable] == (focus,) for part in parts):
         return _shifted_predictions(averages, focus, grid)
     changes = ({focus: repeated(grid, at, averages.size)} for at in range(len(grid)))
     means = [_mean_prediction(averages, averages.design(change)) for change in changes]
-    return Averaged.stacked(means, model)
+    return Averaged.stacked(means, averages.model)
 
 
 class _LinkShape(NamedTuple):
@@ -114,6 +135,7 @@ class Slopes:
 
     @cached_property
     def _shape(self) -> _LinkShape:
+        _require_estimated_levels(self.model)
         link = self.model.result.link
         x = self.averages.design()
         eta = x.times(self.coef)
@@ -183,7 +205,10 @@ def band(
     if model.result.effect_sizes:
         # The effects have no standard errors, so the line turns about the mean.
         line = _linear(model, averages.along(focus, grid) - averages.mean)
-        heights = line.values + model.fitted[averages.rows].mean()
+        if model.is_linear:
+            heights = line.values + model.fitted[averages.rows].mean()
+        else:
+            heights = _mean_predictions(_thinned(averages), focus, grid).values
     else:
         line = average_predictions(averages if model.is_linear else _thinned(averages), focus, grid)
         heights = line.values
@@ -192,5 +217,7 @@ def band(
         errors = np.sqrt(errors**2 + model.result.dispersion)
     # The interval is symmetric on the link's scale, so a probability's stays between 0 and 1.
     eta = link.of(heights)
-    half_width = model.reference.critical(level) * errors / link.slope(eta, heights)
+    half_width = model.reference.critical(level) * errors
+    if not model.result.effect_sizes:  # beside effects, the errors are on that scale already
+        half_width = half_width / link.slope(eta, heights)
     return Band(heights, link.mean(eta - half_width), link.mean(eta + half_width))

@@ -59,10 +59,11 @@ class Fit(Storable):
 
     @property
     def _names(self) -> pd.Index:
-        return labelled(self.model.design.names)
+        design = self.model.design
+        return labelled([design.names[at] for at in design.shown.tolist()])
 
     def _by_term(self, values: np.ndarray, name: str) -> pd.Series[float]:
-        return pd.Series(values, self._names, name=name, copy=True)
+        return pd.Series(values[self.model.design.shown], self._names, name=name, copy=False)
 
     def _by_row(self, values: np.ndarray, name: str) -> pd.Series[float]:
         return pd.Series(values, self.model.sample.index.view(), name=name, copy=True)
@@ -92,7 +93,9 @@ class Fit(Storable):
     @property
     @job
     def vcov(self) -> pd.DataFrame:
-        return pd.DataFrame(self.model.covariance.matrix, self._names, self._names)
+        shown = self.model.design.shown
+        matrix = self.model.covariance.matrix[np.ix_(shown, shown)]
+        return pd.DataFrame(matrix, self._names, self._names)
 
     @property
     @job
@@ -100,7 +103,7 @@ class Fit(Storable):
         x = self.model.x
         limits.require_within(x.rows * x.width, limits.DENSE_CELLS, "cells in X", "Fit fewer rows.")
         index = self.model.sample.index.view()
-        return pd.DataFrame(x.dense(), index, self._names, copy=False)
+        return pd.DataFrame(x.dense(), index, labelled(self.model.design.names), copy=False)
 
     @property
     def y(self) -> pd.Series[float]:
@@ -217,7 +220,7 @@ class Fit(Storable):
         >>> nbreg.lm("wage ~ educ", nbreg.dataset("wage1")).tidy().columns.tolist()
         ['estimate', 'se', 't', 'p', 'lower', 'upper']
         """
-        values = self.model.tidy(level).T
+        values = self.model.tidy(level).T[self.model.design.shown]
         table = pd.DataFrame(values, self._names, TIDY.view(), copy=False)
         return _as_ratios(table, self.model) if exponentiate else table
 
@@ -232,7 +235,7 @@ class Fit(Storable):
         if one_of("method", method, ["wald", "profile"]) == "wald":
             return self.tidy(level)[["lower", "upper"]]
         ends = profiled_intervals(self.model, level)
-        return pd.DataFrame(ends, self._names, ["lower", "upper"])
+        return pd.DataFrame(ends[self.model.design.shown], self._names, ["lower", "upper"])
 
     @job
     def glance(self) -> pd.DataFrame:

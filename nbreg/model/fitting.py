@@ -14,7 +14,7 @@ from nbreg.design.sample import Sample, select
 from nbreg.design.terms import DOT, Terms, expand, is_offset
 from nbreg.design.updating import dot_columns
 from nbreg.errors import NbregError
-from nbreg.estimate.covariance import Covariance, classical
+from nbreg.estimate.covariance import Covariance, classical, clustered_parameters
 from nbreg.estimate.distributions import Reference
 from nbreg.estimate.families import Binomial
 from nbreg.estimate.irls import fit_glm
@@ -27,10 +27,12 @@ from nbreg.estimate.separation import Separation
 from nbreg.language.syntax import Node
 from nbreg.model import separation
 from nbreg.model.families import Response, read_response
+from nbreg.model.informative import informative_sample
 from nbreg.model.jobs import job
 from nbreg.model.pickling import Storable
 from nbreg.model.schemes import reweighted, scheme_of
 from nbreg.model.spec import Spec
+from nbreg.model.staggered import with_aliased_cells
 from nbreg.model.vcov import Classical, Vcov
 
 
@@ -84,10 +86,17 @@ class Model(Storable):
     @cached_property
     def linear_predictor(self) -> np.ndarray:
         """Xb on every row of the sample, with absorbed effects and the offset."""
-        effects = [self.sample.groups[effect].codes for effect in self.spec.formula.effect_list]
+        effects = self.sample.absorbed(self.spec.formula)
         predicted = self.result.predict(self.x, effects)
         offset = self.design.offset(self.sample.values)
         return predicted if offset is None else predicted + offset
+
+    @cached_property
+    def absorbed(self) -> np.ndarray:
+        """The absorbed effects' part of the linear predictor."""
+        slopes = self.x.times(self.result.coef)
+        offset = self.design.offset(self.sample.values)
+        return np.asarray(self.linear_predictor - (slopes if offset is None else slopes + offset))
 
     @cached_property
     def resid(self) -> np.ndarray:
@@ -189,8 +198,11 @@ def _sample(spec: Spec, sides: list[Terms], frame: Frame) -> Sample:
         groups=spec.groups,
         weights=known_weights,
         subset=spec.subset,
-        keep_singletons=spec.convention.keeps_singletons,
+        trends=spec.formula.trends,
+        keep_singletons=spec.convention.keeps_singletons or spec.family is not None,
     )
+    if spec.family and spec.formula.effects:
+        sample = informative_sample(spec, spec.family, sample)
     if all(value.kind == "number" for value in sample.values.values()):
         return sample
     used = dict.fromkeys(variable for side in sides for term in side.terms for variable in term)
@@ -243,6 +255,7 @@ def _problem(
         problem = problem.take(sample.counted)
     if effects:
         problem = replace(problem, effects=tuple(map(sample.codes, effects)))
+        problem = replace(problem, trends=sample.trends(spec.formula))
     return design, problem
 
 
@@ -252,7 +265,7 @@ def _result(spec: Spec, problem: Problem, sample: Sample, design: Design) -> Res
         return spec.errors.estimate(problem, sample)
     if spec.family:
         try:
-            return fit_glm(problem, spec.family)
+            return fit_glm(problem, spec.family, as_fixest=spec.convention.scores_as_fixest)
         except Separation as found:
             rows = slice(None) if sample.counted is None else sample.counted
             values = {variable: sample.values[variable].take(rows) for variable in design.parts}
@@ -265,6 +278,16 @@ def _result(spec: Spec, problem: Problem, sample: Sample, design: Design) -> Res
 
 
 def _covariance(spec: Spec, result: Result, sample: Sample) -> Covariance:
+    covariance = _uncorrected(spec, result, sample)
+    is_corrected = spec.convention.corrects_likelihood and spec.vcov.kind in ("iid", "cluster")
+    if not is_corrected or not result.df_resid:
+        return covariance
+    parameters = clustered_parameters(result, list(map(sample.codes, spec.vcov.clusters)))
+    correction = (result.nobs - 1) / (result.nobs - parameters)
+    return replace(covariance, meat=covariance.meat * correction)
+
+
+def _uncorrected(spec: Spec, result: Result, sample: Sample) -> Covariance:
     if isinstance(spec.vcov, Classical):
         return classical(result)
     if not result.df_resid and not result.estimates_dispersion:
@@ -290,6 +313,10 @@ def estimate(spec: Spec, frame: Frame) -> Model:
     with np.errstate(all="ignore"):
         design, problem = _problem(spec, sides, sample, response)
         result = _result(spec, problem, sample, design)
+        if design.layouts and (thinned := with_aliased_cells(sample, sides[0], design, result)):
+            sample = thinned
+            design, problem = _problem(spec, sides, sample, response)
+            result = _result(spec, problem, sample, design)
     if scheme_of(spec.weights):
         sample = replace(sample, weights=result.problem.weights)
     covariance = _covariance(spec, result, sample)

@@ -139,11 +139,6 @@ class Spec:
                 f"{model} has its own variance, so it takes no estimated weights."
                 ' If you doubt that variance, use `vcov = "HC1"`.'
             )
-        if self.formula.effects:
-            raise NbregError(
-                f"{model} can't absorb effects. With a few large groups, enter them as `factor()`.",
-                self.formula.effects.place,
-            )
         if self.formula.endogenous:
             raise NbregError(
                 f"{model} can't take instruments. Fit a linear model with them instead.",
@@ -171,4 +166,4 @@ class Spec:
         """Every part that names variables."""
         per_row_options = filter(None, [self.weights, self.subset])
         groups = [*self.vcov.clusters, *(self.errors.groups if self.errors else ())]
-        return [self.formula.node, *per_row_options, *groups]
+        return [self.formula.variables, *per_row_options, *groups]

@@ -160,7 +160,9 @@ def overall_test(model: Model) -> Test:
     null = f"every {subject} is zero"
     otherwise = "some regressor is related to the response"
     slopes = int(result.kept[int(model.design.intercept) :].sum())
-    if isinstance(result, Generalised) and model.spec.vcov.kind == "iid" and slopes:
+    # Beside absorbed effects, the likelihood ratio would cost a second fit.
+    by_deviance = model.spec.vcov.kind == "iid" and slopes and not result.absorber
+    if isinstance(result, Generalised) and by_deviance:
         name = "Overall F test" if result.estimates_dispersion else "Overall likelihood-ratio test"
         drop = result.null_deviance - result.deviance
         return deviance_test(Claim(name, null, otherwise), drop, slopes, result)

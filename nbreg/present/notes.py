@@ -14,6 +14,7 @@ from nbreg.estimate.families import Binomial, Poisson, is_whole
 from nbreg.estimate.irls import Generalised
 from nbreg.language.syntax import split
 from nbreg.model.fitting import Model
+from nbreg.model.informative import unvarying_note
 from nbreg.model.schemes import scheme_of
 from nbreg.model.testing import WEAK_INSTRUMENTS, cragg_donald, first_stage_tests, is_weak
 from nbreg.present.labels import variable_label
@@ -174,4 +175,5 @@ def _errors(model: Model) -> list[str]:
 
 def notes(model: Model) -> list[str]:
     topics = (_terms, _contrasts, _weights, _family, _errors, _residuals, _covariance, _instruments)
-    return [*data_notes(model.sample), *(note for topic in topics for note in topic(model))]
+    of_rows = [*data_notes(model.sample), *unvarying_note(model.spec, model.sample)]
+    return [*of_rows, *(note for topic in topics for note in topic(model))]

@@ -86,7 +86,6 @@ REFUSED = {
     "counts for a logit": (lambda: nbreg.glm("count ~ x", d, "logit"), "from 0 to 1"),
     "negative counts": (lambda: nbreg.glm("u ~ x", d, "poisson"), "negative in"),
     "three levels": (lambda: nbreg.glm("g ~ x", d, "logit"), "two levels"),
-    "effects": (lambda: nbreg.glm("flag ~ x | firm", d, "logit"), "can't absorb"),
     "instruments": (lambda: nbreg.glm("flag ~ x | p ~ z1", d, "probit"), "instruments"),
     "estimated weights": (lambda: LOGIT.update(weights="fgls()"), "own variance"),
     "GLS": (lambda: LOGIT.update(errors="ar1()"), "takes no `errors`"),
@@ -141,7 +140,7 @@ def test_starting_from_a_sample_changes_no_answer(family, monkeypatch):
     data = pd.DataFrame({"x": random.normal(size=30_000), "g": random.integers(3, size=30_000)})
     data["y"] = data.x + data.g > random.logistic(size=30_000)
     cold = nbreg.glm("y ~ x + factor(g) + offset(x/2)", data, family)
-    monkeypatch.setattr(irls, "_MANY_ROWS", 10_000)
+    monkeypatch.setattr(irls, "MANY_ROWS", 10_000)
     warm = cold.update()
     assert warm.model.result.iterations < cold.model.result.iterations
     np.testing.assert_allclose(warm.coef, cold.coef, atol=1e-3 * cold.se.min())

@@ -111,11 +111,13 @@ class FixestWriter(_PackageWriter):
         self._weights: Node | None = None
 
     def fitter(self) -> str:
-        return "fixest::feols"
+        return "fixest::feglm" if self.spec.family else "fixest::feols"
 
     def arguments(self) -> list[str]:
         has_singletons = self.formula.effects and self.spec.convention.keeps_singletons
         options = ['fixef.rm = "none"'] if has_singletons else []
+        if self.spec.family:
+            options.append(f"family = {self.spec.family.in_r}")
         if self.formula.endogenous:  # fixest would take an offset from the first stage too
             self.formula = self.net_of_offset()
         elif self.offset:
@@ -156,6 +158,8 @@ class FixestWriter(_PackageWriter):
         options = {"offset": self.offset, "weights": self._weights}
         arguments = [formula.text, f"data = {self.data}[fixest::obs(fit), ]"]
         arguments += [f"{name} = {node.text}" for name, node in options.items() if node]
+        if self.spec.family:
+            return f"fit <- glm({', '.join(arguments)}, family = {self.spec.family.in_r})"
         return f"fit <- lm({', '.join(arguments)})"
 
     def report(self) -> str:

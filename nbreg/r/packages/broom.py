@@ -112,6 +112,8 @@ def glance(x: Fit) -> RFrame:
     columns: dict[str, Any]
     if fits.is_glm(x):
         columns = {"null.deviance": x.null_deviance, "df.null": x.nobs - int(result.has_constant)}
+        if not fits.is_stats_glm(x):
+            columns |= dict.fromkeys(["r.squared", "adj.r.squared", "sigma"], np.nan)
     else:
         test = x.f_test
         slopes = int(np.ravel(test.df or 0)[0])
@@ -124,7 +126,8 @@ def glance(x: Fit) -> RFrame:
         columns["AIC"] = -2 * loglik + 2 * parameters
         columns["BIC"] = -2 * loglik + accessors.bic_penalty(x) * parameters
     if fits.convention(x).glances_within:
-        columns |= {"within.r.squared": fits.in_r(x).r_within_r2(), "pseudo.r.squared": np.nan}
+        pseudo = x.r2 if fits.is_glm(x) and x.model.supports("likelihood") else np.nan
+        columns |= {"within.r.squared": fits.in_r(x).r_within_r2(), "pseudo.r.squared": pseudo}
         columns["nobs"] = x.nobs
         return frame_of({name: columns[name] for name in _OF_FIXEST if name in columns})
     return frame_of(

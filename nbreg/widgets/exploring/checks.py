@@ -10,6 +10,7 @@ import numpy as np
 
 from nbreg.design.timeline import Declaration
 from nbreg.errors import NbregError
+from nbreg.inference.anderson_rubin import anderson_rubin
 from nbreg.inference.diagnostics import breusch_pagan, inflations, reset
 from nbreg.inference.instruments import sargan, wu_hausman
 from nbreg.inference.panels import hausman
@@ -96,6 +97,15 @@ def _inflation(fits: Fits) -> Finding | None:
     return Finding(value, f"{term_label(terms[worst])} overlaps with the rest", alarming=True)
 
 
+def _anderson_rubin(fits: Fits) -> Finding:
+    found = anderson_rubin(fits.fit)
+    if not found.intervals:
+        return Finding(found.set_text, "no value fits every instrument", alarming=True)
+    if not found.is_bounded:
+        return Finding(found.set_text, "too weak to bound the effect", alarming=True)
+    return Finding(found.set_text, "95% set, even if instruments are weak")
+
+
 _CHECKS: dict[str, Callable[[Fits], Finding | None]] = {
     "Hausman": _hausman,
     "Wu-Hausman": lambda fits: _verdict(
@@ -104,6 +114,7 @@ _CHECKS: dict[str, Callable[[Fits], Finding | None]] = {
     "Sargan": lambda fits: _verdict(
         sargan(fits.fit), "the instruments disagree", "the instruments agree"
     ),
+    "Anderson-Rubin": _anderson_rubin,
     "Correctly predicted": _hits,
     "Dispersion": _dispersion,
     "Breusch-Godfrey": _serial_correlation,

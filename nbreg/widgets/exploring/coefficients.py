@@ -35,10 +35,11 @@ def coefficient_table(fits: Fits, level: float) -> Table:
     model = fits.model
     table = display.fit_table(model, level, brief=True)
     rows = []
-    for row, label in zip(table.rows, coefficient_labels(model.design), strict=True):
+    labels = coefficient_labels(model.design)
+    for row, at in zip(table.rows, model.design.shown, strict=True):
         *leading, lower, upper = row.cells
         cells = [*leading, Cell(f"{lower.text} to {upper.text}")]
-        rows.append(row._replace(label=label, hint=row.label, cells=cells))
+        rows.append(row._replace(label=labels[at], hint=row.label, cells=cells))
     interval = f"{100 * level:g}% interval"
     if fits.beside is None or not model.is_linear:  # a logit's are on another scale than OLS's
         header = ["", "Estimate", "SE", model.reference.symbol, "p", interval]

@@ -42,6 +42,7 @@ _PANELS = {
     "residual_series": "over time",
     "acf": "autocorrelations",
     "series": "the series and its fit",
+    "event": "the event study",
 }
 _REMARKS = {"plain": "", "square": "squared", "scale": "standardised"}
 
@@ -181,6 +182,8 @@ def _typed_subset(draft: Draft) -> str:
 
 def _panel_menu(panel: str, model: Model) -> Json:
     unsuited = {"pearson"} if model.is_linear else set()
+    if not model.design.layouts:
+        unsuited.add("event")
     if not model.supports("leverage"):
         unsuited |= {"leverage", "cooks"}
     offered = {key: label for key, label in _PANELS.items() if key == panel or key not in unsuited}

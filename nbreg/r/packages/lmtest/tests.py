@@ -45,9 +45,10 @@ def _reference(fit: Fit, df: float | None) -> Reference:
     """lmtest takes z for any `glm`, and otherwise t on the residual degrees of freedom."""
     if df is not None:
         return Reference(df if df > 0 else math.inf)
-    if fits.is_glm(fit):
+    if fits.is_stats_glm(fit):
         return NORMAL
-    if fits.convention(fit).tests_on_clusters and not fit.model.reference.is_normal:
+    is_normal = fit.model.reference.is_normal and not fits.is_glm(fit)
+    if fits.convention(fit).tests_on_clusters and not is_normal:
         return fit.model.reference
     return Reference(fit.df_resid)
 

@@ -17,7 +17,7 @@ from nbreg.present.summary import Summary
 from nbreg.r.packages.fixest import chosen_rows, chosen_vcov, with_vcov
 from nbreg.r.stats.models import fits
 from nbreg.r.stats.models.departures import note_zero_weights
-from nbreg.r.stats.models.fits import is_glm
+from nbreg.r.stats.models.fits import is_glm, is_stats_glm
 from nbreg.r.tables import results
 from nbreg.runtime import subscripts
 from nbreg.runtime.context import Context
@@ -78,7 +78,7 @@ def note_lost_responses(fit: Fit) -> None:
 
 @function("resid", "residuals")
 def residuals(object_: Fit, type_: ResidualKind | None = None) -> Vector:
-    kind = type_ or ("deviance" if is_glm(object_) else "response")
+    kind = type_ or ("deviance" if is_stats_glm(object_) else "response")
     if kind in ("response", "working"):
         note_lost_responses(object_)
     if kind == "response":
@@ -119,7 +119,7 @@ def weights(object_: Fit, type_: Literal["prior", "working"] = "prior") -> Vecto
         working[counted] = model.result.working_weights
         return fits.by_row(object_, working)
     if model.sample.weights is None:
-        return fits.by_row(object_, np.ones(len(model.sample))) if is_glm(object_) else None
+        return fits.by_row(object_, np.ones(len(model.sample))) if is_stats_glm(object_) else None
     if not fits.convention(object_).lists_zero_weights:  # fixest lists them here alone
         return fits.on_rows(model.sample, model.sample.weights)
     return fits.by_row(object_, model.sample.weights)
@@ -156,14 +156,14 @@ def likelihood(fit: Fit) -> tuple[float, int]:
     if model.spec.family and model.spec.family.quasi:
         return math.nan, model.result.parameters
     model.require("likelihood", "The likelihood")
-    if is_glm(fit) and model.result.estimates_dispersion:
+    if is_stats_glm(fit) and model.result.estimates_dispersion:
         note_zero_weights(model, "an infinite log-likelihood and AIC")
     counts_variance = model.result.estimates_dispersion and fits.convention(fit).counts_variance
     return fit.loglik, model.result.parameters + (1 if counts_variance else 0)
 
 
 def bic_penalty(fit: Fit) -> float:
-    if is_glm(fit):
+    if is_stats_glm(fit):
         note_zero_weights(fit.model, "a larger BIC")
     return math.log(fit.nobs)
 
@@ -217,7 +217,7 @@ def confint(object_: Fit, parm: Value | None = None, level: float = 0.95) -> Vec
     """Profiled for a `glm`, unless it was given other standard errors."""
     if fits.convention(object_).normal_intervals:
         return normal_intervals(object_, parm, level)
-    if is_glm(object_) and object_.model.spec.vcov.kind == "iid":
+    if is_stats_glm(object_) and object_.model.spec.vcov.kind == "iid":
         limits = profiled_intervals(object_.model, level)
         return chosen_intervals(object_, limits, parm, level, "From the profile likelihood.")
     limits = fits.tidy_lines(object_, level)[4:].T

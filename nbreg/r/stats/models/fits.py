@@ -15,10 +15,11 @@ from nbreg.errors import r_gives
 from nbreg.estimate.distributions import Reference
 from nbreg.estimate.least_squares import sum_of_squares
 from nbreg.estimate.regression import Regression
-from nbreg.language.syntax import Call, Name, Node
+from nbreg.language.syntax import Call, Node
 from nbreg.model.conventions import OWN, Convention
 from nbreg.model.fit import Fit
-from nbreg.model.fitting import Model, estimate
+from nbreg.model.fitting import Model
+from nbreg.model.stages import on_rows_of
 from nbreg.present.display import fit_table
 from nbreg.report.table import Table
 from nbreg.runtime import convert
@@ -27,7 +28,6 @@ from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import as_row_labels, labels
 
 AnyFit = TypeVar("AnyFit", bound=Fit)
-_ROWS_FITTED = "rows_fitted"
 
 
 def at_rows(frame: Frame, rows: np.ndarray | slice, values: np.ndarray) -> Vector:
@@ -107,6 +107,8 @@ class RFit(Fit):
         return sum_of_squares(stage.second_stage_resid, stage.problem.weights) / stage.deviance
 
     def r_within_r2(self) -> float:
+        if is_glm(self):
+            return np.nan
         return 1 - (1 - self.model.result.within_r2) * self._excess
 
     def r_tidy(self, level: float) -> np.ndarray:
@@ -122,6 +124,8 @@ class RFit(Fit):
     def r_squared(self) -> tuple[float, float]:
         """Plain and adjusted. With no intercept, fixest still measures y from its mean."""
         result = self.model.result
+        if self.convention.fits_second_stage and is_glm(self):
+            return np.nan, np.nan
         if self.convention.fits_second_stage and not result.has_constant:
             y, weights = result.problem.y, result.problem.weights
             total = sum_of_squares(y - np.average(y, weights=weights), weights)
@@ -206,6 +210,11 @@ def convention(fit: Fit) -> Convention:
 
 def is_glm(fit: Fit) -> bool:
     return fit.model.spec.family is not None
+
+
+def is_stats_glm(fit: Fit) -> bool:
+    """Not fixest's, whose residuals, predictions and intervals have other defaults."""
+    return "glm" in convention(fit).classes
 
 
 def is_lm(fit: Fit) -> bool:
@@ -301,8 +310,4 @@ def on_the_same_rows(small: Fit, big: Fit) -> Fit:
     frame = small.model.sample.frame
     if small.nobs <= big.nobs or not frame.index.equals(big.model.sample.frame.index):
         return small
-    fitted = np.zeros(len(frame), dtype=bool)
-    fitted[big.model.sample.positions] = True
-    spec = replace(small.model.spec, subset=Name(_ROWS_FITTED))
-    frame = frame.with_outside({_ROWS_FITTED: Vector(fitted, "logical")})
-    return with_model(small, estimate(spec, frame))
+    return with_model(small, on_rows_of(big.model, small.model.spec, frame))

@@ -20,7 +20,14 @@ from nbreg.language.syntax import Call, Index, Member, Name, Node
 from nbreg.model import prediction
 from nbreg.model.fit import Fit
 from nbreg.r.stats.models.data_lookup import given_frame
-from nbreg.r.stats.models.fits import at_rows, convention, is_glm, padded, with_reference
+from nbreg.r.stats.models.fits import (
+    at_rows,
+    convention,
+    is_glm,
+    is_stats_glm,
+    padded,
+    with_reference,
+)
 from nbreg.r.stats.models.formulas import without_tilde
 from nbreg.r.stats.models.homes import with_current_globals
 from nbreg.r.stats.models.scope import FrameColumns, Scope, with_outside
@@ -142,7 +149,7 @@ def predict(
     frame = None if newdata is None else new_frame(object_, newdata)
     if frame is not None:
         _note_other_predictions(context, object_, frame)
-    on_link = type_ != "response"
+    on_link = type_ == "link" or (type_ is None and is_stats_glm(object_))
     data = object_.model.sample.frame if frame is None else frame
     given = _new_weights(context, weights, data)
     if not convention(object_).predicts_on_clusters:

@@ -1,0 +1,157 @@
+"""Generalised linear models with absorbed effects, against fixest and against dummies."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from answers import R, same
+from numpy.testing import assert_allclose
+from r_values import assert_as_in_r
+
+import nbreg
+from nbreg import NbregError
+from nbreg.estimate import irls, reabsorbing
+
+# Small groups, so that some are singletons, some never vary, and dropping those leaves others so.
+DATA = (
+    "set.seed(1); n <- 500; k <- data.frame(a = sample(110, n, TRUE), b = sample(40, n, TRUE),"
+    " c = sample(6, n, TRUE), g = sample(15, n, TRUE), x = rnorm(n), z = rnorm(n),"
+    " w = runif(n, 0.5, 2)); k$y <- rpois(n, exp(0.3 * k$x - 0.3 + rnorm(110)[k$a]));"
+    " k$u <- as.numeric(k$y > 0); k$s <- pmin(k$y, 3) / 3; k$within <- k$a %% 7;"
+    " k$gap <- ifelse(k$w > 1.9, NA, k$z); k$w0 <- ifelse(k$w < 0.6, 0, k$w); "
+)
+MODELS = [
+    "fepois(y ~ x + z | a, k)",
+    "fepois(y ~ x + z | a + b, k)",
+    "fepois(y ~ x + z | a + b + c, k, vcov = 'hetero')",
+    "fepois(y ~ x + gap | a + b, k, cluster = ~a)",
+    "fepois(y ~ x * z | a + c, k, cluster = ~a + g)",
+    "fepois(y ~ x + factor(c) | a, k, weights = ~w, cluster = ~g)",
+    "fepois(y ~ x | a + c, k, weights = ~w0)",
+    "fepois(y ~ x | a + c, k, offset = ~log(w), subset = ~z > -1)",
+    "fepois(y ~ x + within + z | a + c, k)",
+    "fepois(I(y * w) ~ x + z | c^g, k, 'cluster')",
+    "fepois(y ~ x | c[z] + g, k)",
+    "fepois(y ~ x + z, k)",
+    "fepois(y ~ x + z, k, cluster = ~g + c)",
+    "feglm(u ~ x + z | a, k, binomial)",
+    "feglm(u ~ x + gap | a + b, k, 'logit', cluster = ~g)",
+    "feglm(u ~ x + z | a + c + g, k, binomial, 'hetero')",
+    "feglm(u ~ x + z | a + c, k, 'probit')",
+    "feglm(u ~ x + z | a + c, k, binomial('probit'), weights = ~w, offset = ~w, cluster = ~a)",
+    "feglm(u ~ x + z | g, k, binomial('cloglog'))",
+    "feglm(s ~ x + z | a + c, k, quasibinomial)",
+    "feglm(y ~ x + z | a + c, k, quasipoisson, cluster = ~g)",
+    "feglm(y ~ x + z | a + c, k)",
+]
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_as_fixest(model):
+    parts = "list(coeftable(m)[, 1:3], confint(m)[, 1], nobs(m), deviance(m))"
+    assert_as_in_r(f"{DATA}m <- {model}; lapply({parts}, as.numeric)", rtol=1e-6)
+
+
+@pytest.mark.parametrize("model", [MODELS[1], MODELS[7], MODELS[15], MODELS[17]])
+def test_what_follows_from_a_fit(model):
+    parts = (
+        "list(logLik(m), AIC(m), BIC(m), fitted(m), resid(m), resid(m, 'deviance'), predict(m),"
+        " predict(m, type = 'link'), predict(m, transform(k[k$a == 39, ], x = 1)),"
+        " se(summary(m, cluster = ~c)), se(m, 'hetero'), se(m, 'iid'), fixef(m)$a,"
+        " coeftest(m)[, 4])"
+    )
+    assert_as_in_r(f"{DATA}m <- {model}; lapply({parts}, as.numeric)", rtol=1e-4)
+
+
+def test_from_python():
+    fit = nbreg.glm("union ~ married + lwage | nr + year", nbreg.dataset("wagepan"), "logit")
+    model = "m <- feglm(union ~ married + lwage | nr + year, wagepan, binomial); "
+    ours = [*fit.se, fit.nobs, fit.r2, fit.within_r2]
+    same(
+        ours,
+        R(model + "c(se(m), nobs(m), r2(m, 'pr2'), 1 - logLik(m) / logLik(update(m, . ~ 1)))"),
+        rtol=1e-6,
+    )
+    assert fit.notes == [
+        "2,392 rows dropped: `union` is always 0 or always 1 in their fixed-effect groups, which"
+        " say nothing about the slopes."
+    ]
+
+
+def sample(rows=600, levels=12, seed=0):
+    random = np.random.default_rng(seed)
+    k = pd.DataFrame({"a": random.integers(levels, size=rows), "b": random.integers(5, size=rows)})
+    effect = random.normal(size=levels)[k.a] / 2
+    k["x"] = random.normal(size=rows) + effect
+    k["z"] = random.integers(2, size=rows)
+    k["w"] = random.integers(1, 4, size=rows)
+    k["y"] = random.poisson(np.exp(0.4 * k.x + effect + 0.1 * k.b))
+    k["u"] = (k.y > 1).astype(int)
+    return k
+
+
+@pytest.mark.parametrize(("response", "family"), [("y", "poisson"), ("u", "logit")])
+def test_as_with_dummies(response, family):
+    k = sample()
+    options = {"family": family, "weights": "w", "vcov": "HC3"}
+    fit = nbreg.glm(f"{response} ~ x + z + offset(w / 9) | a + b", k, **options)
+    full = nbreg.glm(f"{response} ~ factor(a) + factor(b) + x + z + offset(w / 9)", k, **options)
+    slopes = ["x", "z"]
+    new = k.head().assign(x=2)
+    for read in (
+        lambda m: m.tidy().loc[slopes],
+        lambda m: m.augment(),
+        lambda m: m.predict(new),
+        lambda m: [m.loglik, m.aic, m.r2, m.null_deviance, m.df_resid],
+        lambda m: nbreg.hypothesis(m, "x = z").statistic,
+        lambda m: nbreg.anova(m).loc[slopes].drop(columns="p"),
+        lambda m: nbreg.anova(m.update(". ~ . - z"), m).iloc[1].drop("p"),
+        lambda m: m.update(vcov="iid").confint(method="profile").loc[slopes],
+        lambda m: m.update(vcov="bootstrap(10)").se[slopes],
+        lambda m: pickle.loads(pickle.dumps(m)).se[slopes],
+    ):
+        assert_allclose(read(fit), read(full), rtol=1e-4, atol=1e-9)
+
+
+@pytest.mark.parametrize(("response", "family"), [("y", "poisson"), ("u", "probit")])
+def test_the_quick_start_changes_no_estimate(response, family, monkeypatch):
+    k = sample(6000, 60)
+    formula = f"{response} ~ x + z + I(2 * x) + I(a / 7) + offset(w / 9) | a + b"
+    plain = nbreg.glm(formula, k, family, weights="w")
+    for module in (irls, reabsorbing):
+        monkeypatch.setattr(module, "MANY_ROWS", 0)
+    quick = nbreg.glm(formula, k, family, weights="w")
+    assert quick.model.result.iterations <= 2 < plain.model.result.iterations
+    assert_allclose(quick.tidy()[["estimate", "se"]], plain.tidy()[["estimate", "se"]], rtol=1e-4)
+
+
+@pytest.mark.parametrize(("response", "family"), [("y", "poisson"), ("u", "logit")])
+@pytest.mark.parametrize("term", ["I(y == 0 & z == 1)", "I(y > 0 | z == 1)"])
+def test_separation_is_named(response, family, term):
+    with pytest.raises(NbregError, match=r"`I\(y.*predicts .* perfectly in \d+ rows"):
+        nbreg.glm(f"{response} ~ x + {term} | a + b", sample(), family)
+
+
+def test_effects_that_run_off_together_leave_the_slopes():
+    k = sample()
+    other = sample(seed=1).assign(a=lambda k: k.a + 20, b=lambda k: k.b + 20)
+    apart = pd.concat([k, other], ignore_index=True)
+    bridged = pd.concat([apart, k.head(3).assign(b=20, y=0)], ignore_index=True)
+    fits = [nbreg.glm("y ~ x | a + b", each, "poisson") for each in (apart, bridged)]
+    assert_allclose(fits[1].coef, fits[0].coef, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("ask", "reason"),
+    [
+        (nbreg.margins, "absorbed effects, which have no standard errors"),
+        (lambda fit: fit.predict(interval="confidence"), "no standard errors"),
+        (lambda fit: fit.update("I(a > 5) ~ .", family="logit"), "always 0 or always 1"),
+        (nbreg.steps, "absorbed effects"),
+        (nbreg.breusch_pagan, "a poisson fit with absorbed effects"),
+    ],
+)
+def test_refusals(ask, reason):
+    with pytest.raises(NbregError, match=reason):
+        ask(nbreg.glm("y ~ x | a", sample(), "poisson"))
