@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -18,9 +18,10 @@ from nbreg.design.evaluation import function_name
 from nbreg.design.frame import Frame
 from nbreg.design.variables import FACTOR_FUNCTIONS, opaque_value
 from nbreg.errors import NbregError, did_you_mean, listing
+from nbreg.inference.grouping import Group, populations
 from nbreg.language import limits
 from nbreg.language.syntax import Chain, Name, Node, Prefix
-from nbreg.model.averages import Averages, repeated
+from nbreg.model.averages import Averages, Population, repeated
 from nbreg.model.curves import Averaged, Slopes, average_predictions
 from nbreg.model.fit import TIDY, Fit, labelled, model_of
 from nbreg.model.fitting import Model
@@ -85,9 +86,9 @@ class Changes:
         model: Model,
         fixed: Mapping[Node, Value] | None = None,
         on_link: bool = False,
-        per_row: bool = False,
+        population: Population | None = None,
     ) -> None:
-        self._averages = partial(Averages, model, fixed=fixed, per_row=per_row)
+        self._averages = partial(Averages, model, fixed=fixed, population=population)
         self.plain = self._averages()
         self.stepped = self._averages(whole=partial(_is_step, model.sample.frame))
         self.on_link = on_link
@@ -117,7 +118,7 @@ class Changes:
         return list(dict.fromkeys(steps))
 
     def of(self, node: Node) -> Iterator[Change]:
-        model, value = self.plain.model, self.plain.observed(node)
+        model, value = self.plain.model, self.plain.as_fitted(node)
         if isinstance(value, Vector) and value.values.ndim == 2:
             return
         steps = self._steps(node)
@@ -132,7 +133,7 @@ class Changes:
             yield self._slope(self._slopes, node)
         for step in steps:
             alone = self._averages(whole=partial(eq, step))
-            if is_discrete(alone.observed(step)):
+            if is_discrete(alone.as_fitted(step)):
                 yield from self._contrasts(alone, step)
             else:
                 yield self._slope(Slopes(alone, self.on_link), step)
@@ -161,9 +162,11 @@ def _settings(averages: Averages, at: Mapping[str, Any]) -> dict[Node, Value]:
                 " none of them missing."
             )
         settings[known[name]] = value
-    combinations = math.prod(map(len, settings.values()))
-    limits.require_within(combinations, _MOST_COMBINATIONS, "combinations in `at`", "Give fewer.")
     return settings
+
+
+def _require_few(combinations: int) -> None:
+    limits.require_within(combinations, _MOST_COMBINATIONS, "combinations in `at`", "Give fewer.")
 
 
 def _combinations(settings: Mapping[Node, Value]) -> Iterator[dict[Node, Value]]:
@@ -172,7 +175,13 @@ def _combinations(settings: Mapping[Node, Value]) -> Iterator[dict[Node, Value]]
 
 
 def _label(value: Value) -> object:
-    return value.labels()[0] if isinstance(value, Factor) else value.values[0]
+    if isinstance(value, Factor) or value.kind == "date":
+        return categories(value).labels()[0]
+    return (
+        bool(value.values[0])
+        if value.kind == "logical" and not value.missing()[0]
+        else value.values[0]
+    )
 
 
 def _unknowable(model: Model, gradients: np.ndarray) -> np.ndarray:
@@ -206,11 +215,21 @@ def _warn_of_undefined(keys: list[tuple[object, ...]], values: np.ndarray) -> No
 
 
 @job
-def margins(fit: Fit, at: Mapping[str, Any] | None = None, level: float = 0.95) -> pd.DataFrame:
+def margins(
+    fit: Fit,
+    at: Mapping[str, Any] | None = None,
+    level: float = 0.95,
+    *,
+    by: str | Sequence[str] | None = None,
+    data: Any = None,
+    weights: Any = None,
+) -> pd.DataFrame:
     """Average marginal effects on the response's scale, with delta-method standard errors.
 
     A factor gets a contrast with its baseline for each level. `at` sets variables to chosen values
-    for everyone; with several values, they become further levels of the index. A binomial model's
+    for everyone; with several values, they become further levels of the index, as do the groups
+    that `by` names. The average is over the fit's rows, or over the complete rows of `data`.
+    `weights` is an expression, an array, or True for the fit's own. Without it, a binomial fit's
     rows count by their trials.
 
     >>> fit = nbreg.lm("wage ~ educ + exper + I(exper^2)", nbreg.dataset("wage1"))
@@ -221,11 +240,15 @@ def margins(fit: Fit, at: Mapping[str, Any] | None = None, level: float = 0.95) 
     if not isinstance(at, Mapping | None):
         raise NbregError('`at` maps variables to values, as in `at={"exper": [0, 10]}`.')
     settings = _settings(Averages(model), at) if at else {}
+    grouped: list[tuple[Group, Population | None]] = [(Group(np.empty(0), {}), None)]
+    if not (by is None and data is None and weights is None):
+        grouped = list(populations(model, data, by, weights))
+    _require_few(len(grouped) * math.prod(map(len, settings.values())))
     by_name: dict[str, list[tuple[tuple[object, ...], Averaged]]] = {}
     with np.errstate(all="ignore"):
-        for fixed in _combinations(settings):
-            for change in Changes(model, fixed).of_all():
-                key = (change.name, *map(_label, fixed.values()))
+        for (group, population), fixed in product(grouped, _combinations(settings)):
+            for change in Changes(model, fixed, population=population).of_all():
+                key = (change.name, *map(_label, [*group.key.values(), *fixed.values()]))
                 by_name.setdefault(change.name, []).append((key, change.effect))
         rows = [row for group in by_name.values() for row in group]
         table = tidy_effects(model, [effect for _, effect in rows], level).T
@@ -234,6 +257,10 @@ def margins(fit: Fit, at: Mapping[str, Any] | None = None, level: float = 0.95) 
     _warn_of_undefined(keys, np.array([effect.values[0] for _, effect in rows]))
     index = labelled(str(key[0]) for key in keys)
     index.name = "variable"
-    if any(len(value) > 1 for value in settings.values()):
-        index = pd.MultiIndex.from_tuples(keys, names=["variable", *map(plain_name, settings)])
+    splits = [plain_name(node) for node in grouped[0][0].key]
+    if splits or any(len(value) > 1 for value in settings.values()):
+        chosen = (
+            f"{name} set to" if name in splits else name for name in map(plain_name, settings)
+        )
+        index = pd.MultiIndex.from_tuples(keys, names=["variable", *splits, *chosen])
     return pd.DataFrame(table, index, TIDY.view(), copy=False)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,10 +25,18 @@ def repeated(value: Value, at: int, times: int) -> Value:
     return value.take(np.full(times, at))
 
 
+class Population(NamedTuple):
+    """Rows to average over in place of the sample: some `places` in each expression's `column`."""
+
+    column: Callable[[Node], Value]
+    places: np.ndarray
+    weights: np.ndarray | None
+
+
 class Averages:
     """`rows` index the sample, `fixed` sets inputs for everyone, `whole` parts count as inputs.
 
-    A row counts as often as it has trials, unless the average is `per_row`.
+    A row counts as often as it has trials, unless a `population` brings its own weights.
     """
 
     def __init__(
@@ -36,17 +45,21 @@ class Averages:
         rows: Rows | None = None,
         fixed: Mapping[Node, Value] | None = None,
         whole: Callable[[Node], bool] = lambda node: False,
-        per_row: bool = False,
+        population: Population | None = None,
     ) -> None:
         design, sample = model.design, model.sample
         if rows is None:
             rows = slice(None) if sample.counted is None else sample.counted
         self.model = model
         self.rows = rows
-        self.size = len(sample) if isinstance(rows, slice) else len(rows)
-        self.shares = None  # of each row in an average, where they differ
-        if not per_row and model.trials is not None and (total := model.trials[rows].sum()):
-            self.shares = model.trials[rows] / total
+        self.population = population
+        if population is None:
+            self.size = len(sample) if isinstance(rows, slice) else len(rows)
+            weights = None if model.trials is None else model.trials[rows]
+        else:
+            self.size, weights = len(population.places), population.weights
+        # Of each row in an average, where they differ.
+        self.shares = None if weights is None or not weights.any() else weights / weights.sum()
         offsets = [
             Term((Part(node, ("",)),), design.width + at) for at, node in enumerate(design.offsets)
         ]
@@ -69,10 +82,16 @@ class Averages:
                 found.setdefault(part, []).append(variable)
         return found
 
-    def observed(self, node: Node) -> Value:
+    def as_fitted(self, node: Node) -> Value:
+        """In the sample, which settles an input's kind and levels for any population."""
         if node not in self._observed:
             self._observed[node] = self.model.sample.value(node).take(self.rows)
         return self._observed[node]
+
+    def observed(self, node: Node) -> Value:
+        if self.population is None:
+            return self.as_fitted(node)
+        return self.population.column(node).take(self.population.places)
 
     def weighted(self, values: np.ndarray) -> np.ndarray:
         """Each row's contribution to the average of `values`."""
@@ -83,7 +102,7 @@ class Averages:
 
     def levels(self, node: Node) -> tuple[Factor, Value]:
         """An input as categories, the model's baseline first, and a value of it for each."""
-        value = self.observed(node)
+        value = self.as_fitted(node)
         coded = as_factor(value).without_unused()
         for variable in self.users.get(node, ()):
             part = self.model.design.parts.get(variable)
@@ -91,7 +110,7 @@ class Averages:
                 coded = coded.with_levels(list(part.levels))
                 break
         examples = np.zeros(len(coded.keys) + 1, dtype=np.intp)
-        examples[coded.codes] = np.arange(self.size)
+        examples[coded.codes] = np.arange(len(value))
         return coded, value.take(examples[:-1])
 
     @cached_property

@@ -2,28 +2,35 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from typing import Any
 
 from nbreg.design.coding import INTERCEPT, Design
-from nbreg.errors import NbregError, did_you_mean, listing, one_of
+from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.inference.nesting import row_difference
 from nbreg.model.fit import Fit, model_of
 from nbreg.model.fitting import Model
 from nbreg.present.display import folds
-from nbreg.present.estimate_style import BENEATH, Estimate, Style, checked_stars
+from nbreg.present.estimate_style import Estimate, Style, checked_beneath, checked_stars
 from nbreg.present.labels import coefficient_labels
 from nbreg.present.model_statistics import STATISTICS, WEIGHTED, statistic_rows, usual_statistics
+from nbreg.present.own_rows import one_for_each, own_rows
 from nbreg.report.numbers import checked_digits
 from nbreg.report.table import Cell, Row, Table
 
 
 def _words(given: object, option: str) -> list[str]:
+    if given is None:
+        return []
     words = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     if not all(isinstance(word, str) for word in words):
-        raise NbregError(f"`{option}` must be a list of names.")
+        raise NbregError(
+            f"`{option}` must be a list of {'sentences' if option == 'notes' else 'names'}."
+        )
     return [str(word) for word in words]
 
 
@@ -48,12 +55,12 @@ def _factors(design: Design) -> list[frozenset[str]]:
 class _Coefficients:
     """The models' coefficients lined up in rows. A row has the name that its first model gives."""
 
-    def __init__(self, models: Sequence[Model], level: float) -> None:
+    def __init__(self, models: Sequence[Model], level: float, ratios: Sequence[bool]) -> None:
         self.models = models
         self.row_of: dict[str, str] = {}  # for each spelling of a coefficient
         self.estimates: list[dict[str, Estimate]] = []
         first_names: dict[frozenset[str], str] = {}
-        for model in models:
+        for model, is_ratio in zip(models, ratios, strict=True):
             names = model.design.names
             if len(set(names)) < len(names):
                 twice = next(name for name in names if names.count(name) > 1)
@@ -63,8 +70,11 @@ class _Coefficients:
                 )
             for name, factors in zip(names, _factors(model.design), strict=True):
                 self.row_of.setdefault(name, first_names.setdefault(factors, name))
-            lines = zip(names, model.tidy(level).T.tolist(), strict=True)
-            self.estimates.append({self.row_of[name]: Estimate(*line) for name, line in lines})
+            lines = (Estimate(*line) for line in model.tidy(level).T.tolist())
+            shown = (line.exponentiated() if is_ratio else line for line in lines)
+            self.estimates.append(
+                dict(zip(map(self.row_of.__getitem__, names), shown, strict=True))
+            )
 
     def by_row(self, per_model: Iterable[Sequence[str]]) -> dict[str, str]:
         found: dict[str, str] = {}
@@ -86,21 +96,65 @@ class _Coefficients:
         return found
 
     def rows_named(self, word: str) -> list[str]:
-        return [self.row_of[word]] if word in self.row_of else self.terms[word]
+        return [self.row_of[word]] if word in self.row_of else self.terms.get(word, [])
+
+    def rows_matching(self, pattern: str, option: str) -> list[str]:
+        """A name such as `I(x^2)` means itself too, whatever it would mean as a pattern."""
+        rows = self.rows_named(pattern)
+        try:
+            rows = [*rows, *(row for name, row in self.row_of.items() if re.search(pattern, name))]
+        except re.error as error:
+            if not rows:
+                raise NbregError(
+                    f"`{pattern}` in `{option}` is no term and no regular expression: {error}."
+                ) from None
+        if not rows:
+            _require_known([pattern], [*self.row_of, *self.terms], option)
+        return rows
+
+    def terms_matching(self, word: str) -> list[set[str]]:
+        """The rows of the term of this name, or else of each term that it matches."""
+        if named := self.rows_named(word):
+            return [set(named)]
+        rows = set(self.rows_matching(word, "collapse"))
+        return list(filter(None, map(rows.intersection, self.terms.values()))) or [rows]
+
+    def presence(self, terms: Sequence[set[str]]) -> list[str]:
+        """Whether each model has these terms. A factor needn't have every level."""
+        found = ([not term.isdisjoint(own) for term in terms] for own in self.estimates)
+        return ["Yes" if all(each) else "Some" if any(each) else "No" for each in found]
 
 
 @dataclass(frozen=True)
 class _Layout:
     labels: Mapping[str, str]
     order: Sequence[str]
-    collapse: Sequence[str]
+    keep: Sequence[str]
+    drop: Sequence[str]
     readable: bool
 
     def label(self, name: str) -> str:
         return str(self.labels.get(name, name))
 
 
-def _coefficient_rows(coefficients: _Coefficients, style: Style, layout: _Layout) -> Iterator[Row]:
+def _collapsed(coefficients: _Coefficients, collapse: object) -> dict[str, list[set[str]]]:
+    """The terms that each Yes/No row stands for."""
+    if not isinstance(collapse, Mapping):
+        terms = _words(collapse, "collapse")
+        _require_known(terms, coefficients.terms, "collapse")
+        return {term: [set(coefficients.terms[term])] for term in terms}
+    groups = {str(label): _words(words, "collapse") for label, words in collapse.items()}
+    if "" in groups or not all(groups.values()):
+        raise NbregError("Each entry of `collapse` needs a name, which labels its row, and terms.")
+    return {
+        label: [term for word in words for term in coefficients.terms_matching(word)]
+        for label, words in groups.items()
+    }
+
+
+def _coefficient_rows(
+    coefficients: _Coefficients, style: Style, layout: _Layout, hidden: set[str]
+) -> Iterator[Row]:
     models = coefficients.models
     folded = coefficients.by_row(map(folds, models))
     labels = {}
@@ -108,34 +162,55 @@ def _coefficient_rows(coefficients: _Coefficients, style: Style, layout: _Layout
         labels = coefficients.by_row(coefficient_labels(model.design) for model in models)
     for name, label in layout.labels.items():
         labels[coefficients.row_of.get(name, name)] = str(label)
-    hidden = {name for term in layout.collapse for name in coefficients.terms[term]}
+    kept = {row for each in layout.keep for row in coefficients.rows_matching(each, "keep")}
+    dropped = {row for each in layout.drop for row in coefficients.rows_matching(each, "drop")}
+    shown = (kept or set(folded)) - dropped - hidden
     first = [name for word in layout.order for name in coefficients.rows_named(word)]
     for name in dict.fromkeys([*first, *folded]):
-        if name not in hidden:
+        if name in shown:
             label = labels.get(name, name)
-            heading = Row(label, (), fold=folded[name], hint="" if label == name else name)
+            fold = "" if kept else folded[name]  # what was asked for stays in view
+            heading = Row(label, (), fold=fold, hint="" if label == name else name)
             yield from style.rows(heading, [each.get(name) for each in coefficients.estimates])
 
 
-def _yes_or_no(label: str, answers: Iterable[bool]) -> Row:
-    return Row(label, [Cell("Yes" if answer else "No") for answer in answers], "statistic")
+def _said(label: str, words: Iterable[str]) -> Row:
+    return Row(label, [Cell(word) for word in words], "statistic")
 
 
-def _term_rows(coefficients: _Coefficients, style: Style, layout: _Layout) -> Iterator[Row]:
+def _term_rows(
+    coefficients: _Coefficients, style: Style, layout: _Layout, collapse: object
+) -> Iterator[Row]:
     absorbed = [model.spec.formula.effect_list for model in coefficients.models]
     effects = dict.fromkeys(effect for each in absorbed for effect in each)
     names = [*coefficients.row_of, *coefficients.terms]
-    _require_known(layout.collapse, coefficients.terms, "collapse")
+    collapsed = _collapsed(coefficients, collapse)
     _require_known(layout.order, names, "order")
     _require_known(layout.labels, [*names, *(effect.text for effect in effects)], "labels")
-    yield from _coefficient_rows(coefficients, style, layout)
-    for term in layout.collapse:
-        rows = set(coefficients.terms[term])
-        present = (not rows.isdisjoint(each) for each in coefficients.estimates)
-        yield _yes_or_no(layout.label(term), present)
+    hidden = {row for terms in collapsed.values() for term in terms for row in term}
+    yield from _coefficient_rows(coefficients, style, layout, hidden)
+    for label, terms in collapsed.items():
+        yield _said(layout.label(label), coefficients.presence(terms))
     for effect in effects:
         label = f"{layout.label(effect.text)} fixed effects"
-        yield _yes_or_no(label, (effect in each for each in absorbed))
+        yield _said(label, ("Yes" if effect in each else "No" for each in absorbed))
+
+
+def _ratios(exponentiate: object, fits: int) -> list[bool]:
+    answers = one_for_each(exponentiate, fits, "`exponentiate`")
+    if not all(answer in (True, False) for answer in answers):
+        raise NbregError("`exponentiate` is True, False, or one of those for each fit.")
+    return [bool(answer) for answer in answers]
+
+
+def _scale(model: Model, is_ratio: bool) -> str:
+    family = model.spec.family
+    return ((family and family.ratio) or "exp(coefficient)") if is_ratio else "coefficient"
+
+
+def _ratio_note(style: Style) -> str:
+    errors = " Its standard error is by the delta method." if "se" in style.beneath else ""
+    return f"A ratio is exp(coefficient), and is tested against 1.{errors}"
 
 
 def _notes(models: Sequence[Model], rows: list[Row], shown: Sequence[str]) -> Iterator[str]:
@@ -155,8 +230,11 @@ def _notes(models: Sequence[Model], rows: list[Row], shown: Sequence[str]) -> It
 
 def named_fits(fits: Sequence[object], named: Mapping[str, object]) -> list[tuple[str, Fit]]:
     """Fits without a name are numbered."""
-    if len(fits) == 1 and isinstance(fits[0], list | tuple):
-        fits = fits[0]
+    only = fits[0] if len(fits) == 1 else None
+    if isinstance(only, list | tuple):
+        fits = only
+    elif isinstance(only, Mapping):
+        fits, named = (), {str(title): fit for title, fit in only.items()} | dict(named)
     titled = [*((f"({at})", fit) for at, fit in enumerate(fits, start=1)), *named.items()]
     return [(title, Fit(model_of(fit))) for title, fit in titled or [("", None)]]
 
@@ -166,16 +244,33 @@ def _with_vcov(fit: Fit, vcov: object) -> Fit:
     return Fit(fit.model.with_vcov(spec.vcov))
 
 
+def _refuse_misplaced(options: Mapping[str, object], named: Mapping[str, object]) -> None:
+    """Any other keyword names a fit, so a mistyped option would be taken for one."""
+    for option, given in options.items():
+        if isinstance(given, Fit):
+            raise NbregError(f"`{option}` is an option of `compare`. Give that fit another name.")
+    for name, given in named.items():
+        if isinstance(given, str | int | float | list | tuple | Mapping | None):
+            known = listing((f"`{option}`" for option in options), most=20)
+            advice = did_you_mean(name, options) or f" It takes fits, and {known}."
+            raise NbregError(f"`compare` has no option `{name}`.{advice}")
+
+
 def compare(
     *fits: Fit,
-    beneath: str | None = "se",
+    beneath: str | Sequence[str] | None = "se",
     digits: int | None = None,
     stars: Sequence[float] | bool = True,
     statistics: Sequence[str] | None = None,
     labels: Mapping[str, str] | None = None,
     readable: bool = False,
     order: Sequence[str] = (),
-    collapse: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    drop: Sequence[str] = (),
+    collapse: Sequence[str] | Mapping[str, Sequence[str]] = (),
+    rows: Mapping[str, Any] | None = None,
+    notes: Sequence[str] = (),
+    exponentiate: bool | Sequence[bool] = False,
     level: float = 0.95,
     vcov: str | None = None,
     title: str = "",
@@ -183,28 +278,30 @@ def compare(
 ) -> Table:
     """A table of fits side by side, with `save(path)`, `to_html()`, `to_latex()` and more.
 
-    `beneath` is "se", "t", "p", "interval" or None. `stars` takes thresholds or False. `order`
-    brings terms to the top, `labels` renames them, `readable` puts R's names into words, and
-    `collapse` turns a factor into one Yes/No row. `vcov` gives every fit those standard errors.
+    `beneath` is "se", "t", "p", "interval", a list of those, or None. `stars` takes thresholds or
+    False. `order` brings terms to the top, `keep` and `drop` choose them by name or regular
+    expression, `labels` renames them, and `readable` puts R's names into words. `collapse` turns
+    a factor into one Yes/No row, or several terms: `{"Controls": ["exper", "tenure"]}`. `rows`
+    maps labels to a value for each fit, and `notes` go below. `exponentiate` shows odds ratios
+    and their like. `vcov` gives every fit those standard errors.
 
     >>> ols = nbreg.lm("y ~ x", nbreg.dataset("fan_noise"))
     >>> wls = ols.update(weights='fgls("abs")')
     >>> nbreg.compare(OLS=ols, WLS=wls).to_frame().loc["x"].tolist()
     ['1.30***', '1.20***']
     """
-    options = {"title": title, "level": level, "order": order, "labels": labels, "vcov": vcov}
-    for option, given in options.items():
-        if isinstance(given, Fit):
-            raise NbregError(f"`{option}` is an option of `compare`. Give that fit another name.")
+    given = locals()
+    _refuse_misplaced({option: given[option] for option in compare.__kwdefaults__ or ()}, named)
     if not isinstance(labels, Mapping | None):
         raise NbregError('`labels` maps names to new ones, as in {"educ": "Education"}.')
     style = Style(
-        beneath=one_of("beneath", beneath or "none", BENEATH),
+        beneath=checked_beneath(beneath),
         digits=checked_digits(digits),
         stars=checked_stars(stars),
         level=level,
     )
-    layout = _Layout(labels or {}, _words(order, "order"), _words(collapse, "collapse"), readable)
+    chosen = _words(order, "order"), _words(keep, "keep"), _words(drop, "drop")
+    layout = _Layout(labels or {}, *chosen, readable)
 
     titled = named_fits(fits, named)
     columns = [fit if vcov is None else _with_vcov(fit, vcov) for _, fit in titled]
@@ -212,13 +309,19 @@ def compare(
     shown = usual_statistics(columns) if statistics is None else _words(statistics, "statistics")
     _require_known(shown, STATISTICS, "statistics")
 
-    rows = list(_term_rows(_Coefficients(models, level), style, layout))
-    rows += statistic_rows(columns, shown, readable)
-    legend = style.legend(model.reference.symbol for model in models)
+    ratios = _ratios(exponentiate, len(models))
+    lines = list(_term_rows(_Coefficients(models, level, ratios), style, layout, collapse))
+    lines += own_rows(rows, len(models), style.digits)
+    remarks = [style.legend(model.reference.symbol for model in models)]
+    if any(ratios):
+        lines.append(_said("Estimate", map(_scale, models, ratios)))
+        remarks.append(_ratio_note(style))
+    lines += statistic_rows(columns, shown, readable)
+    remarks += [*_notes(models, lines, shown), *_words(notes, "notes")]
     return Table(
         header=["", *(name for name, _ in titled)],
-        rows=rows,
+        rows=lines,
         title=str(title),
-        notes=list(filter(None, [legend, *_notes(models, rows, shown)])),
+        notes=list(filter(None, remarks)),
         centred=True,
     )

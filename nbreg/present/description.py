@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.design.evaluation import operand_value
 from nbreg.design.frame import Frame
-from nbreg.errors import NbregError, a_kind, count
+from nbreg.errors import NbregError, count
 from nbreg.estimate.descriptive import quantiles
-from nbreg.language import limits
-from nbreg.language.parser import parse
-from nbreg.language.syntax import Name, Node, Prefix, split
+from nbreg.inference import grouping
+from nbreg.language.syntax import Name
+from nbreg.present.balance import MOST_LEVELS, balance_table
 from nbreg.report.numbers import decimals_for, fixed
 from nbreg.report.table import Cell, Row, Table
 from nbreg.runtime.coercion import as_factor, categories, flat
@@ -21,42 +20,10 @@ from nbreg.runtime.spelling import disguised_number
 from nbreg.runtime.values import Factor, Value, Vector
 
 _STATISTICS = ("Mean", "SD", "Min", "Median", "Max")
-_MOST_LEVELS = 12  # of a categorical variable, beyond which only their number is given
 _MOST_GROUPS = 50
 _DIGITS = 3
 
 Groups = dict[str, np.ndarray]  # each group's rows, by its label
-
-
-def _group_nodes(by: object, frame: Frame) -> list[Node]:
-    if isinstance(by, list | tuple):
-        return [node for each in by for node in _group_nodes(each, frame)]
-    if not isinstance(by, str):
-        raise NbregError(f'`by` must name a column, as in `by="female"`. This is {a_kind(by)}.')
-    if by in frame:
-        return [Name(by)]
-    node = parse(by)
-    return split(node.operand if isinstance(node, Prefix) and node.operator == "~" else node, "+")
-
-
-def _groups(frame: Frame, nodes: Sequence[Node]) -> Groups:
-    """Rows whose group is missing form a group of their own."""
-    groups = {"": np.arange(len(frame))}
-    for node in nodes:
-        factor = as_factor(operand_value(node, frame))
-        if len(factor) != len(frame):
-            raise NbregError(f"`by` must have a value for each row, and `{node.text}` doesn't.")
-        advice = f"Choose another variable, or bin it: `cut({node.text}, 3)`."
-        limits.require_within(len(factor.without_unused().keys), _MOST_GROUPS, "groups", advice)
-        levels = [*enumerate(factor.levels), (-1, "missing")]
-        parts = {
-            f"{label}, {node.text} = {level}".removeprefix(", "): rows[factor.codes[rows] == code]
-            for label, rows in groups.items()
-            for code, level in levels
-        }
-        groups = {label: rows for label, rows in parts.items() if len(rows)}
-        limits.require_within(len(groups), _MOST_GROUPS, "groups", advice)
-    return groups
 
 
 def _decimals(values: np.ndarray) -> tuple[int, int]:
@@ -100,7 +67,7 @@ def _numeric_lines(value: Vector, groups: Groups) -> Iterator[tuple[str, list[st
 def _categorical_lines(value: Factor, groups: Groups) -> Iterator[tuple[str, list[str]]]:
     """A level's share is the mean of its dummy."""
     yield "", _counts(value)
-    if len(value.keys) > _MOST_LEVELS:
+    if len(value.keys) > MOST_LEVELS:
         yield count(len(value.keys), "distinct value"), []
         return
     factor = as_factor(value)
@@ -125,22 +92,26 @@ def _variable_rows(name: str, value: Value, groups: Groups, label: str | None) -
         yield Row(f"{name}: {part}" if part else name, [Cell(text) for text in texts])
 
 
-def describe(data: Any, by: str | Sequence[str] | None = None) -> Table:
+def describe(data: Any, by: str | Sequence[str] | None = None, test: bool = False) -> Table:
     """Each column's count, missing values, mean, spread and range, with its label.
 
     A categorical column gets the count and share of each level. `by` names columns, or gives an
-    expression such as `"educ > 12"`, and adds a row for each group.
+    expression such as `"educ > 12"`, and adds a row for each group. With `test`, it is a balance
+    table: the groups side by side, with a test of each variable's difference.
 
     >>> table = nbreg.describe(nbreg.dataset("wage1"), by="female").to_frame()
     >>> table.loc[["wage", "wage: female = 1"], ["N", "Mean", "SD"]].to_numpy().tolist()
     [['526', '5.90', '3.69'], ['252', '4.59', '2.53']]
     """
     frame = Frame.of(data)
-    nodes = [] if by is None else _group_nodes(by, frame)
-    groups = _groups(frame, nodes) if nodes else {}
+    nodes = grouping.group_nodes(by, frame)
+    found = grouping.groups(frame, nodes, np.arange(len(frame)), _MOST_GROUPS) if nodes else []
+    groups = {group.label: group.places for group in found}
     names = [name for name in frame.keys if Name(name) not in nodes]
     if not names:
         raise NbregError("There are no columns to describe.")
+    if test:
+        return balance_table({name: flat(frame.column(name)) for name in names}, found)
     labels = frame.source.labels
     labelled = any(name in labels for name in names)
     rows: list[Row] = []

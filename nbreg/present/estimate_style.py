@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from nbreg.errors import NbregError
+import numpy as np
+
+from nbreg.errors import NbregError, one_of
 from nbreg.report import numbers
 from nbreg.report.table import Cell, Row
 
@@ -22,6 +24,17 @@ class Estimate(NamedTuple):
     lower: float
     upper: float
 
+    @np.errstate(all="ignore")
+    def exponentiated(self) -> Estimate:
+        """By the delta method, exp(b) has the standard error exp(b) se. The test stays as it is."""
+        ratio, lower, upper = np.exp([self.value, self.lower, self.upper]).tolist()
+        return self._replace(value=ratio, se=ratio * self.se, lower=lower, upper=upper)
+
+
+def checked_beneath(given: object) -> list[str]:
+    words = given if isinstance(given, list | tuple) else [given or "none"]
+    return [kind for word in words if (kind := one_of("beneath", word, BENEATH)) != "none"]
+
 
 def checked_stars(stars: object) -> Sequence[float]:
     if stars is None or isinstance(stars, bool):
@@ -34,7 +47,7 @@ def checked_stars(stars: object) -> Sequence[float]:
 
 @dataclass(frozen=True)
 class Style:
-    beneath: str
+    beneath: Sequence[str]  # a line for each. Among several, t and p are named in the cell
     digits: int | None
     stars: Sequence[float]
     level: float
@@ -49,17 +62,18 @@ class Style:
         hidden = [size for size in [*starred, *scales] if 0 < size < 0.5 * 10**-self.digits]
         return numbers.readable_decimals(hidden) if hidden and self.digits else self.digits
 
-    def _beneath(self, estimate: Estimate | None, decimals: int) -> str:
+    def _beneath(self, kind: str, estimate: Estimate | None, decimals: int) -> str:
         if estimate is None or math.isnan(estimate.value):
             return ""
-        if self.beneath == "interval":
+        if kind == "interval":
             ends = (numbers.fixed(end, decimals) for end in (estimate.lower, estimate.upper))
             return f"[{', '.join(ends)}]"
-        if self.beneath == "se":
+        if kind == "se":
             return f"({numbers.fixed(estimate.se, decimals)})"
-        if self.beneath == "t":
-            return f"({numbers.fixed(estimate.t, 2)})"
-        return f"({numbers.p_value(estimate.p)})"
+        if len(self.beneath) > 1:
+            t = numbers.fixed(estimate.t, self.digits or 2)
+            return f"t = {t}" if kind == "t" else numbers.p_equals(estimate.p)
+        return f"({numbers.fixed(estimate.t, 2) if kind == 't' else numbers.p_value(estimate.p)})"
 
     def rows(self, heading: Row, estimates: list[Estimate | None]) -> Iterator[Row]:
         """One coefficient across the models, under the label of `heading`."""
@@ -69,19 +83,20 @@ class Style:
             for e in estimates
         ]
         yield heading._replace(cells=values)
-        if self.beneath != "none":
-            below = [Cell(self._beneath(estimate, decimals)) for estimate in estimates]
+        for kind in self.beneath:
+            below = [Cell(self._beneath(kind, estimate, decimals)) for estimate in estimates]
             yield Row("", below, "beneath", heading.fold)
 
     def legend(self, symbols: Iterable[str]) -> str:
         """`symbols` are those of the models' test statistics: t or z."""
-        sentences = {
-            "se": ["Standard errors in parentheses."],
-            "t": [f"{' or '.join(dict.fromkeys(symbols))} statistics in parentheses."],
-            "p": ["p-values in parentheses."],
-            "interval": [f"{100 * self.level:g}% confidence intervals in brackets."],
-            "none": [],
-        }[self.beneath]
+        meanings = {
+            "se": "Standard errors in parentheses.",
+            "interval": f"{100 * self.level:g}% confidence intervals in brackets.",
+        }
+        if len(self.beneath) == 1:
+            meanings["t"] = f"{' or '.join(dict.fromkeys(symbols))} statistics in parentheses."
+            meanings["p"] = "p-values in parentheses."
+        sentences = [meanings[kind] for kind in self.beneath if kind in meanings]
         if self.stars:
             sentences.append(f"{numbers.star_legend(self.stars)}.")
         return " ".join(sentences)

@@ -25,12 +25,14 @@ _FEW_DEGREES = 5  # with no more than these, R lists every residual
 def _call(model: Model) -> list[str]:
     spec, family = model.spec, model.spec.family
     arguments = spec.arguments(model.sample.frame)
+    is_fixest = spec.package == "fixest"
     if family is None:
-        return ["Call:", f"lm(formula = {arguments})"]
+        return ["Call:", f"{'feols(fml' if is_fixest else 'lm(formula'} = {arguments})"]
     # R puts the family, in its own spelling, straight after the formula.
     ours = next(option.text for option in spec.options() if option.name == "family")
     rest = arguments.removeprefix(spec.formula.text).replace(f", {ours}", "", 1)
-    return ["Call:", f"glm(formula = {spec.formula.text}, family = {family.in_r}{rest})"]
+    opening = "feglm(fml" if is_fixest else "glm(formula"
+    return ["Call:", f"{opening} = {spec.formula.text}, family = {family.in_r}{rest})"]
 
 
 def _row_names(model: Model) -> list[str]:
@@ -98,12 +100,16 @@ def _sums_of_squares(model: Model) -> Iterator[str]:
         yield _overall_test(model)
 
 
+def _absorbed(model: Model) -> str:
+    return f"Fixed effects (absorbed): {effects_label(model)}"
+
+
 def _beyond_lm(model: Model) -> Iterator[str]:
     """What R's `lm` has no line for: effects, instruments and the errors' structure."""
     result = model.result
     if result.effect_sizes:
         yield f"Within R-squared:  {r_style.general(result.within_r2)}"
-        yield f"Fixed effects (absorbed): {effects_label(model)}"
+        yield _absorbed(model)
     for name, stage in first_stage_tests(model).items():
         yield f"First-stage F-statistic for {name}: {r_style.general(stage.statistic)}"
     if len(result.first_stages) > 1:
@@ -138,6 +144,8 @@ def _paragraphs(model: Model) -> Iterator[list[str]]:
     yield _call(model)
     if isinstance(model.result, Generalised):
         yield list(_coefficients(model))
+        if model.result.effect_sizes:
+            yield [_absorbed(model)]
         yield from _deviances(model, model.result)
     else:
         yield list(residual_lines(model))

@@ -6,7 +6,7 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nbreg.report.grid import Cell, Grid, Row
 from nbreg.report.tex import escaped, portable
@@ -161,7 +161,17 @@ def block(latex: str) -> str:
     return f"\\par\\medskip\\noindent\n{latex}\n\\par\\medskip"
 
 
+def _numbered(grid: Grid) -> str:
+    """A float, whose caption is the title."""
+    caption = portable(rf"\caption{{{escaped(grid.title)}}}")
+    body = table(replace(grid, title="", anchor=""))
+    label = rf"\label{{{grid.anchor}}}"
+    return "\n".join([r"\begin{table}[htbp]\centering", caption, label, body, r"\end{table}"])
+
+
 def table(grid: Grid) -> str:
+    if grid.anchor:
+        return _numbered(grid)
     if not grid.header:
         return portable(paragraphs([*grid.heading, *grid.footer]))
     layout = _layout(grid)

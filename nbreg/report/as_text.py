@@ -59,14 +59,19 @@ def markdown_text(text: str) -> str:
     return re.sub(r"[&<>$\\*_`|\[\]~#^@]", literal, _one_line(text))
 
 
+def _paragraph(text: str) -> str:
+    """One that opens with "1." or "-" would become a list, and an indented one code."""
+    return re.sub(r"^(\w+(?=[.)] )|)([-+:(.)])", r"\1\\\2", markdown_text(text).strip())
+
+
 def markdown(grid: Grid) -> str:
-    blocks = [markdown_text(text) for text in grid.heading]
+    blocks = [_paragraph(text) for text in grid.heading]
     if grid.header:
         lines = [grid.header, *grid.lines()]
         head, *body = (f"| {' | '.join(map(markdown_text, line))} |" for line in lines)
         rule = "|:--|" + (":-:|" if grid.centred else "--:|") * (len(grid.header) - 1)
         blocks.append("\n".join([head, rule, *body]))
-    return "\n\n".join([*blocks, *map(markdown_text, grid.footer)])
+    return "\n\n".join([*blocks, *map(_paragraph, grid.footer)])
 
 
 def _as_text(cell: str) -> str:

@@ -35,6 +35,7 @@ class Grid:
     facts: Sequence[tuple[str, str]] = ()
     notes: Sequence[str] = ()
     centred: bool = False
+    anchor: str = ""  # by which LaTeX's \ref finds the table, which then has a number
 
     def folds(self) -> Iterator[tuple[str, list[Row]]]:
         return ((fold, list(rows)) for fold, rows in groupby(self.rows, lambda row: row.fold))

@@ -49,12 +49,11 @@ def test_decorations_leave_the_table():
 @pytest.mark.parametrize(
     ("call", "named"),
     [
-        ("stargazer(m, apply.coef = exp)", "apply.coef"),
-        ("stargazer(m, p = list(c(1, 1)))", "`p`"),
-        ("stargazer(m, t = list(c(1, 1)))", "`t`"),
+        ("stargazer(m, p = list(1:9))", "`p`"),
+        ("stargazer(m, perl = TRUE)", "perl"),
         ("stargazer(m, other = m)", "without the name `other`"),
         ("screenreg(m, override.se = 1:2)", "override.se"),
-        ("modelsummary(m, exp = TRUE)", "exp"),
+        ("modelsummary(m, standardize = TRUE)", "standardize"),
         ("etable(m, ssc = 1)", "ssc"),
     ],
 )

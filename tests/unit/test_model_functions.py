@@ -82,7 +82,8 @@ def test_stargazer_honours_what_changes_the_table():
         " add.lines = list(c('Robust', 'yes', 'no')))"
     )
     assert list(found.columns) == ["OLS (1)", "(2)"]
-    assert list(found.index) == ["School", "", "Constant", "", "Response", "Robust", "N", "R²"]
+    assert list(found.index[:4]) == ["School", "", "Constant", ""]
+    assert list(found.index[4:]) == ["Response", "Model", "Robust", "N", "R²"]
     assert found.iloc[:2, 0].tolist() == ["0.644***", "(0.066)"]
     assert found.loc["R²"].tolist() == ["0.225", ""]
 

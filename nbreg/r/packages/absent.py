@@ -27,6 +27,19 @@ _ELSEWHERE = {
     ),
     "GMM: in Python, use linearmodels' `IVGMM`": ("gmm", "pgmm"),
     "survival models: in Python, use lifelines": ("coxph", "survfit"),
+    "local polynomial regression discontinuity: in Python, use the package rdrobust": (
+        *("rdrobust", "rdbwselect", "rdplot", "RDestimate", "IKbandwidth"),
+    ),
+    "density tests at a cutoff: in Python, use the package rddensity": (
+        *("rddensity", "rdplotdensity", "DCdensity"),
+    ),
+    "Callaway and Sant'Anna's estimator: in Python, use `ATTgt` of the package differences": (
+        *("att_gt", "aggte", "ggdid"),
+    ),
+    "synthetic controls: in Python, use the package pysyncon": ("synth", "dataprep", "augsynth"),
+    "synthetic differences in differences: in Python, use the package diff-diff": (
+        "synthdid_estimate",
+    ),
     "non-linear least squares: use `optim`, or scipy's `curve_fit` in Python": ("nls",),
 }
 

@@ -11,27 +11,31 @@ import numpy as np
 from nbreg.design.evaluation import function_name
 from nbreg.design.frame import Frame
 from nbreg.design.variables import RECODINGS
-from nbreg.errors import NbregError, did_you_mean, r_gives
+from nbreg.errors import NbregError, count, did_you_mean, r_gives
 from nbreg.estimate.distributions import NORMAL
 from nbreg.inference import margins as marginal
+from nbreg.inference.grouping import Group, group_nodes, populations
 from nbreg.language.syntax import String
+from nbreg.model.averages import Population
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model
+from nbreg.model.prediction import other_frame
 from nbreg.model.vcov import CORRECTIONS
 from nbreg.r.packages.broom import ESTIMATES, frame_of
+from nbreg.r.packages.nbreg import python_argument
 from nbreg.r.stats.models import accessors, fits
 from nbreg.r.stats.models.covariances import with_covariance, with_matrix, with_sandwich
 from nbreg.r.stats.models.prediction import changed_for_r, relearnt_by_r
 from nbreg.r.tables import results
 from nbreg.report.table import Table
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import from_python, to_python
-from nbreg.runtime.environment import Promise
+from nbreg.runtime.convert import as_frame, from_python, to_python
+from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RFormula, RList
-from nbreg.runtime.values import Vector, text
-from nbreg.runtime.vectors import is_text
+from nbreg.runtime.values import Value, Vector, text
+from nbreg.runtime.vectors import as_words, is_text
 
 # marginaleffects' words for a type of `vcovHC`, and for sandwich's other functions.
 _TYPES = {"robust": "HC3", "hc": "HC3", "stata": "HC2", "hc4": "HC4", "hc4m": "HC4m", "hc5": "HC5"}
@@ -39,22 +43,72 @@ _FUNCTIONS = {"hac": "vcovHAC", "neweywest": "NeweyWest", "kernhac": "kernHAC"}
 _STEP = 1e-4  # of a variable's range
 
 
-def _table(fit: Fit, names: list[str], lines: np.ndarray, symbol: str, level: float) -> Table:
+def _table(
+    fit: Fit, names: list[str], lines: np.ndarray, symbol: str, level: float, averaging: str
+) -> Table:
     return replace(
         results.estimates_table(names, lines, symbol, level),
         title=f"Average marginal effects on {fit.model.spec.formula.response.text}",
+        subtitle=averaging,
         notes=[accessors.errors_note(fit)],
     )
 
 
-def _row_label(key: Any, variables: Sequence[object]) -> str:
-    """Where `at` has several values, a key holds the term and then those values."""
+def _other_rows(fit: Fit, data: Promise | None) -> Frame | None:
+    if data is None or data.value is None:
+        return None
+    if is_text(data.value):
+        raise NbregError(
+            "Give the rows as a frame. For the effect at the means, write"
+            " `data.frame(x = mean(d$x), ...)` with each of the model's variables.",
+            data.place,
+        )
+    return other_frame(fit.model, as_frame(data.table))
+
+
+def _averaging(fit: Fit, frame: Frame | None, data: Promise | None, weights: Promise | None) -> str:
+    """Says what the average is over, where that is not the plain sample."""
+    parts = []
+    if frame is not None and data is not None:
+        _, everyone = next(populations(fit.model, frame, None, None))
+        parts.append(f"over {count(len(everyone.places), 'complete row')} of {data.text}")
+    if weights is not None and weights.text not in ("NULL", "FALSE", "F"):
+        parts.append(
+            f"weighted by {'the weights of the fit' if weights.text == 'TRUE' else weights.text}"
+        )
+    return f"Averaged {', '.join(parts)}" if parts else ""
+
+
+def _row_weights(fit: Fit, frame: Frame | None, given: Promise | None) -> Any:
+    """TRUE, a column by its name, or numbers: one for each row of the data or of the fit."""
+    if given is None:
+        return None
+    columns = fit.model.sample.frame if frame is None else frame
+    names = given.node.names
+    if any(name in columns and given.env.find_variable(name) is MISSING for name in names):
+        return given.node
+    value = given.value
+    if not isinstance(value, Vector) or (value.kind == "logical" and len(value) == 1):
+        return to_python(value)
+    weights = value.floats
+    sample = fit.model.sample
+    if frame is None and len(weights) == len(sample) != len(columns):
+        return np.bincount(sample.positions, weights, len(columns))
+    return weights
+
+
+def _row_label(key: Any, variables: Sequence[object], groups: int) -> str:
+    """A key may hold the term, then its group, and then the values of `at`."""
     if not variables:
         return str(key)
     name, *values = key
     texts = [f"{value:g}" if isinstance(value, float) else str(value) for value in values]
-    settings = (f"{each} = {value}" for each, value in zip(variables, texts, strict=True))
-    return f"{name} at {', '.join(settings)}"
+    pairs = [
+        f"{str(each).removesuffix(' set to')} = {'missing' if value in ('nan', 'None') else value}"
+        for each, value in zip(variables, texts, strict=True)
+    ]
+    label = ", ".join([name, *pairs[:groups]])
+    return f"{label} at {', '.join(pairs[groups:])}" if pairs[groups:] else label
 
 
 def _has_unequal_trials(fit: Fit) -> bool:
@@ -69,14 +123,22 @@ def margins(
     level: float = 0.95,
     *,
     vcov: Promise | None = None,
+    by: Promise | None = None,
+    data: Promise | None = None,
+    weights: Promise | None = None,
 ) -> RFrame:
-    if _has_unequal_trials(fit):
+    rows = _other_rows(fit, data)
+    shares = _row_weights(fit, rows, weights)
+    if _has_unequal_trials(fit) and rows is None and shares is None:
         context.note("R gives every row the same weight. These effects are averaged over trials.")
     fit = with_covariance(fit, vcov)
     settings = None if at is None else to_python(at)
-    found = marginal.margins(fit, settings, level)
-    names = [_row_label(key, found.index.names[1:]) for key in found.index]
-    table = _table(fit, names, found.to_numpy().T, fit.model.reference.symbol, level)
+    splits = None if by is None else python_argument("by", by)
+    found = marginal.margins(fit, settings, level, by=splits, data=rows, weights=shares)
+    groups = len(group_nodes(splits, fit.model.sample.frame if rows is None else rows))
+    names = [_row_label(key, found.index.names[1:], groups) for key in found.index]
+    averaging = _averaging(fit, rows, data, weights)
+    table = _table(fit, names, found.to_numpy().T, fit.model.reference.symbol, level, averaging)
     frame: RFrame = from_python(found)
     return frame.with_attributes(**{"class": ("margins", "data.frame"), "display": table})
 
@@ -96,20 +158,23 @@ def _contrast(change: marginal.Change) -> str:
     return "dY/dX" if change.level is None else f"{change.level} - {change.baseline}"
 
 
-def _label(change: marginal.Change) -> str:
-    return _term(change) if change.level is None else f"{_term(change)}: {_contrast(change)}"
+def _label(change: marginal.Change, group: Group) -> str:
+    term = _term(change) if change.level is None else f"{_term(change)}: {_contrast(change)}"
+    return f"{term}, {group.label}" if group.key else term
 
 
-def _of_regressors(model: Model, on_link: bool) -> list[marginal.Change]:
+def _of_regressors(model: Model, on_link: bool, population: Population) -> list[marginal.Change]:
     """Without those of an offset's variables."""
     if not model.result.kept.all():
         raise NbregError("The model has an aliased term. Drop it, or use `margins`.")
     regressors = {name for variable in model.design.parts for name in variable.names}
-    changes = marginal.Changes(model, on_link=on_link, per_row=True).of_all()
+    changes = marginal.Changes(model, on_link=on_link, population=population).of_all()
     return [each for each in changes if regressors & set(each.node.names)]
 
 
-def _chosen(changes: list[marginal.Change], variables: list[str]) -> list[marginal.Change]:
+def _chosen(changes: list[marginal.Change], variables: list[str] | None) -> list[marginal.Change]:
+    if variables is None:
+        return changes
     known = [_term(change) for change in changes]
     for name in variables:
         if name not in known:
@@ -124,7 +189,7 @@ def _note_moving_centres(fit: Fit, changes: list[marginal.Change]) -> None:
         return
     names = (name for node in fit.model.spec.expressions() for name in node.names)
     columns = {name: frame.column(name) for name in names if name in frame}
-    for name in (_term(change) for change in changes if change.level is None):
+    for name in dict.fromkeys(_term(change) for change in changes if change.level is None):
         if isinstance(column := columns.get(name), Vector):
             step = _STEP * (np.nanmax(column.floats) - np.nanmin(column.floats))
             shifted = columns | {name: Vector(column.floats + step)}
@@ -157,20 +222,28 @@ def _under(context: Context, fit: Fit, vcov: Promise | None) -> Fit:
 def avg_slopes(
     context: Context,
     model: Fit,
-    *,
+    newdata: Promise | None = None,
     variables: list[str] | None = None,
+    *,
     type_: Literal["response", "link"] = "response",
+    by: Value | None = None,
     vcov: Promise | None = None,
     conf_level: float = 0.95,
+    wts: Promise | None = None,
 ) -> RFrame:
     """In the order of the variables' names, and on the normal distribution, as in R."""
-    if _has_unequal_trials(model):
+    rows = _other_rows(model, newdata)
+    shares = _row_weights(model, rows, wts)
+    if _has_unequal_trials(model) and rows is None and shares is None:
         context.note("As in R, a row counts once whatever its trials. `margins` counts each trial.")
     fit = _under(context, model, vcov)
-    changes = _of_regressors(fit.model, on_link=type_ == "link")
-    if variables is not None:
-        changes = _chosen(changes, variables)
-    changes.sort(key=_term)
+    splits = None if by is None or by.kind == "logical" else as_words(by).tolist()
+    found = []
+    for group, population in populations(fit.model, rows, splits, shares, trials=False):
+        changes = _of_regressors(fit.model, type_ == "link", population)
+        found += [(each, group) for each in _chosen(changes, variables)]
+    found.sort(key=lambda pair: _term(pair[0]))
+    changes = [change for change, _ in found]
     _note_moving_centres(fit, changes)
     for part in changed_for_r(context, model, model.model.sample.frame):
         r_gives(
@@ -180,9 +253,13 @@ def avg_slopes(
     errors = fit.model.covariance.standard_errors(gradients.reshape(-1, fit.model.design.width))
     lines = NORMAL.tidy(np.array([change.value for change in changes]), errors, conf_level)
     columns = {"term": text([*map(_term, changes)]), "contrast": text([*map(_contrast, changes)])}
+    for node in found[0][1].key if found else ():
+        keys = (group.key[node] for _, group in found)
+        columns[marginal.plain_name(node)] = context.call("c", *keys)
     columns |= dict(zip(ESTIMATES[:4], lines[:4], strict=True))
     columns |= {"s.value": -np.log2(lines[3]), **dict(zip(ESTIMATES[4:], lines[4:], strict=True))}
-    table = _table(fit, [*map(_label, changes)], lines, "z", conf_level)
+    names = [_label(change, group) for change, group in found]
+    table = _table(fit, names, lines, "z", conf_level, _averaging(fit, rows, newdata, wts))
     return frame_of(columns).with_attributes(
         **{"class": ("margins", "data.frame"), "display": table}
     )

@@ -15,13 +15,14 @@ from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.language.syntax import Name, String
 from nbreg.model.fit import Fit
 from nbreg.model.spec import OPTIONS
+from nbreg.r.packages.stepwise import SEVERAL
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_frame, named_list, to_python
 from nbreg.runtime.environment import MISSING, UNWRITTEN, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import LIBRARY, Function, function, underlying
 from nbreg.runtime.matching import EXTRA, Formals
-from nbreg.runtime.objects import RFormula, RList
+from nbreg.runtime.objects import RFormula, RList, class_of
 from nbreg.runtime.session import Impure
 from nbreg.runtime.values import Factor
 from nbreg.runtime.vectors import is_text
@@ -81,7 +82,8 @@ def _titled(fits: list[Promise], taken: tuple[str, ...]) -> tuple[list[Any], dic
     for given in fits:
         value = given.value
         if isinstance(value, RList):
-            entries = zip(value.names or [""] * len(value), value.items, strict=True)
+            titles = None if SEVERAL in class_of(value) else value.names
+            entries = zip(titles or [""] * len(value), value.items, strict=True)
         else:
             own = (
                 given.node.name
@@ -132,7 +134,7 @@ def _refuse_unknown_options(context: Context, extras: list[Promise], formals: Fo
     for given in extras:
         if given.name and not isinstance(given.value, Fit):
             advice = did_you_mean(given.name, formals.names)
-            advice = advice or f" It takes {listing((f'`{name}`' for name in formals.names), 14)}."
+            advice = advice or f" It takes {listing((f'`{name}`' for name in formals.names), 20)}."
             message = f"nbreg's `{context.name}` has no argument `{given.name}`.{advice}"
             raise NbregError(message, given.place)
 

@@ -13,6 +13,7 @@ from nbreg.errors import NbregError
 from nbreg.language import limits
 from nbreg.language.syntax import Call, Chain, Node, Number
 from nbreg.model.fit import Fit
+from nbreg.r.stats.models.fitting import given
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Promise
@@ -20,7 +21,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import method, refuse
 from nbreg.runtime.objects import RList
 from nbreg.runtime.values import Value, Vector, text
-from nbreg.runtime.vectors import is_text, names_of
+from nbreg.runtime.vectors import as_words, is_text, names_of
 
 SEVERAL = "fixest_multi"
 _STEPWISE = ("sw", "sw0", "csw", "csw0", "mvsw")
@@ -34,14 +35,14 @@ def _require_few(fits: int) -> None:
 
 def _steps(node: Call) -> list[Sequence[Node]]:
     """The arguments that each step adds."""
-    given = [argument.value for argument in node.arguments]
-    if not given:
+    terms = [argument.value for argument in node.arguments]
+    if not terms:
         raise NbregError(f"`{node.function}` needs terms, as in `csw(x, z + w)`.", node.place)
     if node.function == "mvsw":
-        _require_few(2 ** len(given))
-        return [each for size in range(len(given) + 1) for each in combinations(given, size)]
+        _require_few(2 ** len(terms))
+        return [each for size in range(len(terms) + 1) for each in combinations(terms, size)]
     is_cumulative = node.function.startswith("csw")
-    steps = (given[0 if is_cumulative else at : at + 1] for at in range(len(given)))
+    steps = (terms[0 if is_cumulative else at : at + 1] for at in range(len(terms)))
     return [[], *steps] if node.function.endswith("0") else list(steps)
 
 
@@ -85,7 +86,7 @@ def _responses(node: Node) -> list[Node]:
 
 def each_step(written: Formula, fit: Callable[[Formula], Fit]) -> Fit | RList:
     """One fit, or a list in fixest's order and under its names."""
-    if "c(" not in written.response.text and "sw" not in written.text:
+    if _responses(written.response) == [written.response] and "sw" not in written.text:
         return fit(written)
     sides = {
         "fixef": _versions(written.effects or _NOTHING),
@@ -120,7 +121,7 @@ def _chosen(context: Context, versions: list[str], wanted: Value) -> Iterator[st
     if not is_text(wanted):
         yield from context.call("[", different, wanted).labels()
         return
-    for pattern in wanted.labels():
+    for pattern in as_words(wanted).tolist():
         yield from context.call("grep", pattern, different, value=True).labels()
 
 
@@ -154,15 +155,23 @@ def print_fits(context: Context, x: RList) -> None:
 
 
 @method("summary", SEVERAL)
-def summary(context: Context, object_: RList, *dots: Promise) -> RList:
+def summary(
+    context: Context,
+    object_: RList,
+    *,
+    vcov: Promise | None = None,
+    cluster: Promise | None = None,
+    se: Promise | None = None,
+) -> RList:
     """The fits again, under any other standard errors."""
-    summaries = (context.call("summary", fit, *dots) for fit in object_.items)
+    errors = given(vcov=vcov, cluster=cluster, se=se)
+    summaries = (context.call("summary", fit, **errors) for fit in object_.items)
     return replace(object_, items=[each.fit for each in summaries])
 
 
-def by_term(context: Context, object_: RList, *dots: Promise) -> RFrame:
+def by_term(context: Context, object_: RList) -> RFrame:
     """A row for each fit, and a column for each coefficient."""
-    found = [as_atomic(context.call(context.name, fit, *dots)) for fit in object_.items]
+    found = [as_atomic(context.call(context.name, fit)) for fit in object_.items]
     rows = [dict(zip(names_of(each) or (), each.data, strict=True)) for each in found]
     columns: dict[str, Value] = {"id": Vector(np.arange(1, len(rows) + 1))}
     columns |= {key: text(each) for key, each in _sides(object_).items() if len(set(each)) > 1}

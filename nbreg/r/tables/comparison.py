@@ -17,6 +17,7 @@ from nbreg.estimate.distributions import Reference
 from nbreg.model.fit import Fit
 from nbreg.present.comparison import compare
 from nbreg.r.base.files import save
+from nbreg.r.packages.stepwise import SEVERAL
 from nbreg.r.stats.models import accessors, fits
 from nbreg.report import numbers
 from nbreg.report.page import Verbatim
@@ -26,9 +27,6 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.objects import RList, class_of, described
 from nbreg.runtime.parameters import signature_of
 from nbreg.runtime.values import Vector
-
-# Given a fit and a level, the lower limits and the upper ones.
-Limits = Callable[[Fit, float], np.ndarray]
 
 INTERCEPT = "(Intercept)"
 _R_SQUARED = ("R²", "Adjusted R²", "Within R²")
@@ -87,7 +85,8 @@ def titled_fits(
     found: list[tuple[str, Fit]] = []
     for name, thing in things:
         if isinstance(thing, RList):
-            entries = zip(thing.names or [""] * len(thing), thing.items, strict=True)
+            titles = None if SEVERAL in class_of(thing) else thing.names
+            entries = zip(titles or [""] * len(thing), thing.items, strict=True)
             found += titled_fits(entries, function)
         elif isinstance(thing, Fit):
             found.append((name or "", thing))
@@ -119,7 +118,7 @@ def one_each(given: Sequence[object], models: int, argument: str) -> None:
         )
 
 
-def _matching(patterns: Sequence[str], name: str) -> bool:
+def matching(patterns: Sequence[str], name: str) -> bool:
     try:
         return any(re.search(pattern, name) for pattern in patterns)
     except re.error as error:
@@ -157,12 +156,12 @@ class Terms:
         shown = [
             name
             for name in names
-            if (not self.keep or _matching(self.keep, called[name]))
-            and not _matching(self.omit, called[name])
+            if (not self.keep or matching(self.keep, called[name]))
+            and not matching(self.omit, called[name])
         ]
 
         def rank(name: str) -> tuple[int, bool]:
-            places = (at for at, each in enumerate(self.first) if _matching([each], called[name]))
+            places = (at for at, each in enumerate(self.first) if matching([each], called[name]))
             return next(places, len(self.first)), (name == INTERCEPT) == self.constant_last
 
         labels = {name: self.renamed.get(name, called[name]) for name in sorted(shown, key=rank)}
@@ -184,7 +183,7 @@ def _blocks(table: Table) -> tuple[dict[str, list[Row]], list[Row]]:
     return blocks, rest
 
 
-def _in_one_row(block: list[Row]) -> list[Row]:
+def in_one_row(block: list[Row]) -> list[Row]:
     columns = zip(*(row.cells for row in block), strict=True)
     cells = [
         Cell(" ".join(cell.text + cell.stars for cell in column).strip()) for column in columns
@@ -217,24 +216,25 @@ class _Reported(Reference):
         return self.lines
 
 
-def _as_reported(fit: Fit, level: float, limits: Limits | None) -> Fit:
-    lines = fits.tidy_lines(fit, level)
-    if limits is not None:
-        lines = np.vstack([lines[:4], limits(fit, level)])
-    return fits.with_reference(fit, _Reported(fit.model.reference.df, lines))
-
-
 def side_by_side(
     models: Sequence[Fit],
     titles: Sequence[str],
     terms: Terms,
-    single_row: bool,
+    arranged: Callable[[list[Row]], list[Row]] = list,
     level: float = 0.95,
-    limits: Limits | None = None,
+    lines: Sequence[np.ndarray] | None = None,
     **options: object,
 ) -> Table:
-    """`compare` with these `options`, and the coefficients as R's packages list them."""
-    reported = [_as_reported(fit, level, limits) for fit in models]
+    """`compare` with these `options`, and the coefficients as R's packages list them.
+
+    `lines` stand in for each model's `tidy`, and `arranged` lays out one coefficient's rows.
+    """
+    reported = [
+        fits.with_reference(fit, _Reported(fit.model.reference.df, own))
+        for fit, own in zip(
+            models, lines or [fits.tidy_lines(f, level) for f in models], strict=True
+        )
+    ]
     table = compare(*reported, level=level, **options)  # type: ignore[arg-type]
     blocks, rest = _blocks(table)
     listed = ([fit.model.design.names[at] for at in fits.listed(fit)] for fit in models)
@@ -247,7 +247,7 @@ def side_by_side(
     rows = []
     for name, label in terms.chosen(names).items():
         block = [blocks[name][0]._replace(label=label), *blocks[name][1:]]
-        rows += _in_one_row(block) if single_row else block
+        rows += arranged(block)
     return replace(
         table, header=["", *titles], rows=[*rows, *(_packages_own(row, models) for row in rest)]
     )

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
 
 from nbreg.errors import NbregError, listing
-from nbreg.estimate.distributions import NORMAL
-from nbreg.language.syntax import Name
 from nbreg.model.fit import Fit
+from nbreg.present.estimate_style import Style
 from nbreg.r.stats.models import fits
-from nbreg.r.stats.models.covariances import with_matrix
 from nbreg.r.tables import comparison
 from nbreg.r.tables.kable import entries_table
+from nbreg.r.tables.overrides import Overrides
 from nbreg.report import numbers
 from nbreg.report.table import Cell, Row, Table
-from nbreg.runtime.context import Context
+from nbreg.runtime.context import Callback, Context
 from nbreg.runtime.convert import as_atomic, as_frame
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
@@ -32,16 +33,21 @@ Words = list[str] | None
 
 _COSMETIC = (
     *("header", "no.space", "font.size", "align", "float", "float.env", "table.placement"),
-    *("label", "column.sep.width", "dep.var.caption", "dep.var.labels.include", "df"),
-    *("model.names", "model.numbers", "notes.align", "notes.label", "notes.append", "flip"),
-    *("omit.table.layout", "table.layout", "digit.separator", "digits.extra", "multicolumn"),
-    *("initial.zero", "omit.labels", "object.names"),
+    *("column.sep.width", "dep.var.caption", "dep.var.labels.include", "df", "object.names"),
+    *("notes.align", "notes.label", "notes.append", "flip", "table.layout", "digit.separator"),
+    *("digits.extra", "multicolumn", "initial.zero"),
 )
-_LACKING = (
-    *("coef", "t", "p", "t.auto", "p.auto", "ci.custom", "perl", "summary.logical"),
-    *(f"apply.{part}" for part in ("coef", "se", "t", "p", "ci")),
-)
-_BENEATH = {"s": "se", "t": "t", "p": "p"}
+_LINES = "cstp"  # `report`'s letters for a coefficient, its standard error, t and p
+_PARTS = "-=!ldmc#btoans"  # of a table, in `omit.table.layout`
+_MODEL_NAMES = {
+    "gaussian": "normal",
+    "binomial": "logistic",
+    'binomial(link = "probit")': "probit",
+    "poisson": "Poisson",
+    "ivreg": "instrumental variable",
+    "plm": "panel linear",
+    "dynlm": "dynamic linear",
+}
 _OF_COLUMN: dict[str, tuple[str, Callable[[np.ndarray], Any]]] = {
     "n": ("N", len),
     "mean": ("Mean", np.mean),
@@ -81,31 +87,57 @@ def summary_table(frame: RFrame, keys: list[str], digits: int, terms: comparison
     return Table(["Statistic", *(_OF_COLUMN[key][0] for key in keys)], rows)
 
 
-def _with_errors(fit: Fit, errors: object) -> Fit:
-    """Standard errors go by their names if they have them, as in stargazer."""
-    if errors is None:
-        return fit
-    given = as_atomic(errors)
-    if isinstance(given, Factor) or (given.names is None and given.size != fit.model.result.rank):
-        raise NbregError("Each entry of `se` needs one standard error for each coefficient.")
-    variances = Vector(np.diag(given.floats.ravel() ** 2), names=given.names)
-    try:
-        given_errors = with_matrix(fit, variances, Name("se"))
-    except NbregError:
+def _arranged(block: list[Row], report: str, single_row: bool) -> list[Row]:
+    """From a row for each of `_LINES`, those that `report` asks for, starred where it says."""
+    rows = []
+    for letter, star in re.findall(rf"([{_LINES}])(\*?)", report):
+        pairs = zip(block[_LINES.index(letter)].cells, block[0].cells, strict=True)
+        cells = [Cell(own.text, starred.stars if star else "") for own, starred in pairs]
+        rows.append(Row("", cells, "beneath", block[0].fold))
+    rows[0] = block[0]._replace(label=block[0].label if "v" in report else "", cells=rows[0].cells)
+    return comparison.in_one_row(rows) if single_row else rows
+
+
+def _model_name(fit: Fit) -> str:
+    spec = fit.model.spec
+    if spec.family is None:
+        return _MODEL_NAMES.get(
+            spec.package, "OLS" if fits.is_lm(fit) and not spec.errors else fit.model.result.name
+        )
+    other = f"glm: {spec.family.r_name}, link = {spec.family.link.name}"
+    return _MODEL_NAMES.get(spec.family.in_r, other)
+
+
+def _model_rows(models: list[Fit], is_wanted: bool | None) -> list[Row]:
+    """By default, only where the models differ in kind."""
+    names = [_model_name(fit) for fit in models]
+    is_shown = len(set(names)) > 1 if is_wanted is None else is_wanted
+    return [Row("Model", [Cell(name) for name in names], "statistic")] if is_shown else []
+
+
+def _omitted_rows(models: list[Fit], omit: Words, labels: Words, answers: Words) -> list[Row]:
+    """Whether each model has a coefficient that a pattern hides."""
+    if labels is None:
+        return []
+    if len(labels) != len(omit or ()) or len(answers or "yn") != 2:
         raise NbregError(
-            f"An entry of `se` has other coefficients than its model, `{fit.formula}`. Give one"
-            " entry for each model in turn, and NULL to keep a model's own."
-        ) from None
-    return fits.with_reference(given_errors, NORMAL)  # as in stargazer
+            "`omit.labels` needs a label for each `omit`, and `omit.yes.no` two words."
+        )
+    yes, no = answers or ("Yes", "No")
+    names = [
+        [name.replace(comparison.INTERCEPT, "Constant") for name in fits.r_names(fit)]
+        for fit in models
+    ]
+    rows = []
+    for pattern, label in zip(omit or (), labels, strict=True):
+        found = (any(comparison.matching([pattern], name) for name in own) for own in names)
+        rows.append(Row(label, [Cell(yes if each else no) for each in found], "statistic"))
+    return rows
 
 
-def _normal_limits(fit: Fit, level: float) -> np.ndarray:
-    """Even beside the stars of a t test."""
-    return NORMAL.tidy(fit.model.coef, fit.model.se, level)[4:]
-
-
-def _padded(given: RList | None, length: int) -> list[Any]:
-    return [*(given.items if given else ()), *[None] * length][:length]
+def _require_letters(given: str, letters: str, argument: str) -> None:
+    if unknown := [letter for letter in given if letter not in letters]:
+        raise NbregError(f'`{argument}` has no "{unknown[0]}". Its letters are "{letters}".')
 
 
 def _added_rows(lines: RList | None, models: int) -> list[Row]:
@@ -129,11 +161,11 @@ def _response_row(models: list[Fit], labels: list[str] | None) -> Row:
     return Row("Response", [Cell(text) for text in texts], "statistic")
 
 
-def _titles(models: int, labels: list[str] | None, spans: np.ndarray | None) -> list[str]:
+def _titles(models: int, labels: Words, spans: np.ndarray | None, numbered: bool) -> list[str]:
     repeats = [*([] if spans is None else spans.astype(int).tolist()), *[1] * models]
     words = [label for label, span in zip(labels or (), repeats, strict=False) for _ in range(span)]
     words += [""] * models
-    return [f"{words[at]} ({at + 1})".strip() for at in range(models)]
+    return [f"{words[at]} ({at + 1})".strip() if numbered else words[at] for at in range(models)]
 
 
 def _terms(keep: Words, omit: Words, order: Words, labels: Words) -> comparison.Terms:
@@ -143,6 +175,22 @@ def _terms(keep: Words, omit: Words, order: Words, labels: Words) -> comparison.
     return comparison.Terms(
         keep=keep or (), omit=omit or (), first=order or (), labels=labels or ()
     )
+
+
+def _remarks(table: Table, errors: RList | None) -> list[str]:
+    """`compare`'s notes after its legend. The first names the fits' own standard errors."""
+    own, *rest = table.notes[1:]
+    if errors is None or all(each is None for each in errors.items):
+        return [own, *rest]
+    columns = [f"({at})" for at, each in enumerate(errors.items, start=1) if each is not None]
+    others = "" if len(columns) >= len(table.header) - 1 else " Elsewhere they are the fit's own."
+    return [f"Standard errors: from se in {listing(columns)}.{others}", *rest]
+
+
+def _anchor(label: str) -> str:
+    if not re.fullmatch(r"[\w:./+ -]*", label):
+        raise NbregError('`label` takes letters, digits and `:._-`, as in "tab:wages".')
+    return label
 
 
 def _cutoffs(given: np.ndarray | None) -> list[float]:
@@ -171,7 +219,7 @@ def _statistic_keys(
     return [key for key in keys if key not in dropped]
 
 
-@function("stargazer", ignore=_COSMETIC, lacks=_LACKING, invisible=True)
+@function("stargazer", ignore=_COSMETIC, lacks=("perl", "summary.logical"), invisible=True)
 def stargazer(
     context: Context,
     *objects: object,
@@ -191,7 +239,18 @@ def stargazer(
     dep_var_labels: Cosmetic[list[str] | None] = None,
     keep_stat: list[str] | None = None,
     omit_stat: list[str] | None = None,
+    coef: RList | None = None,
     se: RList | None = None,
+    t: RList | None = None,
+    p: RList | None = None,
+    t_auto: bool = True,
+    p_auto: bool = True,
+    apply_coef: Callback | None = None,
+    apply_se: Callback | None = None,
+    apply_t: Callback | None = None,
+    apply_p: Callback | None = None,
+    apply_ci: Callback | None = None,
+    ci_custom: RList | None = None,
     ci: bool = False,
     ci_level: float = 0.95,
     report: str = "vc*s",
@@ -200,6 +259,12 @@ def stargazer(
     intercept_bottom: Cosmetic[bool] = True,
     intercept_top: Cosmetic[bool] = False,
     add_lines: RList | None = None,
+    omit_labels: list[str] | None = None,
+    omit_yes_no: list[str] | None = None,
+    model_names: Cosmetic[bool | None] = None,
+    model_numbers: Cosmetic[bool] = True,
+    omit_table_layout: Cosmetic[str] = "",
+    label: Cosmetic[str] = "",
     notes: Cosmetic[list[str] | None] = None,
     summary: bool | None = None,
     summary_stat: list[str] | None = None,
@@ -220,27 +285,63 @@ def stargazer(
     else:
         titled = comparison.titled_fits([(None, each) for each in objects], "stargazer")
         models = [fit for _, fit in titled]
+        _require_letters(report, f"v{_LINES}*", "report")
+        _require_letters(omit_table_layout, _PARTS, "omit.table.layout")
+        if not set(report) & set(_LINES):
+            raise NbregError('`report` needs a number to show, as in "vc*s".')
+        overrides = Overrides(
+            {"coef": coef, "se": se, "t": t, "p": p, "ci.custom": ci_custom},
+            {"coef": apply_coef, "se": apply_se, "t": apply_t, "p": apply_p, "ci": apply_ci},
+            t_auto,
+            p_auto,
+        )
+        has_limits = (ci or ci_custom is not None) and "s" in report
+        spread = "interval" if has_limits else "se"
+        stars = _cutoffs(star_cutoffs) if "*" in report else []
         table = comparison.side_by_side(
-            list(map(_with_errors, models, _padded(se, len(models)))),
-            _titles(len(models), column_labels, column_separate),
+            models,
+            _titles(
+                len(models),
+                None if "c" in omit_table_layout else column_labels,
+                column_separate,
+                numbered=model_numbers and "#" not in omit_table_layout,
+            ),
             replace(
                 terms, constant="Constant", constant_last=intercept_bottom and not intercept_top
             ),
-            single_row,
+            partial(_arranged, report=report, single_row=single_row),
             digits=digits,
-            stars=_cutoffs(star_cutoffs) if "*" in report else False,
-            beneath="interval" if ci else next(filter(None, map(_BENEATH.get, report)), None),
+            stars=stars,
+            beneath=[spread, "t", "p"],
             level=ci_level,
-            limits=_normal_limits,
+            lines=[overrides.lines(fit, at, ci_level, has_limits) for at, fit in enumerate(models)],
             statistics=[],
         )
-        rows = [*table.rows, _response_row(models, dep_var_labels)]
-        rows += _added_rows(add_lines, len(models))
-        rows += comparison.statistic_rows(
-            models, _statistic_keys(context, models, keep_stat, omit_stat), digits
+        keys = _statistic_keys(context, models, keep_stat, omit_stat)
+        parts = {
+            "t": table.rows,
+            "d": [_response_row(models, dep_var_labels)],
+            "m": _model_rows(models, model_names),
+            "o": _omitted_rows(models, omit, omit_labels, omit_yes_no),
+            "a": _added_rows(add_lines, len(models)),
+            "s": comparison.statistic_rows(models, keys, digits),
+        }
+        rows = [
+            row for part, each in parts.items() if part not in omit_table_layout for row in each
+        ]
+        legend = Style([spread] if "s" in report else [], digits, stars, ci_level).legend([])
+        found = [
+            replace(table, rows=rows, notes=list(filter(None, [legend, *_remarks(table, se)])))
+        ]
+    found = [
+        replace(
+            table,
+            title=title,
+            anchor=_anchor(label),
+            notes=[] if "n" in omit_table_layout else [*table.notes, *(notes or ())],
         )
-        found = [replace(table, rows=rows)]
-    found = [replace(table, title=title, notes=[*table.notes, *(notes or ())]) for table in found]
+        for table in found
+    ]
     for file in out or ():
         comparison.save_tables(context, found, file, type_)
     for table in found:

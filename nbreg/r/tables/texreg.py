@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, one_of
 from nbreg.estimate.distributions import NORMAL
 from nbreg.language.syntax import Name, String
 from nbreg.model.fit import Fit
@@ -56,6 +56,7 @@ _GOODNESS = {
 }
 _SHOWN_AS = {"n": "Num.Obs.", "rsq": "R2", "adj.rsq": "R2 Adj.", "ll": "Log.Lik."}
 _BENEATH = {"std.error": "se", "statistic": "t", "p.value": "p", "conf.int": "interval"}
+_USUAL_STATISTIC = ["std.error"]
 _VCOV_WORDS = {"classical": "iid", "constant": "iid", "robust": "HC3", "stata": "HC1"}
 
 
@@ -106,7 +107,7 @@ def texreg(
         [fit for _, fit in titled],
         titles,
         terms,
-        single_row,
+        comparison.in_one_row if single_row else list,
         digits=digits,
         stars=[] if stars is None else [each for each in stars.tolist() if each > 0],
         beneath="interval" if ci_force else "se",
@@ -162,11 +163,13 @@ def _goodness_keys(gof_map: Value | None, gof_omit: str | None) -> list[str]:
     return [labels[label] for label in kept]
 
 
-def _profiled_limits(fit: Fit, level: float) -> np.ndarray:
-    """As `confint` has them for a `glm`."""
-    if fits.is_glm(fit) and fit.model.spec.vcov.kind == "iid":
-        return profiled_intervals(fit.model, level).T
-    return fits.tidy_lines(fit, level)[4:]
+def _estimates(fit: Fit, level: float, with_limits: bool) -> np.ndarray:
+    """With the limits that `confint` has for a `glm`."""
+    lines = fits.tidy_lines(fit, level)
+    is_glm = "glm" in fits.convention(fit).classes and fit.model.spec.package != "fixest"
+    if with_limits and is_glm and fit.model.spec.vcov.kind == "iid":
+        return np.vstack([lines[:4], profiled_intervals(fit.model, level).T])
+    return lines
 
 
 @function(
@@ -176,7 +179,6 @@ def _profiled_limits(fit: Fit, level: float) -> np.ndarray:
     # The last four go through its dots to the package that finds the estimates.
     lacks=[
         "estimate",
-        "exponentiate",
         "gof_function",
         "cluster",
         "standardize",
@@ -191,9 +193,10 @@ def modelsummary(
     output: str = "default",
     fmt: Cosmetic[int] = 3,
     *,
-    statistic: Literal["std.error", "statistic", "p.value", "conf.int"] | None = "std.error",
+    statistic: list[str] | None = _USUAL_STATISTIC,
     vcov: Promise | None = None,
     conf_level: float = 0.95,
+    exponentiate: Vector | None = None,
     stars: Vector | None = None,
     coef_map: object = None,
     coef_omit: str | None = None,
@@ -216,16 +219,17 @@ def modelsummary(
         renamed=_renaming(coef_map) | _renaming(coef_rename),
         only_renamed=coef_map is not None,
     )
+    beneath = [_BENEATH[one_of("statistic", word, _BENEATH)] for word in statistic or ()]
     table = comparison.side_by_side(
         fitted,
         [name or f"({at})" for at, (name, _) in enumerate(titled, start=1)],
         terms,
-        single_row=False,
         digits=fmt,
         stars=thresholds,
-        beneath=statistic and _BENEATH[statistic],
+        beneath=beneath,
         level=conf_level,
-        limits=_profiled_limits if statistic == "conf.int" else None,
+        lines=[_estimates(fit, conf_level, "interval" in beneath) for fit in fitted],
+        exponentiate=False if exponentiate is None else to_python(exponentiate),
         statistics=["response", "vcov"],
         title=title,
     )
@@ -283,7 +287,6 @@ def etable(
         fitted,
         titles,
         terms,
-        single_row=False,
         digits=digits,
         stars=[0.1, 0.05, 0.01] if tex else True,
         title=title,

@@ -17,6 +17,7 @@ from nbreg.model.fit import Fit
 from nbreg.model.testing import Test
 from nbreg.present.summary import Summary
 from nbreg.r.packages.fixest import SecondStageFit, chosen_vcov, stages, with_vcov
+from nbreg.r.packages.fixest_summary import layout
 from nbreg.r.packages.lmtest.variances import SCORE_TEST
 from nbreg.r.stats.models import accessors, fits
 from nbreg.r.stats.models.designs import fitted_frame
@@ -50,7 +51,10 @@ class PackageSummary(Summary):
     def __repr__(self) -> str:
         if self.text is not None:
             return self.text
-        assert isinstance(self.fit, PackageFit)
+        if isinstance(self.fit, SecondStageFit) and self.model.result.first_stages:
+            return f"{layout(self.fit)}\n{self.fit.r2_note}"
+        if not isinstance(self.fit, PackageFit):
+            return layout(self.fit)
         _, *rest = super().__repr__().split("\n\n")
         return "\n\n".join([self.fit.preamble(), f"Call:\n{self.fit.call.text}", *rest]).lstrip()
 
@@ -258,9 +262,9 @@ def summary(
         if others:
             raise NbregError("There are several first stages. Use `etable(m, stage = 1)`.")
     fit = with_vcov(object_, chosen_vcov(object_.model.spec.formula, vcov, se, cluster))
-    if isinstance(fit, SecondStageFit) and fit.model.result.first_stages:
-        return PackageSummary(fit.model, fit, f"{Summary(fit.model)!r}\n{fit.r2_note}")
-    return PackageSummary(fit.model, fit) if isinstance(fit, PackageFit) else Summary(fit.model)
+    if isinstance(fit, PackageFit) or fit.model.spec.package == "fixest":
+        return PackageSummary(fit.model, fit)
+    return Summary(fit.model)
 
 
 @function("summary.lm", "summary.glm")
