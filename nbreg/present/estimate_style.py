@@ -71,8 +71,10 @@ class Style:
         if kind == "se":
             return f"({numbers.fixed(estimate.se, decimals)})"
         if len(self.beneath) > 1:
-            t = numbers.fixed(estimate.t, self.digits or 2)
-            return f"t = {t}" if kind == "t" else numbers.p_equals(estimate.p)
+            places = self.digits or 3
+            if kind == "p" and estimate.p < 10**-places:
+                return f"p < {10**-places:.{places}f}"
+            return f"{kind} = {numbers.fixed(getattr(estimate, kind), places)}"
         return f"({numbers.fixed(estimate.t, 2) if kind == 't' else numbers.p_value(estimate.p)})"
 
     def rows(self, heading: Row, estimates: list[Estimate | None]) -> Iterator[Row]:

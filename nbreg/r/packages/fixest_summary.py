@@ -68,7 +68,7 @@ def _column(values: np.ndarray) -> list[str]:
     """Six decimals, unless a value would vanish under them."""
     least = np.abs(values[np.isfinite(values) & (values != 0)]).min(initial=1)
     decimals = _DIGITS if least >= 10**-_DIGITS else numbers.decimals_for(least, 3)
-    return r_style.together([round(each, decimals) for each in values.tolist()], _DIGITS)
+    return r_style.together(np.where(np.abs(values) < 1, values.round(decimals), values), _DIGITS)
 
 
 def _coefficients(fit: Fit) -> list[str]:
@@ -83,12 +83,14 @@ def _coefficients(fit: Fit) -> list[str]:
 
 
 def _brief(value: float) -> str:
+    if 0 < abs(value) < 1e-3:
+        return np.format_float_scientific(value, 3, trim="-", exp_digits=1)
     return f"{value:,.1f}" if abs(value) >= 10 else _column(np.array([value]))[0]
 
 
 def _test(name: str, test: Test) -> str:
     degrees = " and ".join(f"{each:,}" for each in np.ravel(test.df or 0))
-    p = f"p < {_LEAST_P}" if test.p < _LEAST_P else f"p = {test.p:.4g}"
+    p = f"p < {_LEAST_P}" if test.p < _LEAST_P else f"p = {_brief(test.p)}"
     return f"{name}: stat = {test.statistic:.6g}, {p}, on {degrees} DoF."
 
 

@@ -40,6 +40,7 @@ from nbreg.runtime.vectors import as_words, is_text
 # marginaleffects' words for a type of `vcovHC`, and for sandwich's other functions.
 _TYPES = {"robust": "HC3", "hc": "HC3", "stata": "HC2", "hc4": "HC4", "hc4m": "HC4m", "hc5": "HC5"}
 _FUNCTIONS = {"hac": "vcovHAC", "neweywest": "NeweyWest", "kernhac": "kernHAC"}
+_BASES = ("poly", "scale", "ns", "bs")
 _STEP = 1e-4  # of a variable's range
 
 
@@ -201,6 +202,19 @@ def _note_moving_centres(fit: Fit, changes: list[marginal.Change]) -> None:
                 )
 
 
+def _note_relearnt(fit: Fit, rows: Frame | None) -> None:
+    """In a `glm`, marginaleffects also loses the bases that `predict` would keep."""
+    parts = [] if rows is None else list(relearnt_by_r(fit, rows))
+    if "glm" in fits.convention(fit).classes:
+        bases = (part for part in fit.model.design.parts if function_name(part) in _BASES)
+        parts += [part for part in bases if "raw = T" not in part.text]
+    if parts:
+        r_gives(
+            f"other slopes, since it works `{parts[0].text}` out afresh for the rows that it"
+            " averages. These use what it learnt from the data that were fitted."
+        )
+
+
 def _under(context: Context, fit: Fit, vcov: Promise | None) -> Fit:
     if vcov is None or to_python(vcov.value) is True:
         return fit
@@ -245,6 +259,7 @@ def avg_slopes(
     found.sort(key=lambda pair: _term(pair[0]))
     changes = [change for change, _ in found]
     _note_moving_centres(fit, changes)
+    _note_relearnt(fit, rows)
     for part in changed_for_r(context, model, model.model.sample.frame):
         r_gives(
             f"other slopes: a constant or a function in `{part.text}` has changed since the fit."
