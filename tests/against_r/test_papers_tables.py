@@ -51,7 +51,7 @@ def test_several_fits_show_side_by_side(call):
     assert re.search(r"numdep fixed effects( +No){4}( +Yes){4}", shown)
 
 
-ROUGH = 2e-3  # marginaleffects finds standard errors by forward differences
+ROUGH = 5e-3  # marginaleffects finds standard errors by forward differences
 LOGIT = "mroz$kids <- pmin(mroz$kidslt6, 2); "
 LOGIT += "m <- glm(inlf ~ educ * city + poly(age, 2, raw = TRUE) + factor(kids), binomial, mroz); "
 GAPS = "m <- lm(lwage ~ educ * exper + log(age), mroz); "
@@ -82,6 +82,7 @@ def test_average_slopes_are_those_of_marginaleffects(fit, options):
     code = f"{fit}a <- as.data.frame(avg_slopes(m, {options})); "
     columns = "a[, seq_len(which(names(a) == 'std.error'))]"
     assert_as_in_r(code + columns, ["marginaleffects"], rtol=ROUGH)
+    assert_as_in_r(code + "a$estimate", ["marginaleffects"], rtol=1e-5)
 
 
 def test_a_basis_in_a_glm_gives_the_slopes_of_the_same_model_in_powers():

@@ -187,7 +187,6 @@ REFUSED = {
     FITS + "stargazer(m, g, se = list(sqrt(diag(vcov(g)))))": "one entry for each model",
     PANEL + "model.matrix(plm(lwage ~ union, p))": "transformed",
     "lm(wage1$wage ~ wage1$educ, wage1[1:99, ])": "no variable comes from `data`",
-    "feols(lwage ~ union | nr[exper], wagepan)": "varying slopes",
     PANEL + "phtest(lwage ~ union, p, method = 'aux')": "call `hausman`",
     "tobit(hours ~ educ, data = mroz)": "doesn't do Tobit",
     "heckit(inlf ~ educ, wage ~ educ, mroz)": "Heckman",

@@ -20,12 +20,13 @@ from nbreg.runtime.vectors import names_of
 
 
 def _by_coefficient(fit: Fit, entry: Any, argument: str) -> np.ndarray:
-    """Values go by their names if they have them. A coefficient that they leave out has none."""
+    """Values go by their names if they have them. Only `coef` may leave some out."""
     given = as_matrix(entry) if argument == "ci.custom" else as_atomic(entry)
     columns, names = fits.listed(fit), names_of(given)
     if names is not None:
         known = {name: at for at, name in enumerate(fits.r_names(fit))}
-        if not known.keys() >= set(names):
+        needed = () if argument == "coef" else fits.names_at(fit, fits.listed(fit, complete=False))
+        if not known.keys() >= set(names) >= set(needed):
             raise NbregError(
                 f"An entry of `{argument}` has other coefficients than its model, `{fit.formula}`."
                 " Give one entry for each model in turn, and NULL to keep a model's own."
