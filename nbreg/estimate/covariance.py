@@ -240,14 +240,12 @@ def _without_negative_eigenvalues(result: Result, meat: np.ndarray) -> np.ndarra
     The repair depends on how the columns are coded, so it is made before any recoding.
     """
     root, recoding = result.bread_root[result.kept], result.problem.recoding
-    is_recoded = recoding is not None and len(recoding) == len(result.kept)
-    if recoding is not None and is_recoded:
+    if recoding is not None and len(recoding) == len(result.kept):
         root = recoding[result.kept] @ result.bread_root
     values, vectors = symmetric_eigen(sandwich(root, meat))
     if values.min(initial=0) >= 0:
         return None
-    solve = np.linalg.solve if is_recoded else solved
-    half = solve(root, vectors * np.sqrt(np.maximum(values, 1e-16)))
+    half = solved(root, vectors * np.sqrt(np.maximum(values, 1e-16)))
     return product(half, half.T)
 
 

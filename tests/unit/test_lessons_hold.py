@@ -283,6 +283,30 @@ def _(lesson):
     assert results.loc["adjusted", "sd"] < results.loc["simple", "sd"]
 
 
+@says(
+    "staggered_adoption",
+    "Two-way fixed effects takes units already treated for controls, so if the effect grows over"
+    " time it falls short, and can turn negative though every unit gains.",
+)
+def _(lesson):
+    assert lesson.verdict("two_way", growth=0) == "On target; covers well"
+    assert lesson.verdict("two_way").startswith("Biased downward")
+    assert rises(lesson.along("two_way", "bias", growth=[2, 1, 0.3, 0]))
+    assert lesson.along("two_way", "mean", growth=[2]) < -0.5  # and the least effect is 0.5
+    # The more units are never treated, the less the treated ones serve as controls.
+    assert rises(lesson.along("two_way", "bias", never=[2, 10, 40]))
+
+
+@says(
+    "staggered_adoption",
+    "Sun and Abraham's estimator compares with the never treated alone, and stays on the truth.",
+)
+def _(lesson):
+    for growth in (0, 0.3, 2):
+        assert lesson.verdict("sun_abraham", growth=growth) == "On target; covers well"
+    assert rises(lesson.along("sun_abraham", "sd", never=[40, 10, 2]))
+
+
 @pytest.mark.parametrize("name", nbreg.experiments())
 def test_each_sentence_holds(name):
     lesson = Lesson(name)

@@ -28,8 +28,8 @@ def test_each_has_two_sentences_and_runs_in_batches_at_every_end(name):
             assert trial.results.notna().all().all()
 
 
-def test_there_are_twelve():
-    assert len(nbreg.experiments()) == 12
+def test_there_are_thirteen():
+    assert len(nbreg.experiments()) == 13
     assert "Weak instruments" in repr(nbreg.experiments())
 
 

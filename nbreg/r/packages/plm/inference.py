@@ -75,7 +75,7 @@ def fixef(object_: Fit) -> Any:
     found = panels.fixef(object_)
     if not object_.model.spec.convention.lists_effects:
         return found
-    effects = [effect.text for effect in object_.model.spec.formula.effect_list]
+    effects = [effect.text for effect in object_.model.spec.formula.absorbed_list]
     parts: dict[str, Any] = {name: found if len(effects) == 1 else found[name] for name in effects}
     return named_list({name: named(part, map(str, part.index)) for name, part in parts.items()})
 
