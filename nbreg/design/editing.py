@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from nbreg.design.cells import has_cells
 from nbreg.design.evaluation import function_name
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
@@ -150,7 +151,7 @@ class Editor:
     def absorb(self, name: str, wanted: bool) -> Editor:
         if not wanted:
             return self._with(effects=_lacking(self.formula.effects, name))
-        editor = self._without_roles(name)
+        editor = self._without_roles(name, keeps_cells=True)  # an event study has both
         return editor._with(effects=_extended(editor.formula.effects, [Name(name)]))
 
     def instrument_for(self, name: str, wanted: bool) -> Editor:
@@ -236,10 +237,13 @@ class Editor:
             return self._with(instruments=None)
         return self._with(instruments=_lacking(self.formula.instruments, name) or ONE)
 
-    def _without_roles(self, name: str) -> Editor:
+    def _without_roles(self, name: str, keeps_cells: bool = False) -> Editor:
+        def is_unwanted(variable: Node) -> bool:
+            return name in variable.names and not (keeps_cells and has_cells(variable))
+
         editor = self
         if name in self.own:
-            editor = self._without(lambda variable: name in variable.names)
+            editor = self._without(is_unwanted)
         editor = editor._with(
             effects=_lacking(self.formula.effects, name),
             endogenous=_lacking(self.formula.endogenous, name),

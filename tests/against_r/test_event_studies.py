@@ -1,15 +1,11 @@
 """`i`, `sunab`, absorbed trends, `wald` and `panel.id`, against fixest."""
 
-import pickle
-
-import numpy as np
 import pytest
-from answers import R, numbers, same
-from r_values import assert_as_in_r, printed, value_of
+from answers import R, same
+from r_values import assert_as_in_r, printed
 
 import nbreg
-from nbreg import NbregError
-from nbreg.plots.figures import scenes
+from nbreg.present.r_code import r_code
 
 PANEL = """set.seed(1); p <- data.frame(id = rep(1:40, each = 6), year = rep(1:6, 40))
 p$x <- rnorm(240); p$z <- rnorm(240); p$w <- runif(240); p$n <- rpois(240, 4)
@@ -102,3 +98,26 @@ ASKED = [
 @pytest.mark.parametrize("code", ASKED)
 def test_what_is_asked_of_a_fit(code):
     agree(code, 1e-4 if "fepois" in code else 1e-6)
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        "i(year, black, ref = 1983) + union | nr + year",
+        "i(year) + i(educ > 12, exper)",
+        "sunab(1982 + educ %% 3 * 3, year) | nr + year",
+        "union + sunab(1982 + educ %% 3 * 3, year, agg = 'att') | nr + year",
+        "union | nr[year] + year",
+        "union | nr + black^hisp[I(exper^2)]",
+    ],
+)
+def test_generated_code_gives_the_same_in_r(terms):
+    fit = nbreg.lm(f"lwage ~ {terms}", nbreg.dataset("wagepan"), weights="hours", vcov="~nr")
+    _, *lines = r_code(fit.model).splitlines()  # the first loads the data from their package
+    table = R("coeftable({" + "\n".join(lines) + "})[, 1:2]")
+    same(fit.tidy()[["estimate", "se"]], table, rtol=1e-5, names=False)
+
+
+def test_wald_prints_its_test_once():
+    shown = printed(PANEL + EVENTS + "wald(m, '::[12]')")
+    assert shown.count("year::1:tr and year::2:tr are all zero") == 1

@@ -11,15 +11,12 @@ import numpy as np
 
 from nbreg.design.formula import Formula
 from nbreg.design.panel import declare
-from nbreg.design.terms import expand
-from nbreg.design.updating import written_out
 from nbreg.errors import NbregError, one_of
 from nbreg.estimate.families import Family
 from nbreg.language.syntax import (
     NULL,
     Call,
     Chain,
-    Group,
     Name,
     Node,
     Prefix,
@@ -32,6 +29,7 @@ from nbreg.model.fit import Fit
 from nbreg.model.fitting import estimate
 from nbreg.model.registry import read_vcov
 from nbreg.model.spec import Spec
+from nbreg.model.stages import first_stage_models
 from nbreg.model.staggered import aggregated
 from nbreg.present.summary import Summary
 from nbreg.r.packages import stepwise
@@ -269,19 +267,10 @@ def stages(fit: Fit, wanted: list[float]) -> list[Fit]:
     """Stage 1 is a fit for each endogenous regressor, and stage 2 the fit itself."""
     if not set(wanted) <= {1, 2}:
         raise NbregError("`stage` is 1, 2, or both.")
-    spec, frame = fit.model.spec, fit.model.sample.frame
-    formula = spec.formula
-    if formula.endogenous is None or formula.instruments is None:
+    if not fit.model.result.first_stages:
         return [fit]
-    summed = joined("+", [formula.instruments, Group(formula.regressors)])
-    regressors = written_out(replace(expand(formula.response, summed, ()), offsets=()))
-
-    def first(response: Node) -> Fit:
-        own = replace(spec, formula=Formula(response, regressors, formula.effects), offset=None)
-        return fits.on_the_same_rows(Fit(estimate(own, frame)), fit)
-
-    sides = split(formula.endogenous, "+")
-    return [each for stage in wanted for each in ([fit] if stage == 2 else map(first, sides))]
+    first = [Fit(model) for model in first_stage_models(fit.model).values()] if 1 in wanted else []
+    return [each for stage in wanted for each in (first if stage == 1 else [fit])]
 
 
 def chosen_rows(

@@ -101,6 +101,8 @@ def steps(fit: Fit) -> Derivation:
     model = model_of(fit)
     if not model.supports("deviance") or model.result.effect_sizes:
         model.require("least_squares", "This derivation")
+    if len(model.design.shown) < model.design.width:
+        raise NbregError("The derivation is of every coefficient. Give `sunab` `no_agg = TRUE`.")
     if not model.result.rank or not model.result.df_resid:
         raise NbregError(
             "The derivation needs a coefficient, and more rows than coefficients. Change the model."

@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from nbreg.design.coding import INTERCEPT
 from nbreg.design.terms import DOT
 from nbreg.design.updating import written_out
@@ -51,10 +49,9 @@ def _first_term(model: Model) -> str:
         )
     if not model.result.df_resid or model.result.perfect:
         raise NbregError("This fit has no residuals, so there are no errors to simulate.")
-    estimated = zip(model.design.names, np.isfinite(model.coef), strict=True)
-    for name, is_estimated in estimated:
-        if is_estimated and name != INTERCEPT:
-            return name
+    for at in model.design.shown:
+        if model.result.kept[at] and model.design.names[at] != INTERCEPT:
+            return str(model.design.names[at])
     raise NbregError("This fit has no regressor. Add one.")
 
 
