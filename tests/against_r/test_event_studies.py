@@ -17,7 +17,8 @@ u <- p[runif(240) > 0.2, ]; u$y[c(3, 50)] <- NA; u$x[7] <- NA; u$tr[20] <- NA; u
 SA = "y ~ sunab(st, year) | id + year"
 FITS = [
     *(f"y ~ {terms}, p" for terms in (
-        "i(g)", "0 + i(g) + i(year)", "i(year) | id", "i(g, x)", "i(year, tr == 1, 2)", "i(tr == 1)",
+        "i(g)", "0 + i(g) + i(year)", "i(year) | id", "i(g, x)", "i(year, tr == 1, 2)",
+        "i(tr == 1)",
         "i(year, g)", "i(year, g, ref = 2, ref2 = 'a')", "i(year, g, keep2 = 'a')", "i(g, i.tr)",
         "i(f, x, TRUE)", "i(year, ref = c(2, 3, 9))", "i(year, x, keep = 2:4, ref = 3)",
         "i(g, 'b')", "i(year, c(2, 4))", "i(g, ref = '@a|b')", "i(year - 3, log(w))", "i(g):x",
@@ -35,7 +36,8 @@ FITS = [
     f"{SA}, transform(p, st = ifelse(st == 100, 0, st))",
     f"{SA}, transform(p, st = ifelse(st == 100, Inf, st))",
     f"{SA}, transform(p, w = w * (id > 3)), weights = ~w",
-    "y ~ i(year), p, subset = ~ year > 1", "y ~ i(year), transform(p, y = ifelse(year == 1, NA, y))",
+    "y ~ i(year), p, subset = ~ year > 1",
+    "y ~ i(year), transform(p, y = ifelse(year == 1, NA, y))",
     "y ~ i(year, tr, ref = 3) + x | id + year, u, weights = ~w, cluster = ~id",
     *(f"y ~ x | {effects}, {data}" for effects in (
         "id[cal]", "id[year, z]", "id[year] + year", "year + id[[year]]", "id + g[year]",
@@ -75,7 +77,6 @@ ASKED = [
         "aggregate(m, 'cohort')", "aggregate(m, 'att', use_weights = FALSE)",
         "aggregate(m, c(post = 'year::[01]'))", "aggregate(m, '(year)::(-[23])')",
         WALD.format("'year::-'"), WALD.format("'cohort::5', vcov = 'iid'"), PLOTTED.format("m"),
-        "unname(predict(m, transform(p, x = 1)))",
     )),
     *(EVENTS + each for each in (
         WALD.format("'::[12]'"), WALD.format("drop = 'year'"), WALD.format("c('::1', '!year')"),
@@ -86,6 +87,7 @@ ASKED = [
         "unname(predict(m, transform(p[1:9, ], cal = 2010)))", "fixef(m)[['id']]",
         "fixef(m)[['id[[cal]]']]", "r2(m, 'wr2')",
     )),
+    f"unname(predict(feols({SA}, p), p[240:1, ]))",
     "k <- 2; coef(feols(y ~ i(year, x, ref = k), p))",
     "c(i(p$g, p$x, ref = 'a'))",
     "coeftable(fepois(n ~ sunab(st, year) | id + year, p, cluster = ~id))[, 1:2]",
@@ -113,8 +115,8 @@ def test_what_is_asked_of_a_fit(code):
 )
 def test_generated_code_gives_the_same_in_r(terms):
     fit = nbreg.lm(f"lwage ~ {terms}", nbreg.dataset("wagepan"), weights="hours", vcov="~nr")
-    _, *lines = r_code(fit.model).splitlines()  # the first loads the data from their package
-    table = R("coeftable({" + "\n".join(lines) + "})[, 1:2]")
+    _, _, *lines = r_code(fit.model).splitlines()  # the first two read the data from a file
+    table = R("coeftable({d <- wagepan; " + "\n".join(lines) + "})[, 1:2]")
     same(fit.tidy()[["estimate", "se"]], table, rtol=1e-5, names=False)
 
 

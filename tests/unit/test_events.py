@@ -1,4 +1,4 @@
-"""Event studies and trends from Python: against dummies built by hand, plotted, stored and refused."""
+"""Event studies and trends from Python: against plain dummies, plotted, stored and refused."""
 
 import pickle
 
@@ -69,7 +69,7 @@ def test_averages_weigh_each_cohort_by_its_rows(seed):
     sizes = data[data.year >= data.start].groupby(["year", "start"]).w.sum()
     sizes.index = [f"year::{year - start}:cohort::{start}" for year, start in sizes.index]
     for agg, name, pattern in [
-        ("att", "ATT", ""),
+        ("att", "ATT", "year"),
         ("period", "year::1", "::1:"),
         ("cohort", "cohort::2005", "::2005"),
     ]:
@@ -97,6 +97,11 @@ def test_a_cohort_that_is_always_treated_is_dropped():
     assert any("no row before treatment is dropped, as missing: 2000" in each for each in fit.notes)
 
 
+def test_a_cohort_treated_before_the_data_begin_is_pointed_out():
+    fit = nbreg.lm(STAGGERED, d, subset="year > 2003 & start != 2004")
+    assert any(note.startswith("start = 2003 is none of the periods") for note in fit.notes)
+
+
 def test_with_no_untreated_cohort_the_aliased_cells_are_named():
     assert "left out of the averages: `year::" in " ".join(
         nbreg.lm(STAGGERED, d[d.start < 9999]).notes
@@ -110,7 +115,7 @@ def test_a_fit_is_stored_predicts_and_is_explored(formula):
     assert opened.se.to_dict() == approx(fit.se.to_dict())
     assert opened.predict(d.loc[fit.fitted.index[:1]]).iloc[0] == approx(fit.fitted.iloc[0])
     assert nbreg.margins(fit).loc["x", "estimate"] == approx(fit.coef["x"])
-    view = nbreg.explore("y ~ x", d, weights="w", vcov="~id", subset="year > 2000")
+    view = nbreg.explore(d, "y ~ x", weights="w", vcov="~id", subset="year > 2000")
     view.formula = formula
     assert view.error == ""
     assert view.fit.coef.to_dict() == approx(fit.coef.to_dict())

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -20,16 +21,18 @@ from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RList
+from nbreg.runtime.spelling import looks_like_number
 from nbreg.runtime.values import Factor, Rows, Value, Vector, label_of, positions_among
 
 Key = tuple[str, str]  # a row's level of each of two factors
+_NEVER = label_of(-np.inf)  # the time since a treatment that never comes
 Aggregate = Literal["period", "cohort", "att", "none"]
 
 
 @dataclass(frozen=True, eq=False)
 class _Learnt:
     cells: Cells
-    codes: dict[Key, int]  # of every pair in the data. One that is in no cell has -1.
+    codes: dict[Key, int]  # of every pair that was fitted. One that is in no cell has -1.
     left_out: frozenset[str] = frozenset()  # levels of the second factor whose rows are dropped
 
 
@@ -61,6 +64,11 @@ def _pairs(first: Factor, second: Factor | None) -> tuple[list[Key], np.ndarray]
     return [(first.levels[each // size], second.levels[each % size]) for each in found], codes
 
 
+def _present(context: Context, first: Factor, second: Factor | None) -> list[Key]:
+    chosen = _chosen(context)
+    return _pairs(first.take(chosen), None if second is None else second.take(chosen))[0]
+
+
 def _indicators(
     context: Context,
     learnt: _Learnt,
@@ -69,22 +77,26 @@ def _indicators(
     times: np.ndarray | None,
 ) -> Indicators:
     pairs, rows = _pairs(first, second)
-    for pair in pairs:
-        if pair not in learnt.codes:
-            levels = " with ".join(f'"{level}"' for level in pair if level)
-            raise NbregError(
-                f"`{context.node.text}` has the level {levels}, which was not in the data that were"
-                " fitted. Predict for known levels only."
-            )
+    is_lost = [pair not in learnt.codes for pair in pairs]
+    if isinstance(context.session, TermSession) and context.session.is_predicting:
+        for level, series in compress(pairs, is_lost):
+            if series not in learnt.left_out:
+                levels = " with ".join(
+                    f'"{each}"' for each in (level, series) if each not in ("", _NEVER)
+                )
+                raise NbregError(
+                    f"`{context.node.text}` has the level {levels}, which was not in the data that"
+                    " were fitted. Predict for known levels only."
+                )
     cells = learnt.cells
     remedy = "Is it an ID? Absorb that instead, as in `y ~ x | id`."
     limits.require_within(len(cells.columns), limits.COLUMNS, "columns", remedy)
     limits.require_within(len(rows) * len(cells.columns), limits.DENSE_CELLS, "cells", remedy)
-    codes = np.array([*(learnt.codes[pair] for pair in pairs), -1])[rows]
+    codes = np.array([*(learnt.codes.get(pair, -1) for pair in pairs), -1])[rows]
     values = (cells.columns[:, None] == codes).astype(float).T
     if times is not None:
         values *= times[:, None]
-    values[np.array([*(pair[1] in learnt.left_out for pair in pairs), True])[rows]] = np.nan
+    values[np.array([*is_lost, True])[rows]] = np.nan
     names = tuple(cells.cells[at].name for at in cells.columns)
     return Indicators(values, columns=names, cells=cells, codes=codes)
 
@@ -177,37 +189,38 @@ def interacted(
         ref, var, other = other, None, None
     second = _binned(context, other, bin2, "bin2") if isinstance(other, Factor) else None
 
+    axis = variable_label(factor_var.node)
+
+    def cell(level: str, series: str, is_reference: bool) -> Cell:
+        name, label = f"{_name(factor_var.node)}::{level}", f"{axis}: {level}"
+        if var is not None:
+            name, label = f"{name}:{_name(var.node)}", f"{label} × {variable_label(var.node)}"
+        if second is not None:
+            name, label = f"{name}::{series}", f"{label}: {series}"
+        return Cell(name, label, level, series, is_reference)
+
     def learn() -> _Learnt:
         references, dropped = _left_out(context, first, ref, keep, "")
-        unused = (
-            set() if second is None else set.union(*_left_out(context, second, ref2, keep2, "2"))
-        )
-        pairs, rows = _pairs(first, second)
-        present = set(np.unique(rows[_chosen(context)]).tolist())
-        axis = variable_label(factor_var.node)
-        cells = {}
-        for at, (level, series) in enumerate(pairs):
-            name, label = f"{_name(factor_var.node)}::{level}", f"{axis}: {level}"
-            if var is not None:
-                name += f":{_name(var.node)}" + (f"::{series}" if second is not None else "")
-                label += f" × {variable_label(var.node)}" + (
-                    f": {series}" if second is not None else ""
-                )
-            if at in present and level not in dropped and series not in unused:
-                cells[level, series] = Cell(name, label, level, series, level in references)
-        names = (*factor_var.node.names, *(var.node.names if var and second is not None else ()))
+        names = factor_var.node.names
+        unused: set[str] = set()
+        if var is not None and second is not None:
+            unused = set.union(*_left_out(context, second, ref2, keep2, "2"))
+            names += var.node.names
+        present = _present(context, first, second)
+        kept = [pair for pair in present if pair[0] not in dropped and pair[1] not in unused]
         is_plain = all(each is None for each in (ref, keep, ref2, keep2))
-        needs_baseline = is_plain and (other is None or second is not None)
+        cells = Cells(
+            tuple(cell(level, series, level in references) for level, series in kept),
+            axis,
+            names,
+            needs_baseline=is_plain and not isinstance(other, Vector),
+        )
         return _Learnt(
-            Cells(tuple(cells.values()), axis, names, needs_baseline), _codes(pairs, list(cells))
+            cells, dict.fromkeys(present, -1) | {pair: at for at, pair in enumerate(kept)}
         )
 
     times = numbers(other) if isinstance(other, Vector) else None
     return _indicators(context, context.remember(learn, first), first, second, times)
-
-
-def _codes(pairs: Sequence[Key], cells: Sequence[Key]) -> dict[Key, int]:
-    return dict.fromkeys(pairs, -1) | {pair: at for at, pair in enumerate(cells)}
 
 
 def _reference_periods(context: Context, given: Promise | None, since: np.ndarray) -> set[str]:
@@ -229,12 +242,21 @@ def _average(cell: Cell, aggregate: Aggregate, period: str, is_treated: bool) ->
     return Cell(ATT, "Average effect on the treated", ATT)
 
 
-def _always_treated(cohorts: list[str]) -> str:
-    r_gives(
-        "other estimates: fixest means to drop the rows of a cohort that is always treated, but it"
-        " keeps them as controls."
-    )
-    return f"A cohort with no row before treatment is dropped, as missing: {listing(cohorts)}."
+def _cohort_notes(name: str, always: list[str], never: list[str], last: float) -> Iterator[str]:
+    if always:
+        r_gives(
+            "other estimates: fixest means to drop the rows of a cohort that is always treated, but"
+            " it keeps them as controls."
+        )
+        yield f"A cohort with no row before treatment is dropped, as missing: {listing(always)}."
+    if never:
+        yield f"Taken as never treated: {name} = {listing(never)}."
+    # Zero is a usual code for never.
+    if early := [each for each in never if looks_like_number(each) and 0 < float(each) < last]:
+        yield (
+            f"{name} = {listing(early)} is none of the periods, but comes before the last. If those"
+            " units were treated then, they are bad controls: leave them out."
+        )
 
 
 @function("sunab", "sunab_att", rows="rowwise", lacks=["bin", "bin.c", "bin.p"])
@@ -264,15 +286,14 @@ def sunab(
     if not is_relative:
         periods = context.remember(lambda: np.unique(clock[chosen]), times, "periods")
         start = numbers(starts)
-        never = np.where(np.isnan(start + clock), np.nan, -np.inf)
-        since = np.where(np.isin(start, periods), np.round(clock - start, 9), never)
+        unending = np.where(np.isnan(start + clock), np.nan, -np.inf)
+        since = np.where(np.isin(start, periods), np.round(clock - start, 9), unending)
     lags = as_factor(Vector(since))
     att = att or context.name == "sunab_att"
     aggregate = agg or ("none" if no_agg else "att" if att else "period")
 
     def learn() -> _Learnt:
-        pairs, rows = _pairs(lags, cohorts)
-        present = [pairs[at] for at in np.unique(rows[chosen]) if at >= 0]
+        present = _present(context, lags, cohorts)
         before = {series for level, series in present if float(level) < 0}
         after = {series for level, series in present if float(level) >= 0}
         if not before & after:
@@ -298,11 +319,9 @@ def sunab(
                 found.setdefault(cell, _average(cell, aggregate, name, float(lag) >= 0))
                 codes[lag, series] = cell
         places = {cell: at for at, cell in enumerate(found)}
-        notes = [_always_treated(always)] if always else []
-        if untreated := [each for each in cohorts.levels if each in before - after]:
-            notes.append(
-                f"Taken as never treated: {variable_label(cohort.node)} = {listing(untreated)}."
-            )
+        never = [each for each in cohorts.levels if each in before - after]
+        last = -np.inf if is_relative else np.nanmax(clock[chosen])
+        notes = list(_cohort_notes(variable_label(cohort.node), always, never, last))
         if is_relative:
             notes.append(f"`{name}` runs through zero, so it is taken as the time since treatment.")
         cells = Cells(
@@ -314,7 +333,8 @@ def sunab(
             shows_rest=agg not in ("att", "cohort"),
             notes=tuple(notes),
         )
-        known = dict.fromkeys(pairs, -1) | {pair: places[cell] for pair, cell in codes.items()}
+        known = {pair: -1 for pair in present if pair[1] not in always}
+        known |= {pair: places[cell] for pair, cell in codes.items()}
         return _Learnt(cells, known, frozenset(always))
 
     return _indicators(context, context.remember(learn, times), lags, cohorts, None)
