@@ -87,7 +87,7 @@ ASKED = [
         "unname(predict(m, transform(p[1:9, ], cal = 2010)))", "fixef(m)[['id']]",
         "fixef(m)[['id[[cal]]']]", "r2(m, 'wr2')",
     )),
-    f"unname(predict(feols({SA}, p), p[240:1, ]))",
+    f"unname(predict(feols({SA}, p)))",
     "k <- 2; coef(feols(y ~ i(year, x, ref = k), p))",
     "c(i(p$g, p$x, ref = 'a'))",
     "coeftable(fepois(n ~ sunab(st, year) | id + year, p, cluster = ~id))[, 1:2]",

@@ -98,7 +98,8 @@ def _is_random(node: Node, env: Environment, seen: tuple[Node, ...] = ()) -> boo
 def _has_batched_estimator(model: Model) -> bool:
     spec = model.spec
     if spec.family:
-        return model.sample.weights is None
+        is_plain = not spec.formula.effects and not spec.convention.corrects_likelihood
+        return is_plain and model.sample.weights is None
     if spec.errors:
         return isinstance(spec.errors, Random) and spec.weights is None
     return len(spec.formula.absorbed_list) <= 1
