@@ -250,6 +250,7 @@ def _problem(
         endogenous=endogenous,
         offset=offset,
         trials=response.trials,
+        recoding=design.by_cell[1] if design.layouts else None,
     )
     if sample.counted is not None:
         problem = problem.take(sample.counted)

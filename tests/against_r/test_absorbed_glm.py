@@ -108,10 +108,15 @@ def test_as_with_dummies(response, family):
         lambda m: nbreg.anova(m).loc[slopes].drop(columns="p"),
         lambda m: nbreg.anova(m.update(". ~ . - z"), m).iloc[1].drop("p"),
         lambda m: m.update(vcov="iid").confint(method="profile").loc[slopes],
-        lambda m: m.update(vcov="bootstrap(10)").se[slopes],
         lambda m: pickle.loads(pickle.dumps(m)).se[slopes],
     ):
         assert_allclose(read(fit), read(full), rtol=1e-4, atol=1e-9)
+
+
+def test_the_bootstrap_estimates_the_effects_again():
+    formulas = ["y ~ x | a", "y ~ x + factor(a)"]
+    errors = [nbreg.glm(each, sample(), "poisson", vcov="bootstrap(10)").se.x for each in formulas]
+    assert_allclose(*errors, rtol=1e-5)
 
 
 @pytest.mark.parametrize(("response", "family"), [("y", "poisson"), ("u", "probit")])
