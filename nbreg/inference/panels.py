@@ -112,6 +112,8 @@ def _require_comparable(fixed: Model, random: Model) -> None:
             "`hausman` compares a fit with absorbed effects, such as `y ~ x | id`, and one with"
             ' `errors="random(id)"`. Give one of each.'
         )
+    if fixed.spec.family:
+        raise NbregError("The fixed-effects fit has a `family`. Compare two linear fits.")
     if fixed.result.first_stages:
         raise NbregError("The fixed-effects fit has instruments. Compare fits without them.")
     if fixed.spec.formula.trends:

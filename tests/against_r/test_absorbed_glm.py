@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 from answers import R, same
 from numpy.testing import assert_allclose
-from r_values import assert_as_in_r
+from r_values import assert_as_in_r, value_of
 
 import nbreg
 from nbreg import NbregError
 from nbreg.estimate import irls, reabsorbing
+from nbreg.present.r_code import r_code
 
 # Small groups, so that some are singletons, some never vary, and dropping those leaves others so.
 DATA = (
@@ -77,6 +78,29 @@ def test_from_python():
         "2,392 rows dropped: `union` is always 0 or always 1 in their fixed-effect groups, which"
         " say nothing about the slopes."
     ]
+
+
+@pytest.mark.parametrize(
+    ("formula", "family", "options"),
+    [
+        ("union ~ lwage | nr + year", "probit", {"vcov": "~nr"}),
+        ("ifelse(union == 1, 'yes', 'no') ~ lwage | nr", "logit", {}),
+        ("cbind(union + married, 2 - union - married) ~ lwage | nr", "logit", {"weights": "educ"}),
+        ("hours ~ union + offset(lwage / 9) | nr", "quasipoisson", {"vcov": "HC1"}),
+    ],
+)
+def test_generated_r_code(formula, family, options):
+    fit = nbreg.glm(formula, nbreg.dataset("wagepan"), family, **options)
+    lines = [line for line in r_code(fit.model).splitlines() if not line.startswith("#")]
+    code = "; ".join(line for line in lines if "read.csv" not in line)
+    theirs = R(f"local({{d <- wagepan; {code}; c(coef(fit), se(fit), nobs(fit))}})")
+    same([*fit.coef, *fit.se, fit.nobs], theirs, rtol=1e-4)
+
+
+def test_cross_validation_keeps_the_effects():
+    code = "k <- datasets::warpbreaks; cv.glm(k, glm(breaks ~ wool {}, poisson, k))$delta"
+    found = [value_of(code.format(each)).values for each in ("| tension", "+ tension")]
+    assert_allclose(*found, rtol=1e-6)
 
 
 def sample(rows=600, levels=12, seed=0):
@@ -153,6 +177,7 @@ def test_effects_that_run_off_together_leave_the_slopes():
         (nbreg.margins, "absorbed effects, which have no standard errors"),
         (lambda fit: fit.predict(interval="confidence"), "no standard errors"),
         (lambda fit: fit.update("I(a > 5) ~ .", family="logit"), "always 0 or always 1"),
+        (lambda fit: nbreg.hausman(fit, nbreg.lm("y ~ x", sample(), errors="random(a)")), "family"),
         (nbreg.steps, "absorbed effects"),
         (nbreg.breusch_pagan, "a poisson fit with absorbed effects"),
     ],

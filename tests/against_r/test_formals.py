@@ -96,7 +96,7 @@ COSMETIC = listed(
         "attach": "warn.conflicts",
         "detach": "character.only unload",
         "lm glm ivreg aov": "model qr x y",
-        "feols": "notes nthreads verbose warn",
+        "feols fepois feglm": "notes nthreads verbose warn",
         "coeftest": "save",
         "fisher.test": "workspace",
         "smooth.spline": "keep.data",

@@ -109,6 +109,19 @@ class FixestWriter(_PackageWriter):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self._weights: Node | None = None
+        # fixest's response is one column of numbers, so trials become weights.
+        response = self.spec.formula.response
+        if model.response.success:
+            self._respond(Chain(("==",), (bracketed(response), String(model.response.success))))
+        elif model.response.trials is not None:
+            trials = call("rowSums", response)
+            self._respond(Chain(("/",), (Index(response, (None, Number(1))), trials)))
+            factors = [trials, bracketed(self.spec.weights)] if self.spec.weights else [trials]
+            self.spec = replace(self.spec, weights=joined("*", factors))
+
+    def _respond(self, node: Node) -> None:
+        column = self.script.column_of(call("as.numeric", self.script.in_r(node)), "share")
+        self.formula = replace(self.formula, response=column)
 
     def fitter(self) -> str:
         return "fixest::feglm" if self.spec.family else "fixest::feols"

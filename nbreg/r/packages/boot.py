@@ -195,9 +195,13 @@ def _keeps_columns(model: Model) -> bool:
     free = [node for node in alone if design.intercept and node not in crossed]
     calls = (n for each in model.spec.expressions() for n in each.walk() if isinstance(n, Call))
     is_whole = len(model.y) == model.result.nobs and not design.offsets and not model.spec.subset
-    return is_whole and all(
-        treatment_of_rows(node) == "elementwise" or (node.function == "poly" and node in free)
-        for node in calls
+    return (
+        is_whole
+        and not model.result.absorber
+        and all(
+            treatment_of_rows(node) == "elementwise" or (node.function == "poly" and node in free)
+            for node in calls
+        )
     )
 
 

@@ -122,7 +122,8 @@ def _family_menu(draft: Draft) -> Json | None:
 def _effects_menu(draft: Draft) -> Json | None:
     formula = draft.editor.formula
     is_random = draft.random_group is not None
-    if not is_random and (len(formula.effect_list) != 1 or formula.endogenous):
+    is_linear = not (formula.endogenous or draft.inputs["family"])
+    if not is_random and (len(formula.effect_list) != 1 or not is_linear):
         return None
     return _menu("random" if is_random else "fixed", {"fixed": "fixed", "random": "random"})
 

@@ -138,7 +138,7 @@ class Fits:
         spec = self.model.spec
         if _group_of(spec):
             return (self.beside, self.model) if self.beside else None
-        if len(spec.formula.effect_list) != 1:
+        if len(spec.formula.effect_list) != 1 or spec.family:
             return None
         errors = call("random", spec.formula.effect_list[0])
         pooled = replace(spec, formula=replace(spec.formula, effects=None))
