@@ -166,15 +166,17 @@ def scene_of(models: Sequence[tuple[str, Model]], paths: list[Path], level: floa
         marks += _marks(events, spots, colour, ", ".join(filter(None, titles)))
 
     everything = [event for events in lines.values() for event in events]
-    ticks = [(place, name) for name, place in at.items()][:: 1 + (len(at) - 1) // _MOST_TICKS]
+    ticks = [(place, name.replace("-", "−", name.startswith("-"))) for name, place in at.items()][
+        :: 1 + (len(at) - 1) // _MOST_TICKS
+    ]
     across = Axis(paths[0].axis, min(at.values()) - step / 2, max(at.values()) + step / 2, ticks)
     responses = dict.fromkeys(variable_label(model.spec.formula.response) for _, model in models)
     ends = [end for event in everything for end in (event.lower, event.estimate, event.upper)]
     up = Axis.around(f"Effect on {listing(responses)}", [0], ends)
-    guides = [horizontal("zero", up, 0)]
+    guides = [horizontal("zero", across, 0)]
     references = {event.cell.level for event in everything if event.cell.is_reference}
     if len(references) == 1:
-        guides.append(vertical("reference", across, at[references.pop()]))
+        guides.append(vertical("reference", up, at[references.pop()]))
     caption = " ".join(_caption([model for _, model in models], everything, level))
     return Scene("Event study", across, up, [*guides, *marks], caption)
 

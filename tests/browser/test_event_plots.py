@@ -1,5 +1,5 @@
 import pytest
-from pages import choose, enter, in_data, marks, numbers
+from pages import enter, in_data, marks, numbers
 
 pytestmark = pytest.mark.system
 ZONES = """zones = nbreg.dataset("ezunem")[["city", "year", "luclms", "ez"]].copy()
@@ -11,7 +11,7 @@ nbreg.explore(zones, "luclms ~ ez | city + year", vcov="~city")"""
 def test_an_event_study_typed_into_the_explorer_is_drawn(run):
     widget = run(ZONES).widget()
     enter(widget, "Formula", "luclms ~ sunab(start, year) | city + year")
-    choose(widget, "Residual plot", "event")
+    enter(widget, "Residual plot", "the event study")
     estimate, *_ = numbers(widget, "Time since treatment: 2")
     path = marks(widget, "path")
     plot = widget.locator("svg", has=widget.page.locator('[data-mark="path"]')).first

@@ -142,6 +142,12 @@ def test_the_event_plot(formula, periods, reference):
     assert path.y == approx(np.insert(tidy.estimate, periods.index(reference), 0))
     assert (bars.y, bars.y2) == (approx(tidy.lower.to_numpy()), approx(tidy.upper.to_numpy()))
     assert (rings.x.tolist(), rings.y.tolist()) == ([reference], [0])
+    (zero,), (upright,) = marks(scene, "zero"), marks(scene, "reference")
+    assert (zero.x.tolist(), zero.y.tolist()) == ([scene.x.low, scene.x.high], [0, 0])
+    assert (upright.x.tolist(), upright.y.tolist()) == (
+        [reference] * 2,
+        [scene.y.low, scene.y.high],
+    )
     assert scene.caption == (
         "90% intervals, with clustered by id standard errors."
         f" Estimates are relative to {reference}."
