@@ -101,6 +101,8 @@ class Changes:
         is_dummy = grid.kind == "number" and coded.levels == ["0", "1"]
         for at, level in enumerate(coded.levels[1:], start=1):
             name = plain_name(node) if is_dummy else plain_name(node) + level
+            if averages.model.design.picks_cells(node) and len(coded.levels) > 2:
+                name += f" - {coded.levels[0]}"  # which needn't be the reference of `i`
             yield Change(node, name, predictions.contrast(at), level, coded.levels[0])
 
     def _slope(self, slopes: Slopes, node: Node) -> Change:
@@ -117,16 +119,25 @@ class Changes:
                 steps += [step for step in self.stepped.uses[variable] if node in step.walk()]
         return list(dict.fromkeys(steps))
 
+    def _is_fixed(self, node: Node) -> bool:
+        """Whether it dates an event study, so that no row could have another value of it."""
+        model = self.plain.model
+        sources = (layout.source for layout in model.design.layouts.values())
+        held = {name for source in sources if source.averages for name in source.categories}
+        held.update(name for effect in model.spec.formula.effect_list for name in effect.names)
+        return model.design.picks_cells(node) and not held.isdisjoint(node.names)
+
     def of(self, node: Node) -> Iterator[Change]:
         model, value = self.plain.model, self.plain.as_fitted(node)
-        if isinstance(value, Vector) and value.values.ndim == 2:
+        if (isinstance(value, Vector) and value.values.ndim == 2) or self._is_fixed(node):
             return
         steps = self._steps(node)
         # A dummy that enters only through `factor(d)` and the like goes under that name.
         only_factors = len(steps) == len(self.plain.users[node]) and all(
             step in model.design.parts and model.design.parts[step].levels for step in steps
         )
-        if is_discrete(value) and not (value.kind == "number" and only_factors):
+        is_category = model.design.picks_cells(node) and node in self.stepped.users
+        if is_category or (is_discrete(value) and not (value.kind == "number" and only_factors)):
             yield from self._contrasts(self.plain, node)
             return
         if node in self.stepped.users:

@@ -12,16 +12,18 @@ from nbreg.present.provenance import bundled_name, first_line, is_from_a_package
 
 
 def _needs_feols(model: Model) -> bool:
-    """Only the small-sample rule for two-way clusters tells a plain `feols` from `lm`."""
+    """Only small-sample rules tell a plain `feols` from `lm`, and `feglm` from `glm`."""
     spec = model.spec
-    return (
-        len(spec.vcov.clusters) > 1 and spec.convention.two_way != spec.convention_in(OWN).two_way
-    )
+    theirs, own = spec.convention, spec.convention_in(OWN)
+    if theirs.corrects_likelihood and not own.corrects_likelihood:
+        return True
+    return len(spec.vcov.clusters) > 1 and theirs.two_way != own.two_way
 
 
 def model_call(model: Model) -> str:
     """The call that gives the fit in a script."""
-    function = "feols" if _needs_feols(model) else "glm" if model.spec.family else "lm"
+    linear, generalised = ("feols", "feglm") if _needs_feols(model) else ("lm", "glm")
+    function = generalised if model.spec.family else linear
     return f"{function}({model.spec.arguments(model.sample.frame)})"
 
 

@@ -47,7 +47,7 @@ def _factors(design: Design) -> list[frozenset[str]]:
     """What each column is the product of, so that `x:z` and `z:x` are known to be one."""
     found = [frozenset([INTERCEPT])] if design.intercept else []
     for term in design.terms:
-        names = [[part.variable.text + suffix for suffix in part.suffixes] for part in term.parts]
+        names = [part.names for part in term.parts]
         found += map(frozenset, product(*reversed(names)))
     return found
 
@@ -59,6 +59,7 @@ class _Coefficients:
         self.models = models
         self.row_of: dict[str, str] = {}  # for each spelling of a coefficient
         self.estimates: list[dict[str, Estimate]] = []
+        self.listed: set[str] = set()  # all but those that only serve to make an average
         first_names: dict[frozenset[str], str] = {}
         for model, is_ratio in zip(models, ratios, strict=True):
             names = model.design.names
@@ -70,6 +71,7 @@ class _Coefficients:
                 )
             for name, factors in zip(names, _factors(model.design), strict=True):
                 self.row_of.setdefault(name, first_names.setdefault(factors, name))
+            self.listed.update(self.row_of[names[at]] for at in model.design.shown)
             lines = (Estimate(*line) for line in model.tidy(level).T.tolist())
             shown = (line.exponentiated() if is_ratio else line for line in lines)
             self.estimates.append(
@@ -164,7 +166,7 @@ def _coefficient_rows(
         labels[coefficients.row_of.get(name, name)] = str(label)
     kept = {row for each in layout.keep for row in coefficients.rows_matching(each, "keep")}
     dropped = {row for each in layout.drop for row in coefficients.rows_matching(each, "drop")}
-    shown = (kept or set(folded)) - dropped - hidden
+    shown = coefficients.listed.intersection(kept or folded) - dropped - hidden
     first = [name for word in layout.order for name in coefficients.rows_named(word)]
     for name in dict.fromkeys([*first, *folded]):
         if name in shown:
@@ -178,22 +180,29 @@ def _said(label: str, words: Iterable[str]) -> Row:
     return Row(label, [Cell(word) for word in words], "statistic")
 
 
+def _absorbed(model: Model, layout: _Layout) -> dict[str, str]:
+    """The label of each effect and trend, by its text."""
+    formula, label = model.spec.formula, layout.label
+    labels = [f"{label(effect.text)} fixed effects" for effect in formula.effect_list]
+    labels += [f"Trends in {slope.text} by {label(group.text)}" for group, slope in formula.trends]
+    return dict(zip((each.text for each in formula.absorbed_list), labels, strict=True))
+
+
 def _term_rows(
     coefficients: _Coefficients, style: Style, layout: _Layout, collapse: object
 ) -> Iterator[Row]:
-    absorbed = [model.spec.formula.effect_list for model in coefficients.models]
-    effects = dict.fromkeys(effect for each in absorbed for effect in each)
+    absorbed = [_absorbed(model, layout) for model in coefficients.models]
+    effects = {text: label for each in absorbed for text, label in each.items()}
     names = [*coefficients.row_of, *coefficients.terms]
     collapsed = _collapsed(coefficients, collapse)
     _require_known(layout.order, names, "order")
-    _require_known(layout.labels, [*names, *(effect.text for effect in effects)], "labels")
+    _require_known(layout.labels, [*names, *effects], "labels")
     hidden = {row for terms in collapsed.values() for term in terms for row in term}
     yield from _coefficient_rows(coefficients, style, layout, hidden)
     for label, terms in collapsed.items():
         yield _said(layout.label(label), coefficients.presence(terms))
-    for effect in effects:
-        label = f"{layout.label(effect.text)} fixed effects"
-        yield _said(label, ("Yes" if effect in each else "No" for each in absorbed))
+    for text, label in effects.items():
+        yield _said(label, ("Yes" if text in each else "No" for each in absorbed))
 
 
 def _ratios(exponentiate: object, fits: int) -> list[bool]:

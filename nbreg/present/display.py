@@ -33,7 +33,7 @@ def folds(model: Model) -> list[str]:
 
 def estimator_label(model: Model) -> str:
     """It names absorbed effects, since ivreg would read `y ~ x | z` as an instrument."""
-    effects = [effect.text for effect in model.spec.formula.effect_list]
+    effects = [effect.text for effect in model.spec.formula.absorbed_list]
     if not effects:
         return model.result.name
     return f"{model.result.name} with fixed effects for {listing(effects)}"
@@ -41,7 +41,9 @@ def estimator_label(model: Model) -> str:
 
 def effects_label(model: Model) -> str:
     """Each absorbed effect with its number of levels."""
-    effects = zip(model.spec.formula.effect_list, model.result.effect_sizes, strict=True)
+    formula = model.spec.formula
+    slopes = [int(trend.codes.max()) + 1 for trend in model.result.problem.trends]
+    effects = zip(formula.absorbed_list, model.result.effect_sizes + slopes, strict=True)
     return listing(f"{effect.text} ({size:,})" for effect, size in effects)
 
 
@@ -161,7 +163,7 @@ def fit_table(model: Model, level: float = 0.95, brief: bool = False) -> Table:
         rows = [_with_ratio(row, value) for row, value in zip(rows, model.coef, strict=True)]
     return Table(
         header=header,
-        rows=rows,
+        rows=[rows[at] for at in model.design.shown],
         title=spec.formula.text,
         subtitle=", ".join(details),
         facts=facts(model),

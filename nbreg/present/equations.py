@@ -52,9 +52,8 @@ class _Summand:
 
 def _summands(model: Model, digits: int | None) -> list[_Summand]:
     found: list[_Summand] = []
-    for name, value, se, fold in zip(
-        model.design.names, model.coef, model.se, folds(model), strict=True
-    ):
+    lines = list(zip(model.design.names, model.coef, model.se, folds(model), strict=True))
+    for name, value, se, fold in (lines[at] for at in model.design.shown):
         if fold or math.isnan(value):
             continue
         places = numbers.readable_decimals([se]) if digits is None else digits
@@ -74,7 +73,7 @@ def _unestimated(model: Model) -> Iterator[str]:
     yield from (offset.text for offset in model.design.offsets)
     titles = folds(model)
     effects = [term.label for term in model.design.terms if titles[term.start]]
-    effects += [effect.text for effect in model.spec.formula.effect_list]
+    effects += [effect.text for effect in model.spec.formula.absorbed_list]
     if effects:
         yield f"{listing(effects)} effects"
 

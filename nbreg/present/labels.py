@@ -50,6 +50,8 @@ def value_label(number: float, digits: int = 4) -> str:
 
 
 def _part_labels(part: Part) -> list[str]:
+    if part.layout:
+        return [cell.label for cell in part.layout.columns]
     variable = part.variable
     label = variable_label(variable)
     if part.contrast == POLYNOMIAL:

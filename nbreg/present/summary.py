@@ -67,8 +67,9 @@ def _coefficients(model: Model) -> Iterator[str]:
         yield f"Coefficients: ({aliased} not defined because of singularities)"
     else:
         yield "Coefficients:"
-    estimate, se, t, p, _, _ = model.tidy()
-    names, symbol = model.design.names, model.reference.symbol
+    shown = model.design.shown
+    estimate, se, t, p, _, _ = model.tidy()[:, shown]
+    names, symbol = [model.design.names[at] for at in shown], model.reference.symbol
     yield from r_style.coefficient_matrix(names, estimate, se, t, p, symbol)
 
 

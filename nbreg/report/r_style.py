@@ -153,9 +153,11 @@ def coefficient_matrix(
     return starred_matrix(names, columns, p if stars else np.empty(0))
 
 
-def starred_matrix(names: Sequence[str], columns: list[list[str]], p: np.ndarray) -> list[str]:
-    """Each column starts with its title."""
-    if not (p < 0.1).any():
+def starred_matrix(
+    names: Sequence[str], columns: list[list[str]], p: np.ndarray, always: bool = False
+) -> list[str]:
+    """Each column starts with its title. Unless `always`, the legend needs a star to explain."""
+    if not (always or (p < 0.1).any()):
         return _matrix(names, columns)
     stars = [_stars(value) for value in p]
     width = max(map(len, stars))

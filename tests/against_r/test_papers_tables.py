@@ -35,6 +35,8 @@ SEVERAL = "m <- feols(c(wage, lwage) ~ csw(educ, exper) | sw0(numdep), wage1); "
     [
         "names(m)",
         "coef(m)",
+        "coeftable(m)",
+        "confint(m)",
         "se(m[lhs = '^wage', rhs = 2])[c('educ', 'exper')]",
         "names(m[c(3, 1)])",
         "se(summary(m, cluster = ~tenure)[[8]])",
@@ -76,6 +78,10 @@ GAPS = "m <- lm(lwage ~ educ * exper + log(age), mroz); "
             "newdata = k[k$g == 'young' & k$exper > 3, ], by = 'l'",
         ),
         ("m <- feols(lwage ~ union * exper | nr, wagepan); ", "by = 'black'"),
+        (
+            "m <- feols(lwage ~ i(year, union, ref = 1980) + union | nr + year, wagepan); ",
+            "variables = 'union', by = 'year'",
+        ),
     ],
 )
 def test_average_slopes_are_those_of_marginaleffects(fit, options):
@@ -215,10 +221,24 @@ def test_modelsummary_exponentiates(options):
         "hours ~ union + married | nr + year, wagepan, cluster = ~nr",
         "lwage ~ union | nr^black, wagepan, weights = ~hours, subset = ~year > 1982",
         "I(lwage / 1e5) ~ educ, wage1",
+        "hours ~ union | nr[year], wagepan, cluster = ~nr",
     ],
 )
 def test_the_summary_of_feols_is_laid_out_as_fixest_does(arguments):
     assert_prints_as_in_r(f"summary(feols({arguments}))")
+
+
+def test_a_table_lists_the_periods_of_sunab_and_names_trends():
+    fit = "m <- feols(lwage ~ sunab(c(1983, 1985, 1e4)[nr %% 3 + 1], year) | nr + year, wagepan); "
+    trended = "feols(lwage ~ union | nr[year], wagepan)"
+    table = value_of(f"{fit}compare(m, {trended}, keep = 'year')").to_frame()
+    theirs = R(
+        "k <- transform(wagepan, s = c(1983, 1985, 1e4)[nr %% 3 + 1]);"
+        " coef(feols(lwage ~ sunab(s, year) | nr + year, k))"
+    )
+    assert [name for name in table.index if "::" in name] == theirs["names"]
+    assert table.loc["Trends in year by nr"].tolist() == ["No", "Yes"]
+    assert value_of(f"{fit}etable(m, agg = 'att')").to_frame().index[0] == "ATT"
 
 
 def test_the_summary_of_feols_has_the_tests_of_instruments():

@@ -180,3 +180,9 @@ def test_a_balance_table_says_what_it_left_out():
     assert [note.split()[-1] for note in table.notes[1:]] == ["f.", "day.", "row."]
     with pytest.raises(NbregError, match="two groups"):
         nbreg.describe(d, test=True)
+
+
+def test_the_levels_of_i_are_contrasted_with_a_named_one():
+    fit = nbreg.lm("lwage ~ i(year, ref = 1983)", nbreg.dataset("wagepan"))
+    effect = nbreg.margins(fit).loc["year1983 - 1980", "estimate"]
+    assert effect == pytest.approx(-fit.coef["year::1980"])

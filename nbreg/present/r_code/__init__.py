@@ -16,4 +16,5 @@ def r_code(model: Model) -> str:
         return RandomWriter(model).code()
     if isinstance(model.spec.errors, Ar1):
         return AutoregressiveWriter(model).code()
-    return _WRITERS[model.spec.convention.fitter](model).code()
+    fitter = "feols" if model.design.layouts else model.spec.convention.fitter
+    return _WRITERS[fitter](model).code()

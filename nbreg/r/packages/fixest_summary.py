@@ -61,6 +61,10 @@ def _setting(fit: Fit) -> Iterator[str]:
     if sizes := fit.model.result.effect_sizes:
         effects = zip(spec.formula.effect_list, sizes, strict=True)
         yield f"Fixed-effects: {',  '.join(f'{effect.text}: {size:,}' for effect, size in effects)}"
+    if trends := fit.model.result.problem.trends:
+        pairs = zip(spec.formula.trends, trends, strict=True)
+        slopes = (f"{x.text} ({by.text}): {each.codes.max() + 1:,}" for (by, x), each in pairs)
+        yield f"Varying slopes: {',  '.join(slopes)}"
     yield f"Standard-errors: {_errors(fit)}"
 
 
@@ -79,7 +83,9 @@ def _coefficients(fit: Fit) -> list[str]:
     texts = np.full(len(p), f"< {_LEAST_P}", dtype=object)
     texts[~(p < _LEAST_P)] = r_style.together(p[~(p < _LEAST_P)], 5)
     columns = zip(table.columns or (), [*map(_column, estimates), list(texts)], strict=True)
-    return r_style.starred_matrix(names_of(table) or [], [[h, *each] for h, each in columns], p)
+    return r_style.starred_matrix(
+        names_of(table) or [], [[h, *each] for h, each in columns], p, always=True
+    )
 
 
 def _brief(value: float) -> str:

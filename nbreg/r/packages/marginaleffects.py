@@ -77,7 +77,7 @@ def _averaging(fit: Fit, frame: Frame | None, data: Promise | None, weights: Pro
         parts.append(
             f"weighted by {'the weights of the fit' if weights.text == 'TRUE' else weights.text}"
         )
-    return f"Averaged {', '.join(parts)}" if parts else ""
+    return f"The average is {', '.join(parts)}" if parts else ""
 
 
 def _row_weights(fit: Fit, frame: Frame | None, given: Promise | None) -> Any:

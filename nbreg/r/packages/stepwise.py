@@ -169,17 +169,33 @@ def summary(
     return replace(object_, items=[each.fit for each in summaries])
 
 
+def _identified(fits: RList, places: np.ndarray) -> dict[str, Value]:
+    """Columns that say which fit each row is from."""
+    varying = {key: each for key, each in _sides(fits).items() if len(set(each)) > 1}
+    return {"id": Vector(places + 1), **{k: text(each).take(places) for k, each in varying.items()}}
+
+
 def by_term(context: Context, object_: RList) -> RFrame:
     """A row for each fit, and a column for each coefficient."""
     found = [as_atomic(context.call(context.name, fit)) for fit in object_.items]
     rows = [dict(zip(names_of(each) or (), each.data, strict=True)) for each in found]
-    columns: dict[str, Value] = {"id": Vector(np.arange(1, len(rows) + 1))}
-    columns |= {key: text(each) for key, each in _sides(object_).items() if len(set(each)) > 1}
+    columns = _identified(object_, np.arange(len(rows)))
     for term in dict.fromkeys(chain.from_iterable(rows)):
         columns[term] = Vector(np.array([row.get(term, np.nan) for row in rows]))
     return RFrame.of(columns)
 
 
+def stacked(context: Context, object_: RList) -> RFrame:
+    """A row for each coefficient of each fit."""
+    found: list[Vector] = [context.call(context.name, fit) for fit in object_.items]
+    columns = _identified(object_, np.repeat(np.arange(len(found)), list(map(len, found))))
+    columns["coefficient"] = text([name for each in found for name in names_of(each) or ()])
+    numbers = np.vstack([each.floats for each in found]).T
+    return RFrame.of(columns | dict(zip(found[0].columns or (), map(Vector, numbers), strict=True)))
+
+
+for _name in ("coeftable", "confint"):
+    method(_name, SEVERAL)(stacked)
 for _name in ("coef", "coefficients", "se", "tstat", "pvalue"):
     method(_name, SEVERAL)(by_term)
 

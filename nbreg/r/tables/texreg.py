@@ -13,7 +13,7 @@ from nbreg.language.syntax import Name, String
 from nbreg.model.fit import Fit
 from nbreg.model.profiles import profiled_intervals
 from nbreg.r.base.files import save
-from nbreg.r.packages.fixest import chosen_vcov, stages, with_vcov
+from nbreg.r.packages.fixest import chosen_vcov, stages, with_agg, with_vcov
 from nbreg.r.stats.models import fits
 from nbreg.r.stats.models.covariances import with_sandwich
 from nbreg.r.tables import comparison
@@ -245,7 +245,7 @@ def modelsummary(
     "etable",
     "esttable",
     ignore=("style.tex", "style.df", "label", "depvar"),
-    lacks=["agg", "ssc", ".vcov", ".vcov_args", "coefstat", "ci"],
+    lacks=["ssc", ".vcov", ".vcov_args", "coefstat", "ci"],
 )
 def etable(
     context: Context,
@@ -264,6 +264,7 @@ def etable(
     file: str | None = None,
     replace_: bool = False,
     stage: np.ndarray | None = None,
+    agg: Value | None = None,
     **options: Looks,
 ) -> Table | Verbatim:
     comparison.pass_over(context, options)
@@ -277,7 +278,8 @@ def etable(
     titles = headers or [name or f"({at})" for at, (name, _) in enumerate(titled, start=1)]
     comparison.one_each(titles, len(titled), "headers")
     fitted = [
-        with_vcov(fit, chosen_vcov(fit.model.spec.formula, vcov, se, cluster)) for _, fit in titled
+        with_vcov(with_agg(fit, agg), chosen_vcov(fit.model.spec.formula, vcov, se, cluster))
+        for _, fit in titled
     ]
     renamed = (
         {} if dict_ is None else dict(zip(names_of(dict_) or (), dict_.labels(), strict=False))

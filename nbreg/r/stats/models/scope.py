@@ -13,6 +13,7 @@ from typing import Any
 
 import pandas as pd
 
+from nbreg.design.cells import CELL_FUNCTIONS
 from nbreg.design.evaluation import LAGS, ROW_LAG, function_name, treatment_of_rows
 from nbreg.design.formula import is_formula
 from nbreg.design.frame import Frame
@@ -177,6 +178,10 @@ class Scope:
             value = None if node.name in frame else self.variable(node.name)
             if value is not None:
                 found.values[node.text] = value
+        elif function_name(node) in CELL_FUNCTIONS and isinstance(node, Call):
+            for argument in node.arguments:  # a setting may be a list, or name `.F`
+                is_setting = argument.name not in (None, "factor_var", "var", "cohort", "period")
+                (self._take_operands if is_setting else self._take)(argument.value, frame, found)
         elif not self._is_on_spine(node) or self._summarises_variables(node, frame):
             needed = self.arguments(node, frame) or Taken({node.text: self._computed(node, frame)})
             found.values |= needed.values
