@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from answers import R, same
 from numpy.testing import assert_allclose
+from r_values import assert_as_in_r, value_of
 
 import nbreg
 from nbreg import NbregError
@@ -190,3 +191,23 @@ def test_first_stages_as_fixest(formula):
         theirs = R(f"{model}sort(coeftable(summary(m$iv_first_stage[[{at}]], 'hetero'))[, 3])")
         same(np.sort(pickle.loads(pickle.dumps(stage)).t), theirs)
         assert stage.nobs == fit.nobs
+
+
+@pytest.mark.parametrize("rows", ["", ", subset = ~age > 35", ", subset = c(1:753, 1:100)"])
+def test_first_stages_keep_the_rows(rows):
+    code = f"m <- feols(lwage ~ exper | educ ~ motheduc, mroz{rows}); s <- summary(m, stage = 1:2);"
+    assert_as_in_r(code + "list(names(s), se(s[[1]]), se(s[[2]]))")
+
+
+def test_in_a_script():
+    fit = "m <- lm(lwage ~ exper | educ ~ sibs, wage2); "
+    python = nbreg.lm("lwage ~ exper | educ ~ sibs", nbreg.dataset("wage2"))
+    stages = nbreg.first_stage(python)
+    assert_allclose(
+        value_of(fit + "coef(first_stage(m)$fits$educ)").values, stages.fits["educ"].coef
+    )
+    assert_allclose(value_of(fit + "first_stage(m)$statistic").values, stages["statistic"])
+    ends = value_of(fit + "anderson_rubin(m)$intervals").values
+    assert_allclose(ends, nbreg.anderson_rubin(python).intervals)
+    wild = f"hypothesis(lm({WAGES}, wagepan), 'hisp', bootstrap = wild(cluster = ~year))$p.value"
+    assert value_of(wild).values == 10 / 256

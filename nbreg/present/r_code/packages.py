@@ -114,7 +114,7 @@ class FixestWriter(_PackageWriter):
         if model.response.success:
             self._respond(Chain(("==",), (bracketed(response), String(model.response.success))))
         elif model.response.trials is not None:
-            trials = call("rowSums", response)
+            trials: Node = call("rowSums", response)
             self._respond(Chain(("/",), (Index(response, (None, Number(1))), trials)))
             factors = [trials, bracketed(self.spec.weights)] if self.spec.weights else [trials]
             self.spec = replace(self.spec, weights=joined("*", factors))

@@ -20,7 +20,7 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_frame, named_list, to_python
 from nbreg.runtime.environment import MISSING, UNWRITTEN, Promise
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.library import LIBRARY, Function, function, underlying
+from nbreg.runtime.library import LIBRARY, Function, function, method, underlying
 from nbreg.runtime.matching import EXTRA, Formals
 from nbreg.runtime.objects import RFormula, RList, class_of
 from nbreg.runtime.session import Impure
@@ -38,12 +38,14 @@ _EXPRESSIONS = frozenset(
         "subset",
         "vcov",
         "errors",
+        "bootstrap",
         "formula",
         "residual_x",
     }
 )
 # These take a column's name, or values.
 _GROUPS = frozenset({"by", "unit", "time"})
+_FIRST_STAGES = "first_stages"
 MODEL_ARGUMENTS = ("data", *OPTIONS)
 _NOT_FOR_SCRIPTS = ("Fit", "NbregError", "Test", "load", "load_ipython_extension")
 
@@ -142,6 +144,19 @@ def _refuse_unknown_options(context: Context, extras: list[Promise], formals: Fo
 for _name in public.NAMES:
     if _name not in _NOT_FOR_SCRIPTS:
         LIBRARY.fallbacks[_name] = Function(call_own)
+
+
+@function("first_stage")
+def first_stage(context: Context, fit: Fit) -> RFrame:
+    frame = RFrame.from_table(_public(context)(fit))
+    return frame.with_attributes(fit=fit, **{"class": (_FIRST_STAGES, "data.frame")})
+
+
+@method("$", _FIRST_STAGES)
+def _first_stage_part(x: RFrame, name: str) -> Any:
+    if name != "fits":
+        return x.column(name)
+    return named_list(public.load("first_stage")(x.attributes["fit"]).fits)
 
 
 @underlying(Mapping)

@@ -13,6 +13,7 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.estimate.irls import Generalised
+from nbreg.inference.anderson_rubin import InvertedTest
 from nbreg.model.fit import Fit
 from nbreg.model.testing import Test
 from nbreg.present.summary import Summary
@@ -255,13 +256,21 @@ def summary(
     vcov: Promise | None = None,
     cluster: Promise | None = None,
     se: Promise | None = None,
-    stage: int = 2,
-) -> Summary:
-    if stage != 2:
-        object_, *others = stages(object_, [stage])
-        if others:
-            raise NbregError("There are several first stages. Use `etable(m, stage = 1)`.")
-    fit = with_vcov(object_, chosen_vcov(object_.model.spec.formula, vcov, se, cluster))
+    stage: np.ndarray | None = None,
+) -> Summary | RList:
+    """Several stages give a list, under fixest's names."""
+    chosen = chosen_vcov(object_.model.spec.formula, vcov, se, cluster)
+    if stage is None:
+        return _summary_of(with_vcov(object_, chosen))
+    found = {}
+    for fit in stages(object_, stage.tolist()):
+        response = fit.model.spec.formula.response.text.strip("`")
+        name = "iv: Second stage" if fit is object_ else f"iv: First stage: {response}"
+        found[name] = _summary_of(with_vcov(fit, chosen))
+    return named_list(found) if len(found) != 1 else found.popitem()[1]
+
+
+def _summary_of(fit: Fit) -> Summary:
     if isinstance(fit, PackageFit) or fit.model.spec.package == "fixest":
         return PackageSummary(fit.model, fit)
     return Summary(fit.model)
@@ -294,6 +303,8 @@ def _htest(test: Test) -> RList:
         "p.value": test.p,
     }
     single = {"estimate": test.estimate, "se": test.se, "t": test.t}
+    if isinstance(test, InvertedTest):
+        parts["intervals"] = Vector(np.reshape(test.intervals, (-1, 2)), columns=("lower", "upper"))
     if test.claim.name == SCORE_TEST:  # under car's names too
         parts |= {"ChiSquare": test.statistic, "Df": test.df, "p": test.p}
     return named_list(parts | {name: value for name, value in single.items() if value is not None})
