@@ -97,6 +97,12 @@ COSMETIC = listed(
         "detach": "character.only unload",
         "lm glm ivreg aov": "model qr x y",
         "feols fepois feglm": "notes nthreads verbose warn",
+        "iplot coefplot": (
+            "bg cex ci.col ci.fill ci.fill.par ci.join ci.join.par ci.lty ci.lwd ci.width col dict"
+            " grid grid.par horiz lab.cex lab.fit lty lwd pch pt.bg pt.cex pt.col pt.join"
+            " pt.join.par pt.lwd pt.pch ref.line ref.line.par sep style value.lab xlim xlim.add"
+            " ylim ylim.add zero zero.par"
+        ),
         "coeftest": "save",
         "fisher.test": "workspace",
         "smooth.spline": "keep.data",
@@ -161,7 +167,7 @@ TABLE_LOOKS = (
 # These go through their dots themselves, and refuse there or in the function that they call.
 READ_THEIR_DOTS = (
     "[ [[ [<- [[<- aes aes_string annotate labs phtest pFtest update predict simulate var.test"
-    " t.test wilcox.test cor.test data"
+    " t.test wilcox.test cor.test data iplot coefplot"
 )
 IN_DOTS = listed(
     {
