@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import TypeGuard
 
 from nbreg.design.terms import DOT, Terms, expand
 from nbreg.errors import NbregError, Place
@@ -21,13 +22,17 @@ def is_formula(node: Node) -> bool:
     )
 
 
+def is_trend(absorbed: Node) -> TypeGuard[Index]:
+    """`id[year]` is one, and `d[, "id"]` is a column."""
+    return isinstance(absorbed, Index) and all(slot and slot.names for slot in absorbed.slots)
+
+
 def _with_slopes(absorbed: Node) -> tuple[Node, tuple[Node, ...], bool]:
-    """Its group, its slopes, and whether the group has an effect too. `d[, "id"]` is a column."""
+    """Its group, its slopes, and whether the group has an effect too."""
     *others, last = split(absorbed, "^")
-    if isinstance(last, Index):
-        slopes = tuple(slot for slot in last.slots if slot and slot.names)
-        if slopes == last.slots:
-            return joined("^", [*others, last.owner]), slopes, not last.double
+    if is_trend(last):
+        slopes = tuple(filter(None, last.slots))
+        return joined("^", [*others, last.owner]), slopes, not last.double
     return absorbed, (), True
 
 

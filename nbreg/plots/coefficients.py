@@ -104,6 +104,8 @@ def coefficient_scene(
 ) -> Scene:
     everything = list({each.name: each for _, m in models for each in _estimated(m)}.values())
     everything = [each for each in everything if is_wanted(each.name)]
+    if not everything and is_wanted is not bool:
+        raise NbregError("The patterns leave no estimate to plot.")
     chosen = _chosen(everything, x)
     height = {each.name: -float(at) for at, each in enumerate(chosen)}
     marks = []

@@ -1,11 +1,13 @@
 """Event studies and trends from Python: against plain dummies, plotted, stored and refused."""
 
+import io
 import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from r_values import printed, value_of
 
 import nbreg
 from nbreg import NbregError
@@ -209,3 +211,30 @@ def test_wald_is_the_hypothesis_that_its_patterns_spell():
 def test_refusals(attempt, message):
     with pytest.raises(NbregError, match=message):
         attempt()
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        "k <- 32:1; lm(y[k] ~ x[k] | g[k])",
+        'v <- "cyl"; lm(y ~ x | mtcars[[v]])',
+        'size <- c("s", "m", "l"); at <- g / 2 - 1; lm(y ~ x | size[at])',
+        "i <- function(x) x; lm(y ~ i(x) | g)",
+        "for (k in 2) m <- lm(y ~ x + i(g, ref = c(4, 6)[k])); coef(m)[2]",
+    ],
+)
+def test_a_scripts_subscripts_and_its_own_i_keep_their_meaning(fit):
+    found = value_of(f"local({{y <- mtcars$mpg; x <- mtcars$wt; g <- mtcars$cyl; {fit}}})")
+    slope = found.values[0] if fit.startswith("for") else found.coef.iloc[0]
+    assert slope == approx(nbreg.lm("mpg ~ wt | cyl", nbreg.dataset("mtcars")).coef["wt"])
+
+
+def test_fixests_lags_come_with_no_note_on_r():
+    assert "R gives" not in printed("feols(lwage ~ l(union), wagepan, panel.id = ~nr + year)")
+
+
+def test_labels_stay_text_in_a_drawn_plot():
+    data = d.assign(g=d.g.map({"a": "$\\bad{$", "b": "b", "c": "c"}))
+    figure = nbreg.plot(nbreg.lm("y ~ i(g, x, ref = 'b')", data), "event")
+    figure.savefig(io.BytesIO(), dpi=30)
+    assert len(figure.axes[0].get_xticklabels()) == 3

@@ -41,7 +41,7 @@ def test_residuals_of_a_weighted_fit_are_weighted_and_labelled():
     assert "√w·e" in axes.get_ylabel()
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "event"])
 @pytest.mark.parametrize("side", ["`$\\\\bad{$` + g", "g * u", "u | firm"])
 def test_every_figure_draws_and_leaves_global_style_alone(kind, side):
     plt.get_backend()  # pyplot chooses its backend at first use
@@ -69,8 +69,8 @@ def test_every_figure_draws_and_leaves_global_style_alone(kind, side):
 def test_each_estimator_gets_each_plot_whole_or_a_refusal(formula, options, refused):
     fit = (nbreg.glm if "family" in options else nbreg.lm)(formula, d, **options)
     for kind in KINDS:
-        if kind in refused:
-            with pytest.raises(nbreg.NbregError, match=r"not defined for|needs a regressor"):
+        if kind in {*refused, "event"}:
+            with pytest.raises(nbreg.NbregError, match=r"not defined for|needs a (regressor|term)"):
                 scenes(fit, kind=kind)
             continue
         for scene in scenes(fit, kind=kind):

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from nbreg.design.evaluation import FIXEST_DIFF, FIXEST_LAG, function_name
-from nbreg.design.formula import Formula
+from nbreg.design.formula import Formula, is_trend
+from nbreg.design.frame import Frame
 from nbreg.design.terms import is_operation
 from nbreg.errors import NbregError
 from nbreg.language.syntax import (
@@ -13,17 +14,22 @@ from nbreg.language.syntax import (
     Call,
     Chain,
     Group,
+    Index,
     Name,
     Node,
     Number,
     Prefix,
     call,
     joined,
+    split,
 )
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Environment
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.objects import RList
 from nbreg.runtime.scalars import boxed
+from nbreg.runtime.values import Value
 
 _SHIFTS = {"l": FIXEST_LAG, "f": FIXEST_LAG, "d": FIXEST_DIFF}
 
@@ -94,3 +100,25 @@ def in_our_words(formula: Formula, env: Environment, has_panel: bool) -> Formula
         endogenous=formula.endogenous and side(formula.endogenous),
         instruments=formula.instruments and side(formula.instruments),
     )
+
+
+def with_subscripts(formula: Formula, env: Environment, frame: Frame | None) -> Formula:
+    """Among the effects, a script's `g[rows]`, `region[id]` and `d[[name]]` are no trends."""
+
+    def is_subscript(effect: Index) -> bool:
+        if not isinstance(effect.owner, Name) or (frame is not None and effect.owner.name in frame):
+            return False
+        owner = env.find(effect.owner.name)
+        if not isinstance(owner, Value):
+            return isinstance(owner, RFrame | RList)
+        others = (part for side in (formula.response, formula.regressors) for part in side.walk())
+        is_shared = any(isinstance(part, Index) and part.slots == effect.slots for part in others)
+        held = (env.find_variable(slot.name) for slot in effect.slots if isinstance(slot, Name))
+        lengths = {len(each) for each in held if isinstance(each, Value)}
+        return is_shared or bool((lengths | {len(frame or owner)}) - {len(owner)})
+
+    effects = split(formula.effects, "+") if formula.effects else []
+    marked = [
+        call("I", each) if is_trend(each) and is_subscript(each) else each for each in effects
+    ]
+    return formula if marked == effects else replace(formula, effects=joined("+", marked))

@@ -168,7 +168,7 @@ def _name(node: Node) -> str:
     return node.text
 
 
-@function("i", rows="rowwise")
+@function("i", rows="rowwise", spelt=["factor_var"])
 def interacted(
     context: Context,
     factor_var: Promise,

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from nbreg.design.evaluation import ROW_LAG
+from nbreg.design.evaluation import FIXEST_LAG, ROW_LAG
 from nbreg.design.timeline import TimeOrder
 from nbreg.errors import NbregError, count
 from nbreg.language.syntax import Call, Node
@@ -58,7 +58,7 @@ class Shift:
 
     def hold_to_r(self, session: Session, call: Call) -> None:
         """Nothing if R's values are the same, and otherwise a note or a refusal."""
-        if call.function == _OWN or not self.steps or session.is_pure:
+        if call.function in (_OWN, FIXEST_LAG) or not self.steps or session.is_pure:
             return
         if call.function == "lag" and lag_package(session) == "dplyr":
             self._hold_to_dplyr(session, call)
