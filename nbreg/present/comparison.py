@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from numbers import Number
 from typing import Any
 
 from nbreg.design.coding import INTERCEPT, Design
@@ -259,7 +260,7 @@ def _refuse_misplaced(options: Mapping[str, object], named: Mapping[str, object]
         if isinstance(given, Fit):
             raise NbregError(f"`{option}` is an option of `compare`. Give that fit another name.")
     for name, given in named.items():
-        if isinstance(given, str | int | float | list | tuple | Mapping | None):
+        if isinstance(given, Number | Collection | None):
             known = listing((f"`{option}`" for option in options), most=20)
             advice = did_you_mean(name, options) or f" It takes fits, and {known}."
             raise NbregError(f"`compare` has no option `{name}`.{advice}")

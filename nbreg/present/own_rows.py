@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from numbers import Real
 from typing import Any
 
@@ -17,7 +17,7 @@ from nbreg.report.table import Cell, Row
 
 def one_for_each(given: Any, fits: int, what: str) -> list[Any]:
     """A single value serves every fit."""
-    if isinstance(given, str) or not isinstance(given, Iterable):
+    if isinstance(given, str) or not np.iterable(given):
         return [given] * fits
     values = list(given.values() if isinstance(given, Mapping) else given)
     if len(values) != fits:

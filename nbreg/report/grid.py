@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
 
@@ -51,7 +51,8 @@ class Grid:
     @property
     def first_statistic(self) -> Row | None:
         """The row that a rule goes above."""
-        return next((row for row in self.rows[1:] if row.kind == "statistic"), None)
+        pairs = pairwise(self.rows)
+        return next((row for above, row in pairs if above.kind != row.kind == "statistic"), None)
 
     @property
     def heading(self) -> list[str]:

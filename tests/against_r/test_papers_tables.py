@@ -241,14 +241,31 @@ def test_a_table_lists_the_periods_of_sunab_and_names_trends():
     assert value_of(f"{fit}etable(m, agg = 'att')").to_frame().index[0] == "ATT"
 
 
-def test_the_summary_of_feols_has_the_tests_of_instruments():
-    call = "summary(feols(lwage ~ exper | educ ~ sibs + age, wage2))"
+@pytest.mark.parametrize(
+    "model",
+    [
+        "lwage ~ exper | educ ~ sibs + age, wage2",
+        "lwage ~ exper | educ ~ sibs + age, wage2, vcov = 'hetero'",
+        "lwage ~ exper | tenure | educ ~ sibs + age, wage2, cluster = ~KWW",
+    ],
+)
+def test_the_summary_of_feols_has_the_tests_of_instruments(model):
+    call = f"summary(feols({model}))"
     ours, theirs = printed(call).splitlines(), R(f"capture.output({call})")["values"]
-    assert ours[:13] == [
-        line.rstrip() if line.startswith("Standard") else line for line in theirs[:13]
-    ]
-    tests = (_numbers_in(line for line in x if "stat =" in line)[0] for x in (ours, theirs))
+    assert [line.rstrip() for line in ours[:13]] == [line.rstrip() for line in theirs[:13]]
+    tests = (
+        _numbers_in(line for line in lines if "stat =" in line and "Wald" not in line)[0]
+        for lines in (ours, theirs)
+    )
     np.testing.assert_allclose(*tests, rtol=1e-3)
+
+
+def test_tables_take_summaries_and_name_a_first_stage():
+    fit = "m <- feols(lwage ~ exper | educ ~ sibs, wage2); "
+    staged = value_of(fit + "etable(m, stage = 1:2)").to_frame()
+    assert list(staged.columns) == ["m, first stage", "m"]
+    summaries = value_of(fit + "etable(summary(m, stage = 1:2))").to_frame()
+    assert summaries.to_numpy().tolist() == staged.to_numpy().tolist()
 
 
 def test_a_balance_table_has_the_tests_of_r(wage1):

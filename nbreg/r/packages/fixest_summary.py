@@ -13,6 +13,7 @@ from nbreg.inference.instruments import sargan, wu_hausman
 from nbreg.language.syntax import split
 from nbreg.model.fit import Fit
 from nbreg.model.testing import Test, first_stage_tests
+from nbreg.model.vcov import Classical
 from nbreg.present.notes import notes
 from nbreg.r.stats.models import accessors, fits
 from nbreg.report import numbers, r_style
@@ -101,11 +102,18 @@ def _test(name: str, test: Test) -> str:
 
 
 def _instrument_tests(fit: Fit) -> Iterator[str]:
-    for name, test in first_stage_tests(fit.model).items():
+    """fixest's tests are classical under any standard errors. A Wald test takes the fit's."""
+    classical = Fit(fit.model.with_vcov(Classical()))
+    for name, test in first_stage_tests(classical.model).items():
         yield _test(f"F-test (1st stage), {name}", test)
+    if fit.model.spec.vcov.kind != "iid":
+        for name, test in first_stage_tests(fit.model).items():
+            yield _test(f"Wald (1st stage), {name}", test)
     for name, run in {"Wu-Hausman": wu_hausman, "Sargan": sargan}.items():
         with suppress(NbregError):  # there may be nothing to test
-            yield _test(name, run(fit))
+            yield _test(name, run(classical))
+    if fit.model.spec.vcov.clusters and fit.model.result.effect_sizes:
+        yield "R gives a larger F-test if the clusters nest effects, which it then doesn't count."
 
 
 def _statistics(fit: Fit) -> Iterator[str]:

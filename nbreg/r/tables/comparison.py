@@ -16,6 +16,7 @@ from nbreg.errors import NbregError, count, did_you_mean
 from nbreg.estimate.distributions import Reference
 from nbreg.model.fit import Fit
 from nbreg.present.comparison import compare
+from nbreg.present.summary import Summary
 from nbreg.r.base.files import save
 from nbreg.r.packages.stepwise import SEVERAL
 from nbreg.r.stats.models import accessors, fits
@@ -90,6 +91,8 @@ def titled_fits(
             found += titled_fits(entries, function)
         elif isinstance(thing, Fit):
             found.append((name or "", thing))
+        elif isinstance(thing, Summary):
+            found.append((name or "", getattr(thing, "fit", None) or Fit(thing.model)))
         elif isinstance(thing, Vector) and "coeftest" in class_of(thing):
             found.append((name or "", thing.attributes["fit"]))
         else:

@@ -330,6 +330,8 @@ def stargazer(
             row for part, each in parts.items() if part not in omit_table_layout for row in each
         ]
         legend = Style([spread] if "s" in report else [], digits, stars, ci_level).legend([])
+        if apply_coef and not apply_se and "s" in report and not has_limits:
+            legend += " Standard errors are not transformed."
         found = [
             replace(table, rows=rows, notes=list(filter(None, [legend, *_remarks(table, se)])))
         ]

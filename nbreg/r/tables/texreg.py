@@ -274,7 +274,11 @@ def etable(
         zip([*names, *[""] * len(models)], models, strict=False), "etable"
     )
     if stage is not None:
-        titled = [(name, each) for name, fit in titled for each in stages(fit, stage.tolist())]
+        titled = [
+            (name if each is fit else f"{name}, first stage".removeprefix(", "), each)
+            for name, fit in titled
+            for each in stages(fit, stage.tolist())
+        ]
     titles = headers or [name or f"({at})" for at, (name, _) in enumerate(titled, start=1)]
     comparison.one_each(titles, len(titled), "headers")
     fitted = [
