@@ -37,6 +37,7 @@ from nbreg.model.options import unless_null
 from nbreg.model.spec import OPTIONS, Spec
 from nbreg.r.base.console import Coding
 from nbreg.r.data_sets import with_series
+from nbreg.r.packages.fixest_terms import with_subscripts
 from nbreg.r.stats.models import data_lookup
 from nbreg.r.stats.models.departures import note_departures
 from nbreg.r.stats.models.fits import PaddedFit
@@ -245,6 +246,9 @@ def prepared(context: Context, env: Environment, spec: Spec, own: Given) -> tupl
     """What to estimate, from a formula written in `env` and the arguments of its call."""
     arguments = with_shared(context, own)
     spec, values = specified(context, spec, arguments)
+    if spec.formula.effects and "[" in spec.formula.effects.text:
+        data = data_lookup.given_frame(arguments["data"]) if "data" in arguments else None
+        spec = replace(spec, formula=with_subscripts(spec.formula, env, data))
     frame = frame_for(Scope(env), spec, arguments.get("data"), is_shared="data" not in own)
     formula = _without_response(spec.formula, frame)
     spec = spec if formula is spec.formula else replace(spec, formula=formula)

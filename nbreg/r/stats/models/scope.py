@@ -178,10 +178,9 @@ class Scope:
             value = None if node.name in frame else self.variable(node.name)
             if value is not None:
                 found.values[node.text] = value
-        elif function_name(node) in CELL_FUNCTIONS and isinstance(node, Call):
-            for argument in node.arguments:  # a setting may be a list, or name `.F`
-                is_setting = argument.name not in (None, "factor_var", "var", "cohort", "period")
-                (self._take_operands if is_setting else self._take)(argument.value, frame, found)
+        elif function_name(node) in CELL_FUNCTIONS and self._is_on_spine(node):
+            for argument in node.children:
+                self._take_for_cells(argument, frame, found)
         elif not self._is_on_spine(node) or self._summarises_variables(node, frame):
             needed = self.arguments(node, frame) or Taken({node.text: self._computed(node, frame)})
             found.values |= needed.values
@@ -196,6 +195,14 @@ class Scope:
         elif function_name(node) != "fgls":
             for child in node.children:
                 self._take(child, frame, found)
+
+    def _take_for_cells(self, argument: Node, frame: Frame, found: Taken) -> None:
+        """A setting of `i` or `sunab` may be a list, or name `.F`. The formula computes those."""
+        is_list = function_name(argument.children[0]) == "list"
+        if is_list or {".F", ".L"} & set(argument.names):
+            self._take_operands(argument.children[0], frame, found)
+        else:
+            self._take(argument, frame, found)
 
     def _summarises_variables(self, node: Node, frame: Frame) -> bool:
         """`mean(x)` of a vector that is no column may have any number of values."""
