@@ -90,6 +90,17 @@ def _references(layout: Layout) -> list[Cell]:
     ]
 
 
+def _near(references: list[Cell], estimated: list[Cell]) -> list[Cell]:
+    """Without a code for the never treated, such as the -1000 of `ref = c(-1, -1000)`."""
+    try:
+        times, held = ([float(cell.level) for cell in each] for each in (estimated, references))
+    except ValueError:
+        return references
+    distances = [min(abs(each - time) for time in times) for each in held]
+    reach = max([max(times) - min(times), *sorted(distances)[:1]]) * len(references)
+    return [cell for cell, far in zip(references, distances, strict=True) if far <= reach < np.inf]
+
+
 def path(
     model: Model, x: Node | int | None, level: float, is_wanted: Callable[[str], bool] = bool
 ) -> Path:
@@ -109,7 +120,7 @@ def path(
     ]
     if source.is_by_time:
         order = {cell.level: at for at, cell in enumerate(source.cells)}
-        events += map(Event, _references(layout))
+        events += map(Event, _near(_references(layout), [each.cell for each in events]))
         events.sort(key=lambda event: order[event.cell.level])
     events = [event for event in events if is_wanted(event.cell.name)]
     if not events:
@@ -120,7 +131,7 @@ def path(
 def places(paths: Sequence[Path]) -> dict[str, float]:
     """Numbers stand at their values, and other levels one step apart."""
     levels = list(dict.fromkeys(event.cell.level for each in paths for event in each.events))
-    if all(map(looks_like_number, levels)):
+    if all(looks_like_number(level) and np.isfinite(float(level)) for level in levels):
         return {level: float(level) for level in sorted(levels, key=float)}
     return {level: float(at) for at, level in enumerate(levels, 1)}
 

@@ -156,6 +156,15 @@ def test_the_event_plot(formula, periods, reference):
     )
 
 
+@pytest.mark.parametrize("never", ["-1000", "Inf"])
+def test_a_code_for_the_never_treated_is_not_drawn(never):
+    since = f"ifelse(treated == 1, year - start, {never})"
+    fit = nbreg.lm(f"y ~ i({since}, ref = c(-1, -5, {never})) | id + year", d)
+    (scene,) = scenes(fit, "event")
+    assert marks(scene, "path")[0].x.tolist() == list(range(-5, 5))
+    assert marks(scene, "references")[0].x.tolist() == [-5, -1]
+
+
 def test_an_aliased_period_is_drawn_at_zero_and_named():
     (scene,) = scenes(nbreg.lm("y ~ i(year, treated) | id + year", d), "event")
     assert marks(scene, "references")[0].x.tolist() == [2007]
