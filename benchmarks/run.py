@@ -12,6 +12,7 @@ PARTS = [
     "fits",
     "features",
     "specifications",
+    "designs",
     "interfaces",
     "scripts",
     "plots",

@@ -35,7 +35,7 @@ _READERS = {".csv": "read.csv", **BINARY_READERS}
 
 
 @dataclass(frozen=True)
-class _Owned:
+class Owned:
     """A variable from an earlier cell. It lasts while the notebook has `in_python` by its name."""
 
     value: Any
@@ -56,7 +56,7 @@ class Workspace(Environment):
     def __init__(self, session: Session, namespaces: list[dict[str, Any]]) -> None:
         super().__init__(None, session=session)
         self.notebook: Mapping[str, Any] = ChainMap(*namespaces)
-        self._owned: dict[str, _Owned] = {}
+        self._owned: dict[str, Owned] = {}
         # What this cell has looked up outside its own variables.
         self._read: dict[str, Any] = {}
         self._removed: dict[str, Any] = {}  # by `rm`, with what Python is to have instead
@@ -65,7 +65,7 @@ class Workspace(Environment):
     def start_cell(self) -> None:
         self._shared = None
 
-    def _own(self, name: str) -> _Owned | None:
+    def _own(self, name: str) -> Owned | None:
         """None once Python has bound the name to something else, or deleted it."""
         owned = self._owned.get(name)
         is_current = owned and self.notebook.get(name, MISSING) is owned.in_python
@@ -206,13 +206,13 @@ class Workspace(Environment):
         advice = advice or f" Run the cell that makes it, or check its spelling.{packages.guess()}"
         return NbregError(f"There is no variable or data set `{name.name}`.{advice}")
 
-    def _kept(self, name: str, namespace: dict[str, Any]) -> _Owned:
+    def _kept(self, name: str, namespace: dict[str, Any]) -> Owned:
         value = boxed(self.variables[name])
         is_copied = not stays_in_python(name, namespace)
         thing = to_python(value) if is_copied else namespace.get(name, MISSING)
         shared = self._shared[1] if self._shared else None
         data = self.session.shared["data"] if shared is not None and name in shared else None
-        return _Owned(value, thing, is_copied, self._made_by_python(name), data)
+        return Owned(value, thing, is_copied, self._made_by_python(name), data)
 
     def commit(self, namespace: dict[str, Any]) -> None:
         """Keep the cell's variables, and give the notebook its copies."""

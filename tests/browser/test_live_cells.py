@@ -1,5 +1,6 @@
 """Live cells in JupyterLab."""
 
+import re
 import time
 
 import numpy as np
@@ -117,6 +118,6 @@ def test_a_quick_drag_behind_a_slow_network(jupyter, page):
         page.wait_for_timeout(200)
         with redrawn(widget):
             seen = slider.evaluate(DRAG.replace(".nbreg-reading", "table"), POSITIONS)
-        for position, text in zip(POSITIONS, seen, strict=True):
-            assert f"{line_at(position)[0]:.3f}"[:-1] in text
+        slopes = [float(re.search(r"\nwt(-[\d.]+)\*", text)[1]) for text in seen]
+        assert slopes == pytest.approx([line_at(each)[0] for each in POSITIONS], abs=6e-4)
         notebook.shut_down()

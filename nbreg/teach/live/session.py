@@ -14,7 +14,7 @@ from nbreg.language.syntax import Argument, Node
 from nbreg.r.base.files import folder_of
 from nbreg.r.session import ScriptSession
 from nbreg.r.stats.random.stream import Stream
-from nbreg.r.workspace import Workspace, _Owned
+from nbreg.r.workspace import Owned, Workspace
 from nbreg.runtime import calls
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import from_python, to_python
@@ -152,9 +152,9 @@ class LiveWorkspace(Workspace):
         self.notebook = kept
         self.inward = lambda thing: thing
 
-    def _as_owned(self, name: str, value: object) -> _Owned:
+    def _as_owned(self, name: str, value: object) -> Owned:
         before = self._own(name)
-        return _Owned(
+        return Owned(
             value, value, False, hides_column_of=before.hides_column_of if before else None
         )
 
