@@ -101,7 +101,7 @@ class Wild:
             f" {count(size, unit)}, with the null imposed."
         )
         if size < _FEW_CLUSTERS and len(values) == 2:
-            return f"{note} So few make it coarse, and `weights = webb` is finer."
+            return f"{note} With so few, Webb's give a finer one: add weights = webb."
         return note
 
 

@@ -12,7 +12,11 @@ from r_values import assert_as_in_r, value_of
 import nbreg
 from nbreg import NbregError
 from nbreg.estimate import irls, reabsorbing
+from nbreg.language.syntax import Name
+from nbreg.model.averages import Averages
+from nbreg.model.curves import band
 from nbreg.present.r_code import r_code
+from nbreg.runtime.values import Vector
 
 # Small groups, so that some are singletons, some never vary, and dropping those leaves others so.
 DATA = (
@@ -185,3 +189,23 @@ def test_effects_that_run_off_together_leave_the_slopes():
 def test_refusals(ask, reason):
     with pytest.raises(NbregError, match=reason):
         ask(nbreg.glm("y ~ x | a", sample(), "poisson"))
+
+
+@pytest.mark.parametrize(("response", "family"), [("y", "poisson"), ("u", "logit")])
+def test_the_curve_is_the_average_prediction(response, family):
+    k = sample()
+    fit = nbreg.glm(f"{response} ~ x + I(x^2) + z | a + b", k, family)
+    grid = np.array([-1.0, 0, 2])
+    curve = band(Averages(fit.model), Name("x"), Vector(grid), 0.95)
+    assert_allclose(curve.fit, [fit.predict(k.assign(x=x)).mean() for x in grid])
+    assert ((curve.lower < curve.fit) & (curve.fit < curve.upper)).all()
+
+
+def test_in_the_explorer():
+    widget = nbreg.explore(sample(), "y ~ x | a")
+    assert widget.view["effectsMenu"]
+    widget.family = "poisson"
+    assert_allclose(widget.fit.se, nbreg.glm("y ~ x | a", sample(), "poisson").se)
+    assert not widget.error
+    assert widget.view["effectsMenu"] is None
+    assert "Hausman" not in [check["name"] for check in widget.view["checks"]]

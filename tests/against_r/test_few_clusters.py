@@ -165,6 +165,9 @@ def test_an_unbounded_set_is_shown_as_such():
     found = nbreg.anderson_rubin(nbreg.lm(formula, nbreg.dataset("card"), vcov="HC1"))
     assert "95% confidence set: (−∞, -1.394] and [0.1173, ∞)" in repr(found)
     assert "too weak to bound" in repr(pickle.loads(pickle.dumps(found)))
+    checks = nbreg.explore(nbreg.dataset("card"), formula, vcov="HC1").view["checks"]
+    shown = next(check for check in checks if check["name"] == "Anderson-Rubin")
+    assert (shown["value"], shown["alarming"]) == (found.set_text, True)
 
 
 def test_a_set_is_for_one_regressor():

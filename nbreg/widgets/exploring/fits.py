@@ -73,6 +73,8 @@ def _simpler(spec: Spec) -> Spec | None:
     """The estimator that a course sets this one against."""
     if group := _group_of(spec):
         return replace(spec, formula=replace(spec.formula, effects=group), errors=None)
+    if spec.family and spec.formula.effects:  # OLS would keep the groups that never vary
+        return None
     for option in ("family", "errors", "weights"):
         if getattr(spec, option):
             return replace(spec, **{option: None})  # type: ignore[arg-type]
