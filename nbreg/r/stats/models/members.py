@@ -17,7 +17,7 @@ from nbreg.inference.anderson_rubin import InvertedTest
 from nbreg.model.fit import Fit
 from nbreg.model.testing import Test
 from nbreg.present.summary import Summary
-from nbreg.r.packages.fixest import SecondStageFit, chosen_vcov, stages, with_vcov
+from nbreg.r.packages.fixest import SecondStageFit, chosen_vcov, stages, with_agg, with_vcov
 from nbreg.r.packages.fixest_summary import layout
 from nbreg.r.packages.lmtest.variances import SCORE_TEST
 from nbreg.r.stats.models import accessors, fits
@@ -33,7 +33,7 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, underlying
 from nbreg.runtime.objects import RList
-from nbreg.runtime.values import Vector
+from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import row_names
 
 Parts = Mapping[str, Callable[[Fit], object]]
@@ -170,7 +170,7 @@ _OF_SUMMARY: Parts = {
     "fstatistic": _f_statistic,
 }
 _OF_FIXEST: Parts = {
-    "coefficients": _OF_FIT["coefficients"],
+    "coefficients": lambda fit: _OF_FIT["coefficients"](with_agg(fit, "none")),  # sunab's cells
     "coeftable": _coefficient_table,
     "se": lambda fit: fits.by_term(fit, fit.model.se),
     "nobs": accessors.nobs,
@@ -257,9 +257,11 @@ def summary(
     cluster: Promise | None = None,
     se: Promise | None = None,
     stage: np.ndarray | None = None,
+    agg: Value | None = None,
 ) -> Summary | RList:
     """Several stages give a list, under fixest's names."""
     chosen = chosen_vcov(object_.model.spec.formula, vcov, se, cluster)
+    object_ = with_agg(object_, agg)
     if stage is None:
         return _summary_of(with_vcov(object_, chosen))
     found = {}
