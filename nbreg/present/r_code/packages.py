@@ -59,6 +59,9 @@ class _PackageWriter(Writer):
     def variable(self, node: Node) -> Node:
         translated = self.script.in_r(node)
         part = self.model.design.parts.get(node)
+        if part is not None and part.layout and isinstance(translated, Call):
+            own = tuple(each for each in translated.arguments if each.name != "agg")
+            return replace(translated, arguments=own)
         if part is not None and part.levels is not None:
             everywhere = categories(evaluate(node, self.script.frame, None))
             if len(everywhere.levels) > len(part.levels):  # R might keep a lost baseline
@@ -80,7 +83,10 @@ class _PackageWriter(Writer):
         old = self.spec.formula
         new = Formula(self.variable(old.response), self._side(self.model.terms))
         if old.effects:
-            new = replace(new, effects=self.groups(old.effect_list))
+            absorbed = [self.groups((effect,)) for effect in old.effect_list]
+            for group, slope in old.trends:
+                absorbed.append(Index(self.groups((group,)), (self.column(slope),), double=True))
+            new = replace(new, effects=joined("+", absorbed))
         if old.endogenous and old.instruments:
             endogenous = self._side(expand(old.response, old.endogenous, ()))
             instruments = self._side(expand(old.response, old.instruments, ()))
@@ -165,8 +171,13 @@ class FixestWriter(_PackageWriter):
 
     def _with_dummies(self) -> str:
         """fixest's leverages are not exact beside absorbed effects."""
-        effects = split(self.formula.effects, "+") if self.formula.effects else []
-        dummies = [call("interaction", *split(effect, "^")) for effect in effects]
+        dummies: list[Node] = [
+            call("interaction", *split(e, "^")) for e in self.formula.effect_list
+        ]
+        for group, slope in self.formula.trends:
+            dummies.append(joined(":", [call("interaction", *split(group, "^")), slope]))
+        if self.model.design.layouts:
+            self.script.add_once("library(fixest)")
         formula = Formula(self.formula.response, joined("+", [*dummies, self.formula.regressors]))
         options = {"offset": self.offset, "weights": self._weights}
         arguments = [formula.text, f"data = {self.data}[fixest::obs(fit), ]"]
@@ -181,7 +192,15 @@ class FixestWriter(_PackageWriter):
             return self.without_these_errors()
         if vcov.kind in ("HC2", "HC3"):
             return f"{self._with_dummies()}\n{super().report()}"
-        return super().report() if vcov.kind == "NW" else "summary(fit)"
+        return super().report() if vcov.kind == "NW" else f"summary(fit{self._agg()})"
+
+    def _agg(self) -> str:
+        """`agg` is an argument of nbreg's `sunab`, and of fixest's `summary`."""
+        calls = (node for node in self.model.design.layouts if isinstance(node, Call))
+        given = [each.value for node in calls for each in node.arguments if each.name == "agg"]
+        return (
+            f", agg = {'FALSE' if given[0] == String('none') else given[0].text}" if given else ""
+        )
 
 
 class RandomWriter(_PackageWriter):

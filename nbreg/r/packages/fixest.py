@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from nbreg.design.evaluation import LAGS, function_name
 from nbreg.design.formula import Formula
 from nbreg.design.panel import declare
 from nbreg.errors import NbregError, one_of
@@ -215,7 +216,7 @@ def fixest_fit(
         spec = Spec(formula, family=default, package="fixest")
         spec = offset_by(spec, offset and without_tilde(offset))
         kind = SecondStageFit if formula.endogenous else Fit
-        if panel is None:
+        if panel is None or not any(function_name(part) in LAGS for part in formula.node.walk()):
             return new_fit(context, env, spec, own | given(vcov=chosen), kind=kind)
         spec, frame = prepared(context, env, spec, own | given(vcov=chosen))
         declared = replace(frame.source, panel=declare(frame, *(each.names[0] for each in panel)))

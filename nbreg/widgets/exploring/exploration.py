@@ -43,6 +43,8 @@ class MainPlot:
         fits = self.fits
         if self.added_variable:
             return _or_reason(lambda: PANELS["added_variable"](fits.model, self.focus, self.look))
+        if self.focus is None and fits.model.design.layouts:
+            return _or_reason(lambda: PANELS["event"](fits.model, None, self.look))
         simpler, name = fits.names
         models = [(name, fits.model)]
         # Fixed effects can't estimate what is constant within groups, and would draw it flat.

@@ -14,7 +14,7 @@ from nbreg.model.fit import Fit
 from nbreg.model.profiles import profiled_intervals
 from nbreg.present.display import errors_label
 from nbreg.present.summary import Summary
-from nbreg.r.packages.fixest import chosen_rows, chosen_vcov, with_vcov
+from nbreg.r.packages.fixest import chosen_rows, chosen_vcov, with_agg, with_vcov
 from nbreg.r.stats.models import fits
 from nbreg.r.stats.models.departures import note_zero_weights
 from nbreg.r.stats.models.fits import is_glm, is_stats_glm
@@ -40,8 +40,11 @@ def coef(
     *,
     keep: list[str] | None = None,
     drop: list[str] | None = None,
+    agg: Value | None = None,
 ) -> Any:
-    """`keep` and `drop` are fixest's patterns. R's other packages pass over them."""
+    """`keep`, `drop` and `agg` are fixest's. R's other packages pass over them."""
+    if agg is not None and isinstance(object_, Fit | Summary):
+        object_ = with_agg(object_ if isinstance(object_, Fit) else Fit(object_.model), agg)
     if keep or drop:
         if (
             not isinstance(object_, Fit | Summary)
@@ -100,6 +103,8 @@ def vcov(
     vcov: Promise | None = None,
     cluster: Promise | None = None,
 ) -> Vector:
+    if object_.model.spec.package == "fixest":  # which gives that of `sunab`'s cells
+        object_ = with_agg(object_, "none")
     fit = with_vcov(object_, chosen_vcov(object_.model.spec.formula, vcov, None, cluster))
     return fits.square(fit, fit.model.covariance.matrix, complete)
 

@@ -60,6 +60,8 @@ class RFit(Fit):
         if model.result.first_stages and self.convention.instrumented_first:
             first = int(model.design.intercept)
             columns[first:] = np.roll(columns[first:], len(model.result.first_stages))
+        if model.design.layouts:
+            columns = columns[np.isin(columns, model.design.shown)]
         return columns if self.convention.lists_aliased else columns[model.result.kept[columns]]
 
     @property
