@@ -198,9 +198,9 @@ class FixestWriter(_PackageWriter):
         """`agg` is an argument of nbreg's `sunab`, and of fixest's `summary`."""
         calls = (node for node in self.model.design.layouts if isinstance(node, Call))
         given = [each.value for node in calls for each in node.arguments if each.name == "agg"]
-        return (
-            f", agg = {'FALSE' if given[0] == String('none') else given[0].text}" if given else ""
-        )
+        if not given:
+            return ""
+        return f", agg = {'FALSE' if given[0] == String('none') else given[0].text}"
 
 
 class RandomWriter(_PackageWriter):
