@@ -11,7 +11,6 @@ nbreg.explore(zones, "luclms ~ ez | city + year", vcov="~city")"""
 def test_an_event_study_typed_into_the_explorer_is_drawn(run):
     widget = run(ZONES).widget()
     enter(widget, "Formula", "luclms ~ sunab(start, year) | city + year")
-    enter(widget, "Residual plot", "the event study")
     estimate, *_ = numbers(widget, "Time since treatment: 2")
     path = marks(widget, "path")
     plot = widget.locator("svg", has=widget.page.locator('[data-mark="path"]')).first
