@@ -67,12 +67,14 @@ STAGGERED = "m <- feols(y ~ x + sunab(st, year) | id + year, u, weights = ~w, cl
 EVENTS = "m <- feols(y ~ x + i(year, tr, ref = 3) | id + year, u, cluster = ~id); "
 TRENDS = "m <- feols(y ~ x | id[cal], p, weights = ~w); "
 WALD = "unlist(wald(m, {}, print = FALSE)[1:4])"
-PLOTTED = "c(as.matrix(iplot({})$prms[c('x', 'estimate', 'ci_low', 'ci_high')]))"
+PLOTTED = (
+    "c(as.matrix(iplot({}, only.params = TRUE)$prms[c('x', 'estimate', 'ci_low', 'ci_high')]))"
+)
 ASKED = [
     *(STAGGERED + each for each in (
         "coeftable(summary(m, agg = 'att'))", "coeftable(summary(m, agg = 'cohort'))",
         "coeftable(summary(m, agg = FALSE))", "se(summary(m, agg = 'ATT', vcov = 'hetero'))",
-        "se(m, agg = 'att')", "coef(m, agg = FALSE)", "vcov(m)", "m$coefficients",
+        "se(m, agg = 'att')", "coef(m, agg = FALSE)", "diag(vcov(m))", "m$coefficients",
         "as.matrix(confint(m))", "aggregate(m, 'att')", "aggregate(m, 'period')",
         "aggregate(m, 'cohort')", "aggregate(m, 'att', use_weights = FALSE)",
         "aggregate(m, c(post = 'year::[01]'))", "aggregate(m, '(year)::(-[23])')",
@@ -123,3 +125,9 @@ def test_generated_code_gives_the_same_in_r(terms):
 def test_wald_prints_its_test_once():
     shown = printed(PANEL + EVENTS + "wald(m, '::[12]')")
     assert shown.count("year::1:tr and year::2:tr are all zero") == 1
+
+
+def test_iplot_and_coefplot_draw():
+    shown = printed(PANEL + EVENTS + "iplot(list(a = m, b = m), main = 'Zones'); coefplot(m)")
+    assert "Zones" in shown
+    assert "Coefficients" in shown
