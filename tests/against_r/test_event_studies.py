@@ -6,6 +6,7 @@ from r_values import assert_as_in_r, printed
 
 import nbreg
 from nbreg.present.r_code import r_code
+from nbreg.teach.specifications.fitting import slope_names
 
 PANEL = """set.seed(1); p <- data.frame(id = rep(1:40, each = 6), year = rep(1:6, 40))
 p$x <- rnorm(240); p$z <- rnorm(240); p$w <- runif(240); p$n <- rpois(240, 4)
@@ -120,6 +121,22 @@ def test_generated_code_gives_the_same_in_r(terms):
     _, _, *lines = r_code(fit.model).splitlines()  # the first two read the data from a file
     table = R("coeftable({d <- wagepan; " + "\n".join(lines) + "})[, 1:2]")
     same(fit.tidy()[["estimate", "se"]], table, rtol=1e-5, names=False)
+
+
+@pytest.mark.parametrize("vcov", ["iid", "HC1", "~nr"])
+@pytest.mark.parametrize("family", ["logit", "quasipoisson"])
+def test_generated_code_gives_a_glms_errors_in_r(family, vcov):
+    fit = nbreg.glm("union ~ educ + i(year)", nbreg.dataset("wagepan"), family=family, vcov=vcov)
+    converged = r_code(fit.model).replace("family =", "glm.tol = 1e-12, family =")
+    _, _, *lines = converged.splitlines()
+    table = R("coeftable({d <- wagepan; " + "\n".join(lines) + "})[, 1:2]")
+    same(fit.tidy()[["estimate", "se"]], table, rtol=1e-4, names=False)
+
+
+def test_specifications_offer_only_the_averages_of_sunab():
+    d = nbreg.dataset("wagepan").assign(start=lambda d: 1983 + 2 * (d.nr % 4))
+    fit = nbreg.lm("lwage ~ sunab(start, year) | nr + year", d)
+    assert slope_names(fit.model) == list(fit.coef.index)
 
 
 def test_wald_prints_its_test_once():

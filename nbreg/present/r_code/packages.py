@@ -161,13 +161,18 @@ class FixestWriter(_PackageWriter):
     def vcov_arguments(self) -> list[str]:
         """In place of the bootstrap, the covariance that it estimates."""
         vcov = self.spec.vcov
+        unadjusted = ["ssc = fixest::ssc(K.adj = FALSE)"]
+        # fixest multiplies a GLM's variances by (n - 1)/(n - K), and `glm` doesn't.
+        as_glm = (
+            unadjusted if self.spec.family and not self.spec.convention.corrects_likelihood else []
+        )
         if vcov.clusters:
-            return [f"vcov = ~{self.groups(vcov.clusters).text}"]
+            return [f"vcov = ~{self.groups(vcov.clusters).text}", *as_glm]
         if vcov.kind == "HC0":
-            return ['vcov = "hetero"', "ssc = fixest::ssc(K.adj = FALSE)"]
+            return ['vcov = "hetero"', *unadjusted]
         if vcov.kind in ("HC1", "bootstrap"):
             return ['vcov = "hetero"']
-        return ['vcov = "iid"'] if vcov.kind == "iid" else []
+        return ['vcov = "iid"', *as_glm] if vcov.kind == "iid" else []
 
     def _with_dummies(self) -> str:
         """fixest's leverages are not exact beside absorbed effects."""

@@ -43,7 +43,9 @@ class Coefficient:
     @classmethod
     def named(cls, name: object, model: Model) -> Coefficient:
         """By its own name, or by that of a term of one column."""
-        found = dict(zip(slope_names(model), _slopes(model), strict=True))
+        design = model.design
+        every = dict(zip(design.names[design.intercept :], _slopes(model), strict=True))
+        found = {each: every[each] for each in slope_names(model)}
         for term in model.design.terms:
             names = term.names()
             if isinstance(name, str) and name not in found and _is_called(term, name):
@@ -78,7 +80,8 @@ def _variables(term: Term) -> Product:
 
 
 def slope_names(model: Model) -> list[str]:
-    return model.design.names[model.design.intercept :]
+    design = model.design
+    return [design.names[at] for at in design.shown if at >= design.intercept]
 
 
 def _slopes(model: Model) -> Iterator[Coefficient]:
