@@ -79,7 +79,7 @@ def _chosen(everything: list[_Coefficient], x: Node | None) -> list[_Coefficient
 
 def intervals_caption(models: Sequence[Model], level: float) -> str:
     errors = listing(dict.fromkeys(model.spec.vcov.label for model in models))
-    return f"{100 * level:g}% intervals, with {errors} standard errors."
+    return f"{100 * level:g}% intervals. Standard errors: {errors}."
 
 
 def _caption(

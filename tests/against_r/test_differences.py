@@ -94,6 +94,15 @@ OF_ZERO_WEIGHTS = [
 ]
 # Each script, and one for which R gives the right answer to it.
 NOTED = [
+    (
+        "logLik(feols(mpg ~ wt, mtcars, weights = ~gear))",
+        "logLik(lm(mpg ~ wt, mtcars, weights = gear))",
+    ),
+    (
+        "r2(fepois(carb ~ wt | am, mtcars, weights = ~gear), 'pr2')",
+        "f <- function(g) c(logLik(glm(g, poisson, mtcars, weights = gear)));"
+        " 1 - f(carb ~ wt + am) / f(carb ~ 1)",
+    ),
     *((ZEROS + line, POSITIVE + line) for line in OF_ZERO_WEIGHTS),
     (UNUSED + "vcovCL(lm(mpg ~ wt, e), ~g)", UNUSED + "vcovCL(lm(mpg ~ wt, e), ~carb)"),
     (

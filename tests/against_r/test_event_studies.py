@@ -73,6 +73,9 @@ PLOTTED = (
 )
 ASKED = [
     *(STAGGERED + each for each in (
+        "coef(summary(m))", "coef(summary(m, agg = 'att'))", "coef(summary(m, agg = 'cohort'))",
+        "nobs(summary(m))", "c(as.matrix(confint(summary(m, agg = 'att', cluster = ~year))))",
+        "c(as.matrix(confint(m, vcov = 'hetero')))",
         "coeftable(summary(m, agg = 'att'))", "coeftable(summary(m, agg = 'cohort'))",
         "coeftable(summary(m, agg = FALSE))", "se(summary(m, agg = 'ATT', vcov = 'hetero'))",
         "se(m, agg = 'att')", "coef(m, agg = FALSE)", "diag(vcov(m))", "m$coefficients",

@@ -151,8 +151,7 @@ def test_the_event_plot(formula, periods, reference):
         [scene.y.low, scene.y.high],
     )
     assert scene.caption == (
-        "90% intervals, with clustered by id standard errors."
-        f" Estimates are relative to {reference}."
+        f"90% intervals. Standard errors: clustered by id. Estimates are relative to {reference}."
     )
 
 

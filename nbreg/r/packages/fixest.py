@@ -12,7 +12,7 @@ import numpy as np
 from nbreg.design.evaluation import LAGS, function_name
 from nbreg.design.formula import Formula
 from nbreg.design.panel import declare
-from nbreg.errors import NbregError, one_of
+from nbreg.errors import NbregError, one_of, r_gives
 from nbreg.estimate.families import Family
 from nbreg.language.syntax import (
     NULL,
@@ -322,6 +322,11 @@ def r_squared(x: Fit | Summary, type_: list[str]) -> Vector:
     if fits.is_glm(fit):
         result = fit.model.result
         adjusted = 1 - (1 - fit.r2) * (result.loglik - result.parameters + 1) / result.loglik
+        problem = result.problem
+        if problem.weights is not None or problem.offset is not None:
+            r_gives(
+                "another pseudo-R² with weights or an offset. Here the null model has them too."
+            )
         kinds |= dict.fromkeys(["r2", "ar2", "wr2"], np.nan)
         kinds |= {"pr2": fit.r2, "apr2": adjusted, "wpr2": fit.within_r2}
     return Vector(

@@ -261,5 +261,5 @@ class Curve:
         if self.size > _MOST_BARS:
             bars = "A bar is as high as the share of the models above it that have the term."
         errors = self.full.spec.vcov.label
-        caption = f"{100 * self.level:g}% intervals, with {errors} standard errors. {bars}"
+        caption = f"{100 * self.level:g}% intervals. Standard errors: {errors}. {bars}"
         return Scene(f"Estimate of {self.label}", across, up, marks, caption)

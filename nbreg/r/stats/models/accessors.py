@@ -53,6 +53,8 @@ def coef(
             raise NbregError('`keep` and `drop` are for a fit of `feols`. Write `coef(m)["x"]`.')
         found = coef(context, object_, complete)
         return chosen_rows(context, found, keep, drop)
+    if isinstance(object_, Summary) and not object_.model.spec.convention.summary_has_matrix:
+        object_ = getattr(object_, "fit", None) or Fit(object_.model)
     if isinstance(object_, Fit):
         return fits.by_term(object_, object_.model.coef, complete)
     if isinstance(object_, Vector):  # the table of `coeftest`
@@ -163,6 +165,8 @@ def likelihood(fit: Fit) -> tuple[float, int]:
     model.require("likelihood", "The likelihood")
     if is_stats_glm(fit) and model.result.estimates_dispersion:
         note_zero_weights(model, "an infinite log-likelihood and AIC")
+    if model.spec.package == "fixest" and not is_glm(fit) and model.sample.weights is not None:
+        r_gives("a likelihood that ignores the weights. This one has them, as that of `lm` does.")
     counts_variance = model.result.estimates_dispersion and fits.convention(fit).counts_variance
     return fit.loglik, model.result.parameters + (1 if counts_variance else 0)
 
@@ -218,8 +222,19 @@ def errors_note(fit: Fit) -> str:
 
 
 @function("confint")
-def confint(object_: Fit, parm: Value | None = None, level: float = 0.95) -> Vector:
+def confint(
+    object_: Fit,
+    parm: Value | None = None,
+    level: float = 0.95,
+    *,
+    vcov: Promise | None = None,
+    cluster: Promise | None = None,
+) -> Vector:
     """Profiled for a `glm`, unless it was given other standard errors."""
+    if vcov or cluster:
+        if object_.model.spec.package != "fixest":  # R would pass over them
+            raise NbregError("For other standard errors, write `coefci(m, vcov. = ...)`.")
+        object_ = with_vcov(object_, chosen_vcov(object_.model.spec.formula, vcov, None, cluster))
     if fits.convention(object_).normal_intervals:
         return normal_intervals(object_, parm, level)
     if is_stats_glm(object_) and object_.model.spec.vcov.kind == "iid":

@@ -278,6 +278,15 @@ def _summary_of(fit: Fit) -> Summary:
     return Summary(fit.model)
 
 
+def of_its_fit(context: Context, object_: PackageSummary, *dots: Promise) -> Any:
+    """fixest's summary is a fit too, with the errors and averages that it was given."""
+    return context.call(context.name, object_.fit, *dots)
+
+
+for _name in ("confint", "nobs", "tidy", "glance", "logLik", "fitted", "predict"):
+    method(_name, PackageSummary)(of_its_fit)
+
+
 @function("summary.lm", "summary.glm")
 def summary_by_full_name(context: Context, object_: Fit) -> Any:
     if context.name != f"summary.{fits.convention(object_).classes[0]}":
