@@ -42,7 +42,7 @@ LIVE = """%%lm
 m <- lm(y ~ x, fan_noise, weights = x^-slider(2, 0, 4, step = 0.1))
 par(mfrow = c(1, 2))
 plot(y ~ x, fan_noise); abline(m)
-plot(fitted(m), weighted.residuals(m))
+plot(fitted(m), sqrt(weights(m)) * resid(m))
 m
 """
 PROBIT = '%explore inlf ~ educ + age, data = mroz, family = "probit"'
