@@ -1,6 +1,12 @@
 """The one check for all that needs an order: whether the rows can be taken as they stand.
 
-It refuses only on evidence. A cross-section, with or without a year, shows none.
+It refuses only on evidence. A cross-section, with or without a year, shows none. Evidence is:
+
+- distinct times that run backwards, or are closely spaced and out of order;
+- a time that recurs, beside a column that has each of its values once per time;
+- a time that starts over, other than months within years;
+- an `id`, a `subject` or the first of two index levels with several rows for each value;
+- for `lag`, `diff` and `ar1()`, absorbed effects or clusters.
 """
 
 from __future__ import annotations

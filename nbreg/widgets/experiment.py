@@ -342,6 +342,13 @@ def experiment(script: str | Fit, reps: int = 2000, seed: int = 0, **sliders: An
     coefficients then make the population. Each slider is a trait, and so are `script`, `term`,
     `along` and `result`. Read `results`, `estimates`, `fits`, `code` and `error`.
 
+    `term` is the coefficient of `truth` to follow, and `intervals` the model whose intervals are
+    drawn. `sweep(slider)` gives `results` at up to 21 positions. `trial[name]` reads a variable of
+    the sample on screen, and `trial[name] = value` moves a control. A control that is named like
+    another trait gets an underscore, as in `seed_`.
+
+    Lines before the first random draw run once, and a model that is fitted there is no estimator.
+
     >>> trial = nbreg.experiment('''
     ...     rho <- slider(0.5, -0.9, 0.9)
     ...     x <- rnorm(200)

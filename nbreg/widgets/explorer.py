@@ -17,7 +17,17 @@ from nbreg.widgets.naming import named
 def explore(data_or_fit: Any, formula: str | None = None, **options: Any) -> Live:
     """The live explorer, for a frame or a fit.
 
-    `options` are those of `lm` and `glm`, and the widget's other traits.
+    `options` are those of `lm` and `glm`, and the widget's other traits:
+
+    - `tab` is "results", "specifications" (with `term` and `optional`) or "data".
+    - The main plot has `focus`, `colour`, `log_axis`, `loess`, `sizes`, `added_variable`, and
+      `band`: "confidence", "prediction" or "none". Only an unweighted linear fit without fixed or
+      random effects has a prediction band.
+    - The second plot has `panel`, a kind of `nbreg.plot`, with `residual_x` and `weighted`.
+    - `pins` lists models as they follow `%lm`, without `data`.
+
+    Read `fit`, `code`, `error`, `specifications`, and `pinned`, which is a table and a sequence of
+    fits. The methods are `pin()`, `unpin(i)`, `undo()` and `redo()`.
 
     >>> view = nbreg.explore(nbreg.dataset("wage1"), "wage ~ educ")
     >>> view.weights = "1/exper"

@@ -201,6 +201,14 @@ def simulate(
     "falling", "bowtie", "groups") and `errors` ("normal", "heavy", "skewed"). Set a trait and the
     view follows. Read `data`, `fit`, `results`, `code` and `error`.
 
+    `power` runs from 0 to 4, `b0` and `b1` are the true line, and `noise` multiplies the error's
+    sd. "heavy" errors are t with 5 degrees of freedom, and "skewed" ones exponential. x is the same
+    in every sample. `weights` is an expression in x, or a scheme. The display has the traits
+    `intervals`, `weighted`, `result` and `along`.
+
+    Rows whose true variance is zero stay out of `true_wls`, and rows of weight zero out of `wls`.
+    If a scheme gives the sample on screen no weights, `fit` is OLS and `error` says why.
+
     >>> results = nbreg.simulate(power=4).results
     >>> bool(results.loc["ols", "coverage"] < 0.9 < results.loc["robust", "coverage"])
     True
