@@ -29,6 +29,7 @@ class Pilot:
 
 
 def from_log_squares(pilot: Pilot) -> np.ndarray:
+    """A row that OLS fits exactly has no log, so it gets the mean of the other rows' logs."""
     squares = pilot.resid**2
     rows = pilot.informative(squares)
     if rows.all():
