@@ -243,17 +243,24 @@ class Design:
         return Vector(values)
 
 
-def on_levels(variable: Node, value: Value, levels: list[str]) -> Factor:
-    """New data under the fitted levels."""
+def spelt_like(value: Value, levels: list[str]) -> Factor:
+    """The categories of new data, where 0 and 1 may stand for fitted FALSE and TRUE."""
     found = categories(value).without_unused()
     if value.kind == "number" and levels == ["FALSE", "TRUE"] and set(found.levels) <= {"0", "1"}:
-        found = categories(Vector(numbers(value), "logical")).without_unused()
+        return categories(Vector(numbers(value), "logical")).without_unused()
+    return found
+
+
+def on_levels(variable: Node, value: Value, levels: list[str]) -> Factor:
+    """New data under the fitted levels."""
+    found = spelt_like(value, levels)
     unseen = list(compress(found.levels, positions_among(found.levels, levels) < 0))
     if unseen:
         level = min(unseen)
-        advice = did_you_mean(level, levels) or " Predict for known levels only."
+        typo = "" if level.isdigit() else did_you_mean(level, levels)
+        advice = typo or " Predict for known levels only."
         raise NbregError(
-            f'`{variable.text}` has the level "{level}", which was not in the data that were'
+            f'`{variable.text}` has the level "{level}", which was not in the rows that were'
             f" fitted.{advice}",
             variable.place,
         )

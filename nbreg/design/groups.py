@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import NoReturn
 
 import numpy as np
 
-from nbreg.design.coding import on_levels
+from nbreg.design.coding import on_levels, spelt_like
 from nbreg.errors import NbregError
 from nbreg.language.syntax import Node, split
 from nbreg.runtime.coercion import categories, combination_codes, crossed, grouping, numbers
@@ -41,25 +42,34 @@ def coded_group(group: Node, values: Mapping[Node, Value]) -> Factor:
 def codes_of_new_rows(
     group: Node, coded: Factor, fitted: Mapping[Node, Value], new: Mapping[Node, Value]
 ) -> np.ndarray:
-    """The fitted group of each new row. Combinations go by their parts, never by their labels."""
+    """Each new row's fitted group, or -1. Combinations go by their parts, never by their labels."""
     parts = group_parts(group)
     if len(parts) == 1:
-        return on_levels(group, new[group], coded.levels).codes
+        return spelt_like(new[group], coded.levels).with_levels(coded.levels).codes
     pooled = []
+    is_known = np.ones(len(new[parts[0]]), dtype=bool)
     for part in parts:
         known = categories(fitted[part]).without_unused()
-        asked = on_levels(part, new[part], known.levels)
-        pooled.append(replace(known, codes=np.concatenate([known.codes, asked.codes])))
+        asked = spelt_like(new[part], known.levels).with_levels(known.levels).codes
+        is_known &= asked >= 0
+        pooled.append(replace(known, codes=np.concatenate([known.codes, asked.clip(0)])))
     cells = combination_codes(pooled)
     group_of_cell = np.full(cells.max() + 1, -1)
     group_of_cell[cells[: len(coded)]] = coded.codes
-    codes: np.ndarray = group_of_cell[cells[len(coded) :]]
-    if (codes < 0).any():
-        row = len(coded) + int(codes.argmin())
-        levels = " with ".join(f'"{part.levels[part.codes[row]]}"' for part in pooled)
-        raise NbregError(
-            f"`{group.text}` has the combination {levels}, which was not in the data that were"
-            " fitted. Predict for known levels only.",
-            group.place,
-        )
-    return codes
+    return np.where(is_known, group_of_cell[cells[len(coded) :]], -1)
+
+
+def refuse_new_group(
+    group: Node, fitted: Mapping[Node, Value], new: Mapping[Node, Value], row: int
+) -> NoReturn:
+    """Names the level of `row` that the fit lacks, or else its combination."""
+    parts = [
+        on_levels(part, new[part], categories(fitted[part]).without_unused().levels)
+        for part in group_parts(group)
+    ]
+    levels = " with ".join(f'"{part.levels[part.codes[row]]}"' for part in parts)
+    raise NbregError(
+        f"`{group.text}` has the combination {levels}, which was not in the rows that were"
+        " fitted. Predict for known levels only.",
+        group.place,
+    )

@@ -14,7 +14,7 @@ from nbreg.design.cells import Indicators, has_cells
 from nbreg.design.evaluation import Memory
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame, misaligned
-from nbreg.design.groups import along, coded_group, codes_of_new_rows, group_parts
+from nbreg.design.groups import along, coded_group, codes_of_new_rows, group_parts, refuse_new_group
 from nbreg.design.sequence import checked_order, refuse_stale_period
 from nbreg.design.timeline import TimeOrder
 from nbreg.design.variables import evaluate
@@ -105,7 +105,12 @@ class Sample:
 
         def codes(group: Node) -> np.ndarray:
             coded = self.groups[group]
-            return coded.codes if new is None else codes_of_new_rows(group, coded, self.values, new)
+            if new is None:
+                return coded.codes
+            found = codes_of_new_rows(group, coded, self.values, new)
+            if (found < 0).any():
+                refuse_new_group(group, self.values, new, int(found.argmin()))
+            return found
 
         values = self.values if new is None else new
         trends = [Trend(codes(group), along(slope, values)) for group, slope in formula.trends]

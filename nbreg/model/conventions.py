@@ -26,6 +26,7 @@ class Convention:
     counts_zero_weights: bool = False  # in its own n, which is a mistake
     summary_has_matrix: bool = True  # as its `coefficients`, and not just the estimates
     lists_effects: bool = False  # `fixef` gives a list, even of one effect
+    passes_new_groups: bool = False  # `predict` gives NA where an absorbed effect is unknown
 
     scores_as_fixest: bool = False  # a GLM's iterations, which show in its errors' fourth digit
 
@@ -74,6 +75,7 @@ PACKAGES = {
         lists_zero_weights=False,
         summary_has_matrix=False,
         lists_effects=True,
+        passes_new_groups=True,
         fits_second_stage=True,
         glances_within=True,
         counts_variance=False,

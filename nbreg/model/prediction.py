@@ -11,7 +11,7 @@ import pandas as pd
 from nbreg.design.checks import checked_weights, refuse_infinite
 from nbreg.design.evaluation import Memory
 from nbreg.design.frame import Frame
-from nbreg.design.groups import group_parts
+from nbreg.design.groups import codes_of_new_rows, group_parts
 from nbreg.design.variables import evaluate, inputs, mixes_rows
 from nbreg.errors import NbregError, count, listing, one_of, row_name
 from nbreg.estimate.absorb import Absorbed
@@ -135,6 +135,11 @@ def _require_columns(model: Model, frame: Frame, variables: list[Node]) -> None:
                 )
 
 
+def _absorbed_groups(model: Model) -> list[Node]:
+    formula = model.spec.formula
+    return [*formula.effect_list, *(group for group, _ in formula.trends)]
+
+
 def _new_values(model: Model, frame: Frame) -> dict[Node, Value]:
     """The regressors, offsets and effects on every row of the new data."""
     variables = [*model.design.parts, *model.design.offsets]
@@ -146,8 +151,7 @@ def _new_values(model: Model, frame: Frame) -> dict[Node, Value]:
                     " Fit again with `data =` and plain names."
                 )
     formula = model.spec.formula
-    absorbed = [*formula.effect_list, *(group for group, _ in formula.trends)]
-    groups = [part for group in absorbed for part in group_parts(group)]
+    groups = [part for group in _absorbed_groups(model) for part in group_parts(group)]
     groups += [slope for _, slope in formula.trends]
     _require_columns(model, frame, [*variables, *groups])
     memory = memory_for_new_rows(model)
@@ -165,6 +169,10 @@ def linear_predictions(model: Model, frame: Frame | None) -> Predicted:
     complete = np.ones(len(frame), dtype=bool)
     for value in found.values():
         complete &= ~value.missing()
+    if model.spec.convention.passes_new_groups:
+        sample = model.sample
+        for group in _absorbed_groups(model):
+            complete &= codes_of_new_rows(group, sample.groups[group], sample.values, found) >= 0
     rows = np.flatnonzero(complete)
     if len(rows) < len(frame):
         found = {node: value.take(rows) for node, value in found.items()}

@@ -36,7 +36,7 @@ def _words(given: object, option: str) -> list[str]:
 
 
 def _require_known(words: Iterable[str], known: Iterable[str], option: str) -> None:
-    known = list(known)
+    known = list(dict.fromkeys(known))
     for word in words:
         if word not in known:
             choices = listing((f"`{each}`" for each in known), most=20)

@@ -1,13 +1,14 @@
 """Generalised linear models with absorbed effects, against fixest and against dummies."""
 
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from answers import R, same
 from numpy.testing import assert_allclose
-from r_values import assert_as_in_r, value_of
+from r_values import assert_as_in_r, printed, value_of
 
 import nbreg
 from nbreg import NbregError
@@ -67,6 +68,47 @@ def test_what_follows_from_a_fit(model):
         " coeftest(m)[, 4])"
     )
     assert_as_in_r(f"{DATA}m <- {model}; lapply({parts}, as.numeric)", rtol=1e-4)
+
+
+@pytest.mark.parametrize("model", [MODELS[0], MODELS[9], MODELS[13], "feols(y ~ x | a^c, k)"])
+def test_a_group_that_the_fit_lacks_is_predicted_as_missing(model):
+    new = "rbind(k, transform(k[1:3, ], a = c(999, NA, 1), c = c(9, 1, NA)))"
+    assert_as_in_r(f"{DATA}as.numeric(predict({model}, {new}))", rtol=1e-4)
+
+
+def test_python_names_a_dropped_group_and_suggests_no_other_unit():
+    units = pd.DataFrame({"id": [7, 7, 27, 27, 27], "x": [1, 2, 3, 5, 4], "y": [0, 0, 1, 2, 4]})
+    with pytest.raises(NbregError, match=r'"7", which was not in the rows .* known levels only'):
+        nbreg.glm("y ~ x | id", units, family="poisson").predict(units)
+
+
+@pytest.mark.parametrize("model", [MODELS[1], MODELS[11], MODELS[13], MODELS[20]])
+def test_the_summary_ends_with_fixests_statistics(model):
+    def statistics(lines):
+        pairs = re.findall(r"(Likelihood|BIC|R2|Cor\.): +(\S+)", "\n".join(lines))
+        return {name: float(figure.replace(",", "")) for name, figure in pairs}
+
+    theirs = statistics(R(f"{DATA}capture.output(summary({model}))")["values"])
+    ours = statistics(printed(f"{DATA}summary({model})").splitlines())
+    assert ours == pytest.approx(theirs, abs=2e-6) != {}
+
+
+PSEUDO = "r2({}, c('pr2', 'apr2', 'wpr2', 'cor2'))"
+
+
+@pytest.mark.parametrize("model", [MODELS[1], MODELS[13], MODELS[20], "feols(y ~ x + z | c, k)"])
+def test_pseudo_r2(model):
+    assert_as_in_r(DATA + PSEUDO.format(model), rtol=2e-4)  # fixest's null model stops early
+
+
+def test_a_gaussian_feglm_has_the_likelihood_of_feols_and_says_so():
+    model = "feglm(y ~ x + z | c, k)"
+    same(
+        value_of(DATA + PSEUDO.format(model)).values,
+        R(DATA + PSEUDO.format("feols(y ~ x + z | c, k)")),
+    )
+    same(value_of(f"{DATA}logLik({model})").values - 1, R(f"{DATA}logLik({model})"))
+    assert "1 too low" in printed(f"{DATA}logLik({model})")
 
 
 def test_from_python():

@@ -221,6 +221,12 @@ def test_refusals(attempt, message):
         attempt()
 
 
+def test_sunab_says_why_it_takes_no_matrix(session):
+    session.names["d"] = d
+    with pytest.raises(NbregError, match="reports averages, so it can't take a matrix"):
+        session.cell("m <- feols(y ~ sunab(start, year) | id + year, d); coeftest(m, vcov(m))")
+
+
 @pytest.mark.parametrize(
     "fit",
     [

@@ -13,6 +13,7 @@ from nbreg.model import statistics
 from nbreg.model.fit import Fit
 from nbreg.model.testing import Test
 from nbreg.r.packages.dplyr.grouped import as_tibble
+from nbreg.r.packages.fixest_r2 import pseudo_r2
 from nbreg.r.stats.models import accessors, fits
 from nbreg.r.stats.models.designs import fitted_frame
 from nbreg.r.stats.models.influence import sigma_without_each_row
@@ -126,7 +127,7 @@ def glance(x: Fit) -> RFrame:
         columns["AIC"] = -2 * loglik + 2 * parameters
         columns["BIC"] = -2 * loglik + accessors.bic_penalty(x) * parameters
     if fits.convention(x).glances_within:
-        pseudo = x.r2 if fits.is_glm(x) and x.model.supports("likelihood") else np.nan
+        pseudo = pseudo_r2(x)["pr2"] if fits.is_glm(x) else np.nan
         columns |= {"within.r.squared": fits.in_r(x).r_within_r2(), "pseudo.r.squared": pseudo}
         columns["nobs"] = x.nobs
         return frame_of({name: columns[name] for name in _OF_FIXEST if name in columns})

@@ -12,7 +12,7 @@ import numpy as np
 from nbreg.design.evaluation import LAGS, function_name
 from nbreg.design.formula import Formula
 from nbreg.design.panel import declare
-from nbreg.errors import NbregError, one_of, r_gives
+from nbreg.errors import NbregError, one_of
 from nbreg.estimate.families import Family
 from nbreg.language.syntax import (
     NULL,
@@ -312,26 +312,6 @@ def coefficient_part(
         return table
     column = ["se", "tstat", "pvalue"].index(context.name) + 1
     return Vector(table.values[:, column], names=table.names)
-
-
-@function("r2")
-def r_squared(x: Fit | Summary, type_: list[str]) -> Vector:
-    fit = fits.in_r(x if isinstance(x, Fit) else getattr(x, "fit", None) or Fit(x.model))
-    kinds = dict(zip(["r2", "ar2", "wr2"], [*fit.r_squared(), fit.r_within_r2()], strict=True))
-    kinds["cor2"] = np.corrcoef(fit.model.y, fit.r_fitted())[0, 1] ** 2
-    if fits.is_glm(fit):
-        result = fit.model.result
-        adjusted = 1 - (1 - fit.r2) * (result.loglik - result.parameters + 1) / result.loglik
-        problem = result.problem
-        if problem.weights is not None or problem.offset is not None:
-            r_gives(
-                "another pseudo-R² with weights or an offset. Here the null model has them too."
-            )
-        kinds |= dict.fromkeys(["r2", "ar2", "wr2"], np.nan)
-        kinds |= {"pr2": fit.r2, "apr2": adjusted, "wpr2": fit.within_r2}
-    return Vector(
-        np.array([kinds[one_of("type", each, kinds)] for each in type_]), names=labels(type_)
-    )
 
 
 refuse("felm", advice="For fixed effects, write `feols(y ~ x | id, data)`.")

@@ -15,6 +15,7 @@ from nbreg.model.fit import Fit
 from nbreg.model.testing import Test, first_stage_tests
 from nbreg.model.vcov import Classical
 from nbreg.present.notes import notes
+from nbreg.r.packages.fixest_r2 import pseudo_r2, squared_correlation
 from nbreg.r.stats.models import accessors, fits
 from nbreg.report import numbers, r_style
 from nbreg.runtime.vectors import names_of
@@ -116,13 +117,31 @@ def _instrument_tests(fit: Fit) -> Iterator[str]:
         yield "R gives a larger F-test if the clusters nest effects, which it then doesn't count."
 
 
+def _side_by_side(*columns: dict[str, str]) -> Iterator[str]:
+    """Labelled figures in columns, with the colons and the figures' ends in line."""
+    texts = []
+    for column in columns:
+        left, right = max(map(len, column)), max(map(len, column.values()))
+        texts.append([f"{label:>{left}}: {figure:>{right}}" for label, figure in column.items()])
+    return map("   ".join, zip(*texts, strict=True))
+
+
+def _likelihood_statistics(fit: Fit) -> Iterator[str]:
+    correlation = _brief(squared_correlation(fit))
+    if not fit.model.supports("likelihood"):
+        return _side_by_side({"Squared Cor.": correlation})
+    loglik, parameters = accessors.likelihood(fit)
+    bic = -2 * loglik + math.log(fit.nobs) * parameters
+    return _side_by_side(
+        {"Log-Likelihood": _brief(loglik), "BIC": _brief(bic)},
+        {"Adj. Pseudo R2": _brief(pseudo_r2(fit)["apr2"]), "Squared Cor.": correlation},
+    )
+
+
 def _statistics(fit: Fit) -> Iterator[str]:
     result = fit.model.result
     if fits.is_glm(fit):
-        if fit.model.supports("likelihood"):
-            loglik, parameters = accessors.likelihood(fit)
-            bic = -2 * loglik + math.log(fit.nobs) * parameters
-            yield f"Log-Likelihood: {_brief(loglik)}   BIC: {_brief(bic)}"
+        yield from _likelihood_statistics(fit)
         return
     weights = result.problem.weights
     rmse = math.sqrt(result.deviance / (fit.nobs if weights is None else weights.sum()))

@@ -167,6 +167,8 @@ def likelihood(fit: Fit) -> tuple[float, int]:
         note_zero_weights(model, "an infinite log-likelihood and AIC")
     if model.spec.package == "fixest" and not is_glm(fit) and model.sample.weights is not None:
         r_gives("a likelihood that ignores the weights. This one has them, as that of `lm` does.")
+    if model.spec.package == "fixest" and is_glm(fit) and model.result.estimates_dispersion:
+        r_gives("a Gaussian `feglm` a log-likelihood that is 1 too low. This is that of `feols`.")
     counts_variance = model.result.estimates_dispersion and fits.convention(fit).counts_variance
     return fit.loglik, model.result.parameters + (1 if counts_variance else 0)
 

@@ -39,6 +39,11 @@ def _in_design_order(fit: Fit, matrix: object) -> np.ndarray:
     place = {name: at for at, name in enumerate(names)}
     wanted = fits.names_at(fit, np.flatnonzero(fit.model.result.kept))
     odd = set(place).difference(fits.r_names(fit)) | set(wanted).difference(place)
+    if odd and len(fit.model.design.shown) < fit.model.design.width:
+        raise NbregError(
+            "A fit with `sunab` reports averages, so it can't take a matrix. Choose its errors"
+            ' with `vcov = "hetero"` or `vcov = ~id`.'
+        )
     if odd:
         differing = listing(f"`{name}`" for name in sorted(odd))
         raise NbregError(f"{wrong} The two differ in {differing}. Compute it from the same fit.")
