@@ -44,6 +44,16 @@ def _fillings(total: int, room: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
             yield (first, *rest)
 
 
+def _count_fillings(total: int, room: tuple[int, ...]) -> float:
+    """The coefficient of z^total in the product of (1 − z^(r + 1)) / (1 − z) over the rows."""
+    counts = np.zeros(total + 1)
+    counts[0] = 1
+    for left in room:
+        counts = np.cumsum(counts)
+        counts[left + 1 :] -= counts[: max(0, total - left)].copy()
+    return float(counts[total])
+
+
 def no_likelier(table: np.ndarray) -> float:
     """The chance of a table with these margins that is at most as likely as this one.
 
@@ -58,16 +68,15 @@ def no_likelier(table: np.ndarray) -> float:
     columns = sorted(table.T.tolist(), key=sum)
     totals = tuple(sorted(table.sum(axis=1).tolist()))
     partial = {totals: Counter({1: 1})}  # how many tables have each product so far
-    steps = 0
+    steps = 0.0
     for column in columns:
+        for room, products in partial.items():
+            steps += _count_fillings(sum(column), room) * (10 + len(products))
+            if steps > _MOST_STEPS:
+                raise NbregError("This table is too large for the exact test. Use `chisq.test`.")
         grown: dict[tuple[int, ...], Counter[int]] = defaultdict(Counter)
         for room, products in partial.items():
             for filling in _fillings(sum(column), room):
-                steps += 10 + len(products)
-                if steps > _MOST_STEPS:
-                    raise NbregError(
-                        "This table is too large for the exact test. Use `chisq.test`."
-                    )
                 left, factor = grown[tuple(sorted(map(sub, room, filling)))], ways(filling)
                 for product, tables in products.items():
                     left[product * factor] += tables

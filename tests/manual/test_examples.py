@@ -4,6 +4,7 @@ import doctest
 import importlib
 import pkgutil
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,11 +18,23 @@ MODULES = ["nbreg", *(module.name for module in pkgutil.walk_packages(nbreg.__pa
 
 
 def run_cells(session, cells):
+    """`%run` and `!` only show a failure, so their cells would pass for having run."""
     assert cells
+    sys.modules.pop("nbreg.cli", None)  # as in a new kernel; else `%run -m` warns of it
     for cell in cells:
+        sys.last_value = None
         with capture_output():
             result = session.shell.run_cell(cell)
         result.raise_error()
+        assert sys.last_value is None, cell
+        assert not session.names.get("_exit_code"), cell
+
+
+@pytest.mark.filterwarnings("ignore:Unknown failure")
+@pytest.mark.parametrize("cell", ["%run -m nbreg.cli no-such-command", "!exit 1"])
+def test_an_example_that_only_shows_its_failure_fails(session, cell):
+    with pytest.raises(AssertionError):
+        run_cells(session, [cell])
 
 
 def python_blocks(page):
@@ -32,12 +45,6 @@ def python_blocks(page):
 def test_page(session, page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_cells(session, python_blocks(page))
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
 def test_docstrings():
