@@ -14,7 +14,7 @@ from IPython.display import display
 
 from nbreg import public
 from nbreg.errors import NbregError, listing
-from nbreg.magics import completion, slips
+from nbreg.magics import completion, slips, stray_r
 from nbreg.progress import Job, tracked
 from nbreg.r import lines
 from nbreg.r.session import ScriptSession
@@ -162,4 +162,5 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
     shell.user_ns.pop(_SESSION, None)
     shell.register_magics(RegressionMagics(shell))
     slips.install(shell)
+    stray_r.Watch.install(shell)
     completion.install(shell)

@@ -12,7 +12,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from nbreg.errors import NbregError
 from nbreg.language.parser import parse_script
 
-_CELL_MAGIC = re.compile(r"\s*%%(lm|experiment)\b")
+_CELL_MAGIC = re.compile(r"\s*%% *(lm|experiment)\b(.*)", re.DOTALL | re.IGNORECASE)
 _LINE_MAGIC = re.compile(r"%(lm|experiment)\b(.*)", re.DOTALL)
 # Nothing, or options with no model: these can only be the first line of a cell magic.
 _FIRST_LINE = re.compile(r"\s*((data|reps|seed)\s*=([^~]|=\s*~)*)?")
@@ -47,8 +47,8 @@ def as_meant(lines: list[str]) -> list[str]:
     comments = lines[:start]
     first = lines[start].rstrip("\n") + "\n"
     rest = lines[start + 1 :]
-    if _CELL_MAGIC.match(first):
-        return [first.lstrip(), *comments, *rest] if comments else lines
+    if magic := _CELL_MAGIC.match(first):
+        return [f"%%{magic[1].lower()}{magic[2]}", *comments, *rest]
     magic = _LINE_MAGIC.match(first)
     if magic is None or not "".join(rest).strip():
         return lines
@@ -64,8 +64,10 @@ def silenced(lines: list[str]) -> list[str]:
 
 
 def _put_once(transformers: list[Callable[..., list[str]]], ours: Callable[..., list[str]]) -> None:
-    others = (each for each in transformers if getattr(each, "__module__", "") != __name__)
-    transformers[:] = [*others, ours]
+    """In the same place on every load, since `stray_r` must see a cell after it is mended."""
+    homes = [getattr(each, "__module__", "") for each in transformers]
+    at = homes.index(__name__) if __name__ in homes else len(homes)
+    transformers[at : at + 1] = [ours]
 
 
 def install(shell: InteractiveShell) -> None:
