@@ -1,8 +1,9 @@
 """HTML that suits any theme and survives every export.
 
 nbconvert's sanitiser shows any tag but table, tr, td, div, span, pre, code and b as text, and
-drops all styles. So only those tags are used, and the text alone carries the meaning. Quarto's
-Word output keeps nothing outside the table, so the heading and the notes are rows of it.
+keeps no attribute but class. So only those tags are used, and the text alone carries the meaning.
+Quarto's Word output keeps nothing outside a table, and the sanitiser drops colspan, so in a
+notebook the heading and the notes are tables of their own.
 """
 
 from __future__ import annotations
@@ -14,11 +15,15 @@ from nbreg.report.grid import Grid, Row
 
 # MathJax would otherwise typeset what lies between two dollar signs in a user's names.
 NO_MATHS = 'class="mathjax_ignore tex2jax_ignore"'
+# Classes of JupyterLab's style sheet, which a sanitised export holds. Inline styles override them.
+_FLUSH_LEFT = 'class="lm-Menu-itemLabel"'
+_LEFT_OUT = 'class="jp-LastModified-hidden"'
 _TABLE = (
-    "border-collapse:collapse;border:none;margin:4px 0;width:auto;table-layout:auto;"
+    "border-collapse:collapse;border:none;table-layout:auto;"
     "font-size:inherit;color:inherit;font-variant-numeric:tabular-nums;line-height:1.4"
 )
 _STARS = "display:inline-block;width:1.6em;text-align:left;font-size:0.9em"
+_AS_AROUND = "background:none;color:inherit;padding:0;line-height:inherit;white-space:inherit"
 _RULE = "1px solid"
 _HEAVY_RULE = "2px solid"
 _LONG_LABEL = 28  # characters
@@ -35,7 +40,9 @@ def preformatted(text: str) -> str:
     style = (
         "margin:4px 0;background:transparent;color:inherit;white-space:pre-wrap;line-height:1.35"
     )
-    return f'<pre {NO_MATHS} style="{style}">{escape(text)}</pre>'
+    # JupyterLab's export gives `code` a typewriter font, but not `pre`.
+    code = f'<code style="font-size:1em;{_AS_AROUND}">{escape(text)}</code>'
+    return f'<pre {NO_MATHS} style="{style}">{code}</pre>'
 
 
 def hidden_until(name: str) -> str:
@@ -61,22 +68,23 @@ def toggle(title: str, name: str, scope: str, display: str) -> str:
     )
 
 
-def _line(cells: str, style: str = "") -> str:
-    return f'<tr style="background:transparent;border:none;{style}">{cells}</tr>'
+def _line(cells: str, style: str = "", is_optional: bool = False) -> str:
+    kind = f" {_LEFT_OUT}" if is_optional else ""
+    return f'<tr{kind} style="background:transparent;border:none;{style}">{cells}</tr>'
 
 
-def _across(grid: Grid, contents: str, style: str = "") -> str:
-    """A row of prose. It wraps to the table's width, and widens only a narrow table."""
+def _prose(grid: Grid, contents: str, style: str = "") -> str:
+    """A cell across all columns. It wraps to the table's width, and widens only a narrow table."""
     if not grid.header:
         width = "max-width:52em"
     elif grid.heading or grid.footer:
         width = "width:34em;min-width:100%"
     else:
         width = "min-width:100%"
-    return _line(
+    return (
         f'<td colspan="{max(1, len(grid.header))}"'
         f' style="text-align:left;padding:2px 0;border:none;max-width:none;{style}">'
-        f'<div style="{width};white-space:normal">{contents}</div></td>'
+        f'<div {_FLUSH_LEFT} style="display:block;{width};white-space:normal">{contents}</div></td>'
     )
 
 
@@ -87,11 +95,16 @@ def _wrapping(text: str, longest: int) -> str:
     return f"white-space:normal;overflow-wrap:anywhere;min-width:{longest // 3}em;max-width:24em"
 
 
+def _flush_left(contents: str) -> str:
+    return f'<span {_FLUSH_LEFT} style="display:inline">{contents}</span>' if contents else ""
+
+
 def _cells(grid: Grid, row: Row, starred: Sequence[bool], style: str) -> str:
     align = "center" if grid.centred else "right"
     hint = f' title="{escape(row.hint)}"' if row.hint else ""
     wrapping = _wrapping(f" {row.label}", _LONG_LABEL)
-    cells = [f'<td{hint} style="text-align:left;{wrapping};{style}">{escape(row.label)}</td>']
+    label = _flush_left(escape(row.label))
+    cells = [f'<td{hint} style="text-align:left;{wrapping};{style}">{label}</td>']
     for (text, stars), has_room in zip(row.cells, starred, strict=True):
         contents = escape(text)
         if has_room:
@@ -109,6 +122,7 @@ def _header(grid: Grid, starred: Sequence[bool]) -> str:
         contents = f"<b>{escape(title)}</b>" if title else ""
         if not at:
             align = "left"
+            contents = _flush_left(contents)
         elif starred[at - 1]:
             contents += f'<span style="{_STARS}"></span>'
         layout = f"text-align:{align};{_wrapping(title, _LONG_CELL)};{style}"
@@ -116,7 +130,7 @@ def _header(grid: Grid, starred: Sequence[bool]) -> str:
     return _line("".join(cells))
 
 
-def _body(grid: Grid, folded: bool) -> Iterator[str]:
+def _body(grid: Grid, folded: bool, is_sample: bool = False) -> Iterator[str]:
     starred = grid.starred()
     ruled = grid.first_statistic
     yield _header(grid, starred)
@@ -124,14 +138,22 @@ def _body(grid: Grid, folded: bool) -> Iterator[str]:
         visibility = ""
         if fold and folded:
             button = toggle(fold, f"fold{number}", scope="table", display="table-row")
-            yield _across(grid, button, "padding-left:8px")
+            cell = _prose(grid, button, "padding-left:8px")
+            yield _line(cell, "display:table-row", is_optional=True)
             visibility = hidden_until(f"fold{number}")
         for row in rows:
             style = "padding:0 8px 4px" if row.kind == "beneath" else "padding:2px 8px"
             style += ";border:none"
             if row is ruled:
                 style += f";border-top:{_RULE}"
-            yield _line(_cells(grid, row, starred, style), visibility)
+            yield _line(_cells(grid, row, starred, style), visibility, is_sample and bool(fold))
+
+
+def _heading(grid: Grid) -> str:
+    title = f'<div style="font-size:1.1em;padding:2px 0"><b>{escape(grid.title)}</b></div>'
+    subtitle = f'<div style="padding:2px 0 4px">{escape(grid.subtitle)}</div>'
+    contents = title * bool(grid.title) + subtitle * bool(grid.subtitle)
+    return contents and _line(_prose(grid, contents))
 
 
 def _footer(grid: Grid) -> str:
@@ -140,28 +162,42 @@ def _footer(grid: Grid) -> str:
     facts = " ".join(fact.format(escape(label), escape(value)) for label, value in grid.facts)
     note = '<div style="margin:3px 0;font-size:0.92em;opacity:0.85">{}</div>'
     notes = "".join(note.format(escape(text)) for text in grid.notes)
-    return f'<div style="margin:3px 0">{facts}</div>{notes}' if facts else notes
+    contents = f'<div style="margin:3px 0">{facts}</div>{notes}' if facts else notes
+    return contents and _line(_prose(grid, contents))
 
 
-def table(grid: Grid, folded: bool) -> str:
-    """With `folded`, long runs of rows hide behind a button."""
-    lines = []
-    if grid.title:
-        lines.append(_across(grid, f"<b>{escape(grid.title)}</b>", "font-size:1.1em"))
-    if grid.subtitle:
-        lines.append(_across(grid, escape(grid.subtitle), "padding-bottom:6px"))
-    footer = _footer(grid)
-    if grid.header:
-        lines += _body(grid, folded)
-        lines.append(_across(grid, footer, f"border-top:{_HEAVY_RULE}"))
-    elif footer:
-        lines.append(_across(grid, footer))
-    rows = "\n".join(lines)
-    return f'<div {NO_MATHS} style="overflow-x:auto"><table style="{_TABLE}">{rows}</table></div>'
+def _parts(grid: Grid, folded: bool, is_sample: bool = False) -> list[str]:
+    """The rows of the heading, of the body and of the footer."""
+    body = "\n".join(_body(grid, folded, is_sample)) if grid.header else ""
+    return [_heading(grid), body, _footer(grid)]
+
+
+def table(grid: Grid) -> str:
+    """One table with every row, which pastes into Word."""
+    heading, body, footer = _parts(grid, folded=False)
+    rule = body and _line(_prose(grid, "", f"padding:0;border-top:{_HEAVY_RULE}"))
+    rows = "\n".join(filter(None, [heading, body, rule, footer]))
+    style = f"{_TABLE};margin:4px 0;width:auto"
+    return f'<div {NO_MATHS} style="overflow-x:auto"><table style="{style}">{rows}</table></div>'
+
+
+def output(grid: Grid, is_sample: bool = False) -> str:
+    """For a notebook. Long runs of rows hide behind a button.
+
+    A sanitised export has no buttons. It shows those rows, unless they are only more of a sample.
+    """
+    rules = ("", f";border-bottom:{_HEAVY_RULE}", "")
+    tables = "\n".join(
+        f'<table style="{_TABLE};margin:0;width:100%{rule}">{rows}</table>'
+        for rows, rule in zip(_parts(grid, True, is_sample), rules, strict=True)
+        if rows
+    )
+    together = f'<div style="display:table;margin:4px 0">{tables}</div>'
+    return f'<div {NO_MATHS} style="overflow-x:auto">{together}</div>'
 
 
 def document(grid: Grid) -> str:
     """A whole page."""
     head = f'<meta charset="utf-8"><title>{escape(grid.title or "Table")}</title>'
-    body = f'<body style="font-family:sans-serif">{table(grid, folded=False)}</body>'
+    body = f'<body style="font-family:sans-serif">{table(grid)}</body>'
     return f"<!DOCTYPE html>\n<html><head>{head}</head>{body}</html>\n"

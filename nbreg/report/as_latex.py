@@ -13,6 +13,7 @@ from nbreg.report.tex import escaped, portable
 
 # Widths are in points, for a line of 345 and the widest default type, 11 points.
 _LINE = 345
+_NOTEBOOK_LINE = 420  # nbconvert's and Quarto's pages have narrower margins
 _USUAL_LETTER = 5.5
 _SMALL_LETTER = 4.7
 _USUAL_GAP = 12
@@ -47,6 +48,7 @@ class _Layout:
 
     widths: Sequence[int]
     small: bool
+    line: int
 
     @property
     def letter(self) -> float:
@@ -60,7 +62,7 @@ class _Layout:
         """Runs of columns that fit side by side, each with the labels."""
         panel = [0]
         for at in range(1, len(self.widths)):
-            if panel[1:] and self.points([*panel, at]) > _LINE:
+            if panel[1:] and self.points([*panel, at]) > self.line:
                 yield panel
                 panel = [0]
             panel.append(at)
@@ -80,20 +82,20 @@ class _Layout:
         return max(1 + (_letters(text) - 1) // max(width, 1) for text, width in pairs)
 
 
-def _layout(grid: Grid) -> _Layout:
+def _layout(grid: Grid, line: int) -> _Layout:
     """As it stands if that fits; else in smaller type, with text wrapped but never numbers."""
     columns = list(zip(grid.header, *grid.lines(), strict=True))
     natural = [max(map(_letters, column)) for column in columns]
     everything = range(len(columns))
-    if (usual := _Layout(natural, small=False)).points(everything) <= _LINE:
+    if (usual := _Layout(natural, small=False, line=line)).points(everything) <= line:
         return usual
     widths = [min(natural[0], _WRAPPED_LABEL)]
     for column, width in zip(columns[1:], natural[1:], strict=True):
         numbers = [len(text) for text in column if _NUMBER.fullmatch(text.rstrip("*"))]
         widths.append(min(width, max(_WRAPPED_CELL, *numbers, 0)))
-    spare = (_LINE - _Layout(widths, small=True).points(everything)) // _SMALL_LETTER
+    spare = (line - _Layout(widths, small=True, line=line).points(everything)) // _SMALL_LETTER
     widths[0] = min(natural[0], widths[0] + max(0, int(spare)))
-    return _Layout(widths, small=True)
+    return _Layout(widths, small=True, line=line)
 
 
 def _pages(rows: Sequence[Row], layout: _Layout) -> list[list[Row]]:
@@ -127,7 +129,7 @@ def _tabulars(grid: Grid, layout: _Layout) -> Iterator[str]:
     """The heading goes above the first, and the notes below the last."""
     parts = [(panel, rows) for panel in layout.panels() for rows in _pages(grid.rows, layout)]
     for number, (panel, rows) in enumerate(parts, start=1):
-        prose = min(max(layout.points(panel), 0.7 * _LINE), _LINE) - _USUAL_GAP
+        prose = min(max(layout.points(panel), 0.7 * layout.line), layout.line) - _USUAL_GAP
         # \rlap keeps the prose from stretching the last column.
         across = rf"\multicolumn{{{len(panel)}}}{{l}}"
         columns = ("c" if grid.centred else "r") * (len(panel) - 1)
@@ -169,11 +171,16 @@ def _numbered(grid: Grid) -> str:
     return "\n".join([r"\begin{table}[htbp]\centering", caption, label, body, r"\end{table}"])
 
 
-def table(grid: Grid) -> str:
+def table(grid: Grid, line: int = _LINE) -> str:
     if grid.anchor:
         return _numbered(grid)
     if not grid.header:
         return portable(paragraphs([*grid.heading, *grid.footer]))
-    layout = _layout(grid)
+    layout = _layout(grid, line)
     latex = "\n\\par\\medskip\\noindent\n".join(_tabulars(grid, layout))
     return portable(f"{{{_SMALL}%\n{latex}}}" if layout.small else latex)
+
+
+def output(grid: Grid) -> str:
+    """For the export of a notebook."""
+    return block(table(grid, _NOTEBOOK_LINE))

@@ -36,7 +36,7 @@ class Table(Grid):
 
     def to_html(self) -> str:
         """Every row, with inline styles, so that it pastes into Word."""
-        return as_html.table(self, folded=False)
+        return as_html.table(self)
 
     def to_latex(self) -> str:
         """A `tabular`, or several if one would not fit a page. It needs the booktabs package."""
@@ -74,7 +74,7 @@ class Table(Grid):
         return as_text.table(self)
 
     def _repr_html_(self) -> str:
-        return as_html.table(self, folded=True)
+        return as_html.output(self)
 
     def _repr_latex_(self) -> str:
-        return as_latex.block(as_latex.table(self))
+        return as_latex.output(self)

@@ -27,7 +27,7 @@ _SIGNS = _GREEK | _RAISED | _LOWERED | {
     "≥": r"\geq",
     "≠": r"\neq",
     "≈": r"\approx",
-    "√": r"\surd",
+    "√": r"\sqrt{\vphantom{X}}",
     "∝": r"\propto",
     "∑": r"\sum",
     "′": "{}'",

@@ -71,7 +71,7 @@ def test_nothing_jumps_as_it_moves_or_fails(run):
     widget = notebook.widget()
     widget.page.wait_for_timeout(300)
     ticks = widget.locator(".nbreg-axes")
-    table = widget.locator("table")
+    table = widget.locator("table").first
 
     def still():
         return widget.bounding_box()["height"], table.bounding_box()["y"], ticks.text_content()
@@ -99,8 +99,8 @@ def test_pickers_and_a_ggplot_in_the_hosts_theme(run, page):
     expect(widget.get_by_role("img", name="mpg against hp")).to_be_visible()
     tick(widget, "qsec")
     tick(widget, "Robust")
-    expect(widget.locator("table")).to_contain_text("mpg ~ qsec")
-    expect(widget.locator("table")).to_contain_text("HC1")
+    expect(widget.locator("table").first).to_contain_text("mpg ~ qsec")
+    expect(widget.locator("table").last).to_contain_text("HC1")
     expect(marks(widget, "points")).to_have_css("fill", "rgb(255, 255, 255)")
 
 

@@ -142,9 +142,9 @@ def test_html_reads_whole_under_the_sanitiser(awkward):
         assert "".join(Text(clean_html(html)).pieces) == "".join(Text(html).pieces)
 
 
-def test_formula_facts_and_notes_lie_inside_the_table(wage1):
+def test_formula_facts_and_notes_lie_inside_tables(wage1):
     html = nbreg.lm("wage ~ educ", wage1)._repr_html_()
-    inside = "".join(Text(html[html.index("<table") : html.index("</table>")]).pieces)
+    inside = "".join(Text(html[html.index("<table") : html.rindex("</table>")]).pieces)
     for part in ("wage ~ educ", "0.5413", "N 526", "R² 0.1648", "Standard errors: classical"):
         assert part in inside
 
@@ -197,7 +197,7 @@ def test_long_foreign_wide_and_tall_tables_fit_the_page(tmp_path):
         nbreg.compare(fit),
         nbreg.compare(tall),
     ]
-    parts = [table.to_latex() for table in tables] + [fit._repr_latex_(), tall._repr_latex_()]
+    parts = [table.to_latex() for table in tables] + [fit._table.to_latex(), tall._table.to_latex()]
     text, log = compiled("\n\n\\noindent\n".join(parts), tmp_path)
     assert "Overfull" not in log
     for part in ("Dokhod", "ShouRu", "Dépenses", "Zimbabwe", "(8)"):

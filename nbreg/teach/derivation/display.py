@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from html import escape
 
 import pandas as pd
 
@@ -14,6 +15,7 @@ from nbreg.teach.derivation.notation import Part, Step
 _ROWS_IN_VIEW = 10  # a longer value shows five, and folds the rest
 MOST_ROWS = 50
 _MOST_COLUMNS = 12
+_MARGIN = len("numpy  ")
 _MATHS = "font-size:1.25em;margin:6px 0"
 _BORDER = "border-top:1px solid #8886"
 
@@ -44,18 +46,20 @@ def _numbered(parts: Sequence[Part]) -> Iterator[tuple[str, list[Step]]]:
 
 def _step_html(step: Step) -> str:
     code = "".join(
-        '<div style="display:flex;gap:8px;align-items:baseline">'
-        f'<span style="flex:0 0 3.4em;opacity:0.85">{language}</span>'
-        f"{as_html.preformatted(lines)}</div>"
+        as_html.preformatted(language.ljust(_MARGIN) + lines.replace("\n", "\n" + " " * _MARGIN))
         for language, lines in (("numpy", step.numpy), ("R", step.r))
     )
-    words = as_html.paragraph(step.title, "font-weight:600") + as_html.paragraph(step.maths, _MATHS)
+    # Without their styles, the title and the formula share a line.
+    words = f'<b style="display:block;margin:3px 0">{escape(step.title)}</b>'
+    words += '<span style="display:none">: </span>'
+    words += f'<span style="display:block;{_MATHS}">{escape(step.maths)}</span>'
     words += as_html.paragraph(step.meaning) + code
+    value = as_html.output(_matrix(step, MOST_ROWS), is_sample=True)
     # The value keeps its natural width, and so moves below the words where it would not fit.
     return (
         f'<div style="display:flex;flex-wrap:wrap;gap:4px 28px;padding:8px 0 8px 1em;{_BORDER}">'
         f'<div style="flex:1 1 28em;max-width:40em;min-width:0">{words}</div>'
-        f'<div style="max-width:100%">{_matrix(step, MOST_ROWS)._repr_html_()}</div></div>'
+        f'<div style="max-width:100%">{value}</div></div>'
     )
 
 
