@@ -9,7 +9,9 @@ import traceback
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
+
+Run = TypeVar("Run", bound=Callable[..., object])
 
 _EXCERPT_MARGIN = 60
 
@@ -127,6 +129,16 @@ def one_of(name: str, value: object, choices: Iterable[str]) -> str:
         quoted = ", ".join(f'"{choice}"' for choice in allowed)
         raise NbregError(f"`{name}` can't be {value!r}. Choose one of {quoted}.")
     return value
+
+
+def takes_words(**choices: Iterable[str]) -> Callable[[Run], Run]:
+    """Declares what `one_of` holds a function's options to, so that completion can offer it."""
+
+    def declare(run: Run) -> Run:
+        vars(run)["words"] = choices
+        return run
+
+    return declare
 
 
 def r_gives(rest: str) -> None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nbreg.errors import NbregError, listing, one_of
+from nbreg.errors import NbregError, listing, one_of, takes_words
 from nbreg.inference.restrictions import Restriction, as_texts, read, stated
 from nbreg.inference.wild import Wild
 from nbreg.model.fit import Fit, model_of
@@ -16,11 +16,13 @@ from nbreg.model.fitting import Model
 from nbreg.model.jobs import job
 from nbreg.model.testing import Claim, Test
 
+_ALTERNATIVES = ("two-sided", "greater", "less")
+
 
 def checked_alternative(alternative: object) -> str:
     if isinstance(alternative, str) and alternative == "two.sided":  # as R spells it
         return "two-sided"
-    return one_of("alternative", alternative, ["two-sided", "greater", "less"])
+    return one_of("alternative", alternative, _ALTERNATIVES)
 
 
 def defined(test: Test) -> Test:
@@ -57,6 +59,7 @@ def _wald(model: Model, texts: list[str], asked: list[Restriction]) -> Test:
         return replace(test, estimate=asked[0].estimate, se=float(se), t=float(distance[0] / se))
 
 
+@takes_words(alternative=_ALTERNATIVES)
 @job
 def hypothesis(
     fit: Fit,

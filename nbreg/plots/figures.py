@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nbreg.errors import NbregError, did_you_mean, listing, one_of
+from nbreg.errors import NbregError, did_you_mean, listing, one_of, takes_words
 from nbreg.language.syntax import Name, Node
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model, estimate
@@ -168,6 +168,7 @@ def scenes(
     return [replace(scene, title=f"{scene.title}: {label}") for scene, (label, _) in titled]
 
 
+@takes_words(kind=KINDS, band=BANDS, which=PANELS)
 def plot(
     *fits: Fit | Drawn | str,
     kind: str | None = None,

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError, count, listing, one_of
+from nbreg.errors import NbregError, count, listing, one_of, takes_words
 from nbreg.language import limits
 from nbreg.model.fit import Fit, model_of
 from nbreg.model.fitting import Model
@@ -193,6 +193,7 @@ def _start(start: Any, names: list[str], kept: np.ndarray) -> np.ndarray:
     return np.asarray(values[kept], dtype=float)
 
 
+@takes_words(method=METHODS)
 def optim(fit: Fit, method: str = "Nelder-Mead", start: Any = None) -> Optimum:
     """Minimise the (weighted) sum of squares with "Nelder-Mead", "BFGS" or "CG", from zeros.
 

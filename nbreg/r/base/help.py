@@ -5,7 +5,9 @@ from __future__ import annotations
 import inspect
 import platform
 import typing
+from collections.abc import Callable, Iterator
 from importlib import metadata
+from itertools import takewhile
 
 from nbreg import public
 from nbreg.errors import did_you_mean
@@ -25,11 +27,13 @@ def _rows(library: Library, name: str) -> list[Function]:
     return list(dict.fromkeys(filter(None, [library.default(name), *methods])))
 
 
+def _declaration(row: Function, name: str) -> Callable[..., object]:
+    run: Callable[..., object] = public.load(name) if row.run is call_own else row.run
+    return run
+
+
 def _parameters(row: Function, name: str) -> list[inspect.Parameter]:
-    run = row.run
-    if run is call_own:
-        run = public.load(name)
-    every = inspect.signature(run).parameters.values()
+    every = inspect.signature(_declaration(row, name)).parameters.values()
     return [each for each in every if each.name != "context"]
 
 
@@ -43,19 +47,41 @@ def _name_of(parameter: inspect.Parameter, row: Function) -> str:
 
 def argument_names(library: Library, name: str) -> list[str]:
     """Of a function and of its methods."""
-    names = (_name_of(each, row) for row in _rows(library, name) for each in _parameters(row, name))
+    short = name.rpartition("::")[2]
+    names = (argument for row in _rows(library, name) for argument in _words(row, short))
     return [name for name in dict.fromkeys(names) if name != "..."]
 
 
-def choices(library: Library, name: str, argument: str) -> list[str]:
-    """The words that an argument may be, where it is one of a few."""
-    hints = (
-        typing.get_type_hints(row.run).get(argument.replace(".", "_"))
-        for row in _rows(library, name)
-    )
-    members = (each for hint in hints for each in (hint, *typing.get_args(hint)))
-    literals = (each for each in members if typing.get_origin(each) is typing.Literal)
-    return [word for literal in literals for word in typing.get_args(literal)]
+def _literals(hint: object) -> Iterator[str]:
+    members = typing.get_args(hint)
+    if typing.get_origin(hint) is typing.Literal:
+        yield from members
+    else:
+        yield from (word for member in members for word in _literals(member))
+
+
+def _words(row: Function, name: str) -> dict[str, list[str]]:
+    """For each argument, in order, from its `Literal` type or from `takes_words`."""
+    hints = typing.get_type_hints(row.run)
+    parameters = _parameters(row, name)
+    words = {_name_of(each, row): list(_literals(hints.get(each.name))) for each in parameters}
+    declared = getattr(_declaration(row, name), "words", {})
+    return words | {argument: list(each) for argument, each in declared.items()}
+
+
+def choices(library: Library, name: str, argument: str | int) -> list[str]:
+    """The words that an argument may be. It goes by its place, its name or the start of that."""
+    found: list[str] = []
+    for row in _rows(library, name):
+        words = _words(row, name.rpartition("::")[2])
+        if isinstance(argument, int):
+            meant = list(takewhile(lambda each: each != "...", words))[argument : argument + 1]
+        elif argument in words:
+            meant = [argument]
+        else:
+            meant = [each for each in words if each.startswith(argument)]
+        found += words[meant[0]] if len(meant) == 1 else []
+    return found
 
 
 def _default(value: object) -> str:

@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from nbreg.errors import takes_words
 from nbreg.estimate.smoothers import lowess
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model
 from nbreg.plots import look
 from nbreg.plots.clouds import RowScene
-from nbreg.plots.figures import PANELS, numbered_panels, scenes, variable
+from nbreg.plots.figures import KINDS, PANELS, numbered_panels, scenes, variable
+from nbreg.plots.look import BANDS
 from nbreg.r.graphics.device import show_scenes
 from nbreg.r.graphics.lacking import evaluate_anyway
 from nbreg.r.graphics.look import Look
@@ -57,6 +59,7 @@ def _diagnostics(model: Model, options: dict[str, Any]) -> list[Scene]:
 
 
 @method("plot", Fit, invisible=True)
+@takes_words(kind=KINDS, band=BANDS, which=PANELS)
 def plot(context: Context, *dots: Promise) -> None:
     fits: dict[str, Any] = {}
     options: dict[str, Any] = {}

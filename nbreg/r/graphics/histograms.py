@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from nbreg.errors import NbregError, one_of
+from nbreg.errors import NbregError, one_of, takes_words
 from nbreg.estimate import descriptive
 from nbreg.language.parser import parse
 from nbreg.r.graphics.device import Extent, new_panel, panel_for
@@ -25,11 +25,13 @@ from nbreg.runtime.values import Factor, Value, one_number, one_word
 MOST_BINS = 10_000
 SORTED_VALUES = ".sorted"  # the variable behind an `ecdf`
 _MOST_DENSITY_POINTS = 2**14
+_RULES = ("sturges", "scott", "fd", "freedman-diaconis")
+_BANDWIDTHS = {"nrd0": 0.9, "nrd": 1.06}
 
 
 def _bins_by_rule(values: np.ndarray, rule: str) -> int:
     size = len(values)
-    rule = one_of("breaks", rule.lower(), ["sturges", "scott", "fd", "freedman-diaconis"])
+    rule = one_of("breaks", rule.lower(), _RULES)
     if rule == "sturges":
         return math.ceil(math.log2(size) + 1)
     deviation = float(np.std(values, ddof=1)) if size > 1 else 0.0
@@ -63,6 +65,7 @@ def _finite(context: Context, x: Promise) -> np.ndarray:
 
 
 @function("hist", lacks=["fuzz", "weights"])
+@takes_words(breaks=_RULES)
 def histogram(
     context: Context,
     x: Promise,
@@ -135,15 +138,15 @@ def chosen_bandwidth(values: np.ndarray, bw: Value | None) -> float:
     elif len(values) < 2:
         raise NbregError("A density needs at least two values.")
     else:
-        factors = {"nrd0": 0.9, "nrd": 1.06}
-        rule = "nrd0" if bw is None else one_of("bw", one_word(bw, "bw").lower(), factors)
-        width = descriptive.bandwidth(values, factors[rule])
+        rule = "nrd0" if bw is None else one_of("bw", one_word(bw, "bw").lower(), _BANDWIDTHS)
+        width = descriptive.bandwidth(values, _BANDWIDTHS[rule])
     if not 0 < width < math.inf:
         raise NbregError("The bandwidth must be a positive number.")
     return width
 
 
 @function("density")
+@takes_words(bw=_BANDWIDTHS)
 def density(
     context: Context,
     x: Promise,

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.errors import NbregError, one_of
+from nbreg.errors import NbregError, one_of, takes_words
 from nbreg.r.graphics.coordinates import positions
 from nbreg.r.graphics.device import Panel, Scale, Ticks, current_panel, tick_name
 from nbreg.r.graphics.look import Look, label_text
@@ -139,6 +139,7 @@ def _keys(look: Look, label: str, fills: Look | None) -> Iterator[Mark]:
 
 
 @function("legend", invisible=True)
+@takes_words(x=_LEGEND_PLACES)
 def legend(
     context: Context,
     x: Promise,

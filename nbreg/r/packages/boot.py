@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nbreg.design.evaluation import treatment_of_rows
-from nbreg.errors import NbregError, one_of
+from nbreg.errors import NbregError, one_of, takes_words
 from nbreg.estimate.distributions import normal_quantiles
 from nbreg.estimate.resampling import adjusted_shares, order_statistics
 from nbreg.estimate.separation import Separation
@@ -113,7 +113,11 @@ def _limits(result: RList, index: list[float], kind: str, level: float) -> np.nd
     return np.append(ranks, ends)
 
 
+_TYPES = ("all", *_INTERVALS)
+
+
 @function("boot.ci")
+@takes_words(type=_TYPES)
 def bootstrap_intervals(
     context: Context,
     boot_out: RList,
@@ -129,7 +133,7 @@ def bootstrap_intervals(
     chosen: list[float] = (
         [1.0, 2.0][: boot_out.get("t0").size] if index is None else index.tolist()[:2]
     )
-    wanted = [one_of("type", each, ["all", *_INTERVALS]) for each in type_ or ["all"]]
+    wanted = [one_of("type", each, _TYPES) for each in type_ or ["all"]]
     kinds = [kind for kind in _INTERVALS if kind in wanted or "all" in wanted]
     if len(chosen) < 2 and "stud" in kinds:
         context.note("A studentised interval needs the statistic's variance as a second `index`.")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.errors import NbregError, one_of
+from nbreg.errors import NbregError, one_of, takes_words
 from nbreg.estimate.distributions import NORMAL
 from nbreg.language.syntax import Name, String
 from nbreg.model.fit import Fit
@@ -187,6 +187,7 @@ def _estimates(fit: Fit, level: float, with_limits: bool) -> np.ndarray:
     ],
     spelt=["coef_map", "coef_omit", "coef_rename", "conf_level", "gof_map", "gof_omit"],
 )
+@takes_words(statistic=_BENEATH)
 def modelsummary(
     context: Context,
     models: object,
