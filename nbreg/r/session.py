@@ -13,6 +13,7 @@ from nbreg.language.programs import Assign, Statement
 from nbreg.language.syntax import Argument, Call, Name, Node
 from nbreg.r import data_sets
 from nbreg.r.base.printing import Style, printed
+from nbreg.r.graphics.lacking import undrawable
 from nbreg.r.packages.knitr import Hidden
 from nbreg.r.transcript import Output, Transcript
 from nbreg.r.workspace import Workspace
@@ -71,6 +72,9 @@ class ScriptSession(Interpreter):
 
     def not_found(self, name: Name, env: Environment) -> NbregError:
         return self._workspace.not_found(name, env)
+
+    def in_place_of(self, failed: Call, env: Environment, error: Exception) -> object:
+        return undrawable(failed, env) if isinstance(error, Lacking) else None
 
     def enclosure(self, function: Closure) -> Environment:
         """A function from an earlier session sees this one's variables."""

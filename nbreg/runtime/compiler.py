@@ -302,7 +302,7 @@ def _call(node: Call, child: Compile) -> Code:
                 return short_call(own, env)
             return call(function, promises(env), env, node)
         except REJECTIONS as error:
-            raise_at(node, error)
+            return session.in_place_of(node, env, error) or raise_at(node, error)
 
     return run
 

@@ -154,6 +154,10 @@ class Session(ABC):
         advice = did_you_mean(name, self.library.names(), closeness=0.8)
         raise Lacking(f"There is no function `{name}`.{advice or _NOT_ALL_OF_R}")
 
+    def in_place_of(self, failed: Call, env: Environment, error: Exception) -> object:
+        """What a call gives whose error is not to stop the script. None for all others."""
+        return None
+
     def not_found(self, name: Name, env: Environment) -> NbregError:
         return NbregError(f"There is no variable `{name.name}`.")
 

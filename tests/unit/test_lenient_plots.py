@@ -95,6 +95,9 @@ def test_a_lacking_layer_is_named_in_the_picture_too():
         "lattice::xyplot(y ~ x | g, d, groups = h)",
         "plot(t.test(d$x))",
         "pairs(d)",
+        "plot(effects::allEffects(lm(y ~ x, d)), main = 'Effects')",
+        "for (k in 1:2) hist(log(lacking(d$x)))",
+        "d$x |> lacking() |> boxplot()",
         "ggpairs(d) + theme_bw()",
         "ggplot(d, aes(x, y)) + geom_hex()",
         POINTS + "() + scale_x_sqrt()",
@@ -123,6 +126,29 @@ def test_a_lacking_addition_leaves_the_plot_open():
     (scene,), text = run("plot(1); identify(1); symbols(1, add = TRUE); abline(h = 1)")
     assert len(scene.marks) == 2
     assert text.count("passed over") == 2
+
+
+def test_an_addition_of_something_lacking_is_a_note_with_its_remedy():
+    (scene,), text = run("plot(y ~ x, d); abline(rq(y ~ x, data = d)); abline(h = 1)")
+    assert len(scene.marks) == 2
+    assert "no `rq`, so `abline` adds nothing. It doesn't do quantile regression" in text
+    assert "later draws" not in text
+    assert "later draws differ" in run("set.seed(1); plot(rlacking(9))")[1]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "plot(z <- lacking(1))",
+        "h <- hist(lacking(1)); h$counts",
+        "mean(lacking(1))",
+        "plot <- function(x) x; plot(lacking(1))",
+        "f <- function() { n <<- 1; lacking(1) }; plot(f())",
+    ],
+)
+def test_what_lacks_is_refused_where_a_value_rests_on_it(code):
+    with pytest.raises(NbregError, match="`lacking`"):
+        run(code)
 
 
 def test_a_script_keeps_its_own_names():

@@ -7,11 +7,15 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from nbreg.errors import NbregError, did_you_mean
+from nbreg.language.programs import Assign
+from nbreg.language.syntax import Call
 from nbreg.r.graphics.device import leave_out
+from nbreg.r.stats.random.stream import Stream
 from nbreg.runtime.calls import REJECTIONS
 from nbreg.runtime.context import Context
-from nbreg.runtime.environment import Promise
+from nbreg.runtime.environment import Environment, Promise
 from nbreg.runtime.library import method, stand_in, underlying
+from nbreg.runtime.objects import Builtin
 
 _PLOTS = (
     "pie", "dotchart", "stars", "stem", "heatmap", "smoothScatter", "scatter.smooth", "histogram",
@@ -22,6 +26,14 @@ _PLOTS = (
 _ADDITIONS = (
     "identify", "locator", "xblocks", "Axis", "axis.Date", "minor.tick", "ellipse", "regLine",
     "showLabels", "layout.show", "clip", r"trellis\..*", r".*\.theme",
+)  # fmt: skip
+_DRAWING = (
+    "plot", "hist", "barplot", "boxplot", "pairs", "matplot", "ts.plot", "qqnorm", "qqplot", "curve",
+    "image", "contour", "persp", "stripchart", "mosaicplot", "spineplot", "halfnorm",
+)  # fmt: skip
+_ADDING = (
+    "lines", "points", "abline", "text", "segments", "arrows", "polygon", "rect", "rug", "qqline",
+    "matlines", "matpoints", "legend", "axis", "title", "mtext",
 )  # fmt: skip
 _ADVICE = {
     "pie": " Use `barplot`.",
@@ -73,6 +85,30 @@ def lacking_plot(context: Context, *dots: Promise) -> Undrawn:
         context.name, context.session.library.names(), 0.85
     )
     return left_out(context, Undrawn(f"`{context.name}`", advice))
+
+
+def undrawable(drawing: Call, env: Environment) -> Undrawn | None:
+    """In place of `plot(f(x))`, where nbreg lacks `f`. None if more than a picture would be lost."""
+    session = env.session
+    function = env.find_function(drawing.function)
+    if not isinstance(function, Builtin) or function.short not in (*_DRAWING, *_ADDING):
+        return None
+    parts = list(drawing.walk())
+    called = [part.function for part in parts if isinstance(part, Call)]
+    unknown = (name.rpartition("::")[2] for name in called if not env.find_function(name))
+    name = next((each for each in unknown if not session.library.stand_in_for(each)), None)
+    if name is None or any(isinstance(part, Assign) for part in parts):
+        return None
+    refusal = session.library.refusals.get(name)
+    advice = f" {refusal}" if refusal else did_you_mean(name, session.library.names(), 0.85)
+    if session.state(Stream).seeded:
+        advice += " If R draws random numbers here, later draws differ from R's."
+    context = Context(function.short, drawing, env)
+    session.visible = False
+    if function.short in _ADDING or any(each.name == "add" for each in drawing.arguments):
+        context.note(f"nbreg has no `{name}`, so `{function.short}` adds nothing.{advice}")
+        return Undrawn(f"`{name}`")
+    return left_out(context, Undrawn(f"`{name}`", advice))
 
 
 @method("print", Undrawn, invisible=True)
