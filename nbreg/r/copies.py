@@ -26,6 +26,8 @@ def _types(table: Any) -> list[Any]:
 def _same(one: Any, other: Any) -> bool:
     if type(one) is not type(other):
         return False
+    if isinstance(one, np.ndarray) and one.dtype.kind in "fiub":
+        return one.dtype == other.dtype and np.array_equal(one, other, equal_nan=True)
     if isinstance(one, np.ndarray | pd.api.extensions.ExtensionArray):
         return one.shape == other.shape and _same(pd.Series(one.ravel()), pd.Series(other.ravel()))
     if isinstance(one, pd.DataFrame | pd.Series):

@@ -20,11 +20,17 @@ def _coefficients(model: RList, part: str) -> np.ndarray:
     return np.asarray(as_atomic(model.get(part)).data, dtype=float)
 
 
+def _recursion(shocks: np.ndarray, ar: np.ndarray) -> np.ndarray:
+    """y[t] = shocks[t] + Σ ar[j] y[t − j] is a banded triangular system."""
+    from scipy.linalg.blas import dtbsv
+
+    bands = np.tile([1.0, *-ar], (len(shocks), 1)).T
+    return np.asarray(dtbsv(len(ar), bands, shocks, lower=1))
+
+
 @function("arima.sim")
 def arima_sim(context: Context, model: RList, n: int, *, mean: float = 0, sd: float = 1) -> Any:
     """The series starts early enough for its first value's weight to have fallen to e^-6."""
-    from scipy.signal import lfilter
-
     ar = _coefficients(model, "ar")
     ma = _coefficients(model, "ma")
     order = _coefficients(model, "order")
@@ -34,9 +40,9 @@ def arima_sim(context: Context, model: RList, n: int, *, mean: float = 0, sd: fl
     burn_in = len(ar) + len(ma) + (int(np.ceil(-6 / np.log(persistence))) if persistence else 0)
     require_length(burn_in + n)
     shocks = mean + sd * context.state(Stream).normals(burn_in + n)
-    moving = lfilter([1, *ma], [1], shocks)
+    moving = np.convolve(shocks, [1, *ma])[: len(shocks)]
     moving[: len(ma)] = 0
-    series = lfilter([1], [1, *-ar], moving)[burn_in:]
+    series = _recursion(moving, ar)[burn_in:]
     for _ in range(int(order[1]) if len(order) == 3 else 0):
         series = np.append(0, np.cumsum(series))
     return context.call("ts", series)
@@ -53,14 +59,13 @@ def linear_filter(
     init: np.ndarray | None = None,
 ) -> Any:
     """A moving average, or an autoregression driven by `x`."""
-    from scipy.signal import lfilter, lfiltic
-
     if x.data.ndim != 1 or not 0 < len(filter) <= len(x):
         raise NbregError("`filter` takes one series, and at most as many weights as it has values.")
     if method == "recursive":
-        feedback = [1, *-filter]
-        start = lfiltic([1], feedback, [] if init is None else init)
-        values = lfilter([1], feedback, x.floats, zi=start)[0]
+        shocks = x.floats.copy()
+        for age, earlier in enumerate(() if init is None else init[: len(filter)]):
+            shocks[: len(filter) - age] += earlier * filter[age:]
+        values = _recursion(shocks, filter)
     else:
         values = np.full(len(x), np.nan)
         ahead = len(filter) // 2 if sides == 2 else 0
