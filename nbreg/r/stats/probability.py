@@ -80,9 +80,9 @@ def _short_cuts() -> dict[tuple[str, str], Callable[..., Any]]:
         ("chi2", "cdf"): inside(_is_positive, lambda x, df: special.chdtr(df, x), 2),
         ("chi2", "sf"): inside(_is_positive, lambda x, df: special.chdtrc(df, x), 2),
         ("chi2", "ppf"): inside(_is_positive, lambda p, df: 2 * special.gammaincinv(df / 2, p), 2),
-        ("f", "cdf"): inside(_is_positive, lambda x, *df: special.fdtr(*df, x), 3),
-        ("f", "sf"): inside(_is_positive, lambda x, *df: special.fdtrc(*df, x), 3),
-        ("f", "ppf"): inside(_is_positive, lambda p, *df: special.fdtri(*df, p), 3),
+        ("f", "cdf"): inside(_is_positive, lambda x, m, n: special.fdtr(m, n, x), 3),
+        ("f", "sf"): inside(_is_positive, lambda x, m, n: special.fdtrc(m, n, x), 3),
+        ("f", "ppf"): inside(_is_positive, lambda p, m, n: special.fdtri(m, n, p), 3),
         ("logistic", "cdf"): lambda x, middle, scale: special.expit((x - middle) / spread(scale)),
         ("binom", "pmf"): inside(
             _has_trials, lambda k, n, p: _choose(n, k) * p**k * (1 - p) ** (n - k), 3
