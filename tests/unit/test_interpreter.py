@@ -260,6 +260,13 @@ def test_each_function_is_defined_once_and_its_signature_is_understood():
     assert all(signature_of(row).formals for row in [*library.functions.values(), *methods])
 
 
+def test_each_function_stands_under_one_topic():
+    topics = index.topics(LIBRARY.loaded())
+    assert sorted(name for names in topics.values() for name in names) == LIBRARY.names()
+    assert index.OTHERS not in topics, "Give the new module a topic in nbreg/r/base/index.py."
+    assert all(topics.values())
+
+
 def test_the_manual_lists_the_functions():
     page = Path(__file__).parents[2] / "docs" / "r-functions.md"
     assert page.read_text(encoding="utf-8") == index.as_markdown(LIBRARY.loaded()), (

@@ -12,23 +12,96 @@ from nbreg.runtime.library import LIBRARY, Library
 
 _INTRODUCTION = """# The functions of a script
 
-Everything that [`%%lm`](scripts.md) can call. In a cell, `?name` shows the arguments that nbreg
-takes, and `help()` prints this list. `python -m nbreg.r.base.index` writes this page from the table
-that defines the functions.
+Everything that [`%%lm`](scripts.md) can call. In a cell, `?name` shows a function's arguments, and
+`help()` prints this list. A package's functions work without `library`.
 """
+
+# Each topic takes functions by their names, and by their modules or folders under `nbreg/r`, which
+# end in a slash. A name comes before a module, and a module before its folder.
+_SECTIONS = {
+    "Data": {
+        "Data sets and packages": "base/libraries/",
+        "Reading and writing": "base/read_table/ base/write_table/ base/saving/ packages/readr/"
+        " packages/readxl/ packages/haven/ packages/foreign/ packages/fread/",
+        "Files and folders": "base/files/ packages/here/",
+        "Looking at data": "base/structure/ base/summary/ packages/skimr/ head tail View view"
+        " describe",
+        "Data frames": "base/frames/ base/filtering/ base/merging/ stats/aggregation/"
+        " packages/janitor/ attach detach cbind rbind",
+        "dplyr and tidyr": "packages/dplyr/ packages/tidyr/",
+        "data.table": "packages/data_table/",
+        "Factors": "base/factors/ packages/forcats/",
+        "Text": "base/text/ base/patterns/",
+        "Dates": "base/dates/ packages/lubridate/",
+    },
+    "Models": {
+        "Fitting": "stats/models/fitting/ packages/fixest_glm/ packages/ivreg/ packages/estimatr/"
+        " packages/nlme/ packages/dynlm/ stats/splines/ feols plm aov update loess lowess",
+        "Formulas": "stats/terms/ stats/models/coding/ stats/models/formulas/"
+        " stats/models/designs/ I offset",
+        "Results and predictions": "stats/models/ packages/fixest/ packages/fixest_r2/"
+        " packages/broom/ packages/marginaleffects/ sumary fixef first_stage",
+        "Robust errors and the bootstrap": "packages/sandwich/ packages/boot/ coeftest coefci",
+        "Tests of coefficients": "stats/models/anova/ packages/car/ hypothesis wald chow"
+        " anderson_rubin TukeyHSD",
+        "Diagnostics": "stats/models/influence/ packages/lmtest/ packages/car/residuals/ vif white"
+        " reset breusch_pagan breusch_godfrey durbin_watson sargan wu_hausman",
+        "Choosing a model": "stats/models/selection/ packages/leaps/ packages/mass/ specifications"
+        " cv.glm",
+        "Panels": "packages/plm/ panel hausman",
+        "Time series": "timeseries/ packages/urca/ packages/quantmod/",
+        "Tables for a paper": "tables/ compare equation",
+    },
+    "Statistics": {
+        "Summaries and counts": "base/totals/ base/tabulation/ stats/moments/",
+        "Classical tests": "stats/htest/",
+        "Distributions": "stats/distributions/",
+        "Random numbers": "stats/random/",
+    },
+    "Plots": {
+        "Base graphics": "graphics/",
+        "Plots of a fit": "graphics/car/ iplot coefplot",
+        "Adding to a plot": "graphics/additions/ graphics/margins/ graphics/plotmath/"
+        " graphics/colours/ lines points matlines matpoints qqline",
+        "Layout and saving": "graphics/layouts/ graphics/saving/",
+        "ggplot2": "packages/ggplot2/",
+    },
+    "Programming": {
+        "Operators": "base/operators/ %in% %*% %o% %x%",
+        "Mathematics": "base/maths/ stats/optimisation/ ilogit inv.logit",
+        "Vectors and lists": "base/combining/ base/ordering/",
+        "Matrices": "base/matrices/ base/linear_algebra/ base/arrays/",
+        "Names and types": "base/naming/ base/attributes/ base/types/",
+        "apply and purrr": "base/iteration/ packages/purrr/",
+        "Printing, errors and the session": "base/ packages/knitr/",
+    },
+    "Teaching": {
+        "Live controls": "packages/manipulate/ live",
+        "Lessons and exercises": "packages/nbreg/",
+    },
+}
+_TOPICS = {
+    key: topic
+    for section in _SECTIONS.values()
+    for topic, keys in section.items()
+    for key in keys.split()
+}
+OTHERS = "Other functions"
+
+
+def _topic(library: Library, name: str) -> str:
+    row = library.default(name) or next(iter(library.methods[name].values()))
+    path = row.run.__module__.split(".")[2:]
+    homes = ("/".join(path[:depth]) + "/" for depth in range(len(path), 0, -1))
+    return next((_TOPICS[key] for key in (name, *homes) if key in _TOPICS), OTHERS)
 
 
 def topics(library: Library) -> dict[str, list[str]]:
-    """The names in each module, under the first sentence of its docstring."""
-    by_module: dict[str, list[str]] = {}
-    for name in library.names():
-        row = library.default(name) or next(iter(library.methods[name].values()))
-        by_module.setdefault(row.run.__module__, []).append(name)
-    result: dict[str, list[str]] = {}
-    for module in sorted(by_module):
-        title = " ".join((sys.modules[module].__doc__ or module).partition("\n\n")[0].split())
-        result.setdefault(title.partition(". ")[0].rstrip("."), []).extend(by_module[module])
-    return result
+    """The names under each topic, in alphabetical order."""
+    found: dict[str, list[str]] = {topic: [] for topic in _TOPICS.values()}
+    for name in sorted(library.names(), key=str.casefold):
+        found.setdefault(_topic(library, name), []).append(name)
+    return found
 
 
 def as_text(library: Library) -> str:
@@ -40,13 +113,16 @@ def as_text(library: Library) -> str:
 
 
 def as_markdown(library: Library) -> str:
-    rows = [
-        "| {} | `{}` |".format(*(cell.replace("|", r"\|") for cell in (title, " ".join(names))))
-        for title, names in topics(library).items()
-    ]
-    refused = " ".join(sorted(library.refusals))
-    lines = [_INTRODUCTION, "| Topic | Functions |", "|---|---|", *rows]
-    return "\n".join([*lines, "", f"These answer with what to do in their place: `{refused}`.", ""])
+    listed = topics(library)
+    lines = [_INTRODUCTION]
+    for section, titles in _SECTIONS.items():
+        entries = (f"- **{title}:** `{' '.join(listed.pop(title))}`" for title in titles)
+        lines += [f"## {section}\n", *entries, ""]
+    for title, names in listed.items():
+        lines += [f"## {title}\n", f"`{' '.join(names)}`\n"]
+    refused = " ".join(sorted(library.refusals, key=str.casefold))
+    lines += ["## Not in nbreg\n", f"Each of these says what to use in its place: `{refused}`\n"]
+    return "\n".join(lines)
 
 
 if __name__ == "__main__":
