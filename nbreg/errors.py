@@ -3,17 +3,31 @@
 from __future__ import annotations
 
 import difflib
+import json
 import linecache
 import textwrap
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, TypeVar
 
 Run = TypeVar("Run", bound=Callable[..., object])
 
 _EXCERPT_MARGIN = 60
+# A script's values, by the types in which nbreg's own functions get them.
+_KINDS_IN_R = {
+    **dict.fromkeys(["int", "float"], "a number"),
+    **dict.fromkeys(["list", "Series", "Categorical"], "a vector"),
+    "bool": "TRUE or FALSE",
+    "str": "text",
+    "dict": "a list",
+    "ndarray": "a matrix",
+    "DataFrame": "a data frame",
+    "NoneType": "NULL",
+}
 
 IN_R = ContextVar("IN_R", default=False)  # true while a magic or a script runs
 NOTE: ContextVar[Callable[[str], None] | None] = ContextVar("NOTE", default=None)  # that script's
@@ -112,14 +126,53 @@ def row_name(index: Any, position: int) -> str:
     return str(position + 1 if IN_R.get() and not isinstance(label, str) else label)
 
 
+@contextmanager
+def speaking_r() -> Iterator[None]:
+    """Messages made inside are for someone who types R."""
+    outside = IN_R.set(True)
+    try:
+        yield
+    finally:
+        IN_R.reset(outside)
+
+
 def in_language(python: str, r: str) -> str:
-    """A remedy, in the language that the user is typing."""
+    """A remedy, in the language that the user is typing. Python in a message goes through here."""
     return r if IN_R.get() else python
+
+
+def _in_r(value: object) -> str:
+    if value is None or isinstance(value, bool):
+        return "NULL" if value is None else str(value).upper()
+    if isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, Real):
+        return f"{float(value):.15g}".replace("inf", "Inf").replace("nan", "NA")
+    if isinstance(value, Mapping):
+        names = (key if str(key).isidentifier() else _in_r(key) for key in value)
+        entries = (
+            f"{key} = {_in_r(each)}" for key, each in zip(names, value.values(), strict=True)
+        )
+        return f"list({', '.join(entries)})"
+    if isinstance(value, list | tuple):
+        return f"c({', '.join(map(_in_r, value))})"
+    return a_kind(value)
+
+
+def as_typed(value: object) -> str:
+    """A value, in the language that the user is typing: `[1, True]` or `c(1, TRUE)`."""
+    return _in_r(value) if IN_R.get() else repr(value)
+
+
+def own_call(call: str) -> str:
+    """One of nbreg's functions, or a call of it, in the language that the user is typing."""
+    return f"`{in_language('nbreg.', '')}{call}`"
 
 
 def a_kind(thing: object) -> str:
     name = type(thing).__name__
-    return f"{'an' if name[0].lower() in 'aeiou' or name == 'ndarray' else 'a'} {name}"
+    python = f"{'an' if name[0].lower() in 'aeiou' or name == 'ndarray' else 'a'} {name}"
+    return in_language(python, _KINDS_IN_R.get(name, python))
 
 
 def one_of(name: str, value: object, choices: Iterable[str]) -> str:
@@ -127,7 +180,7 @@ def one_of(name: str, value: object, choices: Iterable[str]) -> str:
     allowed = list(choices)
     if not isinstance(value, str) or value not in allowed:
         quoted = ", ".join(f'"{choice}"' for choice in allowed)
-        raise NbregError(f"`{name}` can't be {value!r}. Choose one of {quoted}.")
+        raise NbregError(f"`{name}` can't be {as_typed(value)}. Choose one of {quoted}.")
     return value
 
 

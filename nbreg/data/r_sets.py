@@ -8,7 +8,7 @@ from typing import Any
 
 from nbreg.data.r_files import read_objects
 from nbreg.data.r_objects import Saved
-from nbreg.errors import IN_R
+from nbreg.errors import in_language
 
 _HERE = Path(__file__).parent
 # What `library` attaches besides. A downloaded package's DESCRIPTION adds to this.
@@ -48,4 +48,4 @@ def on_cran() -> dict[str, frozenset[str]]:
 
 def line_to_download(package: str) -> str:
     """In the language that the user is typing."""
-    return f'`install.packages("{package}")`' if IN_R.get() else f'`nbreg.download("{package}")`'
+    return in_language(f'`nbreg.download("{package}")`', f'`install.packages("{package}")`')

@@ -16,7 +16,7 @@ import pandas as pd
 
 from nbreg.data import delimited, files, labelled, spreadsheets
 from nbreg.data.delimited import Arguments, Delimited, Layout, as_numbers, has_decimal_commas
-from nbreg.errors import NbregError, a_kind, did_you_mean, listing
+from nbreg.errors import NbregError, a_kind, as_typed, did_you_mean, in_language, listing
 
 _ARGUMENTS = Arguments("sep={}", "skiprows={}", "encoding={}", decimal_comma="")
 # These are missing among numbers. Among words they are answers.
@@ -44,10 +44,16 @@ class _Options:
             if number is not None and (type(number) is not int or number < 0):
                 raise NbregError(
                     "`header`, `skiprows`, `skipfooter` and `nrows` take whole numbers from 0, not"
-                    f" {number!r}. For a file with no column names, write `header=None`."
+                    f" {as_typed(number)}. For a file with no column names, write"
+                    f" `header={as_typed(None)}`."
                 )
         if isinstance(self.na_values, Mapping) or not isinstance(self.dtype or {}, Mapping):
-            raise NbregError('Write `na_values=["-99"]` as a list, `dtype={"id": str}` as a dict.')
+            raise NbregError(
+                in_language(
+                    'Write `na_values=["-99"]` as a list, `dtype={"id": str}` as a dict.',
+                    'Write them as in `na_values = c("-99")` and `dtype = list(id = "str")`.',
+                )
+            )
 
     @property
     def missing(self) -> list[str]:

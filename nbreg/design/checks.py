@@ -11,7 +11,7 @@ from nbreg.design.frame import Frame
 from nbreg.design.sequence import grouped
 from nbreg.design.timeline import Declaration
 from nbreg.design.variables import evaluate, inputs, lag_calls
-from nbreg.errors import NbregError, count, listing, row_name
+from nbreg.errors import NbregError, count, in_language, listing, row_name
 from nbreg.language.syntax import Chain, Name, Node
 from nbreg.runtime.coercion import categories, flat, numbers
 from nbreg.runtime.comparison import require_level
@@ -29,8 +29,9 @@ def refuse_infinite(node: Node, value: Value, frame: Frame, rows: Rows) -> None:
     bad = np.arange(len(frame))[rows][infinite.reshape(len(value), -1).any(axis=1)]
     where = f"{count(len(bad), 'row')}, first in row {row_name(frame.index, bad[0])}"
     if isinstance(node, Name):
+        remedy = in_language("Replace inf with NaN", "Replace Inf with NA")
         raise NbregError(
-            f"`{node.name}` is infinite in {where}. Replace inf with NaN, or use `subset`.",
+            f"`{node.name}` is infinite in {where}. {remedy}, or use `subset`.",
             node.place,
         )
     causes = [

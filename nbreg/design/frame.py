@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from nbreg.design import misreadings
-from nbreg.errors import IN_R, NbregError
+from nbreg.errors import NbregError, in_language
 from nbreg.language.programs import operands
 from nbreg.language.syntax import Call, Name, Node
 from nbreg.runtime.columns import read_column
@@ -226,14 +226,10 @@ def taken(value: Value, positions: np.ndarray) -> Value:
 
 
 def misaligned(node: Node) -> NbregError:
-    if IN_R.get():
-        return NbregError(
-            f"`{node.text}` has values for only some of the model's rows. Make it a column of the"
-            " data, and the other rows are left out as missing.",
-            node.place,
-        )
-    return NbregError(
+    message = in_language(
         f"The row labels of `{node.text}` don't match the data's, so its values can't be lined up."
         " Make it a column of the data; if its order is already right, pass `.to_numpy()`.",
-        node.place,
+        f"`{node.text}` has values for only some of the model's rows. Make it a column of the"
+        " data, and the other rows are left out as missing.",
     )
+    return NbregError(message, node.place)

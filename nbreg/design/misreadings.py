@@ -130,10 +130,11 @@ def possible_shift(source: Source) -> str:
     last = table.iloc[:, -1]
     if last.dtype != float or not np.isnan(last.iloc[0]) or last.notna().any():
         return ""
+    reader = in_language("`nbreg.read` or `index_col=False`", "`read`")
     return (
         f"The last column, `{source.keys[-1]}`, is empty and the index holds values, as when each"
         " line of a file ends with a separator and every column shifts left. If so, read the file"
-        " with `nbreg.read` or `index_col=False`; if not, drop the empty column."
+        f" with {reader}; if not, drop the empty column."
     )
 
 

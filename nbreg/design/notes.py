@@ -14,7 +14,7 @@ from nbreg.design.groups import group_parts
 from nbreg.design.sample import Sample
 from nbreg.design.timeline import Declaration, time_order
 from nbreg.design.variables import evaluate, inputs, lag_calls
-from nbreg.errors import count, listing
+from nbreg.errors import count, in_language, listing, own_call
 from nbreg.language.syntax import Name, Node
 from nbreg.runtime.values import EXACT_IN_FLOATS, Factor, tidied
 
@@ -43,10 +43,12 @@ def _text_gaps(sample: Sample) -> Iterator[str]:
         and frame.column(name).missing()[rows].sum() > max(1, _MANY_GAPS_SHARE * len(frame))
     ]
     if costly and isinstance(frame.source.table, pd.DataFrame):
-        yield (
+        columns = listing(dict.fromkeys(costly))
+        yield in_language(
             '`pd.read_csv` reads the words "None" and "NA" as missing. If they are answers in'
-            f" {listing(dict.fromkeys(costly))}, read the file with"
-            ' `keep_default_na=False, na_values=[""]`.'
+            f' {columns}, read the file with `keep_default_na=False, na_values=[""]`.',
+            f'The words "None" and "NA" may have been read as missing. If they are answers in'
+            f' {columns}, read the file with `read.csv` and `na.strings = ""`.',
         )
 
 
@@ -80,7 +82,7 @@ def _columns(sample: Sample) -> Iterator[str]:
             )
         if f"{name}.1" in frame.keys:
             yield (
-                f"The data also have `{name}.1`, which is what pandas calls a second column"
+                f"The data also have `{name}.1`, which is the name for a second column"
                 f" `{name}`. The model uses the first."
             )
     shift = misreadings.possible_shift(frame.source)
@@ -94,9 +96,10 @@ def _rounded_ids(sample: Sample) -> Iterator[str]:
         if isinstance(ids, Factor) or ids.values.dtype.kind != "f":
             continue
         if np.abs(ids.values).max() > EXACT_IN_FLOATS:
+            how = in_language('with `dtype="Int64"` or as text', "as text, with `colClasses`")
             yield (
                 f"`{part.text}` holds IDs too long for floating point, so different ones may have"
-                ' merged. Read that column with `dtype="Int64"` or as text.'
+                f" merged. Read that column {how}."
             )
 
 
@@ -111,7 +114,9 @@ def _lags(sample: Sample) -> Iterator[str]:
         return
     declaration = Declaration.of(frame)
     along = time_order(frame, declaration or Declaration()).description
-    advice = "" if declaration else " If the rows are a panel, declare it with `nbreg.panel`."
+    advice = (
+        "" if declaration else f" If the rows are a panel, declare it with {own_call('panel')}."
+    )
     yield f"{listing(implicit)} {'goes' if len(implicit) == 1 else 'go'} {along}.{advice}"
 
 

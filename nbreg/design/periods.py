@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, in_language
 from nbreg.runtime.coercion import SECONDS_PER_DAY, flat, instants, on_the_clock
 from nbreg.runtime.spelling import number_or_nan, refuse_disguised, sort_key
 from nbreg.runtime.values import Factor, Value, Vector
@@ -136,9 +136,10 @@ def _numbered_levels(time: Factor) -> np.ndarray:
     if numbers.shape[1] == 2 and numbers[:, 1].min() >= _YEARS.start > numbers[:, 0].max():
         numbers = numbers[:, ::-1]
     if numbers.size and numbers[:, 0].min() < _YEARS.start and time.kind != "ordered":
+        reader = in_language("`pd.to_datetime`", "`as.Date` and its `format`")
         raise NbregError(
             f'The order of times such as "{time.levels[0]}" is unclear. Make dates of them with'
-            " `pd.to_datetime`, or number the periods."
+            f" {reader}, or number the periods."
         )
     return np.unique(numbers, axis=0, return_inverse=True)[1].ravel().astype(float)
 

@@ -21,7 +21,7 @@ from nbreg.design.clues import Clue
 from nbreg.design.frame import Frame
 from nbreg.design.indexes import ends_in_row_numbers
 from nbreg.design.timeline import Declaration, TimeOrder, time_order
-from nbreg.errors import IN_R, NbregError
+from nbreg.errors import NbregError, in_language
 from nbreg.language.syntax import Name, String
 from nbreg.runtime.sources import Source
 from nbreg.runtime.values import Rows
@@ -57,9 +57,10 @@ class Disorder:
             return _line(data, data, named | {"time": String(self.time.name).text})
         year, part = self.time.columns
         per_year = self.time.per_year
-        table = f'{data}.assign(period={data}["{year}"] + ({data}["{part}"] - 1) / {per_year})'
-        if IN_R.get():
-            table = f"transform({data}, period = {year} + ({part} - 1) / {per_year})"
+        table = in_language(
+            f'{data}.assign(period={data}["{year}"] + ({data}["{part}"] - 1) / {per_year})',
+            f"transform({data}, period = {year} + ({part} - 1) / {per_year})",
+        )
         return _line(data, table, named | {"time": '"period"'})
 
     def refusal(self, frame: Frame, what: str, otherwise: str = "") -> Unordered:
@@ -67,7 +68,7 @@ class Disorder:
         data = frame.name or "data"
         lost = [f"`{clue.name}`" for clue in (self.unit, self.time) if clue and clue.is_dummies]
         keep = f"Keep {' and '.join(lost)} beside the dummies, and declare" if lost else "Declare"
-        where = " in `%%lm`" if IN_R.get() else ""
+        where = in_language("", " in `%%lm`")
         return Unordered(
             f"{what} needs the order of time, but {self.sign}. {keep} the data{where}:"
             f" {self._declaring(data)}. To take the rows as they stand, as one series:"
@@ -78,11 +79,10 @@ class Disorder:
 def _line(data: str, table: str, named: dict[str, str]) -> str:
     """The call of `panel`, in the language that the user is typing."""
     target = data if Name(data).text == data else "data"
-    if IN_R.get():
-        arguments = "".join(f", {name} = {value}" for name, value in named.items())
-        return f"`{target} <- panel({table}{arguments})`"
-    arguments = "".join(f", {name}={value}" for name, value in named.items())
-    return f"`{target} = nbreg.panel({table}{arguments})`"
+    equals = in_language("=", " = ")
+    arguments = "".join(f", {name}{equals}{value}" for name, value in named.items())
+    call = f"panel({table}{arguments})"
+    return in_language(f"`{target} = nbreg.{call}`", f"`{target} <- {call}`")
 
 
 def _called(time: Clue) -> str:

@@ -19,7 +19,7 @@ from nbreg.design.indexes import (
     likeness_to_time,
 )
 from nbreg.design.periods import Spacing, periods_of
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, in_language, own_call
 from nbreg.runtime.coercion import categories, grouping
 from nbreg.runtime.columns import read_column
 from nbreg.runtime.values import Rows, Value
@@ -28,7 +28,7 @@ _VERSION = 1
 _CALENDAR = -1  # as a level of the index: its years and their quarters or months, taken together
 _DENSE_CELLS_PER_ROW = 4
 ROW_LABELS = Spacing("row labels", 1)
-_DECLARE = "`nbreg.panel(data, unit=, time=)`"
+_DECLARE = "panel(data, unit=, time=)"
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,8 @@ class Declaration:
     def _restored(cls, stored: Mapping[str, Any]) -> Declaration:
         if stored.get("version") != _VERSION:
             raise NbregError(
-                f"This nbreg can't read the frame's `attrs[\"panel\"]`. Declare it with {_DECLARE}."
+                f"This nbreg can't read how the frame was declared. Declare it with"
+                f" {own_call(_DECLARE)}."
             )
         spacing = Spacing(stored.get("clock", "numbers"), stored.get("step", 0))
         return cls(stored.get("unit"), stored.get("time"), spacing)
@@ -259,9 +260,10 @@ def _refuse_irregular(order: TimeOrder) -> None:
         return
     series = 1 if order.units is None else len(np.unique(order.units))
     if 4 * np.count_nonzero(order.earlier(1) >= 0) < len(order.periods) - series:
+        remedy = in_language("`data.sort_index().reset_index()`", "`panel(data)`")
         raise NbregError(
             "The dates of the index are unevenly spaced, so most rows have no period before them."
-            " To take the rows as they follow each other, use `data.sort_index().reset_index()`."
+            f" To take the rows as they follow each other, use {remedy}."
         )
 
 
@@ -269,7 +271,8 @@ def _gone(key: str | int) -> NbregError:
     column = f"its column `{key}`" if isinstance(key, str) else "its index"
     return NbregError(
         f"The data were declared as a panel or a time series, but {column} is gone, so the row"
-        f" before each row is unknown. Keep it, or declare the data again with {_DECLARE}."
+        f" before each row is unknown. Keep it, or declare the data again with"
+        f" {own_call(_DECLARE)}."
     )
 
 
@@ -311,7 +314,7 @@ def declared_order(
     if time is None:
         return _by_row_labels(frame, declaration, units, unit_name)
     spacing = declaration.spacing or _spacing_of_periods(frame, time)
-    remedy = f"Name the unit with {_DECLARE}, or with `by =` in `lag`."
+    remedy = f"Name the unit with {own_call(_DECLARE)}, or with `by =` in `lag`."
     order = ordered_by(declared_column(frame, time), units, spacing, remedy)
     if spacing is None and frame.source.panel is None:
         _refuse_irregular(order)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
 from nbreg.design.terms import DOT, Terms, expand
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, in_language
 from nbreg.language.syntax import (
     Chain,
     Group,
@@ -52,9 +52,10 @@ def dot_columns(formula: Formula, frame: Frame) -> tuple[str, ...]:
     unnamed = [name for name in names if name.startswith("Unnamed: ")]
     for name in unnamed:
         if name not in as_typed and not frame.column(name).missing().all():
+            remedy = in_language("`index_col=0`", "`read.csv` and `row.names = 1`")
             raise NbregError(
                 f"`.` would take in `{name}`, a column with no heading, such as saved row numbers."
-                " Read the file with `index_col=0`, or name that column."
+                f" Read the file with {remedy}, or name that column."
             )
     return tuple(as_typed.get(name, name) for name in names if name not in unnamed)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, as_typed
 
 
 @cache
@@ -49,7 +49,9 @@ class Reference:
     def critical(self, level: float) -> float:
         """The half-width of an interval, in standard errors."""
         if not isinstance(level, float | np.floating) or not 0 < level < 1:
-            raise NbregError(f"`level` is {level!r}. Give a number between 0 and 1, such as 0.95.")
+            raise NbregError(
+                f"`level` is {as_typed(level)}. Give a number between 0 and 1, such as 0.95."
+            )
         return -_quantile(self.df, (1 - float(level)) / 2)
 
     def tidy(self, estimates: np.ndarray, errors: np.ndarray, level: float = 0.95) -> np.ndarray:

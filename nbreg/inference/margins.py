@@ -17,7 +17,7 @@ import pandas as pd
 from nbreg.design.evaluation import function_name
 from nbreg.design.frame import Frame
 from nbreg.design.variables import FACTOR_FUNCTIONS, opaque_value
-from nbreg.errors import NbregError, did_you_mean, listing
+from nbreg.errors import NbregError, did_you_mean, in_language, listing
 from nbreg.inference.grouping import Group, populations
 from nbreg.language import limits
 from nbreg.language.syntax import Chain, Name, Node, Prefix
@@ -249,7 +249,8 @@ def margins(
     """
     model = model_of(fit)
     if not isinstance(at, Mapping | None):
-        raise NbregError('`at` maps variables to values, as in `at={"exper": [0, 10]}`.')
+        example = in_language('at={"exper": [0, 10]}', "at = list(exper = c(0, 10))")
+        raise NbregError(f"`at` maps variables to values, as in `{example}`.")
     settings = _settings(Averages(model), at) if at else {}
     grouped: list[tuple[Group, Population | None]] = [(Group(np.empty(0), {}), None)]
     if not (by is None and data is None and weights is None):

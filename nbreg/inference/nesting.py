@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nbreg.errors import NbregError, count, listing, row_name
+from nbreg.errors import NbregError, count, in_language, listing, row_name
 from nbreg.estimate.least_squares import sum_of_squares
 from nbreg.estimate.regression import regress
 from nbreg.model.fitting import Model
@@ -76,8 +76,9 @@ def require_nested(small: Model, big: Model) -> None:
             "The fits have different responses, so their sums of squares don't compare. Use one."
         )
     if not _same_weights(small, big):
+        example = in_language("weights=big.weights", "weights = weights(big)")
         raise NbregError(
-            "The fits have different weights. Give both the same, such as `weights=big.weights`."
+            f"The fits have different weights. Give both the same, such as `{example}`."
         )
     if small.spec.vcov != big.spec.vcov:
         raise NbregError("The fits have different `vcov`. Give both the same.")

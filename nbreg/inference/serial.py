@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from nbreg.design.timeline import TimeOrder
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, as_typed
 from nbreg.estimate.distributions import normal_below, quadratic_form_below_zero
 from nbreg.estimate.regression import regress
 from nbreg.estimate.result import Result
@@ -46,7 +46,7 @@ def lagged_residuals_test(
     result = model.result
     most = min(result.df_resid - 1, limits.DEGREE)
     if isinstance(order, bool) or not isinstance(order, int | np.integer) or not 1 <= order <= most:
-        raise NbregError(f"`order` is {order!r}. Give a whole number from 1 to {most}.")
+        raise NbregError(f"`order` is {as_typed(order)}. Give a whole number from 1 to {most}.")
     order = int(order)
     time = time or model.sample.time_order("The Breusch-Godfrey test")
     # A row with none before it gets a zero, which -1 picks from the end.

@@ -12,7 +12,7 @@ from numpy.polynomial.polynomial import polyval
 from nbreg.design.frame import Frame
 from nbreg.design.sequence import checked_order, refuse_stale_period
 from nbreg.design.timeline import Declaration
-from nbreg.errors import IN_R, NbregError, count
+from nbreg.errors import NbregError, as_typed, count, in_language
 from nbreg.estimate.covariance import classical
 from nbreg.estimate.distributions import NORMAL
 from nbreg.estimate.matrix import Matrix
@@ -114,7 +114,7 @@ def in_time_order(series: np.ndarray, frame: Frame) -> np.ndarray:
         order = order.without_gaps()
     refuse_stale_period(order, frame, "`adf`")
     if not order.known.all() or np.ptp(order.periods) >= len(series):
-        plain = "`as.numeric()`" if IN_R.get() else "`.to_numpy()`"
+        plain = in_language("`.to_numpy()`", "`as.numeric()`")
         raise NbregError(
             f"Taken {order.description}, the series skips some periods, and the test needs an"
             f" unbroken one. Use a stretch without gaps, or {plain} for the values as they stand."
@@ -130,11 +130,14 @@ def _refuse_lost_order(values: pd.Series, declared: dict[str, Any]) -> None:
     has_moved = labels.dtype.kind == "i" and not labels.is_monotonic_increasing
     if declared.get("shuffled") or has_moved or has_gaps:
         time = declared["time"]
+        remedy = in_language(
+            f'Give it the times, as in `data.set_index("{time}")["{values.name}"]`, or pass'
+            " `.to_numpy()`",
+            "Use a stretch of the rows in their order, or `as.numeric()`",
+        )
         raise NbregError(
             f"These values are declared to follow `{time}`, which a column on its own lacks, and"
-            " its rows have been moved or left out. Give it the times, as in"
-            f' `data.set_index("{time}")["{values.name}"]`, or pass `.to_numpy()` to take the'
-            " values as they stand."
+            f" its rows have been moved or left out. {remedy} to take the values as they stand."
         )
 
 
@@ -189,9 +192,11 @@ def adf(values: Any, lags: int | None = None, trend: bool = False) -> Test:
         raise NbregError(f'`adf` takes the values themselves, as in `adf(data["{values}"])`.')
     is_count = isinstance(lags, int | np.integer) and not isinstance(lags, bool) and lags >= 0
     if lags is not None and not is_count:
-        raise NbregError(f"`lags` is {lags!r}. Give a whole number from 0.")
+        raise NbregError(f"`lags` is {as_typed(lags)}. Give a whole number from 0.")
     if not isinstance(trend, bool | np.bool_):
-        raise NbregError(f"`trend` is {trend!r}. Give True or False.")
+        raise NbregError(
+            f"`trend` is {as_typed(trend)}. Give {as_typed(True)} or {as_typed(False)}."
+        )
     value = flat(values if isinstance(values, Value) else read_variable(values, "values"))
     series, caution = numbers(value), ""
     if value.index is not None and len(series):

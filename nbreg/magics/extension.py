@@ -13,7 +13,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import display
 
 from nbreg import public
-from nbreg.errors import NbregError, listing
+from nbreg.errors import NbregError, listing, speaking_r
 from nbreg.magics import completion, slips, stray_r
 from nbreg.progress import Job, tracked
 from nbreg.r import lines
@@ -70,7 +70,7 @@ class RegressionMagics(magic.Magics):
         """What ran is shown even if a later line fails. Only a whole success binds anything."""
         session = self.session
         names = self.shell.user_ns
-        with session.transaction(ChainMap(local_ns or {}, names), names):
+        with speaking_r(), session.transaction(ChainMap(local_ns or {}, names), names):
             try:
                 with Job():
                     yield session

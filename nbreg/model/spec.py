@@ -9,7 +9,7 @@ from typing import Any
 from nbreg.design.contrasts import USUAL_CONTRASTS, Contrasts
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
-from nbreg.errors import NbregError, a_kind, did_you_mean
+from nbreg.errors import NbregError, a_kind, as_typed, did_you_mean
 from nbreg.estimate.families import Family
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Argument, Name, Node, Number, String
@@ -46,7 +46,8 @@ def per_row(given: object, what: str, frame: Frame) -> tuple[Node | None, Frame]
     value = read_variable(given, what)
     if what == "subset" and value.kind != "logical":
         raise NbregError(
-            "An array for `subset` must hold True or False for each row. Compare it: `x == 1`."
+            f"An array for `subset` must hold {as_typed(True)} or {as_typed(False)} for each row."
+            " Compare it: `x == 1`."
         )
     name = f"your_{what}"
     while name in frame:

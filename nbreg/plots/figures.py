@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nbreg.errors import NbregError, did_you_mean, listing, one_of, takes_words
+from nbreg.errors import NbregError, as_typed, did_you_mean, listing, one_of, takes_words
 from nbreg.language.syntax import Name, Node
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model, estimate
@@ -82,7 +82,9 @@ def numbered_panels(which: object) -> list[str]:
         elif each in range(1, len(_NUMBERED) + 1):
             panels.append(_NUMBERED[int(each) - 1])
         else:
-            raise NbregError(f"`which` can't be {each!r}. Give numbers from 1 to 6, as in R.")
+            raise NbregError(
+                f"`which` can't be {as_typed(each)}. Give numbers from 1 to 6, as in R."
+            )
     if not panels:
         raise NbregError("`which` is empty. Give numbers from 1 to 6, as in R.")
     return panels

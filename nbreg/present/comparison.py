@@ -11,12 +11,12 @@ from numbers import Number
 from typing import Any
 
 from nbreg.design.coding import INTERCEPT, Design
-from nbreg.errors import NbregError, did_you_mean, listing
+from nbreg.errors import NbregError, as_typed, did_you_mean, in_language, listing, takes_words
 from nbreg.inference.nesting import row_difference
 from nbreg.model.fit import Fit, model_of
 from nbreg.model.fitting import Model
 from nbreg.present.display import folds
-from nbreg.present.estimate_style import Estimate, Style, checked_beneath, checked_stars
+from nbreg.present.estimate_style import BENEATH, Estimate, Style, checked_beneath, checked_stars
 from nbreg.present.labels import coefficient_labels
 from nbreg.present.model_statistics import STATISTICS, WEIGHTED, statistic_rows, usual_statistics
 from nbreg.present.own_rows import one_for_each, own_rows
@@ -209,7 +209,9 @@ def _term_rows(
 def _ratios(exponentiate: object, fits: int) -> list[bool]:
     answers = one_for_each(exponentiate, fits, "`exponentiate`")
     if not all(answer in (True, False) for answer in answers):
-        raise NbregError("`exponentiate` is True, False, or one of those for each fit.")
+        raise NbregError(
+            f"`exponentiate` is {as_typed(True)}, {as_typed(False)}, or one of those for each fit."
+        )
     return [bool(answer) for answer in answers]
 
 
@@ -266,6 +268,7 @@ def _refuse_misplaced(options: Mapping[str, object], named: Mapping[str, object]
             raise NbregError(f"`compare` has no option `{name}`.{advice}")
 
 
+@takes_words(beneath=BENEATH)
 def compare(
     *fits: Fit,
     beneath: str | Sequence[str] | None = "se",
@@ -303,7 +306,8 @@ def compare(
     given = locals()
     _refuse_misplaced({option: given[option] for option in compare.__kwdefaults__ or ()}, named)
     if not isinstance(labels, Mapping | None):
-        raise NbregError('`labels` maps names to new ones, as in {"educ": "Education"}.')
+        example = in_language('{"educ": "Education"}', '`c(educ = "Education")`')
+        raise NbregError(f"`labels` maps names to new ones, as in {example}.")
     style = Style(
         beneath=checked_beneath(beneath),
         digits=checked_digits(digits),

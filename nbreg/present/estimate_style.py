@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbreg.errors import NbregError, one_of
+from nbreg.errors import NbregError, as_typed, one_of
 from nbreg.report import numbers
 from nbreg.report.table import Cell, Row
 
@@ -41,7 +41,9 @@ def checked_stars(stars: object) -> Sequence[float]:
         return numbers.STARS if stars else ()
     thresholds: list[Any] = list(stars) if isinstance(stars, Iterable) else [stars]
     if not all(isinstance(each, float) and 0 < each < 1 for each in thresholds):
-        raise NbregError("`stars` takes False, or thresholds such as [0.1, 0.05, 0.01].")
+        raise NbregError(
+            f"`stars` takes {as_typed(False)}, or thresholds such as {as_typed([0.1, 0.05, 0.01])}."
+        )
     return thresholds
 
 

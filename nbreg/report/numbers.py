@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from numbers import Integral
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, as_typed
 
 STARS = (0.05, 0.01, 0.001)
 _MOST_DECIMALS = 8
@@ -38,7 +38,7 @@ def checked_digits(digits: object) -> int | None:
     if digits is None:
         return None
     if isinstance(digits, bool) or not isinstance(digits, Integral) or int(digits) not in range(9):
-        raise NbregError(f"`digits` is {digits!r}. Give a whole number from 0 to 8.")
+        raise NbregError(f"`digits` is {as_typed(digits)}. Give a whole number from 0 to 8.")
     return int(digits)
 
 

@@ -80,7 +80,7 @@ def require_one_order(one: Origin | None, other: Origin | None) -> None:
     if one.table is None or other.table is None:
         raise NbregError(
             "A pandas Series meets its own row labels in another order here. To pair them by row,"
-            " write `s = s.reindex(d.index)` in Python. To go by position, write `unname(s)`."
+            " make it a column in the cell that made it. To go by position, write `unname(s)`."
         )
     raise NbregError(
         "A fit's values meet the same rows in another order here. To pair them by row, make them a"

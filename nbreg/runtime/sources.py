@@ -10,16 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError, a_kind
+from nbreg.errors import NbregError, a_kind, in_language, own_call
 from nbreg.runtime.columns import from_arrow, read_column
 from nbreg.runtime.values import Origin, Value
 
 _PANDAS_3 = int(pd.__version__.partition(".")[0]) >= 3
 _OTHER_TABLES = {("polars", "DataFrame"), ("pyarrow", "Table"), ("pyarrow", "RecordBatch")}
-_ADVICE = {
-    "str": " For a file, give `nbreg.read(path)`; for a bundled set, `nbreg.dataset(name)`.",
-    "LazyFrame": " Collect it.",
-}
 
 
 @dataclass(eq=False)
@@ -116,8 +112,9 @@ def column_names(thing: Any) -> list[Any] | None:
 def _from_mapping(data: Mapping[Any, Any]) -> Source:
     indexes = [column.index for column in data.values() if isinstance(column, pd.Series)]
     if not all(index.equals(indexes[0]) for index in indexes[1:]):
+        parts, frame = in_language("Series", "columns"), in_language("DataFrame", "data frame")
         raise NbregError(
-            "The Series in `data` have different row labels. Join them in a DataFrame first."
+            f"The {parts} in `data` have different row labels. Join them in a {frame} first."
         )
     lengths = {key: len(column) for key, column in data.items() if _is_column(column)}
     rows = max(lengths.values(), default=min(1, len(data)))
@@ -160,6 +157,16 @@ def _from_pandas(data: pd.DataFrame) -> Source:
     return Source.described(table, _labels(data.columns), table.index, data.attrs)
 
 
+def _no_table(data: object) -> NbregError:
+    wanted = in_language("a pandas or Polars frame, an Arrow table or a dict of arrays", "a frame")
+    advice = {
+        "str": f" For a file, give {own_call('read(path)')}; for a bundled set,"
+        f" {own_call('dataset(name)')}.",
+        "LazyFrame": " Collect it.",
+    }.get(type(data).__name__, "")
+    return NbregError(f"`data` must be {wanted}, not {a_kind(data)}.{advice}")
+
+
 def snapshot(data: Any) -> Source:
     if isinstance(data, pd.DataFrame):
         return _from_pandas(data)
@@ -167,10 +174,7 @@ def snapshot(data: Any) -> Source:
         return _from_mapping(data)
     keys = column_names(data)
     if keys is None:
-        raise NbregError(
-            "`data` must be a pandas or Polars frame, an Arrow table or a dict of arrays, not"
-            f" {a_kind(data)}.{_ADVICE.get(type(data).__name__, '')}"
-        )
+        raise _no_table(data)
     table = data.clone() if _library(data) == "polars" else data
     return Source(table, keys, pd.RangeIndex(len(data)))
 

@@ -148,7 +148,9 @@ def _comma_remedy(name: str, unreadable: list[str], decorated: list[str], is_sig
     strays = sorted(set(unreadable) - set(decorated))
     comma = next((word for word in unreadable if re.search(r"\d,\d", word)), None)
     if comma and strays and not is_signed:  # no option of a reader mends both
-        stripped = 'pd.to_numeric(column.str.replace(r"[^-\\d{}]", "", regex=True){})'
+        stripped = in_language(
+            'pd.to_numeric(column.str.replace(r"[^-\\d{}]", "", regex=True){})', ""
+        )
         decimal = in_language(f"`{stripped.format(',', _TO_POINTS)}`", with_commas)
         thousands = in_language(f"`{stripped.format('.', '')}`", f"`parse_number({name})`")
         return (

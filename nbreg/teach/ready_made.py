@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 from importlib.resources import files
 
+from nbreg.errors import own_call
 from nbreg.report.table import Cell, Row, Table
 from nbreg.teach.live.script import heading
 
@@ -31,7 +32,7 @@ class Scripts(dict[str, str]):
 
     def _table(self) -> Table:
         rows = [Row(name, [Cell(heading(script).title)]) for name, script in self.items()]
-        note = 'Open one by its name: `nbreg.experiment("omitted_variable")`.'
+        note = "Open one by its name: " + own_call('experiment("omitted_variable")') + "."
         return Table(["Name", "Topic"], rows, notes=[note])
 
     def __repr__(self) -> str:

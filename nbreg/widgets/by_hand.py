@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, as_typed
 from nbreg.model.fit import Fit, model_of
 from nbreg.present import code
 from nbreg.report import as_json
@@ -31,7 +31,7 @@ class Moves(Input[list[list[float]]]):
         if not isinstance(value, list | tuple) or not all(
             isinstance(move, list | tuple) and len(move) == 3 for move in value
         ):
-            raise NbregError(f"`{name}` must be a list of (point, x, y), not {value!r}.")
+            raise NbregError(f"`{name}` must be a list of (point, x, y), not {as_typed(value)}.")
         number = Quantity(0).checked
         return [
             [Whole(0).checked("point", point), number("x", x), number("y", y)]

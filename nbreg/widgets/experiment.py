@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from nbreg.errors import NbregError, a_kind, did_you_mean, listing, one_of
+from nbreg.errors import NbregError, a_kind, did_you_mean, listing, one_of, own_call
 from nbreg.language.syntax import Name
 from nbreg.model.fit import Fit
 from nbreg.report.page import Displayable, Verbatim
@@ -330,7 +330,7 @@ def _source(script: object) -> tuple[str, dict[str, Any]]:
     if not re.fullmatch(r"[\w -]*", script):
         return script, {}
     if script not in NAMES:
-        advice = did_you_mean(script, NAMES) or " `nbreg.experiments()` lists them."
+        advice = did_you_mean(script, NAMES) or f" {own_call('experiments()')} lists them."
         raise NbregError(f"There is no ready-made experiment `{script}`.{advice}")
     return experiments()[script], {}
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import numpy as np
 
-from nbreg.errors import NbregError, a_kind
+from nbreg.errors import NbregError, a_kind, as_typed
 from nbreg.teach.live.controls import Control, plain
 
 if TYPE_CHECKING:
@@ -48,21 +48,23 @@ class Text(Input[str]):
 class Quantity(Input[float]):
     def checked(self, name: str, value: object) -> float:
         if not isinstance(value, Real) or not math.isfinite(value):
-            raise NbregError(f"`{name}` must be a number, not {value!r}.")
+            raise NbregError(f"`{name}` must be a number, not {as_typed(value)}.")
         return plain(float(value))
 
 
 class Whole(Input[int]):
     def checked(self, name: str, value: object) -> int:
         if not isinstance(value, Real) or not float(value).is_integer():
-            raise NbregError(f"`{name}` must be a whole number, not {value!r}.")
+            raise NbregError(f"`{name}` must be a whole number, not {as_typed(value)}.")
         return int(value if isinstance(value, Integral) else float(value))
 
 
 class Flag(Input[bool]):
     def checked(self, name: str, value: object) -> bool:
         if not isinstance(value, Real | np.bool_) or value not in (True, False):
-            raise NbregError(f"`{name}` must be True or False, not {value!r}.")
+            raise NbregError(
+                f"`{name}` must be {as_typed(True)} or {as_typed(False)}, not {as_typed(value)}."
+            )
         return bool(value)
 
 

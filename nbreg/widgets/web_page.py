@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from IPython.display import JSON
 from ipywidgets import widget_serialization
 
-from nbreg.errors import NbregError, a_kind, did_you_mean, listing
+from nbreg.errors import NbregError, a_kind, as_typed, did_you_mean, listing
 from nbreg.model.jobs import job
 from nbreg.progress import reporting, silence
 from nbreg.report.page import Page
@@ -37,7 +37,7 @@ def _range(name: str, given: object) -> list[float]:
     numbers: list[Any] = list(given) if isinstance(given, tuple | list) else []
     are_finite = all(isinstance(number, Real) and math.isfinite(number) for number in numbers)
     if len(numbers) != 3 or not are_finite or numbers[0] >= numbers[1] or numbers[2] <= 0:
-        raise NbregError(f"Give the slider `{name}` as (low, high, step), not {given!r}.")
+        raise NbregError(f"Give the slider `{name}` as (low, high, step), not {as_typed(given)}.")
     low, high, step = numbers
     _require_few((high - low) / step + 1, name)
     return positions(low, high, step)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 import platform
+import re
 import typing
 from collections.abc import Callable, Iterator
 from importlib import metadata
 from itertools import takewhile
 
 from nbreg import public
-from nbreg.errors import did_you_mean
+from nbreg.errors import as_typed, did_you_mean
 from nbreg.language.syntax import Name, Node, String, number_text
 from nbreg.r.base import index
 from nbreg.r.base.libraries import find_sets, words_given
@@ -20,6 +22,10 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import Function, Library, function
 from nbreg.runtime.parameters import signature_of
+
+_PYTHON_VALUE = re.compile(
+    r"\b(True|False|None)\b(?= ?[,.)`]| or| for)|(?<=[`=])(\{.*?\}|\[.*?\])(?=[`,)])"
+)
 
 
 def _rows(library: Library, name: str) -> list[Function]:
@@ -97,11 +103,19 @@ def _usage(row: Function, name: str) -> str:
     return f"{name}({', '.join(dict.fromkeys(listed))})"
 
 
+def _respelt(value: re.Match[str]) -> str:
+    try:
+        return as_typed(ast.literal_eval(value[0]))
+    except (SyntaxError, ValueError):
+        return value[0]
+
+
 def _write_usage(context: Context, rows: list[Function], name: str) -> None:
     for usage in dict.fromkeys(_usage(row, name) for row in rows):
         context.write(usage + "\n")
     if any(row.run is call_own for row in rows):
-        context.write("\n" + (inspect.getdoc(public.load(name)) or "").partition(">>>")[0].strip())
+        words = (inspect.getdoc(public.load(name)) or "").partition(">>>")[0].strip()
+        context.write("\n" + _PYTHON_VALUE.sub(_respelt, words))
     elif rows:
         context.write("These are the arguments that nbreg takes. They mean what they do in R.\n")
 

@@ -61,8 +61,8 @@ def _write(context: Context, file: str, things: dict[str, Any], is_one: bool = F
         saved = {name: to_saved(thing, context.note) for name, thing in things.items()}
     except NoData as error:
         context.note(
-            f'`{context.name}` did not write "{file}": {error.message} To keep a fit, pickle it in'
-            " Python and read it with `nbreg.load`."
+            f'`{context.name}` did not write "{file}": {error.message} Save its data, and fit it'
+            " again when you need it."
         )
         return
     write_file(path_of(context, file), serialised(saved[""] if is_one else saved))

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from nbreg.data import BUNDLED, store
 from nbreg.data.files import Unavailable
 from nbreg.data.r_sets import ATTACHES
-from nbreg.errors import NbregError, count, did_you_mean, listing
+from nbreg.errors import NbregError, as_typed, count, did_you_mean, listing, own_call
 from nbreg.progress import Job
 from nbreg.r.cran.archives import converted
 from nbreg.r.cran.repository import Offer, Repository, default_address
@@ -34,7 +34,7 @@ def _package_names(names: Iterable[str]) -> list[str]:
     asked = list(dict.fromkeys(names))
     for name in asked:
         if not isinstance(name, str) or not store.PACKAGE_NAME.fullmatch(name):
-            raise Unavailable(f'{name!r} is not the name of a package, as "AER" is.')
+            raise Unavailable(f'{as_typed(name)} is not the name of a package, as "AER" is.')
     return asked
 
 
@@ -108,5 +108,5 @@ def download(
     """
     names = [name for each in packages for name in (each if isinstance(each, list) else [each])]
     if not names:
-        raise NbregError('Name a package, as in `nbreg.download("AER")`.')
+        raise NbregError("Name a package, as in " + own_call('download("AER")') + ".")
     print("\n".join(Downloader(repos, shared).install(names)))

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from nbreg.errors import one_of, r_gives
+from nbreg.errors import one_of, r_gives, takes_words
 from nbreg.model.fit import Fit
 from nbreg.present.summary import Summary
 from nbreg.r.stats.models import accessors, fits
@@ -45,10 +45,14 @@ def pseudo_r2(fit: Fit) -> dict[str, float]:
     }
 
 
+_TYPES = (*_SQUARES, *_PSEUDO, "cor2")
+
+
 @function("r2")
+@takes_words(type=_TYPES)
 def r_squared(x: Fit | Summary, type_: list[str]) -> Vector:
     fit = fits.in_r(x if isinstance(x, Fit) else getattr(x, "fit", None) or Fit(x.model))
-    asked = [one_of("type", each, [*_SQUARES, *_PSEUDO, "cor2"]) for each in type_]
+    asked = [one_of("type", each, _TYPES) for each in type_]
     squares = [np.nan] * 3 if fits.is_glm(fit) else [*fit.r_squared(), fit.r_within_r2()]
     kinds = dict(zip(_SQUARES, squares, strict=True)) | {"cor2": squared_correlation(fit)}
     if set(asked).intersection(_PSEUDO):

@@ -23,5 +23,5 @@ def control(context: Context, *dots: Promise) -> None:
         raise NbregError("`picker` works inside `manipulate`. Elsewhere, write `choice`.")
     raise NbregError(
         f"`{context.name}` makes a control where it is written out in a `%lm` line, a `%%lm` cell"
-        " or the script of `nbreg.live`. Move it there."
+        " or the script of `live`. Move it there."
     )

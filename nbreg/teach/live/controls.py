@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.errors import NbregError, did_you_mean, listing
+from nbreg.errors import NbregError, as_typed, did_you_mean, listing
 from nbreg.language.syntax import (
     Call,
     Constant,
@@ -110,7 +110,7 @@ class Slider(Control):
 
     def checked(self, value: object) -> float:
         if not isinstance(value, Real) or not math.isfinite(value):
-            raise NbregError(f"`{self.name}` must be a number, not {value!r}.")
+            raise NbregError(f"`{self.name}` must be a number, not {as_typed(value)}.")
         if not self.low <= float(value) <= self.high:
             raise NbregError(
                 f"`{self.name}` goes from {self.low} to {self.high}, and can't be {value}."
@@ -132,7 +132,10 @@ class Slider(Control):
 class Checkbox(Control):
     def checked(self, value: object) -> bool:
         if not isinstance(value, Real | np.bool_) or value not in (True, False):
-            raise NbregError(f"`{self.name}` must be True or False, not {value!r}.")
+            raise NbregError(
+                f"`{self.name}` must be {as_typed(True)} or {as_typed(False)},"
+                f" not {as_typed(value)}."
+            )
         return bool(value)
 
     def positions(self) -> list[bool]:
@@ -197,7 +200,7 @@ class Variables(Control):
         """In the frame's order, so that one set of columns is one value."""
         names = [value] if isinstance(value, str) else value
         if not isinstance(names, list | tuple):
-            raise NbregError(f"`{self.name}` must be a list of columns, not {value!r}.")
+            raise NbregError(f"`{self.name}` must be a list of columns, not {as_typed(value)}.")
         for name in names:
             if name not in self.columns:
                 raise _not_offered(self.name or "variables", name, self.columns)

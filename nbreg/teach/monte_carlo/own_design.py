@@ -8,7 +8,7 @@ from typing import Any
 from nbreg.design.coding import INTERCEPT
 from nbreg.design.terms import DOT
 from nbreg.design.updating import written_out
-from nbreg.errors import NbregError, count
+from nbreg.errors import NbregError, count, own_call
 from nbreg.language.syntax import Name, String
 from nbreg.model.fitting import Model
 from nbreg.model.schemes import scheme_of
@@ -41,7 +41,7 @@ def _first_term(model: Model) -> str:
     if model.spec.family or model.spec.errors or model.spec.formula.endogenous:
         raise NbregError(
             f"`experiment` writes a script for least squares, and this fit is {model.result.name}."
-            " Write your own: `nbreg.experiments()` has examples to start from."
+            f" Write your own: {own_call('experiments()')} has examples to start from."
         )
     if model.sample.counted is not None:
         raise NbregError(

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, as_typed
 from nbreg.language import limits
 
 LEVEL = 0.95
@@ -123,7 +123,7 @@ class Outcome:
 
 def require_between(name: str, value: float, low: float, high: float) -> None:
     if not low <= value <= high:
-        raise NbregError(f"`{name}` is {value!r}. Give a number from {low:,} to {high:,}.")
+        raise NbregError(f"`{name}` is {as_typed(value)}. Give a number from {low:,} to {high:,}.")
 
 
 def require_affordable(reps: int, draws_per_sample: int) -> None:

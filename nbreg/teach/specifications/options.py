@@ -14,7 +14,7 @@ from nbreg.design.frame import Frame
 from nbreg.design.rewriting import ONE
 from nbreg.design.terms import DOT, Terms, expand
 from nbreg.design.updating import written_out
-from nbreg.errors import NbregError, a_kind
+from nbreg.errors import NbregError, a_kind, in_language
 from nbreg.language import limits
 from nbreg.language.syntax import Call, Chain, Group, Name, Node, Number, Prefix, joined, split
 from nbreg.model.fitting import Model
@@ -69,7 +69,8 @@ class Option:
 
 def _summands(given: object, frame: Frame) -> list[Node]:
     if not isinstance(given, Iterable):
-        raise NbregError(f'`optional` lists terms, as in ["exper", "tenure"], not {a_kind(given)}.')
+        example = in_language('["exper", "tenure"]', 'c("exper", "tenure")')
+        raise NbregError(f"`optional` lists terms, as in {example}, not {a_kind(given)}.")
     if not isinstance(given, str):
         return [node for each in given for node in _summands(each, frame)]
     if given in frame:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
-from nbreg.errors import IN_R, NbregError, one_of
+from nbreg.errors import NbregError, one_of, speaking_r
 from nbreg.inference.margins import plain_name
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Node
@@ -56,16 +55,6 @@ _DRAFT_EDITS = (
     Draft.toggle_row,
     Draft.restore_rows,
 )
-
-
-@contextmanager
-def _rows_as_in_r() -> Iterator[None]:
-    """The boxes take R's language, so a message gives the number that picks a row there."""
-    outside = IN_R.set(True)
-    try:
-        yield
-    finally:
-        IN_R.reset(outside)
 
 
 class Explorer(Controller[Exploration]):
@@ -199,7 +188,7 @@ class Explorer(Controller[Exploration]):
             weighted=self.weighted,
         )
 
-    @_rows_as_in_r()
+    @speaking_r()
     def compute(self) -> Exploration:
         try:
             self._fit_pins()
@@ -237,7 +226,7 @@ class Explorer(Controller[Exploration]):
             "exports": list(results.EXPORTS.items()),
         }
 
-    @_rows_as_in_r()
+    @speaking_r()
     def render(self) -> Json:
         state = self.state
         model = state.fits.model
@@ -274,7 +263,7 @@ class Explorer(Controller[Exploration]):
             return False
         return self.state.fits.is_quick_with(self._variables.columns(arguments[0]))
 
-    @_rows_as_in_r()
+    @speaking_r()
     def tables(self) -> Sequence[Displayable]:
         return results.saved_tables(self.state, self.pinned)
 

@@ -143,8 +143,9 @@ def predict(
     """For a `glm` the default scale is the link's, as in R."""
     if is_glm(object_) and interval != "none":
         raise NbregError(
-            "R's `predict` has no `interval` for a `glm`. Write `se.fit = TRUE`, or use"
-            ' `fit.predict(new, "confidence")` in Python.'
+            "R's `predict` has no `interval` for a `glm`. Write `p <- predict(m, se.fit = TRUE)`."
+            " On the scale of the link, the 95% limits are `p$fit - 1.96 * p$se.fit` and"
+            " `p$fit + 1.96 * p$se.fit`."
         )
     frame = None if newdata is None else new_frame(object_, newdata)
     if frame is not None:
