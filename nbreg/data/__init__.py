@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import textwrap
 from collections.abc import Iterable, Mapping
 
 import pandas as pd
@@ -122,8 +124,11 @@ class _Listing(pd.DataFrame):
         return self.to_string(max_colwidth=40)
 
     def _repr_html_(self) -> str:
-        with pd.option_context("display.max_rows", None):
-            return str(super()._repr_html_())  # type: ignore[misc]
+        """With only the tags that a sanitised export keeps, which are not `th` or `tbody`."""
+        cut = self.reset_index().map(lambda each: textwrap.shorten(str(each), 50, placeholder="…"))
+        html = cut.to_html(index=False, border=0)
+        html = re.sub(r"</?t(head|body)>", "", html)
+        return re.sub(r"<th>(.*?)</th>", r"<td><b>\1</b></td>", html)
 
 
 def _row(name: str) -> tuple[int, int, str, str, str]:
