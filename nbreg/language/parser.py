@@ -49,6 +49,8 @@ def _unexpected_token(token: Token, before: str, after: str) -> str:
         )
     if token == ">" and not before.rpartition("\n")[2].strip():
         return "This `>` is the prompt of R's console. Remove it."
+    if token == "[":
+        return "Unexpected `[`. A vector is written `c(1, 2)`, and a subscript follows a name."
     return _unexpected_character(token)
 
 

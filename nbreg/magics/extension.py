@@ -119,7 +119,9 @@ class RegressionMagics(magic.Magics):
             if cell is None:
                 return session.value([lines.statement(line)])
             # The blank line stands for `%%lm`, so that line numbers are the editor's.
-            session.run("\n" + cell, lines.shared_arguments(line))
+            script = "\n" + cell
+            slips.require_script(script)
+            session.run(script, lines.shared_arguments(line))
         return None
 
     @magic.no_var_expand

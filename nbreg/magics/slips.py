@@ -1,6 +1,7 @@
 """Cells that IPython would take for faulty Python, though what they mean is plain."""
 
 from __future__ import annotations
+from nbreg.errors import Place
 
 import ast
 import re
@@ -56,6 +57,21 @@ def as_meant(lines: list[str]) -> list[str]:
     if _FIRST_LINE.fullmatch(arguments):
         return [f"%{first}", *comments, *rest]
     return [f"%%{name}\n", *comments, arguments, *rest] if _is_r(rest) else lines
+
+
+def require_script(cell: str) -> None:
+    """The reverse slips: Python under `%%lm`, and a second magic, which would parse as `%%`."""
+    if again := re.search(r"^%%?(lm|explore|experiment)\b", cell, re.MULTILINE):
+        raise NbregError(
+            f"This cell is R already. Remove `{again[0]}`, or start a new cell with it.",
+            Place(cell, *again.span()),
+        )
+    try:
+        parse_script(cell)
+    except NbregError as error:
+        if "<-" not in cell and "%" not in cell and _is_python([cell]):
+            error.message += " If this cell is Python, remove `%%lm` from its first line."
+        raise
 
 
 def silenced(lines: list[str]) -> list[str]:

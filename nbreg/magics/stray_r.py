@@ -197,8 +197,11 @@ class Watch:
     def __call__(self, lines: list[str]) -> list[str]:
         cell = "".join(lines)
         names = _Names(self._shell.user_ns)
-        if self._is_taken_for_magic(cell, names):
+        if self._is_taken_for_magic(cell, names) or self._asks_about_r(cell, names):
             raise NbregError(_WHOLE_CELL)
+        other = re.match(r"%%([Rr])\b", cell)
+        if other and not self._shell.find_cell_magic(other[1]):
+            raise NbregError(f"nbreg runs R under `%%lm`. Write that in place of `{other[0]}`.")
         _refuse_beforehand(cell, names)
         return lines
 
@@ -208,6 +211,13 @@ class Watch:
         if call is None or names.is_pythons(call[1]):
             return False
         return bool(self._shell.find_line_magic(call[1])) and names.is_r_function(call[1])
+
+    def _asks_about_r(self, cell: str, names: _Names) -> bool:
+        """To `?summary`, IPython would say only that there is no such object."""
+        topic = re.fullmatch(r"\?([\w.]+)\s*", cell)
+        if topic is None or names.is_pythons(topic[1]) or self._shell.find_line_magic(topic[1]):
+            return False
+        return names.is_r_function(topic[1]) or names.is_r_variable(topic[1])
 
     def _remember(self, info: ExecutionInfo) -> None:
         self._cell = info.raw_cell or ""

@@ -120,7 +120,7 @@ def _names(session: ScriptSession, sketch: Sketch, before: str) -> Iterator[tupl
             yield f"{name} = ", "param"
     yield from _kinds(sketch.assigned, "instance")
     yield from _kinds(session.workspace.visible_names(), "instance")
-    functions = (name for name in session.library.names() if Name(name).text == name)
+    functions = (name for name in session.library.names() if Name(name).text == name != ".")
     yield from _kinds([*functions, *SCHEMES.functions], "function")
     yield from _kinds(search_path(session).names(), "data")
 

@@ -151,6 +151,12 @@ class Session(ABC):
             raise Lacking(f"nbreg has no `{name}`. {self.library.refusals[name]}")
         if not self.is_pure and self.library.stand_in_for(name):
             return Builtin(name)
+        owner, _, method = name.rpartition(".")
+        is_method = owner and (
+            self.variable(owner) is not MISSING or self.bundled(owner) is not None
+        )
+        if is_method and self.library.builtin(method):
+            raise NbregError(f"There is no function `{name}`. In R, write `{method}({owner})`.")
         advice = did_you_mean(name, self.library.names(), closeness=0.8)
         raise Lacking(f"There is no function `{name}`.{advice or _NOT_ALL_OF_R}")
 

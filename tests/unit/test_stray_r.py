@@ -53,6 +53,7 @@ def shown(session, wage1):
         "car::vif(m)",
         "twice(2)",
         "ls()",
+        "?summary",
         'cat("Hello")',
         "names(d)[1] <- 'pay'",
         "lmer(y ~ x + (1 | g), d)",
@@ -132,6 +133,23 @@ def test_the_magic_below_python_is_told_to_move(shown, script):
     succeeded, text = shown(f"import os\n%%lm\n{script}")
     assert not succeeded
     assert text.startswith("`%%lm` works on a cell's first line only.")
+
+
+@pytest.mark.parametrize(
+    ("cell", "advice"),
+    [
+        ("%%lm\nimport pandas as pd", "If this cell is Python, remove `%%lm`"),
+        ("%%lm\nwage1.head()", "In R, write `head(wage1)`."),
+        ("%%lm\nm.summary()", "In R, write `summary(m)`."),
+        ("%%lm\ny <- [1, 2]", "A vector is written `c(1, 2)`"),
+        ("%%lm\n1\n%%lm\n2", "This cell is R already. Remove `%%lm`"),
+        ("%%R\ny <- 1", "Write that in place of `%%R`."),
+    ],
+)
+def test_other_mixtures_of_the_languages(shown, cell, advice):
+    succeeded, text = shown(cell)
+    assert not succeeded
+    assert advice in " ".join(text.split())
 
 
 def test_a_formula_in_a_python_call_is_told_to_take_quotes(shown):
