@@ -77,7 +77,7 @@ def test_a_line_with_controls_is_a_widget(session, wage1):
         ('h <- slider(1, label = "Width")', "h", "Width"),
         ("rnorm(5, sd = slider(1))", "sd", "sd"),
         ("rnorm(slider(5))", "n", "n"),
-        ("n <- 3; rnorm(slider(5))", "n2", "n2"),
+        ("n <- 3; rnorm(slider(5))", "n2", "n"),
         ('rnorm(slider(5, label = "How many"))', "How many", "How many"),
         ("1:9 < slider(5)", "slider", "1:9 < …"),
         ("d <- cars; d$dist[1] <- slider(1)", "slider", "d$dist[1]"),
@@ -93,6 +93,28 @@ def test_any_name_will_do(script, name, label):
     assert controls(view)[name]["label"] == label
     view[name] = 2
     assert (view[name], view.error) == (2, "")
+
+
+@pytest.mark.parametrize(
+    ("script", "labels"),
+    [
+        ("lm(variable(cars) ~ variables(cars), cars)", ["Response", "Predictors"]),
+        (
+            "lm(mpg ~ variable(mtcars) | variables(mtcars), mtcars)",
+            ["Predictor", "Columns of mtcars"],
+        ),
+        ("plot(variable(cars), variable(cars))", ["x axis", "y axis"]),
+        ("summary(variables(cars, 'dist'))", ["Columns of cars"]),
+        ("rnorm(slider(5)); runif(slider(5))", ["n in rnorm(…)", "n in runif(…)"]),
+        ("rnorm(slider(5)); rnorm(slider(5))", ["n (1 of 2)", "n (2 of 2)"]),
+        (
+            "lm(mpg ~ wt + variables(mtcars), mtcars); lm(hp ~ variables(mtcars), mtcars)",
+            ["Predictors in wt + …", "Predictors in hp ~ …"],
+        ),
+    ],
+)
+def test_labels_tell_controls_apart_without_made_up_names(script, labels):
+    assert [each["label"] for each in controls(nbreg.live(script)).values()] == labels
 
 
 @pytest.mark.parametrize(

@@ -30,9 +30,9 @@ from nbreg.runtime.matching import EXTRA
 from nbreg.runtime.parameters import signature_of
 from nbreg.teach.live.controls import Control, Terms, Variable, Variables, literal
 from nbreg.teach.live.declaring import MANIPULATE, OWN, offering
+from nbreg.teach.live.labels import distinct, if_short, picker_label
 
 MOST_CONTROLS = 12
-_LONGEST_LABEL = 32
 _MANIPULATE = "manipulate"
 MAKERS = (*OWN.functions, _MANIPULATE)
 _SEEING_COLUMNS = (
@@ -65,21 +65,31 @@ class Site:
     data: Node | None = None  # of the model around it
     is_named: bool = True  # by the script, and like no other control
     around: str = ""  # the expression that it stands in
+    parent: Node | None = None
+    label: str = ""  # for a control that is given none
 
     @property
     def key(self) -> str:
         """What tells it after an edit. A number in its name may by then be another control's."""
         return self.name if self.is_named else f"{_short(self.call)} in {self.around}"
 
-    def _label(self) -> str:
-        is_telling = 0 < len(self.around) <= _LONGEST_LABEL and not self.is_named
-        return self.around if is_telling and "variable" not in _short(self.call) else self.name
+    @property
+    def _is_picker(self) -> bool:
+        return _short(self.call) in ("variable", "variables")
+
+    def natural_label(self) -> str:
+        """Before it is told apart from the script's other controls."""
+        if self.is_named or _label(self.call):
+            return _label(self.call) or self.name
+        if self._is_picker:
+            frames = (each.value for each in self._arguments() if each.name in (None, "data"))
+            return picker_label(self.call, self.parent, self.formula, next(frames, None))
+        return if_short(self.around) or self.name
 
     def _arguments(self) -> list[Argument]:
         given = list(self.call.arguments)
-        is_picker = _short(self.call) in ("variable", "variables")
         has_frame = any(each.name in (None, "data") for each in given)
-        if is_picker and not has_frame and self.data is not None:
+        if self._is_picker and not has_frame and self.data is not None:
             frame = Name(self.data.value) if isinstance(self.data, String) else self.data
             return [*given, Argument("data", frame)]
         return given
@@ -99,7 +109,7 @@ class Site:
                 control = offering(control, self._columns_in_formula())
         except calls.REJECTIONS as error:
             calls.raise_at(self.call, error)
-        return replace(control, name=self.name, label=control.label or self._label())
+        return replace(control, name=self.name, label=control.label or self.label)
 
     def _columns_in_formula(self) -> set[str]:
         if not isinstance(self.formula, Chain):
@@ -185,7 +195,7 @@ class _Search:
         if isinstance(node, Call) and self.declares(node):
             site = self._site(node, name or _label(node) or _short(node), is_variable)
             is_named = bool(name or _label(node))
-            yield replace(site, is_named=is_named, around=self._around(node))
+            yield replace(site, is_named=is_named, around=self._around(node), parent=self.parent)
         elif isinstance(node, Call) and _short(node) == _MANIPULATE not in self.hidden:
             yield from self._manipulated(node)
         elif isinstance(node, Call):
@@ -280,12 +290,14 @@ def find_sites(
     variables = {name for name, _ in _assignments(statements)}
     names: set[str] = set()
     wanted = Counter(site.name for site in found)
+    labels = distinct([site.natural_label() for site in found], [site.around for site in found])
     for at, site in enumerate(found):
         taken = names if site.is_variable else names | variables
         numbered = (f"{site.name}{number}" for number in range(2, len(taken) + 3))
         name = next(each for each in (site.name, *numbered) if each not in taken)
         names.add(name)
-        found[at] = replace(site, name=name, is_named=site.is_named and wanted[site.name] == 1)
+        is_named = site.is_named and wanted[site.name] == 1
+        found[at] = replace(site, name=name, label=labels[at], is_named=is_named)
     return found
 
 
