@@ -73,6 +73,25 @@ def test_the_plots_show_the_estimates_on_axes_that_hold_still():
     assert trial.controller.scenes()[1].x == histograms.x
 
 
+@pytest.mark.parametrize(
+    ("name", "moved"),
+    [("sampling_variation", {"n": 20}), ("multicollinearity", {"rho": 0.98}), ("power", {"n": 20})],
+)
+def test_a_histogram_holds_its_tails(name, moved):
+    histograms = nbreg.experiment(name, **moved).controller.scenes()[1]
+    for bars in histograms.marks[:-1]:
+        assert bars.y2.sum() / 2 == pytest.approx(100)
+    assert histograms.caption == "Dashed: the truth."
+
+
+def test_wild_values_are_counted_and_do_not_squeeze_the_rest():
+    trial = nbreg.experiment("x <- rnorm(30); y <- x + rt(30, 1); m <- lm(y ~ x); truth(x = 1)")
+    histograms = trial.controller.scenes()[1]
+    beyond = (~trial.estimates["m"].between(histograms.x.low, histograms.x.high)).sum()
+    assert histograms.caption == f"Dashed: the truth. {beyond} wild values beyond the axis."
+    assert histograms.marks[0].y2.max() < 40
+
+
 def test_term_chooses_among_the_truths():
     trial = nbreg.experiment(SCRIPT.replace("x = 2", 'x = 2, z = 1, "(Intercept)" = 1'), reps=200)
     trial.term = "z"

@@ -13,6 +13,7 @@ from nbreg.teach.monte_carlo.results import Outcome
 
 INTERVALS = 100
 _BINS = 48
+_WILD = 6  # interquartile ranges from the median, which is 8 SDs of a normal
 _TOPS = (16, 24, 36, 50, 75, 104)  # few heights for the axis, so that it seldom moves
 
 
@@ -35,31 +36,39 @@ def alike(outcome: Outcome) -> dict[str, list[str]]:
     return kinds
 
 
-def widened(axis: Axis, low: float, high: float) -> Axis:
-    """The axis, doubled toward whichever end falls short until it holds `low` and `high`."""
+def widened(axis: Axis, low: float, high: float, growth: float = 1) -> Axis:
+    """Each end that falls short moves out, by `growth` of the length at a time."""
     while low < axis.low:
-        axis = replace(axis, low=2 * axis.low - axis.high)
+        axis = replace(axis, low=axis.at(-growth))
     while high > axis.high:
-        axis = replace(axis, high=2 * axis.high - axis.low)
+        axis = replace(axis, high=axis.at(1 + growth))
     return axis
+
+
+def _with_tails(axis: Axis, estimates: np.ndarray) -> Axis:
+    """Only wild values stay off it, since they would squeeze all the others into one bar."""
+    lower, median, upper = np.quantile(estimates, [0.25, 0.5, 0.75], method="nearest")
+    tame = estimates[np.abs(estimates - median) <= _WILD * (upper - lower)]
+    return widened(axis, tame.min(), tame.max(), growth=0.25)
 
 
 def distribution_scene(
     outcome: Outcome, labels: Mapping[str, str], colour_of: Mapping[str, str], across: Axis
 ) -> Scene:
     """A histogram for each estimator in `labels`."""
+    drawn = {name: known for name in labels if len(known := outcome.estimates[name].known)}
+    for known in drawn.values():
+        across = _with_tails(across, known)
     edges = np.linspace(across.low, across.high, _BINS + 1)
     steps = np.repeat(edges, 2)[1:-1]
     marks = []
     tallest = 0.0
-    beyond = 0.0
-    for name, label in labels.items():
-        known = outcome.estimates[name].known
-        if not len(known):
-            continue
-        shares = 100 * np.histogram(known, _BINS, (across.low, across.high))[0] / outcome.reps
+    beyond = 0
+    for name, known in drawn.items():
+        counts = np.histogram(known, _BINS, (across.low, across.high))[0]
+        shares = 100 * counts / outcome.reps
         tallest = max(tallest, shares.max())
-        beyond = max(beyond, 100 * len(known) / outcome.reps - shares.sum())
+        beyond += len(known) - int(counts.sum())
         bars = Mark(
             "band",
             name,
@@ -67,14 +76,14 @@ def distribution_scene(
             np.zeros(len(steps)),
             y2=np.repeat(shares, 2),
             colour=colour_of[name],
-            label=label,
+            label=labels[name],
             opacity=0.55,
         )
         marks.append(bars)
     up = Axis("% of samples", 0, next(top for top in _TOPS if top > tallest))
     caption = "Dashed: the truth."
-    if beyond >= 0.5:
-        caption += f" Up to {beyond:.0f}% lie off the axis."
+    if beyond:
+        caption += f" {count(beyond, 'wild value')} beyond the axis."
     title = f"Estimates in {count(outcome.reps, 'sample')}"
     return Scene(title, across, up, [*marks, vertical("true", up, outcome.truth)], caption)
 
