@@ -19,6 +19,7 @@ from nbreg.publishing.cells import Showing, Shown, shown
 from nbreg.publishing.outputs import Outputs, error_text
 from nbreg.publishing.prose import Prose, highlighted
 from nbreg.publishing.running import Kernel, kernel_for, started
+from nbreg.report.page import without_code
 from nbreg.teach.handout import notebook_in
 from nbreg.widgets.paging import html
 from nbreg.widgets.web_page import MOST_MEGABYTES, USUAL_LIMITS
@@ -113,6 +114,8 @@ class _Writer:
             own = partial(self._own_widget, source or None)
             kept = (each for each in cell.outputs if f"remove-{each.get('name')}" not in plan.tags)
             results = Outputs(self.prose, self._kernel.widgets, own, self._notes).html(list(kept))
+        if plan.input != "shown":
+            results = without_code(results)
         return _folded(listing, plan.input, "Code") + _folded(results, plan.output, "Output")
 
     def _raw(self, cell: Any, source: str) -> str:

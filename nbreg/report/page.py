@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -11,6 +12,7 @@ from typing import Any, Protocol, TypeAlias
 from nbreg.report import as_html
 
 Bundle: TypeAlias = tuple[dict[str, Any], dict[str, Any]]  # an output's data and metadata
+_CODE_TAG = '<div class="nbreg-source">'
 
 
 class Displayable(Protocol):
@@ -38,6 +40,17 @@ class Verbatim:
 
     def _repr_html_(self) -> str:
         return as_html.preformatted(self.text)
+
+
+class Code(Verbatim):
+    """The code behind a result, which a page leaves out where it hides the cell's input."""
+
+    def _repr_html_(self) -> str:
+        return f"{_CODE_TAG}{super()._repr_html_()}</div>"
+
+
+def without_code(html: str) -> str:
+    return re.sub(f"{_CODE_TAG}.*?</div>", "", html, flags=re.DOTALL)
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,10 +87,6 @@ class Page:
     def of(cls, parts: Iterable[Displayable]) -> Page:
         nested = (part.parts if isinstance(part, Page) else [part] for part in parts)
         return cls([part for group in nested for part in group])
-
-    @classmethod
-    def verbatim(cls, text: str) -> Page:
-        return cls([Verbatim(text)])
 
     @property
     def text(self) -> str:

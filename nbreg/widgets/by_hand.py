@@ -13,7 +13,7 @@ from nbreg.errors import NbregError, as_typed
 from nbreg.model.fit import Fit, model_of
 from nbreg.present import code
 from nbreg.report import as_json
-from nbreg.report.page import Displayable, Verbatim
+from nbreg.report.page import Code, Displayable
 from nbreg.report.scene import Axis, Scene
 from nbreg.teach.hand_fit import Attempt, Board, LineMap
 from nbreg.widgets.adapter import Live
@@ -172,7 +172,7 @@ class ByHand(Controller[Attempt]):
         notes = [self.state.verdict()]
         if self.state.moves:
             notes.append("Points have been moved from where the data have them.")
-        return [Verbatim(self.code), replace(self.state.table(), notes=notes)]
+        return [Code(self.code), replace(self.state.table(), notes=notes)]
 
     def scenes(self) -> Sequence[Scene]:
         return [self.state.data_scene(), self.state.map_scene(self._map, self._path)]

@@ -13,7 +13,7 @@ import pandas as pd
 from nbreg.errors import NbregError, a_kind, did_you_mean, listing, one_of, own_call
 from nbreg.language.syntax import Name
 from nbreg.model.fit import Fit
-from nbreg.report.page import Displayable, Verbatim
+from nbreg.report.page import Code, Displayable
 from nbreg.report.table import Table
 from nbreg.runtime.convert import to_python
 from nbreg.runtime.scalars import boxed
@@ -288,9 +288,9 @@ class Experiment(MonteCarlo[ScriptStudy]):
         }
 
     def tables(self) -> Sequence[Displayable]:
-        tables = [Verbatim(self.magic()), self.results_table()]
+        tables = [Code(self.magic()), self.results_table()]
         if unfinished := self._unfinished():
-            return [*tables, Table(subtitle=_UNFINISHED), Verbatim(unfinished["magic"])]
+            return [*tables, Table(subtitle=_UNFINISHED), Code(unfinished["magic"])]
         return tables
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from IPython.display import display, update_display
 
-from nbreg.report.page import Bundle, Displayable, Page, Verbatim, bundle
+from nbreg.report.page import Bundle, Code, Displayable, Page, bundle
 from nbreg.report.table import Table
 from nbreg.widgets.controller import Controller, Json
 
@@ -55,7 +55,7 @@ class SavedOutputs:
 
     def _tables(self) -> Page:
         controller = self._controller
-        warning: list[Displayable] = [Table(subtitle=_MAY_BE_BEHIND), Verbatim(controller.call())]
+        warning: list[Displayable] = [Table(subtitle=_MAY_BE_BEHIND), Code(controller.call())]
         return Page.of([*controller.tables(), *(warning if self.may_fall_behind else [])])
 
     def _hidden_while_live(self, data: Json) -> Json:

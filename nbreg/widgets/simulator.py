@@ -16,7 +16,7 @@ from nbreg.model.fitting import Model
 from nbreg.model.spec import UNNAMED_DATA
 from nbreg.present import code
 from nbreg.report import as_json
-from nbreg.report.page import Displayable, Page
+from nbreg.report.page import Code, Displayable
 from nbreg.report.scene import BLUE, GREEN, PALETTE, VERMILION
 from nbreg.report.table import Table
 from nbreg.teach.live.controls import Slider
@@ -130,9 +130,7 @@ class Simulator(MonteCarlo[Simulation]):
         plots = [
             lesson.sample_scene(world, models),
             lesson.residual_scene(world, models[-1] if self.weighted else models[0]),
-            pictures.distribution_scene(
-                outcome, histograms, _COLOURS, lesson.slope_axis(world, 3.2)
-            ),
+            pictures.distribution_scene(outcome, histograms, _COLOURS, lesson.slope_axis(world, 4)),
             pictures.interval_scene(outcome, shown, labels[shown], lesson.slope_axis(world, 5)),
         ]
         return Simulation(
@@ -183,7 +181,7 @@ class Simulator(MonteCarlo[Simulation]):
         return f"nbreg.simulate({', '.join(keywords(self.changed({})))})"
 
     def tables(self) -> Sequence[Displayable]:
-        lines = Page.verbatim(f"{UNNAMED_DATA} = {self.call()}.data\n{self.code}")
+        lines = Code(f"{UNNAMED_DATA} = {self.call()}.data\n{self.code}")
         return [lines, self.state.coefficients, self.results_table()]
 
 

@@ -17,6 +17,7 @@ from nbreg.publishing.cells import shown
 from nbreg.publishing.prose import Prose
 from nbreg.widgets.bundle import SCRIPT, STYLES
 
+EXPERIMENT = "SECRET <- 2; x <- rnorm(9); y <- rnorm(9); shut <- lm(y ~ x); truth(x = 0)"
 PICTURE = b"\x89PNG not really"
 ADDRESS = f"data:image/png;base64,{base64.b64encode(PICTURE).decode()}"
 
@@ -180,6 +181,9 @@ def week(tmp_path_factory):
         code("ipywidgets.interact(lambda size=3: print('twice', 2 * size));"),
         code("closed = nbreg.live('cat(\"was\", slider(7, 1, 9))')\nclosed"),
         code("closed.close()"),
+        code(f"trial = nbreg.experiment({EXPERIMENT!r}, reps=40)\ntrial", "remove-input"),
+        code("trial.snapshot()", "remove-input"),
+        code("trial.close()"),
     ]
     page, printed = publish(folder, cells, kernelspec={"name": "absent", "display_name": "A"})
     return folder, page, printed
@@ -199,6 +203,7 @@ def test_a_page_shows_each_kind_of_output(week):
         "was 7",
     } <= set(outputs)
     assert "size = 3" in soup.main.text
+    assert sum("shut" in text and "Coverage" in text for text in outputs) == 2
     assert any("2.2" in text and "Intercept" in text for text in outputs)  # the explorer's slope
     assert not soup.select("button, input, select")
 

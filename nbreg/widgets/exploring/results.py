@@ -8,7 +8,7 @@ from nbreg.present.code import lm_line, python_code
 from nbreg.present.left_out import Subset, in_words
 from nbreg.present.r_code import r_code
 from nbreg.report import as_json
-from nbreg.report.page import Displayable, Verbatim
+from nbreg.report.page import Code, Displayable
 from nbreg.widgets.controller import Json
 from nbreg.widgets.exploring.coefficients import terms
 from nbreg.widgets.exploring.exploration import Exploration
@@ -78,12 +78,12 @@ def diagnostics(state: Exploration, subset: Subset) -> Json:
 
 
 def saved_tables(state: Exploration, pinned: Pinned) -> list[Displayable]:
-    tables: list[Displayable] = [Verbatim(lm_line(state.fits.model)), state.table]
+    tables: list[Displayable] = [Code(lm_line(state.fits.model)), state.table]
     if state.effects:
         tables.append(state.effects)
     if state.curve:
         tables.append(state.curve.table)
     if pinned:
         lines = [f"({at}) {lm_line(fit.model)}" for at, fit in enumerate(pinned, start=1)]
-        tables += [pinned.readable, Verbatim("\n".join(lines))]
+        tables += [pinned.readable, Code("\n".join(lines))]
     return tables
