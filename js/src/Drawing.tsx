@@ -48,6 +48,11 @@ export function layOut(scene: Scene, width: number, height: number, em: number):
     width: Math.max(40, width - left - right),
     height: Math.round(height - 3.6 * em) + 8 - top,
   };
+  if (scene.shape) {
+    box.width = Math.min(box.width, box.height / scene.shape);
+    height -= box.height - box.width * scene.shape;
+    box.height = box.width * scene.shape;
+  }
   const isNamed = scene.x.ticks.length > 0;
   const across = axisTicks(scene.x, Math.max(3, box.width / em / (isNamed ? 3.2 : 5.4)));
   const room = isNamed ? box.width / across.length / em / LETTER : LONGEST_TICK;

@@ -58,6 +58,8 @@ export interface Scene {
   marks: Mark[];
   top?: Axis;
   right?: Axis;
+  /** The height over the width, where that is fixed. */
+  shape?: number;
 }
 
 export type TableRow = [label: string, kind: string, cells: [text: string, stars: string][], hint: string];

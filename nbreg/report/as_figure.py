@@ -138,6 +138,8 @@ def _draw_marks(scene: Scene, ax: Axes) -> float:
 
 
 def draw(scene: Scene, ax: Axes) -> None:
+    if scene.shape:
+        ax.set_box_aspect(scene.shape)
     draw_axes(ax, scene)
     taken = _draw_marks(scene, ax) + (3 * _SMALL_LINE_POINTS if scene.top else 0)
     _draw_words(ax, scene, taken, ax.xaxis.label)
@@ -239,7 +241,8 @@ def painted(
     usual = np.broadcast_to(_AXIS_INCHES * _PICTURE_DPI / 2, spans.shape)
     needed = []
     for scene, box in zip(cells, boxes(usual), strict=True):
-        ax = result.add_axes(box)
+        ax = result.add_axes(box, box_aspect=scene.shape)
+        ax.apply_aspect()  # so that the ticks suit its true size
         x_label, taken = paint_axes(ax, scene)
         title = _draw_words(ax, scene, taken + _draw_marks(scene, ax), x_label)
         needed.append(_overhang(ax, scene, title))

@@ -89,4 +89,5 @@ def scene(scene: Scene | str) -> dict[str, Any] | str:
         "y": _axis(scene.y),
         "marks": [_mark(mark, scene) for mark in scene.marks],
         **{side: _axis(axis) for side in ("top", "right") if (axis := getattr(scene, side))},
+        **({"shape": scene.shape} if scene.shape else {}),
     }

@@ -118,6 +118,7 @@ class Scene:
     legend: Legend = Legend()
     top: Axis | None = None  # second axes, which have their own limits
     right: Axis | None = None
+    shape: float | None = None  # the plot's height over its width, where that is fixed
 
     @property
     def description(self) -> str:

@@ -112,13 +112,12 @@ COSMETIC = listed(
         "boxplot": "notch varwidth",
         "linearHypothesis Anova": "singular.ok verbose",
         "lm_robust iv_robust": "ci return_vcov try_cholesky",
-        "coord_cartesian coord_flip": "clip expand",
+        "coord_cartesian coord_flip coord_fixed coord_equal": "clip expand",
         "avPlots avPlot residualPlots residualPlot": "ask col.lines col.quad id key layout",
         "confidenceEllipse": "center.cex center.pch",
         "interaction.plot": "fixed xtick",
         "spineplot mosaicplot": "off tol.ylab",
         "image contour persp": "labcex lphi ltheta method nticks shade ticktype useRaster vfont",
-        "qplot quickplot": "asp",
         "facet_wrap facet_grid": "labeller nrow",
         "position_jitter": "seed",
         "pdata.frame": "row.names",
@@ -151,7 +150,7 @@ GRAPHICAL = (
 # Devices, themes and the like, where no argument bears on a value.
 ALL_LOOKS = (
     "dev.off dev.new dev.copy dev.print x11 quartz png pdf jpeg svg tiff bmp ggsave box gc"
-    " coord_fixed coord_equal geom_rug position_dodge position_dodge2 position_stack position_fill"
+    " geom_rug position_dodge position_dodge2 position_stack position_fill"
     " library require requireNamespace install.packages update.packages Sys.setlocale"
 )
 TABLE_LOOKS = (

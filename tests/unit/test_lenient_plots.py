@@ -171,3 +171,21 @@ def test_a_script_keeps_its_own_names():
 def test_what_would_change_a_value_is_refused(code, message):
     with pytest.raises(NbregError, match=message):
         run(code)
+
+
+@pytest.mark.parametrize(
+    ("layers", "where"),
+    [
+        ("geom_smooth(aes(colour = factor(gear)))", " where factor(gear) = 5"),
+        ("geom_smooth(aes(group = gear))", " where gear = 5"),
+        ("geom_smooth(aes(colour = 'all')) + facet_wrap(~gear)", " where gear = 5"),
+        ("geom_smooth(data = head(mtcars, 3))", ""),
+        (
+            "geom_smooth(aes(colour = factor(am))) + facet_wrap(~gear)",
+            " where factor(am) = 0, gear = 4; factor(am) = 1, gear = 5",
+        ),
+    ],
+)
+def test_a_group_that_is_too_small_to_smooth_is_named(layers, where):
+    _, text = run(f"ggplot(mtcars, aes(wt, mpg)) + {layers}")
+    assert f'x has too few values for a loess curve{where}. Use `method = "lm"`.' in text

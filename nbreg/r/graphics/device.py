@@ -21,6 +21,7 @@ from nbreg.runtime.formatting import number_as_text
 from nbreg.runtime.parameters import as_looks
 
 MOST_PANELS = 64
+_USUAL_SHAPE = 5.16 / 5.76  # of a plot on R's default device
 Ticks = Sequence[tuple[float, str]]
 
 
@@ -296,6 +297,25 @@ def _scale(context: Context, look: Look, side: str, extent: Extent) -> Scale:
     return Scale(replace(axis, ticks=log_ticks(axis) if log else extent.ticks), log)
 
 
+def _stretched(scale: Scale, factor: float) -> Scale:
+    low, high = (scale.axis.at(0.5 + side * max(1, factor) / 2) for side in (-1, 1))
+    return replace(scale, axis=replace(scale.axis, low=low, high=high, given=True))
+
+
+def _to_scale(look: Look, x: Scale, y: Scale) -> tuple[Scale, Scale, float | None]:
+    """A unit of y is `asp` times as long as one of x. As in R, an axis widens to fill the plot."""
+    asp = next(iter(look.get("asp", np.ndarray, np.empty(0)).flat), np.nan)
+    if x.log or y.log or not 0 < asp < np.inf:
+        return x, y, None
+    excess = asp * shape_of(x.axis, y.axis) / _USUAL_SHAPE
+    return _stretched(x, excess), _stretched(y, 1 / excess), _USUAL_SHAPE
+
+
+def shape_of(x: Axis, y: Axis) -> float:
+    """A plot's height over its width, if a unit is as long on both axes."""
+    return abs((y.high - y.low) / (x.high - x.low))
+
+
 def _laid_over(panel: Panel, x: Scale, y: Scale) -> Panel:
     """Where the second plot's limits differ, its axes go on the free sides."""
     scene = panel.scene
@@ -312,13 +332,16 @@ def new_panel(context: Context, look: Look, x: Extent, y: Extent, title: str = "
     last = context.state(_LastPlot)
     overlay = context.cell_state(_Device).overlay and not last.is_lost
     last.is_lost = not overlay  # in case this one fails
-    across = _scale(context, look, "x", x)
-    up = _scale(context, look, "y", y)
+    across, up, shape = _to_scale(
+        look, _scale(context, look, "x", x), _scale(context, look, "y", y)
+    )
     device = context.cell_state(_Device)
     device.overlay = False
     if overlay and device.shown is not None:
         return _laid_over(current_panel(context), across, up)
-    scene = Scene(look.label("main", title), across.axis, up.axis, [], caption=look.label("sub"))
+    scene = Scene(
+        look.label("main", title), across.axis, up.axis, [], look.label("sub"), shape=shape
+    )
     panel = Panel(scene, across, up)
     _place(context, panel)
     for name in PANEL_HOOKS:  # calls such as `grid()`, which wait for the plot

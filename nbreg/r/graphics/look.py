@@ -51,7 +51,7 @@ _SCALES = {18: 0.75, 20: 2 / 3, _DOT: 0.2}
 
 _COSMETIC = (
     "las", "bty", "frame", "font", "family", "mgp", "tck", "tcl", "xaxs", "yaxs", "xpd", "adj",
-    "asp", "lend", "ljoin", "srt", "fg", "xaxp", "yaxp", "lab", "density", "angle", "inset", "box",
+    "lend", "ljoin", "srt", "fg", "xaxp", "yaxp", "lab", "density", "angle", "inset", "box",
     "pt", "seg", "text", "x", "y", "xjust", "yjust", "merge", "line", "outer", "padj", "hadj",
     "tick", "staplewex", "outpch", "outcol", "medcol", "whisklty", "length", "offset", "legend",
     "plot", "screens", "major", "minor", "grid", "yax", "nc", "title", "leg", "gap",
@@ -293,6 +293,7 @@ _KINDS: dict[str, Any] = {
     **dict.fromkeys(["xlim", "ylim", "lwd", "cex", "adj", "angle"], np.ndarray),
     **dict.fromkeys(["log", "xaxt", "yaxt", "plot.type"], str),
     **dict.fromkeys(["axes", "ann"], bool),
+    "asp": np.ndarray,
 }
 _STYLES: dict[str, Callable[[Look], object]] = {
     **{name: partial(Look.colours, name=name) for name in ("col", "bg", "border")},

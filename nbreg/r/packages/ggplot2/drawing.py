@@ -15,7 +15,7 @@ import pandas as pd
 
 from nbreg.errors import NbregError, listing
 from nbreg.language.syntax import String
-from nbreg.r.graphics.device import MOST_PANELS, Sheet, in_place_of, show_sheet
+from nbreg.r.graphics.device import MOST_PANELS, Sheet, in_place_of, shape_of, show_sheet
 from nbreg.r.graphics.lacking import Undrawn, left_out
 from nbreg.r.graphics.look import alike, pass_over, turned
 from nbreg.r.graphics.saving import Target, inches
@@ -238,7 +238,11 @@ class _Built:
             axes = axes[::-1]
             marks = [turned(mark) for mark in marks]
         heading = self.legends[0][0].label if len(self.legends) == 1 else ""
-        return Scene("", *axes, marks, legend=Legend("outside", heading))
+        shape = self.setting("shape")
+        if self.setting("ratio") and not shape:
+            shape = self.setting("ratio") * shape_of(*axes)
+            axes = (replace(axes[0], given=True), replace(axes[1], given=True))
+        return Scene("", *axes, marks, legend=Legend("outside", heading), shape=shape)
 
 
 def _within(table: pd.DataFrame, facet: dict[str, float]) -> pd.DataFrame:

@@ -34,6 +34,7 @@ _STACKED = ("histogram", "bar", "col", "area")
 TO_THE_EDGE = ("rect", "text", "segment", "ribbon")  # where Inf stands for the edge of the plot
 _WIDTHS = {"bar": 0.9, "col": 0.9, "errorbar": 0.3, "boxplot": 0.75}
 _JITTER = 0.4
+_MOST_NAMED = 4  # groups in a note
 
 
 def scale_name(aesthetic: str) -> str:
@@ -101,6 +102,16 @@ class Evaluated:
             return True
         return "group" not in self.values and name != "label" and is_discrete(self.values[name])
 
+    def group_of(self, row: int) -> str:
+        """As `cyl = 6, am = 1`. It is empty if the layer has one group."""
+        levels = {}
+        for name, value in self.values.items():
+            words = as_words(value) if self._divides(name) else ()
+            if len(set(words)) > 1:
+                variable = self.mapped[name].text if name in self.mapped else name
+                levels[variable.removeprefix(FACET)] = words[row] or "NA"
+        return ", ".join(f"{variable} = {level}" for variable, level in levels.items())
+
     def table(self, scales: Mapping[str, Scale]) -> pd.DataFrame:
         columns: dict[str, Any] = {}
         if self.layer.geom == "abline":
@@ -164,6 +175,15 @@ def _between_levels(rows: pd.DataFrame, setting: Setting, low: float, high: floa
     return curve
 
 
+def _note_lacking_curves(context: Context, evaluated: Evaluated, rows: list[int]) -> None:
+    """`rows` has one row of each group that gets no loess curve."""
+    groups = [evaluated.group_of(row) for row in rows[:_MOST_NAMED]]
+    where = f" where {'; '.join(groups)}" if any(groups) else ""
+    if rows[_MOST_NAMED:]:
+        where += f", and in {count(len(rows) - _MOST_NAMED, 'more group')}"
+    context.note(f'x has too few values for a loess curve{where}. Use `method = "lm"`.')
+
+
 def summarised(evaluated: Evaluated, table: pd.DataFrame, setting: Setting) -> pd.DataFrame:
     """Each group's statistic, with the styles that are the same throughout the group."""
     statistic = STATISTICS.get(evaluated.layer.geom)
@@ -176,9 +196,14 @@ def summarised(evaluated: Evaluated, table: pd.DataFrame, setting: Setting) -> p
         setting.context.note("The curve is the chance of the upper level, from 0 at the lower one.")
     carried = ["group", *facet_columns(table), *(name for name in STYLES if name in table)]
     parts = []
+    lacking = []
     for _, rows in table.groupby("group"):
         constant = {name: rows[name].iloc[0] for name in carried if rows[name].nunique() <= 1}
         parts.append(statistic(rows, setting).assign(**constant))
+        if evaluated.layer.geom == "smooth" and len(parts[-1]) and parts[-1]["y"].isna().all():
+            lacking.append(rows.index[0])
+    if lacking:
+        _note_lacking_curves(setting.context, evaluated, lacking)
     result = pd.concat(parts, ignore_index=True)
     given = evaluated.mapped.get("y")
     formula = None if given is None else computed(given)

@@ -41,7 +41,7 @@ def _usual_geom(context: Context, mapped: dict[str, Promise], data: RFrame | Non
     return "bar" if is_discrete(column_of(context, mapped["x"], data)) else "histogram"
 
 
-@function("qplot", "quickplot", lacks=["margins"], ignore=["asp"])
+@function("qplot", "quickplot", lacks=["margins"])
 def qplot(
     context: Context,
     x: Promise | None = None,
@@ -59,6 +59,8 @@ def qplot(
         for name in _SETTINGS
         if name in options
     ]
+    if "asp" in options:
+        parts.append(context.call("theme", options.pop("asp").renamed("aspect.ratio")))
     given = {
         standard_name(name): each for name, each in ({"x": x, "y": y} | options).items() if each
     }

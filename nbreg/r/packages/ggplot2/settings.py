@@ -18,7 +18,7 @@ from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.library import function, stand_in
 from nbreg.runtime.objects import Builtin, Closure, RFormula
-from nbreg.runtime.parameters import Cosmetic, Looks, as_looks
+from nbreg.runtime.parameters import Cosmetic, Looks, as_looks, converter
 from nbreg.runtime.values import Value
 from nbreg.runtime.vectors import as_words
 
@@ -65,6 +65,26 @@ def zoom(xlim: np.ndarray | None = None, ylim: np.ndarray | None = None) -> Sett
 def flip(xlim: np.ndarray | None = None, ylim: np.ndarray | None = None) -> Settings:
     limits = {key: each for key, each in zoom(xlim, ylim).entries.items() if each is not None}
     return Settings({**limits, ("plot", "flipped"): True})
+
+
+def _positive(context: Context, name: str, ratio: Promise) -> float | None:
+    with as_looks(context, name):
+        number: float = converter(float)(ratio, name)
+        if not 0 < number < np.inf:
+            raise NbregError("It must be a number above 0.")
+        return number
+    return None
+
+
+@function("coord_fixed", "coord_equal", ignore=("expand", "clip"))
+def fixed_ratio(
+    context: Context,
+    ratio: Promise | None = None,
+    xlim: np.ndarray | None = None,
+    ylim: np.ndarray | None = None,
+) -> Settings:
+    number = _positive(context, "ratio", ratio) if ratio else 1.0
+    return Settings({**zoom(xlim, ylim).entries, ("plot", "ratio"): number})
 
 
 # The scales package's ways to write a number, which leave its value as it is.
@@ -218,12 +238,13 @@ def facet_grid(
 
 @function("theme")
 def theme(context: Context, **elements: Promise) -> Settings:
-    position = elements.get("legend.position")
-    if position is None:
-        return Settings()
-    with as_looks(context, "legend.position"):
-        return Settings({("plot", "no legend"): label_text(position.value) == "none"})
-    return Settings()
+    entries: dict[tuple[str, str], object] = {}
+    if shape := elements.get("aspect.ratio"):
+        entries["plot", "shape"] = _positive(context, "aspect.ratio", shape)
+    if position := elements.get("legend.position"):
+        with as_looks(context, "legend.position"):
+            entries["plot", "no legend"] = label_text(position.value) == "none"
+    return Settings(entries)
 
 
 _THEMES = (
@@ -232,7 +253,7 @@ _THEMES = (
 )  # fmt: skip
 
 
-@function(*(f"theme_{name}" for name in _THEMES), "guides", "coord_fixed", "coord_equal")
+@function(*(f"theme_{name}" for name in _THEMES), "guides")
 def passed_over(context: Context, *dots: Promise) -> Settings | None:
     return context.invisible(None) if context.name == "theme_set" else Settings()
 

@@ -158,7 +158,6 @@ def _model_band(rows: pd.DataFrame, setting: Setting, grid: np.ndarray) -> np.nd
 def _loess_band(rows: pd.DataFrame, setting: Setting, grid: np.ndarray) -> np.ndarray:
     rows = rows[_weights(rows) > 0]
     if rows["x"].nunique() <= FEWEST_LOESS_POINTS + 1:
-        setting.context.note('x has too few values for a loess curve. Use `method = "lm"`.')
         return np.full((3, len(grid)), np.nan)
     x, y = rows[["x", "y"]].to_numpy().T
     smooth = interpolated_loess(x, y, _weights(rows), grid, setting.fixed.get("span", float, 0.75))
