@@ -12,7 +12,7 @@ from nbreg.errors import NbregError, did_you_mean
 from nbreg.progress import silence
 from nbreg.r.graphics.device import Sheet
 from nbreg.r.transcript import Printed, as_shown
-from nbreg.report import for_browser
+from nbreg.report import as_html, for_browser
 from nbreg.report.page import Displayable, Page, Picture, Verbatim
 from nbreg.report.scene import Scene
 from nbreg.runtime.convert import to_python
@@ -24,6 +24,7 @@ from nbreg.widgets.inputs import Controlled
 from nbreg.widgets.python_code import as_literal, keywords
 
 _TELLING_SECONDS = 0.02
+_NOTE = re.compile(r"^(Note: .*)\n?", re.MULTILINE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +46,20 @@ def _places(magic: str, cell: str) -> list[re.Match[str]]:
     return list(re.finditer(rf"{words}(?=[ \t]*$)", cell, re.MULTILINE))
 
 
+class _Console(Verbatim):
+    """Printed columns keep their lines, and notes wrap to the width that there is."""
+
+    def _repr_html_(self) -> str:
+        pieces = filter(None, _NOTE.split(self.text))
+        return "".join(
+            as_html.paragraph(each) if _NOTE.match(each) else as_html.preformatted(each)
+            for each in pieces
+        )
+
+
 def _displayable(thing: Any) -> Displayable:
     if isinstance(thing, Printed) or not hasattr(thing, "_repr_html_"):
-        return Verbatim(repr(thing))
+        return _Console(repr(thing))
     displayable: Displayable = thing
     return displayable
 

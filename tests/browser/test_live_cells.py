@@ -121,3 +121,26 @@ def test_a_quick_drag_behind_a_slow_network(jupyter, page):
         slopes = [float(re.search(r"\nwt(-[\d.]+)\*", text)[1]) for text in seen]
         assert slopes == pytest.approx([line_at(each)[0] for each in POSITIONS], abs=6e-4)
         notebook.shut_down()
+
+
+@pytest.mark.parametrize("width", [700, 1100])
+def test_tables_and_notes_show_whole(run, page, width):
+    page.set_viewport_size({"width": width, "height": 1000})
+    cell = CELL.replace("mpg ~ wt, mtcars, w", "mpg ~ wt * factor(cyl), mtcars, w")
+    widget = run(
+        f"{cell}points(1, 1, an_argument_with_a_name_that_is_long_enough_to_wrap = 1)"
+    ).widget()
+    words = widget.locator(".nbreg-live-words")
+    expect(words).to_contain_text("97.5%")
+    expect(words).to_contain_text("passes over")
+    edges = words.locator("*").evaluate_all("all => all.map(x => x.getBoundingClientRect().right)")
+    box = words.bounding_box()
+    assert max(edges) <= box["x"] + box["width"] + 1 < width
+
+
+def test_asp_keeps_a_square_square(run):
+    widget = run("%%lm\nk <- slider(4, 1, 5)\nplot(c(0, k), c(0, k), type = 'l', asp = 1)").widget()
+    for key in ("End", "Home"):
+        press_key(widget, "k", key)
+        box = marks(widget, "line").bounding_box()
+        assert box["width"] == pytest.approx(box["height"], abs=2)
