@@ -88,7 +88,7 @@ def lacking_plot(context: Context, *dots: Promise) -> Undrawn:
 
 
 def undrawable(drawing: Call, env: Environment) -> Undrawn | None:
-    """In place of `plot(f(x))`, where nbreg lacks `f`. None if more than a picture would be lost."""
+    """In place of `plot(f(x))`, where nbreg lacks `f`. None if more than a plot would be lost."""
     session = env.session
     function = env.find_function(drawing.function)
     if not isinstance(function, Builtin) or function.short not in (*_DRAWING, *_ADDING):
