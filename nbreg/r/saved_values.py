@@ -12,7 +12,7 @@ import pandas as pd
 from nbreg.data import r_files, r_objects
 from nbreg.data.r_objects import NA_BITS, Saved, words
 from nbreg.errors import NbregError
-from nbreg.r.base.arrays import cells_of, sides_of
+from nbreg.r.base.arrays import cells_of, laid_out, sides_of
 from nbreg.r.timeseries import timing
 from nbreg.runtime.coercion import days_since_1970
 from nbreg.runtime.convert import MULTIWAY
@@ -60,6 +60,11 @@ def _entries(saved: Saved) -> Value:
     return Vector(_numbers(saved), "logical" if saved.kind == "logical" else "number")
 
 
+def _titles(saved: Saved) -> tuple[str, ...]:
+    titles = saved.attributes.get("dimnames", Saved("NULL")).words("names")
+    return tuple(titles or [""] * len(saved.shape))
+
+
 def _atomic(saved: Saved) -> Value:
     flat = _entries(saved)
     value = flat.holding(flat.data.reshape(saved.shape, order="F"))
@@ -76,9 +81,7 @@ def _atomic(saved: Saved) -> Value:
             value, times if isinstance(times, Vector) else Vector(times.data + 1), classes
         )
     if "table" in saved.classes:
-        titles = saved.attributes.get("dimnames", Saved("NULL")).words("names")
-        sides = tuple(titles or [""] * len(saved.shape))
-        value.attributes = {"class": ("table",), "dimension_names": sides}
+        value.attributes = {"class": ("table",), "dimension_names": _titles(saved)}
     elif saved.classes in (["yearmon"], ["yearqtr"]):
         value.attributes = {"class": tuple(saved.classes)}
     elif "labels" in saved.attributes and saved.attributes["labels"].words("names"):
@@ -145,12 +148,10 @@ def restored(
         items = [restored(*each, note) for each in zip(saved.values, places, strict=True)]
         return RList(items, names or None)
     if len(saved.shape) > 2:
-        note(
-            f"`{name}` has {len(saved.shape)} dimensions. It is"
-            f" R's `as.data.frame(as.table({name}))` here, with a row for each cell."
-            f" For the table, write `xtabs(Freq ~ ., {name})`."
-        )
-        return _frame(r_files.cells_of(saved), name, note, {})
+        flat = _entries(saved)
+        cells = flat.holding(flat.data.reshape(saved.shape, order="F"))
+        sides = [saved.names_along(axis) or None for axis in range(len(saved.shape))]
+        return laid_out(cells, sides, _titles(saved), "table" in saved.classes)
     return _atomic(saved)
 
 

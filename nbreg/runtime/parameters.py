@@ -19,12 +19,12 @@ from nbreg.errors import NbregError
 from nbreg.language.syntax import Node
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Callback, Context
-from nbreg.runtime.convert import as_atomic, as_frame, as_list
+from nbreg.runtime.convert import MULTIWAY, as_atomic, as_frame, as_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import Function
 from nbreg.runtime.matching import EXTRA, IGNORED, Formals
-from nbreg.runtime.objects import Builtin, Entries, RList, described
+from nbreg.runtime.objects import Builtin, Entries, RList, class_of, described
 from nbreg.runtime.scalars import SCALARS
 from nbreg.runtime.session import Session
 from nbreg.runtime.values import Factor, Value, Vector, one_flag, one_word
@@ -43,6 +43,15 @@ Item = TypeVar("Item")
 Cosmetic: TypeAlias = Annotated[Item, "cosmetic"]
 # R reads text as a number or a truth value there, as in `lwd = "2"` and `axes = "F"`.
 _FROM_TEXT = {bool: "as.logical", **dict.fromkeys([int, float, np.ndarray], "as.numeric")}
+
+
+def data_of(given: Promise) -> Any:
+    """The value where a frame is meant. A table such as `Titanic` stands for its cells."""
+    session = given.env.session
+    thing = session.library.as_r(given.table)
+    if class_of(thing) != (MULTIWAY, "table"):
+        return thing
+    return session.apply(Builtin("as.data.frame"), [given.renamed(None)], given.env)
 
 
 def _as_r(given: Promise) -> Any:
@@ -145,7 +154,7 @@ _CONVERTERS: dict[Any, Converter] = {
     Vector: _vector,
     Entries: _entries,
     Factor: _factor,
-    RFrame: lambda given, name: as_frame(given.env.session.library.as_r(given.table)),
+    RFrame: lambda given, name: as_frame(data_of(given)),
     RList: lambda given, name: as_list(_as_r(given)),
     Callback: lambda given, name: Callback.of(given),
 }

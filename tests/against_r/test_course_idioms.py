@@ -194,5 +194,5 @@ def test_session_info_names_the_release():
 def test_a_saved_table_keeps_its_dimensions(session, tmp_path):
     session.names["file"] = str(tmp_path / "t.rds")
     session.cell("t3 <- with(mtcars, table(cyl, am, vs)); saveRDS(t3, file)")
-    assert session.value("isTRUE(all.equal(xtabs(Freq ~ ., readRDS(file)), t3))") is True
+    assert session.value("isTRUE(all.equal(readRDS(file), t3))") is True
     assert session.value("saveRDS(as.yearqtr(2000), file)\nformat(readRDS(file))") == "2000 Q1"

@@ -114,6 +114,7 @@ COSMETIC = listed(
         "lm_robust iv_robust": "ci return_vcov try_cholesky",
         "coord_cartesian coord_flip coord_fixed coord_equal": "clip expand",
         "avPlots avPlot residualPlots residualPlot": "ask col.lines col.quad id key layout",
+        "qqPlot influencePlot": "col.lines fill fill.alpha fill.col grid line scale",
         "confidenceEllipse": "center.cex center.pch",
         "interaction.plot": "fixed xtick",
         "spineplot mosaicplot": "off tol.ylab",

@@ -158,10 +158,10 @@ def test_a_script_keeps_its_own_names():
 @pytest.mark.parametrize(
     ("code", "message"),
     [
-        ("qqPlot(d$x)[1]", "can't be used"),
+        ("densityPlot(d$x)[1]", "can't be used"),
         ("identify(d$x) + 1", "can't be used"),
         ("hist(d$x, weig = d$w)", "no argument `weig`"),
-        ("qqnorm(d$x); qqline(d$x, probs = c(0.1, 0.9))", "no argument `probs`"),
+        ("qqnorm(d$x); qqline(d$x, qtype = 1)", "no argument `qtype`"),
         ("geom_density(kernel = 'cosine')", "no argument `kernel`"),
         ("confidenceEllipse(lm(y ~ x, d), L = diag(2))", "no argument `L`"),
         ("plot(d$x, nothing)", "no variable"),

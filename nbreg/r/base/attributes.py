@@ -11,11 +11,11 @@ from nbreg.errors import NbregError
 from nbreg.r.base.naming import OWN_ATTRIBUTE
 from nbreg.r.timeseries import timing
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic, as_frame
+from nbreg.runtime.convert import as_atomic, as_frame, named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
-from nbreg.runtime.objects import RList, class_of, described
+from nbreg.runtime.objects import RFormula, RList, class_of, described
 from nbreg.runtime.values import Factor, Vector
 from nbreg.runtime.vectors import as_words, is_factor, shaped_like
 
@@ -75,3 +75,28 @@ def structure(context: Context, x: object, /, *dots: Promise) -> Any:
         if name in given:
             x = with_attribute(context, x, name, given[name])
     return x
+
+
+@function("attributes")
+def attributes(context: Context, x: object) -> RList | None:
+    """Those of a vector, a matrix, a list or a frame. Of a fit, its `names` and `class`."""
+    held = getattr(x, "attributes", {})
+    wanted = {
+        "names": not isinstance(x, Vector | Factor) or (x.data.ndim == 1 and "dim" not in held),
+        "dim": isinstance(x, Vector | Factor),
+        "dimnames": isinstance(x, Vector | Factor),
+        "levels": is_factor(x),
+        "tsp": "tsp" in held,
+        "class": not isinstance(x, Vector | Factor | RList) or is_factor(x) or "class" in held,
+    }
+    if isinstance(x, RFormula) or "times" in held or getattr(x, "kind", "") == "date":
+        raise NbregError(f"nbreg can't list the attributes of {described(x)}. Use `attr`.")
+    found = {name: context.call(name, x) for name, has in wanted.items() if has}
+    if isinstance(x, RFrame):
+        is_named = x.index.dtype.kind not in "iu"
+        names = context.call("row.names", x)
+        found["row.names"] = names if is_named else context.call("as.integer", names)
+    others = (name for name in held if name.startswith((OWN_ATTRIBUTE, "scaled:")))
+    found |= {name.removeprefix(OWN_ATTRIBUTE): held[name] for name in others}
+    kept = {name: each for name, each in found.items() if each is not None}
+    return named_list(kept) if kept and x is not None else None

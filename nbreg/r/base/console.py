@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from nbreg.design.contrasts import CONTRASTS, USUAL_CONTRASTS, Contrasts
 from nbreg.errors import NbregError, one_of
@@ -177,3 +178,8 @@ def options(
     if width is not None:
         style.width = max(width, 20)
     return named_list({name: value for name, value in earlier.items() if name in changed})
+
+
+@function("getOption")
+def get_option(context: Context, x: Literal["digits", "scipen", "width", "contrasts"]) -> object:
+    return context.call("options", x).get(x)

@@ -29,7 +29,7 @@ _WORD_EDGES = {r"\<": r"\b(?=\w)", r"\>": r"\b(?<=\w)"}
 _CASES: dict[str, Callable[[str], str]] = {"U": str.upper, "L": str.lower, "E": str}
 
 
-def _each_word(x: Value, change: Any) -> Factor:
+def each_word(x: Value, change: Any) -> Factor:
     """Each different word is changed once."""
     words = text(as_words(stripped(x))) if isinstance(x, Vector) else stripped(x)
     changed = text(limited(map(change, words.levels)))
@@ -39,7 +39,7 @@ def _each_word(x: Value, change: Any) -> Factor:
 
 @function("toupper", "tolower", "trimws")
 def recased(context: Context, x: Entries) -> Factor:
-    return _each_word(
+    return each_word(
         x, {"toupper": str.upper, "tolower": str.lower, "trimws": str.strip}[context.name]
     )
 
@@ -52,7 +52,7 @@ def nchar(x: Entries) -> Vector:
 
 @function("substr")
 def substr(x: Entries, start: int, stop: int) -> Factor:
-    return _each_word(x, lambda word: word[max(start, 1) - 1 : max(stop, 0)])
+    return each_word(x, lambda word: word[max(start, 1) - 1 : max(stop, 0)])
 
 
 @function("substring")
@@ -63,7 +63,7 @@ def substring(text: Entries, first: int, last: int = 1_000_000) -> Factor:
 @function("strrep")
 def strrep(x: Entries, times: int) -> Factor:
     require_characters(times * float(sum(map(len, words_of(x)))))
-    return _each_word(x, lambda word: word * times)
+    return each_word(x, lambda word: word * times)
 
 
 @function("startsWith", "endsWith")
@@ -157,7 +157,12 @@ def substitute(
     fixed: bool = False,
 ) -> Factor:
     compiled = _pattern(pattern, fixed, ignore_case, perl)
+    return substituted(x, compiled, replacement, context.name == "gsub", perl, fixed)
 
+
+def substituted(
+    x: Value, compiled: re.Pattern[str], replacement: str, every: bool, perl: bool, fixed: bool
+) -> Factor:
     def new(found: re.Match[str]) -> str:
         if fixed:
             return replacement
@@ -167,12 +172,12 @@ def substitute(
 
     def changed(word: str) -> str:
         require_characters(len(word) * replacement.count("\\"))  # a group may be all of the word
-        most = 1 if context.name == "sub" else len(word) + 1
+        most = len(word) + 1 if every else 1
         if most * len(replacement) > limits.CHARACTERS:
             require_characters(min(most, compiled.subn("", word)[1]) * len(replacement))
         return compiled.sub(new, word, most)
 
-    return _each_word(x, changed)
+    return each_word(x, changed)
 
 
 @function("strsplit")

@@ -28,8 +28,9 @@ _ADDITIONS = (
     "showLabels", "layout.show", "clip", r"trellis\..*", r".*\.theme",
 )  # fmt: skip
 _DRAWING = (
-    "plot", "hist", "barplot", "boxplot", "pairs", "matplot", "ts.plot", "qqnorm", "qqplot", "curve",
-    "image", "contour", "persp", "stripchart", "mosaicplot", "spineplot", "halfnorm",
+    "plot", "hist", "barplot", "boxplot", "pairs", "matplot", "ts.plot", "qqnorm", "qqplot",
+    "curve", "image", "contour", "persp", "stripchart", "mosaicplot", "spineplot", "halfnorm",
+    "qqPlot",
 )  # fmt: skip
 _ADDING = (
     "lines", "points", "abline", "text", "segments", "arrows", "polygon", "rect", "rug", "qqline",
@@ -39,7 +40,6 @@ _ADVICE = {
     "pie": " Use `barplot`.",
     "dotchart": " Use `barplot`.",
     "stem": " Use `hist`.",
-    "qqPlot": " Use `qqnorm`, or `plot(m, which = 2)`. For a fit, R draws random numbers here.",
 }
 
 

@@ -257,3 +257,9 @@ def plot_series_together(context: Context, *series: Value, **options: Looks) -> 
     times, heights = (np.concatenate(parts) for parts in zip(*lines, strict=True))
     panel = new_panel(context, look, Extent("Time", times), Extent("", heights))
     panel.add(replace(look, series=at).line(*line) for at, line in enumerate(lines))
+
+
+@method("plot", "decomposed.ts", invisible=True)
+def plot_parts(context: Context, x: RList, **options: Looks) -> Any:
+    parts = {name: x.get(name) for name in ("trend", "seasonal", "random")}
+    return context.call("plot", context.call("cbind", observed=x.get("x"), **parts), **options)

@@ -19,7 +19,7 @@ from nbreg.r.graphics.look import Look
 from nbreg.r.stats.moments import present
 from nbreg.r.stats.variables import scope_of, variables_of
 from nbreg.runtime.coercion import numbers
-from nbreg.runtime.context import Context
+from nbreg.runtime.context import Callback, Context
 from nbreg.runtime.convert import as_atomic, by_row, named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
@@ -29,6 +29,8 @@ from nbreg.runtime.parameters import Cosmetic, Looks
 from nbreg.runtime.rows import keyed
 from nbreg.runtime.values import Vector, text
 from nbreg.runtime.vectors import require_length
+
+_QUARTILES = np.array([0.25, 0.75])
 
 
 @function("ppoints")
@@ -55,10 +57,14 @@ def normal_plot(
     return named_list({"x": x, "y": y})
 
 
-def quartile_line(values: np.ndarray) -> tuple[float, float]:
-    """The intercept and slope of the line through the quartiles of a normal Q-Q plot."""
-    heights = quantiles(present(values), [0.25, 0.75])
-    return float(heights.mean()), float(np.diff(heights)[0] / 2 / normal_quantiles(np.array(0.75)))
+def quartile_line(
+    values: np.ndarray, shares: np.ndarray = _QUARTILES, places: np.ndarray | None = None
+) -> tuple[float, float]:
+    """The intercept and slope of a line through two quantiles, by default at the normal's."""
+    heights = quantiles(present(values), shares)
+    places = normal_quantiles(shares) if places is None else places
+    slope = np.diff(heights)[0] / np.diff(places)[0]
+    return float(heights.mean() - slope * places.mean()), float(slope)
 
 
 @function("qqplot", invisible=True, lacks=["conf.level"])
@@ -97,9 +103,20 @@ def half_normal_plot(
     context.call("text", expected[plain:], sizes[order[plain:]], text(words[order[plain:]]))
 
 
-@function("qqline", invisible=True, lacks=["datax", "distribution", "probs", "qtype"])
-def normal_line(context: Context, y: np.ndarray, **options: Looks) -> None:
-    context.call("abline", *quartile_line(y), **options)
+@function("qqline", invisible=True, lacks=["datax", "qtype"])
+def normal_line(
+    context: Context,
+    y: np.ndarray,
+    *,
+    distribution: Callback | None = None,
+    probs: np.ndarray | None = None,
+    **options: Looks,
+) -> None:
+    shares = _QUARTILES if probs is None else probs
+    if len(shares) != 2:
+        raise NbregError("`probs` must be two shares, such as `c(0.25, 0.75)`.")
+    places = numbers(as_atomic(distribution(shares))) if distribution else None
+    context.call("abline", *quartile_line(y, shares, places), **options)
 
 
 @function("lowess")

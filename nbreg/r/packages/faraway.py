@@ -1,4 +1,4 @@
-"""faraway: `sumary`, a short `summary`, and the inverse of the logit."""
+"""faraway: `sumary`, a short `summary`, and the logit with its inverse."""
 
 from __future__ import annotations
 
@@ -39,3 +39,12 @@ def short_summary(context: Context, object_: Fit) -> object:
 @function("ilogit", "inv.logit", rows="elementwise")
 def inverse_logit(context: Context, x: Vector) -> object:
     return context.call("plogis", x)
+
+
+@function("logit", rows="elementwise")
+def logit(context: Context, p: Vector) -> object:
+    if ((p.floats <= 0) | (p.floats >= 1)).any():
+        raise NbregError(
+            "At 0, at 1 and beyond, R's packages differ on `logit`. Write `qlogis(p)`, with shares."
+        )
+    return context.call("qlogis", p)

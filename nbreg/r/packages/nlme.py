@@ -13,12 +13,14 @@ from nbreg.errors import NbregError
 from nbreg.estimate.correlated import Correlated, at_correlation, likeliest
 from nbreg.estimate.distributions import NORMAL, Reference
 from nbreg.language.syntax import Name, Node, Number, Prefix, split
+from nbreg.model import prediction
 from nbreg.model.fit import Fit
 from nbreg.r.base.printing import Style, grid, printed
 from nbreg.r.stats.models import fits
 from nbreg.r.stats.models.accessors import chosen_intervals, likelihood_value
 from nbreg.r.stats.models.fitting import check_na_action, given
 from nbreg.r.stats.models.influence import abbreviated
+from nbreg.r.stats.models.prediction import new_frame
 from nbreg.r.tables import results
 from nbreg.runtime.coercion import categories, numbers
 from nbreg.runtime.context import Context
@@ -212,7 +214,7 @@ def coefficient_table(object_: RList) -> Any:
     return object_.get("tTable")
 
 
-_PARTS = {"vcov": "varBeta", "fitted": "fitted", "predict": "fitted", "sigma": "sigma"}
+_PARTS = {"vcov": "varBeta", "fitted": "fitted", "sigma": "sigma"}
 
 
 def statistic(context: Context, object_: RList) -> Any:
@@ -226,6 +228,18 @@ def statistic(context: Context, object_: RList) -> Any:
 
 for _name in (*_PARTS, "logLik", "AIC", "BIC", "nobs"):
     method(_name, "gls")(statistic)
+
+
+@method("predict", "gls")
+def predict(context: Context, object_: RList, newdata: Promise | None = None) -> Vector:
+    """X b, with no forecast of the error."""
+    fit: _Gls = object_.attributes["fit"]
+    frame = None if newdata is None else new_frame(fit.ols, newdata)
+    predicted = prediction.linear_predictions(fit.ols.model, frame)
+    values = predicted.spread(predicted.x.times(fit.found.white.coef))
+    if np.isnan(values).any():
+        raise NbregError("Some new rows have missing values. Take them out with `na.omit`.")
+    return object_.get("fitted") if frame is None else Vector(values)
 
 
 @method("resid", "gls")

@@ -24,12 +24,18 @@ from nbreg.runtime.values import Value, text
 from nbreg.runtime.vectors import as_words, concatenated, counts_from_zero, is_factor
 
 TIBBLE = ("tbl_df", "tbl", "data.frame")
+EACH_ROW = ""  # among the groups of a frame from `rowwise`, and the name of no column
+_ROW_BY_ROW = ("mutate", "transmute", "summarise", "summarize", "filter")
+
+
+def grouping_of(frame: RFrame) -> tuple[str, ...]:
+    """The names of its keys, and `EACH_ROW` if it has that."""
+    names = frame.attributes.get("attrs", {}).get("groups", ())
+    return tuple(name for name in names if name in frame or name == EACH_ROW)
 
 
 def group_names(frame: RFrame) -> tuple[str, ...]:
-    return tuple(
-        name for name in frame.attributes.get("attrs", {}).get("groups", ()) if name in frame
-    )
+    return tuple(filter(None, grouping_of(frame)))
 
 
 def with_groups(frame: RFrame, names: Iterable[str]) -> RFrame:
@@ -45,6 +51,7 @@ def with_columns_named(frame: RFrame, names: Iterable[str]) -> RFrame:
     """All columns named afresh, in order. Groups follow their columns."""
     renamed = frame.renamed(names)
     keys = [renamed.names[frame.names.index(key)] for key in group_names(frame)]
+    keys += [EACH_ROW] * (EACH_ROW in grouping_of(frame))
     return with_groups(renamed, keys) if keys else renamed
 
 
@@ -77,18 +84,25 @@ class Grouped:
     frame: RFrame
     keys: tuple[str, ...]
     grouping: Grouping
+    is_split: bool
 
     @classmethod
     def of(cls, context: Context, frame: RFrame, by: Promise | None = None) -> Grouped:
         """`group_by` sorts its groups, and `.by` takes them as they come."""
         keys = group_names(frame)
         by = None if by is None or by.node == NULL else by
-        if by is not None and keys:
+        if EACH_ROW in grouping_of(frame) and by is None:
+            if context.name.partition("_")[0] not in _ROW_BY_ROW:
+                raise NbregError(
+                    f"The frame is `rowwise`. Put `ungroup()` before `{context.name}`."
+                )
+            return cls(context, frame, keys, Grouping(np.arange(len(frame)), len(frame)), True)
+        if by is not None and grouping_of(frame):
             raise NbregError("The frame is grouped already. Leave out `.by`, or `ungroup()` first.")
         if by is not None:
             keys = tuple(selected(context, frame, [by.renamed(None)]))
         grouping = Grouping.of([frame.column(key) for key in keys], len(frame), sort=by is None)
-        return cls(context, frame, keys, grouping)
+        return cls(context, frame, keys, grouping, bool(keys))
 
     def holding(self, frame: RFrame) -> Grouped:
         return replace(self, frame=frame)
@@ -108,7 +122,7 @@ class Grouped:
         """Each group's value, by column. `across` gives several columns, and NULL gives none."""
         columns: dict[str, list[Value]] = {}
         name = column_name(given)
-        if self.keys and not set(given.node.names) & set(earlier or ()):
+        if self.is_split and not set(given.node.names) & set(earlier or ()):
             quick = at_once(given.node, given.env, self.frame, self.grouping)
             if quick is not None:
                 return {name: quick}
@@ -117,7 +131,9 @@ class Grouped:
             # Whatever else is loaded, `lag` is dplyr's here.
             variables: dict[str, Any] = {} if hides_lag else {"lag": Builtin("dplyr::lag")}
             variables |= {known: parts[at] for known, parts in (earlier or {}).items()}
-            mask = Mask(given.env, self.frame, rows if self.keys else None, self.keys, variables)
+            mask = Mask(
+                given.env, self.frame, rows if self.is_split else None, self.keys, variables
+            )
             result = self.context.session.library.as_r(self.context.evaluate(given.node, mask))
             if isinstance(result, RFrame) and given.name is None:
                 for own, value in result.items():
@@ -137,7 +153,7 @@ class Grouped:
             if quick is not None:
                 return {column_name(given): quick}
         columns = self.results(given)
-        if self.keys:
+        if self.is_split:
             return {name: scattered(parts, self.members, name) for name, parts in columns.items()}
         return {name: self._full(name, value) for name, (value,) in columns.items()}
 

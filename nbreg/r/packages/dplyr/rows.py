@@ -15,6 +15,7 @@ from nbreg.r.packages.dplyr.grouped import (
     Grouped,
     as_tibble,
     group_names,
+    grouping_of,
     in_one_column,
     rows_of,
     with_groups,
@@ -199,14 +200,15 @@ def distinct(context: Context, data: RFrame, /, *dots: Promise, _keep_all: bool 
     firsts = Grouping.of([frame.column(key) for key in keys], len(frame), sort=False).firsts
     return with_groups(
         rows_of(frame if _keep_all else frame.select(keys), firsts),
-        group_names(data),
+        grouping_of(data),
     )
 
 
 @function("drop_na")
 def drop_missing(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
     gaps = [data.column(name).missing() for name in selected(context, data, dots) or data.names]
-    return rows_of(data, np.flatnonzero(~np.any(gaps, axis=0)))
+    kept = rows_of(data, np.flatnonzero(~np.any(gaps, axis=0)))
+    return with_groups(kept, group_names(data)) if grouping_of(data) else kept  # no more `rowwise`
 
 
 def _as_rows(part: object) -> RFrame:
@@ -250,7 +252,7 @@ def bound_rows(frames: RList, label: str | None = None) -> RFrame:
     result = RFrame.of(columns)
     if parts and class_of(frames.items[present[0]])[0] not in ("data.frame", "data.table"):
         result = as_tibble(result)
-    return with_groups(result, group_names(parts[0]) if parts else ())
+    return with_groups(result, grouping_of(parts[0]) if parts else ())
 
 
 @method("union", "data.frame")

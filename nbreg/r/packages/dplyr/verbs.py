@@ -14,11 +14,13 @@ from nbreg.r.base.combining import list_of
 from nbreg.r.base.grouping import stacked
 from nbreg.r.base.libraries import word_of
 from nbreg.r.packages.dplyr.grouped import (
+    EACH_ROW,
     TIBBLE,
     Grouped,
     as_tibble,
     column_name,
     group_names,
+    grouping_of,
     in_one_column,
     rows_of,
     with_columns_named,
@@ -32,6 +34,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, refuse
 from nbreg.runtime.objects import RFormula, RList, class_of
 from nbreg.runtime.values import Value, Vector
+from nbreg.runtime.vectors import stripped
 
 
 def _mutated(groups: Grouped, dots: Sequence[Promise]) -> tuple[RFrame, list[str]]:
@@ -168,6 +171,11 @@ def group_by(context: Context, data: RFrame, /, *dots: Promise, _add: bool = Fal
     return with_groups(tibble, dict.fromkeys([*earlier, *keys]))
 
 
+@function("rowwise")
+def rowwise(data: RFrame) -> RFrame:
+    return with_groups(as_tibble(data), [*group_names(data), EACH_ROW])
+
+
 @function("ungroup")
 def ungroup(x: RFrame) -> RFrame:
     return with_groups(x, ())
@@ -200,7 +208,7 @@ def summarise(
     columns: dict[str, list[Value]] = {}
     for given in dots:
         columns |= groups.results(given, earlier=columns)
-    keys = group_names(data) if context.name != "reframe" else ()
+    keys = grouping_of(data) if context.name != "reframe" else ()
     remaining = {"drop_last": keys[:-1], "drop": (), "keep": keys}
     return with_groups(_summaries(groups, columns), remaining[_groups or "drop_last"])
 
@@ -215,6 +223,8 @@ def count_rows(
     sort: bool = False,
     name: str = "n",
 ) -> RFrame:
+    if EACH_ROW in grouping_of(x):
+        raise NbregError(f"The frame is `rowwise`. Put `ungroup()` before `{context.name}`.")
     frame, keys = keyed(context, x, dots)
     earlier = group_names(x)
     groups = Grouped.of(context, with_groups(frame, dict.fromkeys([*earlier, *keys])))
@@ -295,7 +305,7 @@ def bind_columns(context: Context, *dots: Promise) -> RFrame:
     if "tbl_df" not in class_of(first):
         frame = frame.with_index(next((p for p in labelled if len(p) == len(frame)), frame).index)
     frame = frame.with_attributes(**{"class": first.attributes.get("class")})
-    return with_groups(frame, group_names(first))
+    return with_groups(frame, grouping_of(first))
 
 
 @function("as_tibble", "as.tibble")
@@ -311,6 +321,34 @@ def with_row_names(context: Context, _data: RFrame, var: str = "rowname") -> RFr
     return RFrame.of({var: context.call("rownames", _data)}).beside(_data.renumbered())
 
 
+@function("column_to_rownames")
+def column_as_row_names(context: Context, _data: RFrame, var: str = "rowname") -> Any:
+    rest = context.call("as.data.frame", _data.with_column(var, None))
+    return context.call("rownames<-", rest, value=context.call("as.character", _data.column(var)))
+
+
+@function("enframe")
+def enframe(context: Context, x: Value, name: str | None = "name", value: str = "value") -> RFrame:
+    names = context.call("names", x) or context.call("seq_along", x)
+    return as_tibble(RFrame.of(({name: names} if name else {}) | {value: stripped(x)}))
+
+
+@function("add_row", lacks=[".before", ".after"])
+def add_row(context: Context, data: RFrame, /, *dots: Promise) -> Any:
+    if grouping_of(data):
+        raise NbregError("The frame is grouped. Put `ungroup()` before `add_row`.")
+    rows = tibble(context, *dots)
+    for name in set(rows.names) - set(data.names):
+        raise data.no_column(name)
+    return context.call("bind_rows", data, rows if dots else data.take(np.array([-1])).renumbered())
+
+
+@function("set_colnames", "set_rownames")
+def with_side_named(context: Context, x: object, value: object) -> Any:
+    """magrittr's."""
+    return context.call(f"{context.name.removeprefix('set_')}<-", x, value=value)
+
+
 @method("[", "tbl_df")
 def subscript(context: Context, x: RFrame, /, *dots: Promise, drop: bool = False) -> Any:
     """One column of a tibble is still a tibble."""
@@ -319,4 +357,3 @@ def subscript(context: Context, x: RFrame, /, *dots: Promise, drop: bool = False
 
 
 refuse("case_match", advice="Use `recode` or `case_when`.")
-refuse("rowwise", advice="Use `rowSums`, `rowMeans`, `pmin` or `pmax`.")

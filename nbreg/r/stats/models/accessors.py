@@ -91,6 +91,14 @@ def residuals(object_: Fit, type_: ResidualKind | None = None) -> Vector:
     return fits.by_row(object_, object_.model.residuals(kind))
 
 
+@function("weighted.residuals")
+def weighted_residuals(obj: Fit) -> Vector:
+    """Without the rows of weight zero."""
+    if "lm" not in fits.convention(obj).classes:
+        raise NbregError("`weighted.residuals` takes a fit of `lm` or `glm`. Use `resid`.")
+    return fits.padded(obj, fits.by_counted_row(obj.model, obj.model.result.residuals("deviance")))
+
+
 @method("resid", Summary)
 @method("residuals", Summary)
 def summary_residuals(context: Context, object_: Summary) -> Any:

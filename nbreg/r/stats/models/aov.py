@@ -31,8 +31,9 @@ from nbreg.runtime.formatting import format_numbers
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList
+from nbreg.runtime.parameters import Whole
 from nbreg.runtime.values import Vector, text
-from nbreg.runtime.vectors import names_of
+from nbreg.runtime.vectors import names_of, shaped_like
 
 _MOST_MEANS = 200
 
@@ -146,7 +147,7 @@ def _comparisons(fit: Fit, term: Term, ordered: bool, level: float) -> Vector:
     def above(q: Any) -> Any:
         return studentised_range_above(q, len(means), fit.df_resid)
 
-    widths = errors * zero(lambda q: above(q).item() - (1 - level), 0, 1e4, 1e-10)
+    widths = errors * _range_quantile(1 - level, len(means), fit.df_resid)
     lines = [
         differences,
         differences - widths,
@@ -205,3 +206,27 @@ def tidy_tukey(x: RList) -> RFrame:
     }
     numbers = {heading: Vector(line) for heading, line in zip(headings, values, strict=True)}
     return RFrame.of({**words, "null.value": Vector(np.zeros(1)), **numbers})
+
+
+def _range_quantile(above: float, means: int, df: int) -> float:
+    return zero(lambda q: studentised_range_above(q, means, df).item() - above, 0, 1e4, 1e-10)
+
+
+def _require_range(means: int, df: int) -> None:
+    if means < 2 or df < 2:
+        raise NbregError("The studentised range needs two means and two degrees of freedom.")
+
+
+@function("ptukey", lacks=["nranges", "log.p"])
+def range_probability(q: Vector, nmeans: Whole, df: Whole, *, lower_tail: bool = True) -> Vector:
+    _require_range(nmeans, df)
+    above = studentised_range_above(np.maximum(q.floats.ravel(order="F"), 0), nmeans, df)
+    return shaped_like(Vector(1 - above if lower_tail else above), q)
+
+
+@function("qtukey", lacks=["nranges", "log.p"])
+def range_quantile(p: float, nmeans: Whole, df: Whole, *, lower_tail: bool = True) -> float:
+    _require_range(nmeans, df)
+    if not 1e-5 <= p <= 1 - 1e-5:
+        raise NbregError("`p` must lie well between 0 and 1, such as 0.95.")
+    return _range_quantile(1 - p if lower_tail else p, nmeans, df)

@@ -16,6 +16,7 @@ from nbreg.r.stats.models.scope import Scope, frame_of_variables, with_outside
 from nbreg.runtime.convert import as_frame, from_python
 from nbreg.runtime.environment import UNWRITTEN, Columns, Promise
 from nbreg.runtime.frames import RFrame
+from nbreg.runtime.parameters import data_of
 from nbreg.runtime.sources import column_names
 from nbreg.runtime.values import Factor, Value
 from nbreg.runtime.vectors import as_words
@@ -29,7 +30,7 @@ def table_of(data: Promise) -> Any:
     """The value of `data =`, which may also be a name in quotes."""
     if isinstance(data.node, String):
         data = Promise(None, Name(data.node.value, place=data.place), data.env)
-    return data.env.session.library.as_r(data.table)
+    return data_of(data)
 
 
 def data_name(data: Promise) -> str | None:

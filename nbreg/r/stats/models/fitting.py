@@ -13,8 +13,9 @@ from nbreg.design.frame import Frame
 from nbreg.design.timeline import Declaration, time_order
 from nbreg.design.updating import with_offset, without_offset
 from nbreg.design.variables import lag_calls
-from nbreg.errors import NbregError, count
+from nbreg.errors import NbregError, count, r_gives
 from nbreg.estimate.families import FAMILIES, Family
+from nbreg.estimate.irls import CONVERGED
 from nbreg.language.parser import parse
 from nbreg.language.programs import Block, If
 from nbreg.language.syntax import (
@@ -53,10 +54,10 @@ from nbreg.r.stats.models.scope import (
 from nbreg.r.stats.models.shifts import hold_shifts_to_r
 from nbreg.r.timeseries.timing import is_series
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic, to_python
+from nbreg.runtime.convert import as_atomic, named_list, to_python
 from nbreg.runtime.environment import MISSING, UNWRITTEN, Environment, Promise
 from nbreg.runtime.library import function, method
-from nbreg.runtime.objects import Builtin, RFormula, class_of
+from nbreg.runtime.objects import Builtin, RFormula, RList, class_of
 from nbreg.runtime.operators import one_condition
 from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import is_text
@@ -328,11 +329,28 @@ def glm(
     tol: Promise | None = None,
     offset: Node | None = None,
     na_action: Node | None = None,
+    control: RList | None = None,
+    maxit: int | None = None,
 ) -> Fit:
     written, env = two_sided(formula)
     spec = offset_by(Spec(written, family=FAMILIES["gaussian"]), offset)
     own = given(data=data, subset=subset, weights=weights, vcov=vcov, tol=tol, family=family)
-    return new_fit(context, env, spec, own, na_action)
+    fit = new_fit(context, env, spec, own, na_action)
+    if control is not None:
+        settings = context.call("do.call", "glm.control", control)
+        maxit = int(settings.get("maxit").floats.item())
+        if settings.get("epsilon").floats.item() != CONVERGED:
+            r_gives(f"other last digits. nbreg's `epsilon` is always {CONVERGED:g}.")
+    if maxit is not None and context.call("$", fit, "iter").floats.item() > maxit:
+        raise NbregError(f"The fit needs more than {count(maxit, 'iteration')}. Raise `maxit`.")
+    return fit
+
+
+@function("glm.control")
+def glm_control(epsilon: float = CONVERGED, maxit: int = 25, trace: bool = False) -> RList:
+    if epsilon > CONVERGED:
+        raise NbregError(f"nbreg's fits run until `epsilon` is {CONVERGED:g}. Leave it out.")
+    return named_list({"epsilon": epsilon, "maxit": maxit, "trace": trace})
 
 
 @function(*FAMILIES)

@@ -23,7 +23,8 @@ from nbreg.r.packages.lmtest.variances import SCORE_TEST
 from nbreg.r.stats.models import accessors, fits
 from nbreg.r.stats.models.designs import fitted_frame
 from nbreg.r.stats.models.fits import PackageFit, is_glm
-from nbreg.r.stats.models.homes import with_home_of
+from nbreg.r.stats.models.homes import formula_environment, with_home_of
+from nbreg.r.stats.models.reports import call_text
 from nbreg.r.tables.results import analysis
 from nbreg.report.table import Table
 from nbreg.runtime import subscripts
@@ -32,7 +33,7 @@ from nbreg.runtime.convert import as_list, named, named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, underlying
-from nbreg.runtime.objects import RList
+from nbreg.runtime.objects import RFormula, RList
 from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import row_names
 
@@ -76,6 +77,23 @@ class TabledTest(Test):
         arrays = {heading: column.data for heading, column in columns}
         models = analysis(arrays, "", ["Restricted", "Unrestricted"]).attributes["display"]
         return replace(table, header=models.header, rows=models.rows)
+
+
+@dataclass(frozen=True, repr=False)
+class FitsCall:
+    """`m$call`, which can be shown, and has its formula."""
+
+    fit: Fit
+
+    def __repr__(self) -> str:
+        return self.fit.call.text if isinstance(self.fit, PackageFit) else call_text(self.fit)
+
+
+@method("$", FitsCall)
+def call_part(context: Context, x: FitsCall, name: str) -> RFormula:
+    if name != "formula":
+        raise NbregError("Of a fit's call, nbreg has `formula`. To change the rest, use `update`.")
+    return RFormula(fits.in_r(x.fit).r_formula, formula_environment(x.fit, context.env))
 
 
 def _generalised(fit: Fit) -> Generalised:
@@ -132,6 +150,7 @@ _OF_FIT: Parts = {
     "df.residual": accessors.df_residual,
     "na.action": _dropped_rows,
     "offset": _offset,
+    "call": FitsCall,
     "model": fitted_frame,
 }
 _OF_DEVIANCE: Parts = {
@@ -154,6 +173,7 @@ _OF_GLM: Parts = {
     "converged": lambda fit: True,  # a fit that doesn't converge is an error
 }
 _OF_ANY_SUMMARY: Parts = {
+    "call": FitsCall,
     "coefficients": _coefficient_table,
     "aliased": lambda fit: named(
         ~fit.model.result.kept[fits.listed(fit)], fits.names_at(fit, fits.listed(fit))
