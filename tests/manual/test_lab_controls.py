@@ -211,7 +211,8 @@ def _(passage):
 @says(10, "The curve is steepest near one half.")
 def _(passage):
     def chance_and_gain(widget):
-        return [float(each) for each in re.findall(r"(\d+\.\d)(?:%| points)", repr(widget))]
+        (plot,) = widget.controller.scenes()
+        return [float(each) for each in re.findall(r"\d+\.\d", plot.title)]
 
     chances, gains = passage.along("Children under six", [0, 1, 2, 3], chance_and_gain).T
     assert gains.argmax() == np.abs(chances - 50).argmin()
