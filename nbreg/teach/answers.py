@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from decimal import Decimal
 from typing import Any, Literal
 
 import numpy as np
@@ -16,6 +15,7 @@ from nbreg.runtime.spelling import folded
 
 LEAST_DIGITS = 3
 KEY_DIGITS = 6  # other machines and other routes to a number differ beyond these
+NOISE = 1e-9  # the relative error that subtracting typed figures can leave
 _ZERO = 1e-7  # what rounding can leave of a computed zero
 
 
@@ -41,7 +41,9 @@ class Answer:
             array = np.ravel(thing)
             if all(isinstance(each, str | bool) for each in array.tolist()) and array.size:
                 return cls("text", text=", ".join(folded(str(each)) for each in array))
-            numbers = [float(each) for each in array.tolist()]
+            # By way of text, since 0.541 in single precision would widen to 0.5410000086.
+            entries = array.astype(str) if array.dtype == np.float32 else array
+            numbers = [float(each) for each in entries.tolist()]
         except (TypeError, ValueError):
             raise NbregError(
                 f"An answer is a number, a vector, a text or a fitted model, not {a_kind(thing)}."
@@ -62,9 +64,13 @@ class Answer:
         return self.numbers
 
 
-def _digits(number: float) -> int:
-    """The significant digits of the shortest decimal that gives this number."""
-    return len(Decimal(repr(number)).normalize().as_tuple().digits)
+def significant_digits(number: float) -> int:
+    """Those of the shortest decimal that gives this number, but for the noise of binary arithmetic.
+
+    So 0.0598 - 0.0391, which comes to 0.020699999999999996, has three.
+    """
+    lengths = range(1, 18)
+    return next(n for n in lengths if math.isclose(float(f"{number:.{n}g}"), number, rel_tol=NOISE))
 
 
 def last_place(key: float, digits: int) -> float:
@@ -72,20 +78,34 @@ def last_place(key: float, digits: int) -> float:
     return float(10.0 ** (math.floor(math.log10(abs(key))) - digits + 1))
 
 
-def digits_compared(given: float, key: float, least: int = LEAST_DIGITS) -> int:
+def is_count(key: float) -> bool:
+    return key.is_integer() and abs(key) < 10**KEY_DIGITS
+
+
+def digits_compared(given: float, key: float) -> int:
     """As many as both give. Every digit of a count is meant, its last zeros too."""
-    digits = min(max(least, min(_digits(given), _digits(key))), KEY_DIGITS)
-    if key.is_integer() and abs(key) < 10**KEY_DIGITS:
-        return max(digits, len(str(abs(int(key)))))
-    return digits
+    digits = min(significant_digits(given), significant_digits(key), KEY_DIGITS)
+    return max(digits, LEAST_DIGITS, len(str(abs(int(key)))) if is_count(key) else 0)
 
 
-def agrees(given: float, key: float, tolerance: float | None, least: int = LEAST_DIGITS) -> bool:
+def _rounds_to(given: float, key: float, digits: int) -> bool:
+    # The hundredth is for a key that was itself rounded close to the halfway point.
+    return abs(given - key) <= 0.51 * last_place(key, digits)
+
+
+def agrees(given: float, key: float, tolerance: float | None = None) -> bool:
     if not (math.isfinite(given) and math.isfinite(key)):
         return repr(given) == repr(key)
     if tolerance is not None:
-        return abs(given - key) <= tolerance * (1 + 1e-9)
+        return abs(given - key) <= tolerance + NOISE * max(tolerance, 1e-6 * abs(key))
     if key == 0:
         return abs(given) < _ZERO
-    # The hundredth is for a key that was itself rounded close to the halfway point.
-    return abs(given - key) <= 0.51 * last_place(key, digits_compared(given, key, least))
+    return _rounds_to(given, key, digits_compared(given, key))
+
+
+def is_too_short(given: float, key: float) -> bool:
+    """Whether it is the key, rounded to fewer digits than are wanted."""
+    if not (math.isfinite(given) and math.isfinite(key)) or is_count(key):
+        return False
+    digits = significant_digits(given)
+    return digits < LEAST_DIGITS and _rounds_to(given, key, max(digits, 2))

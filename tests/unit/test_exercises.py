@@ -1,5 +1,10 @@
 """Marking: what counts as right, and what a wrong answer is told."""
 
+import json
+import lzma
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,6 +25,15 @@ from nbreg import check, key, lm
         (0.5412, 0.5413593, False),
         (0.54137, 0.5413593, False),
         (0.54, 0.5413593, False),
+        (0.0598 - 0.0391, 0.0207193, True),
+        (1000.0598 - 1000.0391, 0.0207193, True),
+        (0.0598 - 0.0392, 0.0207193, False),
+        (100 * 0.0747, 7.46846, True),
+        ([0.1 + 0.2, 1.1 * 1.1], [0.30004, 1.2149], True),
+        (np.float32(0.541), 0.5413593, True),
+        (2.50, 2.4965, True),
+        (10.0, 9.9963, True),
+        (2.49, 2.5, False),
         (2.5, 2.5, True),
         (2.53, 2.5, False),
         (526, 524, False),
@@ -81,8 +95,62 @@ def test_what_a_wrong_answer_is_told(answer, words):
     assert "digits" not in verdict.message
 
 
-def test_only_a_short_answer_is_asked_for_more_digits():
-    assert "three digits" in check(0.54, key(0.54136)).message
+@pytest.mark.parametrize(
+    ("answer", "wanted", "is_asked"),
+    [
+        (0.54, key(0.54136), True),
+        (0.0059, key(0.0058631), True),
+        (0.06 - 0.039, key(0.0207193), True),
+        ([0.54, 1.23], key([0.54136, 1.2345]), True),
+        (2.49, key(2.5), False),
+        (1.14, key(1.1), False),
+        (8.4, key(8), False),
+        (520, key(524), False),
+        (0.54, key(0.54136, tolerance=1e-4), False),
+        ([0.54, 9], key([0.54136, 1.2345]), False),
+    ],
+)
+def test_only_a_short_answer_is_asked_for_more_digits(answer, wanted, is_asked):
+    verdict = check(answer, wanted)
+    assert not verdict
+    assert ("three digits" in verdict.message) is is_asked
+
+
+@given(st.integers(100, 999), st.integers(0, 99_999), st.integers(0, 8), st.floats(-0.49, 0.49))
+def test_a_difference_of_figures_is_marked_as_its_result_would_be(gap, base, places, rest):
+    difference = (base + gap) / 10**places - base / 10**places
+    assert check(difference, key((gap + abs(rest)) / 10**places))
+    assert not check(difference, key((gap + 2) / 10**places))
+
+
+@pytest.mark.parametrize(
+    ("cell", "wanted", "words"),
+    [
+        ("answer = 0.0059 * 3.534", 0.0207193, "Right."),
+        ("answer = 0.005863 * 3.534  # by the formula", 0.0207193, "Right."),
+        ("answer = 0.0598 - 0.0391", 0.02078, "Right."),
+        ("b = -0.301\nanswer = 100 * (1 - np.exp(\n  b))", 26.0030173, "Right."),
+        ("answer = [0.268 / (2 * 0.00461), 1.23]", [29.1234, 1.2345], "Right."),
+        ("%%lm\nanswer <- sqrt(0.268^2 + 0.0532^2)", 0.273512, "Right."),
+        ("answer = 0.0598 - 0.0391", 0.02085, "Not yet."),
+        ("answer = 0.0059 * 3.534", 0.02063, "Not yet."),
+        ("answer = 0.059800 - 0.039100", 0.02078, "Not yet."),
+        ("answer = 175 / 525", 175 / 526, "Not yet."),
+        ("answer = 0.0208", 0.0207193, "Not yet."),
+        ("answer = 2.62 * 199.9", 523, "Not yet."),
+        ("answer = 0.060 - 0.039", 0.0203, "figures with more digits"),
+        ("answer = 0.54 * 1", 0.5413593, "figures with more digits"),
+    ],
+)
+def test_working_carries_the_rounding_of_its_figures(session, cell, wanted, words):
+    session.names["np"] = np
+    session.shell.run_cell(cell, store_history=True).raise_error()
+    assert words in check(session["answer"], key(wanted)).message
+
+
+def test_rounding_does_not_excuse_a_known_slip(session):
+    session.shell.run_cell("answer = 0.59534 - 1.96 * 0.05303", store_history=True)
+    assert "Use t." in check(session["answer"], key(0.491174, hints={0.491414: "Use t."})).message
 
 
 def test_a_tolerance_replaces_the_digits():
@@ -100,6 +168,12 @@ def test_a_model(wage1):
     assert "rows" in check(fit.update(subset="educ > 0"), wanted).message
 
 
+def test_a_script_gets_true_or_false(session):
+    session.names["k"] = key(2)
+    assert session.value("(if (check(2, k)) 1 else 0) + 10 * !check(3, k)") == 11
+    assert session.cell("check(2, k)") == []
+
+
 def test_keys_of_version_1():
     assert check(0.541, "MC41NDE0")
     assert check(3.166073, "My4xNjYwNw==")
@@ -111,3 +185,25 @@ def test_keys_of_version_1():
 def test_what_is_no_key(text, words):
     with pytest.raises(nbreg.NbregError, match=words):
         check(1, text)
+
+
+RELEASED = json.loads(lzma.decompress((Path(__file__).parents[1] / "stored/labs.xz").read_bytes()))
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_released_lab_runs_and_accepts_its_answers(name, session, tmp_path, monkeypatch, capsys):
+    """labs.xz holds the kind, tags and text of each cell of 0.1.0's and 0.2.0's labs."""
+    monkeypatch.chdir(tmp_path)
+    solutions = 0
+    for kind, tags, source in RELEASED[name]:
+        if "exercise" in tags:
+            exercise = source
+        elif "solution" in tags:
+            solutions += 1
+            opening, closing = re.split(r"answer (?:= \.\.\.|<- NA)", exercise)
+            kind, source = "code", opening + re.search(r"```\w+\n(.*?)\n```", source, re.S)[1]
+            source += closing
+        if kind == "code":
+            session.shell.run_cell(source, store_history=True).raise_error()
+    assert solutions
+    assert capsys.readouterr().out.count("Right.\n") == solutions

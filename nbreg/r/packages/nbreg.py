@@ -146,6 +146,11 @@ for _name in public.NAMES:
         LIBRARY.fallbacks[_name] = Function(call_own)
 
 
+@function("check", invisible=True)
+def check(context: Context, *dots: Promise) -> bool:
+    return bool(call_own(context, *dots))
+
+
 @function("first_stage")
 def first_stage(context: Context, fit: Fit) -> RFrame:
     frame = RFrame.from_table(_public(context)(fit))
