@@ -6,7 +6,9 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
-from nbreg.teach.handout import handout
+from nbreg.teach.handout.cells import Cell
+from nbreg.teach.handout.draft import Draft
+from nbreg.teach.handout.mentions import KEY
 
 Showing: TypeAlias = Literal["shown", "folded", "removed"]
 
@@ -21,9 +23,6 @@ _OPTIONS = {
     "error: true": "raises-exception",
 }
 _OPTION_LINE = re.compile(r"^#\| *([\w-]+): *(.*?) *$\n?", re.M)
-_HIDDEN_TESTS = re.compile(r"^ *#+ *BEGIN HIDDEN TESTS.*?#+ *END HIDDEN TESTS.*?$\n?", re.M | re.S)
-_MAKES_KEY = re.compile(r"^[^#\n]*(?<![\w.$])(?<!def )(nbreg\.)?key\(", re.M)
-_KEY = re.compile(r"\b2:eN[A-Za-z0-9+/]{12,}=*")
 _BLANK_ANSWER = re.compile(r"%%lm.*|\w+ (= \.\.\.|<- NA)|")
 
 
@@ -60,34 +59,35 @@ def _showing(part: str, tags: frozenset[str]) -> Showing:
     return "folded" if tags & {"hide-cell", f"hide-{part}"} else "shown"
 
 
-def _without_keys(text: str) -> str:
-    return _KEY.sub("…", text)
-
-
-def _without_answers(cell: dict[str, Any], whole: Shown) -> Shown:
+def _without_answers(cell: Cell, draft: Draft, whole: Shown) -> Shown:
     """As in a handout with no checks. The outputs go too, since they are the answer's."""
     gone = replace(whole, input="removed", output="removed", has_answers=True)
-    is_code = cell["cell_type"] == "code"
-    is_graded = cell["metadata"].get("nbgrader", {}).get("solution")
-    if is_code and _MAKES_KEY.search(whole.source):
+    source, lines = draft.sources[cell], draft.plan.lines[cell]
+    if source is None or (any(each.key_calls for each in lines) and not cell.is_given):
         return gone
-    source = _HIDDEN_TESTS.sub("", whole.source)
-    left = handout({"cells": [cell | {"source": source}]}, with_checks=False)
-    if not left.notebook["cells"] or (is_graded and not left.solutions):
-        return gone
-    source = "".join(left.notebook["cells"][0]["source"])
-    if source == whole.source:
-        return replace(whole, source=_without_keys(source))
+    is_same = source == cell.source
+    source = KEY.sub("…", _OPTION_LINE.sub("", source) if cell.is_code else source)
+    if is_same or not (cell.is_code or cell.is_exercise or cell.regions):
+        return replace(whole, source=source)
     if all(map(_BLANK_ANSWER.fullmatch, source.splitlines())):
         return gone
-    return replace(gone, source=_without_keys(source), input=whole.input)
+    return replace(gone, source=source, input=whole.input)
 
 
-def shown(cell: dict[str, Any], with_code: bool, with_solutions: bool) -> Shown:
+def _whole(cell: dict[str, Any], with_code: bool) -> Shown:
     tags = _tags(cell)
     source = cell["source"]
     if cell["cell_type"] == "code":
         source = _OPTION_LINE.sub("", source)
         tags |= set() if with_code else {"remove-input"}
-    whole = Shown(source, tags, _showing("input", tags), _showing("output", tags))
-    return whole if with_solutions else _without_answers(cell, whole)
+    return Shown(source, tags, _showing("input", tags), _showing("output", tags))
+
+
+def shown(cells: list[dict[str, Any]], with_code: bool, with_solutions: bool) -> list[Shown]:
+    """All at once, since an answer may be in another cell than its check."""
+    plans = [_whole(cell, with_code) for cell in cells]
+    if with_solutions:
+        return plans
+    draft = Draft({"cells": cells}, with_checks=False, run=None)
+    pairs = zip(draft.cells, plans, strict=True)
+    return [_without_answers(cell, draft, whole) for cell, whole in pairs]

@@ -20,7 +20,7 @@ from nbreg.publishing.outputs import Outputs, error_text
 from nbreg.publishing.prose import Prose, highlighted
 from nbreg.publishing.running import Kernel, kernel_for, started
 from nbreg.report.page import without_code
-from nbreg.teach.handout import notebook_in
+from nbreg.teach.handout.files import notebook_in
 from nbreg.widgets.paging import html
 from nbreg.widgets.web_page import MOST_MEGABYTES, USUAL_LIMITS
 
@@ -49,11 +49,6 @@ def _read(file: Path) -> NotebookNode:
     contents = notebook_in(file)
     try:
         notebook: NotebookNode = nbformat.v4.to_notebook_json(contents)  # type: ignore[no-untyped-call]
-        for cell in notebook.cells:
-            if not isinstance(cell.source + cell.cell_type, str) or not isinstance(
-                cell.metadata, dict
-            ):
-                raise TypeError
     except (AttributeError, KeyError, TypeError):
         raise NbregError(f"{file} is damaged. Open it in Jupyter, and save it again.") from None
     return notebook
@@ -151,9 +146,8 @@ class _Writer:
 def publish(file: Path, options: Options) -> Published:
     notebook = _read(file)
     folder = file.resolve().parent
-    cells = [
-        (cell, shown(cell, options.with_code, options.with_solutions)) for cell in notebook.cells
-    ]
+    plans = shown(notebook.cells, options.with_code, options.with_solutions)
+    cells = list(zip(notebook.cells, plans, strict=True))
     notes: list[str] = []
     with Job(), started(notebook, kernel_for(notebook, notes), folder) as kernel:
         _run(kernel, cells, options.allows_errors)

@@ -80,8 +80,12 @@ class Kernel:
 
 
 @contextmanager
-def started(notebook: NotebookNode, name: str, folder: Path) -> Iterator[Kernel]:
+def started(
+    notebook: NotebookNode, name: str, folder: Path, seconds: int | None = None
+) -> Iterator[Kernel]:
+    """A cell is interrupted after `seconds`."""
     client = NotebookClient(notebook, kernel_name=name, allow_errors=True, extra_arguments=[_QUIET])
+    client.timeout, client.interrupt_on_timeout = seconds, True
     environment = os.environ | {"NBREG_STATIC": "0"}
     with ExitStack() as stack:
         try:

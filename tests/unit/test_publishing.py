@@ -122,13 +122,13 @@ KEY = nbreg.key(524)
         (new_code_cell("a = 524", metadata={"nbgrader": {"solution": True}}), None),
         (code(f'n = 526\nanswer = ...\ncheck(answer, "{KEY}")'), "n = 526\nanswer = ..."),
         (code("f = 1\n### BEGIN SOLUTION\na = 524\n### END SOLUTION"), "f = 1\n# Your code here"),
-        (code("f()\n### BEGIN HIDDEN TESTS\nassert a == 524\n### END HIDDEN TESTS"), "f()\n"),
+        (code("f()\n### BEGIN HIDDEN TESTS\nassert a == 524\n### END HIDDEN TESTS"), "f()"),
     ],
 )
 def test_answers_stay_off_the_page_unless_asked_for(cell, source):
-    plan = shown(cell, with_code=True, with_solutions=False)
+    (plan,) = shown([cell], with_code=True, with_solutions=False)
     assert (plan.source if plan.input == "shown" else None, plan.output) == (source, "removed")
-    whole = shown(cell, with_code=True, with_solutions=True)
+    (whole,) = shown([cell], with_code=True, with_solutions=True)
     assert (whole.source, whole.input, whole.output) == (cell.source, "shown", "shown")
 
 
@@ -149,7 +149,7 @@ def test_answers_stay_off_the_page_unless_asked_for(cell, source):
     ],
 )
 def test_tags_say_what_is_shown(cell, with_code, expected):
-    plan = shown(cell, with_code, with_solutions=False)
+    (plan,) = shown([cell], with_code, with_solutions=False)
     assert (plan.input, plan.output) == expected
 
 
