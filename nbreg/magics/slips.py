@@ -1,7 +1,6 @@
 """Cells that IPython would take for faulty Python, though what they mean is plain."""
 
 from __future__ import annotations
-from nbreg.errors import Place
 
 import ast
 import re
@@ -10,7 +9,7 @@ from collections.abc import Callable
 from IPython.core.inputtransformer2 import TransformerManager
 from IPython.core.interactiveshell import InteractiveShell
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, Place
 from nbreg.language.parser import parse_script
 
 _CELL_MAGIC = re.compile(r"\s*%% *(lm|experiment)\b(.*)", re.DOTALL | re.IGNORECASE)
