@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TypeGuard
 
 from nbreg.design.terms import DOT, Terms, expand
-from nbreg.errors import NbregError, Place
+from nbreg.errors import NbregError
 from nbreg.language.syntax import Chain, Group, Index, Node, Number, Prefix, joined, split
 
 _SHAPE = (
@@ -46,7 +46,11 @@ class Formula:
 
     @classmethod
     def of(cls, node: Node) -> Formula:
-        return _typed_formula(node, node.place) if node.place else cls.from_sides(node)
+        """A loop fits one formula again and again, so its node keeps the parts."""
+        formula: Formula | None = node.kept.get("formula")
+        if formula is None:
+            formula = node.kept["formula"] = cls.from_sides(node)
+        return formula
 
     @classmethod
     def from_sides(cls, node: Node) -> Formula:
@@ -127,9 +131,3 @@ class Formula:
 
     def with_regressors(self, regressors: Node) -> Formula:
         return replace(self, regressors=regressors)
-
-
-@lru_cache(maxsize=64)
-def _typed_formula(node: Node, place: Place) -> Formula:
-    """A loop fits one formula again and again. Equal nodes may differ in where errors point."""
-    return Formula.from_sides(node)

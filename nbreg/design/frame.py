@@ -85,7 +85,9 @@ class Frame:
     def __post_init__(self) -> None:
         # Each column's name, with its position in the table.
         self.keys = dict(zip(map(str, self.source.keys), itertools.count()))
-        self.rows = len(self.source.index)
+        index = self.source.index
+        self.rows = len(index)
+        self._levels = index.names if isinstance(index, pd.MultiIndex) else (index.name,)
 
     def __len__(self) -> int:
         return self.rows
@@ -99,7 +101,7 @@ class Frame:
         return self.source.origin or Origin(self.source, self.index)
 
     def __contains__(self, name: str) -> bool:
-        return name in self.keys or name in self.aliases or name in self.index.names
+        return name in self.keys or name in self.aliases or name in self._levels
 
     def raw_column(self, name: str) -> Any:
         """A column or a level of the index, as its library holds it."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,7 +14,7 @@ from nbreg.design import checks, misreadings
 from nbreg.design.cells import Indicators, has_cells
 from nbreg.design.evaluation import Memory
 from nbreg.design.formula import Formula
-from nbreg.design.frame import Frame, misaligned
+from nbreg.design.frame import Frame, misaligned, unadorned
 from nbreg.design.groups import along, coded_group, codes_of_new_rows, group_parts, refuse_new_group
 from nbreg.design.sequence import checked_order, refuse_stale_period
 from nbreg.design.timeline import TimeOrder
@@ -28,6 +29,7 @@ from nbreg.runtime.values import Factor, Origin, Rows, Value, Vector
 
 _SCAN_ROWS = 32_768
 _FEW_CODES = 10
+_FEW_ROWS = 5000  # on many more, a dot product wakes the threads of BLAS
 
 
 @dataclass(eq=False)
@@ -301,6 +303,25 @@ def _computed_on_every_row(
 ) -> list[Node]:
     parts = [part for group in groups for part in group_parts(group)]
     return [*variables, *parts] if weights is None else [*variables, *parts, weights]
+
+
+def whole_sample(frame: Frame, variables: Sequence[Name]) -> Sample | None:
+    """What `select` gives where each variable is a short column of finite numbers. Else None."""
+    if not 1 < frame.rows <= _FEW_ROWS:
+        return None
+    values: dict[Node, Value] = {}
+    for node in variables:
+        value = frame.find(node)
+        if type(value) is not Vector or value.kind != "number" or value.index is not None:
+            return None
+        array = value.values
+        if array.shape != (frame.rows,) or array.dtype.kind == "O":
+            return None
+        if array.dtype.kind == "f" and not math.isfinite(np.vdot(array, array)):
+            return None
+        values[node] = unadorned(value)
+    _refuse_misread(frame, variables, slice(None))
+    return Sample(frame, slice(None), Memory(), values, {}, None, {})
 
 
 def select(

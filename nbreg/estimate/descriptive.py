@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-_FEW = 64
+_FEW = 128
+_SPLITTER = 2.0**27 + 1
 _FUZZ = 4 * np.finfo(float).eps
 # Hyndman and Fan (1996): the k-th of n values stands at (k - a) / (n + 1 - a - b).
 _PLOTTING_POSITIONS = {
@@ -43,13 +44,18 @@ def mean(values: np.ndarray, skip_missing: bool = False) -> Any:
     """Down the first axis."""
     if skip_missing:
         return exact_mean(values, partial(np.nansum, axis=0), (~np.isnan(values)).sum(axis=0))
-    if values.ndim == 1 and 0 < len(values) <= _FEW:
+    count = len(values)
+    if 0 < count <= _FEW and values.ndim == 1:
         # Python's own sums take a third of the time of numpy's calls.
         entries = values.tolist()
-        rough = sum(entries) / len(entries)
-        if abs(rough) < 1e300:
-            return rough + math.fsum(entries + [-rough] * len(entries)) / len(entries)
-    return exact_mean(values, np.add.reduce, len(values))
+        rough = sum(entries) / count
+        if -1e299 < rough < 1e299:
+            # Cut to 26 bits, as in Veltkamp's split, so that `count` times it is exact.
+            scaled = rough * _SPLITTER
+            rough = scaled - (scaled - rough)
+            entries.append(-rough * count)
+            return rough + math.fsum(entries) / count
+    return exact_mean(values, np.add.reduce, count)
 
 
 def group_means(values: np.ndarray, codes: np.ndarray, groups: int = 0) -> np.ndarray:
@@ -63,7 +69,17 @@ def group_means(values: np.ndarray, codes: np.ndarray, groups: int = 0) -> np.nd
 
 def variance(values: np.ndarray) -> Any:
     """Down the first axis."""
-    return np.square(values - mean(values)).sum(axis=0) / (len(values) - 1)
+    deviations = values - mean(values)
+    return np.add.reduce(deviations * deviations) / (len(values) - 1)
+
+
+def median(values: np.ndarray) -> float:
+    """Of at least one value. NaN if any is, since those sort last."""
+    ordered = np.sort(values)
+    if math.isnan(ordered[-1]):
+        return float(ordered[-1])
+    low, high = ordered.item((len(values) - 1) // 2), ordered.item(len(values) // 2)
+    return float(low if low == high else (low + high) / 2)
 
 
 def quantiles(values: np.ndarray, shares: np.ndarray | list[float], kind: int = 7) -> np.ndarray:

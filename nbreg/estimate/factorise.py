@@ -9,6 +9,8 @@ from __future__ import annotations
 import math
 import operator
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import starmap
 
 import numpy as np
 
@@ -23,7 +25,14 @@ _INFLATION_LIMIT = 1e5
 _WIDE_INFLATION_LIMIT = 1e8
 _SUSPECT = 1e-11  # a squared pivot this small may be rounding alone
 _PANEL = 64
+FEW_COLUMNS = 6  # on so few, Python's own floats are quicker than numpy's calls
 _SQUARE_LIMIT = 1e280
+
+
+def _row_lengths(matrix: np.ndarray) -> list[float]:
+    if len(matrix) <= FEW_COLUMNS:
+        return list(starmap(math.hypot, matrix.tolist()))
+    return list(np.sqrt(np.vecdot(matrix, matrix)).tolist())
 
 
 @dataclass(eq=False)
@@ -38,7 +47,7 @@ class Factorisation:
 
     def __post_init__(self) -> None:
         # The standard errors for the shifted columns, if the errors' variance were 1.
-        self.unit_errors: list[float] = np.sqrt(np.vecdot(self.root, self.root)).tolist()
+        self.unit_errors = _row_lengths(self.root)
         # The largest uncentred variance inflation: about the squared condition number.
         worst = max([1.0, *map(operator.mul, self.unit_errors, self.lengths)])
         self.inflation = worst * worst
@@ -142,6 +151,13 @@ def _leftovers(augmented: Matrix, weights: np.ndarray | None, relations: np.ndar
     return np.sqrt(squares)
 
 
+@lru_cache(maxsize=16)
+def _all_kept(width: int) -> np.ndarray:
+    kept = np.ones(width, dtype=bool)
+    kept.setflags(write=False)  # since fits share it
+    return kept
+
+
 def _by_cholesky(
     augmented: Matrix, weights: np.ndarray | None, gram: _Gram, aliasing: _Aliasing
 ) -> Factorisation | None:
@@ -150,7 +166,7 @@ def _by_cholesky(
     if triangle is None:
         kept, triangle = _cholesky_skipping(gram.matrix, aliasing)
     else:
-        kept = np.array([True] * len(triangle), dtype=bool)
+        kept = _all_kept(len(triangle))
     result = _finished(kept, triangle, gram.lengths, by_qr=False)
     if result.inflation > (_WIDE_INFLATION_LIMIT if augmented.wide else _INFLATION_LIMIT):
         return None
@@ -249,14 +265,17 @@ def _narrow_block_is_collinear(augmented: Matrix, gram: np.ndarray) -> bool:
     return bool(np.linalg.eigvalsh(cosines)[0] < 1 / _INFLATION_LIMIT)
 
 
-def _require_squarable(augmented: Matrix, squares: list[float]) -> None:
+def _underflows(augmented: Matrix, squares: list[float]) -> bool:
     """A square of zero is in order for a column that is constant, and an underflow otherwise."""
+    tiny = (at for at in augmented.columns if squares[at] <= 1 / _SQUARE_LIMIT)
+    return any((augmented.column(at) != augmented.shifts[at]).any() for at in tiny)
+
+
+def _require_squarable(augmented: Matrix, squares: list[float]) -> None:
     overflow = not sum(squares) < _SQUARE_LIMIT
     if not overflow and min(squares) > 1 / _SQUARE_LIMIT:
         return
-    tiny = (at for at in augmented.columns if squares[at] <= 1 / _SQUARE_LIMIT)
-    underflow = any((augmented.column(at) != augmented.shifts[at]).any() for at in tiny)
-    if underflow or overflow:
+    if overflow or _underflows(augmented, squares):
         raise NbregError(
             "Some values or weights are too large or too small to be squared. Rescale them."
         )

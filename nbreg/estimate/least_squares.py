@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 import operator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from nbreg.caching import cached
 from nbreg.estimate import precise
-from nbreg.estimate.factorise import Factorisation, factorise
+from nbreg.estimate.factorise import FEW_COLUMNS, Factorisation, factorise
 from nbreg.estimate.matrix import Matrix
 
 EPSILON = float(np.finfo(float).eps)
@@ -37,8 +37,19 @@ def _unshifted(x: Matrix, shifted: np.ndarray) -> np.ndarray:
     if not x.shift:
         return shifted
     original = shifted.copy()
-    original[0] -= x.shifts.dot(shifted)
+    if shifted.ndim == 1 and len(shifted) <= FEW_COLUMNS:
+        original[0] = _intercept(x, shifted.tolist())
+    else:
+        original[0] -= x.shifts.dot(shifted)
     return original
+
+
+def _intercept(x: Matrix, shifted: list[float]) -> float:
+    """b₀ − Σ sⱼbⱼ, on a few floats."""
+    moved = 0.0
+    for at in x.columns:
+        moved += x.shift.get(at, 0.0) * shifted[at]
+    return shifted[0] - moved
 
 
 @dataclass(eq=False)
@@ -51,22 +62,25 @@ class Solution:
     shifted_coef: np.ndarray
     resid: np.ndarray
 
-    @cached_property
+    @cached
     def root(self) -> np.ndarray:
         return _unshifted(self.x, self.factors.root)
 
-    @cached_property
+    @cached
     def unit_errors(self) -> list[float]:
         """The standard errors, if the errors' variance were 1. A shift alters the first alone."""
         errors = self.factors.unit_errors
         if not self.x.shift:
             return errors
         root = self.factors.root
-        intercept = root[0] - self.x.shifts.dot(root)
-        return [math.hypot(*intercept.tolist()), *errors[1:]]
+        if len(root) <= FEW_COLUMNS:
+            intercept = [_intercept(self.x, column) for column in root.T.tolist()]
+        else:
+            intercept = self.root[0].tolist()
+        return [math.hypot(*intercept), *errors[1:]]
 
     def shifted(self, x: Matrix) -> Matrix:
-        return replace(x, shift=self.x.shift)
+        return x.shifted(self.x.shift)
 
 
 def _relative_error(solution: Solution, slopes: list[float], weights: np.ndarray | None) -> float:
@@ -82,16 +96,17 @@ def _relative_error(solution: Solution, slopes: list[float], weights: np.ndarray
         return np.inf
     # QR multiplies only the residuals by the condition number again; Cholesky, everything.
     amplified = math.sqrt(factors.inflation) * (noise if factors.by_qr else size)
-    units = solution.unit_errors
-    errors = [unit * (size + amplified) for unit in units]
+    spread = size + amplified
+    moved = 0.0  # what the shifts add to the intercept's error
     for at in x.columns if x.shift else ():
-        errors[0] += abs(x.shift[at] * slopes[at])
+        moved += abs(x.shift[at] * slopes[at])
     worst: float = size / noise
-    for coef, unit, error in zip(solution.coef.tolist(), units, errors, strict=True):
+    for coef, unit in zip(solution.coef.tolist(), solution.unit_errors, strict=True):
         # Nobody needs twelve digits of a coefficient that is zero but for noise.
         scale = max(abs(coef), unit * noise / 10)
         if scale:  # an aliased column has none
-            worst = max(worst, error / scale)
+            worst = max(worst, (unit * spread + moved) / scale)
+        moved = 0.0
     return EPSILON * worst
 
 
@@ -125,19 +140,18 @@ def least_squares(
 
     A step of an iteration that stops at eight digits can do without `refine`.
     """
-    original = x.with_columns([y])
-    augmented = original.centred()
+    augmented = x.centred(y)
     factors = factorise(augmented, weights, tol, norms, careful)
     coef = factors.root.dot(factors.effects)
     slopes = coef.tolist()
     resid = augmented.times(np.array([*map(operator.neg, slopes), 1.0]))
     if x.intercept:
-        coef[0] += augmented.shift[x.width]
-    shifted = augmented.first(x.width)
+        coef[0] = slopes[0] + augmented.shift[x.width]
+    shifted = x.shifted(augmented.shift)
     solution = Solution(shifted, factors, _unshifted(shifted, coef), coef, resid)
     tolerated = _WIDE_TOLERATED if x.wide else _TOLERATED
     if careful or (refine and _relative_error(solution, slopes, weights) > tolerated):
-        return _refined(solution, original, weights)
+        return _refined(solution, x.with_columns([y]), weights)
     return solution
 
 

@@ -5,28 +5,31 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import reduce
 
 import numpy as np
 
+from nbreg.caching import cached
 from nbreg.progress import tracked
 
 _CHUNK_CELLS = 2**17  # stays in the processor's cache
 _LEAST_CHUNK_ROWS = 2048
 _MOST_CHUNK_ROWS = 8192  # `precise` sums this many products without rounding
 _FEW_LINES = 11
+_DOUBLE = np.dtype(float)
 _WIDE = 16  # beyond this many dummies, summing by level beats expanding them
 
 
 def typical(values: np.ndarray) -> float:
     """A value near the middle. Subtracting it nearly centres, and is exact for whole numbers."""
-    sample = sorted(values[:: len(values) // 16 + 1].tolist())
+    sample = values[:: len(values) // 16 + 1].tolist()
+    sample.sort()
     return float(sample[len(sample) // 2])
 
 
 def _squared(chunk: np.ndarray) -> np.ndarray:
     """`chunk @ chunk.T`. For a few long lines, BLAS is twice as quick taking one at a time."""
-    if len(chunk) > _FEW_LINES or chunk.shape[1] < _LEAST_CHUNK_ROWS:
+    if chunk.shape[1] < _LEAST_CHUNK_ROWS or len(chunk) > _FEW_LINES:
         return np.asarray(chunk.dot(chunk.T))
     square = np.empty((len(chunk), len(chunk)))
     for at, line in enumerate(chunk):
@@ -58,6 +61,10 @@ class Dummies:
         return Dummies(self.codes[rows], self.at, values)
 
 
+def _too_long(dummies: tuple[Dummies, ...]) -> tuple[Dummies, ...]:
+    return tuple(block for block in dummies if len(block.at) > _WIDE)
+
+
 @dataclass(eq=False)
 class Matrix:
     """An intercept is column 0. Every operation sees each numeric column less its `shift`.
@@ -74,7 +81,7 @@ class Matrix:
 
     def __post_init__(self) -> None:
         # The factors that are too long to expand.
-        self.wide = [block for block in self.dummies if len(block.at) > _WIDE]
+        self.wide = _too_long(self.dummies) if self.dummies else ()
         self._whole: np.ndarray | None = None  # the one chunk of a small matrix, once it is filled
 
     @classmethod
@@ -118,11 +125,15 @@ class Matrix:
         dummies = tuple(block.take(rows) for block in self.dummies)
         return Matrix(len(rows), self.width, columns, dummies, self.intercept, self.shift)
 
-    def centred(self) -> Matrix:
-        """Numeric columns moved near zero, which an intercept makes harmless."""
-        movable = self.columns if self.intercept else {}
-        shift = {at: typical(values) for at, values in movable.items()}
+    def shifted(self, shift: dict[int, float]) -> Matrix:
         return Matrix(self.rows, self.width, self.columns, self.dummies, self.intercept, shift)
+
+    def centred(self, response: np.ndarray | None = None) -> Matrix:
+        """With any `response` as a last column. Beside an intercept, numbers move near zero."""
+        columns = self.columns if response is None else {**self.columns, self.width: response}
+        width = self.width + (response is not None)
+        shift = {at: typical(values) for at, values in columns.items()} if self.intercept else {}
+        return Matrix(self.rows, width, columns, self.dummies, self.intercept, shift)
 
     def column(self, at: int) -> np.ndarray:
         """One column, unshifted."""
@@ -135,11 +146,11 @@ class Matrix:
                 return np.where(levels[block.codes], entries, 0.0)
         return np.ones(self.rows)
 
-    @cached_property
+    @cached
     def shifts(self) -> np.ndarray:
         return np.array([self.shift.get(at, 0.0) for at in range(self.width)])
 
-    @cached_property
+    @cached
     def narrow(self) -> np.ndarray:
         """The positions of the columns that belong to no wide factor."""
         narrow = np.ones(self.width + 1, dtype=bool)
@@ -149,14 +160,12 @@ class Matrix:
 
     def _fill(self, chunk: np.ndarray, rows: slice, narrow: bool) -> None:
         """`chunk` has a spare last line, which takes the baselines' entries."""
-        slot: np.ndarray | range = range(self.width)
-        if self.dummies:
-            slot = self._fill_dummies(chunk, rows, narrow)
+        slot = self._fill_dummies(chunk, rows, narrow) if self.dummies else None
         if self.intercept:
-            chunk[0] = 1
+            chunk[0].fill(1.0)
         for at, values in self.columns.items():
-            line = chunk[slot[at]]
-            if values.dtype.char == "d":
+            line = chunk[at if slot is None else slot[at]]
+            if values.dtype is _DOUBLE:
                 np.subtract(values[rows], self.shift.get(at, 0.0), line)
             else:  # casting first is quicker than within the subtraction
                 line[:] = values[rows]
@@ -182,16 +191,22 @@ class Matrix:
     ) -> Iterable[tuple[slice, np.ndarray]]:
         """Transposed runs of rows, each times its `scale`. They are lent: read, but don't keep."""
         height = len(self.narrow) if narrow and self.wide else self.width
+        if narrow or not self.wide:
+            whole = self._one_chunk(height)
+            if whole is not None:
+                rows = slice(0, self.rows)
+                return [(rows, whole if scale is None else whole * scale(rows))]
         step = min(max(_CHUNK_CELLS // (height + 1), _LEAST_CHUNK_ROWS), _MOST_CHUNK_ROWS)
-        is_small = self.rows <= step and self.rows * height <= _CHUNK_CELLS
-        if not is_small or (self.wide and not narrow):
-            return self._runs(height, step, narrow, scale)
-        rows = slice(0, self.rows)
-        if self._whole is None:
+        return self._runs(height, step, narrow, scale)
+
+    def _one_chunk(self, height: int) -> np.ndarray | None:
+        """All the narrow columns, if they are small enough to keep."""
+        is_small = self.rows <= _MOST_CHUNK_ROWS and self.rows * height <= _CHUNK_CELLS
+        if self._whole is None and is_small:
             buffer = np.zeros((height + 1, self.rows))
-            self._fill(buffer, rows, narrow)
+            self._fill(buffer, slice(0, self.rows), narrow=True)
             self._whole = buffer[:-1]
-        return [(rows, self._whole if scale is None else self._whole * scale(rows))]
+        return self._whole
 
     def _runs(
         self, height: int, step: int, narrow: bool, scale: Callable[[slice], np.ndarray] | None
@@ -261,6 +276,11 @@ class Matrix:
 
     def gram(self, weights: np.ndarray | None = None) -> np.ndarray:
         """`X'WX`."""
+        if weights is None and not self.wide and (whole := self._one_chunk(self.width)) is not None:
+            return _squared(whole)
+        return self._gram_in_runs(weights)
+
+    def _gram_in_runs(self, weights: np.ndarray | None) -> np.ndarray:
         squares = (_squared(chunk) for _, chunk in self.chunks(True, roots_of(weights)))
         narrow: np.ndarray = reduce(operator.iadd, squares)
         if not self.wide:

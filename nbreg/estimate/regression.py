@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from nbreg.caching import cached
 from nbreg.errors import NbregError, count
 from nbreg.estimate.absorb import Absorber
 from nbreg.estimate.least_squares import least_squares, sum_of_squares
@@ -67,11 +67,11 @@ class Regression(Result):
         """The fields, from which an estimator that ends in this regression builds its subclass."""
         return {field.name: getattr(self, field.name) for field in fields(Regression)}
 
-    @cached_property
+    @cached
     def deviance(self) -> float:
         return sum_of_squares(self.working_resid, self.problem.weights) if self.df_resid else 0.0
 
-    @cached_property
+    @cached
     def explained(self) -> float:
         """The sum of squares about the mean if there is a constant, else about zero."""
         if self.absorber is None and not self.first_stages:

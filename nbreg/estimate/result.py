@@ -5,11 +5,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
 
+from nbreg.caching import cached
 from nbreg.errors import one_of
 from nbreg.estimate.absorb import Absorbed, Absorber, total_effect
 from nbreg.estimate.distributions import Reference
@@ -177,7 +177,7 @@ class Result(ABC):
         """Coefficients and absorbed levels."""
         return self.rank + (self.absorber.parameters if self.absorber else 0)
 
-    @cached_property
+    @cached
     def df_resid(self) -> int:
         return max(0, self.nobs - self.parameters)
 
@@ -190,7 +190,7 @@ class Result(ABC):
         parameters = self.parameters + 1 if self.estimates_dispersion else self.parameters
         return -2 * self.loglik + penalty * parameters
 
-    @cached_property
+    @cached
     def perfect(self) -> bool:
         """Whether the residuals are nothing but the rounding of the response."""
         response = sum_of_squares(self.problem.y, self.problem.weights)
@@ -227,7 +227,7 @@ class Result(ABC):
         x = self.solution.x
         return np.asarray((x.dense() + x.shifts) * self.kept * self.score_factors[:, None])
 
-    @cached_property
+    @cached
     def leverage(self) -> np.ndarray:
         leverage = self.absorber.leverage() if self.absorber else np.zeros(self.nobs)
         for rows, whitened in self.solution.x.products(self.solution.factors.root):
@@ -242,7 +242,7 @@ class Result(ABC):
         """The number of levels of each absorbed effect; empty if there are none."""
         return self.absorber.sizes if self.absorber else []
 
-    @cached_property
+    @cached
     def effect_levels(self) -> list[np.ndarray]:
         """One solution for each absorbed level. With several effects, only their sums are fixed."""
         if self.absorber is None:

@@ -75,11 +75,11 @@ def upper_cholesky(matrix: np.ndarray) -> np.ndarray | None:
     """R with R'R = `matrix`, which is overwritten. None if it is not positive definite."""
     announce(len(matrix))
     # LAPACK stores by columns, so here and below the transposes spare it two copies.
-    lower, failed = _lapack().dpotrf(matrix.T, lower=1, overwrite_a=1)
+    lower, failed = _lapack().dpotrf(matrix.T, 1, 1, 1)  # lower, clean, overwrite_a
     return None if failed else lower.T
 
 
 def upper_inverse(triangle: np.ndarray) -> np.ndarray:
     announce(len(triangle))
-    inverse: np.ndarray = _lapack().dtrtri(triangle.T, lower=1)[0] if len(triangle) else triangle
+    inverse: np.ndarray = _lapack().dtrtri(triangle.T, 1)[0] if len(triangle) else triangle
     return inverse.T

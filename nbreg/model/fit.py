@@ -353,7 +353,7 @@ def updated_spec(model: Model, formula: object, options: Mapping[str, Any]) -> t
 
 
 def _fit(formula: object, data: object, **options: object) -> Fit:
-    spec = Spec(Formula.of(expression(formula, "formula")))
+    spec = Spec.of(Formula.of(expression(formula, "formula")))
     given = {name: option for name, option in options.items() if option is not _UNSET.get(name)}
     return Fit(estimate(*spec.with_options(Frame.of(data), given)))
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from nbreg.caching import cached
 from nbreg.design import coding
 from nbreg.design.coding import Design
 from nbreg.design.frame import Frame
-from nbreg.design.sample import Sample, select
+from nbreg.design.sample import Sample, select, whole_sample
 from nbreg.design.terms import DOT, Terms, expand, is_offset
 from nbreg.design.updating import dot_columns
 from nbreg.errors import NbregError
@@ -53,7 +53,7 @@ class Model(Storable):
         """NaN for an aliased column."""
         return self.result.blanked(self.result.coef)
 
-    @cached_property
+    @cached
     def se(self) -> np.ndarray:
         return self.covariance.se
 
@@ -83,7 +83,7 @@ class Model(Storable):
         """The design on every row of the sample."""
         return self.design.matrix(self.sample.values, len(self.sample))
 
-    @cached_property
+    @cached
     def linear_predictor(self) -> np.ndarray:
         """Xb on every row of the sample, with absorbed effects and the offset."""
         effects = self.sample.absorbed(self.spec.formula)
@@ -91,14 +91,14 @@ class Model(Storable):
         offset = self.design.offset(self.sample.values)
         return predicted if offset is None else predicted + offset
 
-    @cached_property
+    @cached
     def absorbed(self) -> np.ndarray:
         """The absorbed effects' part of the linear predictor."""
         slopes = self.x.times(self.result.coef)
         offset = self.design.offset(self.sample.values)
         return np.asarray(self.linear_predictor - (slopes if offset is None else slopes + offset))
 
-    @cached_property
+    @cached
     def resid(self) -> np.ndarray:
         """y minus its fitted mean, on every row of the sample."""
         result = self.result
@@ -109,7 +109,7 @@ class Model(Storable):
         resid[self.sample.counted] = counted
         return np.asarray(resid)
 
-    @cached_property
+    @cached
     def fitted(self) -> np.ndarray:
         if self.is_linear:
             return np.asarray(self.y - self.resid)
@@ -188,6 +188,8 @@ def _named_terms(response: Node, side: Node) -> Terms:
 
 def _sample(spec: Spec, sides: list[Terms], frame: Frame) -> Sample:
     """The rows used, with the regressors' levels settled."""
+    if spec.bare_names and (whole := whole_sample(frame, spec.bare_names)) is not None:
+        return whole
     response = spec.formula.response
     variables = [response, *(variable for side in sides for variable in side.variables)]
     known_weights = None if scheme_of(spec.weights) else spec.weights

@@ -6,13 +6,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from nbreg.caching import cached
 from nbreg.design.contrasts import USUAL_CONTRASTS, Contrasts
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
+from nbreg.design.terms import DOT
 from nbreg.errors import NbregError, a_kind, as_typed, did_you_mean
 from nbreg.estimate.families import Family
 from nbreg.language.parser import parse
-from nbreg.language.syntax import Argument, Name, Node, Number, String
+from nbreg.language.syntax import Argument, Name, Node, Number, String, split
 from nbreg.model.conventions import OWN, Convention, convention
 from nbreg.model.families import read_family
 from nbreg.model.registry import read_errors, read_vcov
@@ -98,13 +100,32 @@ class Spec:
     contrasts: Contrasts = USUAL_CONTRASTS
     offset: Node | None = None  # a term that was given as `offset =`, which `update` keeps
 
-    @property
+    @classmethod
+    def of(cls, formula: Formula) -> Spec:
+        """With no options. A loop's fits share it, and so all that follows from it."""
+        spec: Spec | None = formula.node.kept.get("spec")
+        if spec is None:
+            spec = formula.node.kept["spec"] = cls(formula)
+        return spec
+
+    @cached
     def convention(self) -> Convention:
         return self.convention_in(self.package)
 
     def convention_in(self, package: str) -> Convention:
         has_bars = bool(self.formula.effects or self.formula.endogenous)
         return convention(package, has_bars, self.family is not None)
+
+    @cached
+    def bare_names(self) -> tuple[Name, ...]:
+        """The response and the regressors, if all are just names and nothing else names data."""
+        formula = self.formula
+        if formula.effects or formula.endogenous or len(self.expressions()) > 1:
+            return ()
+        terms = split(formula.regressors, "+")
+        parts = [formula.response, *(term for term in terms if not isinstance(term, Number))]
+        names = tuple(part for part in parts if isinstance(part, Name) and part != DOT)
+        return names if len(set(names)) == len(parts) else ()
 
     @property
     def groups(self) -> list[Node]:

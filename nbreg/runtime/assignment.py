@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import trunc
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +17,7 @@ from nbreg.runtime.brackets import (
     Promises,
     cell,
     evaluated_slots,
+    leaf_of,
     name_of,
     owner_of,
     promising,
@@ -34,6 +36,9 @@ Store: TypeAlias = Callable[[Environment, Any], None]
 # The same, given the subscripts if they have been evaluated.
 StoreAt: TypeAlias = Callable[[Environment, Any, list[Promise] | None], None]
 
+# A value's kind, and that of a vector which can take it and stay as it is.
+_FITTING_KINDS = {(kind, kind) for kind in ("number", "logical", "date")} | {("logical", "number")}
+
 
 def assignment(node: Assign, child: Compile) -> Code:
     value_of = child(node.value)
@@ -45,7 +50,12 @@ def assignment(node: Assign, child: Compile) -> Code:
             return value
 
         return bind
-    store = _store(node, node.target, child)
+    target = node.target
+    if isinstance(target, Index) and isinstance(target.owner, Name) and not node.outer:
+        slots = single_slots(target)
+        if len(slots) == 1:
+            return _fill_vector(node, target, target.owner.name, child(slots[0]), child)
+    store = _store(node, target, child)
 
     def run(env: Environment) -> Any:
         value = value_of(env)
@@ -70,7 +80,11 @@ def _store(node: Assign, target: Node, child: Compile) -> Store:
         name = target.name if isinstance(target, Name) else target.value
         return lambda env, value: (_home(name, env) if node.outer else env).assign(name, value)
     if isinstance(target, Index) and isinstance(target.owner, Name) and not node.outer:
-        return _store_entries(node, target, target.owner.name, child)
+        general = _store_entries(node, target, target.owner.name, child)
+        if len(slots := single_slots(target)) == 2:
+            row, column = map(child, slots)
+            return _store_in_matrix(target, target.owner.name, row, column, general)
+        return lambda env, value: general(env, value, None)
     replacement = _replacement(target, child)
     if replacement is None:
         return _refusal(target)
@@ -146,7 +160,7 @@ def _owner_to_change(target: Index | Member, child: Compile) -> Callable[[Enviro
 
 def _filled_in_place(held: Vector, chosen: list[subscripts.Slot], value: object) -> bool:
     """Fill an entry, a row or a column of a vector that nothing else refers to, if types allow."""
-    if type(value) is not Vector or value.kind != held.kind:
+    if type(value) is not Vector or (value.kind, held.kind) not in _FITTING_KINDS:
         return False
     target = held.values
     source = value.values
@@ -169,13 +183,13 @@ def _filled_in_place(held: Vector, chosen: list[subscripts.Slot], value: object)
     return True
 
 
-def _store_entries(node: Assign, target: Index, name: str, child: Compile) -> Store:
+def _store_entries(node: Assign, target: Index, name: str, child: Compile) -> StoreAt:
     """`x[i] <- value`. The first time makes a copy, which later times may change in place."""
     owner = owner_of(target, child)
     slots = slots_of(target, child)
     function = Builtin("[[<-" if target.double else "[<-")
 
-    def store(env: Environment, value: Any, given: list[Promise] | None = None) -> None:
+    def store(env: Environment, value: Any, given: list[Promise] | None) -> None:
         given = given or slots(env)
         if _unshared(env, name) is not None and not target.options:
             chosen = subscripts.given(given)  # a subscript may itself use the vector, and share it
@@ -188,10 +202,7 @@ def _store_entries(node: Assign, target: Index, name: str, child: Compile) -> St
         if type(result) is Vector and not result.attributes and result is not whole.value:
             env.unshared[name] = result
 
-    singles = [child(slot) for slot in single_slots(target)]
-    if len(singles) == 1:
-        return _store_in_vector(target, name, singles[0], store)
-    return _store_in_matrix(target, name, singles[0], singles[1], store) if singles else store
+    return store
 
 
 def _unshared(env: Environment, name: str) -> Vector | None:
@@ -200,31 +211,45 @@ def _unshared(env: Environment, name: str) -> Vector | None:
 
 
 def _number(value: Any) -> Any:
-    """A single number as a scalar, whatever its name. Otherwise None."""
-    if type(value) is Vector and value.kind == "number" and value.size == 1:
+    """A single number or truth value as a scalar, whatever its name. Otherwise None."""
+    if type(value) is Vector and value.values.size == 1:
         return entry(value, 0)
-    return value if type(value) in POSITIONS else None
+    return value if type(value) in SCALARS else None
 
 
-def _store_in_vector(target: Index, name: str, position: Code, general: StoreAt) -> Store:
-    """A number into a vector of doubles, which is the common step of a loop."""
+def _fill_vector(node: Assign, target: Index, name: str, position: Code, child: Compile) -> Code:
+    """`x[i] <- value`, where a number goes straight into its place: the common step of a loop."""
+    value_of = child(node.value)
+    counter, _ = leaf_of(position)
+    store = _store_entries(node, target, name, child)
 
-    def store(env: Environment, value: Any) -> None:
+    def general(env: Environment, value: Any, given: list[Promise] | None) -> Any:
+        try:
+            store(env, value, given)
+        except REJECTIONS as error:
+            raise_at(node, error)
+        return value
+
+    def run(env: Environment) -> Any:
+        value = value_of(env)
         number = value if type(value) in SCALARS else _number(value)
         if number is None or name not in env.unshared:
             return general(env, value, None)
-        at = position(env)
+        if not counter or type(at := env.variables.get(counter)) is not int:
+            at = position(env)
         held = env.unshared.get(name)
-        if held is not None and held is env.variables[name] and type(at) in POSITIONS:
-            values = held.plain_doubles
-            if values is None and type(number) is bool and held.kind == "logical":
-                values = held.values if held.values.ndim == 1 else None
-            if values is not None and 1 <= at <= len(values):
-                values[int(at) - 1] = number
-                return None
+        if held is not None and held is env.variables.get(name) and type(at) in POSITIONS:
+            values = held.values
+            if held.kind == "number":
+                fits = values.dtype is DOUBLE
+            else:
+                fits = held.kind == "logical" and type(number) is bool
+            if fits and values.ndim == 1 and 1 <= at <= len(values):
+                values[trunc(at) - 1] = number
+                return value
         return general(env, value, evaluated_slots(target, env, at))
 
-    return store
+    return run
 
 
 def _store_in_matrix(

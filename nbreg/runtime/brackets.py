@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from math import trunc
 from typing import Any, TypeAlias
 
 from nbreg.errors import NbregError
@@ -12,14 +13,28 @@ from nbreg.runtime import subscripts
 from nbreg.runtime.calls import REJECTIONS, call, raise_at
 from nbreg.runtime.convert import from_python
 from nbreg.runtime.environment import MISSING, Code, Environment, Promise
+from nbreg.runtime.frames import RFrame
 from nbreg.runtime.matching import EXTRA
-from nbreg.runtime.objects import Builtin
-from nbreg.runtime.scalars import POSITIONS, entry, is_plain, unboxed
+from nbreg.runtime.objects import Builtin, RList
+from nbreg.runtime.scalars import POSITIONS, entry, unboxed
 from nbreg.runtime.session import is_shown
 from nbreg.runtime.values import Vector
+from nbreg.runtime.vectors import LARGEST_INTEGER
 
 Compile: TypeAlias = Callable[[Node], Code]
 Promises: TypeAlias = Callable[[Environment], list[Promise]]
+
+_FAR = float(LARGEST_INTEGER)
+
+
+def as_leaf(code: Code, name: str = "", number: float = 0) -> Code:
+    """Marks the code of a variable or a number, which its parent may then read without a call."""
+    code.__dict__["leaf"] = (name, number)
+    return code
+
+
+def leaf_of(code: Code) -> tuple[str, Any]:
+    return getattr(code, "leaf", ("", 0))
 
 
 def promising(arguments: Sequence[Argument], child: Compile) -> Promises:
@@ -64,13 +79,18 @@ def name_of(node: Member) -> Callable[[Environment], Promise]:
 
 
 def member(node: Member, child: Compile) -> Code:
-    owner = owner_of(node, child)
+    code = child(node.owner)
     name = name_of(node)
     function = Builtin("$")
 
     def run(env: Environment) -> Any:
         try:
-            return call(function, [owner(env), name(env)], env)
+            held = code(env)
+            is_own = type(held) is RList or type(held) is RFrame
+            if is_own and not env.session.library.method_for("$", held):
+                return unboxed(subscripts.member(held, node.name))
+            owner = Promise(None, node.owner, env, Promise(None, node.owner, env, held).table)
+            return call(function, [owner, name(env)], env)
         except REJECTIONS as error:
             raise_at(node, error)
 
@@ -80,8 +100,7 @@ def member(node: Member, child: Compile) -> Code:
 def single_slots(node: Index) -> list[Node]:
     """The subscripts of `x[i]` or `M[i, j]`, as a loop has them. None of other brackets."""
     slots = [slot for slot in node.slots if slot and slot != Name(EXTRA)]
-    is_simple = isinstance(node.owner, Name) and len(slots) == len(node.slots) <= 2
-    return slots if is_simple and not node.options else []
+    return slots if len(slots) == len(node.slots) <= 2 and not node.options else []
 
 
 def cell(held: Vector, row: Any, column: Any) -> tuple[int, int] | None:
@@ -108,8 +127,10 @@ def index(node: Index, child: Compile) -> Code:
         except REJECTIONS as error:
             raise_at(node, error)
 
-    if not isinstance(node.owner, Name) or not is_simple:
+    if not is_simple:
         return general
+    if not isinstance(node.owner, Name):
+        return _of_result(node, child, function) if single_slots(node) else general
     # The rest is for a variable with no class. Picking from it makes no second reference to it.
     name = node.owner.name
     singles = single_slots(node)
@@ -123,6 +144,38 @@ def index(node: Index, child: Compile) -> Code:
         return _picked(node, held, slots(env)) if _is_classless_matrix(held) else general(env)
 
     return run
+
+
+def _of_result(node: Index, child: Compile, function: Builtin) -> Code:
+    """As in `coef(m)[2]` and `s$coefficients[2, 4]`, where the subscripts are mostly scalars."""
+    owner = child(node.owner)
+    slots = slots_of(node, child)
+    codes = [child(slot) for slot in single_slots(node)]
+
+    def run(env: Environment) -> Any:
+        try:
+            held = owner(env)
+            if type(held) is not Vector or held.attributes:
+                whole = Promise(None, node.owner, env, held)
+                return unboxed(call(function, [whole, *slots(env)], env))
+            at = [code(env) for code in codes]
+            found = None if node.double else _one_entry(held, *at)
+            return _picked(node, held, evaluated_slots(node, env, *at)) if found is None else found
+        except REJECTIONS as error:
+            raise_at(node, error)
+
+    return run
+
+
+def _one_entry(held: Vector, row: Any, column: Any = MISSING) -> Any:
+    """What scalars pick. None leaves it to the general rules."""
+    if column is not MISSING:
+        # One entry of a matrix keeps a name only if just one side has any.
+        at = cell(held, row, column) if (held.names is None) == (held.columns is None) else None
+        return None if at is None else entry(held, *at)
+    if type(row) in POSITIONS and 1 <= row <= held.size and held.kind == "number":
+        return unboxed(subscripts.at_place(held, trunc(row)))
+    return None
 
 
 def _is_classless_matrix(held: Any) -> bool:
@@ -154,19 +207,27 @@ def _is_mask(at: Any, held: Vector) -> bool:
 
 
 def _of_vector(node: Index, name: str, position: Code, general: Code) -> Code:
+    counter, _ = leaf_of(position)
+
     def run(env: Environment) -> Any:
         held = env.variables.get(name)
-        if type(held) is not Vector:
-            held = env.lookup(name, shares=False)
-        if type(held) is not Vector or held.attributes:
+        if type(held) is not Vector and type(held := env.lookup(name, shares=False)) is not Vector:
             return general(env)
-        at = position(env)
-        if type(at) in POSITIONS and at >= 1:
-            values = held.plain_doubles
-            if values is not None and at <= len(values):
-                return values.item(int(at) - 1)
-            is_inside = is_plain(held) and held.values.ndim == 1 and at <= held.size
-            if is_inside and (item := entry(held, int(at) - 1)) is not None:
+        if held.attributes:
+            return general(env)
+        if not counter or type(at := env.variables.get(counter)) is not int:
+            at = position(env)
+            if type(at) is float and 1.0 <= at < _FAR:
+                at = trunc(at)
+        if type(at) is int:
+            values = held.values
+            if 0 < at <= len(values) and values.ndim == 1 and held.names is None:
+                item = values.item(at - 1)
+                if type(item) is float and held.kind == "number":
+                    return item
+                if (item := entry(held, at - 1)) is not None:
+                    return item
+            elif not node.double and (item := _one_entry(held, at)) is not None:
                 return item
         elif _is_mask(at, held) and not node.double:
             return Vector(held.values[at.values], held.kind, zone=held.zone)
@@ -182,8 +243,7 @@ def _of_matrix(node: Index, name: str, row_of: Code, column_of: Code, general: C
             return general(env)
         row = row_of(env)
         column = column_of(env)
-        at = cell(held, row, column) if is_plain(held) else None
-        if at is not None and (item := entry(held, *at)) is not None:
+        if (item := _one_entry(held, row, column)) is not None:
             return item
         return _picked(node, held, evaluated_slots(node, env, row, column))
 

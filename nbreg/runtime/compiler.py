@@ -32,7 +32,7 @@ from nbreg.language.syntax import (
 )
 from nbreg.runtime import operators
 from nbreg.runtime.assignment import assignment
-from nbreg.runtime.brackets import Compile, index, member, promising
+from nbreg.runtime.brackets import Compile, as_leaf, index, leaf_of, member, promising
 from nbreg.runtime.calls import REJECTIONS, call, raise_at
 from nbreg.runtime.convert import as_list, from_python
 from nbreg.runtime.environment import MISSING, Code, Environment, Promise
@@ -107,7 +107,8 @@ def _last(node: Node, child: Compile) -> Code:
 
 def _number(node: Number, child: Compile) -> Code:
     is_integer = node.is_integer and abs(node.value) <= LARGEST_INTEGER
-    return _constant(int(node.value) if is_integer else float(node.value))
+    number = int(node.value) if is_integer else float(node.value)
+    return as_leaf(_constant(number), number=number)
 
 
 def _name(node: Name, child: Compile) -> Code:
@@ -119,13 +120,15 @@ def _name(node: Name, child: Compile) -> Code:
             return found
         if type(found) is Promise and type(found.known) in SCALARS:
             return found.known
+        if type(found) is Vector and name not in env.unshared:
+            return found
         try:
             found = env.lookup(name)
         except REJECTIONS as error:
             raise_at(node, error)
         return _unbound(node, env) if found is MISSING else found
 
-    return run
+    return as_leaf(run, name=name)
 
 
 def _unbound(node: Name, env: Environment) -> Closure | Builtin:
@@ -177,7 +180,7 @@ def _step(node: Chain, operator: str, right: Node) -> Step:
     def run(first: Any, second: Any, env: Environment) -> Any:
         try:
             if is_basic and (quick := operators.of_doubles(operator, first, second)) is not None:
-                return quick
+                return quick if len(quick.values) > 1 else unboxed(quick)
             first = boxed(first)
             second = boxed(second)
             if is_basic and _is_classless(first) and _is_classless(second):
@@ -198,9 +201,14 @@ def _operation(operator: str, left: Code, right: Code, step: Step) -> Code:
     if on_scalars is None:
         return lambda env: step(left(env), right(env), env)
 
+    left_name, left_number = leaf_of(left)
+    right_name, right_number = leaf_of(right)
+
     def run(env: Environment) -> Any:
-        first = left(env)
-        second = right(env)
+        if not left_name or type(first := env.variables.get(left_name)) not in SCALARS:
+            first = left_number or left(env)
+        if not right_name or type(second := env.variables.get(right_name)) not in SCALARS:
+            second = right_number or right(env)
         if type(first) in SCALARS and type(second) in SCALARS:
             try:
                 result = on_scalars(first, second)
@@ -291,48 +299,62 @@ def _call(node: Call, child: Compile) -> Code:
     if name == "return" and len(node.arguments) <= 1:
         return _return(node, child)
     promises = promising(node.arguments, child)
-    short_call = _short_call(node, child)
+
+    def run(env: Environment) -> Any:
+        try:
+            function = env.find_function(name) or env.session.function_named(name, env)
+            return unboxed(call(function, promises(env), env, node))
+        except REJECTIONS as error:
+            raise_at(node, error)
+
+    return _short_call(node, child, run) or run
+
+
+def _short_call(node: Call, child: Compile, general: Code) -> Code | None:
+    """The call by way of the function's shortcut, if it has one that takes these arguments."""
+    name = node.function
+    shortcut = LIBRARY.shortcuts.get(name)
+    if shortcut is None or EXTRA in node.names:
+        return None
+    keywords = keywords_for(shortcut, [each.name for each in node.arguments])
+    if keywords is None or any(type(each.value) is Empty for each in node.arguments):
+        return None
     own = builtin_named(name)
+    codes = [child(argument.value) for argument in node.arguments]
+    only = codes[0] if len(codes) == 1 and not keywords else None
 
     def run(env: Environment) -> Any:
         session = env.session
         try:
-            function = env.find_function(name) or session.function_named(name, env)
-            if short_call and function is own and name in session.shortcuts:
-                return short_call(own, env)
-            return call(function, promises(env), env, node)
+            if name not in session.shortcuts or env.find_function(name) is not own:
+                return general(env)
+            if only:
+                values = [only(env)]
+                result = shortcut(session, values[0])
+            else:
+                values = _values(codes, env)
+                if keywords:
+                    result = shortcut(session, **dict(zip(keywords, values, strict=True)))
+                else:
+                    result = shortcut(session, *values)
+            if result is not None:
+                session.visible = True
+                return result
+            return unboxed(call(own, _evaluated(node, env, values), env, node))
         except REJECTIONS as error:
             return session.in_place_of(node, env, error) or raise_at(node, error)
 
     return run
 
 
-def _short_call(node: Call, child: Compile) -> Callable[[Builtin, Environment], Any] | None:
-    """The call by way of the function's shortcut, if it has one that takes these arguments."""
-    shortcut = LIBRARY.shortcuts.get(node.function)
-    if shortcut is None or EXTRA in node.names:
-        return None
-    keywords = keywords_for(shortcut, [each.name for each in node.arguments])
-    if keywords is None or any(type(each.value) is Empty for each in node.arguments):
-        return None
-    codes = [child(argument.value) for argument in node.arguments]
-    only = codes[0] if len(codes) == 1 and not keywords else None
+def _values(codes: list[Code], env: Environment) -> list[Any]:
+    """Apart, since a comprehension would slow every call of the function around it."""
+    return [code(env) for code in codes]
 
-    def run(function: Builtin, env: Environment) -> Any:
-        session = env.session
-        values = [only(env)] if only else [code(env) for code in codes]
-        if keywords:
-            result = shortcut(session, **dict(zip(keywords, values, strict=True)))
-        else:
-            result = shortcut(session, *values)
-        if result is not None:
-            session.visible = True
-            return result
-        given = zip(node.arguments, values, strict=True)
-        arguments = [Promise(each.name, each.value, env, value) for each, value in given]
-        return call(function, arguments, env, node)
 
-    return run
+def _evaluated(node: Call, env: Environment, values: list[Any]) -> list[Promise]:
+    given = zip(node.arguments, values, strict=True)
+    return [Promise(each.name, each.value, env, value) for each, value in given]
 
 
 def _return(node: Call, child: Compile) -> Code:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any, TypeVar
 
 from nbreg.errors import NbregError
@@ -12,6 +13,7 @@ from nbreg.runtime.convert import from_python
 from nbreg.runtime.environment import UNWRITTEN, Columns, Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import Builtin, Closure, described
+from nbreg.runtime.scalars import unboxed
 from nbreg.runtime.session import Session
 from nbreg.runtime.values import Value, one_word
 from nbreg.runtime.vectors import is_text
@@ -27,10 +29,8 @@ def promised(env: Environment, values: Iterable[Any], named: Mapping[str, Any]) 
             return value if name is None else value.renamed(name)
         return Promise(name, UNWRITTEN, env, from_python(value))
 
-    return [
-        *(promise(None, value) for value in values),
-        *(promise(name, value) for name, value in named.items()),
-    ]
+    unnamed = [promise(None, value) for value in values]
+    return [*unnamed, *starmap(promise, named.items())] if named else unnamed
 
 
 @dataclass(slots=True)
@@ -162,4 +162,7 @@ class Callback:
 
     def __call__(self, /, *values: Any, **named: Any) -> Any:
         arguments = promised(self.env, values, named)
+        if type(self.function) is Closure:  # whose compiled code is quickest on scalars
+            for each in arguments:
+                each.known = unboxed(each.known)
         return self.env.session.apply(self.function, arguments, self.env)

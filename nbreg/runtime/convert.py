@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,8 @@ from nbreg.runtime.vectors import (
 MULTIWAY = "multiway"  # the class of an array of three dimensions or more, held as a vector
 _OWN = (Vector, Factor, RFrame, RList, type(None))
 _SINGLE = (bool, int, float, str, np.generic)
+_FLAGS = (bool, np.bool_)
+_NUMBERS = (float, np.generic)
 
 
 def _from_array(array: np.ndarray, name: str) -> Value:
@@ -73,6 +76,12 @@ def _from_sequence(entries: Sequence[Any], name: str) -> object:
     return RList([from_python(entry, name) for entry in entries])
 
 
+@cache
+def _is_nbregs(kind: type) -> bool:
+    """A fit, a function or a table, which a script holds as it is."""
+    return kind.__module__.startswith("nbreg.") and not hasattr(kind, "__array__")
+
+
 def from_python(thing: Any, name: str = "this") -> Any:
     """R's value for a Python object. R's own values, and foreign ones, come back as they are."""
     if isinstance(thing, _OWN):
@@ -81,13 +90,15 @@ def from_python(thing: Any, name: str = "this") -> Any:
         return Vector(np.array([thing]))
     if isinstance(thing, np.ndarray):
         return _from_array(thing, name)
-    if isinstance(thing, bool | np.bool_):
+    if _is_nbregs(type(thing)):
+        return thing
+    if isinstance(thing, _FLAGS):
         return TRUE if thing else FALSE
     if isinstance(thing, str):
         return Factor(np.zeros(1, np.intp), np.array([thing], object), "text")
     if isinstance(thing, int):
         return Vector(np.array([thing], dtype=np.int64 if abs(thing) < 2**53 else float))
-    if isinstance(thing, float | np.generic):
+    if isinstance(thing, _NUMBERS):
         return _from_array(np.asanyarray(thing), name)
     return _from_container(thing, name)
 

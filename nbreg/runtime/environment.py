@@ -102,7 +102,7 @@ class Environment:
         env: Environment | None = self
         while env is not None:
             if name in env.variables:
-                return env.find(name)
+                return boxed(env.lookup(name))
             env = env.parent
         return self.session.variable(name)
 
@@ -190,7 +190,9 @@ class Promise:
 
     @property
     def value(self) -> Any:
-        value = self.forced()
+        value = self.known
+        if value is MISSING or value is _EVALUATING:
+            value = self.forced()
         return boxed(value) if type(value) in SCALARS else value
 
     @property

@@ -5,12 +5,12 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from nbreg.caching import cached
 from nbreg.errors import NbregError, count, did_you_mean
 from nbreg.runtime.columns import read_column
 from nbreg.runtime.rows import lined_up
@@ -49,7 +49,7 @@ class _Column:
     whole: Value | _Stored
     rows: np.ndarray | None = None
 
-    @cached_property
+    @cached
     def value(self) -> Value:
         whole = self.whole.value if isinstance(self.whole, _Stored) else self.whole
         return whole if self.rows is None else pick(whole, self.rows)

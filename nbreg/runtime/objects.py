@@ -96,10 +96,12 @@ _CLASSES: dict[object, tuple[str, ...]] = {
 
 def class_of(thing: object) -> tuple[str, ...]:
     """R's `class`. A foreign value has none."""
-    if isinstance(thing, _WITH_ATTRIBUTES) and "class" in thing.attributes:
+    if not isinstance(thing, _WITH_ATTRIBUTES):
+        return _CLASSES.get(type(thing), ())
+    if "class" in thing.attributes:
         return tuple(thing.attributes["class"])
     if not isinstance(thing, Value):
-        return _CLASSES.get(type(thing), ())
+        return _CLASSES[RList if isinstance(thing, RList) else RFrame]
     if thing.data.ndim == 2:
         return ("matrix", "array")
     return ("integer",) if is_integer(thing) else _CLASSES[thing.kind]

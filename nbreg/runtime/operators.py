@@ -15,7 +15,7 @@ from nbreg.runtime.coercion import different_lengths, numbers
 from nbreg.runtime.comparison import comparable
 from nbreg.runtime.objects import described
 from nbreg.runtime.rows import common_origin
-from nbreg.runtime.scalars import SCALARS, doubles, has_rows
+from nbreg.runtime.scalars import DOUBLE, SCALARS, has_rows
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import (
     LARGEST_INTEGER,
@@ -36,7 +36,8 @@ Elementwise: TypeAlias = Callable[..., np.ndarray]
 def _power(base: np.ndarray, exponent: np.ndarray | float) -> np.ndarray:
     """numpy squares quickly only if the exponent is a plain number."""
     is_single = isinstance(exponent, np.ndarray) and exponent.size == 1
-    return np.asarray(base ** (np.asarray(exponent).item() if is_single else exponent))
+    power = np.asarray(exponent).item() if is_single and isinstance(base, np.ndarray) else exponent
+    return np.asarray(base**power)
 
 
 def _both(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -83,9 +84,13 @@ UNARY_ON_SCALARS: dict[str, Callable[[Any], Any]] = {
     "!": python.not_,
 }
 _KEEP_INTEGERS = frozenset({"+", "-", "*", "%%", "%/%"})
+_USUAL_TYPES = (DOUBLE, np.dtype(np.int64), np.dtype(bool))
+_SHORT = 2000  # entries; on far more, BLAS wakes its threads
 
 
 def _has_nan(values: np.ndarray) -> bool:
+    if values.dtype is DOUBLE and values.ndim == 1 and len(values) < _SHORT:
+        return math.isnan(values.dot(values))  # the quickest pass, and NaN only if an entry is
     if values.size == 1:
         number = values.item()
         return bool(number != number)
@@ -223,30 +228,48 @@ def _is_unlabelled(value: Value) -> bool:
     return value.names is None and not has_rows(value) and not value.attributes
 
 
-def _doubles(value: Any) -> Any:
-    """A scalar, or the entries of a vector of several doubles with no labels. Otherwise None."""
-    if type(value) in SCALARS:
-        return value
-    values = doubles(value)
-    return values if values is not None and len(values) > 1 and _is_unlabelled(value) else None
+def _flat_numbers(value: Any) -> Any:
+    """A scalar, or the entries of a vector that is no date and has no attributes. Else None."""
+    if type(value) is not Vector:
+        return value if type(value) in SCALARS else None
+    values = value.values
+    is_flat = values.ndim == 1 and not value.attributes and value.kind != "date"
+    return values if is_flat and values.dtype in _USUAL_TYPES else None
+
+
+def _labeller(left: Vector, right: Vector) -> Vector | None:
+    """The operand whose names and rows the result takes. None if they must be compared first."""
+    if len(left.values) != len(right.values):
+        return None
+    if right.index is left.index and right.origin is left.origin:
+        return right if left.names is None else left
+    return left if _is_unlabelled(right) else right if _is_unlabelled(left) else None
 
 
 def of_doubles(operator: str, left: Any, right: Any) -> Vector | None:
     """A simulation's arithmetic and comparisons, free of the rules of `binary`. Otherwise None."""
-    if operator in _LOGIC or (one := _doubles(left)) is None:
+    one = _flat_numbers(left)
+    other = _flat_numbers(right)
+    if one is None or other is None or operator in _LOGIC:
         return None
-    if (other := _doubles(right)) is None:
+    model = right if one is left else left if other is right else _labeller(left, right)
+    if type(model) is not Vector:
         return None
-    if one is left and other is right:
-        return None
-    if one is not left and other is not right and len(one) != len(other):
+    first_is_double = type(one) is float if one is left else one.dtype is DOUBLE
+    second_is_double = type(other) is float if other is right else other.dtype is DOUBLE
+    if not (first_is_double or second_is_double):
         return None
     if operator in COMPARISONS:
-        has_gaps = _has_nan(np.asarray(one + other))
-        return None if has_gaps else Vector(COMPARISONS[operator](one, other), "logical")
-    result = ARITHMETIC[operator](one, other)
-    # A dot product is the quickest pass over a short vector, and is NaN if any entry is.
-    return Vector(marking_nan(result, one, other) if math.isnan(result.dot(result)) else result)
+        # Whole numbers may be too long to compare as doubles.
+        if not (first_is_double and second_is_double) or _has_nan(one + other):
+            return None
+        result = COMPARISONS[operator](one, other)
+    else:
+        result = ARITHMETIC[operator](one, other)
+        if _has_nan(result):
+            result = marking_nan(result, one, other)
+    kind: Any = "logical" if operator in COMPARISONS else "number"
+    return Vector(result, kind, model.names, None, None, model.index, {}, model.origin)
 
 
 def binary(operator: str, left: Value, right: Value) -> Vector:

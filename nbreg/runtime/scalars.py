@@ -63,10 +63,10 @@ def entry(vector: Vector, *at: int) -> Any:
 
 def unboxed(value: Any) -> Any:
     """As a scalar if it can be one."""
-    if is_plain(value) and value.values.shape == (1,) and value.index is None:
-        item = entry(value, 0)
-        return value if item is None else item
-    return value
+    if type(value) is not Vector or value.values.shape != (1,):
+        return value
+    item = entry(value, 0) if is_plain(value) and value.index is None else None
+    return value if item is None else item
 
 
 def scalars_of(vector: Vector) -> Iterable[Any] | None:

@@ -110,11 +110,23 @@ def _names_at(names: Names, at: np.ndarray) -> pd.Index | None:
     if names is None:
         return None
     known = names if isinstance(names, pd.Index) else labels(names)
-    if len(at) == 1 and at[0] >= 0 and known.dtype == object:
-        return labels([known[at[0]]])
+    if len(at) == 1 and at[0] >= 0:
+        return _name_at(known, at.item())
     if at.min(initial=0) >= 0:
         return labels(known.to_numpy()[at]) if known.dtype == object else known.take(at)
     return labels(np.array([*map(str, known), "<NA>"], dtype=object)[at])
+
+
+def _name_at(names: pd.Index, at: int) -> pd.Index:
+    words = names.values
+    return labels([words[at]]) if words.dtype == object else names.take([at])
+
+
+def at_place(numbers: Value, place: int) -> Vector:
+    """One entry with its name, by its position from 1."""
+    data = numbers.data
+    names = None if numbers.names is None or data.ndim > 1 else _name_at(numbers.names, place - 1)
+    return Vector(data.T.flat[place - 1 : place], "number", names)
 
 
 def _is_table(value: Value) -> bool:
@@ -128,8 +140,7 @@ def _of_vector(value: Value, chosen: Slot) -> Value:
         require_one_order(chosen.origin, value.origin)
     names = value.names if value.data.ndim == 1 else None
     if value.kind == "number" and (place := single_place(chosen, value.size)):
-        name = None if names is None else _names_at(names, np.array([place - 1]))
-        return Vector(value.data.T.flat[place - 1 : place], names=name)
+        return at_place(value, place)
     at = cell_positions(value, chosen)
     if at is None:
         at = positions(chosen, value.size, names)

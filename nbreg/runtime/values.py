@@ -6,12 +6,12 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
-from functools import cached_property
 from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from nbreg.caching import cached
 from nbreg.errors import NbregError
 from nbreg.language.syntax import number_text
 
@@ -105,12 +105,6 @@ class Vector(_Entries):
     def floats(self) -> np.ndarray:
         return np.asarray(self.values, dtype=float)
 
-    @cached_property
-    def plain_doubles(self) -> np.ndarray | None:
-        """The entries, if this is a vector of doubles with no names. A loop asks at every turn."""
-        is_flat = self.kind == "number" and self.values.dtype == float and self.values.ndim == 1
-        return self.values if is_flat and self.names is None and not self.attributes else None
-
     def missing(self) -> np.ndarray:
         flags = np.isnan(self.floats if self.values.dtype == object else self.values)
         return np.asarray(flags.any(axis=1)) if flags.ndim == 2 else flags
@@ -149,7 +143,7 @@ class Factor(_Entries):
     def __len__(self) -> int:
         return len(self.codes)
 
-    @cached_property
+    @cached
     def levels(self) -> list[str]:
         """Labels are made on demand, since a million cluster IDs never need any."""
         keys = self.keys.tolist()

@@ -19,7 +19,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, shortcut
 from nbreg.runtime.objects import Builtin, Closure, RList
 from nbreg.runtime.parameters import Whole
-from nbreg.runtime.scalars import POSITIONS, is_plain
+from nbreg.runtime.scalars import POSITIONS, doubles, is_plain
 from nbreg.runtime.session import Session
 from nbreg.runtime.sizes import require_characters, require_entries, require_walkable
 from nbreg.runtime.values import Factor, Value, Vector, text
@@ -98,7 +98,7 @@ def combine(*dots: Promise, recursive: bool = False, use_names: bool = True) -> 
 def _quick_combine(session: Session, *parts: object) -> Vector | None:
     if parts and all(type(part) is float for part in parts):
         return Vector(np.array(parts))
-    entries = [part.values for part in parts if is_plain(part) and part.plain_doubles is not None]
+    entries = [part.values for part in parts if is_plain(part) and doubles(part) is not None]
     if not parts or len(entries) < len(parts):
         return None
     require_length(sum(map(len, entries)))

@@ -59,7 +59,8 @@ def simplified(results: RList) -> Any:
             " `c()`, or use `lapply` or `simplify = FALSE`."
         )
     if sizes == {1}:
-        return unlisted(results)
+        is_bare = results.names is None and all(item.names is None for item in items)
+        return concatenated(items) if is_bare else unlisted(results)
     entries = concatenated(items)
     first = items[0]
     return matrix(

@@ -20,7 +20,7 @@ from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import LIBRARY, function, shortcut
 from nbreg.runtime.rows import require_one_order
-from nbreg.runtime.scalars import has_rows, is_plain
+from nbreg.runtime.scalars import doubles, has_rows, is_plain
 from nbreg.runtime.session import Session
 from nbreg.runtime.values import Factor, Value, Vector, scalar
 from nbreg.runtime.vectors import (
@@ -127,8 +127,11 @@ def log(context: Context, x: object, base: object = None) -> Any:
     return elementwise(context, _log_in_base, x, base)
 
 
-def _on_a_double(compute: Elementwise) -> Callable[[Session, object], float | None]:
-    def run(session: Session, x: Any) -> float | None:
+def _on_doubles(compute: Elementwise) -> Callable[[Session, object], Vector | float | None]:
+    def run(session: Session, x: Any) -> Vector | float | None:
+        if (values := doubles(x)) is not None:
+            entries = operators.marking_nan(compute(values), values)
+            return Vector(entries, names=x.names, index=x.index, origin=x.origin)
         is_number = type(x) is float or (type(x) is int and compute is not np.abs)
         result = float(compute(float(x))) if is_number else math.nan
         return None if math.isnan(result) else result
@@ -138,7 +141,7 @@ def _on_a_double(compute: Elementwise) -> Callable[[Session, object], float | No
 
 for _name, _compute in (_OF_ONE | {"log": np.log}).items():
     if isinstance(_compute, np.ufunc):
-        shortcut(_name)(_on_a_double(_compute))
+        shortcut(_name)(_on_doubles(_compute))
 
 
 @function("round", rows="elementwise")
@@ -191,7 +194,7 @@ def _chosen(flags: np.ndarray, yes: Value, no: Value) -> Value:
     if isinstance(yes, Vector) and isinstance(no, Vector):
         entries = np.where(flags != 0, yes.values, no.values)
         gaps = np.isnan(flags)
-        entries = np.where(gaps, np.nan, entries) if gaps.any() else entries
+        entries = np.where(gaps, np.nan, entries) if np.count_nonzero(gaps) else entries
         if len({yes.kind, no.kind} - {"logical"}) > 1:  # dates and numbers
             return Vector(entries)
         return (no if yes.kind == "logical" else yes).holding(entries)
@@ -209,7 +212,7 @@ def ifelse(context: Context, test: Vector, yes: Promise, no: Promise) -> Value:
 
     def branch(given: Promise, takers: np.ndarray) -> Value:
         # One that no entry takes doesn't set the type, unless new data may take it.
-        if not (context.session.is_pure or takers.any()):
+        if not (context.session.is_pure or np.count_nonzero(takers)):
             return FALSE
         value = as_atomic(given.value)
         require_one_order(test.origin, value.origin)

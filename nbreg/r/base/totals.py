@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -137,10 +138,10 @@ def mean(context: Context, x: object, trim: float = 0.0, na_rm: bool = False) ->
 
 @shortcut("mean")
 def _quick_mean(session: Session, x: object) -> float | None:
-    if (counts := _counts(x)) is not None:
-        return float(np.add.reduce(counts, dtype=float)) / len(counts)
-    values = doubles(x)
-    return None if values is None or not len(values) else _unless_nan(descriptive.mean(values))
+    if (values := doubles(x)) is not None:
+        return _unless_nan(descriptive.mean(values)) if len(values) else None
+    counts = _counts(x)
+    return None if counts is None else float(np.add.reduce(counts, dtype=float)) / len(counts)
 
 
 def _counts(x: object) -> np.ndarray | None:
@@ -171,15 +172,35 @@ def _quick_sum(session: Session, x: object, /) -> float | None:
     return None if values is None else _unless_nan(np.add.reduce(values))
 
 
+@shortcut("median")
+def _quick_median(session: Session, x: object) -> float | None:
+    values = doubles(x)
+    return None if values is None or not len(values) else _unless_nan(descriptive.median(values))
+
+
+def _quick_extreme(place_of: Callable[[np.ndarray], Any]) -> Callable[..., float | None]:
+    def run(session: Session, x: object, /) -> float | None:
+        values = doubles(x)
+        if values is None or not len(values):
+            return None
+        return _unless_nan(values.item(place_of(values)))  # the first NaN, if there is one
+
+    return run
+
+
+shortcut("max")(_quick_extreme(np.ndarray.argmax))
+shortcut("min")(_quick_extreme(np.ndarray.argmin))
+
+
 def _unless_nan(number: float) -> float | None:
-    return None if math.isnan(number) else float(number)
+    return float(number) if number == number else None
 
 
 @function("median", rows="summary")
 def median(context: Context, x: object, na_rm: bool = False) -> Vector | float:
     value = _one_column(context, x)
     present = _present(context, numbers(value), na_rm)
-    return _like(value, float(np.median(present)) if len(present) else np.nan)
+    return _like(value, descriptive.median(present) if len(present) else np.nan)
 
 
 @function("var", rows="summary")

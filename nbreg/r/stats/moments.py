@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -15,13 +16,16 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, matrix, named
 from nbreg.runtime.formatting import number_as_text
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.library import function
+from nbreg.runtime.library import function, shortcut
 from nbreg.runtime.rows import paired
+from nbreg.runtime.scalars import doubles
+from nbreg.runtime.session import Session
 from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import NAN, require_length
 
 _QUARTILES = np.linspace(0, 1, 5)
 _MOST_KENDALL_ROWS = 20_000
+_NEARLY_ONE = 1 - 1e-12  # beyond this, rounding decides whether a correlation is exactly 1
 
 Use: TypeAlias = Literal[
     "everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.complete.obs"
@@ -208,6 +212,34 @@ def correlation(
 ) -> Any:
     _require_two("cor", x, y)
     return _between(context, x, y, use, method, scaled=True)
+
+
+def _centred_pair(x: Any, y: Any) -> tuple[np.ndarray, np.ndarray] | None:
+    one, other = doubles(x), doubles(y)
+    if one is None or other is None or not len(one) == len(other) > 1:
+        return None
+    paired(x, y)
+    return _centred(one), _centred(other)
+
+
+@shortcut("cov")
+def _quick_covariance(session: Session, x: object, y: object) -> float | None:
+    pair = _centred_pair(x, y)
+    if pair is None:
+        return None
+    result = float(pair[0].dot(pair[1])) / (len(pair[0]) - 1)
+    return result if math.isfinite(result) else None
+
+
+@shortcut("cor")
+def _quick_correlation(session: Session, x: object, y: object) -> float | None:
+    pair = _centred_pair(x, y)
+    if pair is None:
+        return None
+    one, other = pair
+    spreads = math.sqrt(one.dot(one)) * math.sqrt(other.dot(other))
+    result = float(one.dot(other)) / spreads if 0 < spreads < math.inf else math.nan
+    return result if abs(result) < _NEARLY_ONE else None
 
 
 @function("pretty")

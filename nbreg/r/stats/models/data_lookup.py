@@ -14,7 +14,7 @@ from nbreg.language.syntax import Name, Node, String, split
 from nbreg.model.spec import Spec
 from nbreg.r.stats.models.scope import Scope, frame_of_variables, with_outside
 from nbreg.runtime.convert import as_frame, from_python
-from nbreg.runtime.environment import UNWRITTEN, Columns, Promise
+from nbreg.runtime.environment import UNWRITTEN, Columns, Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.parameters import data_of
 from nbreg.runtime.sources import column_names
@@ -144,11 +144,20 @@ def _implied_frame(scope: Scope, spec: Spec, names: list[Name]) -> Frame | None:
     return having[0] if len(having) == 1 else None
 
 
+def frames_in_scope(env: Environment) -> list[RFrame]:
+    """Those of `with` and `attach`."""
+    frames = [frame for _, frame in env.session.attached] if env.session.attached else []
+    inner: Environment | None = env
+    while inner is not None:
+        if isinstance(inner, Columns):
+            frames.append(inner.frame)
+        inner = inner.parent
+    return frames
+
+
 def _columns_in_scope(scope: Scope, names: list[Name]) -> bool:
     """Whether `with` or `attach` has made a column of the model visible."""
-    frames = [env.frame for env in scope.env.chain() if isinstance(env, Columns)]
-    frames += [frame for _, frame in scope.env.session.attached]
-    return any(name.name in frame for frame in frames for name in names)
+    return any(name.name in frame for frame in frames_in_scope(scope.env) for name in names)
 
 
 def found_frame(scope: Scope, spec: Spec) -> Frame:

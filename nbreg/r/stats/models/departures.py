@@ -76,7 +76,8 @@ def _ordered(model: Model) -> Iterator[str]:
 
 
 def note_departures(model: Model) -> Model:
-    for topic in (_subtracted, _aliasing, _ordered):
+    is_plain = not model.terms.subtracted and not model.design.computed_columns
+    for topic in (_aliasing,) if is_plain else (_subtracted, _aliasing, _ordered):
         for sentence in topic(model):
             r_gives(sentence)
     if model.sample.counted is not None and model.spec.convention.counts_zero_weights:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -249,17 +249,13 @@ def in_own_names(fit: Fit, text: str) -> str:
 
 def names_at(fit: Fit, columns: np.ndarray) -> pd.Index:
     names = r_names(fit)
-    return _labels(tuple([names[at] for at in columns.tolist()]))
-
-
-@lru_cache(maxsize=64)
-def _labels(names: tuple[str, ...]) -> pd.Index:
-    """The fits of a simulation share their names, and making an index is slow."""
-    return labels(np.array(names, dtype=object))
+    return labels([names[at] for at in columns.tolist()])
 
 
 def by_term(fit: Fit, values: np.ndarray, complete: bool = True) -> Vector:
     """From one value for each of the design's columns."""
+    if type(fit) is Fit and complete and fit.model.spec.bare_names and fit.model.spec.package == OWN:
+        return Vector(values, "number", labels(fit.model.design.names))  # R lists them all, in order
     columns = listed(fit, complete)
     return Vector(values[columns], names=names_at(fit, columns))
 

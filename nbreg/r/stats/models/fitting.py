@@ -49,6 +49,7 @@ from nbreg.r.stats.models.scope import (
     FrameColumns,
     Scope,
     Taken,
+    frame_of_bare_names,
     frame_of_variables,
 )
 from nbreg.r.stats.models.shifts import hold_shifts_to_r
@@ -65,6 +66,9 @@ from nbreg.runtime.vectors import is_text
 Given = dict[str, Promise]
 # These only say what R is to keep in its own object.
 STORAGE = ("model", "x", "y", "qr")
+_ONLY_DATA = {"data"}
+_OMIT = (None, Name("na.omit"), String("na.omit"))
+_EXCLUDE = (Name("na.exclude"), String("na.exclude"))
 
 
 def given(**arguments: Promise | None) -> Given:
@@ -243,8 +247,21 @@ def _without_response(formula: Formula, frame: Frame) -> Formula:
     return formula.with_regressors(joined("-", [Group(formula.regressors), *columns]))
 
 
+def _bare_frame(env: Environment, names: tuple[Name, ...], data: Promise | None) -> Frame | None:
+    """For a loop's model, whose names are all columns of `data`, or else all plain vectors."""
+    if data is None:
+        return None if data_lookup.frames_in_scope(env) else frame_of_bare_names(env, names)
+    frame = data_lookup.given_frame(data)
+    has_all = frame is not None and all(name.name in frame.keys for name in names)
+    return frame if has_all else None
+
+
 def prepared(context: Context, env: Environment, spec: Spec, own: Given) -> tuple[Spec, Frame]:
     """What to estimate, from a formula written in `env` and the arguments of its call."""
+    if spec.bare_names and not context.shared and own.keys() <= _ONLY_DATA:
+        frame = _bare_frame(env, spec.bare_names, own.get("data"))
+        if frame is not None:
+            return with_contrasts(context, spec), frame
     arguments = with_shared(context, own)
     spec, values = specified(context, spec, arguments)
     if spec.formula.effects and "[" in spec.formula.effects.text:
@@ -258,7 +275,8 @@ def prepared(context: Context, env: Environment, spec: Spec, own: Given) -> tupl
 
 def fitted(context: Context, env: Environment, spec: Spec, frame: Frame, kind: type[Fit]) -> Fit:
     fit = kind(note_departures(estimate(with_contrasts(context, spec), frame)))
-    hold_shifts_to_r(context.session, fit.model.sample)
+    if not spec.bare_names:
+        hold_shifts_to_r(context.session, fit.model.sample)
     if context.shared:
         context.cell_state(FittedHere).fits.add(fit)
     return with_home(fit, env)
@@ -272,15 +290,16 @@ def new_fit(
     na_action: Node | None = None,
     kind: type[Fit] = Fit,
 ) -> Fit:
-    pads = na_action in (Name("na.exclude"), String("na.exclude"))
+    pads = na_action is not None and na_action in _EXCLUDE
     check_na_action(None if pads else na_action)
     spec, frame = prepared(context, env, spec, own)
-    _refuse_random_terms(spec.formula.regressors, frame)
+    if not spec.bare_names:
+        _refuse_random_terms(spec.formula.regressors, frame)
     return fitted(context, env, spec, frame, PaddedFit if pads else kind)
 
 
 def check_na_action(na_action: Node | None) -> None:
-    if na_action not in (None, Name("na.omit"), String("na.omit")):
+    if na_action not in _OMIT:
         raise NbregError("nbreg's `na.action` is `na.omit`, or `na.exclude` for `lm` and `glm`.")
 
 
@@ -311,9 +330,10 @@ def lm(
     na_action: Node | None = None,
 ) -> Fit:
     written, env = two_sided(formula)
-    own = given(data=data, subset=subset, weights=weights, vcov=vcov, tol=tol)
-    own |= given(family=family, errors=errors)
-    return new_fit(context, env, offset_by(Spec(written), offset), own, na_action)
+    own = given(
+        data=data, subset=subset, weights=weights, vcov=vcov, tol=tol, family=family, errors=errors
+    )
+    return new_fit(context, env, offset_by(Spec.of(written), offset), own, na_action)
 
 
 @function("glm", ignore=STORAGE)

@@ -48,15 +48,20 @@ def with_home(fit: AnyFit, env: Environment) -> AnyFit:
     frame = fit.model.sample.frame
     if not frame.outside and not frame.captured:
         return fit
+    env.session.state(_Homes).of[fit] = _Home(weakref.ref(env), _locals(fit, env) if env.parent else {})
+    return fit
+
+
+def _locals(fit: Fit, env: Environment) -> dict[str, object]:
+    frame = fit.model.sample.frame
     *inner, _ = env.chain()
-    names = _outside_names(fit) if inner else ()
+    names = _outside_names(fit)
     local = {}
     for name in {name for each in inner for name in names if name in each.variables}:
         value = env.find(name, columns=False)
         is_data = isinstance(value, (Value, RFrame))
         local[name] = value if is_data else frame.captured.get(name, MISSING)
-    env.session.state(_Homes).of[fit] = _Home(weakref.ref(env), local)
-    return fit
+    return local
 
 
 def with_home_of(original: Fit, copy: AnyFit, session: Session) -> AnyFit:

@@ -6,7 +6,7 @@ or `sample(x)`, that are no pure function of the model's rows.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
@@ -41,6 +41,7 @@ from nbreg.runtime.environment import MISSING, PREDEFINED, Environment
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import Closure, class_of
 from nbreg.runtime.rows import by_row, require_one_order
+from nbreg.runtime.scalars import has_rows, is_plain
 from nbreg.runtime.sources import Source
 from nbreg.runtime.values import Value
 from nbreg.runtime.vectors import same_entries
@@ -304,6 +305,21 @@ class Scope:
 
 
 NO_COLUMNS = Frame.of_values(pd.RangeIndex(0), {})
+
+
+def frame_of_bare_names(env: Environment, names: Sequence[Name]) -> Frame | None:
+    """What `frame_of_variables` gives where each name is a plain vector of one length, or None."""
+    outside = {}
+    rows = 0
+    for name in names:
+        value = env.find_variable(name.name)
+        if not is_plain(value) or value.values.ndim > 1 or has_rows(value):
+            return None
+        rows = rows or len(value.values)
+        if not rows == len(value.values) > 1:
+            return None
+        outside[name.text] = value
+    return Frame(_numbered_rows(rows), outside, "")
 
 
 def with_outside(scope: Scope, frame: Frame, nodes: Iterable[Node]) -> Frame:

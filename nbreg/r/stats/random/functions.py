@@ -206,6 +206,11 @@ def _is_small_draw(n: Any, location: Any, scale: Any) -> bool:
     return are_scalars and 1 <= n <= _DRAWS_PER_STEP and 0 < scale < inf and abs(location) < inf
 
 
+def _placed(standard: np.ndarray, location: float, scale: float) -> np.ndarray:
+    scaled = standard if scale == 1 else standard * scale
+    return scaled + location if location else scaled
+
+
 @shortcut("rnorm")
 def _quick_normals(session: Session, n: Any, mean: Any = 0, sd: Any = 1) -> Vector | float | None:
     if not _is_small_draw(n, mean, sd):
@@ -213,8 +218,8 @@ def _quick_normals(session: Session, n: Any, mean: Any = 0, sd: Any = 1) -> Vect
     stream = session.state(Stream)
     if n < 2:
         return float(mean + sd * stream.normal())
-    draws = stream.normals(int(n))
-    return Vector(draws if mean == 0 and sd == 1 else mean + sd * draws)
+    draws = stream.normals(math.trunc(n))
+    return Vector(draws if mean == 0 and sd == 1 else _placed(draws, mean, sd))
 
 
 @shortcut("runif")
@@ -224,7 +229,14 @@ def _quick_uniforms(session: Session, n: Any, min: Any = 0, max: Any = 1) -> Vec
     stream = session.state(Stream)
     if n < 2:
         return float(min + (max - min) * stream.uniform())
-    return Vector(min + (max - min) * stream.uniforms(int(n)))
+    return Vector(_placed(stream.uniforms(math.trunc(n)), min, max - min))
+
+
+@shortcut("rexp")
+def _quick_exponentials(session: Session, n: Any, rate: Any = 1) -> Vector | None:
+    if not _is_small_draw(n, 0, rate):
+        return None
+    return Vector(session.state(Stream).exponentials(int(n)) / rate)
 
 
 @shortcut("rbinom")
@@ -323,9 +335,13 @@ def draw_positions(
 
 @shortcut("sample")
 def _quick_sample(
-    session: Session, x: Any, size: Any, replace: Any = False, prob: Any = None
+    session: Session, x: Any, size: Any = None, replace: Any = False, prob: Any = None
 ) -> Vector | None:
     replace = unboxed(replace)
+    if type(x) in POSITIONS and 1 < x <= _DRAWS_PER_STEP:
+        x = Vector(np.arange(1, int(x) + 1, dtype=np.int64))
+    if size is None and type(x) is Vector:
+        size = x.size
     is_vector = is_plain(x) and x.values.ndim == 1 and x.size > 1
     is_quick = is_vector and type(size) in POSITIONS and size >= 0 and type(replace) is bool
     weights = doubles(prob)

@@ -10,7 +10,7 @@ from nbreg.r.stats.random.stream import Stream
 
 _CHUNK_BITS = 16  # taken from each uniform
 _HUGE_POPULATION = 10_000_000
-_SPARSE = 1000
+_SPARSE = 100
 
 
 class _Places(dict[int, int]):
@@ -24,10 +24,10 @@ def _candidates(stream: Stream, population: int, count: int) -> tuple[np.ndarray
     """The stream's next whole numbers below a power of two, and the uniforms that each takes."""
     bits = (population - 1).bit_length()
     width = bits // _CHUNK_BITS + 1
-    chunks = (stream.peek(count * width) * 2**_CHUNK_BITS).astype(np.int64).reshape(count, width)
-    numbers = chunks[:, 0]
+    chunks = (stream.peek(count * width) * 2.0**_CHUNK_BITS).astype(np.int64)
+    numbers = chunks[::width]
     for column in range(1, width):
-        numbers = (numbers << _CHUNK_BITS) | chunks[:, column]
+        numbers = (numbers << _CHUNK_BITS) | chunks[column::width]
     return numbers & (2**bits - 1), width
 
 
@@ -38,7 +38,7 @@ def with_replacement(stream: Stream, population: int, size: int) -> np.ndarray:
     parts = [np.empty(0, dtype=np.int64)]
     while size:
         numbers, width = _candidates(stream, population, 2 * size + 8)
-        accepted = np.flatnonzero(numbers < population)[:size]
+        accepted = (numbers < population).nonzero()[0][:size]
         size -= len(accepted)
         stream.skip(width * (len(numbers) if size else int(accepted[-1]) + 1))
         parts.append(numbers[accepted])

@@ -14,7 +14,8 @@ _WORDS = 624  # in the twister's state
 _WARM_UP = 51  # steps of the seeding generator before the first word
 _BATCH = 2048
 _NORMAL_CELLS = 2.0**27
-_WINDOW = 2048
+_FIRST_WINDOW = 1024  # uniforms. Each window is twice the last, since a loop goes on drawing
+_LARGEST_WINDOW = 8192
 _FEW_NORMALS = 128  # taken from a window at once
 _LOG_2 = math.log(2)
 # Partial sums of (log 2)^k / k!, which rise to 1. The 11th is nearer to it than any uniform.
@@ -42,34 +43,35 @@ class _Window:
     Making them all at once is quicker than making only those that turn out to be needed.
     """
 
-    def __init__(self, uniforms: np.ndarray) -> None:
-        self._uniforms = uniforms
+    def __init__(self, uniforms: np.ndarray, size: int) -> None:
+        self.size = size
+        self._uniforms = uniforms  # with enough beyond `size` to finish any draw
         self._normals: list[np.ndarray | None] = [None, None]
 
     def normals(self, at: int, count: int) -> np.ndarray:
         """Each takes two uniforms, so those from odd and from even places are made apart."""
         made = self._normals[at % 2]
         if made is None:
-            own = self._uniforms[at % 2 : _WINDOW + 2 * _FEW_NORMALS + at % 2]
+            own = self._uniforms[at % 2 : self.size + 2 * _FEW_NORMALS + at % 2]
             made = self._normals[at % 2] = _normals(own[::2], own[1::2])
         return made[at // 2 : at // 2 + count]
 
     @cached_property
     def every_normal(self) -> list[float]:
-        both = [self.normals(first, _WINDOW // 2) for first in range(2)]
+        both = [self.normals(first, self.size // 2) for first in range(2)]
         return list(np.column_stack(both).ravel().tolist())
 
     @cached_property
     def exponentials(self) -> tuple[list[float], list[int]]:
         """Algorithm SA of Ahrens and Dieter (1972), and how many uniforms each draw uses up."""
-        fraction, exponent = np.frexp(self._uniforms[:_WINDOW])
+        fraction, exponent = np.frexp(self._uniforms[: self.size])
         whole = -exponent * _LOG_2  # log 2 for each leading zero bit
         rest = 2 * fraction - 1
         # Past the first step, the rest gives way to the least of one more uniform than steps.
         steps = np.searchsorted(_EXPONENTIAL_STEPS, rest)
-        least = self._uniforms[1 : _WINDOW + 1].copy()
+        least = self._uniforms[1 : self.size + 1].copy()
         for step in range(1, steps.max() + 1):
-            further = self._uniforms[step + 1 : step + 1 + _WINDOW]
+            further = self._uniforms[step + 1 : step + 1 + self.size]
             least = np.where(steps >= step, np.minimum(least, further), least)
         draws = whole + np.where(steps, least * _LOG_2, rest)
         return draws.tolist(), np.where(steps, steps + 2, 1).tolist()
@@ -94,8 +96,8 @@ class Stream:
         self._made = 0
         self._ahead = np.empty(0)
         self._used = 0
-        self._window = _Window(self._ahead)
-        self._window_start = -_WINDOW  # counted as `_used` is
+        self._window = _Window(self._ahead, 0)
+        self._window_start = 0  # counted as `_used` is
 
     def copy(self) -> Stream:
         """The twister changes in place, and all else is replaced."""
@@ -139,15 +141,18 @@ class Stream:
 
     def normals(self, count: int) -> np.ndarray:
         if count <= _FEW_NORMALS:
-            at = self._place_in_window()
+            at = self._used - self._window_start
+            if at >= self._window.size:
+                at = self._place_in_window()
             self._used += 2 * count
             return self._window.normals(at, count)
         pairs = self.uniforms(2 * count)
         return _normals(pairs[::2], pairs[1::2])
 
     def _place_in_window(self) -> int:
-        if self._used - self._window_start >= _WINDOW:
-            self._window = _Window(self.peek(_WINDOW + max(_MOST_USED, 2 * _FEW_NORMALS + 1)))
+        if self._used - self._window_start >= self._window.size:
+            size = min(max(2 * self._window.size, _FIRST_WINDOW), _LARGEST_WINDOW)
+            self._window = _Window(self.peek(size + max(_MOST_USED, 2 * _FEW_NORMALS + 1)), size)
             self._window_start = self._used
         return self._used - self._window_start
 
@@ -164,7 +169,7 @@ class Stream:
             for _ in range(count - len(result)):
                 result.append(draws[at])
                 at += lengths[at]
-                if at >= _WINDOW:
+                if at >= len(draws):
                     break
             self._used = self._window_start + at
         return np.array(result)
