@@ -19,7 +19,8 @@ from nbreg.runtime.environment import PREDEFINED
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.rows import places
 from nbreg.runtime.sources import Source, snapshot
-from nbreg.runtime.values import Factor, Origin, Value, Vector, tidied
+from nbreg.runtime.values import Origin, Value, tidied
+from nbreg.runtime.vectors import pick
 
 
 @dataclass(eq=False)
@@ -139,7 +140,7 @@ class Frame:
         positions = None if value.index is None else places(value.index, self.index)
         if positions is None:
             return value
-        return value.take(positions) if isinstance(positions, slice) else taken(value, positions)
+        return value.take(positions) if isinstance(positions, slice) else pick(value, positions)
 
     def not_found(self, name: Name) -> NbregError:
         return misreadings.missing_column(name.name, self.source)
@@ -213,18 +214,6 @@ def unadorned(value: Value) -> Value:
         if value.names is None and not value.attributes
         else replace(value, names=None, attributes={})
     )
-
-
-def taken(value: Value, positions: np.ndarray) -> Value:
-    """The rows at `positions`, where -1 stands for a missing value."""
-    result = value.take(positions)
-    absent = positions < 0
-    if not absent.any():
-        return result
-    if isinstance(result, Factor):
-        return replace(result, codes=np.where(absent, -1, result.codes))
-    assert isinstance(result, Vector)
-    return replace(result, values=np.where(absent, np.nan, result.floats.T).T)
 
 
 def misaligned(node: Node) -> NbregError:

@@ -163,7 +163,7 @@ def _ends_in_its_sum(column: Vector) -> bool:
     *before, last = column.values[-4:].tolist()
     if not abs(last) > min(map(abs, before)):  # this spares many columns a pass
         return False
-    total = float(column.values[:-1].sum(dtype=float))
+    total = float(np.add.reduce(column.values[:-1], dtype=float))
     if math.isnan(total):
         total = np.nansum(column.floats[:-1])
     return bool(abs(total - last) <= 1e-6 * abs(last))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from nbreg.data import catalogue, dataset
 from nbreg.design.frame import Frame
 from nbreg.design.timeline import Declaration
@@ -16,6 +14,7 @@ from nbreg.model.gls import Ar1
 from nbreg.model.registry import COVARIANCES
 from nbreg.model.vcov import Vcov
 from nbreg.runtime.values import Factor, Value
+from nbreg.runtime.vectors import same_entries
 
 _LONGEST_LITERAL = 20
 
@@ -47,12 +46,8 @@ def is_from_a_package(vcov: Vcov) -> bool:
 
 
 def _same(one: Value, other: Value) -> bool:
-    if one.kind != other.kind:
-        return False
-    if isinstance(one, Factor) or isinstance(other, Factor):
-        assert isinstance(one, Factor) and isinstance(other, Factor)
-        return one.levels == other.levels and np.array_equal(one.codes, other.codes)
-    return np.array_equal(one.floats, other.floats, equal_nan=True)
+    codings = [(each.kind, getattr(each, "levels", None)) for each in (one, other)]
+    return codings[0] == codings[1] and same_entries(one, other, 0)
 
 
 def bundled_name(model: Model) -> str | None:

@@ -24,7 +24,7 @@ from nbreg.runtime.convert import from_python, to_python
 from nbreg.runtime.environment import Environment
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import LIBRARY, Library
-from nbreg.runtime.objects import Builtin, Closure, RList, class_of
+from nbreg.runtime.objects import Builtin, Closure, RList, class_of, display_of
 from nbreg.runtime.parameters import signature_of
 from nbreg.runtime.scalars import boxed
 from nbreg.runtime.values import Factor, Vector
@@ -115,7 +115,7 @@ class ScriptSession(Interpreter):
 
     def show(self, thing: object, digits: int | None = None) -> None:
         if isinstance(thing, Vector | Factor | RList | RFrame) and "display" in thing.attributes:
-            self._add(thing.attributes["display"])
+            self._add(display_of(thing))
         elif method := self.library.method_for("print", thing):
             takes_digits = digits and "digits" in signature_of(method).formals.names
             arguments = promised(

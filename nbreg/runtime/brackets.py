@@ -86,8 +86,7 @@ def member(node: Member, child: Compile) -> Code:
     def run(env: Environment) -> Any:
         try:
             held = code(env)
-            is_own = type(held) is RList or type(held) is RFrame
-            if is_own and not env.session.library.method_for("$", held):
+            if isinstance(held, RList | RFrame) and not env.session.library.method_for("$", held):
                 return unboxed(subscripts.member(held, node.name))
             owner = Promise(None, node.owner, env, Promise(None, node.owner, env, held).table)
             return call(function, [owner, name(env)], env)

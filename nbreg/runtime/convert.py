@@ -192,6 +192,33 @@ def named_list(entries: Mapping[str, Any], attributes: Mapping[str, Any] | None 
     return RList(items, list(map(str, entries)), dict(attributes or {}))
 
 
+class LazyList(RList):
+    """Its entries become R's values as they are read, since a simulation reads only one.
+
+    They are given as Python's values, or as functions that give those and can't fail.
+    """
+
+    @property
+    def items(self) -> list[Any]:
+        if not self._is_whole:
+            self._entries = list(map(self._entry, range(len(self._entries))))
+            self._is_whole = True
+        return self._entries
+
+    @items.setter
+    def items(self, entries: list[Any]) -> None:
+        self._entries = entries
+        self._is_whole = False
+
+    def _entry(self, at: int) -> Any:
+        entry = self._entries[at]
+        entry = self._entries[at] = from_python(entry() if callable(entry) else entry)
+        return entry
+
+    def get(self, name: str) -> Any:
+        return self._entry(self.names.index(name)) if self.names and name in self.names else None
+
+
 def as_frame(thing: object) -> RFrame:
     """A frame, a matrix, or a list of columns."""
     if isinstance(thing, RFrame):

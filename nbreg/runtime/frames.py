@@ -20,6 +20,7 @@ from nbreg.runtime.values import Factor, Origin, Value, Vector
 from nbreg.runtime.vectors import (
     as_pandas_labels,
     as_row_labels,
+    has_gaps,
     pick,
     row_names,
     stripped,
@@ -80,10 +81,17 @@ class _Values(Mapping[str, Value]):
         return len(self.columns)
 
 
+def numbered(rows: int) -> pd.RangeIndex:
+    """pandas' default labels, made in a third of the time that its constructor takes."""
+    return pd.RangeIndex.from_range(range(rows))
+
+
 def unique_names(names: Iterable[str], joint: str = ".") -> list[str]:
     """As R's `make.unique`: a second `x` becomes `x.1`."""
     given = list(names)
     taken = set(given)
+    if len(taken) == len(given):
+        return given
     repeats: dict[str, int] = {}
     result = []
     for name in given:
@@ -138,7 +146,7 @@ class RFrame:
     ) -> RFrame:
         """Shorter columns are recycled."""
         if index is None:
-            index = pd.RangeIndex(max(map(len, columns.values()), default=0))
+            index = numbered(max(map(len, columns.values()), default=0))
         filled = {name: _as_column(_filling(v, len(index), name)) for name, v in columns.items()}
         return cls(filled, index, dict(attributes or {}), taken_from=origin)
 
@@ -194,7 +202,7 @@ class RFrame:
     def has_row_names(self) -> bool:
         """Whether the rows are called anything but 1, 2, 3 and so on."""
         first = 1 if self.index.dtype.kind == "u" else 0
-        numbers = pd.RangeIndex(first, first + len(self))
+        numbers = pd.RangeIndex(1, 1 + len(self)) if first else numbered(len(self))
         return not self.index.equals(numbers) or self.index.name is not None
 
     @property
@@ -219,15 +227,19 @@ class RFrame:
 
     def _changed(self, columns: dict[str, _Column], index: pd.Index | None = None) -> RFrame:
         kept = {key: each for key, each in self.attributes.items() if key != "display"}
-        if index is not None:
-            return RFrame(columns, index, kept, self.reordered, taken_from=self.taken_from)
-        return replace(self, _columns=columns, attributes=kept, _read=None)
+        rows = self.index if index is None else index
+        changed = RFrame(columns, rows, kept, self.reordered, taken_from=self.taken_from)
+        if index is None:
+            changed.subscripted = self.subscripted
+            changed._row_names = self._row_names
+        return changed
 
     def take(self, rows: np.ndarray | slice) -> RFrame:
         """By position from 0, or by a mask. Position -1 gives a row of missing values."""
         if isinstance(rows, slice) or rows.dtype == bool:
             rows = np.arange(len(self))[rows]
-        index = self.index.take(rows) if (rows >= 0).all() else self._index_with_gaps(rows)
+        lacks_rows = has_gaps(rows)
+        index = self._index_with_gaps(rows) if lacks_rows else self.index.take(rows)
         composed: dict[int, np.ndarray] = {id(None): rows}  # columns mostly share their rows
         columns = {}
         for name, column in self._columns.items():
@@ -235,17 +247,15 @@ class RFrame:
                 composed[id(column.rows)] = np.append(column.rows, -1)[rows]
             columns[name] = _Column(column.whole, composed[id(column.rows)])
         taken = self._changed(columns, index)
-        taken.taken_from = self._origin_of(rows, index)
+        taken.taken_from = None if lacks_rows else self._origin_of(rows, index)
         taken.subscripted = True
-        taken.reordered = self.reordered or bool((rows[1:] <= rows[:-1]).any())
-        if (self._row_names is not None or not self.index.is_unique) and (rows >= 0).all():
+        taken.reordered = self.reordered or bool(np.count_nonzero(rows[1:] <= rows[:-1]))
+        if (self._row_names is not None or not self.index.is_unique) and not lacks_rows:
             taken._row_names = self.row_names.take(rows)
         return taken
 
-    def _origin_of(self, rows: np.ndarray, index: pd.Index) -> Origin | None:
+    def _origin_of(self, rows: np.ndarray, index: pd.Index) -> Origin:
         origin = self.origin
-        if rows.min(initial=0) < 0:
-            return None
         labels = index if origin.labels is self.index else origin.labels.take(rows)
         return Origin(origin.table, labels)
 
@@ -282,7 +292,9 @@ class RFrame:
         """An attribute given as None is removed."""
         merged = self._changed(self._columns).attributes | attributes
         kept = {key: each for key, each in merged.items() if each is not None}
-        return replace(self._changed(self._columns), attributes=kept)
+        changed = self._changed(self._columns)
+        changed.attributes = kept
+        return changed
 
     def with_index(self, index: pd.Index) -> RFrame:
         return replace(self._changed(self._columns, index), reordered=False)
@@ -303,7 +315,11 @@ class RFrame:
     @property
     def source(self) -> Source:
         """As a model reads it."""
-        return self._read or replace(self._described(), origin=self.origin)
+        if self._read:
+            return self._read
+        source = self._described()
+        source.origin = self.origin
+        return source
 
     def _described(self) -> Source:
         attrs = self.attributes.get("attrs", {})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from nbreg.errors import a_kind
@@ -105,6 +105,12 @@ def class_of(thing: object) -> tuple[str, ...]:
     if thing.data.ndim == 2:
         return ("matrix", "array")
     return ("integer",) if is_integer(thing) else _CLASSES[thing.kind]
+
+
+def display_of(thing: Value | RList | RFrame) -> object:
+    """The table that a result shows as. It may be kept as a function, since a loop shows none."""
+    display = thing.attributes["display"]
+    return display() if isinstance(display, partial) else display
 
 
 _DESCRIPTIONS = {

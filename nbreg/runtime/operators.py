@@ -88,7 +88,7 @@ _USUAL_TYPES = (DOUBLE, np.dtype(np.int64), np.dtype(bool))
 _SHORT = 2000  # entries; on far more, BLAS wakes its threads
 
 
-def _has_nan(values: np.ndarray) -> bool:
+def has_nan(values: np.ndarray) -> bool:
     if values.dtype is DOUBLE and values.ndim == 1 and len(values) < _SHORT:
         return math.isnan(values.dot(values))  # the quickest pass, and NaN only if an entry is
     if values.size == 1:
@@ -100,7 +100,7 @@ def _has_nan(values: np.ndarray) -> bool:
 
 def marking_nan(result: np.ndarray, *inputs: np.ndarray) -> np.ndarray:
     """Where numbers gave no number, as 0/0 does, the result is R's NaN and not its NA."""
-    if not _has_nan(result):
+    if not has_nan(result):
         return result
     fresh = np.isnan(result)
     for each in inputs:
@@ -211,7 +211,7 @@ def _arithmetic(operator: str, left: Value, right: Value, first: Value, second: 
 def _comparison(operator: str, left: Value, right: Value) -> Vector:
     first, second = comparable(left, right, ordering=operator[0] in "<>")
     result = COMPARISONS[operator](first, second)
-    if _has_nan(first) or _has_nan(second):
+    if has_nan(first) or has_nan(second):
         result = np.where(np.isnan(first) | np.isnan(second), np.nan, result)
     return Vector(result, "logical")
 
@@ -221,7 +221,7 @@ def _logic(operator: str, left: Value, right: Value) -> Vector:
         both = left.data & right.data if operator == "&" else left.data | right.data
         return Vector(both, "logical")
     result = _LOGIC[operator](numbers(left), numbers(right))
-    return Vector(result if _has_nan(result) else result.astype(bool), "logical")
+    return Vector(result if has_nan(result) else result.astype(bool), "logical")
 
 
 def _is_unlabelled(value: Value) -> bool:
@@ -261,12 +261,12 @@ def of_doubles(operator: str, left: Any, right: Any) -> Vector | None:
         return None
     if operator in COMPARISONS:
         # Whole numbers may be too long to compare as doubles.
-        if not (first_is_double and second_is_double) or _has_nan(one + other):
+        if not (first_is_double and second_is_double) or has_nan(one + other):
             return None
         result = COMPARISONS[operator](one, other)
     else:
         result = ARITHMETIC[operator](one, other)
-        if _has_nan(result):
+        if has_nan(result):
             result = marking_nan(result, one, other)
     kind: Any = "logical" if operator in COMPARISONS else "number"
     return Vector(result, kind, model.names, None, None, model.index, {}, model.origin)
@@ -294,7 +294,7 @@ def unary(operator: str, operand: Value) -> Vector:
     values = numbers(operand).ravel(order="F")
     if operator == "!":
         flags = values == 0
-        result = Vector(np.where(np.isnan(values), np.nan, flags) if _has_nan(values) else flags)
+        result = Vector(np.where(np.isnan(values), np.nan, flags) if has_nan(values) else flags)
         result.kind = "logical"
     else:
         signed = -values if operator == "-" else values

@@ -17,7 +17,8 @@ def row_positions(value: Vector, length: int, most: int | None = None) -> np.nda
     """
     most = length if most is None else most
     whole = value.values.ravel(order="F")
-    if whole.dtype.kind == "i" and len(whole) and whole.min() >= 1 and whole.max() <= most:
+    is_whole = whole.dtype.kind == "i" and len(whole)
+    if is_whole and whole[whole.argmin()] >= 1 and whole[whole.argmax()] <= most:
         return whole.astype(np.intp, copy=False) - 1
     numbers = np.trunc(value.floats.ravel(order="F"))
     if (numbers < 0).any():

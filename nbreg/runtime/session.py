@@ -53,7 +53,7 @@ class Setting:
     """State whose default serves where there is no script."""
 
 
-def _is_in_place(slot: Node | None) -> bool:
+def is_in_place(slot: Node | None) -> bool:
     """As in data.table's `d[, x := 1]`."""
     return isinstance(slot, Call) and slot.function == ":="
 
@@ -62,7 +62,7 @@ def is_shown(node: Node) -> bool | None:
     """Whether its value is printed at the top level. None where only running it can tell."""
     if isinstance(node, Call | Apply | Block | If):
         return None
-    if isinstance(node, Index) and any(map(_is_in_place, node.slots[1:])):
+    if isinstance(node, Index) and any(map(is_in_place, node.slots[1:])):
         return None
     return not isinstance(node, Assign | For | While)
 

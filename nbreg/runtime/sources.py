@@ -47,6 +47,8 @@ class Source:
 
     def column(self, key: Any) -> Any:
         column = self.table[key]
+        if isinstance(column, Value):
+            return column
         library = _library(column)
         # Both libraries may lend the memory of a numpy array that the user can still change.
         if library == "pyarrow":

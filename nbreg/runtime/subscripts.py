@@ -19,6 +19,7 @@ from nbreg.runtime.rows import require_one_order
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import (
     cycled,
+    has_gaps,
     is_text,
     labels,
     level_codes,
@@ -46,6 +47,10 @@ def places_of(words: Sequence[str | None], names: Names) -> np.ndarray:
 
 
 def _by_name(chosen: Factor, names: Names) -> np.ndarray:
+    if chosen.size == 1 and names is not None and (code := chosen.codes.item()) >= 0:
+        listed = names.tolist() if isinstance(names, pd.Index) else names
+        if chosen.levels[code] and chosen.levels[code] in listed:  # as in `coef(m)["x"]`
+            return np.array([listed.index(chosen.levels[code])])
     words = chosen.labels().ravel(order="F").tolist()
     found = places_of(words, names)
     for word, at in zip(words, found, strict=True):
@@ -112,7 +117,7 @@ def _names_at(names: Names, at: np.ndarray) -> pd.Index | None:
     known = names if isinstance(names, pd.Index) else labels(names)
     if len(at) == 1 and at[0] >= 0:
         return _name_at(known, at.item())
-    if at.min(initial=0) >= 0:
+    if not has_gaps(at):
         return labels(known.to_numpy()[at]) if known.dtype == object else known.take(at)
     return labels(np.array([*map(str, known), "<NA>"], dtype=object)[at])
 
@@ -161,7 +166,7 @@ def _of_matrix(value: Value, row_slot: Slot, column_slot: Slot, drop: bool) -> V
             return pruned(value.holding(value.data[row, column : column + 1].copy()))
     source = value
     for axis, at in enumerate((rows, columns)):
-        if at.min(initial=0) < 0:
+        if has_gaps(at):
             source = with_gap(source, axis)
     require_length(len(rows) * len(columns))
     entries = source.data[rows[:, None], columns]
@@ -214,7 +219,7 @@ def column_names(frame: RFrame, chosen: Slot) -> list[str]:
     if chosen is not None and chosen.kind == "logical" and chosen.size == len(frame) > len(names):
         raise NbregError("To pick rows, put a comma after the condition, as in `d[d$x > 0, ]`.")
     at = positions(chosen, len(names))
-    if at.min(initial=0) < 0:
+    if has_gaps(at):
         raise NbregError("A column's position is NA. Give only columns that exist.")
     return [names[place] for place in at]
 

@@ -95,9 +95,14 @@ def shaped_like(result: Atomic, model: Value) -> Atomic:
     return shaped
 
 
+def has_gaps(positions: np.ndarray) -> bool:
+    """Whether any is -1. On a few, `argmin` takes a quarter of the time of `min`."""
+    return positions.size > 0 and positions.item(positions.argmin()) < 0
+
+
 def pick(value: Atomic, positions: np.ndarray) -> Atomic:
     """Entries or rows by position from 0, where -1 gives a missing value."""
-    source = value if positions.min(initial=0) >= 0 else with_gap(value)
+    source = with_gap(value) if has_gaps(positions) else value
     picked = pruned(source.take(positions))
     if "labels" in value.attributes:  # haven's, which stay with the codes
         picked.attributes = value.attributes
@@ -260,13 +265,16 @@ def without_levels(value: Value) -> Value:
     return Vector(numbers(value)) if value.numeric else level_codes(value)
 
 
-def same_entries(one: Value, other: Value) -> bool:
+def same_entries(one: Value, other: Value, tolerance: float = 1e-12) -> bool:
+    """The same words, or the same numbers within a relative tolerance. A gap equals a gap."""
     if one.size != other.size or type(one) is not type(other):
         return False
     if isinstance(one, Factor) and isinstance(other, Factor):
         return bool(np.array_equal(one.labels(), other.labels()))
     first, second = (np.asarray(each.data, dtype=float).ravel() for each in (one, other))
-    return bool(np.allclose(first, second, rtol=1e-12, atol=0, equal_nan=True))
+    if not tolerance:
+        return np.array_equal(first, second, equal_nan=True)
+    return bool(np.allclose(first, second, rtol=tolerance, atol=0, equal_nan=True))
 
 
 def to_array(value: Value) -> Any:

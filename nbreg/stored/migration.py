@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.design.frame import Frame, taken
+from nbreg.design.frame import Frame
 from nbreg.estimate.families import FAMILIES, Family
 from nbreg.language.parser import parse
 from nbreg.language.programs import Lambda
@@ -18,6 +18,7 @@ from nbreg.model.conventions import OWN
 from nbreg.model.fitting import Model
 from nbreg.model.spec import Spec
 from nbreg.runtime.sources import Source
+from nbreg.runtime.vectors import pick
 from nbreg.stored.inert import Inert, Maker, refusal
 from nbreg.stored.models import Stored, Unbound, signed
 from nbreg.stored.records import CLASSES, closure, field_names
@@ -134,7 +135,7 @@ class Migration(Maker):
         positions = np.full(len(frame), -1)
         positions[rows] = np.arange(len(rows))
         computed = {
-            node.text: taken(value, positions)
+            node.text: pick(value, positions)
             for node, value in self.made(sample["values"]).items()
             if not isinstance(node, Name)
         }

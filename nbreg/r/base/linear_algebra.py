@@ -97,6 +97,18 @@ def _finite(context: Context, values: np.ndarray) -> np.ndarray:
     return values
 
 
+def _inverse(values: np.ndarray) -> np.ndarray | None:
+    try:
+        return np.linalg.inv(values)
+    except np.linalg.LinAlgError:
+        return None
+
+
+def _norm(values: np.ndarray) -> Any:
+    """The largest column sum."""
+    return np.maximum.reduce(np.add.reduce(np.abs(values)))
+
+
 @function("solve")
 def solve(context: Context, a: Vector, b: Vector | None = None, tol: float = _EPSILON) -> Any:
     values = _square(context, a)
@@ -104,14 +116,15 @@ def solve(context: Context, a: Vector, b: Vector | None = None, tol: float = _EP
         raise NbregError(
             f"`b` has {len(b):,} rows, and `a` has {len(values):,}. Give them as many."
         )
-    reciprocal_condition = 1 / np.linalg.cond(values, 1)
-    if not reciprocal_condition >= tol or not reciprocal_condition:
+    inverse = _inverse(values)
+    reciprocal_condition = 0.0 if inverse is None else 1 / (_norm(values) * _norm(inverse))
+    if inverse is None or not reciprocal_condition >= tol or not reciprocal_condition:
         raise NbregError(
             f"The matrix is singular (reciprocal condition number {reciprocal_condition:.3g})."
             " Drop a column that the others determine, or rescale very large ones."
         )
     if b is None:
-        return matrix(np.linalg.inv(values), a.columns, names_of(a))
+        return matrix(inverse, a.columns, names_of(a))
     solution = np.linalg.solve(values, b.floats)
     if solution.ndim == 2:
         return matrix(solution, a.columns, b.columns)

@@ -38,8 +38,9 @@ from nbreg.runtime.environment import Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, refuse
 from nbreg.runtime.objects import RList, class_of
+from nbreg.runtime.session import is_in_place
 from nbreg.runtime.values import Factor, Value, Vector, one_flag
-from nbreg.runtime.vectors import NA, as_words, pick
+from nbreg.runtime.vectors import NA, as_words, pick, same_entries
 
 _CLASS = {"class": ("data.table", "data.frame")}
 
@@ -74,7 +75,7 @@ def dot_list(*dots: Promise) -> RList:
 
 def _rebind(node: Node, env: Environment, table: RFrame) -> None:
     """data.table changes a table in place: through a chain of `:=`, and a function's argument."""
-    while isinstance(node, Index) and len(node.slots) > 1 and _is_assignment(node.slots[1]):
+    while isinstance(node, Index) and len(node.slots) > 1 and is_in_place(node.slots[1]):
         node = node.owner
     if not isinstance(node, Name):
         return
@@ -176,10 +177,6 @@ def shift(
 ) -> Value:
     refuse_on_panel(context)
     return shifted(x, n if type == "lag" else -n, fill)
-
-
-def _is_assignment(node: Node | None) -> bool:
-    return isinstance(node, Call) and node.function == ":="
 
 
 def _is_literal(node: Node) -> bool:
@@ -327,7 +324,9 @@ class _Groups:
         firsts = RFrame.of({name: key.take(grouping.firsts) for name, key in keys.items()})
         chosen = query.frame.take(rows)
         stored = (
-            name for name, key in keys.items() if name in chosen and _same(key, chosen.column(name))
+            name
+            for name, key in keys.items()
+            if name in chosen and same_entries(key, chosen.column(name), 0)
         )
         return cls(rows, chosen, firsts, grouping, tuple(stored))
 
@@ -335,10 +334,6 @@ class _Groups:
     def members(self) -> list[np.ndarray]:
         """Each group's rows in the whole table."""
         return [self.rows[own] for own in self.grouping.rows]
-
-
-def _same(first: Value, second: Value) -> bool:
-    return first.kind == second.kind and np.array_equal(first.data, second.data, equal_nan=True)
 
 
 def _summarised(query: _Query, j: Promise, groups: _Groups) -> RFrame:
@@ -421,7 +416,7 @@ def subscript(
     if _SDcols is not None:
         query.measured = query.names(_SDcols.node, _SDcols.env)
     groups = _Groups.of(query, by, rows, sort=keyby is not None)
-    if _is_assignment(j.node):
+    if is_in_place(j.node):
         table = _assigned(query, j, groups, whole=i is None and by is None)
         _change_in_place(x, query.frame, table)
         return context.invisible(table)

@@ -17,6 +17,7 @@ from nbreg.runtime.convert import as_atomic, matrix, named
 from nbreg.runtime.formatting import number_as_text
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, shortcut
+from nbreg.runtime.operators import has_nan
 from nbreg.runtime.rows import paired
 from nbreg.runtime.scalars import doubles
 from nbreg.runtime.session import Session
@@ -35,7 +36,7 @@ Method: TypeAlias = Literal["pearson", "kendall", "spearman"]
 
 def present(values: np.ndarray) -> np.ndarray:
     entries = values.ravel(order="F")
-    return np.asarray(entries[~np.isnan(entries)])
+    return np.asarray(entries[~np.isnan(entries)]) if has_nan(entries) else entries
 
 
 def _required(x: np.ndarray, na_rm: bool) -> np.ndarray:

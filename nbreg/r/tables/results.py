@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import labels
 
 
+@lru_cache(maxsize=16)
 def limit_names(level: float) -> tuple[str, str]:
     """As R heads an interval's columns."""
     tail = 50 * (1 - level)
@@ -26,9 +27,11 @@ def limit_names(level: float) -> tuple[str, str]:
     return f"{tail:.{decimals}f} %", f"{100 - tail:.{decimals}f} %"
 
 
-def displayed(value: Vector, table: Table, *classes: str) -> Vector:
+def displayed(value: Vector, table: partial[Table], *classes: str) -> Vector:
     kinds = {"class": classes} if classes else {}
-    return replace(value, attributes={"display": table, **kinds})
+    return Vector(
+        value.values, value.kind, value.names, value.columns, attributes={"display": table, **kinds}
+    )
 
 
 def estimates_table(
@@ -52,18 +55,21 @@ def estimates_table(
     return Table(["", "Estimate", "Std. error", symbol, "p", *ends], rows)
 
 
-def intervals(names: pd.Index, limits: np.ndarray, level: float, note: str) -> Vector:
-    """`limits` has a row for each name."""
+def _intervals_table(names: pd.Index, limits: np.ndarray, level: float, note: str) -> Table:
     widths = (limits[:, 1] - limits[:, 0]) / 4
     decimals = numbers.row_decimals(limits[:, 1].tolist(), widths.tolist(), digits=4, aligned=True)
     rows = [
         Row(str(name), [Cell(numbers.fixed(end, places)) for end in ends])
         for name, ends, places in zip(names, limits.tolist(), decimals, strict=True)
     ]
-    headings = limit_names(level)
     title = f"{100 * level:g}% confidence intervals"
-    table = Table(["", *headings], rows, title=title, notes=[note])
-    return displayed(Vector(limits, names=names, columns=headings), table)
+    return Table(["", *limit_names(level)], rows, title=title, notes=[note])
+
+
+def intervals(names: pd.Index, limits: np.ndarray, level: float, note: str) -> Vector:
+    """`limits` has a row for each name."""
+    table = partial(_intervals_table, names, limits, level, note)
+    return displayed(Vector(limits, names=names, columns=limit_names(level)), table)
 
 
 def _cells(heading: str, values: np.ndarray) -> list[Cell]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -30,6 +31,7 @@ from nbreg.r.stats.models.formulas import formula_of, right_side
 from nbreg.r.stats.models.scope import Scope, with_outside
 from nbreg.r.tables import results
 from nbreg.report import numbers
+from nbreg.report.table import Table
 from nbreg.runtime.coercion import numbers as numbers_of
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
@@ -62,17 +64,21 @@ def coeftest(
     reference = _reference(fit, df)
     lines = reference.tidy(fit.model.coef, fit.model.se)
     matrix = fits.coefficient_matrix(fit, lines, reference)
-    columns = fits.listed(fit, complete=False)
-    names = fits.names_at(fit, columns).tolist()
-    table = replace(
-        results.estimates_table(names, lines[:, columns], reference.symbol),
-        title=f"{reference.symbol} test of coefficients",
-        notes=[f"{accessors.errors_note(fit)} {numbers.star_legend()}."],
-    )
+    table = partial(_coeftest_table, fit, lines, reference.symbol)
     result = results.displayed(matrix, table, "coeftest", "matrix", "array")
     result.attributes["df"] = Vector(np.array([reference.df], dtype=float))
     result.attributes["fit"] = fits.with_reference(fit, reference)
     return result
+
+
+def _coeftest_table(fit: Fit, lines: np.ndarray, symbol: str) -> Table:
+    columns = fits.listed(fit, complete=False)
+    names = fits.names_at(fit, columns).tolist()
+    return replace(
+        results.estimates_table(names, lines[:, columns], symbol),
+        title=f"{symbol} test of coefficients",
+        notes=[f"{accessors.errors_note(fit)} {numbers.star_legend()}."],
+    )
 
 
 @function("coefci")

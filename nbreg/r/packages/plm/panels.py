@@ -9,7 +9,6 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from nbreg.design.frame import taken
 from nbreg.design.sample import Sample
 from nbreg.design.timeline import Declaration, TimeOrder
 from nbreg.errors import NbregError
@@ -24,7 +23,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList, class_of, described
 from nbreg.runtime.values import Factor, Value, Vector
-from nbreg.runtime.vectors import is_factor, row_names, stripped
+from nbreg.runtime.vectors import is_factor, pick, row_names, stripped
 
 Effect = Literal["individual", "time"]
 _CLASSES = ("pdata.frame", "data.frame")
@@ -187,7 +186,7 @@ def _shifted(x: Value, steps: np.ndarray, shift: str) -> Value:
     order = panel_of(x).order
     if shift == "row":
         order = TimeOrder.of_rows(len(x), order.units)
-    columns = [taken(stripped(x), order.earlier(int(k))) for k in steps.ravel()]
+    columns = [pick(stripped(x), order.earlier(int(k))) for k in steps.ravel()]
     if len(columns) == 1:
         return _like(x, columns[0])
     values = np.column_stack([numbers(column) for column in columns])

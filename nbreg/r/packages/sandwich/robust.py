@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from nbreg.design.frame import Frame, taken
+from nbreg.design.frame import Frame
 from nbreg.design.groups import coded_group, group_parts
 from nbreg.design.sample import Sample
 from nbreg.design.variables import evaluate
@@ -30,7 +30,7 @@ from nbreg.runtime.library import function
 from nbreg.runtime.objects import RFormula, RList
 from nbreg.runtime.rows import lined_up
 from nbreg.runtime.values import Value, Vector
-from nbreg.runtime.vectors import is_factor, same_entries
+from nbreg.runtime.vectors import is_factor, pick, same_entries
 
 Correction = Literal["HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5"]
 
@@ -162,7 +162,7 @@ def _of_formula(fit: Fit, formula: RFormula, env: Environment) -> list[Value]:
         rows = sample.positions
     else:
         rows = frame.index.get_indexer(sample.index)
-    values = {part: taken(value, rows) for part, value in parts.items()}
+    values = {part: pick(value, rows) for part, value in parts.items()}
     if any(value.missing().any() for value in values.values()):
         return list(values.values())
     return [values[term] if term in values else coded_group(term, values) for term in terms]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.r.stats.probability import Distribution
 from nbreg.report.r_style import named_vector, p_values
-from nbreg.runtime.convert import named_list
+from nbreg.runtime.convert import LazyList
 from nbreg.runtime.formatting import format_numbers
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import method
@@ -35,10 +35,22 @@ def tail_area(distribution: Distribution, statistic: float, alternative: Alterna
     )
 
 
-def bounds(level: float, alternative: Alternative) -> np.ndarray:
-    """The cumulative probabilities at the two ends of a confidence interval."""
+def symmetric_tail_area(
+    distribution: Distribution, statistic: float, alternative: Alternative
+) -> float:
+    """Where the distribution is symmetric about 0, one tail settles both."""
+    is_two_sided = alternative == "two.sided"
+    return tail_area(distribution, -abs(statistic) if is_two_sided else statistic, alternative)
+
+
+def require_level(level: float) -> None:
     if not 0 < level < 1:
         raise NbregError("`conf.level` must be between 0 and 1, such as 0.95.")
+
+
+def bounds(level: float, alternative: Alternative) -> np.ndarray:
+    """The cumulative probabilities at the two ends of a confidence interval."""
+    require_level(level)
     ends = {
         "two.sided": [(1 - level) / 2, (1 + level) / 2],
         "less": [0, level],
@@ -65,13 +77,16 @@ def confidence(ends: np.ndarray, level: float) -> Vector:
 
 
 def htest(title: str, data_name: str, **parts: object) -> RList:
-    """The parts come in R's order. A dict is a named vector, and None is left out."""
+    """The parts come in R's order, as `LazyList` takes them. A dict is a named vector, and None is
+    left out.
+    """
     entries = {
-        r_spelling(name): _named(part) if isinstance(part, dict) else part
+        r_spelling(name): partial(_named, part) if type(part) is dict else part
         for name, part in parts.items()
         if part is not None
     }
-    return named_list({**entries, "method": title, "data.name": data_name}, {"class": ("htest",)})
+    entries |= {"method": title, "data.name": data_name}
+    return LazyList([*entries.values()], [*entries], {"class": ("htest",)})
 
 
 def _equations(value: Vector | None) -> list[str]:

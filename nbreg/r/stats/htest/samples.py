@@ -14,7 +14,9 @@ from nbreg.r.stats.htest.reports import (
     bounds,
     confidence,
     htest,
+    require_level,
     symmetric_quantiles,
+    symmetric_tail_area,
     tail_area,
 )
 from nbreg.r.stats.moments import present
@@ -121,21 +123,27 @@ def t_test(
         differences = enough(first - second, x.text, 2)
         contrast = _one_mean(differences, "Paired t-test", "mean difference", "mean difference")
     else:
-        first, second = (sample_of(context, each, 1 if var_equal else 2) for each in (x, y))
+        fewest = 1 if var_equal else 2
+        first, second = sample_of(context, x, fewest), sample_of(context, y, fewest)
         contrast = _two_means(first, second, pooled=var_equal)
     title, subject, estimates, effect, error, df = contrast
     if not error > 1e-14 * max(map(abs, estimates.values())):
         raise NbregError("The values never vary, so there is no standard error to test with.")
     distribution = Distribution("t", df)
     t = (effect - mu) / error
-    steps = symmetric_quantiles(distribution, conf_level, alternative)
+    require_level(conf_level)
+
+    def interval() -> Value:
+        steps = symmetric_quantiles(distribution, conf_level, alternative)
+        return confidence(np.array([effect + error * step for step in steps]), conf_level)
+
     return htest(
         title,
         x.text if y is None else f"{x.text} and {y.text}",
         statistic={"t": t},
         parameter={"df": df},
-        p_value=tail_area(distribution, t, alternative),
-        conf_int=confidence(np.array([effect + error * step for step in steps]), conf_level),
+        p_value=symmetric_tail_area(distribution, t, alternative),
+        conf_int=interval,
         estimate=estimates,
         null_value={subject: mu},
         stderr=error,

@@ -16,9 +16,10 @@ from nbreg.runtime.compiler import Interpreter
 from nbreg.runtime.environment import MISSING, PREDEFINED
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import LIBRARY
-from nbreg.runtime.objects import Closure, RList
+from nbreg.runtime.objects import Closure, RList, display_of
 from nbreg.runtime.session import Session
 from nbreg.runtime.sizes import require_walkable
+from nbreg.runtime.values import Vector
 
 
 def captured(value: Any, session: Session, copies: dict[Closure, Closure] | None = None) -> Any:
@@ -26,7 +27,10 @@ def captured(value: Any, session: Session, copies: dict[Closure, Closure] | None
     copies = {} if copies is None else copies
     if isinstance(value, RList):
         require_walkable(value)
-        return replace(value, items=[captured(item, session, copies) for item in value.items])
+        items = [captured(item, session, copies) for item in value.items]
+        return RList(items, value.names, value.attributes)
+    if isinstance(value, Vector) and "display" in value.attributes:
+        return replace(value, attributes=value.attributes | {"display": display_of(value)})
     if not isinstance(value, Closure):
         return value
     if value not in copies:

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from nbreg.design.frame import Frame
 from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.language.syntax import Name, Node, String, split
@@ -18,8 +16,8 @@ from nbreg.runtime.environment import UNWRITTEN, Columns, Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.parameters import data_of
 from nbreg.runtime.sources import column_names
-from nbreg.runtime.values import Factor, Value
-from nbreg.runtime.vectors import as_words
+from nbreg.runtime.values import Value
+from nbreg.runtime.vectors import as_words, from_words, same_entries
 
 
 def _quoted(names: Iterable[str]) -> str:
@@ -53,9 +51,9 @@ def _columns(table: Any) -> set[str]:
 
 
 def _differs(variable: Value, column: Value) -> bool:
-    if isinstance(variable, Factor) or isinstance(column, Factor):
-        return not np.array_equal(as_words(variable), as_words(column))
-    return not np.array_equal(variable.floats, column.floats, equal_nan=True)
+    if type(variable) is not type(column):  # numbers may be a factor's levels
+        variable, column = from_words(as_words(variable)), from_words(as_words(column))
+    return not same_entries(variable, column, 0)
 
 
 def _clashes(scope: Scope, names: Iterable[Name], frame: Frame) -> list[Name]:

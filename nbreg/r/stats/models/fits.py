@@ -254,8 +254,9 @@ def names_at(fit: Fit, columns: np.ndarray) -> pd.Index:
 
 def by_term(fit: Fit, values: np.ndarray, complete: bool = True) -> Vector:
     """From one value for each of the design's columns."""
-    if type(fit) is Fit and complete and fit.model.spec.bare_names and fit.model.spec.package == OWN:
-        return Vector(values, "number", labels(fit.model.design.names))  # R lists them all, in order
+    spec = fit.model.spec
+    if type(fit) is Fit and complete and spec.bare_names and spec.package == OWN:
+        return Vector(values, "number", labels(fit.model.design.names))  # all, in their order
     columns = listed(fit, complete)
     return Vector(values[columns], names=names_at(fit, columns))
 

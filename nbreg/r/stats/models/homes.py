@@ -48,7 +48,9 @@ def with_home(fit: AnyFit, env: Environment) -> AnyFit:
     frame = fit.model.sample.frame
     if not frame.outside and not frame.captured:
         return fit
-    env.session.state(_Homes).of[fit] = _Home(weakref.ref(env), _locals(fit, env) if env.parent else {})
+    env.session.state(_Homes).of[fit] = _Home(
+        weakref.ref(env), _locals(fit, env) if env.parent else {}
+    )
     return fit
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nbreg.design.evaluation import SERIES_LAG, TermScope, TermSession, treatment_of_rows
-from nbreg.design.frame import Frame, taken
+from nbreg.design.frame import Frame
 from nbreg.design.periods import periods_of
 from nbreg.design.sequence import checked_order, disorder_within, refuse_stale_period
 from nbreg.design.timeline import (
@@ -32,6 +32,7 @@ from nbreg.runtime.library import function
 from nbreg.runtime.objects import Entries
 from nbreg.runtime.sources import Source
 from nbreg.runtime.values import Value, Vector, one_whole, scalar
+from nbreg.runtime.vectors import pick
 
 _BY_AND_TIME = "Or give `by =` and `time =`."
 
@@ -123,7 +124,7 @@ def _lagged(
             context.session.frame.findings.setdefault(Shift, {})[context.node] = Shift(order, steps)
         else:
             Shift(order, steps).hold_to_r(context.session, context.node)
-    result = taken(x, earlier)
+    result = pick(x, earlier)
     result.names = x.names
     result.index = x.index
     result.origin = x.origin
