@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar, overload
 
 Item = TypeVar("Item")
 
@@ -11,6 +11,10 @@ Item = TypeVar("Item")
 class cached(cached_property[Item]):
     """Without the lock that Python 3.11 takes, which costs more than most of these compute."""
 
+    @overload
+    def __get__(self, instance: None, owner: type | None = None) -> Self: ...
+    @overload
+    def __get__(self, instance: object, owner: type | None = None) -> Item: ...
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         if instance is None:
             return self

@@ -134,7 +134,7 @@ class Frame:
         if isinstance(node, Name) and node.name in self:
             return self.column(node.name)
         value = self.outside.get(node.text) if self.outside else None
-        return None if value is None else self._lined_up(value)
+        return value if value is None or value.index is None else self._lined_up(value)
 
     def _lined_up(self, value: Value) -> Value:
         positions = None if value.index is None else places(value.index, self.index)

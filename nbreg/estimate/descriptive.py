@@ -70,7 +70,9 @@ def group_means(values: np.ndarray, codes: np.ndarray, groups: int = 0) -> np.nd
 def variance(values: np.ndarray) -> Any:
     """Down the first axis."""
     deviations = values - mean(values)
-    return np.add.reduce(deviations * deviations) / (len(values) - 1)
+    is_short = values.ndim == 1 and len(values) <= _FEW
+    squares = deviations.dot(deviations) if is_short else np.square(deviations).sum(axis=0)
+    return squares / (len(values) - 1)
 
 
 def median(values: np.ndarray) -> float:

@@ -65,6 +65,7 @@ class Reference:
 
 
 NORMAL = Reference(math.inf)
+reference_of = lru_cache(maxsize=16, typed=True)(Reference)  # a loop's fits share one
 
 
 def f_above(statistic: float, numerator: int, denominator: int) -> float:

@@ -12,7 +12,7 @@ import numpy as np
 from nbreg.caching import cached
 from nbreg.errors import one_of
 from nbreg.estimate.absorb import Absorbed, Absorber, total_effect
-from nbreg.estimate.distributions import Reference
+from nbreg.estimate.distributions import Reference, reference_of
 from nbreg.estimate.least_squares import EPSILON, Solution, sum_of_squares
 from nbreg.estimate.links import IDENTITY, Link
 from nbreg.estimate.matrix import Matrix
@@ -151,11 +151,12 @@ class Result(ABC):
     def aliased_unless_centred(self, tol: float) -> int | None:
         """The first column of which earlier ones leave less than `tol` times its uncentred norm."""
         factors = self.solution.factors
-        for at, shift in sorted(self.solution.x.shift.items()):
+        x = self.solution.x
+        for at in sorted(x.columns) if x.shift else ():
             # What is left is at least 1 over the unit error, so this bound spares most a pass.
-            most = factors.lengths[at] + abs(shift) * factors.lengths[0]
-            if at < len(factors.kept) and tol * most * factors.unit_errors[at] > 1:
-                norm = sum_of_squares(self.solution.x.column(at), self.working_weights) ** 0.5
+            most = factors.lengths[at] + abs(x.shift[at]) * factors.lengths[0]
+            if tol * most * factors.unit_errors[at] > 1:
+                norm = sum_of_squares(x.column(at), self.working_weights) ** 0.5
                 if tol * norm * abs(factors.root[at, factors.kept[:at].sum()]) > 1:
                     return at
         return None
@@ -183,7 +184,7 @@ class Result(ABC):
 
     def reference(self, df: int) -> Reference:
         """The distribution of a test whose covariance has `df` degrees of freedom."""
-        return Reference(df if self.estimates_dispersion else np.inf)
+        return reference_of(df if self.estimates_dispersion else np.inf)
 
     def information_criterion(self, penalty: float) -> float:
         """An estimated dispersion counts as a parameter."""

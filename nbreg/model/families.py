@@ -109,12 +109,13 @@ def _require_within_bounds(node: Node, y: np.ndarray, family: Family, sample: Sa
 
 def read_response(node: Node, sample: Sample, family: Family | None) -> Response:
     value = sample.values[node]
+    if family is None:
+        return Response(as_response(node, value))
     if isinstance(family, Binomial):
         if isinstance(value, Factor) and not _holds_shares(value):
             return _two_levels(node, value)
         if isinstance(value, Vector) and value.values.ndim == 2:
             return _successes_and_failures(node, value.floats)
     y = as_response(node, value)
-    if family:
-        _require_within_bounds(node, y, family, sample)
+    _require_within_bounds(node, y, family, sample)
     return Response(y)

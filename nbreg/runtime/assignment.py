@@ -235,10 +235,11 @@ def _fill_vector(node: Assign, target: Index, name: str, position: Code, child: 
         number = value if type(value) in SCALARS else _number(value)
         if number is None or name not in env.unshared:
             return general(env, value, None)
+        at: Any
         if not counter or type(at := env.variables.get(counter)) is not int:
             at = position(env)
-        held = env.unshared.get(name)
-        if held is not None and held is env.variables.get(name) and type(at) in POSITIONS:
+        held: Any = env.unshared.get(name)
+        if held is not None and held is env.variables[name] and type(at) in POSITIONS:
             values = held.values
             if held.kind == "number":
                 fits = values.dtype is DOUBLE

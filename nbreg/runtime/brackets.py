@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from math import trunc
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 from nbreg.errors import NbregError
 from nbreg.language.programs import Empty
@@ -24,6 +24,7 @@ from nbreg.runtime.vectors import LARGEST_INTEGER
 Compile: TypeAlias = Callable[[Node], Code]
 Promises: TypeAlias = Callable[[Environment], list[Promise]]
 
+_WITH_PARTS = (RList, RFrame)
 _FAR = float(LARGEST_INTEGER)
 
 
@@ -86,7 +87,7 @@ def member(node: Member, child: Compile) -> Code:
     def run(env: Environment) -> Any:
         try:
             held = code(env)
-            if isinstance(held, RList | RFrame) and not env.session.library.method_for("$", held):
+            if isinstance(held, _WITH_PARTS) and not env.session.library.method_for("$", held):
                 return unboxed(subscripts.member(held, node.name))
             owner = Promise(None, node.owner, env, Promise(None, node.owner, env, held).table)
             return call(function, [owner, name(env)], env)
@@ -194,7 +195,7 @@ def evaluated_slots(node: Index, env: Environment, *values: Any) -> list[Promise
     return [Promise(None, slot or Empty(), env, value) for slot, value in pairs]
 
 
-def _is_mask(at: Any, held: Vector) -> bool:
+def _is_mask(at: Any, held: Vector) -> TypeGuard[Vector]:
     """A condition with no NA, on a plain vector, where neither is tied to the rows of a table."""
     return (
         type(at) is Vector
@@ -214,6 +215,7 @@ def _of_vector(node: Index, name: str, position: Code, general: Code) -> Code:
             return general(env)
         if held.attributes:
             return general(env)
+        at: Any
         if not counter or type(at := env.variables.get(counter)) is not int:
             at = position(env)
             if type(at) is float and 1.0 <= at < _FAR:

@@ -39,7 +39,7 @@ from nbreg.runtime.environment import MISSING, Code, Environment, Promise
 from nbreg.runtime.library import LIBRARY, builtin_named
 from nbreg.runtime.matching import EXTRA, Formals, keywords_for
 from nbreg.runtime.objects import Builtin, Closure, RFormula, described
-from nbreg.runtime.scalars import POSITIONS, SCALARS, boxed, scalars_of, unboxed
+from nbreg.runtime.scalars import POSITIONS, SCALARS, boxed, doubles, scalars_of, unboxed
 from nbreg.runtime.session import Jump, Session, is_shown
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import LARGEST_INTEGER, NA, NAN, as_words, entries_of, from_words
@@ -160,6 +160,8 @@ def _prefix(node: Prefix, child: Compile) -> Code:
         value = operand(env)
         if type(value) in SCALARS and value == value:
             return on_scalar(value)
+        if node.operator == "-" and (entries := doubles(value)) is not None:
+            return Vector(-entries, names=value.names, index=value.index, origin=value.origin)
         try:
             return call(function, [Promise(None, node.operand, env, value)], env)
         except REJECTIONS as error:
@@ -257,31 +259,25 @@ def _chain(node: Chain, child: Compile) -> Code:
     return run
 
 
-def _truth(node: Node, word: str, child: Compile) -> Callable[[Environment], bool | None]:
-    """A single condition. None is NA."""
-    code = child(node)
-
-    def run(env: Environment) -> bool | None:
-        value = code(env)
-        if type(value) is bool:
-            return value
-        try:
-            return operators.one_condition(boxed(value), word)
-        except NbregError as error:
-            raise_at(node, error)
-
-    return run
+def _truth(node: Node, value: Any, word: str) -> bool | None:
+    """Of a single condition. None is NA."""
+    if type(value) is bool:
+        return value
+    try:
+        return operators.one_condition(boxed(value), word)
+    except NbregError as error:
+        raise_at(node, error)
 
 
 def _short_circuit(node: Chain, child: Compile) -> Code:
     operator = node.operators[0]
     deciding = operator == "|"
-    conditions = [_truth(operand, operator * 2, child) for operand in node.operands]
+    conditions = [(operand, child(operand)) for operand in node.operands]
 
     def run(env: Environment) -> Any:
         result: Any = not deciding
-        for condition in conditions:
-            flag = condition(env)
+        for operand, code in conditions:
+            flag = _truth(operand, code(env), operator * 2)
             if flag is deciding:
                 return deciding
             if flag is None:
@@ -415,17 +411,12 @@ def _block(node: Block, child: Compile) -> Code:
     return run if earlier else last
 
 
-def _condition(node: Node, word: str, child: Compile) -> Callable[[Environment], bool]:
-    truth = _truth(node, word, child)
-
-    def run(env: Environment) -> bool:
-        flag = truth(env)
-        if flag is None:
-            message = f"The condition of `{word}` is NA. Test for that first, with `is.na`."
-            raise NbregError(message, node.place)
-        return flag
-
-    return run
+def _holds(node: Node, value: Any, word: str) -> bool:
+    flag = _truth(node, value, word)
+    if flag is None:
+        message = f"The condition of `{word}` is NA. Test for that first, with `is.na`."
+        raise NbregError(message, node.place)
+    return flag
 
 
 def _nothing(env: Environment) -> None:
@@ -433,10 +424,17 @@ def _nothing(env: Environment) -> None:
 
 
 def _if(node: If, child: Compile) -> Code:
-    holds = _condition(node.condition, "if", child)
+    condition = child(node.condition)
     then = _last(node.then, child)
     otherwise = _nothing if node.otherwise is None else _last(node.otherwise, child)
-    return lambda env: then(env) if holds(env) else otherwise(env)
+
+    def run(env: Environment) -> Any:
+        flag = condition(env)
+        if type(flag) is not bool:
+            flag = _holds(node.condition, flag, "if")
+        return then(env) if flag else otherwise(env)
+
+    return run
 
 
 def _lines(body: Node, child: Compile) -> list[Code]:
@@ -475,12 +473,13 @@ def _for(node: For, child: Compile) -> Code:
 
 
 def _while(node: While, child: Compile) -> Code:
-    holds = _condition(node.condition, "while", child)
+    condition = child(node.condition)
     lines = _lines(node.body, child)
 
     def run(env: Environment) -> None:
         for _ in env.session.progress(itertools.count()):
-            if not holds(env):
+            flag = condition(env)
+            if flag is not True and not _holds(node.condition, flag, "while"):
                 break
             try:
                 for line in lines:

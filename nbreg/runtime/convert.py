@@ -86,11 +86,12 @@ def from_python(thing: Any, name: str = "this") -> Any:
     """R's value for a Python object. R's own values, and foreign ones, come back as they are."""
     if isinstance(thing, _OWN):
         return thing
-    if type(thing) is float:
+    kind: type = type(thing)
+    if kind is float:
         return Vector(np.array([thing]))
     if isinstance(thing, np.ndarray):
         return _from_array(thing, name)
-    if _is_nbregs(type(thing)):
+    if _is_nbregs(kind):
         return thing
     if isinstance(thing, _FLAGS):
         return TRUE if thing else FALSE
@@ -198,6 +199,9 @@ class LazyList(RList):
     They are given as Python's values, or as functions that give those and can't fail.
     """
 
+    _entries: list[Any]
+    _is_whole: bool
+
     @property
     def items(self) -> list[Any]:
         if not self._is_whole:
@@ -237,6 +241,14 @@ def as_frame(thing: object) -> RFrame:
     if index is None:
         index = pd.RangeIndex(len(thing)) if thing.names is None else row_index(thing.names)
     return RFrame.of(parts, index).renamed(name or f"V{at + 1}" for at, name in enumerate(given))
+
+
+def as_frame_like(result: Value, frames: list[object]) -> object:
+    """Arithmetic on a frame gives a frame."""
+    model = next((each for each in frames if isinstance(each, RFrame)), None)
+    if model is None or result.kind == "logical":
+        return result
+    return as_frame(result).with_index(model.index).renamed(model.names)
 
 
 def _as_printed(column: Value) -> Factor:

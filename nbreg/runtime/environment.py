@@ -32,6 +32,7 @@ class _Missing:
 
 MISSING: Any = _Missing()
 _EVALUATING: Any = _Missing()
+FUNCTIONS = (Closure, Builtin)
 UNWRITTEN = Name("x")  # stands for an argument that no one typed
 
 _MONTHS = (
@@ -113,7 +114,7 @@ class Environment:
             if name in env.variables:
                 found = env.variables[name]
                 found = found.value if type(found) is Promise else found
-                if isinstance(found, Closure | Builtin):
+                if isinstance(found, FUNCTIONS):
                     return found
             env = env.parent
         return self.session.functions.get(name) or self.session.function(name)

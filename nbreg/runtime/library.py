@@ -220,6 +220,7 @@ class Library:
 LIBRARY = Library(
     unloaded=[
         "nbreg.r.base.maths",
+        "nbreg.r.base.operators",
         "nbreg.r.base.factors",
         "nbreg.r.stats.terms",
         "nbreg.r.base",

@@ -135,7 +135,7 @@ def common_shape(values: Sequence[Value]) -> tuple[int, ...]:
         _require_recyclable(value, values, longest)
     # A 1 x 1 matrix serves as a number.
     shapes = {v.shape for v in values if v.data.ndim == 2 and (v.size > 1 or longest == 1)}
-    if len(shapes) > 1 or (shapes and longest > np.prod(min(shapes))):
+    if len(shapes) > 1 or (shapes and longest > math.prod(min(shapes))):
         sides = " and ".join(" x ".join(map(str, value.shape)) for value in values)
         raise NbregError(
             f"Shapes {sides} can't be combined entry by entry. For a matrix product, write `%*%`."

@@ -19,6 +19,7 @@ from nbreg.runtime.rows import require_one_order
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import (
     cycled,
+    few_labels,
     has_gaps,
     is_text,
     labels,
@@ -124,7 +125,7 @@ def _names_at(names: Names, at: np.ndarray) -> pd.Index | None:
 
 def _name_at(names: pd.Index, at: int) -> pd.Index:
     words = names.values
-    return labels([words[at]]) if words.dtype == object else names.take([at])
+    return few_labels(words[at]) if words.dtype == object else names.take([at])
 
 
 def at_place(numbers: Value, place: int) -> Vector:

@@ -146,7 +146,7 @@ class Factor(_Entries):
     @cached
     def levels(self) -> list[str]:
         """Labels are made on demand, since a million cluster IDs never need any."""
-        keys = self.keys.tolist()
+        keys: list[Any] = self.keys.tolist()
         return keys if self.keys.dtype == object else [label_of(key) for key in keys]
 
     @property

@@ -135,7 +135,7 @@ def entries_of(value: Atomic) -> Iterator[Atomic]:
 
 def labels(words: Sequence[object] | np.ndarray) -> pd.Index:
     """Names for a vector's entries or a matrix's rows."""
-    return _few_labels(*words) if len(words) <= _FEW else _index_of(words)
+    return few_labels(*words) if len(words) <= _FEW else _index_of(words)
 
 
 def _index_of(words: Sequence[object] | np.ndarray) -> pd.Index:
@@ -143,7 +143,7 @@ def _index_of(words: Sequence[object] | np.ndarray) -> pd.Index:
 
 
 @lru_cache(maxsize=256, typed=True)
-def _few_labels(*words: object) -> pd.Index:
+def few_labels(*words: object) -> pd.Index:
     """An Index is slow to make, and a simulation makes the same ones at every turn."""
     return _index_of(list(words))
 

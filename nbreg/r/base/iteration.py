@@ -16,7 +16,7 @@ from nbreg.r.base.combining import length_of, picked, unlisted
 from nbreg.runtime import operators
 from nbreg.runtime.context import Callback, Context, promised
 from nbreg.runtime.convert import as_atomic, as_list, matrix, named_list
-from nbreg.runtime.environment import Environment, Promise
+from nbreg.runtime.environment import Code, Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import Builtin, Closure, RList
@@ -166,20 +166,24 @@ def vectorise(context: Context, FUN: Callback, vectorize_args: list[str] | None 
     return replace(inner, body=body)
 
 
-def _turn(context: Context, expr: Promise) -> Any:
+def _turn(code: Code, env: Environment) -> Any:
     """It has its own variables and may `return`, as the body of a function would."""
     try:
-        return context.evaluate(expr.node, Environment(expr.env))
+        return code(Environment(env))
     except Jump as jump:
         if jump.word != "return":
             raise
-        return boxed(jump.value)
+        return jump.value
 
 
 @function("replicate")
 def replicate(context: Context, n: int, expr: Promise, simplify: bool = True) -> Any:
     require_length(n)
-    results = RList([_turn(context, expr) for _ in context.progress(range(n), n)])
+    code = context.session.compiled(expr.node)
+    turns = [_turn(code, expr.env) for _ in context.progress(range(n), n)]
+    if simplify and turns and all(type(each) is float for each in turns):
+        return Vector(np.array(turns))
+    results = RList(list(map(boxed, turns)))
     first = results.items[0] if results.items else None
     is_matrix = isinstance(first, Value) and first.data.ndim == 2 and first.size > 1
     shapes = {getattr(each, "shape", None) for each in results.items} if is_matrix else set()

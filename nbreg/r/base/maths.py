@@ -12,11 +12,10 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.r.base.operators import as_frame_like
 from nbreg.runtime import operators
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.convert import as_atomic, as_frame_like
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import LIBRARY, function, shortcut
 from nbreg.runtime.rows import require_one_order

@@ -11,21 +11,13 @@ from nbreg.errors import NbregError
 from nbreg.runtime import operators, replacement, subscripts
 from nbreg.runtime.coercion import as_factor
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic, as_frame, as_list
+from nbreg.runtime.convert import as_atomic, as_frame_like, as_list
 from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RList
-from nbreg.runtime.values import Factor, Value, Vector, one_flag, one_number, text
+from nbreg.runtime.values import Factor, Vector, one_flag, one_number, text
 from nbreg.runtime.vectors import LARGEST_INTEGER, is_factor, require_length
-
-
-def as_frame_like(result: Value, frames: list[object]) -> object:
-    """Arithmetic on a frame gives a frame."""
-    model = next((each for each in frames if isinstance(each, RFrame)), None)
-    if model is None or result.kind == "logical":
-        return result
-    return as_frame(result).with_index(model.index).renamed(model.names)
 
 
 @function(*sorted(operators.BINARY), "!")

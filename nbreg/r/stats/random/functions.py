@@ -203,7 +203,7 @@ for _name in _SAMPLERS:
 def _is_small_draw(n: Any, location: Any, scale: Any) -> bool:
     """Few enough to need no progress, of a distribution that leaves something to chance."""
     are_scalars = type(n) in POSITIONS and type(location) in POSITIONS and type(scale) in POSITIONS
-    return are_scalars and 1 <= n <= _DRAWS_PER_STEP and 0 < scale < inf and abs(location) < inf
+    return are_scalars and 1 <= n <= _DRAWS_PER_STEP and 0.0 < scale < inf and -inf < location < inf
 
 
 def _placed(standard: np.ndarray, location: float, scale: float) -> np.ndarray:
@@ -212,19 +212,22 @@ def _placed(standard: np.ndarray, location: float, scale: float) -> np.ndarray:
 
 
 @shortcut("rnorm")
-def _quick_normals(session: Session, n: Any, mean: Any = 0, sd: Any = 1) -> Vector | float | None:
+def _quick_normals(
+    session: Session, n: Any, mean: Any = 0.0, sd: Any = 1.0
+) -> Vector | float | None:
     if not _is_small_draw(n, mean, sd):
         return None
     stream = session.state(Stream)
     if n < 2:
         return float(mean + sd * stream.normal())
     draws = stream.normals(math.trunc(n))
-    return Vector(draws if mean == 0 and sd == 1 else _placed(draws, mean, sd))
+    return Vector(draws if mean == 0.0 and sd == 1.0 else _placed(draws, mean, sd))
 
 
 @shortcut("runif")
 def _quick_uniforms(session: Session, n: Any, min: Any = 0, max: Any = 1) -> Vector | float | None:
-    if not (_is_small_draw(n, min, 1) and _is_small_draw(n, max, 1) and 0 < max - min < inf):
+    are_scalars = type(min) in POSITIONS and type(max) in POSITIONS
+    if not are_scalars or not _is_small_draw(n, min, max - min):
         return None
     stream = session.state(Stream)
     if n < 2:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from nbreg.r.stats.random.stream import Stream
@@ -11,13 +9,6 @@ from nbreg.r.stats.random.stream import Stream
 _CHUNK_BITS = 16  # taken from each uniform
 _HUGE_POPULATION = 10_000_000
 _SPARSE = 100
-
-
-class _Places(dict[int, int]):
-    """Each member starts in the place of its own number."""
-
-    def __missing__(self, place: int) -> int:
-        return place
 
 
 def _candidates(stream: Stream, population: int, count: int) -> tuple[np.ndarray, int]:
@@ -76,11 +67,18 @@ def without_replacement(stream: Stream, population: int, size: int) -> np.ndarra
         return np.array(list(distinct), dtype=np.int64)
     # Fisher and Yates: the last member still in the urn takes the place of the one drawn.
     is_sparse = population > _SPARSE * size  # then only the places that have changed are kept
-    urn: Any = _Places() if is_sparse else np.arange(population, dtype=np.int64).data
+    places = _shrinking(stream, population, size)
     drawn = []
-    for last, place in enumerate(_shrinking(stream, population, size), 1):
-        drawn.append(urn[place])
-        urn[place] = urn[population - last]
+    if is_sparse:
+        moved: dict[int, int] = {}  # each member starts in the place of its own number
+        for last, place in enumerate(places, 1):
+            drawn.append(moved.get(place, place))
+            moved[place] = moved.get(population - last, population - last)
+    else:
+        urn = np.arange(population, dtype=np.int64).data
+        for last, place in enumerate(places, 1):
+            drawn.append(urn[place])
+            urn[place] = urn[population - last]
     return np.array(drawn, dtype=np.int64)
 
 

@@ -130,7 +130,7 @@ class Stream:
 
     def uniforms(self, count: int) -> np.ndarray:
         values = self.peek(count)
-        self.skip(count)
+        self._used += count
         return values
 
     def uniform(self) -> float:
