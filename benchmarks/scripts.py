@@ -25,6 +25,27 @@ ON_WAGE1 = {
             x <- rnorm(100); y <- x + rnorm(100); coef(summary(lm(y ~ x)))[2, 2]
         })
     """,
+    "500 bootstrap fits on `d[sample(n, replace = TRUE), ]`": """
+        n <- nrow(d)
+        b <- replicate(500, coef(lm(wage ~ educ + exper, d[sample(n, replace = TRUE), ]))["educ"])
+    """,
+    "500 times `summary(lm(..., data = d))$coefficients[2, 4]`": """
+        s <- d; p <- numeric(500)
+        for (i in 1:500) {
+            s$y <- rnorm(nrow(s))
+            p[i] <- summary(lm(y ~ educ + exper, data = s))$coefficients[2, 4]
+        }
+    """,
+    "500 times `confint`": """
+        x <- d$educ; covers <- numeric(500)
+        for (i in 1:500) {
+            y <- x + rnorm(526); ci <- confint(lm(y ~ x))[2, ]; covers[i] <- ci[1] < 1 & ci[2] > 1
+        }
+    """,
+    "500 times `coeftest(m, vcovHC(m))`": """
+        library(sandwich); library(lmtest); x <- d$educ
+        p <- replicate(500, { y <- x * rnorm(526); m <- lm(y ~ x); coeftest(m, vcovHC(m))[2, 4] })
+    """,
     "OLS by matrix algebra on wage1": """
         X <- cbind(1, d$educ, d$exper); b <- solve(t(X) %*% X) %*% t(X) %*% d$wage
     """,
@@ -48,6 +69,11 @@ LOOPS = {
     """,
     "`replicate` of `t.test`, 2,000 turns": """
         p <- replicate(2000, t.test(rnorm(30), rnorm(30))$p.value)
+    """,
+    "`replicate` of `sd(runif(50))`, 10,000 turns": "s <- replicate(10000, sd(runif(50)))",
+    "`sapply` of a function that gives a t statistic, 5,000 turns": """
+        f <- function(n) { u <- rnorm(n, 5, 2); (mean(u) - 5)/(sd(u)/sqrt(n)) }
+        r <- sapply(rep(20, 5000), f)
     """,
     "a recursive function, 21,891 calls": """
         f <- function(n) if (n < 2) n else f(n - 1) + f(n - 2); a <- f(20)

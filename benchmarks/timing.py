@@ -19,7 +19,7 @@ _SECONDS = 0 if TRIAL else 1.0
 _LEAST_RUNS = 1 if TRIAL else 3
 _MOST_RUNS = 300
 _SLOW = 2.0  # seconds; beyond this, warming up makes no difference and one run will do
-_PACKAGES = ("fixest", "plm", "prais", "sandwich")
+_PACKAGES = ("fixest", "lmtest", "plm", "prais", "sandwich")
 
 
 def scaled(size):

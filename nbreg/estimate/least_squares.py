@@ -76,38 +76,41 @@ class Solution:
         if len(root) <= FEW_COLUMNS:
             intercept = [_intercept(self.x, column) for column in root.T.tolist()]
         else:
-            intercept = self.root[0].tolist()
+            intercept = (root[0] - self.x.shifts.dot(root)).tolist()
         return [math.hypot(*intercept), *errors[1:]]
 
     def shifted(self, x: Matrix) -> Matrix:
         return x.shifted(self.x.shift)
 
 
-def _relative_error(solution: Solution, slopes: list[float], weights: np.ndarray | None) -> float:
-    """A bound on the rounding error of the worst coefficient, and of the residuals."""
+def _may_have_lost_digits(
+    solution: Solution, slopes: list[float], weights: np.ndarray | None
+) -> bool:
+    """By a bound on the relative rounding error of the worst coefficient, and of the residuals."""
     factors, x = solution.factors, solution.x
+    most = (_WIDE_TOLERATED if x.wide else _TOLERATED) / EPSILON
     # Rounding is in proportion to the response and to the terms that cancel in fitting it.
-    *lengths, response = factors.lengths
-    size = response + math.hypot(*map(operator.mul, slopes, lengths))
+    lengths = factors.lengths
+    size = lengths[-1] + math.hypot(*map(operator.mul, slopes, lengths))
     noise = math.sqrt(sum_of_squares(solution.resid, weights))
-    if not size:
-        return 0.0
-    if not noise:
-        return np.inf
+    if size > most * noise or not size:
+        return bool(size)
     # QR multiplies only the residuals by the condition number again; Cholesky, everything.
-    amplified = math.sqrt(factors.inflation) * (noise if factors.by_qr else size)
-    spread = size + amplified
+    spread = size + math.sqrt(factors.inflation) * (noise if factors.by_qr else size)
     moved = 0.0  # what the shifts add to the intercept's error
     for at in x.columns if x.shift else ():
         moved += abs(x.shift[at] * slopes[at])
-    worst: float = size / noise
+    # Nobody needs twelve digits of a coefficient that is zero but for noise, so none counts as
+    # less than a tenth of its noise.
+    floor = noise / 10
+    # The intercept's unit error is at least 1 over its length, which settles most fits at once.
+    if spread + moved * lengths[0] <= most * floor:
+        return False
     for coef, unit in zip(solution.coef.tolist(), solution.unit_errors, strict=True):
-        # Nobody needs twelve digits of a coefficient that is zero but for noise.
-        scale = max(abs(coef), unit * noise / 10)
-        if scale:  # an aliased column has none
-            worst = max(worst, (unit * spread + moved) / scale)
+        if unit and unit * spread + moved > most * max(abs(coef), unit * floor):
+            return True
         moved = 0.0
-    return EPSILON * worst
+    return False
 
 
 def _refined(solution: Solution, augmented: Matrix, weights: np.ndarray | None) -> Solution:
@@ -149,8 +152,7 @@ def least_squares(
         coef[0] = slopes[0] + augmented.shift[x.width]
     shifted = x.shifted(augmented.shift)
     solution = Solution(shifted, factors, _unshifted(shifted, coef), coef, resid)
-    tolerated = _WIDE_TOLERATED if x.wide else _TOLERATED
-    if careful or (refine and _relative_error(solution, slopes, weights) > tolerated):
+    if careful or (refine and _may_have_lost_digits(solution, slopes, weights)):
         return _refined(solution, x.with_columns([y]), weights)
     return solution
 

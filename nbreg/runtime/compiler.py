@@ -322,7 +322,9 @@ def _short_call(node: Call, child: Compile, general: Code) -> Code | None:
     def run(env: Environment) -> Any:
         session = env.session
         try:
-            if name not in session.shortcuts or env.find_function(name) is not own:
+            is_global = env.parent is None and name not in env.variables
+            found = (is_global and session.functions.get(name)) or env.find_function(name)
+            if found is not own or name not in session.shortcuts:
                 return general(env)
             if only:
                 values = [only(env)]

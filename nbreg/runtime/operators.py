@@ -84,6 +84,7 @@ UNARY_ON_SCALARS: dict[str, Callable[[Any], Any]] = {
     "!": python.not_,
 }
 _KEEP_INTEGERS = frozenset({"+", "-", "*", "%%", "%/%"})
+_LINEAR = frozenset("+-*/")
 _USUAL_TYPES = (DOUBLE, np.dtype(np.int64), np.dtype(bool))
 _SHORT = 2000  # entries; on far more, BLAS wakes its threads
 
@@ -266,7 +267,9 @@ def of_doubles(operator: str, left: Any, right: Any) -> Vector | None:
         result = COMPARISONS[operator](one, other)
     else:
         result = ARITHMETIC[operator](one, other)
-        if has_nan(result):
+        # Shifting or scaling by an ordinary number makes no NaN that was not there.
+        scalar = one if one is left else other if other is right else 0
+        if not (operator in _LINEAR and 0 < abs(scalar) < math.inf):
             result = marking_nan(result, one, other)
     kind: Any = "logical" if operator in COMPARISONS else "number"
     return Vector(result, kind, model.names, None, None, model.index, {}, model.origin)

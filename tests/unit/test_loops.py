@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import nbreg
 from nbreg.errors import NbregError
 from nbreg.estimate import descriptive
 from nbreg.model.spec import Spec
@@ -47,7 +48,8 @@ def outcome(code):
 
 
 OPERANDS = st.sampled_from([
-    *("2", "(-0.5)", "3L", "TRUE", "NaN", "coef(m)[2]", "coef(m)", "c(1, NA)", "c(0, -Inf)"),
+    *("2", "(-0.5)", "0", "Inf", "3L", "TRUE", "NaN"),
+    *("coef(m)[2]", "coef(m)", "c(1, NA)", "c(0, -Inf)"),
     *("d$x", "d$k", "e$x", "resid(m)", "(d$x > 0)", "(1:n)", "(1:n/4)", "c(a = 2L)"),
 ])  # fmt: skip
 
@@ -131,6 +133,12 @@ def test_normals_made_ahead_are_those_made_at_once(steps):
         at_once.uniforms(2 * count)
         assert ahead.uniforms(skipped).tolist() == at_once.uniforms(skipped).tolist()
         ahead = ahead.copy()
+
+
+@pytest.mark.filterwarnings("error")
+def test_values_too_large_to_square_are_refused_without_a_warning():
+    with pytest.raises(NbregError, match="too large or too small"):
+        nbreg.lm("y ~ x", {"x": [1e200, 0, -1e200, 1], "y": [1, 2, 4, 3]})
 
 
 def test_a_test_that_is_never_read_still_refuses_at_its_call():

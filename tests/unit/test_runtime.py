@@ -57,6 +57,7 @@ PAIRS = [
     *("rnorm(9), runif(9)", "c(1, 2), c(2, 4)", "c(1, 1), c(2, 4)", "c(1, NA, 2), c(1, 2, 4)"),
     *("1:3, c(1, 5, 2)", "1, 2", "c(1, Inf), c(1, 2)", "rnorm(300, 1e6), rnorm(300)"),
 ]
+FITS = ["lm(mpg ~ wt + hp, mtcars)", "glm(am ~ wt, binomial, mtcars)", "list(coefficients = 2)"]
 ARGUMENTS = {
     "rnorm": [*SEVERAL, "sd = 2, 3", "mean = 1, n = 2", "3, 4, mean = 2"],
     "runif": [*SEVERAL, "max = 2, 3"],
@@ -68,6 +69,8 @@ ARGUMENTS = {
         *("9", "9, replace = TRUE", "2.5", "1", "c(0.5, 2, 7)", "4L, 9, TRUE, c(1, 2, 3, 4)"),
     ],
     "rexp": ["3", "2, 0.5", "rate = 4L, 1", "2, 0", "2, NA"],
+    "coef": FITS,
+    "coefficients": FITS,
     "cov": PAIRS,
     "cor": PAIRS,
     "rep": ["0.5, 3", "times = 2L, 1", "1L, 2", "1, 0", "1, 2.5", "NaN, 2"],

@@ -24,8 +24,9 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.formatting import format_numbers
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.library import function, method
+from nbreg.runtime.library import function, method, shortcut
 from nbreg.runtime.objects import described
+from nbreg.runtime.session import Session
 from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import labels
 
@@ -62,6 +63,11 @@ def coef(
             raise NbregError(f"`{context.name}` takes a fit, and this is {described(object_)}.")
         return Vector(object_.values[:, 0], names=object_.names)
     return context.call("$", object_, "coefficients")
+
+
+@shortcut("coef", "coefficients")
+def _quick_coef(session: Session, object_: object) -> Vector | None:
+    return fits.by_term(object_, object_.model.coef) if type(object_) is Fit else None
 
 
 @function("fitted", "fitted.values")
