@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from nbreg.errors import NbregError
+from nbreg.language.limits import VECTOR_LENGTH
 from nbreg.language.programs import Assign
 from nbreg.language.syntax import Call, Index, Member, Name, Node, String
 from nbreg.runtime import subscripts
@@ -217,6 +218,10 @@ def _number(value: Any) -> Any:
     return value if type(value) in SCALARS else None
 
 
+def _can_grow(held: Vector) -> bool:
+    return held.names is None and len(held) < VECTOR_LENGTH
+
+
 def _fill_vector(node: Assign, target: Index, name: str, position: Code, child: Compile) -> Code:
     """`x[i] <- value`, where a number goes straight into its place: the common step of a loop."""
     value_of = child(node.value)
@@ -247,6 +252,10 @@ def _fill_vector(node: Assign, target: Index, name: str, position: Code, child: 
                 fits = held.kind == "logical" and type(number) is bool
             if fits and values.ndim == 1 and 1 <= at <= len(values):
                 values[trunc(at) - 1] = number
+                return value
+            if fits and values.ndim == 1 and at == len(values) + 1 and _can_grow(held):
+                grown = held.holding(np.concatenate([values, [number]]))
+                env.variables[name] = env.unshared[name] = grown
                 return value
         return general(env, value, evaluated_slots(target, env, at))
 

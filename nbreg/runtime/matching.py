@@ -38,12 +38,13 @@ def keywords_for(shortcut: Callable[..., object], names: list[str | None]) -> li
     if parameters[0].kind is inspect.Parameter.VAR_POSITIONAL:
         return None if any(names) else []
     known = {r_spelling(each.name): each.name for each in parameters}
-    free = iter([known[name] for name in known if name not in names])
+    positional = [each.name for each in parameters if each.kind is not each.KEYWORD_ONLY]
+    free = iter([name for name in positional if r_spelling(name) not in names])
     chosen = [known.get(name, "") if name else next(free, "") for name in names]
     required = {each.name for each in parameters if each.default is each.empty}
     if "" in chosen or len(set(chosen)) < len(chosen) or not required <= set(chosen):
         return None
-    return [] if chosen == list(known.values())[: len(chosen)] else chosen
+    return [] if chosen == positional[: len(chosen)] else chosen
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from nbreg.runtime.comparison import comparable
 from nbreg.runtime.objects import described
 from nbreg.runtime.rows import common_origin
 from nbreg.runtime.scalars import DOUBLE, SCALARS, has_rows
-from nbreg.runtime.values import Factor, Value, Vector
+from nbreg.runtime.values import EXACT_IN_FLOATS, Factor, Value, Vector
 from nbreg.runtime.vectors import (
     LARGEST_INTEGER,
     NAN,
@@ -258,19 +258,20 @@ def of_doubles(operator: str, left: Any, right: Any) -> Vector | None:
         return None
     first_is_double = type(one) is float if one is left else one.dtype is DOUBLE
     second_is_double = type(other) is float if other is right else other.dtype is DOUBLE
-    if not (first_is_double or second_is_double):
-        return None
+    scalar = one if one is left else other if other is right else math.nan
     if operator in COMPARISONS:
-        # Whole numbers may be too long to compare as doubles.
-        if not (first_is_double and second_is_double) or has_nan(one + other):
+        # Two whole numbers may both be too long to compare as doubles.
+        is_exact = (first_is_double and second_is_double) or abs(scalar) < EXACT_IN_FLOATS
+        if not is_exact or has_nan(one + other):
             return None
         result = COMPARISONS[operator](one, other)
-    else:
+    elif first_is_double or second_is_double:
         result = ARITHMETIC[operator](one, other)
         # Shifting or scaling by an ordinary number makes no NaN that was not there.
-        scalar = one if one is left else other if other is right else 0
         if not (operator in _LINEAR and 0 < abs(scalar) < math.inf):
             result = marking_nan(result, one, other)
+    else:
+        return None
     kind: Any = "logical" if operator in COMPARISONS else "number"
     return Vector(result, kind, model.names, None, None, model.index, {}, model.origin)
 

@@ -13,12 +13,13 @@ from nbreg.language import limits
 from nbreg.runtime.convert import as_atomic, as_list
 from nbreg.runtime.frames import RFrame, empty_column
 from nbreg.runtime.objects import RList
-from nbreg.runtime.subscripts import Names, Slot, cell_positions, places_of, positions
+from nbreg.runtime.subscripts import Names, Slot, cell_positions, places_of, positions, single_place
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import (
     as_words,
     concatenated,
     cycled,
+    has_gaps,
     is_text,
     labels,
     names_of,
@@ -45,7 +46,7 @@ def _targets(chosen: Slot, size: int, names: Names) -> tuple[np.ndarray, list[st
         at = places_of(words, names)
         fresh = list(dict.fromkeys(np.array(words, dtype=object)[at < 0]))
         return np.where(at < 0, size + places_of(words, fresh), at), fresh
-    if chosen is not None and chosen.kind == "number":
+    if chosen is not None and chosen.kind == "number" and not single_place(chosen, size + 1):
         require_length(np.nanmax(chosen.data, initial=0))
     return positions(chosen, size, most=limits.VECTOR_LENGTH), []
 
@@ -61,7 +62,7 @@ def _extended(
 
 def _without_gaps(at: np.ndarray, supply: int) -> np.ndarray:
     """The places to fill. One value skips those that are NA."""
-    if at.min(initial=0) < 0 and supply > 1:
+    if supply > 1 and has_gaps(at):
         raise NbregError("The subscript has NA, so it takes one value only. Wrap it in `which()`.")
     at = at[at >= 0]
     if len(at) and (not supply or len(at) % supply):
@@ -88,6 +89,12 @@ def _as_levels_of(old: Factor, new: Value) -> np.ndarray:
 def _filled(old: Value, at: np.ndarray, new: Value, total: int) -> Value:
     """The bare entries of `old`, grown to `total`, with `new` recycled into the places `at`."""
     at = _without_gaps(at, new.size)
+    are_doubles = old.kind == new.kind == "number" and old.data.dtype == new.data.dtype == float
+    if are_doubles and new.size in (1, len(at)) and "labels" not in old.attributes:
+        entries = np.full(total, np.nan)
+        entries[: old.size] = old.data.ravel(order="F")
+        entries[at] = new.data.ravel(order="F")
+        return Vector(entries)
     if isinstance(old, Factor) and old.kind != "text":
         pool: Value = old.holding(np.concatenate([old.codes, _as_levels_of(old, new)]))
     else:

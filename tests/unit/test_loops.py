@@ -79,16 +79,26 @@ def test_scalar_subscripts_pick_what_the_function_picks(owner, places):
     assert outcome(f"{{w <- {owner}; w[{places}]}}") == general
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=300, derandomize=True, deadline=None)
 @given(
     st.sampled_from(["numeric(3)", "logical(3)", "integer(3)", "rep(NA, 3)", "coef(m)", "M"]),
-    st.sampled_from(["2", "2.5", "9", "-1", "1, 2"]),
+    st.sampled_from(["2", "2.5", "4", "9", "-1", "1, 2"]),
     st.sampled_from(["0.5", "2L", "TRUE", "NA", "coef(m)[2]", "coef(m)[2] > 0", "1:3 > 1"]),
 )
 def test_filling_in_place_gives_what_the_function_gives(start, place, value):
     start = f"w <- {start}; w[1] <- w[1]"
     general = outcome(f"{{{start}; `[<-`(w, {place}, value = {value})}}")
     assert outcome(f"{{{start}; w[{place}] <- {value}; w}}") == general
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(
+    st.sampled_from(["2", "5", "9", "c(1, 1, 7)", "-1", "c(1, NA)", "w > 2", "0", '"a"']),
+    st.sampled_from(["7L", "7:9", "7:8", "integer(0)"]),
+)
+def test_doubles_are_replaced_as_integers_are(place, value):
+    doubles = outcome(f"{{w <- 1:4 + 0; w[{place}] <- {value} + 0; w}}")
+    assert doubles == outcome(f"{{w <- 1:4; w[{place}] <- {value}; w + 0}}")
 
 
 VARIABLES = st.sampled_from([

@@ -71,10 +71,13 @@ ARGUMENTS = {
     "rexp": ["3", "2, 0.5", "rate = 4L, 1", "2, 0", "2, NA"],
     "coef": FITS,
     "coefficients": FITS,
+    "pnorm": [*ALONE, "-9, lower.tail = F", "1, 1", "NaN", "2, lower.tail = 0"],
+    "pt": ["-2, 5", "df = 3L, 1.5", "2, 4, lower.tail = FALSE", "1, -1", "1, Inf", "1, 3, FALSE"],
+    "qt": ["0.975, 28", "0.01, df = 2L", "0.5, 3", "1, 3", "2, 3", "0.9, 0", "0.9, Inf"],
     "cov": PAIRS,
     "cor": PAIRS,
     "rep": ["0.5, 3", "times = 2L, 1", "1L, 2", "1, 0", "1, 2.5", "NaN, 2"],
-    "c": [*ALONE, "1, 2.5", "1, 2L", "c(1, 2), c(3, NaN)", "c(1, 2), TRUE"],
+    "c": [*ALONE, "1, 2.5", "1, 2L", "c(1, 2), c(3, NaN)", "c(1, 2), TRUE", "2, c(1, 3), 4"],
     "crossprod": ["c(1, 2), c(3, 4)", "c(1, NA), c(1, 2)", "1:2, c(3, 4)"],
 }  # fmt: skip
 

@@ -95,10 +95,14 @@ def combine(*dots: Promise, recursive: bool = False, use_names: bool = True) -> 
 
 
 @shortcut("c")
-def _quick_combine(session: Session, *parts: object) -> Vector | None:
+def _quick_combine(session: Session, *parts: Any) -> Vector | None:
     if parts and all(type(part) is float for part in parts):
         return Vector(np.array(parts))
-    entries = [part.values for part in parts if is_plain(part) and doubles(part) is not None]
+    entries: list[Any] = [
+        part.values if type(part) is Vector else (part,)
+        for part in parts
+        if type(part) is float or (is_plain(part) and doubles(part) is not None)
+    ]
     if not parts or len(entries) < len(parts):
         return None
     require_length(sum(map(len, entries)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +17,7 @@ from nbreg.estimate.distributions import normal_quantiles
 from nbreg.r.stats.probability import Distribution
 from nbreg.runtime.context import Context
 from nbreg.runtime.library import function, shortcut
+from nbreg.runtime.scalars import POSITIONS, unboxed
 from nbreg.runtime.session import Session
 from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import NAN, shaped_like
@@ -217,3 +219,29 @@ def _normal_quantile(p: float) -> float:
 def _quick_critical_value(session: Session, p: object) -> float | None:
     """A loop asks for the same one at every turn."""
     return _normal_quantile(p) if type(p) is float and 0 < p < 1 else None
+
+
+def _of_scalars(
+    compute: Callable[..., Any], distribution: Distribution, x: Any, lower_tail: Any
+) -> float | None:
+    lower_tail = unboxed(lower_tail)
+    numbers = (x, *distribution.parameters)
+    if type(lower_tail) is not bool or not all(type(each) in POSITIONS for each in numbers):
+        return None
+    result = float(compute(distribution, float(x), False, lower_tail, False))
+    return None if math.isnan(result) else result
+
+
+@shortcut("pnorm")
+def _quick_normal_area(session: Session, q: Any, *, lower_tail: Any = True) -> float | None:
+    return _of_scalars(_probability, Distribution("norm"), q, lower_tail)
+
+
+@shortcut("pt")
+def _quick_t_area(session: Session, q: Any, df: Any, *, lower_tail: Any = True) -> float | None:
+    return _of_scalars(_probability, Distribution("t", df), q, lower_tail)
+
+
+@shortcut("qt")
+def _quick_t_quantile(session: Session, p: Any, df: Any) -> float | None:
+    return _of_scalars(_quantile, Distribution("t", df), p, True)
