@@ -148,12 +148,14 @@ def without_tags(markup):
     return unescape(re.sub(r"<[^>]*>", "", re.sub(r"(?s)<(script|style).*?</\1>", "", markup)))
 
 
+@pytest.mark.full
 def test_quarto_to_html(executed):
     html = rendered(executed, "html").read_text(encoding="utf-8")
     assert_whole(without_tags(html))
     assert len(re.findall(r'<img src="[^"]*\.png"', html)) == FIGURES
 
 
+@pytest.mark.full
 def test_quarto_to_word(executed):
     with zipfile.ZipFile(rendered(executed, "docx")) as word:
         document = word.read("word/document.xml").decode()
