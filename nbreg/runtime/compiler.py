@@ -301,7 +301,7 @@ def _call(node: Call, child: Compile) -> Code:
             function = env.find_function(name) or env.session.function_named(name, env)
             return unboxed(call(function, promises(env), env, node))
         except REJECTIONS as error:
-            raise_at(node, error)
+            return env.session.in_place_of(node, env, error) or raise_at(node, error)
 
     return _short_call(node, child, run) or run
 
@@ -340,7 +340,7 @@ def _short_call(node: Call, child: Compile, general: Code) -> Code | None:
                 return result
             return unboxed(call(own, _evaluated(node, env, values), env, node))
         except REJECTIONS as error:
-            return session.in_place_of(node, env, error) or raise_at(node, error)
+            raise_at(node, error)
 
     return run
 
@@ -462,7 +462,9 @@ def _for(node: For, child: Compile) -> Code:
     def run(env: Environment) -> None:
         session = env.session
         variables = env.variables
-        for item in session.progress(*_items(session.library.as_r(boxed(values(env))))):
+        items, count = _items(session.library.as_r(boxed(values(env))))
+        variables[name] = None  # which it stays, as in R, if there are no items
+        for item in session.progress(items, count):
             variables[name] = item
             try:
                 for line in lines:

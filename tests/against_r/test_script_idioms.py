@@ -17,6 +17,7 @@ NULLS = [
     "coef(lm(y ~ factor(count, exclude = c(NA, 0)), d))",
     "unname(predict(lm(y ~ factor(gm, exclude = NULL), d), data.frame(gm = c('b', NA))))",
     "cut(1:3, c(1, 2, 3), NULL, TRUE)",
+    "i <- 5; for (i in seq_len(0)) {}; is.null(i)",
     "unname(coef(lm(y ~ ns(x, NULL, c(4, 6)), d)))",
     f"merge({ONE}, {OTHER}, by = NULL)",
     f"merge({ONE}, {OTHER}, by.x = NULL, by.y = NULL)",
