@@ -72,7 +72,10 @@ class Session:
 
 def _empty(shell):
     """What `shell.reset()` does to names and history, without its slow garbage collection."""
-    shell.history_manager.reset(new_session=False)
+    history = shell.history_manager
+    history.reset(new_session=False)
+    history.input_hist_parsed[:] = [""]  # a last input that ends in `;` would hide every value
+    history.input_hist_raw[:] = [""]
     shell.execution_count = 1
     for name in shell.user_ns.keys() - {"__builtin__", "__builtins__", "__name__"}:
         del shell.user_ns[name]

@@ -3,7 +3,7 @@ from hosts import redrawn
 from pages import button, centre, control, drag, in_data, marks, numbers, press, vertices
 from playwright.sync_api import expect
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.full
 
 
 def test_on_crowded_data_the_line_wins_and_the_squares_are_whole(run, page):

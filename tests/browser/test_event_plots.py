@@ -1,7 +1,7 @@
 import pytest
 from pages import enter, in_data, marks, numbers
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.full
 ZONES = """zones = nbreg.dataset("ezunem")[["city", "year", "luclms", "ez"]].copy()
 first = zones.year.where(zones.ez == 1).groupby(zones.city).transform("min")
 zones["start"] = first.fillna(10000)

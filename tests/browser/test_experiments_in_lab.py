@@ -18,7 +18,7 @@ from playwright.sync_api import expect
 
 import nbreg
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.full
 RESULTS = "Repeated samples"
 
 

@@ -25,7 +25,7 @@ from playwright.sync_api import expect
 
 import nbreg
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.full
 EXPLORE = "w = %explore wage ~ educ\nw"
 SURVEY = """r = np.random.default_rng(0)
 survey = pd.DataFrame(r.integers(1, 6, (300, 55))).add_prefix('Satisfaction question n° ')

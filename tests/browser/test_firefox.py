@@ -7,7 +7,7 @@ from hosts import PANEL, SETUP, write_notebook
 
 import nbreg
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.full
 
 CELLS = {
     "explorer": "%explore wage ~ educ",

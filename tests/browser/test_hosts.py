@@ -8,7 +8,7 @@ from hosts import SETUP, free_port, server, write_notebook
 from pages import button, control, inked, numbers, press, serious_findings, tick
 from playwright.sync_api import expect
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.full
 
 
 @pytest.mark.parametrize(("theme", "width"), [("light", 1920), ("dark", 600)])

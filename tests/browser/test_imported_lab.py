@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from nbreg.cli import main
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.full
 LAB = Path(__file__).parents[2] / "docs/lab.Rmd"
 
 

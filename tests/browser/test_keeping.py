@@ -11,7 +11,7 @@ from hosts import PANEL, SETUP, Jupyter, offline_page, redrawn, write_notebook
 from pages import button, control, press, tick
 from playwright.sync_api import expect
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.full
 
 EXPLORE = 'nbreg.explore(wage1, "wage ~ educ")'
 SCRIPT = "seed <- slider(1, 0, 9)\nx <- rnorm(30)\ny <- seed * x + rnorm(30)\nm <- lm(y ~ x)\n"

@@ -12,8 +12,6 @@ from test_sliders import DRAG, POSITIONS, views_sent_ahead
 
 import nbreg
 
-pytestmark = pytest.mark.system
-
 CELL = """%%lm
 h <- slider(2, 0, 4, step = 0.1, label = "Power")
 m <- lm(mpg ~ wt, mtcars, weights = wt^h)
@@ -117,7 +115,7 @@ def test_a_quick_drag_behind_a_slow_network(jupyter, page):
             page.wait_for_timeout(50)
         page.wait_for_timeout(200)
         with redrawn(widget):
-            seen = slider.evaluate(DRAG.replace(".nbreg-reading", "table"), POSITIONS)
+            seen = slider.evaluate(DRAG.replace(".nbreg-reading", ".nbreg-live-words"), POSITIONS)
         slopes = [float(re.search(r"\nwt(-[\d.]+)\*", text)[1]) for text in seen]
         assert slopes == pytest.approx([line_at(each)[0] for each in POSITIONS], abs=6e-4)
         notebook.shut_down()

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 import nbreg
 from nbreg import cli
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.full
 
 LIVE = """%%lm
 k <- slider(1, 1, 5, label = "Degree")

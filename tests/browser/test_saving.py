@@ -15,7 +15,7 @@ from nbformat.sign import NotebookNotary
 from pages import button, control, press, tick
 from playwright.sync_api import expect
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.full
 
 CELLS = [
     "%explore wage ~ educ",

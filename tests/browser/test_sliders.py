@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 import nbreg
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.full
 
 POSITIONS = [round(0.1 * step, 1) for step in range(41)]
 DRAG = """async (slider, positions) => {

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 import nbreg
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.full
 
 
 def pick(widget, label, text):

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.full
 
 
 def test_the_derivation_unfolds_and_the_equation_is_typeset(run):

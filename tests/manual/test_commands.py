@@ -12,7 +12,7 @@ import pytest
 from environments import ROOT, UV
 from hosts import free_port, server
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.full
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # The docs' `pip install` goes to uv, which does the same in a fraction of the time.
 PIP = f'pip() {{ if [ "$1" = install ]; then "{UV}" pip "$@"; else command pip "$@"; fi; }}'

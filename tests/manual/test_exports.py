@@ -13,7 +13,7 @@ from hosts import SETUP, Jupyter, chromium, offline_page, write_notebook
 from nbclient import NotebookClient
 from nbconvert import HTMLExporter, LatexExporter
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.full
 CELLS = [
     'fit = %lm wage ~ educ, data = wage1, vcov = "HC1"\nfit',
     "nbreg.compare(fit, fit.update('~ . + exper'))",
@@ -89,14 +89,12 @@ def printed(path):
     return text, pictures
 
 
-@pytest.mark.full
 def test_nbconvert_to_pdf(executed):
     text, pictures = printed(executed)
     assert_whole(text)
     assert pictures == FIGURES
 
 
-@pytest.mark.full
 def test_a_lab_as_a_pdf(tmp_path):
     lab = run(Path(__file__).parents[2] / "notebooks/5-heteroskedasticity.ipynb", tmp_path)
     outputs = (each for cell in nbformat.read(lab, 4).cells for each in cell.get("outputs", ()))
@@ -148,14 +146,12 @@ def without_tags(markup):
     return unescape(re.sub(r"<[^>]*>", "", re.sub(r"(?s)<(script|style).*?</\1>", "", markup)))
 
 
-@pytest.mark.full
 def test_quarto_to_html(executed):
     html = rendered(executed, "html").read_text(encoding="utf-8")
     assert_whole(without_tags(html))
     assert len(re.findall(r'<img src="[^"]*\.png"', html)) == FIGURES
 
 
-@pytest.mark.full
 def test_quarto_to_word(executed):
     with zipfile.ZipFile(rendered(executed, "docx")) as word:
         document = word.read("word/document.xml").decode()

@@ -11,7 +11,7 @@ from environments import ROOT, UV, built_wheel, environment
 from hosts import PANEL, chromium, free_port, offline_page, server
 from playwright.sync_api import expect
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.full
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_the_lowest_versions_that_are_allowed(tmp_path):
     )
     tests = [ROOT / "tests" / part for part in ("unit", "against_r", "manual/test_examples.py")]
     subprocess.run(
-        [programs / "pytest", "-q", "-m", "not system", "-p", "no:cacheprovider", *tests],
+        [programs / "pytest", "-q", "-m", "not full", "-p", "no:cacheprovider", *tests],
         check=True,
         cwd=tmp_path,
     )

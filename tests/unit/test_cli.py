@@ -26,7 +26,7 @@ def test_the_value_of_an_option_is_not_the_folder(words, folder, tmp_path, monke
     assert [path.parent.name for path in tmp_path.glob(f"*/{TOUR}")] == [folder]
 
 
-@pytest.mark.system
+@pytest.mark.full
 def test_jupyter_gets_its_flags_and_options(tmp_path, monkeypatch):
     launched = []
     monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", launched.extend)

@@ -52,7 +52,7 @@ def test_a_vector_goes_by_position_unless_r_would_stop(small, assigned, expected
 
 @pytest.mark.parametrize("assigned", ["backwards", "log10(backwards) * 2"])
 def test_a_series_in_another_order_is_refused(small, assigned):
-    with pytest.raises(nbreg.NbregError, match=r"reindex.*unname"):
+    with pytest.raises(nbreg.NbregError, match=r"make it a column.*unname"):
         value(f"d$p <- {assigned}", d=small, backwards=small.x[::-1])
 
 

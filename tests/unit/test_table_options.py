@@ -129,7 +129,7 @@ def test_the_users_text_stays_text(fits):
     assert AWKWARD in [[cell.text for cell in row.cells] for row in page.tables[0].rows]
 
 
-@pytest.mark.system
+@pytest.mark.full
 def test_latex_compiles_and_a_label_is_found(fits, tmp_path):
     labelled = printed("stargazer(lm(mpg ~ wt, mtcars), label = 'tab:a_b', title = 'Доход & 5%')")
     balance = nbreg.describe(nbreg.dataset("iris"), by="Sepal.Length > 6", test=True)

@@ -118,7 +118,7 @@ def compiled(body, folder):
     return text, (folder / "t.log").read_text(encoding="latin-1")
 
 
-@pytest.mark.system
+@pytest.mark.full
 def test_latex_compiles_and_keeps_the_names(awkward, tmp_path):
     table = nbreg.compare(awkward, awkward, beneath="interval")
     text, _ = compiled(f"{table.to_latex()}\n\n{nbreg.equation(awkward).to_latex()}", tmp_path)
@@ -181,7 +181,7 @@ def test_a_file_that_cannot_be_saved(awkward, tmp_path, name, words):
         nbreg.compare(awkward).save(tmp_path / name)
 
 
-@pytest.mark.system
+@pytest.mark.full
 def test_long_foreign_wide_and_tall_tables_fit_the_page(tmp_path):
     names = [
         "Dépenses publicité de l'année précédente, toutes régions (k€)",

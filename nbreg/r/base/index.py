@@ -31,7 +31,7 @@ _SECTIONS = {
         "dplyr and tidyr": "packages/dplyr/ packages/tidyr/",
         "data.table": "packages/data_table/",
         "Factors": "base/factors/ packages/forcats/",
-        "Text": "base/text/ base/patterns/",
+        "Text": "base/text/ base/patterns/ packages/stringr/",
         "Dates": "base/dates/ packages/lubridate/",
     },
     "Models": {
@@ -40,12 +40,12 @@ _SECTIONS = {
         "Formulas": "stats/terms/ stats/models/coding/ stats/models/formulas/"
         " stats/models/designs/ I offset",
         "Results and predictions": "stats/models/ packages/fixest/ packages/fixest_r2/"
-        " packages/broom/ packages/marginaleffects/ sumary fixef first_stage",
+        " packages/broom/ packages/marginaleffects/ packages/modelr/ sumary fixef first_stage",
         "Robust errors and the bootstrap": "packages/sandwich/ packages/boot/ coeftest coefci",
         "Tests of coefficients": "stats/models/anova/ packages/car/ hypothesis wald chow"
         " anderson_rubin TukeyHSD",
         "Diagnostics": "stats/models/influence/ packages/lmtest/ packages/car/residuals/ vif white"
-        " reset breusch_pagan breusch_godfrey durbin_watson sargan wu_hausman",
+        " reset breusch_pagan breusch_godfrey durbin_watson sargan wu_hausman dispersiontest",
         "Choosing a model": "stats/models/selection/ packages/leaps/ packages/mass/ specifications"
         " cv.glm",
         "Panels": "packages/plm/ panel hausman",
@@ -68,7 +68,7 @@ _SECTIONS = {
     },
     "Programming": {
         "Operators": "base/operators/ %in% %*% %o% %x%",
-        "Mathematics": "base/maths/ stats/optimisation/ ilogit inv.logit",
+        "Mathematics": "base/maths/ stats/optimisation/ logit ilogit inv.logit",
         "Vectors and lists": "base/combining/ base/ordering/",
         "Matrices": "base/matrices/ base/linear_algebra/ base/arrays/",
         "Names and types": "base/naming/ base/attributes/ base/types/",
