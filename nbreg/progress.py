@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 
 DELAY = 1.0  # seconds of work before the line appears
-_QUICK = 1e-4  # seconds, for a stride of turns
+_QUICK = 1e-3  # seconds, for a stride of turns
 _LONGEST_STRIDE = 16
 _REFRESH = 0.2  # seconds
 _METER = "{percentage:3.0f}%|{bar:20}|"

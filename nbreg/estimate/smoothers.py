@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from nbreg.errors import NbregError
 
 _SPAN = 0.75
 _CELL_SHARE = 0.2  # the `cell` of ?loess.control: the most of a neighbourhood between two knots
+_CELLS = 200  # R's `kd$a` has this many, or one for each row if that is more
 _MARGIN = 0.005  # of the range: how far R's `loess(...)$kd$vert` lies outside the data
 _LEAST_SPAN = 0.02
 _LEAST_SPREAD = 0.001  # of the range: in a narrower neighbourhood, R's lowess comes out level
@@ -111,18 +113,29 @@ def loess(x: np.ndarray, y: np.ndarray, at: np.ndarray) -> np.ndarray:
     return np.where(moments[:, 0] > 0, heights, np.nan)
 
 
-def _cuts(x: np.ndarray, most: int, low: float, high: float) -> list[float]:
-    """Halve the sorted x until the pieces are small, if possible not between equal values."""
-    if len(x) <= most:
-        return []
-    split = (len(x) - 1) // 2
+def _last_of_lower_half(x: np.ndarray) -> int:
+    """The row of the sorted x to cut after, if possible not between equal values."""
+    middle = (len(x) - 1) // 2
     gaps = np.flatnonzero(np.diff(x))
-    if len(gaps):
-        split = int(gaps[np.argmin(np.abs(gaps - split - 0.25))])
-    cut = float(x[split])
-    if cut in (low, high):
-        return []
-    return [*_cuts(x[: split + 1], most, low, cut), cut, *_cuts(x[split + 1 :], most, cut, high)]
+    gaps = gaps[gaps >= len(x) % 2]  # in `kd$xi`, an odd number never loses just its first
+    return int(gaps[np.argmin(np.abs(gaps - middle - 0.25))]) if len(gaps) else middle
+
+
+def _cuts(x: np.ndarray, most: int, low: float, high: float) -> list[float]:
+    """Halve the sorted x, a level at a time, until the pieces are small or too many."""
+    room = (max(_CELLS, len(x)) - 1) // 2
+    cuts: list[float] = []
+    pieces = deque([(x, low, high)])
+    while pieces and len(cuts) < room:
+        piece, low, high = pieces.popleft()
+        if len(piece) <= most:
+            continue
+        last = _last_of_lower_half(piece)
+        cut = float(piece[last])
+        if cut not in (low, high):
+            cuts.append(cut)
+            pieces += [(piece[: last + 1], low, cut), (piece[last + 1 :], cut, high)]
+    return sorted(cuts)
 
 
 def _hermite(knots: np.ndarray, at: np.ndarray) -> np.ndarray:
@@ -168,7 +181,7 @@ def interpolated_loess(
         raise NbregError("There are too few points near each x for a loess curve. Widen `span`.")
     margin = _MARGIN * np.ptp(x)
     ends = (x.min() - margin, x.max() + margin)
-    most = max(1, math.floor(size * span * _CELL_SHARE))
+    most = math.floor(size * (span * _CELL_SHARE))
     ordered = np.sort(x)
     knots = np.array([ends[0], *_cuts(ordered, most, *ends), ends[1]])
     radii = _radii(ordered, knots, neighbours) * math.sqrt(max(1, span))
@@ -188,6 +201,8 @@ def interpolated_loess(
     residual_df = size - np.trace(explained)
     squared_df = size - 2 * np.trace(explained) + np.sum(explained**2)
     at_knots = to_knots @ y
+    if residual_df < _ROUNDING:  # the curve meets every point
+        return Smooth(to_grid @ at_knots, np.full(len(at), np.nan), math.nan)
     variance = weights @ (y - to_rows @ at_knots) ** 2 / residual_df
     covariance = variance * (to_knots / weights) @ to_knots.T
     errors = np.sqrt(np.sum(to_grid @ covariance * to_grid, axis=1))

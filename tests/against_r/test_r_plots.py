@@ -57,6 +57,8 @@ def test_histogram_bins(values, options):
         "lowess(1:20, c(1:9, 30, 11:20))$y",
         "fitted(loess(y ~ x, data.frame(x = c(d$x[1:29], 1e4), y = d$y[1:30])))",
         "fitted(loess(y ~ xm, d, w, span = 0.5))[1:9]",
+        "fitted(loess(y ~ x, d, span = 0.06))",
+        "sapply(12:40, function(n) sum(resid(loess(y ~ round(3 * x), d[1:n, ]))^2))",
         "predict(loess(y ~ count, d), data.frame(count = c(0.5, 4, 20)))",
         "ecdf(d$count)(c(-1, 2, 2.5, 9))",
         "qqnorm(d$xm[1:9], plot.it = FALSE)$x",
