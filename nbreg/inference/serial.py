@@ -20,7 +20,7 @@ from nbreg.model.fitting import Model
 from nbreg.model.jobs import job
 from nbreg.model.testing import Claim, Test
 
-_EXACT_BELOW = 100  # rows, as in lmtest
+EXACT_BELOW = 100  # rows, as in lmtest
 
 
 def _note(model: Model, time: TimeOrder, *more: str) -> str:
@@ -85,7 +85,7 @@ def _durbin_watson_below(
     basis = result.orthonormal_columns()
     if result.problem.weights is not None:
         basis *= np.sqrt(result.problem.weights)[:, None]
-    if n < _EXACT_BELOW:
+    if n < EXACT_BELOW:
         complement = np.linalg.qr(basis, mode="complete").Q[:, result.rank :]
         steps = complement[later] - complement[earlier]
         return quadratic_form_below_zero(np.linalg.eigvalsh(steps.T @ steps) - statistic)

@@ -43,6 +43,7 @@ AS_IN_R = [
     IV + "c(linearHypothesis(m, 'fit_wt = hp')$Chisq[2], deltaMethod(m, 'fit_wt / hp')$SE)",
     IV + "coeftest(m, vcov(m, vcov = 'hetero'))[, 2]",
     "glance(feols(mpg ~ wt | cyl, mtcars))",
+    "c(dwtest(y ~ x, data = d[1:44, ])$p.value, dwtest(y ~ x, data = d[1:100, ])$p.value)",
     ZEROS + "m <- feols(mpg ~ wt, e, weights = ~w); c(resid(m), fitted(m), predict(m))",
     ZEROS + "m <- lm(mpg ~ wt, e, weights = w); c(estfun(m), bread(m), AIC(m), BIC(m))",
     "m <- lm(y ~ x, d); c(vcovCL(m, ~ firm:year), vcovCL(m, ~ firm * year))",
@@ -94,6 +95,14 @@ OF_ZERO_WEIGHTS = [
 ]
 # Each script, and one for which R gives the right answer to it.
 NOTED = [
+    (
+        "set.seed(1); x <- rnorm(90); replicate(20, {y <- rnorm(90); dwtest(y ~ x)$p.value})",
+        # Imhof's integral
+        "set.seed(1); x <- rnorm(90); Q <- qr.Q(qr(cbind(1, x)), complete = TRUE)[, -(1:2)];"
+        " replicate(20, {y <- rnorm(90); a <- svd(diff(Q))$d^2 - dwtest(y ~ x)$statistic;"
+        " f <- function(u) sin(sum(atan(a * u)) / 2) / u / prod((1 + (a * u)^2)^0.25);"
+        " 0.5 - integrate(Vectorize(f), 0, Inf, rel.tol = 1e-9)$value / pi})",
+    ),
     (
         "logLik(feols(mpg ~ wt, mtcars, weights = ~gear))",
         "logLik(lm(mpg ~ wt, mtcars, weights = gear))",

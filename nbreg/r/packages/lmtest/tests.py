@@ -11,7 +11,7 @@ import numpy as np
 
 from nbreg.design.formula import Formula
 from nbreg.design.timeline import TimeOrder
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.estimate.distributions import NORMAL, Reference
 from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.problem import Problem
@@ -41,6 +41,7 @@ from nbreg.runtime.objects import RFormula
 from nbreg.runtime.values import Value, Vector
 
 _MOST_POWER = 10
+_ROUGH_FROM = 45  # rows, at which the p-value of R's `dwtest` starts to miss in its fourth digit
 
 
 def _reference(fit: Fit, df: float | None) -> Reference:
@@ -227,4 +228,6 @@ def dwtest(
     data: Promise | None = None,
 ) -> Test:
     model = plain_ols(context, formula, data, "durbin_watson")
+    if _ROUGH_FROM <= model.result.nobs < serial.EXACT_BELOW:
+        r_gives("a p-value that is sometimes inaccurate on this many rows. This one is exact.")
     return serial.durbin_watson_test(model, alternative, row_order(model, order_by))
