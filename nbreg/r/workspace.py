@@ -199,6 +199,8 @@ class Workspace(Environment):
                 f"`{name.name}` is a Python function or module, which a script can't use."
                 " Compute its result in a Python cell."
             )
+        if name.name == "...":
+            return NbregError("`...` is no value in R. Put a value in its place, or `NA` for none.")
         advice = did_you_mean(name.name, env.visible_names())
         packages = data_sets.search_path(self.session)
         if missing_set := packages.remedy(name.name, advice):

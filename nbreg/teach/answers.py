@@ -17,6 +17,7 @@ LEAST_DIGITS = 3
 KEY_DIGITS = 6  # other machines and other routes to a number differ beyond these
 NOISE = 1e-9  # the relative error that subtracting typed figures can leave
 _ZERO = 1e-7  # what rounding can leave of a computed zero
+_LEAST_ROUNDING = 1e-18  # a smaller number is meant, as a p-value is
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,11 @@ def _rounds_to(given: float, key: float, digits: int) -> bool:
     return abs(given - key) <= 0.51 * last_place(key, digits)
 
 
+def may_be_zero(key: float) -> bool:
+    """Whether it could be the rounding error of a zero, such as the sum of the residuals."""
+    return _LEAST_ROUNDING < abs(key) < _ZERO
+
+
 def agrees(given: float, key: float, tolerance: float | None = None) -> bool:
     if not (math.isfinite(given) and math.isfinite(key)):
         return repr(given) == repr(key)
@@ -100,6 +106,8 @@ def agrees(given: float, key: float, tolerance: float | None = None) -> bool:
         return abs(given - key) <= tolerance + NOISE * max(tolerance, 1e-6 * abs(key))
     if key == 0:
         return abs(given) < _ZERO
+    if given == 0:
+        return may_be_zero(key)
     return _rounds_to(given, key, digits_compared(given, key))
 
 

@@ -18,14 +18,14 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError
-from nbreg.teach.answers import NOISE, Answer, agrees, is_count, is_too_short
+from nbreg.teach.answers import NOISE, Answer, agrees, is_count, is_too_short, may_be_zero
 from nbreg.teach.working import Worked, recent_working
 
 _VERSION = "2"
 _STORED_DIGITS = 9
 _NEAR = 0.005  # working from a printed table can be this far off
 _MOST_CARRIED = 0.01  # the share of an answer that rounded figures may cost
-_TRY_AGAIN = "Try again before you open the solution."
+_TRY_AGAIN = "Try again."
 _SLIPS = {
     -1.0: "The size is right, but the sign is not.",
     100.0: "This is 100 times too large. Is a share wanted, and not a percentage?",
@@ -42,6 +42,9 @@ class Verdict:
 
     def __bool__(self) -> bool:
         return self.right
+
+    def __str__(self) -> str:
+        return str(self.right)
 
     def _ipython_display_(self) -> None:
         pass
@@ -120,7 +123,8 @@ class Key:
             undone = [number / factor for number in given.numbers]
             if self.matches(replace(given, numbers=undone), self.answer):
                 return remark
-        if np.allclose(given.lined_up(self.answer), self.answer.numbers, rtol=_NEAR, atol=0):
+        is_near = all(math.isclose(*pairs[at], rel_tol=_NEAR) for at in wrong)
+        if is_near and not any(is_count(pairs[at][1]) for at in wrong):
             return "That is near. Check the formula, and work from the fit's unrounded numbers."
         if len(wrong) < len(given.numbers):
             return f"Some entries are right, but number {wrong[0] + 1} is not."
@@ -189,6 +193,8 @@ def key(
     made = Key(Answer.of(answer), tolerance, wrong)
     if not (made.answer.numbers or made.answer.text):
         raise NbregError("The answer is empty. Give a number, a vector, a text or a fitted model.")
+    if tolerance is None and made.answer.numbers and all(map(may_be_zero, made.answer.numbers)):
+        print("Note: If this answer is zero but for rounding, which varies, make the key from 0.")
     return made.written()
 
 
@@ -200,7 +206,7 @@ def _is_blank(answer: Any) -> bool:
 
 def verdict_on(answer: Any, wanted: Key) -> Verdict:
     if _is_blank(answer):
-        return Verdict(False, "Not answered yet: give `answer` its value, and run the cell again.")
+        return Verdict(False, "Not answered yet: fill in the blank, and run the cell again.")
     try:
         given = Answer.of(answer)
     except NbregError:

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbreg
-from nbreg import check, key, lm
+from nbreg import NbregError, check, key, lm
 
 
 @pytest.mark.parametrize(
@@ -44,6 +44,7 @@ from nbreg import check, key, lm
         (0.001, 0, False),
         (2.78e-22, 2.7826e-22, True),
         (0, 2.7826e-22, False),
+        (0, 1e-6, False),
         (np.inf, 3, False),
         ("  Logit", "logit", True),
         ("probit", "logit", False),
@@ -63,6 +64,23 @@ def test_any_honest_rounding_is_right_and_two_units_off_is_not(size, digits, sig
     value = sign * size * np.pi
     assert check(float(f"{value:.{digits}g}"), key(value))
     assert not check(value * (1 + 2e-2 + 1e-9), key(value))
+
+
+def test_the_residuals_sum_to_zero(wage1, capsys):
+    secret = key(lm("wage ~ educ", wage1).resid.sum() + 1e-12)
+    assert "make the key from 0" in capsys.readouterr().out
+    assert check(0, secret)
+    assert not check(0.001, secret)
+
+
+def test_a_count_is_never_near_and_a_printed_verdict_is_its_truth(capsys):
+    print(check(525, key(524)))
+    assert capsys.readouterr().out == "Not yet. Try again.\nFalse\n"
+
+
+def test_pythons_blank_in_a_script_is_explained(session):
+    with pytest.raises(NbregError, match="`NA` for none"):
+        session.cell("answer <- ...  # your code here")
 
 
 def test_near_misses_of_the_course_are_wrong(wage1):

@@ -180,6 +180,10 @@ def test_a_starter_stays_as_it_is(made, cell):
                 'size = 3\n\nanswer = ...\nprint(answer)\ncheck(answer, "K")'
             ],
         ),
+        (
+            ['# Predict it.\nn = len(d)  # given\nk = 2\nb = n - k  # TODO\ncheck(b, "L")'],
+            ['# Predict it.\nn = len(d)  # given\nb = ...  # TODO\ncheck(b, "L")'],
+        ),
         ([f'{FIT}\nanswer = 0.541\ncheck(answer, "K")'], ['answer = ...\ncheck(answer, "K")']),
         (
             [f'{FIT}\nanswer = fit.df_resid\ncheck(answer, "L")', "fit.r2"],
@@ -299,6 +303,11 @@ def test_without_checks_no_key_stays(made):
             text("Why?\n\n**Answer:** ability.", "exercise"),
             "Why?\n\n**Answer:** *Your answer here.*",
         ),
+        (
+            text("(a) Sign?\n\nAnswer: +1.\n\nAlways.\n\n(b) Why?\nAnswer:\n1. IQ", "exercise"),
+            "(a) Sign?\n\nAnswer: *Your answer here.*\n\n(b) Why?\nAnswer: *Your answer here.*",
+        ),
+        (text("1. Sign?\nAnswer:\n2. Why?\nAnswer:", "exercise"), None),
         (text("Why is it biased?", "exercise"), "Why is it biased?"),
         (
             text("Why?\n<!-- BEGIN SOLUTION -->\nAbility\n<!-- END SOLUTION -->"),
@@ -335,6 +344,13 @@ CHECKED = 'answer = ...\ncheck(answer, "K")'
         (['r = {"df": len(d) - 2}', 'check(r["df"], "L")'], "Cell 2 leaves an answer in `r`"),
         ([CHECKED, text("So a year adds $0.54136.")], "Cell 3 has 0.54136 in it"),
         ([f"{CHECKED}\nassert abs(answer - .541) < 0.01"], "Cell 2 has 0.541 in it"),
+        ([CHECKED, text("So the slope is 0.54.")], "Cell 3 has 0.54 in it"),
+        ([CHECKED, f'{FIT}\nfit.coef["educ"]'], "Cell 3 shows an exercise's answer"),
+        (["%%lm\ncoef(lm(wage ~ educ, d))[2]", CHECKED], "Cell 2 shows an exercise's answer"),
+        ([text("Sign?\nAnswer: +\nAnd why?\nAnswer: IQ", "exercise")], "Cell 2 has several"),
+        ([text("Sign?\nAnswer: +\n(b) Why?", "exercise")], "Cell 2 has several"),
+        ([text("1. Sign?\nAnswer:\n1. +\n2. Why?\nAnswer:", "exercise")], "Cell 2 has several"),
+        ([text("Sign?\nAnswer:\n1. +\nAnd why?\nAnswer: IQ", "exercise")], "Cell 2 has several"),
         ([CHECKED, text("### Solution\n\nRegress wage on educ.")], "Cell 3 reads as a solution"),
         ([CHECKED, f"# Solution\n{FIT}"], "Cell 3 reads as a solution"),
         ([text("Why?\n\nAbility.", "exercise")], "Cell 2 is text tagged as an exercise"),
@@ -354,6 +370,16 @@ CHECKED = 'answer = ...\ncheck(answer, "K")'
 def test_what_is_refused(made, cells, words):
     with pytest.raises(NbregError, match=words):
         made(*cells)
+
+
+def test_kept_work_and_an_answer_in_a_later_table_are_reported(run):
+    table = "%lm wage ~ educ, data = d"
+    cells = [SETUP, table, f'{FIT}\nb = fit.coef["educ"]\ncheck(b, "K")', "fit.r2", table]
+    assert handout(new_notebook(cells=list(map(code, cells))), True, run).notes == [
+        "Cell 5 shows 0.54136, an earlier exercise's answer.",
+        "Cell 3 keeps the work for `fit`, since later code needs it. To blank it, put it between"
+        " solution markers.",
+    ]
 
 
 def test_a_given_cell_may_show_an_answer(made):

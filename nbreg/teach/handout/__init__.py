@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,15 @@ from nbreg.teach.exercises import Key
 from nbreg.teach.handout.cells import Cell, read_cell
 from nbreg.teach.handout.draft import Draft, language_of
 from nbreg.teach.handout.files import bare_cell, bare_notebook
-from nbreg.teach.handout.mentions import INVITATION, KEY, LABEL, is_distinct, stated
+from nbreg.teach.handout.mentions import (
+    INVITATION,
+    KEY,
+    LABEL,
+    is_all_answer,
+    is_distinct,
+    rounded,
+    stated,
+)
 from nbreg.teach.handout.proof import REMEDY, prove
 from nbreg.teach.handout.prose import has_labelled_answer
 from nbreg.teach.handout.running import Runner
@@ -59,7 +68,14 @@ def _search(draft: Draft, cells: list[Cell], with_checks: bool) -> None:
                 f"Cell {cell.number} would show a key that students are not to have. Write the key"
                 " in its own check, and nowhere else."
             )
-        if (number := stated(_without_data(cell), draft.answers)) is not None:
+        number = stated(_without_data(cell), draft.answers)
+        if number is None and not cell.is_code:
+            # Just below its exercise, two digits are no chance.
+            last_code = max(
+                (c.number for c in cells if c.is_code and c.number < cell.number), default=0
+            )
+            number = rounded(cell.source, draft.answers_above(cell, since=last_code))
+        if number is not None:
             raise NbregError(
                 f"Cell {cell.number} has {number_text(number)} in it, which is an exercise's"
                 f" answer. {REMEDY}"
@@ -80,18 +96,39 @@ def _watched(draft: Draft, cell: Cell) -> list[tuple[str, str]]:
     return pairs
 
 
+def _shown(draft: Draft, outputs: list[tuple[Cell, str]]) -> Iterator[str]:
+    """Notes on the tables that have an earlier exercise's answer in them."""
+    for cell, text in (pair for pair in outputs if not pair[0].is_given):
+        if is_all_answer(text, draft.answers):
+            raise NbregError(
+                f"Cell {cell.number} shows an exercise's answer when it runs. {REMEDY}"
+            )
+        if (number := stated(text, draft.answers_above(cell))) is not None:
+            yield f"Cell {cell.number} shows {number_text(number)}, an earlier exercise's answer."
+
+
+def _kept_work(draft: Draft) -> Iterator[str]:
+    for each in draft.statements:
+        if each in draft.plan.kept_work and each not in draft.plan.gone:
+            yield (
+                f"Cell {each.cell.number} keeps the work for `{each.writes[0]}`, since later code"
+                " needs it. To blank it, put it between solution markers."
+            )
+
+
 def _run(draft: Draft, cells: list[Cell], run: Runner) -> list[str]:
-    """Notes on the given code that fails."""
+    """Notes on what the given code shows, and on where it fails."""
     plan = draft.plan
     first_gap = min((cell.number for cell in plan.unfinished), default=len(draft.cells) + 1)
-    failures = prove(cells, {c.number: _watched(draft, c) for c in cells}, first_gap, run)
-    for number, error in failures.items():
+    found = prove(cells, {c.number: _watched(draft, c) for c in cells}, first_gap, run)
+    for number, error in found.failures.items():
         if doubtful := [cell for cell in plan.unsettled if cell.number >= number]:
             raise NbregError(
                 f"Cell {number} fails ({error}), so the check in cell {doubtful[0].number} can't be"
                 " tried. Mend the cell, or tag it `raises-exception`."
             )
-    return [f"Cell {number} fails in the handout: {error}" for number, error in failures.items()]
+    failed = (f"Cell {at} fails in the handout: {error}" for at, error in found.failures.items())
+    return [*dict.fromkeys(_shown(draft, found.outputs)), *failed]
 
 
 def handout(notebook: dict[str, Any], with_checks: bool, run: Runner) -> Handout:
@@ -107,6 +144,7 @@ def handout(notebook: dict[str, Any], with_checks: bool, run: Runner) -> Handout
     code = json.dumps([cell.source for cell in draft.cells if cell.is_code])
     may_check = draft.checks or "check" in code or KEY.search(code)
     notes = _run(draft, cells, run) if may_check and is_python else []
+    notes += _kept_work(draft)
     solutions = sum(
         cell.is_solution + sum(region.is_solution for region in cell.regions)
         for cell in draft.cells

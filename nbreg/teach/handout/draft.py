@@ -93,6 +93,12 @@ class Draft:
             for key in self.keys_of(each, check)
         ]
 
+    def answers_above(self, cell: Cell, since: int = 0) -> list[Answer]:
+        """Of the exercises that are checked above the cell, from the cell `since` on."""
+        above = (pair for pair in self.checks if since <= pair[0].cell.number < cell.number)
+        keys = (key for each, check in above for key in self.keys_of(each, check))
+        return [Key.read(key).answer for key in keys if key in self.keys]
+
     def _source(self, cell: Cell) -> str | None:
         if cell.is_solution:
             return None

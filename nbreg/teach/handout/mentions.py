@@ -13,9 +13,11 @@ INVITATION = re.compile(
     r"your (code|answer|solution|work|turn)|\b(todo|fill (this |it )?in|replace (this|me|with))\b",
     re.I,
 )
+GIVEN = re.compile(r"\s*#+ *(given|provided|(do not|don't) (change|edit|modify))\W*$", re.I)
 ASKS = re.compile(
     r"\?\W*$|^\W*(exercise|question|problem|task|hint|step|part|q\d+|\(?[a-h\d]\)|compute|calculate"
-    r"|estimate|explain|find|fit|regress|test|interpret|write|give|report|describe|store)\b",
+    r"|estimate|explain|find|fit|regress|test|interpret|write|give|report|describe|store"
+    r"|predict|plot|draw|compare|construct|create|determine|obtain|derive|show|state|assign)\b",
     re.I | re.M,
 )
 # "Answer:" and the like at the start of a line or after a question, or "Solution" as a heading.
@@ -55,6 +57,20 @@ def stated(text: str, answers: Iterable[Answer]) -> float | None:
             if all(hits):
                 return hits[0][0]
     return None
+
+
+def is_all_answer(output: str, answers: Iterable[Answer]) -> bool:
+    """Whether a statement shows an answer alone. A student may be meant to read one off a table."""
+    text = re.sub(r"(?m)^> .*|\[\d+\]", "", output)  # a script's echo, and R's places
+    figures = sum(map(_is_long, _numbers(text)))
+    return stated(text, [each for each in answers if figures <= len(each.numbers)]) is not None
+
+
+def rounded(text: str, answers: Iterable[Answer]) -> float | None:
+    """A decimal in the text that is an answer to two digits."""
+    decimals = (n for n in _numbers(text) if not n.is_integer() and significant_digits(n) > 1)
+    entries = [abs(entry) for each in answers if each.kind == "numbers" for entry in each.numbers]
+    return next((n for n in decimals if any(is_too_short(n, entry) for entry in entries)), None)
 
 
 def hints_at(text: str, answers: Iterable[Answer]) -> bool:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from nbreg.teach.handout.cells import Cell
-from nbreg.teach.handout.mentions import INVITATION
+from nbreg.teach.handout.mentions import GIVEN, INVITATION
 from nbreg.teach.handout.statements import Statement
 from nbreg.teach.handout.tree import Part
 
@@ -38,6 +38,7 @@ class Plan:
         self.answered: set[Cell] = set()  # whose answers had to be taken out
         self.names: set[str] = set()  # of the variables that hold answers
         self.sources: set[str] = set()  # of those that answers are computed from
+        self.kept_work: set[Statement] = set()  # steps to an answer that later code needs
         self._gaps = set(filter(self._is_gap, statements))
         self._emptied = {cell for cell in cells if self._is_all_answer(cell)}
         self._open = self._open_statements()
@@ -93,7 +94,7 @@ class Plan:
         changes = (each for each in others if set(each.writes) - set(each.binds))
         if any(set(each.writes) & set(statement.writes) for each in changes):
             return False
-        is_invited = INVITATION.search(cell.source[part.end :].partition("\n")[0])
+        is_invited = INVITATION.search(statement.rest_of_line)
         is_start = is_invited or any(each.part.named("hole") for each in others)
         return bool(_NOTHING.fullmatch(value) or (_EMPTY.fullmatch(value) and is_start))
 
@@ -155,7 +156,8 @@ class Plan:
     def _is_fixed(self, statement: Statement) -> bool:
         """Whether it stays, whatever is computed from it."""
         holds_test = statement.checks or statement.blocks or statement.keys or statement.key_calls
-        return bool(holds_test) or statement.cell.is_given or statement in self._open
+        is_given = statement.cell.is_given or GIVEN.match(statement.rest_of_line)
+        return bool(holds_test or is_given) or statement in self._open
 
     def _writers(self, name: str, reader: Statement) -> list[Statement]:
         """The statements behind the variable's value, and those of their cell that they undo."""
@@ -194,6 +196,7 @@ class Plan:
                 lost |= set(each.writes)
         while needed := {e for e in work if any(self.is_needed(n, e, work) for n in e.writes)}:
             work -= needed
+            self.kept_work |= needed
         self.gone |= work
 
     def _note_sources(self, last: Statement, reads: set[str]) -> None:

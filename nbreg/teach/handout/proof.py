@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from dataclasses import dataclass, field
 from typing import Any
 
 from nbreg.errors import NbregError
@@ -57,10 +58,16 @@ def _reported(outcome: Outcome) -> tuple[bool, list[str]]:
     return passed, held
 
 
+@dataclass
+class Findings:
+    failures: dict[int, str] = field(default_factory=dict)  # what no blank explains, by cell
+    outputs: list[tuple[Cell, str]] = field(default_factory=list)  # of each statement
+
+
 def prove(
     cells: list[Cell], watched: dict[int, list[tuple[str, str]]], first_gap: int, run: Runner
-) -> dict[int, str]:
-    """The errors that no blank explains, by the cell's number.
+) -> Findings:
+    """Refuses a handout in which a check passes, or a variable holds an answer.
 
     `watched` has, for each cell's number, the variables to try afterwards, each with a key.
     """
@@ -68,7 +75,7 @@ def prove(
     for cell in (each for each in cells if each.parts and "skip-execution" not in each.tags):
         pieces += [(cell, False, code) for part in cell.parts for code in runnable(cell, part)]
         pieces.append((cell, True, f"{_IN_KERNEL}.report(globals(), {watched[cell.number]!r})"))
-    failures: dict[int, str] = {}
+    found = Findings()
     shown: set[str] = set()  # variables that a cell tagged `given` has set
     for (at, is_report, _), outcome in zip(pieces, run([p[2] for p in pieces]), strict=True):
         if at is None:
@@ -76,7 +83,8 @@ def prove(
         if not is_report:
             is_unexplained = at.number < first_gap or _LACKS.match(outcome.error)
             if outcome.error and is_unexplained and "raises-exception" not in at.tags:
-                failures.setdefault(at.number, outcome.error)
+                found.failures.setdefault(at.number, outcome.error)
+            found.outputs.append((at, outcome.text))
             continue
         passed, held = _reported(outcome)
         shown = set(held) if at.is_given else shown & set(held)
@@ -84,4 +92,4 @@ def prove(
             raise NbregError(f"In cell {at.number}, a check passes with no work done. {REMEDY}")
         if told := [name for name in held if name not in shown]:
             raise NbregError(f"Cell {at.number} leaves an answer in `{told[0]}`. {REMEDY}")
-    return failures
+    return found

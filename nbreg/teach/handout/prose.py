@@ -10,6 +10,10 @@ from nbreg.teach.handout.editing import CUT, edited
 from nbreg.teach.handout.mentions import ASKS, INVITATION, LABEL
 
 _PROMPT = "*Your answer here.*"
+# A line such as "(b) ...", "2. ..." or "Question 2".
+_QUESTION = re.compile(
+    r"(?<=\n)[#*_ ]*(\(?([a-h]|\d+|[ivx]+)[.)]|(question|exercise|part|q) ?\w\b)", re.I
+)
 # Code is matched so that it is passed over.
 _OUT_OF_SIGHT = re.compile(
     r"(?P<code>```.*?```|`[^`\n]*`)|<!--.*?(-->|\Z)"
@@ -22,12 +26,39 @@ def _is_placeholder(text: str) -> bool:
     return not re.search(r"[^\W_]", text) or bool(INVITATION.search(text) and len(text) < 60)
 
 
+def _next_question(text: str, is_last: bool) -> int | None:
+    """Where it starts in the text after an answer's label, or None if that is in doubt."""
+    starts = [each.start() for each in _QUESTION.finditer(text)]
+    if is_last:
+        return None if any("?" in text[start:] for start in starts) else len(text)
+    return starts[0] if len(starts) == 1 else None
+
+
+def _without_labelled_answers(text: str, number: int) -> str:
+    labels = list(LABEL.finditer(text))
+    ends = [*(each.start() for each in labels[1:]), len(text)]
+    # Unless the first question has a number, a numbered line may belong to its answer.
+    is_numbered = _QUESTION.search("\n" + text[: labels[0].start()])
+    edits = []
+    for label, end in zip(labels, ends, strict=True):
+        rest = text[label.end() : end]
+        length = _next_question(rest, label is labels[-1])
+        if length is None or (labels[1:] and not is_numbered):
+            raise NbregError(
+                f"Cell {number} has several questions, and nothing shows where an answer ends. Give"
+                " each question a cell of its own."
+            )
+        answer = rest[:length].rstrip()
+        gap = "\n\n" if "#" in label[0] else " "
+        if not _is_placeholder(answer):
+            edits.append((label.end(), label.end() + len(answer), gap + _PROMPT))
+    return edited(text, edits)
+
+
 def _without_answer(text: str, number: int) -> str:
     """For a cell that the student is to write in."""
-    if label := LABEL.search(text):
-        is_blank = _is_placeholder(text[label.end() :])
-        gap = "\n\n" if "#" in label[0] else " "
-        return text if is_blank else text[: label.end()] + gap + _PROMPT
+    if LABEL.search(text):
+        return _without_labelled_answers(text, number)
     *above, last = text.strip().split("\n\n")
     if _is_placeholder(last) or (not above and re.search(r"\?\W*$", last)):
         return text
@@ -54,5 +85,5 @@ def text_for_students(cell: Cell) -> str:
 
 
 def has_labelled_answer(text: str) -> bool:
-    label = LABEL.search(text)
-    return bool(label and not _is_placeholder(text[label.end() :].strip().partition("\n")[0]))
+    lines = (text[each.end() :].strip().partition("\n")[0] for each in LABEL.finditer(text))
+    return any(not (_is_placeholder(line) or line.endswith("?")) for line in lines)

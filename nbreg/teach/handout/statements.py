@@ -50,6 +50,10 @@ class Statement:
         )
 
     @property
+    def rest_of_line(self) -> str:
+        return self.cell.source[self.part.end :].partition("\n")[0]
+
+    @property
     def own_parts(self) -> Iterator[Part]:
         return self.part.walk(self.blocks)
 
