@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 from nbreg.teach.handout.cells import Cell
 from nbreg.teach.handout.draft import Draft
 from nbreg.teach.handout.mentions import KEY
+from nbreg.teach.handout.plan import Plan
 
 Showing: TypeAlias = Literal["shown", "folded", "removed"]
 
@@ -59,6 +60,20 @@ def _showing(part: str, tags: frozenset[str]) -> Showing:
     return "folded" if tags & {"hide-cell", f"hide-{part}"} else "shown"
 
 
+def _using_answers(plan: Plan) -> set[Cell]:
+    """The cells that compute with an answer. A handout has it blank, but the page has run it."""
+    found, secret = set(), set[str]()
+    for each in plan.statements:
+        if each.reads & secret:
+            found.add(each.cell)
+            secret |= set(each.writes)
+        elif each in plan.gone:
+            secret |= plan.names.intersection(each.writes)
+        else:
+            secret -= set(each.binds)
+    return {cell for cell in found if not cell.is_given}
+
+
 def _without_answers(cell: Cell, draft: Draft, whole: Shown) -> Shown:
     """As in a handout with no checks. The outputs go too, since they are the answer's."""
     gone = replace(whole, input="removed", output="removed", has_answers=True)
@@ -89,5 +104,10 @@ def shown(cells: list[dict[str, Any]], with_code: bool, with_solutions: bool) ->
     if with_solutions:
         return plans
     draft = Draft({"cells": cells}, with_checks=False, run=None)
+    telling = _using_answers(draft.plan)
+    plans = [
+        replace(whole, output="removed", has_answers=True) if cell in telling else whole
+        for cell, whole in zip(draft.cells, plans, strict=True)
+    ]
     pairs = zip(draft.cells, plans, strict=True)
     return [_without_answers(cell, draft, whole) for cell, whole in pairs]

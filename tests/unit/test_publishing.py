@@ -132,6 +132,16 @@ def test_answers_stay_off_the_page_unless_asked_for(cell, source):
     assert (whole.source, whole.input, whole.output) == (cell.source, "shown", "shown")
 
 
+@pytest.mark.parametrize("tags", [(), ("solution",)])
+def test_what_is_computed_from_an_answer_stays_off_the_page(tags):
+    later = ["%%lm\nshare <- 100 * b", "print(share)", "n", "b = 1", "b"]
+    cells = [code("n = 9"), code("b = n / 7", *tags), code(f"nbreg.check(b, {nbreg.key(9 / 7)!r})")]
+    cells += [code("b", "given"), *map(code, later)]
+    plans = shown(cells, with_code=True, with_solutions=False)[3:]
+    assert [plan.source for plan in plans] == ["b", *later]
+    assert [at for at, plan in enumerate(plans) if plan.output == "removed"] == [1, 2]
+
+
 @pytest.mark.parametrize(
     ("cell", "with_code", "expected"),
     [
