@@ -43,7 +43,7 @@ ON_WAGE1 = {
         }
     """,
     "500 times `coeftest(m, vcovHC(m))`": """
-        library(sandwich); library(lmtest); x <- d$educ
+        library(sandwich); suppressMessages(library(lmtest)); x <- d$educ
         p <- replicate(500, { y <- x * rnorm(526); m <- lm(y ~ x); coeftest(m, vcovHC(m))[2, 4] })
     """,
     "OLS by matrix algebra on wage1": """

@@ -48,7 +48,8 @@ def declare(frame: Frame, unit: object = None, time: object = None) -> dict[str,
     stored = replace(declaration, spacing=spacing).stored()
     if order.units is not None:  # by which a column on its own is known to hold several units
         stored["longest"] = int(np.bincount(order.units[order.units >= 0]).max(initial=0))
-    if declaration.time is not None and frame.index.dtype.kind == "i":
+    is_sorted = order.order is None and frame.index.is_monotonic_increasing
+    if declaration.time is not None and frame.index.dtype.kind == "i" and not is_sorted:
         labels = frame.index.to_numpy()
         earlier = order.without_gaps().earlier(1)
         if ((earlier >= 0) & (labels[earlier] > labels)).any():  # or to be out of order
