@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.estimate.autoregressive import PRAIS_WINSTEN, predecessors, whiten
+from nbreg.estimate.descriptive import has_several_minima
 from nbreg.estimate.gls import regress_lines, stacked
 from nbreg.estimate.problem import Problem
 from nbreg.estimate.regression import Regression
@@ -50,12 +51,15 @@ def likeliest(
     def loss(phi: float) -> float:
         return -at_correlation(problem, units, periods, phi, restricted).loglik
 
-    near = int(np.argmin([loss(phi) for phi in _GRID]))
+    losses = np.array([loss(phi) for phi in _GRID])
+    near = int(np.argmin(losses))
     if near in (0, len(_GRID) - 1):
         raise NbregError(
             "The likelihood rises as the errors' correlation nears ±1, so it has no maximum. Fit"
             " the model in differences."
         )
+    if has_several_minima(losses):
+        r_gives("other estimates if it stops at a lower peak of the likelihood, which has several.")
     bounds = _GRID[near - 1], _GRID[near + 1]
     phi = minimize_scalar(loss, bounds=bounds, method="bounded", options={"xatol": 1e-9}).x
     return at_correlation(problem, units, periods, float(phi), restricted)

@@ -10,7 +10,7 @@ import numpy as np
 
 # R takes this many knots for so many distinct values, and goes geometrically between.
 _KNOTS = {50: 50, 200: 100, 800: 140, 3200: 200}
-_THIRD = 0.333  # as R has it in the penalty, which moves the fourth digit of a fit
+_THIRD = 0.333  # as in the `auxM$Sigma` of R's result; it moves the fourth digit of a fit
 _SPAR = (-1.5, 1.5)
 
 

@@ -43,6 +43,8 @@ AS_IN_R = [
     IV + "c(linearHypothesis(m, 'fit_wt = hp')$Chisq[2], deltaMethod(m, 'fit_wt / hp')$SE)",
     IV + "coeftest(m, vcov(m, vcov = 'hetero'))[, 2]",
     "glance(feols(mpg ~ wt | cyl, mtcars))",
+    "smooth.spline(cars$speed, cars$dist)$df",
+    "logLik(nlme::gls(dist ~ speed, cars, nlme::corAR1()))",
     "c(dwtest(y ~ x, data = d[1:44, ])$p.value, dwtest(y ~ x, data = d[1:100, ])$p.value)",
     ZEROS + "m <- feols(mpg ~ wt, e, weights = ~w); c(resid(m), fitted(m), predict(m))",
     ZEROS + "m <- lm(mpg ~ wt, e, weights = w); c(estfun(m), bread(m), AIC(m), BIC(m))",
@@ -111,6 +113,11 @@ NOTED = [
         "r2(fepois(carb ~ wt | am, mtcars, weights = ~gear), 'pr2')",
         "f <- function(g) c(logLik(glm(g, poisson, mtcars, weights = gear)));"
         " 1 - f(carb ~ wt + am) / f(carb ~ 1)",
+    ),
+    tuple(
+        "set.seed(23); e <- data.frame(t = 1:10, h = sample(rep(1:2, 5)), y = rnorm(10));"
+        f" logLik(nlme::gls(y ~ 1, e, nlme::corAR1({start}, ~t | h)))"
+        for start in (0, -0.8)
     ),
     *((ZEROS + line, POSITIVE + line) for line in OF_ZERO_WEIGHTS),
     (UNUSED + "vcovCL(lm(mpg ~ wt, e), ~g)", UNUSED + "vcovCL(lm(mpg ~ wt, e), ~carb)"),
@@ -182,6 +189,8 @@ def test_a_mistake_of_rs_is_put_right_under_a_note(script, right):
     [
         ("coef(lm(y ~ graded, e))", "polynomial contrasts"),
         ("as.numeric(e$sizes)", "the codes"),
+        ("smooth.spline(1:8, sin(1:8))$df", "nearly meets every point"),
+        ("smooth.spline(1:8, sin(1:8), df = 7)$df", ""),
         ("coef(lm(sizes ~ y, e))", "the codes"),
         ("table(e$spaced)", '"a " in `spaced`'),
         ("coef(lm(y ~ spaced, e))", '"a " in `spaced`'),

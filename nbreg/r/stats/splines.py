@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.estimate.splines import Smooth, Smoother, usual_knots
 from nbreg.language import limits
 from nbreg.r.graphics.coordinates import points_of
@@ -19,6 +19,7 @@ from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList
 
 _MOST_KNOTS = 1_000
+_NEARLY_ALL = 0.75  # degrees of freedom for each distinct x
 
 
 @function("smooth.spline", ignore=["keep.data"])
@@ -74,6 +75,11 @@ def smooth_spline(
         fit = smoother.at_spar(spar)
     else:
         spar, fit, tries = smoother.best(criterion)
+        if df is None and fit.leverage.sum() > _NEARLY_ALL * len(distinct):
+            r_gives(
+                "a curve that may differ from this one. It nearly meets every point, and there"
+                " rounding steers the cross-validation. Give `df` for a smoother curve."
+            )
     parts = {
         "x": distinct,
         "y": fit.fitted,
