@@ -8,7 +8,6 @@ import numpy as np
 
 from nbreg.errors import NbregError, r_gives
 from nbreg.estimate.autoregressive import PRAIS_WINSTEN, predecessors, whiten
-from nbreg.estimate.descriptive import has_several_minima
 from nbreg.estimate.gls import regress_lines, stacked
 from nbreg.estimate.problem import Problem
 from nbreg.estimate.regression import Regression
@@ -58,7 +57,8 @@ def likeliest(
             "The likelihood rises as the errors' correlation nears ±1, so it has no maximum. Fit"
             " the model in differences."
         )
-    if has_several_minima(losses):
+    is_peak = losses[1:-1] < np.minimum(losses[:-2], losses[2:])
+    if np.count_nonzero(is_peak) > 1:
         r_gives("other estimates if it stops at a lower peak of the likelihood, which has several.")
     bounds = _GRID[near - 1], _GRID[near + 1]
     phi = minimize_scalar(loss, bounds=bounds, method="bounded", options={"xatol": 1e-9}).x

@@ -24,7 +24,6 @@ _PLOTTING_POSITIONS = {
 # The defaults in ?pretty: `high.u.bias`, `u5.bias` between 2 and 5, and `shrink.sml`.
 _ROUND_NEIGHBOURS = ((1, 2, 1.5), (2, 5, 2.75), (5, 10, 1.5))
 _SHRINK = 0.75
-_LEVEL = 1e-6  # of a height: a smaller step is no rise or fall
 _ON_BREAK = 1e-10  # of a step: R's output has no further break for a value this near to one
 
 
@@ -57,13 +56,6 @@ def mean(values: np.ndarray, skip_missing: bool = False) -> Any:
             entries.append(-rough * count)
             return rough + math.fsum(entries) / count
     return exact_mean(values, np.add.reduce, count)
-
-
-def has_several_minima(heights: np.ndarray) -> bool:
-    """Whether a curve through these heights falls again after it has risen, beyond rounding."""
-    steps = np.diff(heights)
-    steps = steps[np.abs(steps) > _LEVEL * np.abs(heights[1:])]
-    return bool(((steps[:-1] > 0) & (steps[1:] < 0)).any())
 
 
 def group_means(values: np.ndarray, codes: np.ndarray, groups: int = 0) -> np.ndarray:
