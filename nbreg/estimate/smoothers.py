@@ -12,7 +12,7 @@ from nbreg.errors import NbregError
 
 _SPAN = 0.75
 _CELL_SHARE = 0.2  # the `cell` of ?loess.control: the most of a neighbourhood between two knots
-_CELLS = 200  # R's `kd$a` has this many, or one for each row if that is more
+_CELLS = 200  # or one a row, if that is more: R's `kd$xi` has under half as many cuts
 _MARGIN = 0.005  # of the range: how far R's `loess(...)$kd$vert` lies outside the data
 _LEAST_SPAN = 0.02
 _LEAST_SPREAD = 0.001  # of the range: in a narrower neighbourhood, R's lowess comes out level

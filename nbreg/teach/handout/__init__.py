@@ -97,7 +97,7 @@ def _watched(draft: Draft, cell: Cell) -> list[tuple[str, str]]:
 
 
 def _shown(draft: Draft, outputs: list[tuple[Cell, str]]) -> Iterator[str]:
-    """Notes on the tables that have an earlier exercise's answer in them."""
+    """Refuses an answer that shows alone, and notes an earlier exercise's in a table."""
     for cell, text in (pair for pair in outputs if not pair[0].is_given):
         if is_all_answer(text, draft.answers):
             raise NbregError(

@@ -97,7 +97,8 @@ class Draft:
         """Of the exercises that are checked above the cell, from the cell `since` on."""
         above = (pair for pair in self.checks if since <= pair[0].cell.number < cell.number)
         keys = (key for each, check in above for key in self.keys_of(each, check))
-        return [Key.read(key).answer for key in keys if key in self.keys]
+        decoded = dict(zip(self.keys, self.answers, strict=True))
+        return [decoded[key] for key in keys if key in decoded]
 
     def _source(self, cell: Cell) -> str | None:
         if cell.is_solution:

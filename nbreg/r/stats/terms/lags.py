@@ -18,7 +18,7 @@ from nbreg.design.timeline import (
     declared_units,
     ordered_by,
 )
-from nbreg.errors import NbregError, count, in_language
+from nbreg.errors import NbregError, count, own_call
 from nbreg.language import limits
 from nbreg.language.programs import operands
 from nbreg.language.syntax import Index, Member, Name, Node, String
@@ -136,10 +136,10 @@ def _no_history(context: Context, order: TimeOrder, steps: int) -> NbregError:
     along = f" ({order.description})" if order.declared else ""
     remedy = "Use a shorter lag, or more periods."
     if order.time_name:
-        panel = in_language("`nbreg.panel`", "`panel`")
         remedy = (
             "If the periods are further apart than they were, declare the data again with"
-            f" {panel}. If they are unevenly spaced, number them and declare that column."
+            f" {own_call('panel')}. If they are unevenly spaced, number them and declare that"
+            " column."
         )
     return NbregError(
         f"No rows are left: for `{context.node.text}`, none has {needed}{along}. {remedy}"
