@@ -352,6 +352,7 @@ CHECKED = 'answer = ...\ncheck(answer, "K")'
         ([text("1. Sign?\nAnswer:\n1. +\n2. Why?\nAnswer:", "exercise")], "Cell 2 has several"),
         ([text("Sign?\nAnswer:\n1. +\nAnd why?\nAnswer: IQ", "exercise")], "Cell 2 has several"),
         ([CHECKED, text("### Solution\n\nRegress wage on educ.")], "Cell 3 reads as a solution"),
+        ([CHECKED, text("Answer: Ability, don't you think?")], "Cell 3 reads as a solution"),
         ([CHECKED, f"# Solution\n{FIT}"], "Cell 3 reads as a solution"),
         ([text("Why?\n\nAbility.", "exercise")], "Cell 2 is text tagged as an exercise"),
         (['check(len(d) - 2, "L"'], "Cell 2 has a check or a key in code that can't be read"),

@@ -86,4 +86,5 @@ def text_for_students(cell: Cell) -> str:
 
 def has_labelled_answer(text: str) -> bool:
     lines = (text[each.end() :].strip().partition("\n")[0] for each in LABEL.finditer(text))
-    return any(not (_is_placeholder(line) or line.endswith("?")) for line in lines)
+    written = (line for line in lines if not _is_placeholder(line))
+    return any(not (line.endswith("?") and _QUESTION.search(f"\n{line}")) for line in written)
