@@ -171,7 +171,7 @@ def _candidates(
         yield from _kinds(search_path(session).names(package[1]), "data")
         yield from _kinds(session.library.names(), "function")
     elif before.endswith("$"):
-        yield from _kinds(sketch.parts(_operand(before[:-1])), "column")
+        yield from _kinds(sketch.parts(_operand(before[:-1])), "part")
     else:
         columns = _starting(typed, _kinds(_columns(session, sketch, before, after), "column"))
         yield from columns

@@ -121,6 +121,8 @@ def test_nothing_is_written_drawn_or_run(session, tmp_path, monkeypatch):
         ('stargazer(m,\n  type = "t', ["text"]),
         ('Box.test(x, type = "Ljung-', ["Ljung-Box"]),
         ('boot.ci(b, type = c("norm", "pe', ["perc"]),
+        ('plot(x, y, type = "', list("plbochsSn")),
+        ('lines(x, y, "b', ["b"]),
         ('legend("bottoml', ["bottomleft"]),
         ('plot(m, kind = "coe', ["coefficients"]),
         ('hypothesis(m, "x", alternative = "l', ["less"]),

@@ -21,7 +21,7 @@ from nbreg.runtime.parameters import as_looks, converter, from_text
 from nbreg.runtime.values import Value
 from nbreg.runtime.vectors import as_words, is_factor, is_text, level_codes
 
-_TYPES = frozenset("plbochsSn")
+TYPES = tuple("plbochsSn")
 LINE_PIXELS = 1.4  # of lwd = 1
 POINT_PIXELS = 3.4
 FILL = "#bcd9f0"
@@ -268,8 +268,10 @@ class Look:
     def types(self) -> list[str]:
         """Only its first letter counts, unless each letter is a type."""
         words = [word or "" for word in self._words("type")]
-        letters = [each for word in words for each in (word if set(word) <= _TYPES else word[:1])]
-        if not set(letters) <= _TYPES:
+        letters = [
+            each for word in words for each in (word if set(word) <= set(TYPES) else word[:1])
+        ]
+        if not set(letters) <= set(TYPES):
             raise NbregError('Give "p" for points, "l" for lines, or "b", "o", "h", "s" or "n".')
         return self._chosen(letters, "")
 

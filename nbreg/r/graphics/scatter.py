@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, takes_words
 from nbreg.language.syntax import Name, call
 from nbreg.r.graphics.boxes import by_groups
 from nbreg.r.graphics.coordinates import (
@@ -29,7 +29,7 @@ from nbreg.r.graphics.device import (
     without_margins,
 )
 from nbreg.r.graphics.histograms import SORTED_VALUES, plot_steps
-from nbreg.r.graphics.look import Look
+from nbreg.r.graphics.look import TYPES, Look
 from nbreg.r.stats.variables import require_one_length
 from nbreg.report.scene import PALETTE, Axis, Scene
 from nbreg.runtime.coercion import numbers
@@ -100,6 +100,7 @@ def _overlaid_series(context: Context, series: Any, look: Look) -> None:
 
 
 @function("plot", invisible=True)
+@takes_words(type=TYPES)
 def plot(
     context: Context,
     x: Promise,
@@ -143,6 +144,7 @@ def plot_formula(
 
 
 @function("points", "lines", invisible=True)
+@takes_words(type=TYPES)
 def add_points(
     context: Context,
     x: Promise,
@@ -162,6 +164,7 @@ def add_points(
 
 
 @function("curve", invisible=True)
+@takes_words(type=TYPES)
 def curve(
     context: Context,
     expr: Promise,
@@ -213,6 +216,7 @@ def plot_function(context: Context, x: Promise, *ends: Promise, **options: Looks
 
 
 @function("matplot", "matlines", "matpoints", invisible=True)
+@takes_words(type=TYPES)
 def matplot(
     context: Context,
     x: Promise,
