@@ -11,9 +11,14 @@ function Script({ link }: { link: ExperimentLink }) {
   const text = draft ?? script;
   const lines = text.split("\n");
   const mistaken = text === script ? link.view.mistakeLine : null;
-  function run() {
+  function commit() {
     if (text !== script) link.set("script", text);
     setDraft(null);
+  }
+  /** A script that failed may run as it is, once the notebook has what it lacked. */
+  function run() {
+    if (text === script && link.view.stale) link.press("rerun");
+    commit();
   }
   return (
     <>
@@ -31,9 +36,9 @@ function Script({ link }: { link: ExperimentLink }) {
           autocomplete="off"
           value={text}
           onInput={(event) => setDraft(event.currentTarget.value)}
-          onBlur={run}
+          onBlur={commit}
           onKeyDown={(event) => {
-            if (event.key === "s" && (event.ctrlKey || event.metaKey)) run();
+            if (event.key === "s" && (event.ctrlKey || event.metaKey)) commit();
             if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey || event.shiftKey)) return;
             event.preventDefault();
             run();
@@ -42,7 +47,12 @@ function Script({ link }: { link: ExperimentLink }) {
       </div>
       <Mistake link={link} />
       <div class="nbreg-study-foot">
-        <button type="button" aria-disabled={text === script} title="Ctrl+Enter" onClick={run}>
+        <button
+          type="button"
+          aria-disabled={text === script && !link.view.stale}
+          title="Ctrl+Enter"
+          onClick={run}
+        >
           Run script
         </button>
         <NewSample link={link} />

@@ -30,15 +30,10 @@ from nbreg.widgets.adapter import Live
 from nbreg.widgets.controller import Json
 from nbreg.widgets.inputs import Controlled, Quantity, Text
 from nbreg.widgets.monte_carlo import DISPLAY_INPUTS, MonteCarlo, Study, differing
-from nbreg.widgets.naming import notebook_names
+from nbreg.widgets.naming import is_served, notebook_names
 from nbreg.widgets.python_code import as_literal, keywords
 
 _EXCERPT = re.compile(r"^  line (\d+): ", re.MULTILINE)
-_RUN_THE_CELL = "Run the cell that makes it, or check its spelling."
-_OUT_OF_SIGHT = (
-    "Check its spelling. The widget sees only those of the notebook's variables that the script"
-    " named when its cell ran. To use another, press Keep in cell and run the cell."
-)
 _OWN_INPUTS = ("script", "term", "reps", "seed", *DISPLAY_INPUTS)
 _UNFINISHED = "This edit of the script has a mistake, so the results are from before it."
 
@@ -54,7 +49,7 @@ class ScriptStudy(Study):
 
 
 class Experiment(MonteCarlo[ScriptStudy]):
-    """`variables` are all that the script can see of the notebook."""
+    """`variables` stay as they were when its cell ran. An edit reads any others afresh."""
 
     kind = "experiment"
     exposed = ("results", "estimates", "fits", "code", "sweep")
@@ -110,6 +105,13 @@ class Experiment(MonteCarlo[ScriptStudy]):
         self.assign({"script": choices.get("script", self.script)})
         super().restore(choices)
 
+    def actions(self) -> Mapping[str, Any]:
+        return {**super().actions(), "rerun": self._rerun}
+
+    def _rerun(self) -> None:
+        """The notebook may by now have the variable that the script lacked."""
+        self._engine = None
+
     def _input_of(self, name: str) -> str:
         """A control goes before an input of the widget's own, such as `seed`."""
         by_site = self.state.script.by_site
@@ -131,7 +133,10 @@ class Experiment(MonteCarlo[ScriptStudy]):
         """After an edit a control keeps its position, unless its own line has moved it."""
         if self._engine and self._engine.script.source == self.script:
             return self._engine
-        script = Script.read(self.script, self._variables, taken=_OWN_INPUTS)
+        # A visitor who edits the script must not read what the author kept off the page.
+        others = {} if is_served() else _named_in(self.script)
+        variables = others | self._variables
+        script = Script.read(self.script, variables, taken=_OWN_INPUTS)
         if self.last is None or self.last.script.result != script.result:
             self.inputs["result"] = script.result
         # Until the new script has run, the view still shows the controls of the last good one.
@@ -143,7 +148,7 @@ class Experiment(MonteCarlo[ScriptStudy]):
                 self.inputs[name] = control.value
         if not isinstance(script.controls.get(self.along), Slider):
             self.inputs["along"] = ""
-        self._engine = Engine(script, self._variables)
+        self._engine = Engine(script, variables)
         self._axes = {}
         return self._engine
 
@@ -172,9 +177,9 @@ class Experiment(MonteCarlo[ScriptStudy]):
 
     def _run(self, script: Script) -> Run:
         last = self.last
-        if last and not differing(last.inputs, self.inputs):
-            return last.run
         is_edited = last is not None and last.script is not script
+        if last and not is_edited and not differing(last.inputs, self.inputs):
+            return last.run
         if is_edited and self.term not in script.source:
             self.inputs["term"] = ""
         try:
@@ -184,7 +189,7 @@ class Experiment(MonteCarlo[ScriptStudy]):
             outside = [
                 n for n, each in script.controls.items() if not _can_take(each, self.inputs[n])
             ]
-            message = error.message.replace(_RUN_THE_CELL, _OUT_OF_SIGHT) if last else error.message
+            message = error.message
             if outside:
                 name = outside[0]
                 message = f"`{name}` is {self.inputs[name]}, outside its slider's range. {message}"
@@ -294,6 +299,12 @@ class Experiment(MonteCarlo[ScriptStudy]):
         return tables
 
 
+def _named_in(source: str) -> dict[str, Any]:
+    """The notebook's variables that a script names."""
+    notebook = notebook_names()
+    return {name: notebook[name] for name in LiveScript.read(source).words if name in notebook}
+
+
 def _can_take(control: Control, value: object) -> bool:
     try:
         control.checked(value)
@@ -363,7 +374,5 @@ def experiment(script: str | Fit, reps: int = 2000, seed: int = 0, **sliders: An
     """
     source, own = _source(script)
     source = _tidied(source)
-    notebook = notebook_names()
-    mentioned = {name: notebook[name] for name in LiveScript.read(source).words if name in notebook}
     inputs = {"script": source, "reps": reps, "seed": seed, **sliders}
-    return Live(Experiment(inputs, mentioned | own))
+    return Live(Experiment(inputs, _named_in(source) | own))

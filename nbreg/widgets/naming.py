@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,11 @@ from nbreg.runtime.sources import named_frames
 def notebook_names() -> dict[str, Any]:
     shell = get_ipython()
     return {} if shell is None else shell.user_ns
+
+
+def is_served() -> bool:
+    """Whether the page's readers are visitors, who can't run cells. Voilà sets this variable."""
+    return "VOILA_PREHEAT" in os.environ  # as "True" or "False"
 
 
 def notebook_frames() -> dict[str, Any]:

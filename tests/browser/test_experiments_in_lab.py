@@ -151,6 +151,21 @@ def test_editing_a_script(run):
     assert [bias for _, bias in curve] == pytest.approx([0.3 * k for k, _ in curve], abs=0.07)
 
 
+def test_a_script_runs_again_once_the_notebook_has_its_variable(run):
+    notebook = run("nbreg.experiment('omitted_variable', reps=500)")
+    widget = notebook.widget()
+    box = control(widget, "Script")
+    expect(button(widget, "Run script")).to_be_disabled()
+    with redrawn(widget):
+        box.fill(box.input_value().replace("gamma * z", "strength * z"))
+        box.press("Control+Enter")
+    expect(widget.get_by_role("alert")).to_contain_text("strength")
+    notebook.python("(strength := 4)")
+    press(widget, "Run script")
+    expect(widget.get_by_role("alert")).to_have_count(0)
+    assert numbers(widget, "short", RESULTS)[0] == pytest.approx(1.2, abs=0.07)
+
+
 def test_ctrl_s_saves_a_script_that_is_still_being_typed(run):
     notebook = run("nbreg.experiment('omitted_variable', reps=200)")
     widget = notebook.widget()

@@ -99,24 +99,32 @@ def assert_explores(page):
     assert inked(widget.locator(".nbreg-plot").first) > 2000
 
 
-def test_voila(page, tmp_path):
-    write_notebook(tmp_path / "app.ipynb", [SETUP, "%explore wage ~ educ"])
+def voila(folder, cells, *options):
+    write_notebook(folder / "app.ipynb", [SETUP, *cells])
     port = free_port()
-    with server(
-        [
-            sys.executable,
-            "-m",
-            "voila",
-            "app.ipynb",
-            "--no-browser",
-            f"--port={port}",
-            "--Voila.ip=127.0.0.1",
-        ],
-        port,
-        tmp_path,
-    ) as url:
+    command = [sys.executable, "-m", "voila", "app.ipynb", "--no-browser", *options]
+    return server([*command, f"--port={port}", "--Voila.ip=127.0.0.1"], port, folder)
+
+
+def test_voila(page, tmp_path):
+    with voila(tmp_path, ["%explore wage ~ educ"]) as url:
         page.goto(url)
         assert_explores(page)
+
+
+@pytest.mark.parametrize("preheated", [False, True])
+def test_a_visitor_to_voila_reads_only_the_variables_of_the_script(page, tmp_path, preheated):
+    script = "x <- rnorm(size)\ny <- x + rnorm(size)\nm <- lm(y ~ x)\ntruth(x = 1)"
+    cells = ["size = 31\nprivate = 'off the page'", f"%%experiment reps = 20\n{script}"]
+    with voila(tmp_path, cells, f"--preheat_kernel={preheated}") as url:
+        page.goto(url)
+        box = control(page, "Script")
+        expect(box).to_be_visible(timeout=60_000)
+        for name, said in [("size", "it is 31"), ("private", "Run the cell that makes it")]:
+            box.fill(f"stop('it is ', {name})\n{script}")
+            box.press("Control+Enter")
+            expect(page.get_by_role("alert")).to_contain_text(said)
+        assert "off the page" not in page.content()
 
 
 def test_marimo(page, tmp_path):

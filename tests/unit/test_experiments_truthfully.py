@@ -197,14 +197,49 @@ def test_the_intervals_name_their_estimator():
     assert nbreg.simulate(reps=2).controller.scenes()[-1].title == "Intervals of OLS, classical SE"
 
 
-def test_an_edit_that_names_another_variable_is_told_how_to_get_it(session):
-    session.names.update(slope=3)
-    script = DATA + "m <- lm(y ~ x)\n" + WHOLE_TRUTH
-    trial = session.shell.run_cell_magic("experiment", "reps = 20", script)
-    trial.script = script.replace("1 + x", "1 + slope * x")
-    assert "press Keep in cell and run the cell" in trial.error
-    assert "Run the cell that makes it" not in trial.error
-    first_line, _, kept = trial.view["unfinished"]["magic"].partition("\n")
-    again = session.shell.run_cell_magic("experiment", first_line.partition(" ")[2], kept)
-    assert again.estimates["m"].mean() == approx(3, abs=0.1)
+PLAIN = DATA + "m <- lm(y ~ x)\n" + WHOLE_TRUTH
+STEEPER = PLAIN.replace("1 + x", "1 + slope * x")
+
+
+@pytest.mark.parametrize(
+    ("making", "term"),
+    [
+        ("slope = 3", "slope * x"),
+        ("%%lm\nslope <- 3", "slope * x"),
+        ("%%lm\nslope <- c(a = 2, b = 3)", "slope[['b']] * x"),
+        ("%%lm\nsteep <- function(v) 3 * v", "steep(x)"),
+    ],
+)
+def test_an_edit_can_name_another_variable_of_the_notebook(session, making, term):
+    trial = session.shell.run_cell_magic("experiment", "reps = 20", PLAIN)
+    before = trial.estimates["m"]
+    session.shell.run_cell(making).raise_error()
+    trial.script = PLAIN.replace("1 + x", f"1 + {term}")
+    assert trial.error == ""
+    assert trial.estimates["m"].tolist() == approx((before + 2).tolist())
+
+
+def test_a_failed_edit_runs_once_the_notebook_has_its_variable(session):
+    trial = session.shell.run_cell_magic("experiment", "reps = 20", PLAIN)
+    before = trial.estimates["m"]
+    trial.script = STEEPER
+    assert "Run the cell that makes it" in trial.error
     assert "1 + slope * x" in repr(trial)
+    session.names.update(slope=3)
+    trial.controller.act("rerun")
+    assert trial.error == ""
+    assert trial.estimates["m"].tolist() == approx((before + 2).tolist())
+
+
+def test_only_an_edit_reads_the_notebook_again(session):
+    session.names.update(shift=0, slope=3)
+    script = PLAIN.replace("1 + x", "1 + x + shift * x")
+    trial = session.shell.run_cell_magic("experiment", "reps = 20", script)
+    before = trial.estimates["m"]
+    trial.script = edited = script.replace("1 + x", "1 + slope * x")
+    session.names.update(shift=10, slope=5)
+    trial.reps = 30
+    assert trial.estimates["m"][:20].tolist() == approx((before + 2).tolist())
+    trial.script = edited + "mistake()"
+    trial.script = edited
+    assert trial.estimates["m"][:20].tolist() == approx((before + 4).tolist())
