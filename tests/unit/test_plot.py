@@ -18,12 +18,6 @@ from nbreg.errors import IN_R
 from nbreg.plots.figures import KINDS, scenes
 
 
-@pytest.fixture(autouse=True)
-def figures_closed():
-    yield
-    plt.close("all")
-
-
 def mark(scene, name):
     return next(each for each in scene.marks if each.name == name)
 
