@@ -110,7 +110,8 @@ class Experiment(MonteCarlo[ScriptStudy]):
 
     def _rerun(self) -> None:
         """The notebook may by now have the variable that the script lacked."""
-        self._engine = None
+        if self.view["stale"]:  # a click on Run first leaves the box, which may have mended it
+            self._engine = None
 
     def _input_of(self, name: str) -> str:
         """A control goes before an input of the widget's own, such as `seed`."""
@@ -134,7 +135,8 @@ class Experiment(MonteCarlo[ScriptStudy]):
         if self._engine and self._engine.script.source == self.script:
             return self._engine
         # A visitor who edits the script must not read what the author kept off the page.
-        others = {} if is_served() else _named_in(self.script)
+        is_authors_edit = self.last is not None and not is_served()
+        others = _named_in(self.script) if is_authors_edit else {}
         variables = others | self._variables
         script = Script.read(self.script, variables, taken=_OWN_INPUTS)
         if self.last is None or self.last.script.result != script.result:

@@ -226,9 +226,21 @@ def test_a_failed_edit_runs_once_the_notebook_has_its_variable(session):
     assert "Run the cell that makes it" in trial.error
     assert "1 + slope * x" in repr(trial)
     session.names.update(slope=3)
+    first_line, _, kept = trial.view["unfinished"]["magic"].partition("\n")
+    again = session.shell.run_cell_magic("experiment", first_line.partition(" ")[2], kept)
+    assert again.estimates["m"].mean() == approx(3, abs=0.1)
     trial.controller.act("rerun")
     assert trial.error == ""
     assert trial.estimates["m"].tolist() == approx((before + 2).tolist())
+
+
+def test_a_script_that_has_just_run_is_not_run_again():
+    trial = nbreg.experiment(PLAIN, reps=20)
+    trial.script = STEEPER
+    trial.script = PLAIN + "# mended"
+    run = trial.controller.state.run
+    trial.controller.act("rerun")
+    assert trial.controller.state.run is run
 
 
 def test_only_an_edit_reads_the_notebook_again(session):

@@ -268,10 +268,9 @@ class Look:
     def types(self) -> list[str]:
         """Only its first letter counts, unless each letter is a type."""
         words = [word or "" for word in self._words("type")]
-        letters = [
-            each for word in words for each in (word if set(word) <= set(TYPES) else word[:1])
-        ]
-        if not set(letters) <= set(TYPES):
+        known = set(TYPES)
+        letters = [each for word in words for each in (word if set(word) <= known else word[:1])]
+        if not set(letters) <= known:
             raise NbregError('Give "p" for points, "l" for lines, or "b", "o", "h", "s" or "n".')
         return self._chosen(letters, "")
 
