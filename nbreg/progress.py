@@ -148,6 +148,10 @@ class Job:
 _RUNNING: ContextVar[Job | None] = ContextVar("job", default=None)
 
 
+def is_running() -> bool:
+    return _RUNNING.get() is not None
+
+
 @contextmanager
 def silence() -> Iterator[None]:
     """For work that shows no line, however long it takes."""

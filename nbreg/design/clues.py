@@ -161,7 +161,7 @@ def _are_ids(entries: np.ndarray) -> bool:
     """Whether they all differ, and are no fractions."""
     if entries.dtype.kind == "f" and (entries != np.floor(entries)).any():
         return False
-    return len(pd.unique(entries)) == len(entries)
+    return len(set(entries.tolist())) == len(entries)
 
 
 def _differs_at(frame: Frame, name: str, positions: np.ndarray) -> bool:

@@ -85,7 +85,8 @@ class Frame:
 
     def __post_init__(self) -> None:
         # Each column's name, with its position in the table.
-        self.keys = dict(zip(map(str, self.source.keys), itertools.count()))
+        keys = self.source.keys
+        self.keys = dict(zip(map(str, keys), itertools.count())) if keys else {}
         index = self.source.index
         self.rows = len(index)
         self._levels = index.names if isinstance(index, pd.MultiIndex) else (index.name,)

@@ -310,17 +310,20 @@ def whole_sample(frame: Frame, variables: Sequence[Name]) -> Sample | None:
     if not 1 < frame.rows <= _FEW_ROWS:
         return None
     values: dict[Node, Value] = {}
+    shape = (frame.rows,)
     for node in variables:
         value = frame.find(node)
         if type(value) is not Vector or value.kind != "number" or value.index is not None:
             return None
         array = value.values
-        if array.shape != (frame.rows,) or array.dtype.kind == "O":
+        kind = array.dtype.kind
+        if array.shape != shape or kind == "O":
             return None
-        if array.dtype.kind == "f" and not math.isfinite(np.vdot(array, array)):
+        if kind == "f" and not math.isfinite(np.vdot(array, array)):
             return None
         values[node] = unadorned(value)
-    _refuse_misread(frame, variables, slice(None))
+    if frame.keys:
+        _refuse_misread(frame, variables, slice(None))
     return Sample(frame, slice(None), Memory(), values, {}, None, {})
 
 

@@ -108,7 +108,7 @@ def _along(time: Clue, frame: Frame, rows: Rows) -> Disorder | None:
     if time.periods is None or not time.steps.any():
         return None
     periods = time.periods[time.periods >= 0]
-    if pd.Index(periods).is_unique:
+    if len(periods) <= periods.max() + 1 and pd.Index(periods).is_unique:
         wraps = time.is_cycle and np.count_nonzero(time.steps < 0) == 1 < len(time.steps)
         if wraps or (time.steps > 0).all() or not _is_shuffled_series(time, periods):
             return None

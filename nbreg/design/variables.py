@@ -31,7 +31,7 @@ FACTOR_FUNCTIONS = RECODINGS | {"cut", "interaction"}
 
 def evaluate(node: Node, frame: Frame, memory: Memory | None, positions: bool = False) -> Value:
     """With `positions`, numbers are row numbers, so there may be any number of them."""
-    if isinstance(node, Name) and (memory is None or memory.training):
+    if isinstance(node, Name) and (memory is None or node.text not in memory.levels):
         found = frame.column(node.name) if node.name in frame.keys else frame.find(node)
         if (
             isinstance(found, Vector)

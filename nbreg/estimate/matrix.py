@@ -17,6 +17,7 @@ _LEAST_CHUNK_ROWS = 2048
 _MOST_CHUNK_ROWS = 8192  # `precise` sums this many products without rounding
 _FEW_LINES = 11
 _DOUBLE = np.dtype(float)
+_ALL = slice(None)
 _WIDE = 16  # beyond this many dummies, summing by level beats expanding them
 
 
@@ -166,7 +167,7 @@ class Matrix:
         for at, values in self.columns.items():
             line = chunk[at if slot is None else slot[at]]
             if values.dtype is _DOUBLE:
-                np.subtract(values[rows], self.shift.get(at, 0.0), line)
+                np.subtract(values if rows is _ALL else values[rows], self.shift.get(at, 0.0), line)
             else:  # casting first is quicker than within the subtraction
                 line[:] = values[rows]
                 line -= self.shift.get(at, 0.0)
@@ -204,7 +205,7 @@ class Matrix:
         is_small = self.rows <= _MOST_CHUNK_ROWS and self.rows * height <= _CHUNK_CELLS
         if self._whole is None and is_small:
             buffer = np.zeros((height + 1, self.rows))
-            self._fill(buffer, slice(0, self.rows), narrow=True)
+            self._fill(buffer, _ALL, narrow=True)
             self._whole = buffer[:-1]
         return self._whole
 

@@ -122,10 +122,12 @@ class Changes:
     def _is_fixed(self, node: Node) -> bool:
         """Whether it dates an event study, so that no row could have another value of it."""
         model = self.plain.model
+        if not model.design.picks_cells(node):
+            return False
         sources = (layout.source for layout in model.design.layouts.values())
         held = {name for source in sources if source.averages for name in source.categories}
         held.update(name for effect in model.spec.formula.effect_list for name in effect.names)
-        return model.design.picks_cells(node) and not held.isdisjoint(node.names)
+        return not held.isdisjoint(node.names)
 
     def of(self, node: Node) -> Iterator[Change]:
         model, value = self.plain.model, self.plain.as_fitted(node)

@@ -6,11 +6,11 @@ Its columns are those of the coefficients, and then one for each offset.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from nbreg.caching import cached
 from nbreg.design.coding import Part, Term, build
 from nbreg.design.variables import evaluate, inputs
 from nbreg.estimate.matrix import Matrix
@@ -73,7 +73,7 @@ class Averages:
         self.fixed = {node: repeated(value, 0, self.size) for node, value in (fixed or {}).items()}
         self._observed: dict[Node, Value] = {}
 
-    @cached_property
+    @cached
     def users(self) -> dict[Node, list[Node]]:
         """Each input, with the variables that are computed from it."""
         found: dict[Node, list[Node]] = {}
@@ -113,7 +113,7 @@ class Averages:
         examples[coded.codes] = np.arange(len(value))
         return coded, value.take(examples[:-1])
 
-    @cached_property
+    @cached
     def _terms_by_input(self) -> dict[Node, list[Term]]:
         found: dict[Node, list[Term]] = {}
         for term in self.terms:
@@ -159,7 +159,7 @@ class Averages:
         values = self._values(self.terms, changes or {}, self.size)
         return build(self.terms, values, self.size, self.width, self.model.design.intercept)
 
-    @cached_property
+    @cached
     def mean(self) -> np.ndarray:
         """The average row."""
         return self.mean_row(self.design())

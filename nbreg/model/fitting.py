@@ -281,7 +281,8 @@ def _result(spec: Spec, problem: Problem, sample: Sample, design: Design) -> Res
 
 
 def _covariance(spec: Spec, result: Result, sample: Sample) -> Covariance:
-    covariance = _uncorrected(spec, result, sample)
+    is_classical = isinstance(spec.vcov, Classical)
+    covariance = classical(result) if is_classical else _robust(spec, result, sample)
     is_corrected = spec.convention.corrects_likelihood and spec.vcov.kind in ("iid", "cluster")
     if not is_corrected or not result.df_resid:
         return covariance
@@ -290,9 +291,7 @@ def _covariance(spec: Spec, result: Result, sample: Sample) -> Covariance:
     return replace(covariance, meat=covariance.meat * correction)
 
 
-def _uncorrected(spec: Spec, result: Result, sample: Sample) -> Covariance:
-    if isinstance(spec.vcov, Classical):
-        return classical(result)
+def _robust(spec: Spec, result: Result, sample: Sample) -> Covariance:
     if not result.df_resid and not result.estimates_dispersion:
         raise NbregError(
             f"The model is saturated, so it leaves no residuals for {spec.vcov.label} standard"
@@ -304,6 +303,19 @@ def _uncorrected(spec: Spec, result: Result, sample: Sample) -> Covariance:
         return spec.vcov.under(spec.convention).compute(result, sample)
 
 
+@np.errstate(all="ignore")
+def _fitted(
+    spec: Spec, sides: list[Terms], sample: Sample, response: Response
+) -> tuple[Sample, Design, Result]:
+    design, problem = _problem(spec, sides, sample, response)
+    result = _result(spec, problem, sample, design)
+    if design.layouts and (thinned := with_aliased_cells(sample, sides[0], design, result)):
+        sample = thinned
+        design, problem = _problem(spec, sides, sample, response)
+        result = _result(spec, problem, sample, design)
+    return sample, design, result
+
+
 @job
 def estimate(spec: Spec, frame: Frame) -> Model:
     spec.check()
@@ -313,14 +325,8 @@ def estimate(spec: Spec, frame: Frame) -> Model:
     if response.trials is not None:  # a share of n trials has 1/n of the variance
         weights = response.trials if sample.weights is None else response.trials * sample.weights
         sample = replace(sample, weights=weights)
-    with np.errstate(all="ignore"):
-        design, problem = _problem(spec, sides, sample, response)
-        result = _result(spec, problem, sample, design)
-        if design.layouts and (thinned := with_aliased_cells(sample, sides[0], design, result)):
-            sample = thinned
-            design, problem = _problem(spec, sides, sample, response)
-            result = _result(spec, problem, sample, design)
-    if scheme_of(spec.weights):
+    sample, design, result = _fitted(spec, sides, sample, response)
+    if spec.weights is not None and scheme_of(spec.weights):
         sample = replace(sample, weights=result.problem.weights)
     covariance = _covariance(spec, result, sample)
     return Model(spec, sides[0], sample, design, response, result, covariance)

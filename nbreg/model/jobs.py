@@ -7,7 +7,7 @@ from functools import wraps
 from typing import ParamSpec, TypeVar
 
 from nbreg.errors import NbregError
-from nbreg.progress import Job
+from nbreg.progress import Job, is_running
 
 Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")
@@ -19,6 +19,8 @@ def job(function: Callable[Parameters, Returned]) -> Callable[Parameters, Return
     @wraps(function)
     def guarded(*arguments: Parameters.args, **options: Parameters.kwargs) -> Returned:
         try:
+            if is_running():
+                return function(*arguments, **options)
             with Job():
                 return function(*arguments, **options)
         except KeyboardInterrupt as stop:  # where it struck is of no use to anyone

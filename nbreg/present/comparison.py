@@ -72,7 +72,7 @@ class _Coefficients:
                 )
             for name, factors in zip(names, _factors(model.design), strict=True):
                 self.row_of.setdefault(name, first_names.setdefault(factors, name))
-            self.listed.update(self.row_of[names[at]] for at in model.design.shown)
+            self.listed.update(self.row_of[names[at]] for at in model.design.shown.tolist())
             lines = (Estimate(*line) for line in model.tidy(level).T.tolist())
             shown = (line.exponentiated() if is_ratio else line for line in lines)
             self.estimates.append(

@@ -244,6 +244,12 @@ def _of_matrix(node: Index, name: str, row_of: Code, column_of: Code, general: C
             return general(env)
         row = row_of(env)
         column = column_of(env)
+        if type(row) is type(column) is int and held.names is held.columns is None:
+            rows, columns = held.values.shape
+            if 0 < row <= rows and 0 < column <= columns and held.kind == "number":
+                item = held.values.item(row - 1, column - 1)
+                if type(item) is float:
+                    return item
         if (item := _one_entry(held, row, column)) is not None:
             return item
         return _picked(node, held, evaluated_slots(node, env, row, column))

@@ -318,6 +318,7 @@ def _short_call(node: Call, child: Compile, general: Code) -> Code | None:
     own = builtin_named(name)
     codes = [child(argument.value) for argument in node.arguments]
     only = codes[0] if len(codes) == 1 and not keywords else None
+    number = leaf_of(only)[1] if only else 0
 
     def run(env: Environment) -> Any:
         session = env.session
@@ -327,7 +328,7 @@ def _short_call(node: Call, child: Compile, general: Code) -> Code | None:
             if found is not own or name not in session.shortcuts:
                 return general(env)
             if only:
-                values = [only(env)]
+                values: Sequence[Any] = (number or only(env),)
                 result = shortcut(session, values[0])
             else:
                 values = _values(codes, env)
@@ -350,7 +351,7 @@ def _values(codes: list[Code], env: Environment) -> list[Any]:
     return [code(env) for code in codes]
 
 
-def _evaluated(node: Call, env: Environment, values: list[Any]) -> list[Promise]:
+def _evaluated(node: Call, env: Environment, values: Sequence[Any]) -> list[Promise]:
     given = zip(node.arguments, values, strict=True)
     return [Promise(each.name, each.value, env, value) for each, value in given]
 
@@ -439,9 +440,15 @@ def _if(node: If, child: Compile) -> Code:
     return run
 
 
-def _lines(body: Node, child: Compile) -> list[Code]:
+def _body(body: Node, child: Compile) -> Code:
     """A loop has no use for its body's value."""
-    return [child(line) for line in (body.lines if isinstance(body, Block) else [body])]
+    lines = [child(line) for line in (body.lines if isinstance(body, Block) else [body])]
+
+    def run(env: Environment) -> None:
+        for line in lines:
+            line(env)
+
+    return lines[0] if len(lines) == 1 else run
 
 
 def _items(values: Any) -> tuple[Iterable[Any], int]:
@@ -457,7 +464,7 @@ def _items(values: Any) -> tuple[Iterable[Any], int]:
 def _for(node: For, child: Compile) -> Code:
     name = node.variable
     values = child(node.values)
-    lines = _lines(node.body, child)
+    body = _body(node.body, child)
 
     def run(env: Environment) -> None:
         session = env.session
@@ -467,8 +474,7 @@ def _for(node: For, child: Compile) -> Code:
         for item in session.progress(items, count):
             variables[name] = item
             try:
-                for line in lines:
-                    line(env)
+                body(env)
             except Jump as jump:
                 if _ends_loop(jump):
                     break
@@ -478,7 +484,7 @@ def _for(node: For, child: Compile) -> Code:
 
 def _while(node: While, child: Compile) -> Code:
     condition = child(node.condition)
-    lines = _lines(node.body, child)
+    body = _body(node.body, child)
 
     def run(env: Environment) -> None:
         for _ in env.session.progress(itertools.count()):
@@ -486,8 +492,7 @@ def _while(node: While, child: Compile) -> Code:
             if flag is not True and not _holds(node.condition, flag, "while"):
                 break
             try:
-                for line in lines:
-                    line(env)
+                body(env)
             except Jump as jump:
                 if _ends_loop(jump):
                     break

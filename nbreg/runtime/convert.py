@@ -214,9 +214,11 @@ class LazyList(RList):
         self._entries = entries
         self._is_whole = False
 
+    def _made(self, entry: Any) -> Any:
+        return from_python(entry() if callable(entry) else entry)
+
     def _entry(self, at: int) -> Any:
-        entry = self._entries[at]
-        entry = self._entries[at] = from_python(entry() if callable(entry) else entry)
+        entry = self._entries[at] = self._made(self._entries[at])
         return entry
 
     def get(self, name: str) -> Any:

@@ -230,9 +230,9 @@ def _is_unlabelled(value: Value) -> bool:
 
 
 def _flat_numbers(value: Any) -> Any:
-    """A scalar, or the entries of a vector that is no date and has no attributes. Else None."""
+    """The entries of a vector that is no date and has no attributes. Else None."""
     if type(value) is not Vector:
-        return value if type(value) in SCALARS else None
+        return None
     values = value.values
     is_flat = values.ndim == 1 and not value.attributes and value.kind != "date"
     return values if is_flat and values.dtype in _USUAL_TYPES else None
@@ -249,8 +249,8 @@ def _labeller(left: Vector, right: Vector) -> Vector | None:
 
 def of_doubles(operator: str, left: Any, right: Any) -> Vector | None:
     """A simulation's arithmetic and comparisons, free of the rules of `binary`. Otherwise None."""
-    one = _flat_numbers(left)
-    other = _flat_numbers(right)
+    one = left if type(left) in SCALARS else _flat_numbers(left)
+    other = right if type(right) in SCALARS else _flat_numbers(right)
     if one is None or other is None or operator in _LOGIC:
         return None
     model = right if one is left else left if other is right else _labeller(left, right)

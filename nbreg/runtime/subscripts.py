@@ -124,15 +124,17 @@ def _names_at(names: Names, at: np.ndarray) -> pd.Index | None:
 
 
 def _name_at(names: pd.Index, at: int) -> pd.Index:
-    words = names.values
-    return few_labels(words[at]) if words.dtype == object else names.take([at])
+    word = names[at]
+    return few_labels(word) if type(word) is str else names.take([at])
 
 
 def at_place(numbers: Value, place: int) -> Vector:
     """One entry with its name, by its position from 1."""
     data = numbers.data
-    names = None if numbers.names is None or data.ndim > 1 else _name_at(numbers.names, place - 1)
-    return Vector(data.T.flat[place - 1 : place], "number", names)
+    if data.ndim > 1:
+        return Vector(data.T.flat[place - 1 : place])
+    names = None if numbers.names is None else _name_at(numbers.names, place - 1)
+    return Vector(data[place - 1 : place].copy(), "number", names)
 
 
 def _is_table(value: Value) -> bool:
@@ -157,7 +159,17 @@ def _of_vector(value: Value, chosen: Slot) -> Value:
     return part
 
 
+def _whole_column(matrix: Vector, place: int) -> Vector:
+    entries = matrix.values[:, place - 1].copy()
+    names = None if matrix.names is None else _names_at(matrix.names, np.arange(len(matrix)))
+    return Vector(entries, "number", names, index=matrix.index, origin=matrix.origin)
+
+
 def _of_matrix(value: Value, row_slot: Slot, column_slot: Slot, drop: bool) -> Value:
+    if row_slot is None and column_slot is not None and drop and type(value) is Vector:
+        place = single_place(column_slot, value.shape[1])
+        if place and value.kind == "number" and len(value) > 1:
+            return _whole_column(value, place)
     rows = positions(row_slot, value.shape[0], value.names)
     columns = positions(column_slot, value.shape[1], value.columns)
     # One entry keeps a name only if just one side has any.

@@ -18,6 +18,7 @@ from nbreg.language.syntax import number_text
 Rows: TypeAlias = np.ndarray | slice
 
 EXACT_IN_FLOATS = 2**53  # from here on, neighbouring whole numbers share a float
+_FEW_WORDS = 40  # a dict codes so few in less time than pandas takes to start
 
 
 class Table(Protocol):
@@ -230,9 +231,12 @@ def logical(flags: np.ndarray | list[float], missing: np.ndarray | None = None) 
 
 
 def text(words: Iterable[str | None] | np.ndarray) -> Factor:
-    codes, keys = pd.factorize(
-        words if isinstance(words, np.ndarray) else np.array(list(words), dtype=object)
-    )
+    array = words if isinstance(words, np.ndarray) else np.array(list(words), dtype=object)
+    if len(array) <= _FEW_WORDS and all(type(word) is str for word in array):
+        places: dict[str, int] = {}
+        numbered = [places.setdefault(word, len(places)) for word in array]
+        return Factor(np.array(numbered, np.intp), np.array(list(places), object), "text")
+    codes, keys = pd.factorize(array)
     return Factor(codes, np.asarray(keys, dtype=object), "text")
 
 

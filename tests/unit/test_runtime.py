@@ -58,8 +58,12 @@ PAIRS = [
     *("1:3, c(1, 5, 2)", "1, 2", "c(1, Inf), c(1, 2)", "rnorm(300, 1e6), rnorm(300)"),
 ]
 FITS = ["lm(mpg ~ wt + hp, mtcars)", "glm(am ~ wt, binomial, mtcars)", "list(coefficients = 2)"]
+BY_ROW = [
+    *("2, c(1, 5)", "2, 1, c(1, 5)", "2, c(1, 5), c(2, 3)", "4, c(1, 5)", "2, c(1, NA)"),
+    *("1, c(1, 5)", "2, sd = c(0, 1)", "2, c(Inf, 1)", "2.5, c(1, 5)", "2, 1:2", "2, c(a = 1, b = 2)"),
+]  # fmt: skip
 ARGUMENTS = {
-    "rnorm": [*SEVERAL, "sd = 2, 3", "mean = 1, n = 2", "3, 4, mean = 2"],
+    "rnorm": [*SEVERAL, "sd = 2, 3", "mean = 1, n = 2", "3, 4, mean = 2", *BY_ROW],
     "runif": [*SEVERAL, "max = 2, 3"],
     "rbinom": ["50, 1, 0.5", "9, 40, 0.9", "9, prob = 0.4, 900", "9, 1e6, 1e-5", "2, 3, 1"],
     "rpois": ["9, 0.5", "9, lambda = 30", "2, 0", "3L, 4L"],

@@ -139,7 +139,8 @@ def mean(context: Context, x: object, trim: float = 0.0, na_rm: bool = False) ->
 @shortcut("mean")
 def _quick_mean(session: Session, x: object) -> float | None:
     if (values := doubles(x)) is not None:
-        return _unless_nan(descriptive.mean(values)) if len(values) else None
+        centre = descriptive.mean(values) if len(values) else math.nan
+        return float(centre) if centre == centre else None
     counts = _counts(x)
     return None if counts is None else float(np.add.reduce(counts, dtype=float)) / len(counts)
 
@@ -153,7 +154,8 @@ def _counts(x: object) -> np.ndarray | None:
 
 @shortcut("var")
 def _quick_variance(session: Session, x: object) -> float | None:
-    values = doubles(x)
+    if (values := doubles(x)) is None and (counts := _counts(x)) is not None:
+        values = counts.astype(float)
     return None if values is None or len(values) < 2 else _unless_nan(descriptive.variance(values))
 
 

@@ -35,7 +35,7 @@ Method: TypeAlias = Literal["pearson", "kendall", "spearman"]
 
 
 def present(values: np.ndarray) -> np.ndarray:
-    entries = values.ravel(order="F")
+    entries = values if values.ndim == 1 else values.ravel(order="F")
     return np.asarray(entries[~np.isnan(entries)]) if has_nan(entries) else entries
 
 

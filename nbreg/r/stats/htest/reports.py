@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from functools import lru_cache, partial
-from typing import Literal, TypeAlias
+from functools import lru_cache
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -76,17 +76,23 @@ def confidence(ends: np.ndarray, level: float) -> Vector:
     return Vector(ends, attributes={"conf.level": level})
 
 
+class _Report(LazyList):
+    def _made(self, entry: Any) -> Any:
+        return _named(entry) if type(entry) is dict else super()._made(entry)
+
+
+@lru_cache(maxsize=64)
+def _in_r(*names: str) -> tuple[str, ...]:
+    return tuple(map(r_spelling, names))
+
+
 def htest(title: str, data_name: str, **parts: object) -> RList:
     """The parts come in R's order, as `LazyList` takes them. A dict is a named vector, and None is
     left out.
     """
-    entries = {
-        r_spelling(name): partial(_named, part) if type(part) is dict else part
-        for name, part in parts.items()
-        if part is not None
-    }
-    entries |= {"method": title, "data.name": data_name}
-    return LazyList([*entries.values()], [*entries], {"class": ("htest",)})
+    parts |= {"method": title, "data_name": data_name}
+    given = {name: part for name, part in parts.items() if part is not None}
+    return _Report([*given.values()], [*_in_r(*given)], {"class": ("htest",)})
 
 
 def _equations(value: Vector | None) -> list[str]:

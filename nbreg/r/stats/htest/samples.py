@@ -30,6 +30,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, refuse
 from nbreg.runtime.objects import RFormula, RList
 from nbreg.runtime.rows import paired as lined_up_pair
+from nbreg.runtime.scalars import doubles
 from nbreg.runtime.values import Value
 
 _MOST_SHAPIRO_ROWS = 5000
@@ -40,7 +41,9 @@ def values_of(context: Context, given: Promise) -> Value:
 
 
 def sample_of(context: Context, given: Promise, fewest: int = 2) -> np.ndarray:
-    return enough(present(numbers(values_of(context, given))), given.text, fewest)
+    values = doubles(given.forced())
+    values = present(numbers(values_of(context, given)) if values is None else values)
+    return values if len(values) >= fewest else enough(values, given.text, fewest)
 
 
 def enough(values: np.ndarray, name: str, fewest: int) -> np.ndarray:

@@ -291,7 +291,8 @@ def new_fit(
     kind: type[Fit] = Fit,
 ) -> Fit:
     pads = na_action is not None and na_action in _EXCLUDE
-    check_na_action(None if pads else na_action)
+    if na_action is not None and not pads:
+        check_na_action(na_action)
     spec, frame = prepared(context, env, spec, own)
     if not spec.bare_names:
         _refuse_random_terms(spec.formula.regressors, frame)

@@ -15,6 +15,7 @@ from nbreg.errors import NbregError
 from nbreg.estimate.irls import Generalised
 from nbreg.inference.anderson_rubin import InvertedTest
 from nbreg.model.fit import Fit
+from nbreg.model.fitting import Model
 from nbreg.model.testing import Test
 from nbreg.present.summary import Summary
 from nbreg.r.packages.fixest import SecondStageFit, chosen_vcov, stages, with_agg, with_vcov
@@ -40,6 +41,8 @@ from nbreg.runtime.vectors import row_names
 Parts = Mapping[str, Callable[[Fit], object]]
 # What a script has added to a fit, as by `m$se <- s`. A fit itself never changes.
 _ADDED: WeakKeyDictionary[Fit, dict[str, object]] = WeakKeyDictionary()
+# A loop reads `s$coefficients[2, 1]`, and then `[2, 2]`.
+_TABLES: WeakKeyDictionary[Model, Vector] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, repr=False)
@@ -109,7 +112,12 @@ def _f_statistic(fit: Fit) -> Any:
 
 
 def _coefficient_table(fit: Fit) -> Vector:
-    return fits.coefficient_matrix(fit, fits.in_r(fit).r_tests(), fit.model.reference)
+    table = _TABLES.get(fit.model) if type(fit) is Fit else None
+    if table is None:
+        table = fits.coefficient_matrix(fit, fits.in_r(fit).r_tests(), fit.model.reference)
+        if type(fit) is Fit:
+            _TABLES[fit.model] = table
+    return table
 
 
 def _weighted_residuals(fit: Fit) -> Vector:

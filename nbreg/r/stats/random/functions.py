@@ -29,6 +29,9 @@ from nbreg.runtime.vectors import LARGEST_INTEGER, NAN, as_integers, require_len
 
 _MOST_UNEQUAL_CHANCES = 200  # beyond this, R samples with replacement by another method
 _DRAWS_PER_STEP = 50_000  # of the progress bar
+_MOST_AT_ONCE = float(_DRAWS_PER_STEP)  # Python compares two floats twice as quickly
+_ZERO = 0.0
+_ONE = 1.0
 
 
 @dataclass(frozen=True)
@@ -211,17 +214,31 @@ def _placed(standard: np.ndarray, location: float, scale: float) -> np.ndarray:
     return scaled + location if location else scaled
 
 
+def _normals_by_row(session: Session, n: Any, mean: Any, sd: Any) -> Vector | None:
+    """Where each row has a mean or a spread of its own, as in a regression."""
+    means, spreads = (each if type(each) in POSITIONS else doubles(each) for each in (mean, sd))
+    if means is None or spreads is None or not _is_small_draw(n, 0, 1):
+        return None
+    if {np.shape(means), np.shape(spreads)} - {(), (n,)}:
+        return None
+    if not (np.isfinite(means + spreads) & (spreads > 0)).all():
+        return None
+    return Vector(means + spreads * session.state(Stream).normals(math.trunc(n)))
+
+
 @shortcut("rnorm")
 def _quick_normals(
-    session: Session, n: Any, mean: Any = 0.0, sd: Any = 1.0
+    session: Session, n: Any, mean: Any = _ZERO, sd: Any = _ONE
 ) -> Vector | float | None:
+    if mean is _ZERO and sd is _ONE and type(n) is float and 1.0 <= n <= _MOST_AT_ONCE:
+        stream = session.state(Stream)
+        return stream.normal() if n < 2.0 else Vector(stream.normals(math.trunc(n)))
     if not _is_small_draw(n, mean, sd):
-        return None
+        return _normals_by_row(session, n, mean, sd)
     stream = session.state(Stream)
     if n < 2:
         return float(mean + sd * stream.normal())
-    draws = stream.normals(math.trunc(n))
-    return Vector(draws if mean == 0.0 and sd == 1.0 else _placed(draws, mean, sd))
+    return Vector(_placed(stream.normals(math.trunc(n)), mean, sd))
 
 
 @shortcut("runif")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +14,8 @@ from nbreg.runtime.convert import matrix, named
 from nbreg.runtime.library import function
 from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import require_length
+
+_NO_SIGMA = "`sigma` must be a symmetric matrix with a row for each entry of `mean`."
 
 
 def _scaled_axes(covariance: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -58,6 +61,16 @@ def multivariate_normal(
     return matrix(draws, columns=names)
 
 
+@lru_cache(maxsize=4)
+def _symmetric_root(entries: bytes, size: int) -> np.ndarray:
+    """A loop draws from one distribution at every turn."""
+    sigma = np.frombuffer(entries).reshape(size, size)
+    if not np.allclose(sigma, sigma.T, 1.5e-8, 0):
+        raise NbregError(_NO_SIGMA)
+    scaled, axes = _scaled_axes(sigma, "sigma")
+    return np.asarray(scaled @ axes.T)
+
+
 @function("rmvnorm")
 def multivariate_normal_by_rows(
     context: Context,
@@ -71,9 +84,9 @@ def multivariate_normal_by_rows(
         mean = Vector(np.zeros(0 if sigma is None else len(sigma)))
     size = mean.size
     sigma = np.eye(size) if sigma is None else sigma
-    if not size or sigma.shape != (size, size) or not np.allclose(sigma, sigma.T, 1.5e-8, 0):
-        raise NbregError("`sigma` must be a symmetric matrix with a row for each entry of `mean`.")
+    if not size or sigma.shape != (size, size):
+        raise NbregError(_NO_SIGMA)
     require_length(n * size)
-    scaled, axes = _scaled_axes(sigma, "sigma")
+    root = _symmetric_root(sigma.astype(float).tobytes(), size)
     normals = context.state(Stream).normals(n * size).reshape(n, size)
-    return matrix(mean.floats.ravel() + normals @ (scaled @ axes.T), columns=mean.names)
+    return matrix(mean.floats.ravel() + normals @ root, columns=mean.names)

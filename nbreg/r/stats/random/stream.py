@@ -34,7 +34,21 @@ def _state(seed: int) -> np.ndarray:
 
 def _normals(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """One uniform has too few bits for the tails, so a second fills in below the 27th."""
-    return normal_quantiles((np.floor(first * _NORMAL_CELLS) + second) / _NORMAL_CELLS)
+    cells = np.floor(first * _NORMAL_CELLS)
+    cells += second
+    cells *= 1 / _NORMAL_CELLS
+    return normal_quantiles(cells)
+
+
+class _Normals(dict[int, np.ndarray]):
+    """Each takes two uniforms, so those from even places (0) and from odd ones (1) are apart."""
+
+    def __init__(self, uniforms: np.ndarray) -> None:
+        self._uniforms = uniforms
+
+    def __missing__(self, first: int) -> np.ndarray:
+        made = _normals(self._uniforms[first:-1:2], self._uniforms[first + 1 :: 2])
+        return self.setdefault(first, made)
 
 
 class _Window:
@@ -46,19 +60,11 @@ class _Window:
     def __init__(self, uniforms: np.ndarray, size: int) -> None:
         self.size = size
         self._uniforms = uniforms  # with enough beyond `size` to finish any draw
-        self._normals: list[np.ndarray | None] = [None, None]
-
-    def normals(self, at: int, count: int) -> np.ndarray:
-        """Each takes two uniforms, so those from odd and from even places are made apart."""
-        made = self._normals[at % 2]
-        if made is None:
-            own = self._uniforms[at % 2 : self.size + 2 * _FEW_NORMALS + at % 2]
-            made = self._normals[at % 2] = _normals(own[::2], own[1::2])
-        return made[at // 2 : at // 2 + count]
+        self.normals = _Normals(uniforms[: size + 2 * _FEW_NORMALS + 1])
 
     @cached_property
     def every_normal(self) -> list[float]:
-        both = [self.normals(first, self.size // 2) for first in range(2)]
+        both = [self.normals[first][: self.size // 2] for first in range(2)]
         return list(np.column_stack(both).ravel().tolist())
 
     @cached_property
@@ -119,7 +125,9 @@ class Stream:
         if lacking > 0:
             words = self._twister.random_raw(max(lacking, _BATCH))
             self._made += len(words)
-            fresh = np.maximum(words * 2.0**-32, 2.0**-33)  # half a step, in place of 0
+            fresh = words * 2.0**-32
+            if not words.min():
+                fresh[words == 0] = 2.0**-33  # half a step
             self._ahead = np.concatenate([self._ahead[self._used :], fresh])
             self._window_start -= self._used
             self._used = 0
@@ -145,7 +153,8 @@ class Stream:
             if at >= self._window.size:
                 at = self._place_in_window()
             self._used += 2 * count
-            return self._window.normals(at, count)
+            first = at // 2
+            return self._window.normals[at - 2 * first][first : first + count]
         pairs = self.uniforms(2 * count)
         return _normals(pairs[::2], pairs[1::2])
 
@@ -157,7 +166,9 @@ class Stream:
         return self._used - self._window_start
 
     def normal(self) -> float:
-        at = self._place_in_window()
+        at = self._used - self._window_start
+        if at >= self._window.size:
+            at = self._place_in_window()
         self._used += 2
         return self._window.every_normal[at]
 
