@@ -60,7 +60,8 @@ PAIRS = [
 FITS = ["lm(mpg ~ wt + hp, mtcars)", "glm(am ~ wt, binomial, mtcars)", "list(coefficients = 2)"]
 BY_ROW = [
     *("2, c(1, 5)", "2, 1, c(1, 5)", "2, c(1, 5), c(2, 3)", "4, c(1, 5)", "2, c(1, NA)"),
-    *("1, c(1, 5)", "2, sd = c(0, 1)", "2, c(Inf, 1)", "2.5, c(1, 5)", "2, 1:2", "2, c(a = 1, b = 2)"),
+    *("1, c(1, 5)", "2, sd = c(0, 1)", "2, c(Inf, 1)", "2.5, c(1, 5)"),
+    *("2, 1:2", "2, c(a = 1, b = 2)"),
 ]  # fmt: skip
 ARGUMENTS = {
     "rnorm": [*SEVERAL, "sd = 2, 3", "mean = 1, n = 2", "3, 4, mean = 2", *BY_ROW],
