@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.polynomial import Polynomial
 
 from nbreg.errors import NbregError
 from nbreg.estimate.distributions import NORMAL
@@ -29,9 +32,18 @@ def _signed_root(result: Generalised, at: int, value: float) -> float:
     return math.copysign(root, value - result.coef[at])
 
 
-def _limits(model: Model, result: Generalised, at: int, level: float) -> np.ndarray:
-    from scipy.interpolate import CubicSpline
+def _spline(x: np.ndarray, y: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """R's cubic spline, which ends with the third derivative of a cubic through four points."""
+    from scipy.interpolate import make_interp_spline
 
+    ends = (slice(4), slice(-4, None))
+    cubics = (Polynomial.fit(x[end], y[end], min(3, len(x) - 1)) for end in ends)
+    thirds: Any = tuple([(3, cubic.deriv(3)(0))] for cubic in cubics)
+    spline: Callable[[np.ndarray], np.ndarray] = make_interp_spline(x, y, bc_type=thirds)
+    return spline
+
+
+def _limits(model: Model, result: Generalised, at: int, level: float) -> np.ndarray:
     end = model.reference.critical(1 - (1 - level) / 4)  # well beyond the limits
     trace = {float(result.coef[at]): 0.0}
     for side in (-1, 1):
@@ -43,7 +55,7 @@ def _limits(model: Model, result: Generalised, at: int, level: float) -> np.ndar
     values, roots = np.array(sorted(trace.items())).T
     grid = np.linspace(values[0], values[-1], 3 * len(values))
     cutoff = NORMAL.critical(level)
-    smooth = CubicSpline(values, roots)(grid)
+    smooth = _spline(values, roots)(grid)
     return np.interp([-cutoff, cutoff], smooth, grid, left=np.nan, right=np.nan)
 
 
