@@ -44,7 +44,7 @@ from nbreg.r.base.help import argument_names
 from nbreg.r.data_sets import search_path
 from nbreg.r.session import ScriptSession
 from nbreg.r.stats.models.fits import PackageFit, is_glm
-from nbreg.r.stats.models.members import part_names
+from nbreg.r.stats.models.members import listed_names
 from nbreg.r.stats.random.stream import Stream
 from nbreg.runtime.calls import REJECTIONS
 from nbreg.runtime.environment import MISSING
@@ -207,7 +207,7 @@ class Sketch:
 
     def _names(self, thing: object) -> list[str]:
         if isinstance(thing, Fit | Summary):
-            return part_names(thing)
+            return listed_names(thing)
         with suppress(*REJECTIONS):
             thing = self._session.library.as_r(thing)
         names = thing.names if isinstance(thing, RList | RFrame) else None

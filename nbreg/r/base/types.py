@@ -222,9 +222,10 @@ def inherits(context: Context, x: object, what: list[str]) -> bool:
 
 
 @function("unclass")
-def unclass(x: object) -> Any:
+def unclass(context: Context, x: object) -> Any:
     if not isinstance(x, Vector | Factor):
-        return RList(as_list(x).items, as_list(x).names)
+        parts = as_list(context.session.library.as_r(x))
+        return RList(parts.items, parts.names)
     if MULTIWAY in class_of(x):
         return replace(x, attributes=x.attributes | {"class": (MULTIWAY, "array")})
     plain = level_codes(x) if is_factor(x) else Vector(x.data) if x.kind == "date" else x

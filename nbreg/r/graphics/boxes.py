@@ -163,6 +163,7 @@ def boxplot(
     parts = {
         "stats": np.column_stack([each.levels for each in boxes]),
         "n": np.array([each.size for each in boxes], dtype=float),
+        "conf": np.column_stack(list(map(_notch, boxes))),
         "out": np.concatenate(outliers),
         "group": np.repeat(np.arange(1.0, len(boxes) + 1), list(map(len, outliers))),
         "names": samples.names,
@@ -170,11 +171,20 @@ def boxplot(
     return named_list(parts)
 
 
+def _notch(summary: Box) -> np.ndarray:
+    """Roughly a 95% interval for the median."""
+    reach = 1.58 * (summary.levels[3] - summary.levels[1]) / np.sqrt(summary.size)
+    return np.asarray(summary.levels[2] + np.array([-reach, reach]))
+
+
 @function("boxplot.stats")
 def box_statistics(x: np.ndarray, coef: float = 1.5) -> RList:
     summary = box(present(x), coef)
-    notch = 1.58 * (summary.levels[3] - summary.levels[1]) / np.sqrt(summary.size)
-    interval = summary.levels[2] + np.array([-notch, notch])
     return named_list(
-        {"stats": summary.levels, "n": summary.size, "conf": interval, "out": summary.outliers}
+        {
+            "stats": summary.levels,
+            "n": summary.size,
+            "conf": _notch(summary),
+            "out": summary.outliers,
+        }
     )

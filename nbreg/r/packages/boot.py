@@ -244,4 +244,5 @@ def cross_validate(
         error += held.mean() * loss(predicted, held)
         adjustment -= held.mean() * loss(predicted, slice(None))
     delta = np.array([error, error + adjustment])
-    return named_list({"K": float(folds.max() + 1), "delta": delta, "seed": seed})
+    size = float(folds.max() + 1)
+    return named_list({"call": context.node.text, "K": size, "delta": delta, "seed": seed})

@@ -8,7 +8,15 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.r.stats.htest.reports import Alternative, bounds, confidence, htest, tail_area
+from nbreg.r.stats.htest.reports import (
+    TITLES,
+    Alternative,
+    bounds,
+    confidence,
+    htest,
+    null_part,
+    tail_area,
+)
 from nbreg.r.stats.htest.samples import amended, complete_pairs, enough, values_of
 from nbreg.r.stats.moments import Method, correlation
 from nbreg.r.stats.probability import Distribution
@@ -38,6 +46,8 @@ def _pearson(pairs: np.ndarray, r: float, alternative: Alternative, level: float
         "p_value": tail_area(Distribution("t", size - 2), t, alternative),
         "estimate": {"cor": r},
         "null_value": {"correlation": 0.0},
+        "alternative": alternative,
+        **TITLES,
     }
     if size > 3:  # Fisher's z = atanh(r) is nearly normal, with variance 1 / (n - 3)
         steps = Distribution("norm").ppf(bounds(level, alternative)) / math.sqrt(size - 3)
@@ -53,9 +63,11 @@ def _spearman(pairs: np.ndarray, r: float, alternative: Alternative, exact: bool
     return {
         "title": "Spearman's rank correlation rho",
         "statistic": {"S": (size**3 - size) * (1 - r) / 6},
+        "parameter": null_part,
         "p_value": tail_area(Distribution("t", size - 2), _t_of_correlation(r, size), alternative),
         "estimate": {"rho": r},
         "null_value": {"rho": 0.0},
+        "alternative": alternative,
     }
 
 
@@ -78,9 +90,11 @@ def _kendall(pairs: np.ndarray, r: float, alternative: Alternative, exact: bool)
     return {
         "title": "Kendall's rank correlation tau",
         "statistic": statistic,
+        "parameter": null_part,
         "p_value": p_value(alternative.replace(".", "-")),
         "estimate": {"tau": r},
         "null_value": {"tau": 0.0},
+        "alternative": alternative,
     }
 
 
@@ -107,7 +121,7 @@ def correlation_test(
     else:
         wanted = size <= _MOST_EXACT_KENDALL if exact is None else exact
         parts = _kendall(pairs, r, alternative, untied and wanted)
-    return htest(data_name=f"{x.text} and {y.text}", **parts, alternative=alternative)
+    return htest(data_name=f"{x.text} and {y.text}", **parts)
 
 
 @method("cor.test", "formula")

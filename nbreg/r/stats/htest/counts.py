@@ -14,7 +14,7 @@ from nbreg.estimate.distributions import special
 from nbreg.estimate.exact import no_likelier
 from nbreg.estimate.roots import zero
 from nbreg.r.base.tabulation import tabulated
-from nbreg.r.stats.htest.reports import Alternative, bounds, confidence, htest, tail_area
+from nbreg.r.stats.htest.reports import TITLES, Alternative, bounds, confidence, htest, tail_area
 from nbreg.r.stats.probability import Distribution
 from nbreg.r.stats.variables import Variables, require_one_length
 from nbreg.runtime.coercion import as_factor, numbers
@@ -97,6 +97,7 @@ def chi_squared_test(
         statistic={"X-squared": statistic},
         parameter={"df": df},
         p_value=Distribution("chi2", df).sf(statistic),
+        **TITLES,
         observed=table,
         expected=shaped_like(Vector(expected), table),
         residuals=shaped_like(Vector((observed - expected) / np.sqrt(expected)), table),

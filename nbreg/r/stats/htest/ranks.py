@@ -11,7 +11,7 @@ from nbreg.estimate.distributions import NORMAL, normal_quantiles
 from nbreg.estimate.exact import rank_sum_chances, signed_rank_chances
 from nbreg.estimate.roots import zero
 from nbreg.language import limits
-from nbreg.r.stats.htest.reports import Alternative, bounds, confidence, htest
+from nbreg.r.stats.htest.reports import TITLES, Alternative, bounds, confidence, htest, null_part
 from nbreg.r.stats.htest.samples import complete_pairs, enough, sample_of, values_of
 from nbreg.runtime.context import Context
 from nbreg.runtime.environment import Promise
@@ -142,9 +142,11 @@ def wilcoxon_test(
         title,
         x.text if y is None else f"{x.text} and {y.text}",
         statistic={"V" if second is None else "W": ranks.statistic},
+        parameter=null_part,
         p_value={"less": below, "greater": above}.get(alternative, min(1.0, 2 * below, 2 * above)),
         null_value={"location" if y is None else "location shift": mu},
         alternative=alternative,
+        **TITLES,
         conf_int=None if ends is None else confidence(ends, conf_level),
         estimate=None if estimate is None else {estimated: estimate},
     )

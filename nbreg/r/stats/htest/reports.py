@@ -23,6 +23,7 @@ from nbreg.runtime.vectors import labels, names_of, stripped
 
 Alternative: TypeAlias = Literal["two.sided", "less", "greater"]
 _labels = lru_cache(maxsize=64)(labels)  # making them would be half the cost of a test in a loop
+TITLES = {"method": None, "data.name": None}  # among the parts, it holds the place of these two
 _RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
 
 
@@ -86,11 +87,15 @@ def _in_r(*names: str) -> tuple[str, ...]:
     return tuple(map(r_spelling, names))
 
 
+def null_part() -> None:
+    """For a part that R lists, but leaves NULL."""
+
+
 def htest(title: str, data_name: str, **parts: object) -> RList:
     """The parts come in R's order, as `LazyList` takes them. A dict is a named vector, and None is
-    left out.
+    left out. The method and the data's name come last, unless `TITLES` places them.
     """
-    parts |= {"method": title, "data_name": data_name}
+    parts |= {"method": title, "data.name": data_name}
     given = {name: part for name, part in parts.items() if part is not None}
     return _Report([*given.values()], [*_in_r(*given)], {"class": ("htest",)})
 

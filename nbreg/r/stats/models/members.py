@@ -25,6 +25,7 @@ from nbreg.r.stats.models import accessors, fits
 from nbreg.r.stats.models.designs import fitted_frame
 from nbreg.r.stats.models.fits import PackageFit, is_glm
 from nbreg.r.stats.models.homes import formula_environment, with_home_of
+from nbreg.r.stats.models.part_order import Absent, in_r_order, refuse_absent
 from nbreg.r.stats.models.reports import call_text
 from nbreg.r.tables.results import analysis
 from nbreg.report.table import Table
@@ -36,7 +37,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, underlying
 from nbreg.runtime.objects import RFormula, RList
 from nbreg.runtime.values import Value, Vector
-from nbreg.runtime.vectors import row_names
+from nbreg.runtime.vectors import is_text, row_names
 
 Parts = Mapping[str, Callable[[Fit], object]]
 # What a script has added to a fit, as by `m$se <- s`. A fit itself never changes.
@@ -182,6 +183,7 @@ _OF_GLM: Parts = {
 }
 _OF_ANY_SUMMARY: Parts = {
     "call": FitsCall,
+    "na.action": _dropped_rows,
     "coefficients": _coefficient_table,
     "aliased": lambda fit: named(
         ~fit.model.result.kept[fits.listed(fit)], fits.names_at(fit, fits.listed(fit))
@@ -196,6 +198,7 @@ _OF_SUMMARY: Parts = {
     "r.squared": lambda fit: fits.r_squared(fit)[0],
     "adj.r.squared": lambda fit: fits.r_squared(fit)[1],
     "fstatistic": _f_statistic,
+    "weights": accessors.weights,
 }
 _OF_FIXEST: Parts = {
     "coefficients": lambda fit: _OF_FIT["coefficients"](with_agg(fit, "none")),  # sunab's cells
@@ -234,16 +237,37 @@ def _full_name(names: list[str], start: str) -> str:
     return found
 
 
-def part_names(x: Fit | Summary) -> list[str]:
+def _own_names(x: Fit | Summary) -> list[str]:
     _, computed, ready = _parts(x)
     return list({**computed, **ready})
 
 
+def listed_names(x: Fit | Summary) -> list[str]:
+    """For `lm` and `glm` they are R's, in its order, and then those that a script has added."""
+    fit, _, ready = _parts(x)
+    listed = in_r_order(fit, of_summary=isinstance(x, Summary))
+    return _own_names(x) if listed is None else list(dict.fromkeys([*listed, *ready]))
+
+
+def _on_request(context: Context, x: Fit | Summary, name: str) -> Any:
+    """A part that needs the script, or that R keeps only with `x = TRUE` or `y = TRUE`."""
+    fit, _, _ = _parts(x)
+    if name == "terms":
+        return context.call("terms", fit)
+    return context.call("model.matrix", fit) if name == "x" else _response(fit)
+
+
 @method("$", Fit, Summary)
-def part(x: Fit | Summary, name: str) -> Any:
+def part(context: Context, x: Fit | Summary, name: str) -> Any:
     fit, computed, ready = _parts(x)
     if name not in computed and name not in ready:
-        name = _full_name(part_names(x), name)
+        requests = ("terms", "x", "y") if isinstance(x, Fit) else ("terms",)
+        listed = in_r_order(fit, isinstance(x, Summary)) or []
+        if listed and name in requests:
+            return _on_request(context, x, name)
+        if name in listed:
+            refuse_absent(Absent(name))
+        name = _full_name(_own_names(x), name)
     return ready[name] if name in ready else computed[name](fit)
 
 
@@ -251,7 +275,7 @@ def part(x: Fit | Summary, name: str) -> Any:
 def with_part(context: Context, x: Fit, name: str, value: object) -> Any:
     """A fit with one of its own parts changed is no longer that fit, and becomes a list."""
     added = _ADDED.get(x, {})
-    if name in part_names(x) and name not in added:
+    if name in _own_names(x) and name not in added:
         context.note(
             f"With another `{name}`, this is a list of a fit's parts, and no longer a fit."
         )
@@ -268,13 +292,27 @@ def with_element(context: Context, x: Fit, name: str, *, value: object) -> Any:
 
 @method("names", Fit, Summary)
 def names(x: Fit | Summary) -> list[str]:
-    return part_names(x)
+    return listed_names(x)
+
+
+@method("[", Fit, Summary)
+@method("[[", Fit, Summary)
+def subscripted(context: Context, x: Fit | Summary, /, *dots: Promise) -> Any:
+    is_by_name = all(is_text(each.value) for each in dots)
+    if not is_by_name and in_r_order(_parts(x)[0], isinstance(x, Summary)) is None:
+        raise NbregError(
+            "nbreg keeps the parts of this fit in another order than R's package does. Take one by"
+            " its name, as in `m$coefficients`."
+        )
+    found = context.default(context.name, x, *dots)
+    return part(context, x, found.name) if isinstance(found, Absent) else found
 
 
 @underlying(Fit, Summary)
 def as_r_list(x: Fit | Summary) -> RList:
     fit, computed, ready = _parts(x)
-    return named_list({name: compute(fit) for name, compute in computed.items()} | dict(ready))
+    parts = {name: compute(fit) for name, compute in computed.items()} | dict(ready)
+    return named_list({name: parts.get(name, Absent(name)) for name in listed_names(x)})
 
 
 @method("summary", Fit, ignore=("digits", "signif.stars"))
