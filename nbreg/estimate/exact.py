@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from operator import sub
 
@@ -32,6 +32,28 @@ def rank_sum_chances(m: int, n: int) -> np.ndarray:
                 xs + ys
             )
     return row[n]
+
+
+def smirnov_above(
+    m: int, n: int, ends: np.ndarray, is_extreme: Callable[[np.ndarray], np.ndarray]
+) -> float:
+    """The chance that two samples' CDFs are ever that far apart, if all splits are as likely.
+
+    The pooled values are dealt out in order. The CDFs are compared only after `ends` of them, where
+    a run of ties ends. `is_extreme` takes mn times their difference.
+    """
+    xs = np.arange(m + 1)
+    chances = (xs == 0).astype(float)  # of so many x's, on a path that has not been extreme
+    reached = 0.0
+    for dealt, is_end in enumerate(np.isin(np.arange(m + n) + 1, ends)):
+        to_x = chances * (m - xs) / (m + n - dealt)
+        chances = chances * (n - dealt + xs) / (m + n - dealt)
+        chances[1:] += to_x[:-1]
+        if is_end:
+            extreme = is_extreme(xs * n - (dealt + 1 - xs) * m)
+            reached += chances[extreme].sum()
+            chances[extreme] = 0
+    return reached
 
 
 def _fillings(total: int, room: tuple[int, ...]) -> Iterator[tuple[int, ...]]:

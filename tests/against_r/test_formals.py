@@ -152,7 +152,7 @@ GRAPHICAL = (
 ALL_LOOKS = (
     "dev.off dev.new dev.copy dev.print x11 quartz png pdf jpeg svg tiff bmp ggsave box gc"
     " geom_rug position_dodge position_dodge2 position_stack position_fill"
-    " library require requireNamespace install.packages update.packages Sys.setlocale"
+    " library require requireNamespace install.packages update.packages vignette"
 )
 TABLE_LOOKS = (
     "adjustbox arraystretch caption ci.separator coef.just coef.style coef.sub colnames"
@@ -168,7 +168,7 @@ TABLE_LOOKS = (
 # These go through their dots themselves, and refuse there or in the function that they call.
 READ_THEIR_DOTS = (
     "[ [[ [<- [[<- aes aes_string annotate labs phtest pFtest update predict simulate var.test"
-    " t.test wilcox.test cor.test data iplot coefplot"
+    " t.test wilcox.test ks.test cor.test data iplot coefplot"
 )
 IN_DOTS = listed(
     {

@@ -152,7 +152,7 @@ def test_glimpse():
         ("transmute(d, a = 1, .keep = 'none')", "no argument `.keep`"),
         ("mutate(d, a = if_else(flag, 'a', 0))", "mix text with numbers"),
         ("n()", "inside a verb"),
-        ("melt(d)", "pivot_longer"),
+        ("dcast(d)", "pivot_wider"),
     ],
 )
 def test_refusals(code, message):

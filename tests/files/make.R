@@ -35,3 +35,11 @@ answers <- data.frame(
   long = labelled_spss(c("a long answer", "refused", "b", "c", "d"), na_values = "refused")
 )
 write_sav(answers, "answers.sav")
+
+untidy <- data.frame(
+  `hourly wage` = c(1.5, NA, 3, 4), `2nd job` = c("u", NA, "NA", "v w"), empty = NA,
+  day = as.Date("2020-01-01") + c(0, NA, 2, 40), union = c(TRUE, NA, FALSE, TRUE), check.names = FALSE
+)
+book <- openxlsx::buildWorkbook(list(first = untidy, second = data.frame(`A title` = NA)))
+openxlsx::writeData(book, "second", data.frame(x = 1:3, x.y = c(2, NA, 5)), startRow = 3)
+openxlsx::saveWorkbook(book, "untidy.xlsx", overwrite = TRUE)

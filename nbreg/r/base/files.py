@@ -245,7 +245,14 @@ def sink(context: Context, file: object = None) -> None:
         )
 
 
-@function("flush.console", "Sys.setlocale", "Sys.setenv", invisible=True)
+@function("Sys.setlocale")
+def set_locale(context: Context, category: str = "LC_ALL", locale: str = "") -> str:
+    if not re.match(r"$|C\b|POSIX|en", locale, re.IGNORECASE):
+        context.note("nbreg's months, weekdays and order of text stay those of English.")
+    return locale
+
+
+@function("flush.console", "Sys.setenv", invisible=True)
 def passed_over(*dots: Promise) -> None:
     """They have nothing to act on in a notebook."""
 

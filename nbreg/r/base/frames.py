@@ -41,6 +41,8 @@ from nbreg.runtime.vectors import (
     stripped,
 )
 
+_LINE_WIDTH = 60
+
 
 def _of_table(table: Value, response: str = "Freq") -> RFrame:
     """A row for each cell of a table of counts."""
@@ -129,16 +131,17 @@ def _joined(parts: Sequence[RFrame]) -> RFrame:
     return result
 
 
+def _written(given: Promise) -> str:
+    """R names a column after the first line of its expression, which breaks past 60 characters."""
+    if isinstance(given.node, Name):
+        return given.node.name
+    comma = given.text.find(", ", _LINE_WIDTH - 1)
+    return given.text if comma < 0 else given.text[: comma + 2]
+
+
 def beside(given: Sequence[tuple[Promise, object]]) -> RFrame:
     """`cbind` of frames."""
-    return _joined(
-        [
-            _as_columns(
-                value, each.name, each.node.name if isinstance(each.node, Name) else each.text
-            )
-            for each, value in given
-        ]
-    )
+    return _joined([_as_columns(value, each.name, _written(each)) for each, value in given])
 
 
 def with_factors(frame: RFrame, but: Container[str] = ()) -> RFrame:
@@ -184,8 +187,19 @@ def data_frame(
 
 @function("as.data.frame", spelt=["responseName"])
 def as_data_frame(
-    context: Context, x: Promise, *, responsename: str = "Freq", stringsAsFactors: bool = False
+    context: Context,
+    x: Promise,
+    row_names: Value | None = None,
+    *,
+    responsename: str = "Freq",
+    stringsAsFactors: bool = False,
 ) -> RFrame:
+    if row_names is not None:
+        frame = as_data_frame(
+            context, x, responsename=responsename, stringsAsFactors=stringsAsFactors
+        )
+        named: RFrame = with_rownames(context, frame, row_names)
+        return named
     thing = _dated(context.session.library.as_r(x.table))
     if _is_table(thing):
         return _of_table(thing, responsename)

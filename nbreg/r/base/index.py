@@ -22,13 +22,14 @@ _SECTIONS = {
     "Data": {
         "Data sets and packages": "base/libraries/",
         "Reading and writing": "base/read_table/ base/write_table/ base/saving/ packages/readr/"
-        " packages/readxl/ packages/haven/ packages/foreign/ packages/fread/",
+        " packages/readxl/ packages/haven/ packages/foreign/ packages/fread/ packages/rio/"
+        " packages/xlsx/",
         "Files and folders": "base/files/ packages/here/",
         "Looking at data": "base/structure/ base/summary/ packages/skimr/ head tail View view"
         " describe",
         "Data frames": "base/frames/ base/filtering/ base/merging/ stats/aggregation/"
         " packages/janitor/ attach detach cbind rbind",
-        "dplyr and tidyr": "packages/dplyr/ packages/tidyr/",
+        "dplyr and tidyr": "packages/dplyr/ packages/tidyr/ packages/reshape2/",
         "data.table": "packages/data_table/",
         "Factors": "base/factors/ packages/forcats/",
         "Text": "base/text/ base/patterns/ packages/stringr/",
@@ -53,7 +54,7 @@ _SECTIONS = {
         "Tables for a paper": "tables/ compare equation",
     },
     "Statistics": {
-        "Summaries and counts": "base/totals/ base/tabulation/ stats/moments/",
+        "Summaries and counts": "base/totals/ base/tabulation/ stats/moments/ stats/components/",
         "Classical tests": "stats/htest/",
         "Distributions": "stats/distributions/",
         "Random numbers": "stats/random/",

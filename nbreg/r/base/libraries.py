@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from nbreg import data
-from nbreg.errors import NbregError, did_you_mean
+from nbreg.errors import NbregError, did_you_mean, listing
 from nbreg.language.syntax import Name, Node, String
 from nbreg.r.data_sets import DataSet, search_path
 from nbreg.r.saved_values import NoData
 from nbreg.runtime.context import Context
+from nbreg.runtime.convert import matrix
 from nbreg.runtime.environment import MISSING, UNWRITTEN, Promise
 from nbreg.runtime.library import function
 from nbreg.runtime.values import Factor, text
@@ -75,6 +78,26 @@ def install(context: Context, *dots: Promise, repos: list[str] | None = None) ->
             )
             context.note(f"No data sets of {name} were downloaded. {error.message} {outcome}")
         search_path(context.session, afresh=True)
+
+
+@function("install_github", ignore="*", invisible=True)
+def install_from_github(context: Context, repo: list[str]) -> None:
+    context.note(
+        f"nbreg runs no package's code, so {listing(repo)} is not installed. If the script needs"
+        " its data, read them from their files."
+    )
+
+
+@function("installed.packages")
+def installed(context: Context) -> Any:
+    """Those whose data are at hand, so that a script goes on to download any others."""
+    names = sorted({*data.BUNDLED, *search_path(context.session).stored})
+    return matrix(np.array(names)[:, None], names, ["Package"])
+
+
+@function("vignette", ignore="*", invisible=True)
+def vignette(context: Context, topic: str = "") -> None:
+    context.note("nbreg has no vignettes. `help()` lists its functions, and `?name` shows one.")
 
 
 @function("update.packages", invisible=True)

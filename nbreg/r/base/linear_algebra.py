@@ -205,9 +205,15 @@ def print_eigen(context: Context, x: RList) -> None:
 
 
 @function("svd")
-def svd(context: Context, x: Vector) -> RList:
-    left, values, right = np.linalg.svd(_finite(context, as_matrix(x).floats), full_matrices=False)
-    return named_list({"d": values, "u": left, "v": right.T})
+def svd(context: Context, x: Vector, nu: int | None = None, nv: int | None = None) -> RList:
+    """`nu` and `nv` are the numbers of left and right vectors."""
+    entries = _finite(context, as_matrix(x).floats)
+    is_full = max(nu or 0, nv or 0) > min(entries.shape)
+    require_length(max(entries.shape) ** 2 if is_full else 0)
+    left, values, right = np.linalg.svd(entries, full_matrices=is_full)
+    sides = {"u": (left, nu), "v": (right.T, nv)}
+    kept = {name: side[:, : n or len(values)] for name, (side, n) in sides.items() if n != 0}
+    return named_list({"d": values} | kept)
 
 
 @function("norm")

@@ -26,6 +26,7 @@ _PLOTS = (
 _ADDITIONS = (
     "identify", "locator", "xblocks", "Axis", "axis.Date", "minor.tick", "ellipse", "regLine",
     "showLabels", "layout.show", "clip", r"trellis\..*", r".*\.theme",
+    r"grid\.(newpage|draw|text)", "pushViewport", "mypar",
 )  # fmt: skip
 _DRAWING = (
     "plot", "hist", "barplot", "boxplot", "pairs", "matplot", "ts.plot", "qqnorm", "qqplot",

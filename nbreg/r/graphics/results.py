@@ -11,6 +11,7 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import method
 from nbreg.runtime.objects import RList
+from nbreg.runtime.parameters import Looks
 from nbreg.runtime.vectors import names_of
 
 
@@ -78,3 +79,10 @@ def plot_subsets(
     )
     context.call("axis", 1, at=np.arange(width), labels=which.columns, las=2)
     context.call("axis", 2, at=np.arange(height), labels=[f"{s:.3g}" for s in scores[order]])
+
+
+@method("plot", "prcomp", invisible=True)
+def scree_plot(context: Context, x: RList, **options: Looks) -> None:
+    """The variances of the first ten components."""
+    variances = x.get("sdev").floats[:10] ** 2
+    context.call("barplot", variances, **{"ylab": "Variances", **options})

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError, takes_words
-from nbreg.language.syntax import Name, call
+from nbreg.language.syntax import Name, Prefix, call
 from nbreg.r.graphics.boxes import by_groups
 from nbreg.r.graphics.coordinates import (
     Points,
@@ -30,7 +30,7 @@ from nbreg.r.graphics.device import (
 )
 from nbreg.r.graphics.histograms import SORTED_VALUES, plot_steps
 from nbreg.r.graphics.look import TYPES, Look
-from nbreg.r.stats.variables import require_one_length
+from nbreg.r.stats.variables import require_one_length, variables_of
 from nbreg.report.scene import PALETTE, Axis, Scene
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context, promised
@@ -135,7 +135,10 @@ def plot(
 def plot_formula(
     context: Context, formula: RFormula, data: RFrame | None = None, **options: Looks
 ) -> None:
-    """A plot for each variable on the right."""
+    """A plot for each variable on the right, or with none on the left, for each pair."""
+    if isinstance(formula.node, Prefix) and len(variables_of(context, formula, data).right) > 2:
+        context.call("pairs", formula, data, **options)
+        return
     for points, own in of_each_term(context, formula, data, options):
         if isinstance(points.y, Factor):
             context.call("spineplot", points, **own)

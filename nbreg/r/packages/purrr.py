@@ -94,3 +94,14 @@ def pmap(context: Context, _l: RList, _f: object, *dots: Promise, _id: str | Non
 @function("list_rbind")
 def list_rbind(x: RList) -> Any:
     return bound_rows(x)
+
+
+@function("reduce", lacks=[".dir"])
+def reduce(context: Context, _x: RList, _f: object, *dots: Promise, _init: object = None) -> Any:
+    if not _x.items and _init is None:
+        raise NbregError("There is nothing to reduce. Give `.init` for that case.")
+    total, *rest = _x.items if _init is None else [_init, *_x.items]
+    combine = as_function(context, _f)
+    for item in rest:
+        total = combine(total, item, *dots)
+    return total

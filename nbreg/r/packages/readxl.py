@@ -21,7 +21,7 @@ from nbreg.r.packages.readr import has_header, repaired
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_frame
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.library import function, refuse
+from nbreg.runtime.library import function
 from nbreg.runtime.objects import RList
 from nbreg.runtime.spelling import number_or_nan
 from nbreg.runtime.values import Factor, Value, Vector, logical, text
@@ -30,7 +30,7 @@ from nbreg.runtime.vectors import is_text
 _TYPES = ("logical", "date", "numeric", "text")  # a column takes the last that any cell has
 _DAY = datetime.timedelta(days=1)
 _EXCELS_ORIGIN = datetime.datetime(1899, 12, 30)
-_DAYS_TO_1970 = 25_569
+DAYS_TO_1970 = 25_569
 _MOST_CELLS = 50_000_000
 
 
@@ -51,13 +51,13 @@ def _number(cell: Any) -> float:
     return np.nan if cell is None else number_or_nan(cell) if isinstance(cell, str) else float(cell)
 
 
-def _word(cell: object) -> str:
+def cell_word(cell: object) -> str:
     if cell is not None and _type_of(cell) == "date":
         return f"{_number(cell):.17g}"
     return spreadsheets.cell_text(cell)
 
 
-def _column(context: Context, name: str, cells: list[Any], kind: str, guess_max: int) -> Value:
+def column_of(context: Context, name: str, cells: list[Any], kind: str, guess_max: int) -> Value:
     if kind == "guess":
         types = [
             {_type_of(cell) for cell in part if cell is not None}
@@ -72,7 +72,7 @@ def _column(context: Context, name: str, cells: list[Any], kind: str, guess_max:
                 f" {guess_max:,} rows. Here the column is {kind}."
             )
     if kind == "text":
-        return text(None if cell is None else _word(cell) for cell in cells)
+        return text(None if cell is None else cell_word(cell) for cell in cells)
     flags = {"TRUE": 1.0, "T": 1.0, "FALSE": 0.0, "F": 0.0} if kind == "logical" else {}
     numbers = np.array([flags.get(str(cell).upper(), _number(cell)) for cell in cells], dtype=float)
     lost = [cell for cell, x in zip(cells, numbers, strict=True) if cell is not None and x != x]
@@ -83,10 +83,10 @@ def _column(context: Context, name: str, cells: list[Any], kind: str, guess_max:
         )
     if kind == "logical":
         return logical(numbers != 0, np.isnan(numbers))
-    return Vector(numbers - _DAYS_TO_1970, "date") if kind == "date" else Vector(numbers)
+    return Vector(numbers - DAYS_TO_1970, "date") if kind == "date" else Vector(numbers)
 
 
-def _sheet(context: Context, path: str, sheet: Value | None, in_sheet: str) -> np.ndarray:
+def sheet_cells(context: Context, path: str, sheet: Value | None, in_sheet: str) -> np.ndarray:
     """The cells of the sheet that the range names, or else `sheet`, or else the first."""
     place = input_of(context, path)
     which: int | str = 0
@@ -98,13 +98,13 @@ def _sheet(context: Context, path: str, sheet: Value | None, in_sheet: str) -> n
     return grid
 
 
-def _title(grid: np.ndarray, skip: int) -> Title | None:
+def title_of(grid: np.ndarray, skip: int) -> Title | None:
     top = np.frompyfunc(spreadsheets.cell_text, 1, 1)(grid[skip : skip + 20])
     lines = np.flatnonzero((top != "").any(axis=1))
     return title_in(top[lines], (skip + lines).tolist())
 
 
-def _without_margins(grid: np.ndarray, rows: bool = True, columns: bool = True) -> np.ndarray:
+def without_margins(grid: np.ndarray, rows: bool = True, columns: bool = True) -> np.ndarray:
     down, across = np.nonzero(pd.notna(grid))
     if not len(down):
         return grid[:0, :0]
@@ -126,7 +126,7 @@ def _within(grid: np.ndarray, cells: str) -> np.ndarray:
     limits.require_within(height * width, _MOST_CELLS, "cells", "Give a smaller `range`.")
     whole = np.full((height, width), None, dtype=object)
     whole[: len(part), : part.shape[1]] = part
-    return whole if top and left else _without_margins(whole, rows=not top, columns=not left)
+    return whole if top and left else without_margins(whole, rows=not top, columns=not left)
 
 
 @function("cell_rows", "cell_cols")
@@ -141,7 +141,7 @@ def cell_limits(context: Context, x: Value) -> str:
 
 def _cleaned(cell: object, missing: list[str], trim: bool) -> object:
     cell = cell.strip(" \t") if trim and isinstance(cell, str) else cell
-    return None if cell is None or _word(cell) in missing else cell
+    return None if cell is None or cell_word(cell) in missing else cell
 
 
 def _column_types(given: list[str] | None, width: int) -> list[str]:
@@ -174,25 +174,25 @@ def read_excel(
     _name_repair: Literal["unique", "unique_quiet"] = "unique",
 ) -> RFrame:
     in_sheet, _, cells = (range_ or "").rpartition("!")
-    grid = _sheet(context, path, sheet, in_sheet)
+    grid = sheet_cells(context, path, sheet, in_sheet)
     header = has_header(col_names)
     if cells:
         grid = _within(grid, cells)
     else:
         if header:
-            file_columns.note_title(context, _title(grid, max(skip, 0)))
-        grid = _without_margins(grid[max(skip, 0) :], columns=False)
-        grid = _without_margins(grid[: int(min(n_max, len(grid))) + header])
+            file_columns.note_title(context, title_of(grid, max(skip, 0)))
+        grid = without_margins(grid[max(skip, 0) :], columns=False)
+        grid = without_margins(grid[: int(min(n_max, len(grid))) + header])
     missing = ["", *file_columns.missing_words(na)]
     kinds = _column_types(col_types, grid.shape[1])
     kept = [at for at, kind in enumerate(kinds) if kind != "skip"]
     names = words_of(col_names) if is_text(col_names) else [""] * len(kinds)
     if header and len(grid):
-        names = [_word(_cleaned(cell, missing, trim_ws)) for cell in grid[0]]
+        names = [cell_word(_cleaned(cell, missing, trim_ws)) for cell in grid[0]]
     names = repaired([names[at] for at in kept] if len(names) == len(kinds) else names)
     file_columns.require_one_each(names, len(kept), "col_names")
     columns = [
-        _column(
+        column_of(
             context,
             name,
             [_cleaned(cell, missing, trim_ws) for cell in grid[int(header) :, at]],
@@ -227,7 +227,3 @@ def write_xlsx(context: Context, x: object, path: str, col_names: bool = True) -
                 cell.data_type = "s"
     save(context, path, buffer.getvalue())
     return path
-
-
-refuse("read.xlsx", "read.xlsx2", advice='Write `read_excel("data.xlsx", sheet = 1)`.')
-refuse("write.xlsx", advice='Write `write_xlsx(d, "data.xlsx")`.')

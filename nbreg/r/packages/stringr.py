@@ -14,7 +14,7 @@ from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import Entries
 from nbreg.runtime.values import Factor, logical, text
-from nbreg.runtime.vectors import as_words, names_of, stripped
+from nbreg.runtime.vectors import as_words, names_of, pick, stripped
 
 _IN_BASE = {"str_to_lower": "tolower", "str_to_upper": "toupper", "str_trim": "trimws"}
 _IN_BASE["str_length"] = "nchar"
@@ -24,7 +24,7 @@ def _plain(string: Entries) -> Factor:
     return text(as_words(stripped(string)))
 
 
-def _pattern(pattern: Entries) -> re.Pattern[str]:
+def pattern_of(pattern: Entries) -> re.Pattern[str]:
     """One that Python reads as stringr does, where classes such as \\w hold all of Unicode."""
     if pattern.size != 1 or names_of(pattern) or pattern.missing().any():
         raise NbregError("Give one pattern, with no name. For several, make a call for each.")
@@ -70,15 +70,21 @@ def part_of(string: Entries, start: int = 1, end: int = -1) -> Factor:
 
 @function("str_detect")
 def detect(string: Entries, pattern: Entries, negate: bool = False) -> Any:
-    search, words = _pattern(pattern).search, _plain(string)
+    search, words = pattern_of(pattern).search, _plain(string)
     return logical(words.spread(bool(search(word)) != negate for word in words.levels))
+
+
+@function("str_extract", lacks=["group"])
+def extracted(string: Entries, pattern: Entries) -> Factor:
+    search, words = pattern_of(pattern).search, _plain(string)
+    return pick(text((found := search(word)) and found[0] for word in words.levels), words.codes)
 
 
 @function("str_replace", "str_replace_all")
 def replaced(context: Context, string: Entries, pattern: Entries, replacement: str) -> Any:
     every = context.name.endswith("_all")
     return substituted(
-        _plain(string), _pattern(pattern), replacement, every, perl=True, fixed=False
+        _plain(string), pattern_of(pattern), replacement, every, perl=True, fixed=False
     )
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from itertools import product
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -17,11 +19,12 @@ from nbreg.r.base.libraries import word_of
 from nbreg.r.packages.dplyr.grouped import as_tibble, group_names, in_one_column, with_groups
 from nbreg.r.packages.dplyr.helpers import as_function, chosen_from
 from nbreg.r.packages.dplyr.selection import selected
+from nbreg.r.packages.stringr import pattern_of
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.library import function, refuse
+from nbreg.runtime.library import function
 from nbreg.runtime.values import Value, one_word, text
 from nbreg.runtime.vectors import as_words, concatenated, pick, require_length
 
@@ -241,4 +244,53 @@ def spread(
     return wider.take(order).renumbered().with_attributes(**{"class": data.attributes.get("class")})
 
 
-refuse("melt", "dcast", "reshape", advice="Use `pivot_longer` or `pivot_wider`.")
+def _in_place_of(data: RFrame, old: list[str], new: dict[str, Value], at: int) -> RFrame:
+    """Without the `old` columns, and with the `new` ones where column `at` was."""
+    others = [name for name in data.names if name not in old and name not in new]
+    before = [name for name in data.names[:at] if name in others]
+    for name, column in new.items():
+        data = data.with_column(name, column)
+    return data.select([*before, *new, *others[len(before) :]])
+
+
+@function("separate")
+def separate(
+    context: Context,
+    data: RFrame,
+    col: Promise,
+    into: list[str],
+    sep: str = "[^[:alnum:]]+",
+    remove: bool = True,
+    *,
+    extra: Literal["warn", "drop"] = "warn",
+    fill: Literal["warn", "right"] = "warn",
+) -> RFrame:
+    """A part whose name is NA is left out."""
+    name, *more = _chosen(context, data, col)
+    if more:
+        raise NbregError(f"`{col.text}` chooses several columns. Separate one at a time.")
+    words = text(as_words(data.column(name)))
+    cut = re.compile(r"[\W_]+") if sep == "[^[:alnum:]]+" else pattern_of(text([sep]))
+    if cut.groups:
+        raise NbregError("`sep` can't have a group in brackets. Write `(?:...)`.")
+    pieces = [cut.split(word) for word in words.levels]
+    if extra == "warn" and any(len(each) > len(into) for each in pieces):
+        context.note(f"Some values of `{name}` have over {len(into)} parts. The rest are dropped.")
+    if fill == "warn" and any(len(each) < len(into) for each in pieces):
+        context.note(f"Some values of `{name}` have under {len(into)} parts. The rest are missing.")
+    new: dict[str, Value] = {
+        title: pick(text(each[at] if at < len(each) else None for each in pieces), words.codes)
+        for at, title in enumerate(into)
+        if title is not None
+    }
+    return _in_place_of(data, [name] if remove else [], new, data.names.index(name) + 1)
+
+
+@function("unite", lacks=["na.rm"])
+def unite(
+    context: Context, data: RFrame, col: Node, *dots: Promise, sep: str = "_", remove: bool = True
+) -> RFrame:
+    chosen = list(selected(context, data, dots)) if dots else data.names
+    joined = context.call("paste", *map(data.column, chosen), sep=sep)
+    first = min(map(data.names.index, chosen))
+    return _in_place_of(data, chosen if remove else [], {word_of(col): joined}, first)

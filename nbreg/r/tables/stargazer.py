@@ -273,7 +273,8 @@ def stargazer(
     iqr: bool = False,
     rownames: Cosmetic[bool] = True,
     **options: Looks,
-) -> None:
+) -> list[str]:
+    """Gives the lines of the table's source, to be written to a file."""
     comparison.pass_over(context, options)
     terms = _terms(keep, omit, order, covariate_labels)
     first = objects[0] if objects else None
@@ -348,3 +349,5 @@ def stargazer(
         comparison.save_tables(context, found, file, type_)
     for table in found:
         context.show(comparison.in_format(table, type_))
+    source = {"latex": Table.to_latex, "html": Table.to_html, "text": repr}[type_]
+    return [line for table in found for line in source(table).splitlines()]

@@ -36,7 +36,7 @@ from nbreg.runtime.coercion import numbers as numbers_of
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Promise
-from nbreg.runtime.library import function
+from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RFormula
 from nbreg.runtime.values import Value, Vector
 
@@ -54,6 +54,14 @@ def _reference(fit: Fit, df: float | None) -> Reference:
     if fits.convention(fit).tests_on_clusters and not is_normal:
         return fit.model.reference
     return Reference(fit.df_resid)
+
+
+@method("confint", "coeftest")
+def intervals_of_tests(object_: Vector, parm: Value | None = None, level: float = 0.95) -> Vector:
+    fit = object_.attributes["fit"]
+    limits = fit.model.tidy(level)[4:].T
+    note = accessors.errors_note(fit)
+    return accessors.chosen_intervals(fit, limits, parm, level, note, complete=False)
 
 
 @function("coeftest", ignore=("save",))

@@ -27,7 +27,7 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.library import function, method, refuse
+from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RFormula, RList
 from nbreg.runtime.rows import paired as lined_up_pair
 from nbreg.runtime.scalars import doubles
@@ -190,6 +190,7 @@ def amended(test: RList, **entries: object) -> RList:
 @method("t.test", "formula")
 @method("var.test", "formula")
 @method("wilcox.test", "formula")
+@method("ks.test", "formula")
 def by_group(
     context: Context,
     formula: RFormula,
@@ -257,11 +258,9 @@ def jarque_test(context: Context, x: Promise) -> RList:
     test = jarque_bera_test(context, x)
     statistic = {"JB": test.get("statistic").floats.item()}
     return htest(
-        "Jarque-Bera Normality Test", x.text, statistic=statistic, p_value=test.get("p.value")
+        "Jarque-Bera Normality Test",
+        x.text,
+        statistic=statistic,
+        p_value=test.get("p.value"),
+        alternative="greater",
     )
-
-
-refuse(
-    "ks.test", "kruskal.test",
-    advice="In a Python cell, use scipy.stats.",
-)  # fmt: skip

@@ -1,0 +1,123 @@
+"""`melt`, `separate` and their kin, and the readers of openxlsx, xlsx and rio."""
+
+from pathlib import Path
+
+import pytest
+from r_values import assert_as_in_r, printed, session, value_of
+
+from nbreg import NbregError
+
+PACKAGES = ("reshape2", "tidyr", "purrr", "stringr", "rio")
+FILES = Path(__file__).parents[1] / "files"
+K = (
+    "k <- data.frame(id = c('a-1', 'b 2.x', NA, 'c'), g = factor(c(1, 2, 1, 2)),"
+    " x = c(1.5, NA, 3, 4), y = 4:1); "
+)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "melt(k)", "melt(k[-2], 'id')", "melt(k, id = 1:2, na.rm = TRUE)", "melt(cars[1:2, ])",
+        "rownames(melt(k, na.rm = TRUE))", "melt(k, measure.vars = 'y')",
+        "melt(k, id.vars = 'g', measure.vars = c('y', 'x'), variable.name = 'v', value.name = 'w')",
+        "melt(cor(cars))", "melt(matrix(1:4, 2))",
+        "melt(table(am = mtcars$am, mtcars$cyl > 5))[-2]",
+        "melt(cbind(u = c(1, NA)), c('r', 's'), na.rm = TRUE)", "melt(UCBAdmissions)",
+        "separate(k, id, c('l', 'n'))", "separate(k, 'id', c(NA, 'n'), '-', remove = FALSE)",
+        "separate(k, x, c('x', 'rest'))", "unite(k, z, y, g)", "unite(k, 'z', g:y, sep = '')",
+        "unite(k, z, c(y, x), remove = FALSE)", "str_extract(k$id, '[0-9]+')",
+        "reduce(1:4, `*`)", "reduce(list(k[3:4], k[c(2, 4)]), merge, by = 'y')",
+        "reduce(1:3, ~ .x * 10 + .y, .init = 9)",
+        "as.data.frame(diag(2), row.names = c('u', 'v'))['v', ]",
+        "lapply(svd(cbind(1:3, c(2, 0, 5)), nu = 3, nv = 0), dim)[-1]", "dim(svd(diag(3), 1)$u)",
+        'names(data.frame(c("Peanut Butter Oreo", "Cookie Dough", "Mint Chocolate Chip", "Fig")))',
+        "m <- lm(mpg ~ wt, mtcars); confint(coeftest(m, vcovHC), level = 0.9)",
+        "confint(coeftest(lm(mpg ~ wt, mtcars), df = Inf), 'wt')",
+    ],
+)  # fmt: skip
+def test_values(code):
+    assert_as_in_r(K + code, PACKAGES)
+
+
+@pytest.fixture
+def among_the_files(monkeypatch):
+    monkeypatch.chdir(FILES.parents[1])
+    monkeypatch.setattr(session(), "reaches_files", True)
+
+
+@pytest.mark.usefixtures("among_the_files")
+@pytest.mark.parametrize(
+    "code",
+    [
+        "openxlsx::read.xlsx('tests/files/untidy.xlsx')",
+        "openxlsx::read.xlsx('tests/files/untidy.xlsx', 1, detectDates = TRUE)",
+        "openxlsx::read.xlsx('tests/files/untidy.xlsx', startRow = 4, colNames = FALSE)",
+        "openxlsx::read.xlsx('tests/files/untidy.xlsx', sheet = 'second', startRow = 3)",
+        "xlsx::read.xlsx('tests/files/untidy.xlsx', 1)",
+        "xlsx::read.xlsx('tests/files/untidy.xlsx', sheetName = 'second', startRow = 3)",
+        "xlsx::read.xlsx('tests/files/untidy.xlsx', 2, startRow = 4, header = FALSE)",
+        "import('tests/files/untidy.xlsx', which = 2, skip = 2)",
+        "import('tests/files/survey.csv')",
+        "class(import('tests/files/survey.dta'))",
+        "import('tests/files/survey.sav')[1:2]",
+    ],
+)
+def test_files(code):
+    assert_as_in_r(code, PACKAGES)
+
+
+@pytest.mark.usefixtures("among_the_files")
+@pytest.mark.parametrize(
+    ("code", "rows"),
+    [
+        ("library(xlsx); library(openxlsx); read.xlsx(f, 1)", 3),
+        ("library(xlsx); read.xlsx(f, sheet = 1)", 3),
+        ("read.xlsx(f, sheetIndex = 1)", 4),
+    ],
+)
+def test_the_arguments_or_the_library_say_whose_reader_is_meant(code, rows):
+    assert len(value_of(f"f <- 'tests/files/untidy.xlsx'; {code}")) == rows
+
+
+def test_a_table_of_stargazer_can_be_written_out():
+    lines = value_of("stargazer(lm(mpg ~ wt, mtcars))").labels().tolist()
+    assert any(line.startswith("wt") and "5.344" in line for line in lines)
+    assert any(r"\end{tabular}" in line for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        ("Sys.setlocale('LC_TIME', 'fr_FR')", "stay those of English"),
+        ("devtools::install_github('someone/labs')", "someone/labs is not installed"),
+        ("'wooldridge' %in% rownames(installed.packages())", "TRUE"),
+        ("'ISLR' %in% installed.packages()[, 'Package']", "FALSE"),
+        (K + "separate(k, id, c('l', 'n'))", "The rest are dropped"),
+    ],
+)
+def test_what_is_said(code, said):
+    assert said in printed(code)
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("melt(data.frame(value = 'a', x = 1))", "value.name"),
+        ("melt(cars, 'sped')", "Did you mean `speed`"),
+        ("separate(cars, speed, 'a', '(1)')", "group in brackets"),
+        ("import('d.RData')", "use `load`"),
+        ("reduce(list(), sum)", "nothing to reduce"),
+        ("cv.glmnet(1, 2)", "LassoCV"),
+    ],
+)
+def test_refusals(code, message):
+    with pytest.raises(NbregError, match=message):
+        value_of(code)
+
+
+@pytest.mark.parametrize(
+    "model", ["am ~ wt, binomial", "vs ~ mpg + hp, binomial", "carb ~ wt + qsec, poisson"]
+)
+def test_profiled_intervals_to_the_digits_that_r_prints(model):
+    assert_as_in_r(f"confint(glm({model}, mtcars))", rtol=1e-6)
