@@ -87,7 +87,9 @@ class Changes:
         fixed: Mapping[Node, Value] | None = None,
         on_link: bool = False,
         population: Population | None = None,
+        dummies_have_slopes: bool = False,
     ) -> None:
+        self._dummies_have_slopes = dummies_have_slopes
         self._averages = partial(Averages, model, fixed=fixed, population=population)
         self.plain = self._averages()
         self.stepped = self._averages(whole=partial(_is_step, model.sample.frame))
@@ -139,7 +141,8 @@ class Changes:
             step in model.design.parts and model.design.parts[step].levels for step in steps
         )
         is_category = model.design.picks_cells(node) and node in self.stepped.users
-        if is_category or (is_discrete(value) and not (value.kind == "number" and only_factors)):
+        is_number = value.kind == "number" and (only_factors or self._dummies_have_slopes)
+        if is_category or (is_discrete(value) and not is_number):
             yield from self._contrasts(self.plain, node)
             return
         if node in self.stepped.users:
@@ -223,7 +226,7 @@ def _warn_of_undefined(keys: list[tuple[object, ...]], values: np.ndarray) -> No
         warnings.warn(
             f"`{keys[row][0]}` has no average effect: in some rows the slope is infinite or"
             " undefined, as that of a square root is at 0. Choose values with `at`.",
-            stacklevel=4,
+            stacklevel=5,
         )
 
 
@@ -249,7 +252,18 @@ def margins(
     >>> nbreg.margins(fit, at={"exper": [0, 10]}).loc["exper", "estimate"].round(3).tolist()
     [0.268, 0.176]
     """
-    model = model_of(fit)
+    return average_effects(model_of(fit), at, level, by, data, weights)
+
+
+def average_effects(
+    model: Model,
+    at: Mapping[str, Any] | None,
+    level: float,
+    by: str | Sequence[str] | None,
+    data: Any,
+    weights: Any,
+    dummies_have_slopes: bool = False,
+) -> pd.DataFrame:
     if not isinstance(at, Mapping | None):
         example = in_language('at={"exper": [0, 10]}', "at = list(exper = c(0, 10))")
         raise NbregError(f"`at` maps variables to values, as in `{example}`.")
@@ -261,7 +275,10 @@ def margins(
     by_name: dict[str, list[tuple[tuple[object, ...], Averaged]]] = {}
     with np.errstate(all="ignore"):
         for (group, population), fixed in product(grouped, _combinations(settings)):
-            for change in Changes(model, fixed, population=population).of_all():
+            changes = Changes(
+                model, fixed, population=population, dummies_have_slopes=dummies_have_slopes
+            )
+            for change in changes.of_all():
                 key = (change.name, *map(_label, [*group.key.values(), *fixed.values()]))
                 by_name.setdefault(change.name, []).append((key, change.effect))
         rows = [row for group in by_name.values() for row in group]

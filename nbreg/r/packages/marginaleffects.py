@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from nbreg.design.evaluation import function_name
 from nbreg.design.frame import Frame
 from nbreg.design.variables import RECODINGS
-from nbreg.errors import NbregError, count, did_you_mean, r_gives
+from nbreg.errors import NbregError, count, did_you_mean, listing, r_gives
 from nbreg.estimate.distributions import NORMAL
 from nbreg.inference import margins as marginal
 from nbreg.inference.grouping import Group, group_nodes, populations
-from nbreg.language.syntax import String
+from nbreg.language.syntax import Name, String
 from nbreg.model.averages import Population
 from nbreg.model.fit import Fit
 from nbreg.model.fitting import Model
@@ -34,6 +37,7 @@ from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RFormula, RList
+from nbreg.runtime.spelling import sort_key
 from nbreg.runtime.values import Value, Vector, text
 from nbreg.runtime.vectors import as_words, is_text
 
@@ -42,6 +46,8 @@ _TYPES = {"robust": "HC3", "hc": "HC3", "stata": "HC2", "hc4": "HC4", "hc4m": "H
 _FUNCTIONS = {"hac": "vcovHAC", "neweywest": "NeweyWest", "kernhac": "kernHAC"}
 _BASES = ("poly", "scale", "ns", "bs")
 _STEP = 1e-4  # of a variable's range
+
+_NOT_IN_NAMES = re.compile(r"^(?:as\.)?factor\((.+?)\)|TRUE$")
 
 
 def _table(
@@ -116,6 +122,22 @@ def _has_unequal_trials(fit: Fit) -> bool:
     return fit.model.trials is not None and bool(np.ptp(fit.model.trials))
 
 
+def _note_dummies(context: Context, fit: Fit) -> None:
+    """Under a link, a dummy's slope is not its effect from 0 to 1."""
+    values = fit.model.sample.values
+    names = [
+        f"`{node.text}`"
+        for node in (() if fit.model.is_linear else fit.model.design.parts)
+        if isinstance(node, Name) and values[node].kind == "number"
+        if marginal.is_discrete(values[node])
+    ]
+    if names:
+        context.note(
+            f"R gives a slope for {listing(names)}, as `library(margins)` does here. This is the"
+            " change from 0 to 1."
+        )
+
+
 @function("margins")
 def margins(
     context: Context,
@@ -135,18 +157,40 @@ def margins(
     fit = with_covariance(fit, vcov)
     settings = None if at is None else to_python(at)
     splits = None if by is None else python_argument("by", by)
-    found = marginal.margins(fit, settings, level, by=splits, data=rows, weights=shares)
+    as_package = "margins" in context.packages or context.node.function == "margins::margins"
+    found = marginal.average_effects(fit.model, settings, level, splits, rows, shares, as_package)
+    if not as_package:
+        _note_dummies(context, fit)
     groups = len(group_nodes(splits, fit.model.sample.frame if rows is None else rows))
     names = [_row_label(key, found.index.names[1:], groups) for key in found.index]
     averaging = _averaging(fit, rows, data, weights)
     table = _table(fit, names, found.to_numpy().T, fit.model.reference.symbol, level, averaging)
     frame: RFrame = from_python(found)
-    return frame.with_attributes(**{"class": ("margins", "data.frame"), "display": table})
+    summary = partial(_summary, fit, found, names, level, averaging)
+    return frame.with_attributes(
+        **{"class": ("margins", "data.frame"), "display": table, "summary": (table, summary)}
+    )
+
+
+def _summary(
+    fit: Fit, found: pd.DataFrame, names: list[str], level: float, averaging: str
+) -> RFrame:
+    """As the package margins has it: in the order of the names, and on the normal distribution."""
+    keys = found.index.to_frame(index=False).rename(columns={"variable": "factor"})
+    keys["factor"] = [_NOT_IN_NAMES.sub(r"\1", name) for name in keys["factor"]]
+    order = sorted(range(len(keys)), key=lambda row: sort_key(keys["factor"][row]))
+    lines = NORMAL.tidy(found["estimate"].to_numpy(), found["se"].to_numpy(), level)[:, order]
+    columns = dict(zip(("AME", "SE", "z", "p", "lower", "upper"), lines, strict=True))
+    frame: RFrame = from_python(keys.take(order).reset_index(drop=True).assign(**columns))
+    table = _table(fit, [names[row] for row in order], lines, "z", level, averaging)
+    return frame.with_attributes(display=table)
 
 
 @method("summary", "margins")
 def margins_summary(object_: RFrame) -> RFrame:
-    return object_
+    """A frame that has been changed has lost its table, and is its own summary."""
+    table, summary = object_.attributes.get("summary", (None, None))
+    return summary() if table and table is object_.attributes.get("display") else object_
 
 
 def _term(change: marginal.Change) -> str:
