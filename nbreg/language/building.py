@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar, cast
 
@@ -129,7 +129,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
     def require_values(self, arguments: Iterable[Argument | None]) -> None:
         """Checks arguments that are meant for their values."""
         for argument in filter(None, arguments):
-            if isinstance(argument.value, Empty):
+            if isinstance(argument.value, Empty) and argument.name is not None:
                 raise NbregError(f"Give `{argument.name}` a value after `=`.", argument.place)
             self._not_a_comparison(argument.value)
 
@@ -238,8 +238,10 @@ class Builder(Transformer_NonRecursive[Token, Any]):
     def named(self, parts: list[Any]) -> Node:
         return self._node(Argument, parts, _word(parts[0]), parts[2] if parts[2:] else Empty())
 
-    def arguments(self, parts: list[Node]) -> tuple[Argument, ...]:
-        return tuple(map(self._argument, parts))
+    def arguments(self, parts: Sequence[Node | None]) -> tuple[Argument, ...]:
+        """A last comma means nothing, and a gap before one leaves its parameter out."""
+        given = parts[:-1] if parts and parts[-1] is None else parts
+        return tuple(self._argument(part or Empty()) for part in given)
 
     def assignment(self, parts: list[Any]) -> Node:
         target, operator, value = parts

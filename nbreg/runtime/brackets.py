@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from math import trunc
 from typing import Any, TypeAlias, TypeGuard
 
@@ -14,7 +15,7 @@ from nbreg.runtime.calls import REJECTIONS, call, raise_at
 from nbreg.runtime.convert import from_python
 from nbreg.runtime.environment import MISSING, Code, Environment, Promise
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.matching import EXTRA
+from nbreg.runtime.matching import EXTRA, LEFT_OUT
 from nbreg.runtime.objects import Builtin, RList
 from nbreg.runtime.scalars import POSITIONS, entry, unboxed
 from nbreg.runtime.session import is_shown
@@ -54,6 +55,15 @@ def promising(arguments: Sequence[Argument], child: Compile) -> Promises:
         return given
 
     return promises
+
+
+def arguments_of(arguments: Sequence[Argument], child: Compile) -> Promises:
+    """Those of a function. In `matrix(, 2, 3)` the first only holds a place."""
+    marked = (
+        replace(each, name=LEFT_OUT) if each.name is None and type(each.value) is Empty else each
+        for each in arguments
+    )
+    return promising(list(marked), child)
 
 
 def slots_of(node: Index, child: Compile) -> Promises:

@@ -13,7 +13,7 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.convert import from_python
 from nbreg.runtime.environment import Environment, Promise
 from nbreg.runtime.library import Function, Library
-from nbreg.runtime.matching import EXTRA
+from nbreg.runtime.matching import EXTRA, IGNORED
 from nbreg.runtime.objects import Builtin, Closure, described
 from nbreg.runtime.operators import BINARY
 from nbreg.runtime.parameters import signature_of
@@ -128,7 +128,7 @@ def _call_closure(
     for slot, given in zip(function.formals.match(name, arguments), arguments, strict=True):
         if slot == EXTRA:
             variables[EXTRA].append(given)
-        else:
+        elif slot != IGNORED:
             variables[slot] = given
     for parameter, default in function.node.parameters:
         if parameter not in variables:

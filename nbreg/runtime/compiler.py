@@ -32,7 +32,7 @@ from nbreg.language.syntax import (
 )
 from nbreg.runtime import operators
 from nbreg.runtime.assignment import assignment
-from nbreg.runtime.brackets import Compile, as_leaf, index, leaf_of, member, promising
+from nbreg.runtime.brackets import Compile, arguments_of, as_leaf, index, leaf_of, member
 from nbreg.runtime.calls import REJECTIONS, call, raise_at
 from nbreg.runtime.convert import as_list, from_python
 from nbreg.runtime.environment import MISSING, Code, Environment, Promise
@@ -294,7 +294,7 @@ def _call(node: Call, child: Compile) -> Code:
     name = node.function
     if name == "return" and len(node.arguments) <= 1:
         return _return(node, child)
-    promises = promising(node.arguments, child)
+    promises = arguments_of(node.arguments, child)
 
     def run(env: Environment) -> Any:
         try:
@@ -367,7 +367,7 @@ def _return(node: Call, child: Compile) -> Code:
 
 def _apply(node: Apply, child: Compile) -> Code:
     callee = child(node.function)
-    promises = promising(node.arguments, child)
+    promises = arguments_of(node.arguments, child)
 
     def run(env: Environment) -> Any:
         try:

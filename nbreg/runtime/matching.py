@@ -11,6 +11,7 @@ from typing import Protocol
 from nbreg.errors import Lacking, NbregError, Place, did_you_mean, listing
 
 EXTRA = "..."
+LEFT_OUT = ""  # the name of an argument that only holds a place
 IGNORED = ""
 
 
@@ -102,7 +103,7 @@ class Formals:
     def _match(self, function: str, arguments: Sequence[Given]) -> list[str]:
         by_name: dict[int, str] = {}
         for at, argument in enumerate(arguments):
-            if argument.name is not None:
+            if argument.name:
                 name = self._parameter_for(function, argument, arguments)
                 if name in self.names and name in by_name.values():
                     raise NbregError(f"`{argument.name}` is given twice. Keep one.", argument.place)
@@ -118,6 +119,10 @@ class Formals:
                     " Name or remove this one.",
                     argument.place,
                 )
+            if argument.name == LEFT_OUT and slot == EXTRA:
+                raise NbregError(f"`{function}` has a comma too many. Remove it, or fill the gap.")
+        pairs = zip(arguments, slots, strict=True)
+        slots = [IGNORED if argument.name == LEFT_OUT else slot for argument, slot in pairs]
         for name in self.required:
             if name not in slots:
                 raise NbregError(f"`{function}` needs its argument `{self.spelling(name)}`.")

@@ -244,6 +244,8 @@ def frame_rows(frame: RFrame, chosen: Slot) -> np.ndarray:
 
 
 def of_frame(frame: RFrame, slots: Sequence[Slot], drop: bool = True) -> Any:
+    if len(slots) == 3 and slots[2] is None:  # to R, a `drop` that is left out
+        slots = slots[:2]
     if len(slots) > 2:
         raise NbregError("A data frame takes two subscripts, as in `d[1, 2]`.")
     if len(slots) == 1:

@@ -3,9 +3,11 @@
 from pathlib import Path
 
 import pytest
+from answers import R, same
 from r_values import assert_as_in_r, printed, session, value_of
 
 from nbreg import NbregError
+from nbreg.r.session import ScriptSession
 
 PACKAGES = ("reshape2", "tidyr", "purrr", "stringr", "rio")
 FILES = Path(__file__).parents[1] / "files"
@@ -34,6 +36,8 @@ K = (
         'names(data.frame(c("Peanut Butter Oreo", "Cookie Dough", "Mint Chocolate Chip", "Fig")))',
         "m <- lm(mpg ~ wt, mtcars); confint(coeftest(m, vcovHC), level = 0.9)",
         "confint(coeftest(lm(mpg ~ wt, mtcars), df = Inf), 'wt')",
+        "dim(matrix(, 2, 3))", "seq(1, 9, , 3)", "k[, 3:4, ]", "coef(lm(y ~ x, k, , 1:4))",
+        "f <- function(a = 1, b = 2, z) c(a, b, missing(a)); f(, 5, )",
     ],
 )  # fmt: skip
 def test_values(code):
@@ -93,6 +97,9 @@ def test_a_table_of_stargazer_can_be_written_out():
         ("devtools::install_github('someone/labs')", "someone/labs is not installed"),
         ("'wooldridge' %in% rownames(installed.packages())", "TRUE"),
         ("'ISLR' %in% installed.packages()[, 'Package']", "FALSE"),
+        ("margins(glm(am ~ wt + vs, binomial, mtcars))", "R gives a slope for `vs`"),
+        ("p <- ggplot(cars, aes(speed)); (p + p) / (p | p); 'went on'", "went on"),
+        ("ggplot(cars, aes(speed)) + geom_bar(stat = 'bin', bins = 5)", "Figure"),
         (K + "separate(k, id, c('l', 'n'))", "The rest are dropped"),
     ],
 )
@@ -107,6 +114,10 @@ def test_what_is_said(code, said):
         ("melt(cars, 'sped')", "Did you mean `speed`"),
         ("separate(cars, speed, 'a', '(1)')", "group in brackets"),
         ("import('d.RData')", "use `load`"),
+        ("c(1, , 2)", "comma too many"),
+        ("round(, 2)", "needs its argument `x`"),
+        ("function(a, , b) a", "name"),
+        ("(ggplot(cars) | ggplot(cars)) / 2", "can't be used"),
         ("reduce(list(), sum)", "nothing to reduce"),
         ("cv.glmnet(1, 2)", "LassoCV"),
     ],
@@ -121,3 +132,23 @@ def test_refusals(code, message):
 )
 def test_profiled_intervals_to_the_digits_that_r_prints(model):
     assert_as_in_r(f"confint(glm({model}, mtcars))", rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "effects",
+    [
+        "lm(mpg ~ wt * g + hp, transform(mtcars, g = factor(cyl)))",
+        "glm(am ~ wt + vs, binomial, mtcars), at = list(wt = 2:3)",
+        "glm(carb ~ wt + l + factor(cyl) + am, poisson, transform(mtcars, l = vs == 1))",
+    ],
+)
+def test_the_summary_of_margins_has_the_rows_and_columns_of_r(effects):
+    # R's derivatives are numerical.
+    code = f"lapply(summary(margins::margins({effects})), unname)"
+    assert_as_in_r(code, rtol=1e-3)
+
+
+def test_attaching_margins_gives_a_dummy_its_slope():
+    script = "library(margins); margins(glm(am ~ wt + vs, binomial, mtcars))$estimate[2]"
+    slope = R("margins::margins_summary(glm(am ~ wt + vs, binomial, mtcars))$AME[1]")
+    same(ScriptSession().value(script), slope, rtol=1e-4)

@@ -346,7 +346,7 @@ def show(context: Context, x: Ggplot) -> None:
 def ggsave(
     context: Context,
     filename: str,
-    plot: Ggplot | None = None,
+    plot: Ggplot | Undrawn | None = None,
     device: str | None = None,
     path: str | None = None,
     scale: float = 1,
@@ -361,7 +361,7 @@ def ggsave(
         raise NbregError("There is no ggplot to save. Make one first, or give `plot`.")
     wide, high = (scale * (inches(side, units, dpi) if side else 7) for side in (width, height))
     file = f"{path}/{filename}" if path else filename
-    panels = _panels(context, plot)
+    panels = plot if isinstance(plot, Undrawn) else _panels(context, plot)
     if isinstance(panels, Undrawn):
         context.note(f'"{file}" was not written, since nbreg has no {panels.what}.')
         return

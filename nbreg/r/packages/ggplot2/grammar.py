@@ -158,11 +158,12 @@ def add(context: Context, left: object, right: object = None) -> Ggplot | Undraw
     return plot
 
 
-@method("|", Ggplot)
-@method("/", Ggplot)
+@method("|", Ggplot, Undrawn)
+@method("/", Ggplot, Undrawn)
 def patchwork(left: object, right: object) -> Undrawn:
-    if isinstance(right, Undrawn) and isinstance(left, Value):
-        refuse_value(right)
+    for side, other in ((left, right), (right, left)):
+        if isinstance(side, Undrawn) and isinstance(other, Value):
+            refuse_value(side)
     return Undrawn("sums of plots", " Use `grid.arrange`.")
 
 
@@ -252,6 +253,8 @@ def geom(
     stat = fixed.get("stat", str)
     if name in ("bar", "histogram") and stat == "identity":
         name = "col"
+    elif name in ("bar", "histogram") and stat in ("bin", "count"):
+        name = "histogram" if stat == "bin" else "bar"
     elif stat not in (None, _STATS.get(name, "identity")):
         raise NbregError(f'nbreg has no `stat = "{stat}"`. Compute the values with `summarise`.')
     inherits = inherit_aes and name not in _REFERENCE_LINES
