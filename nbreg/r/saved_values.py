@@ -13,6 +13,7 @@ from nbreg.data import r_files, r_objects
 from nbreg.data.r_objects import NA_BITS, Saved, words
 from nbreg.errors import NbregError
 from nbreg.r.base.arrays import cells_of, laid_out, sides_of
+from nbreg.r.base.file_columns import in_days
 from nbreg.r.timeseries import timing
 from nbreg.runtime.coercion import days_since_1970
 from nbreg.runtime.convert import MULTIWAY
@@ -113,6 +114,8 @@ def _frame(
             note(
                 f"`{name}${column}` has several columns. Each is now one of `{name}`: see `names`."
             )
+    if timed := [column for column, each in kept if "POSIXct" in each.classes]:
+        note(in_days(timed))
     labelled = r_files.labels_of(saved) | {key: known[key] for key in known if key in present}
     attrs: dict[str, Any] = {"labels": labelled} if labelled else {}
     if "grouped_df" in saved.classes and "groups" in saved.attributes:
@@ -135,6 +138,8 @@ def restored(
         raise NoData(f"`{name}` is {saved.values}, and nbreg reads only data from R's files.")
     if lost := [each for each in saved.classes if each in _WITH_OWN_RULES]:
         note(f"`{name}` was a `{lost[0]}` in R. Here it has the same entries, without that class.")
+    if "POSIXct" in saved.classes:
+        note(in_days([name]))
     if r_files.is_frame(saved):
         return _frame(saved, name, note, known or {})
     if saved.kind == "list":

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from answers import R, same
 from r_values import assert_as_in_r, printed, session, value_of
@@ -36,6 +37,8 @@ K = (
         'names(data.frame(c("Peanut Butter Oreo", "Cookie Dough", "Mint Chocolate Chip", "Fig")))',
         "m <- lm(mpg ~ wt, mtcars); confint(coeftest(m, vcovHC), level = 0.9)",
         "confint(coeftest(lm(mpg ~ wt, mtcars), df = Inf), 'wt')",
+        "k$day <- seq.Date(as.Date('2020-01-01'), by = 'month', length.out = 4); data.matrix(k)",
+        "k$day <- as.Date('2020-01-01') + 0:3; ts(k, frequency = 4)[, 'x']",
         "dim(matrix(, 2, 3))", "seq(1, 9, , 3)", "k[, 3:4, ]", "coef(lm(y ~ x, k, , 1:4))",
         "f <- function(a = 1, b = 2, z) c(a, b, missing(a)); f(, 5, )",
     ],
@@ -152,3 +155,11 @@ def test_attaching_margins_gives_a_dummy_its_slope():
     script = "library(margins); margins(glm(am ~ wt + vs, binomial, mtcars))$estimate[2]"
     slope = R("margins::margins_summary(glm(am ~ wt + vs, binomial, mtcars))$AME[1]")
     same(ScriptSession().value(script), slope, rtol=1e-4)
+
+
+def test_saved_date_times_come_with_a_note(tmp_path):
+    script = ScriptSession({"d": pd.DataFrame({"at": pd.to_datetime(["2020-01-01 08:30"])})})
+    script.reaches_files = True
+    path = (tmp_path / "d.rds").as_posix()
+    outputs = script.run(f"saveRDS(d, '{path}'); back <- readRDS('{path}')")
+    assert "R gives `at` as date-times" in repr(outputs[0].thing)

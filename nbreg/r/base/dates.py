@@ -64,6 +64,7 @@ def _step(by: Value) -> tuple[float, bool]:
     return int(found[1] or 1) * sizes[units[0]], units[0] in _MONTHS
 
 
+@function("seq.Date")
 @method("seq", "Date")
 def dates_by_steps(
     context: Context,

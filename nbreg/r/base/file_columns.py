@@ -183,12 +183,16 @@ def filled_width(context: Context, file: Delimited) -> int:
     return len(file.header)
 
 
+def in_days(names: Sequence[str]) -> str:
+    return (
+        f"R gives {listing(f'`{name}`' for name in names)} as date-times, which count seconds."
+        " Here they count days, as after `as.Date`."
+    )
+
+
 def note_seconds(context: Context, names: Sequence[str]) -> None:
     if names:
-        context.note(
-            f"R gives {listing(f'`{name}`' for name in names)} as date-times, which count seconds."
-            " Here they count days, as after `as.Date`."
-        )
+        context.note(in_days(names))
 
 
 def has_times(value: Value) -> bool:

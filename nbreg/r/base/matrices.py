@@ -91,6 +91,8 @@ def data_matrix(context: Context, frame: object) -> Any:
     for name, column in frame.items():
         if isinstance(column, Factor):
             frame = frame.with_column(name, level_codes(context.call("as.factor", column)))
+        elif column.kind == "date":
+            frame = frame.with_column(name, Vector(column.values))
     return as_matrix(frame)
 
 
