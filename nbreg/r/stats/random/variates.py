@@ -6,6 +6,7 @@ Each uses as many uniforms as its draw happens to need, so the draws come one at
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 
 from nbreg.r.stats.random.stream import Stream
 
@@ -94,6 +95,7 @@ def fisher(stream: Stream, df1: float, df2: float) -> float:
     return _mean_square(stream, df1) / _mean_square(stream, df2)
 
 
+@lru_cache(maxsize=256)
 def _poisson_excess(count: int, mean: float) -> tuple[float, float]:
     """The Poisson probability of a count, and the chance that a normal draw rounds down to it."""
     probability = math.exp(count * math.log(mean) - mean - math.lgamma(count + 1))
