@@ -27,6 +27,8 @@ _KINDS_IN_R = {
     "ndarray": "a matrix",
     "DataFrame": "a data frame",
     "NoneType": "NULL",
+    "Absent": "a part that nbreg doesn't keep",
+    "FitsCall": "a call",
 }
 
 IN_R = ContextVar("IN_R", default=False)  # true while a magic or a script runs

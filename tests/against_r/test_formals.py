@@ -10,6 +10,7 @@ from nbreg import NbregError
 from nbreg.language.syntax import Name
 from nbreg.model.fit import Fit
 from nbreg.r.graphics.look import Look
+from nbreg.r.packages.reshape2 import melt_list
 from nbreg.r.stats.models.members import of_its_fit
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import LIBRARY
@@ -225,6 +226,8 @@ def test_no_argument_is_lost_in_the_dots():
             continue  # under a note
         if row in [LIBRARY.methods[each].get(Fit) for each in ("plot", "optim")]:
             continue  # they hand their dots to nbreg's own functions
+        if row.run is melt_list:
+            continue  # it refuses every call
         if row.run is of_its_fit:
             continue  # it hands them to the fit's method, which is held to R here too
         is_graphical = argument in GRAPHICAL.split() or is_noted_by_graphics(name, argument)

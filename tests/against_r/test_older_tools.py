@@ -39,6 +39,9 @@ K = (
         "confint(coeftest(lm(mpg ~ wt, mtcars), df = Inf), 'wt')",
         "k$day <- seq.Date(as.Date('2020-01-01'), by = 'month', length.out = 4); data.matrix(k)",
         "k$day <- as.Date('2020-01-01') + 0:3; ts(k, frequency = 4)[, 'x']",
+        "melt(table(high = mtcars$mpg > 20, am = mtcars$am))",
+        "melt(table(x = c(1, 2, NA, 10), y = c('a', NA, 'b', 'a'), useNA = 'ifany'))",
+        "data.table::melt(data.table::data.table(id = c('a', 'b'), x = 1:2, l = c(TRUE, FALSE)))",
         "dim(matrix(, 2, 3))", "seq(1, 9, , 3)", "k[, 3:4, ]", "coef(lm(y ~ x, k, , 1:4))",
         "f <- function(a = 1, b = 2, z) c(a, b, missing(a)); f(, 5, )",
     ],
@@ -61,7 +64,11 @@ def among_the_files(monkeypatch):
         "openxlsx::read.xlsx('tests/files/untidy.xlsx', 1, detectDates = TRUE)",
         "openxlsx::read.xlsx('tests/files/untidy.xlsx', startRow = 4, colNames = FALSE)",
         "openxlsx::read.xlsx('tests/files/untidy.xlsx', sheet = 'second', startRow = 3)",
-        "xlsx::read.xlsx('tests/files/untidy.xlsx', 1)",
+        "na.omit(xlsx::read.xlsx('tests/files/untidy.xlsx', 1)[-3])",
+        *(f"xlsx::read.xlsx('tests/files/gaps.xlsx', 1, header = {each})" for each in "TF"),
+        *(f"openxlsx::read.xlsx('tests/files/gaps.xlsx', colNames = {each})" for each in "TF"),
+        "openxlsx::read.xlsx('tests/files/gaps.xlsx', 2)",
+        "openxlsx::read.xlsx('tests/files/gaps.xlsx', 2, detectDates = TRUE)[2]",
         "xlsx::read.xlsx('tests/files/untidy.xlsx', sheetName = 'second', startRow = 3)",
         "xlsx::read.xlsx('tests/files/untidy.xlsx', 2, startRow = 4, header = FALSE)",
         "import('tests/files/untidy.xlsx', which = 2, skip = 2)",
@@ -76,15 +83,29 @@ def test_files(code):
 
 @pytest.mark.usefixtures("among_the_files")
 @pytest.mark.parametrize(
-    ("code", "rows"),
+    ("code", "name"),
     [
-        ("library(xlsx); library(openxlsx); read.xlsx(f, 1)", 3),
-        ("library(xlsx); read.xlsx(f, sheet = 1)", 3),
-        ("read.xlsx(f, sheetIndex = 1)", 4),
+        ("library(xlsx); library(openxlsx); read.xlsx(f, 1)", "2nd.job"),
+        ("library(xlsx); read.xlsx(f, sheet = 1)", "2nd.job"),
+        ("read.xlsx(f, sheetIndex = 1)", "X2nd.job"),
     ],
 )
-def test_the_arguments_or_the_library_say_whose_reader_is_meant(code, rows):
-    assert len(value_of(f"f <- 'tests/files/untidy.xlsx'; {code}")) == rows
+def test_the_arguments_or_the_library_say_whose_reader_is_meant(code, name):
+    assert value_of(f"f <- 'tests/files/untidy.xlsx'; {code}").names[1] == name
+
+
+@pytest.mark.usefixtures("among_the_files")
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        ("read.xlsx('tests/files/untidy.xlsx', 2)", "use `startRow = 3`"),
+        ("read.xlsx('tests/files/gaps.xlsx', sheetIndex = 1)", "R gives an empty row"),
+        ("read.xlsx('tests/files/gaps.xlsx', sheetIndex = 2)", "which count seconds"),
+        ("read.xlsx('tests/files/gaps.xlsx', 2, detectDates = TRUE)", "Here it is the day"),
+    ],
+)
+def test_notes_on_workbooks(code, said):
+    assert said in printed(code)
 
 
 def test_a_table_of_stargazer_can_be_written_out():
@@ -101,6 +122,8 @@ def test_a_table_of_stargazer_can_be_written_out():
         ("'wooldridge' %in% rownames(installed.packages())", "TRUE"),
         ("'ISLR' %in% installed.packages()[, 'Package']", "FALSE"),
         ("margins(glm(am ~ wt + vs, binomial, mtcars))", "R gives a slope for `vs`"),
+        ("margins::margins(lm(mpg ~ I(hp > 120), mtcars))", "R gives no row to `I(hp > 120)`"),
+        ("seq(as.Date('2020-01-01'), as.Date('2020-12-31'), length.out = 5)", '"2020-04-01" '),
         ("p <- ggplot(cars, aes(speed)); (p + p) / (p | p); 'went on'", "went on"),
         ("ggplot(cars, aes(speed)) + geom_bar(stat = 'bin', bins = 5)", "Figure"),
         (K + "separate(k, id, c('l', 'n'))", "The rest are dropped"),
@@ -117,6 +140,7 @@ def test_what_is_said(code, said):
         ("melt(cars, 'sped')", "Did you mean `speed`"),
         ("separate(cars, speed, 'a', '(1)')", "group in brackets"),
         ("import('d.RData')", "use `load`"),
+        ("melt(list(a = 1:4, b = 5:6))", "bind_rows"),
         ("c(1, , 2)", "comma too many"),
         ("round(, 2)", "needs its argument `x`"),
         ("function(a, , b) a", "name"),
@@ -142,6 +166,7 @@ def test_profiled_intervals_to_the_digits_that_r_prints(model):
     [
         "lm(mpg ~ wt * g + hp, transform(mtcars, g = factor(cyl)))",
         "glm(am ~ wt + vs, binomial, mtcars), at = list(wt = 2:3)",
+        "lm(mpg ~ wt * am, mtcars), at = list(am = 1)",
         "glm(carb ~ wt + l + factor(cyl) + am, poisson, transform(mtcars, l = vs == 1))",
     ],
 )

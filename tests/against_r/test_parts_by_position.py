@@ -33,6 +33,7 @@ def test_parts_have_the_names_and_the_order_of_r(fit):
         "unlist(summary(m)[8:9])",
         "summary(update(m, weights = hp))[[5]]",
         "summary(glm(am ~ wt, binomial, mtcars))[[12]][, 1]",
+        "all.vars(glm(am ~ wt, binomial, mtcars)$formula)",
         "attr(m$terms, 'term.labels')",
         "attr(summary(m)[[2]], 'term.labels')",
         "m <- lm(mpg ~ wt + hp, mtcars, x = TRUE, y = TRUE); list(m$x[3, ], m$y)",
@@ -63,6 +64,12 @@ OTHERS = {
     "cor.test(cars$speed, cars$dist)": 9,
     "cor.test(cars$speed, cars$dist, method = 'kendall', exact = FALSE)": 8,
     "cor.test(cars$speed, cars$dist, method = 'spearman', exact = FALSE)": 8,
+    **{f"prop.test({each})": 9 for each in ("3, 9", "3:4, c(9, 9)", "3:5, rep(9, 3)")},
+    "binom.test(3, 9)": 9,
+    "t.test(mpg ~ am, mtcars)": 10,
+    "var.test(cars$speed, cars$dist)": 9,
+    "fisher.test(table(mtcars$am, mtcars$vs))": 7,
+    "cor.test(1:3, c(2, 1, 5))": 8,
     "chisq.test(c(3, 4, 9))": 8,
     "bartlett.test(weight ~ group, PlantGrowth)": 5,
     "moments::jarque.test(precip)": 5,
@@ -89,7 +96,7 @@ def test_values_by_position(code):
 
 
 @pytest.mark.parametrize(
-    "code", ["gqtest(m)[[4]]", "ncvTest(m)[[3]]", "dwtest(m)[2]", "loess(mpg ~ wt, mtcars)[[5]]"]
+    "code", ["gqtest(m)[[5]]", "ncvTest(m)[[3]]", "dwtest(m)[2]", "loess(mpg ~ wt, mtcars)[[5]]"]
 )
 def test_positions_that_hold_other_parts_in_r_are_refused(code):
     with pytest.raises(NbregError, match="by its name"):

@@ -45,6 +45,7 @@ def test_on_random_groups(seed):
         "kruskal.test(mpg ~ g, k, subset = am == 0)[1:5]", "kruskal.test(list(1:3, c(2, 9)))[1:3]",
         "bartlett.test(mpg ~ interaction(am, vs), data = k)[1:3]", "leveneTest(lm(mpg ~ g, k))",
         "leveneTest(mpg ~ g * factor(am), k)", "ks.test(mpg ~ am, k)[1:5]",
+        "kruskal.test(ordered(gear) ~ am, k)[1:3]",
     ],
 )  # fmt: skip
 def test_ways_to_give_the_data(code):
@@ -74,6 +75,8 @@ def test_reports(code):
         "p <- prcomp(USArrests); list(p$sdev, p$center, p$scale)",
         "p <- prcomp(USArrests); abs(rbind(p$rotation, p$x))",
         "p <- prcomp(as.matrix(swiss), scale = TRUE); rbind(summary(p)$importance, s = p$scale)",
+        "abs(predict(prcomp(scale(cars)), cars[1:2, ]))",
+        "abs(prcomp(~ Ozone + log(Wind), airquality, scale. = TRUE)$x)",
         "abs(prcomp(matrix(c(1, 4, 2, 8, 5, 7), 3), center = FALSE)$x)",
         "abs(predict(prcomp(iris[1:4], scale. = TRUE), iris[c(9, 70), 5:1]))",
         "abs(coef(lm(mtcars$mpg ~ prcomp(mtcars[-1], scale. = TRUE)$x[, 1:2]))[[2]])",

@@ -43,3 +43,11 @@ untidy <- data.frame(
 book <- openxlsx::buildWorkbook(list(first = untidy, second = data.frame(`A title` = NA)))
 openxlsx::writeData(book, "second", data.frame(x = 1:3, x.y = c(2, NA, 5)), startRow = 3)
 openxlsx::saveWorkbook(book, "untidy.xlsx", overwrite = TRUE)
+
+book <- openxlsx::createWorkbook()
+for (sheet in c("gaps", "times")) openxlsx::addWorksheet(book, sheet)
+put <- function(sheet, x, column, row) openxlsx::writeData(book, sheet, x, column, row)
+put(1, c("a", "b"), 2, 2); put(1, "c", 2, 5); put(1, "d", 4, 2); put(1, 1, 4, 3); put(1, 2, 4, 5)
+put(2, data.frame(at = as.POSIXct("2020-01-31 12:30", "UTC") + c(0, 86400), mixed = as.Date("2020-01-01") + 0:1), 1, 1)
+put(2, "none", 2, 3)
+openxlsx::saveWorkbook(book, "gaps.xlsx", overwrite = TRUE)

@@ -80,6 +80,11 @@ def dates_by_steps(
     assert anchor is not None
     if not in_months or step is None:
         days = context.default("seq", from_, to, step, length_out, along_with)
+        if (days.floats % 1 > 0).any() and not (anchor.floats % 1).any():
+            context.note(
+                "R gives these dates fractions of a day that it doesn't show. Here they are whole."
+            )
+            return anchor.holding(np.floor(days.floats))
         return anchor.holding(days.floats)
 
     def month(end: Vector | None) -> int | None:

@@ -138,6 +138,21 @@ def _note_dummies(context: Context, fit: Fit) -> None:
         )
 
 
+def _note_conditions(context: Context, fit: Fit) -> None:
+    steps = [
+        f"`{node.text}`"
+        for node, part in fit.model.design.parts.items()
+        if part.levels and not isinstance(node, Name)
+        if function_name(node) not in RECODINGS
+        or not isinstance(node.children[0].children[0], Name)
+    ]
+    if steps:
+        context.note(
+            f"R gives no row to {listing(steps)}, but a slope in the variable, which misses the"
+            " step. Here the step has its own effect."
+        )
+
+
 @function("margins")
 def margins(
     context: Context,
@@ -159,24 +174,29 @@ def margins(
     splits = None if by is None else python_argument("by", by)
     as_package = "margins" in context.packages or context.node.function == "margins::margins"
     found = marginal.average_effects(fit.model, settings, level, splits, rows, shares, as_package)
-    if not as_package:
-        _note_dummies(context, fit)
+    (_note_conditions if as_package else _note_dummies)(context, fit)
     groups = len(group_nodes(splits, fit.model.sample.frame if rows is None else rows))
     names = [_row_label(key, found.index.names[1:], groups) for key in found.index]
     averaging = _averaging(fit, rows, data, weights)
     table = _table(fit, names, found.to_numpy().T, fit.model.reference.symbol, level, averaging)
     frame: RFrame = from_python(found)
-    summary = partial(_summary, fit, found, names, level, averaging)
+    summary = partial(_summary, fit, found, settings or {}, names, level, averaging)
     return frame.with_attributes(
         **{"class": ("margins", "data.frame"), "display": table, "summary": (table, summary)}
     )
 
 
 def _summary(
-    fit: Fit, found: pd.DataFrame, names: list[str], level: float, averaging: str
+    fit: Fit,
+    found: pd.DataFrame,
+    at: dict[str, Any],
+    names: list[str],
+    level: float,
+    averaging: str,
 ) -> RFrame:
     """As the package margins has it: in the order of the names, and on the normal distribution."""
     keys = found.index.to_frame(index=False).rename(columns={"variable": "factor"})
+    keys = keys.assign(**{name: np.ravel(each)[0] for name, each in at.items() if name not in keys})
     keys["factor"] = [_NOT_IN_NAMES.sub(r"\1", name) for name in keys["factor"]]
     order = sorted(range(len(keys)), key=lambda row: sort_key(keys["factor"][row]))
     lines = NORMAL.tidy(found["estimate"].to_numpy(), found["se"].to_numpy(), level)[:, order]

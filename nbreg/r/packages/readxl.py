@@ -104,7 +104,7 @@ def title_of(grid: np.ndarray, skip: int) -> Title | None:
     return title_in(top[lines], (skip + lines).tolist())
 
 
-def without_margins(grid: np.ndarray, rows: bool = True, columns: bool = True) -> np.ndarray:
+def _without_margins(grid: np.ndarray, rows: bool = True, columns: bool = True) -> np.ndarray:
     down, across = np.nonzero(pd.notna(grid))
     if not len(down):
         return grid[:0, :0]
@@ -126,7 +126,7 @@ def _within(grid: np.ndarray, cells: str) -> np.ndarray:
     limits.require_within(height * width, _MOST_CELLS, "cells", "Give a smaller `range`.")
     whole = np.full((height, width), None, dtype=object)
     whole[: len(part), : part.shape[1]] = part
-    return whole if top and left else without_margins(whole, rows=not top, columns=not left)
+    return whole if top and left else _without_margins(whole, rows=not top, columns=not left)
 
 
 @function("cell_rows", "cell_cols")
@@ -181,8 +181,8 @@ def read_excel(
     else:
         if header:
             file_columns.note_title(context, title_of(grid, max(skip, 0)))
-        grid = without_margins(grid[max(skip, 0) :], columns=False)
-        grid = without_margins(grid[: int(min(n_max, len(grid))) + header])
+        grid = _without_margins(grid[max(skip, 0) :], columns=False)
+        grid = _without_margins(grid[: int(min(n_max, len(grid))) + header])
     missing = ["", *file_columns.missing_words(na)]
     kinds = _column_types(col_types, grid.shape[1])
     kept = [at for at, kind in enumerate(kinds) if kind != "skip"]

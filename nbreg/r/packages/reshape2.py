@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NoReturn
+
 import numpy as np
 
 from nbreg.errors import NbregError
@@ -9,16 +11,22 @@ from nbreg.r.base.arrays import cells_of, sides_of, titles_of
 from nbreg.r.base.file_columns import as_r_stores
 from nbreg.r.packages.dplyr.grouped import in_one_column
 from nbreg.runtime.context import Context
+from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, refuse
+from nbreg.runtime.objects import class_of
 from nbreg.runtime.spelling import plain_number
 from nbreg.runtime.subscripts import column_names
-from nbreg.runtime.values import Factor, Value, Vector, text
-from nbreg.runtime.vectors import as_words, is_factor, require_length
+from nbreg.runtime.values import Factor, Value, Vector, logical, text
+from nbreg.runtime.vectors import as_words, is_factor, pick, require_length
 
 
 def _without_gaps(long: RFrame, value_name: str, na_rm: bool) -> RFrame:
     return long.take(~long.column(value_name).missing()) if na_rm else long
+
+
+def _is_data_table(data: RFrame) -> bool:
+    return "data.table" in class_of(data)
 
 
 def _roles(
@@ -28,7 +36,8 @@ def _roles(
     kept = None if ids is None else column_names(data, ids)
     stacked = None if measures is None else column_names(data, measures)
     if kept is None and stacked is None:
-        kept = [name for name, each in data.items() if each.kind not in ("number", "date")]
+        measured = ("number", "logical") if _is_data_table(data) else ("number", "date")
+        kept = [name for name, each in data.items() if each.kind not in measured]
         context.note(f"Using {', '.join(kept) or 'no columns'} as id variables.")
     if kept is None:
         kept = [name for name in data.names if name not in (stacked or ())]
@@ -59,19 +68,25 @@ def melt(
     long = data.select(kept).take(rows).renumbered().with_attributes(attrs=None)
     long = long.with_column(variable_name, Factor(places, np.array(stacked, dtype=object)))
     long = _without_gaps(long.with_column(value_name, values), value_name, na_rm)
-    if "data.table" in data.attributes.get("class", ()):
-        return long.renumbered()
-    return long.with_attributes(**{"class": None})
+    return long.renumbered() if _is_data_table(data) else long.with_attributes(**{"class": None})
+
+
+@method("melt", "list")
+def melt_list(data: object, *dots: Promise) -> NoReturn:
+    raise NbregError("nbreg melts a frame, a matrix or a table. For a list, use `bind_rows` first.")
 
 
 def _side(labels: list[str] | None, places: np.ndarray) -> Value:
-    """Labels that all spell numbers become those."""
+    """Labels that all spell numbers or truth values become those."""
     if labels is None:
         return Vector(places + 1)
-    spelt = [plain_number(label) for label in labels]
+    words = pick(text(None if each == "<NA>" else each for each in labels), places)
+    if set(words.levels) <= {"TRUE", "FALSE"}:
+        return logical(words.spread(each == "TRUE" for each in words.levels) == 1, words.missing())
+    spelt = [plain_number(each) for each in words.levels]
     if None in spelt:
-        return Factor(places, np.array(labels, dtype=object))
-    return as_r_stores(Vector(np.array(spelt, dtype=float)[places]))
+        return Factor(words.codes, words.keys)
+    return as_r_stores(Vector(words.spread(np.array(spelt, dtype=float))))
 
 
 @method("melt", "matrix", "table", "multiway")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,6 @@ from nbreg.r.packages.readxl import (
     column_of,
     sheet_cells,
     title_of,
-    without_margins,
 )
 from nbreg.runtime.context import Context
 from nbreg.runtime.environment import Promise
@@ -31,18 +31,26 @@ _OF_OPENXLSX = {"sheet", "colNames", "detectDates", "xlsxFile"}
 
 @dataclass(frozen=True)
 class _Sheet:
-    header: list[str] | None
+    """Its rows and columns that are not empty. `places` are those columns' numbers, from 1."""
+
+    header: list[str]
     cells: np.ndarray
+    places: list[int]
+    has_gaps: bool
 
     @classmethod
     def of(cls, context: Context, grid: np.ndarray, start_row: int, has_header: bool) -> _Sheet:
         skip = max(start_row - 1, 0)
-        if has_header:
-            file_columns.note_title(context, title_of(grid, skip))
-        grid = without_margins(grid[skip:])
-        if not grid.size:
+        if has_header and (title := title_of(grid, skip)):
+            context.note(f"{title} If so, use `startRow = {title.lines + 1}`.")
+        filled = pd.notna(grid[skip:])
+        rows, columns = (np.flatnonzero(filled.any(axis=axis)) for axis in (1, 0))
+        if not len(rows):
             raise NbregError("That sheet has no cells to read. Check `startRow` and the sheet.")
-        return cls(list(map(cell_word, grid[0])) if has_header else None, grid[int(has_header) :])
+        cells = grid[skip:][np.ix_(rows, columns)]
+        header = list(map(cell_word, cells[0])) if has_header else [""] * len(columns)
+        has_gaps = any((np.diff(each) > 1).any() for each in (rows, columns))
+        return cls(header, cells[int(has_header) :], (columns + 1).tolist(), has_gaps)
 
     def columns(self, context: Context, names: list[str]) -> list[Value]:
         pairs = zip(names, self.cells.T.tolist(), strict=True)
@@ -61,9 +69,29 @@ def read_by_xlsx(
 ) -> RFrame:
     grid = sheet_cells(context, file, sheetIndex or sheetName, "")
     sheet = _Sheet.of(context, grid, startRow, header)
-    given = sheet.header or [f"X{at + 1}" for at in range(sheet.cells.shape[1])]
+    if sheet.has_gaps:
+        context.note(
+            "R gives an empty row or column as missing values if its cells have a format. Here all"
+            " such are left out."
+        )
+    given = sheet.header if header else [f"X{place}" for place in sheet.places]
     names = unique_names(syntactic(name or "NA") for name in given)
-    return file_columns.frame_of(context, names, sheet.columns(context, names))
+    columns = sheet.columns(context, names)
+    file_columns.note_times(context, zip(names, columns, strict=True))
+    return file_columns.frame_of(context, names, columns)
+
+
+def _as_counted(column: Value, detects_dates: bool) -> Value:
+    """Excel's count of days, in which a time of day is a fraction. Detected dates are whole."""
+    if column.kind != "date":
+        return column
+    counts = column.data + DAYS_TO_1970
+    is_date = detects_dates and not (counts < 1).any()
+    return column.holding(np.floor(column.data)) if is_date else Vector(counts)
+
+
+def _date_as_text(cell: object) -> object:
+    return cell.date().isoformat() if isinstance(cell, datetime) else cell
 
 
 @function("openxlsx::read.xlsx")
@@ -76,19 +104,19 @@ def read_by_openxlsx(
     *,
     detectDates: bool = False,
 ) -> RFrame:
-    """Empty rows and columns are left out. Dates stay Excel's counts of days, unless detected."""
-    grid = sheet_cells(context, xlsxFile, sheet, "")
-    whole = _Sheet.of(context, grid, startRow, colNames)
-    filled = pd.notna(whole.cells)
-    given = whole.header or [""] * filled.shape[1]
-    kept = np.flatnonzero(filled.any(axis=0) | np.array(list(map(bool, given))))
-    cells = whole.cells[filled.any(axis=1)][:, kept]
-    names = [".".join(given[at].split()) or f"X{place}" for place, at in enumerate(kept, start=1)]
-    cells[cells == "NA"] = None
-    columns = _Sheet(names, cells).columns(context, names)
-    if not detectDates:
-        columns = [Vector(c.data + DAYS_TO_1970) if c.kind == "date" else c for c in columns]
-    return file_columns.frame_of(context, names, columns)
+    found = _Sheet.of(context, sheet_cells(context, xlsxFile, sheet, ""), startRow, colNames)
+    names = [".".join(name.split()) or f"X{at}" for at, name in enumerate(found.header, start=1)]
+    found.cells[found.cells == "NA"] = None
+    for cells in found.cells.T if detectDates else ():
+        if any(isinstance(cell, str) for cell in cells):
+            cells[:] = list(map(_date_as_text, cells))
+    columns = found.columns(context, names)
+    if detectDates and any(c.kind == "date" and (c.data % 1 > 0).any() for c in columns):
+        context.note(
+            "R gives a date with a time of day as the day or as Excel's count, by the cell's"
+            " format. Here it is the day. `read_excel` keeps the time."
+        )
+    return file_columns.frame_of(context, names, [_as_counted(c, detectDates) for c in columns])
 
 
 @function("read.xlsx")

@@ -8,12 +8,13 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.r.base.printing import Style, printed
+from nbreg.r.stats.variables import variables_of
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_matrix, matrix, named_list
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
-from nbreg.runtime.objects import RList
+from nbreg.runtime.objects import RFormula, RList
 from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import FALSE, TRUE, names_of
 
@@ -45,14 +46,32 @@ def principal_components(
         )
     _, singular, axes = np.linalg.svd(scaled.floats, full_matrices=False)
     titles = _titles(len(singular))
+    used = given.attributes | scaled.attributes  # R keeps those of an earlier `scale`
     parts = {
         "sdev": singular / np.sqrt(len(given) - 1),
         "rotation": matrix(axes.T, given.columns, titles),
-        "center": scaled.attributes.get("scaled:center", False),
-        "scale": scaled.attributes.get("scaled:scale", False),
+        "center": used.get("scaled:center", False),
+        "scale": used.get("scaled:scale", False),
         "x": matrix(scaled.floats @ axes.T, given.names, titles),
     }
     return named_list(parts, {"class": ("prcomp",)})
+
+
+@method("prcomp", "formula", lacks=["subset", "na.action", "retx", "tol", "rank."])
+def of_formula(
+    context: Context,
+    formula: RFormula,
+    data: RFrame | None = None,
+    *,
+    center: Vector = TRUE,
+    scale_: Vector = FALSE,
+) -> RList:
+    found = variables_of(context, formula, data)
+    if found.left:
+        raise NbregError("Write the formula with no left side, as in `~ x + z`.")
+    columns = RFrame.of(found.right, None if data is None else data.index)
+    complete = context.call("na.omit", columns)
+    return principal_components(context, complete, center=center, scale_=scale_)
 
 
 @method("print", "prcomp")

@@ -26,6 +26,7 @@ _AS_IN_R = {
     "regsubsets": (1,),
     "smooth.spline": (1, 2, 3, 4),
 }
+_MOST_PARTS = 100  # R's result may have more of them than nbreg's
 _OF_TESTS = {
     **dict.fromkeys(["Breusch-Pagan test", "Breusch-Godfrey test", "RESET test"], (1, 2, 3, 4)),
     "Durbin-Watson test": (1, 4),
@@ -45,7 +46,7 @@ def subscripted(context: Context, x: object, /, *dots: Promise) -> Any:
     is_frame = isinstance(x, TabledTest) and x.frame is not None
     if not is_frame and len(dots) == 1 and not is_text(dots[0].value):
         parts = as_list(context.session.library.as_r(x))
-        chosen = subscripts.positions(as_atomic(dots[0].value), len(parts)) + 1
+        chosen = subscripts.positions(as_atomic(dots[0].value), len(parts), most=_MOST_PARTS) + 1
         if not set(chosen.tolist()) <= set(_shared_positions(x)):
             raise NbregError(
                 "R keeps the parts of this result in another order. Take one by its name, with `$`."

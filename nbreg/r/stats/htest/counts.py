@@ -14,7 +14,15 @@ from nbreg.estimate.distributions import special
 from nbreg.estimate.exact import no_likelier
 from nbreg.estimate.roots import zero
 from nbreg.r.base.tabulation import tabulated
-from nbreg.r.stats.htest.reports import TITLES, Alternative, bounds, confidence, htest, tail_area
+from nbreg.r.stats.htest.reports import (
+    TITLES,
+    Alternative,
+    bounds,
+    confidence,
+    htest,
+    null_part,
+    tail_area,
+)
 from nbreg.r.stats.probability import Distribution
 from nbreg.r.stats.variables import Variables, require_one_length
 from nbreg.runtime.coercion import as_factor, numbers
@@ -201,8 +209,8 @@ def proportion_test(
         parameter={"df": df},
         p_value=p_value,
         estimate=dict(zip(names, shares, strict=True)),
-        null_value=None if null is None else dict(zip(names, null, strict=True)),
-        conf_int=None if interval is None else confidence(interval, conf_level),
+        null_value=null_part if null is None else dict(zip(names, null, strict=True)),
+        conf_int=null_part if interval is None else confidence(interval, conf_level),
         alternative=alternative if df == 1 else "two.sided",
     )
 

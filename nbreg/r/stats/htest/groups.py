@@ -22,6 +22,7 @@ from nbreg.runtime.library import function
 from nbreg.runtime.objects import Builtin, RFormula, RList
 from nbreg.runtime.rows import paired
 from nbreg.runtime.values import Factor, Vector
+from nbreg.runtime.vectors import level_codes
 
 
 def _variables(
@@ -53,7 +54,7 @@ def _grouped(found: Variables, crosses: bool = False) -> tuple[np.ndarray, Group
     complete = found.complete()
     (response,) = complete.left.values()
     groups = Grouping.of(list(complete.right.values()))
-    values = numbers(response)
+    values = numbers(level_codes(response) if response.kind == "ordered" else response)
     if groups.size < 2 or not np.ptp(values):
         raise NbregError("This test needs two groups or more, and values that vary.")
     return values, groups

@@ -252,8 +252,8 @@ def listed_names(x: Fit | Summary) -> list[str]:
 def _on_request(context: Context, x: Fit | Summary, name: str) -> Any:
     """A part that needs the script, or that R keeps only with `x = TRUE` or `y = TRUE`."""
     fit, _, _ = _parts(x)
-    if name == "terms":
-        return context.call("terms", fit)
+    if name in ("terms", "formula"):
+        return context.call(name, fit)
     return context.call("model.matrix", fit) if name == "x" else _response(fit)
 
 
@@ -263,7 +263,7 @@ def part(context: Context, x: Fit | Summary, name: str) -> Any:
     if name not in computed and name not in ready:
         requests = ("terms", "x", "y") if isinstance(x, Fit) else ("terms",)
         listed = in_r_order(fit, isinstance(x, Summary)) or []
-        if listed and name in requests:
+        if (listed and name in requests) or (name == "formula" and name in listed):
             return _on_request(context, x, name)
         if name in listed:
             refuse_absent(Absent(name))

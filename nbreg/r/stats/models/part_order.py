@@ -41,7 +41,7 @@ class Absent:
 @underlying(Absent)
 def refuse_absent(part: Absent) -> NoReturn:
     raise NbregError(
-        f"nbreg keeps no part `{part.name}`. Compute it from `model.matrix(m)` or `model.frame(m)`."
+        f"nbreg keeps no part `{part.name}`. `model.frame(m)` and `model.matrix(m)` give its data."
     )
 
 
