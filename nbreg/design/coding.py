@@ -12,11 +12,17 @@ import numpy as np
 
 from nbreg.design.cells import Indicators, Layout, layout
 from nbreg.design.contrasts import (
+    MOST_ORDERED_LEVELS,
+    OWN,
     POLYNOMIAL,
     TREATMENT,
     USUAL_CONTRASTS,
+    Codings,
     Contrasts,
+    baseline_of,
+    coded_by,
     codings,
+    own_suffixes,
     suffixes,
 )
 from nbreg.design.evaluation import FIXEST_DIFF, FIXEST_LAG
@@ -30,7 +36,6 @@ from nbreg.runtime.coercion import categories, numbers, plain_categories
 from nbreg.runtime.values import Factor, Value, Vector, positions_among
 
 INTERCEPT = "(Intercept)"
-_MOST_ORDERED_LEVELS = 25  # beyond this, the recurrence for the polynomials loses digits
 _ID_COLUMN = "Is one of its variables an ID? Absorb that instead, as in `y ~ x | id`."
 
 
@@ -53,6 +58,7 @@ class Part:
     levels: Sequence[str] | None = None
     contrast: str | None = None
     layout: Layout | None = None  # of `i` or `sunab`, whose suffixes are whole names
+    matrix: np.ndarray | None = None  # of a factor's own contrasts, with a row for each level
 
     @property
     def names(self) -> list[str]:
@@ -63,6 +69,14 @@ class Part:
     def is_dummies(self) -> bool:
         return self.levels is not None and self.contrast in (None, TREATMENT)
 
+    @property
+    def baseline(self) -> str | None:
+        """The level with which its columns compare the others."""
+        if self.matrix is None:
+            return self.levels[0] if self.levels and self.contrast == TREATMENT else None
+        at = baseline_of(self.matrix)
+        return None if at is None or not self.levels else self.levels[at]
+
     def columns(self, value: Value) -> list[np.ndarray]:
         if self.layout:
             return self.layout.mixed(value.data)
@@ -70,7 +84,8 @@ class Part:
             numeric = value.floats if value.values.dtype == object else value.values
             return list(numeric.T) if numeric.ndim == 2 else [numeric]
         assert self.contrast is not None
-        return [value.spread(line) for line in codings(self.contrast, len(value.keys))]
+        lines = codings(self.contrast, len(value.keys)) if self.matrix is None else self.matrix.T
+        return [value.spread(line) for line in lines]
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,6 +229,11 @@ class Design:
     def parts(self) -> dict[Node, Part]:
         return {part.variable: part for term in self.terms for part in term.parts}
 
+    @property
+    def with_own_contrasts(self) -> list[str]:
+        parts = (part for term in self.terms for part in term.parts if part.contrast == OWN)
+        return list(dict.fromkeys(part.variable.text for part in parts))
+
     def picks_cells(self, node: Node) -> bool:
         """Whether `i` or `sunab` takes this input as categories, so that it has no slope."""
         names = set(node.names)
@@ -302,6 +322,21 @@ def as_regressor(variable: Node, value: Value) -> Value:
     return coded
 
 
+def with_codings(values: Mapping[Node, Value], given: Codings) -> Mapping[Node, Value]:
+    """The variables, with the contrasts that a call gives to those still among them."""
+    if not given:
+        return values
+    chosen = dict(given)
+    coded = dict(values)
+    for variable, value in values.items():
+        if (contrast := chosen.get(variable.text)) is None:
+            continue
+        if not isinstance(value, Factor):
+            raise NbregError(f"`{variable.text}` is no factor. Leave it out of `contrasts`.")
+        coded[variable] = coded_by(value, contrast, variable.text)
+    return coded
+
+
 def _part(variable: Node, value: Value, contrasts: Contrasts | None) -> Part:
     if isinstance(value, Indicators):
         found = layout(variable, value, drops_first=contrasts is not None)
@@ -316,10 +351,12 @@ def _part(variable: Node, value: Value, contrasts: Contrasts | None) -> Part:
     limits.require_within(levels, limits.COLUMNS, f"levels in `{name}`", _ID_COLUMN)
     if contrasts is None:
         return Part(variable, value.levels, value.levels)
+    if (own := value.own_contrasts) is not None:
+        return Part(variable, own_suffixes(own), value.levels, OWN, matrix=own.floats)
     contrast = contrasts[value.polynomial]
     if contrast == POLYNOMIAL:
         remedy = f"Write `factor({name}, ordered = FALSE)` for dummies."
-        limits.require_within(levels, _MOST_ORDERED_LEVELS, f"ordered levels in `{name}`", remedy)
+        limits.require_within(levels, MOST_ORDERED_LEVELS, f"ordered levels in `{name}`", remedy)
     return Part(variable, suffixes(contrast, value.levels), value.levels, contrast)
 
 

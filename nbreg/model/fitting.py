@@ -221,9 +221,10 @@ def _problem(
 ) -> tuple[Design, Problem]:
     effects = spec.formula.effect_list
     regressors = sides[0]
+    values = coding.with_codings(sample.values, spec.codings)
     design = coding.code(
         regressors,
-        sample.values,
+        values,
         intercept=regressors.intercept and not effects,
         constant=regressors.intercept or bool(effects),
         contrasts=spec.contrasts,
@@ -232,8 +233,7 @@ def _problem(
     endogenous = 0
     if len(sides) > 1:
         instrumented, outside = (
-            coding.code(side, sample.values, False, True, regressors, spec.contrasts)
-            for side in sides[1:]
+            coding.code(side, values, False, True, regressors, spec.contrasts) for side in sides[1:]
         )
         design = coding.joined(design, instrumented)
         endogenous = instrumented.width

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from nbreg.caching import cached
-from nbreg.design.contrasts import USUAL_CONTRASTS, Contrasts
+from nbreg.design.contrasts import USUAL_CONTRASTS, Codings, Contrasts
 from nbreg.design.formula import Formula
 from nbreg.design.frame import Frame
 from nbreg.design.terms import DOT
@@ -99,6 +99,7 @@ class Spec:
     package: str = OWN  # whose conventions apply, as `conventions.PACKAGES` names it
     contrasts: Contrasts = USUAL_CONTRASTS
     offset: Node | None = None  # a term that was given as `offset =`, which `update` keeps
+    codings: Codings = ()  # as `contrasts =` gave them
 
     @classmethod
     def of(cls, formula: Formula) -> Spec:

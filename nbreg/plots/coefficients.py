@@ -87,9 +87,7 @@ def _caption(
 ) -> Iterator[str]:
     yield intervals_caption(models, level)
     parts = [part for each in chosen if each.term for part in each.term.parts]
-    baselines = {
-        part.levels[0]: None for part in parts if part.levels and part.contrast and part.is_dummies
-    }
+    baselines = {part.baseline: None for part in parts if part.baseline is not None}
     if baselines:
         yield f"Levels are compared with {listing(baselines)}."
     if names := list(dict.fromkeys(name for each in hidden for name in each.variables)):

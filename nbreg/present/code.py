@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from nbreg.design.contrasts import USUAL_CONTRASTS
 from nbreg.errors import listing
-from nbreg.language.syntax import Node, Number, String, substituted
+from nbreg.language.syntax import Argument, Call, Node, Number, String, call, substituted
 from nbreg.model.conventions import OWN
 from nbreg.model.fitting import Model
 from nbreg.model.spec import UNNAMED_DATA
 from nbreg.present.provenance import bundled_name, first_line, is_from_a_package, outside_values
+from nbreg.runtime.values import Vector
 
 
 def _needs_feols(model: Model) -> bool:
@@ -20,16 +21,30 @@ def _needs_feols(model: Model) -> bool:
     return len(spec.vcov.clusters) > 1 and theirs.two_way != own.two_way
 
 
+def _contrast_node(contrast: str | Vector) -> Node:
+    if isinstance(contrast, str):
+        return String(contrast)
+    columns = contrast.floats.reshape(len(contrast), -1).T.tolist()
+    titles = [title or None for title in contrast.columns or [""] * len(columns)]
+    vectors = (call("c", *map(Number, column)) for column in columns)
+    return Call("cbind", tuple(map(Argument, titles, vectors)))
+
+
+def _arguments(model: Model) -> str:
+    arguments = model.spec.arguments(model.sample.frame)
+    given = tuple(Argument(name, _contrast_node(each)) for name, each in model.spec.codings)
+    return f"{arguments}, contrasts = {Call('list', given).text}" if given else arguments
+
+
 def model_call(model: Model) -> str:
     """The call that gives the fit in a script."""
     linear, generalised = ("feols", "feglm") if _needs_feols(model) else ("lm", "glm")
     function = generalised if model.spec.family else linear
-    return f"{function}({model.spec.arguments(model.sample.frame)})"
+    return f"{function}({_arguments(model)})"
 
 
 def lm_line(model: Model) -> str:
-    arguments = model.spec.arguments(model.sample.frame)
-    return f"%lm {model_call(model) if _needs_feols(model) else arguments}"
+    return f"%lm {model_call(model) if _needs_feols(model) else _arguments(model)}"
 
 
 def _python_data(model: Model) -> tuple[str, list[str]]:
@@ -54,6 +69,8 @@ def python_code(model: Model) -> str:
         caveats.append("These standard errors follow sandwich: only the %lm line gives fixest's.")
     if model.spec.contrasts != USUAL_CONTRASTS:
         caveats.append("This leaves out R's `options(contrasts)`, so factors are coded otherwise.")
+    if own := [f"`{name}`" for name in model.design.with_own_contrasts]:
+        caveats.append(f"This leaves out the contrasts of {listing(own, 99)}.")
     options = list(model.spec.options())
     if is_from_a_package(model.spec.vcov):
         caveats.append(
@@ -70,5 +87,5 @@ def python_code(model: Model) -> str:
 
     arguments = [as_argument(model.spec.formula.node), data]
     arguments += [f"{option.name}={as_argument(option.value)}" for option in options]
-    call = f"nbreg.{'glm' if model.spec.family else 'lm'}({', '.join(arguments)})"
-    return "\n".join([*first_line(caveats), "import nbreg", call])
+    line = f"nbreg.{'glm' if model.spec.family else 'lm'}({', '.join(arguments)})"
+    return "\n".join([*first_line(caveats), "import nbreg", line])

@@ -57,7 +57,10 @@ def _part_labels(part: Part) -> list[str]:
     if part.contrast == POLYNOMIAL:
         degrees = [_TRENDS.get(suffix, f"degree {suffix[1:]}") for suffix in part.suffixes]
         return [f"{label} ({degree})" for degree in degrees]
-    if part.contrast in ("contr.sum", "contr.helmert"):
+    is_own = part.matrix is not None and part.baseline is None
+    if part.matrix is not None and part.levels and not is_own:
+        return [f"{label}: {part.levels[at]}" for at in part.matrix.argmax(axis=0)]
+    if is_own or part.contrast in ("contr.sum", "contr.helmert"):
         return [f"{label} (contrast {suffix})" for suffix in part.suffixes]
     if part.levels is not None:
         return [f"{label}: {level}" for level in part.suffixes]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nbreg.design.contrasts import POLYNOMIAL, USUAL_CONTRASTS
+from nbreg.design.contrasts import OWN, POLYNOMIAL, USUAL_CONTRASTS
 from nbreg.design.notes import data_notes
 from nbreg.errors import count, listing
 from nbreg.estimate.distributions import chi_squared_above
@@ -47,9 +47,9 @@ def _contrasts(model: Model) -> Iterator[str]:
     parts = (part for term in model.design.terms for part in term.parts)
     contrasted = {part.variable.text: part for part in parts if part.contrast}
     baselines = [
-        f'{variable_label(part.variable)} = "{part.levels[0]}"'
+        f'{variable_label(part.variable)} = "{part.baseline}"'
         for part in contrasted.values()
-        if part.levels and part.is_dummies
+        if part.baseline is not None
     ]
     if baselines:
         yield f"Baseline: {listing(baselines)}."
@@ -59,7 +59,9 @@ def _contrasts(model: Model) -> Iterator[str]:
                 f"`{name}` is ordered, so it gets polynomial contrasts (.L, .Q, ...)."
                 f" For dummies, write `factor({name}, ordered = FALSE)`."
             )
-        elif not part.is_dummies:
+        elif part.contrast == OWN and part.baseline is None:
+            yield f"`{name}` is coded by contrasts of its own."
+        elif part.baseline is None and not part.is_dummies:
             yield f"`{name}` is coded by `{part.contrast}`, as `options(contrasts)` asks."
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -11,7 +12,8 @@ import pandas as pd
 
 from nbreg.data import r_files, r_objects
 from nbreg.data.r_objects import NA_BITS, Saved, words
-from nbreg.errors import NbregError
+from nbreg.design.contrasts import CONTRASTS, coded_by
+from nbreg.errors import NbregError, r_gives
 from nbreg.r.base.arrays import cells_of, laid_out, sides_of
 from nbreg.r.base.file_columns import in_days
 from nbreg.r.timeseries import timing
@@ -45,6 +47,17 @@ def _numbers(saved: Saved) -> np.ndarray:
     return numbers
 
 
+def _with_contrasts(factor: Factor, saved: Saved | None) -> Factor:
+    if saved is None:
+        return factor
+    given = saved.as_words()[0] if saved.kind == "character" else _atomic(saved)
+    if not isinstance(given, Factor) and (isinstance(given, Vector) or given in CONTRASTS):
+        with contextlib.suppress(NbregError):
+            return coded_by(factor, given, "")
+    r_gives("a factor the contrasts that were saved with it. nbreg lacks these, so has the usual.")
+    return factor
+
+
 def _entries(saved: Saved) -> Value:
     if saved.kind == "character":
         return text(saved.values)
@@ -52,7 +65,8 @@ def _entries(saved: Saved) -> Value:
         categorical = r_files.categorical_of(saved)
         levels = categorical.categories.to_numpy(object)
         codes = categorical.codes.astype(np.intp)
-        return Factor(codes, levels, "ordered" if categorical.ordered else "factor")
+        factor = Factor(codes, levels, "ordered" if categorical.ordered else "factor")
+        return _with_contrasts(factor, saved.attributes.get("contrasts"))
     if "Date" in saved.classes:
         return Vector(r_files.numbers_of(saved).astype(float), "date")
     if "POSIXct" in saved.classes:
@@ -164,7 +178,11 @@ def _saved_entries(value: Value) -> Saved:
     if isinstance(value, Factor):
         if value.kind == "text":
             return words(value.labels().ravel(order="F"))
-        return r_objects.factor(value.codes.ravel(order="F"), value.levels, value.kind == "ordered")
+        codes = value.codes.ravel(order="F")
+        factor = r_objects.factor(codes, value.levels, value.kind == "ordered")
+        if value.own_contrasts is not None:
+            factor.attributes["contrasts"] = _saved_atomic(value.own_contrasts)
+        return factor
     numbers = value.floats.ravel(order="F")
     if value.kind == "logical":
         return Saved("logical", numbers)

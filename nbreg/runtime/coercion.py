@@ -112,16 +112,18 @@ def categories(value: Value) -> Factor:
 def relabelled(value: Factor, labels: list[str]) -> Factor:
     """Levels renamed one for one. Those given the same label merge."""
     merged = text(labels)
-    return replace(value, codes=value.spread(merged.codes, -1), keys=merged.keys)
+    renamed = replace(value, codes=value.spread(merged.codes, -1), keys=merged.keys)
+    if (own := value.own_contrasts) is None or len(merged.keys) != len(value.keys):
+        return renamed
+    return renamed.with_contrasts(own.floats, own.columns)
 
 
 def as_factor(value: Value) -> Factor:
     coded = categories(value)
     if coded.kind != "text":
         return coded
-    return replace(
-        coded.with_levels(sorted(coded.levels, key=spelling.sort_key)), kind="factor", source=""
-    )
+    in_order = coded.with_levels(sorted(coded.levels, key=spelling.sort_key))
+    return replace(in_order, kind="factor", source="", contrasts=None)
 
 
 def as_text(value: Value) -> Factor:

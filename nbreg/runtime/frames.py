@@ -29,6 +29,8 @@ from nbreg.runtime.vectors import (
 
 # In `attrs`: the columns that `ordered()` made, which other ordered categoricals don't code like.
 _POLYNOMIAL = "ordered"
+_CONTRASTS = "contrasts"  # and, by column, the contrasts that a factor has of its own
+_CONTRASTS_VERSION = 1
 
 
 @dataclass(eq=False)
@@ -58,6 +60,17 @@ class _Column:
     @property
     def is_polynomial(self) -> bool:
         return isinstance(self.whole, Factor) and self.whole.polynomial
+
+    @property
+    def contrasts(self) -> dict[str, Any] | None:
+        """As plain values, which Parquet files can keep."""
+        if not isinstance(self.whole, Factor) or (own := self.whole.own_contrasts) is None:
+            return None
+        return {
+            "version": _CONTRASTS_VERSION,
+            "rows": dict(zip(self.whole.levels, own.floats.tolist(), strict=True)),
+            "columns": own.columns,
+        }
 
     def array(self) -> Any:
         """For pandas. A column that no statement has changed keeps its own type."""
@@ -165,12 +178,18 @@ class RFrame:
         columns = {str(key): _Column(_Stored(source, key)) for key in source.keys}
         attrs = copy.deepcopy(table.attrs) if isinstance(table, pd.DataFrame) else {}
         made_ordered = [name for name in attrs.pop(_POLYNOMIAL, ()) if name in columns]
+        contrasted = attrs.pop(_CONTRASTS, {})
         frame = cls(columns, source.index, {"attrs": attrs} if attrs else {}, _read=read)
         frame.taken_from = read.origin
         for name in made_ordered:
             column = columns[name].value
             if isinstance(column, Factor) and column.kind == "ordered":
                 frame = frame.with_column(name, replace(column, source=""))
+        for name in filter(columns.__contains__, contrasted):
+            column, own = frame.column(name), contrasted[name]
+            if isinstance(column, Factor) and column.levels == list(own["rows"]):
+                matrix = np.array(list(own["rows"].values()))
+                frame = frame.with_column(name, column.with_contrasts(matrix, own["columns"]))
         return frame
 
     def __len__(self) -> int:
@@ -310,6 +329,9 @@ class RFrame:
         made_ordered = [name for name, column in self._columns.items() if column.is_polynomial]
         if made_ordered:
             table.attrs[_POLYNOMIAL] = made_ordered
+        contrasted = {name: own for name, each in self._columns.items() if (own := each.contrasts)}
+        if contrasted:
+            table.attrs[_CONTRASTS] = contrasted
         return table
 
     @property

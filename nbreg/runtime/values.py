@@ -129,6 +129,7 @@ class Factor(_Entries):
     index: pd.Index | None = None
     attributes: dict[str, Any] = field(default_factory=dict)
     origin: Origin | None = None
+    contrasts: Vector | None = None  # R's attribute: a matrix whose rows are named after the levels
 
     @property
     def data(self) -> np.ndarray:
@@ -136,7 +137,9 @@ class Factor(_Entries):
 
     def holding(self, data: np.ndarray) -> Factor:
         """Other codes into the same levels, with no names or attributes."""
-        return Factor(data, self.keys, self.kind, None, self.source, self.numeric, self.respelled)
+        held = Factor(data, self.keys, self.kind, None, self.source, self.numeric, self.respelled)
+        held.contrasts = self.contrasts
+        return held
 
     def indexed(self, index: pd.Index | None, origin: Origin | None = None) -> Factor:
         return replace(self, index=index, origin=origin)
@@ -154,6 +157,23 @@ class Factor(_Entries):
     def polynomial(self) -> bool:
         """Whether `ordered()` made it. An ordered pandas categorical enters as dummies."""
         return self.kind == "ordered" and not self.source
+
+    @property
+    def own_contrasts(self) -> Vector | None:
+        """They hold for as long as it has the levels for which they were set."""
+        if self.contrasts is None or self.contrasts.names is None or self.kind == "text":
+            return None
+        return self.contrasts if self.contrasts.names.tolist() == self.levels else None
+
+    def with_contrasts(self, matrix: np.ndarray, columns: Iterable[str] | None) -> Factor:
+        """`matrix` has a row for each level. `columns` name its columns, if anything does."""
+        titles = None if columns is None else tuple(columns)
+        rows = pd.Index(self.levels, dtype=object)
+        return replace(self, contrasts=Vector(matrix, names=rows, columns=titles))
+
+    def uncontrasted(self) -> Factor:
+        """For R's functions that make a factor afresh, and so forget its contrasts."""
+        return self if self.contrasts is None else replace(self, contrasts=None)
 
     def missing(self) -> np.ndarray:
         return self.codes < 0

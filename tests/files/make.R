@@ -51,3 +51,8 @@ put(1, c("a", "b"), 2, 2); put(1, "c", 2, 5); put(1, "d", 4, 2); put(1, 1, 4, 3)
 put(2, data.frame(at = as.POSIXct("2020-01-31 12:30", "UTC") + c(0, 86400), mixed = as.Date("2020-01-01") + 0:1), 1, 1)
 put(2, "none", 2, 3)
 openxlsx::saveWorkbook(book, "gaps.xlsx", overwrite = TRUE)
+
+coded <- transform(mtcars[c("mpg", "wt")], g = factor(mtcars$cyl), h = factor(mtcars$gear))
+contrasts(coded$g) <- contr.treatment(levels(coded$g), base = 2)
+contrasts(coded$h) <- "contr.sum"
+saveRDS(coded, "coded.rds")

@@ -87,6 +87,8 @@ class RScript:
         self._load_data()
         if model.spec.contrasts != USUAL_CONTRASTS:
             self.lines.append(f"options(contrasts = {texts(list(model.spec.contrasts)).text})")
+        if own := [f"`{name}`" for name in model.design.with_own_contrasts]:
+            self.caveats.append(f"Set the contrasts of {listing(own, 99)}, as in the notebook.")
 
     def _load_data(self) -> None:
         name = self.frame.name

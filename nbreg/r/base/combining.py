@@ -208,6 +208,7 @@ def rep(
     x: object, times: np.ndarray | None = None, length_out: int | None = None, each: int = 1
 ) -> Any:
     x = as_list(x) if isinstance(x, RFrame) else x
+    x = x.uncontrasted() if isinstance(x, Factor) else x
     require_length(length_of(x) * float(each))
     positions = np.repeat(np.arange(length_of(x)), _counts(np.array([each]), "each"))
     if length_out is not None:

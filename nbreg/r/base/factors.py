@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 from itertools import pairwise, product
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -127,7 +127,8 @@ def factor(
     if ordered is None:
         ordered = isinstance(x, Factor) and x.polynomial
     made = _like(_labelled(coded, labels), x)
-    return replace(made, kind="ordered" if ordered else "factor", source="", numeric=False)
+    kind: Literal["ordered", "factor"] = "ordered" if ordered else "factor"
+    return replace(made, kind=kind, source="", numeric=False, contrasts=None)
 
 
 @function("as.factor", rows="rowwise")
@@ -155,7 +156,7 @@ def relevel(context: Context, x: Entries, ref: Value) -> Factor:
         raise NbregError(
             "`relevel` needs an unordered factor. Write `relevel(factor(x, ordered = FALSE), ...)`."
         )
-    coded = replace(plain_categories(x), kind="factor")
+    coded = replace(plain_categories(x), kind="factor", contrasts=None)
 
     def baseline() -> str:
         if isinstance(ref, Vector):
@@ -292,10 +293,10 @@ def droplevels(x: object) -> Any:
         value = as_atomic(x)
         if not isinstance(value, Factor):
             raise NbregError("`droplevels` takes a factor or a data frame.")
-        return value.without_unused()
+        return value.without_unused().uncontrasted()
     for name, column in x.items():
         if isinstance(column, Factor) and column.kind != "text":
-            x = x.with_column(name, column.without_unused())
+            x = x.with_column(name, droplevels(column))
     return x
 
 
@@ -330,4 +331,4 @@ def reorder(
         [(fun(part) if fun else context.call("mean", part)).floats.item() for part in parts]
     )
     order = np.argsort(-scores if decreasing else scores, kind="stable")
-    return x.with_levels([x.levels[code] for code in order])
+    return x.with_levels([x.levels[code] for code in order]).uncontrasted()

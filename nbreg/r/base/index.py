@@ -38,8 +38,8 @@ _SECTIONS = {
     "Models": {
         "Fitting": "stats/models/fitting/ packages/fixest_glm/ packages/ivreg/ packages/estimatr/"
         " packages/nlme/ packages/dynlm/ stats/splines/ feols plm aov update loess lowess",
-        "Formulas": "stats/terms/ stats/models/coding/ stats/models/formulas/"
-        " stats/models/designs/ I offset",
+        "Formulas": "stats/terms/ stats/models/contrasts/ stats/models/term_lists/"
+        " stats/models/formulas/ stats/models/designs/ I offset",
         "Results and predictions": "stats/models/ packages/fixest/ packages/fixest_r2/"
         " packages/broom/ packages/marginaleffects/ packages/modelr/ sumary fixef first_stage",
         "Robust errors and the bootstrap": "packages/sandwich/ packages/boot/ coeftest coefci",

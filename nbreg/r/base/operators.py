@@ -67,7 +67,9 @@ def part(context: Context, x: object, /, *dots: Promise) -> Any:
     slots, drop = _split_drop(dots)
     if isinstance(owner, Vector | Factor):
         picked = subscripts.of_value(owner, slots, drop is not False)
-        return as_factor(picked).without_unused() if drop and is_factor(picked) else picked
+        if drop and is_factor(picked):
+            return as_factor(picked).without_unused().uncontrasted()
+        return picked
     if isinstance(owner, RFrame):
         rows = subscripts.of_frame(owner, slots, drop is not False)
         is_one_row = drop and len(slots) == 2 and isinstance(rows, RFrame) and len(rows) == 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nbreg.errors import NbregError, did_you_mean
+from nbreg.errors import NbregError, did_you_mean, r_gives
 from nbreg.runtime.coercion import relabelled
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function
@@ -30,4 +30,7 @@ def move_levels(_f: Factor, *levels: list[str], after: float = 0) -> Factor:
     _require_levels(_f, moved)
     rest = [level for level in _f.levels if level not in moved]
     place = int(min(after, len(rest)))
-    return _f.with_levels([*rest[:place], *moved, *rest[place:]])
+    reordered = _f.with_levels([*rest[:place], *moved, *rest[place:]])
+    if _f.own_contrasts is not None and reordered.own_contrasts is None:
+        r_gives("the moved levels the contrasts of their new places. Here they get the usual ones.")
+    return reordered

@@ -186,7 +186,7 @@ class BatchedModel:
         terms = expand(formula.response, formula.instruments, ())
         design = coding.code(
             terms,
-            model.sample.values,
+            coding.with_codings(model.sample.values, model.spec.codings),
             intercept=False,
             constant=True,
             after=model.terms,

@@ -123,7 +123,8 @@ class Explorer(Controller[Exploration]):
         package = self._opening.package
         has_own_rule = PACKAGES[package].two_way != PACKAGES[OWN].two_way
         package = package if has_own_rule and spec.vcov.clusters[1:] else OWN
-        return replace(spec, package=package, contrasts=self._opening.contrasts)
+        opening = self._opening
+        return replace(spec, package=package, contrasts=opening.contrasts, codings=opening.codings)
 
     def _fits(self) -> Fits:
         options = {name: self.inputs[name] for name in MODEL_INPUTS if name != "formula"}

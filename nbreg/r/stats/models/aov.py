@@ -18,6 +18,7 @@ from nbreg.language.syntax import Call, Node
 from nbreg.model.fit import Fit
 from nbreg.model.spec import Spec
 from nbreg.r.base.printing import Style, grid, printed
+from nbreg.r.stats.models.contrasts import coded_as
 from nbreg.r.stats.models.fits import RFit
 from nbreg.r.stats.models.fitting import STORAGE, check_na_action, given, new_fit
 from nbreg.r.stats.models.formulas import two_sided
@@ -54,6 +55,7 @@ def aov(
     subset: Promise | None = None,
     weights: Promise | None = None,
     na_action: Node | None = None,
+    contrasts: RList | None = None,
 ) -> Fit:
     written, env = two_sided(formula)
     check_na_action(na_action)
@@ -61,7 +63,7 @@ def aov(
     if has_strata or written.effects or written.endogenous:
         raise NbregError("nbreg's `aov` has one error term. Enter the blocks as `factor(block)`.")
     own = given(data=data, subset=subset, weights=weights)
-    return new_fit(context, env, Spec(written), own, kind=VarianceFit)
+    return new_fit(context, env, coded_as(Spec(written), contrasts), own, kind=VarianceFit)
 
 
 @method("class", VarianceFit)

@@ -40,6 +40,7 @@ from nbreg.r.base.console import Coding
 from nbreg.r.data_sets import with_series
 from nbreg.r.packages.fixest_terms import with_subscripts
 from nbreg.r.stats.models import data_lookup
+from nbreg.r.stats.models.contrasts import coded_as
 from nbreg.r.stats.models.departures import note_departures
 from nbreg.r.stats.models.fits import PaddedFit
 from nbreg.r.stats.models.formulas import two_sided
@@ -329,12 +330,14 @@ def lm(
     errors: Promise | None = None,
     offset: Node | None = None,
     na_action: Node | None = None,
+    contrasts: RList | None = None,
 ) -> Fit:
     written, env = two_sided(formula)
+    spec = coded_as(offset_by(Spec.of(written), offset), contrasts)
     own = given(
         data=data, subset=subset, weights=weights, vcov=vcov, tol=tol, family=family, errors=errors
     )
-    return new_fit(context, env, offset_by(Spec.of(written), offset), own, na_action)
+    return new_fit(context, env, spec, own, na_action)
 
 
 @function("glm", ignore=STORAGE)
@@ -352,9 +355,10 @@ def glm(
     na_action: Node | None = None,
     control: RList | None = None,
     maxit: int | None = None,
+    contrasts: RList | None = None,
 ) -> Fit:
     written, env = two_sided(formula)
-    spec = offset_by(Spec(written, family=FAMILIES["gaussian"]), offset)
+    spec = coded_as(offset_by(Spec(written, family=FAMILIES["gaussian"]), offset), contrasts)
     own = given(data=data, subset=subset, weights=weights, vcov=vcov, tol=tol, family=family)
     fit = new_fit(context, env, spec, own, na_action)
     if control is not None:
