@@ -42,6 +42,10 @@ ON_WAGE1 = {
             y <- x + rnorm(526); ci <- confint(lm(y ~ x))[2, ]; covers[i] <- ci[1] < 1 & ci[2] > 1
         }
     """,
+    "500 times `anova` of two fits": """
+        x <- d$educ; z <- d$exper
+        f <- replicate(500, { y <- x + rnorm(526); anova(lm(y ~ x), lm(y ~ x + z))$F[2] })
+    """,
     "500 times `coeftest(m, vcovHC(m))`": """
         library(sandwich); suppressMessages(library(lmtest)); x <- d$educ
         p <- replicate(500, { y <- x * rnorm(526); m <- lm(y ~ x); coeftest(m, vcovHC(m))[2, 4] })

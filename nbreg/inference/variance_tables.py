@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,12 +25,24 @@ _OF_DEVIANCE = ["df", "deviance", "statistic", "p", "df_resid", "resid_deviance"
 _CLAIM = Claim("Analysis of variance", "the added terms are zero", "the added terms matter")
 
 
+class Analysis(NamedTuple):
+    """A table's columns without pandas, which would take most of a simulation's time."""
+
+    rows: list[str]
+    columns: dict[str, np.ndarray]
+
+
+def _of_lines(rows: list[str], lines: Sequence[Sequence[float]], headings: list[str]) -> Analysis:
+    columns = map(np.array, zip(*lines, strict=True))
+    return Analysis(rows, dict(zip(headings, columns, strict=True)))
+
+
 def _checked(test: Test, model: Model) -> Test:
     """Too few clusters are an error. A saturated model has NaN in its table, as in R."""
     return defined(test) if model.covariance.clusters else test
 
 
-def _variance_by_term(model: Model) -> pd.DataFrame:
+def _variance_by_term(model: Model) -> Analysis:
     result = model.result
     rows = {}
     for term in model.design.terms:
@@ -40,10 +54,10 @@ def _variance_by_term(model: Model) -> pd.DataFrame:
             test = _checked(Test.wald(_CLAIM, statistic, df, model, model.covariance), model)
             rows[term.label] = [df, squares, squares / df, test.statistic, test.p]
     residual = [result.df_resid, result.deviance, result.dispersion, np.nan, np.nan]
-    return pd.DataFrame([*rows.values(), residual], [*rows, "Residuals"], _OF_VARIANCE)
+    return _of_lines([*rows, "Residuals"], [*rows.values(), residual], _OF_VARIANCE)
 
 
-def _deviance_by_term(model: Model, result: Generalised) -> pd.DataFrame:
+def _deviance_by_term(model: Model, result: Generalised) -> Analysis:
     """Each term is added to a fit of those before it."""
     deviance, df_resid = result.without_slopes
     rows = {"NULL": [np.nan, np.nan, np.nan, np.nan, df_resid, deviance]}
@@ -62,7 +76,7 @@ def _deviance_by_term(model: Model, result: Generalised) -> pd.DataFrame:
             outcome = [test.statistic, test.p]
         deviance, df_resid = partial.deviance, partial.df_resid
         rows[term.label] = [df, drop, *outcome, df_resid, deviance]
-    return pd.DataFrame(list(rows.values()), list(rows), _OF_DEVIANCE)
+    return _of_lines(list(rows), list(rows.values()), _OF_DEVIANCE)
 
 
 def _step_test(small: Model, big: Model, largest: Result) -> Test:
@@ -76,7 +90,7 @@ def _step_test(small: Model, big: Model, largest: Result) -> Test:
     return _checked(Test.wald(_CLAIM, statistic, df, big, big.covariance), big)
 
 
-def _by_model(models: list[Model]) -> pd.DataFrame:
+def _by_model(models: list[Model]) -> Analysis:
     results = [model.result for model in models]
     largest = min(results, key=lambda result: result.df_resid)
     outcomes = [(np.nan, np.nan)]
@@ -88,17 +102,29 @@ def _by_model(models: list[Model]) -> pd.DataFrame:
         else:
             test = _step_test(small, big, largest)
             outcomes.append((test.statistic, test.p))
-    index = pd.Index([model.spec.formula.text for model in models], name="model")
-    table = pd.DataFrame(outcomes, index, ["statistic", "p"])
-    table["df_resid"] = [result.df_resid for result in results]
-    table["df"] = 0 - table["df_resid"].diff()
-    deviances = pd.Series([result.deviance for result in results], index)
-    drops = 0 - deviances.diff()
+    formulas = [model.spec.formula.text for model in models]
+    statistics, p = np.array(outcomes).T
+    df_resid = np.array([result.df_resid for result in results])
+    deviances = np.array([result.deviance for result in results])
+    df, drops = (np.append(np.nan, each[:-1] - each[1:]) for each in (df_resid, deviances))
     if models[0].supports("deviance"):
-        return table.assign(deviance=drops, resid_deviance=deviances)[_OF_DEVIANCE]
-    mean_squares = drops / table["df"].where(table["df"] != 0)
-    table = table.assign(sum_sq=drops, mean_sq=mean_squares, rss=deviances)
-    return table[[*_OF_VARIANCE, "df_resid", "rss"]]
+        columns = [df, drops, statistics, p, df_resid, deviances]
+        return Analysis(formulas, dict(zip(_OF_DEVIANCE, columns, strict=True)))
+    mean_squares = drops / np.where(df == 0, np.nan, df)
+    columns = [df, drops, mean_squares, statistics, p, df_resid, deviances]
+    return Analysis(formulas, dict(zip([*_OF_VARIANCE, "df_resid", "rss"], columns, strict=True)))
+
+
+def analysis_of(fits: Sequence[object]) -> Analysis:
+    models = [model_of(fit) for fit in fits or [None]]
+    for model in models:
+        if not model.supports("deviance"):
+            model.require("sums_of_squares", "Analysis of variance", "Use `hypothesis`.")
+    if len(models) > 1:
+        return _by_model(models)
+    if isinstance(models[0].result, Generalised):
+        return _deviance_by_term(models[0], models[0].result)
+    return _variance_by_term(models[0])
 
 
 @job
@@ -111,12 +137,5 @@ def anova(*fits: Fit) -> pd.DataFrame:
     >>> nbreg.anova(big.update(". ~ . - bdrms"), big)["statistic"].round(2).tolist()
     [nan, 2.36]
     """
-    models = [model_of(fit) for fit in fits or [None]]
-    for model in models:
-        if not model.supports("deviance"):
-            model.require("sums_of_squares", "Analysis of variance", "Use `hypothesis`.")
-    if len(models) > 1:
-        return _by_model(models)
-    if isinstance(models[0].result, Generalised):
-        return _deviance_by_term(models[0], models[0].result)
-    return _variance_by_term(models[0])
+    rows, columns = analysis_of(fits)
+    return pd.DataFrame(columns, pd.Index(rows, name="model" if len(fits) > 1 else None))

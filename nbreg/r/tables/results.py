@@ -88,6 +88,13 @@ def _cells(heading: str, values: np.ndarray) -> list[Cell]:
     return cells
 
 
+def analysis_table(frame: RFrame, title: str, notes: Sequence[str]) -> Table:
+    lines = zip(*(_cells(heading, column.data) for heading, column in frame.items()), strict=True)
+    rows = [Row(str(name), line) for name, line in zip(frame.row_names, lines, strict=True)]
+    legend = [f"{numbers.star_legend()}."] if any(c.stars for r in rows for c in r.cells) else []
+    return Table(["", *frame.names], rows, title=title, notes=[*notes, *legend])
+
+
 def analysis(
     columns: Mapping[str, Sequence[float] | np.ndarray],
     title: str,
@@ -100,10 +107,7 @@ def analysis(
         {heading: Vector(values) for heading, values in arrays.items()},
         None if terms is None else labels(list(terms)),
     )
-    lines = zip(*(_cells(heading, values) for heading, values in arrays.items()), strict=True)
-    rows = [Row(str(name), line) for name, line in zip(frame.row_names, lines, strict=True)]
-    legend = [f"{numbers.star_legend()}."] if any(c.stars for r in rows for c in r.cells) else []
-    table = Table(["", *arrays], rows, title=title, notes=[*notes, *legend])
+    table = partial(analysis_table, frame, title, notes)
     return frame.with_attributes(**{"class": ("anova", "data.frame"), "display": table})
 
 

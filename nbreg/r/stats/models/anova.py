@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 
 from nbreg.design.updating import written_out
 from nbreg.errors import NbregError
@@ -43,11 +42,13 @@ def _of_models(columns: dict[str, Any], title: str, models: list[Fit], notes: li
     return table
 
 
-def _test_columns(table: pd.DataFrame, largest: Fit, test: str, f_name: str) -> dict[str, Any]:
+def _test_columns(
+    table: dict[str, np.ndarray], largest: Fit, test: str, f_name: str
+) -> dict[str, Any]:
     """From a table whose statistic is F, or χ² where the dispersion is known."""
-    df = table["df"].abs().to_numpy()
+    df = np.abs(table["df"])
     has_f = largest.model.result.estimates_dispersion
-    chi_squared = table["statistic"].to_numpy() * (df if has_f else 1)
+    chi_squared = table["statistic"] * (df if has_f else 1)
     if test != "F":
         return {
             "Pr(>Chi)": [chi_squared_above(*pair) for pair in zip(chi_squared, df, strict=True)]
@@ -57,7 +58,7 @@ def _test_columns(table: pd.DataFrame, largest: Fit, test: str, f_name: str) -> 
 
 @function("anova")
 def anova(*models: Fit, test: Literal["F", "Chisq", "LRT"] | None = None) -> RFrame:
-    table = variance_tables.anova(*models)
+    rows, table = variance_tables.analysis_of(models)
     largest = min(models, key=lambda fit: fit.df_resid)
     test = test or ("F" if largest.model.result.estimates_dispersion else "Chisq")
     notes = [] if largest.model.spec.vcov.kind == "iid" else [accessors.errors_note(largest)]
@@ -68,13 +69,13 @@ def anova(*models: Fit, test: Literal["F", "Chisq", "LRT"] | None = None) -> RFr
         headings = _LINEAR_MODELS
     else:
         headings, test, f_name = _LINEAR_TERMS, "F", "F value"
-    columns = {heading: table[name].to_numpy() for name, heading in headings.items()}
+    columns = {heading: table[name] for name, heading in headings.items()}
     columns |= _test_columns(table, largest, test, f_name)
     subject = "deviance" if fits.is_glm(largest) else "variance"
     title = f"Analysis of {subject}: {largest.model.spec.formula.response.text}"
     if len(models) > 1:
         return _of_models(columns, title, list(models), notes)
-    return results.analysis(columns, title, list(table.index), notes)
+    return results.analysis(columns, title, rows, notes)
 
 
 def _change(context: Context, previous: Fit, given: object) -> RFormula:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import combinations, product
 from typing import Any
 
@@ -210,6 +211,7 @@ def tidy_tukey(x: RList) -> RFrame:
     return RFrame.of({**words, "null.value": Vector(np.zeros(1)), **numbers})
 
 
+@lru_cache(maxsize=16)
 def _range_quantile(above: float, means: int, df: int) -> float:
     return zero(lambda q: studentised_range_above(q, means, df).item() - above, 0, 1e4, 1e-10)
 

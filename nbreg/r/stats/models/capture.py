@@ -29,7 +29,7 @@ def captured(value: Any, session: Session, copies: dict[Closure, Closure] | None
         require_walkable(value)
         items = [captured(item, session, copies) for item in value.items]
         return RList(items, value.names, value.attributes)
-    if isinstance(value, Vector) and "display" in value.attributes:
+    if isinstance(value, Vector | RFrame) and "display" in value.attributes:
         return replace(value, attributes=value.attributes | {"display": display_of(value)})
     if not isinstance(value, Closure):
         return value

@@ -27,7 +27,7 @@ from nbreg.r.stats.models.fits import PackageFit, is_glm
 from nbreg.r.stats.models.homes import formula_environment, with_home_of
 from nbreg.r.stats.models.part_order import Absent, in_r_order, refuse_absent
 from nbreg.r.stats.models.reports import call_text
-from nbreg.r.tables.results import analysis
+from nbreg.r.tables.results import analysis, analysis_table
 from nbreg.report.table import Table
 from nbreg.runtime import subscripts
 from nbreg.runtime.context import Context
@@ -79,7 +79,7 @@ class TabledTest(Test):
             return table
         columns = self.frame.select(self.frame.names[:4]).items()
         arrays = {heading: column.data for heading, column in columns}
-        models = analysis(arrays, "", ["Restricted", "Unrestricted"]).attributes["display"]
+        models = analysis_table(analysis(arrays, "", ["Restricted", "Unrestricted"]), "", ())
         return replace(table, header=models.header, rows=models.rows)
 
 
