@@ -36,8 +36,11 @@ def exact_mean(
     Indexing the totals by `spread` gives each value its own.
     """
     rough = np.asarray(total(values) / count)
-    rest = total(values - rough[spread]) / count
-    return np.where(np.isfinite(rough), rough + rest, rough)[()]
+    # Cut to 26 bits, it leaves whole numbers exact differences, so a share is its fraction.
+    fraction, exponent = np.frexp(rough)
+    cut = np.asarray(np.ldexp(np.trunc(fraction * 2**26), exponent - 26))
+    rest = total(values - cut[spread]) / count
+    return np.where(np.isfinite(rough), cut + rest, rough)[()]
 
 
 def mean(values: np.ndarray, skip_missing: bool = False) -> Any:

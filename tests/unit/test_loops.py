@@ -133,6 +133,19 @@ def test_the_mean_and_median_of_a_few_values(values):
     assert descriptive.median(np.array(values)) == np.median(values)
 
 
+@settings(derandomize=True)
+@given(st.integers(0, 4000), st.integers(1, 4000))
+def test_a_share_is_its_fraction_to_the_last_digit(hits, misses):
+    flags = np.repeat([1.0, 0.0], [hits, misses])
+    found = [
+        descriptive.mean(flags),
+        *descriptive.mean(np.column_stack([flags, flags])),
+        descriptive.mean(np.append(flags, np.nan), skip_missing=True),
+        *descriptive.group_means(flags, np.zeros(len(flags), dtype=int)),
+    ]
+    assert set(map(float, found)) == {hits / (hits + misses)}
+
+
 @settings(max_examples=10, derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.integers(1, 128), st.integers(0, 900)), min_size=30, max_size=60))
 def test_normals_made_ahead_are_those_made_at_once(steps):
