@@ -65,7 +65,7 @@ def contrast_matrix(contrast: str, levels: Sequence[str]) -> Vector:
 def coded_by(factor: Factor, contrast: str | Vector, name: str) -> Factor:
     """With contrasts of its own, given by name or as a matrix."""
     given = contrast_matrix(contrast, factor.levels) if isinstance(contrast, str) else contrast
-    matrix = given.floats.reshape(len(given), -1)
+    matrix = np.column_stack([given.floats])
     k = len(factor.keys)
     if matrix.shape != (k, k - 1):
         raise NbregError(

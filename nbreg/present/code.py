@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from nbreg.design.contrasts import USUAL_CONTRASTS
 from nbreg.errors import listing
 from nbreg.language.syntax import Argument, Call, Node, Number, String, call, substituted
@@ -24,7 +26,7 @@ def _needs_feols(model: Model) -> bool:
 def _contrast_node(contrast: str | Vector) -> Node:
     if isinstance(contrast, str):
         return String(contrast)
-    columns = contrast.floats.reshape(len(contrast), -1).T.tolist()
+    columns = np.atleast_2d(contrast.floats.T).tolist()
     titles = [title or None for title in contrast.columns or [""] * len(columns)]
     vectors = (call("c", *map(Number, column)) for column in columns)
     return Call("cbind", tuple(map(Argument, titles, vectors)))

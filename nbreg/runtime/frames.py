@@ -80,6 +80,15 @@ class _Column:
         return original if self.rows is None else original.take(self.rows, allow_fill=True)
 
 
+def _contrasted(column: Value, stored: dict[str, Any]) -> Value:
+    """With the contrasts from `attrs`, unless Python has changed its levels since."""
+    if stored["version"] > _CONTRASTS_VERSION:
+        raise NbregError("A later release of nbreg stored this frame's contrasts. Upgrade nbreg.")
+    if not isinstance(column, Factor) or column.levels != list(stored["rows"]):
+        return column
+    return column.with_contrasts(np.array(list(stored["rows"].values())), stored["columns"])
+
+
 class _Values(Mapping[str, Value]):
     def __init__(self, columns: Mapping[str, _Column]) -> None:
         self.columns = columns
@@ -186,10 +195,7 @@ class RFrame:
             if isinstance(column, Factor) and column.kind == "ordered":
                 frame = frame.with_column(name, replace(column, source=""))
         for name in filter(columns.__contains__, contrasted):
-            column, own = frame.column(name), contrasted[name]
-            if isinstance(column, Factor) and column.levels == list(own["rows"]):
-                matrix = np.array(list(own["rows"].values()))
-                frame = frame.with_column(name, column.with_contrasts(matrix, own["columns"]))
+            frame = frame.with_column(name, _contrasted(frame.column(name), contrasted[name]))
         return frame
 
     def __len__(self) -> int:

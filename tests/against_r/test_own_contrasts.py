@@ -103,6 +103,9 @@ def test_they_last_through_pandas_until_the_levels_change():
     assert list(ScriptSession({"k": k.head(20)}).value(names)) == ["ga", "gc"]
     k["g"] = k["g"].cat.reorder_categories(["c", "a", "b"])
     assert list(ScriptSession({"k": k}).value(names)) == ["ga", "gb"]
+    k.attrs["contrasts"]["g"]["version"] += 1
+    with pytest.raises(NbregError, match="Upgrade"):
+        ScriptSession({"k": k}).value(names)
 
 
 @pytest.mark.parametrize("script", [SET + "lm(mpg ~ g * h + wt, k)", GIVEN + "m"])
@@ -140,6 +143,8 @@ def test_what_is_said(script, said):
     [
         ("contrasts(k$g) <- contr.sum(4)", "need 3 rows and 2 columns"),
         ("contrasts(k$g) <- c(-1, 0, 1)", "These are 3 by 1"),
+        ("contrasts(k$g) <- numeric(0)", "These are 0 by 1"),
+        ("lm(mpg ~ ., k[c('mpg', 'g')], contrasts = list(G = contr.sum))", "Did you mean `g`"),
         ("contrasts(k$h) <- c(NA, 1)", "missing value"),
         ("contrasts(k$wt) <- contr.sum(2)", "Only a factor"),
         ("contrasts(k$g) <- 'contr.sun'", "contr.sum"),

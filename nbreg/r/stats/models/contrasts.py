@@ -15,6 +15,8 @@ from nbreg.design.contrasts import (
     coded_by,
     contrast_matrix,
 )
+from nbreg.design.frame import Frame
+from nbreg.design.terms import DOT
 from nbreg.errors import NbregError, did_you_mean, one_of
 from nbreg.language.syntax import Name
 from nbreg.model.spec import Spec
@@ -95,10 +97,17 @@ def coded_as(spec: Spec, given: RList | None) -> Spec:
         raise NbregError('Name each factor, as in `contrasts = list(g = "contr.sum")`.')
     known = [node.text for node in spec.formula.regressors.walk()]
     names = [name if name in known else Name(name).text for name in given.names]
-    for name in names if "." not in known else ():
+    codings: Codings = tuple(zip(names, map(_contrast, given.items), strict=True))
+    return replace(spec, codings=codings)
+
+
+def require_coded(spec: Spec, frame: Frame) -> None:
+    """That each name in `contrasts =` is among the regressors."""
+    known = [node.text for node in spec.formula.regressors.walk()]
+    if DOT.name in spec.formula.regressors.names:
+        known += [Name(column).text for column in frame.keys]
+    for name, _ in spec.codings:
         if name not in known:
             raise NbregError(
                 f"`contrasts` names `{name}`, which the formula lacks.{did_you_mean(name, known)}"
             )
-    codings: Codings = tuple(zip(names, map(_contrast, given.items), strict=True))
-    return replace(spec, codings=codings)

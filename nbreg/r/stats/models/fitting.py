@@ -40,7 +40,7 @@ from nbreg.r.base.console import Coding
 from nbreg.r.data_sets import with_series
 from nbreg.r.packages.fixest_terms import with_subscripts
 from nbreg.r.stats.models import data_lookup
-from nbreg.r.stats.models.contrasts import coded_as
+from nbreg.r.stats.models.contrasts import coded_as, require_coded
 from nbreg.r.stats.models.departures import note_departures
 from nbreg.r.stats.models.fits import PaddedFit
 from nbreg.r.stats.models.formulas import two_sided
@@ -297,6 +297,8 @@ def new_fit(
     spec, frame = prepared(context, env, spec, own)
     if not spec.bare_names:
         _refuse_random_terms(spec.formula.regressors, frame)
+    if spec.codings:
+        require_coded(spec, frame)
     return fitted(context, env, spec, frame, PaddedFit if pads else kind)
 
 
