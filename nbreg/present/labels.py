@@ -7,7 +7,7 @@ from collections import Counter
 from itertools import product
 
 from nbreg.design.coding import Design, Part, Term
-from nbreg.design.contrasts import POLYNOMIAL
+from nbreg.design.contrasts import OWN, POLYNOMIAL
 from nbreg.design.evaluation import function_name
 from nbreg.design.variables import RECODINGS
 from nbreg.language.syntax import Call, Chain, Name, Node, Number
@@ -57,10 +57,9 @@ def _part_labels(part: Part) -> list[str]:
     if part.contrast == POLYNOMIAL:
         degrees = [_TRENDS.get(suffix, f"degree {suffix[1:]}") for suffix in part.suffixes]
         return [f"{label} ({degree})" for degree in degrees]
-    is_own = part.matrix is not None and part.baseline is None
-    if part.matrix is not None and part.levels and not is_own:
+    if part.matrix is not None and part.levels and part.baseline is not None:
         return [f"{label}: {part.levels[at]}" for at in part.matrix.argmax(axis=0)]
-    if is_own or part.contrast in ("contr.sum", "contr.helmert"):
+    if part.contrast in (OWN, "contr.sum", "contr.helmert"):
         return [f"{label} (contrast {suffix})" for suffix in part.suffixes]
     if part.levels is not None:
         return [f"{label}: {level}" for level in part.suffixes]

@@ -54,14 +54,16 @@ def _contrasts(model: Model) -> Iterator[str]:
     if baselines:
         yield f"Baseline: {listing(baselines)}."
     for name, part in contrasted.items():
+        if part.baseline is not None:
+            continue
         if part.contrast == POLYNOMIAL and model.spec.contrasts == USUAL_CONTRASTS:
             yield (
                 f"`{name}` is ordered, so it gets polynomial contrasts (.L, .Q, ...)."
                 f" For dummies, write `factor({name}, ordered = FALSE)`."
             )
-        elif part.contrast == OWN and part.baseline is None:
+        elif part.contrast == OWN:
             yield f"`{name}` is coded by contrasts of its own."
-        elif part.baseline is None and not part.is_dummies:
+        else:
             yield f"`{name}` is coded by `{part.contrast}`, as `options(contrasts)` asks."
 
 

@@ -1,17 +1,14 @@
 """`melt`, `separate` and their kin, and the readers of openxlsx, xlsx and rio."""
 
-from pathlib import Path
-
 import pandas as pd
 import pytest
 from answers import R, same
-from r_values import assert_as_in_r, printed, session, value_of
+from r_values import assert_as_in_r, printed, value_of
 
 from nbreg import NbregError
 from nbreg.r.session import ScriptSession
 
 PACKAGES = ("reshape2", "tidyr", "purrr", "stringr", "rio")
-FILES = Path(__file__).parents[1] / "files"
 K = (
     "k <- data.frame(id = c('a-1', 'b 2.x', NA, 'c'), g = factor(c(1, 2, 1, 2)),"
     " x = c(1.5, NA, 3, 4), y = 4:1); "
@@ -48,12 +45,6 @@ K = (
 )  # fmt: skip
 def test_values(code):
     assert_as_in_r(K + code, PACKAGES)
-
-
-@pytest.fixture
-def among_the_files(monkeypatch):
-    monkeypatch.chdir(FILES.parents[1])
-    monkeypatch.setattr(session(), "reaches_files", True)
 
 
 @pytest.mark.usefixtures("among_the_files")

@@ -1,28 +1,20 @@
 """Contrasts that a factor has of its own, or that a call gives it."""
 
 import pickle
-from pathlib import Path
 
 import pandas as pd
 import pytest
 from answers import R, same
-from r_values import assert_as_in_r, printed, session, value_of
+from r_values import assert_as_in_r, printed, value_of
 
 import nbreg
 from nbreg import NbregError
 from nbreg.present.code import model_call, python_code
 from nbreg.r.session import ScriptSession
 
-ROOT = Path(__file__).parents[2]
 K = "k <- transform(mtcars, g = factor(cyl, labels = c('a', 'b', 'c')), h = factor(am)); "
 SET = K + "contrasts(k$g) <- contr.treatment(levels(k$g), base = 2); "
 GIVEN = K + "m <- lm(mpg ~ g * h + wt, k, contrasts = list(g = 'contr.sum', h = contr.helmert)); "
-
-
-@pytest.fixture
-def among_the_files(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    monkeypatch.setattr(session(), "reaches_files", True)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 from itertools import pairwise, product
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -126,9 +126,8 @@ def factor(
                 raise NbregError(f'The level "{level}" was not in the data that were fitted.')
     if ordered is None:
         ordered = isinstance(x, Factor) and x.polynomial
-    made = _like(_labelled(coded, labels), x)
-    kind: Literal["ordered", "factor"] = "ordered" if ordered else "factor"
-    return replace(made, kind=kind, source="", numeric=False, contrasts=None)
+    made = _like(_labelled(coded.uncontrasted(), labels), x)
+    return replace(made, kind="ordered" if ordered else "factor", source="", numeric=False)
 
 
 @function("as.factor", rows="rowwise")

@@ -139,8 +139,7 @@ def mean(context: Context, x: object, trim: float = 0.0, na_rm: bool = False) ->
 @shortcut("mean")
 def _quick_mean(session: Session, x: object) -> float | None:
     if (values := doubles(x)) is not None:
-        centre = descriptive.mean(values) if len(values) else math.nan
-        return float(centre) if centre == centre else None
+        return _unless_nan(descriptive.mean(values)) if len(values) else None
     counts = _counts(x)
     return None if counts is None else float(np.add.reduce(counts, dtype=float)) / len(counts)
 

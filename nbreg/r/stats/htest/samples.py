@@ -43,7 +43,7 @@ def values_of(context: Context, given: Promise) -> Value:
 def sample_of(context: Context, given: Promise, fewest: int = 2) -> np.ndarray:
     values = doubles(given.forced())
     values = present(numbers(values_of(context, given)) if values is None else values)
-    return values if len(values) >= fewest else enough(values, given.text, fewest)
+    return enough(values, given.text, fewest)
 
 
 def enough(values: np.ndarray, name: str, fewest: int) -> np.ndarray:

@@ -27,7 +27,7 @@ from nbreg.r.stats.models.fits import PackageFit, is_glm
 from nbreg.r.stats.models.homes import formula_environment, with_home_of
 from nbreg.r.stats.models.part_order import Absent, in_r_order, refuse_absent
 from nbreg.r.stats.models.reports import call_text
-from nbreg.r.tables.results import analysis, analysis_table
+from nbreg.r.tables.results import analysis_table
 from nbreg.report.table import Table
 from nbreg.runtime import subscripts
 from nbreg.runtime.context import Context
@@ -37,7 +37,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, underlying
 from nbreg.runtime.objects import RFormula, RList
 from nbreg.runtime.values import Value, Vector
-from nbreg.runtime.vectors import is_text, row_names
+from nbreg.runtime.vectors import is_text, labels, row_names
 
 Parts = Mapping[str, Callable[[Fit], object]]
 # What a script has added to a fit, as by `m$se <- s`. A fit itself never changes.
@@ -77,9 +77,8 @@ class TabledTest(Test):
         table = super()._table()
         if self.frame is None or "RSS" not in self.frame:
             return table
-        columns = self.frame.select(self.frame.names[:4]).items()
-        arrays = {heading: column.data for heading, column in columns}
-        models = analysis_table(analysis(arrays, "", ["Restricted", "Unrestricted"]), "", ())
+        columns = dict(self.frame.select(self.frame.names[:4]).items())
+        models = analysis_table(RFrame.of(columns, labels(["Restricted", "Unrestricted"])), "", ())
         return replace(table, header=models.header, rows=models.rows)
 
 
