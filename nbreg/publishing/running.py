@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import zmq
 from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpecManager
 from nbclient import NotebookClient
 from nbclient.exceptions import DeadKernelError
@@ -45,6 +46,21 @@ def kernel_for(notebook: NotebookNode, notes: list[str]) -> str:
 def _module(name: str) -> str:
     """An expression for it that leaves the notebook's variables alone."""
     return f"__import__('importlib').import_module({name!r})"
+
+
+class _Client(NotebookClient):
+    def process_message(
+        self, msg: dict[str, Any], cell: NotebookNode, cell_index: int
+    ) -> NotebookNode | None:
+        """Answering an Output widget can swallow the signal that the cell's reply has come.
+
+        The signal is edge-triggered, and asking the socket for its events renews it.
+        """
+        try:
+            return super().process_message(msg, cell, cell_index)
+        finally:
+            connection: Any = self.kc
+            connection.shell_channel.socket.get(zmq.EVENTS)
 
 
 class Kernel:
@@ -84,7 +100,7 @@ def started(
     notebook: NotebookNode, name: str, folder: Path, seconds: int | None = None
 ) -> Iterator[Kernel]:
     """A cell is interrupted after `seconds`."""
-    client = NotebookClient(notebook, kernel_name=name, allow_errors=True, extra_arguments=[_QUIET])
+    client = _Client(notebook, kernel_name=name, allow_errors=True, extra_arguments=[_QUIET])
     client.timeout, client.interrupt_on_timeout = seconds, True
     environment = os.environ | {"NBREG_STATIC": "0"}
     with ExitStack() as stack:

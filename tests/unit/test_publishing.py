@@ -5,16 +5,19 @@ import contextlib
 import gzip
 import io
 import re
+import time
 
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
+from nbclient.output_widget import OutputWidget
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_raw_cell
 
 import nbreg
 from nbreg import cli
 from nbreg.publishing.cells import shown
 from nbreg.publishing.prose import Prose
+from nbreg.publishing.running import started
 from nbreg.widgets.bundle import SCRIPT, STYLES
 
 EXPERIMENT = "SECRET <- 2; x <- rnorm(9); y <- rnorm(9); shut <- lm(y ~ x); truth(x = 0)"
@@ -273,3 +276,21 @@ def test_refusals(tmp_path, monkeypatch, contents, options, message):
         "a.ipynb": contents,
         "mine.html": "mine",
     }
+
+
+def test_a_reply_that_comes_while_an_output_widget_is_answered(tmp_path, monkeypatch):
+    send = OutputWidget.send
+
+    def send_late(widget, *arguments, **options):
+        time.sleep(0.5)
+        send(widget, *arguments, **options)
+
+    monkeypatch.setattr(OutputWidget, "send", send_late)
+    cell = code("import ipywidgets, time\nwith ipywidgets.Output(): display(7)\ntime.sleep(0.1)")
+    limit = 60  # a reply that was missed is found only then, and `publish` sets no limit
+    with started(new_notebook(cells=[cell]), "python3", tmp_path, limit) as kernel:
+        deadline = time.monotonic() + limit
+        kernel.run(0)
+        assert time.monotonic() < deadline
+        (outputs,) = (state["outputs"] for state in kernel.widgets.values() if "outputs" in state)
+    assert outputs[0]["data"] == {"text/plain": "7"}
