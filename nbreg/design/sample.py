@@ -305,7 +305,7 @@ def _computed_on_every_row(
     return [*variables, *parts] if weights is None else [*variables, *parts, weights]
 
 
-def whole_sample(frame: Frame, variables: Sequence[Name]) -> Sample | None:
+def whole_sample(frame: Frame, variables: Sequence[Node]) -> Sample | None:
     """What `select` gives where each variable is a short column of finite numbers. Else None."""
     if not 1 < frame.rows <= _FEW_ROWS:
         return None

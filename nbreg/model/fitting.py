@@ -188,7 +188,7 @@ def _named_terms(response: Node, side: Node) -> Terms:
 
 def _sample(spec: Spec, sides: list[Terms], frame: Frame) -> Sample:
     """The rows used, with the regressors' levels settled."""
-    if spec.bare_names and (whole := whole_sample(frame, spec.bare_names)) is not None:
+    if spec.bare_terms and (whole := whole_sample(frame, spec.bare_terms)) is not None:
         return whole
     response = spec.formula.response
     variables = [response, *(variable for side in sides for variable in side.variables)]

@@ -14,7 +14,7 @@ from nbreg.design.terms import DOT
 from nbreg.errors import NbregError, a_kind, as_typed, did_you_mean
 from nbreg.estimate.families import Family
 from nbreg.language.parser import parse
-from nbreg.language.syntax import Argument, Name, Node, Number, String, split
+from nbreg.language.syntax import Argument, Index, Name, Node, Number, String, split
 from nbreg.model.conventions import OWN, Convention, convention
 from nbreg.model.families import read_family
 from nbreg.model.registry import read_errors, read_vcov
@@ -87,6 +87,12 @@ def _read_option(name: str, given: object) -> object:
     return given if isinstance(given, Structure) else read_errors(expression(given, name))
 
 
+def _is_bare(term: Node) -> bool:
+    """Whether it is a name, or picks from one by names and numbers, as `X[, 1]` does."""
+    pieces = term.children if isinstance(term, Index) else [term]
+    return all(isinstance(piece, Name | Number) and piece != DOT for piece in pieces)
+
+
 @dataclass(frozen=True)
 class Spec:
     formula: Formula
@@ -118,15 +124,15 @@ class Spec:
         return convention(package, has_bars, self.family is not None)
 
     @cached
-    def bare_names(self) -> tuple[Name, ...]:
-        """The response and the regressors, if all are just names and nothing else names data."""
+    def bare_terms(self) -> tuple[Node, ...]:
+        """The response and the regressors, if all are bare and nothing else names data."""
         formula = self.formula
         if formula.effects or formula.endogenous or len(self.expressions()) > 1:
             return ()
         terms = split(formula.regressors, "+")
         parts = [formula.response, *(term for term in terms if not isinstance(term, Number))]
-        names = tuple(part for part in parts if isinstance(part, Name) and part != DOT)
-        return names if len(set(names)) == len(parts) else ()
+        bare = tuple(filter(_is_bare, parts))
+        return bare if len(set(bare)) == len(parts) else ()
 
     @property
     def groups(self) -> list[Node]:

@@ -59,6 +59,7 @@ class Workspace(Environment):
         self._owned: dict[str, Owned] = {}
         # What this cell has looked up outside its own variables.
         self._read: dict[str, Any] = {}
+        self._unboxed: dict[str, tuple[Vector, Any]] = {}  # those, as a loop wants them
         self._removed: dict[str, Any] = {}  # by `rm`, with what Python is to have instead
         self._shared: tuple[list[Any], RFrame | None] | None = None
 
@@ -147,7 +148,10 @@ class Workspace(Environment):
             return shared.column(name)
         found = self._earlier(name)
         if type(found) is Vector:
-            return unboxed(found) if found.values.size == 1 else found  # as a loop wants it
+            known = self._unboxed.get(name)
+            if known is None or known[0] is not found:
+                known = self._unboxed[name] = (found, unboxed(found))
+            return known[1]
         if found is not MISSING and (name not in PREDEFINED or to_python(found) is not found):
             return found
         for _, frame in reversed(self.session.attached if columns else ()):
@@ -236,5 +240,6 @@ class Workspace(Environment):
         self.variables.clear()
         self.unshared.clear()
         self._read.clear()
+        self._unboxed.clear()
         self._removed.clear()
         self.session.functions.clear()

@@ -17,9 +17,9 @@ from nbreg.runtime.environment import MISSING, Code, Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.matching import EXTRA, LEFT_OUT
 from nbreg.runtime.objects import Builtin, RList
-from nbreg.runtime.scalars import POSITIONS, entry, unboxed
+from nbreg.runtime.scalars import POSITIONS, entry, is_plain_text, unboxed
 from nbreg.runtime.session import is_shown
-from nbreg.runtime.values import Vector
+from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import LARGEST_INTEGER
 
 Compile: TypeAlias = Callable[[Node], Code]
@@ -99,7 +99,9 @@ def member(node: Member, child: Compile) -> Code:
             held = code(env)
             if isinstance(held, _WITH_PARTS) and not env.session.library.method_for("$", held):
                 return unboxed(subscripts.member(held, node.name))
-            owner = Promise(None, node.owner, env, Promise(None, node.owner, env, held).table)
+            owner = Promise(None, node.owner, env, held)
+            if isinstance(held, Value):
+                owner.known = owner.table
             return call(function, [owner, name(env)], env)
         except REJECTIONS as error:
             raise_at(node, error)
@@ -131,7 +133,8 @@ def index(node: Index, child: Compile) -> Code:
     def general(env: Environment) -> Any:
         try:
             whole = owner(env)
-            if is_simple and type(held := whole.forced()) is Vector and not held.attributes:
+            held = whole.forced() if is_simple else None
+            if (type(held) is Vector and not held.attributes) or is_plain_text(held):
                 return _picked(node, held, slots(env))
             return unboxed(call(function, [whole, *slots(env)], env))
         except REJECTIONS as error:
@@ -192,7 +195,7 @@ def _is_classless_matrix(held: Any) -> bool:
     return type(held) is Vector and held.values.ndim == 2 and not held.attributes
 
 
-def _picked(node: Index, held: Vector, slots: Sequence[Promise]) -> Any:
+def _picked(node: Index, held: Value, slots: Sequence[Promise]) -> Any:
     pick = subscripts.element if node.double else subscripts.of_value
     try:
         return unboxed(pick(held, subscripts.given(slots)))
@@ -221,9 +224,9 @@ def _of_vector(node: Index, name: str, position: Code, general: Code) -> Code:
 
     def run(env: Environment) -> Any:
         held = env.variables.get(name)
-        if type(held) is not Vector and type(held := env.lookup(name, shares=False)) is not Vector:
-            return general(env)
-        if held.attributes:
+        if type(held) is not Vector:
+            held = env.lookup(name, shares=False)
+        if type(held) is not Vector or held.attributes:
             return general(env)
         at: Any
         if not counter or type(at := env.variables.get(counter)) is not int:
@@ -248,13 +251,23 @@ def _of_vector(node: Index, name: str, position: Code, general: Code) -> Code:
 
 
 def _of_matrix(node: Index, name: str, row_of: Code, column_of: Code, general: Code) -> Code:
+    row_counter, _ = leaf_of(row_of)
+    column_counter, _ = leaf_of(column_of)
+
     def run(env: Environment) -> Any:
-        held = env.lookup(name, shares=False)
-        if not _is_classless_matrix(held):
+        variables = env.variables
+        held = variables.get(name)
+        if type(held) is Promise:
+            held = held.known
+        if type(held) is not Vector:
+            held = env.lookup(name, shares=False)
+        if type(held) is not Vector or held.values.ndim != 2 or held.attributes:
             return general(env)
-        row = row_of(env)
-        column = column_of(env)
-        if type(row) is type(column) is int and held.names is held.columns is None:
+        if not row_counter or type(row := variables.get(row_counter)) is not int:
+            row = row_of(env)
+        if not column_counter or type(column := variables.get(column_counter)) is not int:
+            column = column_of(env)
+        if type(row) is type(column) is int and held.names is None and held.columns is None:
             rows, columns = held.values.shape
             if 0 < row <= rows and 0 < column <= columns and held.kind == "number":
                 item = held.values.item(row - 1, column - 1)

@@ -11,8 +11,6 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from nbreg.errors import NbregError
 from nbreg.language.limits import VECTOR_LENGTH
 from nbreg.language.programs import Apply, Assign, Block, Empty, For, If, Lambda, While
@@ -42,7 +40,15 @@ from nbreg.runtime.objects import Builtin, Closure, RFormula, described
 from nbreg.runtime.scalars import POSITIONS, SCALARS, boxed, doubles, scalars_of, unboxed
 from nbreg.runtime.session import Jump, Session, is_shown
 from nbreg.runtime.values import Factor, Value, Vector
-from nbreg.runtime.vectors import LARGEST_INTEGER, NA, NAN, as_words, entries_of, from_words
+from nbreg.runtime.vectors import (
+    LARGEST_INTEGER,
+    NA,
+    NAN,
+    as_words,
+    counting,
+    entries_of,
+    from_words,
+)
 
 Step: TypeAlias = Callable[[Any, Any, Environment], Any]  # an operator on its operands' values
 
@@ -183,6 +189,8 @@ def _step(node: Chain, operator: str, right: Node) -> Step:
         try:
             if is_basic and (quick := operators.of_doubles(operator, first, second)) is not None:
                 return quick if len(quick.values) > 1 else unboxed(quick)
+            if (quick := operators.of_words(operator, first, second)) is not None:
+                return unboxed(quick)
             first = boxed(first)
             second = boxed(second)
             if is_basic and _is_classless(first) and _is_classless(second):
@@ -232,7 +240,7 @@ def _range(left: Code, right: Code, step: Step) -> Code:
         last = right(env)
         are_scalars = type(first) in POSITIONS and type(last) in POSITIONS
         if are_scalars and 0 <= first < last <= VECTOR_LENGTH / 2 and first % 1 == last % 1 == 0:
-            return Vector(np.arange(int(first), int(last) + 1, dtype=np.int64))
+            return counting(int(first), int(last))
         return step(first, last, env)
 
     return run
@@ -323,8 +331,10 @@ def _short_call(node: Call, child: Compile, general: Code) -> Code | None:
     def run(env: Environment) -> Any:
         session = env.session
         try:
-            is_global = env.parent is None and name not in env.variables
-            found = (is_global and session.functions.get(name)) or env.find_function(name)
+            outer: Environment | None = env
+            while outer is not None and name not in outer.variables:
+                outer = outer.parent
+            found = (outer is None and session.functions.get(name)) or env.find_function(name)
             if found is not own or name not in session.shortcuts:
                 return general(env)
             if only:

@@ -15,7 +15,7 @@ from nbreg.runtime.coercion import different_lengths, numbers
 from nbreg.runtime.comparison import comparable
 from nbreg.runtime.objects import described
 from nbreg.runtime.rows import common_origin
-from nbreg.runtime.scalars import DOUBLE, SCALARS, has_rows
+from nbreg.runtime.scalars import DOUBLE, SCALARS, has_rows, is_plain_text
 from nbreg.runtime.values import EXACT_IN_FLOATS, Factor, Value, Vector
 from nbreg.runtime.vectors import (
     LARGEST_INTEGER,
@@ -25,6 +25,7 @@ from nbreg.runtime.vectors import (
     as_words,
     cycled,
     fit_integers,
+    has_gaps,
     is_whole_type,
     kept_attributes,
     stripped,
@@ -274,6 +275,16 @@ def of_doubles(operator: str, left: Any, right: Any) -> Vector | None:
         return None
     kind: Any = "logical" if operator in COMPARISONS else "number"
     return Vector(result, kind, model.names, None, None, model.index, {}, model.origin)
+
+
+def of_words(operator: str, left: Any, right: Any) -> Vector | None:
+    """As `of_doubles`, for `x == "a"` where no word is missing."""
+    if operator not in ("==", "!=") or not (is_plain_text(left) and is_plain_text(right)):
+        return None
+    if len(right) != 1 or (code := right.codes.item()) < 0 or has_gaps(left.codes):
+        return None
+    matches = COMPARISONS[operator](np.array(left.levels, object), right.levels[code])
+    return Vector(matches[left.codes], "logical")
 
 
 def binary(operator: str, left: Value, right: Value) -> Vector:

@@ -17,6 +17,10 @@ def row_positions(value: Vector, length: int, most: int | None = None) -> np.nda
     """
     most = length if most is None else most
     whole = value.values.ravel(order="F")
+    if len(whole) == 1 and -length <= whole.item() <= -1:  # as in `x[-i]`
+        others = np.arange(length - 1)
+        others[-int(whole.item()) - 1 :] += 1
+        return others
     is_whole = whole.dtype.kind == "i" and len(whole)
     if is_whole and whole[whole.argmin()] >= 1 and whole[whole.argmax()] <= most:
         return whole.astype(np.intp, copy=False) - 1

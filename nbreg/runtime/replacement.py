@@ -24,6 +24,7 @@ from nbreg.runtime.vectors import (
     labels,
     names_of,
     pick,
+    pruned,
     require_length,
     row_index,
     shaped_like,
@@ -95,6 +96,10 @@ def _filled(old: Value, at: np.ndarray, new: Value, total: int) -> Value:
         entries[: old.size] = old.data.ravel(order="F")
         entries[at] = new.data.ravel(order="F")
         return Vector(entries)
+    if is_text(old) and is_text(new) and total == old.size and new.size in (1, len(at)):
+        both = concatenated([old, new])
+        both.data[at] = both.data[total:]
+        return pruned(both.holding(both.data[:total]))
     if isinstance(old, Factor) and old.kind != "text":
         pool: Value = old.holding(np.concatenate([old.codes, _as_levels_of(old, new)]))
     else:

@@ -11,7 +11,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from nbreg.runtime.values import Value, Vector
+from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import FALSE, LARGEST_INTEGER, TRUE
 
 SCALARS = frozenset({float, int, bool})
@@ -37,6 +37,18 @@ def is_plain(value: Any) -> TypeGuard[Vector]:
         and value.names is None
         and value.columns is None
         and not value.attributes
+    )
+
+
+def is_plain_text(value: Any) -> TypeGuard[Factor]:
+    """As `is_plain`, for a vector of text that a script made."""
+    return (
+        type(value) is Factor
+        and value.kind == "text"
+        and value.codes.ndim == 1
+        and not (value.source or value.respelled or value.attributes)
+        and value.names is None
+        and not has_rows(value)
     )
 
 

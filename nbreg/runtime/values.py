@@ -202,7 +202,7 @@ class Factor(_Entries):
     def without_unused(self) -> Factor:
         used = np.zeros(len(self.keys) + 1, dtype=bool)
         used[self.codes] = True
-        if used[:-1].all():
+        if np.count_nonzero(used[:-1]) == len(self.keys):
             return self
         return replace(
             self, codes=self.spread(np.cumsum(used[:-1]) - 1, -1), keys=self.keys[used[:-1]]

@@ -18,6 +18,8 @@ from nbreg.runtime.values import Factor, Value, Vector, text
 
 Atomic = TypeVar("Atomic", Vector, Factor, Value)
 
+_MOST_KEPT_STEPS = 1_000_000
+_FEW_KEYS = 200  # a dict joins so few in less time than pandas takes to code the words again
 _FEW = 32
 _FIRST_YEAR = 1500
 _LAST_YEAR = 2200
@@ -72,6 +74,21 @@ def cycled(entries: np.ndarray, size: int) -> np.ndarray:
     return np.tile(entries, -(-size // len(entries)))[:size]
 
 
+def counting(first: int, last: int) -> Vector:
+    """`first:last`. A loop asks for the same long one at every turn, as in `sample(1:N, n)`."""
+    steps = _kept_steps if last - first < _MOST_KEPT_STEPS else _steps
+    return Vector(steps(first, last))
+
+
+def _steps(first: int, last: int) -> np.ndarray:
+    steps = np.arange(first, last + 1, dtype=np.int64)
+    steps.flags.writeable = False
+    return steps
+
+
+_kept_steps = lru_cache(maxsize=4)(_steps)
+
+
 def stripped(value: Atomic) -> Atomic:
     """The entries in R's order, with no names, dimensions or attributes."""
     return value.holding(value.data.ravel(order="F"))
@@ -122,8 +139,8 @@ def pruned(value: Atomic) -> Atomic:
     """Text has no levels, so the words that no entry uses are forgotten."""
     if not isinstance(value, Factor) or value.kind != "text":
         return value
-    if value.size == 1 and (code := value.codes.item()) >= 0:
-        return replace(value, codes=np.zeros_like(value.codes), keys=value.keys[code : code + 1])
+    if value.size == 1 < len(value.keys) and (code := value.codes.item()) >= 0:
+        return replace(value, codes=value.codes - code, keys=value.keys[code : code + 1])
     return value.without_unused()
 
 
@@ -221,6 +238,9 @@ def concatenated(parts: Sequence[Value]) -> Value:
     kinds = {part.kind for part in parts}
     if kinds <= {"factor", "ordered"} and parts:
         return _joined_factors([stripped(part) for part in parts if isinstance(part, Factor)])
+    words = [part for part in parts if isinstance(part, Factor) and part.kind == "text"]
+    if parts and len(words) == len(parts) and sum(len(part.keys) for part in words) <= _FEW_KEYS:
+        return _joined_text(words)
     parts = [level_codes(part) if is_factor(part) else part for part in parts]
     if "text" in kinds:
         return text(np.concatenate([as_words(part).ravel(order="F") for part in parts]))
@@ -233,6 +253,15 @@ def concatenated(parts: Sequence[Value]) -> Value:
     if "labels" in parts[0].attributes and all("labels" in part.attributes for part in parts):
         joined.attributes = parts[0].attributes
     return joined
+
+
+def _joined_text(parts: list[Factor]) -> Factor:
+    places: dict[str, int] = {}
+    codes = []
+    for part in parts:
+        own = [places.setdefault(word, len(places)) for word in part.levels]
+        codes.append(np.array([*own, -1])[part.codes.ravel(order="F")])
+    return Factor(np.concatenate(codes), np.array(list(places), object), "text").without_unused()
 
 
 def _joined_factors(parts: list[Factor]) -> Factor:

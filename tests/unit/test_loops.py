@@ -115,12 +115,12 @@ VARIABLES = st.sampled_from([
     st.sampled_from(["u ~ w", "u ~ w + s", "u ~ 0 + w", "u ~ 1", "u ~ w + x", "y ~ x + k"]),
     st.sampled_from(["lm({})", "lm({}, d)", "lm({}, data.frame(u, w))", "with(d, lm({}))"]),
 )
-def test_a_formula_of_bare_names_fits_as_any_other(u, w, formula, call):
+def test_a_formula_of_bare_terms_fits_as_any_other(u, w, formula, call):
     code = f"""{{
         u <- {u}; w <- {w}; s <- 1:n; f <- {call.format(formula)}
         c(coef(f), sqrt(diag(vcov(f))), resid(f), predict(f))
     }}"""
-    with mock.patch.object(Spec, "bare_names", property(lambda spec: ())):
+    with mock.patch.object(Spec, "bare_terms", property(lambda spec: ())):
         general = outcome(code)
     assert outcome(code) == general
 

@@ -19,7 +19,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, shortcut
 from nbreg.runtime.objects import Builtin, Closure, RList
 from nbreg.runtime.parameters import Whole
-from nbreg.runtime.scalars import POSITIONS, doubles, is_plain
+from nbreg.runtime.scalars import POSITIONS, boxed, doubles, is_plain, is_plain_text
 from nbreg.runtime.session import Session
 from nbreg.runtime.sizes import require_characters, require_entries, require_walkable
 from nbreg.runtime.values import Factor, Value, Vector, text
@@ -95,9 +95,11 @@ def combine(*dots: Promise, recursive: bool = False, use_names: bool = True) -> 
 
 
 @shortcut("c")
-def _quick_combine(session: Session, *parts: Any) -> Vector | None:
-    if parts and all(type(part) is float for part in parts):
+def _quick_combine(session: Session, *parts: Any) -> Value | None:
+    if set(map(type, parts)) == {float}:
         return Vector(np.array(parts))
+    if parts and all(map(is_plain_text, parts)):
+        return concatenated(parts)
     entries: list[Any] = [
         part.values if type(part) is Vector else (part,)
         for part in parts
@@ -223,9 +225,12 @@ def rep(
 
 
 @shortcut("rep")
-def _quick_repeat(session: Session, x: object, times: Any) -> Vector | None:
-    is_quick = type(x) is float and type(times) in POSITIONS and 0 <= times <= VECTOR_LENGTH
-    return Vector(np.full(int(times), x)) if is_quick else None
+def _quick_repeat(session: Session, x: object, times: Any) -> Value | None:
+    if type(times) not in POSITIONS or not 1 <= times <= VECTOR_LENGTH:
+        return None
+    one = boxed(x)
+    is_single = (is_plain(one) or is_plain_text(one)) and one.shape == (1,)
+    return one.holding(one.data.repeat(int(times))) if is_single else None
 
 
 @function("rep_len")

@@ -37,6 +37,10 @@ def _has_trials(k: Any, n: Any, p: Any) -> bool:
     return is_inside and bool(np.all(np.minimum(p, 1 - p) ** n > 1e-290))
 
 
+def _has_mean(k: Any, mean: Any) -> bool:
+    return _are_counts(k) and _is_positive(mean)
+
+
 _choose = np.vectorize(lambda n, k: float(math.comb(int(n), int(k))), otypes=[float])
 
 
@@ -61,6 +65,12 @@ def _short_cuts() -> dict[tuple[str, str], Callable[..., Any]]:
     def chi_squared_density(x: Any, df: Any) -> Any:
         return np.exp(special.xlogy(df / 2 - 1, x / 2) - x / 2 - special.gammaln(df / 2)) / 2
 
+    def within(x: Any, low: Any, width: Any) -> Any:
+        return np.heaviside(x - low, 1) * np.heaviside(width - (x - low), 1)
+
+    def poisson(k: Any, mean: Any) -> Any:
+        return np.exp(special.xlogy(k, mean) - mean - special.gammaln(k + 1))
+
     def inside(holds: Callable[..., bool], run: Callable[..., Any], size: int) -> Any:
         return lambda *given: run(*given) if len(given) == size and holds(*given) else None
 
@@ -83,6 +93,10 @@ def _short_cuts() -> dict[tuple[str, str], Callable[..., Any]]:
         ("f", "cdf"): inside(_is_positive, lambda x, m, n: special.fdtr(m, n, x), 3),
         ("f", "sf"): inside(_is_positive, lambda x, m, n: special.fdtrc(m, n, x), 3),
         ("f", "ppf"): inside(_is_positive, lambda p, m, n: special.fdtri(m, n, p), 3),
+        ("uniform", "pdf"): lambda x, low, width: within(x, low, width) / spread(width),
+        ("uniform", "cdf"): lambda x, low, width: np.clip((x - low) / spread(width), 0, 1),
+        ("poisson", "pmf"): inside(_has_mean, poisson, 2),
+        ("poisson", "cdf"): inside(_has_mean, special.pdtr, 2),
         ("logistic", "cdf"): lambda x, middle, scale: special.expit((x - middle) / spread(scale)),
         ("binom", "pmf"): inside(
             _has_trials, lambda k, n, p: _choose(n, k) * p**k * (1 - p) ** (n - k), 3

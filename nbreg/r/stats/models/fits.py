@@ -255,7 +255,7 @@ def names_at(fit: Fit, columns: np.ndarray) -> pd.Index:
 def by_term(fit: Fit, values: np.ndarray, complete: bool = True) -> Vector:
     """From one value for each of the design's columns."""
     spec = fit.model.spec
-    if type(fit) is Fit and complete and spec.bare_names and spec.package == OWN:
+    if type(fit) is Fit and complete and spec.bare_terms and spec.package == OWN:
         return Vector(values, "number", labels(fit.model.design.names))  # all, in their order
     columns = listed(fit, complete)
     return Vector(values[columns], names=names_at(fit, columns))

@@ -50,7 +50,7 @@ from nbreg.r.stats.models.scope import (
     FrameColumns,
     Scope,
     Taken,
-    frame_of_bare_names,
+    frame_of_bare_terms,
     frame_of_variables,
 )
 from nbreg.r.stats.models.shifts import hold_shifts_to_r
@@ -248,19 +248,19 @@ def _without_response(formula: Formula, frame: Frame) -> Formula:
     return formula.with_regressors(joined("-", [Group(formula.regressors), *columns]))
 
 
-def _bare_frame(env: Environment, names: tuple[Name, ...], data: Promise | None) -> Frame | None:
-    """For a loop's model, whose names are all columns of `data`, or else all plain vectors."""
+def _bare_frame(env: Environment, terms: tuple[Node, ...], data: Promise | None) -> Frame | None:
+    """For a loop's model, whose terms are all columns of `data`, or else all plain vectors."""
     if data is None:
-        return None if data_lookup.frames_in_scope(env) else frame_of_bare_names(env, names)
+        return None if data_lookup.frames_in_scope(env) else frame_of_bare_terms(env, terms)
     frame = data_lookup.given_frame(data)
-    has_all = frame is not None and all(name.name in frame.keys for name in names)
-    return frame if has_all else None
+    columns = () if frame is None else frame.keys
+    return frame if all(isinstance(term, Name) and term.name in columns for term in terms) else None
 
 
 def prepared(context: Context, env: Environment, spec: Spec, own: Given) -> tuple[Spec, Frame]:
     """What to estimate, from a formula written in `env` and the arguments of its call."""
-    if spec.bare_names and not context.shared and own.keys() <= _ONLY_DATA:
-        frame = _bare_frame(env, spec.bare_names, own.get("data"))
+    if spec.bare_terms and not context.shared and own.keys() <= _ONLY_DATA:
+        frame = _bare_frame(env, spec.bare_terms, own.get("data"))
         if frame is not None:
             return with_contrasts(context, spec), frame
     arguments = with_shared(context, own)
@@ -276,7 +276,7 @@ def prepared(context: Context, env: Environment, spec: Spec, own: Given) -> tupl
 
 def fitted(context: Context, env: Environment, spec: Spec, frame: Frame, kind: type[Fit]) -> Fit:
     fit = kind(note_departures(estimate(with_contrasts(context, spec), frame)))
-    if not spec.bare_names:
+    if not spec.bare_terms:
         hold_shifts_to_r(context.session, fit.model.sample)
     if context.shared:
         context.cell_state(FittedHere).fits.add(fit)
@@ -295,7 +295,7 @@ def new_fit(
     if na_action is not None and not pads:
         check_na_action(na_action)
     spec, frame = prepared(context, env, spec, own)
-    if not spec.bare_names:
+    if not spec.bare_terms:
         _refuse_random_terms(spec.formula.regressors, frame)
     if spec.codings:
         require_coded(spec, frame)

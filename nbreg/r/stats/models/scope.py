@@ -307,18 +307,21 @@ class Scope:
 NO_COLUMNS = Frame.of_values(pd.RangeIndex(0), {})
 
 
-def frame_of_bare_names(env: Environment, names: Sequence[Name]) -> Frame | None:
-    """What `frame_of_variables` gives where each name is a plain vector of one length, or None."""
+def frame_of_bare_terms(env: Environment, terms: Sequence[Node]) -> Frame | None:
+    """What `frame_of_variables` gives where each term is a plain vector of one length, or None."""
     outside = {}
     rows = 0
-    for name in names:
-        value = env.find_variable(name.name)
+    for term in terms:
+        if isinstance(term, Name):
+            value = env.find_variable(term.name)
+        else:
+            value = env.session.evaluate(term, env)
         if not is_plain(value) or value.values.ndim > 1 or has_rows(value):
             return None
         rows = rows or len(value.values)
         if not rows == len(value.values) > 1:
             return None
-        outside[name.text] = value
+        outside[term.text] = value
     return Frame(_numbered_rows(rows), outside, "")
 
 

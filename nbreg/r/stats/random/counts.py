@@ -8,11 +8,14 @@ from itertools import groupby
 
 import numpy as np
 
-from nbreg.r.stats.random import variates
+from nbreg.r.stats.random.large_counts import LargeBinomial, LargePoisson, large_binomials
 from nbreg.r.stats.random.stream import Stream
 
+_SMALL_POISSON_MEAN = 10
+_SMALL_BINOMIAL_MEAN = 30
 _FAR_TAIL = 150
-_large_binomial = lru_cache(maxsize=256)(variates.LargeBinomial)
+_large_poisson = lru_cache(maxsize=256)(LargePoisson)
+_large_binomial = lru_cache(maxsize=256)(LargeBinomial)
 
 
 def _inverted(
@@ -41,8 +44,8 @@ def _inverted(
 
 def _runs(small: np.ndarray) -> list[tuple[bool, slice]]:
     """Stretches of draws that use one method. The stream must serve them in order."""
-    if small.all():
-        return [(True, slice(None))]
+    if small.all() or not small.any():
+        return [(bool(small.all()), slice(None))]
     runs = []
     start = 0
     for is_small, members in groupby(small.tolist()):
@@ -58,13 +61,26 @@ def _small_poissons(stream: Stream, means: np.ndarray) -> np.ndarray:
 
 def poissons(stream: Stream, means: np.ndarray) -> np.ndarray:
     """The means are positive."""
+    if len(means) and means.min() == means.max():
+        return alike_poissons(stream, len(means), means.item(0))
     counts = np.empty(len(means))
-    for small, run in _runs(means < variates.SMALL_POISSON_MEAN):
+    for small, run in _runs(means < _SMALL_POISSON_MEAN):
         if small:
             counts[run] = _small_poissons(stream, means[run])
         else:
-            counts[run] = [variates.large_poisson(stream, mean) for mean in means[run].tolist()]
+            counts[run] = [LargePoisson(mean).draw(stream) for mean in means[run].tolist()]
     return counts
+
+
+@lru_cache(maxsize=64)
+def _poisson_cumulative(mean: float) -> np.ndarray:
+    return np.cumsum(np.cumprod([np.exp(-mean), *(mean / np.arange(1, _FAR_TAIL))]))
+
+
+def alike_poissons(stream: Stream, size: int, mean: float) -> np.ndarray:
+    if mean >= _SMALL_POISSON_MEAN:
+        return stream.draws(_large_poisson(mean), size)
+    return _poisson_cumulative(mean).searchsorted(stream.uniforms(size))
 
 
 def _small_binomials(stream: Stream, trials: np.ndarray, chances: np.ndarray) -> np.ndarray:
@@ -80,17 +96,17 @@ def binomials(stream: Stream, trials: np.ndarray, chances: np.ndarray) -> np.nda
     """The chances are strictly between 0 and 1. It is the rarer outcome that is counted."""
     rarer = np.minimum(chances, 1 - chances)
     counts = np.empty(len(trials))
-    for small, run in _runs(trials * rarer < variates.SMALL_BINOMIAL_MEAN):
+    for small, run in _runs(trials * rarer < _SMALL_BINOMIAL_MEAN):
         if small:
             counts[run] = _small_binomials(stream, trials[run], rarer[run])
         else:
             distributions = map(_large_binomial, trials[run].tolist(), rarer[run].tolist())
-            counts[run] = [distribution.draw(stream) for distribution in distributions]
+            counts[run] = large_binomials(stream, list(distributions))
     return np.where(chances > 0.5, trials - counts, counts)
 
 
 @lru_cache(maxsize=64)
-def _cumulative(trials: float, chance: float) -> np.ndarray:
+def _binomial_cumulative(trials: float, chance: float) -> np.ndarray:
     """Up to where no uniform reaches, for a mean that is small."""
     k = np.arange(1, min(trials, _FAR_TAIL))
     ratios = chance / (1 - chance) * (trials + 1 - k) / k
@@ -100,7 +116,7 @@ def _cumulative(trials: float, chance: float) -> np.ndarray:
 def alike_binomials(stream: Stream, size: int, trials: float, chance: float) -> np.ndarray:
     """Draws from one distribution, whose cumulative probabilities a loop works out once."""
     rarer = min(chance, 1 - chance)
-    if trials * rarer >= variates.SMALL_BINOMIAL_MEAN:
+    if trials * rarer >= _SMALL_BINOMIAL_MEAN:
         return binomials(stream, np.full(size, trials), np.full(size, chance))
-    counts = _cumulative(trials, rarer).searchsorted(stream.uniforms(size))
+    counts = _binomial_cumulative(trials, rarer).searchsorted(stream.uniforms(size))
     return trials - counts if chance > 0.5 else counts

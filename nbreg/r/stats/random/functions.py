@@ -22,10 +22,18 @@ from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, shortcut
 from nbreg.runtime.objects import RList
-from nbreg.runtime.scalars import POSITIONS, doubles, is_plain, unboxed
+from nbreg.runtime.scalars import POSITIONS, doubles, is_plain, is_plain_text, unboxed
 from nbreg.runtime.session import Session
-from nbreg.runtime.values import Vector
-from nbreg.runtime.vectors import LARGEST_INTEGER, NAN, as_integers, require_length, shaped_like
+from nbreg.runtime.values import Value, Vector
+from nbreg.runtime.vectors import (
+    LARGEST_INTEGER,
+    NAN,
+    as_integers,
+    counting,
+    pruned,
+    require_length,
+    shaped_like,
+)
 
 _MOST_UNEQUAL_CHANCES = 200  # beyond this, R samples with replacement by another method
 _DRAWS_PER_STEP = 50_000  # of the progress bar
@@ -105,9 +113,12 @@ _SAMPLERS = {
     ),
     "exp": Sampler(lambda stream, rate: stream.exponentials(len(rate)) / rate, _positive),
     "gamma": Sampler(
-        _singly(lambda stream, shape, scale: scale * variates.gamma(stream, shape)), _positive
+        lambda stream, shape, scale: scale * variates.gammas(stream, shape), _positive
     ),
-    "chisq": Sampler(_singly(variates.chi_squared), lambda df: np.isfinite(df) & (df >= 0)),
+    "chisq": Sampler(
+        lambda stream, df: 2 * variates.gammas(stream, df / 2),
+        lambda df: np.isfinite(df) & (df >= 0),
+    ),
     "t": Sampler(_singly(variates.student), lambda df: df > 0),
     "f": Sampler(_singly(variates.fisher), lambda df1, df2: (df1 > 0) & (df2 > 0)),
     "beta": Sampler(_singly(_beta), _positive),
@@ -261,19 +272,25 @@ def _quick_exponentials(session: Session, n: Any, rate: Any = 1) -> Vector | Non
 
 @shortcut("rbinom")
 def _quick_binomials(session: Session, n: Any, size: Any, prob: Any) -> Vector | None:
-    if not _is_small_draw(n, size, prob) or size < 1 or size % 1 or prob >= 1:
+    if not _is_small_draw(n, 0, size) or size % 1 or size > LARGEST_INTEGER:
         return None
-    drawn = counts.alike_binomials(session.state(Stream), int(n), float(size), prob)
-    return Vector(as_integers(drawn))
+    stream = session.state(Stream)
+    chances = doubles(prob)
+    if type(prob) is float and 0 < prob < 1:
+        drawn = counts.alike_binomials(stream, int(n), float(size), prob)
+    elif chances is not None and len(chances) == n and (chances * (1 - chances)).min() > 0:
+        drawn = counts.binomials(stream, np.full(len(chances), float(size)), chances)
+    else:
+        return None
+    return Vector(drawn.astype(np.int64))
 
 
 @shortcut("rpois")
 def _quick_poissons(session: Session, n: Any, lambda_: Any) -> Vector | None:
     if not _is_small_draw(n, 0, lambda_):
         return None
-    return Vector(
-        as_integers(counts.poissons(session.state(Stream), np.full(int(n), lambda_, float)))
-    )
+    drawn = counts.alike_poissons(session.state(Stream), int(n), float(lambda_))
+    return Vector(drawn.astype(np.int64) if lambda_ < LARGEST_INTEGER / 2 else as_integers(drawn))
 
 
 @function("RNGkind")
@@ -324,11 +341,12 @@ def _chances(weights: np.ndarray, population: int, needed: int) -> np.ndarray:
             f"`prob` has {count(weights.size, 'value')}, and there are {population:,} to draw"
             " from. Give one for each."
         )
-    if not (np.isfinite(weights) & (weights >= 0)).all():
+    total = weights.sum()
+    if not (math.isfinite(total) and weights.min(initial=0) >= 0):
         raise NbregError("`prob` must hold numbers that are 0 or more, with none missing.")
     if np.count_nonzero(weights) < needed:
         raise NbregError("`prob` has too few positive values for a sample of this size.")
-    return np.asarray(weights.ravel(order="F") / weights.sum())
+    return np.asarray(weights.ravel(order="F") / total)
 
 
 def draw_positions(
@@ -348,7 +366,8 @@ def draw_positions(
         method = sampling.with_replacement if replace else sampling.without_replacement
         return method(stream, population, size)
     chances = _chances(weights, population, needed=1 if replace else size)
-    if replace and np.count_nonzero(population * chances > 0.1) > _MOST_UNEQUAL_CHANCES:
+    is_many = replace and population > _MOST_UNEQUAL_CHANCES
+    if is_many and np.count_nonzero(population * chances > 0.1) > _MOST_UNEQUAL_CHANCES:
         _note_other_draws(context, f"A sample with over {_MOST_UNEQUAL_CHANCES} values in `prob`")
     return sampling.weighted(stream, chances, size, replace)
 
@@ -356,20 +375,19 @@ def draw_positions(
 @shortcut("sample")
 def _quick_sample(
     session: Session, x: Any, size: Any = None, replace: Any = False, prob: Any = None
-) -> Vector | None:
+) -> Value | None:
     replace = unboxed(replace)
     if type(x) in POSITIONS and 1 < x <= _DRAWS_PER_STEP:
-        x = Vector(np.arange(1, int(x) + 1, dtype=np.int64))
-    if size is None and type(x) is Vector:
-        size = x.size
-    is_vector = is_plain(x) and x.values.ndim == 1 and x.size > 1
-    is_quick = is_vector and type(size) in POSITIONS and size >= 0 and type(replace) is bool
+        x = counting(1, int(x))
+    if not (is_plain(x) or is_plain_text(x)) or x.data.ndim != 1 or len(x) < 2:
+        return None
+    size = len(x) if size is None else size
+    is_quick = type(size) in POSITIONS and size >= 0 and type(replace) is bool
     weights = doubles(prob)
     if not is_quick or size == inf or (weights is None and prob is not None):
         return None
     context = Context("sample", None, session.workspace)
-    positions = draw_positions(context, x.size, int(size), replace, weights)
-    return Vector(x.values[positions], x.kind, zone=x.zone)
+    return pruned(x.take(draw_positions(context, len(x), int(size), replace, weights)))
 
 
 @function("sample.int")

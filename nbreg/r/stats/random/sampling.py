@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from operator import length_hint
+
 import numpy as np
 
 from nbreg.r.stats.random.stream import Stream
 
 _CHUNK_BITS = 16  # taken from each uniform
 _HUGE_POPULATION = 10_000_000
-_SPARSE = 100
+_SPARSE = 8
 
 
 def _candidates(stream: Stream, population: int, count: int) -> tuple[np.ndarray, int]:
@@ -43,18 +45,22 @@ def _shrinking(stream: Stream, population: int, size: int) -> list[int]:
     draws: list[int] = []
     end = population - size
     while population > end:
-        # One batch of candidates serves until the population needs a bit fewer.
-        floor = max(end, 2 ** (population - 1).bit_length() // 2)
-        numbers, width = _candidates(stream, population, 2 * (population - floor) + 8)
-        used = 0
-        for number in numbers.tolist():
-            used += width
-            if number < population:
-                draws.append(number)
-                population -= 1
-                if population == floor:
-                    break
-        stream.skip(used)
+        numbers, width = _candidates(stream, population, 2 * (population - end) + 8)
+        # One batch of candidates serves until each takes a uniform fewer.
+        floor = max(end, 2 ** (_CHUNK_BITS * (width - 1)) // 2)
+        unused = iter(numbers.tolist())
+        while population > floor and length_hint(unused):
+            power = 2 ** (population - 1).bit_length()
+            mask = power - 1
+            last = max(floor, power // 2)
+            for number in unused:
+                number &= mask
+                if number < population:
+                    draws.append(number)
+                    population -= 1
+                    if population == last:
+                        break
+        stream.skip(width * (len(numbers) - length_hint(unused)))
     return draws
 
 
@@ -66,19 +72,22 @@ def without_replacement(stream: Stream, population: int, size: int) -> np.ndarra
             distinct.update(dict.fromkeys(draws.tolist()))
         return np.array(list(distinct), dtype=np.int64)
     # Fisher and Yates: the last member still in the urn takes the place of the one drawn.
-    is_sparse = population > _SPARSE * size  # then only the places that have changed are kept
     places = _shrinking(stream, population, size)
-    drawn = []
-    if is_sparse:
-        moved: dict[int, int] = {}  # each member starts in the place of its own number
+    if population <= _SPARSE * size:
+        urn = list(range(population))
+        drawn = []
+        for place in places:
+            drawn.append(urn[place])
+            urn[place] = urn[-1]
+            urn.pop()
+    elif len(set(places)) == size:  # each member starts in the place of its own number
+        drawn = places
+    else:
+        moved: dict[int, int] = {}  # only the places that have changed
+        drawn = []
         for last, place in enumerate(places, 1):
             drawn.append(moved.get(place, place))
             moved[place] = moved.get(population - last, population - last)
-    else:
-        urn = np.arange(population, dtype=np.int64).data
-        for last, place in enumerate(places, 1):
-            drawn.append(urn[place])
-            urn[place] = urn[population - last]
     return np.array(drawn, dtype=np.int64)
 
 
@@ -108,7 +117,7 @@ def weighted(stream: Stream, chances: np.ndarray, size: int, replace: bool) -> n
     order = _likeliest_first(chances.tolist())
     uniforms = stream.uniforms(size)
     if replace:
-        return np.asarray(order[np.searchsorted(np.cumsum(chances[order])[:-1], uniforms)])
+        return np.asarray(order[chances[order].cumsum()[:-1].searchsorted(uniforms)])
     chosen = []
     for uniform in uniforms:
         cumulative = np.cumsum(chances[order])

@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import copy
 import math
+from collections import Counter
 from functools import cached_property
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
 from nbreg.estimate.distributions import normal_quantiles
+
+# The draw that begins at each place, and how many uniforms it takes: 0 where there is none.
+Table: TypeAlias = tuple[Any, bytes]
 
 _WORDS = 624  # in the twister's state
 _WARM_UP = 51  # steps of the seeding generator before the first word
@@ -17,6 +22,7 @@ _NORMAL_CELLS = 2.0**27
 _FIRST_WINDOW = 1024  # uniforms. Each window is twice the last, since a loop goes on drawing
 _LARGEST_WINDOW = 8192
 _FEW_NORMALS = 128  # taken from a window at once
+_WORTH_A_TABLE = 64  # draws from one distribution, within one window
 _LOG_2 = math.log(2)
 # Partial sums of (log 2)^k / k!, which rise to 1. The 11th is nearer to it than any uniform.
 _EXPONENTIAL_STEPS = np.cumsum([_LOG_2**k / math.factorial(k) for k in range(1, 12)])
@@ -40,6 +46,17 @@ def _normals(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return normal_quantiles(cells)
 
 
+class Rejection(Protocol):
+    """A sampler whose first proposal, from a normal and the uniform after it, mostly stands."""
+
+    def draw(self, stream: Stream) -> float: ...
+
+    def first_tries(
+        self, normals: np.ndarray, uniforms: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The proposals, and the uniforms that each uses up: 0 where it doesn't stand."""
+
+
 class _Normals(dict[int, np.ndarray]):
     """Each takes two uniforms, so those from even places (0) and from odd ones (1) are apart."""
 
@@ -61,14 +78,27 @@ class _Window:
         self.size = size
         self._uniforms = uniforms  # with enough beyond `size` to finish any draw
         self.normals = _Normals(uniforms[: size + 2 * _FEW_NORMALS + 1])
+        self._asked: Counter[Rejection] = Counter()
+        self._tables: dict[Rejection, Table] = {}
+
+    def _table(self, draws: np.ndarray, lengths: np.ndarray) -> Table:
+        return draws.data, lengths.astype(np.uint8).tobytes() + bytes(_MOST_USED)
+
+    def first_tries(self, sampler: Rejection, count: int) -> Table | None:
+        """None until enough draws have been asked of this sampler."""
+        if sampler not in self._tables:
+            self._asked[sampler] += count
+            if self._asked[sampler] < _WORTH_A_TABLE:
+                return None
+            normals = np.empty(self.size)
+            for first in range(2):
+                normals[first::2] = self.normals[first][: self.size // 2]
+            tries = sampler.first_tries(normals, self._uniforms[2 : self.size + 2])
+            self._tables[sampler] = self._table(*tries)
+        return self._tables[sampler]
 
     @cached_property
-    def every_normal(self) -> list[float]:
-        both = [self.normals[first][: self.size // 2] for first in range(2)]
-        return list(np.column_stack(both).ravel().tolist())
-
-    @cached_property
-    def exponentials(self) -> tuple[list[float], list[int]]:
+    def exponentials(self) -> Table:
         """Algorithm SA of Ahrens and Dieter (1972), and how many uniforms each draw uses up."""
         fraction, exponent = np.frexp(self._uniforms[: self.size])
         whole = -exponent * _LOG_2  # log 2 for each leading zero bit
@@ -76,11 +106,12 @@ class _Window:
         # Past the first step, the rest gives way to the least of one more uniform than steps.
         steps = np.searchsorted(_EXPONENTIAL_STEPS, rest)
         least = self._uniforms[1 : self.size + 1].copy()
+        places = np.flatnonzero(steps)
         for step in range(1, steps.max() + 1):
-            further = self._uniforms[step + 1 : step + 1 + self.size]
-            least = np.where(steps >= step, np.minimum(least, further), least)
+            places = places[steps[places] >= step]
+            least[places] = np.minimum(least[places], self._uniforms[places + step + 1])
         draws = whole + np.where(steps, least * _LOG_2, rest)
-        return draws.tolist(), np.where(steps, steps + 2, 1).tolist()
+        return self._table(draws, np.where(steps, steps + 2, 1))
 
 
 class Stream:
@@ -125,10 +156,12 @@ class Stream:
         if lacking > 0:
             words = self._twister.random_raw(max(lacking, _BATCH))
             self._made += len(words)
-            fresh = words * 2.0**-32
-            if not words.min():
+            left = self._ahead[self._used :]
+            self._ahead = np.empty(len(left) + len(words))
+            self._ahead[: len(left)] = left
+            fresh = np.multiply(words.view(np.int64), 2.0**-32, out=self._ahead[len(left) :])
+            if not fresh.min():
                 fresh[words == 0] = 2.0**-33  # half a step
-            self._ahead = np.concatenate([self._ahead[self._used :], fresh])
             self._window_start -= self._used
             self._used = 0
         return self._ahead[self._used : self._used + count]
@@ -170,23 +203,43 @@ class Stream:
         if at >= self._window.size:
             at = self._place_in_window()
         self._used += 2
-        return self._window.every_normal[at]
+        draw: float = self._window.normals[at & 1].item(at >> 1)
+        return draw
+
+    def _follow(self, table: Table, result: list[float], count: int) -> None:
+        """Add the table's draws, each from where the last ended, until one is not there."""
+        draws, lengths = table
+        at = self._used - self._window_start
+        for _ in range(count - len(result)):
+            length = lengths[at]
+            if not length:
+                break
+            result.append(draws[at])
+            at += length
+        self._used = self._window_start + at
+
+    def draws(self, sampler: Rejection, count: int) -> np.ndarray:
+        result: list[float] = []
+        while len(result) < count:
+            self._place_in_window()
+            table = self._window.first_tries(sampler, count - len(result))
+            if table is None:
+                result += [sampler.draw(self) for _ in range(count - len(result))]
+                break
+            self._follow(table, result, count)
+            if len(result) < count:
+                result.append(sampler.draw(self))
+        return np.array(result, dtype=float)
 
     def exponentials(self, count: int) -> np.ndarray:
         result: list[float] = []
         while len(result) < count:
-            at = self._place_in_window()
-            draws, lengths = self._window.exponentials
-            for _ in range(count - len(result)):
-                result.append(draws[at])
-                at += lengths[at]
-                if at >= len(draws):
-                    break
-            self._used = self._window_start + at
+            self._place_in_window()
+            self._follow(self._window.exponentials, result, count)
         return np.array(result)
 
     def exponential(self) -> float:
         at = self._place_in_window()
         draws, lengths = self._window.exponentials
         self._used += lengths[at]
-        return draws[at]
+        return float(draws[at])

@@ -1,20 +1,20 @@
 """The published samplers that R names in its help pages.
 
-Each uses as many uniforms as its draw happens to need, so the draws come one at a time.
+Each uses as many uniforms as its draw happens to need, so each draw begins where the last ended.
 """
 
 from __future__ import annotations
 
 import math
-from functools import lru_cache
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from nbreg.r.stats.random.stream import Stream
 
-SMALL_POISSON_MEAN = 10
-SMALL_BINOMIAL_MEAN = 30
 
-
-def _laplace(stream: Stream) -> tuple[float, float]:
+def laplace(stream: Stream) -> tuple[float, float]:
     """An exponential with a random sign, and the uniform that is left over from choosing it."""
     size = stream.exponential()
     side = 2 * stream.uniform() - 1
@@ -45,6 +45,11 @@ def _gamma_hat(shape: float, root: float) -> tuple[float, float, float]:
     return 1.77, 0.75, 0.1515 / root
 
 
+def _is_squeezed(root: float, t: Any, uniform: Any) -> Any:
+    """Algorithm GD's quick test of a negative t, or of an array of them."""
+    return (4 * math.sqrt(2) - 12 * root) * uniform <= t * t * t
+
+
 def gamma(stream: Stream, shape: float) -> float:
     """Algorithm GD of Ahrens and Dieter (1982): (s + t/2)^2, where t is nearly normal."""
     if shape < 1:
@@ -53,7 +58,7 @@ def gamma(stream: Stream, shape: float) -> float:
     t = stream.normal()
     if t < 0:
         uniform = stream.uniform()
-        if (4 * math.sqrt(2) - 12 * root) * uniform > t * t * t:
+        if not _is_squeezed(root, t, uniform):
             t = _accepted(stream, shape, t, uniform)
     return (root + t / 2) ** 2
 
@@ -71,12 +76,35 @@ def _accepted(stream: Stream, shape: float, t: float, uniform: float) -> float:
         return t
     centre, scale, height = _gamma_hat(shape, root)
     while True:  # draw from the excess of t's density over the normal
-        offset, uniform = _laplace(stream)
+        offset, uniform = laplace(stream)
         t = centre + scale * offset
         if t < -0.71874483771719:
             continue
         if height * uniform <= math.expm1(log_ratio(t)) * math.exp(abs(offset) - t * t / 2):
             return t
+
+
+@dataclass(frozen=True)
+class Gamma:
+    """Many draws with one shape, of at least 1."""
+
+    shape: float
+
+    def draw(self, stream: Stream) -> float:
+        return gamma(stream, self.shape)
+
+    def first_tries(
+        self, normals: np.ndarray, uniforms: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        root = math.sqrt(self.shape - 0.5)
+        lengths = np.where(normals < 0, 3 * _is_squeezed(root, normals, uniforms), 2)
+        return (root + normals / 2) ** 2, lengths
+
+
+def gammas(stream: Stream, shapes: np.ndarray) -> np.ndarray:
+    if len(shapes) and 1 <= shapes.min() == shapes.max():
+        return stream.draws(Gamma(shapes.item(0)), len(shapes))
+    return np.array([gamma(stream, shape) for shape in shapes.tolist()])
 
 
 def chi_squared(stream: Stream, df: float) -> float:
@@ -93,104 +121,3 @@ def student(stream: Stream, df: float) -> float:
 
 def fisher(stream: Stream, df1: float, df2: float) -> float:
     return _mean_square(stream, df1) / _mean_square(stream, df2)
-
-
-@lru_cache(maxsize=256)
-def _poisson_excess(count: int, mean: float) -> tuple[float, float]:
-    """The Poisson probability of a count, and the chance that a normal draw rounds down to it."""
-    probability = math.exp(count * math.log(mean) - mean - math.lgamma(count + 1))
-    square = (count + 0.5 - mean) ** 2 / mean
-    # The normal's area over a cell is its central density times a series of Hermite polynomials.
-    first = 1 / (24 * mean)
-    second = 0.3 * first**2
-    third = first * second / 7
-    series = (
-        1
-        + first * (square - 1)
-        + second * (square**2 - 6 * square + 3)
-        + third * (square**3 - 15 * square**2 + 45 * square - 15)
-    )
-    return probability, series * math.exp(-square / 2) / math.sqrt(2 * math.pi * mean)
-
-
-def large_poisson(stream: Stream, mean: float) -> int:
-    """Algorithm PD of Ahrens and Dieter (1982): a normal draw, rounded down and corrected."""
-    spread = math.sqrt(mean)
-    count = math.floor(mean + spread * stream.normal())
-    if count >= math.floor(mean - 1.1484):
-        return count
-    if count >= 0:
-        uniform = stream.uniform()
-        if 6 * mean**2 * uniform >= (mean - count) ** 3:
-            return count
-        wanted, proposed = _poisson_excess(count, mean)
-        if proposed * (1 - uniform) <= wanted:
-            return count
-    while True:
-        offset, uniform = _laplace(stream)
-        if 1.8 + offset <= -0.6744:
-            continue
-        count = math.floor(mean + spread * (1.8 + offset))
-        wanted, proposed = _poisson_excess(count, mean)
-        if 0.1069 / mean * uniform <= (wanted - proposed) * math.exp(abs(offset)):
-            return count
-
-
-class LargeBinomial:
-    """Algorithm BTPE of Kachitvichyanukul and Schmeiser (1988), for a chance of at most 1/2.
-
-    The envelope is a triangle, two parallelograms on it, and two exponential tails.
-    """
-
-    def __init__(self, trials: float, chance: float) -> None:
-        self.trials = trials
-        self.odds = chance / (1 - chance)
-        self.variance = trials * chance * (1 - chance)
-        peak = trials * chance + chance  # where it is whole, R's draws follow this rounding
-        self.mode = math.floor(peak)
-        self.centre = self.mode + 0.5
-        self.half_width = math.floor(2.195 * math.sqrt(self.variance) - 4.6 * (1 - chance)) + 0.5
-        self.left = self.centre - self.half_width
-        self.right = self.centre + self.half_width
-        self.height = 0.134 + 20.5 / (15.3 + self.mode)
-        left_slope = (peak - self.left) / (peak - self.left * chance)
-        right_slope = (self.right - peak) / (self.right * (1 - chance))
-        self.left_rate = left_slope * (1 + left_slope / 2)
-        self.right_rate = right_slope * (1 + right_slope / 2)
-        self.body_area = self.half_width * (1 + 2 * self.height)
-        self.left_area = self.body_area + self.height / self.left_rate
-        self.area = self.left_area + self.height / self.right_rate
-
-    def _propose(self, across: float, up: float) -> tuple[int, float]:
-        """A count outside the triangle, and a height under the envelope there."""
-        if across <= self.body_area:
-            place = self.left + (across - self.half_width) / self.height
-            return int(place), up * self.height + 1 - abs(self.centre - place) / self.half_width
-        if across <= self.left_area:
-            place = self.left + math.log(up) / self.left_rate
-            return int(place), up * (across - self.body_area) * self.left_rate
-        place = self.right - math.log(up) / self.right_rate
-        return int(place), up * (across - self.left_area) * self.right_rate
-
-    def _log_probability(self, count: int) -> float:
-        """Up to a constant."""
-        ways = -math.lgamma(count + 1) - math.lgamma(self.trials - count + 1)
-        return ways + count * math.log(self.odds)
-
-    def _log_ratio(self, count: int) -> float:
-        ratio = self._log_probability(count) - self._log_probability(self.mode)
-        if 20 < abs(count - self.mode) < self.variance / 2 - 1:
-            # Here the paper uses Stirling's series, and adds two terms that should be subtracted.
-            ratio += 1 / (6 * (count + 1)) + 1 / (6 * (self.trials - count + 1))
-        return ratio
-
-    def draw(self, stream: Stream) -> int:
-        while True:
-            across = stream.uniform() * self.area
-            up = stream.uniform()
-            if across <= self.half_width:
-                return int(self.centre - self.half_width * up + across)
-            count, height = self._propose(across, up)
-            possible = 0 <= count <= self.trials and 0 < height <= 1
-            if possible and math.log(height) <= self._log_ratio(count):
-                return count
