@@ -17,9 +17,9 @@ from nbreg.runtime.environment import MISSING, Code, Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.matching import EXTRA, LEFT_OUT
 from nbreg.runtime.objects import Builtin, RList
-from nbreg.runtime.scalars import POSITIONS, entry, is_plain_text, unboxed
+from nbreg.runtime.scalars import POSITIONS, entry, unboxed
 from nbreg.runtime.session import is_shown
-from nbreg.runtime.values import Value, Vector
+from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import LARGEST_INTEGER
 
 Compile: TypeAlias = Callable[[Node], Code]
@@ -133,8 +133,7 @@ def index(node: Index, child: Compile) -> Code:
     def general(env: Environment) -> Any:
         try:
             whole = owner(env)
-            held = whole.forced() if is_simple else None
-            if (type(held) is Vector and not held.attributes) or is_plain_text(held):
+            if is_simple and _is_classless(held := whole.forced()):
                 return _picked(node, held, slots(env))
             return unboxed(call(function, [whole, *slots(env)], env))
         except REJECTIONS as error:
@@ -154,7 +153,8 @@ def index(node: Index, child: Compile) -> Code:
 
     def run(env: Environment) -> Any:
         held = env.lookup(name, shares=False)
-        return _picked(node, held, slots(env)) if _is_classless_matrix(held) else general(env)
+        is_matrix = _is_classless(held) and held.data.ndim == 2
+        return _picked(node, held, slots(env)) if is_matrix else general(env)
 
     return run
 
@@ -168,7 +168,7 @@ def _of_result(node: Index, child: Compile, function: Builtin) -> Code:
     def run(env: Environment) -> Any:
         try:
             held = owner(env)
-            if type(held) is not Vector or held.attributes:
+            if not _is_classless(held):
                 whole = Promise(None, node.owner, env, held)
                 return unboxed(call(function, [whole, *slots(env)], env))
             at = [code(env) for code in codes]
@@ -180,19 +180,23 @@ def _of_result(node: Index, child: Compile, function: Builtin) -> Code:
     return run
 
 
-def _one_entry(held: Vector, row: Any, column: Any = MISSING) -> Any:
+def _one_entry(held: Value, row: Any, column: Any = MISSING) -> Any:
     """What scalars pick. None leaves it to the general rules."""
+    if type(held) is not Vector:
+        return None
     if column is not MISSING:
         # One entry of a matrix keeps a name only if just one side has any.
         at = cell(held, row, column) if (held.names is None) == (held.columns is None) else None
         return None if at is None else entry(held, *at)
     if type(row) in POSITIONS and 1 <= row <= held.size and held.kind == "number":
+        if held.names is None and held.values.ndim == 1:
+            return entry(held, trunc(row) - 1)
         return unboxed(subscripts.at_place(held, trunc(row)))
     return None
 
 
-def _is_classless_matrix(held: Any) -> bool:
-    return type(held) is Vector and held.values.ndim == 2 and not held.attributes
+def _is_classless(held: Any) -> TypeGuard[Value]:
+    return type(held) in (Vector, Factor) and not held.attributes
 
 
 def _picked(node: Index, held: Value, slots: Sequence[Promise]) -> Any:

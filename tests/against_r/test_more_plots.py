@@ -41,6 +41,8 @@ def in_r(code):
         "layout(rbind(c(1, 1), c(2, 3)))",
         "set.seed(1); stripchart(y ~ g, d, method = 'jitter'); runif(1)",
         "set.seed(1); pie(runif(3)); runif(1)",
+        "unlist(qqnorm(d$x, datax = TRUE))",
+        "qqnorm(d$x, datax = TRUE, ylim = c(-9, 9)); par('usr')[1:2]",
         "unlist(qqplot(d$xm, d$y[1:7]))",
         "c(barplot(table(d$h, d$g), width = 1:2, beside = TRUE), barplot(1:3, c(3, 1, 2)))",
         "hist(d$x, br = 3, include.lowest = FALSE)$counts",

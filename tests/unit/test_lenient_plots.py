@@ -39,6 +39,7 @@ def places(scene):
         (POINTS + "({})", "size = big", "no variable"),
         ("ggplot(d, aes(x, y){}) + geom_point()", ", size = 2", "passes over `size`"),
         (POINTS + "({})", "position = position_jitterdodge()", "at their own values"),
+        ("ggplot(d, aes(x, fill = h)) + geom_density({})", "position = 'fill'", "no position"),
         (POINTS + "({})", "glow = 2", "passes over `glow`"),
         (POINTS + "(){}", " + theme_ipsum(base_family = font)", "no `theme_ipsum`"),
         (POINTS + "(){}", " + scale_colour_tableau()", "no `scale_colour_tableau`"),
@@ -54,6 +55,29 @@ def test_the_plot_is_drawn_without_the_odd_part(plot, odd, note):
     assert not nothing
     assert (scene.x, scene.y) == (plain.x, plain.y)
     np.testing.assert_array_equal(places(scene), places(plain))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "print({0}, vp = viewport(layout.pos.row = 1))",
+        "grid.arrange(grid.arrange({0}), NULL)",
+        "dev.set(2); {0}",
+    ],
+)
+def test_a_plot_is_shown_wherever_it_was_to_go(code):
+    (scene,), _ = run(code.format(POINTS + "()"))
+    (plain,), _ = run(POINTS + "()")
+    np.testing.assert_array_equal(places(scene), places(plain))
+
+
+def test_a_normal_plot_with_the_data_across():
+    (scene,), _ = run("qqnorm(d$x, datax = TRUE, ylab = 'Mine'); qqline(d$x, datax = TRUE)")
+    points, line = scene.marks
+    np.testing.assert_array_equal(points.x, d.x)
+    assert (scene.x.label, scene.y.label) == ("Mine", "Theoretical Quantiles")
+    quartiles = np.interp(d.x.quantile([0.25, 0.75]), line.x, line.y)
+    np.testing.assert_allclose(quartiles, [-0.6744898, 0.6744898], rtol=1e-6)
 
 
 def test_what_r_understands_is_honoured():

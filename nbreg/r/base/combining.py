@@ -291,6 +291,8 @@ def seq(
 ) -> Any:
     if to is None and by is None and length_out is None and along_with is None:
         is_count = isinstance(from_, Vector) and from_.size == 1
+        if not context.arguments:
+            return 1
         return context.call(":", 1, from_) if is_count else seq_along(from_)
     first = None if from_ is None else as_atomic(from_)
     if isinstance(first, Factor):

@@ -31,6 +31,7 @@ def _checked_digits(digits: int) -> int:
 _LAYOUT = (
     "na.print", "zero.print", "print.gap", "right", "justify", "width", "max", "max.levels", "n",
     "useSource", "showEnv", "calendar", "signif.stars", "signif.legend", "topn", "nrows", "class",
+    "vp", "newpage",
 )  # fmt: skip
 
 

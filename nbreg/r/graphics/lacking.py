@@ -20,13 +20,14 @@ from nbreg.runtime.objects import Builtin
 _PLOTS = (
     "pie", "dotchart", "stars", "stem", "heatmap", "smoothScatter", "scatter.smooth", "histogram",
     "filled.contour", "wireframe", "cloud", "tsdiag", "pairs.panels", "chart.Correlation", "visreg",
-    "scatter3d", "binsreg", "symbols", "dataEllipse",
+    "scatter3d", "binsreg", "symbols", "dataEllipse", "mosaic", "crp", "sp", "spm", "emmip",
+    "plotcorr", "corrgram", "Acf", "Pacf", "tsdisplay", "cpgram",
     r".*[Pp]lot(s|3d|Matrix)?", r"plot[._A-Z].*", r"plotmeans|plotreg", r"gg.*", r"gf_.*",
 )  # fmt: skip
 _ADDITIONS = (
     "identify", "locator", "xblocks", "Axis", "axis.Date", "minor.tick", "ellipse", "regLine",
     "showLabels", "layout.show", "clip", r"trellis\..*", r".*\.theme",
-    r"grid\.(newpage|draw|text)", "pushViewport", "mypar",
+    r"grid\.(newpage|draw|text)", "pushViewport", "mypar", "dev.set", "setEPS",
 )  # fmt: skip
 _DRAWING = (
     "plot", "hist", "barplot", "boxplot", "pairs", "matplot", "ts.plot", "qqnorm", "qqplot",
@@ -41,6 +42,9 @@ _ADVICE = {
     "pie": " Use `barplot`.",
     "dotchart": " Use `barplot`.",
     "stem": " Use `hist`.",
+    "mosaic": " Use `mosaicplot`.",
+    "Acf": " Use `acf`.",
+    "Pacf": " Use `pacf`.",
 }
 
 

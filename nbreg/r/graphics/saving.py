@@ -119,3 +119,4 @@ def copy_device(context: Context, device: Callback, *dots: Promise) -> None:
 
 
 refuse("bmp", advice="Use `png`.")
+refuse("postscript", "cairo_ps", "cairo_pdf", advice="Use `pdf` or `svg`.")

@@ -30,6 +30,7 @@ from nbreg.runtime.rows import keyed
 from nbreg.runtime.values import Vector, text
 from nbreg.runtime.vectors import require_length
 
+_TURNED = {"xlab": "ylab", "ylab": "xlab", "xlim": "ylim", "ylim": "xlim"}
 _QUARTILES = np.array([0.25, 0.75])
 
 
@@ -41,18 +42,22 @@ def plotting_positions(n: Vector) -> np.ndarray:
     return np.asarray((np.arange(1, size + 1) - offset) / (size + 1 - 2 * offset))
 
 
-@function("qqnorm", invisible=True, lacks=["datax"])
+@function("qqnorm", invisible=True)
 def normal_plot(
-    context: Context, y: np.ndarray, *, plot_it: bool = True, **options: Looks
+    context: Context, y: np.ndarray, *, plot_it: bool = True, datax: bool = False, **options: Looks
 ) -> RList:
     y = y.ravel()
     known = np.flatnonzero(~np.isnan(y))
     x = np.full(len(y), np.nan)
     shares = plotting_positions(Vector(np.array([len(known)])))
     x[known[np.argsort(y[known], kind="stable")]] = normal_quantiles(shares)
+    axes = [Extent("Theoretical Quantiles", x), Extent("Sample Quantiles", y)]
+    if datax:
+        x, y = y, x
+        axes.reverse()
+        options = {_TURNED.get(name, name): given for name, given in options.items()}
     if plot_it:
         look = Look.of(context, options)
-        axes = (Extent("Theoretical Quantiles", x), Extent("Sample Quantiles", y))
         new_panel(context, look, *axes, title="Normal Q-Q Plot").add(look.points(x, y))
     return named_list({"x": x, "y": y})
 
@@ -103,10 +108,11 @@ def half_normal_plot(
     context.call("text", expected[plain:], sizes[order[plain:]], text(words[order[plain:]]))
 
 
-@function("qqline", invisible=True, lacks=["datax", "qtype"])
+@function("qqline", invisible=True, lacks=["qtype"])
 def normal_line(
     context: Context,
     y: np.ndarray,
+    datax: bool = False,
     *,
     distribution: Callback | None = None,
     probs: np.ndarray | None = None,
@@ -116,7 +122,13 @@ def normal_line(
     if len(shares) != 2:
         raise NbregError("`probs` must be two shares, such as `c(0.25, 0.75)`.")
     places = numbers(as_atomic(distribution(shares))) if distribution else None
-    context.call("abline", *quartile_line(y, shares, places), **options)
+    intercept, slope = quartile_line(y, shares, places)
+    if datax and not slope:
+        context.call("abline", v=intercept, **options)
+    elif datax:
+        context.call("abline", -intercept / slope, 1 / slope, **options)
+    else:
+        context.call("abline", intercept, slope, **options)
 
 
 @function("lowess")

@@ -77,3 +77,18 @@ refuse("xtable", "pander", advice="Use `kable` for a frame, or `stargazer` for a
 refuse("summ", "export_summs", "tab_model", "huxreg", advice="Use `modelsummary` or `stargazer`.")
 refuse("nlm", "nlminb", advice="To minimise a function, use `optim`.")
 refuse("lm.fit", "lsfit", advice="For a matrix of regressors, write `lm(y ~ 0 + X)`.")
+refuse("rcorr", "corr.test", advice="Use `cor` for the matrix, and `cor.test` for a p-value.")
+refuse("display", "model_parameters", advice="Use `summary(m)` or `tidy(m)`.")
+refuse("model_performance", advice="Use `glance(m)`.")
+refuse("describeBy", "summaryBy", advice="Use `aggregate`, or `group_by` and `summarise`.")
+refuse("revalue", "mapvalues", advice="Use `recode`.")
+refuse("add_column", advice="Use `mutate`.")
+refuse("fortify", advice="Use `augment`.")
+refuse("invlogit", "inv.logit", advice="Use `plogis`.")
+refuse("logb", advice="Write `log(x, base)`.")
+refuse("ols_vif_tol", advice="Use `vif`.")
+refuse("ols_step_all_possible", "ols_step_best_subset", advice="Use `regsubsets`.")
+refuse(
+    *(f"ols_step_{way}_{by}" for way in ("forward", "backward", "both") for by in ("aic", "p")),
+    advice="Use `step`, which chooses by AIC.",
+)

@@ -68,6 +68,9 @@ def _short_cuts() -> dict[tuple[str, str], Callable[..., Any]]:
     def within(x: Any, low: Any, width: Any) -> Any:
         return np.heaviside(x - low, 1) * np.heaviside(width - (x - low), 1)
 
+    def logistic(z: Any) -> Any:
+        return special.expit(z) * special.expit(-z)
+
     def poisson(k: Any, mean: Any) -> Any:
         return np.exp(special.xlogy(k, mean) - mean - special.gammaln(k + 1))
 
@@ -97,6 +100,10 @@ def _short_cuts() -> dict[tuple[str, str], Callable[..., Any]]:
         ("uniform", "cdf"): lambda x, low, width: np.clip((x - low) / spread(width), 0, 1),
         ("poisson", "pmf"): inside(_has_mean, poisson, 2),
         ("poisson", "cdf"): inside(_has_mean, special.pdtr, 2),
+        ("logistic", "pdf"): lambda x, middle, scale: (
+            logistic((x - middle) / scale) / spread(scale)
+        ),
+        ("logistic", "ppf"): lambda p, middle, scale: middle + spread(scale) * special.logit(p),
         ("logistic", "cdf"): lambda x, middle, scale: special.expit((x - middle) / spread(scale)),
         ("binom", "pmf"): inside(
             _has_trials, lambda k, n, p: _choose(n, k) * p**k * (1 - p) ** (n - k), 3

@@ -358,7 +358,8 @@ def ggsave(
     context.require_files()
     plot = plot or context.state(LastPlot).plot
     if plot is None:
-        raise NbregError("There is no ggplot to save. Make one first, or give `plot`.")
+        context.note(f'"{filename}" was not written, since no ggplot was made for it.')
+        return
     wide, high = (scale * (inches(side, units, dpi) if side else 7) for side in (width, height))
     file = f"{path}/{filename}" if path else filename
     panels = plot if isinstance(plot, Undrawn) else _panels(context, plot)
@@ -374,15 +375,18 @@ def ggsave(
 )
 def arrange(
     context: Context,
-    *plots: Ggplot | Undrawn,
+    *plots: Ggplot | Undrawn | None,
     ncol: int | None = None,
     nrow: int | None = None,
     **options: Promise,
 ) -> None:
     for name in options:
         pass_over(context, name)
-    scenes = [scene for plot in plots for scene in scenes_of(context, plot)]
-    if not scenes:
+    if not plots:
         raise NbregError("Give the plots to arrange.")
+    # An arrangement within this one is NULL, and has been shown by itself.
+    scenes = [scene for plot in plots if plot is not None for scene in scenes_of(context, plot)]
+    if not scenes:
+        return
     columns = ncol or (math.ceil(len(scenes) / nrow) if nrow else 2)
     show_sheet(context, Sheet.of(scenes, max(1, columns)))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError, count, listing, one_of
+from nbreg.errors import NbregError, count, listing
 from nbreg.language.syntax import NULL, Call, Node
 from nbreg.r.base.grouping import Grouping
 from nbreg.r.packages.ggplot2.grammar import ALONG, GEOMS, STYLES, Ggplot, Layer
@@ -265,7 +265,9 @@ def positioned(context: Context, layer: Layer, table: pd.DataFrame) -> pd.DataFr
     position = layer.fixed.get("position", str, usual).removesuffix("2")
     allowed = ["dodge", *["stack", "fill"] * (geom in (*_STACKED, "text", "point", "line"))]
     allowed += ["jitter"] * (geom not in _STACKED)
-    one_of("position", position, [*allowed, "identity"])
+    if position not in (*allowed, "identity"):
+        context.note(f'nbreg has no position "{position}" for this layer, so it is drawn as usual.')
+        position = usual
     if table.empty or "x" not in table:
         return table
     if position == "jitter":
