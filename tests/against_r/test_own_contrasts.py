@@ -47,6 +47,7 @@ def test_setting_them(contrast, use):
             for change in (
                 "factor(k$g)", "as.factor(k$g)", "relevel(k$g, 'a')", "as.character(k$g)",
                 "c(k$g)", "rev(k$g)", "k$g[, drop = TRUE]", "rep(k$g, 1)", "ordered(k$g)",
+                "dplyr::lag(k$g)", "dplyr::lead(k$g)", "unique(k$g)[k$gear - 2]",
                 "reorder(k$g, k$cyl)", "factor(k$g, c('c', 'b', 'a'))",
                 "forcats::fct_recode(k$g, z = 'a')", "forcats::fct_relevel(k$g, 'a')",
             )

@@ -145,7 +145,7 @@ def unique(x: object, *, fromlast: bool = False) -> Any:
     value = as_atomic(x)
     if value.data.ndim == 2:
         return subscripts.of_value(value, [Vector(first + 1), None], drop=False)
-    return pick(value, first)
+    return pick(value.uncontrasted() if isinstance(value, Factor) else value, first)
 
 
 @function("which")

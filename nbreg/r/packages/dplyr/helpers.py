@@ -161,7 +161,10 @@ def shifted(x: Value, steps: int, default: Value | None, order: Value | None = N
     inside = (places >= 0) & (places < len(x))
     sources = np.full(len(x), -1)
     sources[rows[inside]] = rows[places[inside]]
-    return chosen_from([pick(x, sources), default], np.where(sources < 0, 1, 0), like=x)
+    moved = chosen_from([pick(x, sources), default], np.where(sources < 0, 1, 0), like=x)
+    if isinstance(x, Factor) and isinstance(moved, Factor):
+        moved.contrasts = x.contrasts
+    return moved
 
 
 def refuse_on_panel(context: Context) -> None:
