@@ -26,6 +26,8 @@ WITHOUT_DATA = (
     *("scales", "skimr", "texreg", "tibble", "writexl"),
 )
 
+_ALL_DOUBLES = {"mtcars"}  # in R, where Python gets its whole numbers as integers
+
 
 def _is_plain_table(saved: Saved) -> bool:
     """Whether pandas holds all of it, as it doesn't a column that is a `ts`."""
@@ -54,7 +56,10 @@ class DataSet(NamedTuple):
             labels = self.package.sets[name].labels
             return restored(self.package.read(name), name, notes.append, labels)
         if name in data.catalogue() or _is_plain_table(r_sets.objects()[name]):
-            return RFrame.from_table(data.dataset(name), bundled=True)
+            table = data.dataset(name)
+            return RFrame.from_table(
+                table.astype(float) if name in _ALL_DOUBLES else table, bundled=True
+            )
         labels = r_sets.codebook()[name]["labels"]
         return restored(r_sets.objects()[name], name, notes.append, labels)
 

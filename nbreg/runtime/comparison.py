@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -32,6 +33,17 @@ def typed_dates(typed: Factor) -> Vector:
     if dates.hasnans:
         raise NbregError('Write a date year first, as in "2020-01-31".')
     return Vector(typed.spread(days_since_1970(dates)), "date", zone=dates.tz if zoned else None)
+
+
+def among_dates(dates: Vector, value: Value) -> Vector:
+    """What joins dates becomes a date: text as it is spelt, and a number as days since 1970."""
+    if isinstance(value, Factor):
+        return replace(typed_dates(value.without_unused()), names=value.names)
+    return (
+        value
+        if value.kind == "date"
+        else replace(value, values=value.floats, kind="date", zone=dates.zone)
+    )
 
 
 def _typed_numbers(typed: Factor) -> Vector:

@@ -33,7 +33,7 @@ from nbreg.runtime.assignment import assignment
 from nbreg.runtime.brackets import Compile, arguments_of, as_leaf, index, leaf_of, member
 from nbreg.runtime.calls import REJECTIONS, call, raise_at
 from nbreg.runtime.convert import as_list, from_python
-from nbreg.runtime.environment import MISSING, Code, Environment, Promise
+from nbreg.runtime.environment import MISSING, Code, Columns, Environment, Promise
 from nbreg.runtime.library import LIBRARY, builtin_named
 from nbreg.runtime.matching import EXTRA, Formals, keywords_for
 from nbreg.runtime.objects import Builtin, Closure, RFormula, described
@@ -48,6 +48,7 @@ from nbreg.runtime.vectors import (
     counting,
     entries_of,
     from_words,
+    note_dates_kept,
 )
 
 Step: TypeAlias = Callable[[Any, Any, Environment], Any]  # an operator on its operands' values
@@ -159,6 +160,8 @@ def _prefix(node: Prefix, child: Compile) -> Code:
     if node.operator == "~":
         return lambda env: RFormula(node, env)
     operand = child(node.operand)
+    if node.operator == "!" and isinstance(node.operand, Prefix) and node.operand.operator == "!":
+        operand = _outside_data(node, operand, "`!!`")
     on_scalar = operators.UNARY_ON_SCALARS[node.operator]
     function = Builtin(node.operator)
 
@@ -172,6 +175,21 @@ def _prefix(node: Prefix, child: Compile) -> Code:
             return call(function, [Promise(None, node.operand, env, value)], env)
         except REJECTIONS as error:
             raise_at(node, error)
+
+    return run
+
+
+def _outside_data(node: Node, code: Code, what: str) -> Code:
+    """Among a frame's columns, the tidyverse gives `!!x` and `{{ x }}` another meaning."""
+
+    def run(env: Environment) -> Any:
+        if any(isinstance(each, Columns) or ".columns" in each.variables for each in env.chain()):
+            raise NbregError(
+                f"nbreg has no {what} in a verb. For a variable's value write just its name, and"
+                " for the column that it names in quotes, `.data[[name]]` or `all_of(name)`.",
+                node.place,
+            )
+        return code(env)
 
     return run
 
@@ -415,6 +433,9 @@ def _block(node: Block, child: Compile) -> Code:
     *lines, final = node.lines or [NULL]
     earlier = [child(line) for line in lines]
     last = _last(final, child)
+    match node:
+        case Block((Block((Name(),)),)):
+            return _outside_data(node, last, "`{{ }}`")
 
     def run(env: Environment) -> Any:
         for line in earlier:
@@ -464,6 +485,7 @@ def _body(body: Node, child: Compile) -> Code:
 def _items(values: Any) -> tuple[Iterable[Any], int]:
     """What `for` goes through, and how many there are."""
     if isinstance(values, Vector):
+        note_dates_kept("for", values)
         return scalars_of(values) or entries_of(values), values.size
     if isinstance(values, Factor):
         return entries_of(from_words(as_words(values))), values.size

@@ -20,6 +20,7 @@ from nbreg.runtime.values import Factor, Origin, Value, Vector
 from nbreg.runtime.vectors import (
     as_pandas_labels,
     as_row_labels,
+    counts_from_zero,
     has_gaps,
     pick,
     row_names,
@@ -31,6 +32,7 @@ from nbreg.runtime.vectors import (
 _POLYNOMIAL = "ordered"
 _CONTRASTS = "contrasts"  # and, by column, the contrasts that a factor has of its own
 _CONTRASTS_VERSION = 1
+_WITHOUT_ROW_NAMES = frozenset({"tbl_df", "data.table"})  # their rows are always 1, 2, 3
 
 
 @dataclass(eq=False)
@@ -277,6 +279,9 @@ class RFrame:
         taken.reordered = self.reordered or bool(np.count_nonzero(rows[1:] <= rows[:-1]))
         if (self._row_names is not None or not self.index.is_unique) and not lacks_rows:
             taken._row_names = self.row_names.take(rows)
+        classes = self.attributes.get("class", ())
+        if counts_from_zero(self.index) and not _WITHOUT_ROW_NAMES.isdisjoint(classes):
+            return taken.renumbered()
         return taken
 
     def _origin_of(self, rows: np.ndarray, index: pd.Index) -> Origin:

@@ -10,6 +10,7 @@ import numpy as np
 
 from nbreg.errors import NbregError, count, listing
 from nbreg.language import limits
+from nbreg.runtime.comparison import among_dates
 from nbreg.runtime.convert import as_atomic, as_list
 from nbreg.runtime.frames import RFrame, empty_column
 from nbreg.runtime.objects import RList
@@ -90,6 +91,8 @@ def _as_levels_of(old: Factor, new: Value) -> np.ndarray:
 def _filled(old: Value, at: np.ndarray, new: Value, total: int) -> Value:
     """The bare entries of `old`, grown to `total`, with `new` recycled into the places `at`."""
     at = _without_gaps(at, new.size)
+    if isinstance(old, Vector) and old.kind == "date":
+        new = among_dates(old, new)
     are_doubles = old.kind == new.kind == "number" and old.data.dtype == new.data.dtype == float
     if are_doubles and new.size in (1, len(at)) and "labels" not in old.attributes:
         entries = np.full(total, np.nan)

@@ -286,6 +286,13 @@ def note_codes(value: Factor) -> None:
         )
 
 
+def note_dates_kept(name: str, value: object) -> None:
+    if isinstance(value, Vector) and value.kind == "date":
+        r_gives(
+            f"days since 1970, since `{name}` forgets that these are dates. Here they stay dates."
+        )
+
+
 def without_levels(value: Value) -> Value:
     """Where R drops a factor's levels, its codes are left. A categorical of numbers gives those."""
     if not isinstance(value, Factor) or value.kind == "text":

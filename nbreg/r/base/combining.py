@@ -12,6 +12,7 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.language.limits import VECTOR_LENGTH
 from nbreg.runtime import subscripts
+from nbreg.runtime.comparison import among_dates
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_list
 from nbreg.runtime.environment import Promise
@@ -30,6 +31,7 @@ from nbreg.runtime.vectors import (
     is_integer,
     labels,
     names_of,
+    note_dates_kept,
     require_length,
 )
 
@@ -90,6 +92,11 @@ def list_of(dots: Sequence[Promise]) -> RList:
 @function("c")
 def combine(*dots: Promise, recursive: bool = False, use_names: bool = True) -> Any:
     given = list_of(dots)
+    first = given.items[0] if dots else None
+    if isinstance(first, Vector) and first.kind == "date":
+        given.items = [
+            among_dates(first, each) if isinstance(each, Value) else each for each in given.items
+        ]
     result = unlisted(given) if recursive else combined(given.items, given.names)
     return result if use_names or result is None else replace(result, names=None)
 
@@ -119,6 +126,8 @@ def list_(*dots: Promise) -> RList:
 @function("unlist")
 def unlist(x: object, *, use_names: bool = True) -> Any:
     result = unlisted(x)
+    if result is not x:
+        note_dates_kept("unlist", result)
     if use_names or not isinstance(result, Vector | Factor):
         return result
     return replace(result, names=None)

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.runtime.coercion import days_since_1970, instants, on_the_clock
 from nbreg.runtime.context import Context
 from nbreg.runtime.library import function, method
@@ -19,6 +19,7 @@ from nbreg.runtime.values import Value, Vector, one_word, text
 from nbreg.runtime.vectors import shaped_like
 
 _DAYS = {"secs": 1 / 86_400, "mins": 1 / 1440, "hours": 1 / 24, "days": 1, "weeks": 7}
+_START = "\x02"
 _MONTHS = {"months": 1, "quarters": 3, "years": 12}
 
 
@@ -29,7 +30,14 @@ def as_date(x: Value, format: str | None = None, *, origin: Value | None = None)
         days = shaped_like(Vector(np.floor(x.floats + start), "date"), x)
         return replace(days, attributes={}) if "POSIXct" in class_of(x) else days
     words = x.levels if format else [word.replace("/", "-") for word in x.levels]
-    dates = pd.to_datetime(words, format=format or "%Y-%m-%d", exact=False, errors="coerce")
+    if format and not re.search("%[dejFD]", format):
+        r_gives(
+            "NA or today's day, since the format has no `%d`. Here it is the period's first day."
+        )
+    # As in R, more may follow the date, but nothing come before it.
+    marked = [_START + word.lstrip() for word in words]
+    pattern = _START + (format or "%Y-%m-%d").lstrip()
+    dates = pd.to_datetime(marked, format=pattern, exact=False, errors="coerce")
     if len(dates) and dates.isna().all():
         raise NbregError(f'"{words[0]}" is not a date in that form. Give its `format`: "%d/%m/%Y".')
     return shaped_like(Vector(x.spread(days_since_1970(dates.normalize())), "date"), x)

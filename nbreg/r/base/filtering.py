@@ -12,7 +12,7 @@ from nbreg.r.base.combining import length_of, picked
 from nbreg.runtime import subscripts
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_frame, as_list
-from nbreg.runtime.environment import Promise
+from nbreg.runtime.environment import Columns, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RList
@@ -32,10 +32,17 @@ def with_(context: Context, data: Promise, expr: Promise) -> Any:
     return context.passed_on(context.evaluate(expr.node, context.within(scope, expr.env)))
 
 
+class _Editing(Columns):
+    def remove(self, name: str, spares_python: bool) -> None:
+        super().remove(name, spares_python)
+        self.frame = self.frame.with_column(name, None)
+
+
 @function("within")
 def within(context: Context, data: RFrame, expr: Promise) -> RFrame:
-    env = context.within(data, expr.env)
+    env = _Editing(expr.env, data)
     context.evaluate(expr.node, env)
+    data = env.frame
     for name in reversed(env.variables):  # R adds the last one first
         value = env.find(name)
         data = data.with_column(name, None if value is None else as_atomic(value))

@@ -235,16 +235,20 @@ def _stacked_column(parts: list[Value]) -> Value:
     return concatenated([from_words(as_words(p)) if is_factor(p) else p for p in parts])
 
 
-def _stacked_index(parts: list[tuple[str | None, RFrame]]) -> pd.Index:
+def _stacked_index(parts: list[tuple[str | None, RFrame]], frames: list[RFrame]) -> pd.Index:
+    """A frame's own 1, 2, 3 count on only while no row has had another name."""
     names: list[str] = []
+    are_numbered = True
     for title, part in parts:
         own = [str(name) for name in part.row_names]
+        are_numbered &= not (title or part.has_row_names)
+        is_frame = any(part is frame for frame in frames)
         if title:
             names += [title] if len(part) == 1 else [f"{title}.{name}" for name in own]
+        elif part.has_row_names or (is_frame and not are_numbered):
+            names += own
         else:
-            names += (
-                own if part.has_row_names else [str(len(names) + at + 1) for at in range(len(part))]
-            )
+            names += [str(len(names) + at + 1) for at in range(len(part))]
     names = unique_names(names, joint="")
     if all(name.isdigit() and len(name) < 18 for name in names):
         return pd.Index(np.array(names).astype(np.int64) - 1)
@@ -281,7 +285,8 @@ def stacked(given: Sequence[tuple[str | None, object]]) -> RFrame:
     parts = _stacked_parts(given, names)
     columns = {name: _stacked_column([part.column(name) for _, part in parts]) for name in names}
     numbered = not any(title or part.has_row_names for title, part in parts)
-    frame = RFrame.of(columns, None if numbered else _stacked_index(parts), frames[0].attributes)
+    index = None if numbered else _stacked_index(parts, frames)
+    frame = RFrame.of(columns, index, frames[0].attributes)
     return frame.with_attributes()
 
 

@@ -29,6 +29,7 @@ from nbreg.runtime.vectors import (
     is_text,
     labels,
     names_of,
+    note_dates_kept,
     pruned,
     require_length,
 )
@@ -94,7 +95,9 @@ def sapply(
     results = lapply(context, as_list(context.session.library.as_r(X)), FUN, *dots)
     if USE_NAMES:
         results.names = _names_for(X, results)
-    return simplified(results) if simplify else results
+    result = simplified(results) if simplify else results
+    note_dates_kept("sapply", result)
+    return result
 
 
 @function("vapply")

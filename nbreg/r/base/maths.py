@@ -27,6 +27,7 @@ from nbreg.runtime.vectors import (
     as_integers,
     concatenated,
     is_whole_type,
+    note_dates_kept,
     pick,
     shaped_like,
     stripped,
@@ -180,6 +181,9 @@ def parallel(context: Context, *values: object, na_rm: bool = False) -> Any:
     # The result takes its names from the first alone.
     others = [replace(as_atomic(value), names=None, columns=None) for value in values[1:]]
     result = elementwise(context, lambda *arrays: reduce(choice, arrays), values[0], *others)
+    first = values[0]
+    if isinstance(first, Vector) and first.kind == "date":
+        return replace(result, kind="date", zone=first.zone)
     return _keeping_integers(result, *values)
 
 
@@ -219,7 +223,10 @@ def ifelse(context: Context, test: Vector, yes: Promise, no: Promise) -> Value:
             operators.common_shape([stripped(each).indexed(each.index) for each in (test, value)])
         return operators.broadcast(without_levels(value), len(flags))
 
-    return shaped_like(_chosen(flags, branch(yes, np.abs(flags) > 0), branch(no, flags == 0)), test)
+    chosen = _chosen(flags, branch(yes, np.abs(flags) > 0), branch(no, flags == 0))
+    if not context.session.is_pure:
+        note_dates_kept("ifelse", chosen)
+    return shaped_like(chosen, test)
 
 
 @function("I", rows="elementwise")

@@ -4,27 +4,31 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.language import limits
 from nbreg.r.base.text import words_of
 from nbreg.runtime.context import Context
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import Entries, RList
 from nbreg.runtime.sizes import limited, require_characters
-from nbreg.runtime.values import Factor, Value, Vector, text
+from nbreg.runtime.values import Factor, Value, Vector, logical, text
 from nbreg.runtime.vectors import (
     as_words,
     from_words,
+    names_of,
     pruned,
     shaped_like,
     stripped,
 )
 
 _CLASSES = {"alpha": "A-Za-z", "digit": "0-9", "space": r"\s", "upper": "A-Z", "lower": "a-z"}
+_LETTERS = {"alpha": str.isalpha, "upper": str.isupper, "lower": str.islower}
+_ESCAPE_IN_BRACKETS = re.compile(r"(?<!\\)\[[^\]]*?(\\[dswDSW])")
 _WORD_EDGES = {r"\<": r"\b(?=\w)", r"\>": r"\b(?<=\w)"}
 _CASES: dict[str, Callable[[str], str]] = {"U": str.upper, "L": str.lower, "E": str}
 
@@ -67,19 +71,33 @@ def strrep(x: Entries, times: int) -> Factor:
 
 
 @function("startsWith", "endsWith")
-def affixed(context: Context, x: list[str], affix: str, /) -> np.ndarray:
+def affixed(context: Context, x: list[str], affix: str, /) -> Vector:
     test = str.startswith if context.name == "startsWith" else str.endswith
-    return np.array([word is not None and test(word, affix) for word in x], dtype=bool)
+    found = np.array([word is not None and test(word, affix) for word in x], dtype=bool)
+    return logical(found, np.array([word is None for word in x], dtype=bool))
+
+
+@cache
+def _characters(test: Callable[[str], bool]) -> str:
+    """Those of any alphabet, for use within square brackets."""
+    return "".join(filter(test, map(chr, range(0x2000))))
 
 
 def _pattern(pattern: str, fixed: bool, ignore_case: bool, perl: bool) -> re.Pattern[str]:
     def spelled_out(name: re.Match[str]) -> str:
+        if name[1] in _LETTERS and not perl:
+            return _characters(_LETTERS[name[1]])
         if name[1] not in _CLASSES:
             raise NbregError(f"nbreg's patterns have no class `{name[0]}`. List the characters.")
         return _CLASSES[name[1]]
 
     source = re.escape(pattern) if fixed else re.sub(r"\[:(\w+):\]", spelled_out, pattern)
     if not (fixed or perl):
+        if escape := _ESCAPE_IN_BRACKETS.search(pattern):
+            r_gives(
+                f"no special meaning to `{escape[1]}` within square brackets, unless `perl = TRUE`."
+                " Here it has its usual one."
+            )
         source = re.sub(r"\\.", lambda escape: _WORD_EDGES.get(escape[0], escape[0]), source)
     flags = re.IGNORECASE if ignore_case else re.ASCII if perl else re.NOFLAG
     flags |= re.NOFLAG if perl else re.DOTALL
@@ -113,7 +131,7 @@ def grep(
 ) -> Any:
     words = as_words(stripped(x))
     found = grepl(pattern, words.tolist(), ignore_case, perl, fixed)
-    at = np.flatnonzero((found != invert) & ~stripped(x).missing()).astype(np.int64) + 1
+    at = np.flatnonzero(found != invert).astype(np.int64) + 1
     return context.default("[", shaped_like(from_words(words), x), at) if value else at
 
 
@@ -181,7 +199,7 @@ def substituted(
 
 
 @function("strsplit")
-def strsplit(x: list[str], split: str, fixed: bool = False, perl: bool = False) -> RList:
+def strsplit(x: Entries, split: str, fixed: bool = False, perl: bool = False) -> RList:
     search = _pattern(split, fixed, False, perl).search
 
     def pieces(rest: str) -> list[str]:
@@ -196,5 +214,7 @@ def strsplit(x: list[str], split: str, fixed: bool = False, perl: bool = False) 
             rest = rest[found.end() or 1 :]
         return [*parts, rest] if rest else parts
 
-    require_characters(sum(map(len, filter(None, x))))
-    return RList([text([None] if word is None else pieces(word)) for word in x])
+    words = as_words(stripped(x)).tolist()
+    require_characters(sum(map(len, filter(None, words))))
+    parts = [text([None] if word is None else pieces(word)) for word in words]
+    return RList(parts, names_of(x) if x.data.ndim == 1 else None)

@@ -216,5 +216,14 @@ def table_as_frame(
     columns: dict[str, Value] = {}
     for at, (title, levels) in enumerate(zip(titles_of(x), levels_of(x), strict=True)):
         column = Factor(places[at], np.array(levels, dtype=object))
+        if _MISSING_LEVEL in levels:
+            column = column.with_levels([level for level in levels if level != _MISSING_LEVEL])
         columns[title or f"Var{at + 1}"] = column if stringsAsFactors else text(column.labels())
     return RFrame.of({**columns, responseName: stripped(x)})
+
+
+@method("as.data.frame", "ftable")
+def flat_table_as_frame(x: Vector) -> RFrame:
+    levels = x.attributes["levels"]
+    cells = x.values.reshape(list(map(len, levels)))
+    return table_as_frame(as_table(cells, levels, x.attributes["titles"]))

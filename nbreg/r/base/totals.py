@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.errors import NbregError, count
+from nbreg.errors import NbregError, count, r_gives
 from nbreg.estimate import descriptive
 from nbreg.r.base.ordering import sort_keys
 from nbreg.runtime.coercion import numbers
@@ -116,7 +116,10 @@ def _one_column(context: Context, x: object) -> Value:
 def _like(value: Value, number: float) -> Vector | float:
     """The mean of dates is a date."""
     if isinstance(value, Vector) and value.kind == "date":
-        return value.holding(np.array([number]))
+        if number % 1 > 0 and not (value.floats % 1 > 0).any():
+            r_gives("this date a fraction of a day that it doesn't show. Here it is whole.")
+            number = math.floor(number)
+        return value.holding(np.array([number], dtype=float))
     return number
 
 

@@ -51,10 +51,10 @@ def normal_plot(
     x = np.full(len(y), np.nan)
     shares = plotting_positions(Vector(np.array([len(known)])))
     x[known[np.argsort(y[known], kind="stable")]] = normal_quantiles(shares)
-    axes = [Extent("Theoretical Quantiles", x), Extent("Sample Quantiles", y)]
+    axes = (Extent("Theoretical Quantiles", x), Extent("Sample Quantiles", y))
     if datax:
         x, y = y, x
-        axes.reverse()
+        axes = axes[::-1]
         options = {_TURNED.get(name, name): given for name, given in options.items()}
     if plot_it:
         look = Look.of(context, options)

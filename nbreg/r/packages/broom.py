@@ -171,9 +171,15 @@ def augment(
     }
     if se_fit:
         columns[".se.fit"] = predicted.get("se.fit")
+    response = x.model.spec.formula.response
     if newdata is None:
         columns[".resid"] = accessors.residuals(x)
         columns |= _influence(x) if x.model.supports("leverage") else {}
+    elif not fits.is_glm(x) and all(name in frame for name in response.names):
+        observed = context.evaluate(response, context.within(frame))
+        columns[".resid"] = context.call("-", observed, columns[".fitted"])
     for name, column in columns.items():
         frame = frame.with_column(name, column)
-    return frame
+    if frame.has_row_names:
+        frame = RFrame.of({".rownames": text(map(str, frame.row_names))}).beside(frame)
+    return as_tibble(frame)

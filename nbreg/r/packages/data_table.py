@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +12,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.language.programs import Empty
 from nbreg.language.syntax import (
     NULL,
@@ -32,6 +33,7 @@ from nbreg.r.packages.dplyr.helpers import chosen_from, refuse_on_panel, shifted
 from nbreg.r.packages.dplyr.masks import Mask, at_once
 from nbreg.r.packages.dplyr.selection import selected
 from nbreg.r.workspace import Workspace
+from nbreg.runtime.coercion import as_factor
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_frame, as_list, from_python
 from nbreg.runtime.environment import Environment, Promise
@@ -40,7 +42,7 @@ from nbreg.runtime.library import function, method, refuse
 from nbreg.runtime.objects import RList, class_of
 from nbreg.runtime.session import is_in_place
 from nbreg.runtime.values import Factor, Value, Vector, one_flag
-from nbreg.runtime.vectors import NA, as_words, pick, same_entries
+from nbreg.runtime.vectors import NA, as_words, is_factor, is_integer, is_text, pick, same_entries
 
 _CLASS = {"class": ("data.table", "data.frame")}
 
@@ -51,7 +53,10 @@ def _table(frame: RFrame) -> RFrame:
 
 @function("as.data.table", "copy")
 def as_data_table(context: Context, x: object) -> RFrame:
-    return _table(as_frame(context.call("as.data.frame", x)))
+    if "table" not in class_of(x):
+        return _table(as_frame(context.call("as.data.frame", x)))
+    frame = context.call("as.data.frame", x, responseName="N", stringsAsFactors=False)
+    return _table(frame.renamed(re.sub(r"^Var(\d+)$", r"V\1", name) for name in frame.names))
 
 
 @function("data.table", lacks=["keep.rownames", "key"])
@@ -356,6 +361,15 @@ def _assignment(query: _Query, j: Promise) -> tuple[list[str], Node]:
     return as_words(as_atomic(query.context.evaluate(target, j.env))).tolist(), expression
 
 
+def _fitted_to(column: Value, fresh: Value) -> Value:
+    """Filling some rows doesn't change a column's type."""
+    if is_factor(column) and is_text(fresh):
+        return as_factor(fresh)
+    if is_integer(column) and isinstance(fresh, Vector) and (fresh.floats % 1 > 0).any():
+        r_gives("whole numbers, since the column holds integers. Here it takes the fractions.")
+    return fresh
+
+
 def _assigned(query: _Query, j: Promise, groups: _Groups, whole: bool) -> RFrame:
     """Rows that `i` leaves out keep their values, or are missing in a new column."""
     names, expression = _assignment(query, j)
@@ -379,8 +393,9 @@ def _assigned(query: _Query, j: Promise, groups: _Groups, whole: bool) -> RFrame
             continue
         fresh = pick(scattered(parts, groups.grouping.rows or [groups.rows], name), places)
         old = frame.column(name) if name in frame and not whole else None
+        fresh = fresh if old is None else _fitted_to(old, fresh)
         frame = frame.with_column(
-            name, chosen_from([fresh, old], np.where(places < 0, 1, 0), fresh)
+            name, chosen_from([old, fresh], np.where(places < 0, 0, 1), fresh)
         )
     return frame
 

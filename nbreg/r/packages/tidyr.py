@@ -26,7 +26,7 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.values import Value, one_word, text
-from nbreg.runtime.vectors import as_words, concatenated, pick, require_length
+from nbreg.runtime.vectors import as_words, concatenated, is_factor, pick, require_length
 
 _VALUE = ".value"  # among `names_to`, the part of a name that says which column its values go to
 
@@ -202,6 +202,9 @@ def combinations(context: Context, *dots: Promise) -> RFrame:
     result = RFrame.of({}, pd.RangeIndex(1))
     for given in dots:
         part = context.call("tibble", given)
+        if context.name == "crossing" and is_factor(given.value):  # its unused levels count too
+            levels = given.value.holding(np.arange(len(given.value.keys)))
+            part = RFrame.of({part.names[0]: concatenated([levels, given.value])})
         if context.name == "crossing":
             part = part.take(Grouping.of([column for _, column in part.items()]).firsts)
         require_length(len(result) * len(part))

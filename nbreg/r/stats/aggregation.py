@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,14 @@ from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import Builtin, RFormula, RList
 from nbreg.runtime.rows import paired
 from nbreg.runtime.values import Factor, Value, Vector
-from nbreg.runtime.vectors import as_groups, concatenated, names_of, pick, shaped_like
+from nbreg.runtime.vectors import (
+    as_groups,
+    concatenated,
+    names_of,
+    note_dates_kept,
+    pick,
+    shaped_like,
+)
 
 
 def _keys(index: object, prefix: str = "Group.") -> dict[str, Value]:
@@ -99,6 +106,7 @@ def tapply(
     if default is not None:
         entries.append(Vector(np.array([default])))
     values = pick(concatenated(entries), places)
+    note_dates_kept("tapply", values)
     if len(factors) == 1:
         return named(values, factors[0].levels)
     cross = values.holding(values.data.reshape(shape, order="F"))
@@ -189,8 +197,8 @@ def aggregate(context: Context, x: object, by: object, FUN: Callback, *dots: Pro
 
 
 @function("by", lacks=["simplify"])
-def by(context: Context, data: object, INDICES: Promise, FUN: Callback, *dots: Promise) -> RList:
-    """A result for each group, in a list that prints each under its group's name."""
+def by(context: Context, data: object, INDICES: Promise, FUN: Callback, *dots: Promise) -> Any:
+    """A result for each level, which prints under its name. Single values make a vector."""
     whole = data if isinstance(data, RFrame) else as_atomic(data)
     keys = _keys(INDICES.value)
     if len(keys) != 1:
@@ -199,13 +207,20 @@ def by(context: Context, data: object, INDICES: Promise, FUN: Callback, *dots: P
     cells = _Cells.of(keys, len(whole))
     results = cells.applied(context, FUN, whole, dots)
     title = next(iter(keys)) if isinstance(INDICES.value, RList | RFrame) else INDICES.text
-    levels = cells.factors[0].take(cells.firsts).labels().tolist()
-    return RList(results, levels, {"class": ("by",), "dimension_names": (title,)})
+    (groups,) = cells.factors
+    places = np.full(len(groups.keys), -1)
+    places[groups.codes[cells.firsts]] = np.arange(len(results))
+    attributes = {"class": ("by",), "dimension_names": (title,)}
+    if results and all(map(_is_single, results)):
+        entries = named(pick(concatenated(results), places), groups.levels)
+        return replace(entries, attributes=attributes)
+    return RList([[*results, None][at] for at in places], groups.levels, attributes)
 
 
 @method("print", "by", invisible=True)
-def print_by(context: Context, x: RList) -> None:
-    for level, result in zip(x.names or [], x.items, strict=True):
+def print_by(context: Context, x: RList | Vector | Factor) -> None:
+    parts = as_list(x)
+    for level, result in zip(parts.names or [], parts.items, strict=True):
         context.write(f"{x.attributes['dimension_names'][0]}: {level}\n")
         context.show(result)
 

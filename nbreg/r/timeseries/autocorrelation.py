@@ -127,6 +127,23 @@ def plot_acf(context: Context, x: RList, *, main: Promise | None = None) -> None
     show_scenes(context, [scene], columns=1)
 
 
+@method("[", "acf")
+def at_lags(x: RList, i: np.ndarray) -> RList:
+    """The subscript is a lag, in the series' units of time."""
+    lags = x.get("lag").floats
+    matches = np.isclose(i.reshape(-1, 1), lags)
+    if not matches.any(axis=1).all():
+        raise NbregError(
+            f"These brackets take lags, which run from {lags[0]:g} to {lags[-1]:g} here. For a"
+            " position, write `$acf[i]`."
+        )
+    pairs = zip(x.names or (), x.items, strict=True)
+    rows = matches.argmax(axis=1)
+    return replace(
+        x, items=[part.take(rows) if name in ("acf", "lag") else part for name, part in pairs]
+    )
+
+
 @method("print", "acf")
 def print_acf(x: RList) -> str:
     lags = r_style.together(x.get("lag").floats, 3)

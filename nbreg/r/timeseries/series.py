@@ -227,8 +227,8 @@ def part(x: Value, /, *dots: Promise, drop: bool | None = None) -> Value:
     return at_times(columns.take(rows), times_of(x)[rows], x)
 
 
-@method("head", "zoo")
-@method("tail", "zoo")
+@method("head", *SERIES)
+@method("tail", *SERIES)
 def ends(context: Context, x: Value, n: float = 6) -> Value:
     rows = context.call(context.name, np.arange(len(x)), n).values
     return at_times(untimed(x).take(rows), times_of(x)[rows], x)

@@ -137,7 +137,14 @@ def recode(
     )
 
 
-@function("coalesce", "replace_na")
+@function("replace_na")
+def replace_missing(context: Context, data: Value, replace: Value) -> Any:
+    if is_factor(data):
+        return context.call("[<-", data, Vector(data.missing(), "logical"), value=replace)
+    return coalesce(data, replace)
+
+
+@function("coalesce")
 def coalesce(*values: Value) -> Value:
     like = max(values, key=len)
     known = [np.broadcast_to(~paired(like, value)[1].missing(), len(like)) for value in values]

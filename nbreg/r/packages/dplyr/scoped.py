@@ -7,7 +7,7 @@ from typing import Any
 
 from nbreg.errors import NbregError
 from nbreg.language.parser import parse
-from nbreg.language.syntax import Call
+from nbreg.language.syntax import Call, String
 from nbreg.r.packages.dplyr.grouped import group_names
 from nbreg.r.packages.dplyr.selection import selected
 from nbreg.runtime.context import Context
@@ -61,7 +61,10 @@ def on_named(
     node = _vars.node
     if isinstance(node, Call) and node.function == "vars":
         node = Call("c", node.arguments, place=node.place)
-    chosen = selected(context, data, [Promise(None, node, _vars.env)])
+    # Positions count the columns that are not the groups'.
+    is_numbers = not node.names and not any(isinstance(part, String) for part in node.walk())
+    offered = data.select(_choose(context, data, "everything()")) if is_numbers else data
+    chosen = selected(context, offered, [Promise(None, node, _vars.env)])
     if any(old != new for old, new in chosen.items()):
         raise NbregError("nbreg's `vars` doesn't rename. Use `rename` afterwards.", node.place)
     return _across(context, data, list(chosen), _funs, dots)

@@ -15,7 +15,7 @@ from nbreg.runtime.environment import MISSING, Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.values import Factor
-from nbreg.runtime.vectors import as_words
+from nbreg.runtime.vectors import as_words, names_of
 
 Chosen = dict[str, str]  # each chosen column's name, with the name that it is to have
 
@@ -53,6 +53,8 @@ class _Selector:
                 raise self.frame.no_column(name)
             case Group(inner):
                 return self.one(inner, env)
+            case Prefix("!", Prefix("!", variable)):
+                return self._by_value(variable, env)
             case Prefix("!" | "-", operand):
                 dropped = self.one(operand, env)
                 return _same(name for name in self.frame.names if name not in dropped)
@@ -85,7 +87,8 @@ class _Selector:
             for word in words:
                 if word not in self.frame:
                     raise self.frame.no_column(str(word))
-            return _same(words)
+            titles = names_of(value) or words
+            return {word: title or word for word, title in zip(words, titles, strict=True)}
         if (value.kind == "logical" and value.size) or not np.isin(
             value.floats, range(1, len(names) + 1)
         ).all():

@@ -121,6 +121,8 @@ def plain_ols(context: Context, formula: Promise, data: Promise | None, ours: st
             f"R's `{context.name}` doesn't test a fit with weights or an offset as it was fitted."
             f" Use `{ours}`, which does."
         )
+    if context.name in ("resettest", "bgtest", "dwtest") and not model.result.kept.all():
+        r_gives("a test that counts the aliased terms, which may change its p-value. This doesn't.")
     return model if model.spec.vcov.kind == "iid" else model.with_vcov(Classical())
 
 

@@ -17,6 +17,7 @@ from nbreg.language.syntax import Chain, Group, Node
 from nbreg.model.fit import Fit
 from nbreg.model.vcov import Robust, cluster_terms
 from nbreg.r.stats.models import fits
+from nbreg.r.stats.models.aov import VarianceFit
 from nbreg.r.stats.models.departures import note_zero_weights
 from nbreg.r.stats.models.fitting import current_frame
 from nbreg.r.stats.models.formulas import right_side
@@ -236,7 +237,8 @@ def vcov_cl(
     correction = (result.nobs - 1) / result.df_resid
     if not fits.is_glm(x):
         matrix /= correction
-    if (type_ or fits.convention(x).cluster_type) == "HC1":
+    usual = "HC0" if isinstance(x, VarianceFit) else fits.convention(x).cluster_type
+    if (type_ or usual) == "HC1":
         matrix *= correction
     if not cadjust:
         if len(codes) > 1:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from nbreg.design.updating import written_out
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.estimate.distributions import chi_squared_above
 from nbreg.inference import variance_tables
 from nbreg.language.parser import parse
@@ -104,6 +104,14 @@ def _sequence(context: Context, first: Fit, others: tuple[object, ...]) -> list[
             models.append(given)
         else:
             changed = context.call("update", previous, _change(context, previous, given))
+            if (
+                context.name == "lrtest"
+                and changed.model.sample.gaps
+                and changed.nobs > previous.nobs
+            ):
+                r_gives(
+                    "another test or none, since it refits to the wrong rows. These are the same."
+                )
             models.append(fits.on_the_same_rows(changed, previous))
     if len({fit.nobs for fit in models}) > 1:
         counts = " and ".join(f"{fit.nobs:,}" for fit in models)

@@ -25,14 +25,23 @@ from nbreg.r.stats.models.fitting import given, prepared
 from nbreg.r.stats.models.formulas import formula_of, right_side
 from nbreg.r.stats.models.scope import Scope, with_outside
 from nbreg.r.stats.models.shifts import hold_shifts_to_r
+from nbreg.runtime.coercion import plain_categories
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import by_row
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.values import Factor, Value, Vector
+from nbreg.runtime.vectors import is_factor
 
 _NO_RESPONSE = Number(0)
+
+
+def _with_all_levels(variable: Node, value: Value) -> Value:
+    """Unlike a fit, `model.matrix` has columns for the levels that no row has."""
+    if isinstance(value, Factor) and is_factor(value) and len(value.keys) > 1:
+        return plain_categories(value)
+    return coding.as_regressor(variable, value)
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,7 @@ class Layout:
     def matrix(self, contrasts: Contrasts = USUAL_CONTRASTS) -> Vector:
         values = self.sample.values
         used = {variable for term in self.terms.terms for variable in term}
-        coded = {variable: coding.as_regressor(variable, values[variable]) for variable in used}
+        coded = {variable: _with_all_levels(variable, values[variable]) for variable in used}
         intercept = self.terms.intercept
         design = coding.code(
             self.terms, coded, intercept=intercept, constant=intercept, contrasts=contrasts
