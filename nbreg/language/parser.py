@@ -70,9 +70,8 @@ def _syntax_error(source: str, error: UnexpectedInput) -> NbregError:
 
 @lru_cache(maxsize=256)
 def _parse(source: str, start: str) -> Any:
-    limits.require_within(
-        len(source), limits.TEXT_LENGTH, "characters", "`y ~ .` stands for all columns."
-    )
+    remedy = "Split the cell." if start == "script" else "`y ~ .` stands for all columns."
+    limits.require_within(len(source), limits.TEXT_LENGTH, "characters", remedy)
     try:
         tree = _lark().parse(source + "\n;" if start == "script" else source, start=start)
         builder = Builder(source)

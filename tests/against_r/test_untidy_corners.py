@@ -1,9 +1,11 @@
 """Ordinary functions on less usual values: R's answer, a note, or a refusal."""
 
+import pandas as pd
 import pytest
 from r_values import assert_as_in_r, printed, value_of
 
 from nbreg import NbregError
+from nbreg.r.session import ScriptSession
 
 TIDY = ("dplyr", "tidyr", "broom")
 AIR = "a <- as_tibble(airquality); "
@@ -30,6 +32,7 @@ def test_the_rows_of_a_tibble_are_numbered_afresh(part):
         "summarise_at(group_by(datasets::iris[5:1], Species), 'Petal.Width', mean)",
         "as_tibble(table(a = mtcars$am, b = mtcars$vs))",
         "as_tibble(c(2, 4))",
+        "gather(data.frame(a = c(1.5, NA), b = c('x', 'y'), f = factor(c('u', 'v'))))",
         "crossing(s = datasets::iris$Species[c(60, 1, NA)], k = 1:2)",
         "select(cars, all_of(c(q = 'dist', 'speed')))",
         "v <- c('dist', 'speed'); select(cars, !!v)",
@@ -80,10 +83,42 @@ def test_data_table(code):
         "strsplit(c(one = 'a b', two = 'c'), ' ')",
         "class(datasets::mtcars$cyl)",
         "x <- c(0, 2); !!x",
+        "is.element(set = 1:3, el = c(2, 5))",
     ],
 )
 def test_base(code):
     assert_as_in_r(code)
+
+
+POOLED = "m <- plm(Fertility ~ Catholic, k, index = 'g', model = 'pooling', weights = Education); "
+ROBUST = "m <- lm_robust(Fertility ~ Catholic, k, clusters = g"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"{POOLED} list(as.numeric(resid(m)), as.numeric(m$residuals), as.numeric(fitted(m)))",
+        f"{POOLED} coef(summary(m))",
+        "c(sigma(fepois(Education ~ Catholic | g, k)), sigma(glm(Education ~ 1, poisson, k)))",
+        f"{ROBUST}); cbind(tidy(m), k = glance(m)$df.residual)",
+        f"{ROBUST}, se_type = 'stata'); list(tidy(m)$df, glance(m)$df.residual)",
+        "glance(ivreg(Fertility ~ Catholic | Education, data = k))$df",
+    ],
+)
+def test_packages_fits(code):
+    packages = ("plm", "fixest", "estimatr", "AER", "broom")
+    assert_as_in_r(f"k <- transform(swiss, g = 1:47 %/% 8); {code}", packages, rtol=1e-6)
+
+
+def test_haven_drops_the_spaces_after_a_word(tmp_path):
+    pd.DataFrame({"s": [" a  ", "b"]}).to_stata(tmp_path / "s.dta")
+    session = ScriptSession()
+    session.reaches_files = True
+    assert list(session.value(f"read_dta('{tmp_path}/s.dta')$s")) == [" a", "b"]
+
+
+def test_a_table_in_latex_is_text():
+    assert r"\begin{tabular}" in printed("writeLines(kable(cars[1, ], 'latex'))")
 
 
 def test_letters_of_any_alphabet():

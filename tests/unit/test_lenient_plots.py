@@ -80,6 +80,14 @@ def test_a_normal_plot_with_the_data_across():
     np.testing.assert_allclose(quartiles, [-0.6744898, 0.6744898], rtol=1e-6)
 
 
+def test_the_labels_of_pairs_come_second():
+    (scene,), text = run("pairs(d[1:2], c('First', 'Second'))")
+    (named,), _ = run("pairs(d[1:2], labels = c('First', 'Second'))")
+    assert not text
+    assert "Second" in repr(scene.marks)
+    assert repr(scene.marks) == repr(named.marks)
+
+
 def test_what_r_understands_is_honoured():
     (scene,), text = run("plot(1:3, ty = 'line', axes = 'F', lw = '16', lty = '1F')")
     (line,) = scene.marks

@@ -194,7 +194,12 @@ def match(x: Entries, table: Entries, nomatch: Vector | None = None) -> np.ndarr
     return as_integers(np.where(found < 0, absent, found + 1.0))
 
 
-@function("%in%", "is.element")
+@function("is.element")
+def is_element(context: Context, el: Entries, set_: Entries) -> Vector:
+    return member_of(context, el, set_)
+
+
+@function("%in%")
 def member_of(context: Context, x: Entries, table: Entries) -> Vector:
     # A column is compared as `==` compares it: with typed dates, and minding its spellings.
     is_column = isinstance(x, Factor) and x.source

@@ -18,10 +18,9 @@ from nbreg.runtime.coercion import as_factor
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_frame
 from nbreg.runtime.environment import Promise
-from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RFormula
-from nbreg.runtime.parameters import Looks
+from nbreg.runtime.parameters import Looks, data_of
 from nbreg.runtime.vectors import is_text
 
 _MOST_VARIABLES = 20
@@ -70,16 +69,19 @@ def _scene(columns: list[np.ndarray], names: list[str], look: Look) -> Scene:
 def pairs(
     context: Context,
     x: object,
-    data: RFrame | None = None,
+    data: Promise | None = None,
     *,
     subset: Promise | None = None,
     **options: Looks,
 ) -> None:
     if isinstance(x, RFormula):
-        found = variables_of(context, x, data, subset)
+        table = None if data is None else data_of(data)
+        found = variables_of(context, x, None if table is None else as_frame(table), subset)
         columns = found.left | found.right
     else:
         columns = dict(as_frame(x).items())
+        if data is not None and data.name is None:  # with no formula, the labels come second
+            options = {"labels": data.renamed("labels"), **options}
     if len(columns) < 2:
         raise NbregError("A matrix of scatter plots needs two variables or more.")
     values = [positions(as_factor(each) if is_text(each) else each) for each in columns.values()]

@@ -92,3 +92,9 @@ refuse(
     *(f"ols_step_{way}_{by}" for way in ("forward", "backward", "both") for by in ("aic", "p")),
     advice="Use `step`, which chooses by AIC.",
 )
+refuse("kappa", advice="For the condition number, write `s <- svd(X)$d; max(s) / min(s)`.")
+refuse("boxCox", advice="Use `boxcox`.")
+refuse("sf.test", advice="Use `shapiro.test`.")
+refuse("augment_columns", advice="Use `augment`.")
+refuse("make_date", advice='Write `as.Date(paste(year, month, day, sep = "-"))`.')
+refuse("str_split", advice="Use `strsplit`.")

@@ -19,6 +19,7 @@ from nbreg.model.fit import Fit
 from nbreg.model.fitting import estimate
 from nbreg.model.spec import Spec
 from nbreg.model.vcov import Classical, Clustered, Robust, Vcov, cluster_codes
+from nbreg.r.packages import broom
 from nbreg.r.stats.models import fits, reports
 from nbreg.r.stats.models.covariances import with_matrix
 from nbreg.r.stats.models.departures import note_departures, note_zero_weights
@@ -32,8 +33,9 @@ from nbreg.r.tables import results
 from nbreg.report.table import Cell, Table
 from nbreg.runtime.context import Context
 from nbreg.runtime.environment import Promise
+from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
-from nbreg.runtime.values import Vector
+from nbreg.runtime.values import Vector, text
 
 ErrorType = Literal["HC0", "HC1", "HC2", "HC3", "stata", "classical", "CR0", "CR2"]
 
@@ -181,5 +183,20 @@ def summary(object_: RobustFit) -> PackageSummary:
     values = np.vstack([object_.r_tidy(object_.level), object_.degrees]).T[columns]
     headings = ("Estimate", "Std. Error", "t value", "Pr(>|t|)", "CI Lower", "CI Upper", "DF")
     table = Vector(values, names=fits.names_at(object_, columns), columns=headings)
-    text = reports.least_squares_report(object_, object_.f_test.statistic)
-    return PackageSummary(object_.model, object_, text, {"coefficients": table})
+    report = reports.least_squares_report(object_, object_.f_test.statistic)
+    return PackageSummary(object_.model, object_, report, {"coefficients": table})
+
+
+@method("tidy", RobustFit)
+def tidy(
+    x: RobustFit, conf_int: bool = True, conf_level: float = 0.95, exponentiate: bool = False
+) -> RFrame:
+    table = broom.tidy(x, conf_int, conf_level, exponentiate)
+    table = table.with_column("df", Vector(x.degrees[fits.listed(x)]))
+    return table.with_column("outcome", text([x.model.spec.formula.response.text]))
+
+
+@method("glance", RobustFit)
+def glance(x: RobustFit) -> RFrame:
+    """Its residual degrees of freedom are those of the first coefficient."""
+    return broom.glance(x).with_column("df.residual", Vector(x.degrees[:1]))

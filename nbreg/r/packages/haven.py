@@ -14,6 +14,7 @@ from nbreg.data.labelled import Labelled
 from nbreg.errors import NbregError
 from nbreg.r.base import file_columns
 from nbreg.r.base.files import input_of, save
+from nbreg.r.base.patterns import each_word
 from nbreg.r.packages.dplyr.grouped import TIBBLE
 from nbreg.r.packages.readr import selected
 from nbreg.runtime.coercion import as_factor, relabelled
@@ -64,6 +65,8 @@ def column_of(file: Labelled, name: str) -> Value:
 
 def _with_labels(file: Labelled, name: str) -> Value:
     value = column_of(file, name)
+    if is_text(value):
+        value = each_word(value, lambda word: word.rstrip(" "))
     attributes: dict[str, Any] = {"label": text([file.labels[name]])} if name in file.labels else {}
     if labels := file.value_labels.get(name):
         codes = text(labels) if is_text(value) else Vector(np.array(list(map(_code, labels))))

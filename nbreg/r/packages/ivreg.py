@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +39,7 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import Builtin, Closure
-from nbreg.runtime.values import Vector
+from nbreg.runtime.values import Vector, scalar
 from nbreg.runtime.vectors import names_of
 
 # What these functions of sandwich compute for the regressions behind the diagnostics.
@@ -135,6 +136,12 @@ class TwoParts:
 class InstrumentedFit(PackageFit):
     def parts(self) -> dict[str, object]:
         return {"sigma": self.sigma, "nobs": self.nobs}
+
+
+@method("glance", InstrumentedFit)
+def glance(context: Context, x: InstrumentedFit) -> Any:
+    """Its `df` counts the intercept too."""
+    return context.default("glance", x).with_column("df", scalar(x.model.result.rank))
 
 
 @function("ivreg", ignore=STORAGE)

@@ -25,7 +25,7 @@ from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
-from nbreg.runtime.values import Value, one_word, text
+from nbreg.runtime.values import Factor, Value, one_word, text
 from nbreg.runtime.vectors import as_words, concatenated, is_factor, pick, require_length
 
 _VALUE = ".value"  # among `names_to`, the part of a name that says which column its values go to
@@ -225,7 +225,10 @@ def gather(
     """The older `pivot_longer`, which goes column by column."""
     chosen = list(selected(context, data, dots)) if dots else data.names
     places, rows = np.divmod(np.arange(len(chosen) * len(data)), len(data))
-    values = in_one_column("value", [data.column(name) for name in chosen])
+    parts = [data.column(name) for name in chosen]
+    if any(isinstance(part, Factor) for part in parts) and not all(map(is_factor, parts)):
+        parts = [text(as_words(part)) for part in parts]  # where `pivot_longer` refuses
+    values = in_one_column("value", parts)
     longer = data.select(name for name in data.names if name not in chosen).take(rows)
     longer = longer.renumbered().with_column(
         word_of(key) if key else "key", text(chosen).take(places)

@@ -17,7 +17,7 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_frame, as_matrix
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.library import function
+from nbreg.runtime.library import function, underlying
 from nbreg.runtime.parameters import Cosmetic, Looks
 from nbreg.runtime.values import Value, Vector
 
@@ -95,3 +95,9 @@ def kable_styling(kable_input: object, *styles: Promise) -> object:
 def decoration(context: Context, table: object, /, *settings: Promise) -> object:
     context.note(f"This is drawn without `{context.name}`, which nbreg lacks.")
     return table
+
+
+@underlying(Verbatim)
+def source_text(table: Verbatim) -> str:
+    """For `cat` and `writeLines`."""
+    return table.text

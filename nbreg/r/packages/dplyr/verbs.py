@@ -308,7 +308,7 @@ def bind_columns(context: Context, *dots: Promise) -> RFrame:
     return with_groups(frame, grouping_of(first))
 
 
-@function("as_tibble", "as.tibble")
+@function("as_tibble", "as.tibble", "as_data_frame")
 def to_tibble(context: Context, x: object, *, rownames: str | None = None) -> RFrame:
     frame = as_frame(context.call("as.data.frame", x))
     if "table" in class_of(x):

@@ -93,6 +93,12 @@ class PanelFit(PackageFit):
         return column if self.estimator in ("fd", "between") else as_pseries(column)
 
     def r_residuals(self) -> np.ndarray:
+        """Those of the last regression, and so times the roots of any weights."""
+        weights = self.model.sample.weights
+        return self._unweighted_residuals * (1 if weights is None else np.sqrt(weights))
+
+    @property
+    def _unweighted_residuals(self) -> np.ndarray:
         return self.model.result.working_resid if self.estimator == "random" else self.model.resid
 
     @cached_property
@@ -107,7 +113,7 @@ class PanelFit(PackageFit):
         """In first differences, plm leaves out the intercept."""
         has_drift = self.estimator == "fd" and self.model.design.intercept
         drift = self.model.coef[0] if has_drift else 0
-        return np.asarray(self.transformed_y - self.r_residuals() - drift)
+        return np.asarray(self.transformed_y - self._unweighted_residuals - drift)
 
     def r_squared(self) -> tuple[float, float]:
         """plm's is the squared correlation of the transformed response and its fitted values."""

@@ -163,6 +163,8 @@ def deviance(object_: Fit) -> float:
 
 @function("sigma")
 def sigma(object_: Fit) -> float:
+    if fits.is_glm(object_) and not is_stats_glm(object_):
+        return math.sqrt(object_.model.result.deviance / object_.df_resid)
     return math.sqrt(object_.model.result.dispersion)
 
 

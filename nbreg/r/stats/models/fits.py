@@ -289,7 +289,8 @@ def coefficient_matrix(fit: Fit, lines: np.ndarray, reference: Reference) -> Vec
     """`lines` are those of `tidy`, for each of the design's columns."""
     columns = listed(fit, complete=False)
     symbol = reference.symbol
-    headings = ("Estimate", "Std. Error", f"{symbol} value", f"Pr(>|{symbol}|)")
+    joint = "-" if fit.model.spec.package == "plm" else " "
+    headings = ("Estimate", "Std. Error", f"{symbol}{joint}value", f"Pr(>|{symbol}|)")
     return Vector(lines[:4, columns].T, names=names_at(fit, columns), columns=headings)
 
 
