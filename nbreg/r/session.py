@@ -22,6 +22,7 @@ from nbreg.runtime.compiler import Interpreter
 from nbreg.runtime.context import Context, promised
 from nbreg.runtime.convert import from_python, to_python
 from nbreg.runtime.environment import Environment
+from nbreg.runtime.formatting import SCIPEN
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import LIBRARY, Library
 from nbreg.runtime.objects import Builtin, Closure, RList, class_of, display_of
@@ -144,12 +145,14 @@ class ScriptSession(Interpreter):
     def running(self) -> Iterator[None]:
         outside = IN_R.set(True)
         unnoted = NOTE.set(self.note)
+        usual = SCIPEN.set(lambda: self.state(Style).scipen)
         try:
             with super().running():
                 yield
         finally:
             IN_R.reset(outside)
             NOTE.reset(unnoted)
+            SCIPEN.reset(usual)
 
     def value_of(self, node: Node) -> Any:
         with self.running():

@@ -79,7 +79,15 @@ def _store(node: Assign, target: Node, child: Compile) -> Store:
     """`f(x, i) <- value` is ``x <- `f<-`(x, i, value)``, and `x` may be such a part in turn."""
     if isinstance(target, Name | String):
         name = target.name if isinstance(target, Name) else target.value
-        return lambda env, value: (_home(name, env) if node.outer else env).assign(name, value)
+        is_part = target is not node.target
+
+        def store_whole(env: Environment, value: Any) -> None:
+            home = _home(name, env) if node.outer else env
+            if is_part and home is not env and name in env.variables:
+                raise NbregError(f"`{name}` is a variable here and outside too. Rename this one.")
+            home.assign(name, value)
+
+        return store_whole
     if isinstance(target, Index) and isinstance(target.owner, Name) and not node.outer:
         general = _store_entries(node, target, target.owner.name, child)
         if len(slots := single_slots(target)) == 2:

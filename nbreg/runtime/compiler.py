@@ -6,6 +6,7 @@ its guards around them, and a grouped verb can supply some of them for all group
 
 from __future__ import annotations
 
+import inspect
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -341,6 +342,8 @@ def _short_call(node: Call, child: Compile, general: Code) -> Code | None:
     keywords = keywords_for(shortcut, [each.name for each in node.arguments])
     if keywords is None or any(type(each.value) is Empty for each in node.arguments):
         return None
+    if _order_matters(node, shortcut, keywords):
+        return None
     own = builtin_named(name)
     codes = [child(argument.value) for argument in node.arguments]
     only = codes[0] if len(codes) == 1 and not keywords else None
@@ -372,6 +375,14 @@ def _short_call(node: Call, child: Compile, general: Code) -> Code | None:
             raise_at(node, error)
 
     return run
+
+
+def _order_matters(node: Call, shortcut: Callable[..., object], keywords: list[str]) -> bool:
+    """Whether two arguments may draw random numbers, and R would not take them as they stand."""
+    calling = [any(isinstance(part, Call) for part in each.walk()) for each in node.arguments]
+    places = list(map(list(inspect.signature(shortcut).parameters).index, keywords))
+    is_turned = places != sorted(places) or bool(LIBRARY.functions[node.function].first)
+    return is_turned and sum(calling) > 1
 
 
 def _values(codes: list[Code], env: Environment) -> list[Any]:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import struct
+from collections.abc import Callable
+from contextvars import ContextVar
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from nbreg.report.r_style import notation, together
 
 NAN_BITS = 0x7FF8_0000_0000_0001
 _SIGN_BIT = 1 << 63
+# Gives the option `scipen` of the script that is running.
+SCIPEN: ContextVar[Callable[[], float]] = ContextVar("scipen", default=float)
 
 
 def is_nan(values: np.ndarray) -> np.ndarray:
@@ -35,10 +39,10 @@ def format_numbers(
     return together(values, digits, decimals, penalty, special_text)
 
 
-def number_as_text(number: float, digits: int = 15) -> str | None:
+def number_as_text(number: float, digits: int = 15, penalty: float = 0) -> str | None:
     """One number by itself, as `as.character` and `paste` write it. NA gives None."""
-    if 0.001 <= abs(number) < 99_999 and digits >= 6:  # where fixed notation is never the wider
+    if 0.001 <= abs(number) < 99_999 and digits >= 6 and penalty >= 0:  # fixed is never wider
         return f"{number:.{digits}g}"
     if math.isfinite(number):
-        return format(number, notation([number], digits))
+        return format(number, notation([number], digits, penalty=penalty))
     return None if (word := special_text(number)) == "NA" else word

@@ -41,6 +41,7 @@ class Function:
     rows: Rows | None = None
     lacks: frozenset[str] = frozenset()
     spelt: frozenset[str] = frozenset()
+    first: str = ""
 
 
 @dataclass
@@ -67,16 +68,18 @@ class Library:
         rows: Rows | None = None,
         lacks: Iterable[str] = (),
         spelt: Iterable[str] = (),
+        first: str = "",
     ) -> Callable[[Run], Run]:
         """`ignore` lists cosmetic arguments, which are passed over; "*" is every unknown one.
 
         `lacks` lists R's arguments that are refused, where dots or a longer name would take them.
         `spelt` lists R's names that the signature doesn't show, such as `se_type` or `FUN`.
+        `first` is a parameter that R evaluates before the others, which shows in random draws.
         """
 
         def register(run: Run) -> Run:
             entry = Function(
-                run, frozenset(ignore), invisible, rows, frozenset(lacks), frozenset(spelt)
+                run, frozenset(ignore), invisible, rows, frozenset(lacks), frozenset(spelt), first
             )
             for name in names:
                 if name in self.functions:

@@ -241,6 +241,7 @@ class Signature:
     defaults: list[Any]  # of the positional parameters
     takes_context: bool
     keeps_order: bool  # `*dots: Promise`
+    first: str
     _bound: dict[tuple[str | None, ...], list[Binding]] = field(default_factory=dict)
 
     def bindings(self, function: str, arguments: Sequence[Promise]) -> list[Binding]:
@@ -270,6 +271,9 @@ class Signature:
                 raise NbregError(f"`{given.name}` is given twice. Keep one.", given.place)
             else:
                 bindings.append(Binding(at, given.name, self.converters["**"], given.name))
+        if EXTRA not in slots:  # they are evaluated in the function's order, not the call's
+            order = [self.first, *self.formals.names]
+            bindings.sort(key=lambda binding: order.index(slots[binding.argument]))
         return bindings
 
 
@@ -302,4 +306,5 @@ def signature_of(function: Function) -> Signature:
         defaults=[everything[name].default for name in formals.names[: formals.positional]],
         takes_context="context" in everything,
         keeps_order=keeps_order,
+        first=function.first,
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,7 +13,7 @@ import pandas as pd
 from nbreg.errors import r_gives
 from nbreg.language import limits
 from nbreg.runtime.coercion import as_factor, categories, instants, numbers
-from nbreg.runtime.formatting import NAN_BITS, number_as_text
+from nbreg.runtime.formatting import NAN_BITS, SCIPEN, number_as_text
 from nbreg.runtime.values import Factor, Value, Vector, text
 
 Atomic = TypeVar("Atomic", Vector, Factor, Value)
@@ -221,7 +221,8 @@ def as_words(value: Value) -> np.ndarray:
         words = np.array(list(map(str, distinct.tolist())), dtype=object)[codes]
     else:
         distinct, codes = np.unique(flat.floats.view(np.uint64), return_inverse=True)
-        spelled = [number_as_text(number) for number in distinct.view(float).tolist()]
+        spell = partial(number_as_text, penalty=SCIPEN.get()())
+        spelled = list(map(spell, distinct.view(float).tolist()))
         words = np.array(spelled, dtype=object)[codes]
     return words.reshape(value.shape, order="F")
 

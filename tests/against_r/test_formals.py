@@ -12,6 +12,7 @@ from nbreg.model.fit import Fit
 from nbreg.r.graphics.look import Look
 from nbreg.r.packages.reshape2 import melt_list
 from nbreg.r.stats.models.members import of_its_fit
+from nbreg.r.timeseries.zoo_methods import by_entry
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import LIBRARY
 from nbreg.runtime.matching import EXTRA, IGNORED
@@ -226,8 +227,8 @@ def test_no_argument_is_lost_in_the_dots():
             continue  # under a note
         if row in [LIBRARY.methods[each].get(Fit) for each in ("plot", "optim")]:
             continue  # they hand their dots to nbreg's own functions
-        if row.run is melt_list:
-            continue  # it refuses every call
+        if row.run in (melt_list, by_entry):
+            continue  # they refuse every call
         if row.run is of_its_fit:
             continue  # it hands them to the fit's method, which is held to R here too
         is_graphical = argument in GRAPHICAL.split() or is_noted_by_graphics(name, argument)

@@ -142,7 +142,7 @@ def append(context: Context, x: object, values: object, after: Whole | None = No
     return combined([before, values, rest])
 
 
-@function("replace")
+@function("replace", first="values")
 def replace_(context: Context, x: object, list: object, values: object) -> Any:
     return context.call("[<-", x, list, value=values)
 

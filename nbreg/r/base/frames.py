@@ -20,6 +20,7 @@ from nbreg.r.packages.dplyr.grouped import with_groups
 from nbreg.r.timeseries.printing import time_labels
 from nbreg.r.timeseries.timing import untimed
 from nbreg.runtime.coercion import as_factor
+from nbreg.runtime.comparison import among_dates
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_frame, as_list
 from nbreg.runtime.environment import Promise
@@ -229,7 +230,9 @@ def _as_rows(thing: object, names: list[str]) -> RFrame:
     return RFrame.of(dict(zip(own, map(as_atomic, entries.items), strict=True)))
 
 
-def _stacked_column(parts: list[Value]) -> Value:
+def stacked_column(parts: list[Value]) -> Value:
+    if isinstance(first := parts[0], Vector) and first.kind == "date":
+        return concatenated([among_dates(first, part) for part in parts])
     if is_factor(parts[0]):
         return concatenated([part if is_factor(part) else as_factor(part) for part in parts])
     return concatenated([from_words(as_words(p)) if is_factor(p) else p for p in parts])
@@ -283,7 +286,7 @@ def stacked(given: Sequence[tuple[str | None, object]]) -> RFrame:
     if not names and len(frames) == len(given):
         return frames[0]
     parts = _stacked_parts(given, names)
-    columns = {name: _stacked_column([part.column(name) for _, part in parts]) for name in names}
+    columns = {name: stacked_column([part.column(name) for _, part in parts]) for name in names}
     numbered = not any(title or part.has_row_names for title, part in parts)
     index = None if numbered else _stacked_index(parts, frames)
     frame = RFrame.of(columns, index, frames[0].attributes)

@@ -22,10 +22,11 @@ from nbreg.runtime.library import function
 from nbreg.runtime.objects import Builtin, Closure, RList
 from nbreg.runtime.scalars import boxed
 from nbreg.runtime.session import Jump
-from nbreg.runtime.values import Factor, Value, Vector
+from nbreg.runtime.values import Factor, Value, Vector, text
 from nbreg.runtime.vectors import (
     as_words,
     concatenated,
+    is_factor,
     is_text,
     labels,
     names_of,
@@ -63,6 +64,7 @@ def simplified(results: RList) -> Any:
         is_bare = results.names is None and all(item.names is None for item in items)
         return concatenated(items) if is_bare else unlisted(results)
     entries = concatenated(items)
+    entries = text(as_words(entries)) if is_factor(entries) else entries  # no matrix has levels
     first = items[0]
     return matrix(
         entries.holding(entries.data.reshape((first.size, len(items)), order="F")),

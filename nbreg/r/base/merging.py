@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError, r_gives
+from nbreg.r.base.frames import stacked_column
 from nbreg.r.base.ordering import identities, ordering, sort_keys
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
@@ -17,6 +18,7 @@ from nbreg.runtime.vectors import (
     is_factor,
     pick,
     require_length,
+    stripped,
 )
 
 _SHARED: list[str] = []  # the default of `by`, to which NULL means no column
@@ -28,9 +30,11 @@ def _pooled(one: Value, other: Value) -> Value:
     return from_words(np.concatenate([as_words(one), as_words(other)]))
 
 
-def _sort_columns(pooled: list[Value]) -> list[Value]:
-    """R sorts by several key columns as text, so that 10 comes before 9."""
-    return pooled if len(pooled) == 1 else [from_words(as_words(key)) for key in pooled]
+def _sort_columns(keys: list[Value]) -> list[Value]:
+    """R sorts by a factor as text, and by several columns too, so that 10 comes before 9."""
+    if len(keys) == 1 and not is_factor(keys[0]):
+        return keys
+    return [from_words(as_words(key)) for key in keys]
 
 
 def _in_step(one: np.ndarray, other: np.ndarray) -> bool:
@@ -82,17 +86,14 @@ def _key_names(
 
 def _joined_rows(
     keys: list[Value], rows_x: int, all_x: bool, all_y: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each row of the result, in order: its row of the keys, of x and of y, or -1 for none."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each row of the result, its row of x and of y, or -1 for none."""
     left, right = _pairs(keys, rows_x)
     lone_x = np.setdiff1d(np.arange(rows_x if all_x else 0), left)
     lone_y = np.setdiff1d(np.arange(len(keys[0]) - rows_x if all_y else 0), right)
     left = np.concatenate([left, lone_x, np.full(len(lone_y), -1)])
     right = np.concatenate([right, np.full(len(lone_x), -1), lone_y])
-    key_rows = np.where(left >= 0, left, rows_x + right)
-    sorted_by = keys if len(lone_x) or len(lone_y) else _sort_columns(keys)
-    order = ordering([sort_keys(key)[key_rows] for key in sorted_by])
-    return key_rows[order], left[order], right[order]
+    return left, right
 
 
 def _without(frame: RFrame, keys: list[str]) -> RFrame:
@@ -119,11 +120,23 @@ def merge(
     if suffixes and len(suffixes) != 2:
         raise NbregError('Give two `suffixes`, as in `c(".x", ".y")`.')
     suffix_x, suffix_y = suffixes or [".x", ".y"]
+    if by_x is _SHARED and "key" in x.attributes and len(set(x.names) & set(y.names)) > 1:
+        raise NbregError('R would match on the key of `setkey`. Name it, as in `by = "id"`.')
     by_x, by_y = _key_names(x, y, by_x, by_y)
     pooled = [_pooled(x.column(a), y.column(b)) for a, b in zip(by_x, by_y, strict=True)]
     all_x, all_y = (all if side is None else side for side in (all_x, all_y))
-    key_rows, left, right = _joined_rows(pooled, len(x), all_x, all_y)
-    keys = RFrame.of({name: pick(key, key_rows) for name, key in zip(by_x, pooled, strict=True)})
+    left, right = _joined_rows(pooled, len(x), all_x, all_y)
+    key_rows = np.where(left >= 0, left, len(x) + right)
+    # A key has the type that it has in x, unless y adds rows.
+    typed = [
+        stacked_column([x.column(a), y.column(b)]) if (left < 0).any() else stripped(x.column(a))
+        for a, b in zip(by_x, by_y, strict=True)
+    ]
+    are_all_matched = (left >= 0).all() and (right >= 0).all()
+    sorted_by = _sort_columns(typed) if are_all_matched else typed
+    order = ordering([sort_keys(key)[key_rows] for key in sorted_by])
+    key_rows, left, right = key_rows[order], left[order], right[order]
+    keys = RFrame.of({name: pick(key, key_rows) for name, key in zip(by_x, typed, strict=True)})
     rest_x = _without(x, by_x).take(left)
     rest_y = _without(y, by_y).take(right)
     result = keys.beside(_suffixed(rest_x, rest_y.names, suffix_x))

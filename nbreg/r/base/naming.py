@@ -103,7 +103,7 @@ def names(context: Context, x: object) -> Factor | None:
     return _words(names_of(value)) if value.data.ndim == 1 else None
 
 
-@function("names<-", "setNames")
+@function("names<-", "setNames", first="value")
 def with_names(object_: object, value: object = None, *, nm: object = None) -> Any:
     given = _given_names(nm if value is None else value, length_of(object_), "entries", padded=True)
     if isinstance(object_, RFrame):

@@ -99,6 +99,8 @@ def quantile_plot(
     if not len(rows):
         return context.invisible(None)
     chosen = [names[row] for row in rows]
+    if fit and not simulate and all(map(str.isdigit, chosen)):
+        return np.array(chosen).astype(np.int64)
     return rows + 1 if chosen == [numbers[row] for row in rows] else named(rows + 1, chosen)
 
 
@@ -108,6 +110,8 @@ def influence_plot(context: Context, model: Fit, *, id: object = None, **options
     measures = {"StudRes": "rstudent", "Hat": "hatvalues", "CookD": "cooks.distance"}
     found = {heading: context.call(name, model) for heading, name in measures.items()}
     t, leverage, cook = (each.floats for each in found.values())
+    if len(t) > model.nobs:
+        r_gives("other rows' names under `na.exclude`. These are the rows' own.")
     look = Look.of(context, options)
     axes = Extent("Hat-Values", leverage), Extent("Studentized Residuals", t)
     panel = new_panel(context, look, *axes)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nbreg.design.evaluation import treatment_of_rows
-from nbreg.errors import NbregError, one_of, takes_words
+from nbreg.errors import NbregError, one_of, r_gives, takes_words
 from nbreg.estimate.distributions import normal_quantiles
 from nbreg.estimate.resampling import adjusted_shares, order_statistics
 from nbreg.estimate.separation import Separation
@@ -228,6 +228,8 @@ def cross_validate(
     used = np.unique(folds)
     whole = context.call("update", glmfit, data=data).model
     keeps_columns = _keeps_columns(whole)
+    if any(len(value) > 1 for value in whole.sample.frame.outside.values()):
+        r_gives("a meaningless error, since it can't leave out rows of a variable outside `data`.")
 
     def predictions(kept: np.ndarray) -> np.ndarray:
         if keeps_columns:

@@ -42,7 +42,16 @@ from nbreg.runtime.library import function, method, refuse
 from nbreg.runtime.objects import RList, class_of
 from nbreg.runtime.session import is_in_place
 from nbreg.runtime.values import Factor, Value, Vector, one_flag
-from nbreg.runtime.vectors import NA, as_words, is_factor, is_integer, is_text, pick, same_entries
+from nbreg.runtime.vectors import (
+    NA,
+    TRUE,
+    as_words,
+    is_factor,
+    is_integer,
+    is_text,
+    pick,
+    same_entries,
+)
 
 _CLASS = {"class": ("data.table", "data.frame")}
 
@@ -51,7 +60,12 @@ def _table(frame: RFrame) -> RFrame:
     return frame.renumbered().with_attributes(**_CLASS)
 
 
-@function("as.data.table", "copy")
+@function("copy")
+def copied(x: object) -> object:
+    return x.with_attributes() if isinstance(x, RFrame) else x
+
+
+@function("as.data.table")
 def as_data_table(context: Context, x: object) -> RFrame:
     if "table" not in class_of(x):
         return _table(as_frame(context.call("as.data.frame", x)))
@@ -149,13 +163,14 @@ def _sort_key(node: Node) -> tuple[Node, bool]:
 
 
 @function("setorder", "setkey", invisible=True)
-def set_order(x: Promise, *columns: Node) -> RFrame:
+def set_order(context: Context, x: Promise, *columns: Node) -> RFrame:
     frame = as_frame(x.table)
     codes = [
         sort_codes(frame.column(key.text.strip('"`')), descending, missing_first=True)
         for key, descending in map(_sort_key, columns)
     ]
     table = frame.take(sorted_rows(codes)).renumbered()
+    table = table.with_attributes(key=TRUE if context.name == "setkey" else None)
     _change_in_place(x, frame, table)
     return table
 
@@ -367,6 +382,8 @@ def _fitted_to(column: Value, fresh: Value) -> Value:
         return as_factor(fresh)
     if is_integer(column) and isinstance(fresh, Vector) and (fresh.floats % 1 > 0).any():
         r_gives("whole numbers, since the column holds integers. Here it takes the fractions.")
+    if column.kind == "logical" and fresh.kind == "number":
+        r_gives("TRUE and FALSE, since the column is logical. Here it takes the numbers.")
     return fresh
 
 

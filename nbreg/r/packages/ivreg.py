@@ -173,6 +173,8 @@ def ivreg(
     spec, frame = prepared(context, written.env, Spec(parts.everything, package="ivreg"), own)
     model = note_departures(estimate(replace(spec, formula=parts.formula(frame)), frame))
     hold_shifts_to_r(context.session, model.sample)
+    if model.design.offsets:
+        r_gives("other residuals and standard errors, since `ivreg` leaves the offset out of them.")
     call = reports.recorded_call(context, written.node)
     return with_home(InstrumentedFit(model, call, parts.columns(model)), written.env)
 

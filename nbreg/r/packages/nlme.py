@@ -90,6 +90,7 @@ def gls(
     else:
         found = at_correlation(problem, *timing, structure.fixed_at, method == "REML")
     fitted = problem.x.times(found.white.coef)
+    is_in_order = pd.MultiIndex.from_arrays(timing).is_monotonic_increasing
     parts = {
         "coefficients": named(found.white.coef, names),
         "varBeta": matrix(found.white.bread * found.white.dispersion, names, names),
@@ -106,7 +107,11 @@ def gls(
         *([f"  Subset: {subset.text}"] if subset else []),
     ]
     return named_list(
-        parts, {"class": ("gls",), "fit": _Gls(ols, found, correlation, method == "REML", heading)}
+        parts,
+        {
+            "class": ("gls",),
+            "fit": _Gls(ols, found, correlation, method == "REML", heading, is_in_order),
+        },
     )
 
 
@@ -117,6 +122,7 @@ class _Gls:
     correlation: Correlation | None
     restricted: bool
     heading: list[str]
+    is_in_order: bool  # whether the rows go by unit, and then by time
 
     @property
     def parameters(self) -> int:
@@ -248,6 +254,8 @@ def residuals(
     object_: RList, type_: Literal["response", "pearson", "normalized"] = "response"
 ) -> Vector:
     fit: _Gls = object_.attributes["fit"]
+    if type_ == "normalized" and not fit.is_in_order:
+        raise NbregError("Normalized residuals need rows in order. Sort by group and time first.")
     values = fit.found.white.resid if type_ == "normalized" else object_.get("residuals").values
     return fits.by_row(fit.ols, values if type_ == "response" else values / fit.found.sigma)
 

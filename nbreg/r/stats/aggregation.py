@@ -78,7 +78,7 @@ def _is_single(thing: object) -> bool:
     return isinstance(thing, Vector | Factor) and thing.size == 1
 
 
-@function("tapply")
+@function("tapply", first="INDEX")
 def tapply(
     context: Context,
     X: Value,

@@ -54,7 +54,7 @@ def _f(df1: np.ndarray, df2: np.ndarray, ncp: np.ndarray | None) -> Distribution
     if np.isinf(df2).all():  # the last row of a printed table: F is chi-squared over its df
         numerator = _chi_squared(df1, ncp)
         return Distribution(numerator.name, *numerator.parameters, 0, 1 / df1)
-    df2 = np.minimum(df2, 1e12)
+    df1, df2 = np.minimum(df1, 1e12), np.minimum(df2, 1e12)
     return (
         Distribution("f", df1, df2)
         if ncp is None or not ncp.any()

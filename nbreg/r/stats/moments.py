@@ -191,7 +191,7 @@ def _require_two(name: str, x: object, y: object) -> None:
         raise NbregError(f"`{name}` needs two vectors, as in `{name}(x, y)`, or a data frame.")
 
 
-@function("cov")
+@function("cov", first="y")
 def covariance(
     context: Context,
     x: object,
@@ -203,7 +203,7 @@ def covariance(
     return _between(context, x, y, use, method, scaled=False)
 
 
-@function("cor")
+@function("cor", first="y")
 def correlation(
     context: Context,
     x: object,

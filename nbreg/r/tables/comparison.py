@@ -65,11 +65,14 @@ def usual_statistics(models: Sequence[Fit]) -> list[str]:
     return ["n", "rsq", "adj.rsq", *(["ll", "aic"] if has_glm else []), "ser", "f"]
 
 
-def statistic_rows(models: Sequence[Fit], keys: Iterable[str], digits: int) -> list[Row]:
+def statistic_rows(
+    models: Sequence[Fit], keys: Iterable[str], digits: int, shifts: Sequence[float] | None = None
+) -> list[Row]:
+    """`shifts` are added to each model's values."""
     rows = []
     for key in keys:
         label, compute = STATISTICS[key]
-        values = [compute(fit) for fit in models]
+        values = [compute(fit) + (shifts[at] if shifts else 0) for at, fit in enumerate(models)]
         if key == "n":
             texts = [f"{value:,}" for value in values]
         else:

@@ -7,23 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.errors import NbregError, one_of, takes_words
-from nbreg.estimate.distributions import NORMAL
-from nbreg.language.syntax import Name, String
+from nbreg.errors import NbregError, one_of, r_gives, takes_words
+from nbreg.estimate.distributions import NORMAL, Reference
+from nbreg.estimate.families import FAMILIES
+from nbreg.language.syntax import Argument, Call, Name, String
 from nbreg.model.fit import Fit
 from nbreg.model.profiles import profiled_intervals
 from nbreg.r.base.files import save
 from nbreg.r.packages.fixest import chosen_vcov, stages, with_agg, with_vcov
 from nbreg.r.stats.models import fits
-from nbreg.r.stats.models.covariances import with_sandwich
+from nbreg.r.stats.models.covariances import with_matrix, with_sandwich
 from nbreg.r.tables import comparison
 from nbreg.report.page import Verbatim
-from nbreg.report.table import Table
+from nbreg.report.table import Row, Table
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_list, to_python
 from nbreg.runtime.environment import UNWRITTEN, Promise
 from nbreg.runtime.library import function
-from nbreg.runtime.objects import RList
+from nbreg.runtime.objects import RFormula, RList
 from nbreg.runtime.parameters import Cosmetic, Looks
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import as_words, is_text, names_of
@@ -55,6 +56,7 @@ _GOODNESS = {
     "F": "f",
 }
 _SHOWN_AS = {"n": "Num.Obs.", "rsq": "R2", "adj.rsq": "R2 Adj.", "ll": "Log.Lik."}
+_CRITERIA = frozenset({"aic", "bic"})
 _BENEATH = {"std.error": "se", "statistic": "t", "p.value": "p", "conf.int": "interval"}
 _USUAL_STATISTIC = ["std.error"]
 _VCOV_WORDS = {"classical": "iid", "constant": "iid", "robust": "HC3", "stata": "HC1"}
@@ -137,14 +139,61 @@ def _under_each_vcov(
         choices = choices * len(titled)
     comparison.one_each(choices, len(titled), "vcov")
 
-    def chosen(choice: Any) -> Promise:
+    def under(fit: Fit, choice: Any) -> Fit:
         if is_text(choice):
-            word = to_python(choice)
-            return Promise(None, String(_VCOV_WORDS.get(word.lower(), word)), vcov.env)
-        return Promise(None, UNWRITTEN if is_several else vcov.node, vcov.env, choice)
+            return _under_word(context, fit, to_python(choice))
+        given = Promise(None, UNWRITTEN if is_several else vcov.node, vcov.env, choice)
+        changed = with_sandwich(context, fit, given)
+        if isinstance(choice, RFormula) and not changed.model.reference.is_normal:
+            return fits.with_reference(changed, Reference(fit.df_resid))
+        return changed
 
-    pairs = zip(titled, choices, strict=True)
-    return [(name, with_sandwich(context, fit, chosen(choice))) for (name, fit), choice in pairs]
+    return [(name, under(fit, each)) for (name, fit), each in zip(titled, choices, strict=True)]
+
+
+def _under_word(context: Context, fit: Fit, word: str) -> Fit:
+    """Each package has its own robust errors: plm's are clustered by unit, and fixest's HC1."""
+    package = fit.model.spec.package
+    is_fixests = package == "fixest" and word.lower() == "robust"
+    word = "HC1" if is_fixests else _VCOV_WORDS.get(word.lower(), word)
+    if package == "plm" and word.upper().startswith("HC"):
+        matrix = context.call("vcovHC", fit, type=word.upper())
+        return with_matrix(fit, matrix, String(f"{word.upper()}, clustered by unit"))
+    if package == "estimatr" and word == "iid":
+        r_gives("a fit of `lm_robust` its own standard errors. These are the classical ones.")
+    return with_sandwich(context, fit, Promise(None, String(word), context.env))
+
+
+def _log_jacobian(fit: Fit) -> float:
+    """modelsummary's AIC and BIC of a model for log(y) are for y, to compare with a model for y."""
+    model = fit.model
+    is_normal = model.spec.family in (None, FAMILIES["gaussian"])
+    is_fixests = "fixest" in fits.convention(fit).classes
+    if not is_normal or is_fixests or not model.supports("likelihood"):
+        return 0.0
+    is_plain = "lm" in fits.convention(fit).classes and model.spec.weights is None
+    match model.spec.formula.response:
+        case Name() if model.spec.package != "plm":
+            return 0.0
+        case Call("log", (Argument(None, Name()),)) if is_plain:
+            return -float(model.y.sum())
+    r_gives(
+        "another AIC and BIC in this table: it may undo the response's transformation, and it"
+        " doesn't count a panel's effects. These follow from the log likelihood."
+    )
+    return 0.0
+
+
+def _goodness_rows(models: list[Fit], keys: list[str]) -> tuple[list[Row], list[str]]:
+    """With any note on them."""
+    has_criteria = not _CRITERIA.isdisjoint(keys)
+    shifts = [-2 * _log_jacobian(fit) if has_criteria else 0.0 for fit in models]
+    rows = [
+        row
+        for key in keys
+        for row in comparison.statistic_rows(models, [key], 3, shifts if key in _CRITERIA else None)
+    ]
+    return rows, ["For a response log(y), AIC and BIC are on the scale of y."] * any(shifts)
 
 
 def _goodness_keys(gof_map: Value | None, gof_omit: str | None) -> list[str]:
@@ -220,6 +269,9 @@ def modelsummary(
         renamed=_renaming(coef_map) | _renaming(coef_rename),
         only_renamed=coef_map is not None,
     )
+    by_t = (fits.is_glm(fit) and not fit.model.reference.is_normal for fit in fitted)
+    if (thresholds or "p.value" in (statistic or ())) and any(by_t):
+        r_gives("p-values from the normal distribution here. These are those of `summary`, from t.")
     beneath = [_BENEATH[one_of("statistic", word, _BENEATH)] for word in statistic or ()]
     table = comparison.side_by_side(
         fitted,
@@ -234,9 +286,9 @@ def modelsummary(
         statistics=["response", "vcov"],
         title=title,
     )
-    rows = [*table.rows, *comparison.statistic_rows(fitted, _goodness_keys(gof_map, gof_omit), 3)]
-    remarks = [*table.notes, *_renaming(notes).values()]
-    table = replace(table, rows=rows, notes=remarks)
+    goodness, on_scale = _goodness_rows(fitted, _goodness_keys(gof_map, gof_omit))
+    remarks = [*table.notes, *on_scale, *_renaming(notes).values()]
+    table = replace(table, rows=[*table.rows, *goodness], notes=remarks)
     if "." in output and output != "data.frame":
         comparison.save_tables(context, [table], output, "text")
     return comparison.in_format(table, output)

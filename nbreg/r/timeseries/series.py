@@ -16,7 +16,7 @@ from nbreg.runtime import operators, subscripts
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_matrix
 from nbreg.runtime.environment import Promise
-from nbreg.runtime.frames import RFrame
+from nbreg.runtime.frames import RFrame, unique_names
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import class_of
 from nbreg.runtime.parameters import Rounded
@@ -70,6 +70,8 @@ def ts(
 def as_ts(context: Context, x: object) -> Value:
     if "zoo" in class_of(x):
         series = as_series(x)
+        if "xts" in class_of(x) and series.attributes["times"].kind == "date":
+            return timing.regular(series, 1, 1)
         times = times_of(series)
         step = np.diff(times).min(initial=np.inf) if len(times) > 1 else 1
         return at_times(untimed(series), times, timing.regular(series, 0, round(1 / step, 8)))
@@ -85,6 +87,8 @@ def is_series(context: Context, x: object) -> bool:
 def zoo(context: Context, x: object, order_by: Vector | None = None) -> Value:
     """Sorted by time. An `xts` is always a matrix."""
     is_xts = context.name.endswith("xts")
+    if is_xts and isinstance(x, RFrame) and order_by is None:
+        order_by = context.call("as.Date", context.call("rownames", x))
     series = as_series(as_matrix(x) if isinstance(x, RFrame) else x)
     if is_xts:
         series = replace(as_matrix(untimed(series)), attributes=series.attributes)
@@ -288,5 +292,6 @@ def side_by_side(context: Context, *dots: Promise) -> Value:
         label = given.name or given.text
         prefix = f"{label}." if len(dots) > 1 and timing.is_regular(series[0]) else ""
         names += [prefix + name for name in value.columns or ()] or [label]
+    names = unique_names(names) if "xts" in class_of(series[0]) else names
     joined = context.default("cbind", *columns)
     return at_times(replace(joined, columns=tuple(names)), times, series[0])

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from nbreg.design.coding import Term
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.estimate.irls import Generalised, fit_glm
 from nbreg.model.fit import Fit
 from nbreg.r.packages.car.hypotheses import adjusted, denominator_df, wald_outcome, wald_statistic
@@ -90,6 +90,8 @@ def anova_by_term(
         raise NbregError('For a `glm`, `test.statistic` is "LR" or "Wald" in nbreg.')
     is_classical = fit.model.spec.vcov.kind == "iid"
     by_likelihood = fits.is_glm(fit) and is_classical and test_statistic in (None, "LR")
+    if fits.is_glm(fit) and vcov_ is not None and test_statistic in (None, "LR"):
+        r_gives("likelihood-ratio tests, which ignore `vcov.`. These are Wald tests.")
     found = _term_statistics(fit, marginal=kind == "III", by_likelihood=by_likelihood)
     chi_squared, df = np.array(list(found.values())).reshape(-1, 2).T
 

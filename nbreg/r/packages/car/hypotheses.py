@@ -9,10 +9,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.estimate.distributions import NORMAL, chi_squared_above, f_above
 from nbreg.inference import diagnostics, hypotheses, restrictions
-from nbreg.language.syntax import String, number_text
+from nbreg.language.syntax import Call, String, number_text
+from nbreg.model.conventions import OWN
 from nbreg.model.fit import Fit
 from nbreg.model.testing import Test
 from nbreg.r.packages.sandwich.robust import heteroskedastic
@@ -21,12 +22,13 @@ from nbreg.r.stats.models.covariances import with_covariance, with_matrix
 from nbreg.r.stats.models.departures import note_zero_weights
 from nbreg.r.stats.models.members import TabledTest
 from nbreg.r.tables import results
+from nbreg.runtime import subscripts
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import matrix, to_python
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
-from nbreg.runtime.values import Factor, Value, Vector, text
+from nbreg.runtime.values import Factor, Value, Vector, scalar, text
 from nbreg.runtime.vectors import labels
 
 _WHITE = ("hc3", "hc0", "hc1", "hc2", "hc4")
@@ -42,6 +44,8 @@ def adjusted(fit: Fit, vcov: Promise | None, white_adjust: Value | None) -> Fit:
     if not isinstance(word, str) or word not in _WHITE:
         raise NbregError('`white.adjust` takes TRUE, or one of "hc0" to "hc4".')
     note_zero_weights(fit.model, "other robust standard errors")
+    if fits.is_glm(fit) or "lm" not in fits.convention(fit).classes:
+        r_gives("no effect to `white.adjust`, except for `lm`. Here it is used.")
     return with_matrix(fit, heteroskedastic(fit, word.upper()), String(word))
 
 
@@ -141,6 +145,8 @@ def linear_hypothesis(
     df = int(np.ravel(own.df or 0)[0])
     chi_squared = own.statistic * df if own.symbol == "F" else own.statistic
     statistic, p = wald_outcome(chi_squared, df, denominator_df(fit), test)
+    if test == "F" and denominator_df(fit) != fit.df_resid and fit.model.spec.package != OWN:
+        r_gives(f"F {fit.df_resid:,} degrees of freedom. Here it has those of the clusters.")
 
     return TabledTest(
         claim=own.claim,
@@ -204,8 +210,24 @@ def delta_method(
     return frame.with_attributes(display=table)
 
 
+def _by_column(context: Context, regressors: object) -> Any:
+    """1/(1 − R²) of each column on the others is the diagonal of the inverse correlation matrix."""
+    return context.call("diag", context.call("solve", context.call("cor", regressors)))
+
+
 @function("vif")
-def vif(mod: Fit) -> Any:
+def vif(context: Context, mod: Fit | RFrame | Vector) -> Any:
+    """car's has a row for each term, and faraway's a value for each column."""
+    loaded = [name for name in context.packages if name in ("faraway", "car", "AER", "alr4")]
+    written = context.node.function if isinstance(context.node, Call) else ""
+    is_faraways = written == "faraway::vif" or ("::" not in written and loaded[-1:] == ["faraway"])
+    if not isinstance(mod, Fit):
+        return _by_column(context, mod)
+    if is_faraways and (fits.is_glm(mod) or mod.model.sample.weights is not None):
+        r_gives("other numbers, since faraway's `vif` overlooks a fit's weights. These are car's.")
+    elif is_faraways and mod.model.design.intercept:
+        everything = context.call("model.matrix", mod)
+        return _by_column(context, subscripts.of_value(everything, [None, scalar(-1)], drop=False))
     found = diagnostics.vif(mod)
     df = np.array([term.width for term in mod.model.design.terms])
     if (df == 1).all():

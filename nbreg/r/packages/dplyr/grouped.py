@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.language.syntax import NULL, Name
+from nbreg.language.syntax import NULL, Index, Member, Name, Node
 from nbreg.r.base.grouping import Grouping, scattered
 from nbreg.r.packages.dplyr.masks import Mask, at_once, for_all_groups
 from nbreg.r.packages.dplyr.selection import selected
@@ -20,7 +20,7 @@ from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.objects import Builtin
-from nbreg.runtime.values import Value, text
+from nbreg.runtime.values import Value, one_word, text
 from nbreg.runtime.vectors import as_words, concatenated, counts_from_zero, is_factor
 
 TIBBLE = ("tbl_df", "tbl", "data.frame")
@@ -75,7 +75,14 @@ def in_one_column(name: str, parts: Sequence[Value]) -> Value:
 
 
 def column_name(given: Promise) -> str:
-    return given.name or (given.node.name if isinstance(given.node, Name) else given.text)
+    match given.node:
+        case _ if given.name:
+            return given.name
+        case Name(name) | Member(Name(".data"), name):
+            return name
+        case Index(Name(".data"), (Node() as slot,)):
+            return one_word(Promise(None, slot, given.env).value, ".data")
+    return given.text
 
 
 @dataclass(frozen=True)

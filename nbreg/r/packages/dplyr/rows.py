@@ -30,7 +30,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList, class_of, described
 from nbreg.runtime.values import Value, Vector, text
-from nbreg.runtime.vectors import as_words, concatenated, names_of, pick, require_length
+from nbreg.runtime.vectors import as_words, concatenated, is_factor, names_of, pick, require_length
 
 
 def _preserving(data: RFrame, result: RFrame) -> RFrame:
@@ -319,8 +319,9 @@ def join(
     left = x.renamed(n + first if n in added.names and n not in keys else n for n in x.names)
     right = added.renamed(name + second if name in x.names else name for name in added.names)
     result = left.take(ours).renumbered().beside(right.take(theirs))
-    if (ours < 0).any():  # rows from y alone bring their own keys
-        for name, values in stacked.items():
+    for name, values in stacked.items():
+        # Rows from y alone bring their own keys, and a factor takes a type that holds both.
+        if (ours < 0).any() or is_factor(x.column(name)):
             result = result.with_column(
                 name, values.take(np.where(ours < 0, len(x) + theirs, ours))
             )

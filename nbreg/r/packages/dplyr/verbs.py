@@ -15,7 +15,6 @@ from nbreg.r.base.grouping import stacked
 from nbreg.r.base.libraries import word_of
 from nbreg.r.packages.dplyr.grouped import (
     EACH_ROW,
-    TIBBLE,
     Grouped,
     as_tibble,
     column_name,
@@ -167,8 +166,7 @@ def keyed(context: Context, data: RFrame, dots: Sequence[Promise]) -> tuple[RFra
 def group_by(context: Context, data: RFrame, /, *dots: Promise, _add: bool = False) -> RFrame:
     frame, keys = keyed(context, data, dots)
     earlier = group_names(data) if _add else ()
-    tibble = frame.with_attributes(**{"class": TIBBLE})
-    return with_groups(tibble, dict.fromkeys([*earlier, *keys]))
+    return with_groups(as_tibble(frame), dict.fromkeys([*earlier, *keys]))
 
 
 @function("rowwise")
@@ -210,7 +208,9 @@ def summarise(
         columns |= groups.results(given, earlier=columns)
     keys = grouping_of(data) if context.name != "reframe" else ()
     remaining = {"drop_last": keys[:-1], "drop": (), "keep": keys}
-    return with_groups(_summaries(groups, columns), remaining[_groups or "drop_last"])
+    result = _summaries(groups, columns)
+    result = as_tibble(result) if "tbl_df" in class_of(data) else result
+    return with_groups(result, remaining[_groups or "drop_last"])
 
 
 @function("count", lacks=[".drop"])
@@ -322,7 +322,8 @@ def to_tibble(context: Context, x: object, *, rownames: str | None = None) -> RF
 
 @function("rownames_to_column")
 def with_row_names(context: Context, _data: RFrame, var: str = "rowname") -> RFrame:
-    return RFrame.of({var: context.call("rownames", _data)}).beside(_data.renumbered())
+    names = RFrame.of({var: context.call("rownames", _data)}, attributes=_data.attributes)
+    return names.beside(_data.renumbered())
 
 
 @function("column_to_rownames")

@@ -95,7 +95,7 @@ class PanelFit(PackageFit):
     def r_residuals(self) -> np.ndarray:
         """Those of the last regression, and so times the roots of any weights."""
         weights = self.model.sample.weights
-        return self._unweighted_residuals * (1 if weights is None else np.sqrt(weights))
+        return np.asarray(self._unweighted_residuals * (1 if weights is None else np.sqrt(weights)))
 
     @property
     def _unweighted_residuals(self) -> np.ndarray:

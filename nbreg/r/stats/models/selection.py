@@ -11,7 +11,7 @@ import numpy as np
 from nbreg.design.coding import Term
 from nbreg.design.terms import expand
 from nbreg.design.updating import updated
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.estimate.distributions import chi_squared_above, f_above
 from nbreg.estimate.irls import Generalised, fit_glm
 from nbreg.estimate.regression import regress
@@ -283,6 +283,8 @@ def step(
         changed = _changed(context, fit, move)
         if _criterion(changed.model.result, k) >= _criterion(base, k) + _NO_GAIN:
             break
+        if move.startswith("+") and scope is not None and isinstance(scope.value, Fit):
+            r_gives("a fit as `scope` no terms to add, unless you write `formula()` around it.")
         fit = changed
         path.append((move, fit.model.result))
     chosen: Fit = with_part(context, fit, "anova", _path(context, path, k))

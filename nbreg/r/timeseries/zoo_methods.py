@@ -1,0 +1,76 @@
+"""Base R's functions, where zoo and xts give them another meaning for a series."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nbreg.errors import NbregError
+from nbreg.r.timeseries import timing
+from nbreg.r.timeseries.timing import at_times, frequency_of, times_of, untimed
+from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.environment import Promise
+from nbreg.runtime.library import method
+from nbreg.runtime.objects import class_of
+from nbreg.runtime.values import Value, Vector, text
+from nbreg.runtime.vectors import is_text
+
+
+@method("as.Date", "ts")
+def dates_of(context: Context, x: Value) -> Any:
+    """The first day of each period."""
+    if frequency_of(x) not in (1, 4, 12):
+        raise NbregError("`as.Date` takes a series of years, quarters or months.")
+    return context.call("as.Date", context.call("as.yearmon", times_of(x)))
+
+
+@method("names", "zoo")
+def column_names(x: Value) -> Any:
+    return None if x.columns is None else text(x.columns)
+
+
+def accumulated(context: Context, x: Vector) -> Value:
+    """Down each column."""
+    columns = x.floats.reshape(len(x), -1).T
+    totals = np.column_stack([context.call(context.name, column).floats for column in columns])
+    return at_times(Vector(totals.reshape(x.shape), columns=x.columns), times_of(x), x)
+
+
+for _name in ("cumsum", "cumprod", "cummax", "cummin"):
+    method(_name, "zoo")(accumulated)
+
+
+@method("c", "zoo", lacks=["recursive", "use.names"])
+@method(
+    "rbind", "zoo", lacks=["deparse.level", "factor.exclude", "make.row.names", "stringsAsFactors"]
+)
+def in_time_order(context: Context, *dots: Promise) -> Any:
+    parts = [as_atomic(each.value) for each in dots]
+    if not all("zoo" in class_of(part) for part in parts):
+        raise NbregError(f"`{context.name}` joins series only. For the values, use `coredata`.")
+    first = parts[0]
+    values = context.default("c" if first.data.ndim == 1 else "rbind", *map(untimed, parts))
+    times = timing.times_like(first.attributes["times"], np.concatenate(list(map(times_of, parts))))
+    return context.call(class_of(first)[0], replace(values, names=None), times)
+
+
+@method("[<-", "xts")
+def with_part(context: Context, x: Value, /, *dots: Promise, value: object) -> Any:
+    if dots and dots[0].text and is_text(dots[0].value):
+        raise NbregError('nbreg sets no rows by date. Write `x[index(x) == "2020-01-31", ]`.')
+    return context.default("[<-", x, *dots, value=value)
+
+
+def by_entry(context: Context, /, *dots: Promise) -> None:
+    """Whether R goes by columns or by entries depends on the packages that are loaded."""
+    raise NbregError(
+        f"nbreg's `{context.name}` takes no series of this kind. For each column, write"
+        " `apply(x, 2, f)`; for each entry, use `as.numeric` first."
+    )
+
+
+for _name in ("lapply", "sapply", "vapply", "as.list"):
+    method(_name, "zoo", "mts")(by_entry)
