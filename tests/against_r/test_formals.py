@@ -153,7 +153,8 @@ GRAPHICAL = (
 # Devices, themes and the like, where no argument bears on a value.
 ALL_LOOKS = (
     "dev.off dev.new dev.copy dev.print x11 quartz png pdf jpeg svg tiff bmp ggsave box gc"
-    " geom_rug position_dodge position_dodge2 position_stack position_fill"
+    " geom_rug position_dodge position_dodge2 position_stack position_fill txtProgressBar"
+    " setTxtProgressBar"
     " library require requireNamespace install.packages update.packages vignette"
 )
 TABLE_LOOKS = (

@@ -32,6 +32,10 @@ def test_the_rows_of_a_tibble_are_numbered_afresh(part):
         "summarise_at(group_by(datasets::iris[5:1], Species), 'Petal.Width', mean)",
         "as_tibble(table(a = mtcars$am, b = mtcars$vs))",
         "as_tibble(c(2, 4))",
+        *(
+            f"set.seed(1); spread(data.frame(replicate(4, sample({n})), k = 'a', v = 0), k, v)$X1"
+            for n in (215, 216)
+        ),
         "gather(data.frame(a = c(1.5, NA), b = c('x', 'y'), f = factor(c('u', 'v'))))",
         "crossing(s = datasets::iris$Species[c(60, 1, NA)], k = 1:2)",
         "select(cars, all_of(c(q = 'dist', 'speed')))",
@@ -83,6 +87,8 @@ def test_data_table(code):
         "strsplit(c(one = 'a b', two = 'c'), ' ')",
         "class(datasets::mtcars$cyl)",
         "x <- c(0, 2); !!x",
+        "findInterval(c(0, 1, 2, 3, NA), 0:2, rightmost.closed = TRUE)",
+        "attach(cars); s <- search()[1:2]; detach(cars); s",
         "is.element(set = 1:3, el = c(2, 5))",
     ],
 )
@@ -115,6 +121,25 @@ def test_haven_drops_the_spaces_after_a_word(tmp_path):
     session = ScriptSession()
     session.reaches_files = True
     assert list(session.value(f"read_dta('{tmp_path}/s.dta')$s")) == [" a", "b"]
+
+
+def test_arguments_of_readers_that_ask_for_the_usual(tmp_path):
+    pd.DataFrame({"a": [1, 2]}).to_stata(tmp_path / "s.dta", write_index=False)
+    session = ScriptSession()
+    session.reaches_files = True
+    file = f"'{tmp_path}/s.dta'"
+    read = session.value(f"read.dta({file}, convert.dates = TRUE, missing.type = FALSE)$a")
+    assert list(read) == [1, 2]
+    assert session.value(f"class(import({file}, setclass = 'tibble'))[1]") == "tbl_df"
+    with pytest.raises(NbregError, match="always converts dates"):
+        session.run(f"read.dta({file}, convert.dates = FALSE)")
+
+
+def test_what_a_script_asks_of_its_console():
+    loop = "pb <- txtProgressBar(0, 3, style = 3); for (i in 1:3) setTxtProgressBar(pb, i)"
+    assert printed(f"{loop}; close(pb); i") == printed("3L")
+    assert printed("?prop.table()") == printed("?prop.table")
+    assert value_of("length(commandArgs(trailingOnly = TRUE))").values.item() == 0
 
 
 def test_a_table_in_latex_is_text():

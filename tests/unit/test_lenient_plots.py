@@ -88,6 +88,13 @@ def test_the_labels_of_pairs_come_second():
     assert repr(scene.marks) == repr(named.marks)
 
 
+def test_the_looks_of_arrows_and_layouts_by_position():
+    (scene,), _ = run("layout(1, 1, 1, TRUE); plot(1); arrows(0, 0, 1, 1, 0.1, 30, 3, 'red')")
+    (named,), _ = run("plot(1); arrows(0, 0, 1, 1, code = 3, col = 'red')")
+    assert [mark.kind for mark in scene.marks[1:]] == ["arrows", "arrows"]
+    assert repr(scene.marks) == repr(named.marks)
+
+
 def test_what_r_understands_is_honoured():
     (scene,), text = run("plot(1:3, ty = 'line', axes = 'F', lw = '16', lty = '1F')")
     (line,) = scene.marks

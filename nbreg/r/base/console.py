@@ -14,7 +14,7 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, named, named_list
 from nbreg.runtime.formatting import format_numbers
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.library import function
+from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList, described
 from nbreg.runtime.session import Setting
 from nbreg.runtime.sizes import joined, limited
@@ -184,3 +184,14 @@ def options(
 @function("getOption")
 def get_option(context: Context, x: Literal["digits", "scipen", "width", "contrasts"]) -> object:
     return context.call("options", x).get(x)
+
+
+@function("txtProgressBar", "setTxtProgressBar", ignore="*", invisible=True)
+def progress_bar(*settings: object) -> RList:
+    """A long loop shows its own progress."""
+    return RList([], None, {"class": ("txtProgressBar",)})
+
+
+@method("close", "txtProgressBar", invisible=True)
+def close_bar(con: RList) -> None:
+    """It has nothing open."""

@@ -13,7 +13,7 @@ from itertools import takewhile
 
 from nbreg import public
 from nbreg.errors import as_typed, did_you_mean
-from nbreg.language.syntax import Name, Node, String, number_text
+from nbreg.language.syntax import Call, Name, Node, String, number_text
 from nbreg.r.base import index
 from nbreg.r.base.libraries import find_sets, words_given
 from nbreg.r.data_sets import search_path
@@ -130,6 +130,7 @@ def help_(context: Context, topic: Node | None = None, package: Promise | None =
     if topic is None:
         context.write(index.as_text(context.session.library))
         return
+    topic = Name(topic.function) if isinstance(topic, Call) and not topic.arguments else topic
     written = (
         topic.value if isinstance(topic, String) else topic.name if isinstance(topic, Name) else ""
     )

@@ -223,11 +223,14 @@ def among(context: Context, x: Entries, y: Entries) -> Any:
 
 
 @function("findInterval")
-def find_interval(x: np.ndarray, vec: np.ndarray) -> np.ndarray:
+def find_interval(x: np.ndarray, vec: np.ndarray, rightmost_closed: bool = False) -> np.ndarray:
     if not (np.diff(vec) >= 0).all():
         raise NbregError("`vec` must be sorted, with nothing missing.")
     flat = x.ravel(order="F")
-    return as_integers(np.where(np.isnan(flat), np.nan, np.searchsorted(vec, flat, side="right")))
+    places = np.searchsorted(vec, flat, side="right")
+    if rightmost_closed and len(vec):
+        places -= flat == vec[-1]
+    return as_integers(np.where(np.isnan(flat), np.nan, places))
 
 
 @function("tabulate")

@@ -169,6 +169,8 @@ def _quick_deviation(session: Session, x: object) -> float | None:
 
 @shortcut("sum")
 def _quick_sum(session: Session, x: object, /) -> float | None:
+    if type(x) is float:
+        return _unless_nan(x)
     if (counts := _counts(x)) is not None:
         total = np.add.reduce(counts, dtype=float)
         return int(total) if abs(total) <= LARGEST_INTEGER else None

@@ -13,7 +13,7 @@ from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RList
 from nbreg.runtime.spelling import sort_key
-from nbreg.runtime.values import text
+from nbreg.runtime.values import Factor, text
 
 
 @function("rm", "remove", invisible=True)
@@ -70,3 +70,16 @@ def detach(context: Context, name: Node | None = None) -> None:
     if package in session.packages:
         session.packages.remove(package)
     session.attached = [each for each in session.attached if each[0] != word]
+
+
+@function("search")
+def search_list(context: Context) -> list[str]:
+    frames = [name for name, _ in context.session.attached]
+    packages = [f"package:{name}" for name in context.packages]
+    return [".GlobalEnv", *reversed(frames), *reversed(packages), "package:base"]
+
+
+@function("commandArgs", spelt=["trailingOnly"])
+def command_arguments(trailingonly: bool = False) -> Factor:
+    """As in R's console, where no script was named."""
+    return text([] if trailingonly else ["R"])

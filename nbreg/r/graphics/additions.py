@@ -84,11 +84,13 @@ def segments(
     y0: np.ndarray,
     x1: np.ndarray | None = None,
     y1: np.ndarray | None = None,
-    *,
-    code: Cosmetic[int] = 2,
+    *further: Promise,
     **options: Looks,
 ) -> None:
-    look = Look.of(context, options)
+    in_order = ["length", "angle", "code"] * (context.name == "arrows") + ["col", "lty", "lwd"]
+    free = (name for name in in_order if name not in options)
+    look = Look.of(context, options | dict(zip(free, further, strict=False)), code=int)
+    code = look.get("code", int, 2)
     start = (x0, y0)
     end = (x0 if x1 is None else x1, y0 if y1 is None else y1)
     panel = current_panel(context)

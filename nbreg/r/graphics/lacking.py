@@ -27,7 +27,8 @@ _PLOTS = (
 _ADDITIONS = (
     "identify", "locator", "xblocks", "Axis", "axis.Date", "minor.tick", "ellipse", "regLine",
     "showLabels", "layout.show", "clip", r"trellis\..*", r".*\.theme",
-    r"grid\.(newpage|draw|text)", "pushViewport", "mypar", "dev.set", "setEPS",
+    r"grid\.(newpage|draw|text)", "pushViewport", "mypar", "dev.set", "screen", "split.screen",
+    "close.screen", "setEPS",
 )  # fmt: skip
 _DRAWING = (
     "plot", "hist", "barplot", "boxplot", "pairs", "matplot", "ts.plot", "qqnorm", "qqplot",

@@ -92,11 +92,14 @@ def layout(
     mat: np.ndarray,
     widths: Promise | None = None,
     heights: Promise | None = None,
+    respect: Promise | None = None,
     **options: Looks,
 ) -> int:
     """Each cell of the matrix names the plot that covers it."""
     sizes = {"widths": widths, "heights": heights}
-    look = Look.of(context, options | sizes, **dict.fromkeys(sizes, np.ndarray))
+    look = Look.of(
+        context, options | sizes | {"respect": respect}, **dict.fromkeys(sizes, np.ndarray)
+    )
     cells = mat.reshape(len(mat), -1)
     lines, columns = cells.shape
     with as_looks(context, "layout"):

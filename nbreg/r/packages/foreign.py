@@ -8,7 +8,7 @@ import numpy as np
 
 from nbreg.data import labelled
 from nbreg.data.labelled import Labelled
-from nbreg.errors import count
+from nbreg.errors import NbregError, count
 from nbreg.r.base.files import input_of
 from nbreg.r.packages.haven import column_of, labelled_frame
 from nbreg.runtime.context import Context
@@ -37,10 +37,14 @@ def read_dta(
     context: Context,
     file: str,
     *,
+    convert_dates: bool = True,
     convert_factors: bool = True,
+    missing_type: bool = False,
     convert_underscore: bool = False,
 ) -> RFrame:
     """Labels make a factor only if they cover the values."""
+    if missing_type or not convert_dates:
+        raise NbregError("nbreg always converts dates, and has one `NA`. Leave out the argument.")
     found = labelled.read_labelled(input_of(context, file), "dta")
     columns: dict[str, Value] = {}
     for name in found.names:

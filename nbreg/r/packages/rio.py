@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, Literal
 
 from nbreg.errors import NbregError, listing
 from nbreg.runtime.context import Context
@@ -21,8 +21,14 @@ _READERS = {
 }
 
 
-@function("import", lacks=["format", "setclass"])
-def import_(context: Context, file: str, *dots: Promise, which: Promise | None = None) -> Any:
+@function("import", lacks=["format"])
+def import_(
+    context: Context,
+    file: str,
+    *dots: Promise,
+    which: Promise | None = None,
+    setclass: Literal["data.frame", "tibble", "tbl_df", "data.table"] = "data.frame",
+) -> Any:
     """The further arguments are the reader's, and `which` is a workbook's sheet."""
     ending = PurePosixPath(file).suffix.lower().removeprefix(".")
     if ending not in _READERS:
@@ -33,6 +39,8 @@ def import_(context: Context, file: str, *dots: Promise, which: Promise | None =
     sheet = {} if which is None else {"sheet": which}
     found = context.call(_READERS[ending], file, *dots, **sheet)
     is_table = isinstance(found, RFrame) and ending != "rds"
+    if setclass != "data.frame":
+        return context.call("as.data.table" if setclass == "data.table" else "as_tibble", found)
     return found.with_attributes(**{"class": None}) if is_table else found
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import product
@@ -246,7 +247,10 @@ def spread(
     ids = len(data.names) - 2
     for name, column in list(wider.items())[ids:] if fill is not None else ():
         wider = wider.with_column(name, context.call("coalesce", column, fill))
-    order = Grouping.of([wider.column(name) for name in wider.names[:ids]], len(wider)).firsts
+    keys = [wider.column(name) for name in wider.names[:ids]]
+    # R leaves the rows unsorted where an integer can't number all the keys' combinations.
+    is_sorted = math.prod(Grouping.of([key]).size for key in keys) <= 2**31
+    order = Grouping.of(keys, len(wider), sort=is_sorted).firsts
     return wider.take(order).renumbered().with_attributes(**{"class": data.attributes.get("class")})
 
 
