@@ -29,17 +29,18 @@ def as_date(x: Value, format: str | None = None, *, origin: Value | None = None)
         start = 0.0 if origin is None or x.kind == "date" else as_date(origin).floats.item()
         days = shaped_like(Vector(np.floor(x.floats + start), "date"), x)
         return replace(days, attributes={}) if "POSIXct" in class_of(x) else days
-    words = x.levels if format else [word.replace("/", "-") for word in x.levels]
     if format and not re.search("%[dejFD]", format):
         r_gives(
             "NA or today's day, since the format has no `%d`. Here it is the period's first day."
         )
     # As in R, more may follow the date, but nothing come before it.
-    marked = [_START + word.lstrip() for word in words]
-    pattern = _START + (format or "%Y-%m-%d").lstrip()
+    marked = [_START + word.lstrip() if format else word.replace("/", "-") for word in x.levels]
+    pattern = _START + format.lstrip() if format else "%Y-%m-%d"
     dates = pd.to_datetime(marked, format=pattern, exact=False, errors="coerce")
     if len(dates) and dates.isna().all():
-        raise NbregError(f'"{words[0]}" is not a date in that form. Give its `format`: "%d/%m/%Y".')
+        raise NbregError(
+            f'"{x.levels[0]}" is not a date in that form. Give its `format`: "%d/%m/%Y".'
+        )
     return shaped_like(Vector(x.spread(days_since_1970(dates.normalize())), "date"), x)
 
 

@@ -41,13 +41,11 @@ class LargePoisson:
         self.sure = math.floor(mean - 1.1484)  # from this count on, a proposal stands
 
     def _stands(self, count: int, uniform: float) -> bool:
-        return uniform >= self._squeeze(count) or uniform >= self._hurdle(count)
-
-    def _squeeze(self, count: int) -> float:
-        """A quick bound above the hurdle."""
-        return (self.mean - count) ** 3 / (6 * self.mean**2)
+        is_squeezed = 6 * self.mean**2 * uniform >= (self.mean - count) ** 3
+        return is_squeezed or uniform >= self._hurdle(count)
 
     def _hurdle(self, count: int) -> float:
+        """The least uniform at which a proposal below `sure` stands."""
         wanted, proposed = _poisson_excess(count, self.mean)
         return 1 - wanted / proposed if wanted < proposed else 0.0
 

@@ -10,7 +10,8 @@ from nbreg.r.stats.random.stream import Stream
 
 _CHUNK_BITS = 16  # taken from each uniform
 _HUGE_POPULATION = 10_000_000
-_SPARSE = 8
+_MOST_AT_ONCE = 4096  # candidates
+_SPARSE = 100
 
 
 def _candidates(stream: Stream, population: int, count: int) -> tuple[np.ndarray, int]:
@@ -45,7 +46,9 @@ def _shrinking(stream: Stream, population: int, size: int) -> list[int]:
     draws: list[int] = []
     end = population - size
     while population > end:
-        numbers, width = _candidates(stream, population, 2 * (population - end) + 8)
+        numbers, width = _candidates(
+            stream, population, min(2 * (population - end) + 8, _MOST_AT_ONCE)
+        )
         # One batch of candidates serves until each takes a uniform fewer.
         floor = max(end, 2 ** (_CHUNK_BITS * (width - 1)) // 2)
         unused = iter(numbers.tolist())
@@ -74,12 +77,11 @@ def without_replacement(stream: Stream, population: int, size: int) -> np.ndarra
     # Fisher and Yates: the last member still in the urn takes the place of the one drawn.
     places = _shrinking(stream, population, size)
     if population <= _SPARSE * size:
-        urn = list(range(population))
+        urn = np.arange(population, dtype=np.int64).data
         drawn = []
-        for place in places:
+        for last, place in enumerate(places, 1):
             drawn.append(urn[place])
-            urn[place] = urn[-1]
-            urn.pop()
+            urn[place] = urn[population - last]
     elif len(set(places)) == size:  # each member starts in the place of its own number
         drawn = places
     else:

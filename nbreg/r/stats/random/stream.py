@@ -5,8 +5,9 @@ from __future__ import annotations
 import copy
 import math
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, cast
 
 import numpy as np
 
@@ -22,7 +23,7 @@ _NORMAL_CELLS = 2.0**27
 _FIRST_WINDOW = 1024  # uniforms. Each window is twice the last, since a loop goes on drawing
 _LARGEST_WINDOW = 8192
 _FEW_NORMALS = 128  # taken from a window at once
-_WORTH_A_TABLE = 64  # draws from one distribution, within one window
+_WORTH_A_TABLE = 400  # draws from one distribution, in this window or the last
 _LOG_2 = math.log(2)
 # Partial sums of (log 2)^k / k!, which rise to 1. The 11th is nearer to it than any uniform.
 _EXPONENTIAL_STEPS = np.cumsum([_LOG_2**k / math.factorial(k) for k in range(1, 12)])
@@ -74,15 +75,22 @@ class _Window:
     Making them all at once is quicker than making only those that turn out to be needed.
     """
 
-    def __init__(self, uniforms: np.ndarray, size: int) -> None:
+    def __init__(self, uniforms: np.ndarray, size: int, last: _Window | None = None) -> None:
         self.size = size
         self._uniforms = uniforms  # with enough beyond `size` to finish any draw
         self.normals = _Normals(uniforms[: size + 2 * _FEW_NORMALS + 1])
-        self._asked: Counter[Rejection] = Counter()
+        self._asked = Counter(dict.fromkeys(last._tables if last else (), _WORTH_A_TABLE))
         self._tables: dict[Rejection, Table] = {}
 
     def _table(self, draws: np.ndarray, lengths: np.ndarray) -> Table:
+        """The lengths end in zeros, where a draw would begin beyond the window."""
         return draws.data, lengths.astype(np.uint8).tobytes() + bytes(_MOST_USED)
+
+    @cached_property
+    def every_normal(self) -> Sequence[float]:
+        """A memoryview gives Python's numbers, with no list of them all."""
+        both = [self.normals[first][: self.size // 2] for first in range(2)]
+        return cast(Sequence[float], np.column_stack(both).ravel().data)
 
     def first_tries(self, sampler: Rejection, count: int) -> Table | None:
         """None until enough draws have been asked of this sampler."""
@@ -90,9 +98,7 @@ class _Window:
             self._asked[sampler] += count
             if self._asked[sampler] < _WORTH_A_TABLE:
                 return None
-            normals = np.empty(self.size)
-            for first in range(2):
-                normals[first::2] = self.normals[first][: self.size // 2]
+            normals = np.asarray(self.every_normal)
             tries = sampler.first_tries(normals, self._uniforms[2 : self.size + 2])
             self._tables[sampler] = self._table(*tries)
         return self._tables[sampler]
@@ -194,7 +200,8 @@ class Stream:
     def _place_in_window(self) -> int:
         if self._used - self._window_start >= self._window.size:
             size = min(max(2 * self._window.size, _FIRST_WINDOW), _LARGEST_WINDOW)
-            self._window = _Window(self.peek(size + max(_MOST_USED, 2 * _FEW_NORMALS + 1)), size)
+            uniforms = self.peek(size + max(_MOST_USED, 2 * _FEW_NORMALS + 1))
+            self._window = _Window(uniforms, size, self._window)
             self._window_start = self._used
         return self._used - self._window_start
 
@@ -203,8 +210,7 @@ class Stream:
         if at >= self._window.size:
             at = self._place_in_window()
         self._used += 2
-        draw: float = self._window.normals[at & 1].item(at >> 1)
-        return draw
+        return self._window.every_normal[at]
 
     def _follow(self, table: Table, result: list[float], count: int) -> None:
         """Add the table's draws, each from where the last ended, until one is not there."""

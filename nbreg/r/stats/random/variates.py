@@ -102,7 +102,7 @@ class Gamma:
 
 
 def gammas(stream: Stream, shapes: np.ndarray) -> np.ndarray:
-    if len(shapes) and 1 <= shapes.min() == shapes.max():
+    if len(shapes) > 1 and 1 <= shapes.min() == shapes.max():
         return stream.draws(Gamma(shapes.item(0)), len(shapes))
     return np.array([gamma(stream, shape) for shape in shapes.tolist()])
 
