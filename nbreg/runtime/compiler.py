@@ -6,7 +6,6 @@ its guards around them, and a grouped verb can supply some of them for all group
 
 from __future__ import annotations
 
-import inspect
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -35,11 +34,11 @@ from nbreg.runtime.brackets import Compile, arguments_of, as_leaf, index, leaf_o
 from nbreg.runtime.calls import REJECTIONS, call, raise_at
 from nbreg.runtime.convert import as_list, from_python
 from nbreg.runtime.environment import MISSING, Code, Columns, Environment, Promise
-from nbreg.runtime.library import LIBRARY, builtin_named
-from nbreg.runtime.matching import EXTRA, Formals, keywords_for
+from nbreg.runtime.matching import EXTRA, Formals
 from nbreg.runtime.objects import Builtin, Closure, RFormula, described
 from nbreg.runtime.scalars import POSITIONS, SCALARS, boxed, doubles, scalars_of, unboxed
 from nbreg.runtime.session import Jump, Session, is_shown
+from nbreg.runtime.shortcuts import short_call
 from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import (
     LARGEST_INTEGER,
@@ -330,69 +329,7 @@ def _call(node: Call, child: Compile) -> Code:
         except REJECTIONS as error:
             return env.session.in_place_of(node, env, error) or raise_at(node, error)
 
-    return _short_call(node, child, run) or run
-
-
-def _short_call(node: Call, child: Compile, general: Code) -> Code | None:
-    """The call by way of the function's shortcut, if it has one that takes these arguments."""
-    name = node.function
-    shortcut = LIBRARY.shortcuts.get(name)
-    if shortcut is None or EXTRA in node.names:
-        return None
-    keywords = keywords_for(shortcut, [each.name for each in node.arguments])
-    if keywords is None or any(type(each.value) is Empty for each in node.arguments):
-        return None
-    if _order_matters(node, shortcut, keywords):
-        return None
-    own = builtin_named(name)
-    codes = [child(argument.value) for argument in node.arguments]
-    only = codes[0] if len(codes) == 1 and not keywords else None
-    number = leaf_of(only)[1] if only else 0
-
-    def run(env: Environment) -> Any:
-        session = env.session
-        try:
-            outer: Environment | None = env
-            while outer is not None and name not in outer.variables:
-                outer = outer.parent
-            found = (outer is None and session.functions.get(name)) or env.find_function(name)
-            if found is not own or name not in session.shortcuts:
-                return general(env)
-            if only:
-                values: Sequence[Any] = (number or only(env),)
-                result = shortcut(session, values[0])
-            else:
-                values = _values(codes, env)
-                if keywords:
-                    result = shortcut(session, **dict(zip(keywords, values, strict=True)))
-                else:
-                    result = shortcut(session, *values)
-            if result is not None:
-                session.visible = True
-                return result
-            return unboxed(call(own, _evaluated(node, env, values), env, node))
-        except REJECTIONS as error:
-            raise_at(node, error)
-
-    return run
-
-
-def _order_matters(node: Call, shortcut: Callable[..., object], keywords: list[str]) -> bool:
-    """Whether two arguments may draw random numbers, and R would not take them as they stand."""
-    calling = [any(isinstance(part, Call) for part in each.walk()) for each in node.arguments]
-    places = list(map(list(inspect.signature(shortcut).parameters).index, keywords))
-    is_turned = places != sorted(places) or bool(LIBRARY.functions[node.function].first)
-    return is_turned and sum(calling) > 1
-
-
-def _values(codes: list[Code], env: Environment) -> list[Any]:
-    """Apart, since a comprehension would slow every call of the function around it."""
-    return [code(env) for code in codes]
-
-
-def _evaluated(node: Call, env: Environment, values: Sequence[Any]) -> list[Promise]:
-    given = zip(node.arguments, values, strict=True)
-    return [Promise(each.name, each.value, env, value) for each, value in given]
+    return short_call(node, child, run) or run
 
 
 def _return(node: Call, child: Compile) -> Code:

@@ -35,6 +35,8 @@ GROUPED = "G <- group_by(swiss[1:9, 1:2], g = 1:9 %% 2); "
         f"{GROUPED} resid(lm(Fertility ~ 1, G))",
         "summarise(as_tibble(n), m = mean(k))[, 1]",
         "data.table::copy(n)[2]",
+        "t <- data.table::as.data.table(f); as.list(merge(t, t, by = 'k'))",
+        "t <- data.table::as.data.table(n); as.list(merge(t, t, by = c('k', 'x')))",
     ],
 )
 def test_frames(code):

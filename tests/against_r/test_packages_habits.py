@@ -44,6 +44,7 @@ def test_the_standard_errors_that_modelsummary_chooses(arguments):
         "glm(log(Fertility) ~ Catholic, data = k)",
         "feols(log(Fertility) ~ Catholic, k)",
         f"lm({MODEL}, k)",
+        "lm(k$Fertility ~ k$Catholic)",
     ],
 )
 def test_modelsummarys_criteria_are_for_the_response_before_its_log(fit):
@@ -79,9 +80,9 @@ LOGIT = "glm(high ~ Catholic, binomial, k)"
 @pytest.mark.parametrize(
     ("code", "note"),
     [
-        ("modelsummary(lm(sqrt(Fertility) ~ Catholic, k))", "another AIC"),
-        ("modelsummary(lm_robust(log(Fertility) ~ Catholic, k))", "another AIC"),
-        (f"modelsummary(plm({MODEL}, k, index = 'g'))", "another AIC"),
+        ("modelsummary(lm(sqrt(Fertility) ~ Catholic, k))", "AIC and BIC"),
+        ("modelsummary(lm_robust(log(Fertility) ~ Catholic, k))", "AIC and BIC"),
+        (f"modelsummary(plm({MODEL}, k, index = 'g'))", "AIC and BIC"),
         (f"modelsummary(glm({MODEL}, data = k), stars = TRUE)", "p-values from the normal"),
         (f"modelsummary(lm_robust({MODEL}, k), vcov = 'classical')", "a fit of `lm_robust`"),
         (f"linearHypothesis({LOGIT}, 'Catholic', white.adjust = 'hc1')", "no effect to"),

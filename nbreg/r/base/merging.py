@@ -10,6 +10,7 @@ from nbreg.r.base.frames import stacked_column
 from nbreg.r.base.ordering import identities, ordering, sort_keys
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
+from nbreg.runtime.objects import class_of
 from nbreg.runtime.values import Value
 from nbreg.runtime.vectors import (
     as_words,
@@ -18,7 +19,6 @@ from nbreg.runtime.vectors import (
     is_factor,
     pick,
     require_length,
-    stripped,
 )
 
 _SHARED: list[str] = []  # the default of `by`, to which NULL means no column
@@ -129,11 +129,12 @@ def merge(
     key_rows = np.where(left >= 0, left, len(x) + right)
     # A key has the type that it has in x, unless y adds rows.
     typed = [
-        stacked_column([x.column(a), y.column(b)]) if (left < 0).any() else stripped(x.column(a))
+        stacked_column([x.column(a), y.column(b)]) if (left < 0).any() else x.column(a)
         for a, b in zip(by_x, by_y, strict=True)
     ]
     are_all_matched = (left >= 0).all() and (right >= 0).all()
-    sorted_by = _sort_columns(typed) if are_all_matched else typed
+    is_base = "data.table" not in class_of(x)
+    sorted_by = _sort_columns(typed) if are_all_matched and is_base else typed
     order = ordering([sort_keys(key)[key_rows] for key in sorted_by])
     key_rows, left, right = key_rows[order], left[order], right[order]
     keys = RFrame.of({name: pick(key, key_rows) for name, key in zip(by_x, typed, strict=True)})

@@ -214,7 +214,7 @@ def by(context: Context, data: object, INDICES: Promise, FUN: Callback, *dots: P
     if results and all(map(_is_single, results)):
         entries = named(pick(concatenated(results), places), groups.levels)
         return replace(entries, attributes=attributes)
-    return RList([[*results, None][at] for at in places], groups.levels, attributes)
+    return RList([results[at] if at >= 0 else None for at in places], groups.levels, attributes)
 
 
 @method("print", "by", invisible=True)

@@ -10,7 +10,7 @@ import numpy as np
 from nbreg.errors import NbregError, one_of, r_gives, takes_words
 from nbreg.estimate.distributions import NORMAL, Reference
 from nbreg.estimate.families import FAMILIES
-from nbreg.language.syntax import Argument, Call, Name, String
+from nbreg.language.syntax import Argument, Call, Index, Member, Name, String
 from nbreg.model.fit import Fit
 from nbreg.model.profiles import profiled_intervals
 from nbreg.r.base.files import save
@@ -173,12 +173,12 @@ def _log_jacobian(fit: Fit) -> float:
         return 0.0
     is_plain = "lm" in fits.convention(fit).classes and model.spec.weights is None
     match model.spec.formula.response:
-        case Name() if model.spec.package != "plm":
+        case Name() | Member() | Index() if model.spec.package != "plm":
             return 0.0
         case Call("log", (Argument(None, Name()),)) if is_plain:
             return -float(model.y.sum())
     r_gives(
-        "another AIC and BIC in this table: it may undo the response's transformation, and it"
+        "AIC and BIC here by rules of its own: it may undo the response's transformation, and it"
         " doesn't count a panel's effects. These follow from the log likelihood."
     )
     return 0.0
