@@ -156,6 +156,7 @@ def test_letters_of_any_alphabet():
     [
         ("lrtest(lm(Ozone ~ Solar.R, airquality))$Chisq[2]", "wrong rows", "14.3589"),
         ("resettest(lm(mpg ~ wt + I(2 * wt) + hp, mtcars))$p.value", "aliased", "0.003041"),
+        ("commandArgs()", "names no script", '"R"'),
         ("as.Date('2020-03', '%Y-%m')", "no `%d`", "2020-03-01"),
         (f"{DAYS} mean(t[-2])", "fraction of a day", '"2020-03-17"'),
         (f"{DAYS} ifelse(TRUE, t, t)", "`ifelse` forgets", "2020-01-01"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.language.syntax import Node
 from nbreg.r.base.libraries import word_of
 from nbreg.runtime.context import Context
@@ -81,5 +81,6 @@ def search_list(context: Context) -> list[str]:
 
 @function("commandArgs", spelt=["trailingOnly"])
 def command_arguments(trailingonly: bool = False) -> Factor:
-    """As in R's console, where no script was named."""
+    if not trailingonly:
+        r_gives("the command that started it. A notebook has none, so this names no script.")
     return text([] if trailingonly else ["R"])
