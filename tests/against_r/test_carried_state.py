@@ -1,9 +1,11 @@
 """What a value carries from one step to the next: types of keys, groups, times and options."""
 
+import pandas as pd
 import pytest
 from r_values import assert_as_in_r, printed, value_of
 
 from nbreg import NbregError
+from nbreg.r.session import ScriptSession
 
 KEYS = (
     "f <- data.frame(k = factor(c('lo', 'hi', 'mid'), c('lo', 'mid', 'hi')), x = 1:3);"
@@ -41,6 +43,12 @@ GROUPED = "G <- group_by(swiss[1:9, 1:2], g = 1:9 %% 2); "
 )
 def test_frames(code):
     assert_as_in_r(KEYS + code, ("dplyr",))
+
+
+@pytest.mark.parametrize("step", ["group_by(d, g)", "augment(lm(x ~ g, d), d)"])
+def test_a_named_index_stays_a_column(step):
+    d = pd.DataFrame({"g": [1, 1, 2], "x": [1, 2, 4]}, pd.Index([2001, 2005, 2003], name="year"))
+    assert list(ScriptSession({"d": d}).value(f"{step}$year")) == [2001, 2005, 2003]
 
 
 def test_the_penalty_on_scientific_notation_reaches_text():

@@ -12,7 +12,7 @@ from nbreg.estimate.distributions import Reference
 from nbreg.model import statistics
 from nbreg.model.fit import Fit
 from nbreg.model.testing import Test
-from nbreg.r.packages.dplyr.grouped import as_tibble, with_groups
+from nbreg.r.packages.dplyr.grouped import as_tibble, with_groups, without_row_names
 from nbreg.r.packages.fixest_r2 import pseudo_r2
 from nbreg.r.stats.models import accessors, fits
 from nbreg.r.stats.models.designs import fitted_frame
@@ -182,4 +182,4 @@ def augment(
         frame = frame.with_column(name, column)
     if frame.has_row_names:
         frame = RFrame.of({".rownames": text(map(str, frame.row_names))}).beside(frame)
-    return as_tibble(with_groups(frame, ()))
+    return without_row_names(with_groups(frame, ()))

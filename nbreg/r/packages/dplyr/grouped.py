@@ -59,6 +59,13 @@ def as_tibble(frame: RFrame) -> RFrame:
     return frame.renumbered().with_attributes(**{"class": TIBBLE})
 
 
+def without_row_names(frame: RFrame) -> RFrame:
+    """As a tibble. A pandas index that has a name stays, since scripts read it as a column."""
+    if any(frame.index.names):
+        return frame.with_attributes(**{"class": TIBBLE})
+    return as_tibble(frame)
+
+
 def rows_of(frame: RFrame, rows: np.ndarray) -> RFrame:
     """Rows are numbered afresh, unless they have names."""
     taken = frame.take(rows)

@@ -24,6 +24,7 @@ from nbreg.r.packages.dplyr.grouped import (
     rows_of,
     with_columns_named,
     with_groups,
+    without_row_names,
 )
 from nbreg.r.packages.dplyr.selection import selected
 from nbreg.runtime.context import Context
@@ -166,7 +167,7 @@ def keyed(context: Context, data: RFrame, dots: Sequence[Promise]) -> tuple[RFra
 def group_by(context: Context, data: RFrame, /, *dots: Promise, _add: bool = False) -> RFrame:
     frame, keys = keyed(context, data, dots)
     earlier = group_names(data) if _add else ()
-    return with_groups(as_tibble(frame), dict.fromkeys([*earlier, *keys]))
+    return with_groups(without_row_names(frame), dict.fromkeys([*earlier, *keys]))
 
 
 @function("rowwise")
