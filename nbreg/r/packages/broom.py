@@ -180,6 +180,6 @@ def augment(
         columns[".resid"] = context.call("-", observed, columns[".fitted"])
     for name, column in columns.items():
         frame = frame.with_column(name, column)
-    if frame.has_row_names:
+    if frame.has_row_names and not any(frame.index.names):
         frame = RFrame.of({".rownames": text(map(str, frame.row_names))}).beside(frame)
     return without_row_names(with_groups(frame, ()))
