@@ -133,7 +133,7 @@ def index(node: Index, child: Compile) -> Code:
     def general(env: Environment) -> Any:
         try:
             whole = owner(env)
-            if is_simple and _is_classless(held := whole.forced()):
+            if is_simple and _has_no_attributes(held := whole.forced()):
                 return _picked(node, held, slots(env))
             return unboxed(call(function, [whole, *slots(env)], env))
         except REJECTIONS as error:
@@ -153,7 +153,7 @@ def index(node: Index, child: Compile) -> Code:
 
     def run(env: Environment) -> Any:
         held = env.lookup(name, shares=False)
-        is_matrix = _is_classless(held) and held.data.ndim == 2
+        is_matrix = _has_no_attributes(held) and held.data.ndim == 2
         return _picked(node, held, slots(env)) if is_matrix else general(env)
 
     return run
@@ -168,7 +168,7 @@ def _of_result(node: Index, child: Compile, function: Builtin) -> Code:
     def run(env: Environment) -> Any:
         try:
             held = owner(env)
-            if not _is_classless(held):
+            if not _has_no_attributes(held):
                 whole = Promise(None, node.owner, env, held)
                 return unboxed(call(function, [whole, *slots(env)], env))
             at = [code(env) for code in codes]
@@ -195,7 +195,7 @@ def _one_entry(held: Value, row: Any, column: Any = MISSING) -> Any:
     return None
 
 
-def _is_classless(held: Any) -> TypeGuard[Value]:
+def _has_no_attributes(held: Any) -> TypeGuard[Value]:
     return type(held) in (Vector, Factor) and not held.attributes
 
 

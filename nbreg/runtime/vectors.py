@@ -261,7 +261,7 @@ def _joined_text(parts: list[Factor]) -> Factor:
     codes = []
     for part in parts:
         own = [places.setdefault(word, len(places)) for word in part.levels]
-        codes.append(np.array([*own, -1])[part.codes.ravel(order="F")])
+        codes.append(part.spread(own, -1).ravel(order="F"))
     return Factor(np.concatenate(codes), np.array(list(places), object), "text").without_unused()
 
 

@@ -242,13 +242,13 @@ def _stacked_index(parts: list[tuple[str | None, RFrame]], frames: list[RFrame])
     """A frame's own 1, 2, 3 count on only while no row has had another name."""
     names: list[str] = []
     are_numbered = True
+    given_as_frames = set(frames)
     for title, part in parts:
         own = [str(name) for name in part.row_names]
         are_numbered &= not (title or part.has_row_names)
-        is_frame = any(part is frame for frame in frames)
         if title:
             names += [title] if len(part) == 1 else [f"{title}.{name}" for name in own]
-        elif part.has_row_names or (is_frame and not are_numbered):
+        elif part.has_row_names or (part in given_as_frames and not are_numbered):
             names += own
         else:
             names += [str(len(names) + at + 1) for at in range(len(part))]

@@ -10,6 +10,7 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.r.base.dates import as_date, calendar, first_days, months_since_1970
+from nbreg.r.timeseries.timing import FREQUENCIES
 from nbreg.runtime.context import Context
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function, method
@@ -18,7 +19,6 @@ from nbreg.runtime.operators import BINARY
 from nbreg.runtime.values import Factor, Value, Vector, text
 
 PERIODS = ("yearmon", "yearqtr")
-_FREQUENCIES = {"yearmon": 12, "yearqtr": 4}
 _USUAL_FORMS = {
     "yearmon": ("%Y-%m", "%b %Y", "%B %Y"),
     "yearqtr": ("%Y Q%q", "%Y q%q", "%Y-%q"),
@@ -51,7 +51,8 @@ def to_periods(context: Context, x: Value, format: str | None = None) -> Vector:
         except NbregError:
             continue
         if not np.isnan(years).all() or x.missing().all():
-            periods = np.floor(_FREQUENCIES[kind] * years.ravel("F") + 1e-4) / _FREQUENCIES[kind]
+            per_year = FREQUENCIES[(kind,)]
+            periods = np.floor(per_year * years.ravel("F") + 1e-4) / per_year
             return Vector(periods, attributes={"class": (kind,)})
     raise NbregError(f'These are not periods in that form. Give their `format`: "{forms[0]}".')
 

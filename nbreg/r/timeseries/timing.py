@@ -17,7 +17,7 @@ from nbreg.runtime.objects import class_of
 from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import pick
 
-_FREQUENCIES: dict[tuple[str, ...], float] = {("yearmon",): 12.0, ("yearqtr",): 4.0}
+FREQUENCIES: dict[tuple[str, ...], float] = {("yearmon",): 12.0, ("yearqtr",): 4.0}
 TOLERANCE = 1e-5  # within which two times are the same, as in R
 MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
 
@@ -65,7 +65,7 @@ def as_series(thing: object) -> Value:
 def frequency_of(x: Value) -> float:
     if is_regular(x):
         return float(x.attributes["tsp"].values[2])
-    return _FREQUENCIES.get(class_of(x.attributes.get("times")), 1.0)
+    return FREQUENCIES.get(class_of(x.attributes.get("times")), 1.0)
 
 
 def times_of(x: Value) -> np.ndarray:

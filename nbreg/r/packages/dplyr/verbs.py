@@ -311,10 +311,10 @@ def bind_columns(context: Context, *dots: Promise) -> RFrame:
 
 @function("as_tibble", "as.tibble", "as_data_frame")
 def to_tibble(context: Context, x: object, *, rownames: str | None = None) -> RFrame:
-    frame = as_frame(context.call("as.data.frame", x))
-    if "table" in class_of(x):
-        frame = context.call("as.data.frame", x, responseName="n", stringsAsFactors=False)
-    elif isinstance(x, Value) and x.data.ndim == 1:
+    is_table = "table" in class_of(x)
+    options = {"responseName": "n", "stringsAsFactors": False} if is_table else {}
+    frame = as_frame(context.call("as.data.frame", x, **options))
+    if not is_table and isinstance(x, Value) and x.data.ndim == 1:
         frame = frame.renamed(["value"])
     if rownames is not None:
         frame = RFrame.of({rownames: context.call("rownames", frame)}).beside(frame)
