@@ -118,13 +118,17 @@ def interquartile_range(values: np.ndarray, kind: int = 7) -> float:
     return float(upper - lower)
 
 
+def five_depths(size: int) -> np.ndarray:
+    """Where the five numbers lie among the sorted values, from 0. A half lies between two."""
+    hinge = (size + 3) // 2 / 2
+    return np.array([0, hinge - 1, (size - 1) / 2, size - hinge, size - 1])
+
+
 def five_numbers(values: np.ndarray) -> np.ndarray:
     """Tukey's: the extremes, the median, and the hinges, which are the medians of the halves."""
-    size = len(values)
-    if not size:
+    if not len(values):
         return np.full(5, np.nan)
-    hinge = (size + 3) // 2 / 2
-    depths = np.array([1, hinge, (size + 1) / 2, size + 1 - hinge, size]) - 1
+    depths = five_depths(len(values))
     ordered = np.sort(values)
     return np.asarray((ordered[depths.astype(int)] + ordered[np.ceil(depths).astype(int)]) / 2)
 

@@ -42,9 +42,9 @@ def _row_names(model: Model) -> list[str]:
     return [str(label) for label in (sample.positions + 1 if numbered else sample.index)]
 
 
-def residual_lines(model: Model) -> Iterator[str]:
+def residual_lines(model: Model, kind: str = "pearson") -> Iterator[str]:
     weights, df = model.sample.weights, model.result.df_resid
-    resid = model.residuals("pearson")
+    resid = model.residuals(kind)
     yield "Weighted Residuals:" if weights is not None and np.ptp(weights) else "Residuals:"
     if not df:
         yield f"ALL {model.result.parameters} residuals are 0: no residual degrees of freedom!"

@@ -53,6 +53,7 @@ class ScriptSession(Interpreter):
         self.show_progress: Callable[[Iterable[Any], int | None], Iterable[Any]] | None = None
         self._states = _Instances()
         self._cell_states = _Instances()
+        self._checks: dict[Node, Callable[[], None]] = {}
 
     @property
     def workspace(self) -> Workspace:
@@ -113,6 +114,9 @@ class ScriptSession(Interpreter):
 
     def note(self, sentence: str) -> None:
         self.transcript.note(sentence)
+
+    def after_statement(self, node: Node, check: Callable[[], None]) -> None:
+        self._checks[node] = check
 
     def show(self, thing: object, digits: int | None = None) -> None:
         if isinstance(thing, Vector | Factor | RList | RFrame) and "display" in thing.attributes:
@@ -185,7 +189,10 @@ class ScriptSession(Interpreter):
             self.shared_frame()
             for at, statement in enumerate(statements):
                 self.transcript.statement = statement
+                self._checks.clear()
                 result = self._execute(statement, statements[at + 1 :])
+                for check in self._checks.values():
+                    check()
                 if self.visible and (show_last or at + 1 < len(statements)):
                     try:
                         self.show(result)

@@ -27,7 +27,8 @@ from nbreg.runtime.brackets import (
 )
 from nbreg.runtime.calls import REJECTIONS, call, raise_at
 from nbreg.runtime.environment import Code, Environment, Promise
-from nbreg.runtime.frames import RFrame, empty_column
+from nbreg.runtime.frames import RFrame
+from nbreg.runtime.new_columns import NewColumn
 from nbreg.runtime.objects import Builtin, RList
 from nbreg.runtime.scalars import DOUBLE, POSITIONS, SCALARS, boxed, entry
 from nbreg.runtime.values import Vector, one_word
@@ -128,7 +129,14 @@ def _replacement(target: Node, child: Compile) -> tuple[str, Node, Promises] | N
         whole = _owner_to_change(target, child)
         slots = slots_of(target, child)
         function = "[[<-" if target.double else "[<-"
-        return function, target.owner, lambda env: [whole(env), *slots(env)]
+
+        def promises(env: Environment) -> list[Promise]:
+            held, *rows = given = [whole(env), *slots(env)]
+            if isinstance(held, NewColumn) and single_slots(target):
+                held.watch(rows[0].value)
+            return given
+
+        return function, target.owner, promises
     if isinstance(target, Call) and target.arguments:
         inner = target.arguments[0].value
         return f"{target.function}<-", inner, promising(target.arguments, child)
@@ -148,7 +156,8 @@ def _owner_to_change(target: Index | Member, child: Compile) -> Callable[[Enviro
     outer = _owner_to_change(inner, child)
 
     def started(env: Environment) -> Promise:
-        whole = outer(env).value
+        holder = outer(env)
+        whole = holder.value
         if whole is None:
             return Promise(None, inner, env, None)
         if not isinstance(whole, RFrame | RList):
@@ -162,7 +171,7 @@ def _owner_to_change(target: Index | Member, child: Compile) -> Callable[[Enviro
             return Promise(None, inner, env, call(Builtin("[["), given, env))
         if isinstance(whole, RList):
             return Promise(None, inner, env, whole.get(name))
-        return owner(env) if name in whole else Promise(None, inner, env, empty_column(len(whole)))
+        return owner(env) if name in whole else NewColumn(inner, env, holder, name)
 
     return started
 

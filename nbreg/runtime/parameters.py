@@ -28,7 +28,7 @@ from nbreg.runtime.objects import Builtin, Entries, RList, class_of, described
 from nbreg.runtime.scalars import SCALARS
 from nbreg.runtime.session import Session
 from nbreg.runtime.values import Factor, Value, Vector, one_flag, one_word
-from nbreg.runtime.vectors import as_groups, as_words, is_text, stripped
+from nbreg.runtime.vectors import as_groups, as_words, is_text, stripped, with_nan_level
 
 # Takes the argument and the parameter's name in R.
 Converter: TypeAlias = Callable[[Promise, str], Any]
@@ -70,7 +70,8 @@ def _entries(given: Promise, name: str) -> Value:
 
 
 def _factor(given: Promise, name: str) -> Factor:
-    return as_groups(_atomic(given, name))
+    value = _atomic(given, name)
+    return with_nan_level(as_groups(value), value)
 
 
 def _vector(given: Promise, name: str) -> Vector:

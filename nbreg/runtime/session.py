@@ -226,5 +226,9 @@ class Session(ABC):
         """With nowhere to show it, what a script would be told is an error."""
         raise NbregError(sentence)
 
+    def after_statement(self, node: Node, check: Callable[[], None]) -> None:
+        """Runs the last check that a node has asked for, once the script's statement is done."""
+        return  # with no script, there is nobody to tell
+
     def progress(self, items: Iterable[Item], total: int | None = None) -> Iterable[Item]:
         return items

@@ -13,7 +13,7 @@ import pandas as pd
 from nbreg.errors import r_gives
 from nbreg.language import limits
 from nbreg.runtime.coercion import as_factor, categories, instants, numbers
-from nbreg.runtime.formatting import NAN_BITS, SCIPEN, number_as_text
+from nbreg.runtime.formatting import NAN_BITS, SCIPEN, is_nan, number_as_text
 from nbreg.runtime.values import Factor, Value, Vector, text
 
 Atomic = TypeVar("Atomic", Vector, Factor, Value)
@@ -55,6 +55,23 @@ def is_factor(value: object) -> bool:
 def as_groups(value: Value) -> Factor:
     """A factor keeps all its levels, but of TRUE and FALSE only those that occur."""
     return as_factor(value).without_unused() if value.kind == "logical" else as_factor(value)
+
+
+def with_nan_level(coded: Factor, value: Value) -> Factor:
+    """`coded` are the categories of `value`. R's NaN is a last one, while its NA is none."""
+    undefined = nan_entries(value)
+    if undefined is None:
+        return coded
+    codes = np.where(undefined.ravel(), len(coded.keys), coded.codes)
+    return replace(coded, codes=codes, keys=np.array([*coded.levels, "NaN"], dtype=object))
+
+
+def nan_entries(value: Value) -> np.ndarray | None:
+    """Where it has R's NaN, if anywhere."""
+    if value.kind != "number" or value.data.dtype != float or not np.isnan(value.data).any():
+        return None
+    undefined = is_nan(value.data)
+    return undefined if undefined.any() else None
 
 
 def fit_integers(values: np.ndarray) -> bool:

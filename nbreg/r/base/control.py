@@ -12,7 +12,7 @@ from nbreg.language.programs import Empty
 from nbreg.language.syntax import Name, Node
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, named
-from nbreg.runtime.environment import MISSING, Promise
+from nbreg.runtime.environment import MISSING, Environment, Promise
 from nbreg.runtime.library import function, refuse
 from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import as_words
@@ -67,11 +67,22 @@ def stopifnot(*conditions: Promise) -> None:
 
 @function("missing")
 def missing(context: Context, x: Node) -> bool:
-    given = context.env.variables.get(x.name) if isinstance(x, Name) else None
+    given = _argument(x, context.env)
     # A default is evaluated among the function's own variables, and an argument among its caller's.
-    return isinstance(given, Promise) and (
-        given.env is context.env or isinstance(given.node, Empty)
-    )
+    if given is not None and given.env is context.env:
+        return True
+    # One that a caller lacked, with no default, may have been passed on.
+    while given is not None and not isinstance(given.node, Empty):
+        passed = _argument(given.node, given.env)
+        if passed is not None and passed.env is given.env:
+            return isinstance(passed.node, Empty)
+        given = passed
+    return given is not None
+
+
+def _argument(node: Node, env: Environment) -> Promise | None:
+    given = env.variables.get(node.name) if isinstance(node, Name) else None
+    return given if isinstance(given, Promise) else None
 
 
 @function("match.arg")

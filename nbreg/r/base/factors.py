@@ -29,7 +29,14 @@ from nbreg.runtime.objects import Entries, RList
 from nbreg.runtime.parameters import Whole
 from nbreg.runtime.sizes import limited
 from nbreg.runtime.values import Factor, Value, Vector, logical, one_flag, one_whole, one_word, text
-from nbreg.runtime.vectors import Atomic, as_words, is_factor, require_length, stripped
+from nbreg.runtime.vectors import (
+    Atomic,
+    as_words,
+    is_factor,
+    require_length,
+    stripped,
+    with_nan_level,
+)
 
 LIBRARY.aliases["C"] = "factor"  # as in statsmodels
 
@@ -82,11 +89,11 @@ def with_missing_level(x: Entries, ifany: bool = False) -> Factor:
     return replace(coded, codes=np.where(gaps, len(coded.keys), coded.codes), keys=keys)
 
 
-def _excluding(x: Value, exclude: Value | None) -> Value:
+def _excluding(x: Value, exclude: Value | None) -> Factor:
     """As in R, missing values are a level unless `exclude` lists NA."""
+    coded = with_nan_level(as_factor(x), x)
     if exclude is _MISSING:
-        return x
-    coded = as_factor(x)
+        return coded
     if exclude is None or not exclude.missing().any():
         coded = with_missing_level(coded, ifany=True)
     excluded = set() if exclude is None else set(as_text(exclude).labels())
@@ -117,7 +124,7 @@ def factor(
     if levels is not _LEVELS_FOUND:
         coded = categories(entries).with_levels(_wanted_levels(levels, exclude))
     else:
-        coded = found = as_factor(_excluding(entries, exclude)).without_unused()
+        coded = found = _excluding(entries, exclude).without_unused()
         if labels is not None:  # labels go by position, so new data must take the fitted levels
             coded = found.with_levels(context.remember(lambda: found.levels, x))
             unseen = found.codes[coded.missing() & ~found.missing()]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Container, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,9 @@ import pandas as pd
 from nbreg.errors import NbregError, listing
 from nbreg.language import limits
 from nbreg.language.syntax import Name
-from nbreg.r.base.arrays import cells_of, sides_of, titles_of
 from nbreg.r.base.combining import length_of, list_of
 from nbreg.r.base.naming import syntactic, with_rownames
+from nbreg.r.base.tabulation import table_as_frame
 from nbreg.r.packages.dplyr.grouped import with_groups
 from nbreg.r.timeseries.printing import time_labels
 from nbreg.r.timeseries.timing import untimed
@@ -45,20 +45,7 @@ from nbreg.runtime.vectors import (
 _LINE_WIDTH = 60
 
 
-def _of_table(table: Value, response: str = "Freq") -> RFrame:
-    """A row for each cell of a table of counts."""
-    sides = sides_of(table)
-    titles = titles_of(table)
-    cells = np.indices(cells_of(table).shape).reshape(len(sides), -1, order="F")
-    columns: dict[str, Value] = {
-        titles[axis] or f"Var{axis + 1}": Factor(cells[axis], np.array([*map(str, side)], object))
-        for axis, side in enumerate(sides)
-        if side is not None
-    }
-    return RFrame.of(columns | {response: table.holding(table.data.ravel(order="F"))})
-
-
-def _is_table(thing: object) -> bool:
+def _is_table(thing: object) -> TypeGuard[Vector]:
     return isinstance(thing, Vector) and "table" in thing.attributes.get("class", ())
 
 
@@ -89,7 +76,7 @@ def _as_columns(thing: object, given: str | None, written: str) -> RFrame:
     else:
         value = as_atomic(thing)
         if _is_table(value):
-            part = _of_table(value)
+            part = table_as_frame(value)
         elif "dim" in value.attributes:
             raise NbregError("For a frame from an array, write `as.data.frame(as.table(a))`.")
         elif value.data.ndim == 1:
@@ -203,7 +190,7 @@ def as_data_frame(
         return named
     thing = _dated(context.session.library.as_r(x.table))
     if _is_table(thing):
-        return _of_table(thing, responsename)
+        return table_as_frame(thing, responseName=responsename)
     if class_of(thing) == ("ts",) and thing.data.ndim == 1:
         return _of_vector(thing, "x")
     if isinstance(thing, RFrame):

@@ -16,12 +16,12 @@ from nbreg.estimate.descriptive import group_means
 from nbreg.runtime.coercion import categories
 from nbreg.runtime.objects import Builtin
 from nbreg.runtime.values import Value, Vector
-from nbreg.runtime.vectors import as_integers, concatenated, is_whole_type
+from nbreg.runtime.vectors import as_integers, concatenated, is_whole_type, with_nan_level
 
 
 def sort_codes(value: Value, descending: bool = False, missing_first: bool = False) -> np.ndarray:
     """Whole numbers that sort as the values do. Text goes by code point, as in dplyr."""
-    coded = categories(value)
+    coded = with_nan_level(categories(value), value)
     if coded.kind == "text":
         coded = coded.with_levels(sorted(coded.levels))
     size = len(coded.keys)

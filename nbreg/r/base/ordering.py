@@ -25,6 +25,7 @@ from nbreg.runtime.vectors import (
     from_words,
     is_factor,
     level_codes,
+    nan_entries,
     pick,
     pruned,
     require_length,
@@ -111,9 +112,13 @@ def rank(
 
 
 def identities(value: Value) -> np.ndarray:
-    """One whole number for each distinct entry, where missing entries count as one value."""
+    """One whole number for each distinct entry, where NA is one value and NaN another."""
     flat = stripped(value)
-    return flat.codes if isinstance(flat, Factor) else pd.factorize(flat.values)[0]
+    if isinstance(flat, Factor):
+        return flat.codes
+    codes, distinct = pd.factorize(flat.values)
+    undefined = nan_entries(flat)
+    return codes if undefined is None else np.where(undefined, len(distinct), codes)
 
 
 def _repeats(x: object, from_last: bool) -> np.ndarray:
@@ -203,7 +208,8 @@ def is_element(context: Context, el: Entries, set_: Entries) -> Vector:
 def member_of(context: Context, x: Entries, table: Entries) -> Vector:
     # A column is compared as `==` compares it: with typed dates, and minding its spellings.
     is_column = isinstance(x, Factor) and x.source
-    if x.kind == "date" or is_column or (context.session.is_pure and table.size):
+    is_formula = context.session.is_pure and table.size and nan_entries(x) is None
+    if x.kind == "date" or is_column or is_formula:
         flags = comparison.member_of(stripped(x), stripped(table))
     else:
         flags = matches(x, table) >= 0

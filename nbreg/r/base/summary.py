@@ -161,8 +161,6 @@ def summary(
         return replace(_words({"Length": "0", "Class": "NULL", "Mode": "NULL"}), attributes=_CLASS)
     if isinstance(thing, RList):
         return _list_summary(context, thing)
-    if "table" in class_of(thing) and thing.data.ndim == 2:
-        return context.call("chisq.test", context.arguments[0].renamed(None), correct=False)
     if isinstance(thing, RFrame) or as_atomic(thing).data.ndim == 2:
         return _frame_summary(as_frame(thing), maxsum or 7, _digits(context, digits))
     result = _summary(stripped(thing), maxsum or 100, quantile_type)

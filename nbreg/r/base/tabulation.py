@@ -22,7 +22,14 @@ from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RFormula, RList, class_of
 from nbreg.runtime.rows import paired
 from nbreg.runtime.values import Factor, Value, Vector, text
-from nbreg.runtime.vectors import NAN, as_groups, require_length, shaped_like, stripped
+from nbreg.runtime.vectors import (
+    NAN,
+    as_groups,
+    require_length,
+    shaped_like,
+    stripped,
+    with_nan_level,
+)
 
 UseNA: TypeAlias = Literal["no", "ifany", "always"]
 _MISSING_LEVEL = "<NA>"
@@ -58,7 +65,8 @@ def require_two_dimensions(name: str, factors: list[Factor]) -> None:
         )
 
 
-def _with_missing_level(factor: Factor, use: UseNA) -> Factor:
+def _counted_levels(value: Value, use: UseNA) -> Factor:
+    factor = as_groups(value) if use == "no" else with_nan_level(as_groups(value), value)
     if use == "no" or (use == "ifany" and not factor.missing().any()):
         return factor
     codes = np.where(factor.missing(), len(factor.keys), factor.codes)
@@ -68,7 +76,7 @@ def _with_missing_level(factor: Factor, use: UseNA) -> Factor:
 def tabulated(
     values: list[Value], titles: list[str], use: UseNA = "no", weights: np.ndarray | None = None
 ) -> Vector:
-    factors = [_with_missing_level(as_groups(value), use) for value in values]
+    factors = [_counted_levels(value, use) for value in values]
     cells = cell_numbers(factors)
     shape = [len(factor.keys) for factor in factors]
     kept = cells >= 0

@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
+import pandas as pd
 
 from nbreg.errors import NbregError
 from nbreg.estimate.descriptive import Box, box
 from nbreg.r.base.tabulation import cell_numbers
 from nbreg.r.graphics.device import Extent, draw_upright_or_turned
 from nbreg.r.graphics.look import FILL, Look, spanning
-from nbreg.r.stats.moments import present
+from nbreg.r.stats.moments import five_numbers, present
 from nbreg.r.stats.variables import variables_of
 from nbreg.report.scene import INK, Mark
 from nbreg.runtime.coercion import numbers
@@ -26,7 +27,7 @@ from nbreg.runtime.library import function
 from nbreg.runtime.objects import RFormula, RList
 from nbreg.runtime.parameters import Cosmetic, Looks, as_looks
 from nbreg.runtime.values import Value, Vector
-from nbreg.runtime.vectors import as_groups
+from nbreg.runtime.vectors import as_groups, labels
 
 MOST_BOXES = 200
 _HALF_WIDTH = 0.4
@@ -54,9 +55,23 @@ class Samples:
     values: list[np.ndarray]
     group_label: str = ""
     value_label: str = ""
+    row_names: list[pd.Index | None] | None = None  # of each sample's values
 
     def boxes(self, whisker: float = 1.5) -> list[Box]:
         return [box(present(values), whisker) for values in self.values]
+
+    def outliers(self, boxes: list[Box]) -> Vector:
+        found = Vector(np.concatenate([each.outliers for each in boxes]))
+        known = [names for names in self.row_names or () if names is not None]
+        if len(known) == len(boxes) and len(found):
+            samples = zip(known, self.values, boxes, strict=True)
+            parts = [names[np.isin(values, each.outliers)] for names, values, each in samples]
+            found.names = labels(np.concatenate(parts))
+        return found
+
+
+def _row_names(value: Value) -> pd.Index | None:
+    return value.names if value.data.ndim == 1 else None
 
 
 def by_groups(values: Value, label: str, keys: dict[str, Value]) -> Samples:
@@ -68,7 +83,9 @@ def by_groups(values: Value, label: str, keys: dict[str, Value]) -> Samples:
     combinations = product(*(factor.levels for factor in reversed(factors)))
     names = [".".join(reversed(levels)) for levels in combinations]
     samples = [numbers(values)[cells == cell] for cell in range(len(names))]
-    return Samples(names, samples, " : ".join(keys), label)
+    rows = _row_names(values)
+    own = None if rows is None else [rows[cells == cell] for cell in range(len(names))]
+    return Samples(names, samples, " : ".join(keys), label, own)
 
 
 def group_places(look: Look, names: list[str]) -> np.ndarray:
@@ -128,7 +145,9 @@ def samples_of(
     is_list = isinstance(first, RFrame | RList)
     parts = as_list(first) if is_list else RList([each.value for each in given])
     numbered = [str(at + 1) for at in range(len(parts))] if len(parts) > 1 else [""]
-    return Samples(parts.names or numbered, [numbers(as_atomic(item)) for item in parts.items])
+    columns = list(map(as_atomic, parts.items))
+    rows = list(map(_row_names, columns))
+    return Samples(parts.names or numbered, list(map(numbers, columns)), row_names=rows)
 
 
 @function(
@@ -159,13 +178,13 @@ def boxplot(
         shown = boxes if outline else [each._replace(outliers=np.empty(0)) for each in boxes]
         look = Look.of(context, options, add=bool, at=np.ndarray, boxwex=float)
         _draw_boxes(context, samples, shown, look, horizontal)
-    outliers = [each.outliers for each in boxes]
+    counts = [len(each.outliers) for each in boxes]
     parts = {
         "stats": np.column_stack([each.levels for each in boxes]),
         "n": np.array([each.size for each in boxes], dtype=float),
         "conf": np.column_stack(list(map(_notch, boxes))),
-        "out": np.concatenate(outliers),
-        "group": np.repeat(np.arange(1.0, len(boxes) + 1), list(map(len, outliers))),
+        "out": samples.outliers(boxes),
+        "group": np.repeat(np.arange(1.0, len(boxes) + 1), counts),
         "names": samples.names,
     }
     return named_list(parts)
@@ -178,13 +197,14 @@ def _notch(summary: Box) -> np.ndarray:
 
 
 @function("boxplot.stats")
-def box_statistics(x: np.ndarray, coef: float = 1.5) -> RList:
-    summary = box(present(x), coef)
+def box_statistics(x: Value, coef: float = 1.5) -> RList:
+    sample = Samples([""], [numbers(x)], row_names=[_row_names(x)])
+    (summary,) = sample.boxes(coef)
     return named_list(
         {
-            "stats": summary.levels,
+            "stats": Vector(summary.levels, names=five_numbers(x).names),
             "n": summary.size,
             "conf": _notch(summary),
-            "out": summary.outliers,
+            "out": sample.outliers([summary]),
         }
     )

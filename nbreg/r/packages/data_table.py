@@ -36,7 +36,7 @@ from nbreg.r.workspace import Workspace
 from nbreg.runtime.coercion import as_factor
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_frame, as_list, from_python
-from nbreg.runtime.environment import Environment, Promise
+from nbreg.runtime.environment import MISSING, Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, refuse
 from nbreg.runtime.objects import RList, class_of
@@ -265,7 +265,9 @@ class _Query:
     def rows(self, i: Promise) -> np.ndarray:
         if isinstance(i.node, Call) and i.node.function == "order":
             return self._sorted(i.node, i.env)
-        chosen = self.evaluate(i.node, i.env, None)
+        # A lone name is a variable, where there is one, and not the column of that name.
+        is_variable = isinstance(i.node, Name) and i.env.find_variable(i.node.name) is not MISSING
+        chosen = i.value if is_variable else self.evaluate(i.node, i.env, None)
         if not isinstance(chosen, Vector):
             raise NbregError("`i` must be a condition or row numbers. To join, use `merge`.")
         if chosen.kind == "logical":

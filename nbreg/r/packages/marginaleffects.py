@@ -175,6 +175,8 @@ def margins(
     as_package = "margins" in context.packages or context.node.function == "margins::margins"
     found = marginal.average_effects(fit.model, settings, level, splits, rows, shares, as_package)
     (_note_conditions if as_package else _note_dummies)(context, fit)
+    if as_package and found["estimate"].isna().any():
+        r_gives("an effect of 0 for an aliased term. It has no estimate, so here it is NA.")
     groups = len(group_nodes(splits, fit.model.sample.frame if rows is None else rows))
     names = [_row_label(key, found.index.names[1:], groups) for key in found.index]
     averaging = _averaging(fit, rows, data, weights)

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError, one_of, r_gives
+from nbreg.r.base.arrays import laid_out
 from nbreg.r.base.grouping import Grouping, scattered
 from nbreg.r.base.tabulation import cell_numbers, require_two_dimensions
 from nbreg.r.packages.dplyr.grouped import with_groups
 from nbreg.r.stats.variables import require_one_length, variables_of
 from nbreg.runtime.context import Callback, Context
-from nbreg.runtime.convert import as_atomic, as_list, matrix, named
+from nbreg.runtime.convert import as_atomic, as_list, named
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
@@ -28,6 +29,7 @@ from nbreg.runtime.vectors import (
     note_dates_kept,
     pick,
     shaped_like,
+    with_nan_level,
 )
 
 
@@ -52,8 +54,10 @@ class _Cells:
     grouping: Grouping  # of those rows
 
     @classmethod
-    def of(cls, keys: dict[str, Value], size: int) -> _Cells:
+    def of(cls, keys: dict[str, Value], size: int, with_nan: bool = True) -> _Cells:
         factors = [as_groups(key) for key in keys.values()]
+        if with_nan:
+            factors = list(map(with_nan_level, factors, keys.values()))
         gaps = [np.zeros(size, dtype=bool), *(factor.missing() for factor in factors)]
         rows = np.flatnonzero(~np.any(gaps, axis=0))
         known = [factor.take(rows) for factor in reversed(factors)]
@@ -110,7 +114,8 @@ def tapply(
     if len(factors) == 1:
         return named(values, factors[0].levels)
     cross = values.holding(values.data.reshape(shape, order="F"))
-    return matrix(cross, factors[0].levels, factors[1].levels)
+    titles = as_list(INDEX).names or ["", ""]
+    return laid_out(cross, [factor.levels for factor in factors], titles, is_table=False)
 
 
 @function("ave")
@@ -151,10 +156,10 @@ def _aggregate(
     apply: Callback,
     dots: tuple[Promise, ...],
 ) -> RFrame:
-    cells = _Cells.of(keys, require_one_length(columns | keys))
+    cells = _Cells.of(keys, require_one_length(columns | keys), with_nan=False)
     if not len(cells.rows):
         raise NbregError("There are no complete rows to aggregate.")
-    result = {name: key.take(cells.firsts) for name, key in keys.items()}
+    result = {name: pick(key, cells.firsts) for name, key in keys.items()}
     for name, column in columns.items():
         results = [as_atomic(each) for each in cells.applied(context, apply, column, dots)]
         own = f"{name}.1" if name in keys else name

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.estimate.distributions import normal_quantiles
 from nbreg.r.stats.probability import Distribution
 from nbreg.runtime.context import Context
@@ -25,6 +25,7 @@ from nbreg.runtime.vectors import NAN, shaped_like
 REQUIRED: Any = Parameter.empty
 _WHOLE_FUZZ = 1e-7
 _LEAST_LOG = -700
+_STEP = 1e-9
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,24 @@ def _probability(
 ) -> Any:
     area = "cdf" if lower_tail else "sf"
     q = np.floor(q + _WHOLE_FUZZ) if discrete else q
-    return distribution.compute(f"log{area}" if log_p else area, q)
+    if not log_p:
+        return distribution.compute(area, q)
+    logs = distribution.compute(f"log{area}", q)
+    if np.isneginf(logs).any():
+        _note_underflow(distribution, q, logs, discrete, lower_tail)
+    return logs
+
+
+def _note_underflow(
+    distribution: Distribution, q: np.ndarray, logs: np.ndarray, discrete: bool, lower_tail: bool
+) -> None:
+    """A tail has some area if the density is positive just inside it."""
+    if discrete:
+        inside = q if lower_tail else q + 1
+    else:
+        inside = q + np.maximum(np.abs(q), 1) * (-_STEP if lower_tail else _STEP)
+    if (np.isneginf(logs) & np.isfinite(_density(distribution, inside, discrete, True))).any():
+        r_gives(f"a finite log probability. One below about {_LEAST_LOG} is -Inf here.")
 
 
 def _quantile(

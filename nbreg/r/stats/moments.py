@@ -77,10 +77,17 @@ def interquartile_range(x: np.ndarray, na_rm: bool = False, type: int = 7) -> fl
 
 
 @function("fivenum")
-def five_numbers(x: np.ndarray, na_rm: bool = True) -> np.ndarray:
-    if not na_rm and np.isnan(x).any():
-        return np.full(5, np.nan)
-    return descriptive.five_numbers(present(x))
+def five_numbers(x: Value, na_rm: bool = True) -> Vector:
+    """Each has the name of the value that it is, or of the lower one of two."""
+    values = numbers(x)
+    known = present(values)
+    if not na_rm and len(known) < values.size:
+        return Vector(np.full(5, np.nan))
+    five = Vector(descriptive.five_numbers(known))
+    if x.names is not None and values.ndim == 1 and len(known):
+        depths = descriptive.five_depths(len(known)).astype(np.intp)
+        five.names = x.names.take(np.argsort(values, kind="stable")[depths])
+    return five
 
 
 @function("skewness", "kurtosis")

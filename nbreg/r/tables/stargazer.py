@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from nbreg.errors import NbregError, listing
+from nbreg.errors import NbregError, listing, r_gives
 from nbreg.model.fit import Fit
 from nbreg.present.estimate_style import Style
 from nbreg.r.stats.models import fits
@@ -216,7 +216,10 @@ def _statistic_keys(
     keys = [key for key in comparison.STATISTICS if key in chosen] or comparison.usual_statistics(
         models
     )
-    return [key for key in keys if key not in dropped]
+    keys = [key for key in keys if key not in dropped]
+    if "ll" in keys and any(fits.is_glm(fit) and fit.model.is_linear for fit in models):
+        r_gives("a log likelihood 1 less for a Gaussian `glm`. This is the one of `logLik`.")
+    return keys
 
 
 @function("stargazer", ignore=_COSMETIC, lacks=("perl", "summary.logical"), invisible=True)

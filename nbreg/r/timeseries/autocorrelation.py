@@ -251,7 +251,7 @@ def summary(object_: AutoregressiveFit) -> PackageSummary:
     if object_.model.spec.vcov.kind == "iid" and df[0]:
         r2 = object_.r_squared()[0]
         statistic = r2 / (1 - r2) * df[1] / df[0]
-    text = reports.least_squares_report(object_, statistic)
+    text = reports.least_squares_report(object_, statistic, "response")
     parts = {"fstatistic": named([statistic, *df], ["value", "numdf", "dendf"])}
     return PackageSummary(object_.model, object_, text, parts | object_.parts())
 

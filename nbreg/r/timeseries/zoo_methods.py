@@ -16,7 +16,7 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import method
 from nbreg.runtime.objects import class_of
 from nbreg.runtime.values import Value, Vector, text
-from nbreg.runtime.vectors import is_text
+from nbreg.runtime.vectors import TRUE, is_text
 
 
 @method("as.Date", "ts")
@@ -41,6 +41,26 @@ def accumulated(context: Context, x: Vector) -> Value:
 
 for _name in ("cumsum", "cumprod", "cummax", "cummin"):
     method(_name, "zoo")(accumulated)
+
+
+@method("rev", "zoo")
+def reversed_values(x: Value) -> Value:
+    """The times stay as they are."""
+    return at_times(untimed(x).take(slice(None, None, -1)), times_of(x), x)
+
+
+@method("scale", "zoo")
+def scaled(context: Context, x: Value, center: Vector = TRUE, scale: Vector = TRUE) -> Value:
+    scores: Value = context.call("scale", untimed(x), center, scale)
+    return replace(scores, attributes=scores.attributes | x.attributes)
+
+
+@method("subset", "zoo", lacks=["select", "drop"])
+def chosen_rows(x: Value, subset: Vector) -> Value:
+    if subset.kind != "logical" or subset.size != len(x):
+        raise NbregError("`subset` takes a condition with one value for each time.")
+    rows = subset.floats.ravel() == 1
+    return at_times(untimed(x).take(rows), times_of(x)[rows], x)
 
 
 @method("c", "zoo", lacks=["recursive", "use.names"])

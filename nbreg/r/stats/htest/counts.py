@@ -35,7 +35,7 @@ from nbreg.runtime.rows import paired
 from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import shaped_like
 
-_FEW_EXPECTED = 5
+FEW_EXPECTED = 5
 
 
 def _counts(value: Value) -> np.ndarray:
@@ -50,7 +50,7 @@ def _pearson_statistic(
 ) -> float:
     if not expected.all():
         raise NbregError("A whole row or column of the table is empty. Use `droplevels` first.")
-    if expected.min() < _FEW_EXPECTED:
+    if expected.min() < FEW_EXPECTED:
         context.note("Some expected counts are under 5, so the p-value is only a rough one.")
     return float(((np.abs(observed - expected) - correction) ** 2 / expected).sum())
 

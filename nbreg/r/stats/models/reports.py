@@ -63,7 +63,7 @@ def report(fit: Fit, *paragraphs: Iterable[str]) -> str:
     return "\n\n".join(text for text in texts if text)
 
 
-def least_squares_report(fit: PackageFit, f_statistic: float) -> str:
+def least_squares_report(fit: PackageFit, f_statistic: float, residuals: str = "pearson") -> str:
     """As `lm` lays it out, with the package's own p-values, R² and F."""
     r2, adjusted = map(r_style.general, fit.r_squared())
     closing = [
@@ -76,7 +76,8 @@ def least_squares_report(fit: PackageFit, f_statistic: float) -> str:
         closing.append(f"F-statistic: {outcome},  p-value: {p_text(f_above(f_statistic, *df))}")
     closing += [f"{name}: {number(value, 4)}" for name, value in fit.model.result.extras.items()]
     opening = ["Call:", fit.call.text]
-    return report(fit, opening, residual_lines(fit.model), coefficient_lines(fit), closing)
+    spread = residual_lines(fit.model, residuals)
+    return report(fit, opening, spread, coefficient_lines(fit), closing)
 
 
 def call_text(fit: Fit) -> str:

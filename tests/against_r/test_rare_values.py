@@ -1,0 +1,108 @@
+"""NaN beside NA, new columns, names that results keep, and tails too small for a double."""
+
+import pytest
+from answers import R
+from r_values import assert_as_in_r, assert_prints_as_in_r, printed, value_of
+
+UNDEFINED = "x <- c(2, 0/0, NA, 1, NaN, 2); u <- data.frame(x, y = c(1, 3, 2, 5, 4, 7)); "
+RESIDUALS = "r <- resid(lm(dist ~ speed, cars)); "
+DAYS = "z <- zoo(c(1, 5, 2, 8), as.Date('2020-01-01') + 0:3); "
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "factor(x)", "as.factor(x)", "factor(x, exclude = 1)", "table(x)", "xtabs(~ x)",
+        "table(x, useNA = 'ifany')", "table(x, exclude = NULL)", "is.nan(unique(x))",
+        "duplicated(x)", "match(x, c(NaN, NA))", "x %in% NA", "u$x %in% NaN", "is.nan(sort(x))",
+        "tapply(u$y, x, sum)", "lengths(split(u$y, x))", "ave(u$y, x)", "aggregate(y ~ x, u, sum)",
+        "aggregate(u$y, list(g = x), sum)", "coef(lm(y ~ factor(x), u))", "count(u, x)$n",
+        "n_distinct(x)", "nrow(distinct(u, x))", "coef(lm(y ~ I(x %in% NA), u))",
+        "coef(lm(y ~ I(u$x %in% c(1, NA)), u))", "rank(x)", "order(x)",
+    ],
+)  # fmt: skip
+def test_nan_is_a_value_of_its_own(code):
+    assert_as_in_r(UNDEFINED + code, ("dplyr",))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"{RESIDUALS} boxplot.stats(r)",
+        f"{RESIDUALS} r[3] <- NA; list(fivenum(r), boxplot(r, plot = FALSE)$out)",
+        f"{RESIDUALS} boxplot(r ~ I(cars$speed > 10), plot = FALSE)$out",
+        "data.frame(table(g = c(1, NA, 1), useNA = 'ifany'))",
+        "data.frame(as.table(matrix(1:4, 2)))",
+        "names(dimnames(tapply(mtcars$mpg, mtcars[c('am', 'vs')], mean)))",
+        "g <- function(b) missing(b); f <- function(a) g(a); h <- function(a = 1) g(a); "
+        "c(f(), f(1), h(), h(2))",
+        "k <- data.table(w = c(TRUE, FALSE, TRUE), z = 1:3); w <- !k$w; c(k[w]$z, k[(w)]$z)",
+        "unclass(summary(table(mtcars$cyl, mtcars$gear, mtcars$am)))[1:6]",
+        *(f"{DAYS} s <- {call}; list(format(index(s)), as.numeric(s))"
+          for call in ("rev(z)", "scale(z)", "scale(z, scale = FALSE)", "subset(z, z > 1)")),
+    ],
+)  # fmt: skip
+def test_results_keep_what_r_keeps(code):
+    assert_as_in_r(code, ("data.table", "zoo"))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "table(mtcars$am)", "table(mtcars$am, mtcars$vs)", "Titanic", "UCBAdmissions",
+        *(f"as.table(matrix(c({cells}), 2))" for cells in ("10, 9, 9, 10", "0, 0, 1, 2")),
+    ],
+)  # fmt: skip
+def test_a_table_is_summarised_by_its_size_and_a_test(table):
+    assert_prints_as_in_r(f"summary({table})")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "k$n[2] <- 5", "k$n[1] <- 5", "k$n[which(k$a == 2)] <- 5", "k[['n']][1:2] <- 'a'",
+        "for (i in 1:2) k$n[i] <- i", "for (i in 1:4) k$n[i] <- i", "k$n[k$a == 2] <- 5",
+        "k$n[4] <- 5", "k$n[1] <- NA", "for (i in c(2, 4)) k$n[i] <- i",
+        "k <- (function() { for (i in 1:4) k$n[i] <- i; k })()",
+    ],
+)  # fmt: skip
+def test_a_note_says_just_when_r_recycles_a_new_column(code):
+    script = f"k <- data.frame(a = 1:4); {code}"
+    differs = (
+        value_of(f"{script}; is.na(k$n)").values.tolist() != R(f"{script}; is.na(k$n)")["values"]
+    )
+    assert ("R gives these values again" in printed(script)) == differs
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "pt(-1e5, 300", "pchisq(5000, 3, lower.tail = FALSE", "pbinom(0, 5000, 0.5",
+        "ppois(900, 1, lower.tail = FALSE", "pnorm(-100", "pexp(0", "punif(1, lower.tail = FALSE",
+        "pbinom(9, 9, 0.5, lower.tail = FALSE", "ppois(-1, 2", "pt(-Inf, 3", "pt(1, 3",
+    ],
+)  # fmt: skip
+def test_a_note_says_just_when_a_log_probability_underflows(call):
+    code = f"is.finite({call}, log.p = TRUE))"
+    differs = value_of(code).values.tolist() != R(code)["values"]
+    assert ("R gives a finite log probability" in printed(code)) == differs
+
+
+def test_prais_summarises_the_residuals_of_the_rows_as_they_were():
+    fit = "prais::prais_winsten(dist ~ speed, data.frame(t = 1:50, cars), index = 't')"
+    theirs = R(f"capture.output(summary({fit}))")["values"]
+    quartiles = theirs[theirs.index("Residuals:") + 2]
+    assert quartiles in printed(f"summary({fit})").splitlines()
+
+
+@pytest.mark.parametrize(
+    ("code", "note", "is_noted"),
+    [
+        ("stargazer(glm(dist ~ speed, data = cars), type = 'text')", "a log likelihood", True),
+        ("stargazer(glm(dist ~ speed, poisson, cars), type = 'text')", "a log likelihood", False),
+        ("margins::margins(lm(mpg ~ wt + w, transform(mtcars, w = 2 * wt)))", "an effect", True),
+        ("margins::margins(lm(mpg ~ wt + hp, mtcars))", "an effect", False),
+    ],
+)
+def test_r_s_plain_mistakes_get_a_note(code, note, is_noted):
+    assert (f"R gives {note}" in printed(code)) == is_noted
