@@ -50,7 +50,7 @@ def _assert_same(ours, theirs, rtol):
         assert list(cells_of(ours).shape) == theirs["dim"]["values"]
         labels = [label for side in sides_of(ours) for label in side or ()]
         assert_equal(
-            [label.strip("<>") for label in labels],
+            [label.strip("<>") or "NA" for label in labels],
             [label or "NA" for label in theirs["labels"]["values"]],
         )
     elif isinstance(ours, Factor):

@@ -158,8 +158,8 @@ def _new_values(model: Model, frame: Frame) -> dict[Node, Value]:
     return {node: evaluate(node, frame, memory) for node in [*variables, *groups]}
 
 
-def linear_predictions(model: Model, frame: Frame | None) -> Predicted:
-    """For the rows of `frame`, or of the fit."""
+def linear_predictions(model: Model, frame: Frame | None, checked: bool = True) -> Predicted:
+    """For the rows of `frame`, or of the fit. Unless `checked`, an aliased term counts as 0."""
     design = model.design
     if frame is None:
         eta = model.fitted if model.is_linear else model.linear_predictor
@@ -185,7 +185,8 @@ def linear_predictions(model: Model, frame: Frame | None) -> Predicted:
     if not len(rows):
         return Predicted(frame.index, rows, x, np.empty(0))
     effects = model.sample.absorbed(model.spec.formula, found)
-    _refuse_unknowable(model, x, effects, frame.index, rows)
+    if checked:
+        _refuse_unknowable(model, x, effects, frame.index, rows)
     eta = model.result.predict(x, effects)
     offset = design.offset(values)
     return Predicted(frame.index, rows, x, eta if offset is None else eta + offset)

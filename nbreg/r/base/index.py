@@ -37,11 +37,13 @@ _SECTIONS = {
     },
     "Models": {
         "Fitting": "stats/models/fitting/ packages/fixest_glm/ packages/ivreg/ packages/estimatr/"
-        " packages/nlme/ packages/dynlm/ stats/splines/ feols plm aov update loess lowess",
+        " packages/nlme/ packages/mass/robust/ stats/nonlinear/"
+        " packages/dynlm/ stats/splines/ feols plm aov update loess lowess",
         "Formulas": "stats/terms/ stats/models/contrasts/ stats/models/term_lists/"
         " stats/models/formulas/ stats/models/designs/ I offset",
         "Results and predictions": "stats/models/ packages/fixest/ packages/fixest_r2/"
-        " packages/broom/ packages/marginaleffects/ packages/modelr/ sumary fixef first_stage",
+        " packages/broom/ packages/marginaleffects/ packages/modelr/ packages/emmeans/ sumary"
+        " fixef first_stage",
         "Robust errors and the bootstrap": "packages/sandwich/ packages/boot/ coeftest coefci",
         "Tests of coefficients": "stats/models/anova/ packages/car/ hypothesis wald chow"
         " anderson_rubin TukeyHSD",

@@ -40,8 +40,8 @@ _ELSEWHERE = {
     "synthetic differences in differences: in Python, use the package diff-diff": (
         "synthdid_estimate",
     ),
-    "the lasso or ridge: in Python, use scikit-learn's `LassoCV` or `RidgeCV`": (
-        *("glmnet", "cv.glmnet", "lm.ridge"),
+    "the lasso: for ridge use `lm.ridge`, and for the lasso scikit-learn's `LassoCV`": (
+        *("glmnet", "cv.glmnet"),
     ),
     "machine learning: for cross-validation use `cv.glm`, and for the rest scikit-learn": (
         *("train", "trainControl", "createDataPartition", "confusionMatrix", "knn", "lda", "qda"),
@@ -49,9 +49,8 @@ _ELSEWHERE = {
     ),
     "ROC curves: in Python, use scikit-learn's `roc_curve`": ("roc", "auc", "performance"),
     "additive models: use `ns(x, 4)` in `lm`, or statsmodels' `GLMGam` in Python": ("gam",),
-    "robust regression: in Python, use statsmodels' `RLM`": ("rlm", "lqs"),
+    "resistant regression: for M-estimates, use `rlm`": ("lqs", "lmsreg", "ltsreg", "lmrob"),
     "exponential smoothing: in Python, use statsmodels' `ETSModel`": ("HoltWinters", "ets"),
-    "non-linear least squares: use `optim`, or scipy's `curve_fit` in Python": ("nls",),
 }
 
 for _what, _names in _ELSEWHERE.items():
@@ -63,8 +62,7 @@ refuse("getSymbols", advice="Download the series as a CSV file, and use `read.cs
 
 # Tests and tools whose nearest name here would do something else.
 refuse("pbgtest", "pdwtest", "pwartest", advice="On a declared panel, use `breusch_godfrey(m)`.")
-refuse("emmeans", "lsmeans", advice="For means use `predict`, and for differences `TukeyHSD`.")
-refuse("glht", advice="For all pairs use `TukeyHSD`, and for one contrast `linearHypothesis`.")
+refuse("glht", advice="Use `emmeans` with `pairs` or `contrast`, or `linearHypothesis`.")
 refuse("leaps", advice="For the best subsets, use `regsubsets`.")
 refuse("princomp", advice="Use `prcomp`, whose variances divide by n − 1.")
 refuse("white_test", "white_lm", advice="For White's test, write `white(m)`.")

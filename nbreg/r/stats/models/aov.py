@@ -150,7 +150,7 @@ def _comparisons(fit: Fit, term: Term, ordered: bool, level: float) -> Vector:
     def above(q: Any) -> Any:
         return studentised_range_above(q, len(means), fit.df_resid)
 
-    widths = errors * _range_quantile(1 - level, len(means), fit.df_resid)
+    widths = errors * range_quantile_above(1 - level, len(means), fit.df_resid)
     lines = [
         differences,
         differences - widths,
@@ -212,7 +212,7 @@ def tidy_tukey(x: RList) -> RFrame:
 
 
 @lru_cache(maxsize=16)
-def _range_quantile(above: float, means: int, df: int) -> float:
+def range_quantile_above(above: float, means: int, df: int) -> float:
     return zero(lambda q: studentised_range_above(q, means, df).item() - above, 0, 1e4, 1e-10)
 
 
@@ -233,4 +233,4 @@ def range_quantile(p: float, nmeans: Whole, df: Whole, *, lower_tail: bool = Tru
     _require_range(nmeans, df)
     if not 1e-5 <= p <= 1 - 1e-5:
         raise NbregError("`p` must lie well between 0 and 1, such as 0.95.")
-    return _range_quantile(1 - p if lower_tail else p, nmeans, df)
+    return range_quantile_above(1 - p if lower_tail else p, nmeans, df)

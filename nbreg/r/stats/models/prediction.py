@@ -97,7 +97,7 @@ def changed_for_r(context: Context, fit: Fit, frame: Frame) -> Iterator[Node]:
                 yield part
 
 
-def _note_other_predictions(context: Context, fit: Fit, frame: Frame) -> None:
+def note_other_predictions(context: Context, fit: Fit, frame: Frame) -> None:
     relearnt = list(relearnt_by_r(fit, frame))
     for part in relearnt:
         context.note(
@@ -149,7 +149,7 @@ def predict(
         )
     frame = None if newdata is None else new_frame(object_, newdata)
     if frame is not None:
-        _note_other_predictions(context, object_, frame)
+        note_other_predictions(context, object_, frame)
     on_link = type_ == "link" or (type_ is None and is_stats_glm(object_))
     data = object_.model.sample.frame if frame is None else frame
     given = _new_weights(context, weights, data)

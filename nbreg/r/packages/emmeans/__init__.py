@@ -1,0 +1,1 @@
+"""emmeans: a model's means over a grid of its variables, and their contrasts."""

@@ -1,0 +1,1 @@
+"""MASS: transformations, ridge regression and robust regression."""
