@@ -68,7 +68,7 @@ NORMAL = Reference(math.inf)
 reference_of = lru_cache(maxsize=16, typed=True)(Reference)  # a loop's fits share one
 
 
-def f_above(statistic: float, numerator: int, denominator: int) -> float:
+def f_above(statistic: float, numerator: int, denominator: float) -> float:
     return float(special().fdtrc(numerator, denominator, statistic))
 
 

@@ -14,8 +14,8 @@ from nbreg.language.syntax import Argument, Call, Name, Node
 from nbreg.r import data_sets
 from nbreg.r.base.printing import Style, printed
 from nbreg.r.graphics.lacking import undrawable
-from nbreg.r.packages.knitr import Hidden
-from nbreg.r.transcript import Output, Transcript
+from nbreg.r.packages.knitr import Hidden, is_figure
+from nbreg.r.transcript import Captured, Output, Transcript
 from nbreg.r.workspace import Workspace
 from nbreg.runtime import calls
 from nbreg.runtime.compiler import Interpreter
@@ -105,11 +105,16 @@ class ScriptSession(Interpreter):
         return items if self.show_progress is None else self.show_progress(items, total)
 
     def write(self, words: str) -> None:
-        if not self.cell_state(Hidden).results:
+        if (captured := self.cell_state(Captured).pieces) is not None:
+            captured.append(words)
+        elif not self.cell_state(Hidden).results:
             self.transcript.write(words)
 
     def _add(self, thing: object) -> None:
-        if not self.cell_state(Hidden).covers(thing):
+        captured = self.cell_state(Captured).pieces
+        if captured is not None and not is_figure(thing):
+            captured.append(thing)
+        elif not self.cell_state(Hidden).covers(thing):
             self.transcript.add(thing)
 
     def note(self, sentence: str) -> None:

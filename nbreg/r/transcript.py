@@ -34,6 +34,13 @@ class Output:
 
 
 @dataclass
+class Captured:
+    """While `capture.output` runs, text and tables go here."""
+
+    pieces: list[Any] | None = None
+
+
+@dataclass
 class Transcript:
     echoes: ClassVar[bool] = True  # `nbreg publish` turns them off where a cell's code is hidden
     outputs: list[Output] = field(default_factory=list)

@@ -51,7 +51,14 @@ PREDEFINED: dict[str, Any] = {
     "LETTERS": text(string.ascii_uppercase),
     "month.name": text(_MONTHS),
     "month.abb": text(month[:3] for month in _MONTHS),
-    ".Machine": named_list({"double.eps": np.finfo(float).eps, "integer.max": LARGEST_INTEGER}),
+    ".Machine": named_list(
+        {
+            "double.eps": np.finfo(float).eps,
+            "double.xmin": np.finfo(float).tiny,
+            "double.xmax": np.finfo(float).max,
+            "integer.max": LARGEST_INTEGER,
+        }
+    ),
 }
 
 

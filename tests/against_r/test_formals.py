@@ -10,6 +10,8 @@ from nbreg import NbregError
 from nbreg.language.syntax import Name
 from nbreg.model.fit import Fit
 from nbreg.r.graphics.look import Look
+from nbreg.r.packages.emmeans.functions import plot_intervals
+from nbreg.r.packages.mass.ridge import plot_trace
 from nbreg.r.packages.reshape2 import melt_list
 from nbreg.r.stats.models.members import of_its_fit
 from nbreg.r.timeseries.zoo_methods import by_entry
@@ -98,7 +100,10 @@ COSMETIC = listed(
         "str": "give.attr list.len max.level vec.len",
         "attach": "warn.conflicts",
         "detach": "character.only unload",
-        "lm glm ivreg aov": "model qr x y",
+        "lm glm ivreg aov lm.ridge": "model qr x y",
+        "rlm": "model x.ret y.ret",
+        "nls": "model trace",
+        "normalizePath": "winslash",
         "feols fepois feglm": "notes nthreads verbose warn",
         "iplot coefplot": (
             "bg cex ci.col ci.fill ci.fill.par ci.join ci.join.par ci.lty ci.lwd ci.width col dict"
@@ -175,6 +180,7 @@ READ_THEIR_DOTS = (
 )
 IN_DOTS = listed(
     {
+        "print": "style",  # under a note
         "rbind": "make.row.names stringsAsFactors",  # read from the dots where there is a frame
         # Those of other methods, which go to the dots in R too.
         "cbind": "all drop fill sep suffixes",
@@ -228,6 +234,8 @@ def test_no_argument_is_lost_in_the_dots():
             continue  # under a note
         if row in [LIBRARY.methods[each].get(Fit) for each in ("plot", "optim")]:
             continue  # they hand their dots to nbreg's own functions
+        if row.run in (plot_trace, plot_intervals):
+            continue  # they hand their dots to `matplot` and `plot`
         if row.run in (melt_list, by_entry):
             continue  # they refuse every call
         if row.run is of_its_fit:

@@ -16,6 +16,7 @@ from nbreg.runtime.formatting import format_numbers
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList, described
+from nbreg.runtime.parameters import Looks
 from nbreg.runtime.session import Setting
 from nbreg.runtime.sizes import joined, limited
 from nbreg.runtime.values import Factor, text
@@ -43,7 +44,12 @@ def print_(
     quote: bool = True,
     *,
     row_names: bool = True,
+    **options: Looks,
 ) -> object:
+    if context.session.library.method_for("print.xtable", x):
+        return context.call("print.xtable", x, **options)
+    for name in options:
+        context.note(f"This is printed without `{name}`, which nbreg's `print` lacks.")
     style = context.state(Style)
     usual = replace(style)
     style.digits = _checked_digits(style.digits if digits is None else digits)

@@ -14,6 +14,7 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, named
 from nbreg.runtime.environment import MISSING, Environment, Promise
 from nbreg.runtime.library import function, refuse
+from nbreg.runtime.objects import RList
 from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import as_words
 
@@ -121,6 +122,11 @@ def exists(context: Context, x: str) -> bool:
 @function("get")
 def get(context: Context, x: str) -> Any:
     return context.evaluate(Name(x))
+
+
+@function("mget")
+def get_several(context: Context, x: list[str]) -> RList:
+    return RList([get(context, name) for name in x], x)
 
 
 @function("assign", invisible=True)

@@ -27,6 +27,7 @@ from nbreg.runtime.library import function, refuse
 from nbreg.runtime.session import Session
 from nbreg.runtime.spelling import sort_key
 from nbreg.runtime.values import Factor, Vector, logical, text
+from nbreg.runtime.vectors import NA
 from nbreg.writing import write_file
 
 
@@ -168,6 +169,16 @@ def file_path(context: Context, *parts: object, fsep: str = "/") -> Any:
     return context.call("paste", *parts, sep=fsep)
 
 
+@function("normalizePath", ignore=["winslash"], spelt=["mustWork"])
+def whole_path(context: Context, path: list[str], *, mustwork: Vector = NA) -> Factor:
+    """A path that leads to no file stays as it is."""
+    places = {name: path_of(context, name) for name in path if name}
+    found = {name: each.resolve().as_posix() for name, each in places.items() if each.exists()}
+    for name in places.keys() - found.keys() if (mustwork.floats == 1).all() else ():
+        raise NbregError(files.not_there(places[name]))
+    return text(found.get(name, name) for name in path)
+
+
 @function("basename")
 def basename(path: list[str]) -> Factor:
     return text(each and each.rstrip("/").rpartition("/")[2] for each in path)
@@ -252,7 +263,7 @@ def set_locale(context: Context, category: str = "LC_ALL", locale: str = "") -> 
     return locale
 
 
-@function("flush.console", "Sys.setenv", invisible=True)
+@function("flush.console", "Sys.setenv", "Sys.sleep", invisible=True)
 def passed_over(*dots: Promise) -> None:
     """They have nothing to act on in a notebook."""
 

@@ -31,7 +31,7 @@ _SECTIONS = {
         " packages/janitor/ attach detach cbind rbind",
         "dplyr and tidyr": "packages/dplyr/ packages/tidyr/ packages/reshape2/",
         "data.table": "packages/data_table/",
-        "Factors": "base/factors/ packages/forcats/",
+        "Factors": "base/factors/ packages/forcats/ packages/plyr/",
         "Text": "base/text/ base/patterns/ packages/stringr/",
         "Dates": "base/dates/ packages/lubridate/",
     },

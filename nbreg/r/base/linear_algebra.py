@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.r.base.matrices import transposed
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_matrix, matrix, named, named_list
@@ -286,3 +286,23 @@ def least_squares(context: Context, a: object, b: Vector, tol: float = 1e-7) -> 
     if solution.ndim == 2:
         return matrix(solution, x.columns, b.columns)
     return solution if x.columns is None else named(solution, x.columns)
+
+
+@function("kappa")
+def condition_number(context: Context, z: Vector, exact: bool = False) -> float:
+    """The largest singular value over the smallest that is not 0."""
+    if not exact:
+        r_gives("a quick estimate of the condition number. This is its `exact = TRUE`.")
+    values = np.linalg.svd(_finite(context, as_matrix(z).floats), compute_uv=False)
+    return float(values[0] / values[values > 0].min(initial=np.inf))
+
+
+@function("mahalanobis")
+def mahalanobis(context: Context, x: Vector, center: np.ndarray, cov: Vector) -> Vector:
+    """Each row's squared distance, (x − c)' S⁻¹ (x − c)."""
+    rows = np.atleast_2d(x.floats)
+    if not rows.shape[1] == center.size == len(cov):
+        raise NbregError("`center` and `cov` must be for as many variables as `x` has columns.")
+    offsets = rows - center.ravel()
+    distances = (offsets @ solve(context, cov).floats * offsets).sum(axis=1)
+    return Vector(distances, names=x.names if x.data.ndim == 2 else None)

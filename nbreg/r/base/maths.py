@@ -120,7 +120,7 @@ def of_one(context: Context, x: object) -> Any:
     return _keeping_integers(result, x) if context.name == "abs" else result
 
 
-@function("log", rows="elementwise")
+@function("log", "logb", rows="elementwise")
 def log(context: Context, x: object, base: object = None) -> Any:
     if base is None:
         return elementwise(context, np.log, x)

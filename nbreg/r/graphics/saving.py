@@ -6,13 +6,16 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
 
 from nbreg.errors import NbregError, listing
 from nbreg.r.base.files import path_of, save
 from nbreg.r.graphics.device import Pages, Sheet
 from nbreg.r.graphics.layouts import new_device
 from nbreg.runtime.context import Callback, Context
+from nbreg.runtime.convert import named
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function, refuse
 
@@ -120,3 +123,9 @@ def copy_device(context: Context, device: Callback, *dots: Promise) -> None:
 
 refuse("bmp", advice="Use `png`.")
 refuse("postscript", "cairo_ps", "cairo_pdf", advice="Use `pdf` or `svg`.")
+
+
+@function("capabilities")
+def capabilities(what: list[str]) -> Any:
+    """Whether there is each of these devices."""
+    return named(np.isin(what, ("png", "jpeg", "tiff")), what)

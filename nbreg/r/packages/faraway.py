@@ -36,7 +36,7 @@ def short_summary(context: Context, object_: Fit) -> object:
     return context.call("summary", fit)
 
 
-@function("ilogit", "inv.logit", rows="elementwise")
+@function("ilogit", "inv.logit", "invlogit", rows="elementwise")
 def inverse_logit(context: Context, x: Vector) -> object:
     return context.call("plogis", x)
 

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+import numpy as np
+
 from nbreg.errors import NbregError, did_you_mean, r_gives
 from nbreg.runtime.coercion import relabelled
+from nbreg.runtime.context import Callback, Context
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function
-from nbreg.runtime.values import Factor, one_word
+from nbreg.runtime.objects import Builtin
+from nbreg.runtime.values import Factor, Vector, one_word
 
 
 def _require_levels(factor: Factor, names: list[str]) -> None:
@@ -34,3 +40,24 @@ def move_levels(_f: Factor, *levels: list[str], after: float = 0) -> Factor:
     if _f.own_contrasts is not None and reordered.own_contrasts is None:
         r_gives("the moved levels the contrasts of their new places. Here they get the usual ones.")
     return reordered
+
+
+@function("fct_reorder")
+def reorder_levels(
+    context: Context, _f: Factor, _x: Vector, _fun: Callback | None = None, *, _desc: bool = False
+) -> Any:
+    """By the median, unless `.fun` is given. Missing values are left out of it."""
+    if _x.size != _f.size:
+        raise NbregError("`fct_reorder` needs a value for each entry of the factor.")
+    known = ~_x.missing()
+    summary = _fun.function if _fun else Builtin("median")
+    ordered = context.call("reorder", _f.take(known), _x.take(known), summary, decreasing=_desc)
+    return _f.with_levels(ordered.levels).uncontrasted()
+
+
+@function("fct_rev", "fct_infreq")
+def turn_levels(context: Context, f: Factor) -> Factor:
+    """In reverse, or with the commonest first."""
+    counts = np.bincount(f.codes[f.codes >= 0], minlength=len(f.keys))
+    keys = np.arange(len(counts)) if context.name == "fct_rev" else counts
+    return f.with_levels([f.levels[at] for at in np.argsort(-keys, kind="stable")]).uncontrasted()

@@ -32,6 +32,10 @@ def set_chunk_options(context: Context, *options: Promise) -> None:
     context.state(ChunkDefaults).update(given)
 
 
+def is_figure(thing: object) -> bool:
+    return isinstance(thing, Sheet | Picture)
+
+
 @dataclass
 class Hidden:
     """What the rest of the cell doesn't show. Notes are always shown."""
@@ -40,7 +44,7 @@ class Hidden:
     figures: bool = False
 
     def covers(self, thing: object) -> bool:
-        return self.figures if isinstance(thing, Sheet | Picture) else self.results
+        return self.figures if is_figure(thing) else self.results
 
 
 @function("opts_current$set", ignore="*", invisible=True)

@@ -1,4 +1,4 @@
-"""leaps: `regsubsets`, the best regressions of each size."""
+"""leaps: `regsubsets` and `leaps`, the best regressions of each size."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import from_words
 
 _MOST_SEARCHED = 40
+_NUMBERED = "123456789ABCDEFGHIJKLMNOPQRSTUV"
 
 
 @dataclass(frozen=True)
@@ -137,3 +138,30 @@ def coefficients(object_: RList, id_: np.ndarray) -> Any:
         for flags in search.which[id_.astype(int) - 1]
     ]
     return found[0] if len(found) == 1 else RList(found)
+
+
+@function("leaps", ignore=["strictly.compatible"], lacks=["wt", "df"], spelt=["int"])
+def best_by_criterion(
+    context: Context,
+    x: Vector,
+    y: Vector,
+    *,
+    int_: bool = True,
+    method: Literal["Cp", "adjr2", "r2"] = "Cp",
+    nbest: int = 10,
+    names: list[str] | None = None,
+) -> RList:
+    width = x.shape[1] if x.data.ndim == 2 else 0
+    titles = names or list(_NUMBERED[:width])
+    if not int_ or len(titles) != width or not width:
+        raise NbregError("`leaps` takes a matrix of up to 31 columns, and fits an intercept.")
+    plain = matrix(x.floats, None, [f"x{at}" for at in range(width)])
+    found = summary(context.call("regsubsets", plain, y=y, nbest=nbest, nvmax=width))
+    which = found.get("which")
+    parts = {
+        "which": matrix(which.values[:, 1:], which.names, titles),
+        "label": ["(Intercept)", *titles],
+        "size": which.floats.sum(axis=1),
+        method: found.get({"Cp": "cp", "r2": "rsq"}.get(method, method)),
+    }
+    return named_list(parts)

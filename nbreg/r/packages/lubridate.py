@@ -12,7 +12,7 @@ from nbreg.r.timeseries.timing import MONTHS
 from nbreg.runtime.coercion import as_text
 from nbreg.runtime.context import Context
 from nbreg.runtime.library import function
-from nbreg.runtime.values import Value, Vector
+from nbreg.runtime.values import Value, Vector, scalar
 from nbreg.runtime.vectors import as_integers, shaped_like
 
 _LAST_OF_THE_2000S = 68  # for a year of two digits, as in C's strptime
@@ -22,6 +22,7 @@ _FIELDS = {
     "d": r"(?P<d>\d\d?)(?:st|nd|rd|th)?",
     "q": r"q?0?(?P<q>[1-4])",
 }
+_ONE = scalar(1)
 _PARTS = {"mday": "day", "yday": "day_of_year"}
 
 
@@ -61,3 +62,10 @@ def part(context: Context, x: Value) -> Vector:
     name = _PARTS.get(context.name, context.name)
     numbers = (days.day_of_week + 1) % 7 + 1 if name == "wday" else getattr(days, name)
     return shaped_like(Vector(as_integers(np.asarray(numbers, float))), x)
+
+
+@function("make_date", rows="rowwise")
+def from_parts(context: Context, year: Value, month: Value = _ONE, day: Value = _ONE) -> Vector:
+    parts = (year, month, day)
+    words = context.call("paste", *(context.call("as.integer", part) for part in parts))
+    return Vector(words.spread(_day(word, "ymd") for word in words.levels), "date")

@@ -12,9 +12,17 @@ from nbreg.r.base.patterns import each_word, substituted
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.library import function
-from nbreg.runtime.objects import Entries
+from nbreg.runtime.objects import Entries, RList
 from nbreg.runtime.values import Factor, logical, text
-from nbreg.runtime.vectors import as_words, names_of, pick, stripped
+from nbreg.runtime.vectors import (
+    as_integers,
+    as_words,
+    from_words,
+    names_of,
+    pick,
+    require_length,
+    stripped,
+)
 
 _IN_BASE = {"str_to_lower": "tolower", "str_to_upper": "toupper", "str_trim": "trimws"}
 _IN_BASE["str_length"] = "nchar"
@@ -91,3 +99,32 @@ def replaced(context: Context, string: Entries, pattern: Entries, replacement: s
 @function("str_remove", "str_remove_all")
 def removed(context: Context, string: Entries, pattern: Entries) -> Any:
     return replaced(context, string, pattern, "")
+
+
+@function("str_count")
+def counted(string: Entries, pattern: Entries) -> np.ndarray:
+    find, words = pattern_of(pattern).findall, _plain(string)
+    return as_integers(words.spread(len(find(word)) for word in words.levels))
+
+
+@function("str_subset")
+def matching(string: Entries, pattern: Entries, negate: bool = False) -> Factor:
+    return pick(_plain(string), np.flatnonzero(detect(string, pattern, negate).floats == 1))
+
+
+@function("str_split")
+def pieces(string: Entries, pattern: Entries, *, simplify: bool = False) -> Any:
+    """Unlike `strsplit`, it keeps an empty piece at the end."""
+    find = pattern_of(pattern).finditer
+
+    def split(word: str) -> list[str | None]:
+        cuts = [0, *(end for found in find(word) for end in found.span()), len(word)]
+        return [word[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True)]
+
+    rows = [[None] if word is None else split(word) for word in _plain(string).labels()]
+    if not simplify:
+        return RList(list(map(text, rows)))
+    width = max(map(len, rows), default=0)
+    require_length(width * len(rows))
+    padded = [row + [""] * (width - len(row)) for row in rows]
+    return from_words(np.array(padded, dtype=object).reshape(len(rows), width))

@@ -69,6 +69,14 @@ def _beta(shape1: np.ndarray, shape2: np.ndarray, ncp: np.ndarray | None) -> Dis
     return Distribution("beta", shape1, shape2)
 
 
+def _negative_binomial(
+    size: np.ndarray, prob: np.ndarray | None, mu: np.ndarray | None
+) -> Distribution:
+    if (prob is None) == (mu is None):
+        raise NbregError("Give `prob` or `mu`, and not both.")
+    return Distribution("nbinom", size, prob if mu is None else size / (size + mu))
+
+
 _LOCATION_SCALE = {"location": 0, "scale": 1}
 
 FAMILIES = {
@@ -107,6 +115,12 @@ FAMILIES = {
         {"lambda_": REQUIRED}, lambda mean: Distribution("poisson", mean), discrete=True
     ),
     "geom": Family({"prob": REQUIRED}, lambda p: Distribution("geom", p, -1), discrete=True),
+    "nbinom": Family({"size": REQUIRED, "prob": None, "mu": None}, _negative_binomial, True),
+    "hyper": Family(
+        {"m": REQUIRED, "n": REQUIRED, "k": REQUIRED},
+        lambda m, n, k: Distribution("hypergeom", m + n, m, k),
+        discrete=True,
+    ),
 }
 
 

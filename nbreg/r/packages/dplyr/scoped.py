@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from nbreg.design.evaluation import function_name
 from nbreg.errors import NbregError
 from nbreg.language.parser import parse
-from nbreg.language.syntax import Call, String
-from nbreg.r.packages.dplyr.grouped import group_names
+from nbreg.language.syntax import Argument, Call, Name, Prefix, String
+from nbreg.r.packages.dplyr.grouped import Grouped, as_tibble, group_names, rows_of, with_groups
 from nbreg.r.packages.dplyr.selection import selected
 from nbreg.runtime.context import Context
 from nbreg.runtime.environment import Environment, Promise
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.library import function, refuse
-from nbreg.runtime.objects import RList
+from nbreg.runtime.library import function
+from nbreg.runtime.objects import RFormula, RList
 from nbreg.runtime.values import text
 
 _VERBS = ("summarise", "summarize", "mutate")
@@ -91,4 +94,44 @@ def top_n(context: Context, x: RFrame, n: float, wt: Promise) -> Any:
     return context.call("filter", x, Promise(None, parse(f"min_rank({key}) <= {abs(n)}"), wt.env))
 
 
-refuse("funs", advice="Write `list(mean = mean, sd = sd)`.")
+@function("rename_all")
+def rename_all(context: Context, data: RFrame, /, _funs: object) -> Any:
+    return context.call("rename_with", data, _funs)
+
+
+@function("funs", lacks=[".args"])
+def functions(*dots: Promise) -> RList:
+    """Each is a function's name, or a call on `.`. Several go by their functions' names."""
+    nodes = [each.node for each in dots]
+    calls = [
+        Call(n.name, (Argument(None, Name(".")),)) if isinstance(n, Name) else n for n in nodes
+    ]
+    titles = [each.name for each in dots]
+    if len(dots) > 1:
+        own = [function_name(call) for call in calls]
+        titles = [title or name for title, name in zip(titles, own, strict=True)]
+        if not all(titles):
+            raise NbregError("Name each of these, as in `funs(square = .^2, mean)`.")
+    formulas = [
+        RFormula(Prefix("~", call), each.env) for call, each in zip(calls, dots, strict=True)
+    ]
+    return RList(formulas, [str(title) for title in titles] if any(titles) else None)
+
+
+@function("do")
+def for_each_group(context: Context, data: RFrame, /, *dots: Promise) -> Any:
+    """The frames that an expression gives, with `.` for each group's rows, one below another."""
+    if len(dots) != 1 or dots[0].name:
+        raise NbregError("nbreg's `do` gives frames only, as in `do(tidy(lm(y ~ x, data = .)))`.")
+    groups = Grouped.of(context, data)
+    keys, parts = groups.key_columns(), []
+    for at, rows in enumerate(context.progress(groups.members, len(groups.members))):
+        own = rows_of(with_groups(data, ()), rows)
+        part = context.evaluate(dots[0].node, Environment(dots[0].env, {".": own}))
+        if not isinstance(part, RFrame):
+            raise NbregError("What is inside `do` must give a frame. Wrap it in `data.frame`.")
+        if not groups.keys:
+            return part
+        absent = keys.select(name for name in keys.names if name not in part)
+        parts.append(absent.take(np.full(len(part), at)).renumbered().beside(part))
+    return with_groups(as_tibble(context.call("bind_rows", RList(parts))), groups.keys)

@@ -137,6 +137,11 @@ def everything(context: Context) -> list[str] | None:
     return _on_offer(context).names or None
 
 
+@function("last_col")
+def last_column(context: Context, offset: int = 0) -> int:
+    return len(_on_offer(context).names) - offset
+
+
 @function("all_of", "one_of")
 def all_of(x: object) -> object:
     return x

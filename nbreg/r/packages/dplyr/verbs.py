@@ -26,6 +26,7 @@ from nbreg.r.packages.dplyr.grouped import (
     with_groups,
     without_row_names,
 )
+from nbreg.r.packages.dplyr.helpers import as_function
 from nbreg.r.packages.dplyr.selection import selected
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_frame
@@ -33,8 +34,8 @@ from nbreg.runtime.environment import Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, refuse
 from nbreg.runtime.objects import RFormula, RList, class_of
-from nbreg.runtime.values import Value, Vector
-from nbreg.runtime.vectors import stripped
+from nbreg.runtime.values import Value, Vector, text
+from nbreg.runtime.vectors import as_words, stripped
 
 
 def _mutated(groups: Grouped, dots: Sequence[Promise]) -> tuple[RFrame, list[str]]:
@@ -113,6 +114,17 @@ def rename(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
     return _renamed(data, selected(context, data, dots))
 
 
+@function("rename_with")
+def rename_with(
+    context: Context, data: RFrame, /, _fn: object, _cols: Promise | None = None, *dots: Promise
+) -> RFrame:
+    old = data.names if _cols is None else list(selected(context, data, [_cols.renamed(None)]))
+    new = as_words(as_atomic(as_function(context, _fn)(text(old), *dots))).tolist()
+    if len(new) != len(old):
+        raise NbregError("The function must give one new name for each old one.")
+    return _renamed(data, dict(zip(old, new, strict=True)))
+
+
 def _moved(
     context: Context,
     data: RFrame,
@@ -145,6 +157,24 @@ def relocate(
 ) -> RFrame:
     moved = selected(context, data, dots)
     return _renamed(_moved(context, data, moved, _before, _after), moved)
+
+
+@function("add_column", lacks=[".name_repair"])
+def add_column(
+    context: Context,
+    data: RFrame,
+    /,
+    *dots: Promise,
+    _before: Promise | None = None,
+    _after: Promise | None = None,
+) -> RFrame:
+    """Unlike `mutate`, it doesn't see the frame's columns."""
+    added = tibble(context, *dots)
+    for name, column in added.items():
+        if name in data:
+            raise NbregError(f"There is a column `{name}` already. To change it, use `mutate`.")
+        data = data.with_column(name, stripped(column))
+    return _moved(context, data, added.names, _before, _after) if _before or _after else data
 
 
 @function("pull")

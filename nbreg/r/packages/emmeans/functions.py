@@ -240,7 +240,7 @@ def tidy(x: RFrame, conf_int: bool = False, conf_level: float = 0.95) -> RFrame:
 
 
 @method("plot", _GRID, _LIST, invisible=True)
-def plot(context: Context, x: object, **options: Looks) -> None:
+def plot_intervals(context: Context, x: object, **options: Looks) -> None:
     """Each estimate with its interval, in a row of its own."""
     found = replace(_estimates(x), infer=(True, False))
     frame = as_frame_of(found)
@@ -263,7 +263,7 @@ def plot(context: Context, x: object, **options: Looks) -> None:
 
 @method("[", _GRID)
 @method("as.data.frame", _LIST)
-def refused(context: Context, x: object, /, *dots: Promise) -> None:
+def refused(x: object, i: Promise | None = None, j: Promise | None = None, /) -> None:
     """R would adjust the p-values again, for the new family."""
     raise NbregError("Take the table first, as in `summary(means)` or `summary(result$contrasts)`.")
 

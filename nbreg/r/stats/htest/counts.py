@@ -87,6 +87,8 @@ def chi_squared_test(
         title = "Pearson's Chi-squared test"
         expected = _independent(observed)
         df = (observed.shape[0] - 1) * (observed.shape[1] - 1)
+        margins = [observed.sum(axis=axis) / observed.sum() for axis in (1, 0)]
+        variances = expected * np.outer(1 - margins[0], 1 - margins[1])
         if correct and df == 1:
             correction = _yates(observed, expected)
     elif y is not None or observed.size < 2:
@@ -97,6 +99,7 @@ def chi_squared_test(
         if shares.size != observed.size or abs(shares.sum() - 1) > 1.5e-8:
             raise NbregError("`p` must have a share for each count, and sum to 1.")
         expected = observed.sum() * shares.reshape(observed.shape)
+        variances = expected * (1 - expected / observed.sum())
         df = observed.size - 1
     statistic = _pearson_statistic(context, observed, expected, correction)
     return htest(
@@ -109,6 +112,7 @@ def chi_squared_test(
         observed=table,
         expected=shaped_like(Vector(expected), table),
         residuals=shaped_like(Vector((observed - expected) / np.sqrt(expected)), table),
+        stdres=shaped_like(Vector((observed - expected) / np.sqrt(variances)), table),
     )
 
 

@@ -1,4 +1,4 @@
-"""Tests that several groups are alike: Kruskal and Wallis's, Bartlett's and car's Levene test."""
+"""Tests that several groups are alike: of their means, their ranks or their variances."""
 
 from __future__ import annotations
 
@@ -109,6 +109,41 @@ def bartlett(
     correction = 1 + ((1 / df).sum() - 1 / df.sum()) / (3 * (groups.size - 1))
     parts = _chi_squared("Bartlett's K-squared", log_ratio / correction, groups.size - 1)
     return htest("Bartlett test of homogeneity of variances", name, **parts, **{"data.name": None})
+
+
+@function("oneway.test", lacks=["na.action"])
+def one_way(
+    context: Context,
+    formula: Promise,
+    data: RFrame | None = None,
+    subset: Promise | None = None,
+    *,
+    var_equal: bool = False,
+) -> RList:
+    """Welch's test weights each group's mean by n / s²."""
+    found, _ = _variables(context, formula, None, data, subset)
+    values, groups = _grouped(found)
+    k, sizes = groups.size, groups.counts
+    if sizes.min() < 2:
+        raise NbregError("Each group needs two values or more, to have a variance.")
+    between, within = _between_and_within(values, groups)
+    df = float(len(values) - k)
+    statistic = between / (k - 1) / (within / df)
+    if not var_equal:
+        means = group_means(values, groups.codes)
+        variances = np.bincount(groups.codes, (values - means[groups.codes]) ** 2) / (sizes - 1)
+        weights = sizes / variances
+        unevenness = ((1 - weights / weights.sum()) ** 2 / (sizes - 1)).sum() / (k**2 - 1)
+        spread = weights @ (means - np.average(means, weights=weights)) ** 2
+        statistic = spread / (k - 1) / (1 + 2 * (k - 2) * unevenness)
+        df = 1 / (3 * unevenness)
+    return htest(
+        "One-way analysis of means" + " (not assuming equal variances)" * (not var_equal),
+        " and ".join([*found.left, *found.right]),
+        statistic={"F": statistic},
+        parameter={"num df": k - 1, "denom df": df},
+        p_value=f_above(statistic, k - 1, df),
+    )
 
 
 def _variables_of_fit(context: Context, fit: Fit) -> Variables:

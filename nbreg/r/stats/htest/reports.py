@@ -103,8 +103,8 @@ def htest(title: str, data_name: str, **parts: object) -> RList:
 def _equations(value: Vector | None) -> list[str]:
     if value is None:
         return []
-    pairs = zip(names_of(value) or [], value.floats, strict=True)
-    return [f"{name} = {format_numbers(np.array([number]), 5)[0]}" for name, number in pairs]
+    pairs = zip(names_of(value) or [], format_numbers(value.floats, 5), strict=True)
+    return [f"{name} = {number.strip()}" for name, number in pairs]
 
 
 def _hypothesis(test: RList) -> list[str]:

@@ -118,10 +118,13 @@ def tidy_aov(context: Context, x: Fit) -> Any:
     return context.call("tidy", context.call("anova", x))
 
 
-def _cell_means(fit: Fit, term: Term) -> tuple[list[str], np.ndarray, np.ndarray]:
+def cell_means(
+    fit: Fit, term: Term, alone: bool = False
+) -> tuple[list[str], np.ndarray, np.ndarray]:
     """Each cell's name, size, and distance from the grand mean.
 
     That adds up the effects of the terms within this one, each net of the terms before it.
+    With `alone`, it is the effect of this term only.
     """
     model = fit.model
     levels = [part.levels or () for part in term.parts]
@@ -132,7 +135,8 @@ def _cell_means(fit: Fit, term: Term) -> tuple[list[str], np.ndarray, np.ndarray
     variables = {part.variable for part in term.parts}
     within = np.zeros(model.design.width, dtype=bool)
     for inner in model.design.terms:
-        within[inner.span] = all(part.variable in variables for part in inner.parts)
+        is_inside = all(part.variable in variables for part in inner.parts)
+        within[inner.span] = inner is term if alone else is_inside
     effects = basis @ (model.result.rotated_coef * within[model.result.kept])
     cells = np.ravel_multi_index(codes, shape, order="F")
     sizes = np.bincount(cells, minlength=math.prod(shape))
@@ -141,7 +145,7 @@ def _cell_means(fit: Fit, term: Term) -> tuple[list[str], np.ndarray, np.ndarray
 
 
 def _comparisons(fit: Fit, term: Term, ordered: bool, level: float) -> Vector:
-    names, sizes, means = _cell_means(fit, term)
+    names, sizes, means = cell_means(fit, term)
     order = np.argsort(means, kind="stable") if ordered else np.arange(len(means))
     first, second = np.array(list(combinations(order, 2))).T
     differences = means[second] - means[first]
@@ -162,21 +166,25 @@ def _comparisons(fit: Fit, term: Term, ordered: bool, level: float) -> Vector:
     return table
 
 
-@function("TukeyHSD")
-def tukey(
-    x: Fit, which: list[str] | None = None, ordered: bool = False, conf_level: float = 0.95
-) -> RList:
-    model = x.model
+def factor_terms(fit: Fit, function: str) -> dict[str, Term]:
+    model = fit.model
     is_plain = model.sample.weights is None and model.design.intercept and not model.design.offsets
-    if not (isinstance(x, VarianceFit) and is_plain and model.spec.vcov.kind == "iid"):
-        raise NbregError("`TukeyHSD` takes a fit of `aov` with an intercept and without weights.")
-    if not 0 < conf_level < 1 or x.df_resid < 2:
-        raise NbregError("This needs a `conf.level` between 0 and 1, and two rows more than means.")
-    terms = {
+    if not (isinstance(fit, VarianceFit) and is_plain and model.spec.vcov.kind == "iid"):
+        raise NbregError(f"`{function}` takes a fit of `aov` with an intercept and no weights.")
+    return {
         term.label: term
         for term in model.design.terms
         if all(part.levels for part in term.parts) and model.result.kept[term.span].any()
     }
+
+
+@function("TukeyHSD")
+def tukey(
+    x: Fit, which: list[str] | None = None, ordered: bool = False, conf_level: float = 0.95
+) -> RList:
+    terms = factor_terms(x, "TukeyHSD")
+    if not 0 < conf_level < 1 or x.df_resid < 2:
+        raise NbregError("This needs a `conf.level` between 0 and 1, and two rows more than means.")
     if not terms or not set(which or ()) <= terms.keys():
         raise NbregError("`TukeyHSD` compares the levels of the fit's factors. Use `factor(g)`.")
     tables = {name: _comparisons(x, terms[name], ordered, conf_level) for name in which or terms}

@@ -40,7 +40,7 @@ def influence_measure(context: Context, model: Fit) -> Vector:
     return _by_row(model, values, gap=0 if context.name == "hatvalues" else np.nan)
 
 
-@function("rstandard")
+@function("rstandard", "stdres")
 def rstandard(
     model: Fit, *, type_: Literal["sd.1", "predictive", "deviance", "pearson"] | None = None
 ) -> Vector:
@@ -85,7 +85,7 @@ def studentised(fit: Fit) -> np.ndarray:
     return np.asarray(resid / spread if result.estimates_dispersion else resid)
 
 
-@function("rstudent")
+@function("rstudent", "studres")
 def rstudent(model: Fit) -> Vector:
     return _by_row(model, studentised(model))
 
