@@ -24,6 +24,8 @@ X = "as.matrix(mtcars[c(1, 3, 6)])"
         f"c(kappa({X}, exact = TRUE), kappa(cor({X}), TRUE), logb(8, 2), logb(3))",
         f"mahalanobis({X}, colMeans({X}), cov({X}))",
         f"mahalanobis(c(20, 200, 3), colMeans({X}), cov({X}))",
+        "xtable::xtable(lm(dist ~ speed, cars))",
+        "xtable::xtable(table(mtcars$am, mtcars$vs))",
         "a1 <- 1; a2 <- 'b'; mget(paste0('a', 1:2))",
         "log(c(.Machine$double.xmin, .Machine$double.xmax))",
         "c(dhyper(0:5, 4, 48, 10), phyper(1, 4, 48, 10), qhyper(c(0.2, 0.99), 4, 48, 10))",
@@ -124,6 +126,8 @@ def test_files_get_what_was_captured(tmp_path, monkeypatch):
         "print(xtable(cars), file = 'cars.tex'); paths <- normalizePath(c('fit.txt', 'none'))"
     )
     assert not shown
+    with pytest.raises(NbregError, match='no file "none"'):
+        session.run("normalizePath('none', mustWork = TRUE)")
     assert "Multiple R-squared:  0.6511" in (tmp_path / "fit.txt").read_text()
     assert "tabular" in (tmp_path / "cars.tex").read_text()
     assert session["paths"].labels().tolist() == [(tmp_path / "fit.txt").as_posix(), "none"]

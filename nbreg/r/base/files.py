@@ -174,8 +174,9 @@ def whole_path(context: Context, path: list[str], *, mustwork: Vector = NA) -> F
     """A path that leads to no file stays as it is."""
     places = {name: path_of(context, name) for name in path if name}
     found = {name: each.resolve().as_posix() for name, each in places.items() if each.exists()}
-    for name in places.keys() - found.keys() if (mustwork.floats == 1).all() else ():
-        raise NbregError(files.not_there(places[name]))
+    absent = [each for name, each in places.items() if name not in found]
+    if absent and (mustwork.floats == 1).all():
+        raise files.not_there(absent[0])
     return text(found.get(name, name) for name in path)
 
 

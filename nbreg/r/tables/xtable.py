@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -12,16 +12,12 @@ from nbreg.present.summary import Summary
 from nbreg.r.base.files import put
 from nbreg.r.tables.comparison import in_format, pass_over
 from nbreg.r.tables.kable import entries_table
-from nbreg.report.table import Table
 from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_frame, as_matrix
+from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import class_of
 from nbreg.runtime.parameters import Cosmetic, Looks
-
-
-@dataclass(frozen=True, repr=False)
-class Exported(Table):
-    """`print` can turn it into LaTeX, or write it to a file."""
 
 
 @function("xtable", ignore=("align", "display", "auto"))
@@ -33,7 +29,7 @@ def xtable(
     *,
     digits: Cosmetic[np.ndarray | None] = None,
     **options: Looks,
-) -> Exported:
+) -> RFrame:
     """Of several `digits`, the first is for the rows' names."""
     pass_over(context, options)
     if isinstance(x, Fit):
@@ -45,21 +41,23 @@ def xtable(
         x = context.call("[[", x, 1)
     decimals = 4 if is_of_fit else 2
     chosen = decimals if digits is None else digits[1:] if len(digits) > 1 else digits
-    table = entries_table(context.session.library.as_r(x), chosen, row_names=True)
-    return Exported(table.header, table.rows, title=caption, anchor=label)
+    entries = context.session.library.as_r(x)
+    frame = entries if isinstance(entries, RFrame) else as_frame(as_matrix(entries))
+    table = replace(entries_table(frame, chosen, row_names=True), title=caption, anchor=label)
+    return frame.with_attributes(**{"class": ("xtable", "data.frame"), "display": table})
 
 
-@method("print.xtable", Exported, invisible=True)
+@method("print.xtable", "xtable", invisible=True)
 def print_table(
     context: Context,
-    x: Exported,
+    x: RFrame,
     type_: Cosmetic[Literal["latex", "html"] | None] = None,
     file: str = "",
     append: bool = False,
     **options: Looks,
 ) -> None:
     """Unless LaTeX is asked for, it shows as the table itself."""
-    table = Table(**vars(x))
+    table = x.attributes.get("display") or entries_table(x, 2, row_names=True)
     for name in options:
         context.note(f"This is drawn without `{name}`, which nbreg's `print` lacks.")
     if file:
