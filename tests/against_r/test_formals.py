@@ -180,7 +180,7 @@ READ_THEIR_DOTS = (
 )
 IN_DOTS = listed(
     {
-        "print": "style",  # under a note
+        "print": "style",  # refused there
         "rbind": "make.row.names stringsAsFactors",  # read from the dots where there is a frame
         # Those of other methods, which go to the dots in R too.
         "cbind": "all drop fill sep suffixes",

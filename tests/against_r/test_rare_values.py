@@ -106,3 +106,22 @@ def test_prais_summarises_the_residuals_of_the_rows_as_they_were():
 )
 def test_r_s_plain_mistakes_get_a_note(code, note, is_noted):
     assert (f"R gives {note}" in printed(code)) == is_noted
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "sapply(c(a = 1, b = NA, 3), function(x) x > 1)", "sapply(c(a = 1L, b = 2L), identity)",
+        "sapply(1:3, function(i) if (i > 1) i else TRUE)", "sapply(0:1, function(x) is.nan(0/x))",
+        "is.nan(sapply(c(0, NA), function(x) 0/x))", "sapply(matrix(1:4, 2), sqrt)",
+        "sapply(table(c('u', 'v', 'v')), function(n) n / 3)", "sapply(1:2, function(i) c(k = i))",
+        "mapply(function(a, b, p) a^p + b, b = 1:4, c(x = 1, y = 2), MoreArgs = list(p = 2))",
+        "lapply(c(a = 2.5), round)", "vapply(c(a = 1, b = 2), function(x) x > 1, NA)",
+        "purrr::map_dbl(c(a = 1L, b = 2L), function(i) i > 1)", "purrr::map_int(1:2, ~ .x + 1)",
+        "purrr::pmap_dbl(list(b = 1:2, a = 5), function(a, b) a - b)",
+        "purrr::map2_dbl(1:2, 3, ~ .x / .y)", "{ set.seed(1); replicate(4, runif(1) > 0.5) }",
+        "sapply(lapply(1:2, function(i) function() i), function(f) f())",
+    ],
+)  # fmt: skip
+def test_a_function_applied_to_single_numbers(call):
+    assert_as_in_r(f"r <- {call}; list(r, typeof(r))")

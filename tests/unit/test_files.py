@@ -364,7 +364,7 @@ MODULES = ("files", "read_table", "write_table", "saving", "readr", "fread", "re
 MODULES += ("foreign", "here")
 COMPUTING = re.compile(
     r"col_|cols|cell_|zap_|locale|parse_number|as_factor|is.labelled|basename|dirname|url|gzfile"
-    r"|file$|file.path|sink|flush|Sys|dev.off|graphics.off"
+    r"|file$|file.path|sink|flush|Sys|dev.off|graphics.off|capabilities"
 )
 CALLS = {
     "download.file": "download.file('survey.csv', 'new')",
@@ -373,6 +373,8 @@ CALLS = {
     "dev.print": "dev.print(png, 'new.png')",
     "getwd": "getwd()",
     "read": "read('survey.csv')",
+    "capture.output": "capture.output(1, file = 'new')",
+    "print.xtable": "print(xtable(data.frame(ab = 1)), file = 'new')",
     "cat": "cat(1, file = 'new')",
     "writeLines": "writeLines('a', 'new')",
     "ggsave": "ggsave('new.png')",

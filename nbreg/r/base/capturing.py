@@ -25,6 +25,8 @@ def capture_output(
     context: Context, *dots: Promise, file: str | None = None, append: bool = False
 ) -> Factor | None:
     """Notes and plots are shown all the same."""
+    if file:
+        context.require_files()
     captured = context.cell_state(Captured)
     outer, captured.pieces = captured.pieces, []
     try:

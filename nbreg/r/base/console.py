@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from nbreg.design.contrasts import CONTRASTS, USUAL_CONTRASTS, Contrasts
-from nbreg.errors import NbregError, one_of
+from nbreg.errors import Lacking, NbregError, one_of
 from nbreg.r.base.files import put
 from nbreg.r.base.printing import Style
 from nbreg.r.base.text import words_of
@@ -48,8 +48,11 @@ def print_(
 ) -> object:
     if context.session.library.method_for("print.xtable", x):
         return context.call("print.xtable", x, **options)
-    for name in options:
-        context.note(f"This is printed without `{name}`, which nbreg's `print` lacks.")
+    for name, given in options.items():  # a package's `print` may take one that changes a value
+        raise Lacking(
+            f"nbreg's `print` has no argument `{name}`. Leave it out.",
+            given.place,
+        )
     style = context.state(Style)
     usual = replace(style)
     style.digits = _checked_digits(style.digits if digits is None else digits)

@@ -37,12 +37,12 @@ _SECTIONS = {
     },
     "Models": {
         "Fitting": "stats/models/fitting/ packages/fixest_glm/ packages/ivreg/ packages/estimatr/"
-        " packages/nlme/ packages/mass/robust/ stats/nonlinear/"
+        " packages/nlme/ packages/mass/robust/ stats/nonlinear/ lm.ridge"
         " packages/dynlm/ stats/splines/ feols plm aov update loess lowess",
         "Formulas": "stats/terms/ stats/models/contrasts/ stats/models/term_lists/"
         " stats/models/formulas/ stats/models/designs/ I offset",
         "Results and predictions": "stats/models/ packages/fixest/ packages/fixest_r2/"
-        " packages/broom/ packages/marginaleffects/ packages/modelr/ packages/emmeans/ sumary"
+        " packages/broom/ packages/marginaleffects/ packages/modelr/ packages/emmeans/ sumary test"
         " fixef first_stage",
         "Robust errors and the bootstrap": "packages/sandwich/ packages/boot/ coeftest coefci",
         "Tests of coefficients": "stats/models/anova/ packages/car/ hypothesis wald chow"
@@ -71,7 +71,7 @@ _SECTIONS = {
     },
     "Programming": {
         "Operators": "base/operators/ %in% %*% %o% %x%",
-        "Mathematics": "base/maths/ stats/optimisation/ logit ilogit inv.logit",
+        "Mathematics": "base/maths/ stats/optimisation/ logit ilogit inv.logit invlogit",
         "Vectors and lists": "base/combining/ base/ordering/",
         "Matrices": "base/matrices/ base/linear_algebra/ base/arrays/",
         "Names and types": "base/naming/ base/attributes/ base/types/",

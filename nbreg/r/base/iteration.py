@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,6 +13,7 @@ from nbreg.errors import NbregError
 from nbreg.estimate import descriptive
 from nbreg.r.base.arrays import laid_out, sides_of
 from nbreg.r.base.combining import length_of, picked, unlisted
+from nbreg.r.base.turns import Items, turns
 from nbreg.runtime import operators
 from nbreg.runtime.context import Callback, Context, promised
 from nbreg.runtime.convert import as_atomic, as_list, matrix, named_list
@@ -20,7 +21,6 @@ from nbreg.runtime.environment import Code, Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import Builtin, Closure, RList
-from nbreg.runtime.scalars import boxed
 from nbreg.runtime.session import Jump
 from nbreg.runtime.values import Factor, Value, Vector, text
 from nbreg.runtime.vectors import (
@@ -73,7 +73,7 @@ def simplified(results: RList) -> Any:
     )
 
 
-def _names_for(x: object, entries: RList) -> list[str] | None:
+def _names_for(x: object, entries: Items) -> list[str] | None:
     """Text with no names lends its own words."""
     if entries.names is None and is_text(x):
         return [str(word) for word in as_words(as_atomic(x)).ravel(order="F")]
@@ -81,8 +81,20 @@ def _names_for(x: object, entries: RList) -> list[str] | None:
 
 
 @function("lapply")
-def lapply(context: Context, X: RList, FUN: Callback, *dots: Promise) -> RList:
-    return RList([FUN(item, *dots) for item in context.progress(X.items, len(X))], X.names)
+def lapply(context: Context, X: object, FUN: Callback, *dots: Promise) -> RList:
+    return _applied(context, X, FUN, dots).as_list()
+
+
+def _applied(context: Context, x: object, function: Callback, dots: Sequence[Promise]) -> Items:
+    entries = Items.of(context.session.library.as_r(x))
+    return replace(turns(context, function, [entries], [None], dots), names=entries.names)
+
+
+def _gathered(results: Items, simplify: bool) -> Any:
+    if not simplify:
+        return results.as_list()
+    vector = results.as_vector()
+    return simplified(results.as_list()) if vector is None else vector
 
 
 @function("sapply")
@@ -94,10 +106,10 @@ def sapply(
     simplify: bool = True,
     USE_NAMES: bool = True,
 ) -> Any:
-    results = lapply(context, as_list(context.session.library.as_r(X)), FUN, *dots)
+    results = _applied(context, X, FUN, dots)
     if USE_NAMES:
         results.names = _names_for(X, results)
-    result = simplified(results) if simplify else results
+    result = _gathered(results, simplify)
     note_dates_kept("sapply", result)
     return result
 
@@ -132,20 +144,15 @@ def mapply(
     SIMPLIFY: bool = True,
     USE_NAMES: bool = True,
 ) -> Any:
-    lists = [as_list(each.value) for each in dots]
+    lists = [Items.of(each.value) for each in dots]
     size = max(map(len, lists), default=0)
     if any(not len(entries) or size % len(entries) for entries in lists if size):
         raise NbregError(f"The arguments of `{context.name}` need one length.")
     fixed = _arguments(context, MoreArgs or RList([]))
-    results = RList([])
-    for at in context.progress(range(size), size):
-        varying = RList(
-            [each.items[at % len(each)] for each in lists], [d.name or "" for d in dots]
-        )
-        results.items.append(FUN(*_arguments(context, varying), *fixed))
+    results = turns(context, FUN, lists, [each.name for each in dots], fixed)
     if USE_NAMES and lists and len(lists[0]) == size:
         results.names = _names_for(dots[0].value, lists[0])
-    return simplified(results) if SIMPLIFY else results
+    return _gathered(results, SIMPLIFY)
 
 
 @function("Map")
@@ -185,10 +192,10 @@ def _turn(code: Code, env: Environment) -> Any:
 def replicate(context: Context, n: int, expr: Promise, simplify: bool = True) -> Any:
     require_length(n)
     code = context.session.compiled(expr.node)
-    turns = [_turn(code, expr.env) for _ in context.progress(range(n), n)]
-    if simplify and turns and all(type(each) is float for each in turns):
-        return Vector(np.array(turns))
-    results = RList(list(map(boxed, turns)))
+    found = Items([_turn(code, expr.env) for _ in context.progress(range(n), n)])
+    if simplify and (vector := found.as_vector()) is not None:
+        return vector
+    results = found.as_list()
     first = results.items[0] if results.items else None
     is_matrix = isinstance(first, Value) and first.data.ndim == 2 and first.size > 1
     shapes = {getattr(each, "shape", None) for each in results.items} if is_matrix else set()

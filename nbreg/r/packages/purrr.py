@@ -6,13 +6,15 @@ from collections.abc import Callable
 from typing import Any
 
 from nbreg.errors import NbregError
+from nbreg.r.base.turns import Items, rows_of, turns
 from nbreg.r.packages.dplyr.helpers import as_function
 from nbreg.r.packages.dplyr.rows import bound_rows
-from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_list, named
+from nbreg.runtime.context import Callback, Context
+from nbreg.runtime.convert import named
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RList, described
+from nbreg.runtime.scalars import unboxed
 from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import as_integers, concatenated
 
@@ -53,20 +55,24 @@ def _mapped(
     context: Context, lists: RList, f: object, dots: tuple[Promise, ...], label: str | None
 ) -> Any:
     """Calls `f` on the lists' first entries, then on their second ones, and so on."""
-    inputs = [as_list(context.session.library.as_r(each)) for each in lists.items]
+    inputs = [Items.of(context.session.library.as_r(each)) for each in lists.items]
     sizes = {len(each) for each in inputs} - {1} or {1}
     if len(sizes) > 1:
         raise NbregError(f"The inputs of `{context.name}` need one length.")
     (size,) = sizes
     run = _mapper(context, f)
-    results = RList([], inputs[0].names if len(inputs[0]) == size else None)
-    for at in context.progress(range(size), size):
-        entries = [each.items[at % len(each)] for each in inputs]
-        by_name = dict(zip(lists.names or (), entries, strict=False))
-        results.items.append(run(*(() if by_name else entries), *dots, **by_name))
+    if isinstance(run, Callback):
+        names = [name or None for name in lists.names or [""] * len(inputs)]
+        found = turns(context, run, inputs, names, dots)
+    else:
+        found = Items([unboxed(run(*row, *dots)) for row in rows_of(context, inputs)])
+    found.names = inputs[0].names if len(inputs[0]) == size else None
     ending = context.name.partition("_")[2]
     if context.name.startswith("walk"):
         return context.invisible(lists.items[0])
+    if ending == "dbl" and (vector := found.as_vector()) is not None:
+        return Vector(vector.floats, names=vector.names)
+    results = found.as_list()
     if ending in _KINDS:
         return _as_vector(context, results, ending)
     if ending and label is None:

@@ -95,11 +95,11 @@ def _read(specs: object) -> tuple[str | None, list[str], list[str]]:
     return kind, _names(variables), [name for each in groups for name in _names(each)]
 
 
-def _note_interactions(context: Context, fit: Fit, kept: list[str], averaged: list[str]) -> None:
+def _note_interactions(context: Context, fit: Fit, kept: list[str]) -> None:
     for term in fit.model.design.terms:
         names = {name for part in term.parts for name in part.variable.names}
-        if names & set(kept) and names & set(averaged):
-            context.note(f"These average over the interaction `{term.label}`, and so hide it.")
+        if names & set(kept) and names - set(kept):
+            context.note(f"These hide the interaction `{term.label}`, and so may mislead.")
 
 
 @function("emmeans", "lsmeans", "emtrends", "lstrends")
@@ -127,7 +127,7 @@ def marginal_means(
     kept = [*(name for name in variables if name not in groups), *groups]
     grid.require(kept)
     averaged = [name for name, each in grid.values.items() if name not in kept and len(each) > 1]
-    _note_interactions(context, object_, kept, averaged)
+    _note_interactions(context, object_, kept)
     overall = (
         {}
         if len(kept) > len(groups)
