@@ -1,7 +1,9 @@
 """emmeans: means over a grid, their contrasts, and the adjustments for several tests."""
 
 import pytest
+from answers import R, same
 from r_values import assert_as_in_r, printed, value_of
+from test_r_plots import scene_of
 
 from nbreg import NbregError
 
@@ -110,6 +112,7 @@ def test_the_table_says_what_it_shows():
     assert "L / M" in shown
     assert "P-values are adjusted by Tukey's method." in shown
     assert "interaction" not in shown
+    assert "At wt = 3.217 and hp = 146.7." in printed(script("emmeans(k, 'cyl')"))
     assert "interaction `wool:tension`" in printed(script("emmeans(m, 'wool')"))
 
 
@@ -144,3 +147,11 @@ def test_robust_errors_carry_over():
 def test_refusals(call, message):
     with pytest.raises(NbregError, match=message):
         value_of(script(call))
+
+
+def test_the_plot_has_each_mean_and_its_interval():
+    means = script("e <- emmeans(m, 'tension'); ")
+    drawn = {mark.kind: mark for mark in scene_of(means + "plot(e)").marks}
+    same(drawn["points"].x, R(f"library(emmeans); {means} summary(e)$emmean"))
+    same(drawn["segments"].x, R(f"library(emmeans); {means} summary(e)$lower.CL"))
+    same(drawn["segments"].x2, R(f"library(emmeans); {means} summary(e)$upper.CL"))

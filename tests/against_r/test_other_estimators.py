@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from answers import R
+from answers import R, same
 from r_values import assert_as_in_r, assert_prints_as_in_r, printed, value_of
+from test_r_plots import marks, scene_of
 
 from nbreg import NbregError
 from nbreg.estimate.ridge import ridge
@@ -110,3 +111,9 @@ def test_an_m_estimate_says_when_it_has_not_converged():
 def test_refusals(code, message):
     with pytest.raises(NbregError, match=message):
         value_of(code)
+
+
+def test_the_ridge_trace_has_a_line_for_each_scaled_coefficient():
+    lines = marks(scene_of(f"plot({RIDGES[0]})"), "line")
+    same([line.y for line in lines], R(f"c(t(MASS::{RIDGES[0]}$coef))"))
+    assert lines[0].x.tolist() == [0, 0.5, 10]

@@ -76,6 +76,7 @@ class Estimates:
     rows: np.ndarray  # the weights on the coefficients, and a constant in a last column
     title: str
     averaged: tuple[str, ...]
+    held: tuple[str, ...]  # such as "wt = 3.217"
     scale: Scale | None
     are_slopes: bool
     term: str = ""  # for contrasts, the variables whose means they compare

@@ -14,7 +14,7 @@ from nbreg.r.packages.dplyr.grouped import as_tibble
 from nbreg.r.packages.emmeans.contrasts import contrasted
 from nbreg.r.packages.emmeans.estimates import Adjust, Estimates, scale_of
 from nbreg.r.packages.emmeans.grid import Grid, crossed
-from nbreg.r.packages.emmeans.showing import as_frame_of, is_adjusted
+from nbreg.r.packages.emmeans.showing import as_frame_of, is_adjusted, key_texts
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, named_list
 from nbreg.runtime.environment import Promise
@@ -126,7 +126,7 @@ def marginal_means(
     groups = by or groups
     kept = [*(name for name in variables if name not in groups), *groups]
     grid.require(kept)
-    averaged = [name for name, each in grid.values.items() if name not in kept and len(each) > 1]
+    others = {name: each for name, each in grid.values.items() if name not in kept}
     _note_interactions(context, object_, kept)
     overall = (
         {}
@@ -139,7 +139,8 @@ def marginal_means(
         by=tuple(groups),
         rows=grid.averages(context, kept, var),
         title=f"{var}.trend" if var else context.name.removesuffix("s"),
-        averaged=tuple(averaged),
+        averaged=tuple(name for name, each in others.items() if len(each) > 1),
+        held=tuple(f"{name} = {key_texts(x)[0]}" for name, x in others.items() if len(x) == 1),
         scale=None if var else scale_of(object_),
         are_slopes=var is not None,
     )

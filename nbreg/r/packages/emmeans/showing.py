@@ -27,6 +27,8 @@ def is_adjusted(found: Estimates) -> bool:
 
 
 def _notes(found: Estimates, values: np.ndarray) -> Iterator[str]:
+    if found.held:
+        yield f"At {listing(found.held)}."
     if found.averaged:
         yield f"Averaged with equal weights over the levels of {listing(found.averaged)}."
     if found.shown_scale:
@@ -47,7 +49,7 @@ def _notes(found: Estimates, values: np.ndarray) -> Iterator[str]:
         yield accessors.errors_note(found.fit)
 
 
-def _key_texts(key: Value) -> list[str]:
+def key_texts(key: Value) -> list[str]:
     return format_numbers(key.data, 4) if key.kind == "number" else as_words(key).tolist()
 
 
@@ -63,7 +65,7 @@ def _cells(heading: str, values: np.ndarray, decimals: list[int]) -> list[Cell]:
 def _table(found: Estimates, keys: RFrame, columns: dict[str, np.ndarray]) -> Table:
     values, errors, *_ = columns.values()
     decimals = numbers.row_decimals(values.tolist(), errors.tolist(), digits=4, aligned=True)
-    labels, *others = (_key_texts(key) for _, key in keys.items())
+    labels, *others = (key_texts(key) for _, key in keys.items())
     cells = [list(map(Cell, words)) for words in others]
     cells += [_cells(heading, column, decimals) for heading, column in columns.items()]
     rows = [Row(label, line) for label, *line in zip(labels, *cells, strict=True)]

@@ -100,3 +100,7 @@ def choose_penalty(context: Context, obj: RList) -> None:
 def plot_trace(context: Context, x: RList, **options: Looks) -> None:
     usual = {"type": "l", "xlab": "λ", "ylab": "Coefficient of the scaled regressor"}
     context.call("matplot", x.get("lambda"), _paths(x), **(usual | options))
+    if not options.keys() & {"col", "lty", "type"}:
+        styles = np.arange(len(x.get("scales")))
+        names = names_of(x.get("scales"))
+        context.call("legend", "topright", legend=names, col=styles % 6 + 1, lty=styles % 5 + 1)
