@@ -196,9 +196,10 @@ class ScriptSession(Interpreter):
                 self.transcript.statement = statement
                 self._checks.clear()
                 result = self._execute(statement, statements[at + 1 :])
+                is_visible = self.visible
                 for check in self._checks.values():
                     check()
-                if self.visible and (show_last or at + 1 < len(statements)):
+                if is_visible and (show_last or at + 1 < len(statements)):
                     try:
                         self.show(result)
                     except calls.REJECTIONS as error:

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from nbreg.errors import r_gives
-from nbreg.language.syntax import Name, Node
+from nbreg.errors import NbregError, r_gives
+from nbreg.language.syntax import Index, Member, Name, Node, Number, String
 from nbreg.runtime.environment import Environment, Promise
 from nbreg.runtime.frames import RFrame, empty_column
 from nbreg.runtime.objects import class_of
-from nbreg.runtime.values import Vector
+from nbreg.runtime.values import Value, Vector
+from nbreg.runtime.vectors import note_dates_kept
+
+
+def _is_plain(node: Node) -> bool:
+    """Whether it only picks, as `d` and `parts[[i]]` do, and so may be evaluated again."""
+    return all(isinstance(part, Name | Number | String | Member | Index) for part in node.walk())
 
 
 class NewColumn(Promise):
@@ -24,25 +31,47 @@ class NewColumn(Promise):
 
     def watch(self, rows: Any) -> None:
         """A loop may go on to fill the other rows, so the verdict waits for its end."""
+        if _is_plain(self.owner.node):
+            self.env.session.after_statement(self.node, lambda: self._note(rows))
+
+    def _repeats(self, rows: Any, gaps: np.ndarray) -> bool:
+        """Whether R has one of the values again in a row that is missing here."""
         if not isinstance(rows, Vector) or rows.kind != "number":
-            return
+            return False
         places = rows.floats[rows.floats >= 1].astype(np.intp) - 1
         reach = int(places.max(initial=-1)) + 1
-        frame = self.owner.value
-        if not reach or len(frame) % reach or (reach > 1 and "tbl_df" in class_of(frame)):
-            return
-        sources = np.arange(len(frame)) % reach
-        repeats = np.flatnonzero(np.isin(sources, places))
-        self.env.session.after_statement(self.node, lambda: self._note(repeats, sources[repeats]))
+        if not reach or len(gaps) % reach or (reach > 1 and self._is_tibble):
+            return False
+        sources = np.arange(len(gaps)) % reach
+        return bool((np.isin(sources, places) & gaps & ~gaps[sources]).any())
 
-    def _note(self, repeats: np.ndarray, sources: np.ndarray) -> None:
-        holder = self.owner.node
-        frame = self.env.find_variable(holder.name) if isinstance(holder, Name) else None
-        if isinstance(frame, RFrame) and self.title in frame and len(frame) == self.known.size:
-            gaps = frame.column(self.title).missing()
-            if not (gaps[repeats] & ~gaps[sources]).any():
-                return
-        r_gives(
-            f"these values again in later rows, since it recycles the new column `{self.title}`."
-            " Here the other rows are missing."
-        )
+    @property
+    def _is_tibble(self) -> bool:
+        return "tbl_df" in class_of(self.owner.value)
+
+    def _as_it_is_now(self) -> Value | None:
+        with suppress(NbregError):  # the statement may have gone on to remove it
+            frame = self.env.session.evaluate(self.owner.node, self.env)
+            if isinstance(frame, RFrame) and len(frame) == len(self.owner.value):
+                return frame.column(self.title)
+        return None
+
+    def _note(self, rows: Any) -> None:
+        before = self.owner.value
+        column = self._as_it_is_now()
+        if column is None:
+            return
+        gaps = column.missing()
+        longer = [name for name in before.names if name.startswith(self.title)]
+        completes = isinstance(self.node, Member) and len(longer) == 1 and not self._is_tibble
+        if completes and gaps.any():
+            r_gives(
+                f"`{self.title}` the values of `{longer[0]}` in the other rows, since it completes"
+                " the name. Here they are missing."
+            )
+        elif self._repeats(rows, gaps):
+            r_gives(
+                "these values again in later rows, since it recycles the new column"
+                f" `{self.title}`. Here the other rows are missing."
+            )
+        note_dates_kept("[<-", column)

@@ -30,6 +30,7 @@ X = "as.matrix(mtcars[c(1, 3, 6)])"
         "log(c(.Machine$double.xmin, .Machine$double.xmax))",
         "c(dhyper(0:5, 4, 48, 10), phyper(1, 4, 48, 10), qhyper(c(0.2, 0.99), 4, 48, 10))",
         "c(dnbinom(0:3, 2.5, 0.3), dnbinom(2, 3, mu = 4, log = TRUE), pnbinom(2, 3, mu = 4))",
+        "c(qhyper(0:1, 6, 2, 4), qhyper(0:1, 6, 2, 4, FALSE), qbinom(0, 4, 0.5), qgeom(0, 0.2))",
         "qnbinom(c(0.1, 0.9), size = 3, prob = 0.2)",
         "capture.output(cat('a\\nb'), cat('c\\n'))",
         "capture.output(summary(lm(dist ~ speed, cars)))[c(1:2, 10:12)]",
@@ -50,6 +51,10 @@ def test_base(code):
         "str_split(c('a b', 'c'), '(\\\\s)', simplify = TRUE)",
         f"list(str_count({WORDS}, ','), str_subset({WORDS}, 'c'), str_subset({WORDS}, 'c', TRUE))",
         "format(make_date(2020, c(2, 2, NA), c(29, 30, 1)))",
+        "str_subset(c(a = 'x', b = 'y', c = NA), 'y')",
+        "str_split(c('a,b,c', 'd'), ',', 2)",
+        "str_split('a,b', ',', 3, TRUE)",
+        "rename_all(cars, funs(toupper(.)))",
         "format(make_date(1999:2000))",
         "list(cut_number(airquality$Ozone, 3), cut_interval(mtcars$mpg, 2, labels = c('a', 'b')))",
         "fortify(lm(log(Ozone) ~ Wind, airquality))",
@@ -112,6 +117,8 @@ def test_xtable_shows_as_a_table_or_as_latex():
     assert "-17.5791" in printed("xtable(lm(dist ~ speed, cars))")
     assert "21185.4589" in printed("xtable(summary(aov(dist ~ speed, cars)))")
     assert printed("xtable(cars[1, ] / 3, digits = c(0, 1, 3))").split()[-3:-1] == ["1.3", "0.667"]
+    assert "1.489836e-12" in printed("xtable(lm(dist ~ speed, cars), digits = -2)")
+    assert "Mazda" not in printed("print(xtable(mtcars), include.rownames = FALSE)")
     latex = printed("print(xtable(data.frame(a = 'x & y'), '5% of it'), type = 'latex')")
     assert r"x \& y" in latex
     assert r"5\% of it" in latex
@@ -152,6 +159,7 @@ def test_a_plot_and_a_note_are_not_captured():
         ("revalue(1:3, c('1' = 2))", "text or a factor"),
         ("model.tables(aov(mpg ~ factor(am) + wt, mtcars))", "factors alone"),
         ("leaps(cars$speed, cars$dist)", "takes a matrix"),
+        ("studres(glm(am ~ wt, binomial, mtcars))", "takes a fit of `lm`"),
         ("dnbinom(1, 2)", "`prob` or `mu`"),
         ("normalizePath('.')", "in a `%%lm` cell only"),
     ],

@@ -116,6 +116,12 @@ def test_the_table_says_what_it_shows():
     assert "interaction `wool:tension`" in printed(script("emmeans(m, 'wool')"))
 
 
+def test_a_note_says_when_the_data_have_changed_since_the_fit():
+    code = "x <- mtcars; f <- lm(mpg ~ am + wt, x); x${} <- 2 * x$wt; emmeans(f, 'am')"
+    assert "R gives other means, since `wt` has changed" in printed(code.format("wt"))
+    assert "R gives" not in printed(code.format("other"))
+
+
 def test_robust_errors_carry_over():
     fit = "r <- lm(mpg ~ am + wt, mtcars, vcov = 'HC1'); "
     ours = value_of(fit + "summary(pairs(emmeans(r, 'am')))$SE").floats
@@ -139,7 +145,14 @@ def test_robust_errors_carry_over():
         ("contrast(mutate(emmeans(m, 'tension'), emmean = 0))", "nothing changed"),
         ("emmeans(lm(1 / mpg ~ am, mtcars), 'am', type = 'response')", "can't undo"),
         ("emmeans(lm(log(mpg + 1) ~ am, mtcars), 'am', type = 'response')", "can't undo"),
-        ("emmeans(lm(mpg ~ I(hp > 99), mtcars), 'hp')", "make it a column"),
+        ("emmeans(lm(mpg ~ I(hp > 99), mtcars), 'hp')", "Make it a column"),
+        ("emmeans(lm(breaks ~ as.numeric(tension) + wool, warpbreaks), 'wool')", "Make it a col"),
+        ("emmeans(lm(breaks ~ wool / tension, warpbreaks), 'tension')", "is nested in `wool`"),
+        (
+            "emmeans(lm(len ~ supp + z, transform(ToothGrowth, z = paste(supp, dose))), 'z')",
+            "nested",
+        ),
+        ("emmeans(glm(carb ~ am, poisson, mtcars, offset = log(wt)), 'am')", "in the formula"),
         ("emmeans(lm(mtcars$mpg ~ mtcars$am), 'am')", "with `data =`"),
         ("emmeans(feols(mpg ~ am | cyl, mtcars), 'am')", "for `lm`, `aov` and `glm`"),
     ],

@@ -65,6 +65,8 @@ def test_nonlinear_least_squares(fit):
         f"predict({ROBUST[3]}, data.frame(Wind = c(3, NA), Month = 6))",
         f"predict({CURVES[0]}, data.frame(wt = 2:4))",
         f"predict({CURVES[0]}, list(wt = 3))",
+        f"a <- nls(mpg ~ b * exp(-c * wt), mtcars, c(b = 40, c = 0.3)); anova(a, {CURVES[0]}, a)",
+        f"r <- {ROBUST[0]}; c(nobs(r), inherits(r, 'lm'), weights(r))",
     ],
 )
 def test_predictions(code):
@@ -101,6 +103,9 @@ def test_an_m_estimate_says_when_it_has_not_converged():
         ("rlm(mpg ~ wt, mtcars, weights = hp)", "no argument `weights`"),
         ("rlm(mpg ~ wt, mtcars, c = 3)", "tuned by a positive `k`"),
         ("rlm(I(2 * wt) ~ wt, mtcars)", "no scale"),
+        (f"wt <- 1:2; predict({CURVES[0]}, data.frame(WT = 3))", "have no `wt`"),
+        (f"{ROBUST[0]}[[4]]", "by its name"),
+        (f"{CURVES[0]}[[1]]", "by its name"),
         ("nls(mpg ~ a * wt^b, mtcars)", "start = list"),
         ("nls(mpg ~ a * wt^bb, mtcars, list(a = 1))", "add it to `start`"),
         ("nls(mpg ~ a * b * wt, mtcars, list(a = 1, b = 1))", "parameters apart"),

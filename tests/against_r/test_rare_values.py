@@ -18,7 +18,12 @@ DAYS = "z <- zoo(c(1, 5, 2, 8), as.Date('2020-01-01') + 0:3); "
         "tapply(u$y, x, sum)", "lengths(split(u$y, x))", "ave(u$y, x)", "aggregate(y ~ x, u, sum)",
         "aggregate(u$y, list(g = x), sum)", "coef(lm(y ~ factor(x), u))", "count(u, x)$n",
         "n_distinct(x)", "nrow(distinct(u, x))", "coef(lm(y ~ I(x %in% NA), u))",
-        "coef(lm(y ~ I(u$x %in% c(1, NA)), u))", "rank(x)", "order(x)",
+        "coef(lm(y ~ I(u$x %in% c(1, NA)), u))", "rank(x)", "order(x)", "arrange(u, x)$y",
+        "arrange(u, desc(x))$y", "slice_max(u, x)$y", "slice_min(u, x, n = 2)$y", "min_rank(x)",
+        "interaction(x, u$y > 2)", "identical(x[2], x[3])", "is.nan(na_if(x, NaN))",
+        "is.nan(c(max(x), min(x[1:2]), range(x)))", "summarise(u, s = sum(y), .by = x)$s",
+        "data.table::setorder(data.table::as.data.table(u), -x)$y",
+        "data.table::as.data.table(u)[, sum(y), keyby = x]$V1", "merge(u, u, 'x')$y.x |> sort()",
     ],
 )  # fmt: skip
 def test_nan_is_a_value_of_its_own(code):
@@ -63,6 +68,8 @@ def test_a_table_is_summarised_by_its_size_and_a_test(table):
         "k$n[2] <- 5", "k$n[1] <- 5", "k$n[which(k$a == 2)] <- 5", "k[['n']][1:2] <- 'a'",
         "for (i in 1:2) k$n[i] <- i", "for (i in 1:4) k$n[i] <- i", "k$n[k$a == 2] <- 5",
         "k$n[4] <- 5", "k$n[1] <- NA", "for (i in c(2, 4)) k$n[i] <- i",
+        "l <- list(k = k); for (i in 1:4) l$k$n[i] <- i; k <- l$k",
+        "l <- list(k); l[[1]]$n[2] <- 1; k <- l[[1]]",
         "k <- (function() { for (i in 1:4) k$n[i] <- i; k })()",
     ],
 )  # fmt: skip
@@ -71,7 +78,8 @@ def test_a_note_says_just_when_r_recycles_a_new_column(code):
     differs = (
         value_of(f"{script}; is.na(k$n)").values.tolist() != R(f"{script}; is.na(k$n)")["values"]
     )
-    assert ("R gives these values again" in printed(script)) == differs
+    assert printed(script).startswith("Note: R gives these values again") == differs
+    assert printed(script).count("\n") == 0
 
 
 @pytest.mark.parametrize(
@@ -125,3 +133,14 @@ def test_r_s_plain_mistakes_get_a_note(code, note, is_noted):
 )  # fmt: skip
 def test_a_function_applied_to_single_numbers(call):
     assert_as_in_r(f"r <- {call}; list(r, typeof(r))")
+
+
+@pytest.mark.parametrize(
+    ("code", "note"),
+    [
+        ("k$score[k$a > 2] <- 0", "`score` the values of `score_raw` in the other rows"),
+        ("k$t[k$a > 2] <- as.Date('2020-01-01')", "days since 1970"),
+    ],
+)
+def test_a_note_says_where_r_starts_a_new_column_otherwise(code, note):
+    assert f"R gives {note}" in printed(f"k <- data.frame(a = 1:4, score_raw = 5:8); {code}")

@@ -12,6 +12,8 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import function
 from nbreg.runtime.values import Factor, text
 
+_OF_PLAIN_TEXT = {"cat", "writeLines", "paste", "paste0", "sprintf", "c"}
+
 
 def _as_text(piece: object) -> str:
     """R sets a fit's summary between empty lines, which count where lines are taken by number."""
@@ -41,6 +43,7 @@ def capture_output(
     if file:
         put(context, file, words, append)
         return context.invisible(None)
-    if not all(isinstance(each.node, Call) and each.node.function == "cat" for each in dots):
+    called = {node.function for each in dots for node in each.node.walk() if isinstance(node, Call)}
+    if not called or not called <= _OF_PLAIN_TEXT:
         r_gives("lines that may be laid out otherwise. Check any that you take by their number.")
     return text(words.splitlines())

@@ -187,7 +187,7 @@ def interaction(*given: object, sep: str = ".", drop: bool = False) -> Factor:
     limits.require_within(
         cells, 20 * limits.COLUMNS, "combinations", "Is one of these an ID column?"
     )
-    factors = [plain_categories(value) for value in values]
+    factors = [with_nan_level(plain_categories(value), value) for value in values]
     codes = np.zeros(1, dtype=np.intp)
     stride = 1  # the first factor varies fastest
     for part in factors:

@@ -16,17 +16,30 @@ from nbreg.estimate.descriptive import group_means
 from nbreg.runtime.coercion import categories
 from nbreg.runtime.objects import Builtin
 from nbreg.runtime.values import Value, Vector
-from nbreg.runtime.vectors import as_integers, concatenated, is_whole_type, with_nan_level
+from nbreg.runtime.vectors import (
+    as_integers,
+    concatenated,
+    is_whole_type,
+    nan_entries,
+    with_nan_level,
+)
 
 
 def sort_codes(value: Value, descending: bool = False, missing_first: bool = False) -> np.ndarray:
-    """Whole numbers that sort as the values do. Text goes by code point, as in dplyr."""
-    coded = with_nan_level(categories(value), value)
+    """Whole numbers that sort as the values do. Text goes by code point, as in dplyr.
+
+    NaN ties with NA, unless they come first: then it follows NA, as in data.table.
+    """
+    coded = categories(value)
     if coded.kind == "text":
         coded = coded.with_levels(sorted(coded.levels))
     size = len(coded.keys)
     ranks = np.arange(size)[::-1] if descending else np.arange(size)
-    return coded.spread(ranks, -1 if missing_first else size)
+    if not missing_first:
+        return coded.spread(ranks, size)
+    undefined = nan_entries(value)
+    codes = coded.spread(ranks, -2)
+    return codes if undefined is None else np.where(undefined.ravel(), -1, codes)
 
 
 def sorted_rows(codes: Sequence[np.ndarray]) -> np.ndarray:
@@ -48,7 +61,7 @@ class Grouping:
             return cls(np.zeros(rows, dtype=np.intp), 1)
         codes = np.zeros(len(keys[0]), dtype=np.int64)
         for key in keys:
-            own = sort_codes(key)
+            own = sort_codes(with_nan_level(categories(key), key))
             combined = codes * (own.max(initial=0) + 1) + own
             codes = pd.factorize(combined, sort=sort)[0].astype(np.int64)
         return cls(codes.astype(np.intp), int(codes.max(initial=-1)) + 1)

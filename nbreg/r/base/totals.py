@@ -14,6 +14,7 @@ from nbreg.r.base.ordering import sort_keys
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, as_frame, as_matrix, matrix, named
+from nbreg.runtime.formatting import is_nan
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, shortcut
 from nbreg.runtime.scalars import doubles, is_plain
@@ -77,8 +78,9 @@ def _extreme(context: Context, pooled: Value, largest: bool, na_rm: bool) -> Val
     if len(present) < len(keys):
         at = np.flatnonzero(~np.isnan(keys))[at]
     result = pruned(pooled.take(np.array([at])))
-    if math.isnan(keys[at]):
-        return result
+    if math.isnan(keys[at]):  # NA goes before NaN
+        unknown = np.flatnonzero(np.isnan(keys) & ~is_nan(keys))[:1]
+        return pruned(pooled.take(unknown)) if len(unknown) else result
     return Vector(result.data.astype(np.int64)) if pooled.kind == "logical" else result
 
 

@@ -259,7 +259,9 @@ def identical(x: object, y: object) -> bool:
         if isinstance(x, Factor) and isinstance(y, Factor):
             same_levels = x.kind == "text" or x.levels == y.levels
             return same_levels and np.array_equal(x.labels(), y.labels())
-        return np.array_equal(x.data.astype(float), y.data.astype(float), equal_nan=True)
+        first, second = x.data.astype(float), y.data.astype(float)
+        are_equal = np.array_equal(first, second, equal_nan=True)
+        return are_equal and np.array_equal(is_nan(first), is_nan(second))
     if not isinstance(x, RList | RFrame):
         return x is y or x == y
     if isinstance(x, RFrame) and isinstance(y, RFrame) and not x.index.equals(y.index):

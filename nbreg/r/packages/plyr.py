@@ -25,8 +25,8 @@ def map_values(
         if levels.missing().any():
             raise NbregError("A level can't become NA here. Write `x[x == level] <- NA`.")
         return relabelled(x, as_words(levels).tolist())
-    absent = as_words(from_)[matches(from_, x) < 0]
-    if warn_missing and len(absent):
+    absent = [word or "NA" for word in as_words(from_)[matches(from_, x) < 0]]
+    if warn_missing and absent:
         context.note(f"These values are not there to be replaced: {listing(absent)}.")
     places = matches(x, from_)
     rows = np.flatnonzero(places >= 0)

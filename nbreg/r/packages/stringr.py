@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -108,23 +109,24 @@ def counted(string: Entries, pattern: Entries) -> np.ndarray:
 
 
 @function("str_subset")
-def matching(string: Entries, pattern: Entries, negate: bool = False) -> Factor:
-    return pick(_plain(string), np.flatnonzero(detect(string, pattern, negate).floats == 1))
+def matching(context: Context, string: Entries, pattern: Entries, negate: bool = False) -> Any:
+    return context.call("[", string, context.call("which", detect(string, pattern, negate)))
 
 
 @function("str_split")
-def pieces(string: Entries, pattern: Entries, *, simplify: bool = False) -> Any:
+def pieces(string: Entries, pattern: Entries, n: float = np.inf, simplify: bool = False) -> Any:
     """Unlike `strsplit`, it keeps an empty piece at the end."""
     find = pattern_of(pattern).finditer
 
     def split(word: str) -> list[str | None]:
-        cuts = [0, *(end for found in find(word) for end in found.span()), len(word)]
+        used = islice(find(word), None if n == np.inf else max(int(n) - 1, 0))
+        cuts = [0, *(end for found in used for end in found.span()), len(word)]
         return [word[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True)]
 
     rows = [[None] if word is None else split(word) for word in _plain(string).labels()]
     if not simplify:
         return RList(list(map(text, rows)))
-    width = max(map(len, rows), default=0)
+    width = max(map(len, rows), default=0) if n == np.inf else int(n)
     require_length(width * len(rows))
     padded = [row + [""] * (width - len(row)) for row in rows]
     return from_words(np.array(padded, dtype=object).reshape(len(rows), width))

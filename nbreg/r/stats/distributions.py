@@ -194,7 +194,8 @@ def _quantile(
     below = quantile - 1
     reached = distribution.cdf(below) if lower_tail else distribution.sf(below)
     tied = np.isclose(reached, p, rtol=1e-14, atol=0) & (p > 0) & (p < 1)
-    return np.maximum(np.where(tied, below, quantile), 0)
+    is_lowest = p == (0 if lower_tail else 1)
+    return np.maximum(np.where(tied, below, quantile + is_lowest), 0)
 
 
 def _row(family: Family, compute: Callable[..., Any]) -> Callable[..., object]:

@@ -17,7 +17,9 @@ from nbreg.r.base.printing import Style, printed
 from nbreg.r.packages.dplyr.grouped import as_tibble
 from nbreg.r.stats.models.accessors import likelihood_value
 from nbreg.r.stats.models.reports import number
+from nbreg.r.stats.probability import Distribution
 from nbreg.r.stats.variables import Variables, scope_of
+from nbreg.r.tables.results import analysis
 from nbreg.report import r_style
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
@@ -37,6 +39,7 @@ class _Curve:
     formula: RFormula
     data: str
     names: list[str]  # of the parameters
+    regressors: list[str]
     y: np.ndarray
     found: Nonlinear
 
@@ -114,7 +117,8 @@ def nonlinear_least_squares(
         raise NbregError("`start` must give one number for each parameter of the formula.")
     frame = None if data is None else context.call("as.data.frame", data_of(data))
     outer = scope_of(context, formula, frame)
-    scope = context.within(_complete(formula, outer, names), outer)
+    columns = _complete(formula, outer, names)
+    scope = context.within(columns, outer)
     y = numbers(as_atomic(context.evaluate(formula.node.children[0], scope))).ravel()
     if len(y) <= len(names):
         raise NbregError(f"{count(len(y), 'row')} can't fit {count(len(names), 'parameter')}.")
@@ -129,7 +133,9 @@ def nonlinear_least_squares(
     stopping = Stopping(*(each.values.item() for each in settings.items))
     with np.errstate(all="ignore"):
         found = gauss_newton(residuals, np.concatenate(first, axis=None), stopping)
-    curve = _Curve(formula, "parent.frame()" if data is None else data.text, names, y, found)
+    regressors = [name for name in formula.node.children[-1].names if name in columns]
+    source = "parent.frame()" if data is None else data.text
+    curve = _Curve(formula, source, names, regressors, y, found)
     outcome = named_list({"isConv": True, "finIter": found.iterations, "finTol": found.offset})
     return named_list({"convInfo": outcome}, {"class": ("nls",), "curve": curve})
 
@@ -162,8 +168,37 @@ def predict(context: Context, object_: RList, newdata: RFrame | None = None) -> 
     fit: _Curve = object_.attributes["curve"]
     if newdata is None:
         return np.asarray(fit.y - fit.found.resid)
+    for name in fit.regressors:
+        if name not in newdata:
+            raise NbregError(f"The new data have no `{name}`, which the model needs. Add it.")
     parameters = dict(zip(fit.names, fit.found.coef.tolist(), strict=True))
     return _heights(context, fit.formula, scope_of(context, fit.formula, newdata), parameters)
+
+
+@method("anova", "nls")
+def compared(object_: RList, *others: RList) -> RFrame:
+    """Each step's sum of squares is held to the residual variance of the larger model."""
+    fits: list[Any] = [each.attributes.get("curve") for each in (object_, *others)]
+    if not others or not all(fit and np.array_equal(fit.y, fits[0].y) for fit in fits):
+        raise NbregError("`anova` compares two or more fits of `nls` to the same response.")
+    df, squares = np.array([(fit.df, fit.deviance) for fit in fits]).T
+    steps, gains = -np.diff(df), -np.diff(squares)
+    larger = np.arange(len(steps)) + (steps > 0)
+    with np.errstate(all="ignore"):
+        statistics = np.where(steps, gains / steps / (squares / df)[larger], np.nan)
+    p = Distribution("f", np.abs(steps), df[larger]).sf(statistics)
+    tests = {"Df": steps, "Sum Sq": gains, "F value": statistics, "Pr(>F)": p}
+    columns = {"Res.Df": df, "Res.Sum Sq": squares}
+    columns |= {name: np.append(np.nan, each) for name, each in tests.items()}
+    notes = [f"Model {at}: {fit.formula!r}" for at, fit in enumerate(fits, 1)]
+    return analysis(columns, "Analysis of variance", notes=notes)
+
+
+@method("confint", "nls", "rlm")
+def intervals(object_: RList, parm: object = None, level: float = 0.95) -> None:
+    raise NbregError(
+        "nbreg has no `confint` for this fit. Use `coef(m)` and `sqrt(diag(vcov(m)))`."
+    )
 
 
 @method("print", "nls")

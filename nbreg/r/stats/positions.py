@@ -22,9 +22,13 @@ _AS_IN_R = {
     "density": (1, 2, 3, 4),
     "gls": (),
     "loess": (1, 2, 3),
+    "nls": (),
     "qr": (),
     "regsubsets": (1,),
+    "rlm": (1, 2, 3),
     "smooth.spline": (1, 2, 3, 4),
+    "summary.nls": (1, 2, 3, 4, 5),
+    "summary.rlm": (),
 }
 _MOST_PARTS = 100  # R's result may have more of them than nbreg's
 _OF_TESTS = {

@@ -12,6 +12,7 @@ from nbreg.present.summary import Summary
 from nbreg.r.base.files import put
 from nbreg.r.tables.comparison import in_format, pass_over
 from nbreg.r.tables.kable import entries_table
+from nbreg.report.table import Row
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_frame, as_matrix
 from nbreg.runtime.frames import RFrame
@@ -39,8 +40,13 @@ def xtable(
         x = context.call("coef", x)
     elif "summary.aov" in class_of(x):
         x = context.call("[[", x, 1)
-    decimals = 4 if is_of_fit else 2
-    chosen = decimals if digits is None else digits[1:] if len(digits) > 1 else digits
+    if digits is not None and not (digits >= 0).all():
+        context.note("This is drawn without negative `digits`. Small numbers keep theirs.")
+        chosen = None
+    elif digits is None:
+        chosen = np.array([4 if is_of_fit else 2])
+    else:
+        chosen = digits[1:] if len(digits) > 1 else digits
     entries = context.session.library.as_r(x)
     frame = entries if isinstance(entries, RFrame) else as_frame(as_matrix(entries))
     table = replace(entries_table(frame, chosen, row_names=True), title=caption, anchor=label)
@@ -54,10 +60,15 @@ def print_table(
     type_: Cosmetic[Literal["latex", "html"] | None] = None,
     file: str = "",
     append: bool = False,
+    *,
+    include_rownames: Cosmetic[bool] = True,
     **options: Looks,
 ) -> None:
     """Unless LaTeX is asked for, it shows as the table itself."""
     table = x.attributes.get("display") or entries_table(x, 2, row_names=True)
+    if not include_rownames and len(table.header) > 2:
+        rows = [Row(row.cells[0].text, row.cells[1:]) for row in table.rows]
+        table = replace(table, header=table.header[1:], rows=rows)
     for name in options:
         context.note(f"This is drawn without `{name}`, which nbreg's `print` lacks.")
     if file:

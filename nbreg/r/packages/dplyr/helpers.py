@@ -24,7 +24,15 @@ from nbreg.runtime.library import LIBRARY, function
 from nbreg.runtime.objects import RFormula, RList, described
 from nbreg.runtime.rows import paired
 from nbreg.runtime.values import Factor, Value, Vector, label_of, text
-from nbreg.runtime.vectors import as_integers, as_words, concatenated, is_factor, is_text, pick
+from nbreg.runtime.vectors import (
+    as_integers,
+    as_words,
+    concatenated,
+    is_factor,
+    is_text,
+    nan_entries,
+    pick,
+)
 
 
 @function("n")
@@ -153,7 +161,11 @@ def coalesce(*values: Value) -> Value:
 
 @function("na_if")
 def missing_if(context: Context, x: Value, y: Value) -> Value:
-    return chosen_from([x], np.where(context.call("==", x, y).data == 1, -1, 0), like=x)
+    is_same = context.call("==", x, y).data == 1
+    undefined = [nan_entries(each) for each in (x, y)]
+    if undefined[0] is not None and undefined[1] is not None:
+        is_same |= undefined[0] & undefined[1]
+    return chosen_from([x], np.where(is_same, -1, 0), like=x)
 
 
 @function("dplyr::between")

@@ -14,6 +14,7 @@ from nbreg.language.syntax import Argument, Call, Name, Prefix, String
 from nbreg.r.packages.dplyr.grouped import Grouped, as_tibble, group_names, rows_of, with_groups
 from nbreg.r.packages.dplyr.selection import selected
 from nbreg.runtime.context import Context
+from nbreg.runtime.convert import as_list
 from nbreg.runtime.environment import Environment, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
@@ -96,7 +97,8 @@ def top_n(context: Context, x: RFrame, n: float, wt: Promise) -> Any:
 
 @function("rename_all")
 def rename_all(context: Context, data: RFrame, /, _funs: object) -> Any:
-    return context.call("rename_with", data, _funs)
+    is_wrapped = isinstance(_funs, RList) and len(_funs) == 1
+    return context.call("rename_with", data, as_list(_funs).items[0] if is_wrapped else _funs)
 
 
 @function("funs", lacks=[".args"])

@@ -121,7 +121,7 @@ def marginal_means(
     if at is not None and not (at.names and all(at.names)):
         raise NbregError("Name each entry of `at`, as in `at = list(x = c(1, 2))`.")
     fixed = {} if at is None else dict(zip(at.names or (), map(as_atomic, at.items), strict=True))
-    grid = Grid.of(object_, fixed)
+    grid = Grid.of(context, object_, fixed)
     kind, variables, groups = _read(specs)
     groups = by or groups
     kept = [*(name for name in variables if name not in groups), *groups]
@@ -263,6 +263,8 @@ def plot_intervals(context: Context, x: object, **options: Looks) -> None:
 
 
 @method("[", _GRID)
+@method("coef", _GRID)
+@method("length", _GRID)
 @method("as.data.frame", _LIST)
 def refused(x: object, i: Promise | None = None, j: Promise | None = None, /) -> None:
     """R would adjust the p-values again, for the new family."""

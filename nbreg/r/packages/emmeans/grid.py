@@ -5,23 +5,25 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
 from nbreg.design.evaluation import function_name
 from nbreg.design.variables import RECODINGS, inputs
-from nbreg.errors import NbregError, did_you_mean, listing
+from nbreg.errors import NbregError, did_you_mean, listing, r_gives
 from nbreg.language import limits
 from nbreg.language.syntax import Name, Node
 from nbreg.model import prediction
 from nbreg.model.fit import Fit
 from nbreg.r.stats.models import fits
+from nbreg.r.stats.models.fitting import current_frame
 from nbreg.r.stats.models.prediction import note_other_predictions
-from nbreg.runtime.coercion import as_factor, numbers
+from nbreg.runtime.coercion import as_factor, categories, combination_codes, numbers
 from nbreg.runtime.context import Context
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.values import Factor, Value, Vector
-from nbreg.runtime.vectors import as_words
+from nbreg.runtime.vectors import as_words, same_entries
 
 _MOST_POINTS = 10_000
 _STEP = 1e-3  # of a variable's range, over which its trend is measured
@@ -54,8 +56,38 @@ def _made_factors(fit: Fit) -> set[str]:
     terms = [term for term, part in fit.model.design.parts.items() if part.levels or part.layout]
     for term in terms:
         if not _is_recoded(term):
-            raise NbregError(f"For means by `{term.text}`, make it a column before the fit.")
+            raise NbregError(f"The grid has no place for `{term.text}`. Make it a column first.")
     return {name for term in terms for name in term.names}
+
+
+def _refuse_unsupported(fit: Fit, columns: Mapping[str, Value], factors: set[str]) -> None:
+    """emmeans has rules of its own for these."""
+    design = fit.model.design
+    if fit.model.spec.offset is not None:
+        raise NbregError("For marginal means, write the offset in the formula, as `offset(x)`.")
+    for term, part in design.parts.items():
+        coded = [name for name in term.names if isinstance(columns.get(name), Factor)]
+        if coded and not part.levels:
+            raise NbregError(f"The grid has no place for `{term.text}`. Make it a column first.")
+    terms = [{name for part in term.parts for name in part.variable.names} for term in design.terms]
+    codes = {name: categories(columns[name]) for name in factors & columns.keys()}
+    for inner, outer in permutations(codes, 2):
+        only_together = all(outer in names for names in terms if inner in names)
+        cells = combination_codes([codes[inner], codes[outer]]).max() + 1
+        if only_together or cells == len(np.unique(codes[inner].codes)):
+            raise NbregError(
+                f"`{inner}` is nested in `{outer}`, and nbreg's means are for crossed factors. Fit"
+                f" one factor for the cells, made by `interaction({outer}, {inner}, drop = TRUE)`."
+            )
+
+
+def _note_changed(context: Context, fit: Fit, columns: Mapping[str, Value]) -> None:
+    """R reads the data again."""
+    sample = fit.model.sample
+    now = current_frame(context.env, sample.frame)
+    for name in filter(now.__contains__, columns) if len(now) == len(sample.frame) else ():
+        if not same_entries(now.column(name).take(sample.rows), columns[name]):
+            r_gives(f"other means, since `{name}` has changed. These use it as it was fitted.")
 
 
 def _usual_values(column: Value, is_factor: bool) -> Value:
@@ -96,7 +128,7 @@ class Grid:
     values: dict[str, Value]  # those of each variable, of which the grid has every combination
 
     @classmethod
-    def of(cls, fit: Fit, at: Mapping[str, Value]) -> Grid:
+    def of(cls, context: Context, fit: Fit, at: Mapping[str, Value]) -> Grid:
         model = fit.model
         is_own = fits.is_lm(fit) or fits.is_stats_glm(fit)
         if not is_own or model.result.effect_sizes or model.result.first_stages:
@@ -105,6 +137,8 @@ class Grid:
         if not columns:
             raise NbregError("This model has no variables. Its mean is its intercept.")
         factors = _made_factors(fit)
+        _refuse_unsupported(fit, columns, factors)
+        _note_changed(context, fit, columns)
         values = {name: _usual_values(each, name in factors) for name, each in columns.items()}
         grid = cls(fit, columns, values)
         grid.require(list(at))

@@ -32,6 +32,7 @@ _PARTS = {
     **dict.fromkeys(["coef", "coefficients"], "coefficients"),
     **dict.fromkeys(["resid", "residuals"], "residuals"),
     **dict.fromkeys(["fitted", "fitted.values"], "fitted.values"),
+    "weights": "weights",
 }
 
 
@@ -85,7 +86,7 @@ def robust_regression(
         "converged": found.converged,
     }
     kept = {"ols": ols, "spread": found.spread, "call": matched_call(context)}
-    return named_list(parts, {"class": ("rlm",), **kept})
+    return named_list(parts, {"class": ("rlm", "lm"), **kept})
 
 
 def part(context: Context, object_: RList) -> Any:
@@ -94,6 +95,12 @@ def part(context: Context, object_: RList) -> Any:
 
 for _name in _PARTS:
     method(_name, "rlm")(part)
+
+
+@method("nobs", "rlm")
+@method("formula", "rlm")
+def as_for_ols(context: Context, object_: RList) -> Any:
+    return context.call(context.name, object_.attributes["ols"])
 
 
 @method("vcov", "rlm")

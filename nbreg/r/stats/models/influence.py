@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from nbreg.errors import one_of
+from nbreg.errors import NbregError, one_of
 from nbreg.estimate.distributions import f_above
 from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.problem import Problem
@@ -40,7 +40,14 @@ def influence_measure(context: Context, model: Fit) -> Vector:
     return _by_row(model, values, gap=0 if context.name == "hatvalues" else np.nan)
 
 
-@function("rstandard", "stdres")
+@function("studres", "stdres")
+def as_in_mass(context: Context, object_: Fit) -> Vector:
+    if fits.is_glm(object_):
+        raise NbregError(f"nbreg's `{context.name}` takes a fit of `lm`. Use `rstandard`.")
+    return rstudent(object_) if context.name == "studres" else rstandard(object_)
+
+
+@function("rstandard")
 def rstandard(
     model: Fit, *, type_: Literal["sd.1", "predictive", "deviance", "pearson"] | None = None
 ) -> Vector:
@@ -85,7 +92,7 @@ def studentised(fit: Fit) -> np.ndarray:
     return np.asarray(resid / spread if result.estimates_dispersion else resid)
 
 
-@function("rstudent", "studres")
+@function("rstudent")
 def rstudent(model: Fit) -> Vector:
     return _by_row(model, studentised(model))
 
