@@ -66,6 +66,7 @@ def test_nonlinear_least_squares(fit):
         f"predict({CURVES[0]}, data.frame(wt = 2:4))",
         f"predict({CURVES[0]}, list(wt = 3))",
         f"a <- nls(mpg ~ b * exp(-c * wt), mtcars, c(b = 40, c = 0.3)); anova(a, {CURVES[0]}, a)",
+        "f <- function(k) nls(mpg ~ a * wt^k, mtcars, c(a = 1)); anova(f(-1), f(-2))",
         f"r <- {ROBUST[0]}; c(nobs(r), inherits(r, 'lm'), weights(r))",
     ],
 )

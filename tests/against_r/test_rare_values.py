@@ -37,6 +37,10 @@ def test_nan_is_a_value_of_its_own(code):
         f"{RESIDUALS} r[3] <- NA; list(fivenum(r), boxplot(r, plot = FALSE)$out)",
         f"{RESIDUALS} boxplot(r ~ I(cars$speed > 10), plot = FALSE)$out",
         "data.frame(table(g = c(1, NA, 1), useNA = 'ifany'))",
+        "boxplot(1:3, plot = FALSE)$names",
+        "dim(tidyr::drop_na(airquality, dplyr::any_of('no')))",
+        "dim(tidyr::gather(airquality, k, v, dplyr::any_of('no')))",
+        "dim(dplyr::distinct(airquality, dplyr::across(dplyr::any_of('no'))))",
         "data.frame(as.table(matrix(1:4, 2)))",
         "names(dimnames(tapply(mtcars$mpg, mtcars[c('am', 'vs')], mean)))",
         "g <- function(b) missing(b); f <- function(a) g(a); h <- function(a = 1) g(a); "
@@ -109,6 +113,8 @@ def test_prais_summarises_the_residuals_of_the_rows_as_they_were():
         ("stargazer(glm(dist ~ speed, data = cars), type = 'text')", "a log likelihood", True),
         ("stargazer(glm(dist ~ speed, poisson, cars), type = 'text')", "a log likelihood", False),
         ("margins::margins(lm(mpg ~ wt + w, transform(mtcars, w = 2 * wt)))", "an effect", True),
+        ("set.seed(1); mvrnorm(1, 1:3, diag(3) + 1)", "other draws", True),
+        ("set.seed(1); mvrnorm(1, 1:3, diag(3))", "other draws", False),
         ("margins::margins(lm(mpg ~ wt + hp, mtcars))", "an effect", False),
     ],
 )

@@ -184,7 +184,7 @@ def eigen(
 
     entries = _square(context, x)
     if _is_symmetric(entries) if symmetric is None else symmetric:
-        # R calls the same LAPACK routine, so the vectors have R's signs.
+        # With this driver the signs are R's, except where they turn on rounding.
         values, vectors = linalg.eigh(entries, driver="evr")
         order = np.arange(len(values))[::-1]
     else:

@@ -185,7 +185,7 @@ def boxplot(
         "conf": np.column_stack(list(map(_notch, boxes))),
         "out": samples.outliers(boxes),
         "group": np.repeat(np.arange(1.0, len(boxes) + 1), counts),
-        "names": samples.names,
+        "names": [name or str(at) for at, name in enumerate(samples.names, 1)],
     }
     return named_list(parts)
 

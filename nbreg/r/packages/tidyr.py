@@ -225,6 +225,8 @@ def gather(
 ) -> RFrame:
     """The older `pivot_longer`, which goes column by column."""
     chosen = list(selected(context, data, dots)) if dots else data.names
+    if not chosen:
+        return data
     places, rows = np.divmod(np.arange(len(chosen) * len(data)), len(data))
     parts = [data.column(name) for name in chosen]
     if any(isinstance(part, Factor) for part in parts) and not all(map(is_factor, parts)):

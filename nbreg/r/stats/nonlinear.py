@@ -182,7 +182,8 @@ def compared(object_: RList, *others: RList) -> RFrame:
     if not others or not all(fit and np.array_equal(fit.y, fits[0].y) for fit in fits):
         raise NbregError("`anova` compares two or more fits of `nls` to the same response.")
     df, squares = np.array([(fit.df, fit.deviance) for fit in fits]).T
-    steps, gains = -np.diff(df), -np.diff(squares)
+    steps = -np.diff(df)
+    gains = np.where(steps, -np.diff(squares), 0)  # models of one size are not nested
     larger = np.arange(len(steps)) + (steps > 0)
     with np.errstate(all="ignore"):
         statistics = np.where(steps, gains / steps / (squares / df)[larger], np.nan)

@@ -196,7 +196,7 @@ def sample_rows(context: Context, tbl: RFrame, size: float = 1.0, replace: bool 
 @function("distinct", spelt=[".keep_all"])
 def distinct(context: Context, data: RFrame, /, *dots: Promise, _keep_all: bool = False) -> RFrame:
     frame, keys = keyed(context, data, dots)
-    keys = [*(key for key in group_names(data) if key not in keys), *keys] if keys else frame.names
+    keys = [*(key for key in group_names(data) if key not in keys), *keys] if dots else frame.names
     firsts = Grouping.of([frame.column(key) for key in keys], len(frame), sort=False).firsts
     return with_groups(
         rows_of(frame if _keep_all else frame.select(keys), firsts),
@@ -206,7 +206,8 @@ def distinct(context: Context, data: RFrame, /, *dots: Promise, _keep_all: bool 
 
 @function("drop_na")
 def drop_missing(context: Context, data: RFrame, /, *dots: Promise) -> RFrame:
-    gaps = [data.column(name).missing() for name in selected(context, data, dots) or data.names]
+    names = selected(context, data, dots) if dots else data.names
+    gaps = [np.zeros(len(data), dtype=bool), *(data.column(name).missing() for name in names)]
     kept = rows_of(data, np.flatnonzero(~np.any(gaps, axis=0)))
     return with_groups(kept, group_names(data)) if grouping_of(data) else kept  # no more `rowwise`
 

@@ -342,7 +342,7 @@ def lm(
     return new_fit(context, env, spec, own, na_action)
 
 
-@function("glm", ignore=STORAGE)
+@function("glm", ignore=(*STORAGE, "trace"))
 def glm(
     context: Context,
     formula: Promise,

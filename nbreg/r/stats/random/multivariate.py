@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.r.stats.random.stream import Stream
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import matrix, named
@@ -51,6 +51,12 @@ def multivariate_normal(
         raise NbregError("Give `mu`, and a matrix `Sigma` with a row and a column for each mean.")
     require_length(n * mu.size)
     root = _scaled_axes(Sigma.floats, "Sigma")[0][:, ::-1]
+    is_diagonal = np.count_nonzero(Sigma.floats) <= mu.size
+    if context.state(Stream).seeded and mu.size > 2 and not is_diagonal:
+        r_gives(
+            "other draws from this distribution on some computers, since the signs of the axes of"
+            " `Sigma` turn on rounding."
+        )
     normals = context.state(Stream).normals(n * mu.size).reshape(mu.size, n)
     if empirical:
         normals = _sphered(normals.T).T
