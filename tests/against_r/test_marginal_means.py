@@ -142,6 +142,7 @@ def test_robust_errors_carry_over():
         ("contrast(emmeans(m, 'tension'), adjust = 'scheffe')", "for means and pairs"),
         ("pairs(emmeans(k, 'wt'))", "two or more means"),
         ("pairs(emmeans(m, 'tension'))[1:2]", "Take the table first"),
+        ("rbind(emmeans(m, 'tension'), emmeans(m, 'tension'))", "Take the table first"),
         ("contrast(mutate(emmeans(m, 'tension'), emmean = 0))", "nothing changed"),
         ("emmeans(lm(1 / mpg ~ am, mtcars), 'am', type = 'response')", "can't undo"),
         ("emmeans(lm(log(mpg + 1) ~ am, mtcars), 'am', type = 'response')", "can't undo"),

@@ -30,6 +30,7 @@ from nbreg.runtime.parameters import signature_of
 from nbreg.runtime.values import Vector
 
 INTERCEPT = "(Intercept)"
+_NO_FITS = {"rlm", "nls", "ridgelm"}  # lists of their parts, and not of fits
 _R_SQUARED = ("R²", "Adjusted R²", "Within R²")
 
 
@@ -88,7 +89,7 @@ def titled_fits(
     """Fits, and those inside lists, each with its name or ""."""
     found: list[tuple[str, Fit]] = []
     for name, thing in things:
-        if isinstance(thing, RList):
+        if isinstance(thing, RList) and not _NO_FITS.intersection(class_of(thing)):
             titles = None if SEVERAL in class_of(thing) else thing.names
             entries = zip(titles or [""] * len(thing), thing.items, strict=True)
             found += titled_fits(entries, function)

@@ -15,6 +15,7 @@ from nbreg.r.packages.emmeans.contrasts import contrasted
 from nbreg.r.packages.emmeans.estimates import Adjust, Estimates, scale_of
 from nbreg.r.packages.emmeans.grid import Grid, crossed
 from nbreg.r.packages.emmeans.showing import as_frame_of, is_adjusted, key_texts
+from nbreg.runtime.coercion import as_factor
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, named_list
 from nbreg.runtime.environment import Promise
@@ -31,6 +32,7 @@ _GRID = "emmGrid"
 _SUMMARY = "summary_emm"
 _LIST = "emm_list"
 _EFFECTS = text(["eff"])
+_OVERALL = as_factor(text(["overall"]))
 _IN_BROOM = {
     **dict.fromkeys(["emmean", "lsmean"], "estimate"),
     **dict.fromkeys(["lower.CL", "asymp.LCL"], "conf.low"),
@@ -128,11 +130,7 @@ def marginal_means(
     grid.require(kept)
     others = {name: each for name, each in grid.values.items() if name not in kept}
     _note_interactions(context, object_, kept)
-    overall = (
-        {}
-        if len(kept) > len(groups)
-        else {"1": Factor(np.zeros(1, int), np.array(["overall"], object))}
-    )
+    overall = {} if len(kept) > len(groups) else {"1": _OVERALL}
     means = Estimates(
         fit=object_,
         keys=crossed(overall | {name: grid.values[name] for name in kept}),
@@ -195,7 +193,7 @@ def summary(
         parts = [summary(each, infer, level, adjust, by, type_) for each in object_.items]
         return RList(parts, object_.names)
     found = _shown(_grouped(_estimates(object_), by), infer, level, adjust, type_)
-    return as_frame_of(found, _SUMMARY, "data.frame")
+    return as_frame_of(found, _SUMMARY)
 
 
 @method("confint", _GRID, _LIST)
@@ -262,6 +260,7 @@ def plot_intervals(context: Context, x: object, **options: Looks) -> None:
     context.call("axis", 2, at=places, labels=labels)
 
 
+@method("rbind", _GRID)
 @method("[", _GRID)
 @method("coef", _GRID)
 @method("length", _GRID)

@@ -88,4 +88,5 @@ def as_frame_of(found: Estimates, *classes: str) -> RFrame:
     keys, columns = _keys(found), found.columns()
     frame = keys.beside(RFrame.of({name: Vector(each) for name, each in columns.items()}))
     table = _table(found, keys, columns)
-    return frame.with_attributes(**{"class": classes, "display": table, "estimates": found})
+    kept = {"class": (*classes, "data.frame"), "display": table, "estimates": found}
+    return frame.with_attributes(**kept)
