@@ -17,6 +17,7 @@ from nbreg.runtime.coercion import (
     numbers,
     on_the_clock,
 )
+from nbreg.runtime.formatting import is_nan
 from nbreg.runtime.values import (
     EXACT_IN_FLOATS,
     Factor,
@@ -24,6 +25,8 @@ from nbreg.runtime.values import (
     Vector,
     positions_among,
 )
+
+_SPECIAL = frozenset({"NaN", "Inf", "-Inf"})
 
 
 def typed_dates(typed: Factor) -> Vector:
@@ -91,6 +94,17 @@ def _in_terms_of(value: Value, other: Value, ordering: bool) -> Value:
     return typed
 
 
+def _beside_special(value: Value, other: Value) -> Value:
+    """Numbers as text, for `x == "NaN"`, which as a comparison of numbers would always be NA."""
+    if value.kind != "number" or not isinstance(other, Factor) or other.kind != "text":
+        return value
+    if other.source or _SPECIAL.isdisjoint(other.levels):
+        return value
+    words = as_text(Vector(value.data.ravel()))
+    codes = np.where(is_nan(value.data), len(words.keys), words.codes.reshape(value.shape))
+    return Factor(codes, np.array([*words.levels, "NaN"], dtype=object), "text")
+
+
 def _is_long(value: Vector) -> bool:
     return bool((np.abs(value.floats) >= EXACT_IN_FLOATS).any())
 
@@ -129,6 +143,8 @@ def _in_order(first: Factor, second: Factor, levels: list[str], both_text: bool)
 
 def comparable(left: Value, right: Value, ordering: bool) -> tuple[np.ndarray, np.ndarray]:
     """Both sides as numbers that compare as the originals do."""
+    if not ordering:
+        left, right = _beside_special(left, right), _beside_special(right, left)
     left, right = _in_terms_of(left, right, ordering), _in_terms_of(right, left, ordering)
     if isinstance(left, Vector) and isinstance(right, Vector):
         return _comparable_numbers(left, right, ordering)

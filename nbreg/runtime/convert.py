@@ -259,7 +259,8 @@ def _as_printed(column: Value) -> Factor:
     if column.kind == "number" and len(column):
         spelled = format_numbers(column.data)
         size = max(map(len, spelled))
-        words = np.where(column.missing(), words, [word.rjust(size) for word in spelled])
+        words = np.array([word.rjust(size) for word in spelled], dtype=object)
+        words[column.missing()] = None
     return text(words)
 
 

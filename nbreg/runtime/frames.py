@@ -130,6 +130,10 @@ def unique_names(names: Iterable[str], joint: str = ".") -> list[str]:
     return result
 
 
+def distinct(names: pd.Index) -> pd.Index:
+    return names if names.is_unique else pd.Index(unique_names(map(str, names)), dtype=object)
+
+
 def _as_column(value: Value) -> _Column:
     if value.data.ndim == 2:
         if value.shape[1] != 1:
@@ -222,8 +226,7 @@ class RFrame:
 
     @property
     def row_names(self) -> pd.Index:
-        names = row_names(self.index) if self._row_names is None else self._row_names
-        return names if names.is_unique else pd.Index(unique_names(map(str, names)), dtype=object)
+        return distinct(row_names(self.index) if self._row_names is None else self._row_names)
 
     @property
     def has_row_names(self) -> bool:

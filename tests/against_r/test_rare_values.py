@@ -150,3 +150,61 @@ def test_a_function_applied_to_single_numbers(call):
 )
 def test_a_note_says_where_r_starts_a_new_column_otherwise(code, note):
     assert f"R gives {note}" in printed(f"k <- data.frame(a = 1:4, score_raw = 5:8); {code}")
+
+
+RATIOS = "r <- c(1, 0, 4, NA, 1) / c(2, 0, 2, 1, 0); "
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "factor(mtcars$mpg[1:6] > 21, levels = 0:1, labels = c('no', 'yes'))",
+        "list(factor(c(TRUE, NA, FALSE), levels = 1:0), factor(0:2, levels = c(TRUE, FALSE)))",
+        f"{RATIOS} list(r == 'NaN', 'Inf' != r, r %in% c('NaN', '2'))",
+        f"{RATIOS} matrix(r[-1], 2) == 'NaN'",
+        f"{RATIOS} apply(data.frame(g = 'a', r), 2, function(v) sum(is.na(v)))",
+        "f <- addNA(factor(c('a', NA))); levels(f)[is.na(levels(f))] <- 'none'; f",
+        "f <- addNA(factor(c('a', NA))); levels(f)[1] <- 'b'; c(is.na(levels(f)), as.integer(f))",
+        "is.na(names(table(c('a', NA), useNA = 'ifany')))",
+        "class(suppressWarnings(min(as.Date('2020-01-01')[NA], na.rm = TRUE)))",
+        *(f"forcats::fct_reorder(factor(c('c', 'b'), letters[1:3]), 1:2, .desc = {flag})"
+          for flag in "TF"),
+        "resid(lm(dist ~ speed, cars[c(1, 3, 3, 5, 9, 3), ], subset = dist > 2))",
+        "r <- resid(lm(mpg ~ wt, mtcars)); cooks.distance(lm(r[-1] ~ r[-32]))",
+        "r <- resid(lm(Ozone ~ Wind, airquality)); fitted(lm(r[-1] ~ r[-116]))",
+        "broom::tidy(car::leveneTest(mpg ~ factor(cyl), mtcars))",
+        "lapply(broom::tidy(oneway.test(mpg ~ cyl, mtcars)), unname)",
+        "lapply(broom::tidy(var.test(mpg ~ am, mtcars)), unname)",
+        "lapply(broom::tidy(lmtest::resettest(lm(mpg ~ wt, mtcars))), unname)",
+        "lmtest::gqtest(lm(mpg ~ wt, mtcars))$statistic",
+        "is.na(levels(factor(c('NA', 'EU'))))",
+    ],
+)  # fmt: skip
+def test_untidy_preparations(code):
+    assert_as_in_r(code)
+
+
+OZONE = "m <- lm(Ozone ~ Wind, airquality); keep <- abs(resid(m)) < 30; "
+
+
+@pytest.mark.parametrize(
+    ("code", "note", "is_noted"),
+    [
+        (f"{OZONE} update(m, subset = cooks.distance(m) < 0.03)", "a result for other rows", True),
+        (f"{OZONE} lm(Ozone ~ Wind, airquality, keep)", "a result for other rows", True),
+        (f"{OZONE} t.test(Wind ~ I(Day > 9), airquality, subset = keep)", "a result for", True),
+        (f"{OZONE} update(m, subset = Day > 2)", "", False),
+        (f"{OZONE} update(m, subset = -(1:3))", "", False),
+        ("m <- lm(dist ~ speed, cars); update(m, subset = abs(resid(m)) < 20)", "", False),
+        ("lm(am ~ wt, mtcars, family = binomial)", "least squares", True),
+        ("am ~ wt, data = mtcars, family = logit", "", False),
+        ("recode(1:3, `1` = 10)", "NA for the values", True),
+        ("recode(1:3, `1` = 10L)", "", False),
+        ("as.Date(c('2020-01-05', '2020/01/06'))", "NA for the dates", True),
+        ("rbind(data.frame(f = factor(0:1)), data.frame(f = 2))", "NA for", True),
+        ("rbind(data.frame(f = factor(0:1)), data.frame(f = 1))", "", False),
+        ("rbind(data.frame(f = factor(0:1)), data.frame(f = '2'))", "", False),
+    ],
+)
+def test_a_note_says_where_r_takes_the_line_otherwise(code, note, is_noted):
+    assert (f"R gives {note}" in printed(code)) == is_noted

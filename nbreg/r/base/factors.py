@@ -43,6 +43,8 @@ LIBRARY.aliases["C"] = "factor"  # as in statsmodels
 # Defaults for arguments to which NULL, passed as None, means something else.
 _LEVELS_FOUND = text([])
 _MISSING = logical([np.nan])
+# The level that `addNA` makes. It is told from a word "NA" by being this very object.
+_NA_LEVEL = "na".upper()
 
 
 def _words(value: Value, name: str) -> list[str]:
@@ -85,7 +87,7 @@ def with_missing_level(x: Entries, ifany: bool = False) -> Factor:
         raise NbregError('There is a level "NA" beside the missing values. Rename it first.')
     if "NA" in coded.levels or (ifany and not gaps.any()):
         return coded
-    keys = np.array([*coded.levels, "NA"], dtype=object)
+    keys = np.array([*coded.levels, _NA_LEVEL], dtype=object)
     return replace(coded, codes=np.where(gaps, len(coded.keys), coded.codes), keys=keys)
 
 
@@ -111,6 +113,17 @@ def _wanted_levels(levels: Value | None, exclude: Value | None) -> list[str]:
     return wanted
 
 
+def _spelt_as(x: Value, levels: Value | None) -> Factor:
+    """TRUE and FALSE are the levels 1 and 0, and the other way round."""
+    kinds = x.kind, None if levels is None else levels.kind
+    if kinds == ("logical", "number"):
+        return categories(Vector(numbers(x)))
+    coded = categories(x)
+    if kinds != ("number", "logical"):
+        return coded
+    return relabelled(coded, [{"0": "FALSE", "1": "TRUE"}.get(word, word) for word in coded.levels])
+
+
 @function("factor", rows="rowwise")
 def factor(
     context: Context,
@@ -122,7 +135,8 @@ def factor(
 ) -> Factor:
     entries = stripped(x)
     if levels is not _LEVELS_FOUND:
-        coded = categories(entries).with_levels(_wanted_levels(levels, exclude))
+        wanted = _wanted_levels(levels, exclude)
+        coded = _spelt_as(entries, levels).with_levels(wanted)
     else:
         coded = found = _excluding(entries, exclude).without_unused()
         if labels is not None:  # labels go by position, so new data must take the fitted levels
@@ -268,7 +282,9 @@ def cut(
 
 @function("levels")
 def levels(x: object) -> Factor | None:
-    return text(x.levels) if isinstance(x, Factor) and x.kind != "text" else None
+    if not isinstance(x, Factor) or x.kind == "text":
+        return None
+    return text(None if level is _NA_LEVEL else level for level in x.levels)
 
 
 @function("nlevels")

@@ -10,7 +10,7 @@ from typing import Any, TypeGuard
 import numpy as np
 import pandas as pd
 
-from nbreg.errors import NbregError, listing
+from nbreg.errors import NbregError, listing, r_gives
 from nbreg.language import limits
 from nbreg.language.syntax import Name
 from nbreg.r.base.combining import length_of, list_of
@@ -220,7 +220,10 @@ def _as_rows(thing: object, names: list[str]) -> RFrame:
 def stacked_column(parts: list[Value]) -> Value:
     if isinstance(first := parts[0], Vector) and first.kind == "date":
         return concatenated([among_dates(first, part) for part in parts])
-    if is_factor(parts[0]):
+    if isinstance(first, Factor) and is_factor(first):
+        numbers = (as_factor(part).without_unused() for part in parts if isinstance(part, Vector))
+        if any(set(part.levels) - set(first.levels) for part in numbers):
+            r_gives("NA for a number that is not among a factor's levels. Here it is a new level.")
         return concatenated([part if is_factor(part) else as_factor(part) for part in parts])
     return concatenated([from_words(as_words(p)) if is_factor(p) else p for p in parts])
 

@@ -76,7 +76,7 @@ def simplified(results: RList) -> Any:
 def _names_for(x: object, entries: Items) -> list[str] | None:
     """Text with no names lends its own words."""
     if entries.names is None and is_text(x):
-        return [str(word) for word in as_words(as_atomic(x)).ravel(order="F")]
+        return ["NA" if w is None else w for w in as_words(as_atomic(x)).ravel(order="F")]
     return entries.names
 
 

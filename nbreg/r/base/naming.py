@@ -17,7 +17,7 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, from_python
 from nbreg.runtime.frames import RFrame, unique_names
 from nbreg.runtime.library import function
-from nbreg.runtime.objects import RList, described
+from nbreg.runtime.objects import RList, class_of, described
 from nbreg.runtime.sizes import require_characters
 from nbreg.runtime.values import Factor, Value, Vector, text
 from nbreg.runtime.vectors import (
@@ -100,7 +100,10 @@ def names(context: Context, x: object) -> Factor | None:
     if isinstance(x, RFrame | RList):
         return _words(x.names)
     value = as_atomic(x)
-    return _words(names_of(value)) if value.data.ndim == 1 else None
+    own = names_of(value) if value.data.ndim == 1 else None
+    if own and "table" in class_of(value):
+        return text(None if name == "<NA>" else name for name in own)
+    return _words(own)
 
 
 @function("names<-", "setNames", first="value")

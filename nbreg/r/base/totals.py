@@ -73,7 +73,8 @@ def _extreme(context: Context, pooled: Value, largest: bool, na_rm: bool) -> Val
     keys = sort_keys(pooled)
     present = _present(context, keys, na_rm)
     if not len(present):
-        return scalar(-np.inf if largest else np.inf)
+        end = scalar(-np.inf if largest else np.inf)
+        return pooled.holding(end.values) if pooled.kind == "date" else end
     at = present.argmax() if largest else present.argmin()  # or else the first NaN
     if len(present) < len(keys):
         at = np.flatnonzero(~np.isnan(keys))[at]

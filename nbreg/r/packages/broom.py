@@ -14,6 +14,7 @@ from nbreg.model.fit import Fit
 from nbreg.model.testing import Test
 from nbreg.r.packages.dplyr.grouped import as_tibble, with_groups, without_row_names
 from nbreg.r.packages.fixest_r2 import pseudo_r2
+from nbreg.r.stats.htest.groups import LEVENE_ROWS
 from nbreg.r.stats.models import accessors, fits
 from nbreg.r.stats.models.designs import fitted_frame
 from nbreg.r.stats.models.influence import sigma_without_each_row
@@ -82,6 +83,9 @@ def tidy_coeftest(x: Vector, conf_int: bool = False, conf_level: float = 0.95) -
 @method("tidy", "anova")
 def tidy_analysis(x: RFrame) -> RFrame:
     columns = {_ANALYSIS.get(name, name): values for name, values in x.items()}
+    if list(x.row_names) == LEVENE_ROWS:
+        test = {name: columns[name].data[:1] for name in ("statistic", "p.value", "df")}
+        return frame_of(test | {"df.residual": columns["df"].data[1:]})
     terms = x.attributes.get("models", ())
     terms = terms if len(terms) == len(x) else map(str, x.row_names)
     return frame_of({"term": text(terms), **columns})

@@ -52,7 +52,10 @@ def reorder_levels(
     known = ~_x.missing()
     summary = _fun.function if _fun else Builtin("median")
     ordered = context.call("reorder", _f.take(known), _x.take(known), summary, decreasing=_desc)
-    return _f.with_levels(ordered.levels).uncontrasted()
+    used = _f.take(known).without_unused().levels
+    empty = [level for level in _f.levels if level not in used]
+    levels = [level for level in ordered.levels if level in used]
+    return _f.with_levels(empty + levels if _desc else levels + empty).uncontrasted()
 
 
 @function("fct_rev", "fct_infreq")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nbreg.errors import NbregError, count
+from nbreg.errors import NbregError, count, r_gives
 from nbreg.language.syntax import Call, Chain, Group, Name, Node, Prefix
 from nbreg.runtime.coercion import flat
 from nbreg.runtime.context import Context
@@ -80,6 +80,15 @@ def chosen_rows(condition: Value, rows: int) -> np.ndarray:
     return np.asarray(positions[positions >= 0])
 
 
+def note_recycled_subset(own: int, rows: int) -> None:
+    """For a condition that is for some of the rows, such as a fit's, and was lined up with them."""
+    if 1 < own < rows:
+        r_gives(
+            f"a result for other rows: `subset` has values for {own:,} of the {rows:,} rows, and R"
+            " takes them by position and repeats them. Here each goes to its own row."
+        )
+
+
 def scope_of(context: Context, formula: RFormula, data: RFrame | None) -> Environment:
     return formula.env if data is None else context.within(data, formula.env)
 
@@ -101,7 +110,11 @@ def variables_of(
     rows = require_one_length(left | right)
     found = Variables(left, right)
     condition = None if subset is None else context.evaluate(subset.node, scope)
-    return found if condition is None else found.take(chosen_rows(column(condition), rows))
+    if condition is None:
+        return found
+    chosen = column(condition)
+    note_recycled_subset(as_atomic(condition).size, len(chosen))
+    return found.take(chosen_rows(chosen, rows))
 
 
 def require_one_length(values: dict[str, Value]) -> int:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from nbreg.design.evaluation import TermScope, TermSession
 from nbreg.design.timeline import Declaration
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.language.syntax import Chain, Prefix
 from nbreg.r.base.grouping import Grouping, sort_codes
 from nbreg.r.packages.dplyr.masks import Mask
@@ -29,6 +29,7 @@ from nbreg.runtime.vectors import (
     as_words,
     concatenated,
     is_factor,
+    is_integer,
     is_text,
     nan_entries,
     pick,
@@ -138,6 +139,8 @@ def recode(
     choices = coded.spread([olds.index(v) if v in olds else len(olds) for v in coded.levels], -1)
     if _default is None and x.kind == news[0].kind:
         _default = x
+        if is_integer(x) and not is_integer(news[0]) and (choices == len(olds)).any():
+            r_gives("NA for the values that `recode` doesn't name, since they are integers.")
     elif _default is None and (choices == len(olds)).any():
         context.note("`recode` gave NA for the values that it doesn't name. `.default` sets them.")
     return chosen_from(

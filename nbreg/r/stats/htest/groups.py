@@ -24,6 +24,8 @@ from nbreg.runtime.rows import paired
 from nbreg.runtime.values import Factor, Vector
 from nbreg.runtime.vectors import level_codes
 
+LEVENE_ROWS = ["group", " "]
+
 
 def _variables(
     context: Context, x: Promise, g: Promise | None, data: RFrame | None, subset: Promise | None
@@ -182,4 +184,4 @@ def levene(
     }
     kind = "median" if center is None else center.text
     title = f"Levene's Test for Homogeneity of Variance (center = {kind})"
-    return analysis(columns, title, ["group", " "])
+    return analysis(columns, title, LEVENE_ROWS)

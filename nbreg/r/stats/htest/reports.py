@@ -155,7 +155,13 @@ def tidy_test(x: RList) -> RFrame:
             columns["estimate"] = Vector(-np.diff(estimate.floats))
         for at, each in enumerate(estimate.floats, start=1):
             columns[f"estimate{at}"] = scalar(each)
-    for name in ("estimate", "statistic", "p.value", "parameter"):
+    elif estimate is not None:
+        columns["estimate"] = stripped(estimate)
+    df = x.get("parameter")
+    if df is not None and df.size > 1:
+        for name, each in zip(names_of(df) or [], df.floats, strict=False):
+            columns[name.replace("denom", "den").replace(" ", ".")] = scalar(each)
+    for name in ("statistic", "p.value", "parameter"):
         if x.get(name) is not None and x.get(name).size == 1:
             columns[name] = stripped(x.get(name))
     if x.get("conf.int") is not None:

@@ -12,6 +12,7 @@ from nbreg.errors import NbregError, count, listing, r_gives
 from nbreg.estimate.families import Binomial
 from nbreg.estimate.regression import regress
 from nbreg.model.fitting import Model
+from nbreg.r.stats.variables import note_recycled_subset
 from nbreg.runtime.values import Factor
 from nbreg.runtime.vectors import note_codes
 
@@ -75,7 +76,16 @@ def _ordered(model: Model) -> Iterator[str]:
             )
 
 
+def _note_subset(model: Model) -> None:
+    frame = model.sample.frame
+    parts = model.sample.subset.walk() if model.sample.subset and frame.outside else ()
+    for value in (frame.outside.get(part.text) for part in parts):
+        if value is not None and value.index is not None:
+            note_recycled_subset(len(value), len(frame))
+
+
 def note_departures(model: Model) -> Model:
+    _note_subset(model)
     is_plain = not model.terms.subtracted and not model.design.computed_columns
     for topic in (_aliasing,) if is_plain else (_subtracted, _aliasing, _ordered):
         for sentence in topic(model):

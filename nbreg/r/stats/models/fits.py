@@ -23,9 +23,10 @@ from nbreg.model.stages import on_rows_of
 from nbreg.present.display import fit_table
 from nbreg.report.table import Table
 from nbreg.runtime import convert
+from nbreg.runtime.frames import distinct
 from nbreg.runtime.rows import keyed
 from nbreg.runtime.values import Vector
-from nbreg.runtime.vectors import as_row_labels, labels
+from nbreg.runtime.vectors import as_row_labels, labels, row_names
 
 AnyFit = TypeVar("AnyFit", bound=Fit)
 
@@ -35,6 +36,8 @@ def at_rows(frame: Frame, rows: np.ndarray | slice, values: np.ndarray) -> Vecto
     index = frame.index if frame.source.origin else as_row_labels(frame.index)
     labels = index if isinstance(rows, slice) else index.take(rows)
     result: Vector = convert.by_row(values, labels, keyed(frame.origin, rows))
+    if frame.source.origin and not index.is_unique:  # as in a sample with replacement
+        result.names = distinct(row_names(index))[rows]
     return result
 
 

@@ -339,7 +339,15 @@ def lm(
     own = given(
         data=data, subset=subset, weights=weights, vcov=vcov, tol=tol, family=family, errors=errors
     )
-    return new_fit(context, env, spec, own, na_action)
+    fit = new_fit(context, env, spec, own, na_action)
+    if family is not None and not fit.model.is_linear and _is_typed_as_lm(context.node):
+        r_gives("least squares, since its `lm` ignores `family`. This is the fit of `glm`.")
+    return fit
+
+
+def _is_typed_as_lm(call: Call) -> bool:
+    """A bare formula is a call of `lm` too, but no line of R."""
+    return call.place is not None and call.place.source.startswith("lm(", call.place.start)
 
 
 @function("glm", ignore=(*STORAGE, "trace"))

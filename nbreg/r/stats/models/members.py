@@ -359,7 +359,11 @@ def summary_by_full_name(context: Context, object_: Fit) -> Any:
     return summary(object_)
 
 
-_STATISTIC_NAMES = {"Breusch-Pagan test": "BP", "RESET test": "RESET"}
+_STATISTIC_NAMES = {
+    "Breusch-Pagan test": "BP",
+    "Goldfeld-Quandt test": "GQ",
+    "RESET test": "RESET",
+}
 
 
 @underlying(Test)

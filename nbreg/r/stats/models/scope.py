@@ -44,7 +44,7 @@ from nbreg.runtime.rows import by_row, require_one_order
 from nbreg.runtime.scalars import has_rows, is_plain
 from nbreg.runtime.sources import Source
 from nbreg.runtime.values import Value
-from nbreg.runtime.vectors import same_entries
+from nbreg.runtime.vectors import row_index, same_entries
 
 _LEAVES = (Name, Number, String, Constant, Argument)
 _OF_FITS = frozenset({"fitted", "fitted.values", "resid", "residuals", "predict"})
@@ -88,7 +88,7 @@ class Taken:
         known = (value for value in values if len(value) == rows and value.origin is not None)
         first = next(known, None)
         if first is None or first.origin is None:
-            source = _numbered_rows(rows)
+            source = _named_rows(next(iter(values), None), rows)
         else:
             index = first.origin.labels if first.index is None else first.index
             source = Source({}, [], index, origin=first.origin)
@@ -100,6 +100,15 @@ class Taken:
 @lru_cache(maxsize=8)
 def _numbered_rows(rows: int) -> Source:
     return Source({}, [], pd.RangeIndex(rows))
+
+
+def _named_rows(response: Value | None, rows: int) -> Source:
+    """As in R, the response's names are those of the rows."""
+    if response is None or response.names is None or len(response) != rows:
+        return _numbered_rows(rows)
+    if not response.names.is_unique:
+        return _numbered_rows(rows)
+    return Source({}, [], row_index(response.names))
 
 
 def _for_rows(value: Value, frame: Frame) -> Value:
