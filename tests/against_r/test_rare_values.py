@@ -201,6 +201,7 @@ OZONE = "m <- lm(Ozone ~ Wind, airquality); keep <- abs(resid(m)) < 30; "
         ("recode(1:3, `1` = 10)", "NA for the values", True),
         ("recode(1:3, `1` = 10L)", "", False),
         ("as.Date(c('2020-01-05', '2020/01/06'))", "NA for the dates", True),
+        ("as.Date(c('2020-01-05', 'n/a'))", "", False),
         ("rbind(data.frame(f = factor(0:1)), data.frame(f = 2))", "NA for", True),
         ("rbind(data.frame(f = factor(0:1)), data.frame(f = 1))", "", False),
         ("rbind(data.frame(f = factor(0:1)), data.frame(f = '2'))", "", False),

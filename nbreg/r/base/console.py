@@ -48,11 +48,9 @@ def print_(
 ) -> object:
     if context.session.library.method_for("print.xtable", x):
         return context.call("print.xtable", x, **options)
-    for name, given in options.items():  # a package's `print` may take one that changes a value
-        raise Lacking(
-            f"nbreg's `print` has no argument `{name}`. Leave it out.",
-            given.place,
-        )
+    if options:  # a package's `print` may take one that changes a value
+        name, given = next(iter(options.items()))
+        raise Lacking(f"nbreg's `print` has no argument `{name}`. Leave it out.", given.place)
     style = context.state(Style)
     usual = replace(style)
     style.digits = _checked_digits(style.digits if digits is None else digits)

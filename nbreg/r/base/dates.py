@@ -33,7 +33,8 @@ def as_date(x: Value, format: str | None = None, *, origin: Value | None = None)
         r_gives(
             "NA or today's day, since the format has no `%d`. Here it is the period's first day."
         )
-    if not format and all(any(mark in word for word in x.levels) for mark in "-/"):
+    separators = {word.strip()[4:5] for word in x.levels if word.strip()[:4].isdigit()}
+    if not format and separators >= {"-", "/"}:
         r_gives("NA for the dates whose separator is not that of the first. Here both are read.")
     # As in R, more may follow the date, but nothing come before it.
     marked = [_START + word.lstrip() if format else word.replace("/", "-") for word in x.levels]
