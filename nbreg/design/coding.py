@@ -113,6 +113,11 @@ class Term:
         return ":".join(part.variable.text for part in self.parts)
 
     @property
+    def inputs(self) -> set[str]:
+        """The names that it is made of, such as `x` for `log(x)`."""
+        return {name for part in self.parts for name in part.variable.names}
+
+    @property
     def has_factor(self) -> bool:
         return any(part.levels is not None for part in self.parts)
 

@@ -19,9 +19,9 @@ _OTHER_START = "Try other values in `start`."
 
 @dataclass(frozen=True)
 class Stopping:
-    iterations: int = 50
-    tolerance: float = 1e-5
-    least_step: float = 1 / 1024
+    iterations: int
+    tolerance: float
+    least_step: float
 
 
 @dataclass(frozen=True)

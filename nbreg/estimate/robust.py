@@ -62,9 +62,10 @@ def _spread(psi: Psi, resid: np.ndarray, scale: float, k: int) -> float:
     return float(kappa * np.sqrt(variance) / slopes.mean())
 
 
-def m_estimate(problem: Problem, psi: Psi, iterations: int, tolerance: float) -> Robust:
-    """From least squares on. The scale is the residuals' MAD about 0, taken afresh each time."""
-    resid = regress(problem).resid
+def m_estimate(
+    problem: Problem, resid: np.ndarray, psi: Psi, iterations: int, tolerance: float
+) -> Robust:
+    """From least squares' `resid` on. The scale is their MAD about 0, taken afresh each time."""
     changes: list[float] = []
     for _ in range(iterations):
         scale = float(np.median(np.abs(resid))) / _NORMAL_MAD

@@ -155,6 +155,11 @@ class Model(Storable):
                 f"{what} is not defined for {self.result.description}. {remedy}".rstrip()
             )
 
+    def require_full_rank(self) -> None:
+        if not self.result.kept.all():
+            name = self.design.names[self.result.kept.argmin()]
+            raise NbregError(f"`{name}` is a combination of the other regressors. Leave it out.")
+
 
 def _sides(spec: Spec, frame: Frame) -> list[Terms]:
     """The regressors, then any endogenous regressors and instruments."""

@@ -283,6 +283,13 @@ def stacked(given: Sequence[tuple[str | None, object]]) -> RFrame:
     return frame.with_attributes()
 
 
+def combinations(values: Sequence[Value]) -> list[Value]:
+    """Each at the length of all their combinations, the first varying fastest."""
+    sizes = [value.size for value in values]
+    cells = np.indices(sizes).reshape(len(sizes), -1, order="F")
+    return [value.take(rows) for value, rows in zip(values, cells, strict=True)]
+
+
 @function("expand.grid", ignore=["KEEP.OUT.ATTRS"])
 def expand_grid(*dots: Promise, stringsAsFactors: bool = True) -> RFrame:
     given = list_of(dots)
@@ -290,12 +297,10 @@ def expand_grid(*dots: Promise, stringsAsFactors: bool = True) -> RFrame:
         given = as_list(given.items[0])
     names = given.names or [""] * len(given)
     values = [stripped(as_atomic(item)) for item in given.items]
-    sizes = [value.size for value in values]
-    require_length(math.prod(sizes))
-    cells = np.indices(sizes).reshape(len(sizes), -1, order="F")
+    require_length(math.prod(value.size for value in values))
     columns: dict[str, Value] = {}
-    for at, value in enumerate(values):
+    for at, value in enumerate(combinations(values)):
         if isinstance(value, Factor) and value.kind == "text" and stringsAsFactors:
             value = Factor(value.codes, value.keys)
-        columns[names[at] or f"Var{at + 1}"] = value.take(cells[at])
+        columns[names[at] or f"Var{at + 1}"] = value
     return RFrame.of(columns)

@@ -53,7 +53,8 @@ def frame_of(columns: Mapping[str, Any]) -> RFrame:
     return as_tibble(RFrame.of(values))
 
 
-def _estimates(names: Any, lines: np.ndarray, conf_int: bool) -> RFrame:
+def tidy_table(names: Any, lines: np.ndarray, conf_int: bool = False) -> RFrame:
+    """`lines` are in the order of `ESTIMATES`, and may stop early."""
     shown = ESTIMATES if conf_int else ESTIMATES[:4]
     return frame_of({"term": text(list(names)), **dict(zip(shown, lines, strict=False))})
 
@@ -70,14 +71,14 @@ def tidy(
         lines[4:] = accessors.confint(x, level=conf_level).values.T
     if exponentiate:
         lines[[0, 4, 5]] = np.exp(lines[[0, 4, 5]])
-    table = _estimates(fits.names_at(x, columns), lines, conf_int)
+    table = tidy_table(fits.names_at(x, columns), lines, conf_int)
     return table.with_attributes(**{"class": None}) if is_estimatr else table
 
 
 @method("tidy", "coeftest")
 def tidy_coeftest(x: Vector, conf_int: bool = False, conf_level: float = 0.95) -> RFrame:
     reference = Reference(float(x.attributes["df"].values[0]))
-    return _estimates(x.names, reference.tidy(x.values[:, 0], x.values[:, 1], conf_level), conf_int)
+    return tidy_table(x.names, reference.tidy(x.values[:, 0], x.values[:, 1], conf_level), conf_int)
 
 
 @method("tidy", "anova")

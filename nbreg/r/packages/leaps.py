@@ -61,10 +61,8 @@ def regsubsets(
     fit = context.call("lm", formula, **given(data=data, weights=weights, subset=subset))
     model, problem = fit.model, fit.model.result.problem
     model.require("least_squares", "`regsubsets`")
+    model.require_full_rank()
     names, width = model.design.names, model.design.width - 1
-    if not model.result.kept.all():
-        name = names[model.result.kept.argmin()]
-        raise NbregError(f"`{name}` is a combination of the other regressors. Leave it out.")
     most = width if nvmax is None else min(nvmax, width)
     if not model.design.intercept or model.design.offsets or min(most, nbest, fit.df_resid) < 1:
         raise NbregError(

@@ -14,7 +14,7 @@ from nbreg.estimate.nonlinear import Nonlinear, Stopping, gauss_newton
 from nbreg.estimate.regression import normal_loglik
 from nbreg.language.syntax import Prefix
 from nbreg.r.base.printing import Style, printed
-from nbreg.r.packages.dplyr.grouped import as_tibble
+from nbreg.r.packages.broom import tidy_table
 from nbreg.r.stats.models.accessors import likelihood_value
 from nbreg.r.stats.models.reports import number
 from nbreg.r.stats.probability import Distribution
@@ -29,7 +29,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RFormula, RList
 from nbreg.runtime.parameters import data_of
-from nbreg.runtime.values import Value, Vector, text
+from nbreg.runtime.values import Value
 
 _HEADINGS = ("Estimate", "Std. Error", "t value", "Pr(>|t|)")
 
@@ -42,6 +42,10 @@ class _Curve:
     regressors: list[str]
     y: np.ndarray
     found: Nonlinear
+
+    @property
+    def fitted(self) -> np.ndarray:
+        return np.asarray(self.y - self.found.resid)
 
     @property
     def deviance(self) -> float:
@@ -143,7 +147,7 @@ def nonlinear_least_squares(
 _RESULTS: dict[str, Any] = {
     **dict.fromkeys(["coef", "coefficients"], lambda fit: named(fit.found.coef, fit.names)),
     **dict.fromkeys(["resid", "residuals"], lambda fit: fit.found.resid),
-    **dict.fromkeys(["fitted", "fitted.values"], lambda fit: fit.y - fit.found.resid),
+    **dict.fromkeys(["fitted", "fitted.values"], lambda fit: fit.fitted),
     "vcov": lambda fit: fit.square(fit.sigma**2 * fit.found.bread),
     "deviance": lambda fit: fit.deviance,
     "df.residual": lambda fit: fit.df,
@@ -167,7 +171,7 @@ for _name in _RESULTS:
 def predict(context: Context, object_: RList, newdata: RFrame | None = None) -> np.ndarray:
     fit: _Curve = object_.attributes["curve"]
     if newdata is None:
-        return np.asarray(fit.y - fit.found.resid)
+        return fit.fitted
     for name in fit.regressors:
         if name not in newdata:
             raise NbregError(f"The new data have no `{name}`, which the model needs. Add it.")
@@ -246,6 +250,4 @@ def print_summary(x: RList) -> str:
 @method("tidy", "nls")
 def tidy(x: RList) -> RFrame:
     fit: _Curve = x.attributes["curve"]
-    titles = ("estimate", "std.error", "statistic", "p.value")
-    lines = zip(titles, map(Vector, fit.tests), strict=True)
-    return as_tibble(RFrame.of({"term": text(fit.names), **dict(lines)}))
+    return tidy_table(fit.names, fit.tests)

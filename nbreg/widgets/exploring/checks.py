@@ -90,7 +90,7 @@ def _inflation(fits: Fits) -> Finding | None:
     value = numbers.brief(inflation[worst])
     if inflation[worst] <= _HIGH_INFLATION:
         return Finding(value, "little overlap")
-    inputs = [{name for part in term.parts for name in part.variable.names} for term in terms]
+    inputs = [term.inputs for term in terms]
     own = inputs.pop(worst)
     if any(own & other for other in inputs):
         return Finding(value, "usual for powers and products")

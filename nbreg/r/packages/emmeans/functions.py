@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.language.syntax import Node, Prefix, split
+from nbreg.language.syntax import Prefix, split
 from nbreg.model.fit import Fit
 from nbreg.r.packages.dplyr.grouped import as_tibble
 from nbreg.r.packages.emmeans.contrasts import contrasted
@@ -21,7 +21,7 @@ from nbreg.runtime.convert import as_atomic, named_list
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method, refuse
-from nbreg.runtime.objects import RFormula, RList
+from nbreg.runtime.objects import RFormula, RList, class_of
 from nbreg.runtime.parameters import Looks
 from nbreg.runtime.values import Factor, Vector, text
 from nbreg.runtime.vectors import as_words
@@ -44,7 +44,7 @@ _IN_BROOM = {
 
 def _estimates(x: object) -> Estimates:
     """A frame that has been changed has lost its table, and no longer is what was estimated."""
-    if isinstance(x, RList) and _LIST in x.attributes.get("class", ()):
+    if isinstance(x, RList) and _LIST in class_of(x):
         return _estimates(x.items[0])
     if not isinstance(x, RFrame) or not {"display", "estimates"} <= x.attributes.keys():
         raise NbregError("This takes a result of `emmeans` or `emtrends`, with nothing changed.")
@@ -81,10 +81,6 @@ def _shown(
     )
 
 
-def _names(node: Node) -> list[str]:
-    return list(dict.fromkeys(node.names))
-
-
 def _read(specs: object) -> tuple[str | None, list[str], list[str]]:
     """The contrast, the variables and the groups of `pairwise ~ a * b | c`."""
     if isinstance(specs, Factor):
@@ -94,13 +90,12 @@ def _read(specs: object) -> tuple[str | None, list[str], list[str]]:
     node = specs.node
     variables, *groups = split(node.children[-1], "|")
     kind = None if isinstance(node, Prefix) else node.children[0].text
-    return kind, _names(variables), [name for each in groups for name in _names(each)]
+    return kind, list(variables.names), [name for each in groups for name in each.names]
 
 
 def _note_interactions(context: Context, fit: Fit, kept: list[str]) -> None:
     for term in fit.model.design.terms:
-        names = {name for part in term.parts for name in part.variable.names}
-        if names & set(kept) and names - set(kept):
+        if term.inputs & set(kept) and term.inputs - set(kept):
             context.note(f"These hide the interaction `{term.label}`, and so may mislead.")
 
 

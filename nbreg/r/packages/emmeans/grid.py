@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 
 import numpy as np
@@ -16,6 +16,7 @@ from nbreg.language import limits
 from nbreg.language.syntax import Name, Node
 from nbreg.model import prediction
 from nbreg.model.fit import Fit
+from nbreg.r.base.frames import combinations
 from nbreg.r.stats.models import fits
 from nbreg.r.stats.models.fitting import current_frame
 from nbreg.r.stats.models.prediction import note_other_predictions
@@ -52,11 +53,15 @@ def _is_recoded(term: Node) -> bool:
     return isinstance(term, Name)
 
 
+def _no_place(term: Node) -> NbregError:
+    return NbregError(f"The grid has no place for `{term.text}`. Make it a column first.")
+
+
 def _made_factors(fit: Fit) -> set[str]:
     terms = [term for term, part in fit.model.design.parts.items() if part.levels or part.layout]
     for term in terms:
         if not _is_recoded(term):
-            raise NbregError(f"The grid has no place for `{term.text}`. Make it a column first.")
+            raise _no_place(term)
     return {name for term in terms for name in term.names}
 
 
@@ -68,8 +73,8 @@ def _refuse_unsupported(fit: Fit, columns: Mapping[str, Value], factors: set[str
     for term, part in design.parts.items():
         coded = [name for name in term.names if isinstance(columns.get(name), Factor)]
         if coded and not part.levels:
-            raise NbregError(f"The grid has no place for `{term.text}`. Make it a column first.")
-    terms = [{name for part in term.parts for name in part.variable.names} for term in design.terms]
+            raise _no_place(term)
+    terms = [term.inputs for term in design.terms]
     codes = {name: categories(columns[name]) for name in factors & columns.keys()}
     for inner, outer in permutations(codes, 2):
         only_together = all(outer in names for names in terms if inner in names)
@@ -114,11 +119,7 @@ def _chosen_values(name: str, usual: Value, given: Value) -> Value:
 
 
 def crossed(values: Mapping[str, Value]) -> RFrame:
-    """Every combination, the first varying fastest."""
-    shape = [len(each) for each in values.values()]
-    places = np.unravel_index(np.arange(math.prod(shape)), shape, order="F")
-    pairs = zip(values.items(), places, strict=True)
-    return RFrame.of({name: each.take(rows) for (name, each), rows in pairs})
+    return RFrame.of(dict(zip(values, combinations(list(values.values())), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -140,10 +141,11 @@ class Grid:
         _refuse_unsupported(fit, columns, factors)
         _note_changed(context, fit, columns)
         values = {name: _usual_values(each, name in factors) for name, each in columns.items()}
-        grid = cls(fit, columns, values)
-        grid.require(list(at))
-        values |= {name: _chosen_values(name, values[name], each) for name, each in at.items()}
-        points = math.prod(map(len, values.values()))
+        usual = cls(fit, columns, values)
+        usual.require(list(at))
+        chosen = {name: _chosen_values(name, values[name], each) for name, each in at.items()}
+        grid = replace(usual, values=values | chosen)
+        points = math.prod(map(len, grid.values.values()))
         limits.require_within(points, _MOST_POINTS, "points in a grid", "Fix some with `at`.")
         return grid
 

@@ -20,8 +20,8 @@ from nbreg.runtime.vectors import require_length
 def binned(context: Context, x: Vector, n: int, *dots: Promise) -> Any:
     """Into `n` bins of equal counts, or of equal widths."""
     require_length(n)
-    shares = np.linspace(0, 1, n + 1)
     if context.name == "cut_number":
+        shares = np.linspace(0, 1, n + 1)
         breaks = context.call("quantile", x, shares, names=False, **{"na.rm": True})
     else:
         breaks = np.linspace(np.nanmin(x.floats), np.nanmax(x.floats), n + 1)

@@ -11,7 +11,7 @@ from nbreg.estimate import robust
 from nbreg.model import prediction
 from nbreg.model.fit import Fit
 from nbreg.r.base.printing import Style, printed
-from nbreg.r.packages.dplyr.grouped import as_tibble
+from nbreg.r.packages.broom import tidy_table
 from nbreg.r.stats.models import fits
 from nbreg.r.stats.models.fitting import given
 from nbreg.r.stats.models.prediction import new_frame, note_other_predictions
@@ -23,7 +23,7 @@ from nbreg.runtime.environment import Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import RList
-from nbreg.runtime.values import Vector, text
+from nbreg.runtime.values import Vector
 from nbreg.runtime.vectors import names_of
 
 _PSIS = {"psi.huber": robust.huber, "psi.bisquare": robust.bisquare, "psi.hampel": robust.hampel}
@@ -67,16 +67,16 @@ def robust_regression(
     problem = model.result.problem
     if problem.weights is not None or problem.effects or model.design.offsets or maxit < 1:
         raise NbregError("`rlm` needs a `maxit` of 1 or more, and no weights, effects or offset.")
-    if not model.result.kept.all():
-        name = model.design.names[model.result.kept.argmin()]
-        raise NbregError(f"`{name}` is a combination of the other regressors. Leave it out.")
-    found = robust.m_estimate(problem, _psi(psi, {"k": k, "a": a, "b": b, "c": c}), maxit, acc)
+    model.require_full_rank()
+    tuned = _psi(psi, {"k": k, "a": a, "b": b, "c": c})
+    found = robust.m_estimate(problem, model.result.resid, tuned, maxit, acc)
     if not found.converged:
         context.note(f"`rlm` did not converge in {count(maxit, 'iteration')}. Raise `maxit`.")
+    residuals = fits.by_row(ols, found.resid)
     parts = {
         "coefficients": fits.by_term(ols, found.coef),
-        "residuals": fits.by_row(ols, found.resid),
-        "wresid": fits.by_row(ols, found.resid),
+        "residuals": residuals,
+        "wresid": residuals,
         "rank": len(found.coef),
         "fitted.values": fits.by_row(ols, problem.y - found.resid),
         "w": found.weights,
@@ -175,5 +175,4 @@ def print_summary(x: RList) -> str:
 @method("tidy", "rlm")
 def tidy(x: RList) -> RFrame:
     table = summary(x).get("coefficients")
-    lines = zip(("estimate", "std.error", "statistic"), map(Vector, table.floats.T), strict=True)
-    return as_tibble(RFrame.of({"term": text(names_of(table) or []), **dict(lines)}))
+    return tidy_table(names_of(table) or [], table.floats.T)

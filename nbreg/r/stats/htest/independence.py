@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -21,7 +20,10 @@ from nbreg.runtime.vectors import NAN
 
 
 def _pearson(counts: np.ndarray) -> dict[str, object]:
-    """A cell's expected share is the product of its shares in the margins."""
+    """A cell's expected share is the product of its shares in the margins.
+
+    R rounds it otherwise than in `chisq.test`, which shows where the statistic should be 0.
+    """
     total = counts.sum()
     axes = set(range(counts.ndim))
     margins = [counts.sum(axis=tuple(axes - {axis})) for axis in range(counts.ndim)]
@@ -41,8 +43,8 @@ def _pearson(counts: np.ndarray) -> dict[str, object]:
 def table_summary(object_: Value) -> RList:
     counts = numbers(object_).reshape(cells_of(object_).shape, order="F")
     size = {"n.vars": counts.ndim, "n.cases": counts.sum()}
-    parts = named_list(size | (_pearson(counts) if counts.ndim > 1 else {}))
-    return replace(parts, attributes={"class": ("summary.table",)})
+    test = _pearson(counts) if counts.ndim > 1 else {}
+    return named_list(size | test, {"class": ("summary.table",)})
 
 
 @method("print", "summary.table")
