@@ -88,29 +88,35 @@ def normal_quantiles(shares: np.ndarray) -> np.ndarray:
     return np.asarray(special().ndtri(shares))
 
 
+_SHARES_OF_POLE = 1 / (1 + np.exp(np.linspace(3, -5, 25)))
+_NODES = np.arange(0, 45, 0.1)
+_SINHS = np.sinh(_NODES)
+_SINH_STEPS = np.cosh(_NODES) * np.gradient(_NODES) * np.where(_NODES, 1, 0.5)  # trapezoids
+
+
 def quadratic_form_below_zero(weights: np.ndarray) -> float:
     """The chance that a weighted sum of squared standard normals is negative.
 
-    The moment generating function is inverted along the line through its saddle point, which
-    keeps the digits of a far tail.
+    The moment generating function is inverted along the line s(1 + iu), with s near its saddle
+    point, which keeps the digits of a far tail. With u as a sinh, even steps converge quickly.
     """
-    from scipy import integrate, optimize
-
     if weights.sum() < 0:
         return 1 - quadratic_form_below_zero(-weights)
     if weights.min() >= -1e-12:
         return 0.0
-
-    def log_integrand(s: Any) -> Any:
-        return -np.log(1 + 2 * s * weights).sum() / 2 - np.log(s)
-
-    saddle = optimize.minimize_scalar(
-        log_integrand, bounds=(0, -0.5 / weights.min()), method="bounded"
-    )
-    area = integrate.quad(
-        lambda u: np.exp(log_integrand(saddle.x * (1 + 1j * u)) - saddle.fun).real, 0, np.inf
-    )[0]
-    return float(area * saddle.x * np.exp(saddle.fun) / np.pi)
+    tries = _SHARES_OF_POLE / -weights.min()  # of 2s
+    factors = 1 + np.outer(tries, weights)
+    logs = -np.log(factors).sum(axis=1) / 2
+    best = (logs - np.log(tries)).argmin()
+    # The integrand is then the real part of ∏(1 + iru)^(−1/2) / (1 + iu), over these r.
+    rates = np.append(tries[best] * weights / factors[best], [1, 1])
+    width = (rates @ rates) ** -0.5
+    tangents = np.outer(rates * width, _SINHS)
+    with np.errstate(over="ignore"):
+        moduli = _SINH_STEPS * (1 + tangents * tangents).prod(axis=0) ** -0.25
+    needed = np.count_nonzero(moduli > 1e-16)
+    phases = np.arctan(tangents[:, :needed]).sum(axis=0) / 2
+    return float(moduli[:needed] @ np.cos(phases) * width * np.exp(logs[best]) / np.pi)
 
 
 def studentised_range_above(q: np.ndarray | float, means: int, df: int) -> np.ndarray:
