@@ -171,7 +171,9 @@ def _owner_to_change(target: Index | Member, child: Compile) -> Callable[[Enviro
             return Promise(None, inner, env, call(Builtin("[["), given, env))
         if isinstance(whole, RList):
             return Promise(None, inner, env, whole.get(name))
-        return owner(env) if name in whole else NewColumn(inner, env, holder, name)
+        if name in whole:
+            return Promise(None, inner, env, whole.column(name))
+        return NewColumn(inner, env, holder, name)
 
     return started
 

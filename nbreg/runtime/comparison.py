@@ -70,7 +70,8 @@ def _note_compared_as_text(words: Factor, typed: Vector, other: Vector, ordering
         differs = not np.array_equal(theirs, ours, equal_nan=True)
     else:
         met = np.isin(typed.floats, other.floats)
-        differs = bool((as_text(typed).labels() != words.labels())[met].any())
+        spelt = as_text(replace(typed.take(met), kind=other.kind))
+        differs = bool((spelt.labels() != words.labels()[met]).any())
     if differs:
         r_gives(
             'another answer: it compares text and numbers as text, so that "10" < 9 and "01" != 1.'
@@ -89,7 +90,7 @@ def _in_terms_of(value: Value, other: Value, ordering: bool) -> Value:
     if other.kind == "date":
         return typed_dates(value)
     typed = _typed_numbers(value)
-    if NOTE.get() and other.kind == "number" and value.size and other.size:
+    if NOTE.get() and value.size and other.size:
         _note_compared_as_text(value, typed, other, ordering)
     return typed
 

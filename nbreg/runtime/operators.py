@@ -41,6 +41,11 @@ def _power(base: np.ndarray, exponent: np.ndarray | float) -> np.ndarray:
     return np.asarray(base**power)
 
 
+def _quotient(dividend: Any, divisor: Any) -> Any:
+    """Python makes NaN of an infinite dividend."""
+    return np.where(np.isinf(dividend), dividend / divisor, dividend // divisor)
+
+
 def _both(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.where(
         (left == 0) | (right == 0), 0.0, np.where(np.isnan(left) | np.isnan(right), np.nan, 1.0)
@@ -59,7 +64,7 @@ ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "/": python.truediv,
     "^": _power,
     "%%": python.mod,
-    "%/%": python.floordiv,
+    "%/%": _quotient,
 }
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "==": python.eq,
@@ -76,6 +81,7 @@ ON_SCALARS: dict[str, Callable[[Any, Any], Any]] = {
     **ARITHMETIC,
     **COMPARISONS,
     "^": math.pow,
+    "%/%": python.floordiv,
     "&": lambda a, b: bool(a and b),
     "|": lambda a, b: bool(a or b),
 }

@@ -105,8 +105,8 @@ def test_tables_of_means_and_effects(fit, kind):
 
 def test_a_table_of_means_is_printed_with_its_rows():
     shown = printed("model.tables(aov(weight ~ feed, chickwts), 'means')").split()
-    assert shown[:6] == ["Tables", "of", "means", "Grand", "mean", "[1]"]
-    assert {"261.3099", "323.6", "Rows:", "14"} <= set(shown)
+    assert shown[:6] == ["Tables", "of", "means", "Grand", "mean:", "261.3099"]
+    assert {"323.6", "Rows", "14"} <= set(shown)
 
 
 def test_welch_s_test_is_printed_as_in_r():

@@ -91,11 +91,18 @@ def with_missing_level(x: Entries, ifany: bool = False) -> Factor:
     return replace(coded, codes=np.where(gaps, len(coded.keys), coded.codes), keys=keys)
 
 
+def without_missing_level(coded: Factor) -> Factor:
+    """The reverse of `addNA`."""
+    if coded.keys.dtype != object or "NA" not in coded.levels:
+        return coded
+    return coded.with_levels([level for level in coded.levels if level is not _NA_LEVEL])
+
+
 def _excluding(x: Value, exclude: Value | None) -> Factor:
     """As in R, missing values are a level unless `exclude` lists NA."""
     coded = with_nan_level(as_factor(x), x)
     if exclude is _MISSING:
-        return coded
+        return without_missing_level(coded)
     if exclude is None or not exclude.missing().any():
         coded = with_missing_level(coded, ifany=True)
     excluded = set() if exclude is None else set(as_text(exclude).labels())

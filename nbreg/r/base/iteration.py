@@ -24,15 +24,19 @@ from nbreg.runtime.objects import Builtin, Closure, RList
 from nbreg.runtime.session import Jump
 from nbreg.runtime.values import Factor, Value, Vector, text
 from nbreg.runtime.vectors import (
+    as_integers,
     as_words,
     concatenated,
     is_factor,
+    is_integer,
     is_text,
     labels,
     names_of,
     note_dates_kept,
     pruned,
     require_length,
+    shaped_like,
+    without_levels,
 )
 
 # Each goes down the first axis.
@@ -114,6 +118,21 @@ def sapply(
     return result
 
 
+def _typed_like(results: Value, model: Value) -> Value:
+    """Truth values, factors and whole numbers rise to the type of a `model` of numbers."""
+    if model.kind != "number" or results.kind in ("text", "date"):
+        return results
+    values = without_levels(results).data.astype(float)
+    is_whole = is_integer(model) and not (values % 1).any()
+    return shaped_like(Vector(as_integers(values) if is_whole else values), results)
+
+
+def _stacked(entries: Value, layer: Value, names: list[str] | None) -> Any:
+    """Matrices like `layer`, one behind another."""
+    cells = entries.holding(entries.data.reshape((*layer.shape, -1), order="F"))
+    return laid_out(cells, [*sides_of(layer), names], [""] * 3, is_table=False)
+
+
 @function("vapply")
 def vapply(
     context: Context,
@@ -128,7 +147,9 @@ def vapply(
         raise NbregError(f"`FUN.VALUE` has {FUN_VALUE.size} entries, and a result has not.")
     if not results.items:
         return FUN_VALUE.take(slice(0))
-    result = simplified(results)
+    result = _typed_like(simplified(results), FUN_VALUE)
+    if FUN_VALUE.data.ndim == 2 and FUN_VALUE.size > 1:
+        return _stacked(result, FUN_VALUE, results.names if USE_NAMES else None)
     if result.data.ndim == 2:
         rows = result.names if FUN_VALUE.names is None else FUN_VALUE.names
         return matrix(result, rows, results.names) if USE_NAMES else matrix(result)
@@ -200,9 +221,7 @@ def replicate(context: Context, n: int, expr: Promise, simplify: bool = True) ->
     is_matrix = isinstance(first, Value) and first.data.ndim == 2 and first.size > 1
     shapes = {getattr(each, "shape", None) for each in results.items} if is_matrix else set()
     if simplify and isinstance(first, Value) and shapes == {first.shape}:
-        entries = concatenated(results.items)
-        cells = entries.holding(entries.data.reshape((*first.shape, n), order="F"))
-        return laid_out(cells, [*sides_of(first), None], [""] * 3, is_table=False)
+        return _stacked(concatenated(results.items), first, None)
     return simplified(results) if simplify else results
 
 

@@ -15,7 +15,7 @@ from nbreg.runtime.convert import as_atomic, as_frame_like, as_list
 from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
-from nbreg.runtime.objects import RList
+from nbreg.runtime.objects import RList, class_of
 from nbreg.runtime.values import Factor, Vector, one_flag, one_number, text
 from nbreg.runtime.vectors import LARGEST_INTEGER, is_factor, require_length
 
@@ -48,7 +48,11 @@ def colon(from_: Vector, to: Vector) -> Vector:
     return Vector(first + steps if start <= stop else first - steps)
 
 
-def _split_drop(dots: tuple[Promise, ...]) -> tuple[list[subscripts.Slot], bool | None]:
+def _split_drop(
+    owner: object, dots: tuple[Promise, ...]
+) -> tuple[list[subscripts.Slot], bool | None]:
+    if isinstance(owner, RFrame) and len(dots) > 1 and "tbl_df" not in class_of(owner):
+        subscripts.given([each for each in dots[1:] if each.name is None])  # R draws these first
     drop = None
     for option in dots:
         if option.name == "drop":
@@ -64,7 +68,7 @@ def _split_drop(dots: tuple[Promise, ...]) -> tuple[list[subscripts.Slot], bool 
 @function("[")
 def part(context: Context, x: object, /, *dots: Promise) -> Any:
     owner = context.session.library.as_r(x)
-    slots, drop = _split_drop(dots)
+    slots, drop = _split_drop(x, dots)
     if isinstance(owner, Vector | Factor):
         picked = subscripts.of_value(owner, slots, drop is not False)
         if drop and is_factor(picked):
@@ -83,7 +87,7 @@ def part(context: Context, x: object, /, *dots: Promise) -> Any:
 
 @function("[[")
 def element(context: Context, x: object, /, *dots: Promise) -> Any:
-    slots, _ = _split_drop(dots)
+    slots, _ = _split_drop(x, dots)
     library = context.session.library
     if library.method_for("$", x) and len(slots) == 1 and isinstance(slots[0], Factor):
         return context.call("$", x, slots[0])
@@ -105,7 +109,7 @@ def _changeable(context: Context, x: object) -> Any:
 @function("[<-")
 def with_part(context: Context, x: object, /, *dots: Promise, value: object) -> Any:
     owner = _changeable(context, x)
-    slots, _ = _split_drop(dots)
+    slots, _ = _split_drop(x, dots)
     if isinstance(owner, RFrame):
         return replacement.in_frame(owner, slots, value)
     if isinstance(owner, RList) or isinstance(value, RList):
@@ -119,7 +123,7 @@ def with_part(context: Context, x: object, /, *dots: Promise, value: object) -> 
 @function("[[<-")
 def with_element(context: Context, x: object, /, *dots: Promise, value: object) -> Any:
     owner = _changeable(context, x)
-    slots, _ = _split_drop(dots)
+    slots, _ = _split_drop(x, dots)
     if any(slot is None or slot.size != 1 for slot in slots):
         raise NbregError("`[[ ]]` sets exactly one entry. To set several, use `[ ]`.")
     if any(slot is not None and slot.kind == "logical" for slot in slots):

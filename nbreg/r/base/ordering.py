@@ -27,7 +27,6 @@ from nbreg.runtime.vectors import (
     level_codes,
     nan_entries,
     pick,
-    pruned,
     require_length,
     stripped,
 )
@@ -217,15 +216,26 @@ def member_of(context: Context, x: Entries, table: Entries) -> Vector:
     return result.indexed(x.index, x.origin) if x.data.ndim == 1 else result
 
 
+def _pooled(x: Value, y: Value) -> Value:
+    """Only two factors make a factor."""
+    are_factors = is_factor(x) and is_factor(y)
+    return concatenated([x, y] if are_factors else [_as_compared(x), _as_compared(y)])
+
+
 @function("union")
 def union(x: Entries, y: Entries) -> Any:
-    return unique(concatenated([_as_compared(x), _as_compared(y)]))
+    return unique(_pooled(x, y))
 
 
-@function("intersect", "setdiff")
-def among(context: Context, x: Entries, y: Entries) -> Any:
-    shared = matches(x, y) >= 0
-    return unique(pruned(stripped(x).take(shared if context.name == "intersect" else ~shared)))
+@function("intersect")
+def intersect(x: Entries, y: Entries) -> Any:
+    return unique(pick(_pooled(x, y), np.flatnonzero(matches(x, y) >= 0)))
+
+
+@function("setdiff")
+def setdiff(x: Entries, y: Entries) -> Any:
+    entries = stripped(x) if is_factor(y) else _as_compared(x)
+    return unique(pick(entries, np.flatnonzero(matches(x, y) < 0)))
 
 
 @function("findInterval")

@@ -175,13 +175,27 @@ def substitute(
     fixed: bool = False,
 ) -> Factor:
     compiled = _pattern(pattern, fixed, ignore_case, perl)
-    return substituted(x, compiled, replacement, context.name == "gsub", perl, fixed)
+    every = context.name == "gsub"
+    return substituted(x, compiled, replacement, every, perl, fixed, skips_empty=True)
 
 
 def substituted(
-    x: Value, compiled: re.Pattern[str], replacement: str, every: bool, perl: bool, fixed: bool
+    x: Value,
+    compiled: re.Pattern[str],
+    replacement: str,
+    every: bool,
+    perl: bool,
+    fixed: bool,
+    skips_empty: bool = False,
 ) -> Factor:
+    """With `skips_empty`, as in base R, an empty match straight after another match is none."""
+    last_end = -1
+
     def new(found: re.Match[str]) -> str:
+        nonlocal last_end
+        if skips_empty and found.end() == last_end:
+            return ""
+        last_end = found.end()
         if fixed:
             return replacement
         if not perl:
@@ -189,6 +203,8 @@ def substituted(
         return _filled(replacement, found, perl) if "\\" in replacement else replacement
 
     def changed(word: str) -> str:
+        nonlocal last_end
+        last_end = -1
         require_characters(len(word) * replacement.count("\\"))  # a group may be all of the word
         most = len(word) + 1 if every else 1
         if most * len(replacement) > limits.CHARACTERS:

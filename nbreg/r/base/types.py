@@ -11,6 +11,7 @@ import numpy as np
 from nbreg.errors import NbregError
 from nbreg.r.base.arrays import cells_of
 from nbreg.r.base.combining import length_of, unlisted
+from nbreg.r.base.factors import without_missing_level
 from nbreg.runtime import spelling
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
@@ -109,6 +110,8 @@ def as_logical(context: Context, x: object) -> Vector:
 @function("as.character", rows="rowwise")
 def as_character(context: Context, x: object) -> Factor:
     value = _entries(context, x)
+    if isinstance(value, Factor) and is_factor(value):
+        value = without_missing_level(value)
     return from_words(as_words(value)).indexed(value.index, value.origin)
 
 

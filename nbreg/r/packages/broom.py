@@ -17,7 +17,7 @@ from nbreg.r.packages.fixest_r2 import pseudo_r2
 from nbreg.r.stats.htest.groups import LEVENE_ROWS
 from nbreg.r.stats.models import accessors, fits
 from nbreg.r.stats.models.designs import fitted_frame
-from nbreg.r.stats.models.influence import sigma_without_each_row
+from nbreg.r.stats.models.influence import by_case, sigma_without_each_row
 from nbreg.r.stats.models.members import TabledTest
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic, from_python
@@ -143,13 +143,12 @@ def glance(x: Fit) -> RFrame:
 
 def _influence(fit: Fit) -> dict[str, Vector]:
     found = statistics.influence(fit.model)
-    columns = {
-        ".hat": found["leverage"],
-        ".sigma": sigma_without_each_row(fit),
-        ".cooksd": found["cooks_d"],
-        ".std.resid": found["std_resid"],
+    return {
+        ".hat": by_case(fit, found["leverage"], gap=0),
+        ".sigma": by_case(fit, sigma_without_each_row(fit), gap=fit.sigma),
+        ".cooksd": by_case(fit, found["cooks_d"]),
+        ".std.resid": by_case(fit, found["std_resid"]),
     }
-    return {name: fits.by_counted_row(fit.model, values) for name, values in columns.items()}
 
 
 @function("augment", spelt=["se_fit"])

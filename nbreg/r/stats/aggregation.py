@@ -25,6 +25,7 @@ from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import (
     as_groups,
     concatenated,
+    is_factor,
     names_of,
     note_dates_kept,
     pick,
@@ -111,6 +112,8 @@ def tapply(
         entries.append(Vector(np.array([default])))
     values = pick(concatenated(entries), places)
     note_dates_kept("tapply", values)
+    if is_factor(values):
+        r_gives("the codes 1, 2, ..., since `tapply` forgets the levels. Here they are kept.")
     if len(factors) == 1:
         return named(values, factors[0].levels)
     cross = values.holding(values.data.reshape(shape, order="F"))

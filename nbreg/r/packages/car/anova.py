@@ -82,6 +82,8 @@ def anova_by_term(
     if kind is None:
         raise NbregError('`type` is "II" or "III". For the terms in turn, use `anova`.')
     fit = adjusted(mod, vcov_, white_adjust)
+    if not fit.model.design.terms:
+        kind = "III"  # the intercept is all that there is to test
     kept = fit.model.result.kept
     if not kept.all():
         name = fit.model.design.names[int(kept.argmin())]

@@ -49,8 +49,10 @@ def print_tables(context: Context, x: RList, digits: int = 4) -> str:
     lines = [f"Tables of {'means' if _GRAND in tables.names else 'effects'}"]
     for label, table in zip(tables.names, tables.items, strict=True):
         rounded = replace(table, values=context.call("zapsmall", table).values)
-        style = Style() if label == _GRAND else Style(digits=digits)
-        lines += ["", label, *map(str, printed(rounded, style))]
-        if isinstance(sizes, RList) and label != _GRAND:
-            lines += ["Rows:", *map(str, printed(sizes.get(label), style))]
+        if label == _GRAND:
+            lines += ["", f"{_GRAND}: {rounded.values.item():.7g}"]
+            continue
+        lines += ["", *map(str, printed(rounded, Style(digits=digits)))]
+        if isinstance(sizes, RList):
+            lines += ["Rows in each:", *map(str, printed(sizes.get(label), Style()))]
     return "\n".join(lines)

@@ -29,7 +29,8 @@ from nbreg.runtime.vectors import names_of
 _UNUSED = {"hat": 0, "cov.r": 1}  # of a row that `na.exclude` left out. Others are missing
 
 
-def _by_row(fit: Fit, values: np.ndarray, gap: float = np.nan) -> Vector:
+def by_case(fit: Fit, values: np.ndarray, gap: float = np.nan) -> Vector:
+    """From one value for each row that counts. A row that `na.exclude` left out gets `gap`."""
     return fits.padded(fit, fits.by_counted_row(fit.model, values), gap)
 
 
@@ -37,7 +38,7 @@ def _by_row(fit: Fit, values: np.ndarray, gap: float = np.nan) -> Vector:
 def influence_measure(context: Context, model: Fit) -> Vector:
     name = {"hatvalues": "leverage", "cooks.distance": "cooks_d"}
     values = statistics.influence(model.model)[name[context.name]]
-    return _by_row(model, values, gap=0 if context.name == "hatvalues" else np.nan)
+    return by_case(model, values, gap=0 if context.name == "hatvalues" else np.nan)
 
 
 @function("studres", "stdres")
@@ -57,7 +58,7 @@ def rstandard(
     remainder = _remainder(model, np.nan)
     result = model.model.result
     spread = remainder if kind == "predictive" else np.sqrt(result.dispersion * remainder)
-    return _by_row(model, result.residuals("pearson" if kind == "pearson" else "deviance") / spread)
+    return by_case(model, result.residuals("pearson" if kind == "pearson" else "deviance") / spread)
 
 
 @function("hat")
@@ -94,7 +95,7 @@ def studentised(fit: Fit) -> np.ndarray:
 
 @function("rstudent")
 def rstudent(model: Fit) -> Vector:
-    return _by_row(model, studentised(model))
+    return by_case(model, studentised(model))
 
 
 def _case_measures(context: Context, fit: Fit) -> dict[str, np.ndarray]:
@@ -117,7 +118,7 @@ def _case_measures(context: Context, fit: Fit) -> dict[str, np.ndarray]:
 @function("dffits", "covratio")
 def dffits(context: Context, model: Fit) -> Vector:
     name = "dffit" if context.name == "dffits" else "cov.r"
-    return _by_row(model, _case_measures(context, model)[name])
+    return by_case(model, _case_measures(context, model)[name])
 
 
 def _moves(context: Context, fit: Fit, scaled: bool) -> Vector:
@@ -131,7 +132,7 @@ def _moves(context: Context, fit: Fit, scaled: bool) -> Vector:
     if scaled:
         changes /= np.outer(sigma_without_each_row(fit), np.sqrt(result.bread.diagonal()))
     columns = fits.listed(fit, complete=False)
-    table = _by_row(fit, changes[:, columns], gap=0)
+    table = by_case(fit, changes[:, columns], gap=0)
     return replace(table, columns=tuple(fits.names_at(fit, columns)))
 
 
@@ -144,14 +145,14 @@ def dfbeta(context: Context, model: Fit) -> Vector:
 def influence(context: Context, model: Fit, do_coef: bool = True) -> RList:
     result = model.model.result
     parts = {
-        "hat": _by_row(model, statistics.influence(model.model)["leverage"], gap=0),
+        "hat": by_case(model, statistics.influence(model.model)["leverage"], gap=0),
         **({"coefficients": _moves(context, model, scaled=False)} if do_coef else {}),
-        "sigma": _by_row(model, sigma_without_each_row(model), gap=model.sigma),
+        "sigma": by_case(model, sigma_without_each_row(model), gap=model.sigma),
     }
     kinds = {"wt.res": "deviance"}
     if context.name == "influence" and fits.is_glm(model):
         kinds = {"dev.res": "deviance", "pear.res": "pearson"}
-    return named_list(parts | {n: _by_row(model, result.residuals(k)) for n, k in kinds.items()})
+    return named_list(parts | {n: by_case(model, result.residuals(k)) for n, k in kinds.items()})
 
 
 def abbreviated(names: list[str], length: int) -> list[str]:
@@ -176,7 +177,7 @@ def influence_measures(context: Context, model: Fit) -> RList:
     moves = _moves(context, model, scaled=True)
     cases = _case_measures(context, model)
     rows, k = int((cases["hat"] > 0).sum()), model.model.result.rank
-    cases = {name: _by_row(model, v, _UNUSED.get(name, np.nan)).values for name, v in cases.items()}
+    cases = {name: by_case(model, v, _UNUSED.get(name, np.nan)).values for name, v in cases.items()}
     values = np.column_stack([moves.values, *cases.values()])
     flags = [
         np.abs(moves.values) > 1,

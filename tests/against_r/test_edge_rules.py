@@ -1,0 +1,112 @@
+"""R's rules where Python's own differ: empty matches, infinities, types and the order of draws."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from r_values import assert_as_in_r, printed
+from scipy import special
+
+from nbreg.estimate.distributions import quadratic_form_below_zero
+
+FACTORS = "x <- factor(c('b', 'a', NA), c('b', 'a', 'z')); y <- ordered(c('c', 'b')); "
+EXCLUDING = "a <- airquality[1:12, ]; m <- lm(Ozone ~ Wind, a, na.action = na.exclude); "
+
+
+@pytest.mark.parametrize("perl", ["TRUE", "FALSE"])
+@pytest.mark.parametrize("pattern", ["(.*)", "(b*)", "(x?)", "( *)$", "([0-9]*)", "(a|b*)"])
+def test_an_empty_match_after_another_is_none(pattern, perl):
+    words = "c('abc', '', 'b', 'bb', 'ab  ', 'a12bab')"
+    assert_as_in_r(f"gsub('{pattern}', '[\\\\1]', {words}, perl = {perl})")
+
+
+def test_in_stringr_it_counts():
+    assert_as_in_r("str_replace_all(c('abc', 'ab'), 'b*', 'X')", ["stringr"])
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "c(Inf, -Inf, Inf, 1, -1, 0, Inf, 5.5, NA) %/% c(2, -2, Inf, 0, Inf, 0, 0, 1.1, 1)",
+        "log(0) %/% 2",
+        "c(7L, -7L) %/% 2L",
+    ],
+)
+def test_quotients(code):
+    assert_as_in_r(code)
+
+
+@pytest.mark.parametrize("name", ["union", "intersect", "setdiff"])
+@pytest.mark.parametrize(
+    "sides", ["x, y", "y, y", "x, 'b'", "'b', x", "1:3, '2'", "c(TRUE, FALSE), 1", "1:3, NULL"]
+)
+def test_the_type_of_a_set(name, sides):
+    assert_as_in_r(f"{FACTORS} s <- {name}({sides}); list(as.character(s), c(levels(s), ''))")
+
+
+@pytest.mark.parametrize(
+    "code", ["table(factor(a))", "is.na(ordered(a))", "is.na(as.character(a))", "nlevels(a)"]
+)
+def test_a_new_factor_has_no_level_for_the_missing(code):
+    assert_as_in_r(f"a <- addNA(factor(c('u', NA, 'v'))); {code}")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "as.character(vapply(1:3, function(i) i > 1, numeric(1)))",
+        "class(vapply(1:3, function(i) i > 1, 1L))",
+        "class(vapply(1:3, function(i) i, 1))",
+        "vapply(c(a = 1, b = 2), function(i) factor('u'), 1)",
+        "vapply(c(a = 1, b = 2), function(i) i * diag(2), diag(2))",
+        "vapply(c(a = 1, b = 2), function(i) i > 1:2, c(lo = 0, hi = 0))",
+    ],
+)
+def test_vapply_gives_what_its_model_says(code):
+    assert_as_in_r(code)
+
+
+@pytest.mark.parametrize("table", ["mtcars", "tibble::as_tibble(mtcars)", "as.matrix(mtcars)"])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "unname(as.matrix(k[sample(9, 2), sample(3)]))",
+        "k[[sample(9, 1), sample(3, 1)]]",
+        "k[sample(9, 2), sample(3, 1)] <- 0; unname(as.matrix(k))",
+    ],
+)
+def test_subscripts_are_drawn_in_r_s_order(table, code):
+    assert_as_in_r(f"k <- {table}; set.seed(4); {code}")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [f"{EXCLUDING} augment(m, a)[-(1:6)]", "as.matrix(Anova(lm(mpg ~ 1, mtcars)))[, 1:3]"],
+)
+def test_models(code):
+    assert_as_in_r(code, ["broom"])
+
+
+@pytest.mark.parametrize(
+    ("code", "answer"),
+    [
+        ("c(TRUE, FALSE) == '1'", "TRUE FALSE"),
+        ("tapply(factor(c('u', 'v', 'w')), c(1, 1, 2), function(x) x[1])", "u w"),
+    ],
+)
+def test_another_answer_comes_with_a_note(code, answer):
+    text = printed(code)
+    assert "R gives" in text
+    assert answer in text
+
+
+@pytest.mark.parametrize("code", ["c(TRUE, FALSE) == 'TRUE'", "c(TRUE, FALSE) == '7'"])
+def test_the_same_answer_has_none(code):
+    assert "R gives" not in printed(code)
+
+
+@given(st.integers(1, 60), st.integers(1, 39), st.floats(-4, 4))
+def test_a_quadratic_form_of_two_weights_has_the_f_distribution(above, below, power):
+    weights = np.repeat([1, -(10**power)], [above, below])
+    chance = special.fdtr(above, below, 10**power * below / above)
+    assert quadratic_form_below_zero(weights) == pytest.approx(chance, rel=1e-9, abs=0)
