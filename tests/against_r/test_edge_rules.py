@@ -81,10 +81,35 @@ def test_subscripts_are_drawn_in_r_s_order(table, code):
 
 @pytest.mark.parametrize(
     "code",
-    [f"{EXCLUDING} augment(m, a)[-(1:6)]", "as.matrix(Anova(lm(mpg ~ 1, mtcars)))[, 1:3]"],
+    [
+        f"{EXCLUDING} augment(m, a)[-(1:6)]",
+        "as.matrix(Anova(lm(mpg ~ 1, mtcars)))[, 1:3]",
+        f"{EXCLUDING} estfun(m)",
+        "unname(weights(feols(Ozone ~ Wind, airquality[1:12, ], weights = ~I(Day - 1))))",
+        "attr(logLik(glm(carb ~ wt, quasipoisson, mtcars)), 'df')",
+        "coef(step(lm(mpg ~ wt + hp + qsec + drat, mtcars), scope = mpg ~ 1, trace = 0))",
+    ],
 )
 def test_models(code):
     assert_as_in_r(code, ["broom"])
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        *(
+            f"waldtest(ivreg(mpg ~ wt + qsec | disp + qsec, data = mtcars), {n})$Chisq"
+            for n in "12"
+        ),
+        "tidy(lm_robust(mpg ~ wt, mtcars, alpha = 0.1))$conf.low",
+        "tidy(lm_robust(mpg ~ wt, mtcars, alpha = 0.1), conf.level = 0.8)$conf.low",
+        "confint(iv_robust(mpg ~ wt | disp, mtcars, alpha = 0.1))",
+        "k <- data.frame(id = rep(1:8, each = 4), t = 1:4, mtcars);"
+        " unname(plmtest(plm(mpg ~ wt, k, model = 'pooling', weights = hp))$statistic)",
+    ],
+)
+def test_packages(code):
+    assert_as_in_r(code, ["broom", "AER", "estimatr", "plm"])
 
 
 @pytest.mark.parametrize(
@@ -92,6 +117,11 @@ def test_models(code):
     [
         ("c(TRUE, FALSE) == '1'", "TRUE FALSE"),
         ("tapply(factor(c('u', 'v', 'w')), c(1, 1, 2), function(x) x[1])", "u w"),
+        ("coef(lm_robust(mpg ~ wt + offset(qsec), mtcars))", "-5.02539"),
+        ("add1(lm(mpg ~ 0 + wt, mtcars), ~ . + factor(cyl) + factor(am))$RSS", "278.3197"),
+        ("sum(hatvalues(feols(mpg ~ wt, mtcars, weights = ~hp)))", "[1] 2"),
+        ("length(studres(lm(mpg ~ wt, mtcars, weights = am)))", "[1] 13"),
+        ("augment(lm(mpg ~ wt, mtcars, weights = am))$.hat[4]", "[1] NA"),
     ],
 )
 def test_another_answer_comes_with_a_note(code, answer):
@@ -100,7 +130,15 @@ def test_another_answer_comes_with_a_note(code, answer):
     assert answer in text
 
 
-@pytest.mark.parametrize("code", ["c(TRUE, FALSE) == 'TRUE'", "c(TRUE, FALSE) == '7'"])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "c(TRUE, FALSE) == 'TRUE'",
+        "c(TRUE, FALSE) == '7'",
+        "add1(lm(mpg ~ 0 + wt, mtcars), ~ . + hp + factor(am))",
+        "add1(lm(mpg ~ 0 + factor(vs), mtcars), ~ . + factor(cyl) + factor(am))",
+    ],
+)
 def test_the_same_answer_has_none(code):
     assert "R gives" not in printed(code)
 

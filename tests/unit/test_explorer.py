@@ -4,6 +4,7 @@ import gc
 import json
 import tracemalloc
 import weakref
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -579,9 +580,9 @@ def test_many_changes_do_not_grow_memory():
         return tracemalloc.get_traced_memory()[0]
 
     tracemalloc.start()
-    sizes = [changes(steps) for steps in (range(270), range(270, 370), range(370, 470))]
+    sizes = [changes(range(*ends)) for ends in pairwise([0, 270, 370, 470, 570, 670])]
     tracemalloc.stop()
-    # A leak shows in every stretch, and a table of Python's that is resized only in one.
+    # A leak shows in every stretch, and Python's own tables and free lists only in some.
     assert np.diff(sizes).min() < 50_000
 
 

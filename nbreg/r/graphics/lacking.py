@@ -21,7 +21,7 @@ _PLOTS = (
     "pie", "dotchart", "stars", "stem", "heatmap", "smoothScatter", "scatter.smooth", "histogram",
     "filled.contour", "wireframe", "cloud", "tsdiag", "pairs.panels", "chart.Correlation", "visreg",
     "scatter3d", "binsreg", "symbols", "dataEllipse", "mosaic", "crp", "sp", "spm", "emmip",
-    "plotcorr", "corrgram", "Acf", "Pacf", "tsdisplay", "cpgram",
+    "plotcorr", "corrgram", "Acf", "Pacf", "tsdisplay", "cpgram", "corrplot.mixed",
     r".*[Pp]lot(s|3d|Matrix)?", r"plot[._A-Z].*", r"plotmeans|plotreg", r"gg.*", r"gf_.*",
 )  # fmt: skip
 _ADDITIONS = (

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from nbreg.errors import r_gives
 from nbreg.estimate.distributions import Reference
 from nbreg.model import statistics
 from nbreg.model.fit import Fit
@@ -143,6 +144,8 @@ def glance(x: Fit) -> RFrame:
 
 def _influence(fit: Fit) -> dict[str, Vector]:
     found = statistics.influence(fit.model)
+    if fit.model.sample.counted is not None:
+        r_gives("0 for `.hat`, `.sigma` and `.cooksd` in rows of weight zero. Here they are NA.")
     return {
         ".hat": by_case(fit, found["leverage"], gap=0),
         ".sigma": by_case(fit, sigma_without_each_row(fit), gap=fit.sigma),

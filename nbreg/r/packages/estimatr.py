@@ -9,14 +9,14 @@ from typing import Any, Literal
 import numpy as np
 
 from nbreg.design.sample import Sample
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.estimate.cluster_leverage import cr2_meat, satterthwaite
 from nbreg.estimate.covariance import Covariance, cluster_meat
 from nbreg.estimate.distributions import Reference
 from nbreg.estimate.result import Result
 from nbreg.language.syntax import NULL, Node, String
 from nbreg.model.fit import Fit
-from nbreg.model.fitting import estimate
+from nbreg.model.fitting import Model, estimate
 from nbreg.model.spec import Spec
 from nbreg.model.vcov import Classical, Clustered, Robust, Vcov, cluster_codes
 from nbreg.r.packages import broom
@@ -63,6 +63,10 @@ class EstimatrClusters(Clustered):
 @dataclass(frozen=True, eq=False, repr=False)
 class RobustFit(PackageFit):
     level: float = 0.95
+
+    @property
+    def usual_level(self) -> float:
+        return self.level
 
     @cached_property
     def degrees(self) -> np.ndarray:
@@ -112,6 +116,11 @@ def _vcov(se_type: str | None, clusters: Node | None) -> Vcov:
     return EstimatrClusters((without_tilde(clusters),), se_type or "CR2")
 
 
+def _note_offset(model: Model) -> None:
+    if model.design.offsets:
+        r_gives("the fit without the offset, which estimatr ignores. nbreg subtracts it.")
+
+
 @function(
     "lm_robust", ignore=("ci", "return_vcov", "try_cholesky"), spelt=["fixed_effects", "se_type"]
 )
@@ -143,6 +152,7 @@ def lm_robust(
     has_own = se_type is not None or clusters is not None  # or else the cell's first line decides
     model = note_departures(estimate(replace(spec, vcov=vcov) if has_own else spec, frame))
     hold_shifts_to_r(context.session, model.sample)
+    _note_offset(model)
     call = reports.recorded_call(context, written.node)
     return with_home(RobustFit(model, call, np.arange(model.design.width), level=1 - alpha), env)
 
@@ -162,6 +172,7 @@ def iv_robust(
     own = given(data=data, weights=weights, subset=subset)
     plain = context.call("ivreg", formula.renamed("formula"), **own)
     note_zero_weights(plain.model, "other standard errors")
+    _note_offset(plain.model)
     call = reports.recorded_call(context, plain.r_formula)
     model = replace(plain.model, spec=replace(plain.model.spec, package="estimatr"))
     fit = RobustFit(model, call, plain.columns, 1 - alpha)
@@ -189,9 +200,9 @@ def summary(object_: RobustFit) -> PackageSummary:
 
 @method("tidy", RobustFit)
 def tidy(
-    x: RobustFit, conf_int: bool = True, conf_level: float = 0.95, exponentiate: bool = False
+    x: RobustFit, conf_int: bool = True, conf_level: float | None = None, exponentiate: bool = False
 ) -> RFrame:
-    table = broom.tidy(x, conf_int, conf_level, exponentiate)
+    table = broom.tidy(x, conf_int, x.level if conf_level is None else conf_level, exponentiate)
     table = table.with_column("df", Vector(x.degrees[fits.listed(x)]))
     return table.with_column("outcome", text([x.model.spec.formula.response.text]))
 

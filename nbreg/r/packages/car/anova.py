@@ -48,8 +48,7 @@ def _term_statistics(fit: Fit, marginal: bool, by_likelihood: bool) -> dict[str,
     if marginal and design.intercept and not by_likelihood:
         found["(Intercept)"] = (statistic(fit, np.arange(design.width) == 0), 1)
     variables = {term: {part.variable for part in term.parts} for term in design.terms}
-    first_listed = {column: at for at, column in enumerate(fits.listed(fit).tolist())}
-    for term in sorted(design.terms, key=lambda term: first_listed.get(term.start, 0)):
+    for term in fits.listed_terms(fit):
         above = [] if marginal else [t for t in design.terms if variables[term] < variables[t]]
         with_term = statistic(fit, _columns_of(fit, [term, *above]))
         found[term.label] = (with_term - statistic(fit, _columns_of(fit, above)), term.width)

@@ -129,7 +129,7 @@ def lagrange_multiplier_test(
 ) -> Test:
     """From the pooled residuals, with Baltagi and Li's scaling for unbalanced panels."""
     pooled = x if x.estimator == "pooling" else context.call("update", x, model="pooling")
-    resid = pooled.model.resid
+    resid = pooled.model.residuals("pearson")
     codes = pooled.panel.groups(effect).codes
     excess = (np.bincount(codes, resid) ** 2).sum() / (resid @ resid) - 1
     pairs = (np.bincount(codes) ** 2).sum() - len(resid)

@@ -111,6 +111,7 @@ def estfun(context: Context, x: Fit) -> Vector:
     counted = slice(None) if sample.counted is None else sample.counted
     scores[counted] = _checked(context, x).scores[:, columns] / _scale_of_scores(x)
     table = fits.on_rows(sample, scores)
+    table = fits.padded(x, table) if isinstance(x, fits.PaddedFit) else table
     table.columns = tuple(fits.names_at(x, columns))
     return table
 

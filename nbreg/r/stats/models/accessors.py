@@ -141,8 +141,11 @@ def weights(object_: Fit, type_: Literal["prior", "working"] = "prior") -> Vecto
         return fits.by_row(object_, working)
     if model.sample.weights is None:
         return fits.by_row(object_, np.ones(len(model.sample))) if is_stats_glm(object_) else None
-    if not fits.convention(object_).lists_zero_weights:  # fixest lists them here alone
-        return fits.on_rows(model.sample, model.sample.weights)
+    if not fits.convention(object_).lists_zero_weights:  # fixest lists every row here alone
+        everywhere = np.full(len(model.sample.frame), np.nan)
+        everywhere[model.sample.rows] = model.sample.weights
+        everywhere[everywhere == 0] = np.nan
+        return fits.at_rows(model.sample.frame, slice(None), everywhere)
     return fits.by_row(object_, model.sample.weights)
 
 
@@ -177,7 +180,7 @@ def likelihood(fit: Fit) -> tuple[float, int]:
     """The log-likelihood and its number of parameters."""
     model = fit.model
     if model.spec.family and model.spec.family.quasi:
-        return math.nan, model.result.parameters
+        return math.nan, model.result.parameters + 1
     model.require("likelihood", "The likelihood")
     if is_stats_glm(fit) and model.result.estimates_dispersion:
         note_zero_weights(model, "an infinite log-likelihood and AIC")
@@ -243,12 +246,13 @@ def errors_note(fit: Fit) -> str:
 def confint(
     object_: Fit,
     parm: Value | None = None,
-    level: float = 0.95,
+    level: float | None = None,
     *,
     vcov: Promise | None = None,
     cluster: Promise | None = None,
 ) -> Vector:
     """Profiled for a `glm`, unless it was given other standard errors."""
+    level = fits.in_r(object_).usual_level if level is None else level
     if vcov or cluster:
         if object_.model.spec.package != "fixest":  # R would pass over them
             raise NbregError("For other standard errors, write `coefci(m, vcov. = ...)`.")

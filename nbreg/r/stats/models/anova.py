@@ -82,7 +82,7 @@ def _change(context: Context, previous: Fit, given: object) -> RFormula:
     """A formula as it is, or one that drops the terms with these names or numbers."""
     if isinstance(given, RFormula):
         return given
-    terms = [term.label for term in previous.model.design.terms]
+    terms = [term.label for term in fits.listed_terms(previous)]
     if isinstance(given, Factor):
         dropped = given.labels().tolist()
     elif isinstance(given, Vector):

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from nbreg.design.coding import Term
 from nbreg.design.frame import Frame
 from nbreg.design.sample import Sample
 from nbreg.errors import r_gives
@@ -70,6 +71,11 @@ class RFit(Fit):
     @property
     def r_formula(self) -> Node:
         return self.model.spec.formula.node
+
+    @property
+    def usual_level(self) -> float:
+        """Of its intervals, where none is asked for."""
+        return 0.95
 
     @property
     def is_transformed(self) -> bool:
@@ -230,6 +236,12 @@ def listed(fit: Fit, complete: bool = True) -> np.ndarray:
     """The design's columns in R's order. Without `complete`, aliased ones are left out."""
     columns = in_r(fit).r_columns
     return columns if complete else columns[fit.model.result.kept[columns]]
+
+
+def listed_terms(fit: Fit) -> list[Term]:
+    """The design's terms in R's order."""
+    places = {column: at for at, column in enumerate(listed(fit).tolist())}
+    return sorted(fit.model.design.terms, key=lambda term: places.get(term.start, term.start))
 
 
 def r_names(fit: Fit) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from nbreg.errors import NbregError, one_of
+from nbreg.errors import NbregError, one_of, r_gives
 from nbreg.estimate.distributions import f_above
 from nbreg.estimate.matrix import Matrix
 from nbreg.estimate.problem import Problem
@@ -17,6 +17,7 @@ from nbreg.model import statistics
 from nbreg.model.fit import Fit
 from nbreg.r.base.printing import Style, grid
 from nbreg.r.stats.models import fits
+from nbreg.r.stats.models.departures import note_zero_weights
 from nbreg.r.stats.models.reports import call_text
 from nbreg.report.r_style import aligned, together
 from nbreg.runtime.context import Context
@@ -38,6 +39,9 @@ def by_case(fit: Fit, values: np.ndarray, gap: float = np.nan) -> Vector:
 def influence_measure(context: Context, model: Fit) -> Vector:
     name = {"hatvalues": "leverage", "cooks.distance": "cooks_d"}
     values = statistics.influence(model.model)[name[context.name]]
+    is_weighted_fixest = model.model.spec.package == "fixest" and model.model.spec.weights
+    if context.name == "hatvalues" and is_weighted_fixest:
+        r_gives("leverages divided by the weights. These add up to the number of coefficients.")
     return by_case(model, values, gap=0 if context.name == "hatvalues" else np.nan)
 
 
@@ -45,6 +49,8 @@ def influence_measure(context: Context, model: Fit) -> Vector:
 def as_in_mass(context: Context, object_: Fit) -> Vector:
     if fits.is_glm(object_):
         raise NbregError(f"nbreg's `{context.name}` takes a fit of `lm`. Use `rstandard`.")
+    if context.name == "studres":
+        note_zero_weights(object_.model, "other values")
     return rstudent(object_) if context.name == "studres" else rstandard(object_)
 
 

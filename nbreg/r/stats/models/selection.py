@@ -19,6 +19,7 @@ from nbreg.estimate.result import Result
 from nbreg.language.parser import parse
 from nbreg.language.syntax import Node
 from nbreg.model.fit import Fit
+from nbreg.model.fitting import Model
 from nbreg.r.stats.models import fits
 from nbreg.r.stats.models.departures import note_zero_weights
 from nbreg.r.stats.models.formulas import formula_of
@@ -129,6 +130,22 @@ def _changed(context: Context, fit: Fit, change: str) -> Fit:
     return new
 
 
+def _has_baseline(model: Model) -> bool:
+    """Without one, a factor that enters gets a column for every level."""
+    return model.design.intercept or any(term.has_factor for term in model.design.terms)
+
+
+def _enlarged(context: Context, fit: Fit, terms: Sequence[Variables]) -> dict[str, Result]:
+    """By each term in turn."""
+    larger = {
+        label: _changed(context, fit, f"+ {label}").model
+        for label in context.progress([*map(_label, terms)])
+    }
+    if not _has_baseline(fit.model) and sum(map(_has_baseline, larger.values())) > 1:
+        r_gives("only the first of these factors all its levels. Here each has them in turn.")
+    return {label: model.result for label, model in larger.items()}
+
+
 def _tests(small: Result, big: Result, base: Result, test: TestName) -> dict[str, float]:
     """A term with no degree of freedom has no test."""
     df = big.rank - small.rank
@@ -191,11 +208,10 @@ def add_each(
     context: Context, object_: Fit, scope: Promise, *, test: TestName = "none", k: float = 2
 ) -> RFrame:
     _plain_result(context, object_, test)
-    labels = [*map(_label, _addable(object_, _named_terms(object_, scope)))]
-    if not labels:
+    terms = _addable(object_, _named_terms(object_, scope))
+    if not terms:
         raise NbregError("`scope` has no term to add. Name some, as in `~ . + x + z`.")
-    others = {label: _changed(context, object_, f"+ {label}").model.result for label in labels}
-    return _table(object_, others, k, test, "additions")
+    return _table(object_, _enlarged(context, object_, terms), k, test, "additions")
 
 
 def _limits(
@@ -211,8 +227,9 @@ def _limits(
         given = {str(each.name): each for each in ends if each.value is not None}
     found = {name: _named_terms(fit, each) for name, each in given.items()}
     _require_within(found.get("lower", ()), own, "The lower scope has {}, which the model lacks.")
-    _require_within(own, found.get("upper", own), "The model has {}, which the upper scope lacks.")
-    return found.get("lower", ()), found.get("upper", ())
+    upper = found.get("upper", ())
+    _require_within(own, upper or own, "The model has {}, which the upper scope lacks.")
+    return found.get("lower", ()), upper
 
 
 def _best_move(
@@ -274,9 +291,9 @@ def step(
         # An aliased term goes at once.
         move = next((name for name in reversed(moves) if moves[name].rank == base.rank), None)
         if move is None:
-            for term in context.progress(_addable(fit, upper) if direction != "backward" else []):
-                larger = _changed(context, fit, f"+ {_label(term)}").model.result
-                moves |= {f"+ {_label(term)}": larger} if larger.rank > base.rank else {}
+            added = _addable(fit, upper) if direction != "backward" else []
+            for label, larger in _enlarged(context, fit, added).items():
+                moves |= {f"+ {label}": larger} if larger.rank > base.rank else {}
             move = _best_move(context, base, moves, k, test, bool(trace))
         if move == _NONE:
             break
