@@ -21,7 +21,7 @@ from nbreg.runtime.coercion import days_since_1970
 from nbreg.runtime.convert import MULTIWAY
 from nbreg.runtime.frames import RFrame, unique_names
 from nbreg.runtime.objects import RList, class_of, described
-from nbreg.runtime.values import Factor, Value, Vector, text
+from nbreg.runtime.values import Factor, Value, Vector, scalar, text
 from nbreg.runtime.vectors import NAN, as_row_labels, is_integer, labels, row_index
 
 _QUIET_NAN = np.uint64(0x7FF8 << 48)
@@ -90,8 +90,11 @@ def _atomic(saved: Saved) -> Value:
         start, _, frequency = saved.attributes["tsp"].values
         return timing.regular(value, start, frequency)
     if "zoo" in saved.classes:
-        times = _entries(r_files.series_index(saved))
+        times = _atomic(r_files.series_index(saved))
         classes = ("xts", "zoo") if "xts" in saved.classes else ("zoo",)
+        steps = saved.attributes.get("frequency") if "zooreg" in saved.classes else None
+        if steps is not None and steps.values[0] == timing.FREQUENCIES.get(class_of(times), 1):
+            classes = timing.STEPPING
         return timing.irregular(
             value, times if isinstance(times, Vector) else Vector(times.data + 1), classes
         )
@@ -229,7 +232,9 @@ def _saved_atomic(value: Value) -> Saved:
     elif "xts" in classes:
         attributes |= {"index": _xts_index(value.attributes["times"]), "class": words(classes)}
     elif "times" in value.attributes:
-        attributes |= {"index": _saved_entries(value.attributes["times"]), "class": words(["zoo"])}
+        attributes |= {"index": _saved_atomic(value.attributes["times"]), "class": words(classes)}
+        if classes == timing.STEPPING:
+            attributes["frequency"] = _saved_entries(scalar(timing.frequency_of(value)))
     elif classes in (("table",), (MULTIWAY, "table"), ("yearmon",), ("yearqtr",)):
         attributes["class"] = words(classes[-1:])
     elif isinstance(value.attributes.get("labels"), Value):

@@ -245,12 +245,15 @@ def as_frame(thing: object) -> RFrame:
     return RFrame.of(parts, index).renamed(name or f"V{at + 1}" for at, name in enumerate(given))
 
 
-def as_frame_like(result: Value, frames: list[object]) -> object:
-    """Arithmetic on a frame gives a frame."""
+def as_frame_like(result: Value, frames: list[object], is_operator: bool = False) -> object:
+    """Arithmetic on a frame gives a frame. A tibble stays one, except under an operator."""
     model = next((each for each in frames if isinstance(each, RFrame)), None)
     if model is None or result.kind == "logical":
         return result
-    return as_frame(result).with_index(model.index).renamed(model.names)
+    frame = as_frame(result).with_index(model.index).renamed(model.names)
+    classes = model.attributes.get("class", ())
+    keeps_class = "data.table" in classes or ("tbl_df" in classes and not is_operator)
+    return frame.with_attributes(**{"class": classes}) if keeps_class else frame
 
 
 def _as_printed(column: Value) -> Factor:

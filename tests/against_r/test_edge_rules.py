@@ -2,12 +2,15 @@
 
 import numpy as np
 import pytest
+from answers import R
 from hypothesis import given
 from hypothesis import strategies as st
 from r_values import assert_as_in_r, printed
 from scipy import special
 
+from nbreg import NbregError
 from nbreg.estimate.distributions import quadratic_form_below_zero
+from nbreg.r.session import ScriptSession
 
 FACTORS = "x <- factor(c('b', 'a', NA), c('b', 'a', 'z')); y <- ordered(c('c', 'b')); "
 EXCLUDING = "a <- airquality[1:12, ]; m <- lm(Ozone ~ Wind, a, na.action = na.exclude); "
@@ -117,6 +120,9 @@ def test_packages(code):
     [
         ("c(TRUE, FALSE) == '1'", "TRUE FALSE"),
         ("tapply(factor(c('u', 'v', 'w')), c(1, 1, 2), function(x) x[1])", "u w"),
+        ("readr::parse_number(c('-$1,200', 'no. 5'))", "-1200     5"),
+        ("factor(c(0, 1), levels = c(FALSE, TRUE))", "FALSE TRUE"),
+        ("length(diff(as.zoo(ts(1:9, frequency = 7))[-3]))", "[1] 7"),
         ("coef(lm_robust(mpg ~ wt + offset(qsec), mtcars))", "-5.02539"),
         ("add1(lm(mpg ~ 0 + wt, mtcars), ~ . + factor(cyl) + factor(am))$RSS", "278.3197"),
         ("sum(hatvalues(feols(mpg ~ wt, mtcars, weights = ~hp)))", "[1] 2"),
@@ -135,6 +141,7 @@ def test_another_answer_comes_with_a_note(code, answer):
     [
         "c(TRUE, FALSE) == 'TRUE'",
         "c(TRUE, FALSE) == '7'",
+        "readr::parse_number(c('$-1,200', 'x-5', '-.5', '1-2', 'a 3.5. b 4', 'n.a.'))",
         "add1(lm(mpg ~ 0 + wt, mtcars), ~ . + hp + factor(am))",
         "add1(lm(mpg ~ 0 + factor(vs), mtcars), ~ . + factor(cyl) + factor(am))",
     ],
@@ -148,3 +155,93 @@ def test_a_quadratic_form_of_two_weights_has_the_f_distribution(above, below, po
     weights = np.repeat([1, -(10**power)], [above, below])
     chance = special.fdtr(above, below, 10**power * below / above)
     assert quadratic_form_below_zero(weights) == pytest.approx(chance, rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["b", "b, right = TRUE", "b, include.lowest = TRUE", "b, labels = FALSE", "3, labels = 1:3"],
+)
+def test_intervals_of_dates_are_closed_on_the_left(arguments):
+    days = "t <- as.Date('2020-01-01') + c(0:9, NA); b <- t[c(1, 4, 10)]"
+    assert_as_in_r(f"{days}; cut(t, {arguments})")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "mutate(cars, across(c(pace = speed), log))",
+        "mutate(cars, across(all_of(c(pace = 'speed')), log, .names = '{.col}_log'))",
+        "summarise(group_by(mtcars, am), across(c(k = mpg, wt), mean))",
+        "distinct(cars, across(c(k = speed)))",
+        "a <- na.omit(cbind(as_tibble(airquality), k = 1)); cooks.distance(lm(Ozone ~ Wind, a))",
+    ],
+)
+def test_tidyverse(code):
+    assert_as_in_r(code, ["dplyr"])
+
+
+@pytest.mark.parametrize("kind", ["as_tibble", "data.table::as.data.table", "identity"])
+@pytest.mark.parametrize(
+    "code", ["cbind(k, z = 1)", "transform(k, z = 1)", "log(k)", "round(k)", "cumsum(k)", "k * 2"]
+)
+def test_which_functions_keep_the_kind_of_a_frame(kind, code):
+    assert_as_in_r(f"k <- {kind}(cars); class({code})", ["dplyr"])
+
+
+@pytest.mark.parametrize(
+    "series", ["as.zoo(presidents)", "as.zoo(Nile)", "as.zoo(nottem)", "zoo(presidents)"]
+)
+@pytest.mark.parametrize(
+    "code",
+    [
+        "diff(z)",
+        "stats::lag(z, -2)",
+        "stats::lag(z, 1, na.pad = TRUE)",
+        "diff(c(z[1:3], z[6:9]))",
+        "diff(unname(z))",
+        "window(z, index(z)[c(2, 5)])",
+        "diff(transform(cbind(a = z, b = z), b = a * 2)$b)",
+    ],
+)
+def test_a_zoo_from_a_ts_is_lagged_by_time(series, code):
+    result = "list(as.numeric(s), as.numeric(index(s)))"
+    assert_as_in_r(f"z <- na.omit({series})[-4]; s <- {code}; {result}", ["zoo"])
+
+
+def test_it_still_is_after_saving(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    session = ScriptSession({})
+    session.reaches_files = True
+    script = "saveRDS(na.omit(as.zoo(presidents)), 'z.rds'); length(diff(readRDS('z.rds')))"
+    assert session.value(script) == R("length(diff(na.omit(zoo::as.zoo(presidents))))")["values"][0]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "as.numeric(cycle(unname(UKgas)))",
+        "as.numeric(diff(ts(c(1, 4, 9)), na.pad = TRUE))",
+        "as.character(as.vector(as.Date('2020-01-01')))",
+        "pmax(0, matrix(c(-1, 1, 2, -2), 2))",
+        "pmax(matrix(c(-1, 1, 2, -2), 2), 0)",
+        "formatC(c(2.7, -2.7), format = 'd')",
+        "readr::parse_number(c('$-1,200', 'x-5', '-.5', '(5)', 'a 3.5.'))",
+        "data.table::fread('y\\n1\\n\\n3\\n')$y",
+        "data.table::fread('a\\tb\\n1,25\\t1\\n9,500\\t3')$a",
+    ],
+)
+def test_values(code):
+    assert_as_in_r(code)
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("data.table::fread('a\\tb\\n1,200\\t1\\n950\\t3')", "decimals or thousands"),
+        ("cut(Sys.Date() + 0:9, 3)", "Give `labels`"),
+        ("cut(Sys.Date() + 0:9, 'month')", "as dates"),
+    ],
+)
+def test_refusals(code, message):
+    with pytest.raises(NbregError, match=message):
+        printed(code)

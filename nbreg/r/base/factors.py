@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.errors import NbregError, count, did_you_mean
+from nbreg.errors import NbregError, count, did_you_mean, r_gives
 from nbreg.language import limits
 from nbreg.runtime.coercion import (
     as_factor,
@@ -33,6 +33,7 @@ from nbreg.runtime.vectors import (
     Atomic,
     as_words,
     is_factor,
+    is_text,
     require_length,
     stripped,
     with_nan_level,
@@ -128,6 +129,8 @@ def _spelt_as(x: Value, levels: Value | None) -> Factor:
     coded = categories(x)
     if kinds != ("number", "logical"):
         return coded
+    if x.data.dtype == float and not x.missing().any():
+        r_gives("NA for 0 and 1 as the levels FALSE and TRUE, unless they are integers.")
     return relabelled(coded, [{"0": "FALSE", "1": "TRUE"}.get(word, word) for word in coded.levels])
 
 
@@ -262,6 +265,13 @@ def _interval_labels(edges: np.ndarray, right: bool, closed: bool, least_digits:
     return labels
 
 
+def _first_days(edges: np.ndarray, breaks: Value) -> list[str]:
+    """An interval of dates is called after its start."""
+    if breaks.kind != "date":
+        raise NbregError("Give `labels`, or give `breaks` as dates.")
+    return list(as_words(breaks.holding(edges[:-1])))
+
+
 @function("cut", rows="rowwise", spelt=["ordered_result"])
 def cut(
     context: Context,
@@ -269,10 +279,14 @@ def cut(
     breaks: Value,
     labels: Value | None = None,
     include_lowest: bool = False,
-    right: bool = True,
+    right: bool | None = None,
     dig_lab: Value | None = None,
     ordered_result: bool = False,
 ) -> Value:
+    """Intervals of numbers are closed on the right, and those of dates on the left."""
+    if x.kind == "date" and is_text(breaks):
+        raise NbregError('Give `breaks` as dates, such as `seq(first, last, by = "month")`.')
+    right = x.kind != "date" if right is None else right
     values = numbers(stripped(x))
     edges = context.remember(lambda: _breaks(values, breaks), x)
     codes = np.searchsorted(edges, values, side="left" if right else "right") - 1
@@ -282,7 +296,11 @@ def cut(
     if labels is not None and labels.kind == "logical" and not one_flag(labels, "labels"):
         return _in_rows_of(Vector(np.where(codes < 0, np.nan, codes + 1)), x)
     digits = 3 if dig_lab is None else one_whole(dig_lab, "dig.lab", 1, 17)
-    keys = np.array(_interval_labels(edges, right, include_lowest, digits), dtype=object)
+    if x.kind == "date" and labels is None:
+        levels = _first_days(edges, breaks)
+    else:
+        levels = _interval_labels(edges, right, include_lowest, digits)
+    keys = np.array(levels, dtype=object)
     binned = Factor(codes, keys, "ordered" if ordered_result else "factor")
     return _in_rows_of(_labelled(binned, labels), x)
 

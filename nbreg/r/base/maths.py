@@ -178,8 +178,10 @@ def parallel(context: Context, *values: object, na_rm: bool = False) -> Any:
         raise NbregError(f"`{context.name}` needs at least one argument.")
     strict, skipping = (np.minimum, np.fmin) if context.name == "pmin" else (np.maximum, np.fmax)
     choice = skipping if na_rm else strict
-    # The result takes its names from the first alone.
+    # The result takes its names and its shape from the first alone.
     others = [replace(as_atomic(value), names=None, columns=None) for value in values[1:]]
+    if as_atomic(values[0]).data.ndim == 1:
+        others = [stripped(value) if value.data.ndim == 2 else value for value in others]
     result = elementwise(context, lambda *arrays: reduce(choice, arrays), values[0], *others)
     first = values[0]
     if isinstance(first, Vector) and first.kind == "date":

@@ -14,6 +14,7 @@ from nbreg.language.syntax import Name
 from nbreg.r.base.arrays import with_sides
 from nbreg.r.base.frames import beside, columns_of_frames, stacked, with_factors
 from nbreg.r.base.naming import with_dimnames
+from nbreg.r.packages.dplyr.grouped import group_names, without_tibble
 from nbreg.runtime import operators
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Callback, Context
@@ -178,6 +179,7 @@ def _side_by_side(verb: str, parts: Sequence[tuple[str, Value]]) -> Value:
 def _bound_frames(verb: str, given: list[tuple[Promise, Any]], options: dict[str, bool]) -> RFrame:
     if verb == "cbind":
         frame = beside(given)
+        frame = frame if group_names(frame) else without_tibble(frame)
         return (
             with_factors(frame, columns_of_frames(given))
             if options.get("stringsAsFactors")

@@ -25,10 +25,10 @@ def operator(context: Context, e1: object, e2: object = MISSING) -> object:
     sides = [context.session.library.as_r(side) for side in (e1, e2) if side is not MISSING]
     values = [as_atomic(side) for side in sides]
     if len(values) == 2 and context.name != "!":
-        return as_frame_like(operators.binary(context.name, *values), sides)
+        return as_frame_like(operators.binary(context.name, *values), sides, is_operator=True)
     if len(values) == 2 or context.name not in "+-!":
         raise NbregError(f"`{context.name}` doesn't take {len(values)} operands.")
-    return as_frame_like(operators.unary(context.name, values[0]), sides)
+    return as_frame_like(operators.unary(context.name, values[0]), sides, is_operator=True)
 
 
 @function(":")

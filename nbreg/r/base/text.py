@@ -193,6 +193,6 @@ def format_c(
     letter = format or ("d" if x.values.dtype.kind in "iu" else "g")
     precision = "" if letter == "d" else f".{4 if digits is None else digits}"
     flags = f"{flag}-" if width < 0 else flag
-    values = Vector(np.round(x.floats)) if letter == "d" else x
+    values = Vector(np.trunc(x.floats)) if letter == "d" else x
     words = sprintf([f"%{flags}{abs(width) or ''}{precision}{letter}"], values).labels()
     return shaped_like(text(limited(_with_marks(word, big_mark) for word in words)), x)

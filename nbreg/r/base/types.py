@@ -123,6 +123,8 @@ def as_vector(
         return context.call(f"as.{mode}", x)
     if x is None or isinstance(x, RList | RFrame):
         return x and as_list(x)
+    if isinstance(x, Vector) and x.kind == "date":
+        return context.call("as.numeric", x)
     return as_character(context, x) if is_factor(x) else _entries(context, x)
 
 

@@ -113,6 +113,11 @@ def _opened(data: bytes, layout: Layout, header: Value | None, dec: str) -> Deli
     if dec == "auto":
         cells = file.head.to_numpy().ravel()
         by_commas = layout.sep != "," and delimited.has_decimal_commas(cells, ";")
+        if by_commas and not delimited.has_decimal_commas(cells, layout.sep):
+            raise NbregError(
+                'A comma as in 1,200 may mark decimals or thousands. For decimals give `dec = ","`.'
+                ' For thousands give `dec = "."`, and put the column in `parse_number`.'
+            )
         dec = "," if by_commas else "."
     file.layout = replace(layout, decimal=dec)
     has_header = (
@@ -177,6 +182,8 @@ def fread(
     if not fill and sep != WHITE_SPACE:
         data = _without_footer(context, data, sep)
     table = _opened(data, layout, header, dec)
+    if table.width == 1 and not blank_lines_skip:  # where an empty line is an empty cell
+        table = Delimited(data, replace(table.layout, skip_blank=False))
     _note_differences(context, table, reads_on=fill or blank_lines_skip)
     width = file_columns.filled_width(context, table)
     names = _names(table.header, width)

@@ -14,7 +14,7 @@ import pandas as pd
 
 from nbreg.data import delimited
 from nbreg.data.delimited import WHITE_SPACE, Arguments, Delimited, Layout
-from nbreg.errors import NbregError, count
+from nbreg.errors import NbregError, count, r_gives
 from nbreg.r.base import file_columns, write_table
 from nbreg.r.base.file_columns import Rules, as_r_stores, iso_dates, numerals, truths, words_in
 from nbreg.r.base.files import path_of
@@ -48,6 +48,7 @@ _LETTERS = {
     "-": "skip",
 }
 _LEADING_ZERO = re.compile(r"\s*0\d")
+_NUMBER = re.compile(r"(?:(?P<sign>-)[$€£¥]?)?(?P<size>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
 _MARKED = re.compile(r"\D*(\d+(?:[.,]\d+)+)")
 _CLOCK = re.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d))?")
 
@@ -131,8 +132,16 @@ def _collectors(context: Context, given: Any, names: list[str]) -> list[Collecto
 
 def _first_number(word: str, place: Locale) -> float:
     plain = word.replace(place.thousands, "").replace(place.decimal, ".")
-    found = re.search(r"-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", plain)
-    return float(found[0]) if found else np.nan
+    found = _NUMBER.search(plain)
+    return float((found["sign"] or "") + found["size"]) if found else np.nan
+
+
+def _note_false_start(words: list[str], place: Locale) -> None:
+    """readr gives up where a dash or a decimal mark comes before the number, and apart from it."""
+    mark = re.escape(place.decimal)
+    false_start = re.compile(rf"[^-\d{mark}]*(?:-{mark}?|{mark})[^\d{mark}].*\d")
+    if word := next(filter(false_start.match, words), None):
+        r_gives(f'NA for "{word}". Here it is {_first_number(word, place):.15g}.')
 
 
 def _only_in(place: Locale, other: Locale, words: list[str]) -> list[str]:
@@ -162,6 +171,7 @@ def parse_number(context: Context, x: Factor, *, locale: Locale | None = None) -
             f" {_first_number(odd[0], swapped):.15g}, as with"
             f' `locale = locale(decimal_mark = "{swapped.decimal}")`.'
         )
+    _note_false_start(x.levels, place)
     turned = set(x.levels if odd and not _only_in(place, swapped, x.levels) else odd)
     return Vector(
         x.spread(_first_number(word, swapped if word in turned else place) for word in x.levels)

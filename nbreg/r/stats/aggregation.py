@@ -12,7 +12,7 @@ from nbreg.errors import NbregError, one_of, r_gives
 from nbreg.r.base.arrays import laid_out
 from nbreg.r.base.grouping import Grouping, scattered
 from nbreg.r.base.tabulation import cell_numbers, require_two_dimensions
-from nbreg.r.packages.dplyr.grouped import with_groups
+from nbreg.r.packages.dplyr.grouped import with_groups, without_tibble
 from nbreg.r.stats.variables import require_one_length, variables_of
 from nbreg.runtime.context import Callback, Context
 from nbreg.runtime.convert import as_atomic, as_list, named
@@ -236,7 +236,7 @@ def print_by(context: Context, x: RList | Vector | Factor) -> None:
 @function("transform")
 def transform(context: Context, _data: RFrame, /, *dots: Promise) -> RFrame:
     """Every expression sees the columns as they were before."""
-    result = with_groups(_data, ())
+    result = without_tibble(with_groups(_data, ()))
     for each in dots:
         if each.name is None:
             raise NbregError(f"Name the new column, as in `z = {each.text}`.", each.place)

@@ -92,6 +92,9 @@ def zoo(context: Context, x: object, order_by: Vector | None = None) -> Value:
     series = as_series(as_matrix(x) if isinstance(x, RFrame) else x)
     if is_xts:
         series = replace(as_matrix(untimed(series)), attributes=series.attributes)
+    classes: tuple[str, ...] = ("xts", "zoo") if is_xts else ("zoo",)
+    if context.name == "as.zoo" and order_by is None and {"ts", "zooreg"} & set(class_of(x)):
+        classes = timing.stepping_classes(frequency_of(series))
     if order_by is None:
         period = {4: ("yearqtr",), 12: ("yearmon",)}.get(round(frequency_of(series)))
         own = Vector(times_of(series), attributes={"class": period} if period else {})
@@ -100,7 +103,6 @@ def zoo(context: Context, x: object, order_by: Vector | None = None) -> Value:
     if len(times) != len(series) or np.isnan(times).any() or len(np.unique(times)) < len(times):
         raise NbregError("`order.by` needs a different time for each row, and none missing.")
     rows = np.argsort(times)
-    classes = ("xts", "zoo") if is_xts else ("zoo",)
     return timing.irregular(
         untimed(series).take(rows), timing.times_like(order_by, times[rows]), classes
     )
@@ -166,6 +168,11 @@ def window(x: object, start: object = None, end: object = None) -> Value:
     return at_times(timing.observed_at(series, times), times, series)
 
 
+@method("unname", *SERIES)
+def without_names(obj: Value) -> Value:
+    return replace(obj, names=None, columns=None)
+
+
 @method("lag", *SERIES)
 def lag(x: Value, k: Rounded = 1, *, na_pad: bool | None = None) -> Value:
     """In `ts` and `zoo`, k = -1 gives the value before. In `xts` it is k = 1."""
@@ -174,8 +181,11 @@ def lag(x: Value, k: Rounded = 1, *, na_pad: bool | None = None) -> Value:
 
 
 def _padded(series: Value, like: Value, wanted: bool) -> Value:
-    times = times_of(like)
-    return at_times(timing.observed_at(series, times), times, like) if wanted else series
+    if not wanted or timing.is_regular(like):
+        return series
+    sources = [like, series] if class_of(like) == timing.STEPPING else [like]
+    times = timing.shared_times(sources, union=True)
+    return at_times(timing.observed_at(series, times), times, like)
 
 
 @method("diff", *SERIES)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.language import limits
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.objects import class_of
@@ -18,6 +18,7 @@ from nbreg.runtime.values import Value, Vector
 from nbreg.runtime.vectors import pick
 
 FREQUENCIES: dict[tuple[str, ...], float] = {("yearmon",): 12.0, ("yearqtr",): 4.0}
+STEPPING = ("zooreg", "zoo")  # lagged by time, where other zoos go by rows
 TOLERANCE = 1e-5  # within which two times are the same, as in R
 MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
 
@@ -47,6 +48,14 @@ def regular(values: Value, start: float, frequency: float) -> Value:
 
 def irregular(values: Value, times: Vector, classes: tuple[str, ...] = ("zoo",)) -> Value:
     return replace(untimed(values), attributes={"class": classes, "times": times})
+
+
+def stepping_classes(frequency: float) -> tuple[str, ...]:
+    """Of a zoo that has this frequency. Its times can tell of years, quarters and months only."""
+    if frequency in (1, *FREQUENCIES.values()):
+        return STEPPING
+    r_gives("a zoo that keeps its frequency. Here `lag` and `diff` go by rows, and cross gaps.")
+    return ("zoo",)
 
 
 def times_like(model: Vector, times: np.ndarray) -> Vector:
@@ -151,6 +160,8 @@ def lagged(x: Value, periods: int) -> Value:
     times = times_of(x)
     if is_regular(x):
         return regular(x, times[0] + periods / frequency_of(x), frequency_of(x))
+    if class_of(x) == STEPPING:
+        return at_times(x, times + periods / frequency_of(x), x)
     rows = np.arange(len(x)) - periods
     exists = (rows >= 0) & (rows < len(x))
     return at_times(untimed(x).take(rows[exists]), times[exists], x)

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.r.timeseries import timing
+from nbreg.r.timeseries import series, timing
 from nbreg.r.timeseries.timing import at_times, frequency_of, times_of, untimed
 from nbreg.runtime.context import Context
-from nbreg.runtime.convert import as_atomic
+from nbreg.runtime.convert import as_atomic, as_matrix
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import method
 from nbreg.runtime.objects import class_of
@@ -63,6 +63,24 @@ def chosen_rows(x: Value, subset: Vector) -> Value:
     return at_times(untimed(x).take(rows), times_of(x)[rows], x)
 
 
+@method("window", "zoo")
+def window(
+    x: Value, index_: Vector | None = None, start: object = None, end: object = None
+) -> Value:
+    """Unlike that of a `ts`, its second argument lists the times to keep."""
+    if index_ is not None:
+        rows = np.unique(timing.rows_at(x, index_.floats))
+        rows = rows[rows >= 0]
+        x = at_times(untimed(x).take(rows), times_of(x)[rows], x)
+    return series.window(x, start, end)
+
+
+@method("transform", "zoo")
+def transform(context: Context, _data: Value, /, *dots: Promise) -> Value:
+    frame = context.call("transform", context.call("as.data.frame", untimed(_data)), *dots)
+    return at_times(as_matrix(frame), times_of(_data), _data)
+
+
 @method("c", "zoo", lacks=["recursive", "use.names"])
 @method(
     "rbind", "zoo", lacks=["deparse.level", "factor.exclude", "make.row.names", "stringsAsFactors"]
@@ -74,7 +92,9 @@ def in_time_order(context: Context, *dots: Promise) -> Any:
     first = parts[0]
     values = context.default("c" if first.data.ndim == 1 else "rbind", *map(untimed, parts))
     times = timing.times_like(first.attributes["times"], np.concatenate(list(map(times_of, parts))))
-    return context.call(class_of(first)[0], replace(values, names=None), times)
+    kind = "xts" if "xts" in class_of(first) else "zoo"
+    joined = context.call(kind, replace(values, names=None), times)
+    return at_times(joined, times_of(joined), first)
 
 
 @method("[<-", "xts")

@@ -19,7 +19,7 @@ from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.environment import MISSING, Promise
 from nbreg.runtime.frames import RFrame
-from nbreg.runtime.objects import Builtin
+from nbreg.runtime.objects import Builtin, class_of
 from nbreg.runtime.values import Value, one_word, text
 from nbreg.runtime.vectors import as_words, concatenated, counts_from_zero, is_factor
 
@@ -57,6 +57,11 @@ def with_columns_named(frame: RFrame, names: Iterable[str]) -> RFrame:
 
 def as_tibble(frame: RFrame) -> RFrame:
     return frame.renumbered().with_attributes(**{"class": TIBBLE})
+
+
+def without_tibble(frame: RFrame) -> RFrame:
+    """As base R's `data.frame` leaves it."""
+    return frame.with_attributes(**{"class": None}) if "tbl_df" in class_of(frame) else frame
 
 
 def without_row_names(frame: RFrame) -> RFrame:

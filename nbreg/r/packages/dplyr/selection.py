@@ -162,4 +162,5 @@ def in_mask(context: Context, choice: Promise) -> RFrame:
     mask = Mask.around(context)
     measured = mask.part(mask.measured)
     outside = Promise(None, choice.node, mask.parent or choice.env)
-    return measured.select(selected(context, measured, [outside]))
+    chosen = selected(context, measured, [outside])
+    return measured.select(chosen).renamed(chosen.values())
