@@ -246,14 +246,17 @@ def as_frame(thing: object) -> RFrame:
 
 
 def as_frame_like(result: Value, frames: list[object], is_operator: bool = False) -> object:
-    """Arithmetic on a frame gives a frame. A tibble stays one, except under an operator."""
+    """Arithmetic on a frame gives a frame. A tibble and its groups outlast all but operators."""
     model = next((each for each in frames if isinstance(each, RFrame)), None)
     if model is None or result.kind == "logical":
         return result
     frame = as_frame(result).with_index(model.index).renamed(model.names)
     classes = model.attributes.get("class", ())
     keeps_class = "data.table" in classes or ("tbl_df" in classes and not is_operator)
-    return frame.with_attributes(**{"class": classes}) if keeps_class else frame
+    if not keeps_class:
+        return frame
+    groups = model.attributes.get("attrs", {}).get("groups")
+    return frame.with_attributes(**{"class": classes, "attrs": groups and {"groups": groups}})
 
 
 def _as_printed(column: Value) -> Factor:

@@ -311,6 +311,13 @@ def note_dates_kept(name: str, value: object) -> None:
         )
 
 
+def note_class_kept(name: str, value: object) -> None:
+    """Where R loses a factor's levels as well as dates."""
+    note_dates_kept(name, value)
+    if is_factor(value):
+        r_gives(f"the codes 1, 2, ..., since `{name}` forgets the levels. Here they are kept.")
+
+
 def without_levels(value: Value) -> Value:
     """Where R drops a factor's levels, its codes are left. A categorical of numbers gives those."""
     if not isinstance(value, Factor) or value.kind == "text":

@@ -123,6 +123,8 @@ def test_packages(code):
         ("readr::parse_number(c('-$1,200', 'no. 5'))", "-1200     5"),
         ("factor(c(0, 1), levels = c(FALSE, TRUE))", "FALSE TRUE"),
         ("length(diff(as.zoo(ts(1:9, frequency = 7))[-3]))", "[1] 7"),
+        ("z <- c(); for (i in 1:2) z <- c(z, gl(2, 1, labels = c('u', 'v'))[i]); z", "u v"),
+        ("z <- rep(NA, 2); z[1] <- as.Date('2020-01-01'); z", "2020-01-01"),
         ("coef(lm_robust(mpg ~ wt + offset(qsec), mtcars))", "-5.02539"),
         ("add1(lm(mpg ~ 0 + wt, mtcars), ~ . + factor(cyl) + factor(am))$RSS", "278.3197"),
         ("sum(hatvalues(feols(mpg ~ wt, mtcars, weights = ~hp)))", "[1] 2"),
@@ -173,6 +175,20 @@ def test_intervals_of_dates_are_closed_on_the_left(arguments):
         "mutate(cars, across(all_of(c(pace = 'speed')), log, .names = '{.col}_log'))",
         "summarise(group_by(mtcars, am), across(c(k = mpg, wt), mean))",
         "distinct(cars, across(c(k = speed)))",
+        *(
+            f"v <- 3:4; {verb}_at(group_by(mtcars, cyl), {columns}, mean)"
+            for verb in ("mutate", "summarise")
+            for columns in ("3:4", "vars(3:4)", "v", "c('hp', 'wt')", "vars(disp:drat)")
+        ),
+        *(
+            f"g <- group_by(mtcars, cyl); summarise({step}, m = mean(mpg))"
+            for step in ("round(g)", "g * 2", "cbind(g, z = 1)", "cbind(z = 1, g)")
+        ),
+        "mutate(cbind(rowwise(cars), z = 1), m = mean(dist))",
+        "g <- group_by(mtcars, cyl); data.table::setDT(g); summarise(g, m = mean(mpg))",
+        "list(class(group_by(cars, speed)), class(rowwise(cars)))",
+        "na_if(scale(c(1, 2, 3)), 0)",
+        "na_if(c(a = 1, b = 2), 2)",
         "a <- na.omit(cbind(as_tibble(airquality), k = 1)); cooks.distance(lm(Ozone ~ Wind, a))",
     ],
 )
@@ -224,6 +240,14 @@ def test_it_still_is_after_saving(tmp_path, monkeypatch):
         "as.character(as.vector(as.Date('2020-01-01')))",
         "pmax(0, matrix(c(-1, 1, 2, -2), 2))",
         "pmax(matrix(c(-1, 1, 2, -2), 2), 0)",
+        *(
+            f"data.table::as.data.table(mtcars)[, {query}]"
+            for query in (
+                ".(wt = mean(wt)), by = .(wt > 3)",
+                ".(m = mean(hp)), by = wt > 3",
+                ".(m = mean(wt)), by = .(wt %/% 2, am)",
+            )
+        ),
         "formatC(c(2.7, -2.7), format = 'd')",
         "readr::parse_number(c('$-1,200', 'x-5', '-.5', '(5)', 'a 3.5.'))",
         "data.table::fread('y\\n1\\n\\n3\\n')$y",
@@ -238,6 +262,7 @@ def test_values(code):
     ("code", "message"),
     [
         ("data.table::fread('a\\tb\\n1,200\\t1\\n950\\t3')", "decimals or thousands"),
+        ("mutate_at(group_by(mtcars, cyl), 1:2, log)", "makes the groups"),
         ("cut(Sys.Date() + 0:9, 3)", "Give `labels`"),
         ("cut(Sys.Date() + 0:9, 'month')", "as dates"),
     ],

@@ -31,6 +31,7 @@ from nbreg.runtime.vectors import (
     is_integer,
     labels,
     names_of,
+    note_class_kept,
     note_dates_kept,
     require_length,
 )
@@ -98,6 +99,8 @@ def combine(*dots: Promise, recursive: bool = False, use_names: bool = True) -> 
             among_dates(first, each) if isinstance(each, Value) else each for each in given.items
         ]
     result = unlisted(given) if recursive else combined(given.items, given.names)
+    if dots and first is None:  # as where a loop starts from `c()`
+        note_class_kept("c", result)
     return result if use_names or result is None else replace(result, names=None)
 
 

@@ -179,7 +179,9 @@ def _side_by_side(verb: str, parts: Sequence[tuple[str, Value]]) -> Value:
 def _bound_frames(verb: str, given: list[tuple[Promise, Any]], options: dict[str, bool]) -> RFrame:
     if verb == "cbind":
         frame = beside(given)
-        frame = frame if group_names(frame) else without_tibble(frame)
+        first = given[0][1]
+        if not (isinstance(first, RFrame) and group_names(first)):
+            frame = without_tibble(frame)
         return (
             with_factors(frame, columns_of_frames(given))
             if options.get("stringsAsFactors")

@@ -17,7 +17,7 @@ from nbreg.runtime.frames import RFrame
 from nbreg.runtime.library import function
 from nbreg.runtime.objects import RList, class_of
 from nbreg.runtime.values import Factor, Vector, one_flag, one_number, text
-from nbreg.runtime.vectors import LARGEST_INTEGER, is_factor, require_length
+from nbreg.runtime.vectors import LARGEST_INTEGER, is_factor, note_dates_kept, require_length
 
 
 @function(*sorted(operators.BINARY), "!")
@@ -117,7 +117,11 @@ def with_part(context: Context, x: object, /, *dots: Promise, value: object) -> 
             raise NbregError("A list takes one subscript. To make it a vector, use `unlist`.")
         items = None if value is None else as_list(value).items
         return replacement.in_list(as_list(owner), slots[0], items)
-    return replacement.in_value(as_atomic(owner), slots, as_atomic(value))
+    old = as_atomic(owner)
+    changed = replacement.in_value(old, slots, as_atomic(value))
+    if old.kind != "date":
+        note_dates_kept("[<-", changed)
+    return changed
 
 
 @function("[[<-")

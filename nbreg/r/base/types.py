@@ -12,6 +12,7 @@ from nbreg.errors import NbregError
 from nbreg.r.base.arrays import cells_of
 from nbreg.r.base.combining import length_of, unlisted
 from nbreg.r.base.factors import without_missing_level
+from nbreg.r.packages.dplyr.grouped import EACH_ROW, grouping_of
 from nbreg.runtime import spelling
 from nbreg.runtime.coercion import numbers
 from nbreg.runtime.context import Context
@@ -218,7 +219,10 @@ def is_special(context: Context, x: Value) -> Vector:
 def class_(x: object) -> Factor:
     if isinstance(x, Vector | Factor) and "labels" in x.attributes:
         return text(["haven_labelled", "vctrs_vctr", "character" if is_text(x) else "double"])
-    return text([each for each in class_of(x) if each != MULTIWAY] or [type(x).__name__])
+    classes = [each for each in class_of(x) if each != MULTIWAY] or [type(x).__name__]
+    if isinstance(x, RFrame) and (keys := grouping_of(x)):
+        classes.insert(0, "rowwise_df" if EACH_ROW in keys else "grouped_df")
+    return text(classes)
 
 
 @function("inherits")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import cycle
@@ -29,6 +29,7 @@ from nbreg.language.syntax import (
 )
 from nbreg.r.base.frames import with_factors
 from nbreg.r.base.grouping import Grouping, scattered, sort_codes, sorted_rows, stacked
+from nbreg.r.packages.dplyr.grouped import with_groups
 from nbreg.r.packages.dplyr.helpers import chosen_from, refuse_on_panel, shifted
 from nbreg.r.packages.dplyr.masks import Mask, at_once
 from nbreg.r.packages.dplyr.selection import selected
@@ -57,7 +58,7 @@ _CLASS = {"class": ("data.table", "data.frame")}
 
 
 def _table(frame: RFrame) -> RFrame:
-    return frame.renumbered().with_attributes(**_CLASS)
+    return with_groups(frame, ()).renumbered().with_attributes(**_CLASS)
 
 
 @function("copy")
@@ -236,6 +237,7 @@ class _Query:
     context: Context
     frame: RFrame
     measured: list[str] | None = None  # the columns of `.SD`, where they are given
+    computed_from: Container[str] = ()  # the names in `j`
 
     def evaluate(self, node: Node, env: Environment, rows: Any, keys: tuple[str, ...] = ()) -> Any:
         mask = Mask(env, self.frame, rows, keys)
@@ -304,7 +306,10 @@ class _Query:
     def _title(self, node: Node) -> str:
         if isinstance(node, Call):
             return node.function
-        return self._title(node.children[0]) if node.children else node.text.strip("`")
+        if not node.children:
+            return node.text.strip("`")
+        first = self._title(node.children[0])
+        return node.text if first in self.computed_from else first
 
     def _at_once(self, node: Node, env: Environment, groups: _Groups) -> dict[str, list[Value]]:
         """Empty, unless every result is one that needs no call per group."""
@@ -449,6 +454,7 @@ def subscript(
         return _table(query.frame.select(query.names(j.node, j.env)).take(rows))
     if _SDcols is not None:
         query.measured = query.names(_SDcols.node, _SDcols.env)
+    query.computed_from = j.node.names
     groups = _Groups.of(query, by, rows, sort=keyby is not None)
     if is_in_place(j.node):
         table = _assigned(query, j, groups, whole=i is None and by is None)

@@ -12,7 +12,7 @@ from nbreg.errors import NbregError, one_of, r_gives
 from nbreg.r.base.arrays import laid_out
 from nbreg.r.base.grouping import Grouping, scattered
 from nbreg.r.base.tabulation import cell_numbers, require_two_dimensions
-from nbreg.r.packages.dplyr.grouped import with_groups, without_tibble
+from nbreg.r.packages.dplyr.grouped import without_tibble
 from nbreg.r.stats.variables import require_one_length, variables_of
 from nbreg.runtime.context import Callback, Context
 from nbreg.runtime.convert import as_atomic, as_list, named
@@ -25,9 +25,8 @@ from nbreg.runtime.values import Factor, Value, Vector
 from nbreg.runtime.vectors import (
     as_groups,
     concatenated,
-    is_factor,
     names_of,
-    note_dates_kept,
+    note_class_kept,
     pick,
     shaped_like,
     with_nan_level,
@@ -111,9 +110,7 @@ def tapply(
     if default is not None:
         entries.append(Vector(np.array([default])))
     values = pick(concatenated(entries), places)
-    note_dates_kept("tapply", values)
-    if is_factor(values):
-        r_gives("the codes 1, 2, ..., since `tapply` forgets the levels. Here they are kept.")
+    note_class_kept("tapply", values)
     if len(factors) == 1:
         return named(values, factors[0].levels)
     cross = values.holding(values.data.reshape(shape, order="F"))
@@ -236,7 +233,7 @@ def print_by(context: Context, x: RList | Vector | Factor) -> None:
 @function("transform")
 def transform(context: Context, _data: RFrame, /, *dots: Promise) -> RFrame:
     """Every expression sees the columns as they were before."""
-    result = without_tibble(with_groups(_data, ()))
+    result = without_tibble(_data)
     for each in dots:
         if each.name is None:
             raise NbregError(f"Name the new column, as in `z = {each.text}`.", each.place)

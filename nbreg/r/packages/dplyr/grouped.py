@@ -61,7 +61,8 @@ def as_tibble(frame: RFrame) -> RFrame:
 
 def without_tibble(frame: RFrame) -> RFrame:
     """As base R's `data.frame` leaves it."""
-    return frame.with_attributes(**{"class": None}) if "tbl_df" in class_of(frame) else frame
+    plain = with_groups(frame, ())
+    return plain.with_attributes(**{"class": None}) if "tbl_df" in class_of(frame) else plain
 
 
 def without_row_names(frame: RFrame) -> RFrame:

@@ -33,6 +33,7 @@ from nbreg.runtime.vectors import (
     is_text,
     nan_entries,
     pick,
+    shaped_like,
 )
 
 
@@ -168,7 +169,7 @@ def missing_if(context: Context, x: Value, y: Value) -> Value:
     undefined = [nan_entries(each) for each in (x, y)]
     if undefined[0] is not None and undefined[1] is not None:
         is_same |= undefined[0] & undefined[1]
-    return chosen_from([x], np.where(is_same, -1, 0), like=x)
+    return shaped_like(chosen_from([x], np.where(is_same, -1, 0).ravel(order="F"), like=x), x)
 
 
 @function("dplyr::between")

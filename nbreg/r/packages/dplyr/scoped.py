@@ -10,7 +10,7 @@ import numpy as np
 from nbreg.design.evaluation import function_name
 from nbreg.errors import NbregError
 from nbreg.language.parser import parse
-from nbreg.language.syntax import Argument, Call, Name, Prefix, String
+from nbreg.language.syntax import Argument, Call, Name, Prefix
 from nbreg.r.packages.dplyr.grouped import Grouped, as_tibble, group_names, rows_of, with_groups
 from nbreg.r.packages.dplyr.selection import selected
 from nbreg.runtime.context import Context
@@ -65,12 +65,14 @@ def on_named(
     node = _vars.node
     if isinstance(node, Call) and node.function == "vars":
         node = Call("c", node.arguments, place=node.place)
-    # Positions count the columns that are not the groups'.
-    is_numbers = not node.names and not any(isinstance(part, String) for part in node.walk())
-    offered = data.select(_choose(context, data, "everything()")) if is_numbers else data
+    # In a summary, positions count the columns that are not the groups'.
+    is_mutation = context.name == "mutate_at"
+    offered = data if is_mutation else data.select(_choose(context, data, "everything()"))
     chosen = selected(context, offered, [Promise(None, node, _vars.env)])
     if any(old != new for old, new in chosen.items()):
         raise NbregError("nbreg's `vars` doesn't rename. Use `rename` afterwards.", node.place)
+    if grouping := chosen.keys() & group_names(data):
+        raise NbregError(f"`{min(grouping)}` makes the groups. Leave it out, or `ungroup` first.")
     return _across(context, data, list(chosen), _funs, dots)
 
 
