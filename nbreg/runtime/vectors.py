@@ -134,11 +134,16 @@ def has_gaps(positions: np.ndarray) -> bool:
     return positions.size > 0 and positions.item(positions.argmin()) < 0
 
 
+def _describe_entries(attributes: dict[str, Any]) -> bool:
+    """haven's labels, and zoo's months and quarters, stay with the entries wherever they go."""
+    return "labels" in attributes or attributes.get("class") in (("yearmon",), ("yearqtr",))
+
+
 def pick(value: Atomic, positions: np.ndarray) -> Atomic:
     """Entries or rows by position from 0, where -1 gives a missing value."""
     source = with_gap(value) if has_gaps(positions) else value
     picked = pruned(source.take(positions))
-    if "labels" in value.attributes:  # haven's, which stay with the codes
+    if _describe_entries(value.attributes):
         picked.attributes = value.attributes
     return picked
 
@@ -268,7 +273,7 @@ def concatenated(parts: Sequence[Value]) -> Value:
     if entries.dtype.kind == "f":
         entries = entries.astype(float, copy=False)
     joined = Vector(entries, "date" if kinds - {"logical"} == {"date"} else "number")
-    if "labels" in parts[0].attributes and all("labels" in part.attributes for part in parts):
+    if all(_describe_entries(part.attributes) for part in parts):
         joined.attributes = parts[0].attributes
     return joined
 

@@ -125,6 +125,10 @@ def test_packages(code):
         ("length(diff(as.zoo(ts(1:9, frequency = 7))[-3]))", "[1] 7"),
         ("z <- c(); for (i in 1:2) z <- c(z, gl(2, 1, labels = c('u', 'v'))[i]); z", "u v"),
         ("z <- rep(NA, 2); z[1] <- as.Date('2020-01-01'); z", "2020-01-01"),
+        ("length(c(NA, Sys.Date()))", "[1] 2"),
+        ("length(stats::filter(zoo(1:4, c(1, 2, 5, 6)), c(1, 1)))", "[1] 4"),
+        ("Box.test(zoo(c(3, 1, 4, 1), c(1, 2, 5, 6)))$parameter", "df"),
+        ("Lag(Nile)[2]", "1120"),
         ("coef(lm_robust(mpg ~ wt + offset(qsec), mtcars))", "-5.02539"),
         ("add1(lm(mpg ~ 0 + wt, mtcars), ~ . + factor(cyl) + factor(am))$RSS", "278.3197"),
         ("sum(hatvalues(feols(mpg ~ wt, mtcars, weights = ~hp)))", "[1] 2"),
@@ -143,6 +147,8 @@ def test_another_answer_comes_with_a_note(code, answer):
     [
         "c(TRUE, FALSE) == 'TRUE'",
         "c(TRUE, FALSE) == '7'",
+        "Box.test(as.zoo(UKgas))",
+        "c(NA, 1, NULL)",
         "readr::parse_number(c('$-1,200', 'x-5', '-.5', '1-2', 'a 3.5. b 4', 'n.a.'))",
         "add1(lm(mpg ~ 0 + wt, mtcars), ~ . + hp + factor(am))",
         "add1(lm(mpg ~ 0 + factor(vs), mtcars), ~ . + factor(cyl) + factor(am))",
@@ -270,3 +276,41 @@ def test_values(code):
 def test_refusals(code, message):
     with pytest.raises(NbregError, match=message):
         printed(code)
+
+
+@pytest.mark.parametrize("kind", ["as.yearmon", "as.yearqtr"])
+@pytest.mark.parametrize(
+    "periods",
+    [
+        "subset(k, y > 2)$p", "k[c(3, 1), ]$p", "filter(k, y > 1)$p", "arrange(k, -y)$p",
+        "na.omit(k)$p", "merge(k, data.frame(y = 2:3))$p", "aggregate(y ~ p, k, mean)$p",
+        "summarise(group_by(k, p), n = n())$p", "unique(k$p)", "range(k$p)", "max(k$p)",
+        "rev(k$p)", "sort(k$p, TRUE)", "head(k$p, 2)", "rep(k$p, 2)", "c(k$p, k$p)",
+        "rbind(k, k)$p", "dplyr::lag(k$p)", "seq(k$p[1], k$p[4], by = 1 / 4)",
+        "split(k, k$y > 2)[[2]]$p", "split(k$p, k$y > 2)[[2]]", "count(k, p)$p",
+        "left_join(data.frame(y = 2:3), k, by = 'y')$p", "distinct(k, p)$p",
+        "mutate(group_by(k, y > 2), q = first(p))$q", "summarise(group_by(k, y > 2), q = min(p))$q",
+        "tail(k$p, 1)",
+    ],
+)  # fmt: skip
+def test_months_and_quarters_stay_so(kind, periods):
+    frame = f"k <- data.frame(p = {kind}(2000 + c(0, 1, 1, 3) / 4), y = 1:4)"
+    assert_as_in_r(f"{frame}; as.character(zoo::as.Date({periods}))", ["dplyr", "zoo"])
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "as.character(c(as.Date(43831, '1899-12-30'), as.Date(15000, '1960-01-01')))",
+        "diff(as.yearqtr(2000 + c(0, 1, 7) / 4))",
+        "as.character(as.yearqtr(2000 + c(0, 1, NA, 7) / 4) - 2001)",
+        "cycle(index(as.zoo(UKgas)))",
+        "cycle(as.yearmon(2000 + 0:13 / 12))",
+        "as.yearqtr(2001 + 0:3 / 4) %in% c('2001 Q1', '2001 Q4')",
+        "as.yearqtr(2001 + 0:3 / 4) %in% as.yearqtr('2001 Q2')",
+        "as.numeric(as.ts(zoo(1:4, seq(as.Date('2000-01-01'), by = 'month', length.out = 4))))",
+        "as.numeric(as.ts(zoo(1:3, as.Date('2000-01-01') + c(0, 7, 21))))",
+    ],
+)
+def test_times(code):
+    assert_as_in_r(code, ["zoo"])

@@ -14,6 +14,7 @@ from nbreg.r.packages.emmeans.functions import plot_intervals
 from nbreg.r.packages.mass.ridge import plot_trace
 from nbreg.r.packages.reshape2 import melt_list
 from nbreg.r.stats.models.members import of_its_fit
+from nbreg.r.timeseries.periods import of_plain_years, still_periods
 from nbreg.r.timeseries.zoo_methods import by_entry
 from nbreg.runtime.environment import Promise
 from nbreg.runtime.library import LIBRARY
@@ -238,6 +239,8 @@ def test_no_argument_is_lost_in_the_dots():
             continue  # they hand their dots to `matplot` and `plot`
         if row.run in (melt_list, by_entry):
             continue  # they refuse every call
+        if row.run in (still_periods, of_plain_years):
+            continue  # they hand them to the default method, which is held to R here too
         if row.run is of_its_fit:
             continue  # it hands them to the fit's method, which is held to R here too
         is_graphical = argument in GRAPHICAL.split() or is_noted_by_graphics(name, argument)

@@ -99,7 +99,7 @@ def combine(*dots: Promise, recursive: bool = False, use_names: bool = True) -> 
             among_dates(first, each) if isinstance(each, Value) else each for each in given.items
         ]
     result = unlisted(given) if recursive else combined(given.items, given.names)
-    if dots and first is None:  # as where a loop starts from `c()`
+    if dots and (first is None or getattr(first, "kind", "") == "logical"):  # `c()` or NA
         note_class_kept("c", result)
     return result if use_names or result is None else replace(result, names=None)
 

@@ -26,6 +26,8 @@ _MONTHS = {"months": 1, "quarters": 3, "years": 12}
 @function("as.Date")
 def as_date(x: Value, format: str | None = None, *, origin: Value | None = None) -> Vector:
     if isinstance(x, Vector):
+        if origin is None and format and "%" not in format:  # after numbers, it comes second
+            origin = text([format])
         start = 0.0 if origin is None or x.kind == "date" else as_date(origin).floats.item()
         days = shaped_like(Vector(np.floor(x.floats + start), "date"), x)
         return replace(days, attributes={}) if "POSIXct" in class_of(x) else days

@@ -21,6 +21,7 @@ from nbreg.runtime.vectors import (
     concatenated,
     is_whole_type,
     nan_entries,
+    pick,
     with_nan_level,
 )
 
@@ -122,7 +123,7 @@ def scattered(parts: Sequence[Value], groups: Sequence[np.ndarray], name: str) -
     repeats = np.repeat(np.where(lengths == 1, sizes, 1), lengths)
     sources = np.empty(sizes.sum(), dtype=np.intp)
     sources[np.concatenate([sources[:0], *groups])] = np.repeat(np.arange(lengths.sum()), repeats)
-    return concatenated(parts).take(sources)
+    return pick(concatenated(parts), sources)
 
 
 def stacked(
@@ -138,5 +139,5 @@ def stacked(
     result = {}
     for name, own in lengths.items():  # a single value is repeated beside longer results
         repeats = np.repeat(np.where(own == 1, sizes, 1), own)
-        result[name] = concatenated(columns[name]).take(np.repeat(np.arange(own.sum()), repeats))
+        result[name] = pick(concatenated(columns[name]), np.repeat(np.arange(own.sum()), repeats))
     return sizes, result

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from nbreg.errors import NbregError
+from nbreg.errors import NbregError, r_gives
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import matrix
 from nbreg.runtime.library import function
@@ -38,6 +38,8 @@ def _columns(values: np.ndarray, names: list[str], like: Vector) -> Any:
 
 @function("Lag")
 def lagged(context: Context, x: Vector, k: np.ndarray = _ONE) -> Any:
+    if "ts" in class_of(x):
+        r_gives("a `ts` the same values at earlier times. Here each row has the value before.")
     return _columns(_earlier(_one_series(context, x), k), [f"Lag.{each:g}" for each in k], x)
 
 

@@ -17,6 +17,7 @@ from nbreg.runtime.objects import RFormula
 from nbreg.runtime.positions import row_positions
 from nbreg.runtime.rows import lined_up
 from nbreg.runtime.values import Value, Vector
+from nbreg.runtime.vectors import pick
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,8 @@ class Variables:
 
     def take(self, rows: np.ndarray) -> Variables:
         return Variables(
-            {name: value.take(rows) for name, value in self.left.items()},
-            {name: value.take(rows) for name, value in self.right.items()},
+            {name: pick(value, rows) for name, value in self.left.items()},
+            {name: pick(value, rows) for name, value in self.right.items()},
         )
 
     def complete(self) -> Variables:

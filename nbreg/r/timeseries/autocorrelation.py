@@ -161,6 +161,7 @@ def box_test(
     fitdf: Whole = 0,
 ) -> RList:
     values = _one_series(context, x)
+    timing.note_skipped_times(x.value)
     n = len(values)
     if not 0 <= fitdf < lag < n:
         raise NbregError(f"`lag` must be above `fitdf`, and below the series' length of {n:,}.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from datetime import MAXYEAR, MINYEAR, date
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from nbreg.runtime.library import function, method
 from nbreg.runtime.objects import class_of
 from nbreg.runtime.operators import BINARY
 from nbreg.runtime.values import Factor, Value, Vector, text
+from nbreg.runtime.vectors import is_text
 
 PERIODS = ("yearmon", "yearqtr")
 _USUAL_FORMS = {
@@ -67,15 +69,18 @@ def first_day(x: Vector) -> Vector:
     return Vector(first_days(_months(x)), "date")
 
 
+def _in_words(months: int, form: str) -> str:
+    """`p - 2000` is a period too, in a year that the calendar may lack."""
+    year, month = divmod(months + 12 * 1970, 12)
+    day = date(min(max(year, MINYEAR), MAXYEAR), month + 1, 1)
+    return day.strftime(form.replace("%q", str(month // 3 + 1)).replace("%Y", str(year)))
+
+
 @method("format", *PERIODS)
 @method("as.character", *PERIODS)
 def spelled(x: Vector, format: str | None = None) -> Factor:
     form = format or ("%Y Q%q" if "yearqtr" in class_of(x) else "%b %Y")
-    days = calendar(first_day(x))
-    return text(
-        None if is_missing else day.strftime(form.replace("%q", str(day.quarter)))
-        for day, is_missing in zip(days, days.isna(), strict=True)
-    )
+    return text(_in_words(int(each), form) if np.isfinite(each) else None for each in _months(x))
 
 
 @method("print", *PERIODS)
@@ -83,14 +88,29 @@ def print_periods(context: Context, x: Vector) -> None:
     context.show(spelled(x))
 
 
-@method("sort", *PERIODS)
-def sorted_periods(context: Context, x: Vector, decreasing: bool = False) -> Any:
-    return replace(context.default("sort", x, decreasing), attributes=x.attributes)
+def still_periods(context: Context, x: Vector, /, *dots: Promise) -> Any:
+    return replace(context.default(context.name, x, *dots), attributes=x.attributes)
 
 
-@method("[", *PERIODS)
-def part(context: Context, x: Vector, /, *dots: Promise) -> Any:
-    return replace(context.default("[", x, *dots), attributes=x.attributes)
+for _name in ("[", "min", "max", "range", "seq", "tail"):
+    method(_name, *PERIODS)(still_periods)
+
+
+@method("rep", *PERIODS)
+@method("diff", *PERIODS)
+def of_plain_years(context: Context, x: Vector, /, *dots: Promise) -> Any:
+    return context.default(context.name, replace(x, attributes={}), *dots)
+
+
+@method("cycle", *PERIODS)
+def within_year(x: Vector) -> np.ndarray:
+    frequency = FREQUENCIES[class_of(x)]
+    return np.asarray(np.round(x.floats * frequency) % frequency + 1)
+
+
+@method("%in%", *PERIODS)
+def among(context: Context, x: Vector, table: Value) -> Any:
+    return context.default("%in%", spelled(x) if is_text(table) else x, table)
 
 
 def operator(context: Context, *operands: Value) -> Any:

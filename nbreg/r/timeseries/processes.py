@@ -8,6 +8,7 @@ import numpy as np
 
 from nbreg.errors import NbregError
 from nbreg.r.stats.random.stream import Stream
+from nbreg.r.timeseries.timing import note_skipped_times
 from nbreg.runtime.context import Context
 from nbreg.runtime.convert import as_atomic
 from nbreg.runtime.library import function
@@ -61,6 +62,7 @@ def linear_filter(
     """A moving average, or an autoregression driven by `x`."""
     if x.data.ndim != 1 or not 0 < len(filter) <= len(x):
         raise NbregError("`filter` takes one series, and at most as many weights as it has values.")
+    note_skipped_times(x)
     if method == "recursive":
         shocks = x.floats.copy()
         for age, earlier in enumerate(() if init is None else init[: len(filter)]):

@@ -74,6 +74,8 @@ def as_ts(context: Context, x: object) -> Value:
             return timing.regular(series, 1, 1)
         times = times_of(series)
         step = np.diff(times).min(initial=np.inf) if len(times) > 1 else 1
+        if series.attributes["times"].kind == "date" and (np.diff(times) % step).any():
+            step = 1  # months differ in length
         return at_times(untimed(series), times, timing.regular(series, 0, round(1 / step, 8)))
     return as_series(x if timing.is_series(x) else _values(context, x))
 

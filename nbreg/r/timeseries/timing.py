@@ -155,6 +155,14 @@ def within(times: np.ndarray, like: Value, start: object, end: object) -> np.nda
     return np.asarray(chosen)
 
 
+def note_skipped_times(x: object) -> None:
+    """Where R first makes a `ts` of a zoo."""
+    if isinstance(x, Value) and class_of(x)[-1] == "zoo" and "xts" not in class_of(x):
+        steps = np.diff(times_of(x))
+        if len(steps) and np.ptp(steps) > TOLERANCE:
+            r_gives("a missing value to each time that this zoo skips. Here its rows are adjacent.")
+
+
 def lagged(x: Value, periods: int) -> Value:
     """The series whose value at each time is that of `periods` earlier."""
     times = times_of(x)
