@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -21,7 +22,7 @@ from nbreg.runtime.session import Jump
 from nbreg.runtime.vectors import LARGEST_INTEGER
 
 # What numpy, scipy and pandas raise at arguments that make no sense. NbregError is among them.
-REJECTIONS = (ArithmeticError, LookupError, MemoryError, TypeError, ValueError)
+REJECTIONS = (ArithmeticError, LookupError, MemoryError, TypeError, ValueError, re.error)
 
 
 def raise_at(node: Node, error: Exception) -> NoReturn:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from nbreg.errors import NbregError, r_gives
+from nbreg.r.base.date_formats import YEARS, days_from
 from nbreg.runtime.coercion import days_since_1970, instants, on_the_clock
 from nbreg.runtime.context import Context
 from nbreg.runtime.library import function, method
@@ -19,7 +20,6 @@ from nbreg.runtime.values import Value, Vector, one_word, text
 from nbreg.runtime.vectors import shaped_like
 
 _DAYS = {"secs": 1 / 86_400, "mins": 1 / 1440, "hours": 1 / 24, "days": 1, "weeks": 7}
-_START = "\x02"
 _MONTHS = {"months": 1, "quarters": 3, "years": 12}
 
 
@@ -31,22 +31,20 @@ def as_date(x: Value, format: str | None = None, *, origin: Value | None = None)
         start = 0.0 if origin is None or x.kind == "date" else as_date(origin).floats.item()
         days = shaped_like(Vector(np.floor(x.floats + start), "date"), x)
         return replace(days, attributes={}) if "POSIXct" in class_of(x) else days
-    if format and not re.search("%[dejFD]", format):
+    if format and not re.search("%[dejFUW]", format):
         r_gives(
             "NA or today's day, since the format has no `%d`. Here it is the period's first day."
         )
     separators = {word.strip()[4:5] for word in x.levels if word.strip()[:4].isdigit()}
     if not format and separators >= {"-", "/"}:
         r_gives("NA for the dates whose separator is not that of the first. Here both are read.")
-    # As in R, more may follow the date, but nothing come before it.
-    marked = [_START + word.lstrip() if format else word.replace("/", "-") for word in x.levels]
-    pattern = _START + format.lstrip() if format else "%Y-%m-%d"
-    dates = pd.to_datetime(marked, format=pattern, exact=False, errors="coerce")
-    if len(dates) and dates.isna().all():
+    words = x.levels if format else [word.replace("/", "-") for word in x.levels]
+    dated = days_from(words, format or "%F")
+    if len(dated) and np.isnan(dated).all():
         raise NbregError(
-            f'"{x.levels[0]}" is not a date in that form. Give its `format`: "%d/%m/%Y".'
+            f'"{x.levels[0]}" is not a date in that form. Give its `format`: "%d/%m/%Y". {YEARS}'
         )
-    return shaped_like(Vector(x.spread(days_since_1970(dates.normalize())), "date"), x)
+    return shaped_like(Vector(x.spread(dated), "date"), x)
 
 
 def calendar(x: Value) -> pd.DatetimeIndex:

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from nbreg.errors import NbregError
-from nbreg.r.base.dates import as_date, calendar, first_days, months_since_1970
+from nbreg.r.base.date_formats import days_from
+from nbreg.r.base.dates import calendar, first_days, months_since_1970
 from nbreg.r.timeseries.timing import FREQUENCIES
 from nbreg.runtime.context import Context
 from nbreg.runtime.environment import Promise
@@ -40,7 +41,9 @@ def _years(x: Value, form: str | None = None) -> np.ndarray:
         return x.floats
     if isinstance(x, Factor) and form and "%q" in form:
         return x.spread(_quarter_from(word, form) for word in x.levels)
-    return np.asarray(1970 + months_since_1970(as_date(x, form)) / 12)
+    if isinstance(x, Factor) and form:
+        x = Vector(x.spread(days_from(x.levels, form)), "date")
+    return np.asarray(1970 + months_since_1970(x) / 12)
 
 
 @function("as.yearmon", "as.yearqtr")
@@ -48,10 +51,7 @@ def to_periods(context: Context, x: Value, format: str | None = None) -> Vector:
     kind = context.name.removeprefix("as.")
     forms = [format] if format or isinstance(x, Vector) else _USUAL_FORMS[kind]
     for form in forms:
-        try:
-            years = _years(x, form)
-        except NbregError:
-            continue
+        years = _years(x, form)
         if not np.isnan(years).all() or x.missing().all():
             per_year = FREQUENCIES[(kind,)]
             periods = np.floor(per_year * years.ravel("F") + 1e-4) / per_year
