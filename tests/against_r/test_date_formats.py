@@ -26,6 +26,9 @@ from nbreg.r.base.date_formats import days_from
         ("%F %R %z", "2020-01-05 23:00 -0500|2020-01-05 01:00 +0500"),
         ("%FT%H:%M:%OSZ", "2020-01-05T10:00:00.5Z"),
         ("%F %I:%M %p", "2020-01-05 3:04 PM"),
+        ("%F %X", "2020-01-05 10:00:00"),
+        ("%c", "Sun Jan  5 10:00:00 2020"),
+        ("%Y%%%m%%%d", "2020%01%05"),
         ("%d %b %Y", "5 Jan 2020|5 January 2020|5 JAN 2020|5 Sept 2020|5 may 2020"),
         ("%A, %B %d, %Y", "Sunday, January 5, 2020|Sun, Jan 5, 2020"),
     ],
@@ -39,6 +42,10 @@ def test_as_in_r(form, words):
 def test_a_thirteenth_month_is_missing():
     assert_as_in_r("as.numeric(as.yearmon(c('2020-01', '2020-13')))", ["zoo"])
     assert "R gives" not in printed("as.yearmon('2020-01')")
+
+
+def test_a_month_may_be_named_in_full():
+    assert_as_in_r("as.numeric(as.yearmon(c('March 2020', 'Apr 2020')))", ["zoo"])
 
 
 def test_with_no_year_it_is_this_one():

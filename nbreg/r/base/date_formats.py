@@ -30,7 +30,15 @@ def _abbreviated(names: list[str]) -> str:
     return "(?=(...))(?>{})".format("|".join([*names, *(name[:3] for name in names)]))
 
 
-_SYNONYMS = {"%F": "%Y-%m-%d", "%T": "%H:%M:%S", "%R": "%H:%M", "%e": "%d", "%B": "%b", "%A": "%a"}
+_SYNONYMS = {
+    **dict.fromkeys(["%T", "%X"], "%H:%M:%S"),
+    "%F": "%Y-%m-%d",
+    "%R": "%H:%M",
+    "%c": "%a %b %d %H:%M:%S %Y",
+    "%e": "%d",
+    "%B": "%b",
+    "%A": "%a",
+}
 _FIELDS = {
     **dict.fromkeys(["%d", "%m", "%y", "%H", "%I", "%M", "%S", "%U", "%W"], _digits(2)),
     "%Y": _digits(4),
@@ -52,6 +60,8 @@ def _pieces(form: str) -> list[str]:
 def _pattern(piece: str) -> str:
     if piece in _FIELDS:
         return _FIELDS[piece]
+    if piece == "%%":
+        return "%"
     if piece.startswith("%"):
         raise NbregError(f'nbreg reads no `{piece}`. Spell the `format` out, as in "%m/%d/%y".')
     return r"\s*" if piece.isspace() else re.escape(piece)
@@ -68,7 +78,7 @@ def _dated(fields: list[str], rows: list[tuple[str, ...]]) -> np.ndarray:
         cut["%Y"] = [str(date.today().year)] * len(rows)
     spaced = list(map(" ".join, zip(*cut.values(), strict=True)))
     times = pd.to_datetime(spaced, format=" ".join(cut), errors="coerce", utc=True)
-    days = days_since_1970(times.tz_localize(None).normalize()) + past_midnight
+    days = days_since_1970(times.normalize()) + past_midnight
     if "%Y" in cut and cut.keys() & {"%j", "%U", "%W"}:  # pandas runs on into another year
         days[times.year != np.array(cut["%Y"], int)] = np.nan
     return np.asarray(days)

@@ -31,7 +31,7 @@ def as_date(x: Value, format: str | None = None, *, origin: Value | None = None)
         start = 0.0 if origin is None or x.kind == "date" else as_date(origin).floats.item()
         days = shaped_like(Vector(np.floor(x.floats + start), "date"), x)
         return replace(days, attributes={}) if "POSIXct" in class_of(x) else days
-    if format and not re.search("%[dejFUW]", format):
+    if format and not re.search("%[cdejFUW]", format):
         r_gives(
             "NA or today's day, since the format has no `%d`. Here it is the period's first day."
         )

@@ -23,7 +23,7 @@ from nbreg.runtime.vectors import is_text
 
 PERIODS = ("yearmon", "yearqtr")
 _USUAL_FORMS = {
-    "yearmon": ("%Y-%m", "%b %Y", "%B %Y"),
+    "yearmon": ("%Y-%m", "%b %Y"),
     "yearqtr": ("%Y Q%q", "%Y q%q", "%Y-%q"),
 }
 _FIELDS = {"%Y": r"(?P<year>\d{4})", "%q": "(?P<quarter>[1-4])", " ": r"\s*"}
